@@ -1,0 +1,5 @@
+import sys
+
+from sealcast.cli.main import main
+
+sys.exit(main())

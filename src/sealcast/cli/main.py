@@ -1,0 +1,79 @@
+"""Picks the command and turns expected failures into one line and an exit code."""
+
+import argparse
+import importlib
+import os
+import signal
+import sys
+from collections.abc import Sequence
+from typing import NoReturn
+
+from sealcast import __version__
+from sealcast.errors import BadInput, SealcastError
+from sealcast.text import printable
+
+# Only the chosen command's module is imported, which keeps --help instant.
+COMMANDS = {
+    "demo": "run a simulated league on a local chain",
+    "replay": "put past real markets through a local chain",
+    "dev": "keep a local chain, relayer, keeper and dashboard running",
+    "agent": "enter rounds as a forecaster",
+    "mcp": "let an assistant enter rounds, over the Model Context Protocol",
+    "score": "score a table of forecasts, with no chain",
+    "leaderboard": "show the board of a league or a bundle",
+    "compare": "compare two agents on the rounds that both entered",
+    "power": "say how many predictions it takes to show an edge",
+    "verify": "recompute every number from a chain or a bundle",
+    "export": "write a league as a bundle or a CSV",
+    "reputation": "read an agent's ERC-8004 credential and check it",
+    "serve": "serve the dashboard",
+    "report": "write the dashboard as a static site",
+    "paper": "rank and run paper-trading agents",
+    "deploy": "deploy the contracts",
+    "league": "create and list leagues",
+    "markets": "list Polymarket candidates for a round",
+    "round": "take a round through its life by hand",
+    "operator": "run a league unattended",
+    "relayer": "carry agents' signed entries to the chain",
+    "keeper": "open envelopes, resolve, settle and publish",
+}
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise BadInput(f"{message} (see {self.prog} --help)")
+
+
+def build_parser(chosen: str | None) -> argparse.ArgumentParser:
+    parser = _Parser(prog="sealcast", description="An on-chain commit-reveal benchmark for forecasters.")
+    parser.add_argument("--version", action="version", version=f"sealcast {__version__}")
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND")
+    for name, summary in COMMANDS.items():
+        command = commands.add_parser(name, help=summary, description=summary[0].upper() + summary[1:] + ".")
+        if name == chosen:
+            module = importlib.import_module(f"sealcast.cli.{name}")
+            command.set_defaults(run=module.run)
+            module.configure(command)
+    return parser
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    words = list(sys.argv[1:] if argv is None else argv)
+    if argv is None:
+        # A stop request unwinds like Ctrl-C, so child processes and temporary files are cleaned up.
+        signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        parser = build_parser(words[0] if words else None)
+        arguments = parser.parse_args(words or ["--help"])
+        code: int = arguments.run(arguments)
+        sys.stdout.flush()
+    except SealcastError as error:
+        print(f"sealcast: {printable(str(error))}", file=sys.stderr)
+        return 2 if isinstance(error, BadInput) else 1
+    except KeyboardInterrupt:
+        print("sealcast: stopped", file=sys.stderr)
+        return 130
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 1
+    return code

@@ -1,0 +1,9 @@
+"""Expected failures. The command line prints each as one line, without a traceback."""
+
+
+class SealcastError(Exception):
+    """An operation or a check failed (exit 1)."""
+
+
+class BadInput(SealcastError, ValueError):
+    """What the user gave is wrong (exit 2). The message names the cause and the place."""

@@ -1,0 +1,86 @@
+"""Bounded reads and atomic writes, with errors that name the file."""
+
+import codecs
+import json
+import os
+import secrets
+import tomllib
+from pathlib import Path
+from typing import Any
+
+from sealcast.errors import BadInput
+
+MEGABYTE = 1 << 20
+
+
+def cache_dir() -> Path:
+    if chosen := os.environ.get("SEALCAST_CACHE"):
+        return Path(chosen)
+    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "sealcast"
+
+
+def read_bytes(path: Path, limit: int) -> bytes:
+    try:
+        with path.open("rb") as file:
+            too_large = os.fstat(file.fileno()).st_size > limit
+            data = b"" if too_large else file.read(limit + 1)
+    except OSError as error:
+        raise BadInput(f"cannot read {path}: {error.strerror}") from None
+    if too_large or len(data) > limit:
+        raise BadInput(f"{path} is larger than the limit of {limit / MEGABYTE:g} MB")
+    return data
+
+
+def read_text(path: Path, limit: int) -> str:
+    """UTF-8, or UTF-16 with the byte-order mark that Windows writes."""
+    data = read_bytes(path, limit)
+    is_utf16 = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    try:
+        return data.decode("utf-16" if is_utf16 else "utf-8-sig")
+    except UnicodeDecodeError as error:
+        raise BadInput(f"{path} is not UTF-8 text (see byte {error.start})") from None
+
+
+def read_json(path: Path, limit: int = 16 * MEGABYTE) -> Any:
+    text = read_text(path, limit)
+    try:
+        return json.loads(text)
+    except json.JSONDecodeError as error:
+        raise BadInput(
+            f"{path}, line {error.lineno}: not JSON, or cut short ({error.msg.removesuffix(' at')})"
+        ) from None
+    except (RecursionError, ValueError):
+        raise BadInput(f"{path}: the JSON is nested too deeply or holds an endless number") from None
+
+
+def read_toml(path: Path) -> dict[str, Any]:
+    text = read_text(path, MEGABYTE)
+    try:
+        return tomllib.loads(text)
+    except ValueError as error:
+        raise BadInput(f"{path}: not TOML: {error}") from None
+    except RecursionError:
+        raise BadInput(f"{path}: the TOML is nested too deeply") from None
+
+
+def write_atomically(path: Path, data: bytes, *, private: bool = False) -> None:
+    """After a crash the file holds the old bytes or the new, never a part."""
+    draft = path.with_name(f".{path.name}.{secrets.token_hex(4)}")
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True, mode=0o700 if private else 0o777)
+        descriptor = os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600 if private else 0o666)
+        try:
+            with os.fdopen(descriptor, "wb") as file:
+                file.write(data)
+                file.flush()
+                os.fsync(file.fileno())
+            draft.replace(path)
+        finally:
+            draft.unlink(missing_ok=True)
+        folder = os.open(path.parent, os.O_RDONLY)
+        try:
+            os.fsync(folder)
+        finally:
+            os.close(folder)
+    except OSError as error:
+        raise BadInput(f"cannot write {path}: {error.strerror}") from None
