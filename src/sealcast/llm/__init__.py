@@ -1,0 +1,1 @@
+"""One small client for OpenAI-compatible chat endpoints."""

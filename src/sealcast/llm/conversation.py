@@ -1,0 +1,158 @@
+"""Gets one checked JSON answer out of a model: runs its tool calls and has it repair bad replies."""
+
+import json
+import re
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Generic, Protocol, TypeVar
+
+from sealcast.errors import SealcastError
+from sealcast.llm.settings import ModelError
+from sealcast.text import shorten
+
+MAX_TOOL_RESULT = 8_000
+_MAX_OBJECT_STARTS = 200
+_MAX_BRACKETS = 10_000
+
+Json = Mapping[str, Any]
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Tool:
+    """`function` takes the model's arguments as one dict. It raises ValueError to refuse them."""
+
+    name: str
+    description: str
+    parameters: Json
+    function: Callable[[dict[str, Any]], object]
+
+
+@dataclass(frozen=True)
+class ToolCall:
+    id: str
+    name: str
+    arguments: str
+
+
+@dataclass(frozen=True)
+class Reply:
+    text: str
+    tool_calls: tuple[ToolCall, ...] = ()
+
+
+class Model(Protocol):
+    def complete(
+        self, messages: Sequence[Json], *, tools: Sequence[Tool] = (), schema: Json | None = None
+    ) -> Reply: ...
+
+
+@dataclass(frozen=True)
+class Answer(Generic[T]):
+    value: T
+    text: str
+    repairs: int
+    # Each has the call's `name`, `arguments` and `result`, as text.
+    tool_calls: list[dict[str, str]]
+
+
+class UnusableAnswer(ModelError):
+    def __init__(self, message: str, tool_calls: list[dict[str, str]]) -> None:
+        super().__init__(message)
+        self.tool_calls = tool_calls
+
+
+def ask(
+    model: Model,
+    system: str,
+    question: str,
+    *,
+    schema: Json,
+    parse: Callable[[dict[str, Any]], T],
+    tools: Sequence[Tool] = (),
+    max_tool_calls: int = 8,
+    max_repairs: int = 2,
+) -> Answer[T]:
+    """`parse` checks the reply's JSON object. The model is shown its ValueError, and tries again."""
+    # The prompt repeats the schema because some endpoints accept response_format and ignore it.
+    form = f"Give your final answer as one JSON object that fits this schema: {json.dumps(schema)}"
+    messages: list[Json] = [
+        {"role": "system", "content": f"{system}\n\n{form}"},
+        {"role": "user", "content": question},
+    ]
+    calls: list[dict[str, str]] = []
+    repairs = 0
+    while True:
+        offered = tools if len(calls) < max_tool_calls and not repairs else ()
+        # Many endpoints can't call a tool while their output is held to a schema.
+        reply = model.complete(messages, tools=offered, schema=None if offered else schema)
+        if offered and reply.tool_calls:
+            allowed = reply.tool_calls[: max_tool_calls - len(calls)]
+            messages.append(_tool_request(reply.text, allowed))
+            for call in allowed:
+                result = _run_tool(call, tools)
+                calls.append({"name": call.name, "arguments": call.arguments, "result": result})
+                messages.append({"role": "tool", "tool_call_id": call.id, "content": result})
+            continue
+        try:
+            return Answer(parse(json_object_in(reply.text)), reply.text, repairs, calls)
+        except (ValueError, KeyError, TypeError) as error:
+            problem = f"{error} is missing" if isinstance(error, KeyError) else shorten(str(error), 300)
+        if repairs == max_repairs:
+            raise UnusableAnswer(f"no usable answer in {repairs + 1} tries: {problem}", calls)
+        repairs += 1
+        messages.append({"role": "assistant", "content": reply.text or "(nothing)"})
+        messages.append({"role": "user", "content": f"That can't be used: {problem}. {form}"})
+
+
+def json_object_in(text: str) -> dict[str, Any]:
+    """The last JSON object, whatever thinking, prose or code fences surround it."""
+    text = text.rpartition("</think>")[2]
+    refuse_deep_nesting(text)
+    decoder = json.JSONDecoder(strict=False)
+    opening = re.compile(r'\{\s*["}]')
+    found: dict[str, Any] | None = None
+    position = 0
+    for _ in range(_MAX_OBJECT_STARTS):
+        if not (match := opening.search(text, position)):
+            break
+        try:
+            found, position = decoder.raw_decode(text, match.start())
+        except json.JSONDecodeError as error:
+            # An earlier object was a draft, and one inside the broken one is only a part.
+            found, position = None, max(error.pos, match.start() + 1)
+        except (ValueError, RecursionError):
+            raise ValueError("the JSON is nested too deeply or holds an endless number") from None
+    if found is None:
+        raise ValueError("the reply holds no complete JSON object")
+    return found
+
+
+def refuse_deep_nesting(text: str) -> None:
+    """eth-account lifts Python's recursion limit so high that the JSON parser would overflow the stack."""
+    if text.count("[") + text.count("{") > _MAX_BRACKETS:
+        raise ValueError(f"the JSON holds more than {_MAX_BRACKETS:,} lists and objects")
+
+
+def _tool_request(text: str, calls: Sequence[ToolCall]) -> Json:
+    return {
+        "role": "assistant",
+        "content": text,
+        "tool_calls": [
+            {"id": call.id, "type": "function", "function": {"name": call.name, "arguments": call.arguments}}
+            for call in calls
+        ],
+    }
+
+
+def _run_tool(call: ToolCall, tools: Sequence[Tool]) -> str:
+    tool = next((tool for tool in tools if tool.name == call.name), None)
+    if tool is None:
+        return f"error: there is no such tool; use {', '.join(tool.name for tool in tools)}"
+    try:
+        result = tool.function(json_object_in(call.arguments.strip() or "{}"))
+    except KeyError as error:
+        result = f"error: {error} is missing"
+    except (ValueError, TypeError, SealcastError) as error:
+        result = f"error: {error}"
+    return shorten(result if isinstance(result, str) else json.dumps(result, default=str), MAX_TOOL_RESULT)
