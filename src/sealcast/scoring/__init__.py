@@ -1,0 +1,1 @@
+"""Statistics and leaderboards, as pure functions over plain tables."""

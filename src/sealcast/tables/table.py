@@ -1,0 +1,265 @@
+"""A table that has been read, and its columns as typed lists.
+
+A column is kept as its distinct cells and one small code per row, and each distinct cell is parsed once.
+"""
+
+import contextlib
+import unicodedata
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import UTC, date, datetime
+from decimal import Decimal
+from typing import TypeVar
+
+from sealcast.errors import BadInput
+from sealcast.tables import numbers, times
+from sealcast.tables.headers import says_percent
+from sealcast.text import from_spreadsheet_text, shorten
+
+T = TypeVar("T")
+
+# The last three of each are what Excel writes in German, French and Spanish.
+YES_NO: Mapping[str, bool] = {
+    **dict.fromkeys(("yes", "1", "true", "y", "t", "wahr", "vrai", "verdadero"), True),
+    **dict.fromkeys(("no", "0", "false", "n", "f", "falsch", "faux", "falso"), False),
+}
+_NO_VALUE = frozenset({"", "-", "\u2013", "\u2014", "na", "n/a", "#n/a", "nan", "nat", "none", "null"})
+_PADDING = " \t\r\n\0\xa0\u200b\u202f\u3000\ufeff"
+
+
+@dataclass
+class Cells:
+    header: str
+    distinct: list[str]
+    codes: Sequence[int]
+
+
+@dataclass
+class Table:
+    """Each column method gives one item per row, or raises BadInput with the file, row and value.
+
+    An empty cell is refused, except by the `optional_` methods and where `blank` is given. For those, a
+    column that the file lacks counts as empty. `notes` are assumptions that the user should be shown.
+    """
+
+    source: str
+    row_numbers: Sequence[int]
+    columns: dict[str, Cells]
+    notes: list[str] = field(default_factory=list)
+    # Semicolons separate cells where commas mark decimals, so there 1.234 can't be taken at face value.
+    has_semicolons: bool = False
+
+    def __len__(self) -> int:
+        return len(self.row_numbers)
+
+    def has(self, name: str) -> bool:
+        return name in self.columns
+
+    def error(self, index: int, message: str) -> BadInput:
+        return BadInput(f"{self.source}, row {self.row_numbers[index]}: {message}")
+
+    def select(self, indexes: Sequence[int]) -> "Table":
+        """Only these rows, so that the cells of the others need not make sense."""
+        columns = {}
+        for name, cells in self.columns.items():
+            renumbered: dict[int, int] = {}
+            codes = [renumbered.setdefault(cells.codes[index], len(renumbered)) for index in indexes]
+            columns[name] = Cells(cells.header, [cells.distinct[code] for code in renumbered], codes)
+        rows = [self.row_numbers[index] for index in indexes]
+        return Table(self.source, rows, columns, self.notes, self.has_semicolons)
+
+    def parse(self, name: str, parser: Callable[[str], T]) -> list[T]:
+        """`parser` gets each trimmed cell, and raises a ValueError such as "is not an address"."""
+        return self._spread(name, self._parse_distinct(name, parser))
+
+    def verbatim(self, name: str) -> list[str]:
+        """Exactly the text that `write_csv` was given."""
+        return self._spread(name, [from_spreadsheet_text(cell) for cell in self._cells(name).distinct])
+
+    def texts(self, name: str, blank: str | None = None) -> list[str]:
+        return self.parse(name, lambda cell: _text(cell) if cell or blank is None else blank)
+
+    def keywords(self, name: str, meanings: Mapping[str, T]) -> list[T]:
+        """`meanings` has lower-case keys. Give it the key "" to allow empty cells."""
+        return self.parse(name, lambda cell: _keyword(cell, meanings))
+
+    def booleans(self, name: str, blank: bool | None = None) -> list[bool]:
+        return self.keywords(name, YES_NO if blank is None else {**YES_NO, "": blank})
+
+    def decimals(self, name: str) -> list[Decimal]:
+        return self.parse(name, self._decimal_parser(name))
+
+    def optional_decimals(self, name: str) -> list[Decimal | None]:
+        return self.parse(name, _optional(self._decimal_parser(name)))
+
+    def probabilities(self, name: str) -> list[Decimal]:
+        return self.parse(name, self._probability_parser(name))
+
+    def optional_probabilities(self, name: str) -> list[Decimal | None]:
+        return self.parse(name, _optional(self._probability_parser(name)))
+
+    def times(self, name: str) -> list[datetime]:
+        """In UTC, which is also the zone of a time written without one."""
+        parser = self._time_parser(name)
+        return self.parse(name, lambda cell: parser(cell).astimezone(UTC))
+
+    def optional_times(self, name: str) -> list[datetime | None]:
+        parser = self._time_parser(name)
+        return self.parse(name, _optional(lambda cell: parser(cell).astimezone(UTC)))
+
+    def dates(self, name: str) -> list[date]:
+        """The calendar day as written, whatever the time and zone beside it."""
+        parser = self._time_parser(name)
+        return self.parse(name, lambda cell: parser(cell).date())
+
+    def _cells(self, name: str) -> Cells:
+        return self.columns.get(name) or Cells(name, [""] if len(self) else [], bytes(len(self)))
+
+    def _trimmed(self, name: str) -> Iterable[str]:
+        return (cell.strip(_PADDING) for cell in self._cells(name).distinct)
+
+    def _spread(self, name: str, values: list[T]) -> list[T]:
+        return list(map(values.__getitem__, self._cells(name).codes))
+
+    def _parse_distinct(self, name: str, parser: Callable[[str], T]) -> list[T]:
+        values = []
+        for code, cell in enumerate(self._trimmed(name)):
+            try:
+                values.append(parser(cell))
+            except ValueError as error:
+                problem = f"{name} {shorten(cell)!r} {error}" if cell else f"{name} is empty"
+                raise self.error(self._cells(name).codes.index(code), problem) from None
+        return values
+
+    def _decimal_marks(self, names: Iterable[str]) -> set[str]:
+        marks = set()
+        for name in names:
+            for cell in self._trimmed(name):
+                with contextlib.suppress(ValueError):
+                    written = numbers.split(cell)
+                    if mark := written.decimal_mark:
+                        written.value(mark)  # a date such as 31.01.2026 is no evidence
+                        marks.add(mark)
+        return marks
+
+    def _decimal_parser(self, name: str) -> Callable[[str], Decimal]:
+        evidence: list[set[str]] = []
+        units: set[str] = set()
+
+        def settle(written: numbers.Written) -> str:
+            if not evidence:
+                evidence.append(self._decimal_marks([name]) or self._decimal_marks(self.columns))
+            if len(evidence[0]) == 1:
+                return next(iter(evidence[0]))
+            if not evidence[0] and written.last_mark == "." and not self.has_semicolons:
+                return "."
+            whole, part = written.digits.split(written.last_mark)
+            raise ValueError(f"is ambiguous; write {whole}{part} or {whole}.{part}0")
+
+        def parser(cell: str) -> Decimal:
+            written = numbers.split(cell)
+            if written.in_hundredths:
+                raise ValueError("is a share, not an amount")
+            if written.unit:
+                units.add(written.unit)
+                if len(units) > 1:
+                    raise ValueError("is in another currency than the rows above it")
+            return written.value(settle(written) if written.has_two_readings else written.decimal_mark or ".")
+
+        return parser
+
+    def _probability_parser(self, name: str) -> Callable[[str], Decimal]:
+        in_percent = self._is_in_percent(name)
+
+        def parser(cell: str) -> Decimal:
+            number, marked = numbers.fraction(cell)
+            value = number.scaleb(-2) if marked or in_percent else number
+            if not 0 <= value <= 1:
+                hint = f"; for percentages, write % in the cells or the header ({name} %)"
+                raise ValueError("is not between 0 and 1" + (hint if 2 <= value <= 100 else ""))
+            return value
+
+        return parser
+
+    def _is_in_percent(self, name: str) -> bool:
+        """Whether unmarked numbers are hundredths: the header says so, or none could be a fraction."""
+        declared = says_percent(self._cells(name).header)
+        unmarked = []
+        for cell in self._trimmed(name):
+            with contextlib.suppress(ValueError):
+                number, marked = numbers.fraction(cell)
+                if marked:
+                    continue
+                if not declared and (0 < number < 1 or number > 100):
+                    return False
+                unmarked.append(number)
+        if declared:
+            if unmarked and max(unmarked) <= 1 and any(0 < number < 1 for number in unmarked):
+                raise BadInput(
+                    f"{self.source}: the header of {name} says percent, but no value is above 1; "
+                    "take the percent out of the header, or write % in the cells"
+                )
+            return True
+        large = sum(number >= 2 for number in unmarked)
+        if large >= 2 and 2 * large > len(unmarked):
+            self.notes.append(f"{self.source}: read {name} as percentages, since it runs from 0 to 100")
+            return True
+        return False
+
+    def _time_parser(self, name: str) -> Callable[[str], datetime]:
+        def orders(names: Iterable[str]) -> set[bool | None]:
+            return {times.shows_day_first(cell) for each in names for cell in self._trimmed(each)} - {None}
+
+        shown = orders([name])
+        if len(shown) > 1:
+            return _refuse_mixed_order
+        looked_further = bool(shown)
+
+        def parser(cell: str) -> datetime:
+            nonlocal shown, looked_further
+            try:
+                return times.parse_time(cell, next(iter(shown)) if len(shown) == 1 else None)
+            except times.UnknownOrder:
+                if looked_further:
+                    raise
+                shown, looked_further = orders(self.columns), True
+                return parser(cell)
+
+        return parser
+
+
+def _refuse_mixed_order(cell: str) -> datetime:
+    if times.shows_day_first(cell) is not None:
+        raise ValueError("is in a column that has both days and months first; write dates like 2026-01-31")
+    return times.parse_time(cell)
+
+
+def _optional(parser: Callable[[str], T]) -> Callable[[str], T | None]:
+    return lambda cell: None if cell.lower() in _NO_VALUE else parser(cell)
+
+
+def _text(cell: str) -> str:
+    if not cell:
+        raise ValueError
+    return unicodedata.normalize("NFC", from_spreadsheet_text(cell)).replace("\xa0", " ")
+
+
+def _keyword(cell: str, meanings: Mapping[str, T]) -> T:
+    word = " ".join(unicodedata.normalize("NFKC", cell).casefold().rstrip(".").replace("_", " ").split())
+    spellings = [
+        cell.casefold(),
+        word,
+        word.replace(" ", "_"),
+        word.replace(" ", "-"),
+        word.replace("-", " "),
+    ]
+    if word in _NO_VALUE:
+        spellings.append("")
+    with contextlib.suppress(ValueError):
+        number, in_hundredths = numbers.fraction(word)
+        spellings.append(f"{(number.scaleb(-2) if in_hundredths else number).normalize():f}")
+    for spelling in spellings:
+        if spelling in meanings:
+            return meanings[spelling]
+    first_words = {repr(meaning): key for key, meaning in reversed(list(meanings.items())) if key}
+    raise ValueError(f"is not one of: {', '.join(key for key in meanings if key in first_words.values())}")
