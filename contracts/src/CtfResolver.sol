@@ -1,0 +1,21 @@
+// SPDX-License-Identifier: MIT
+pragma solidity 0.8.39;
+
+import {IConditionalTokens} from "./interfaces/IConditionalTokens.sol";
+import {IResolver, MarketStatus} from "./interfaces/IResolver.sol";
+import {Scores} from "./libraries/Scores.sol";
+
+/// @notice Reads binary conditions from the Gnosis ConditionalTokens contract.
+contract CtfResolver is IResolver {
+    /// @dev Never changes. It is in storage so that every deployment has the same code hash.
+    IConditionalTokens public ctf;
+
+    constructor(IConditionalTokens ctf_) {
+        ctf = ctf_;
+    }
+
+    function status(bytes32 conditionId) public view virtual returns (MarketStatus) {
+        if (ctf.getOutcomeSlotCount(conditionId) != 2) return MarketStatus.Unknown;
+        return Scores.statusOf(ctf.payoutNumerators(conditionId, 0), ctf.payoutNumerators(conditionId, 1));
+    }
+}
