@@ -1,6 +1,7 @@
 """Bounded reads and atomic writes, with errors that name the file."""
 
 import codecs
+import itertools
 import json
 import os
 import secrets
@@ -11,6 +12,8 @@ from typing import Any
 from sealcast.errors import BadInput
 
 MEGABYTE = 1 << 20
+MAX_JSON_DEPTH = 64
+_NOT_STRUCTURE = bytes(byte for byte in range(256) if byte not in b'"[]{}')
 
 
 def cache_dir() -> Path:
@@ -41,16 +44,31 @@ def read_text(path: Path, limit: int) -> str:
         raise BadInput(f"{path} is not UTF-8 text (see byte {error.start})") from None
 
 
+def parse_json(source: str | bytes, **options: Any) -> Any:
+    """`json.loads` for text from outside. Raises `ValueError`.
+
+    Depth is checked first: eth-account raises the recursion limit so far that the parser would crash instead.
+    """
+    data = source.encode(errors="replace") if isinstance(source, str) else source
+    if data.count(b"[") + data.count(b"{") > MAX_JSON_DEPTH:
+        marks = data.replace(b"\\\\", b"").replace(b'\\"', b"").translate(None, _NOT_STRUCTURE)
+        brackets = b"".join(marks.replace(b'""', b"").split(b'"')[::2])
+        depths = itertools.accumulate(1 if bracket in b"[{" else -1 for bracket in brackets)
+        if any(depth > MAX_JSON_DEPTH for depth in depths):
+            raise ValueError(f"nested more than {MAX_JSON_DEPTH} deep")
+    return json.loads(source if isinstance(source, str) else source.decode("utf-8-sig"), **options)
+
+
 def read_json(path: Path, limit: int = 16 * MEGABYTE) -> Any:
     text = read_text(path, limit)
     try:
-        return json.loads(text)
+        return parse_json(text)
     except json.JSONDecodeError as error:
         raise BadInput(
             f"{path}, line {error.lineno}: not JSON, or cut short ({error.msg.removesuffix(' at')})"
         ) from None
-    except (RecursionError, ValueError):
-        raise BadInput(f"{path}: the JSON is nested too deeply or holds an endless number") from None
+    except ValueError as error:
+        raise BadInput(f"{path}: the JSON is past a limit: {error}") from None
 
 
 def read_toml(path: Path) -> dict[str, Any]:

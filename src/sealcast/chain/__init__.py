@@ -1,0 +1,1 @@
+"""Everything that talks to a chain: bindings, logs, transactions, deployment and the local chain."""

@@ -1,0 +1,41 @@
+"""The deployment file: where an arena and its companions are. It holds no RPC address, which may be secret."""
+
+import json
+from dataclasses import asdict, dataclass, fields
+from pathlib import Path
+
+from sealcast.errors import BadInput
+from sealcast.files import MEGABYTE, read_json, write_atomically
+from sealcast.protocol.primitives import Address, parse_address
+
+FORMAT = "sealcast-deployment"
+VERSION = 1
+
+
+@dataclass(frozen=True)
+class Deployment:
+    chain_id: int
+    arena: Address
+    resolver: Address
+    publisher: Address
+    ctf: Address
+    identity_registry: Address
+    reputation_registry: Address
+
+    def save(self, path: Path) -> None:
+        document = {"format": FORMAT, "version": VERSION, **asdict(self)}
+        write_atomically(path, (json.dumps(document, indent=2) + "\n").encode())
+
+    @classmethod
+    def load(cls, path: Path) -> "Deployment":
+        document = read_json(path, MEGABYTE)
+        if not isinstance(document, dict) or document.get("format") != FORMAT:
+            raise BadInput(f"{path} is not a deployment file; `sealcast deploy` writes one")
+        if document.get("version") != VERSION:
+            raise BadInput(f"{path} is not of version {VERSION}, the one that this release reads")
+        if type(document.get("chain_id")) is not int:
+            raise BadInput(f"{path}: chain_id must be a whole number")
+        names = [field.name for field in fields(cls) if field.name != "chain_id"]
+        return cls(
+            document["chain_id"], *(parse_address(document.get(name), f"{path}: {name}") for name in names)
+        )

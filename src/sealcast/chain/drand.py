@@ -1,0 +1,56 @@
+"""Fetches drand signatures, and trusts none that it has not checked."""
+
+from collections.abc import Sequence
+
+import httpx
+
+from sealcast.chain.rpc import check_urls, host_of
+from sealcast.errors import SealcastError
+from sealcast.files import parse_json
+from sealcast.protocol.timelock import verify_beacon
+from sealcast.protocol.types import Beacon
+
+PUBLIC_ENDPOINTS = ("https://api.drand.sh", "https://api2.drand.sh", "https://api3.drand.sh")
+MAX_REPLY_BYTES = 4096
+
+
+class BeaconUnavailable(SealcastError):
+    """The round is not out yet, or no endpoint serves a true signature for it."""
+
+
+class Drand:
+    def __init__(self, beacon: Beacon, urls: Sequence[str], timeout: float = 10) -> None:
+        self.beacon, self._timeout = beacon, timeout
+        self.urls = [url.rstrip("/") for url in check_urls(urls, "a drand address")]
+        self._verified: dict[int, bytes] = {}
+
+    def signature(self, beacon_round: int) -> bytes:
+        problems = []
+        for url in self.urls:
+            if beacon_round in self._verified:
+                break
+            try:
+                self._verified[beacon_round] = self._fetch(url, beacon_round)
+            except BeaconUnavailable as error:
+                problems.append(f"{host_of(url)} {error}")
+        if beacon_round not in self._verified:
+            raise BeaconUnavailable(f"no signature for drand round {beacon_round}: {'; '.join(problems)}")
+        return self._verified[beacon_round]
+
+    def _fetch(self, url: str, beacon_round: int) -> bytes:
+        address = f"{url}/{self.beacon.chain_hash.hex()}/public/{beacon_round}"
+        try:
+            with httpx.stream(
+                "GET", address, timeout=self._timeout, verify=url.lower().startswith("https")
+            ) as reply:
+                if reply.status_code in (404, 425):
+                    raise BeaconUnavailable("does not have it yet")
+                body = next(reply.raise_for_status().iter_bytes(MAX_REPLY_BYTES), b"")
+            signature = bytes.fromhex(parse_json(body)["signature"])
+        except httpx.HTTPError as error:
+            raise BeaconUnavailable(f"failed ({type(error).__name__})") from None
+        except (ValueError, KeyError, TypeError):
+            raise BeaconUnavailable("gave a malformed reply") from None
+        if not verify_beacon(self.beacon.public_key, beacon_round, signature):
+            raise BeaconUnavailable("gave a false signature")
+        return signature

@@ -1,0 +1,59 @@
+"""Resolvers, and the Gnosis ConditionalTokens contract that one of them reads."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from sealcast.chain.contract import Call, Contract, artifact
+from sealcast.chain.rpc import BlockId, Rpc
+from sealcast.protocol.primitives import Address, address_bytes, keccak, parse_address, word
+from sealcast.protocol.types import MarketStatus
+
+YES_PAYOUTS = (1, 0)
+NO_PAYOUTS = (0, 1)
+SPLIT_PAYOUTS = (1, 1)
+
+
+class Resolver:
+    def __init__(self, rpc: Rpc, address: Address) -> None:
+        self.address = address
+        self.contract = Contract(rpc, address, artifact("CtfResolver").abi)
+
+    def status(self, market_id: bytes, block: BlockId = "latest") -> MarketStatus:
+        return MarketStatus(self.contract.read("status", market_id, block=block))
+
+    def ctf(self) -> "ConditionalTokens":
+        return ConditionalTokens(self.contract.rpc, parse_address(self.contract.read("ctf")))
+
+
+def condition_id(oracle: Address, question_id: bytes) -> bytes:
+    return keccak(address_bytes(oracle) + question_id + word(2))
+
+
+def _function(name: str, inputs: Sequence[str], outputs: Sequence[str] = ()) -> dict[str, Any]:
+    return {
+        "type": "function",
+        "name": name,
+        "inputs": [{"type": kind} for kind in inputs],
+        "outputs": [{"type": kind} for kind in outputs],
+    }
+
+
+_CTF_ABI = [
+    _function("prepareCondition", ["address", "bytes32", "uint256"]),
+    _function("reportPayouts", ["bytes32", "uint256[]"]),
+    _function("getOutcomeSlotCount", ["bytes32"], ["uint256"]),
+    _function("payoutNumerators", ["bytes32", "uint256"], ["uint256"]),
+]
+
+
+class ConditionalTokens:
+    def __init__(self, rpc: Rpc, address: Address) -> None:
+        self.address = address
+        self.contract = Contract(rpc, address, _CTF_ABI)
+
+    def prepare(self, oracle: Address, question_id: bytes) -> Call:
+        return self.contract.call("prepareCondition", oracle, question_id, 2)
+
+    def report(self, question_id: bytes, payouts: Sequence[int]) -> Call:
+        """To be sent by the condition's oracle."""
+        return self.contract.call("reportPayouts", question_id, payouts)

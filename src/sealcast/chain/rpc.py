@@ -1,0 +1,167 @@
+"""A JSON-RPC client that waits out rate limits and fails over between endpoints.
+
+It stands in for web3's provider, whose import alone takes a second.
+"""
+
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Self
+from urllib.parse import urlsplit
+
+import httpx
+
+from sealcast.errors import BadInput, SealcastError
+from sealcast.files import parse_json
+from sealcast.protocol.primitives import Address, from_hex
+from sealcast.text import shorten
+
+MAX_REPLY_BYTES = 128 << 20
+MAX_PAUSE = 10.0
+_RATE_LIMIT_WORDS = ("rate limit", "too many requests", "request rate", "compute units", "throttl")
+
+BlockId = int | str
+
+
+class RpcError(SealcastError):
+    """The node answered with an error."""
+
+    def __init__(self, method: str, code: object, message: str, data: object = None) -> None:
+        super().__init__(f"the node refused {method}: {shorten(message, 300)}")
+        self.code, self.message, self.data = code, message, data
+
+
+class RpcUnavailable(SealcastError):
+    """No endpoint gave a usable answer. The request may still have taken effect."""
+
+
+@dataclass(frozen=True, slots=True)
+class Block:
+    number: int
+    hash: bytes
+    time: int
+    base_fee: int = 0
+
+
+def host_of(url: str) -> str:
+    """The part of a URL that is safe to show: providers put API keys in the rest."""
+    return urlsplit(url).netloc.rpartition("@")[2]
+
+
+def check_urls(urls: str | Sequence[str], what: str) -> list[str]:
+    listed = [urls] if isinstance(urls, str) else list(urls)
+    if not listed or not all(map(_is_http, listed)):
+        raise BadInput(f"{what} must be a URL that starts with http:// or https://")
+    return listed
+
+
+def block_tag(block: BlockId) -> str:
+    return hex(block) if isinstance(block, int) else block
+
+
+class Rpc:
+    """Safe to share between threads."""
+
+    def __init__(self, urls: str | Sequence[str], *, timeout: float = 30, attempts: int = 5) -> None:
+        self.urls = check_urls(urls, "an RPC address")
+        self._attempts = attempts
+        self._current = 0
+        # Loading the certificate store is slow, and plain HTTP has no use for it.
+        uses_tls = any(url.lower().startswith("https") for url in self.urls)
+        self._http = httpx.Client(timeout=timeout, verify=uses_tls)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self._http.close()
+
+    def call(self, method: str, *params: object) -> Any:
+        request = {"jsonrpc": "2.0", "id": 1, "method": method, "params": params}
+        for attempt in range(self._attempts):
+            asked_pause = 0.0
+            for _ in self.urls:
+                index = self._current
+                try:
+                    return self._ask(self.urls[index], method, request)
+                except _TryAgain as setback:
+                    problem = f"{host_of(self.urls[index])} {setback}"
+                    asked_pause = max(asked_pause, setback.pause)
+                    self._current = (index + 1) % len(self.urls)
+            if attempt + 1 < self._attempts:
+                time.sleep(min(MAX_PAUSE, max(asked_pause, 0.1 * 2**attempt)))
+        raise RpcUnavailable(f"no answer to {method}: {problem}")
+
+    def number(self, method: str, *params: object) -> int:
+        try:
+            return int(self.call(method, *params), 16)
+        except (TypeError, ValueError):
+            raise RpcUnavailable(f"the node's answer to {method} is not a number") from None
+
+    def data(self, method: str, *params: object) -> bytes:
+        try:
+            return from_hex(self.call(method, *params), "the answer")
+        except BadInput:
+            raise RpcUnavailable(f"the node's answer to {method} is not hex") from None
+
+    def chain_id(self) -> int:
+        return self.number("eth_chainId")
+
+    def block(self, block: BlockId = "latest") -> Block:
+        header = self.call("eth_getBlockByNumber", block_tag(block), False)
+        try:
+            return Block(
+                number=int(header["number"], 16),
+                hash=from_hex(header["hash"], "a block hash", 32),
+                time=int(header["timestamp"], 16),
+                base_fee=int(header.get("baseFeePerGas") or "0x0", 16),
+            )
+        except (TypeError, KeyError, ValueError):
+            raise RpcUnavailable(f"the node does not have block {block}") from None
+
+    def code(self, address: Address, block: BlockId = "latest") -> bytes:
+        return self.data("eth_getCode", address, block_tag(block))
+
+    def balance(self, address: Address) -> int:
+        return self.number("eth_getBalance", address, "latest")
+
+    def _ask(self, url: str, method: str, request: object) -> Any:
+        body = bytearray()
+        try:
+            with self._http.stream("POST", url, json=request) as response:
+                for chunk in response.iter_bytes():
+                    body += chunk
+                    if len(body) > MAX_REPLY_BYTES:
+                        raise RpcError(method, None, f"response size exceeds {MAX_REPLY_BYTES >> 20} MB")
+        except httpx.HTTPError as error:
+            raise _TryAgain(f"cannot be reached ({type(error).__name__})") from None
+        if response.status_code == 429:
+            wait = response.headers.get("Retry-After", "")
+            raise _TryAgain("limits our rate", float(wait) if wait.isdecimal() else 1.0)
+        try:
+            reply = parse_json(bytes(body))
+            if not (error_reply := reply.get("error")):
+                return reply["result"]
+            code, message = error_reply.get("code"), str(error_reply["message"])
+        except (ValueError, KeyError, AttributeError):
+            raise _TryAgain(f"answered HTTP {response.status_code} with no JSON-RPC reply") from None
+        if code == 429 or any(words in message.lower() for words in _RATE_LIMIT_WORDS):
+            raise _TryAgain("limits our rate", 1.0)
+        raise RpcError(method, code, message, error_reply.get("data"))
+
+
+class _TryAgain(Exception):
+    def __init__(self, reason: str, pause: float = 0.0) -> None:
+        super().__init__(reason)
+        self.pause = pause
+
+
+def _is_http(url: str) -> bool:
+    try:
+        parsed = httpx.URL(url)
+    except httpx.InvalidURL:
+        return False
+    return parsed.scheme in ("http", "https") and bool(parsed.host)

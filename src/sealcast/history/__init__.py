@@ -1,0 +1,1 @@
+"""A league as its logs tell it. Every surface reads the same `History`."""

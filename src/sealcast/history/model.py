@@ -1,0 +1,113 @@
+"""What happened in one league."""
+
+from dataclasses import dataclass, field
+
+from sealcast.chain.events import Log
+from sealcast.protocol.journal import Journal
+from sealcast.protocol.packing import pack_entries
+from sealcast.protocol.primitives import ZERO_HASH, Address
+from sealcast.protocol.scores import Truths
+from sealcast.protocol.signing import Domain
+from sealcast.protocol.types import EntryState, League, MarketStatus, Opening, Record, Round, RoundState
+
+
+@dataclass(frozen=True, slots=True)
+class Step:
+    """When and where something happened."""
+
+    time: int
+    block: int
+    tx_hash: bytes
+
+    @classmethod
+    def of(cls, log: Log) -> "Step":
+        return cls(log.time, log.block, log.tx_hash)
+
+
+@dataclass(slots=True)
+class Entry:
+    agent: Address
+    commitment: bytes
+    envelope: bytes
+    batch_id: bytes
+    index: int  # in its batch
+    committed: Step
+    revealed: Step | None = None
+    forfeited: Step | None = None  # stays as history when a late opening replaces the forfeit
+    scored: Step | None = None
+    opening: Opening | None = None
+    error: int | None = None  # once scored or forfeited
+
+    @property
+    def state(self) -> EntryState:
+        if self.scored:
+            return EntryState.SCORED
+        if self.forfeited:
+            return EntryState.FORFEITED
+        return EntryState.REVEALED if self.revealed else EntryState.COMMITTED
+
+
+@dataclass(slots=True)
+class RoundHistory:
+    round: Round
+    opened: Step
+    entries: dict[Address, Entry] = field(default_factory=dict)
+    batches: dict[bytes, list[Entry]] = field(default_factory=dict)
+    baseline: Step | None = None
+    prices: tuple[int, ...] = ()  # NO_PRICE and RESOLVED_EARLY mark dropped markets
+    evidence_hash: bytes = ZERO_HASH
+    resolved: Step | None = None
+    outcomes: tuple[MarketStatus, ...] = ()  # UNKNOWN where the baseline dropped the market
+    truths: Truths = ()
+    counted: int = 0  # how many markets count
+    market_error: int = 0
+
+    def state(self, now: int) -> RoundState:
+        if self.baseline:
+            return RoundState.RESOLVED if self.resolved else RoundState.PENDING
+        if now < self.round.schedule.commit_deadline:
+            return RoundState.OPEN
+        return RoundState.CLOSED if now < self.round.schedule.baseline_deadline else RoundState.VOID
+
+    def packed_batch(self, batch_id: bytes) -> bytes:
+        """The `entries` argument that names this batch to the arena."""
+        return pack_entries((entry.agent, entry.commitment) for entry in self.batches[batch_id])
+
+
+@dataclass(frozen=True, slots=True)
+class Identity:
+    """An address's ERC-8004 identity. The name and the model are its own claims."""
+
+    agent_id: int
+    name: str
+    model: str
+    linked: Step
+
+
+@dataclass(frozen=True, slots=True)
+class Publication:
+    """The last thing that the publisher did for an agent. With no record, its feedback was withdrawn."""
+
+    record: Record | None
+    step: Step
+
+
+@dataclass(slots=True)
+class History:
+    domain: Domain  # the chain id and the arena
+    league: League
+    created: Step
+    # The block that all of this is true at.
+    block: int
+    time: int
+    block_hash: bytes = ZERO_HASH
+    rounds: dict[int, RoundHistory] = field(default_factory=dict)  # by id, in order of opening
+    records: dict[Address, Record] = field(default_factory=dict)  # of everybody who ever entered
+    identities: dict[Address, Identity] = field(default_factory=dict)
+    publications: dict[Address, Publication] = field(default_factory=dict)
+    journal: Journal = field(default_factory=Journal)
+    publisher_journal: Journal = field(default_factory=Journal)
+
+    def name_of(self, agent: Address) -> str:
+        identity = self.identities.get(agent)
+        return identity.name if identity and identity.name else agent

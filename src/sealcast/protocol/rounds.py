@@ -1,0 +1,96 @@
+"""A round's times and hash, and the ABI form of what they cover."""
+
+from collections.abc import Sequence
+from dataclasses import astuple
+from typing import Any
+
+from eth_abi.abi import encode
+
+from sealcast.errors import BadInput
+from sealcast.protocol.primitives import address_bytes, address_of, keccak
+from sealcast.protocol.types import MAX_MARKETS, Beacon, Market, Schedule, Timing
+
+DAY = 86_400
+MAX_HORIZON = 3650 * DAY
+TIMING_LIMITS = {
+    "baseline_window": (60, 3600),
+    "unlock_delay": (60, DAY),
+    "expiry_delay": (DAY, 365 * DAY),
+    "grace": (3600, 30 * DAY),
+}
+
+SCHEDULE_ABI = "(uint40,uint40,uint40,uint40,uint40)"
+# Texts are encoded as bytes, which is the same encoding: the chain does not check that they are UTF-8.
+MARKETS_ABI = "(bytes32,bytes,bytes[2],bytes,bytes,uint40,uint64,uint256,address,bytes32,bytes32)[]"
+
+
+def check_timing(timing: Timing) -> None:
+    for name, (lowest, highest) in TIMING_LIMITS.items():
+        if not lowest <= (seconds := getattr(timing, name)) <= highest:
+            raise BadInput(f"{name} is {seconds:,} seconds, but must be from {lowest:,} to {highest:,}")
+
+
+def check_round(now: int, commit_deadline: int, markets: Sequence[Market]) -> None:
+    """All that the arena checks at opening, but for asking the resolver."""
+    if commit_deadline <= now:
+        raise BadInput(f"the commit deadline passed {now - commit_deadline:,} seconds ago")
+    if not 1 <= len(markets) <= MAX_MARKETS:
+        raise BadInput(f"a round has 1 to {MAX_MARKETS} markets, not {len(markets)}")
+    seen: dict[bytes, int] = {}
+    for number, market in enumerate(markets, 1):
+        if not commit_deadline < market.end <= now + MAX_HORIZON:
+            raise BadInput(f"market {number} must end after the commit deadline and within ten years")
+        if seen.setdefault(market.id, number) != number:
+            raise BadInput(f"market {number} repeats market {seen[market.id]}")
+
+
+def schedule_of(timing: Timing, beacon: Beacon, commit_deadline: int, markets: Sequence[Market]) -> Schedule:
+    baseline_deadline = commit_deadline + timing.baseline_window
+    beacon_round = beacon.latest_round(baseline_deadline + timing.unlock_delay - 1) + 1
+    end = max(beacon.time_of(beacon_round), *(market.end for market in markets))
+    return Schedule(commit_deadline, baseline_deadline, beacon_round, end, end + timing.expiry_delay)
+
+
+def round_hash(league_id: int, schedule: Schedule, markets: Sequence[Market]) -> bytes:
+    values = [league_id, astuple(schedule), [market_to_abi(market) for market in markets]]
+    return keccak(encode(["uint256", SCHEDULE_ABI, MARKETS_ABI], values))
+
+
+def market_to_abi(market: Market) -> tuple[Any, ...]:
+    return (
+        market.id,
+        market.question.encode(),
+        [label.encode() for label in market.outcomes],
+        market.category.encode(),
+        market.event.encode(),
+        market.end,
+        market.volume,
+        market.token_id,
+        address_bytes(market.oracle),
+        market.question_id,
+        market.rules_hash,
+    )
+
+
+def market_from_abi(fields: Sequence[Any]) -> Market:
+    """Bytes that are not UTF-8 become U+FFFD, so such a market no longer gives its round's hash."""
+    market_id, question, (yes, no), category, event, end, volume, token_id, oracle, question_id, rules = (
+        fields
+    )
+    return Market(
+        id=market_id,
+        question=decode_text(question),
+        outcomes=(decode_text(yes), decode_text(no)),
+        category=decode_text(category),
+        event=decode_text(event),
+        end=end,
+        volume=volume,
+        token_id=token_id,
+        oracle=address_of(address_bytes(oracle)),
+        question_id=question_id,
+        rules_hash=rules,
+    )
+
+
+def decode_text(raw: bytes) -> str:
+    return raw.decode(errors="replace")

@@ -1,0 +1,89 @@
+"""The EIP-712 messages, hashed directly: a general encoder is fifty times slower."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from coincurve import PrivateKey, PublicKey
+
+from sealcast.protocol.primitives import ZERO_HASH, Address, address_of, address_word, keccak, word
+from sealcast.protocol.types import CERTAIN, Opening, Round, SignedCommit
+
+_DOMAIN = keccak(b"EIP712Domain(string name,string version,uint256 chainId,address verifyingContract)")
+_FORECAST = keccak(
+    b"Forecast(uint256 roundId,address agent,uint16[] probabilities,bytes32 reasoningHash,bytes32 salt)"
+)
+_COMMIT = keccak(b"Commit(uint256 roundId,bytes32 roundHash,address agent,bytes32 commitment,bytes envelope)")
+
+
+@dataclass(frozen=True)
+class Domain:
+    chain_id: int
+    contract: Address
+
+    @cached_property
+    def _prefix(self) -> bytes:
+        fields = keccak(b"Sealcast") + keccak(b"1") + word(self.chain_id) + address_word(self.contract)
+        return b"\x19\x01" + keccak(_DOMAIN + fields)
+
+    def digest(self, encoded_struct: bytes) -> bytes:
+        return keccak(self._prefix + keccak(encoded_struct))
+
+
+def text_hash(text: str) -> bytes:
+    """The hash of an agent's reasoning or a market's rules; zero for none."""
+    return keccak(text.encode(errors="replace")) if text else ZERO_HASH
+
+
+def commitment_of(domain: Domain, round_id: int, agent: Address, opening: Opening) -> bytes:
+    probabilities = keccak(b"".join([p.to_bytes(32) for p in opening.probabilities]))
+    head = _FORECAST + word(round_id) + address_word(agent)
+    return domain.digest(head + probabilities + opening.reasoning_hash + opening.salt)
+
+
+def opens(domain: Domain, round_: Round, agent: Address, commitment: bytes, opening: Opening) -> bool:
+    """Whether the arena accepts this opening for the entry."""
+    return (
+        len(opening.probabilities) == len(round_.markets)
+        and max(opening.probabilities) <= CERTAIN
+        and commitment_of(domain, round_.id, agent, opening) == commitment
+    )
+
+
+def commit_digest(
+    domain: Domain, round_id: int, round_hash: bytes, agent: Address, commitment: bytes, envelope: bytes
+) -> bytes:
+    head = _COMMIT + word(round_id) + round_hash + address_word(agent)
+    return domain.digest(head + commitment + keccak(envelope))
+
+
+def sign_commit(
+    key: bytes, domain: Domain, round_: Round, opening: Opening, envelope: bytes = b""
+) -> SignedCommit:
+    agent = address_of_key(key)
+    commitment = commitment_of(domain, round_.id, agent, opening)
+    digest = commit_digest(domain, round_.id, round_.hash, agent, commitment, envelope)
+    return SignedCommit(round_.id, agent, commitment, envelope, sign_digest(key, digest))
+
+
+def sign_digest(key: bytes, digest: bytes) -> bytes:
+    signature = PrivateKey(bytes(key)).sign_recoverable(digest, hasher=None)
+    return signature[:64] + bytes([signature[64] + 27])
+
+
+def recover_signer(digest: bytes, signature: bytes) -> Address | None:
+    """What the EVM's ecrecover finds."""
+    if len(signature) != 65 or signature[64] not in (27, 28):
+        return None
+    try:
+        recoverable = signature[:64] + bytes([signature[64] - 27])
+        return _address(PublicKey.from_signature_and_message(recoverable, digest, hasher=None))
+    except ValueError:
+        return None
+
+
+def address_of_key(key: bytes) -> Address:
+    return _address(PublicKey.from_secret(bytes(key)))
+
+
+def _address(public_key: PublicKey) -> Address:
+    return address_of(keccak(public_key.format(compressed=False)[1:])[12:])

@@ -1,0 +1,78 @@
+"""Runs HTTP apps and background loops, and stops them cleanly."""
+
+import logging
+import socket
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from sealcast.errors import BadInput, SealcastError
+
+LOOPBACK = "127.0.0.1"
+_log = logging.getLogger(__name__)
+
+
+def listen(host: str = LOOPBACK, port: int = 0) -> socket.socket:
+    """Takes the port now, so that a clash shows before any other work. Port 0 is any free one."""
+    try:
+        family = socket.AF_INET6 if ":" in host else socket.AF_INET
+        listener = socket.create_server((host, port), family=family, backlog=2048)
+    except OSError as error:
+        reason = (error.strerror or str(error)).partition(" (while")[0].lower()
+        raise BadInput(f"cannot listen on {host}, port {port}: {reason}") from None
+    # Connections inherit this. Without it each reply waits 40 ms for the client's delayed acknowledgement.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
+
+
+def url_of(listener: socket.socket) -> str:
+    host, port = listener.getsockname()[:2]
+    return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
+
+
+@contextmanager
+def serving(app: Any, listener: socket.socket | None = None, **options: Any) -> Iterator[str]:
+    """Serves an ASGI app from a thread and yields its URL. `options` go to uvicorn."""
+    import uvicorn
+
+    with listener or listen() as bound:
+        url = url_of(bound)
+        defaults: dict[str, Any] = {"log_config": None, "access_log": False, "timeout_graceful_shutdown": 10}
+        server = uvicorn.Server(uvicorn.Config(app, **defaults | options))
+        thread = threading.Thread(target=server.run, args=[[bound]], name=url, daemon=True)
+        thread.start()
+        try:
+            while not server.started:
+                if not thread.is_alive():
+                    raise SealcastError(f"the server at {url} did not start")
+                time.sleep(0.01)
+            yield url
+        finally:
+            server.should_exit = True
+            thread.join()
+
+
+@contextmanager
+def repeating(step: Callable[[], object], interval: float, name: str) -> Iterator[None]:
+    """Calls `step` from a thread until the block ends. A failed step is logged and tried again."""
+    stop = threading.Event()
+
+    def loop() -> None:
+        while not stop.is_set():
+            try:
+                step()
+            except SealcastError as error:
+                _log.warning("%s: %s", name, error)
+            except Exception:
+                _log.exception("%s failed unexpectedly", name)
+            stop.wait(interval)
+
+    thread = threading.Thread(target=loop, name=name, daemon=True)
+    thread.start()
+    try:
+        yield
+    finally:
+        stop.set()
+        thread.join()

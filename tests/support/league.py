@@ -1,0 +1,148 @@
+"""A league on Anvil with the real CTF, played by hand, with no relayer or keeper."""
+
+import itertools
+from contextlib import contextmanager
+from dataclasses import replace
+
+from sealcast.chain.anvil import local_chain
+from sealcast.chain.arena import created_league_id, opened_round
+from sealcast.chain.local_beacon import LocalBeacon
+from sealcast.chain.local_contracts import deploy_local_contracts
+from sealcast.chain.resolver import NO_PAYOUTS, YES_PAYOUTS, condition_id
+from sealcast.history.reader import LeagueReader
+from sealcast.protocol.envelope import seal_opening
+from sealcast.protocol.identity import Registration, registration_uri
+from sealcast.protocol.primitives import ZERO_HASH, keccak, word
+from sealcast.protocol.signing import address_of_key, sign_commit, sign_digest
+from sealcast.protocol.types import MAX_BATCH, LeagueKind, LeagueTerms, Market, Opening, Timing
+
+START = 1_767_225_600
+_question_numbers = itertools.count(1)
+
+
+def key_of(name):
+    return keccak(f"test key {name}".encode())
+
+
+def address(name):
+    return address_of_key(key_of(name))
+
+
+class PlayedLeague:
+    """Agents are named by any value; `key_of(name)` is their key. The operator's name is "operator"."""
+
+    def __init__(self, chain, contracts=None, **terms):
+        self.chain, self.rpc = chain, chain.rpc
+        self.operator = chain.account(address("operator"))
+        self.contracts = contracts or deploy_local_contracts(chain.rpc, self.operator)
+        self.arena, self.publisher, self.ctf = (
+            self.contracts.arena,
+            self.contracts.publisher,
+            self.contracts.ctf,
+        )
+        self.beacon = LocalBeacon(chain.now, secret=7)
+        resolver, publisher = self.contracts.resolver.address, self.publisher.address
+        usual = LeagueTerms(
+            "Test", "", LeagueKind.SIMULATED, resolver, publisher, Timing(), self.beacon.beacon
+        )
+        self.terms = replace(usual, **terms)
+        self.id = created_league_id(self.send(self.arena.create_league(self.terms)))
+        self.openings = {}  # by round id and address
+        self._reader = None
+
+    def send(self, call):
+        return self.operator.transact(call)
+
+    def history(self):
+        self._reader = self._reader or LeagueReader(self.rpc, self.arena.address, self.id)
+        return self._reader.refresh()
+
+    def markets(self, count, end, **fields):
+        oracle = self.operator.address
+        ids = [word(next(_question_numbers)) for _ in range(count)]
+        self.operator.transact_all([replace(self.ctf.prepare(oracle, q), gas=100_000) for q in ids])
+        plain = [
+            Market(
+                condition_id(oracle, q), f"Question {int.from_bytes(q)}?", end, oracle=oracle, question_id=q
+            )
+            for q in ids
+        ]
+        return [replace(market, **fields) for market in plain]
+
+    def open(self, count=2, open_for=3600, **fields):
+        deadline = self.chain.now() + open_for
+        markets = self.markets(count, deadline + 86_400, **fields)
+        return opened_round(self.send(self.arena.open_round(self.id, deadline, markets)))
+
+    def sign(self, round_, name, probabilities, *, timelocked=False, reasoning_hash=ZERO_HASH):
+        opening = Opening(tuple(probabilities), reasoning_hash, keccak(f"salt {round_.id} {name}".encode()))
+        self.openings[round_.id, address(name)] = opening
+        public_key, beacon_round = self.terms.beacon.public_key, round_.schedule.beacon_round
+        envelope = seal_opening(public_key, beacon_round, opening) if timelocked else b""
+        return sign_commit(key_of(name), self.arena.domain, round_, opening, envelope)
+
+    def commit(self, round_, forecasts, **options):
+        """`forecasts` maps names to basis points."""
+        commits = [self.sign(round_, name, forecast, **options) for name, forecast in forecasts.items()]
+        starts = range(0, len(commits), MAX_BATCH)
+        return [self.send(self.arena.commit(round_.id, commits[i : i + MAX_BATCH])) for i in starts]
+
+    def baseline(self, round_, prices=None, evidence_hash=ZERO_HASH):
+        self.chain.travel_to(round_.schedule.commit_deadline)
+        prices = prices or [5000] * len(round_.markets)
+        return self.send(self.arena.post_baseline(round_, prices, evidence_hash))
+
+    def report(self, round_, outcomes):
+        """Each outcome is True, False, a pair of payouts, or None to leave the market open."""
+        for market, outcome in zip(round_.markets, outcomes, strict=True):
+            if outcome is not None:
+                payouts = {True: YES_PAYOUTS, False: NO_PAYOUTS}.get(outcome, outcome)
+                self.send(self.ctf.report(market.question_id, payouts))
+
+    def resolve(self, round_, outcomes):
+        self.report(round_, outcomes)
+        self.chain.travel_to(round_.schedule.expiry if None in outcomes else round_.schedule.end)
+        return self.send(self.arena.resolve(round_))
+
+    def reveal(self, round_, hidden=()):
+        return self._open_entries(self.arena.reveal, round_, hidden)
+
+    def settle(self, round_, hidden=()):
+        return self._open_entries(self.arena.settle, round_, hidden)
+
+    def forfeit(self, round_):
+        past = self.history().rounds[round_.id]
+        self.chain.travel_to(past.resolved.time + self.terms.timing.grace)
+        return [self.send(self.arena.forfeit(round_.id, past.packed_batch(batch))) for batch in past.batches]
+
+    def play(self, forecasts, prices, outcomes, hidden=(), **fields):
+        round_ = self.open(len(prices), **fields)
+        self.commit(round_, forecasts)
+        self.baseline(round_, prices)
+        self.resolve(round_, outcomes)
+        self.settle(round_, hidden)
+        if hidden:
+            self.forfeit(round_)
+        return round_
+
+    def register(self, name, model=""):
+        registration = Registration(address(name), str(name), model, registration_uri(str(name), model=model))
+        signature = sign_digest(key_of(name), registration.digest(self.publisher.domain))
+        return self.send(self.publisher.register(registration, signature))
+
+    def publish(self, name):
+        return self.send(self.publisher.publish(self.id, address(name)))
+
+    def _open_entries(self, method, round_, hidden):
+        past, skipped, receipts = self.history().rounds[round_.id], {address(name) for name in hidden}, []
+        for batch_id, entries in list(past.batches.items()):
+            shown = [(e.index, self.openings[round_.id, e.agent]) for e in entries if e.agent not in skipped]
+            receipts.append(self.send(method(round_.id, past.packed_batch(batch_id), shown)))
+        return receipts
+
+
+@contextmanager
+def played_league(**chain_options):
+    """On a chain of its own, whose clock stands still unless `frozen_at=None`."""
+    with local_chain(**{"frozen_at": START} | chain_options) as chain:
+        yield PlayedLeague(chain)
