@@ -1,0 +1,45 @@
+"""`sealcast score`: the board for a table of forecasts."""
+
+import argparse
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from sealcast.cli import board_view
+from sealcast.cli.output import note
+
+if TYPE_CHECKING:
+    from sealcast.scoring.predictions import Predictions
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.epilog = (
+        "Columns: forecaster, condition_id, market_price, forecast, outcome; optionally round, category, "
+        "event, forecast_time, resolved_at. Leave outcome blank while it is pending, or write void."
+    )
+    parser.add_argument("file", type=Path, metavar="FILE", help="a CSV, TSV, JSON Lines or xlsx table")
+    board_view.add_board_options(parser)
+    add_encoding(parser)
+
+
+def add_encoding(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--encoding", metavar="NAME", help="of a table that is neither Unicode nor Western, such as cp1251"
+    )
+
+
+def load_table(path: Path, arguments: argparse.Namespace) -> "Predictions":
+    from sealcast.scoring.forecasts import read_forecasts
+    from sealcast.scoring.tabulate import tabulate
+
+    is_windowed = arguments.window != "all"
+    forecasts = read_forecasts(path, need_times=is_windowed, encoding=arguments.encoding)
+    for line in forecasts.notes:
+        note(line)
+    if is_windowed and not any(forecasts.columns["resolved_at"]) and any(forecasts.columns["forecast_time"]):
+        note(f"{path} has no resolved_at, so the window goes by forecast_time")
+    return tabulate(forecasts)
+
+
+def run(arguments: argparse.Namespace) -> int:
+    board_view.show(load_table(arguments.file, arguments), arguments, {})
+    return 0

@@ -1,0 +1,173 @@
+"""The leaderboard, sorted by the ranking contract."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from sealcast.errors import BadInput
+from sealcast.scoring import inference, ranking
+from sealcast.scoring.predictions import Predictions, category_name
+from sealcast.scoring.totals import iso_time, totals
+from sealcast.scoring.windows import window_start
+from sealcast.text import shorten
+
+CSV_COLUMNS = (
+    *("rank", "name", "address", "predictions", "brier", "market_brier", "alpha", "alpha_low", "alpha_high"),
+    *(
+        "rank_score",
+        "beats_market",
+        "qualified",
+        "small_sample",
+        "standard_error",
+        "clustered_standard_error",
+    ),
+    *("closed_form_variance", "e_value", "rounds_scored", "rounds_entered", "rounds_pending"),
+    *("share_of_rounds", "forfeits", "window", "category", "ranking"),
+)
+_LARGEST_LOG_E_VALUE = 700.0
+_LISTED_PENDING_ROUNDS = 100
+
+
+@dataclass(frozen=True)
+class Standing:
+    """A row of the board. Scores are None for an agent with no scored prediction in the window."""
+
+    rank: int
+    name: str
+    address: str | None
+    predictions: int
+    brier: float | None
+    market_brier: float | None
+    alpha: float | None
+    alpha_low: float | None
+    alpha_high: float | None
+    rank_score: float | None
+    beats_market: bool
+    qualified: bool
+    small_sample: bool
+    standard_error: float | None
+    clustered_standard_error: float | None
+    closed_form_variance: float | None
+    e_value: float
+    rounds_scored: int
+    rounds_entered: int
+    rounds_pending: int
+    share_of_rounds: float
+    forfeits: int
+
+    def to_dict(self) -> dict[str, Any]:
+        return dict(vars(self))
+
+
+@dataclass(frozen=True, eq=False)
+class Board:
+    agents: list[Standing]
+    window: str
+    category: str | None
+    categories: list[str]
+    # The predictions inside the window and category, and the roster's agents in rank order.
+    table: Predictions
+    order: list[int]
+
+    def standing(self, agent: int) -> Standing:
+        """The row of an agent, by its place in the roster."""
+        return self._by_roster[agent]
+
+    @cached_property
+    def _by_roster(self) -> dict[int, Standing]:
+        return dict(zip(self.order, self.agents, strict=True))
+
+    def to_dict(self) -> dict[str, Any]:
+        table = self.table
+        return {
+            "agents": [standing.to_dict() for standing in self.agents],
+            "window": self.window,
+            "category": self.category,
+            "categories": self.categories,
+            "as_of": iso_time(table.as_of),
+            "predictions": len(table),
+            "rounds": table.rounds,
+            "rounds_scored": len(np.unique(table.round)),
+            "rounds_pending": len(table.pending_rounds),
+            "latest_pending_rounds": list(table.pending_rounds[-_LISTED_PENDING_ROUNDS:]),
+            "left_out": {"pending": table.pending_predictions, "void": table.void_predictions},
+            "beating_market": sum(standing.beats_market for standing in self.agents),
+            "ranking": ranking.ranking_contract(),
+        }
+
+    def csv_rows(self) -> list[list[object]]:
+        """Under CSV_COLUMNS."""
+        terms = {"window": self.window, "category": self.category, "ranking": ranking.VERSION}
+        rows = (vars(standing) | terms for standing in self.agents)
+        return [[row[column] for column in CSV_COLUMNS] for row in rows]
+
+
+def build_board(table: Predictions, window: str = "all", category: str | None = None) -> Board:
+    entrants = len(table.roster)
+    shown = narrow(table, window, category)
+    whole = totals(table, table.agent, entrants)
+    part = whole if shown is table else totals(shown, shown.agent, entrants)
+
+    # The verdict uses the whole record: a choice of windows and categories would be a choice of tests.
+    log_e_values = inference.log_e_value(whole.total_alpha, whole.floored_variance)
+    beats_market = inference.discoveries(log_e_values).tolist()
+    e_values = np.exp(np.minimum(log_e_values, _LARGEST_LOG_E_VALUE)).tolist()
+    qualified = (whole.rounds_scored >= ranking.QUALIFYING_ROUNDS).tolist()
+    with np.errstate(divide="ignore"):
+        rank_scores = inference.rank_score(part.total_alpha, part.predictions.astype(np.float64)).tolist()
+    figures = part.records(*(name for name in vars(part) if name in Standing.__annotations__))
+
+    def sort_key(agent: int) -> tuple[bool, float, int, str, str]:
+        entrant, predictions = table.roster[agent], figures[agent]["predictions"]
+        return not qualified[agent], -rank_scores[agent], -predictions, entrant.name, entrant.address or ""
+
+    def standing(rank: int, agent: int) -> Standing:
+        entrant, predictions = table.roster[agent], figures[agent]["predictions"]
+        return Standing(
+            rank=rank,
+            rank_score=rank_scores[agent] if predictions else None,
+            beats_market=beats_market[agent],
+            qualified=qualified[agent],
+            small_sample=predictions < ranking.SMALL_SAMPLE,
+            e_value=e_values[agent],
+            share_of_rounds=entrant.rounds_entered / max(table.rounds, 1),
+            **vars(entrant),
+            **figures[agent],
+        )
+
+    order = sorted(range(entrants), key=sort_key)
+    return Board(
+        agents=[standing(rank, agent) for rank, agent in enumerate(order, 1)],
+        window=window,
+        category=None if category is None else category_name(category),
+        categories=_categories(table),
+        table=shown,
+        order=order,
+    )
+
+
+def narrow(table: Predictions, window: str = "all", category: str | None = None) -> Predictions:
+    """The predictions of one category that resolved inside a window."""
+    start = window_start(window, table.as_of or 0.0)
+    if category is not None:
+        name, known = category_name(category), _categories(table)
+        if name not in known:
+            choices = shorten(", ".join(known), 200) or "none yet"
+            raise BadInput(
+                f"no scored prediction is in the category {shorten(category)!r}; there are: {choices}"
+            )
+        table = table.take(table.category == table.category_names.index(name))
+    if start is not None:
+        if untimed := int(np.isnan(table.resolved_at).sum()):
+            raise BadInput(
+                f"the window {window} goes by resolution time, which {untimed:,} of the predictions lack; "
+                "give each a resolved_at"
+            )
+        table = table.take(table.resolved_at >= start)
+    return table
+
+
+def _categories(table: Predictions) -> list[str]:
+    return sorted(table.category_names[code] for code in np.unique(table.category).tolist())

@@ -1,0 +1,84 @@
+"""One sentence on why an agent wins or loses, where the evidence supports one.
+
+The sentence describes a record at one look. The verdict on skill is the board's `beats_market`.
+"""
+
+import math
+
+import numpy as np
+
+from sealcast.scoring.board import Standing
+from sealcast.scoring.predictions import Floats, Predictions
+from sealcast.scoring.ranking import QUALIFYING_ROUNDS
+from sealcast.scoring.totals import sum_by
+from sealcast.text import count_of
+
+FEWEST_PREDICTIONS = 30
+STANDARD_ERRORS = 2
+COPYING_DISTANCE = 0.01
+FOLLOWS = 0.7
+UNRELATED = 0.3
+# Alpha is mean(d^2) (2 x payoff - 1), so departures from the price break even at a payoff of one half.
+BREAK_EVEN = 0.5
+
+
+def diagnose(standing: Standing, revealed: Predictions, split: dict[str, float]) -> str | None:
+    """`split` is alpha as CORP's resolution gain and reliability gap, and the part lost in forfeits."""
+    alpha = standing.alpha or 0.0
+    if standing.forfeits and alpha < 0 and split["forfeits"] <= alpha / 2:
+        rounds = count_of(standing.forfeits, "round")
+        return f"Loses mostly by forfeit: {rounds} never revealed cost it {-split['forfeits']:.3f} of alpha."
+    if len(revealed) < FEWEST_PREDICTIONS or standing.rounds_scored < QUALIFYING_ROUNDS:
+        return None
+    if standing.beats_market and alpha > 0:
+        if split["resolution_gain"] >= split["reliability_gap"]:
+            return "Beats the market, mostly by telling YES from NO better than the price does."
+        return "Beats the market, mostly by being better calibrated than the price."
+
+    forecast, price = revealed.forecast / revealed.scale, revealed.price / revealed.scale
+    departure = forecast - price
+    if math.sqrt(np.mean(departure**2)) < COPYING_DISTANCE:
+        return "Copies the market, so it can neither win nor lose by much."
+    if np.ptp(forecast) == 0:
+        return "Gives every market the same forecast, so it tells no outcome from another."
+    low, high = _payoff_range(revealed, departure, price)
+    if high >= BREAK_EVEN:
+        return (
+            "Its departures from the price carry information, but no edge is proven yet." if low > 0 else None
+        )
+    if low > 0:
+        return "Departs from the price in the right direction, but much too far."
+    return _why_it_trails(revealed, forecast, price)
+
+
+def _why_it_trails(revealed: Predictions, forecast: Floats, price: Floats) -> str:
+    following = _correlation(forecast, price)
+    if following >= FOLLOWS:
+        sharpening = _correlation(forecast - price, price)
+        if sharpening <= -FOLLOWS:
+            return "Tracks the market but hedges towards the middle, which costs it."
+        if sharpening >= FOLLOWS:
+            return "Tracks the market but overstates its confidence."
+        return "Tracks the market and adds noise."
+    if max(abs(following), abs(_correlation(forecast, revealed.outcome * 1.0))) < UNRELATED:
+        return "Its forecasts have little to do with the price or the outcome."
+    if following <= -UNRELATED:
+        return "Forecasts against the market and loses; check that YES and NO are not swapped."
+    return "Strays far from the market, and the outcomes don't bear it out."
+
+
+def _payoff_range(revealed: Predictions, departure: Floats, price: Floats) -> tuple[float, float]:
+    """The share of its departures that came true: the slope of (outcome - price) on (forecast - price)."""
+    surprise = revealed.outcome - price
+    size = float(np.sum(departure**2))
+    payoff = float(np.sum(departure * surprise)) / size
+    _, rounds = np.unique(revealed.round, return_inverse=True)
+    clustered = np.sum(sum_by(rounds, departure * (surprise - payoff * departure)) ** 2)
+    # Bets on longshots show almost no variance until one comes in, so the prices' own variance is a floor.
+    expected = np.sum(departure**2 * price * (1 - price))
+    margin = STANDARD_ERRORS * math.sqrt(max(clustered, expected)) / size
+    return payoff - margin, payoff + margin
+
+
+def _correlation(first: Floats, second: Floats) -> float:
+    return float(np.corrcoef(first, second)[0, 1]) if first.std() > 0 and second.std() > 0 else 0.0

@@ -1,0 +1,143 @@
+"""The plain table that every statistic is computed from."""
+
+import difflib
+import unicodedata
+from collections.abc import Hashable, Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sealcast.errors import BadInput
+from sealcast.text import shorten
+
+Label = TypeVar("Label", bound=Hashable)
+Floats = NDArray[np.float64]
+Codes = NDArray[np.integer[Any]]
+Flags = NDArray[np.bool_]
+
+UNCATEGORIZED = "uncategorized"
+_COLUMNS = (
+    *("agent", "round", "market", "event", "category"),
+    *("forecast", "price", "outcome", "forfeited", "resolved_at"),
+)
+
+
+@dataclass(frozen=True)
+class Entrant:
+    name: str
+    address: str | None = None
+    rounds_entered: int = 0
+    rounds_pending: int = 0
+
+
+@dataclass(frozen=True, eq=False)
+class Predictions:
+    """One row per scored prediction. `agent`, `round`, `market` and `category` index the lists of names.
+
+    `forecast` and `price` run from 0 to `scale`. At a scale of 10,000 they are whole basis points, so
+    sums of their squares are exact. A forfeited row's forecast is ignored. Times are Unix seconds, or NaN.
+    """
+
+    roster: Sequence[Entrant]
+    round_names: Sequence[str]
+    market_names: Sequence[str]
+    category_names: Sequence[str]
+    agent: Codes
+    round: Codes
+    market: Codes
+    event: Codes
+    category: Codes
+    forecast: Floats
+    price: Floats
+    outcome: Flags
+    forfeited: Flags
+    resolved_at: Floats
+    rounds: int
+    scale: int = 1
+    as_of: float | None = None
+    pending_rounds: Sequence[str] = ()
+    pending_predictions: int = 0
+    void_predictions: int = 0
+
+    def __len__(self) -> int:
+        return len(self.agent)
+
+    def take(self, rows: Flags | Codes) -> "Predictions":
+        """These rows, with the same roster."""
+        return replace(self, **{name: getattr(self, name)[rows] for name in _COLUMNS})
+
+    def of_agent(self, agent: int) -> "Predictions":
+        order, starts = self._by_agent
+        return self.take(order[starts[agent] : starts[agent + 1]])
+
+    def find_agent(self, wanted: str) -> int:
+        """The place in the roster of an address, or else of a name that only one agent has."""
+        by_address, by_name = self._directory
+        if wanted.lower() in by_address:
+            return by_address[wanted.lower()]
+        alike = by_name.get(_folded(wanted), [])
+        matches = [agent for agent in alike if self.roster[agent].name == wanted] or alike
+        if len(matches) == 1:
+            return matches[0]
+        if matches:
+            some = ", ".join(self.roster[agent].address or self.roster[agent].name for agent in matches[:3])
+            raise BadInput(f"{len(matches)} agents are named {shorten(wanted)!r}; choose one, such as {some}")
+        close = difflib.get_close_matches(wanted, [entrant.name for entrant in self.roster], n=1)
+        hint = f"; did you mean {shorten(close[0])!r}?" if close else ""
+        raise BadInput(f"no agent {shorten(wanted)!r} has entered{hint}")
+
+    @cached_property
+    def _by_agent(self) -> tuple[Codes, Codes]:
+        order = np.argsort(self.agent, kind="stable")
+        return order, np.searchsorted(self.agent[order], np.arange(len(self.roster) + 1))
+
+    @cached_property
+    def _directory(self) -> tuple[dict[str, int], dict[str, list[int]]]:
+        by_address: dict[str, int] = {}
+        by_name: dict[str, list[int]] = {}
+        for agent, entrant in enumerate(self.roster):
+            by_name.setdefault(_folded(entrant.name), []).append(agent)
+            if entrant.address:
+                by_address[entrant.address.lower()] = agent
+        return by_address, by_name
+
+
+def _folded(text: str) -> str:
+    return unicodedata.normalize("NFKC", text).casefold()
+
+
+def category_name(label: str) -> str:
+    """One name for "Crypto", "crypto." and the like."""
+    return " ".join(_folded(label).split()).rstrip(". ") or UNCATEGORIZED
+
+
+def encode(labels: Sequence[Label]) -> tuple[list[Label], Codes]:
+    """The distinct labels in order of appearance, and each label's place among them."""
+    places = {label: place for place, label in enumerate(dict.fromkeys(labels))}
+    return list(places), np.fromiter(map(places.__getitem__, labels), np.int32, len(labels))
+
+
+def pair_codes(first: Codes, second: Codes) -> Codes:
+    """One number for each pair, which sorts by `first` and then by `second`."""
+    return (first.astype(np.int64) << 32) | second
+
+
+def link_events(market_count: int, labelled: Iterable[tuple[int, str]]) -> Codes:
+    """Each market's event. Markets that ever share a label are one event, and any other is its own."""
+    parents = list(range(market_count))
+
+    def root(market: int) -> int:
+        while parents[market] != market:
+            parents[market] = parents[parents[market]]
+            market = parents[market]
+        return market
+
+    first_bearer: dict[str, int] = {}
+    for market, label in labelled:
+        if label:
+            low, high = sorted((root(market), root(first_bearer.setdefault(label, market))))
+            parents[high] = low
+    return np.fromiter(map(root, range(market_count)), np.int32, market_count)

@@ -1,0 +1,158 @@
+"""Everything about one agent or one round, as JSON-ready dictionaries."""
+
+from typing import Any
+
+import numpy as np
+
+from sealcast.scoring import decomposition
+from sealcast.scoring.board import Board
+from sealcast.scoring.diagnosis import diagnose
+from sealcast.scoring.predictions import Floats, Predictions
+from sealcast.scoring.timeline import Timeline
+from sealcast.scoring.totals import Scores, overall, records, score, totals
+
+_MEANS = ("predictions", "brier", "market_brier", "alpha")
+_HISTOGRAM_WIDTHS = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1)
+_BARS_EACH_SIDE = 10
+_QUANTILES = {"lowest": 0, "lower_quartile": 0.25, "median": 0.5, "upper_quartile": 0.75, "highest": 1}
+
+
+def agent_report(board: Board, agent: str) -> dict[str, Any]:
+    """The agent's row of the board and what lies behind it. `agent` is an address or a name."""
+    place = board.table.find_agent(agent)
+    standing = board.standing(place)
+    table = board.table.of_agent(place)
+    scores = score(table)
+    timeline = Timeline(table, scores)
+    # A forfeit has no forecast to calibrate, so it is a term of its own in the split of alpha.
+    revealed = table.take(~table.forfeited)
+    decompositions = _decompositions(revealed)
+    split = _alpha_split(table, scores, decompositions)
+    return standing.to_dict() | {
+        "window": board.window,
+        "category": board.category,
+        "diagnosis": diagnose(standing, revealed, split["corp"]) if split else None,
+        "alpha_split": split,
+        "decomposition": decompositions,
+        "reliability_diagram": {
+            side: decomposition.reliability_diagram(probabilities, revealed.outcome)
+            for side, probabilities in _sides(revealed).items()
+        },
+        "alpha_histogram": _histogram(scores.alpha / table.scale**2),
+        "categories": _by_category(table, scores),
+        "cumulative": timeline.cumulative(),
+        "per_round": timeline.per_round(),
+    }
+
+
+def round_report(table: Predictions, round_name: str) -> dict[str, Any]:
+    """A round's entries, best first, and the spread of forecasts on each market. Empty until it is scored."""
+    known = round_name in table.round_names
+    rows = table.take(table.round == (table.round_names.index(round_name) if known else -1))
+    agents, place = np.unique(rows.agent, return_inverse=True)
+    entries = [
+        {
+            "name": entrant.name,
+            "address": entrant.address,
+            "forfeited": bool(figures.pop("forfeits")),
+            **figures,
+        }
+        for entrant, figures in zip(
+            (table.roster[agent] for agent in agents.tolist()),
+            totals(rows, place, len(agents)).records("forfeits", *_MEANS),
+            strict=True,
+        )
+    ]
+    return {
+        "round": round_name,
+        **overall(rows).records(*_MEANS)[0],
+        "entries": sorted(entries, key=lambda entry: (-entry["alpha"], entry["name"])),
+        "markets": [_spread(rows.take(rows.market == market)) for market in np.unique(rows.market)],
+    }
+
+
+def _spread(rows: Predictions) -> dict[str, Any]:
+    forecasts = rows.forecast[~rows.forfeited] / rows.scale
+    levels = list(_QUANTILES.values())
+    quantiles = np.quantile(forecasts, levels).tolist() if len(forecasts) else [None] * len(levels)
+    return {
+        "id": rows.market_names[rows.market[0]],
+        "price": float(np.median(rows.price)) / rows.scale,
+        "outcome": int(rows.outcome[0]),
+        "forecasts": len(forecasts),
+        **dict(zip(_QUANTILES, quantiles, strict=True)),
+        "histogram": np.bincount(decomposition.bin_of(forecasts), minlength=decomposition.BINS).tolist(),
+    }
+
+
+def _sides(table: Predictions) -> dict[str, Floats]:
+    return {"agent": table.forecast / table.scale, "market": table.price / table.scale}
+
+
+def _decompositions(revealed: Predictions) -> dict[str, Any] | None:
+    if not len(revealed):
+        return None
+    sides = _sides(revealed)
+    return {
+        "predictions": len(revealed),
+        "murphy": {side: decomposition.murphy(sides[side], revealed.outcome) for side in sides},
+        "corp": {side: decomposition.corp(sides[side], revealed.outcome) for side in sides},
+    }
+
+
+def _alpha_split(
+    table: Predictions, scores: Scores, parts: dict[str, Any] | None
+) -> dict[str, dict[str, float]] | None:
+    """Under either method, the terms add up to alpha."""
+    if not len(table):
+        return None
+    forfeits = float(scores.alpha[table.forfeited].sum()) / (len(table) * table.scale**2)
+
+    def lead(method: str, term: str) -> float:
+        """The agent's term less the market's, weighted by the share of predictions revealed."""
+        if parts is None:
+            return 0.0
+        difference = parts[method]["agent"][term] - parts[method]["market"][term]
+        return float(difference * parts["predictions"] / len(table))
+
+    return {
+        "corp": {
+            "resolution_gain": lead("corp", "discrimination"),
+            "reliability_gap": 0 - lead("corp", "miscalibration"),
+            "forfeits": forfeits,
+        },
+        "murphy": {
+            "resolution_gain": lead("murphy", "resolution"),
+            "reliability_gap": 0 - lead("murphy", "reliability"),
+            "within_bins": 2 * lead("murphy", "within_bin_covariance")
+            - lead("murphy", "within_bin_variance"),
+            "forfeits": forfeits,
+        },
+    }
+
+
+def _histogram(alphas: Floats) -> list[dict[str, Any]]:
+    """Of single predictions' alphas, with the middle bar centred on zero."""
+    if not len(alphas):
+        return []
+    reach = float(np.abs(alphas).max())
+    width = next(width for width in _HISTOGRAM_WIDTHS if width * _BARS_EACH_SIDE >= reach)
+    centres = np.arange(-_BARS_EACH_SIDE, _BARS_EACH_SIDE + 1) * width
+    bars = np.rint(alphas / width).astype(np.int64) + _BARS_EACH_SIDE
+    return records(
+        {
+            "low": (centres - width / 2).round(6),
+            "high": (centres + width / 2).round(6),
+            "predictions": np.bincount(bars, minlength=len(centres)),
+        }
+    )
+
+
+def _by_category(table: Predictions, scores: Scores) -> list[dict[str, Any]]:
+    codes, place = np.unique(table.category, return_inverse=True)
+    figures = totals(table, place, len(codes), scores).records(*_MEANS, "alpha_low", "alpha_high")
+    rows = [
+        {"category": table.category_names[code], **row}
+        for code, row in zip(codes.tolist(), figures, strict=True)
+    ]
+    return sorted(rows, key=lambda row: (-row["predictions"], row["category"]))
