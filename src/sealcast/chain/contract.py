@@ -60,6 +60,9 @@ class Transactor(Protocol):
     def transact(self, call: Call) -> Receipt:
         """Returns once the call is mined. Raises `Reverted` if it fails."""
 
+    def transact_all(self, calls: Sequence[Call]) -> list[Receipt]:
+        """The same for calls that do not depend on each other, without waiting in between."""
+
 
 class Reverted(SealcastError):
     def __init__(self, label: str, reason: str) -> None:
@@ -74,7 +77,7 @@ class Artifact:
     runtime: bytes
 
     def creation(self, label: str, *arguments: object) -> Call:
-        inputs = next((item["inputs"] for item in self.abi if item["type"] == "constructor"), [])
+        inputs = [field for item in self.abi if item["type"] == "constructor" for field in item["inputs"]]
         return Call(None, self.bytecode + encode(wire_types(inputs), arguments), f"deploying {label}")
 
 

@@ -1,4 +1,4 @@
-"""The deployment file: where an arena and its companions are. It holds no RPC address, which may be secret."""
+"""The deployment file: where an arena and its companions are. No RPC address: that may be secret."""
 
 import json
 from dataclasses import asdict, dataclass, fields
