@@ -1,0 +1,181 @@
+"""The work that anybody may do for a league: open envelopes, resolve, settle, forfeit and publish.
+
+The keeper stores nothing. Each step reads the chain and does what is still undone, so it can stop anywhere,
+and two keepers at once only waste a little gas.
+"""
+
+import logging
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import replace
+
+from sealcast.chain.contract import Call, Reverted, Transactor, simulate
+from sealcast.chain.drand import BeaconUnavailable, Drand
+from sealcast.chain.publisher import Publisher
+from sealcast.history.model import Entry, History, RoundHistory
+from sealcast.history.reader import LeagueReader
+from sealcast.protocol.envelope import unseal_opening
+from sealcast.protocol.primitives import Address
+from sealcast.protocol.signing import opens
+from sealcast.protocol.timelock import CannotOpen
+from sealcast.protocol.types import EntryState, Opening, Record
+
+# What a Polygon node promises to keep pending for one account.
+CALLS_IN_FLIGHT = 16
+
+_log = logging.getLogger(__name__)
+
+
+class Keeper:
+    """`reveal_early` puts openings on chain as soon as envelopes open, which costs more gas than waiting to
+    settle them. `publish_every` is the least time between two publications of one agent; None is never."""
+
+    def __init__(
+        self,
+        reader: LeagueReader,
+        transactor: Transactor,
+        drand: Drand,
+        *,
+        reveal_early: bool = False,
+        publish_every: int | None = 0,
+    ) -> None:
+        self._reader, self._arena, self._transactor, self._drand = reader, reader.arena, transactor, drand
+        self._reveal_early = reveal_early
+        self.publish_every = publish_every
+        # The key has the envelope too, since a reorg can put another one in the same place.
+        self._unsealed: dict[tuple[int, bytes, int, bytes], Opening | None] = {}
+        self._refused_publications: dict[Address, Record] = {}
+        self._beacon_problems: dict[int, str] = {}
+
+    def step(self) -> Counter[str]:
+        """Does all that can be done now, and counts the transactions by kind."""
+        sent: Counter[str] = Counter()
+        history = self._reader.refresh()
+        self._beacon_problems.clear()
+        for stage in (self._resolutions, self._openings, self._forfeits, self._publications):
+            if calls := list(stage(history)):
+                sent += self._send(calls)
+                history = self._reader.refresh()
+        # Only the verdicts on bad envelopes are needed again: the rest are on chain, or cheap to redo.
+        self._unsealed = {key: opening for key, opening in self._unsealed.items() if opening is None}
+        return sent
+
+    @property
+    def problems(self) -> list[str]:
+        """Why the last step left envelopes shut that were due."""
+        return list(self._beacon_problems.values())
+
+    def _resolutions(self, history: History) -> Iterator[Call]:
+        for past in history.rounds.values():
+            is_due = past.baseline and not past.resolved and history.time >= past.round.schedule.end
+            if is_due and self._would_pass(call := self._arena.resolve(past.round)):
+                yield call
+
+    def _openings(self, history: History) -> Iterator[Call]:
+        for past in history.rounds.values():
+            if past.resolved:
+                submit, done = self._arena.settle, {EntryState.SCORED}
+            elif past.baseline and self._reveal_early:
+                submit, done = self._arena.reveal, {EntryState.REVEALED}
+            else:
+                continue
+            for batch_id, entries in past.batches.items():
+                known = [
+                    (entry.index, opening)
+                    for entry in entries
+                    if entry.state not in done and (opening := self._opening_of(history, past, entry))
+                ]
+                if known:
+                    yield submit(past.round.id, past.packed_batch(batch_id), known)
+
+    def _forfeits(self, history: History) -> Iterator[Call]:
+        grace = history.league.terms.timing.grace
+        for past in history.rounds.values():
+            # While drand is down honest entries look hidden, so they get a second grace period.
+            wait = 2 * grace if past.round.id in self._beacon_problems else grace
+            if not past.resolved or history.time < past.resolved.time + wait:
+                continue
+            for batch_id, entries in past.batches.items():
+                sealed = [entry for entry in entries if entry.state == EntryState.COMMITTED]
+                if sealed and not any(self._opening_of(history, past, entry) for entry in sealed):
+                    yield self._arena.forfeit(past.round.id, past.packed_batch(batch_id))
+
+    def _publications(self, history: History) -> Iterator[Call]:
+        if self.publish_every is None:
+            return
+        publisher = Publisher(self._arena.rpc, history.league.terms.publisher)
+        for agent, record in history.records.items():
+            if agent not in history.identities or not self._is_worth_publishing(history, agent):
+                continue
+            if self._would_pass(call := publisher.publish(history.league.id, agent)):
+                yield call
+            else:
+                self._refused_publications[agent] = record
+
+    def _is_worth_publishing(self, history: History, agent: Address) -> bool:
+        record, last = history.records[agent], history.publications.get(agent)
+        if not record.settled or self._refused_publications.get(agent) == record:
+            return False
+        if last is None:
+            return True
+        # A new entry alone waits for its score: publishing costs ten times what the entry did.
+        has_news = last.record is None or replace(last.record, entries=record.entries) != record
+        return has_news and history.time >= last.step.time + (self.publish_every or 0)
+
+    def _opening_of(self, history: History, past: RoundHistory, entry: Entry) -> Opening | None:
+        if entry.opening or not entry.envelope:
+            return entry.opening
+        key = (past.round.id, entry.batch_id, entry.index, entry.envelope)
+        if key not in self._unsealed:
+            if (signature := self._beacon_signature(history, past)) is None:
+                return None
+            self._unsealed[key] = self._unseal(history, past, entry, signature)
+        return self._unsealed[key]
+
+    def _beacon_signature(self, history: History, past: RoundHistory) -> bytes | None:
+        number = past.round.schedule.beacon_round
+        if (
+            history.time < history.league.terms.beacon.time_of(number)
+            or past.round.id in self._beacon_problems
+        ):
+            return None
+        try:
+            return self._drand.signature(number)
+        except BeaconUnavailable as error:
+            self._beacon_problems[past.round.id] = problem = f"round {past.round.id} has to wait: {error}"
+            _log.warning("%s", problem)
+            return None
+
+    def _unseal(self, history: History, past: RoundHistory, entry: Entry, signature: bytes) -> Opening | None:
+        try:
+            opening = unseal_opening(signature, entry.envelope)
+            if opens(history.domain, past.round, entry.agent, entry.commitment, opening):
+                return opening
+            reason = "it does not hold what was committed"
+        except CannotOpen as error:
+            reason = str(error)
+        _log.warning(
+            "round %d: %s must reveal by hand, as its envelope is bad: %s", past.round.id, entry.agent, reason
+        )
+        return None
+
+    def _would_pass(self, call: Call) -> bool:
+        try:
+            simulate(self._arena.rpc, call, self._transactor.address)
+        except Reverted:
+            return False
+        return True
+
+    def _send(self, calls: list[Call]) -> Counter[str]:
+        sent: Counter[str] = Counter()
+        for start in range(0, len(calls), CALLS_IN_FLIGHT):
+            some = calls[start : start + CALLS_IN_FLIGHT]
+            try:
+                self._transactor.transact_all(some)
+            except Reverted as error:
+                _log.info("another keeper may have been first: %s", error)
+            else:
+                sent.update(call.label for call in some)
+        if sent:
+            _log.info("sent %s", ", ".join(f"{count} {label}" for label, count in sent.items()))
+        return sent

@@ -1,0 +1,145 @@
+import threading
+from dataclasses import replace
+
+import pytest
+
+from sealcast.chain.drand import Drand
+from sealcast.history.reader import LeagueReader
+from sealcast.operator.keeper import Keeper
+from sealcast.protocol.envelope import seal_opening
+from sealcast.protocol.signing import sign_commit
+from sealcast.protocol.types import EntryState, Record
+from sealcast.service import serving
+from tests.support.league import PlayedLeague, address, key_of, played_league
+
+
+@pytest.fixture(scope="module")
+def first_league():
+    with played_league() as league, serving(league.beacon.app()) as beacon_url:
+        yield league, beacon_url
+
+
+@pytest.fixture
+def league(first_league):
+    first, beacon_url = first_league
+    league = PlayedLeague(first.chain, first.contracts)
+    league.beacon_url = beacon_url
+    return league
+
+
+def keeper_of(league, name="keeper", path="", **options):
+    reader = LeagueReader(league.rpc, league.arena.address, league.id)
+    drand = Drand(league.terms.beacon, [league.beacon_url + path])
+    return Keeper(reader, league.chain.account(address(name)), drand, **options)
+
+
+def ended_round(league, outcomes=(True, False)):
+    round_ = league.open(2)
+    league.commit(round_, {"ann": [9000, 2000], "bob": [5000, 5000]}, timelocked=True)
+    league.baseline(round_, [6000, 4000])
+    league.report(round_, outcomes)
+    league.chain.travel_to(round_.schedule.end)
+    return round_
+
+
+def states(league, round_):
+    return {entry.agent: entry.state for entry in league.history().rounds[round_.id].entries.values()}
+
+
+def pass_grace(league):
+    league.chain.travel_to(league.chain.now() + league.terms.timing.grace)
+
+
+ANN_SCORED = Record(1, 1, 0, 2, 1000**2 + 2000**2, 2 * 4000**2)
+
+
+def test_scores_and_publishes_agents_that_never_came_back(league):
+    league.register("ann")
+    ended_round(league)
+    keeper = keeper_of(league)
+
+    assert keeper.step() == {"resolve": 1, "settle": 1, "publish": 1}
+
+    assert league.arena.records(league.id, [address("ann")])[address("ann")] == ANN_SCORED
+    assert league.history().publications[address("ann")].record == ANN_SCORED
+    assert not keeper.step()
+
+
+def test_waits_for_an_unresolved_market_until_the_expiry(league):
+    round_ = ended_round(league, (True, None))
+    keeper = keeper_of(league)
+    assert not keeper.step()
+
+    league.chain.travel_to(round_.schedule.expiry)
+    keeper.step()
+
+    assert league.history().records[address("ann")].predictions == 1
+
+
+def test_a_bad_envelope_harms_only_its_own_entry_which_can_be_revealed_by_hand(league):
+    round_ = league.open(2)
+    good = league.sign(round_, "ann", [9000, 2000], timelocked=True)
+    commits, beacon = [good], league.terms.beacon
+    for name in ("junk", "copy", "late", "other"):
+        league.sign(round_, name, [1, 2])
+        opening = league.openings[round_.id, address(name)]
+        envelope = {
+            "junk": b"\x01" + bytes(200),
+            "copy": good.envelope,
+            "late": seal_opening(beacon.public_key, round_.schedule.beacon_round + 1, opening),
+            "other": seal_opening(
+                beacon.public_key, round_.schedule.beacon_round, replace(opening, salt=bytes(32))
+            ),
+        }[name]
+        commits.append(sign_commit(key_of(name), league.arena.domain, round_, opening, envelope))
+    league.send(league.arena.commit(round_.id, commits))
+    league.baseline(round_)
+    league.resolve(round_, [True, False])
+    pass_grace(league)
+
+    keeper_of(league).step()
+    assert list(states(league, round_).values()) == [EntryState.SCORED] + [EntryState.FORFEITED] * 4
+
+    league.settle(round_)
+    assert set(states(league, round_).values()) == {EntryState.SCORED}
+
+
+def test_forfeits_late_while_drand_is_down_and_mends_it_afterwards(league):
+    round_ = ended_round(league)
+    cut_off = keeper_of(league, path="/nowhere")
+    cut_off.step()
+    pass_grace(league)
+    assert not cut_off.step()
+    assert f"round {round_.id} has to wait" in cut_off.problems[0]
+
+    pass_grace(league)
+    assert cut_off.step() == {"forfeit": 1}
+
+    keeper_of(league).step()
+    assert league.history().records[address("ann")] == ANN_SCORED
+
+
+def test_reveals_early_only_when_asked_and_once_the_beacon_is_out(league):
+    round_ = league.open(2)
+    league.commit(round_, {"ann": [9000, 2000]}, timelocked=True)
+    league.baseline(round_)
+    eager = keeper_of(league, reveal_early=True)
+    assert not eager.step()
+
+    league.chain.travel_to(league.terms.beacon.time_of(round_.schedule.beacon_round))
+    assert not keeper_of(league).step()
+    assert eager.step() == {"reveal": 1}
+
+
+def test_two_keepers_finish_a_round_that_another_left_between_resolving_and_settling(league):
+    round_ = ended_round(league)
+    league.send(league.arena.resolve(round_))
+    assert league.history().records[address("ann")] == Record(entries=1)
+
+    threads = [threading.Thread(target=keeper_of(league, name).step) for name in ("one", "two")]
+    for thread in threads:
+        thread.start()
+    for thread in threads:
+        thread.join()
+
+    assert league.arena.records(league.id, [address("ann")])[address("ann")] == ANN_SCORED
