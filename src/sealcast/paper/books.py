@@ -1,0 +1,182 @@
+"""Paper books derived from a league's sealed forecasts, and so from its logs alone."""
+
+import heapq
+from collections.abc import Iterable, Iterator
+from decimal import Decimal
+from functools import cache
+from typing import Any, NamedTuple
+
+from sealcast.errors import BadInput
+from sealcast.history.model import History, RoundHistory
+from sealcast.paper import baselines
+from sealcast.paper.ledger import PREDICTION, Trade, Trader
+from sealcast.paper.metrics import drawdowns
+from sealcast.paper.money import ZERO
+from sealcast.paper.ranking import DEFAULT_WINDOW, iso_time, rank
+from sealcast.protocol.types import CERTAIN
+from sealcast.text import shorten
+
+CAPITAL = 50_000
+STAKE = 10
+_PLACES = 6
+_LOSS = Decimal(-STAKE)
+RULE = {
+    "currency": "mUSD",
+    "capital": CAPITAL,
+    "stake": STAKE,
+    "rule": "buy the side of the edge at the baseline price; no edge, no trade; a forfeit loses its stakes",
+}
+
+
+class _Call(NamedTuple):
+    """A trader's forecasts in a round, by market position. None is a forecast that is still sealed."""
+
+    past: RoundHistory
+    forecasts: Iterable[tuple[int, int | None]]
+    forfeited: bool = False
+
+
+class _Bet(NamedTuple):
+    past: RoundHistory
+    position: int
+    forecast: int | None
+    trade: Trade
+
+
+def league_board(history: History, window: str = DEFAULT_WINDOW, model: str | None = None) -> dict[str, Any]:
+    """The ranking of every agent's book and the mechanical baselines', as of the history's last block."""
+    books = ((trader, [bet.trade for bet in _bets(calls)]) for trader, calls in _traders(history))
+    terms = history.league.terms
+    league = {"id": history.league.id, "name": terms.name, "kind": terms.kind.name.lower()}
+    return {**rank(books, "league", history.time, window, model), "league": league, "books": RULE}
+
+
+def league_book(history: History, agent: str) -> dict[str, Any]:
+    """One book's trades and its curve of realized equity. `agent` is an address or a baseline's name."""
+    for trader, calls in _traders(history):
+        if (trader.address or trader.name).lower() == agent.lower():
+            bets = list(_bets(calls))
+            return {**vars(trader), **RULE, **_curve(history, bets), "trades": [_bet_row(b) for b in bets]}
+    raise BadInput(f"no book belongs to {shorten(agent)!r}: give an agent's address or a baseline's name")
+
+
+def _traders(history: History) -> Iterator[tuple[Trader, Iterable[_Call]]]:
+    rounds = [past for past in history.rounds.values() if past.baseline]
+    rounds.sort(key=_staked_at)
+    entered: dict[str, list[RoundHistory]] = {agent: [] for agent in history.records}
+    for past in rounds:
+        for address in past.entries:
+            entered[address].append(past)
+    for address in history.records:
+        identity = history.identities.get(address)
+        trader = Trader(history.name_of(address), (identity and identity.model) or None, address)
+        yield trader, _agent_calls(address, entered[address])
+    picked = baselines.picks(rounds)
+    for name in baselines.FORECASTS:
+        yield Trader(name, mechanical=True), _baseline_calls(name, rounds, picked)
+
+
+def _agent_calls(address: Any, rounds: list[RoundHistory]) -> Iterator[_Call]:
+    for past in rounds:
+        entry = past.entries[address]
+        forecasts = entry.opening.probabilities if entry.opening else [None] * len(past.prices)
+        yield _Call(past, enumerate(forecasts), entry.forfeited is not None)
+
+
+def _baseline_calls(name: str, rounds: list[RoundHistory], picked: dict[int, int]) -> Iterator[_Call]:
+    for past in rounds:
+        if (position := picked.get(past.round.id)) is not None:
+            key = "0x" + past.round.markets[position].id.hex()
+            forecast = baselines.FORECASTS[name](key, past.prices[position], _staked_at(past))
+            yield _Call(past, [(position, forecast)])
+
+
+def _bets(calls: Iterable[_Call]) -> Iterator[_Bet]:
+    """Stakes leave the book at the baseline and come back at resolution. A book can't go below zero."""
+    cash = Decimal(CAPITAL)
+    payouts: list[tuple[float, Decimal]] = []
+    for call in calls:
+        past = call.past
+        while payouts and payouts[0][0] <= _staked_at(past):
+            cash += heapq.heappop(payouts)[1]
+        payout = ZERO
+        for position, forecast in call.forecasts:
+            if cash >= STAKE and (trade := _trade(call, position, forecast)):
+                cash -= STAKE
+                payout += STAKE + trade.pnl
+                yield _Bet(past, position, forecast, trade)
+        if past.resolved:
+            heapq.heappush(payouts, (past.resolved.time, payout))
+
+
+def _trade(call: _Call, position: int, forecast: int | None) -> Trade | None:
+    past = call.past
+    price = past.prices[position]
+    if price > CERTAIN:
+        return None
+    # Nothing can be bought at a price of zero.
+    if forecast is not None and (forecast == price or price in (0, CERTAIN)):
+        return None
+    if not past.resolved:
+        return Trade(PREDICTION, False, ZERO, _staked_at(past))
+    truth = past.truths[position]
+    if truth is None:
+        return Trade(PREDICTION, True, ZERO, past.resolved.time)
+    if forecast is None:
+        # Until the grace period ends and somebody forfeits it, the loss is open PnL.
+        return Trade(PREDICTION, call.forfeited, _LOSS, past.resolved.time)
+    won = (forecast > price) == bool(truth)
+    return Trade(
+        PREDICTION, True, _winnings(_price_paid(forecast, price)) if won else _LOSS, past.resolved.time
+    )
+
+
+def _price_paid(forecast: int, price: int) -> int:
+    return price if forecast > price else CERTAIN - price
+
+
+@cache
+def _winnings(price_paid: int) -> Decimal:
+    return Decimal(STAKE * (CERTAIN - price_paid) * 10**_PLACES // price_paid).scaleb(-_PLACES)
+
+
+def _staked_at(past: RoundHistory) -> int:
+    assert past.baseline
+    return past.baseline.time
+
+
+def _curve(history: History, bets: list[_Bet]) -> dict[str, Any]:
+    equity = Decimal(CAPITAL)
+    points: dict[float, float] = {history.created.time: CAPITAL}
+    for trade in sorted((bet.trade for bet in bets if bet.trade.closed), key=lambda trade: trade.time):
+        equity += trade.pnl
+        points[trade.time] = float(equity)
+    values = list(points.values())
+    falls = drawdowns(values, CAPITAL)
+    return {
+        "final_value": values[-1],
+        "max_drawdown": min(falls),
+        "times": [iso_time(time) for time in points],
+        "values": values,
+        "drawdowns": falls,
+    }
+
+
+def _bet_row(bet: _Bet) -> dict[str, Any]:
+    market, price, forecast = (
+        bet.past.round.markets[bet.position],
+        bet.past.prices[bet.position],
+        bet.forecast,
+    )
+    return {
+        "round": bet.past.round.id,
+        "market": "0x" + market.id.hex(),
+        "question": market.question,
+        "baseline": price / CERTAIN,
+        "forecast": None if forecast is None else forecast / CERTAIN,
+        "side": None if forecast is None else market.outcomes[forecast < price],
+        "price": None if forecast is None else _price_paid(forecast, price) / CERTAIN,
+        "status": "closed" if bet.trade.closed else "open",
+        "pnl": float(bet.trade.pnl),
+        "time": iso_time(bet.trade.time),
+    }

@@ -1,0 +1,100 @@
+"""Runs a strategy, then runs it again to check it: once unchanged, and with the future altered."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from datetime import date, timedelta
+from functools import cached_property, partial
+from pathlib import Path
+
+from sealcast.llm.conversation import Model
+from sealcast.paper import llm_strategy
+from sealcast.paper.engine import Decide, Starter, Walk, decision_days, walk
+from sealcast.paper.market import Bars, anomalies, by_day, with_altered_future
+from sealcast.paper.orders import normalize
+from sealcast.paper.record import Checks, Decision, ModelReply, Run, StrategyFacts, Terms
+from sealcast.paper.strategies import BUILT_IN, buy_and_hold
+from sealcast.paper.user_code import UserStrategy
+from sealcast.paper.view import Lookout, View
+
+_CUTS = 4
+_LONGEST_CLOSURE = timedelta(days=4)
+
+
+class Judge:
+    """Holds what all the strategies under one set of terms share."""
+
+    def __init__(self, terms: Terms, bars: Bars) -> None:
+        self.terms = terms
+        self.bars = bars
+        self._calendar = by_day(bars, terms.start)
+
+    def built_in(self, facts: StrategyFacts) -> Run:
+        return self.judge(facts, _plain(BUILT_IN[facts.reference]))
+
+    def llm(self, facts: StrategyFacts, model: Model | None, recorded: Sequence[ModelReply] = ()) -> Run:
+        """Only the first walk asks the model. The checks replay its replies, so they cost nothing."""
+        replies = list(recorded)
+        models = iter([model])
+
+        def start(_: Lookout) -> Decide:
+            return partial(llm_strategy.decide_with, llm_strategy.Tape(replies, next(models, None)))
+
+        run = self.judge(replace(facts, prompt_version=llm_strategy.PROMPT_VERSION), start)
+        return replace(run, replies=tuple(replies))
+
+    def code(self, facts: StrategyFacts, folder: Path, bars_path: Path) -> Run:
+        with UserStrategy(facts.reference, folder, bars_path, float(facts.decision_seconds)) as strategy:
+            run = self.judge(facts, strategy.start)
+        return replace(run, strategy=replace(facts, source_hash=strategy.source_hash))
+
+    def judge(self, facts: StrategyFacts, start: Starter) -> Run:
+        again = partial(walk, start, self.terms, seed=facts.seed, strict=facts.strict)
+        first = again(self.bars)
+        reproducible = None if first.failure else again(self.bars) == first
+        cuts = []
+        changed_on = None
+        for cut, altered in self._altered_futures if reproducible else ():
+            cuts.append(cut)
+            if changed_on := _first_change(first, again(altered, until=cut), cut):
+                break
+        checks = Checks(
+            failure=first.failure,
+            bars_present=sum(len(bars) for bars in self._calendar.values()),
+            bars_expected=len(self._calendar) * len(self.bars),
+            days_outside_data=self._days_outside_data(),
+            anomalies=tuple(anomalies(self.bars, self.terms.start)),
+            look_aheads=first.look_aheads,
+            reproducible=reproducible,
+            future_altered_on=tuple(cuts),
+            decision_changed_on=changed_on,
+        )
+        benchmark = tuple(day.value for day in self._benchmark.days)
+        return Run(facts.reference, facts, self.terms, first.days, benchmark, first.last_prices, (), checks)
+
+    @cached_property
+    def _benchmark(self) -> Walk:
+        """Bought once, at the same fill and the same cost as any strategy."""
+        return walk(_plain(buy_and_hold), replace(self.terms, universe=(self.terms.benchmark,)), self.bars)
+
+    @cached_property
+    def _altered_futures(self) -> list[tuple[date, Bars]]:
+        """Cut on decision days, since a peek of one day shows only in the decision just before the cut."""
+        days = decision_days(self._calendar, self.terms.cadence)
+        cuts = sorted({days[(len(days) - 1) * part // (_CUTS - 1)] for part in range(_CUTS)})
+        return [(cut, with_altered_future(self.bars, cut)) for cut in cuts]
+
+    def _days_outside_data(self) -> int:
+        gaps = (min(self._calendar) - self.terms.start, self.terms.end - max(self._calendar))
+        return sum(gap.days for gap in gaps if gap > _LONGEST_CLOSURE)
+
+
+def _plain(function: Callable[[View], object]) -> Starter:
+    return lambda _: lambda view: Decision(normalize(function(view), view.universe, view.positions))
+
+
+def _first_change(original: Walk, altered: Walk, cut: date) -> date | None:
+    decisions = {day.date: day.decision for day in altered.days}
+    changed = (
+        day.date for day in original.days if day.date <= cut and day.decision != decisions.get(day.date)
+    )
+    return next(changed, None)

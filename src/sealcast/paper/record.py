@@ -1,0 +1,246 @@
+"""The run record: what it holds, how it is hashed, and how it is saved and read."""
+
+import os
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from datetime import date
+from decimal import Decimal
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, Literal
+
+from pydantic import AfterValidator, Field, PlainSerializer, TypeAdapter, ValidationError
+from pydantic_core import from_json
+
+from sealcast.attestation import canonical_json, checked_signer, document_hash, sign_hash
+from sealcast.errors import BadInput, SealcastError
+from sealcast.files import MEGABYTE, read_text, write_atomically
+from sealcast.paper.market import Anomaly
+from sealcast.paper.money import decimal_text
+
+if TYPE_CHECKING:
+    from eth_account.signers.local import LocalAccount
+
+FORMAT = "sealcast-paper-run"
+VERSION = 1
+MAX_RECORD_BYTES = 256 * MEGABYTE
+_PURPOSE = "paper run"
+
+
+def _bounded(amount: Decimal) -> Decimal:
+    if abs(amount.adjusted()) > 60:
+        raise ValueError("the amount is out of range")
+    return amount
+
+
+Amount = Annotated[Decimal, AfterValidator(_bounded), PlainSerializer(decimal_text)]
+Cadence = Literal["daily", "weekly", "monthly"]
+FillAt = Literal["open", "close"]
+
+
+@dataclass(frozen=True)
+class Terms:
+    """Runs are comparable only if all of these are the same."""
+
+    data_hash: str
+    benchmark: str
+    universe: tuple[str, ...]
+    start: date
+    end: date
+    capital: Annotated[Amount, Field(gt=0)]
+    cadence: Cadence
+    cost_bps: Annotated[Amount, Field(ge=0, le=1000)]
+    fill: FillAt
+
+
+@dataclass(frozen=True)
+class StrategyFacts:
+    kind: Literal["built-in", "llm", "code"]
+    reference: str
+    seed: int
+    strict: bool
+    decision_seconds: Annotated[Amount, Field(gt=0, le=86_400)]
+    source_hash: str | None = None
+    model: str | None = None
+    prompt_version: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Order:
+    """Hold `amount` of the portfolio ("weight"), or trade that many "shares" or that much "value".
+
+    A negative amount sells.
+    """
+
+    symbol: str
+    kind: Literal["weight", "shares", "value"]
+    amount: Amount
+
+
+@dataclass(frozen=True, slots=True)
+class Decision:
+    orders: tuple[Order, ...] = ()
+    note: str = ""
+    # The model gave no usable answer, so the portfolio stayed as it was.
+    missed: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Fill:
+    """`shares` is negative for a sale. `trimmed` says that cash or the holding didn't cover the order."""
+
+    symbol: str
+    shares: Amount
+    price: Amount
+    cost: Amount
+    trimmed: bool
+
+
+@dataclass(frozen=True, slots=True)
+class Day:
+    """The decision before the day's bar, its fills, and the portfolio at its close."""
+
+    date: date
+    decision: Decision | None
+    fills: tuple[Fill, ...]
+    cash: Amount
+    positions: dict[str, Amount]
+    value: Annotated[Amount, Field(gt=0)]
+
+
+@dataclass(frozen=True)
+class ModelReply:
+    request_hash: str
+    text: str
+    error: Literal["missed", "fatal"] | None = None
+
+
+@dataclass(frozen=True)
+class LookAheadAttempt:
+    date: date
+    asked_for: str
+
+
+@dataclass(frozen=True)
+class Checks:
+    """What the validity grade is made from. None means that the check wasn't reached."""
+
+    failure: str | None
+    bars_present: int
+    bars_expected: Annotated[int, Field(gt=0)]
+    days_outside_data: int
+    anomalies: tuple[Anomaly, ...]
+    look_aheads: tuple[LookAheadAttempt, ...]
+    reproducible: bool | None
+    future_altered_on: tuple[date, ...]
+    decision_changed_on: date | None
+
+
+@dataclass(frozen=True)
+class Run:
+    name: str
+    strategy: StrategyFacts
+    terms: Terms
+    days: tuple[Day, ...]
+    benchmark_values: Annotated[tuple[Annotated[Amount, Field(gt=0)], ...], Field(min_length=1)]
+    last_prices: dict[str, Amount]
+    replies: tuple[ModelReply, ...]
+    checks: Checks
+
+
+@dataclass(frozen=True)
+class Record:
+    """A run with its hashes. The paths are hints for finding the bars and the code, and aren't hashed."""
+
+    run: Run
+    hashes: dict[str, str]
+    signer: str | None
+    path: Path
+    bars_path: Path
+    code_folder: Path
+
+
+class AlteredRecord(SealcastError):
+    """The record's content is not what its hashes or its signature say."""
+
+
+_RUN = TypeAdapter(Run)
+
+
+def hashes_of(run: Mapping[str, Any]) -> dict[str, str]:
+    days = run["days"]
+    outputs = {
+        "decisions": document_hash([[day["date"], day["decision"]] for day in days]),
+        "fills": document_hash([[day["date"], day["fills"]] for day in days]),
+        "states": document_hash([[day["date"], day["cash"], day["positions"], day["value"]] for day in days]),
+    }
+    return {
+        **outputs,
+        "output": document_hash(outputs),
+        "terms": document_hash(run["terms"]),
+        "fingerprint": document_hash({"strategy": run["strategy"], "terms": run["terms"]}),
+        "record": document_hash({"format": FORMAT, "version": VERSION, "run": run}),
+    }
+
+
+def save_record(
+    run: Run, folder: Path, bars_path: Path, code_folder: Path, account: "LocalAccount | None" = None
+) -> Record:
+    """The file's name holds the record's hash, so a different run never overwrites an earlier one."""
+    body = _RUN.dump_python(run, mode="json")
+    hashes = hashes_of(body)
+    places = {"bars": bars_path, "code": code_folder}
+    document = {
+        "format": FORMAT,
+        "version": VERSION,
+        "run": body,
+        "hashes": hashes,
+        "paths": {key: os.path.relpath(place.resolve(), folder.resolve()) for key, place in places.items()},
+        "attestation": sign_hash(account, _PURPOSE, hashes["record"]) if account else None,
+    }
+    stem = re.sub(r"[^A-Za-z0-9_]+", "-", run.name).strip("-")[:80]
+    signed = f"-{account.address[2:8].lower()}" if account else ""
+    path = folder / f"{stem}-{hashes['record'][2:10]}{signed}.json"
+    write_atomically(path, canonical_json(document))
+    return Record(run, hashes, account.address if account else None, path, bars_path, code_folder)
+
+
+def read_record(path: Path) -> Record:
+    text = read_text(path, MAX_RECORD_BYTES)
+    try:
+        document = from_json(text, allow_inf_nan=False)
+    except ValueError as error:
+        raise BadInput(f"{path}: not JSON, or cut short ({error})") from None
+    if not isinstance(document, dict) or document.get("format") != FORMAT:
+        raise BadInput(f"{path} is not a run record")
+    if document.get("version") != VERSION:
+        raise BadInput(f"{path} is not a version {VERSION} run record: upgrade Sealcast to read it")
+    try:
+        run = _RUN.validate_python(document["run"])
+        hashes = hashes_of(document["run"])
+        bars, code = ((path.parent / document["paths"][key]).resolve() for key in ("bars", "code"))
+    except ValidationError as error:
+        first = error.errors()[0]
+        raise BadInput(f"{path}, {'.'.join(map(str, ('run', *first['loc'])))}: {first['msg']}") from None
+    except (KeyError, TypeError, ValueError):
+        raise BadInput(f"{path}: the record's run or paths are missing or malformed") from None
+    if document.get("hashes") != hashes:
+        raise AlteredRecord(f"{path} was changed after it was written: its hashes don't match")
+    signer = None
+    if (attestation := document.get("attestation")) is not None:
+        try:
+            signer = checked_signer(attestation, _PURPOSE, hashes["record"])
+        except BadInput as error:
+            raise AlteredRecord(f"{path}: {error}") from None
+    return Record(run, hashes, signer, path, bars, code)
+
+
+def record_paths(places: Sequence[Path]) -> list[Path]:
+    """Files as they are named, and the JSON files of folders."""
+    paths = []
+    for place in places:
+        found = sorted(place.glob("*.json")) if place.is_dir() else [place]
+        if not found:
+            raise BadInput(f"{place} holds no run records")
+        paths += found
+    return paths
