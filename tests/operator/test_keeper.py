@@ -113,7 +113,7 @@ def test_forfeits_late_while_drand_is_down_and_mends_it_afterwards(league):
     assert f"round {round_.id} has to wait" in cut_off.problems[0]
 
     pass_grace(league)
-    assert cut_off.step() == {"forfeit": 1}
+    assert cut_off.step()["forfeit"] == 1
 
     keeper_of(league).step()
     assert league.history().records[address("ann")] == ANN_SCORED

@@ -1,0 +1,29 @@
+"""Markets whose outcomes are known, grouped into rounds, with the forecasts that were made for them."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+
+from sealcast.protocol.types import Market
+
+
+@dataclass(frozen=True)
+class PastMarket:
+    market: Market  # as it stood at the cutoff, with its price then
+    happened: bool
+    priced_at: int | None = None
+    answers: dict[str, float] = field(default_factory=dict)  # by forecaster
+
+
+@dataclass(frozen=True)
+class PastRound:
+    name: str
+    cutoff: int | None
+    markets: list[PastMarket]
+
+
+@dataclass
+class LeftOut:
+    """What a reader did not use, and why."""
+
+    files: list[tuple[str, str]] = field(default_factory=list)
+    counts: Counter[str] = field(default_factory=Counter)

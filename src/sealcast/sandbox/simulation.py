@@ -1,0 +1,101 @@
+"""Simulated markets and forecasters. The same seed gives the same league.
+
+A market's price is uniform on 3% to 97%. The truth differs from it by a hidden error in log-odds. A skilled
+forecaster sees that error through noise; an unskilled one adds noise to the price and sees nothing.
+"""
+
+import itertools
+import math
+import random
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from sealcast.agents.builtin import builtin_forecasters
+from sealcast.protocol.primitives import keccak
+from sealcast.protocol.scores import to_basis_points
+from sealcast.protocol.signing import text_hash
+from sealcast.protocol.types import LeagueKind, Market
+from sealcast.sandbox.script import BUILTIN_AGENTS, Script, ScriptedAgent, ScriptedRound
+
+# Standard deviations in log-odds.
+MARKET_ERROR = 0.8
+SKILLED_NOISES = (0.4, 0.7, 1.0)
+TRACKING_NOISE = 0.6
+
+RULES = "Simulated markets, prices and outcomes, drawn from a seed. Nothing here is a real event."
+HIDER = "hider"
+
+_QUESTIONS = {
+    "crypto": ("Will token {n} close the week higher?", "Will network {n} ship its upgrade on time?"),
+    "geopolitics": ("Will summit {n} end in an agreement?", "Will the incumbent win election {n}?"),
+    "sports": ("Will the home side win match {n}?", "Will the top seed reach final {n}?"),
+    "economics": ("Will inflation report {n} beat its forecast?", "Will the bank cut rates at meeting {n}?"),
+}
+
+
+@dataclass(frozen=True)
+class SimulatedMarket:
+    market: Market
+    price: float
+    hidden_error: float
+    happened: bool
+
+
+def simulate_market(seed: int, number: int) -> SimulatedMarket:
+    draws = random.Random(f"market {seed} {number}")
+    price, hidden_error = round(draws.uniform(0.03, 0.97), 3), draws.gauss(0, MARKET_ERROR)
+    happened = draws.random() < _shifted(price, hidden_error)
+    category = draws.choice(sorted(_QUESTIONS))
+    market = Market(
+        id=keccak(f"simulated {seed} {number}".encode()),
+        question="Simulated: " + draws.choice(_QUESTIONS[category]).format(n=number),
+        end=0,
+        category=category,
+        event=f"simulated-{number}",
+        volume=int(draws.lognormvariate(11, 1)),
+        rules_hash=text_hash(RULES),
+        rules=RULES,
+        price=price,
+    )
+    return SimulatedMarket(market, price, hidden_error, happened)
+
+
+def demo_script(round_count: int, market_count: int, agent_count: int, seed: int) -> Script:
+    simulated = list(itertools.islice(_simulated_agents(), max(0, agent_count - len(BUILTIN_AGENTS))))
+    builtins = dict(list(builtin_forecasters(seed).items())[:agent_count])
+    rounds = []
+    for first in range(1, round_count * market_count + 1, market_count):
+        drawn = [simulate_market(seed, number) for number in range(first, first + market_count)]
+        markets = [simulated_market.market for simulated_market in drawn]
+        forecasts = {name: forecaster(markets) for name, forecaster in builtins.items()}
+        reasoning = {}
+        for agent, noise in simulated:
+            draws = random.Random(f"agent {seed} {agent.name} {first}")
+            forecasts[agent.name] = [_forecast(market, noise, draws) for market in drawn]
+            reasoning[agent.name] = f"Simulated reasoning. {agent.description}"
+        in_points = {name: [*map(to_basis_points, forecast)] for name, forecast in forecasts.items()}
+        rounds.append(ScriptedRound(markets, [market.happened for market in drawn], in_points, reasoning))
+    agents = BUILTIN_AGENTS[:agent_count] + [agent for agent, _ in simulated]
+    return Script(f"Simulated demo, seed {seed}", RULES, LeagueKind.SIMULATED, agents, rounds)
+
+
+def _simulated_agents() -> Iterator[tuple[ScriptedAgent, float | None]]:
+    """Each with the noise through which it sees the market's error, or None if it sees nothing."""
+    for number in itertools.count(1):
+        skilled = ScriptedAgent(f"skilled-{number}", "Sees part of each market's error.", "simulated")
+        yield skilled, SKILLED_NOISES[(number - 1) % len(SKILLED_NOISES)]
+        if number == 1:
+            description = "Tracks the market with noise, and reveals only the rounds that it won."
+            yield ScriptedAgent(HIDER, description, "simulated", hides_bad_rounds=True), None
+        yield ScriptedAgent(f"noisy-{number}", "Tracks the market with noise.", "simulated"), None
+
+
+def _forecast(market: SimulatedMarket, noise: float | None, draws: random.Random) -> float:
+    if noise is None:
+        return _shifted(market.price, draws.gauss(0, TRACKING_NOISE))
+    trust = MARKET_ERROR**2 / (MARKET_ERROR**2 + noise**2)
+    return _shifted(market.price, trust * draws.gauss(market.hidden_error, noise))
+
+
+def _shifted(probability: float, log_odds: float) -> float:
+    return 1 / (1 + (1 / probability - 1) * math.exp(-log_odds))
