@@ -21,6 +21,9 @@ class Deployment:
     ctf: Address
     identity_registry: Address
     reputation_registry: Address
+    # Polymarket's V2 modules, if the resolver reads them.
+    binary_module: Address | None = None
+    neg_risk_module: Address | None = None
 
     def save(self, path: Path) -> None:
         document = {"format": FORMAT, "version": VERSION, **asdict(self)}
@@ -35,7 +38,9 @@ class Deployment:
             raise BadInput(f"{path} is not of version {VERSION}, the one that this release reads")
         if type(document.get("chain_id")) is not int:
             raise BadInput(f"{path}: chain_id must be a whole number")
-        names = [field.name for field in fields(cls) if field.name != "chain_id"]
-        return cls(
-            document["chain_id"], *(parse_address(document.get(name), f"{path}: {name}") for name in names)
-        )
+        addresses = {
+            field.name: parse_address(document.get(field.name), f"{path}: {field.name}")
+            for field in fields(cls)[1:]
+            if field.default is not None or document.get(field.name) is not None
+        }
+        return cls(document["chain_id"], **addresses)

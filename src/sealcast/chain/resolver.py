@@ -12,17 +12,32 @@ YES_PAYOUTS = (1, 0)
 NO_PAYOUTS = (0, 1)
 SPLIT_PAYOUTS = (1, 1)
 
+RESOLVER_ARTIFACTS = ("CtfResolver", "PolymarketResolver")
+BINARY_MODULE, NEG_RISK_MODULE = 1, 2
+_ZERO_BITS = (2**80 - 1) << 24 | 0xFF
+
 
 class Resolver:
     def __init__(self, rpc: Rpc, address: Address) -> None:
         self.address = address
-        self.contract = Contract(rpc, address, artifact("CtfResolver").abi)
+        self.contract = Contract(rpc, address, artifact("PolymarketResolver").abi)
 
     def status(self, market_id: bytes, block: BlockId = "latest") -> MarketStatus:
         return MarketStatus(self.contract.read("status", market_id, block=block))
 
     def ctf(self) -> "ConditionalTokens":
         return ConditionalTokens(self.contract.rpc, parse_address(self.contract.read("ctf")))
+
+    def modules(self) -> tuple[Address, Address]:
+        """The binary and the neg-risk module. Only a PolymarketResolver has them."""
+        read = self.contract.read
+        return parse_address(read("binaryModule")), parse_address(read("negRiskModule"))
+
+
+def module_of(market_id: bytes) -> int | None:
+    """The Polymarket V2 module that an id belongs to, by PolymarketResolver's rule. None means the CTF."""
+    is_position = int.from_bytes(market_id) & _ZERO_BITS == 0
+    return market_id[0] if is_position and market_id[0] in (BINARY_MODULE, NEG_RISK_MODULE) else None
 
 
 def condition_id(oracle: Address, question_id: bytes) -> bytes:
@@ -53,6 +68,9 @@ class ConditionalTokens:
 
     def prepare(self, oracle: Address, question_id: bytes) -> Call:
         return self.contract.call("prepareCondition", oracle, question_id, 2)
+
+    def is_prepared(self, condition: bytes) -> bool:
+        return bool(self.contract.read("getOutcomeSlotCount", condition))
 
     def report(self, question_id: bytes, payouts: Sequence[int]) -> Call:
         """To be sent by the condition's oracle."""

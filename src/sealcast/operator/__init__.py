@@ -1,0 +1,1 @@
+"""Takes rounds through their life: opening, baseline, outcomes and the keeper's work."""
