@@ -95,7 +95,7 @@ def print_agent(report: Mapping[str, Any]) -> None:
     say(f"{agent_label(report)}, rank {report['rank']}" + "".join(f", {flag}" for flag in _flags(report)))
     say(
         f"Entered {count_of(report['rounds_entered'], 'round')} ({report['share_of_rounds']:.0%} of all), "
-        f"{report['rounds_pending']:,} pending."
+        f"{report['rounds_pending']:,} pending, {report['rounds_unsettled']:,} resolved but unsettled."
     )
     if not report["predictions"]:
         say(f"No scored prediction{_scope(report)} yet.")
@@ -159,7 +159,9 @@ def _print_standings(agents: Sequence[Mapping[str, Any]]) -> None:
     rows = [
         {
             "#": agent["rank"],
-            "Agent": shorten(agent["name"], _NAME_WIDTH),
+            "Agent": "(unnamed)"
+            if agent["name"] == agent["address"]
+            else shorten(agent["name"], _NAME_WIDTH),
             "Address": (agent["address"] or "")[:10],
             "n": f"{agent['predictions']:,}",
             "Brier": plain(agent["brier"]),
@@ -185,7 +187,11 @@ def _flags(agent: Mapping[str, Any]) -> list[str]:
 
 
 def _counts(agent: Mapping[str, Any]) -> list[str]:
-    counts = {"forfeited": agent["forfeits"], "pending": agent["rounds_pending"]}
+    counts = {
+        "forfeited": agent["forfeits"],
+        "pending": agent["rounds_pending"],
+        "unsettled": agent["rounds_unsettled"],
+    }
     return [f"{count:,} {state}" for state, count in counts.items() if count]
 
 

@@ -24,7 +24,7 @@ CSV_COLUMNS = (
         "clustered_standard_error",
     ),
     *("closed_form_variance", "e_value", "rounds_scored", "rounds_entered", "rounds_pending"),
-    *("share_of_rounds", "forfeits", "window", "category", "ranking"),
+    *("rounds_unsettled", "share_of_rounds", "forfeits", "window", "category", "ranking"),
 )
 _LARGEST_LOG_E_VALUE = 700.0
 _LISTED_PENDING_ROUNDS = 100
@@ -54,6 +54,7 @@ class Standing:
     rounds_scored: int
     rounds_entered: int
     rounds_pending: int
+    rounds_unsettled: int
     share_of_rounds: float
     forfeits: int
 
@@ -112,7 +113,9 @@ def build_board(table: Predictions, window: str = "all", category: str | None = 
 
     # The verdict uses the whole record: a choice of windows and categories would be a choice of tests.
     log_e_values = inference.log_e_value(whole.total_alpha, whole.floored_variance)
-    beats_market = inference.discoveries(log_e_values).tolist()
+    # It waits for an agent that may have settled its wins and held back a loss.
+    is_waiting = np.array([entrant.rounds_unsettled > 0 for entrant in table.roster], np.bool_)
+    beats_market = inference.discoveries(np.where(is_waiting, -np.inf, log_e_values)).tolist()
     e_values = np.exp(np.minimum(log_e_values, _LARGEST_LOG_E_VALUE)).tolist()
     qualified = (whole.rounds_scored >= ranking.QUALIFYING_ROUNDS).tolist()
     with np.errstate(divide="ignore"):

@@ -1,7 +1,7 @@
 """Tables of forecasts: reading anybody's, and writing a league's so that it reads back to the same board."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from decimal import Decimal
@@ -24,6 +24,15 @@ class Outcome(StrEnum):
     NO = "0"
     PENDING = ""
     VOID = "void"
+    # Only in a league's export: the round has resolved, and the entry waits to be scored or forfeited.
+    UNSETTLED = "unsettled"
+
+    @property
+    def is_scored(self) -> bool:
+        return self in _SCORED
+
+
+_SCORED = frozenset({Outcome.YES, Outcome.NO})
 
 
 class Forecast(NamedTuple):
@@ -50,7 +59,7 @@ class ForecastTable:
 
     columns: Mapping[str, list[Any]]
     notes: list[str] = field(default_factory=list)
-    row_numbers: Any = ()
+    row_numbers: Sequence[int] = ()
     # What only a league's export knows: the time of its last block, and its rounds that nobody entered.
     as_of: datetime | None = None
     league_rounds: int = 0
@@ -85,6 +94,7 @@ _OUTCOMES = {
     **dict.fromkeys(("dropped", "split", "ambiguous", "0.5", "50-50", "50/50"), Outcome.VOID),
     **dict.fromkeys(("pending", "", "open", "unresolved", "tbd", "?"), Outcome.PENDING),
 }
+_EXPORTED_OUTCOMES = {outcome.value: outcome for outcome in Outcome}
 _WHOLE_NUMBER = re.compile(r"(\d+)\.0+")
 
 
@@ -114,7 +124,7 @@ def read_forecasts(path: Path, *, need_times: bool = False, encoding: str | None
         **(_exported_labels(table) if is_export else _typed_labels(table, market_column)),
         "market_price": table.optional_probabilities("market_price"),
         "forecast": table.optional_probabilities("forecast"),
-        "outcome": table.keywords("outcome", _OUTCOMES),
+        "outcome": table.keywords("outcome", _EXPORTED_OUTCOMES if is_export else _OUTCOMES),
         "forfeited": table.booleans("forfeited", blank=False),
         "forecast_time": _times(table, "forecast_time", need_times and not table.has("resolved_at")),
         "resolved_at": _times(table, "resolved_at", need_times),
@@ -159,7 +169,7 @@ def _typed_labels(table: Table, market_column: str) -> dict[str, list[str]]:
     }
 
 
-def _respelled(labels: list[str], spell: Any) -> list[str]:
+def _respelled(labels: list[str], spell: Callable[[str], str]) -> list[str]:
     spellings = {label: spell(label) for label in set(labels)}
     return list(map(spellings.__getitem__, labels))
 
@@ -169,7 +179,7 @@ def _identifier(label: str) -> str:
     if label.startswith(("0x", "0X")) and not label.islower():
         return label.lower()
     whole = _WHOLE_NUMBER.fullmatch(label)
-    return whole[1] if whole and label.endswith(".0") else label
+    return whole[1] if whole else label
 
 
 def _forecasters(table: Table) -> list[str]:
@@ -217,7 +227,7 @@ def agent_keys(columns: Mapping[str, list[Any]]) -> list[Any]:
 def _check_numbers(table: Table, columns: dict[str, list[Any]]) -> None:
     rows = zip(*(columns[name] for name in ("outcome", "market_price", "forecast", "forfeited")), strict=True)
     for index, (outcome, price, forecast, forfeited) in enumerate(rows):
-        if (price is None or (forecast is None and not forfeited)) and outcome in (Outcome.YES, Outcome.NO):
+        if (price is None or (forecast is None and not forfeited)) and outcome.is_scored:
             absent = "market_price" if price is None else "forecast"
             raise table.error(index, f"{absent} is empty or not a number, though the market has resolved")
 
@@ -246,7 +256,7 @@ def _check_outcomes(table: Table, columns: dict[str, list[Any]], per_round: bool
     first_row: dict[Any, int] = {}
     unscored = []
     for index, (key, outcome) in enumerate(zip(keys, outcomes, strict=True)):
-        if outcome is Outcome.PENDING or outcome is Outcome.VOID:
+        if outcome not in _SCORED:
             unscored.append(index)
         elif outcomes[earlier := first_row.setdefault(key, index)] is not outcome:
             raise table.error(

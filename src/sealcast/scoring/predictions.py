@@ -31,6 +31,8 @@ class Entrant:
     address: str | None = None
     rounds_entered: int = 0
     rounds_pending: int = 0
+    # Resolved, but this entry is neither scored nor forfeited yet. Its agent may be holding back a loss.
+    rounds_unsettled: int = 0
 
 
 @dataclass(frozen=True, eq=False)

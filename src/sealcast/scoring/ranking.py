@@ -8,7 +8,7 @@ VERSION = "sealcast-ranking-v1"
 QUALIFYING_ROUNDS = 5
 SMALL_SAMPLE = 350
 ERROR_RATE = 0.05
-# The interval is at its tightest near this much accumulated variance, times ten or so.
+# Tunes the interval to be tightest near a thousand predictions. Any value keeps it valid.
 MIXTURE_RHO = 2.45
 RANK_VARIANCE = 0.02
 
@@ -31,7 +31,8 @@ def ranking_contract() -> dict[str, Any]:
             f"N(V) = sqrt((V + {MIXTURE_RHO}) ln((V + {MIXTURE_RHO}) / ({MIXTURE_RHO} x {ERROR_RATE}^2))). "
             "Ties go to more predictions, then by name.",
             f"The {1 - ERROR_RATE:.0%} interval holds however often you look. Beating the market means "
-            f"passing a test (e-BH) at a {ERROR_RATE:.0%} false discovery rate among all who ever entered.",
+            f"passing a test (e-BH) at a {ERROR_RATE:.0%} false discovery rate among all who ever entered, "
+            "with no entry left unsettled in a resolved round.",
             "A window or a category changes the figures and the order, never who is listed, who is "
             "qualified or who beats the market.",
         ],

@@ -1,4 +1,4 @@
-"""Everything about one agent or one round, as JSON-ready dictionaries."""
+"""Everything about one agent, as a JSON-ready dictionary."""
 
 from typing import Any
 
@@ -9,12 +9,11 @@ from sealcast.scoring.board import Board
 from sealcast.scoring.diagnosis import diagnose
 from sealcast.scoring.predictions import Floats, Predictions
 from sealcast.scoring.timeline import Timeline
-from sealcast.scoring.totals import Scores, overall, records, score, totals
+from sealcast.scoring.totals import Scores, records, score, totals
 
 _MEANS = ("predictions", "brier", "market_brier", "alpha")
 _HISTOGRAM_WIDTHS = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1)
 _BARS_EACH_SIDE = 10
-_QUANTILES = {"lowest": 0, "lower_quartile": 0.25, "median": 0.5, "upper_quartile": 0.75, "highest": 1}
 
 
 def agent_report(board: Board, agent: str) -> dict[str, Any]:
@@ -42,46 +41,6 @@ def agent_report(board: Board, agent: str) -> dict[str, Any]:
         "categories": _by_category(table, scores),
         "cumulative": timeline.cumulative(),
         "per_round": timeline.per_round(),
-    }
-
-
-def round_report(table: Predictions, round_name: str) -> dict[str, Any]:
-    """A round's entries, best first, and the spread of forecasts on each market. Empty until it is scored."""
-    known = round_name in table.round_names
-    rows = table.take(table.round == (table.round_names.index(round_name) if known else -1))
-    agents, place = np.unique(rows.agent, return_inverse=True)
-    entries = [
-        {
-            "name": entrant.name,
-            "address": entrant.address,
-            "forfeited": bool(figures.pop("forfeits")),
-            **figures,
-        }
-        for entrant, figures in zip(
-            (table.roster[agent] for agent in agents.tolist()),
-            totals(rows, place, len(agents)).records("forfeits", *_MEANS),
-            strict=True,
-        )
-    ]
-    return {
-        "round": round_name,
-        **overall(rows).records(*_MEANS)[0],
-        "entries": sorted(entries, key=lambda entry: (-entry["alpha"], entry["name"])),
-        "markets": [_spread(rows.take(rows.market == market)) for market in np.unique(rows.market)],
-    }
-
-
-def _spread(rows: Predictions) -> dict[str, Any]:
-    forecasts = rows.forecast[~rows.forfeited] / rows.scale
-    levels = list(_QUANTILES.values())
-    quantiles = np.quantile(forecasts, levels).tolist() if len(forecasts) else [None] * len(levels)
-    return {
-        "id": rows.market_names[rows.market[0]],
-        "price": float(np.median(rows.price)) / rows.scale,
-        "outcome": int(rows.outcome[0]),
-        "forecasts": len(forecasts),
-        **dict(zip(_QUANTILES, quantiles, strict=True)),
-        "histogram": np.bincount(decomposition.bin_of(forecasts), minlength=decomposition.BINS).tolist(),
     }
 
 

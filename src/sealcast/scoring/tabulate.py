@@ -34,7 +34,10 @@ def tabulate(forecasts: ForecastTable) -> Predictions:
     events = link_events(len(market_names), dict.fromkeys(labelled))
 
     outcomes, outcome = encode(columns["outcome"])
-    yes, no, pending, void = (np.array([each is kind for each in outcomes])[outcome] for kind in Outcome)
+    yes, no, pending, void, unsettled = (
+        np.array([each is kind for each in outcomes])[outcome]
+        for kind in (Outcome.YES, Outcome.NO, Outcome.PENDING, Outcome.VOID, Outcome.UNSETTLED)
+    )
     scored = yes | no
     times = _seconds(columns["resolved_at"] if any(columns["resolved_at"]) else columns["forecast_time"])
     latest = None if np.isnan(times).all() else float(np.nanmax(times))
@@ -45,7 +48,7 @@ def tabulate(forecasts: ForecastTable) -> Predictions:
     entries = pair_codes(agent, round_)
     waiting = np.setdiff1d(entries[pending], entries[scored])
     return Predictions(
-        roster=_roster(forecasts, agent, np.unique(entries), waiting),
+        roster=_roster(forecasts, agent, entries, waiting, entries[unsettled]),
         round_names=round_names,
         market_names=market_names,
         category_names=category_names,
@@ -63,7 +66,7 @@ def tabulate(forecasts: ForecastTable) -> Predictions:
         scale=scale,
         as_of=forecasts.as_of.timestamp() if forecasts.as_of else latest,
         pending_rounds=[round_names[code] for code in _only_in(round_, pending, scored)],
-        pending_predictions=int(pending.sum()),
+        pending_predictions=int((pending | unsettled).sum()),
         void_predictions=int(void.sum()),
     )
 
@@ -92,12 +95,12 @@ def _in_exact_units(forecast: Floats, price: Floats) -> tuple[Floats, Floats, in
     return forecast, price, 1
 
 
-def _roster(forecasts: ForecastTable, agent: Codes, entries: Codes, waiting: Codes) -> list[Entrant]:
+def _roster(forecasts: ForecastTable, agent: Codes, *entries: Codes) -> list[Entrant]:
+    """`entries` are the pairs of agent and round behind each of an Entrant's counts."""
     _, first_rows = np.unique(agent, return_index=True)
-    entered = np.bincount(entries >> 32).tolist()
-    pending = np.bincount(waiting >> 32, minlength=len(entered)).tolist()
+    counts = (np.bincount(np.unique(pairs) >> 32, minlength=len(first_rows)).tolist() for pairs in entries)
     names, addresses = forecasts.columns["forecaster"], forecasts.columns["address"]
     return [
-        Entrant(names[row], addresses[row] or None, entered[place], pending[place])
-        for place, row in enumerate(first_rows.tolist())
+        Entrant(names[row], addresses[row] or None, *rounds)
+        for row, *rounds in zip(first_rows.tolist(), *counts, strict=True)
     ]

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from sealcast.errors import BadInput
-from sealcast.files import MEGABYTE, read_bytes
+from sealcast.files import MAX_JSON_DEPTH, MEGABYTE, parse_json, read_bytes
 from sealcast.tables import headers, limits, sheets
 from sealcast.tables.headers import Column
 from sealcast.tables.table import Cells, Table
@@ -173,24 +173,29 @@ def _is_total(row: list[str]) -> bool:
 
 def _json_records(source: str, text: io.TextIOWrapper, is_array: bool) -> Iterator[tuple[int, Any]]:
     # Numbers stay as they were written, so that no digit is lost.
-    decode = json.JSONDecoder(parse_float=str, parse_int=str, parse_constant=str).decode
+    options: dict[str, Any] = dict.fromkeys(("parse_float", "parse_int", "parse_constant"), str)
+    # One decoder for the lines too short of brackets to nest deeply halves the time for a large file.
+    decode_flat = json.JSONDecoder(**options).decode
     number = 0
     try:
         if is_array:
             lines = ("\n" if line.startswith(_FENCES) else line for line in text)
-            yield from enumerate(decode("".join(lines)), 1)
+            yield from enumerate(parse_json("".join(lines), **options), 1)
             return
         for number, line in enumerate(text, 1):
             if number > limits.ROWS:
                 raise _too_many_rows(source)
             record = line.strip().removesuffix(",")
             if record and not record.startswith(("#", "//", *_FENCES)):
-                yield number, decode(record)
+                is_flat = record.count("{") + record.count("[") <= MAX_JSON_DEPTH
+                yield number, decode_flat(record) if is_flat else parse_json(record, **options)
     except json.JSONDecodeError as error:
         expected = "JSON" if is_array else "one JSON object on one line"
         raise BadInput(f"{source}, line {number or error.lineno}: not {expected}, or cut short") from None
-    except RecursionError:
-        raise BadInput(f"{source}, line {number or 1}: the JSON is nested too deeply") from None
+    except BadInput:
+        raise
+    except ValueError as error:
+        raise BadInput(f"{source}, line {number or 1}: the JSON is {error}") from None
 
 
 def _read_json(source: str, text: io.TextIOWrapper, columns: Sequence[Column], is_array: bool) -> Table:

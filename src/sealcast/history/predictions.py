@@ -1,0 +1,144 @@
+"""A league's history as the plain table that boards are computed from, and as a tidy CSV.
+
+Only settled entries count, so that every board equals the arena's own records.
+"""
+
+from array import array
+from collections import Counter
+from collections.abc import Iterator
+from datetime import UTC, datetime
+from decimal import Decimal
+from functools import cache
+from itertools import compress
+
+import numpy as np
+
+from sealcast.history.model import Entry, History, RoundHistory
+from sealcast.protocol.types import CERTAIN, RoundState
+from sealcast.scoring.forecasts import Forecast, Outcome, forecasts_csv
+from sealcast.scoring.predictions import Entrant, Predictions, category_name, encode, link_events
+
+
+def league_predictions(history: History) -> Predictions:
+    """Rounds are named by their ids, and markets by theirs in 0x-hex."""
+    entered = [past for past in history.rounds.values() if past.entries]
+    places = {agent: place for place, agent in enumerate(history.records)}
+    # A slot is one market of one round. Each prediction points at a slot, which holds what all agents share.
+    slots = [(past, index) for past in entered for index in range(len(past.round.markets))]
+    agents, slot_rows, forecasts, forfeits = array("i"), array("i"), array("H"), array("b")
+    pending, unsettled = Counter[str](), Counter[str]()
+    pending_rounds, outcomes, left_out = [], list[Outcome](), Counter[Outcome]()
+
+    for past in entered:
+        results = _outcomes(past, history.time)
+        counts = [result.is_scored for result in results]
+        scored_slots = array("i", compress(range(len(outcomes), len(outcomes) + len(results)), counts))
+        size = len(scored_slots)
+        outcomes += results
+        for result in results:
+            left_out[result] += len(past.entries)
+        if Outcome.PENDING in results:
+            pending_rounds.append(str(past.round.id))
+            pending.update(past.entries.keys())
+        for agent, entry in past.entries.items() if size else ():
+            if not _is_settled(entry):
+                unsettled[agent] += 1
+                left_out[Outcome.PENDING] += size
+                continue
+            agents.extend([places[agent]] * size)
+            slot_rows.extend(scored_slots)
+            opening = entry.opening if entry.scored else None
+            forecasts.extend(compress(opening.probabilities, counts) if opening else [0] * size)
+            forfeits.extend([opening is None] * size)
+
+    markets = [past.round.markets[index] for past, index in slots]
+    round_names, round_ = encode([str(past.round.id) for past, _ in slots])
+    market_names, market = encode([f"0x{each.id.hex()}" for each in markets])
+    category_names, category = encode([category_name(each.category) for each in markets])
+    events = link_events(
+        len(market_names), zip(market.tolist(), (each.event for each in markets), strict=True)
+    )
+    prices = [past.prices[index] if past.prices else np.nan for past, index in slots]
+    times = [past.resolved.time if past.resolved else np.nan for past, _ in slots]
+    slot = np.array(slot_rows, np.int32)
+    return Predictions(
+        roster=[
+            Entrant(history.name_of(agent), agent, record.entries, pending[agent], unsettled[agent])
+            for agent, record in history.records.items()
+        ],
+        round_names=round_names,
+        market_names=market_names,
+        category_names=category_names,
+        agent=np.array(agents, np.int32),
+        round=round_[slot],
+        market=market[slot],
+        event=events[market][slot],
+        category=category[slot],
+        forecast=np.array(forecasts, np.float64),
+        price=np.array(prices, np.float64)[slot],
+        outcome=np.array([outcome is Outcome.YES for outcome in outcomes], np.bool_)[slot],
+        forfeited=np.array(forfeits, np.bool_),
+        resolved_at=np.array(times, np.float64)[slot],
+        rounds=len(history.rounds),
+        scale=CERTAIN,
+        as_of=history.time,
+        pending_rounds=pending_rounds,
+        pending_predictions=left_out[Outcome.PENDING],
+        void_predictions=left_out[Outcome.VOID],
+    )
+
+
+def league_csv(history: History) -> bytes:
+    """One row for each market of each entry. `sealcast score` reads it back to the same board."""
+    return forecasts_csv(_forecasts(history), datetime.fromtimestamp(history.time, UTC), len(history.rounds))
+
+
+def _forecasts(history: History) -> Iterator[Forecast]:
+    for past in history.rounds.values():
+        markets = past.round.markets
+        unknown = [None] * len(markets)
+        ids = [f"0x{market.id.hex()}" for market in markets]
+        results = _outcomes(past, history.time)
+        waiting = [Outcome.UNSETTLED if result.is_scored else result for result in results]
+        prices = [_probability(price) for price in past.prices] or unknown
+        resolved_at = datetime.fromtimestamp(past.resolved.time, UTC) if past.resolved else None
+        for agent, entry in past.entries.items():
+            forecasts = (
+                [_probability(each) for each in entry.opening.probabilities] if entry.opening else unknown
+            )
+            outcomes = results if _is_settled(entry) else waiting
+            for index, market in enumerate(markets):
+                yield Forecast(
+                    forecaster=history.name_of(agent),
+                    address=agent,
+                    round=str(past.round.id),
+                    condition_id=ids[index],
+                    question=market.question,
+                    event=market.event,
+                    category=market.category,
+                    market_price=prices[index],
+                    forecast=forecasts[index],
+                    outcome=outcomes[index],
+                    forfeited=bool(entry.forfeited and not entry.scored),
+                    forecast_time=None,
+                    resolved_at=resolved_at,
+                )
+
+
+def _is_settled(entry: Entry) -> bool:
+    return bool(entry.scored or entry.forfeited)
+
+
+def _outcomes(past: RoundHistory, now: int) -> list[Outcome]:
+    if past.resolved:
+        meanings = {CERTAIN: Outcome.YES, 0: Outcome.NO, None: Outcome.VOID}
+        return [meanings[truth] for truth in past.truths]
+    if past.prices:
+        return [Outcome.PENDING if price <= CERTAIN else Outcome.VOID for price in past.prices]
+    return [Outcome.VOID if past.state(now) is RoundState.VOID else Outcome.PENDING] * len(past.round.markets)
+
+
+@cache
+def _probability(basis_points: int) -> Decimal | None:
+    """None for the marks that a baseline puts in place of a dropped market's price."""
+    return Decimal(basis_points) / CERTAIN if basis_points <= CERTAIN else None

@@ -1,0 +1,91 @@
+import numpy as np
+import pytest
+
+from sealcast.history.predictions import league_csv, league_predictions
+from sealcast.protocol import scores
+from sealcast.protocol.types import NO_PRICE
+from sealcast.scoring.board import build_board
+from sealcast.scoring.forecasts import read_forecasts
+from sealcast.scoring.report import agent_report
+from sealcast.scoring.tabulate import tabulate
+from tests.support.league import address, played_league
+
+FORMULA = "=1+1"
+
+
+@pytest.fixture(scope="module")
+def league():
+    """Rounds in every state: forfeited, with drops, void, opened late, unsettled, pending, empty."""
+    with played_league() as league:
+        league.empty = league_predictions(league.history())
+        for name in ("ann", FORMULA):
+            league.register(name)
+        first = {"ann": [7001, 1234, 9999], "echo": [6123, 3333, 5001], FORMULA: [1, 2, 3]}
+        league.play(first, first["echo"], [True, False, True], [FORMULA], category="Crypto", event=" final")
+        second = {"ann": [10, 4000, 8000], "echo": [5000, 4567, 7777]}
+        league.play(second, [NO_PRICE, 4567, 7777], [None, (1, 1), False], category="crypto", event="final")
+
+        void = league.open(2)
+        league.commit(void, {"ann": [1, 2], "ghost": [3, 4]})
+        league.chain.travel_to(void.schedule.baseline_deadline)
+
+        late = league.play({"ann": [9000], "echo": [2500]}, [2500], [True], ["ann"], category="sports")
+        league.settle(late, hidden=["echo"])
+
+        unsettled = league.open(2)
+        league.commit(unsettled, {"ann": [9000, 9000], "echo": [1111, 2222]})
+        league.baseline(unsettled, [1111, 2222])
+        league.resolve(unsettled, [False, False])
+        league.settle(unsettled, hidden=["ann"])
+
+        pending = league.open(2)
+        league.commit(pending, {"ann": [5, 6], "newcomer": [7, 8]})
+        league.baseline(pending, [5000, NO_PRICE])
+        league.open(1)
+        yield league
+
+
+def test_a_league_with_no_rounds_has_an_empty_board(league):
+    assert build_board(league.empty, "7d").to_dict()["agents"] == []
+
+
+def test_the_board_equals_the_contracts_records(league):
+    board = build_board(league_predictions(league.history()))
+    assert len(board.agents) == 5
+    for standing in board.agents:
+        record = league.arena.record_of(league.id, standing.address)
+        counts = (standing.rounds_entered, standing.predictions, standing.forfeits)
+        assert counts == (record.entries, record.predictions, record.forfeits)
+        if record.predictions:
+            assert standing.alpha == float(scores.alpha(record))
+            assert standing.brier == float(scores.brier(record.agent_error, record.predictions))
+    assert agent_report(board, address("echo"))["alpha"] == 0
+
+
+def test_what_is_not_scored_is_counted(league):
+    board = build_board(league_predictions(league.history()))
+    document, ann = board.to_dict(), agent_report(board, "ann")
+    assert (document["rounds"], document["rounds_scored"], document["latest_pending_rounds"]) == (7, 4, ["6"])
+    assert document["left_out"] == {"pending": 4, "void": 10}
+    assert document["categories"] == ["crypto", "sports", "uncategorized"]
+    assert (ann["rounds_scored"], ann["rounds_pending"], ann["rounds_unsettled"]) == (3, 1, 1)
+    assert ann["share_of_rounds"] == 6 / 7
+
+
+def test_markets_with_one_label_are_one_event(league):
+    table = league_predictions(league.history())
+    assert len(np.unique(table.event[table.round == 0])) == 1
+    assert len(np.unique(table.event)) == 5
+
+
+@pytest.mark.parametrize(("window", "category"), [("all", None), ("7d", None), ("all", "crypto")])
+def test_the_csv_reads_back_to_the_same_board(league, tmp_path, window, category):
+    path = tmp_path / "league.csv"
+    path.write_bytes(league_csv(league.history()))
+    forecasts = read_forecasts(path)
+    direct = build_board(league_predictions(league.history()), window, category)
+    again = build_board(tabulate(forecasts), window, category)
+    assert again.to_dict() == direct.to_dict()
+    assert agent_report(again, FORMULA) == agent_report(direct, FORMULA)
+    assert forecasts.notes == []
+    assert f"'{FORMULA}" in path.read_text()
