@@ -5,7 +5,7 @@ import time
 from datetime import UTC, datetime
 from pathlib import Path
 
-from sealcast.cli import paper_output
+from sealcast.cli import connect, paper_output
 from sealcast.cli.options import add_json, add_keystore
 from sealcast.cli.output import note, print_json, say
 from sealcast.scoring.windows import WINDOWS
@@ -26,6 +26,12 @@ def configure(parser: argparse.ArgumentParser) -> None:
     _add_filters(rank, "3m")
     rank.add_argument("--as-of", type=_moment, metavar="TIME", help="rank as it stood then (default: now)")
     rank.set_defaults(action=_rank)
+
+    books = action("books", "rank the books that a league's sealed forecasts would have kept")
+    connect.add_arena(books)
+    _add_filters(books, "3m")
+    books.add_argument("--agent", metavar="AGENT", help="list one book's trades: an address or a name")
+    books.set_defaults(action=_books)
 
     run = action("run", "run strategies over daily bars")
     run.add_argument("spec", type=Path, metavar="SPEC.toml")
@@ -85,6 +91,21 @@ def _rank(arguments: argparse.Namespace) -> int:
     books = read_ledger(arguments.file, note, until=arguments.as_of)
     as_of = time.time() if arguments.as_of is None else arguments.as_of
     board = rank(books, "file", as_of, arguments.window, arguments.model)
+    paper_output.note_if_empty(board)
+    (print_json if arguments.json else paper_output.print_ranking)(board)
+    return 0
+
+
+def _books(arguments: argparse.Namespace) -> int:
+    from sealcast.history.reader import LeagueReader
+    from sealcast.paper.books import league_board, league_book
+
+    arena = connect.open_arena(arguments)
+    history = LeagueReader(arena.rpc, arena.address, arguments.league).refresh()
+    if arguments.agent:
+        (print_json if arguments.json else paper_output.print_book)(league_book(history, arguments.agent))
+        return 0
+    board = league_board(history, arguments.window, arguments.model)
     paper_output.note_if_empty(board)
     (print_json if arguments.json else paper_output.print_ranking)(board)
     return 0

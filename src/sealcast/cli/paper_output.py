@@ -51,6 +51,27 @@ def print_ranking(board: dict[str, Any]) -> None:
     say(f"Not proved: {'; '.join(unproved)}.")
 
 
+def print_book(book: dict[str, Any]) -> None:
+    say(
+        f"{book['name']} in {book['league']['name']} ({book['league']['kind']} league): "
+        f"{book['final_value']:,.2f} {book['currency']}, max drawdown {book['max_drawdown']:.2%}"
+    )
+    rows = [
+        [
+            trade["round"],
+            shorten(trade["question"], 50),
+            _number(trade["baseline"], ".2%"),
+            _number(trade["forecast"], ".2%"),
+            shorten(trade["side"] or "sealed", 20),
+            trade["status"],
+            _number(trade["pnl"], "+,.2f"),
+        ]
+        for trade in book["trades"]
+    ]
+    headers = ["round", "question", "baseline", "forecast", "side", "status", "PnL"]
+    print_table(headers, rows, left={"question", "side", "status"})
+
+
 def note_if_empty(board: dict[str, Any]) -> None:
     if board["model"] is not None and not board["agents"]:
         known = shorten(", ".join(board["models"]), 200) or "none"
@@ -61,8 +82,9 @@ def note_if_empty(board: dict[str, Any]) -> None:
 
 def print_runs(board: dict[str, Any]) -> None:
     terms, benchmark = board["terms"], board["benchmark"]
+    symbol = "simulated symbol" if terms["simulated"] else "symbol"
     say(
-        f"{count_of(len(terms['universe']), 'symbol')}, {terms['start']} to {terms['end']}, "
+        f"{count_of(len(terms['universe']), symbol)}, {terms['start']} to {terms['end']}, "
         f"capital {terms['capital']:,.2f}, {terms['cadence']}, filled at the {terms['fill']}, "
         f"{terms['cost_bps']:g} bps a trade"
     )

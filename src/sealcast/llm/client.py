@@ -9,8 +9,8 @@ from typing import Any, Self
 import httpx
 
 from sealcast.errors import BadInput
-from sealcast.files import MEGABYTE
-from sealcast.llm.conversation import Json, Reply, Tool, ToolCall, refuse_deep_nesting
+from sealcast.files import MEGABYTE, parse_json
+from sealcast.llm.conversation import Json, Reply, Tool, ToolCall
 from sealcast.llm.settings import Budget, ModelError, ModelSettings, ModelUnavailable
 from sealcast.text import shorten
 
@@ -139,12 +139,11 @@ class ChatClient:
     def _read(self, content: bytes, request_size: int) -> Reply:
         text = content.decode(errors="replace")
         try:
-            refuse_deep_nesting(text)
-            document = json.loads(text)
+            document = parse_json(text)
             message = document["choices"][0]["message"]
             calls = enumerate(message.get("tool_calls") or ())
             reply = Reply(_text_of(message.get("content")), tuple(_tool_call(*call) for call in calls))
-        except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
+        except (ValueError, LookupError, TypeError, AttributeError):
             # Gateways report a provider's passing failure inside a 200.
             raise _Refusal(None, f"not a chat completion: {text}") from None
         usage = document.get("usage")

@@ -108,7 +108,7 @@ def ask(
 def json_object_in(text: str) -> dict[str, Any]:
     """The last JSON object, whatever thinking, prose or code fences surround it."""
     text = text.rpartition("</think>")[2]
-    refuse_deep_nesting(text)
+    _refuse_deep_nesting(text)
     decoder = json.JSONDecoder(strict=False)
     opening = re.compile(r'\{\s*["}]')
     found: dict[str, Any] | None = None
@@ -128,7 +128,7 @@ def json_object_in(text: str) -> dict[str, Any]:
     return found
 
 
-def refuse_deep_nesting(text: str) -> None:
+def _refuse_deep_nesting(text: str) -> None:
     """eth-account lifts Python's recursion limit so high that the JSON parser would overflow the stack."""
     if text.count("[") + text.count("{") > _MAX_BRACKETS:
         raise ValueError(f"the JSON holds more than {_MAX_BRACKETS:,} lists and objects")

@@ -13,6 +13,7 @@ from sealcast.paper.ledger import PREDICTION, Trade, Trader
 from sealcast.paper.metrics import drawdowns
 from sealcast.paper.money import ZERO
 from sealcast.paper.ranking import DEFAULT_WINDOW, iso_time, rank
+from sealcast.protocol.primitives import Address
 from sealcast.protocol.types import CERTAIN
 from sealcast.text import shorten
 
@@ -46,24 +47,32 @@ class _Bet(NamedTuple):
 def league_board(history: History, window: str = DEFAULT_WINDOW, model: str | None = None) -> dict[str, Any]:
     """The ranking of every agent's book and the mechanical baselines', as of the history's last block."""
     books = ((trader, [bet.trade for bet in _bets(calls)]) for trader, calls in _traders(history))
-    terms = history.league.terms
-    league = {"id": history.league.id, "name": terms.name, "kind": terms.kind.name.lower()}
-    return {**rank(books, "league", history.time, window, model), "league": league, "books": RULE}
+    return {**rank(books, "league", history.time, window, model), "league": _league(history), "books": RULE}
 
 
 def league_book(history: History, agent: str) -> dict[str, Any]:
-    """One book's trades and its curve of realized equity. `agent` is an address or a baseline's name."""
-    for trader, calls in _traders(history):
-        if (trader.address or trader.name).lower() == agent.lower():
-            bets = list(_bets(calls))
-            return {**vars(trader), **RULE, **_curve(history, bets), "trades": [_bet_row(b) for b in bets]}
-    raise BadInput(f"no book belongs to {shorten(agent)!r}: give an agent's address or a baseline's name")
+    """One book's trades and its curve of realized equity. `agent` is an address, or a name that is unique."""
+    traders = list(_traders(history))
+    # Anybody can take a name, so addresses and the baselines' names come first.
+    matches = [each for each in traders if (each[0].address or each[0].name).lower() == agent.lower()]
+    matches = matches or [each for each in traders if each[0].name == agent]
+    if len(matches) != 1:
+        raise BadInput(f"{len(matches) or 'no'} books belong to {shorten(agent)!r}: give the agent's address")
+    trader, calls = matches[0]
+    bets = list(_bets(calls))
+    trades = [_bet_row(bet) for bet in bets]
+    return {**vars(trader), "league": _league(history), **RULE, **_curve(history, bets), "trades": trades}
+
+
+def _league(history: History) -> dict[str, Any]:
+    terms = history.league.terms
+    return {"id": history.league.id, "name": terms.name, "kind": terms.kind.name.lower()}
 
 
 def _traders(history: History) -> Iterator[tuple[Trader, Iterable[_Call]]]:
     rounds = [past for past in history.rounds.values() if past.baseline]
     rounds.sort(key=_staked_at)
-    entered: dict[str, list[RoundHistory]] = {agent: [] for agent in history.records}
+    entered: dict[Address, list[RoundHistory]] = {agent: [] for agent in history.records}
     for past in rounds:
         for address in past.entries:
             entered[address].append(past)
@@ -76,7 +85,7 @@ def _traders(history: History) -> Iterator[tuple[Trader, Iterable[_Call]]]:
         yield Trader(name, mechanical=True), _baseline_calls(name, rounds, picked)
 
 
-def _agent_calls(address: Any, rounds: list[RoundHistory]) -> Iterator[_Call]:
+def _agent_calls(address: Address, rounds: list[RoundHistory]) -> Iterator[_Call]:
     for past in rounds:
         entry = past.entries[address]
         forecasts = entry.opening.probabilities if entry.opening else [None] * len(past.prices)

@@ -27,6 +27,7 @@ class Judge:
         self.terms = terms
         self.bars = bars
         self._calendar = by_day(bars, terms.start)
+        self._anomalies = tuple(anomalies(bars, terms.start))
 
     def built_in(self, facts: StrategyFacts) -> Run:
         return self.judge(facts, _plain(BUILT_IN[facts.reference]))
@@ -62,7 +63,7 @@ class Judge:
             bars_present=sum(len(bars) for bars in self._calendar.values()),
             bars_expected=len(self._calendar) * len(self.bars),
             days_outside_data=self._days_outside_data(),
-            anomalies=tuple(anomalies(self.bars, self.terms.start)),
+            anomalies=self._anomalies,
             look_aheads=first.look_aheads,
             reproducible=reproducible,
             future_altered_on=tuple(cuts),

@@ -1,12 +1,13 @@
 """Money and shares are decimals. Sums and products are exact; quotients round down to stated places."""
 
 from decimal import ROUND_DOWN, Context, Decimal
+from functools import lru_cache
 
 ZERO = Decimal(0)
 ONE = Decimal(1)
 LARGEST_AMOUNT = Decimal(10) ** 15
 
-# Our own context, wide enough for every product, since a strategy may change the thread's.
+# Wide enough for every product of a price, a share count and a rate.
 EXACT = Context(prec=120, rounding=ROUND_DOWN)
 
 
@@ -14,6 +15,7 @@ def round_down(amount: Decimal, places: int) -> Decimal:
     return amount.quantize(ONE.scaleb(-places), context=EXACT)
 
 
+@lru_cache(maxsize=1 << 16)
 def decimal_of(number: float) -> Decimal:
     """The decimal that the number was written as, for up to 15 significant digits."""
     return Decimal(repr(number))

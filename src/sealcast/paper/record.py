@@ -51,6 +51,7 @@ class Terms:
     cadence: Cadence
     cost_bps: Annotated[Amount, Field(ge=0, le=1000)]
     fill: FillAt
+    simulated: bool = False
 
 
 @dataclass(frozen=True)

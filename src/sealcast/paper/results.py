@@ -21,7 +21,7 @@ _NO_METRICS = dict.fromkeys(("final_value", "total_return", "sharpe", "max_drawd
 def read_records(places: Sequence[Path]) -> tuple[list[Record], list[str]]:
     """The records in these files and folders, once each, and why any others could not be read."""
     records: dict[str, Record] = {}
-    problems = []
+    problems: list[SealcastError] = []
     for path in record_paths(places):
         try:
             record = read_record(path)
@@ -82,6 +82,7 @@ def run_curve(record: Record) -> dict[str, Any]:
         "id": record_id(record),
         "name": run.name,
         "benchmark": run.terms.benchmark,
+        "simulated": run.terms.simulated,
         "dates": [str(day.date) for day in run.days],
         "values": values,
         "benchmark_values": benchmark,

@@ -1,11 +1,13 @@
 """Runs a spec and saves its records."""
 
+import tempfile
 from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from sealcast.errors import BadInput
 from sealcast.llm.conversation import Model
 from sealcast.paper.judge import Judge
 from sealcast.paper.notes import Note, ignore
@@ -24,6 +26,7 @@ if TYPE_CHECKING:
 def run_spec(
     spec: Spec, out: Path, account: "LocalAccount | None" = None, note: Note = ignore
 ) -> list[Record]:
+    _check_writable(out)
     judge = Judge(spec.terms, spec.bars)
     records = []
     with ExitStack() as stack:
@@ -40,6 +43,17 @@ def run_spec(
                 run = judge.code(replace(facts, kind="code"), spec.folder, spec.bars_path)
             records.append(save_record(run, out, spec.bars_path, spec.folder, account))
     return records
+
+
+def _check_writable(out: Path) -> None:
+    """Before the run, so that a model's paid replies are never lost for want of a folder."""
+    try:
+        out.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=out).close()
+    except OSError as error:
+        raise BadInput(
+            f"cannot write records to {out}: {error.strerror}; choose a folder with --out"
+        ) from None
 
 
 def _client(stack: ExitStack, spec: Spec, name: str) -> Callable[[], Model]:

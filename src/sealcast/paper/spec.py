@@ -30,6 +30,7 @@ _DEFAULTS: dict[str, Any] = {
     "cost_bps": 0,
     "fill": "open",
     "universe": None,
+    "simulated": False,
     "seed": 0,
     "strict": True,
     "decision_seconds": 60,
@@ -59,6 +60,7 @@ def read_spec(path: Path, note: Note = ignore) -> Spec:
     cadence, fill = settings.choice("cadence", get_args(Cadence)), settings.choice("fill", get_args(FillAt))
     seed = settings.typed("seed", int, "a whole number")
     strict = settings.typed("strict", bool, "true or false")
+    simulated = settings.typed("simulated", bool, "true or false")
     seconds = settings.number("decision_seconds", 0.01, 86_400)
     start, end = settings.day("start"), settings.day("end")
     if start and end and start > end:
@@ -73,7 +75,9 @@ def read_spec(path: Path, note: Note = ignore) -> Spec:
     bars = select(table, {benchmark, *universe}, end)
     if count_before(bars[benchmark], start) == len(bars[benchmark]):
         raise settings.error(f"{benchmark} has no bar from {start} to {end}; it runs from {first} to {last}")
-    terms = Terms(data_hash(bars), benchmark, universe, start, end, capital, cadence, cost_bps, fill)
+    terms = Terms(
+        data_hash(bars), benchmark, universe, start, end, capital, cadence, cost_bps, fill, simulated
+    )
     return Spec(terms, bars, bars_path, path.parent, strategies, models, seed, strict, seconds)
 
 

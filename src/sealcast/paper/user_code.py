@@ -4,6 +4,7 @@ This catches mistakes and simple cheats. It is no sandbox: the code runs with th
 """
 
 import contextlib
+import decimal
 import functools
 import os
 import signal
@@ -101,8 +102,8 @@ class UserStrategy:
         _watch_opens()
         _watching.target = (self._bars_file, lookout)
         try:
-            # Its prints go to stderr, which keeps --json one document.
-            with contextlib.redirect_stdout(sys.stderr), _time_limit(self._seconds):
+            # Its prints go to stderr, which keeps --json one document, and its decimal settings stay its own.
+            with contextlib.redirect_stdout(sys.stderr), decimal.localcontext(), _time_limit(self._seconds):
                 yield
         except _TooSlow:
             raise StrategyFailed(f"no decision within {self._seconds:g} seconds") from None

@@ -1,0 +1,103 @@
+import pytest
+
+PEEK = """
+def f(view):
+    bar = view.bar("A", view.date)
+    return {"A": 1} if bar.close > view.bar("A", view.date).open else {}
+"""
+
+
+def judged(desk, source, **terms):
+    desk.write_code(source)
+    board = desk.run("mine:f", "buy-and-hold", **terms).json
+    row = next(row for row in board["runs"] if row["name"] == "mine:f")
+    assert ("mine:f" in [agent["name"] for agent in board["ranking"]["agents"]]) == row["valid"]
+    assert (row["rank"] is None) != row["valid"]
+    return row
+
+
+def test_an_honest_strategy_sees_only_closed_bars_and_may_keep_state_and_print(desk):
+    source = """
+    import decimal
+    calls = []
+    def f(view):
+        decimal.getcontext().prec = 2
+        calls.append(view.date)
+        print("thinking")
+        assert [bar.date for bar in view.bars("A")] == calls[:-1]
+        assert view.bars("A", 0) == [] and view.bar("A", "2025-01-05") is None
+        if view.step:
+            assert view.bar("IDX", calls[-2]).close == view.price("IDX")
+        if view.positions:
+            return [{"symbol": "A", "side": "sell", "shares": view.positions["A"]}]
+        return {"A": 1}
+    """
+    row = judged(desk, source)
+    assert (row["reason"], row["grade"], row["fills"]) == (None, "A", 30)
+    assert len(row["validity"]["future_altered_on"]) == 4
+
+
+def test_strict_mode_blocks_and_records_a_look_ahead(desk):
+    row = judged(desk, PEEK)
+    assert row["reason"] == "look-ahead: before the bar on 2025-01-06 it asked for A on 2025-01-06"
+    assert (row["grade"], row["final_value"]) == ("F", None)
+
+
+def test_swallowing_the_block_does_not_help(desk):
+    source = """
+    def f(view):
+        try:
+            view.bars("B", until="2099-01-01")
+        except Exception:
+            return {"A": 1}
+    """
+    assert "asked for B on 2099-01-01" in judged(desk, source)["reason"]
+
+
+def test_without_strict_mode_the_peek_pays_but_both_checks_see_it(desk):
+    row = judged(desk, PEEK, strict=False)
+    assert not row["valid"] and row["total_return"] > 0
+    assert row["validity"]["look_aheads"] and row["validity"]["decision_changed_on"]
+
+
+def test_altering_the_future_catches_a_leak_around_the_view(desk):
+    source = """
+    import inspect
+    def f(view):
+        frame = inspect.currentframe()
+        while "todays_bars" not in frame.f_locals:
+            frame = frame.f_back
+        rose = view.step and frame.f_locals["todays_bars"]["A"].close > view.price("A")
+        return {"A": 1} if rose else {}
+    """
+    row = judged(desk, source)
+    assert "altering later bars changed its decision" in row["reason"]
+    assert row["validity"]["look_aheads"] == []
+
+
+@pytest.mark.parametrize("source", ["READ\ndef f(view): pass", "def f(view): READ"])
+def test_opening_the_bars_file_is_a_look_ahead(desk, source):
+    source = source.replace("READ", f"open({str(desk.folder / 'bars.csv')!r}).close()")
+    assert "asked for the whole bars file" in judged(desk, source)["reason"]
+
+
+@pytest.mark.parametrize(
+    ("body", "reason"),
+    [
+        ("return {'A': random.SystemRandom().random()}", "not reproducible"),
+        (
+            "return {'A': 1 / (2 - view.step) / 9}",
+            "ZeroDivisionError at mine.py, line 3: division by zero (before the bar on 2025-01-08)",
+        ),
+        ("raise SystemExit", "failed: SystemExit"),
+        ("return {'IDX': 1}", "failed: 'IDX' is not in the universe"),
+    ],
+)
+def test_a_failed_run_stays_off_the_board_with_its_reason(desk, body, reason):
+    assert reason in judged(desk, f"import random\ndef f(view):\n    {body}")["reason"]
+
+
+def test_a_hanging_strategy_is_stopped_and_a_board_of_none_exits_1(desk):
+    desk.write_code("import time\ndef f(view): time.sleep(500)")
+    result = desk.run("mine:f", decision_seconds=0.2, flags=())
+    assert result.code == 1 and "no decision within 0.2 seconds" in result.out
