@@ -1,0 +1,40 @@
+"""The flags that say where markets' rules, prices and evidence come from."""
+
+import argparse
+import os
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from sealcast.errors import BadInput
+
+if TYPE_CHECKING:
+    from sealcast.markets.archive import Archive
+    from sealcast.markets.polymarket import Polymarket
+
+
+def add_polymarket(parser: argparse.ArgumentParser) -> None:
+    for name, what in (("gamma", "listings"), ("clob", "prices")):
+        parser.add_argument(
+            f"--{name}-url",
+            metavar="URL",
+            default=os.environ.get(f"SEALCAST_{name.upper()}_URL") or None,
+            help=f"Polymarket's {what} (default: $SEALCAST_{name.upper()}_URL, or on Polygon the public API)",
+        )
+
+
+def add_feeds(parser: argparse.ArgumentParser) -> None:
+    add_polymarket(parser)
+    parser.add_argument(
+        "--archive", metavar="FOLDER_OR_URL", help="the operator's evidence, market rules and priors"
+    )
+
+
+def open_feeds(arguments: argparse.Namespace, chain_id: int) -> tuple["Polymarket | None", "Archive | None"]:
+    from sealcast.markets.archive import Archive
+    from sealcast.markets.polymarket import polymarket_for
+
+    location = arguments.archive
+    if location and "://" not in location and not Path(location).is_dir():
+        raise BadInput(f"--archive {location} is neither a folder nor a URL")
+    polymarket = polymarket_for(chain_id, arguments.gamma_url, arguments.clob_url)
+    return polymarket, Archive(location) if location else None
