@@ -52,8 +52,9 @@ def test_a_league_with_no_rounds_has_an_empty_board(league):
 def test_the_board_equals_the_contracts_records(league):
     board = build_board(league_predictions(league.history()))
     assert len(board.agents) == 5
+    records = league.arena.records(league.id, [standing.address for standing in board.agents])
     for standing in board.agents:
-        record = league.arena.record_of(league.id, standing.address)
+        record = records[standing.address]
         counts = (standing.rounds_entered, standing.predictions, standing.forfeits)
         assert counts == (record.entries, record.predictions, record.forfeits)
         if record.predictions:

@@ -46,7 +46,7 @@ def diagnose(standing: Standing, revealed: Predictions, split: dict[str, float])
         return (
             "Its departures from the price carry information, but no edge is proven yet." if low > 0 else None
         )
-    if low > 0:
+    if low > BREAK_EVEN / 4 and _correlation(forecast, price) >= UNRELATED:
         return "Departs from the price in the right direction, but much too far."
     return _why_it_trails(revealed, forecast, price)
 

@@ -1,5 +1,6 @@
 """Finds the table in a file and collects the wanted columns."""
 
+import contextlib
 import io
 import itertools
 import json
@@ -22,7 +23,8 @@ _NumberedRows = Iterable[tuple[int, Sequence[str]]]
 
 _BATCH = 500
 _FENCES = ("```", "~~~")
-_TOTALS = {"total", "totals", "grandtotal", "sum", "average", "mean"}
+_TOTALS = {"total", "totals", "grandtotal", "subtotal", "sum"}
+_UNIT = re.compile(r"[(\[].{0,20}[)\]]|[%$€£¢]|usd|eur|utc|percent", re.IGNORECASE)
 _RULE_OR_SPACE = " \t\0\x1a\xa0-:=|"
 _JSON_START = re.compile(r'\s*(?:(?:```|#|//)[^\r\n]*\s+)*(?:(\[)\s*[{\]]|\{\s*["}])')
 # Text in another script, read as Western European, comes out as runs of accented letters and signs.
@@ -75,7 +77,8 @@ def _too_many_rows(source: str) -> BadInput:
 def _find_header(sheet: sheets.Sheet, columns: Sequence[Column]) -> tuple[int, int, list[str]]:
     """The row that names the most required columns: how many it lacks, its number and its cells."""
     best: tuple[int, int, list[str]] = (len(columns) + 1, 0, [])
-    try:
+    # Quotes look misplaced under the wrong separator, so that alone condemns no file.
+    with contextlib.suppress(sheets.BrokenRow):
         for number, row in enumerate(itertools.islice(sheet.rows(), limits.ROWS_ABOVE_HEADER + 1), 1):
             if len(row) > limits.COLUMNS:
                 raise BadInput(f"{sheet.place} has more than the limit of {limits.COLUMNS:,} columns")
@@ -84,27 +87,24 @@ def _find_header(sheet: sheets.Sheet, columns: Sequence[Column]) -> tuple[int, i
                 best = (lacking, number, row)
                 if not lacking:
                     break
-    except BadInput:
-        # Quotes look misplaced under the wrong separator, so that alone condemns no file.
-        if not sheet.separator:
-            raise
     return best
 
 
 def _read_grid(source: str, candidates: list[sheets.Sheet], columns: Sequence[Column]) -> Table:
-    found = [(_find_header(sheet, columns), sheet) for sheet in candidates]
+    found = []
+    for candidate in candidates:
+        found.append((_find_header(candidate, columns), candidate))
+        if candidate.separator and not found[-1][0][0]:
+            break
     if not found:
         raise BadInput(f"{source} has no visible sheet")
     (lacking, number, header), sheet = min(found, key=lambda each: each[0][0])
     if lacking:
-        if not header and len(next(sheet.rows(), [])) > limits.COLUMNS:
-            raise BadInput(f"{sheet.place} has more than the limit of {limits.COLUMNS:,} columns")
         raise headers.no_header(sheet.place, header, columns)
 
     positions = headers.choose(sheet.place, header, columns)
-    required = [positions[column.name] for column in columns if column.required]
     notes: list[str] = []
-    rows = _data_rows(sheet, number, header, list(positions.values()), required, notes)
+    rows = _data_rows(sheet, number, header, list(positions.values()), notes)
     table = _collect(sheet.place, list(positions), rows)
     for name, position in positions.items():
         table.columns[name].header = header[position]
@@ -123,7 +123,6 @@ def _data_rows(
     header_number: int,
     header: list[str],
     wanted: list[int],
-    required: list[int],
     notes: list[str],
 ) -> _NumberedRows:
     width = len(header)
@@ -146,8 +145,8 @@ def _data_rows(
                 f"put quotes around any cell that holds {sheet.separator!r}"
             )
         cells = row + [""] * (width - len(row))
-        if not all(map(cells.__getitem__, required)) and _is_total(row):
-            notes.append(f"{sheet.place}: left out row {number}, a total")
+        if _is_total(row) or (number == header_number + 1 and _is_units(row)):
+            notes.append(f"{sheet.place}: left out row {number}, which holds totals or units")
             continue
         if sheet.separator and len(row) <= max(wanted, default=0):
             short.append(number)
@@ -162,13 +161,19 @@ def _data_rows(
 def _is_decoration(row: list[str], header: list[str]) -> bool:
     """An empty row, a rule, a comment, a code fence, or the header again where two files were joined."""
     text = "".join(row).strip(_RULE_OR_SPACE)
-    is_remark = text.startswith(("#", *_FENCES)) and len(row) < len(header)
+    is_remark = text.startswith(("#", *_FENCES)) and len(row) <= len(header) // 2
     return not text or is_remark or [cell.lstrip("\ufeff") for cell in row] == header
 
 
 def _is_total(row: list[str]) -> bool:
-    first = next(filter(None, row))
-    return len(first) < 16 and first.strip(" :").replace(" ", "").lower() in _TOTALS
+    """The word and then only numbers, so that an agent can still be named Total."""
+    filled = filter(None, row)
+    is_labelled = next(filled).strip(" :").replace(" ", "").lower() in _TOTALS
+    return is_labelled and not any(map(str.isalpha, "".join(filled)))
+
+
+def _is_units(row: list[str]) -> bool:
+    return all(_UNIT.fullmatch(cell.strip()) for cell in row if cell)
 
 
 def _json_records(source: str, text: io.TextIOWrapper, is_array: bool) -> Iterator[tuple[int, Any]]:
@@ -191,7 +196,10 @@ def _json_records(source: str, text: io.TextIOWrapper, is_array: bool) -> Iterat
                 yield number, decode_flat(record) if is_flat else parse_json(record, **options)
     except json.JSONDecodeError as error:
         expected = "JSON" if is_array else "one JSON object on one line"
-        raise BadInput(f"{source}, line {number or error.lineno}: not {expected}, or cut short") from None
+        cause = f"{error.msg.removesuffix(' at')} at character {error.colno}"
+        raise BadInput(
+            f"{source}, line {number or error.lineno}: not {expected}, or cut short ({cause})"
+        ) from None
     except BadInput:
         raise
     except ValueError as error:

@@ -36,6 +36,10 @@ _OTHER_KINDS = {
 }
 
 
+class BrokenRow(BadInput):
+    """The text does not split into cells at this separator."""
+
+
 @dataclass(frozen=True)
 class Sheet:
     """One way to see the file as a grid: a worksheet, or the text split at one separator."""
@@ -99,7 +103,7 @@ def _split(source: str, data: bytes, encoding: str, separator: str) -> Iterator[
             if "limit" in str(error)
             else 'a quote (") is misplaced or never closes; inside a quoted cell, write it twice'
         )
-        raise BadInput(f"{source}, row {number + 1}: {problem}") from None
+        raise BrokenRow(f"{source}, row {number + 1}: {problem}") from None
 
 
 def is_workbook(data: bytes) -> bool:

@@ -1,0 +1,138 @@
+"""Times a board over a million simulated predictions, beside the same board summed in a plain loop.
+
+Each measurement runs in a process of its own, so that its peak memory is its own.
+"""
+
+import argparse
+import contextlib
+import io
+import json
+import math
+import multiprocessing
+import resource
+import sys
+import tempfile
+import time
+from collections import defaultdict
+from concurrent.futures import ProcessPoolExecutor
+from pathlib import Path
+
+import numpy as np
+
+from sealcast.cli.main import main as sealcast
+from sealcast.cli.output import print_table
+from sealcast.scoring.board import build_board
+from sealcast.scoring.ranking import ERROR_RATE, MIXTURE_RHO
+from tests.support.forecasts import happen, predictions, tilt
+
+
+def league(size, agents):
+    random = np.random.default_rng(1)
+    price = random.uniform(0.03, 0.97, size // agents).round(6)
+    forecasts = tilt(price, 0.85 * random.standard_normal((agents, len(price)))).round(6)
+    return predictions(forecasts, price, happen(random, price))
+
+
+def rows_of(table):
+    columns = (table.agent, table.round, table.market, table.price, table.forecast, table.outcome)
+    return zip(*(column.tolist() for column in columns), strict=True)
+
+
+def write_table(size, agents, path):
+    with path.open("w") as file:
+        file.write("forecaster,round,condition_id,market_price,forecast,outcome\n")
+        for agent, round_, market, price, forecast, outcome in rows_of(league(size, agents)):
+            file.write(f"a{agent},{round_},0x{market:064x},{price},{forecast},{outcome:d}\n")
+
+
+def in_memory(size, agents, _):
+    table = league(size, agents)
+    return lambda: build_board(table).to_dict()["agents"][0]["alpha_low"]
+
+
+def plain_loop(size, agents, _):
+    """Only alpha and its interval, which is less than a board holds."""
+    rows = list(rows_of(league(size, agents)))
+
+    def best_lower_end():
+        total, count, floor, observed = (defaultdict(float) for _ in range(4))
+        by_event, by_round = defaultdict(float), defaultdict(float)
+        for agent, round_, event, price, forecast, outcome in rows:
+            alpha = (price - outcome) ** 2 - (forecast - outcome) ** 2
+            total[agent] += alpha
+            count[agent] += 1
+            by_event[agent, event] += abs(forecast - price)
+            by_round[agent, round_] += alpha
+        for sums, squares in ((by_event, floor), (by_round, observed)):
+            for (agent, _), value in sums.items():
+                squares[agent] += value**2
+        best = max(total, key=total.get)
+        spread = max(floor[best], observed[best]) + MIXTURE_RHO
+        return (total[best] - math.sqrt(spread * math.log(spread / MIXTURE_RHO / ERROR_RATE**2))) / count[
+            best
+        ]
+
+    return best_lower_end
+
+
+def from_file(size, agents, path):
+    def score():
+        with contextlib.redirect_stdout(io.StringIO()) as out:
+            sealcast(["score", str(path), "--json"])
+        return json.loads(out.getvalue())["agents"][0]["alpha_low"]
+
+    return score
+
+
+def measure(prepare, *arguments):
+    job = prepare(*arguments)
+    start = time.process_time()
+    result = job()
+    seconds = time.process_time() - start
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
+    return {"cpu_seconds": round(seconds, 2), "peak_mb": round(peak / 2**20), "result": result}
+
+
+def apart(function, *arguments):
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+        return pool.submit(function, *arguments).result()
+
+
+def run(size, agents):
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder) / "forecasts.csv"
+        apart(write_table, size, agents, path)
+        jobs = {
+            job.__name__: apart(measure, job, size, agents, path)
+            for job in (in_memory, plain_loop, from_file)
+        }
+    results = [figures.pop("result") for figures in jobs.values()]
+    if not np.allclose(results, results[0], rtol=0, atol=1e-9):
+        raise SystemExit(f"the three boards disagree: {results}")
+    ratio = jobs["plain_loop"]["cpu_seconds"] / max(jobs["in_memory"]["cpu_seconds"], 0.01)
+    return {"predictions": size, "agents": agents, **jobs, "ratio": round(ratio, 1)}
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--predictions", type=int, default=1_000_000)
+    parser.add_argument("--json", action="store_true")
+    arguments = parser.parse_args()
+    runs = [run(arguments.predictions, agents) for agents in (10, 10_000) if agents <= arguments.predictions]
+    if arguments.json:
+        print(json.dumps({"ratio": min(each["ratio"] for each in runs), "runs": runs}))
+        return
+    print_table(
+        ("Simulated predictions", "Agents", "Job", "CPU seconds", "Peak MB"),
+        [
+            (f"{each['predictions']:,}", f"{each['agents']:,}", job.replace("_", " "), *each[job].values())
+            for each in runs
+            for job in ("in_memory", "plain_loop", "from_file")
+        ],
+        left={"Job"},
+    )
+    print(f"A board in memory is {min(each['ratio'] for each in runs)} times as fast as the plain loop.")
+
+
+if __name__ == "__main__":
+    main()
