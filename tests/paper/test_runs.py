@@ -53,7 +53,7 @@ def test_fills_at_the_first_bar_after_the_decision_and_pays_the_cost(desk, fill,
     [("weekly", ["01-23", "01-27", "02-03", "02-10"]), ("monthly", ["01-23", "02-03"])],
 )
 def test_cadence(desk, cadence, days):
-    _, record = desk.one("random", cadence=cadence, start="2025-01-23")
+    _, record = desk.one("random", cadence=cadence, start="23 Jan 2025")
     assert [day["date"][5:] for day in record["run"]["days"] if day["decision"]] == days
 
 
@@ -81,7 +81,9 @@ def test_an_order_waits_for_a_missing_bar_and_gaps_lower_the_grade(desk):
     fills = [[fill["symbol"] for fill in day["fills"]] for day in record["run"]["days"][:4]]
     assert (fills, row["grade"]) == ([["B", "C"], [], ["A"], []], "B")
     desk.write_bars(row for row in simulated_rows() if row[1] == "IDX" or row[0] > "2025-02-01")
-    assert "coverage: only 50.0%" in desk.one("buy-and-hold")[0]["reason"]
+    result = desk.run("buy-and-hold")
+    assert "coverage: only 50.0%" in result.json["runs"][0]["reason"]
+    assert "most days have no bar for A, B, C" in result.err
 
 
 def test_dates_beyond_the_bars_are_said(desk):
@@ -112,6 +114,7 @@ def test_trades_add_up_to_the_result_and_the_curve_leads_to_each_day(desk):
         ({"cost_bps": -1}, "cost_bps must be a number"),
         ({"start": "01/02/2025"}, "start must be a date"),
         ({"start": "2025-02-01", "end": "2025-01-01"}, "is after end"),
+        ({"start": "2025"}, "start must be a date"),
         ({"start": "2030-01-01"}, "it runs from 2025-01-06 to 2025-02-14"),
         ({"benchmark": "IDXX"}, "did you mean IDX"),
         ({"universe": ["A", "Z"]}, "universe: the bars have no 'Z'"),

@@ -1,6 +1,7 @@
 """sealcast paper: rank ledgers and league books, and run and verify strategies over daily bars."""
 
 import argparse
+import shlex
 import time
 from datetime import UTC, datetime
 from pathlib import Path
@@ -126,7 +127,9 @@ def _run(arguments: argparse.Namespace) -> int:
     board = runs_board(records)
     (print_json if arguments.json else paper_output.print_runs)(board)
     flag = " --run-code" if any(record.run.strategy.kind == "code" for record in records) else ""
-    note(f"To reproduce the records: sealcast paper verify {arguments.out}{flag}")
+    paths = [record.path for record in records]
+    places = [arguments.out] if set(arguments.out.glob("*.json")) == set(paths) else paths
+    note(f"To reproduce the records: sealcast paper verify {shlex.join(map(str, places))}{flag}")
     return 0 if board["ranking"]["agents"] else 1
 
 

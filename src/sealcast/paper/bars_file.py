@@ -1,6 +1,8 @@
 """Reads a table of daily bars."""
 
+import unicodedata
 from datetime import date
+from functools import lru_cache
 from pathlib import Path
 
 from sealcast.errors import BadInput
@@ -16,6 +18,11 @@ _COLUMNS = (
     Column("volume", ("vol",), required=False),
 )
 _LOWEST_PRICE, _HIGHEST_PRICE = 1e-12, 1e12
+
+
+@lru_cache(maxsize=1 << 14)
+def symbol_of(text: str) -> str:
+    return unicodedata.normalize("NFKC", text).strip().upper()
 
 
 def read_bars(path: Path, note: Note = ignore) -> Bars:
@@ -37,7 +44,7 @@ def read_bars(path: Path, note: Note = ignore) -> Bars:
         if volume is not None and not 0 <= volume < 10**30:
             raise table.error(index, "volume must be from 0 to 10^30")
         bar = Bar(day, prices[0], prices[1], prices[2], prices[3], float(volume or 0))
-        if found.setdefault(symbol.upper(), {}).setdefault(day, bar) != bar:
+        if found.setdefault(symbol_of(symbol), {}).setdefault(day, bar) != bar:
             raise table.error(index, f"{symbol} has another, different bar on {day}; bars must be daily")
     if not found:
         raise BadInput(f"{path} holds no bars")

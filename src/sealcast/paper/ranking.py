@@ -91,6 +91,9 @@ class _Tally:
     open_trades: int = 0
     open_pnl: Decimal = ZERO
 
+    def __add__(self, other: "_Tally") -> "_Tally":
+        return _Tally(**{name: value + getattr(other, name) for name, value in vars(self).items()})
+
     def row(self) -> dict[str, Any]:
         decided = self.wins + self.losses
         return {
@@ -128,7 +131,7 @@ def _standing(trader: Trader, trades: Sequence[Trade], start: float) -> tuple[An
             else:
                 tally.losses += 1
 
-    total = _Tally(*map(sum, zip(*(vars(tally).values() for tally in venues.values()), strict=True)))
+    total = sum(venues.values(), _Tally())
     decided = total.wins + total.losses
     lower = wilson_lower(total.wins, decided)
     score = total.realized * Decimal(lower) if total.realized > 0 else total.realized

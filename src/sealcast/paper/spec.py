@@ -1,5 +1,6 @@
 """Reads a spec: the terms that hold for every strategy of a run."""
 
+import contextlib
 import difflib
 import re
 from collections.abc import Mapping
@@ -12,12 +13,13 @@ from typing import Any, get_args
 from sealcast.errors import BadInput
 from sealcast.files import read_toml
 from sealcast.llm.settings import ModelSettings
-from sealcast.paper.bars_file import read_bars
+from sealcast.paper.bars_file import read_bars, symbol_of
 from sealcast.paper.market import Bars, count_before, data_hash, select
 from sealcast.paper.money import decimal_of
 from sealcast.paper.notes import Note, ignore
 from sealcast.paper.record import Cadence, FillAt, Terms
 from sealcast.paper.strategies import BUILT_IN
+from sealcast.tables.times import parse_time, shows_day_first
 from sealcast.text import shorten
 
 MAX_STRATEGIES = 200
@@ -73,8 +75,11 @@ def read_spec(path: Path, note: Note = ignore) -> Spec:
     first, last = table[benchmark][0].date, table[benchmark][-1].date
     start, end = start or first, end or last
     bars = select(table, {benchmark, *universe}, end)
-    if count_before(bars[benchmark], start) == len(bars[benchmark]):
+    counts = {symbol: len(series) - count_before(series, start) for symbol, series in bars.items()}
+    if not counts[benchmark]:
         raise settings.error(f"{benchmark} has no bar from {start} to {end}; it runs from {first} to {last}")
+    if sparse := [symbol for symbol in universe if counts[symbol] < counts[benchmark] / 2]:
+        note(f"{bars_path}: most days have no bar for {shorten(', '.join(sparse), 200)}")
     terms = Terms(
         data_hash(bars), benchmark, universe, start, end, capital, cadence, cost_bps, fill, simulated
     )
@@ -126,10 +131,10 @@ class _Settings:
 
     def day(self, key: str) -> date | None:
         value = self.values[key]
-        try:
-            value = datetime.fromisoformat(value.strip()) if isinstance(value, str) else value
-        except ValueError:
-            raise self.wrong(key, "a date such as 2015-01-31") from None
+        # In a table a bare number is a spreadsheet's day count. Here "2018" would be a year.
+        if isinstance(value, str) and not re.fullmatch(r"\d*[.,]?\d*", text := value.strip()):
+            with contextlib.suppress(ValueError):
+                value = parse_time(text, shows_day_first(text))
         if value is not None and not isinstance(value, date):
             raise self.wrong(key, "a date such as 2015-01-31")
         return value.date() if isinstance(value, datetime) else value
@@ -182,7 +187,7 @@ def _universe(settings: _Settings, table: Bars, benchmark: str) -> tuple[str, ..
 
 
 def _symbol(settings: _Settings, table: Bars, key: str, name: str) -> str:
-    if (symbol := name.strip().upper()) not in table:
+    if (symbol := symbol_of(name)) not in table:
         raise settings.error(f"{key}: the bars have no {shorten(name)!r}{_suggestion(symbol, list(table))}")
     return symbol
 
