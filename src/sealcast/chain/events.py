@@ -5,12 +5,10 @@ from dataclasses import dataclass
 from functools import cache
 from typing import Any
 
-from eth_abi.abi import decode
-from eth_abi.exceptions import DecodingError
-
-from sealcast.chain.contract import artifact, signature_of, wire_types
+from sealcast.chain.contract import artifact, signature_of
+from sealcast.chain.log_data import WORD, data_decoder
 from sealcast.errors import SealcastError
-from sealcast.protocol.primitives import Address, address_bytes, address_of, keccak
+from sealcast.protocol.primitives import Address, address_bytes, address_of, keccak, word
 from sealcast.protocol.rounds import decode_text, market_from_abi
 from sealcast.protocol.types import (
     Beacon,
@@ -23,6 +21,8 @@ from sealcast.protocol.types import (
     Schedule,
     Timing,
 )
+
+MAX_BLOCK = 2**48 - 1
 
 
 class MalformedLog(SealcastError):
@@ -45,7 +45,7 @@ class Log:
     def from_rpc(cls, reply: Any) -> "Log":
         try:
             signature, subject = (bytes.fromhex(topic[2:]) for topic in reply["topics"])
-            return cls(
+            log = cls(
                 address=address_of(bytes.fromhex(reply["address"][2:])),
                 signature=signature,
                 subject=subject,
@@ -56,6 +56,10 @@ class Log:
             )
         except (TypeError, KeyError, ValueError):
             raise MalformedLog("the node served a malformed log") from None
+        sizes = (len(log.address), len(signature), len(subject), len(log.tx_hash))
+        if sizes != (42, WORD, WORD, WORD) or not (0 <= log.block <= MAX_BLOCK and 0 <= log.index < 2**32):
+            raise MalformedLog("the node served a malformed log")
+        return log
 
     @property
     def time(self) -> int:
@@ -149,12 +153,24 @@ Event = ArenaEvent | PublisherEvent
 def decode_event(log: Log) -> Event:
     if log.signature not in _layouts():
         raise MalformedLog(f"block {log.block} has a log of an unknown kind")
-    name, types = _layouts()[log.signature]
+    name, decode = _layouts()[log.signature]
     try:
-        _stamp, *fields = decode(types, log.data)
+        _stamp, *fields = decode(log.data)
         return _BUILDERS[name](log.subject, *fields)
-    except (DecodingError, ValueError, OverflowError):
-        raise MalformedLog(f"block {log.block} has a {name} log that cannot be decoded") from None
+    except ValueError as error:
+        raise MalformedLog(f"block {log.block} has a {name} log that cannot be decoded: {error}") from None
+
+
+def signatures() -> dict[str, bytes]:
+    """Each event's first topic, by its name."""
+    return {name: signature for signature, (name, _) in _layouts().items()}
+
+
+def logged_round_hash(log: Log) -> bytes:
+    """The hash of what a RoundOpened log shows, from its own bytes, since its texts need not be UTF-8."""
+    # Words: the stamp (2), the id, the hash, the schedule (5), the markets' offset, the markets.
+    schedule, markets = log.data[4 * WORD : 9 * WORD], log.data[10 * WORD :]
+    return keccak(log.subject + schedule + word(7 * WORD) + markets)
 
 
 def _league_created(subject: bytes, operator: str, fields: tuple[Any, ...]) -> LeagueCreated:
@@ -163,17 +179,27 @@ def _league_created(subject: bytes, operator: str, fields: tuple[Any, ...]) -> L
         name=decode_text(name),
         rules=decode_text(rules),
         kind=LeagueKind(kind),
-        resolver=address_of(address_bytes(resolver)),
-        publisher=address_of(address_bytes(publisher)),
+        resolver=_address(resolver),
+        publisher=_address(publisher),
         timing=Timing(*timing),
         beacon=Beacon(*beacon),
     )
-    return LeagueCreated(League(int.from_bytes(subject), address_of(address_bytes(operator)), terms))
+    return LeagueCreated(League(int.from_bytes(subject), _address(operator), terms))
 
 
 def _round_opened(subject: bytes, round_id: int, round_hash: bytes, times: Any, fields: Any) -> RoundOpened:
     markets = tuple(map(market_from_abi, fields))
     return RoundOpened(Round(round_id, int.from_bytes(subject), Schedule(*times), markets, round_hash))
+
+
+def _address(text: str) -> Address:
+    return address_of(address_bytes(text))
+
+
+def _agent(subject: bytes) -> Address:
+    if any(subject[:12]):
+        raise ValueError("its subject is not an address")
+    return address_of(subject[12:])
 
 
 _BUILDERS: dict[str, Callable[..., Event]] = {
@@ -186,19 +212,19 @@ _BUILDERS: dict[str, Callable[..., Event]] = {
     "Scored": lambda _, *fields: Scored(*fields),
     "Forfeited": lambda _, *fields: Forfeited(*fields),
     "Linked": lambda agent, agent_id, name, model: Linked(
-        address_of(agent[12:]), agent_id, decode_text(name), decode_text(model)
+        _agent(agent), agent_id, decode_text(name), decode_text(model)
     ),
     "Published": lambda agent, league_id, entries, totals: Published(
-        address_of(agent[12:]), league_id, Record(entries, *totals)
+        _agent(agent), league_id, Record(entries, *totals)
     ),
-    "Withdrawn": lambda agent, league_id: Withdrawn(address_of(agent[12:]), league_id),
+    "Withdrawn": lambda agent, league_id: Withdrawn(_agent(agent), league_id),
 }
 
 
 @cache
-def _layouts() -> dict[bytes, tuple[str, list[str]]]:
-    """By signature: the event's name, and the types in its data."""
+def _layouts() -> dict[bytes, tuple[str, Callable[[bytes], tuple[Any, ...]]]]:
+    """By signature: the event's name, and the decoder of its data."""
     events = [
         item for name in ("Arena", "Publisher") for item in artifact(name).abi if item["type"] == "event"
     ]
-    return {keccak(signature_of(e).encode()): (e["name"], wire_types(e["inputs"][1:])) for e in events}
+    return {keccak(signature_of(e).encode()): (e["name"], data_decoder(e["inputs"][1:])) for e in events}

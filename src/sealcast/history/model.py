@@ -107,6 +107,9 @@ class History:
     publications: dict[Address, Publication] = field(default_factory=dict)
     journal: Journal = field(default_factory=Journal)
     publisher_journal: Journal = field(default_factory=Journal)
+    # What it was built from, each in its journal's order.
+    logs: list[Log] = field(default_factory=list, repr=False)
+    publisher_logs: list[Log] = field(default_factory=list, repr=False)
 
     def name_of(self, agent: Address) -> str:
         identity = self.identities.get(agent)

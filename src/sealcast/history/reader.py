@@ -1,57 +1,174 @@
 """Follows one league on a chain."""
 
+import time
+from pathlib import Path
+
 from sealcast.chain.arena import Arena
 from sealcast.chain.events import Log
+from sealcast.chain.journal_copy import JournalCopy
+from sealcast.chain.log_search import WrongLogs
 from sealcast.chain.publisher import Publisher
-from sealcast.chain.rpc import Block, BlockId, Rpc
+from sealcast.chain.releases import is_released
+from sealcast.chain.rpc import Block, BlockId, Rpc, RpcError
 from sealcast.errors import BadInput, SealcastError
+from sealcast.history.findings import BrokenRule
 from sealcast.history.model import History
-from sealcast.history.replay import apply_log, start_history
-from sealcast.protocol.primitives import ZERO_ADDRESS, Address, to_hex, word
+from sealcast.history.replay import extend, replay
+from sealcast.protocol.journal import Journal
+from sealcast.protocol.primitives import ZERO_ADDRESS, Address, word
+from sealcast.text import count_of
+
+PAUSES = (0.05, 0.25)  # between attempts at one refresh
+REORG_DEPTH = 256
+FAILURES_BEFORE_STARTING_OVER = 20
 
 
 class LeagueReader:
-    """`refresh` brings one `History` up to date in place, so threads that share it need a lock."""
+    """`refresh` brings one `History` up to date in place, so threads that share it need a lock.
 
-    def __init__(self, rpc: Rpc, arena: Address, league_id: int | None = None) -> None:
-        self.rpc, self.arena = rpc, Arena(rpc, arena)
-        count = self.arena.league_count()
-        if not (count == 1 if league_id is None else 1 <= league_id <= count):
-            raise BadInput(f"the arena has {count} leagues: choose one with --league")
-        self.league_id = league_id or 1
+    After a reorg it returns a new `History`. When it raises, the last one is left as it was, unless the
+    error is `BrokenRule`. With `cache`, a folder, logs are kept between runs.
+    """
+
+    def __init__(
+        self, rpc: Rpc, arena: Address, league_id: int | None = None, cache: Path | None = None
+    ) -> None:
+        self.rpc, self.arena, self._cache = rpc, Arena(rpc, arena), cache
+        self.league_id = _choose_league(self.arena, league_id)
+        # None until the first refresh, and if the league names none that we can believe.
+        self.publisher: Publisher | None = None
+        self._league_logs: JournalCopy | None = None
+        self._publisher_logs: JournalCopy | None = None
         self._history: History | None = None
+        self._creation: Log | None = None
+        self._first_block = 0
+        self._failures = 0
 
     def refresh(self, at: BlockId = "latest") -> History:
-        """The league at one block, with every log accounted for against the contracts' journals."""
-        block = self.rpc.block(at)
-        history, self._history = self._history, None
-        try:
-            self._history = self._extend(history, block)
-        except SealcastError:
-            if history is None:
-                raise
-            self._history = self._extend(None, block)
-        return self._history
+        """The league at one block, with every log accounted for against the contracts' journals.
 
-    def _extend(self, history: History | None, block: Block) -> History:
+        It costs one request if the chain has not moved, and three if the league has not.
+        """
+        for pause in PAUSES:
+            try:
+                return self._refresh(at, waits_for_laggard=at == "latest")
+            except (WrongLogs, RpcError, _ChainMoved):
+                time.sleep(pause)
+        try:
+            return self._refresh(at, waits_for_laggard=False)
+        except WrongLogs:
+            self._failures += 1
+            raise
+
+    def forget_cache(self) -> None:
+        for copy in filter(None, (self._league_logs, self._publisher_logs)):
+            copy.forget_cache()
+
+    def _refresh(self, at: BlockId, waits_for_laggard: bool) -> History:
+        block, history = self.rpc.block(at), self._history
+        if history and history.block_hash == block.hash:
+            return history
+        # State comes first: an ordinary node forgets it in minutes, but never forgets logs.
         journal = self.arena.league(self.league_id, block.number).journal
-        start = history.block + 1 if history else 0
-        logs = []
-        if history is None or history.journal != journal:
-            logs = self._logs(self.arena.address, [None, to_hex(word(self.league_id))], start, block.number)
-        history = history or start_history(self.arena.domain, logs.pop(0))
-        publisher, publisher_journal = history.league.terms.publisher, history.publisher_journal
-        if publisher != ZERO_ADDRESS:
-            publisher_journal = Publisher(self.rpc, publisher).journal(block.number)
-            if publisher_journal != history.publisher_journal:
-                logs += self._logs(publisher, [], start, block.number)
-        for log in sorted(logs, key=lambda log: (log.block, log.index)):
-            apply_log(history, log)
-        if (history.journal, history.publisher_journal) != (journal, publisher_journal):
-            raise SealcastError("the node's logs are not those that the contracts wrote")
+        if journal.count == 0:
+            raise SealcastError(f"league {self.league_id} does not exist at block {block.number}")
+        if self._league_logs is None:
+            self._first_block = self.arena.deployment_block()
+            subject = word(self.league_id)
+            self._league_logs = JournalCopy(
+                self.rpc, self.arena.address, subject, self._first_block, self._cache
+            )
+        if history and block.number < history.block:
+            # Behind a load balancer the next request may well reach a node that is up to date.
+            newest = max(history.journal.last_block, history.publisher_journal.last_block)
+            if waits_for_laggard and block.number < newest:
+                raise _ChainMoved("the node is behind")
+
+        has_changed = self._follow(self._league_logs, journal, block)
+        self._choose_publisher(self._league_logs.logs[0], block)
+        if self.publisher and self._publisher_logs:
+            has_changed |= self._follow(self._publisher_logs, self.publisher.journal(block.number), block)
+        if has_changed and self.rpc.block(block.number).hash != block.hash:
+            raise _ChainMoved(f"block {block.number} was replaced while it was being read")
+        self._failures = 0
+        return self._bring_up(block, self._league_logs)
+
+    def _follow(self, copy: JournalCopy, target: Journal, block: Block) -> bool:
+        if copy.journal == target:
+            return False
+        try:
+            copy.follow(target, block, trusted_to=copy.journal.last_block)
+        except WrongLogs:
+            if not copy.logs:
+                raise
+            self._follow_another_past(copy, target, block)
+        return True
+
+    def _follow_another_past(self, copy: JournalCopy, target: Journal, block: Block) -> None:
+        """The new logs do not fit the old. Old ones are fetched again only if the chain has changed."""
+        last_block = copy.journal.last_block
+        is_stuck = self._failures % FAILURES_BEFORE_STARTING_OVER == FAILURES_BEFORE_STARTING_OVER - 1
+        if not is_stuck and self._is_ancestor(copy.head, block):
+            copy.follow(target, block, trusted_to=last_block)
+            return
+        try:
+            copy.follow(target, block, trusted_to=min(last_block, target.last_block) - REORG_DEPTH)
+        except WrongLogs:
+            copy.follow(target, block, trusted_to=0)
+
+    def _is_ancestor(self, head: Block | None, block: Block) -> bool:
+        return bool(head and head.number <= block.number and self.rpc.block(head.number).hash == head.hash)
+
+    def _choose_publisher(self, creation: Log, block: Block) -> None:
+        """A league may name any address. Only our own code, tied to this arena, is ever asked for logs."""
+        if creation is self._creation:
+            return
+        address = replay(self.arena.domain, [creation]).league.terms.publisher
+        publisher = Publisher(self.rpc, address)
+        self.publisher = self._publisher_logs = None
+        is_ours = address != ZERO_ADDRESS and is_released("Publisher", self.rpc.code(address))
+        if is_ours and publisher.arena() == self.arena.address:
+            self.publisher = publisher
+            self._publisher_logs = JournalCopy(self.rpc, address, None, self._first_block, self._cache)
+        self._creation = creation
+
+    def _bring_up(self, block: Block, league: JournalCopy) -> History:
+        history, publisher = self._history, self._publisher_logs
+        publisher_logs = publisher.logs if publisher else []
+        try:
+            if (
+                history
+                and _begins(league.logs, history.logs)
+                and _begins(publisher_logs, history.publisher_logs)
+            ):
+                extend(
+                    history, league.logs[len(history.logs) :], publisher_logs[len(history.publisher_logs) :]
+                )
+            else:
+                history = replay(self.arena.domain, league.logs, publisher_logs)
+        except BrokenRule:
+            self._history = None
+            raise
         history.block, history.block_hash, history.time = block.number, block.hash, block.time
+        self._history = history
         return history
 
-    def _logs(self, address: Address, topics: list[str | None], first: int, last: int) -> list[Log]:
-        query = {"address": address, "topics": topics, "fromBlock": hex(first), "toBlock": hex(last)}
-        return [Log.from_rpc(reply) for reply in self.rpc.call("eth_getLogs", query)]
+
+class _ChainMoved(SealcastError):
+    """Worth another attempt, at a new block."""
+
+
+def _begins(logs: list[Log], earlier: list[Log]) -> bool:
+    """A copy replaces only its tail, so the last of the earlier logs answers for all of them."""
+    return not earlier or (len(earlier) <= len(logs) and logs[len(earlier) - 1] is earlier[-1])
+
+
+def _choose_league(arena: Arena, league_id: int | None) -> int:
+    count = arena.league_count()
+    if count == 0:
+        raise BadInput(f"the arena at {arena.address} has no league yet")
+    if league_id is None and count > 1:
+        raise BadInput(f"the arena has {count:,} leagues: choose one with --league")
+    if league_id is not None and not 1 <= league_id <= count:
+        raise BadInput(f"there is no league {league_id}: the arena has {count_of(count, 'league')}")
+    return league_id or 1

@@ -1,0 +1,213 @@
+"""A bundle's bytes: one JSON document with a log on each line, gzipped if its name ends in .gz."""
+
+import gzip
+import io
+import json
+import re
+import zlib
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from sealcast.attestation import canonical_json
+from sealcast.chain.events import MAX_BLOCK, Log
+from sealcast.errors import BadInput
+from sealcast.files import MEGABYTE, parse_json, read_bytes, write_atomically
+from sealcast.history.bundle import FORMAT, VERSION, Anchor, Bundle, source_json
+from sealcast.protocol.primitives import ZERO_ADDRESS, parse_address, to_hex
+from sealcast.protocol.signing import Domain
+from sealcast.text import shorten
+
+MAX_BYTES = 1024 * MEGABYTE  # some seven million predictions
+MAX_EXPANSION = 100  # real bundles shrink 2 to 15 times
+# Real bundles spend over 40 bytes on a value. A file of tiny ones would swell many times over in memory.
+LEAST_BYTES_PER_VALUE = 24
+LAST_TIME = 253_402_300_799  # the end of the year 9999
+
+_GZIP_MAGIC = b"\x1f\x8b"
+_HEAD = {"format", "version", "chain_id", "arena", "league", "anchor", "rules", "hashes", "results"}
+_LOG_FIELDS = {"block", "transaction", "topics", "data"}
+_SIGNATURE = re.compile(r"0x[0-9a-f]{128}1[bc]")
+
+
+def write_bundle(bundle: Bundle, path: Path) -> None:
+    data = bundle_bytes(bundle)
+    write_atomically(path, gzip.compress(data, 6, mtime=0) if path.suffix == ".gz" else data)
+
+
+def bundle_bytes(bundle: Bundle) -> bytes:
+    buffer = io.BytesIO()
+    buffer.writelines(_pieces(bundle))
+    return buffer.getvalue()
+
+
+def read_bundle(path: Path) -> Bundle:
+    """Raises `BadInput`. Spacing and the order of keys are free; every value has one spelling."""
+    data = _read_plain(path)
+    try:
+        return _bundle(parse_json(data, object_pairs_hook=_object))
+    except json.JSONDecodeError as error:
+        raise BadInput(
+            f"{path}, line {error.lineno}: not a bundle, or one that is cut short or damaged"
+        ) from None
+    except ValueError as error:
+        raise BadInput(f"{path}: {shorten(str(error), 200)}") from None
+
+
+def _pieces(bundle: Bundle) -> Iterator[bytes]:
+    head = {
+        "format": FORMAT,
+        "version": VERSION,
+        **source_json(bundle.domain, bundle.league_id, bundle.anchor),
+        "rules": bundle.rules,
+        "hashes": {"inputs": bundle.inputs_hash, "results": bundle.results_hash},
+        **({"signature": bundle.signature} if bundle.signature else {}),
+        "results": bundle.results,
+    }
+    yield b"{"
+    for name, value in head.items():
+        yield b'"%s":%s,\n' % (name.encode(), canonical_json(value))
+    for start, logs in ((b'"logs":[', bundle.logs), (b'],\n"publisher_logs":[', bundle.publisher_logs)):
+        yield start
+        for place, log in enumerate(logs):
+            fields = {"block": log.block, "transaction": to_hex(log.tx_hash), "data": to_hex(log.data)}
+            topics = [to_hex(log.signature), to_hex(log.subject)]
+            yield (b",\n" if place else b"\n") + canonical_json(fields | {"topics": topics})
+    yield b"]}\n"
+
+
+def _read_plain(path: Path) -> bytes:
+    data = read_bytes(path, MAX_BYTES)
+    if data.startswith(_GZIP_MAGIC):
+        data = _gunzip(data, path)
+    if data.startswith((b"\xff\xfe", b"\xfe\xff")):
+        data = data.decode("utf-16", errors="replace").encode()
+    if not data[:4096].removeprefix(b"\xef\xbb\xbf").lstrip().startswith(b"{"):
+        raise BadInput(f"{path} is not a bundle; `sealcast export` writes one")
+    if sum(map(data.count, (b",", b"[", b"{"))) > 10_000 + len(data) // LEAST_BYTES_PER_VALUE:
+        raise BadInput(
+            f"{path} is not a bundle: it is nested too deeply, or has too many values for its size"
+        )
+    return data
+
+
+def _gunzip(data: bytes, path: Path) -> bytes:
+    limit = min(MAX_BYTES, MEGABYTE + MAX_EXPANSION * len(data))
+    stream = zlib.decompressobj(16 + zlib.MAX_WBITS)
+    try:
+        text = stream.decompress(data, limit + 1)
+    except zlib.error:
+        raise BadInput(f"{path} is a damaged gzip file") from None
+    if len(text) > limit:
+        raise BadInput(
+            f"{path} expands past the limit of {MAX_EXPANSION} times its size or {MAX_BYTES // MEGABYTE:,} MB"
+        )
+    if not stream.eof or stream.unused_data:
+        raise BadInput(f"{path} is a gzip file that is cut short, or has something after its end")
+    return text
+
+
+def _object(pairs: list[tuple[str, Any]]) -> object:
+    """Logs become bytes as they are parsed, so that their hex is never all in memory a second time."""
+    fields = dict(pairs)
+    if len(fields) != len(pairs):
+        raise BadInput("an object has the same key twice")
+    if fields.keys() != _LOG_FIELDS:
+        return fields
+    block = _number(fields["block"], "a log's block", MAX_BLOCK)
+    place, topics = f"a log of block {block}", fields["topics"]
+    if not isinstance(topics, list) or len(topics) != 2:
+        raise BadInput(f"{place} must have two topics")
+    signature, subject = (_hex(topic, f"a topic of {place}", 32) for topic in topics)
+    transaction = _hex(fields["transaction"], f"the transaction of {place}", 32)
+    # A bundle gives no address or index: a log's list and its place in it say both.
+    return Log(
+        ZERO_ADDRESS, signature, subject, _hex(fields["data"], f"the data of {place}"), block, 0, transaction
+    )
+
+
+def _bundle(document: Any) -> Bundle:
+    if not isinstance(document, dict) or document.get("format") != FORMAT:
+        raise BadInput("not a bundle; `sealcast export` writes one")
+    if (version := _number(document.get("version"), "the version", 2**32)) != VERSION:
+        raise BadInput(f"the bundle is of version {version}, and this release reads version {VERSION}")
+    _fields(document, "the bundle", _HEAD | {"logs", "publisher_logs"} | (document.keys() & {"signature"}))
+    anchor = _fields(document["anchor"], "the anchor", {"block", "hash", "time"})
+    hashes = _fields(document["hashes"], "hashes", {"inputs", "results"})
+    return Bundle(
+        domain=Domain(
+            _number(document["chain_id"], "chain_id", 2**256 - 1), _address(document["arena"], "arena")
+        ),
+        league_id=_number(document["league"], "league", 2**40),
+        anchor=Anchor(
+            _number(anchor["block"], "the anchor's block", MAX_BLOCK),
+            _hex(anchor["hash"], "the anchor's hash", 32),
+            _number(anchor["time"], "the anchor's time", LAST_TIME),
+        ),
+        rules=to_hex(_hex(document["rules"], "rules", 32)),
+        inputs_hash=to_hex(_hex(hashes["inputs"], "the hash of the inputs", 32)),
+        results_hash=to_hex(_hex(hashes["results"], "the hash of the results", 32)),
+        results=_results(document["results"]),
+        logs=_logs(document["logs"], "logs"),
+        publisher_logs=_logs(document["publisher_logs"], "publisher_logs"),
+        signature=_signature(document["signature"]) if "signature" in document else None,
+    )
+
+
+def _results(value: Any) -> dict[str, Any]:
+    results = _fields(value, "results", {"records", "rounds"})
+    for name, rows in results.items():
+        if not isinstance(rows, dict) or not all(isinstance(row, dict) for row in rows.values()):
+            raise BadInput(f"the results' {name} must be an object of objects")
+        if not all(type(cell) in (int, str) for row in rows.values() for cell in row.values()):
+            raise BadInput(f"the results' {name} may hold only whole numbers and words")
+    return results
+
+
+def _logs(value: Any, what: str) -> list[Log]:
+    if not isinstance(value, list):
+        raise BadInput(f"{what} must be a list")
+    for number, log in enumerate(value, 1):
+        if not isinstance(log, Log):
+            raise BadInput(f"item {number} of {what} must have exactly {', '.join(sorted(_LOG_FIELDS))}")
+    return value
+
+
+def _signature(value: Any) -> dict[str, str]:
+    fields = _fields(value, "the signature", {"signer", "signature"})
+    _address(fields["signer"], "the signer")
+    if not (isinstance(fields["signature"], str) and _SIGNATURE.fullmatch(fields["signature"])):
+        raise BadInput("the signature must be 65 bytes of lower-case hex that end in 1b or 1c")
+    return fields
+
+
+def _fields(value: Any, what: str, names: set[str]) -> dict[str, Any]:
+    if not isinstance(value, dict):
+        raise BadInput(f"{what} must be an object")
+    if missing := names - value.keys():
+        raise BadInput(f"{what} lacks {min(missing)}")
+    if unknown := value.keys() - names:
+        raise BadInput(f"{what} has the unknown key {shorten(min(unknown))!r}")
+    return value
+
+
+def _number(value: Any, what: str, highest: int) -> int:
+    if type(value) is not int or not 0 <= value <= highest:
+        raise BadInput(f"{what} must be a whole number from 0 to {highest:,}")
+    return value
+
+
+def _address(value: Any, what: str) -> str:
+    if (address := parse_address(value, what)) != value:
+        raise BadInput(f"{what} must be written {address}")
+    return address
+
+
+def _hex(value: Any, what: str, size: int | None = None) -> bytes:
+    try:
+        data = bytes.fromhex(value[2:])
+        if to_hex(data) == value and size in (None, len(data)):
+            return data
+    except (TypeError, ValueError, KeyError):
+        pass
+    raise BadInput(f"{what} must be 0x and {f'{size} bytes' if size else 'whole bytes'} of lower-case hex")

@@ -1,0 +1,57 @@
+"""Writes a verified league as a bundle."""
+
+from bisect import bisect_left
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from sealcast.attestation import sign_hash
+from sealcast.chain.rpc import Rpc
+from sealcast.errors import SealcastError
+from sealcast.history.bundle import PURPOSE, Anchor, Bundle, bundle_of
+from sealcast.history.bundle_file import write_bundle
+from sealcast.history.model import History
+from sealcast.history.reader import LeagueReader
+from sealcast.history.verification import Verification
+from sealcast.history.verify import verify_league
+
+if TYPE_CHECKING:
+    from eth_account.signers.local import LocalAccount
+
+
+def export_bundle(reader: LeagueReader, path: Path, signer: "LocalAccount | None" = None) -> str:
+    """Returns the bundle's hash."""
+    bundle = make_bundle(verify_league(reader), reader.rpc, signer)
+    write_bundle(bundle, path)
+    return bundle.hash
+
+
+def make_bundle(verification: Verification, rpc: Rpc | None, signer: "LocalAccount | None" = None) -> Bundle:
+    """With no `rpc`, the history must come from a bundle, whose anchor is kept."""
+    history = verified_history(verification)
+    anchor = _last_change(history, rpc) if rpc else Anchor(history.block, history.block_hash, history.time)
+    bundle = bundle_of(history, anchor)
+    return replace(bundle, signature=sign_hash(signer, PURPOSE, bundle.hash)) if signer else bundle
+
+
+def verified_history(verification: Verification) -> History:
+    """An export sheds the findings, and would then pass offline for something that it is not."""
+    if not verification.verified:
+        cause = (verification.failures or verification.unchecked)[0]
+        raise SealcastError(f"nothing was exported, because the league does not verify: {cause}")
+    return verification.history
+
+
+def _last_change(history: History, rpc: Rpc) -> Anchor:
+    """The first block at which the league was as it is now, so that empty blocks don't change the bundle."""
+    number = max(history.journal.last_block, history.publisher_journal.last_block)
+    # A round closes, and becomes void, with no log.
+    waiting = [past.round.schedule for past in history.rounds.values() if not past.baseline]
+    deadlines = [time for times in waiting for time in (times.commit_deadline, times.baseline_deadline)]
+    moment = max((time for time in deadlines if time <= history.time), default=0)
+    if (block := rpc.block(number)).time < moment:
+        later = range(number + 1, history.block)
+        block = rpc.block(later.start + bisect_left(later, moment, key=lambda n: rpc.block(n).time))
+    if rpc.block(history.block).hash != history.block_hash:
+        raise SealcastError(f"block {history.block} was replaced during the export; run it again")
+    return Anchor(block.number, block.hash, block.time)

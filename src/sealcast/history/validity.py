@@ -1,0 +1,122 @@
+"""How cleanly each round and league was run, as a grade from stated counts.
+
+Verification says whether the numbers follow from the rules. The grade says how much the rules had to excuse.
+"""
+
+from dataclasses import astuple, dataclass
+from typing import Any
+
+from sealcast.chain.oracles import OracleKind
+from sealcast.history.labels import oracles_of
+from sealcast.history.model import History, RoundHistory
+from sealcast.protocol.primitives import ZERO_HASH
+from sealcast.protocol.types import RoundState
+
+VERSION = 1
+LATE_BASELINE_SECONDS = 300
+# The largest share, in percent, that any one flaw may have.
+GRADES = {"A": 5, "B": 20, "C": 50, "D": 100}
+UNVERIFIED = "F"
+RULE = (
+    "The flaw with the largest share sets the grade: "
+    + ", ".join(f"{grade} up to {percent}%" for grade, percent in GRADES.items())
+    + f". Only resolved and void rounds count, and a league that is not verified gets {UNVERIFIED}."
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Counts:
+    """Over finished rounds. A void round adds to the first two alone."""
+
+    rounds: int = 0
+    void_rounds: int = 0
+    late_baselines: int = 0
+    missing_price_evidence: int = 0
+    markets: int = 0
+    dropped_markets: int = 0
+    unknown_oracles: int = 0
+    entries: int = 0
+    unsettled_entries: int = 0
+    forfeits: int = 0
+
+    @property
+    def coverage(self) -> float | None:
+        """The share of entries that are on the board, scored or forfeited."""
+        return 1 - self.unsettled_entries / self.entries if self.entries else None
+
+    @property
+    def flaws(self) -> dict[str, tuple[int, int]]:
+        """Each count, and what it is out of."""
+        baselines = self.rounds - self.void_rounds
+        return {
+            "unsettled_entries": (self.unsettled_entries, self.entries),
+            "dropped_markets": (self.dropped_markets, self.markets),
+            "void_rounds": (self.void_rounds, self.rounds),
+            "forfeits": (self.forfeits, self.entries),
+            "late_baselines": (self.late_baselines, baselines),
+            "missing_price_evidence": (self.missing_price_evidence, baselines),
+            "unknown_oracles": (self.unknown_oracles, self.markets),
+        }
+
+    def to_json(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in (*self.__slots__, "coverage")}
+
+
+@dataclass(frozen=True, slots=True)
+class Graded:
+    grade: str | None  # None until a round has finished
+    counts: Counts
+
+    def to_json(self) -> dict[str, Any]:
+        return {"grade": self.grade, "counts": self.counts.to_json()}
+
+
+@dataclass(frozen=True, slots=True)
+class Validity:
+    grade: str | None
+    counts: Counts
+    rounds: dict[int, Graded]
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            **Graded(self.grade, self.counts).to_json(),
+            "version": VERSION,
+            "rule": RULE,
+            "rounds": [{"round": round_id, **graded.to_json()} for round_id, graded in self.rounds.items()],
+        }
+
+
+def validity_of(history: History, is_verified: bool) -> Validity:
+    def grade(counts: Counts) -> str | None:
+        return grade_of(counts) if is_verified else UNVERIFIED
+
+    by_round = {round_id: _count(history, past) for round_id, past in history.rounds.items()}
+    total = Counts(*map(sum, zip(*map(astuple, by_round.values()), strict=True)))
+    return Validity(grade(total), total, {key: Graded(grade(c), c) for key, c in by_round.items()})
+
+
+def grade_of(counts: Counts) -> str | None:
+    if not counts.rounds:
+        return None
+    flaws = counts.flaws.values()
+    return next(grade for grade, most in GRADES.items() if all(100 * n <= most * of for n, of in flaws))
+
+
+def _count(history: History, past: RoundHistory) -> Counts:
+    if past.state(history.time) is RoundState.VOID:
+        return Counts(rounds=1, void_rounds=1)
+    if not (past.baseline and past.resolved):
+        return Counts()
+    unscored = [entry for entry in past.entries.values() if not entry.scored]
+    forfeits = sum(entry.forfeited is not None for entry in unscored)
+    return Counts(
+        rounds=1,
+        late_baselines=int(past.baseline.time - past.round.schedule.commit_deadline > LATE_BASELINE_SECONDS),
+        missing_price_evidence=int(past.evidence_hash == ZERO_HASH),
+        markets=len(past.prices),
+        dropped_markets=len(past.prices) - past.counted,
+        unknown_oracles=oracles_of(history, past).count(OracleKind.UNKNOWN),
+        entries=len(past.entries),
+        unsettled_entries=len(unscored) - forfeits,
+        forfeits=forfeits,
+    )
