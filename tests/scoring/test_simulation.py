@@ -1,4 +1,4 @@
-"""Seeded simulations of agents whose true edge is known. docs/statistics.md quotes what `pytest -s` prints."""
+"""Seeded simulations of agents with a known edge. docs/statistics.md quotes what `pytest -s` prints."""
 
 from statistics import NormalDist
 

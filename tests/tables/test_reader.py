@@ -86,13 +86,14 @@ REFUSALS = {
     "line 2: not one JSON object": '{"name": "a", "price": 1}\n{"name": "b", "pr',
     "row 2: not a JSON object": '{"name": "a", "price": 1}\n[1]',
     "nested more than": '{"a":' * 100_000,
-    "row 2: name .* unknown encoding": "name,price\nИван,1".encode("cp1251"),
+    "row 2: name .* unknown encoding": "name,price\nЖил,1".encode("cp1251"),
     "not utf-16 text": CLEAN.encode("utf-16")[:-1],
     r"old \(.xls\)": b"\xd0\xcf\x11\xe0 and so on",
     "damaged, cut short": workbook([["name", "price"]])[:-40],
     "unpacks to more than": bomb(),
     "line longer than": "name,price\n" + "," * 5_000_000,
     "limit of 1,000 columns": "name,price" + ",x" * 2000,
+    "more than the limit of 1,000 columns": "name,price\n" + ("," * 100_000 + "\n") * 30,
     "row 2: a cell is over the limit": "name,price\n" + "a" * 200_000 + ",1",
 }
 
@@ -111,7 +112,7 @@ def test_the_row_limit(read, monkeypatch, form):
 
 
 def test_a_named_encoding(read):
-    assert read("name,price\nИван,1".encode("cp1251"), encoding="cp1251").texts("name") == ["Иван"]
+    assert read("name,price\nЖил,1".encode("cp1251"), encoding="cp1251").texts("name") == ["Жил"]
     with pytest.raises(BadInput, match="not a text encoding"):
         read(CLEAN, encoding="zip")
 
@@ -120,13 +121,19 @@ def test_assumptions_are_noted(read):
     sheet = [["name", "price"], ["a", 1]]
     assert "left out" in read(workbook(sheet, sheet)).notes[0]
     assert "Windows-1252" in read(SAME_TABLE["cp1252"]).notes[0]
-    assert "row 5, which holds totals" in read(SAME_TABLE["comment and total"]).notes[0]
+    assert "of totals or units (first: row 5)" in read(SAME_TABLE["comment and total"]).notes[0]
     assert "1 row shorter than the header (first: row 3)" in read("name,price\na,1\nb").notes[0]
 
 
 def test_data_that_looks_like_decoration_is_kept(read):
     table = read("name,market,price,note\nTotal,m1,1,\n#1 bot,m1,1\nname,m1,1,\n-,m1,1,")
     assert table.texts("name") == ["Total", "#1 bot", "name", "-"]
+
+
+@pytest.mark.parametrize("decoration", ["", ",", "Total,7", "name,price", "# remark", "--,--"])
+def test_decoration_deep_in_a_long_file(read, decoration):
+    table = read("name,price\n" + "a,1\n" * 700 + f"{decoration}\n" + "b,1\n" * 700)
+    assert (len(table), table.row_numbers[699], table.row_numbers[700]) == (1400, 701, 703)
 
 
 def test_rows_are_numbered_as_a_spreadsheet_shows_them(read):
@@ -154,7 +161,7 @@ def test_json_numbers_keep_every_digit(read):
 )
 def test_written_text_reads_back(tmp_path_factory, texts):
     path = tmp_path_factory.getbasetemp() / "written.csv"
-    path.write_bytes(csv_bytes(["name", "price"], [[text, -1] for text in texts]))
+    path.write_bytes(csv_bytes(["name", "price", "note"], [[text, -1, "x"] for text in texts]))
     table = read_table(path, COLUMNS)
     assert table.verbatim("name") == texts
     assert table.decimals("market_price") == [-1] * len(texts)

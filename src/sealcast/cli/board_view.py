@@ -54,7 +54,7 @@ def show(table: "Predictions", arguments: argparse.Namespace, facts: Mapping[str
     elif report:
         print_agent(report)
     elif arguments.csv:
-        print_board_csv(board)
+        _print_board_csv(board, facts)
     else:
         print_board(board)
         say()
@@ -80,12 +80,13 @@ def print_board(board: "Board", limit: int | None = None) -> None:
     _paragraph(f"This board does not prove {'; '.join(contract['does_not_prove'])}.", bullet="- ")
 
 
-def print_board_csv(board: "Board") -> None:
-    """The ranking contract goes to stderr, and its version into every row."""
+def _print_board_csv(board: "Board", facts: Mapping[str, Any]) -> None:
+    """The ranking contract goes to stderr. Its version, and a league's labels, go into every row."""
     from sealcast.scoring.board import CSV_COLUMNS
     from sealcast.scoring.ranking import ranking_contract
 
-    _print_csv(CSV_COLUMNS, board.csv_rows())
+    league = {"verified": facts["verified"], "labels": " ".join(facts["labels"])} if facts else {}
+    _print_csv([*CSV_COLUMNS, *league], [[*row, *league.values()] for row in board.csv_rows()])
     contract = ranking_contract()
     note(f"Ranking contract {contract['version']}: {' '.join(contract['rules'])}")
     note(f"This board does not prove {'; '.join(contract['does_not_prove'])}.")

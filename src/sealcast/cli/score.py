@@ -1,11 +1,16 @@
 """`sealcast score`: the board for a table of forecasts."""
 
 import argparse
+import contextlib
+import gzip
+import re
+import zlib
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from sealcast.cli import board_view
 from sealcast.cli.output import note
+from sealcast.errors import BadInput
 
 if TYPE_CHECKING:
     from sealcast.scoring.predictions import Predictions
@@ -27,6 +32,15 @@ def add_encoding(parser: argparse.ArgumentParser) -> None:
     )
 
 
+def is_bundle(path: Path) -> bool:
+    """By its first bytes. A pipe can be read only once, so it is taken for a table."""
+    with contextlib.suppress(OSError, EOFError, zlib.error):
+        if path.is_file():
+            with gzip.open(path) if path.suffix == ".gz" else path.open("rb") as file:
+                return re.search(rb'"format":\s*"sealcast-bundle"', file.read(4096)) is not None
+    return False
+
+
 def load_table(path: Path, arguments: argparse.Namespace) -> "Predictions":
     from sealcast.scoring.forecasts import read_forecasts
     from sealcast.scoring.tabulate import tabulate
@@ -35,11 +49,13 @@ def load_table(path: Path, arguments: argparse.Namespace) -> "Predictions":
     forecasts = read_forecasts(path, need_times=is_windowed, encoding=arguments.encoding)
     for line in forecasts.notes:
         note(line)
-    if is_windowed and not any(forecasts.columns["resolved_at"]) and any(forecasts.columns["forecast_time"]):
+    if is_windowed and forecasts.time_column == "forecast_time":
         note(f"{path} has no resolved_at, so the window goes by forecast_time")
     return tabulate(forecasts)
 
 
 def run(arguments: argparse.Namespace) -> int:
+    if is_bundle(arguments.file):
+        raise BadInput(f"{arguments.file} is a bundle, not a table; `sealcast leaderboard` shows its board")
     board_view.show(load_table(arguments.file, arguments), arguments, {})
     return 0

@@ -1,20 +1,25 @@
 """Tables of forecasts: reading anybody's, and writing a league's so that it reads back to the same board."""
 
+import operator
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, replace
 from datetime import datetime
 from decimal import Decimal
 from enum import StrEnum
+from functools import cached_property, partial
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
 from sealcast.errors import BadInput
-from sealcast.scoring.predictions import category_name, encode, link_events, pair_codes
+from sealcast.scoring.coded import Coded
+from sealcast.scoring.predictions import Codes, Flags, category_name, link_events, pair_codes
 from sealcast.tables import YES_NO, Column, Table, csv_bytes, read_table
 from sealcast.text import count_of, shorten
+
+T = TypeVar("T")
 
 FORMAT_VERSION = 1
 
@@ -29,10 +34,7 @@ class Outcome(StrEnum):
 
     @property
     def is_scored(self) -> bool:
-        return self in _SCORED
-
-
-_SCORED = frozenset({Outcome.YES, Outcome.NO})
+        return self in (Outcome.YES, Outcome.NO)
 
 
 class Forecast(NamedTuple):
@@ -53,19 +55,36 @@ class Forecast(NamedTuple):
     resolved_at: datetime | None
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class ForecastTable:
-    """Checked rows, held as one list per field of Forecast. `notes` are assumptions to show the user."""
+    """Checked rows, held as one column per field of Forecast. `notes` are assumptions to show the user."""
 
-    columns: Mapping[str, list[Any]]
-    notes: list[str] = field(default_factory=list)
-    row_numbers: Sequence[int] = ()
+    columns: Mapping[str, Coded[Any]]
+    notes: list[str]
+    row_numbers: Sequence[int]
     # What only a league's export knows: the time of its last block, and its rounds that nobody entered.
     as_of: datetime | None = None
     league_rounds: int = 0
 
     def __iter__(self) -> Iterator[Forecast]:
         return map(Forecast._make, zip(*(self.columns[name] for name in Forecast._fields), strict=True))
+
+    @cached_property
+    def agents(self) -> Codes:
+        """A code for each row's agent. An address is an agent, whatever name it takes; else the name is."""
+        both = self.columns["address"].beside(self.columns["forecaster"])
+        return both.map(lambda pair: (pair[0].lower(),) if pair[0] else pair[1]).codes
+
+    @cached_property
+    def scored(self) -> Flags:
+        return self.columns["outcome"].array(lambda outcome: outcome.is_scored, np.bool_)
+
+    @property
+    def time_column(self) -> str | None:
+        """What windows go by: the time of resolution or, in a table without any, of the forecast."""
+        return next(
+            (name for name in ("resolved_at", "forecast_time") if any(self.columns[name].values)), None
+        )
 
 
 _MARKET_NAMES = ("market_id", "question_id", "market", "market_slug", "slug", "ticker", "condition")
@@ -95,7 +114,6 @@ _OUTCOMES = {
     **dict.fromkeys(("pending", "", "open", "unresolved", "tbd", "?"), Outcome.PENDING),
 }
 _EXPORTED_OUTCOMES = {outcome.value: outcome for outcome in Outcome}
-_WHOLE_NUMBER = re.compile(r"(\d+)\.0+")
 
 
 def forecasts_csv(rows: Iterable[Forecast], as_of: datetime, league_rounds: int) -> bytes:
@@ -120,151 +138,164 @@ def read_forecasts(path: Path, *, need_times: bool = False, encoding: str | None
         raise BadInput(f"{table.source} has a header but no forecasts")
 
     is_export = _is_export(table)
-    columns: dict[str, list[Any]] = {
+    outcomes = _EXPORTED_OUTCOMES if is_export else _OUTCOMES
+    columns: dict[str, Coded[Any]] = {
         **(_exported_labels(table) if is_export else _typed_labels(table, market_column)),
-        "market_price": table.optional_probabilities("market_price"),
-        "forecast": table.optional_probabilities("forecast"),
-        "outcome": table.keywords("outcome", _EXPORTED_OUTCOMES if is_export else _OUTCOMES),
-        "forfeited": table.booleans("forfeited", blank=False),
+        "market_price": _column(table, "market_price", Table.optional_probabilities),
+        "forecast": _column(table, "forecast", Table.optional_probabilities),
+        "outcome": _column(table, "outcome", partial(Table.keywords, meanings=outcomes)),
+        "forfeited": _column(table, "forfeited", partial(Table.booleans, blank=False)),
         "forecast_time": _times(table, "forecast_time", need_times and not table.has("resolved_at")),
         "resolved_at": _times(table, "resolved_at", need_times),
     }
-    _check_numbers(table, columns)
-    _check_repeats(table, columns)
-    _check_outcomes(table, columns, per_round=is_export)
-    if not is_export:
-        return ForecastTable(columns, table.notes, table.row_numbers)
-    as_of, league_rounds = max(table.times("as_of")), int(max(table.decimals("league_rounds")))
-    return ForecastTable(columns, table.notes, table.row_numbers, as_of, league_rounds)
+    forecasts = ForecastTable(columns, table.notes, table.row_numbers)
+    if is_export:
+        as_of, league_rounds = max(table.times("as_of")), max(table.parse("league_rounds", _whole_number))
+        forecasts = replace(forecasts, as_of=as_of, league_rounds=league_rounds)
+    asked = pair_codes(columns["round"].codes, columns["condition_id"].codes)
+    _check_numbers(table, forecasts)
+    _check_repeats(table, forecasts, asked)
+    # A league's outcomes are what its resolver said in each round. Any other market has one for good.
+    _check_outcomes(table, forecasts, asked if is_export else columns["condition_id"].codes)
+    return forecasts
+
+
+def _column(table: Table, name: str, read: Callable[[Table, str], list[T]]) -> Coded[T]:
+    values, codes = table.distinct(name, read)
+    return Coded(values, np.array(codes, np.int32))
+
+
+def _whole_number(cell: str) -> int:
+    if not re.fullmatch(r"\d{1,12}", cell, re.ASCII):
+        raise ValueError("is not a whole number")
+    return int(cell)
 
 
 def _is_export(table: Table) -> bool:
     if not table.has("sealcast_format"):
         return False
-    version = max(table.decimals("sealcast_format"))
+    version = max(table.parse("sealcast_format", _whole_number))
     if version > FORMAT_VERSION:
         raise BadInput(f"{table.source} is in format {version}, which needs a newer version of Sealcast")
     return True
 
 
-def _exported_labels(table: Table) -> dict[str, list[str]]:
+def _exported_labels(table: Table) -> dict[str, Coded[str]]:
     """On a chain, labels that differ by a space are different labels."""
     names = ("forecaster", "address", "round", "condition_id", "question", "event", "category")
-    return {name: table.verbatim(name) for name in names}
+    return {name: _column(table, name, Table.verbatim).map(str) for name in names}
 
 
-def _typed_labels(table: Table, market_column: str) -> dict[str, list[str]]:
-    markets = _respelled(table.texts(market_column), _identifier)
-    events = _respelled(table.texts("event", blank=""), _identifier)
+def _typed_labels(table: Table, market_column: str) -> dict[str, Coded[str]]:
+    optional = partial(Table.texts, blank="")
+    markets = _column(table, market_column, Table.texts).map(_identifier)
+    events = _column(table, "event", optional).map(_identifier)
+    forecasters = _column(table, "forecaster", Table.texts)
+    _note_near_namesakes(table, forecasters.values)
+    has_rounds = table.has("round") and any(_column(table, "round", optional).values)
     return {
-        "forecaster": _forecasters(table),
-        "address": table.texts("address", blank=""),
-        "round": _respelled(table.texts("round"), _identifier)
-        if table.has("round")
+        "forecaster": forecasters,
+        "address": _column(table, "address", optional),
+        "round": _column(table, "round", Table.texts).map(_identifier)
+        if has_rounds
         else _rounds(markets, events),
         "condition_id": markets,
-        "question": table.texts("question", blank=""),
+        "question": _column(table, "question", optional),
         "event": events,
-        "category": _respelled(table.texts("category", blank=""), category_name),
+        "category": _column(table, "category", optional).map(category_name),
     }
-
-
-def _respelled(labels: list[str], spell: Callable[[str], str]) -> list[str]:
-    spellings = {label: spell(label) for label in set(labels)}
-    return list(map(spellings.__getitem__, labels))
 
 
 def _identifier(label: str) -> str:
     """Hexadecimal has no letter case, and a spreadsheet may have turned 12 into 12.0."""
-    if label.startswith(("0x", "0X")) and not label.islower():
-        return label.lower()
-    whole = _WHOLE_NUMBER.fullmatch(label)
-    return whole[1] if whole else label
+    if label.startswith(("0x", "0X")):
+        return label if label.islower() else label.lower()
+    return label.removesuffix(".0") if label.removesuffix(".0").isdigit() else label
 
 
-def _forecasters(table: Table) -> list[str]:
-    names = table.texts("forecaster")
+def _note_near_namesakes(table: Table, names: list[str]) -> None:
     first_spelling: dict[str, str] = {}
-    for name in dict.fromkeys(names):
+    for name in names:
         if (earlier := first_spelling.setdefault(name.casefold(), name)) != name:
             table.notes.append(
                 f"{table.source}: {shorten(earlier)!r} and {shorten(name)!r} differ only in letter case, "
                 "and count as two forecasters"
             )
-            break
-    return names
+            return
 
 
-def _rounds(markets: list[str], events: list[str]) -> list[str]:
+def market_events(markets: Coded[str], events: Coded[str]) -> Codes:
+    """Each distinct market's event, as the code of the event's first market."""
+    if not any(events.values):
+        return np.arange(len(markets.values), dtype=np.int32)
+    numbered = Coded(list(range(len(markets.values))), markets.codes)
+    return link_events(len(markets.values), numbered.beside(events).values)
+
+
+def _rounds(markets: Coded[str], events: Coded[str]) -> Coded[str]:
     """Each event, or else each market, is a round."""
-    if not any(events):
+    if not any(events.values):
         return markets
-    names, market = encode(markets)
-    labelled = dict.fromkeys(zip(market.tolist(), events, strict=True))
-    linked = link_events(len(names), labelled).tolist()
-    labels = {linked[code]: label for code, label in labelled if label}
-    return [labels.get(linked[code], names[code]) for code in market.tolist()]
+    linked = Coded(market_events(markets, events).tolist(), markets.codes).map(int)
+    labels = {event: label for event, label in linked.beside(events).values if label}
+    return Coded([labels.get(event, markets.values[event]) for event in linked.values], linked.codes)
 
 
-def _times(table: Table, name: str, needed: bool) -> list[datetime | None]:
+def _times(table: Table, name: str, needed: bool) -> Coded[datetime | None]:
     try:
-        return table.optional_times(name)
+        return _column(table, name, Table.optional_times)
     except BadInput as error:
         if needed:
             raise
         table.notes.append(f"{error}; left out the column, which the scores don't depend on")
-        return [None] * len(table)
+        return Coded([None], np.zeros(len(table), np.int32))
 
 
-def agent_keys(columns: Mapping[str, list[Any]]) -> list[Any]:
-    """An address is an agent, whatever name it takes. Without one, the name is."""
-    if not any(columns["address"]):
-        return columns["forecaster"]
-    keys = {address: (address.lower(),) for address in set(columns["address"]) if address}
-    return list(map(keys.get, columns["address"], columns["forecaster"]))
-
-
-def _check_numbers(table: Table, columns: dict[str, list[Any]]) -> None:
-    rows = zip(*(columns[name] for name in ("outcome", "market_price", "forecast", "forfeited")), strict=True)
-    for index, (outcome, price, forecast, forfeited) in enumerate(rows):
-        if (price is None or (forecast is None and not forfeited)) and outcome.is_scored:
-            absent = "market_price" if price is None else "forecast"
-            raise table.error(index, f"{absent} is empty or not a number, though the market has resolved")
-
-
-def _check_repeats(table: Table, columns: dict[str, list[Any]]) -> None:
-    _, agent = encode(agent_keys(columns))
-    asked = pair_codes(encode(columns["round"])[1], encode(columns["condition_id"])[1])
-    keys = pair_codes(agent, np.unique(asked, return_inverse=True)[1])
+def _first_rows(keys: Codes) -> Codes:
+    """For each row, the first row with the same key."""
     _, first, same = np.unique(keys, return_index=True, return_inverse=True)
-    repeats = np.flatnonzero(first[same] != np.arange(len(keys)))
-    if len(repeats):
-        index = int(repeats[0])
+    return first[same]
+
+
+def _check_numbers(table: Table, forecasts: ForecastTable) -> None:
+    revealed = ~forecasts.columns["forfeited"].array(bool, np.bool_)
+    for name, needed in (("market_price", forecasts.scored), ("forecast", forecasts.scored & revealed)):
+        absent = needed & forecasts.columns[name].array(partial(operator.is_, None), np.bool_)
+        if absent.any():
+            raise table.error(
+                int(absent.argmax()), f"{name} is empty or not a number, though the market has resolved"
+            )
+
+
+def _check_repeats(table: Table, forecasts: ForecastTable, asked: Codes) -> None:
+    first = _first_rows(pair_codes(forecasts.agents, _first_rows(asked)))
+    if (repeats := first != np.arange(len(table))).any():
+        index = int(repeats.argmax())
+        name, market = (forecasts.columns[each][index] for each in ("forecaster", "condition_id"))
         advice = "" if table.has("round") else "; to score a market more than once, add a round column"
         raise table.error(
             index,
-            f"duplicate of row {table.row_numbers[first[same[index]]]}: "
-            f"{shorten(columns['forecaster'][index])!r} forecasts "
-            f"{shorten(columns['condition_id'][index], 70)!r} twice{advice}",
+            f"duplicate of row {table.row_numbers[first[index]]}: "
+            f"{shorten(name)!r} forecasts {shorten(market, 70)!r} twice{advice}",
         )
 
 
-def _check_outcomes(table: Table, columns: dict[str, list[Any]], per_round: bool) -> None:
-    """A league's outcomes are what its resolver said in each round. Any other market has one for good."""
-    markets, outcomes = columns["condition_id"], columns["outcome"]
-    keys = zip(columns["round"], markets, strict=True) if per_round else markets
-    first_row: dict[Any, int] = {}
-    unscored = []
-    for index, (key, outcome) in enumerate(zip(keys, outcomes, strict=True)):
-        if outcome not in _SCORED:
-            unscored.append(index)
-        elif outcomes[earlier := first_row.setdefault(key, index)] is not outcome:
-            raise table.error(
-                index,
-                f"two outcomes for the market {shorten(markets[index], 70)!r}: {outcome.name} here, "
-                f"and {outcomes[earlier].name} in row {table.row_numbers[earlier]}",
-            )
-    if not per_round and (spared := [index for index in unscored if markets[index] in first_row]):
+def _check_outcomes(table: Table, forecasts: ForecastTable, markets: Codes) -> None:
+    outcomes, scored = forecasts.columns["outcome"], forecasts.scored
+    rows = np.flatnonzero(scored)
+    first = rows[_first_rows(markets[rows])]
+    happened = outcomes.array(lambda outcome: outcome is Outcome.YES, np.bool_)
+    if (conflicts := happened[rows] != happened[first]).any():
+        index, earlier = int(rows[conflicts.argmax()]), int(first[conflicts.argmax()])
+        raise table.error(
+            index,
+            f"two outcomes for the market {shorten(forecasts.columns['condition_id'][index], 70)!r}: "
+            f"{outcomes[index].name} here, and {outcomes[earlier].name} in row {table.row_numbers[earlier]}",
+        )
+    unscored = np.flatnonzero(
+        outcomes.array(lambda outcome: outcome in (Outcome.PENDING, Outcome.VOID), np.bool_)
+    )
+    if len(spared := unscored[np.isin(markets[unscored], markets[rows])]):
         table.notes.append(
             f"{table.source}: left out {count_of(len(spared), 'pending or void row')} whose market has an "
             f"outcome in other rows (first: row {table.row_numbers[spared[0]]})"

@@ -1,88 +1,64 @@
 """Turns a table of forecasts into the numeric columns that the statistics take."""
 
-from collections.abc import Sequence
-from datetime import datetime
 from decimal import Decimal
 
 import numpy as np
 
-from sealcast.scoring.forecasts import ForecastTable, Outcome, agent_keys
-from sealcast.scoring.predictions import (
-    Codes,
-    Entrant,
-    Flags,
-    Floats,
-    Predictions,
-    category_name,
-    encode,
-    link_events,
-    pair_codes,
-)
+from sealcast.scoring.forecasts import ForecastTable, Outcome, market_events
+from sealcast.scoring.predictions import Codes, Entrant, Floats, Predictions, category_name, pair_codes
 
 _BASIS_POINTS = 10_000
 
 
 def tabulate(forecasts: ForecastTable) -> Predictions:
-    """Pending and void rows are left out and counted. Without resolution times, forecast times stand in."""
-    columns = forecasts.columns
-    _, agent = encode(agent_keys(columns))
-    round_names, round_ = encode(columns["round"])
-    market_names, market = encode(columns["condition_id"])
-    labels, label = encode(columns["category"])
-    category_names, category = encode([category_name(each) for each in labels])
-    labelled = zip(market.tolist(), columns["event"], strict=True) if any(columns["event"]) else ()
-    events = link_events(len(market_names), dict.fromkeys(labelled))
-
-    outcomes, outcome = encode(columns["outcome"])
-    yes, no, pending, void, unsettled = (
-        np.array([each is kind for each in outcomes])[outcome]
-        for kind in (Outcome.YES, Outcome.NO, Outcome.PENDING, Outcome.VOID, Outcome.UNSETTLED)
+    """Pending and void rows are left out and counted."""
+    columns, scored = forecasts.columns, forecasts.scored
+    rounds, markets = columns["round"], columns["condition_id"]
+    categories = columns["category"].map(category_name)
+    outcome = columns["outcome"].array(list(Outcome).index, np.int8)
+    rows = {kind: outcome == code for code, kind in enumerate(Outcome)}
+    pending, unsettled = rows[Outcome.PENDING], rows[Outcome.UNSETTLED]
+    times = columns[forecasts.time_column or "resolved_at"].array(
+        lambda moment: moment.timestamp() if moment else np.nan, np.float64
     )
-    scored = yes | no
-    times = _seconds(columns["resolved_at"] if any(columns["resolved_at"]) else columns["forecast_time"])
-    latest = None if np.isnan(times).all() else float(np.nanmax(times))
+    latest = float(np.nanmax(times)) if forecasts.time_column else None
     forecast, price, scale = _in_exact_units(
-        _floats(columns["forecast"])[scored], _floats(columns["market_price"])[scored]
+        *(columns[name].array(_float, np.float64)[scored] for name in ("forecast", "market_price"))
     )
 
-    entries = pair_codes(agent, round_)
-    waiting = np.setdiff1d(entries[pending], entries[scored])
+    entries = pair_codes(forecasts.agents, rounds.codes)
     return Predictions(
-        roster=_roster(forecasts, agent, entries, waiting, entries[unsettled]),
-        round_names=round_names,
-        market_names=market_names,
-        category_names=category_names,
-        agent=agent[scored],
-        round=round_[scored],
-        market=market[scored],
-        event=events[market[scored]],
-        category=category[label[scored]],
+        roster=_roster(forecasts, entries, _without(entries[pending], entries[scored]), entries[unsettled]),
+        round_names=rounds.values,
+        market_names=markets.values,
+        category_names=categories.values,
+        agent=forecasts.agents[scored],
+        round=rounds.codes[scored],
+        market=markets.codes[scored],
+        event=market_events(markets, columns["event"])[markets.codes[scored]],
+        category=categories.codes[scored],
         forecast=forecast,
         price=price,
-        outcome=yes[scored],
-        forfeited=np.array(columns["forfeited"], np.bool_)[scored],
+        outcome=rows[Outcome.YES][scored],
+        forfeited=columns["forfeited"].array(bool, np.bool_)[scored],
         resolved_at=times[scored],
-        rounds=max(len(round_names), forecasts.league_rounds),
+        rounds=max(len(rounds.values), forecasts.league_rounds),
         scale=scale,
         as_of=forecasts.as_of.timestamp() if forecasts.as_of else latest,
-        pending_rounds=[round_names[code] for code in _only_in(round_, pending, scored)],
+        pending_rounds=[
+            rounds.values[code] for code in _without(rounds.codes[pending], rounds.codes[scored])
+        ],
         pending_predictions=int((pending | unsettled).sum()),
-        void_predictions=int(void.sum()),
+        void_predictions=int(rows[Outcome.VOID].sum()),
     )
 
 
-def _only_in(codes: Codes, these: Flags, others: Flags) -> list[int]:
-    found: list[int] = np.setdiff1d(codes[these], codes[others]).tolist()
-    return found
+def _without(codes: Codes, others: Codes) -> Codes:
+    return np.setdiff1d(codes, others) if len(codes) else codes
 
 
-def _floats(values: Sequence[Decimal | None]) -> Floats:
-    return np.fromiter((0.0 if value is None else float(value) for value in values), np.float64, len(values))
-
-
-def _seconds(moments: Sequence[datetime | None]) -> Floats:
-    distinct, place = encode(moments)
-    return np.array([moment.timestamp() if moment else np.nan for moment in distinct])[place]
+def _float(value: Decimal | None) -> float:
+    return 0.0 if value is None else float(value)
 
 
 def _in_exact_units(forecast: Floats, price: Floats) -> tuple[Floats, Floats, int]:
@@ -95,9 +71,9 @@ def _in_exact_units(forecast: Floats, price: Floats) -> tuple[Floats, Floats, in
     return forecast, price, 1
 
 
-def _roster(forecasts: ForecastTable, agent: Codes, *entries: Codes) -> list[Entrant]:
+def _roster(forecasts: ForecastTable, *entries: Codes) -> list[Entrant]:
     """`entries` are the pairs of agent and round behind each of an Entrant's counts."""
-    _, first_rows = np.unique(agent, return_index=True)
+    _, first_rows = np.unique(forecasts.agents, return_index=True)
     counts = (np.bincount(np.unique(pairs) >> 32, minlength=len(first_rows)).tolist() for pairs in entries)
     names, addresses = forecasts.columns["forecaster"], forecasts.columns["address"]
     return [

@@ -3,6 +3,7 @@
 import codecs
 import csv
 import io
+import itertools
 import re
 import warnings
 import zipfile
@@ -11,6 +12,7 @@ from dataclasses import dataclass
 from datetime import date
 from decimal import Decimal
 from functools import partial
+from operator import itemgetter
 from typing import Any
 
 from sealcast.errors import BadInput
@@ -18,6 +20,7 @@ from sealcast.files import MEGABYTE
 from sealcast.tables import limits
 
 GUESSED_ENCODING = "cp1252"
+FENCES = ("```", "~~~")
 _SEPARATORS = ",\t;|"
 _BYTE_ORDER_MARKS = (
     (codecs.BOM_UTF32_LE, "utf-32"),
@@ -78,10 +81,17 @@ def open_text(data: bytes, encoding: str) -> io.TextIOWrapper:
 
 
 def _check_lines(source: str, text: io.TextIOWrapper) -> None:
+    """Decodes all of the text, and refuses lines that would take far more memory once split into cells."""
     is_json_array = text.read(100).lstrip().startswith("[{")
     while block := text.read(limits.LINE_BYTES):
-        if len(block) == limits.LINE_BYTES and "\n" not in block and "\r" not in block and not is_json_array:
+        if is_json_array:
+            continue
+        lines = block.count("\n") or block.count("\r")
+        if not lines and len(block) == limits.LINE_BYTES:
             raise BadInput(f"{source} has a line longer than the limit of {limits.LINE_BYTES // MEGABYTE} MB")
+        most = (lines + 1) * limits.SEPARATORS_A_LINE
+        if most < len(block) and max(map(block.count, _SEPARATORS)) > most:
+            raise BadInput(f"{source} has more than the limit of {limits.COLUMNS:,} columns")
 
 
 def text_sheets(source: str, data: bytes, encoding: str) -> list[Sheet]:
@@ -93,17 +103,16 @@ def text_sheets(source: str, data: bytes, encoding: str) -> list[Sheet]:
 def _split(source: str, data: bytes, encoding: str, separator: str) -> Iterator[list[str]]:
     # Strict, because a quote that never closes would otherwise swallow the rows below it.
     reader = csv.reader(open_text(data, encoding), delimiter=separator, skipinitialspace=True, strict=True)
-    number = 0
+    numbers = itertools.count(1)
     try:
-        for number, row in enumerate(reader, 1):  # noqa: B007
-            yield row
+        yield from map(itemgetter(0), zip(reader, numbers, strict=False))
     except csv.Error as error:
         problem = (
             f"a cell is over the limit of {csv.field_size_limit():,} characters, or its quote never closes"
             if "limit" in str(error)
             else 'a quote (") is misplaced or never closes; inside a quoted cell, write it twice'
         )
-        raise BrokenRow(f"{source}, row {number + 1}: {problem}") from None
+        raise BrokenRow(f"{source}, row {next(numbers)}: {problem}") from None
 
 
 def is_workbook(data: bytes) -> bool:

@@ -6,7 +6,7 @@ A column is kept as its distinct cells and one small code per row, and each dist
 import contextlib
 import unicodedata
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import UTC, date, datetime
 from decimal import Decimal
 from typing import TypeVar
@@ -24,6 +24,7 @@ YES_NO: Mapping[str, bool] = {
     **dict.fromkeys(("no", "0", "false", "n", "f", "falsch", "faux", "falso"), False),
 }
 _NO_VALUE = frozenset({"", "-", "\u2013", "\u2014", "na", "n/a", "#n/a", "nan", "nat", "none", "null"})
+_ZERO, _ONE = Decimal(0), Decimal(1)
 _PADDING = " \t\r\n\0\xa0\u200b\u202f\u3000\ufeff"
 
 
@@ -72,6 +73,17 @@ class Table:
         """`parser` gets each trimmed cell, and raises a ValueError such as "is not an address"."""
         return self._spread(name, self._parse_distinct(name, parser))
 
+    def distinct(self, name: str, read: Callable[["Table", str], list[T]]) -> tuple[list[T], Sequence[int]]:
+        """For very long tables: what a column method gives for each distinct cell, and each row's code."""
+        cells = self._cells(name)
+        once = range(len(cells.distinct))
+        view = replace(self, row_numbers=once, columns=self.columns | {name: replace(cells, codes=once)})
+        try:
+            return read(view, name), cells.codes
+        except BadInput:
+            read(self, name)  # fails again, naming the true row
+            raise
+
     def verbatim(self, name: str) -> list[str]:
         """Exactly the text that `write_csv` was given."""
         return self._spread(name, [from_spreadsheet_text(cell) for cell in self._cells(name).distinct])
@@ -113,7 +125,7 @@ class Table:
         return self.parse(name, lambda cell: parser(cell).date())
 
     def _cells(self, name: str) -> Cells:
-        return self.columns.get(name) or Cells(name, [""] if len(self) else [], bytes(len(self)))
+        return self.columns.get(name) or Cells(name, [""] if len(self) else [], bytearray(len(self)))
 
     def _trimmed(self, name: str) -> Iterable[str]:
         return (cell.strip(_PADDING) for cell in self._cells(name).distinct)
@@ -174,7 +186,7 @@ class Table:
         def parser(cell: str) -> Decimal:
             number, marked = numbers.fraction(cell)
             value = number.scaleb(-2) if marked or in_percent else number
-            if not 0 <= value <= 1:
+            if not _ZERO <= value <= _ONE:
                 hint = f"; for percentages, write % in the cells or the header ({name} %)"
                 raise ValueError("is not between 0 and 1" + (hint if 2 <= value <= 100 else ""))
             return value

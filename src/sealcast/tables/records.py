@@ -1,0 +1,78 @@
+"""Reads JSON Lines, or a JSON array, as a table whose keys are its headers."""
+
+import io
+import json
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from sealcast.errors import BadInput
+from sealcast.files import MAX_JSON_DEPTH, parse_json
+from sealcast.tables import headers, limits
+from sealcast.tables.collect import Batch, batched, check_row_limit, collect
+from sealcast.tables.headers import Column
+from sealcast.tables.sheets import FENCES
+from sealcast.tables.table import Table
+
+
+def _json_records(source: str, text: io.TextIOWrapper, is_array: bool) -> Iterator[tuple[int, Any]]:
+    # Numbers stay as they were written, so that no digit is lost.
+    options: dict[str, Any] = dict.fromkeys(("parse_float", "parse_int", "parse_constant"), str)
+    # One decoder for the lines too short of brackets to nest deeply halves the time for a large file.
+    decode_flat = json.JSONDecoder(**options).decode
+    number = 0
+    try:
+        if is_array:
+            lines = ("\n" if line.startswith(FENCES) else line for line in text)
+            yield from enumerate(parse_json("".join(lines), **options), 1)
+            return
+        for number, line in enumerate(text, 1):
+            check_row_limit(source, number)
+            record = line.strip().removesuffix(",")
+            if record and not record.startswith(("#", "//", *FENCES)):
+                is_flat = record.count("{") + record.count("[") <= MAX_JSON_DEPTH
+                yield number, decode_flat(record) if is_flat else parse_json(record, **options)
+    except json.JSONDecodeError as error:
+        expected = "JSON" if is_array else "one JSON object on one line"
+        cause = f"{error.msg.removesuffix(' at')} at character {error.colno}"
+        raise BadInput(
+            f"{source}, line {number or error.lineno}: not {expected}, or cut short ({cause})"
+        ) from None
+    except BadInput:
+        raise
+    except ValueError as error:
+        raise BadInput(f"{source}, line {number or 1}: the JSON is {error}") from None
+
+
+def read_records(source: str, text: io.TextIOWrapper, columns: Sequence[Column], is_array: bool) -> Table:
+    names = [column.name for column in columns]
+    layouts: dict[tuple[str, ...], list[str | None]] = {}
+    spelled: dict[str, str] = {}
+
+    def layout(place: str, keys: tuple[str, ...]) -> list[str | None]:
+        if len(keys) > limits.COLUMNS or len(layouts) > limits.COLUMNS:
+            raise BadInput(f"{place}: more than the limit of {limits.COLUMNS:,} keys, or sets of keys")
+        chosen = {name: keys[position] for name, position in headers.choose(place, keys, columns).items()}
+        spelled.update(chosen)
+        return [chosen.get(name) for name in names]
+
+    def rows() -> Iterator[tuple[int, list[str]]]:
+        for number, record in _json_records(source, text, is_array):
+            if not isinstance(record, dict):
+                raise BadInput(f"{source}, row {number}: not a JSON object")
+            if (keys := tuple(record)) not in layouts:
+                layouts[keys] = layout(f"{source}, row {number}", keys)
+            values = map(record.get, layouts[keys])
+            if record:
+                yield number, [value if type(value) is str else _json_text(value) for value in values]
+
+    table = collect(source, names, map(Batch.of, batched(rows())))
+    if headers.missing(list(spelled), columns):
+        raise headers.no_header(source, max(layouts, key=len, default=()), columns)
+    table.columns = {name: cells for name, cells in table.columns.items() if name in spelled}
+    for name, cells in table.columns.items():
+        cells.header = spelled[name]
+    return table
+
+
+def _json_text(value: object) -> str:
+    return "" if value is None else json.dumps(value, ensure_ascii=False)

@@ -1,0 +1,91 @@
+import csv
+import gzip
+import io
+import json
+
+import pytest
+
+from sealcast.history.export import export_bundle
+from sealcast.history.predictions import league_csv
+from sealcast.history.reader import LeagueReader
+from tests.support.cli import sealcast
+from tests.support.league import address, played_league
+
+
+@pytest.fixture(scope="module")
+def sources(tmp_path_factory):
+    """The words that name one league as a node, a bundle and a table."""
+    folder = tmp_path_factory.mktemp("league")
+    with played_league() as league:
+        for name in ("ann", "bob"):
+            league.register(name)
+        prices = [6000, 3000]
+        league.play({"ann": [8000, 1000], "bob": [5000, 5000], "echo": prices}, prices, [True, False])
+        league.play({"ann": [8000, 1000], "bob": [1, 2]}, prices, [True, True], ["bob"], category="sports")
+        league.play({"ann": [7000, 2000]}, prices, [True, False])
+        export_bundle(LeagueReader(league.rpc, league.arena.address, league.id), folder / "league.json.gz")
+        (folder / "league.csv").write_bytes(league_csv(league.history()))
+        yield {
+            "node": ["--rpc", league.chain.url, "--arena", league.arena.address, "--no-cache"],
+            "bundle": [folder / "league.json.gz"],
+            "table": [folder / "league.csv"],
+        }
+
+
+def test_a_node_a_bundle_and_a_table_give_one_board(sources):
+    live, offline = (sealcast("leaderboard", *sources[kind], "--json").json for kind in ("node", "bundle"))
+    assert (
+        live["agents"] == offline["agents"] == sealcast("score", *sources["table"], "--json").json["agents"]
+    )
+    assert (live["verified"], live["on_chain"], offline["on_chain"]) == (True, True, False)
+    assert [agent["address"] for agent in live["agents"]] == [
+        address(name) for name in ("ann", "bob", "echo")
+    ]
+
+
+def test_every_format_says_that_the_league_is_simulated(sources):
+    text, sheet = (
+        sealcast("leaderboard", *sources["bundle"]),
+        sealcast("leaderboard", *sources["bundle"], "--csv"),
+    )
+    assert "SIMULATED" in text.out
+    assert "1 forfeited" in text.out
+    assert "SIMULATED" in sheet.err
+    rows = list(csv.DictReader(io.StringIO(sheet.out)))
+    assert [(row["verified"], "simulated" in row["labels"]) for row in rows] == [("true", True)] * 3
+    assert (
+        "simulated" in sealcast("leaderboard", *sources["bundle"], "--agent", "bob", "--json").json["labels"]
+    )
+
+
+def test_a_board_that_fails_verification_says_so(sources, tmp_path):
+    bundle = json.loads(gzip.decompress(sources["bundle"][0].read_bytes()))
+    bundle["results"]["records"][address("bob")]["forfeits"] = 0
+    (tmp_path / "forged.json").write_text(json.dumps(bundle))
+    result = sealcast("leaderboard", tmp_path / "forged.json", "--json")
+    assert (result.code, result.json["verified"]) == (1, False)
+    assert sealcast("compare", "ann", "bob", tmp_path / "forged.json").code == 1
+
+
+@pytest.mark.parametrize("kind", ["node", "bundle", "table"])
+def test_compare_counts_shared_rounds(sources, kind):
+    result = sealcast("compare", "ann", address("bob"), *sources[kind], "--json").json
+    assert (result["rounds"], result["predictions"], result["second"]["forfeits"]) == (2, 4, 1)
+    assert result["difference"] == pytest.approx((0.5 + 2 - 0.05 - 0.85) / 4)
+
+
+def test_compare_in_words(sources):
+    assert "neither has been shown to be better" in sealcast("compare", *sources["table"], "ann", "bob").out
+    apart = sealcast("compare", "bob", address("echo"), *sources["table"], "--category", "sports")
+    assert "share no scored round" in apart.out
+
+
+def test_mistakes(sources):
+    for words, message in (
+        (("compare", "ann", "ANN", *sources["table"]), "the same agent"),
+        (("compare", "ann", "eve", *sources["bundle"]), "no agent 'eve'"),
+        (("leaderboard", *sources["bundle"], "--category", "art"), "there are: sports, uncategorized"),
+        (("score", *sources["bundle"]), "is a bundle, not a table"),
+    ):
+        result = sealcast(*words)
+        assert (result.code, message in result.err) == (2, True)
