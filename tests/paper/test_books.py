@@ -75,10 +75,25 @@ def test_the_random_baseline_is_fnv1a_of_the_key_and_the_date():
 
 
 def test_the_command_line_shows_the_same_board(league):
-    words = ["paper", "books", "--rpc", league.chain.url, "--arena", league.arena.address]
+    words = ["paper", "books", "--rpc", league.chain.url, "--arena", league.arena.address, "--no-cache"]
     board = sealcast(*words, "--json").json
+    assert board.pop("verified") and "simulated" in board.pop("labels")
     assert board == league_board(league.history())
-    assert len(board["agents"]) == 4 + 3
+    assert len(board["agents"]) == 4 + 3 and not board["proves"]["no_hindsight"]
     assert [agent["name"] for agent in league_board(league.history(), model="m1")["agents"]] == ["bold"]
     assert "simulated league" in sealcast(*words).out
     assert "41.02" in sealcast(*words, "--agent", "bold").out
+
+
+def test_a_bundle_gives_the_same_books_and_a_tampered_one_fails(league, tmp_path):
+    bundle = tmp_path / "league.json"
+    sealcast(
+        "export", "--rpc", league.chain.url, "--arena", league.arena.address, "--no-cache", "--out", bundle
+    )
+    assert (
+        sealcast("paper", "books", bundle, "--json").json["agents"]
+        == league_board(league.history())["agents"]
+    )
+    bundle.write_text(bundle.read_text().replace(address("hider")[2:].lower(), address("echo")[2:].lower()))
+    result = sealcast("paper", "books", bundle, "--json")
+    assert (result.code, result.json["verified"]) == (1, False)

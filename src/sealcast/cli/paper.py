@@ -5,8 +5,9 @@ import shlex
 import time
 from datetime import UTC, datetime
 from pathlib import Path
+from typing import Any
 
-from sealcast.cli import connect, paper_output
+from sealcast.cli import paper_output, source
 from sealcast.cli.options import add_json, add_keystore
 from sealcast.cli.output import note, print_json, say
 from sealcast.scoring.windows import WINDOWS
@@ -29,7 +30,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     rank.set_defaults(action=_rank)
 
     books = action("books", "rank the books that a league's sealed forecasts would have kept")
-    connect.add_arena(books)
+    source.add_source(books)
     _add_filters(books, "3m")
     books.add_argument("--agent", metavar="AGENT", help="list one book's trades: an address or a name")
     books.set_defaults(action=_books)
@@ -98,18 +99,24 @@ def _rank(arguments: argparse.Namespace) -> int:
 
 
 def _books(arguments: argparse.Namespace) -> int:
-    from sealcast.history.reader import LeagueReader
     from sealcast.paper.books import league_board, league_book
 
-    arena = connect.open_arena(arguments)
-    history = LeagueReader(arena.rpc, arena.address, arguments.league).refresh()
-    if arguments.agent:
-        (print_json if arguments.json else paper_output.print_book)(league_book(history, arguments.agent))
-        return 0
-    board = league_board(history, arguments.window, arguments.model)
-    paper_output.note_if_empty(board)
-    (print_json if arguments.json else paper_output.print_ranking)(board)
-    return 0
+    verification = source.read_source(arguments)
+    result: dict[str, Any] = {"agents": []}
+    if verification.has_history:
+        source.print_heading(verification, note if arguments.json else say)
+        if arguments.agent:
+            result, show = league_book(verification.history, arguments.agent), paper_output.print_book
+        else:
+            result = league_board(verification.history, arguments.window, arguments.model)
+            show = paper_output.print_ranking
+            paper_output.note_if_empty(result)
+        if not arguments.json:
+            show(result)
+    if arguments.json:
+        print_json({**result, "verified": verification.verified, "labels": list(verification.labels)})
+    source.print_problems(verification, note)
+    return 0 if verification.verified else 1
 
 
 def _run(arguments: argparse.Namespace) -> int:

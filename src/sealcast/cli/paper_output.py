@@ -51,7 +51,7 @@ def print_ranking(board: dict[str, Any]) -> None:
     say(f"Not proved: {'; '.join(unproved)}.")
 
 
-def print_book(book: dict[str, Any]) -> None:
+def print_book(book: dict[str, Any], /) -> None:
     say(
         f"{book['name']} in {book['league']['name']} ({book['league']['kind']} league): "
         f"{book['final_value']:,.2f} {book['currency']}, max drawdown {book['max_drawdown']:.2%}"

@@ -14,7 +14,7 @@ from sealcast.paper.metrics import drawdowns
 from sealcast.paper.money import ZERO
 from sealcast.paper.ranking import DEFAULT_WINDOW, iso_time, rank
 from sealcast.protocol.primitives import Address
-from sealcast.protocol.types import CERTAIN
+from sealcast.protocol.types import CERTAIN, LeagueKind
 from sealcast.text import shorten
 
 CAPITAL = 50_000
@@ -47,7 +47,9 @@ class _Bet(NamedTuple):
 def league_board(history: History, window: str = DEFAULT_WINDOW, model: str | None = None) -> dict[str, Any]:
     """The ranking of every agent's book and the mechanical baselines', as of the history's last block."""
     books = ((trader, [bet.trade for bet in _bets(calls)]) for trader, calls in _traders(history))
-    return {**rank(books, "league", history.time, window, model), "league": _league(history), "books": RULE}
+    board = rank(books, "league", history.time, window, model)
+    proves = {**board["proves"], "no_hindsight": history.league.terms.kind == LeagueKind.LIVE}
+    return {**board, "proves": proves, "league": _league(history), "books": RULE}
 
 
 def league_book(history: History, agent: str) -> dict[str, Any]:
