@@ -33,7 +33,7 @@ _NEVER_PROVED = {"model_identity": False, "no_human_help": False, "real_money_re
 _PROVES = {
     "file": {"trades_happened": False, "no_trades_left_out": False, **_NEVER_PROVED},
     "league": {"trades_happened": True, "no_trades_left_out": True, **_NEVER_PROVED},
-    "runs": {"no_hindsight": False, "no_runs_left_out": False, **_NEVER_PROVED},
+    "runs": {"no_hindsight_in_design": False, "no_runs_left_out": False, **_NEVER_PROVED},
 }
 
 
