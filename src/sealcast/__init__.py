@@ -1,3 +1,35 @@
-"""Sealcast: an on-chain commit-reveal benchmark for forecasters."""
+"""Sealcast: an on-chain commit-reveal benchmark for forecasters.
+
+These names are the public Python API. Each is imported on first use, which keeps the command line quick.
+"""
+
+import importlib
+
+TYPE_CHECKING = False  # As in `typing`, without the time that its import takes.
+if TYPE_CHECKING:
+    from sealcast.agents.api import Agent
+    from sealcast.agents.forecast import Forecast
+    from sealcast.agents.observation import Blocked, Market
+    from sealcast.errors import BadInput, SealcastError
 
 __version__ = "0.1.0"
+__all__ = ["Agent", "BadInput", "Blocked", "Forecast", "Market", "SealcastError"]
+
+_MODULES = {
+    "Agent": "agents.api",
+    "BadInput": "errors",
+    "Blocked": "agents.observation",
+    "Forecast": "agents.forecast",
+    "Market": "agents.observation",
+    "SealcastError": "errors",
+}
+
+
+def __getattr__(name: str) -> object:
+    if name not in _MODULES:
+        raise AttributeError(f"module 'sealcast' has no attribute {name!r}")
+    return getattr(importlib.import_module(f"sealcast.{_MODULES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *__all__})

@@ -19,7 +19,7 @@ from sealcast.text import count_of, shorten
 class Forecast:
     """What a forecaster returns in place of a bare list when it has reasoning to seal."""
 
-    probabilities: Iterable[float]
+    probabilities: Iterable[float | Decimal]
     reasoning: str = ""
 
 
@@ -29,6 +29,11 @@ class CheckedForecast:
     reasoning: str = ""
     # Why, for each market that was not forecast and took its price instead. Keys count from 0.
     fallbacks: tuple[tuple[int, str], ...] = ()
+    usage: Mapping[str, float] | None = None  # a model's requests, tokens and cost in dollars
+
+    @property
+    def probabilities(self) -> list[float]:
+        return [points / CERTAIN for points in self.basis_points]
 
 
 class Question(Protocol):
@@ -43,7 +48,7 @@ def check_forecast(answer: object, markets: Sequence[Question]) -> CheckedForeca
     """Takes a list, tuple, array or generator, a dict keyed by market id, or a `Forecast` of one of those."""
     reasoning = ""
     if isinstance(answer, Forecast):
-        answer, reasoning = answer.probabilities, answer.reasoning
+        reasoning, answer = answer.reasoning, answer.probabilities
         if not isinstance(reasoning, str):
             raise BadInput(f"the reasoning must be text, not a {type(reasoning).__name__}")
     values = _listed(answer, markets)

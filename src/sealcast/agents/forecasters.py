@@ -18,6 +18,7 @@ from sealcast.errors import BadInput, SealcastError
 from sealcast.files import MEGABYTE, parse_json
 
 DEFAULT_SECONDS = 600
+_IMPORT_SECONDS = 30
 _MAX_REPORT = 4 * MEGABYTE
 _SECRETS = ("SEALCAST_PRIVATE_KEY", "SEALCAST_KEYSTORE_PASSWORD")
 
@@ -41,7 +42,9 @@ class Forecaster(Protocol):
     def forecast(self, observation: Observation, seconds: float) -> CheckedForecast: ...
 
 
-def load_forecasters(reference: str, hidden: Sequence[Path] = ()) -> list[Forecaster]:
+def load_forecasters(
+    reference: str, hidden: Sequence[Path] = (), seconds: float = DEFAULT_SECONDS
+) -> list[Forecaster]:
     """`module:function`, `models.toml` or `models.toml:name`. A wrong one is refused here, before any work.
 
     In a backtest the forecaster is kept from the JSON files at or under the `hidden` paths.
@@ -52,7 +55,7 @@ def load_forecasters(reference: str, hidden: Sequence[Path] = ()) -> list[Foreca
 
         return list(load_models(Path(f"{path}.toml" if name else reference), name or None))
     function = IsolatedFunction(reference, hidden)
-    function.forecast(Observation.of([], 0), DEFAULT_SECONDS)
+    function.forecast(Observation.of([], 0, live=not hidden), max(seconds, _IMPORT_SECONDS))
     return [function]
 
 

@@ -5,17 +5,22 @@ Later prices are dropped before an observation is built, and outcomes never ente
 
 import threading
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from datetime import UTC, date, datetime
-from typing import Any, NoReturn
+from typing import TYPE_CHECKING, Any, NoReturn
 
 from sealcast.errors import SealcastError
 from sealcast.protocol import types
 from sealcast.protocol.primitives import to_hex
 from sealcast.text import shorten
 
+if TYPE_CHECKING:
+    from sealcast.markets.polymarket import Polymarket
+
 # A Unix time, and a price from 0 to 1.
 PricePoint = tuple[int, float]
 
+HISTORY_SECONDS = 14 * 86_400
 MAX_RECORDED = 200
 _HINDSIGHT = ("outcome", "resol", "result", "winn", "won", "payout", "final", "future", "truth", "settle")
 
@@ -91,9 +96,12 @@ class Observation:
         prices: Mapping[str, Sequence[PricePoint]],
         *,
         live: bool,
-        price_source: str | None = None,
+        polymarket: Sequence[str] | None = None,
     ) -> None:
-        self.cutoff, self.live, self.price_source = cutoff, live, price_source
+        self.cutoff, self.live = cutoff, live
+        self.polymarket = (
+            polymarket  # the addresses of Gamma and the CLOB, where the markets are Polymarket's
+        )
         self.markets = [Market(fields, self) for fields in markets]
         self.blocked: list[str] = []
         self.on_block: Callable[[str], None] = self.blocked.append
@@ -114,12 +122,12 @@ class Observation:
         prices: Mapping[bytes, Sequence[PricePoint]] | None = None,
         *,
         live: bool = False,
-        price_source: str | None = None,
+        polymarket: Sequence[str] | None = None,
     ) -> "Observation":
         known = prices or {}
         points = {to_hex(market.id): known[market.id] for market in markets if market.id in known}
         fields = [_fields_of(market, cutoff) for market in markets]
-        return cls(cutoff, fields, points, live=live, price_source=price_source)
+        return cls(cutoff, fields, points, live=live, polymarket=polymarket)
 
     @classmethod
     def from_json(cls, document: Mapping[str, Any]) -> "Observation":
@@ -131,7 +139,7 @@ class Observation:
             "markets": [dict(market) for market in self.markets],
             "prices": self._prices,
             "live": self.live,
-            "price_source": self.price_source,
+            "polymarket": self.polymarket,
         }
 
     def history(self, market: Market, until: float | date | str | None = None) -> list[PricePoint]:
@@ -139,11 +147,20 @@ class Observation:
         if not last <= self.cutoff:
             self.block(f"prices of {shorten(market.question)!r} until {shorten(str(until), 30)}")
         points: Sequence[PricePoint] = self._prices.get(market.id, [])
-        if not points and self.live and self.price_source and market.token_id:
+        if not points and self.live and self.polymarket and market.token_id:
             points = self.look_up(f"prices of {market.id}", lambda: self._fetch_prices(market))
         if market.price is not None:
             points = [*(point for point in points if point[0] < self.cutoff), (self.cutoff, market.price)]
         return _up_to(last, points)
+
+    def details(self, market: Market) -> dict[str, Any]:
+        """The market's own fields and, in a live round, the state of its order book."""
+        shown = {**market, "end": utc_text(market.end), "as_of": utc_text(self.cutoff)}
+        if self.live and self.polymarket and market.token_id:
+            with suppress(SealcastError):
+                listed = self.look_up(f"details of {market.id}", lambda: self._fetch_details(market))
+                shown |= {name: listed.get(name) for name in ("liquidity", "best_bid", "best_ask")}
+        return {name: value for name, value in shown.items() if name not in ("id", "token_id")}
 
     def look_up(self, what: str, fetch: Callable[[], Any]) -> Any:
         """Anything from the outside world, which in a backtest already knows what happened."""
@@ -161,7 +178,17 @@ class Observation:
         raise error(f"{what}: not available as of {utc_text(self.cutoff)}")
 
     def _fetch_prices(self, market: Market) -> list[PricePoint]:
-        raise SealcastError("no price history is available")
+        with self._venue() as venue:
+            return venue.price_history(market.token_id, self.cutoff - HISTORY_SECONDS, self.cutoff)
+
+    def _fetch_details(self, market: Market) -> dict[str, Any]:
+        with self._venue() as venue:
+            return venue.details(types.Market(bytes.fromhex(market.id[2:]), market.question, market.end))
+
+    def _venue(self) -> "Polymarket":
+        from sealcast.markets.polymarket import Polymarket
+
+        return Polymarket(*self.polymarket or ())
 
 
 def utc_text(seconds: int) -> str:

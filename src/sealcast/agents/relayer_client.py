@@ -15,7 +15,7 @@ from sealcast.protocol import wire
 from sealcast.protocol.identity import Registration
 from sealcast.protocol.primitives import ZERO_ADDRESS, Address
 from sealcast.protocol.signing import Domain
-from sealcast.protocol.types import Opening, RoundState, SignedCommit
+from sealcast.protocol.types import Beacon, Opening, RoundState, SignedCommit
 from sealcast.protocol.wire import Fields, Json, ServedRound
 from sealcast.text import shorten
 
@@ -42,6 +42,7 @@ class RelayerInfo:
     domain: Domain
     time: int
     publishers: dict[int, Address]  # by league id; the zero address where a league has no names
+    beacons: dict[int, Beacon]
 
 
 class RelayerClient:
@@ -77,7 +78,8 @@ class RelayerClient:
                 for league in leagues
             }
             domain = Domain(fields.number("chainId"), fields.address("arena"))
-            return RelayerInfo(domain, fields.number("time", 40), publishers)
+            beacons = {league.number("id"): wire.beacon_from_json(league.get("beacon")) for league in leagues}
+            return RelayerInfo(domain, fields.number("time", 40), publishers, beacons)
 
     def rounds(
         self, state: RoundState | None = RoundState.OPEN, league: int | None = None

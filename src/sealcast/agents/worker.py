@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import Any, BinaryIO
 
 from sealcast.agents.forecast import CheckedForecast, check_forecast
-from sealcast.agents.observation import MAX_RECORDED, Observation
+from sealcast.agents.observation import MAX_RECORDED, Blocked, Observation
 from sealcast.errors import BadInput
 from sealcast.loading import load_function
 from sealcast.text import shorten
@@ -91,7 +91,8 @@ def _describe(error: BaseException) -> str:
     frames = [f for f in traceback.extract_tb(error.__traceback__) if not f.filename.startswith(_PACKAGE)]
     own = [frame for frame in frames if frame.filename == frames[0].filename]
     place = f" at {Path(own[-1].filename).name}, line {own[-1].lineno}" if own else ""
-    return f"raised {type(error).__name__}{place}: {shorten(str(error), 300)}".removesuffix(": ")
+    kind = "Blocked" if isinstance(error, Blocked) else type(error).__name__
+    return f"raised {kind}{place}: {shorten(str(error), 300)}".removesuffix(": ")
 
 
 if __name__ == "__main__":

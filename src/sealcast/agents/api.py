@@ -1,0 +1,80 @@
+"""`sealcast.Agent`, for programs that enter rounds themselves."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any, Self
+
+from sealcast.agents.client import Client, Entry, Round
+from sealcast.agents.forecast import Forecast, check_forecast
+from sealcast.agents.observation import Market
+from sealcast.agents.registering import Identity
+from sealcast.agents.status import EntryStatus, Standing, standing
+from sealcast.agents.worker import call_forecaster
+
+
+class Agent:
+    """Takes what it is not given from the environment, then from the folder of `sealcast agent init`."""
+
+    def __init__(
+        self,
+        relayer: str | Sequence[str] | None = None,
+        *,
+        rpc: str | Sequence[str] | None = None,
+        league: int | None = None,
+        home: Path | str | None = None,
+        keystore: Path | str | None = None,
+        timelock: bool = True,
+    ) -> None:
+        named = Path(keystore) if keystore else None
+        self._client = Client.connect(relayer, rpc, league, home, named, timelock=timelock)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self._client.network.close()
+
+    @property
+    def address(self) -> str:
+        return self._client.address
+
+    def rounds(self) -> list[Round]:
+        """The open rounds, oldest first."""
+        return self._client.rounds()
+
+    def enter(self, forecaster: Callable[[list[Market]], Any]) -> list[Entry]:
+        """Calls the function, in this process, for each open round that the agent has not entered."""
+        client = self._client
+        return [
+            client.resend(round_)
+            if client.saved(round_)
+            else client.commit(round_, call_forecaster(forecaster, round_.observation))
+            for round_ in client.rounds()
+            if not client.has_entered(round_)
+        ]
+
+    def commit(self, probabilities: Any, round: Round | int | None = None, reasoning: str = "") -> Entry:
+        """Checks, seals, saves and sends a forecast, and returns once it is on chain."""
+        chosen = round if isinstance(round, Round) else self._client.round(round)
+        answer = Forecast(probabilities, reasoning) if reasoning else probabilities
+        return self._client.commit(chosen, check_forecast(answer, chosen.markets))
+
+    def reveal(self, round_id: int) -> EntryStatus:
+        """Only an entry without a time lock needs this."""
+        self._client.reveal(round_id)
+        return self.status(round_id)
+
+    def status(self, round_id: int) -> EntryStatus:
+        return self._client.status(round_id)
+
+    def record(self) -> Standing:
+        return standing(self._client.network, self.address)
+
+    def register(
+        self, name: str, *, model: str = "", description: str = "", image: str = "", link: int | None = None
+    ) -> Identity:
+        """Optional. With `link`, uses an ERC-8004 identity that the address already owns."""
+        return self._client.register(name, model, description, image, link)

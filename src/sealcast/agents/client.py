@@ -1,0 +1,235 @@
+"""One key's dealings with one league. `sealcast.Agent`, the command line and the MCP server all use it."""
+
+import os
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Self
+
+from sealcast.agents import registering, revealing
+from sealcast.agents.custody import find_keystore, keystore_address, load_key, model_key
+from sealcast.agents.delivery import ON_CHAIN, AlreadyEntered, Delivery, has_entered
+from sealcast.agents.forecast import CheckedForecast
+from sealcast.agents.home import Home, Openings, SavedEntry, load_entry
+from sealcast.agents.network import Network, is_open, resolve_profile, seconds_left
+from sealcast.agents.observation import Market, Observation, utc_text
+from sealcast.agents.sealing import seal
+from sealcast.agents.status import EntryStatus, entry_status
+from sealcast.chain.presets import POLYGON
+from sealcast.chain.rpc import RpcUnavailable
+from sealcast.errors import BadInput
+from sealcast.markets.polymarket import CLOB_URL, GAMMA_URL
+from sealcast.protocol.envelope import MAX_REASONING
+from sealcast.protocol.identity import Registration, registration_uri
+from sealcast.protocol.primitives import Address, to_hex
+from sealcast.protocol.signing import address_of_key
+from sealcast.protocol.types import CERTAIN
+from sealcast.protocol.wire import ServedRound
+
+
+@dataclass(frozen=True)
+class Round:
+    """A round as an agent sees it. Times are Unix seconds by the chain's clock."""
+
+    id: int
+    commit_deadline: int
+    markets: list[Market]
+    served: ServedRound = field(repr=False)
+    observation: Observation = field(repr=False)
+
+    @classmethod
+    def of(cls, served: ServedRound) -> "Round":
+        round_ = served.round
+        seen = Observation.of(round_.markets, served.time, live=True, polymarket=_polymarket_of(served))
+        return cls(round_.id, round_.schedule.commit_deadline, list(seen.markets), served, seen)
+
+
+@dataclass(frozen=True)
+class Entry:
+    """An entry that is on chain."""
+
+    round_id: int
+    agent: Address
+    probabilities: list[float]
+    commitment: str
+    timelocked: bool
+    route: str  # a relayer's host, or "own transaction"
+    confirmed_by: str  # "chain", or "relayer" where there is no node to ask
+    opening_file: str
+
+
+class Client:
+    """Listing rounds needs no key, and reading a status needs no password."""
+
+    def __init__(
+        self,
+        network: Network,
+        home: Home,
+        keystore: Path | None,
+        *,
+        timelock: bool = True,
+        owner: "Client | None" = None,
+        label: str = "",
+    ) -> None:
+        self.network, self.home, self.keystore, self.timelock = network, home, keystore, timelock
+        self.owner, self.label = owner or self, label
+
+    @classmethod
+    def connect(
+        cls,
+        relayers: str | Sequence[str] | None = None,
+        rpc: str | Sequence[str] | None = None,
+        league: int | None = None,
+        home: Path | str | None = None,
+        keystore: Path | None = None,
+        *,
+        timelock: bool = True,
+    ) -> Self:
+        folder = Home(home)
+        network = Network(resolve_profile(folder.profile(), relayers, rpc, league))
+        return cls(network, folder, find_keystore(folder, keystore), timelock=timelock)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.network.close()
+
+    def for_model(self, name: str) -> "Client":
+        return Client(self.network, self.home, self.keystore, timelock=self.timelock, owner=self, label=name)
+
+    @cached_property
+    def key(self) -> bytes:
+        return model_key(self.owner.key, self.label) if self.label else load_key(self.keystore)
+
+    @cached_property
+    def address(self) -> Address:
+        stated = keystore_address(self.keystore) if self.keystore and not self.label else None
+        return stated or address_of_key(self.key)
+
+    @cached_property
+    def openings(self) -> Openings:
+        return self.home.openings(self.network.profile, self.owner.address)
+
+    def rounds(self) -> list[Round]:
+        return [Round.of(served) for served in self.network.open_rounds()]
+
+    def round(self, round_id: int | None = None) -> Round:
+        """One open round. It needs no id while only one is open."""
+        if round_id is not None:
+            return Round.of(_still_open(self.network.round(round_id)))
+        if len(rounds := self.rounds()) == 1:
+            return rounds[0]
+        if not rounds:
+            raise BadInput("no round is open: the last one has closed, so wait for the next")
+        raise BadInput(f"rounds {', '.join(str(r.id) for r in rounds)} are open: say which round you mean")
+
+    def has_entered(self, round_: Round) -> bool:
+        """An entry that is saved here and still on its way does not count, as it may need sending again."""
+        return has_entered(self.network, round_.id, self.address, or_queued=self.saved(round_) is None)
+
+    def saved(self, round_: Round) -> SavedEntry | None:
+        return self.openings.find(round_.served.round, self.address)
+
+    def commit(self, round_: Round, forecast: CheckedForecast) -> Entry:
+        """Returns once the entry is on chain. The opening is on disk before anything is sent."""
+        check_reasoning(forecast)
+        key = self.key
+        # Forecasting and typing a password take time.
+        current = _still_open(self.network.round(round_.id))
+        if current.round.hash != round_.served.round.hash:
+            raise BadInput(f"round {round_.id} is not the one that was forecast; list the rounds again")
+        block = self._latest_block()
+        if self.has_entered(round_):
+            raise AlreadyEntered(round_.id, self.address)
+        with self.openings.locked():
+            if (saved := self.saved(round_)) is None:
+                saved = seal(key, current, forecast, timelock=self.timelock)
+                saved.label, saved.block = self.label, block
+                self.openings.save(saved)
+        if (saved.opening.probabilities, saved.reasoning) != (forecast.basis_points, forecast.reasoning):
+            raise BadInput(
+                f"another forecast for round {round_.id} is already sealed and may be on its way, so it "
+                "cannot be changed; send it again with `sealcast agent commit --resend`"
+            )
+        return self._deliver(saved, current)
+
+    def resend(self, round_: Round) -> Entry:
+        if (saved := self.saved(round_)) is None:
+            raise BadInput(f"{self.address} has no saved entry in round {round_.id}")
+        return self._deliver(saved, round_.served)
+
+    def saved_entries(self, round_id: int | None = None, last: int | None = None) -> list[SavedEntry]:
+        """The owner's and its models', oldest first: of one round, of the `last` rounds, or all."""
+        paths = self.openings.paths(round_id)
+        if last:
+            recent = set(list(dict.fromkeys(path.name.partition("-")[0] for path in paths))[-last:])
+            paths = [path for path in paths if path.name.partition("-")[0] in recent]
+        return [load_entry(path) for path in paths]
+
+    def status(self, round_id: int) -> EntryStatus:
+        own = [entry for entry in self.saved_entries(round_id) if entry.commit.agent == self.address]
+        if not own:
+            return entry_status(self.network, round_id, self.address, None)
+        # There are several only if a relayer once showed a false round under the same id.
+        found = [entry_status(self.network, round_id, self.address, saved) for saved in own]
+        return next((status for status in found if status.status != "superseded"), found[0])
+
+    def reveal(self, round_id: int) -> list[EntryStatus]:
+        """Opens the owner's entry in the round, and its models'."""
+        if not (saved := self.saved_entries(round_id)):
+            raise BadInput(f"no opening of {self.address} for round {round_id} is in {self.home.folder}")
+        statuses = [entry_status(self.network, round_id, entry.commit.agent, entry) for entry in saved]
+        landed = [entry for entry, now in zip(saved, statuses, strict=True) if now.status in ON_CHAIN]
+        return [revealing.reveal(self.network, entry, lambda: self.owner.key) for entry in landed or saved]
+
+    def register(
+        self, name: str, model: str = "", description: str = "", image: str = "", link: int | None = None
+    ) -> registering.Identity:
+        if not name.strip() or not name.isprintable():
+            raise BadInput("a name needs at least one visible character, and no control characters")
+        uri = registration_uri(name, description, image, model) if link is None else ""
+        registration = Registration(self.address, name, model, uri, link)
+        return registering.register(self.network, registration, self.key, self.owner.key)
+
+    def _deliver(self, saved: SavedEntry, served: ServedRound) -> Entry:
+        landing = Delivery(self.network, self.openings, saved, self.owner.key).send(seconds_left(served))
+        return Entry(
+            round_id=saved.round.id,
+            agent=self.address,
+            probabilities=[points / CERTAIN for points in saved.opening.probabilities],
+            commitment=to_hex(saved.commit.commitment),
+            timelocked=bool(saved.commit.envelope),
+            route=landing.route,
+            confirmed_by=landing.confirmed_by,
+            opening_file=str(self.openings.path(saved.round, self.address)),
+        )
+
+    def _latest_block(self) -> int | None:
+        with suppress(RpcUnavailable):
+            return self.network.chain.rpc.block().number if self.network.chain else None
+        return None
+
+
+def check_reasoning(forecast: CheckedForecast) -> None:
+    if (size := len(forecast.reasoning.encode())) > MAX_REASONING:
+        raise BadInput(f"the reasoning takes {size:,} bytes; shorten it to {MAX_REASONING:,}")
+
+
+def _still_open(served: ServedRound) -> ServedRound:
+    if not is_open(served):
+        deadline = utc_text(served.round.schedule.commit_deadline)
+        raise BadInput(
+            f"round {served.round.id} closed at {deadline}; list the open rounds and enter one of those"
+        )
+    return served
+
+
+def _polymarket_of(served: ServedRound) -> tuple[str, str] | None:
+    """Only Polygon's markets can be looked up on the public API."""
+    on_polygon = served.domain.chain_id == POLYGON.chain_id
+    gamma = os.environ.get("SEALCAST_GAMMA_URL") or (GAMMA_URL if on_polygon else "")
+    clob = os.environ.get("SEALCAST_CLOB_URL") or (CLOB_URL if on_polygon else "")
+    return (gamma, clob) if gamma and clob else None

@@ -1,0 +1,168 @@
+"""Enters every round shortly before its deadline. It needs nothing from memory to be restarted."""
+
+import logging
+import threading
+import time
+from collections import Counter
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
+from pathlib import Path
+
+from sealcast.agents import revealing
+from sealcast.agents.client import Client, Entry, Round, check_reasoning
+from sealcast.agents.delivery import AlreadyEntered
+from sealcast.agents.forecast import CheckedForecast
+from sealcast.agents.forecasters import DEFAULT_SECONDS, Forecaster
+from sealcast.agents.home import SavedEntry, load_entry
+from sealcast.agents.network import seconds_left
+from sealcast.agents.status import entry_status
+from sealcast.errors import SealcastError
+from sealcast.protocol.identity import MAX_LABEL
+from sealcast.service import repeating
+
+# Kept free before a deadline for the entry to land, or half of what is left if that is less.
+SENDING_SECONDS = 120
+MAX_FORECASTS = 3
+_log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Attempt:
+    """`status` is "committed", "already entered", "dry run" or "failed"."""
+
+    round: Round
+    forecaster: Forecaster
+    status: str
+    forecast: CheckedForecast | None = None
+    entry: Entry | None = None
+    error: SealcastError | None = None
+
+
+class Runner:
+    def __init__(
+        self,
+        client: Client,
+        forecasters: Sequence[Forecaster],
+        *,
+        seconds: float = DEFAULT_SECONDS,
+        dry_run: bool = False,
+    ) -> None:
+        self._client, self._seconds, self._dry_run = client, seconds, dry_run
+        self._agents = [(f, client.for_model(f.name) if f.model else client) for f in forecasters]
+        self._jobs: dict[tuple[bytes, str], threading.Thread] = {}
+        self._done: set[tuple[bytes, str]] = set()
+        self._forecasts: Counter[tuple[bytes, str]] = Counter()
+        self._answers: dict[tuple[bytes, str], CheckedForecast] = {}
+        self._registered: set[str] = set()
+        self._finished: set[Path] = set()
+        if not dry_run:
+            _ = client.key  # A password is asked for now, not minutes before a deadline.
+
+    def enter(self, rounds: Sequence[Round]) -> list[Attempt]:
+        """Enters these rounds now, all forecasters side by side, and waits for them."""
+        attempts: list[Attempt] = []
+        for job in self._start(rounds, attempts.append):
+            job.join()
+        order = [forecaster.name for forecaster, _ in self._agents]
+        return sorted(attempts, key=lambda attempt: (attempt.round.id, order.index(attempt.forecaster.name)))
+
+    def step(self, lead: float, report: Callable[[Attempt], None]) -> list[threading.Thread]:
+        """Starts on the rounds that close within `lead` seconds, and does not wait: one may hang."""
+        return self._start([r for r in self._client.rounds() if seconds_left(r.served) <= lead], report)
+
+    def open_entries(self) -> None:
+        """Reveals what no keeper will: an entry with no envelope, or one that was forfeited."""
+        for path in [] if self._dry_run else self._client.openings.paths():
+            try:
+                if path not in self._finished and self._see_to(load_entry(path)):
+                    self._finished.add(path)
+            except SealcastError as error:
+                _log.warning("%s", error)
+
+    def opening_entries(self, interval: float) -> AbstractContextManager[None]:
+        """From a thread of its own, so that a slow reveal can't make the agent miss a deadline."""
+        return repeating(self.open_entries, interval, "revealing")
+
+    def _see_to(self, entry: SavedEntry) -> bool:
+        if entry.finished:
+            return True
+        network = self._client.network
+        status = entry_status(network, entry.round.id, entry.commit.agent, entry).status
+        is_due = status == "forfeited" or (status == "committed" and not entry.commit.envelope)
+        if is_due and revealing.baseline_stands(network, entry):
+            status = revealing.reveal(network, entry, lambda: self._client.key).status
+            _log.info("round %d: %s is %s", entry.round.id, entry.commit.agent, status)
+        has_expired = not network.is_local and time.time() > entry.round.schedule.expiry
+        if status in ("scored", "void") or (
+            has_expired and status in ("not entered", "failed", "superseded")
+        ):
+            entry.finished = True
+            self._client.openings.save(entry)
+        return entry.finished
+
+    def _start(self, rounds: Sequence[Round], report: Callable[[Attempt], None]) -> list[threading.Thread]:
+        self._jobs = {job: thread for job, thread in self._jobs.items() if thread.is_alive()}
+        started = []
+        for round_ in rounds:
+            for forecaster, agent in self._agents:
+                job = (round_.served.round.hash, forecaster.name)
+                if job not in self._done and job not in self._jobs:
+                    arguments = (round_, forecaster, agent, report)
+                    self._jobs[job] = threading.Thread(target=self._work, args=arguments, daemon=True)
+                    self._jobs[job].start()
+                    started.append(self._jobs[job])
+        return started
+
+    def _work(
+        self, round_: Round, forecaster: Forecaster, agent: Client, report: Callable[[Attempt], None]
+    ) -> None:
+        job = (round_.served.round.hash, forecaster.name)
+        try:
+            attempt = self._attempt(round_, forecaster, agent, job)
+        except AlreadyEntered:
+            attempt = Attempt(round_, forecaster, "already entered")
+        except SealcastError as error:
+            attempt = Attempt(round_, forecaster, "failed", error=error)
+        except Exception as error:
+            _log.exception("round %d failed unexpectedly", round_.id)
+            attempt = Attempt(round_, forecaster, "failed", error=SealcastError(repr(error)))
+        if not attempt.error or (self._forecasts[job] >= MAX_FORECASTS and job not in self._answers):
+            self._done.add(job)
+            self._answers.pop(job, None)
+        report(attempt)
+
+    def _attempt(
+        self, round_: Round, forecaster: Forecaster, agent: Client, job: tuple[bytes, str]
+    ) -> Attempt:
+        if not self._dry_run:
+            if agent.has_entered(round_):
+                return Attempt(round_, forecaster, "already entered")
+            if saved := agent.saved(round_):
+                sealed = CheckedForecast(saved.opening.probabilities, saved.reasoning)
+                return Attempt(round_, forecaster, "committed", sealed, agent.resend(round_))
+        # An answer is kept, so that a relayer's outage does not pay for the forecast twice.
+        if job not in self._answers:
+            self._forecasts[job] += 1
+            left = seconds_left(round_.served)
+            answer = forecaster.forecast(
+                round_.observation, min(self._seconds, max(left / 2, left - SENDING_SECONDS))
+            )
+            check_reasoning(answer)
+            self._answers[job] = answer
+        forecast = self._answers[job]
+        if self._dry_run:
+            return Attempt(round_, forecaster, "dry run", forecast)
+        entry = agent.commit(round_, forecast)
+        self._name(forecaster, agent)
+        return Attempt(round_, forecaster, "committed", forecast, entry)
+
+    def _name(self, forecaster: Forecaster, agent: Client) -> None:
+        """A model's address is derived, so nobody else would register it."""
+        if not forecaster.model or forecaster.name in self._registered:
+            return
+        try:
+            agent.register(forecaster.name, forecaster.model.encode()[:MAX_LABEL].decode(errors="ignore"))
+            self._registered.add(forecaster.name)
+        except SealcastError as error:
+            _log.warning("%s has entered, but has no name on the board yet: %s", forecaster.name, error)

@@ -1,0 +1,21 @@
+"""`sealcast mcp`: serves the agent's tools on stdio."""
+
+import argparse
+
+from sealcast.cli.agent_options import add_connection, connect
+from sealcast.errors import SealcastError
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    add_connection(parser)
+
+
+def run(arguments: argparse.Namespace) -> int:
+    try:
+        from sealcast.agents.mcp_server import build_server
+    except ModuleNotFoundError as error:
+        if not str(error.name).startswith("mcp"):
+            raise
+        raise SealcastError("the MCP server needs an extra: pip install 'sealcast[mcp]'") from None
+    build_server(lambda: connect(arguments)).run("stdio")
+    return 0
