@@ -14,7 +14,8 @@ ARTIFACTS = ROOT / "src" / "sealcast" / "chain" / "artifacts"
 
 def compile_contracts() -> dict[str, str]:
     """The artifact files' texts, by file name."""
-    profile = tomllib.loads((ROOT / "foundry.toml").read_text())["profile"]["default"]
+    profiles = tomllib.loads((ROOT / "foundry.toml").read_text())["profile"]
+    profile = profiles["default"] | profiles["release"]
     paths = sorted([*ROOT.glob("contracts/src/*.sol"), *ROOT.glob("contracts/dev/*.sol")])
     sources = {path.relative_to(ROOT).as_posix(): {"content": path.read_text()} for path in paths}
     wanted = ["abi", "evm.bytecode.object", "evm.deployedBytecode.object"]

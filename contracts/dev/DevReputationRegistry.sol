@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 pragma solidity 0.8.39;
 
-import {IIdentityRegistry} from "../src/interfaces/IERC8004.sol";
+import {DevIdentityRegistry} from "./DevIdentityRegistry.sol";
 
 /// @notice A stand-in for the ERC-8004 Reputation Registry, for local chains only.
 contract DevReputationRegistry {
@@ -28,11 +28,11 @@ contract DevReputationRegistry {
     );
     event FeedbackRevoked(uint256 indexed agentId, address indexed client, uint64 indexed index);
 
-    IIdentityRegistry public getIdentityRegistry;
+    DevIdentityRegistry public getIdentityRegistry;
     mapping(uint256 agentId => mapping(address client => Feedback[])) private given;
     mapping(uint256 agentId => address[]) private clientsOf;
 
-    constructor(IIdentityRegistry identities) {
+    constructor(DevIdentityRegistry identities) {
         getIdentityRegistry = identities;
     }
 

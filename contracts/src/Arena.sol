@@ -23,6 +23,22 @@ import {Signatures} from "./libraries/Signatures.sol";
 contract Arena is IArena {
     using Packed for bytes;
 
+    /// @dev What every signature in a round is bound to.
+    struct Binding {
+        bytes32 domain;
+        uint256 roundId;
+        bytes32 roundHash;
+    }
+
+    /// @dev What scoring needs of a resolved round, read from storage once for a whole batch.
+    struct Result {
+        uint256 counted;
+        uint256 yes;
+        uint256 predictions;
+        uint256 marketError;
+        uint256 worstError;
+    }
+
     uint256 private constant MAX_MARKETS = 128;
     uint256 private constant MAX_BATCH = 120;
     uint256 private constant MAX_ENVELOPE = 512;
@@ -30,6 +46,7 @@ contract Arena is IArena {
     uint16 private constant NO_PRICE = 65_535;
     uint16 private constant RESOLVED_EARLY = 65_534;
     uint256 private constant ENTRY_SIZE = 52;
+    uint256 private constant LENGTH_SIZE = 2;
     uint256 private constant OPENING_HEAD_SIZE = 65;
 
     bytes32 private constant FORECAST_TYPE = keccak256(
@@ -83,13 +100,12 @@ contract Arena is IArena {
         require(msg.sender == league.operator, NotOperator());
         require(block.timestamp < commitDeadline, TooLate(commitDeadline));
         require(_within(markets.length, 1, MAX_MARKETS), BadMarketCount());
-        (bytes32 marketIdsHash, uint40 lastEnd) = _checkMarkets(league.resolver, commitDeadline, markets);
-        Schedule memory schedule = _schedule(league, commitDeadline, lastEnd);
-        bytes32 roundHash = keccak256(abi.encode(leagueId, schedule, markets));
+        bytes32 marketIdsHash = _checkMarkets(league.resolver, commitDeadline, markets);
+        Schedule memory schedule = _schedule(league, commitDeadline, markets);
 
         roundId = ++roundCount;
         Round storage round = rounds[roundId];
-        round.roundHash = roundHash;
+        round.roundHash = keccak256(abi.encode(leagueId, schedule, markets));
         round.marketIdsHash = marketIdsHash;
         round.leagueId = uint40(leagueId);
         round.number = league.roundCount++;
@@ -97,17 +113,19 @@ contract Arena is IArena {
         round.end = schedule.end;
         round.marketCount = uint8(markets.length);
 
-        Stamp memory stamp = league.journal.nextStamp();
-        emit RoundOpened(leagueId, stamp, roundId, roundHash, schedule, markets);
-        league.journal
-            .add(RoundOpened.selector, leagueId, abi.encode(stamp, roundId, roundHash, schedule, markets));
+        _logOpened(roundId, schedule, markets);
     }
 
     function commit(uint256 roundId, bytes calldata commits) external returns (uint256 accepted) {
         Round storage round = _round(roundId);
         require(block.timestamp < round.commitDeadline, TooLate(round.commitDeadline));
 
-        (bytes memory entries, bytes memory envelopes) = _enter(roundId, round, commits);
+        (bytes memory entries, bytes memory envelopes) = _enter(
+            Binding({domain: Signatures.domain(), roundId: roundId, roundHash: round.roundHash}),
+            entered[round.leagueId][round.number / 256],
+            1 << (round.number % 256),
+            commits
+        );
         accepted = entries.length / ENTRY_SIZE;
         if (accepted == 0) return 0;
         require(accepted <= MAX_BATCH, BatchTooLarge());
@@ -126,27 +144,17 @@ contract Arena is IArena {
         bytes32 evidenceHash
     ) external {
         Round storage round = _round(roundId);
-        League storage league = leagues[round.leagueId];
-        uint256 baselineDeadline = round.commitDeadline + league.timing.baselineWindow;
-        require(msg.sender == league.operator, NotOperator());
-        require(round.prices.length == 0, BaselineAlreadyPosted());
-        require(block.timestamp >= round.commitDeadline, TooEarly(round.commitDeadline));
-        require(block.timestamp < baselineDeadline, TooLate(baselineDeadline));
+        _checkBaselineIsDue(round);
         require(_hash(marketIds) == round.marketIdsHash && prices.length == marketIds.length, WrongMarkets());
+        uint16[] memory baseline = _dropResolved(leagues[round.leagueId].resolver, marketIds, prices);
 
-        uint16[] memory baseline = prices;
-        for (uint256 i; i < baseline.length; ++i) {
-            require(baseline[i] <= Scores.CERTAIN || baseline[i] == NO_PRICE, BadPrice(i));
-            if (league.resolver.status(marketIds[i]) != MarketStatus.Open) baseline[i] = RESOLVED_EARLY;
-        }
         round.prices = baseline;
-        league.baselineCount++;
+        leagues[round.leagueId].baselineCount++;
 
         (Journal storage journal, Stamp memory stamp) = _journal(round);
         emit BaselinePosted(round.leagueId, stamp, roundId, baseline, evidenceHash);
-        journal.add(
-            BaselinePosted.selector, round.leagueId, abi.encode(stamp, roundId, baseline, evidenceHash)
-        );
+        bytes memory data = abi.encode(stamp, roundId, baseline, evidenceHash);
+        journal.add(BaselinePosted.selector, round.leagueId, data);
     }
 
     function reveal(uint256 roundId, bytes calldata entries, bytes calldata openings) external {
@@ -155,20 +163,10 @@ contract Arena is IArena {
         (bytes32 batchId, Batch storage batch) = _batch(roundId, entries);
 
         // A forfeited entry is opened by `settle` alone: here it would get both bits and no score.
-        uint120 before = batch.opened | batch.settled;
-        uint120 done = before;
-        bytes32 domain = Signatures.domain();
-        bytes memory accepted = Packed.buffer(openings.length);
-        uint256 size = _openingSize(round, openings);
-        for (uint256 start; start < openings.length; start += size) {
-            bytes calldata opening = openings[start:start + size];
-            uint120 bit = _bitOf(opening);
-            if (done & bit != 0 || _openedAgent(domain, roundId, entries, opening) == address(0)) continue;
-            done |= bit;
-            accepted.append(opening);
-        }
-        if (done == before) return;
-        batch.opened |= done ^ before;
+        (bytes memory accepted, uint120 indexes) =
+            _open(roundId, entries, openings, batch.opened | batch.settled);
+        if (indexes == 0) return;
+        batch.opened |= indexes;
 
         (Journal storage journal, Stamp memory stamp) = _journal(round);
         emit Revealed(round.leagueId, stamp, roundId, batchId, accepted);
@@ -207,24 +205,12 @@ contract Arena is IArena {
         require(round.resolvedAt != 0, NotResolved());
         (bytes32 batchId, Batch storage batch) = _batch(roundId, entries);
 
-        uint120 settled = batch.settled;
-        uint120 scored = batch.opened & settled;
-        bytes32 domain = Signatures.domain();
-        bytes memory accepted = Packed.buffer(openings.length);
-        uint256 size = _openingSize(round, openings);
-        for (uint256 start; start < openings.length; start += size) {
-            bytes calldata opening = openings[start:start + size];
-            uint120 bit = _bitOf(opening);
-            if (scored & bit != 0) continue;
-            address agent = _openedAgent(domain, roundId, entries, opening);
-            if (agent == address(0)) continue;
-            scored |= bit;
-            accepted.append(opening);
-            _score(round, agent, opening[OPENING_HEAD_SIZE:], settled & bit != 0);
-        }
-        if (accepted.length == 0) return;
-        batch.opened |= scored;
-        batch.settled |= scored;
+        (bytes memory accepted, uint120 indexes) =
+            _open(roundId, entries, openings, batch.opened & batch.settled);
+        if (indexes == 0) return;
+        _score(round, entries, accepted, batch.settled);
+        batch.opened |= indexes;
+        batch.settled |= indexes;
 
         (Journal storage journal, Stamp memory stamp) = _journal(round);
         emit Scored(round.leagueId, stamp, roundId, batchId, accepted);
@@ -241,9 +227,7 @@ contract Arena is IArena {
         uint120 indexes = uint120((1 << batch.size) - 1) & ~(batch.opened | batch.settled);
         if (indexes == 0) return;
         batch.settled |= indexes;
-        for (uint256 i; indexes >> i != 0; ++i) {
-            if (indexes >> i & 1 == 1) _addEntry(round, _agentAt(entries, i), _worstError(round), 1);
-        }
+        _scoreWorst(round, entries, indexes);
 
         (Journal storage journal, Stamp memory stamp) = _journal(round);
         emit Forfeited(round.leagueId, stamp, roundId, batchId, indexes);
@@ -295,7 +279,7 @@ contract Arena is IArena {
     function _checkMarkets(IResolver resolver, uint40 commitDeadline, Market[] calldata markets)
         private
         view
-        returns (bytes32 marketIdsHash, uint40 lastEnd)
+        returns (bytes32 marketIdsHash)
     {
         bytes32[] memory ids = new bytes32[](markets.length);
         for (uint256 i; i < markets.length; ++i) {
@@ -306,12 +290,11 @@ contract Arena is IArena {
                 require(ids[earlier] != id, DuplicateMarket(i));
             }
             ids[i] = id;
-            if (end > lastEnd) lastEnd = end;
         }
         marketIdsHash = _hash(ids);
     }
 
-    function _schedule(League storage league, uint40 commitDeadline, uint40 lastEnd)
+    function _schedule(League storage league, uint40 commitDeadline, Market[] calldata markets)
         private
         view
         returns (Schedule memory schedule)
@@ -321,97 +304,205 @@ contract Arena is IArena {
         // The first beacon at or after the delay. Round r is due at genesis + (r - 1) * period.
         uint40 wait = schedule.baselineDeadline + league.timing.unlockDelay - league.beaconGenesis;
         schedule.beaconRound = (wait + league.beaconPeriod - 1) / league.beaconPeriod + 1;
-        uint40 unlock = league.beaconGenesis + (schedule.beaconRound - 1) * league.beaconPeriod;
-        schedule.end = lastEnd > unlock ? lastEnd : unlock;
+        // A round ends with its last market, but never before its envelopes open.
+        schedule.end = league.beaconGenesis + (schedule.beaconRound - 1) * league.beaconPeriod;
+        for (uint256 i; i < markets.length; ++i) {
+            if (markets[i].end > schedule.end) schedule.end = markets[i].end;
+        }
         schedule.expiry = schedule.end + league.timing.expiryDelay;
     }
 
-    /// @dev Slices check their bounds, so broken framing reverts. That is the caller's fault, not an agent's.
-    function _enter(uint256 roundId, Round storage round, bytes calldata commits)
+    function _logOpened(uint256 roundId, Schedule memory schedule, Market[] calldata markets) private {
+        Round storage round = rounds[roundId];
+        (Journal storage journal, Stamp memory stamp) = _journal(round);
+        emit RoundOpened(round.leagueId, stamp, roundId, round.roundHash, schedule, markets);
+        bytes memory data = abi.encode(stamp, roundId, round.roundHash, schedule, markets);
+        journal.add(RoundOpened.selector, round.leagueId, data);
+    }
+
+    function _checkBaselineIsDue(Round storage round) private view {
+        League storage league = leagues[round.leagueId];
+        uint256 baselineDeadline = round.commitDeadline + league.timing.baselineWindow;
+        require(msg.sender == league.operator, NotOperator());
+        require(round.prices.length == 0, BaselineAlreadyPosted());
+        require(block.timestamp >= round.commitDeadline, TooEarly(round.commitDeadline));
+        require(block.timestamp < baselineDeadline, TooLate(baselineDeadline));
+    }
+
+    function _dropResolved(IResolver resolver, bytes32[] calldata marketIds, uint16[] calldata prices)
         private
-        returns (bytes memory entries, bytes memory envelopes)
+        view
+        returns (uint16[] memory baseline)
     {
-        mapping(address => uint256) storage page = entered[round.leagueId][round.number / 256];
-        uint256 bit = 1 << (round.number % 256);
-        bytes32 domain = Signatures.domain();
+        baseline = prices;
+        for (uint256 i; i < baseline.length; ++i) {
+            require(baseline[i] <= Scores.CERTAIN || baseline[i] == NO_PRICE, BadPrice(i));
+            if (resolver.status(marketIds[i]) != MarketStatus.Open) baseline[i] = RESOLVED_EARLY;
+        }
+    }
+
+    /// @dev Broken framing reverts: that is the caller's fault, not an agent's.
+    function _enter(
+        Binding memory binding,
+        mapping(address => uint256) storage page,
+        uint256 bit,
+        bytes calldata commits
+    ) private returns (bytes memory entries, bytes memory envelopes) {
         entries = Packed.buffer(commits.length);
         envelopes = Packed.buffer(commits.length);
 
         while (commits.length != 0) {
-            bytes calldata entry = commits[:ENTRY_SIZE];
-            bytes calldata envelope = _field(commits[ENTRY_SIZE:]);
-            bytes calldata signature = _field(commits[ENTRY_SIZE + envelope.length:]);
-            commits = commits[ENTRY_SIZE + envelope.length + signature.length:];
+            (bytes calldata next, uint256 envelopeEnd) = _firstCommit(commits);
+            commits = commits[next.length:];
 
-            address agent = _agentAt(entry, 0);
+            address agent = _agentAt(next, 0);
             uint256 enteredRounds = page[agent];
-            if (enteredRounds & bit != 0 || envelope.length > 2 + MAX_ENVELOPE) continue;
-            bytes32 message = keccak256(
-                abi.encode(
-                    COMMIT_TYPE, roundId, round.roundHash, agent, entry.read(20, 32), keccak256(envelope[2:])
-                )
-            );
-            if (!Signatures.isValid(agent, Signatures.digest(domain, message), signature[2:])) continue;
+            if (enteredRounds & bit != 0 || !_isValid(binding, next, envelopeEnd)) continue;
 
             page[agent] = enteredRounds | bit;
-            entries.append(entry);
-            envelopes.append(envelope);
+            entries.append(next[:ENTRY_SIZE]);
+            envelopes.append(next[ENTRY_SIZE:envelopeEnd]);
         }
     }
 
-    /// @return agent The agent whose commitment this opens, or zero, which can never enter.
-    function _openedAgent(bytes32 domain, uint256 roundId, bytes calldata entries, bytes calldata opening)
+    /// @dev A length that is read from past the end is nonsense, but then so is the slice, which reverts.
+    function _firstCommit(bytes calldata commits) private pure returns (bytes calldata, uint256 envelopeEnd) {
+        unchecked {
+            envelopeEnd = ENTRY_SIZE + LENGTH_SIZE + commits.read(ENTRY_SIZE, LENGTH_SIZE);
+            return (commits[:envelopeEnd + LENGTH_SIZE + commits.read(envelopeEnd, LENGTH_SIZE)], envelopeEnd);
+        }
+    }
+
+    function _isValid(Binding memory binding, bytes calldata signed, uint256 envelopeEnd)
+        private
+        view
+        returns (bool)
+    {
+        bytes calldata envelope = signed[ENTRY_SIZE + LENGTH_SIZE:envelopeEnd];
+        if (envelope.length > MAX_ENVELOPE) return false;
+
+        address agent = _agentAt(signed, 0);
+        bytes32 message = keccak256(
+            abi.encode(
+                COMMIT_TYPE,
+                binding.roundId,
+                binding.roundHash,
+                agent,
+                _commitmentAt(signed, 0),
+                keccak256(envelope)
+            )
+        );
+        return Signatures.isValid(
+            agent, Signatures.digest(binding.domain, message), signed[envelopeEnd + LENGTH_SIZE:]
+        );
+    }
+
+    /// @notice Picks out the openings that match their entries, once each, but for the entries in `skipped`.
+    /// @return accepted Those openings.
+    /// @return indexes One bit for each of their entries.
+    function _open(uint256 roundId, bytes calldata entries, bytes calldata openings, uint120 skipped)
+        private
+        view
+        returns (bytes memory accepted, uint120 indexes)
+    {
+        uint256 size = _openingSize(rounds[roundId]);
+        require(openings.length % size == 0, MalformedOpenings());
+        bytes32 domain = Signatures.domain();
+        accepted = Packed.buffer(openings.length);
+
+        for (; openings.length != 0; openings = openings[size:]) {
+            bytes calldata opening = openings[:size];
+            uint120 bit = uint120(1 << opening.read(0, 1));
+            if ((skipped | indexes) & bit != 0 || !_matches(domain, roundId, entries, opening)) continue;
+            indexes |= bit;
+            accepted.append(opening);
+        }
+    }
+
+    function _matches(bytes32 domain, uint256 roundId, bytes calldata entries, bytes calldata opening)
         private
         pure
-        returns (address agent)
+        returns (bool)
     {
         uint256 index = opening.read(0, 1);
         (bytes32 probabilitiesHash, uint256 largest) = Packed.hashUint16s(opening[OPENING_HEAD_SIZE:]);
-        if (index >= entries.length / ENTRY_SIZE || largest > Scores.CERTAIN) return address(0);
+        if (index >= entries.length / ENTRY_SIZE || largest > Scores.CERTAIN) return false;
 
-        agent = _agentAt(entries, index);
         bytes32 forecast = keccak256(
             abi.encode(
-                FORECAST_TYPE, roundId, agent, probabilitiesHash, opening.read(1, 32), opening.read(33, 32)
+                FORECAST_TYPE,
+                roundId,
+                _agentAt(entries, index),
+                probabilitiesHash,
+                opening.read(1, 32),
+                opening.read(33, 32)
             )
         );
-        bytes32 commitment = bytes32(entries.read(index * ENTRY_SIZE + 20, 32));
-        if (Signatures.digest(domain, forecast) != commitment) return address(0);
+        return Signatures.digest(domain, forecast) == _commitmentAt(entries, index);
     }
 
     function _count(Round storage round, uint256 index, uint16 price, bool happened) private {
         round.counted |= uint128(1 << index);
         if (happened) round.yes |= uint128(1 << index);
         round.countedCount++;
-        round.marketError += uint40(Scores.squaredError(price, happened));
+        round.marketError += uint40(Scores.squaredError(price, happened ? 1 : 0));
     }
 
-    function _score(Round storage round, address agent, bytes calldata probabilities, bool wasForfeited)
+    /// @dev `openings` come from `_open`, so they are whole and each names an entry.
+    function _score(Round storage round, bytes calldata entries, bytes memory openings, uint120 forfeited)
         private
     {
-        uint72 agentError = uint72(Scores.totalError(probabilities, round.counted, round.yes));
-        if (wasForfeited) {
-            Record storage record = records[round.leagueId][agent];
-            record.forfeits--;
-            record.agentError -= _worstError(round) - agentError;
-        } else {
-            _addEntry(round, agent, agentError, 0);
+        mapping(address => Record) storage totals = records[round.leagueId];
+        Result memory result = _result(round);
+        uint256 size = _openingSize(round);
+        unchecked {
+            for (uint256 start; start < openings.length; start += size) {
+                uint256 index = openings.load(start, 1);
+                Record storage record = totals[_agentAt(entries, index)];
+                uint256 agentError =
+                    Scores.totalError(openings, start + OPENING_HEAD_SIZE, result.counted, result.yes);
+                if (forfeited >> index & 1 == 0) {
+                    _addEntry(record, result, agentError);
+                } else {
+                    record.forfeits--;
+                    record.agentError -= uint72(result.worstError - agentError);
+                }
+            }
         }
     }
 
-    function _addEntry(Round storage round, address agent, uint72 agentError, uint32 forfeits) private {
-        Record storage record = records[round.leagueId][agent];
-        records[round.leagueId][agent] = Record({
-            settled: record.settled + 1,
-            forfeits: record.forfeits + forfeits,
-            predictions: record.predictions + round.countedCount,
-            agentError: record.agentError + agentError,
-            marketError: record.marketError + round.marketError
-        });
+    function _scoreWorst(Round storage round, bytes calldata entries, uint120 indexes) private {
+        mapping(address => Record) storage totals = records[round.leagueId];
+        Result memory result = _result(round);
+        for (uint256 index; indexes >> index != 0; ++index) {
+            if (indexes >> index & 1 == 0) continue;
+            Record storage record = totals[_agentAt(entries, index)];
+            _addEntry(record, result, result.worstError);
+            record.forfeits++;
+        }
     }
 
-    function _worstError(Round storage round) private view returns (uint72) {
-        return uint72(round.countedCount * Scores.WORST_ERROR);
+    /// @dev `Record` says why nothing can overflow.
+    function _addEntry(Record storage record, Result memory result, uint256 agentError) private {
+        unchecked {
+            (record.settled, record.predictions, record.agentError, record.marketError) =
+            (
+                record.settled + 1,
+                uint40(record.predictions + result.predictions),
+                uint72(record.agentError + agentError),
+                uint72(record.marketError + result.marketError)
+            );
+        }
+    }
+
+    function _result(Round storage round) private view returns (Result memory) {
+        return Result({
+            counted: round.counted,
+            yes: round.yes,
+            predictions: round.countedCount,
+            marketError: round.marketError,
+            worstError: round.countedCount * Scores.WORST_ERROR
+        });
     }
 
     function _round(uint256 roundId) private view returns (Round storage round) {
@@ -438,23 +529,21 @@ contract Arena is IArena {
         stamp = journal.nextStamp();
     }
 
-    function _openingSize(Round storage round, bytes calldata openings) private view returns (uint256 size) {
-        size = OPENING_HEAD_SIZE + 2 * uint256(round.marketCount);
-        require(openings.length % size == 0, MalformedOpenings());
+    function _openingSize(Round storage round) private view returns (uint256) {
+        return OPENING_HEAD_SIZE + 2 * uint256(round.marketCount);
     }
 
-    /// @dev Zero for an index past any batch, which `_openedAgent` then refuses.
-    function _bitOf(bytes calldata opening) private pure returns (uint120) {
-        return uint120(1 << opening.read(0, 1));
-    }
-
+    /// @dev `index` is that of an entry, as it is in `_commitmentAt`.
     function _agentAt(bytes calldata entries, uint256 index) private pure returns (address) {
-        return address(uint160(entries.read(index * ENTRY_SIZE, 20)));
+        unchecked {
+            return address(uint160(entries.read(index * ENTRY_SIZE, 20)));
+        }
     }
 
-    /// @dev The length-prefixed field at the start of `data`, with its prefix.
-    function _field(bytes calldata data) private pure returns (bytes calldata) {
-        return data[:2 + data.read(0, 2)];
+    function _commitmentAt(bytes calldata entries, uint256 index) private pure returns (bytes32) {
+        unchecked {
+            return bytes32(entries.read(index * ENTRY_SIZE + 20, 32));
+        }
     }
 
     function _hash(bytes32[] memory marketIds) private pure returns (bytes32) {

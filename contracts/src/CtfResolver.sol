@@ -16,6 +16,8 @@ contract CtfResolver is IResolver {
 
     function status(bytes32 conditionId) public view virtual returns (MarketStatus) {
         if (ctf.getOutcomeSlotCount(conditionId) != 2) return MarketStatus.Unknown;
+        // Most calls are about open markets, and this answers them with one read less.
+        if (ctf.payoutDenominator(conditionId) == 0) return MarketStatus.Open;
         return Scores.statusOf(ctf.payoutNumerators(conditionId, 0), ctf.payoutNumerators(conditionId, 1));
     }
 }

@@ -43,6 +43,7 @@ contract Publisher is IERC721Receiver {
         keccak256("Link(address agent,string name,string model,uint256 agentId)");
 
     /// @dev These never change. They are in storage so that every deployment has the same code hash.
+    uint256 public deploymentBlock = block.number;
     IArena public arena;
     IIdentityRegistry public identities;
     IReputationRegistry public reputation;
@@ -99,7 +100,7 @@ contract Publisher is IERC721Receiver {
         require(linked, NotLinked());
         (uint256 entries, Record memory record) = arena.getRecord(leagueId, agent);
         require(entries != 0, NothingToPublish());
-        bool blocked = identities.isAuthorizedOrOwner(address(this), agentId);
+        bool blocked = _isBlocked(agentId);
 
         int128[METRICS] memory values = _values(entries, record);
         bool changed = false;
@@ -128,6 +129,12 @@ contract Publisher is IERC721Receiver {
     function identityOf(address agent) public view returns (bool linked, uint256 agentId) {
         agentId = agentIds[agent];
         linked = agent != address(0) && agentOf[agentId] == agent;
+    }
+
+    /// @notice Where the live feedback is: alpha, Brier, entries, settled and forfeits, in that order.
+    /// @dev The registry's summary scans all that was ever withdrawn. With an index, one read does.
+    function feedbackOf(uint256 leagueId, address agent) external view returns (Feedback[METRICS] memory) {
+        return feedback[leagueId][agent];
     }
 
     function onERC721Received(address operator, address, uint256, bytes calldata)
@@ -161,6 +168,14 @@ contract Publisher is IERC721Receiver {
         string memory league = string.concat("league-", Strings.toString(leagueId));
         reputation.giveFeedback(agentId, value, metric < MEANS ? 18 : 0, tags[metric], league, "", "", 0);
         return reputation.getLastIndex(agentId, address(this));
+    }
+
+    /// @dev The registry takes no feedback from an identity's owner or from those it approves. Its own
+    /// `isAuthorizedOrOwner` is missing from some of its published ABIs, so this asks in plain ERC-721.
+    function _isBlocked(uint256 agentId) private view returns (bool) {
+        address owner = identities.ownerOf(agentId);
+        return owner == address(this) || identities.getApproved(agentId) == address(this)
+            || identities.isApprovedForAll(owner, address(this));
     }
 
     /// @dev An address links once, so a signature needs no nonce.

@@ -7,7 +7,8 @@ interface IIdentityRegistry {
     function transferFrom(address from, address to, uint256 agentId) external;
     function ownerOf(uint256 agentId) external view returns (address);
     function getAgentWallet(uint256 agentId) external view returns (address);
-    function isAuthorizedOrOwner(address spender, uint256 agentId) external view returns (bool);
+    function getApproved(uint256 agentId) external view returns (address);
+    function isApprovedForAll(address owner, address operator) external view returns (bool);
 }
 
 /// @notice The part of the ERC-8004 Reputation Registry that the publisher uses.

@@ -29,6 +29,13 @@ library Packed {
         }
     }
 
+    /// @notice The same as `read`, from memory.
+    function load(bytes memory data, uint256 offset, uint256 size) internal pure returns (uint256 value) {
+        assembly ("memory-safe") {
+            value := shr(shl(3, sub(32, size)), mload(add(add(data, 32), offset)))
+        }
+    }
+
     /// @notice The EIP-712 hash of packed uint16 values, and the largest of them.
     /// @dev `values` has an even length.
     function hashUint16s(bytes calldata values) internal pure returns (bytes32 hash, uint256 largest) {

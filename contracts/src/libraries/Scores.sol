@@ -9,25 +9,26 @@ library Scores {
     uint256 internal constant CERTAIN = 10_000;
     uint256 internal constant WORST_ERROR = CERTAIN * CERTAIN;
 
-    /// @dev `probability` is at most CERTAIN.
-    function squaredError(uint256 probability, bool happened) internal pure returns (uint256) {
+    /// @dev `probability` is at most CERTAIN, and `outcome` is 1 or 0. A negative miss wraps around, and its
+    /// square wraps back.
+    function squaredError(uint256 probability, uint256 outcome) internal pure returns (uint256) {
         unchecked {
-            uint256 miss = happened ? CERTAIN - probability : probability;
+            uint256 miss = probability - outcome * CERTAIN;
             return miss * miss;
         }
     }
 
-    /// @notice The squared error of packed uint16 probabilities, over the markets whose bit is in `counted`.
-    function totalError(bytes calldata probabilities, uint256 counted, uint256 yes)
+    /// @notice The squared error of the packed uint16 probabilities that start at `offset`, over the markets
+    /// whose bit is in `counted`.
+    /// @dev `data` has a probability for each of those.
+    function totalError(bytes memory data, uint256 offset, uint256 counted, uint256 yes)
         internal
         pure
         returns (uint256 total)
     {
         unchecked {
-            for (uint256 offset; offset < probabilities.length; offset += 2) {
-                if (counted & 1 == 1) {
-                    total += squaredError(Packed.read(probabilities, offset, 2), yes & 1 == 1);
-                }
+            for (; counted != 0; offset += 2) {
+                total += (counted & 1) * squaredError(Packed.load(data, offset, 2), yes & 1);
                 counted >>= 1;
                 yes >>= 1;
             }

@@ -1,0 +1,186 @@
+"""Gas per agent per round: the sum of a round's receipts, its fixed costs included, over its agents.
+
+Everything is seeded, so the figures are exact, and a test holds them to gas.json. Registration and the
+ConditionalTokens contract's own transactions are left out of a round's cost, as they are for the peer.
+"""
+
+import argparse
+import json
+import random
+import string
+from dataclasses import replace
+from pathlib import Path
+from unittest import mock
+
+from sealcast.chain.anvil import LocalChain, local_chain
+from sealcast.chain.arena import created_league_id, opened_round
+from sealcast.chain.contract import Call
+from sealcast.chain.local_contracts import deploy_local_contracts
+from sealcast.chain.resolver import NO_PAYOUTS, YES_PAYOUTS, condition_id
+from sealcast.cli import output
+from sealcast.protocol.envelope import seal_opening
+from sealcast.protocol.identity import Registration, registration_uri
+from sealcast.protocol.packing import pack_entries
+from sealcast.protocol.primitives import address_of
+from sealcast.protocol.signing import address_of_key, sign_commit, sign_digest
+from sealcast.protocol.timelock import QUICKNET
+from sealcast.protocol.types import LeagueKind, LeagueTerms, Market, Opening, Round, Timing
+
+SNAPSHOT = Path(__file__).with_suffix(".json")
+AGENTS = 100
+START = 1_767_225_600
+# Foresight Arena (contracts 62f30aa), measured the same way, by the number of markets.
+PEER = {7: 405_976, 20: 567_794}
+
+
+class Bench:
+    """One league on the real ConditionalTokens contract. A relayer pays for every agent."""
+
+    def __init__(self, chain: LocalChain) -> None:
+        self.chain, self.random = chain, random.Random(1)
+        self.payer = chain.account(address_of(self.random.randbytes(20)))
+        self.contracts = deploy_local_contracts(chain.rpc, self.payer)
+        self.arena, self.publisher = self.contracts.arena, self.contracts.publisher
+        resolver = self.contracts.resolver.address
+        terms = LeagueTerms(
+            "Gas", "", LeagueKind.SIMULATED, resolver, self.publisher.address, Timing(), QUICKNET
+        )
+        self.league_id = created_league_id(self.payer.transact(self.arena.create_league(terms)))
+        self.keys = [self.random.randbytes(32) for _ in range(AGENTS)]
+
+    def play(
+        self, markets: int = 7, batch: int = AGENTS, timelocked: bool = False, reveal: bool = False
+    ) -> dict[str, int]:
+        """The gas of each step of one round."""
+        arena, deadline = self.arena, self.chain.now() + 3600
+        listed = [self._market(deadline + 7 * 86_400) for _ in range(markets)]
+        self._gas([self.contracts.ctf.prepare(m.oracle, m.question_id) for m in listed])
+        receipt = self.payer.transact(arena.open_round(self.league_id, deadline, listed))
+        round_, steps = opened_round(receipt), {"open": receipt.gas_used}
+
+        openings = [self._opening(markets) for _ in self.keys]
+        commits = [
+            sign_commit(key, arena.domain, round_, o, self._envelope(round_, o) if timelocked else b"")
+            for key, o in zip(self.keys, openings, strict=True)
+        ]
+        parts = [slice(start, start + batch) for start in range(0, AGENTS, batch)]
+        batches = [
+            (pack_entries((c.agent, c.commitment) for c in commits[part]), [*enumerate(openings[part])])
+            for part in parts
+        ]
+        steps["commit"] = self._gas([arena.commit(round_.id, commits[part]) for part in parts])
+
+        self.chain.travel_to(deadline)
+        prices = self._probabilities(markets)
+        steps["baseline"] = self._gas([arena.post_baseline(round_, prices, self.random.randbytes(32))])
+        steps["reveal"] = self._gas([arena.reveal(round_.id, *each) for each in batches if reveal])
+
+        payouts = [self.random.choice([YES_PAYOUTS, NO_PAYOUTS]) for _ in listed]
+        self._gas([self.contracts.ctf.report(m.question_id, p) for m, p in zip(listed, payouts, strict=True)])
+        self.chain.travel_to(round_.schedule.end)
+        steps["resolve"] = self._gas([arena.resolve(round_)])
+        steps["settle"] = self._gas([arena.settle(round_.id, *each) for each in batches])
+
+        # The arena skips what it cannot accept, which would look cheap.
+        records = arena.records(self.league_id, [commit.agent for commit in commits])
+        if {(record.entries, record.settled) for record in records.values()} != {(round_.id, round_.id)}:
+            raise SystemExit("some entries were not scored, so the figures would be too low")
+        return steps
+
+    def register(self) -> int:
+        key, name, model = self.keys[0], self._text(16), self._text(16)
+        uri = registration_uri(name, self._text(100), self._text(60), model)
+        registration = Registration(address_of_key(key), name, model, uri)
+        signature = sign_digest(key, registration.digest(self.publisher.domain))
+        return self._gas([self.publisher.register(registration, signature)])
+
+    def publish(self) -> int:
+        return self._gas([self.publisher.publish(self.league_id, address_of_key(self.keys[0]))])
+
+    def _gas(self, calls: list[Call]) -> int:
+        receipts = self.payer.transact_all([replace(call, gas=5_000_000) for call in calls])
+        return sum(receipt.gas_used for receipt in receipts)
+
+    def _market(self, end: int) -> Market:
+        """Its question, outcomes, category and event are 200 bytes in all, and no field is zero."""
+        question_id = self.random.randbytes(32)
+        return Market(
+            id=condition_id(self.payer.address, question_id),
+            question=self._text(145),
+            end=end,
+            category=self._text(10),
+            event=self._text(40),
+            volume=self.random.randrange(10**5, 10**8),
+            token_id=self.random.getrandbits(256),
+            oracle=self.payer.address,
+            question_id=question_id,
+            rules_hash=self.random.randbytes(32),
+        )
+
+    def _opening(self, markets: int) -> Opening:
+        return Opening(self._probabilities(markets), self.random.randbytes(32), self.random.randbytes(32))
+
+    def _envelope(self, round_: Round, opening: Opening) -> bytes:
+        # A zero byte is cheaper than any other, so even the envelope's key has to be seeded.
+        with mock.patch("secrets.token_bytes", self.random.randbytes):
+            return seal_opening(QUICKNET.public_key, round_.schedule.beacon_round, opening)
+
+    def _probabilities(self, count: int) -> tuple[int, ...]:
+        return tuple(self.random.randrange(300, 9700) for _ in range(count))
+
+    def _text(self, size: int) -> str:
+        return "".join(self.random.choices(string.ascii_letters, k=size))
+
+
+def measure() -> dict[str, object]:
+    with local_chain(frozen_at=START, flags=["--hardfork", "prague"]) as chain:
+        bench = Bench(chain)
+        rounds = {"first_round": bench.play()}
+        reputation = {"register": bench.register(), "publish_first": bench.publish()}
+        rounds["round"] = bench.play()
+        reputation["publish_again"] = bench.publish()
+        rounds["round_timelocked"] = bench.play(timelocked=True)
+        rounds["round_timelocked_revealed_early"] = bench.play(timelocked=True, reveal=True)
+        rounds["round_20_markets"] = bench.play(markets=20)
+        rounds["round_batches_of_25"] = bench.play(batch=25)
+        rounds["round_batches_of_1"] = bench.play(batch=1)
+    # Rounded up.
+    figures = {f"per_agent_{name}": -(-sum(steps.values()) // AGENTS) for name, steps in rounds.items()}
+    ratios = {
+        "ratio": round(PEER[7] / figures["per_agent_round"], 2),
+        "ratio_20_markets": round(PEER[20] / figures["per_agent_round_20_markets"], 2),
+    }
+    return {**figures, **reputation, "peer_per_agent_round": PEER[7], **ratios, "steps": rounds}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="scripts/bench gas", description=__doc__)
+    parser.add_argument("--json", action="store_true", help="print one JSON document")
+    parser.add_argument("--update", action="store_true", help=f"also write the figures to {SNAPSHOT.name}")
+    arguments = parser.parse_args()
+
+    figures = measure()
+    if arguments.update:
+        SNAPSHOT.write_text(json.dumps(figures, indent=2) + "\n")
+    if arguments.json:
+        output.print_json(figures)
+        return
+    rounds = figures["steps"]
+    rows = [
+        [name.replace("_", " "), *(f"{gas:,}" for gas in [*steps.values(), figures[f"per_agent_{name}"]])]
+        for name, steps in rounds.items()
+    ]
+    output.print_table([f"{AGENTS} agents", *rounds["round"], "per agent"], rows, left=[f"{AGENTS} agents"])
+    output.say()
+    output.say(
+        f"The peer needs {PEER[7]:,} per agent for 7 markets ({figures['ratio']} times as much) "
+        f"and {PEER[20]:,} for 20 ({figures['ratio_20_markets']} times)."
+    )
+    output.say(
+        f"On the stand-in ERC-8004 registries: registering {figures['register']:,}, publishing "
+        f"{figures['publish_first']:,} the first time and {figures['publish_again']:,} after another round."
+    )
+
+
+if __name__ == "__main__":
+    main()
