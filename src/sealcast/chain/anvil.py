@@ -7,6 +7,7 @@ import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
+from pathlib import Path
 from typing import IO
 
 from sealcast.chain.contract import Call, Receipt, Reverted, estimate_gas, simulate
@@ -17,6 +18,7 @@ from sealcast.protocol.primitives import Address
 
 LOCAL_CHAIN_ID = 31_337
 TRANSACTION_GAS_CAP = 1 << 24
+SCRATCH_PREFIX = "sealcast-anvil-"
 
 # The shell waits for its input to close. That happens however we end, even by SIGKILL.
 _SUPERVISOR = """
@@ -30,8 +32,10 @@ rm -rf "$cache"
 
 
 class LocalChain:
-    def __init__(self, url: str) -> None:
-        self.url = url
+    """`scratch` is a private folder that is removed with the chain, however the process ends."""
+
+    def __init__(self, url: str, scratch: Path) -> None:
+        self.url, self.scratch = url, scratch
         self.rpc = Rpc(url, timeout=120)
 
     def now(self) -> int:
@@ -95,7 +99,7 @@ def local_chain(
     that interval instead of with each transaction. Like a public node, it keeps only recent states.
     """
     binary = anvil_path()
-    cache = tempfile.mkdtemp(prefix="sealcast-anvil-")
+    cache = tempfile.mkdtemp(prefix=SCRATCH_PREFIX)
     options = ["--port", "0", "--accounts", "0", "--cache-path", cache, "--prune-history", str(kept_states)]
     options += ["--enable-tx-gas-limit", "--gas-limit", "140000000", "--slots-in-an-epoch", "1", *flags]
     if frozen_at is not None:
@@ -122,7 +126,7 @@ def local_chain(
     )
     assert supervisor.stdin is not None and supervisor.stdout is not None
     try:
-        chain = LocalChain(_listening_url(supervisor.stdout))
+        chain = LocalChain(_listening_url(supervisor.stdout), Path(cache))
         threading.Thread(target=_discard, args=[supervisor.stdout], daemon=True).start()
         with chain.rpc:
             if frozen_at is not None:

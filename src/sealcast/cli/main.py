@@ -2,6 +2,7 @@
 
 import argparse
 import importlib
+import io
 import os
 import signal
 import sys
@@ -62,6 +63,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     if argv is None:
         # A stop request unwinds like Ctrl-C, so child processes and temporary files are cleaned up.
         signal.signal(signal.SIGTERM, signal.default_int_handler)
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            sys.stdout.reconfigure(errors="backslashreplace")
     try:
         parser = build_parser(words[0] if words else None)
         arguments = parser.parse_args(words or ["--help"])
