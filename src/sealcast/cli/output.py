@@ -1,6 +1,7 @@
 """Results go to stdout; progress and warnings go to stderr. Users' text stays text."""
 
 import json
+import os
 import sys
 from collections.abc import Collection, Iterable, Sequence
 
@@ -33,3 +34,8 @@ def print_table(headers: Sequence[str], rows: Iterable[Sequence[object]], left: 
             padding = " " * (width - cell_len(cell))
             cells.append(cell + padding if header in left else padding + cell)
         print("  ".join(cells).rstrip())
+
+
+def program() -> str:
+    """How the user started us, for commands that are printed to be copied."""
+    return os.environ.get("SEALCAST_PROGRAM", "sealcast")
