@@ -50,6 +50,7 @@ class Database:
         self._lock = threading.RLock()
         self._connection: Any = None
         self._in_transaction = False
+        self.connections = 0  # when this rises, roles were lost and others may have had them
 
     def __enter__(self) -> Self:
         return self
@@ -216,6 +217,7 @@ class _Postgres(Database):
         if self._connection is None or self._connection.broken:
             self._held.clear()
             self._connection = self._connect()
+            self.connections += 1
             self._connection.execute("; ".join(f"SET {k} = '{v}'" for k, v in _POSTGRES_SETTINGS.items()))
 
     def _dialect(self, statement: str) -> str:

@@ -1,5 +1,6 @@
 """One account's unfinished transactions, with every signed attempt at each."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from sealcast.chain.contract import Call, Receipt
@@ -66,8 +67,10 @@ class Outbox:
                 for id_, nonce, deadline, *call in rows
             ]
 
-    def start(self, transaction: Transaction, nonce: int, attempt: Attempt) -> None:
-        """Stores it at this nonce, in place of what it was at any other."""
+    def start(
+        self, transaction: Transaction, nonce: int, attempt: Attempt, also: Callable[[str], None] | None
+    ) -> None:
+        """Stores it at this nonce, in place of what it was at any other, with whatever `also` writes."""
         call = transaction.call
         with self._database.transaction():
             self.remove([transaction])
@@ -77,6 +80,8 @@ class Outbox:
                 transaction.deadline,
             )
             self._insert(transaction, 0, attempt)
+            if also:
+                also(transaction.id)
         transaction.nonce, transaction.attempts = nonce, [attempt]
 
     def add_attempt(self, transaction: Transaction, attempt: Attempt) -> None:

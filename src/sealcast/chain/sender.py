@@ -9,7 +9,7 @@ import secrets
 import threading
 import time
 from collections import Counter, deque
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from enum import Enum, auto
 from typing import Any, Self
@@ -142,14 +142,16 @@ class Sender:
         estimate = estimate_gas(self.rpc, call, self.address)
         return replace(call, gas=max(estimate, min(estimate * 5 // 4, TRANSACTION_GAS_CAP)))
 
-    def submit(self, call: Call, deadline: int | None = None, name: str | None = None) -> Transaction:
-        """Stores and broadcasts the call. `name` becomes its id, for callers that note it down first."""
+    def submit(
+        self, call: Call, deadline: int | None = None, also: Callable[[str], None] | None = None
+    ) -> Transaction:
+        """Stores and broadcasts the call. `also` gets its id, and writes in the same store transaction."""
         call = self.sized(call)
         with self._lock:
             head = self.rpc.block()
             fees = self._affordable_fees(call, head)
-            transaction = Transaction(name or secrets.token_hex(16), call, 0, deadline)
-            self._start(transaction, self._next_nonce(), fees, head)
+            transaction = Transaction(secrets.token_hex(16), call, 0, deadline)
+            self._start(transaction, self._next_nonce(), fees, head, also)
             return transaction
 
     def advance(self) -> list[Transaction]:
@@ -236,9 +238,16 @@ class Sender:
         known = self.rpc.number("eth_getTransactionCount", self.address, "pending")
         return max([known, *(transaction.nonce + 1 for transaction in self._unfinished.values())])
 
-    def _start(self, transaction: Transaction, nonce: int, fees: Fees, head: Block) -> None:
+    def _start(
+        self,
+        transaction: Transaction,
+        nonce: int,
+        fees: Fees,
+        head: Block,
+        also: Callable[[str], None] | None = None,
+    ) -> None:
         try:
-            self._outbox.start(transaction, nonce, self._sign(transaction.call, nonce, fees))
+            self._outbox.start(transaction, nonce, self._sign(transaction.call, nonce, fees), also)
         except DatabaseUnavailable:
             self._out_of_step = True
             raise

@@ -1,0 +1,149 @@
+"""sealcast relayer"""
+
+import argparse
+import contextlib
+import logging
+import os
+import sys
+import threading
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from sealcast.cli.connect import add_arena, open_arena
+from sealcast.cli.feeds import add_feeds, open_feeds
+from sealcast.cli.options import add_json, add_keystore, whole_number
+from sealcast.cli.output import print_json, say
+from sealcast.cli.paying import STATE_FOLDER, add_fees, send_policy
+from sealcast.logs import add_logging, start_logging
+
+if TYPE_CHECKING:
+    from sealcast.relayer.limits import Limits
+
+DEFAULT_DATABASE = STATE_FOLDER / "relayer.sqlite"
+
+_log = logging.getLogger(__name__)
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    add_arena(parser, league=False)
+    parser.add_argument(
+        "--league",
+        type=whole_number(1, 2**40),
+        action="append",
+        metavar="ID",
+        help="a league to pay for, where there are several; repeat it for more",
+    )
+    add_keystore(parser)
+    add_fees(parser)
+    parser.add_argument(
+        "--database",
+        metavar="FILE_OR_URL",
+        help="an SQLite file, or a postgresql:// URL that replicas share "
+        f"(default: $SEALCAST_DATABASE, else {DEFAULT_DATABASE})",
+    )
+    parser.add_argument("--host", default="127.0.0.1", help="default: 127.0.0.1")
+    parser.add_argument(
+        "--port", type=whole_number(0, 65_535), default=8600, help="0 is any free one (default: 8600)"
+    )
+    parser.add_argument(
+        "--linger",
+        type=_number(0, 60),
+        default=5.0,
+        metavar="SECONDS",
+        help="how long a commit waits for others to share its transaction (default: 5)",
+    )
+    parser.add_argument(
+        "--resend-after",
+        type=_number(0.1, 600),
+        metavar="SECONDS",
+        help="how long a transaction may go unmined before it is sent again, or outbid (default: 6)",
+    )
+    parser.add_argument(
+        "--drand", action="append", metavar="URL", help="repeat it for fallbacks (default: the public ones)"
+    )
+    add_feeds(parser)
+    _add_limits(parser.add_argument_group("limits"))
+    add_logging(parser)
+    add_json(parser)
+
+
+def run(arguments: argparse.Namespace) -> int:
+    from sealcast.chain.drand import PUBLIC_ENDPOINTS, Drand
+    from sealcast.keys import load_account
+    from sealcast.markets.feed import MarketFeed
+    from sealcast.protocol.timelock import QUICKNET
+    from sealcast.relayer.service import running_relayer
+    from sealcast.service import listen
+
+    limits, policy = _limits(arguments), send_policy(arguments)
+    with listen(arguments.host, arguments.port) as listener:
+        account, arena = load_account(arguments.keystore), open_arena(arguments)
+        start_logging(arguments)
+        with running_relayer(
+            arena.rpc,
+            arena.address,
+            bytes(account.key),
+            database=arguments.database or os.environ.get("SEALCAST_DATABASE") or DEFAULT_DATABASE,
+            league_ids=arguments.league or (),
+            limits=limits,
+            drand=Drand(QUICKNET, arguments.drand or PUBLIC_ENDPOINTS),
+            feed=MarketFeed(*open_feeds(arguments, arena.domain.chain_id)),
+            linger=arguments.linger,
+            policy=replace(policy, resend_after=arguments.resend_after or policy.resend_after),
+            listener=listener,
+            trusted_proxies=arguments.trusted_proxy or (),
+        ) as url:
+            with contextlib.suppress(KeyboardInterrupt):
+                if arguments.json:
+                    where = {"arena": arena.address, "chain_id": arena.domain.chain_id}
+                    print_json({"relayer": url, "address": account.address} | where)
+                else:
+                    say(f"Relaying at {url} for arena {arena.address}, paying from {account.address}")
+                    sys.stdout.flush()
+                threading.Event().wait()
+            _log.info("stopping")
+    return 0
+
+
+def _add_limits(group: argparse._ArgumentGroup) -> None:
+    count = whole_number(0, 10**15)
+    for flag, kind, metavar, meaning in (
+        ("--rate", _number(0.01, 1e6), "N", "requests a second from one client (default: 20)"),
+        ("--round-gas", count, "GAS", "the budget of each round (default: 100000000)"),
+        ("--registration-gas", count, "GAS", "the budget of each day's registrations (default: 50000000)"),
+        ("--returning-share", _number(0, 1), "SHARE", "of each budget, for returning agents (default: 0.5)"),
+        ("--new-addresses", count, "N", "taken each round, and registered each day (default: 500)"),
+        ("--margin", whole_number(0, 3600), "SECONDS", "refuse commits this near a deadline (default: 10)"),
+        ("--allowlist", Path, "FILE", "pay only for the addresses in this file"),
+    ):
+        group.add_argument(flag, type=kind, metavar=metavar, help=meaning)
+    group.add_argument(
+        "--trusted-proxy",
+        action="append",
+        metavar="IP",
+        help="a proxy whose X-Forwarded-For names the client",
+    )
+    group.add_argument("--no-limits", action="store_true", help="apply only the limits that are given here")
+
+
+def _limits(arguments: argparse.Namespace) -> "Limits":
+    from sealcast.relayer.limits import NO_LIMITS, Limits, read_allowlist
+
+    names = ("round_gas", "registration_gas", "returning_share", "new_addresses", "margin")
+    given = {name: getattr(arguments, name) for name in names}
+    given["requests_per_second"] = arguments.rate
+    given["allowlist"] = arguments.allowlist and read_allowlist(arguments.allowlist)
+    usual = NO_LIMITS if arguments.no_limits else Limits()
+    return replace(usual, **{name: value for name, value in given.items() if value is not None})
+
+
+def _number(lowest: float, highest: float) -> Callable[[str], float]:
+    def parse(text: str) -> float:
+        with contextlib.suppress(ValueError):
+            if lowest <= (number := float(text)) <= highest:
+                return number
+        raise argparse.ArgumentTypeError(f"{text!r} is not a number from {lowest:g} to {highest:,.0f}")
+
+    return parse

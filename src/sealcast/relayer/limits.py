@@ -1,0 +1,39 @@
+"""What the relayer will do, and spend, for strangers. None switches a limit off."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from sealcast.errors import BadInput
+from sealcast.files import MEGABYTE, read_text
+from sealcast.protocol.primitives import Address, parse_address
+
+# Room for the longest reasoning, with every character escaped.
+MAX_BODY_BYTES = 400 * 1024
+# Wide enough to catch a mistyped address, which is then refused and not passed over.
+_ADDRESS_LIKE = re.compile(r"\b0[xX]\w*|\b[0-9a-fA-F]{38,}\b")
+
+
+@dataclass(frozen=True, slots=True)
+class Limits:
+    requests_per_second: float | None = 20  # from one client, which may save up ten seconds' worth
+    round_gas: int | None = 100_000_000
+    registration_gas: int | None = 50_000_000  # a day
+    returning_share: float = 0.5  # of both budgets, kept for agents that have entered before
+    new_addresses: int | None = 500  # a round, and as many registrations a day
+    allowlist: frozenset[Address] | None = None
+    margin: int = 10  # seconds before a deadline from which commits are refused
+
+
+NO_LIMITS = Limits(None, None, None, 0, None, None, 0)
+
+
+def read_allowlist(path: Path) -> frozenset[Address]:
+    """Every address in a text file, however it is laid out. What follows a # is a comment."""
+    found = set()
+    for number, line in enumerate(read_text(path, 16 * MEGABYTE).splitlines(), 1):
+        for word in _ADDRESS_LIKE.findall(line.partition("#")[0]):
+            found.add(parse_address(word, f"{path}, line {number}: the address"))
+    if not found:
+        raise BadInput(f"{path} holds no address; an allowlist has one a line, such as 0x and 40 hex digits")
+    return frozenset(found)

@@ -1,0 +1,234 @@
+"""The durable queue. Rows stay after they end: they are the record of what was promised and spent."""
+
+import time
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from sealcast.chain.database import Database, Migrations
+from sealcast.errors import BadInput
+from sealcast.protocol.primitives import Address
+from sealcast.protocol.signing import Domain
+from sealcast.relayer.messages import Key, Kind, Message, State, content_of
+
+_MIGRATIONS: Migrations = [
+    [
+        "CREATE TABLE arena (chain_id BIGINT NOT NULL, address TEXT NOT NULL)",
+        """CREATE TABLE messages (
+            kind TEXT NOT NULL, scope BIGINT NOT NULL, agent TEXT NOT NULL, deadline BIGINT NOT NULL,
+            gas BIGINT NOT NULL, by_wallet BIGINT NOT NULL, budget TEXT NOT NULL, is_newcomer BIGINT NOT NULL,
+            accepted_at BIGINT NOT NULL, state TEXT NOT NULL, tries BIGINT NOT NULL, spent BIGINT NOT NULL,
+            reason TEXT NOT NULL, queued_at_ms BIGINT NOT NULL, transaction_id TEXT, block BIGINT,
+            body TEXT NOT NULL,
+            PRIMARY KEY (kind, scope, agent))""",
+        """CREATE INDEX messages_waiting ON messages (kind, scope, queued_at_ms, deadline)
+            WHERE state = 'queued'""",
+        "CREATE INDEX messages_sent ON messages (transaction_id) WHERE state = 'sent'",
+        "CREATE INDEX messages_landed ON messages (block) WHERE state = 'landed'",
+        """CREATE TABLE budgets (
+            budget TEXT PRIMARY KEY, gas BIGINT NOT NULL, newcomer_gas BIGINT NOT NULL,
+            newcomers BIGINT NOT NULL)""",
+        """CREATE TABLE reasoning (
+            round_id BIGINT NOT NULL, agent TEXT NOT NULL, sealed BLOB, plain BLOB,
+            PRIMARY KEY (round_id, agent))""",
+    ]
+]
+_COLUMNS = (
+    "kind, scope, agent, body, deadline, gas, by_wallet, budget, is_newcomer, accepted_at, state, tries, "
+    "spent, reason"
+)
+# Under the oldest SQLite's limit of 999 values in a statement.
+_ROWS_PER_INSERT = 60
+_AGENTS_PER_QUERY = 500
+DEEPEST_REORG = 1024
+
+
+@dataclass(frozen=True, slots=True)
+class Line:
+    """The messages of one kind that wait for one round, or one league."""
+
+    kind: Kind
+    scope: int
+    length: int
+    deadline: int
+    longest_wait: float
+
+
+@dataclass(slots=True)
+class Spending:
+    """Gas that is spent, or set aside for messages on their way."""
+
+    gas: int = 0
+    newcomer_gas: int = 0
+    newcomers: int = 0
+
+    def add(self, message: Message, gas: int) -> None:
+        self.gas += gas
+        self.newcomer_gas += gas if message.is_newcomer else 0
+
+
+class Queue:
+    def __init__(self, database: Database, domain: Domain) -> None:
+        self.database = database
+        database.migrate("relayer", _MIGRATIONS)
+        with database.transaction():
+            if not (found := database.run("SELECT chain_id, address FROM arena")):
+                database.run("INSERT INTO arena VALUES (?, ?)", domain.chain_id, domain.contract)
+            elif Domain(*found[0]) != domain:
+                raise BadInput(
+                    f"{database.name} holds the queue of arena {found[0][1]} on chain {found[0][0]}: "
+                    "give this arena a database of its own"
+                )
+
+    def find(self, keys: Iterable[Key]) -> dict[Key, Message]:
+        found: list[Message] = []
+        for kind, scope, agents in _grouped(keys):
+            condition = f"kind = ? AND scope = ? AND agent IN ({_marks(len(agents))})"
+            found += self._select(condition, kind.value, scope, *agents)
+        return {message.key: message for message in found}
+
+    def put(self, messages: Sequence[Message]) -> None:
+        """Stores them as queued. No row may hold their keys: see `forget`."""
+        now = time.time_ns() // 1_000_000
+        for start in range(0, len(messages), _ROWS_PER_INSERT):
+            rows = [
+                (
+                    *(
+                        m.kind.value,
+                        m.scope,
+                        m.agent,
+                        m.body(),
+                        m.deadline,
+                        m.gas,
+                        int(m.by_wallet),
+                        m.budget,
+                    ),
+                    *(int(m.is_newcomer), m.accepted_at, m.state.value, m.tries, m.spent, m.reason, now),
+                )
+                for m in messages[start : start + _ROWS_PER_INSERT]
+            ]
+            marks = ", ".join([f"({_marks(len(rows[0]))})"] * len(rows))
+            values = [value for row in rows for value in row]
+            self.database.run(f"INSERT INTO messages ({_COLUMNS}, queued_at_ms) VALUES {marks}", *values)
+
+    def forget(self, message: Message) -> None:
+        self.database.run(
+            "DELETE FROM messages WHERE kind = ? AND scope = ? AND agent = ?",
+            *(message.kind.value, message.scope, message.agent),
+        )
+
+    def lines(self) -> list[Line]:
+        """Nearest deadline first."""
+        rows = self.database.run(
+            "SELECT kind, scope, COUNT(*), MIN(deadline), MIN(queued_at_ms) FROM messages "
+            "WHERE state = 'queued' GROUP BY kind, scope ORDER BY 4, 5"
+        )
+        return [Line(Kind(kind), *middle, time.time() - oldest / 1000) for kind, *middle, oldest in rows]
+
+    def front_of(self, line: Line, count: int) -> list[Message]:
+        condition = "state = 'queued' AND kind = ? AND scope = ? ORDER BY queued_at_ms LIMIT ?"
+        return self._select(condition, line.kind.value, line.scope, count)
+
+    def count(self, state: State) -> int:
+        # Written out, since only a literal lets the partial indexes serve.
+        return int(self.database.run(f"SELECT COUNT(*) FROM messages WHERE state = '{state.value}'")[0][0])
+
+    def transaction_ids(self) -> set[str]:
+        rows = self.database.run("SELECT DISTINCT transaction_id FROM messages WHERE state = 'sent'")
+        return {transaction_id for (transaction_id,) in rows}
+
+    def carried_by(self, transaction_id: str) -> list[Message]:
+        return self._select("state = 'sent' AND transaction_id = ?", transaction_id)
+
+    def recently_landed(self) -> list[Message]:
+        newest = self.database.run("SELECT MAX(block) FROM messages WHERE state = 'landed'")[0][0]
+        return self._select("state = 'landed' AND block > ?", (newest or 0) - DEEPEST_REORG)
+
+    def move(
+        self,
+        messages: Sequence[Message],
+        state: State,
+        *,
+        transaction_id: str | None = None,
+        block: int | None = None,
+        reason: str = "",
+        gas_each: int = 0,
+    ) -> None:
+        """`gas_each` is what a mined transaction cost each of them, which also counts as a try."""
+        if not messages:
+            return
+        changes: dict[str, Spending] = defaultdict(Spending)
+        for message in messages:
+            set_aside = message.gas * (_is_on_its_way(state) - _is_on_its_way(message.state))
+            changes[message.budget].add(message, gas_each + set_aside)
+        with self.database.transaction():
+            for kind, scope, agents in _grouped(message.key for message in messages):
+                self.database.run(
+                    "UPDATE messages SET state = ?, transaction_id = ?, block = ?, reason = ?, "
+                    "spent = spent + ?, tries = tries + ? "
+                    f"WHERE kind = ? AND scope = ? AND agent IN ({_marks(len(agents))})",
+                    *(state.value, transaction_id, block, reason, gas_each, int(gas_each > 0)),
+                    *(kind.value, scope, *agents),
+                )
+            for budget, change in changes.items():
+                if change.gas:
+                    self.database.run(
+                        "UPDATE budgets SET gas = gas + ?, newcomer_gas = newcomer_gas + ? WHERE budget = ?",
+                        *(change.gas, change.newcomer_gas, budget),
+                    )
+
+    def spending(self, budget: str) -> Spending:
+        rows = self.database.run("SELECT gas, newcomer_gas, newcomers FROM budgets WHERE budget = ?", budget)
+        return Spending(*rows[0]) if rows else Spending()
+
+    def set_spending(self, budget: str, spending: Spending) -> None:
+        self.database.run(
+            "INSERT INTO budgets VALUES (?, ?, ?, ?) ON CONFLICT (budget) DO UPDATE SET "
+            "gas = excluded.gas, newcomer_gas = excluded.newcomer_gas, newcomers = excluded.newcomers",
+            *(budget, spending.gas, spending.newcomer_gas, spending.newcomers),
+        )
+
+    def keep_sealed_reasoning(self, items: Iterable[tuple[int, Address, bytes]]) -> None:
+        """The first stays: the field is not signed, and a commit is public once it is sent."""
+        self.database.run_many("INSERT INTO reasoning VALUES (?, ?, ?, NULL) ON CONFLICT DO NOTHING", items)
+
+    def keep_reasoning(self, round_id: int, agent: Address, text: str) -> None:
+        """Only for text that matches its hash."""
+        self.database.run(
+            "INSERT INTO reasoning VALUES (?, ?, NULL, ?) "
+            "ON CONFLICT (round_id, agent) DO UPDATE SET sealed = NULL, plain = excluded.plain",
+            *(round_id, agent, text.encode()),
+        )
+
+    def reasoning(self, round_id: int, agent: Address) -> tuple[bytes | None, str | None]:
+        """Sealed, and plain."""
+        rows = self.database.run(
+            "SELECT sealed, plain FROM reasoning WHERE round_id = ? AND agent = ?", round_id, agent
+        )
+        sealed, plain = rows[0] if rows else (None, None)
+        return sealed, None if plain is None else plain.decode()
+
+    def _select(self, condition: str, *values: object) -> list[Message]:
+        messages = []
+        for row in self.database.run(f"SELECT {_COLUMNS} FROM messages WHERE {condition}", *values):
+            kind, scope, agent, body, deadline, gas, by_wallet, budget, is_newcomer, at, state, *rest = row
+            head = (Kind(kind), scope, agent, content_of(Kind(kind), body), deadline, gas, bool(by_wallet))
+            messages.append(Message(*head, budget, bool(is_newcomer), at, State(state), *rest))
+        return messages
+
+
+def _is_on_its_way(state: State) -> bool:
+    return state in (State.QUEUED, State.SENT)
+
+
+def _grouped(keys: Iterable[Key]) -> Iterable[tuple[Kind, int, list[Address]]]:
+    groups: dict[tuple[Kind, int], list[Address]] = defaultdict(list)
+    for kind, scope, agent in keys:
+        groups[kind, scope].append(agent)
+    for (kind, scope), agents in groups.items():
+        for start in range(0, len(agents), _AGENTS_PER_QUERY):
+            yield kind, scope, agents[start : start + _AGENTS_PER_QUERY]
+
+
+def _marks(count: int) -> str:
+    return ", ".join("?" * count)

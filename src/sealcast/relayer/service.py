@@ -1,0 +1,75 @@
+"""Puts the relayer together, and takes it apart in the order that loses nothing."""
+
+import socket
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+from sealcast.chain.database import open_database
+from sealcast.chain.drand import Drand
+from sealcast.chain.rpc import Rpc
+from sealcast.chain.sender import Sender, SendPolicy
+from sealcast.protocol.primitives import Address
+from sealcast.protocol.receipts import ReceiptSigner
+from sealcast.protocol.wire import Json
+from sealcast.relayer.admission import Admission, trouble
+from sealcast.relayer.app import relayer_app
+from sealcast.relayer.batcher import Batcher
+from sealcast.relayer.feed import Feed, FeedCache
+from sealcast.relayer.intake import Intake
+from sealcast.relayer.limits import Limits
+from sealcast.relayer.metrics import Metrics
+from sealcast.relayer.problems import Problem
+from sealcast.relayer.queue import Queue
+from sealcast.relayer.reports import Reports
+from sealcast.relayer.view import STALE_SECONDS, ChainView
+from sealcast.service import serving
+
+
+@contextmanager
+def running_relayer(
+    rpc: Rpc,
+    arena: Address,
+    key: bytes,
+    *,
+    database: Path | str | None,
+    league_ids: Sequence[int] = (),
+    limits: Limits | None = None,
+    drand: Drand | None = None,
+    feed: Feed | None = None,
+    linger: float = 0.02,
+    policy: SendPolicy | None = None,
+    listener: socket.socket | None = None,
+    trusted_proxies: Sequence[str] = (),
+) -> Iterator[str]:
+    """Runs a relayer in threads of this process, and yields its URL.
+
+    `database` is as for `open_database`. With no `league_ids` the arena must have one league. `linger` is
+    how many seconds a commit waits for others to share its transaction.
+    """
+    limits = limits or Limits()
+    with open_database(database) as store:
+        sender = Sender(rpc, key, store, policy)
+        view = ChainView(rpc, arena, league_ids, sender.address, sender.fee_cap)
+        queue = Queue(store, view.domain)
+        batcher = Batcher(view, queue, sender, linger)
+        admission, signer = Admission(view, queue, limits), ReceiptSigner(key, view.domain)
+
+        def readiness() -> Json:
+            store.run("SELECT 1")
+            if view.age > STALE_SECONDS:
+                raise Problem("unavailable", "the relayer cannot read the chain", retry_after=2)
+            # An empty wallet is a warning: agents still need the rounds, to send their own transactions.
+            warnings = [why] if (why := trouble(view)) else []
+            return {"status": "ready", "leader": batcher.is_leading, "warnings": warnings}
+
+        app = relayer_app(
+            Intake(view, queue, admission, signer, batcher.wake),
+            Reports(view, queue, FeedCache(feed), drand),
+            Metrics(view, queue, sender, batcher),
+            readiness,
+            limits,
+        )
+        proxies = {"proxy_headers": bool(trusted_proxies), "forwarded_allow_ips": list(trusted_proxies)}
+        with view.following(), batcher.running(), serving(app, listener, ws="none", **proxies) as url:
+            yield url

@@ -1,0 +1,147 @@
+"""The relayer's picture of the chain. One thread keeps it fresh, so no request waits on a dead node."""
+
+import logging
+import threading
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+
+from sealcast.chain.anvil import LOCAL_CHAIN_ID
+from sealcast.chain.arena import Arena
+from sealcast.chain.fees import market_fees
+from sealcast.chain.publisher import Publisher
+from sealcast.chain.rpc import Block, Rpc
+from sealcast.errors import SealcastError
+from sealcast.history.model import History, RoundHistory
+from sealcast.history.reader import LeagueReader
+from sealcast.protocol.primitives import Address
+from sealcast.relayer.problems import Problem
+
+POLL_SECONDS = 0.5
+WALLET_POLL_SECONDS = 2.0
+STALE_SECONDS = 15.0
+
+_log = logging.getLogger(__name__)
+
+
+class ChainView:
+    """Histories grow in place. Single look-ups need no lock; whoever walks a batch holds `lock`."""
+
+    def __init__(
+        self, rpc: Rpc, arena: Address, league_ids: Sequence[int], payer: Address, fee_cap: int
+    ) -> None:
+        self.rpc, self.arena, self.payer, self.fee_cap = rpc, Arena(rpc, arena), payer, fee_cap
+        self.domain = self.arena.domain
+        # A local chain's clock stands still or jumps, and its node is free to ask at every request.
+        self.is_local = self.domain.chain_id == LOCAL_CHAIN_ID
+        chosen: list[int | None] = [*dict.fromkeys(league_ids)] or [None]
+        self._readers = [LeagueReader(rpc, arena, league_id) for league_id in chosen]
+        self.histories: dict[int, History] = {}
+        self.head = Block(0, b"", 0)
+        self.reorgs = 0
+        self.balance = self.affordable_gas = 0
+        self.problem = ""
+        self.lock = threading.RLock()
+        self._changed = threading.Condition()
+        self._wanted = threading.Event()
+        self._true_at = self._head_seen_at = self._wallet_seen_at = float("-inf")
+        self._refresh()
+
+    @property
+    def age(self) -> float:
+        return time.monotonic() - self._true_at
+
+    def now(self) -> int:
+        """The chain's time, which on a public chain runs on between blocks."""
+        return self.head.time + (0 if self.is_local else int(time.monotonic() - self._head_seen_at))
+
+    def wait_until_fresh(self, *, exact: bool = False) -> None:
+        """Returns at once while the node is failing: the last picture is then the best there is."""
+        wanted = time.monotonic() - (0 if exact or self.is_local else 2 * POLL_SECONDS)
+        if self._true_at < wanted and not self.problem:
+            self._wanted.set()
+            with self._changed:
+                self._changed.wait_for(
+                    lambda: self._true_at >= wanted or self.problem, STALE_SECONDS if self.is_local else 1
+                )
+
+    def find_round(self, round_id: int) -> tuple[History, RoundHistory] | None:
+        for history in list(self.histories.values()):
+            if past := history.rounds.get(round_id):
+                return history, past
+        return None
+
+    def round(self, round_id: int) -> tuple[History, RoundHistory]:
+        if found := self.find_round(round_id):
+            return found
+        if self.problem:
+            raise Problem("unavailable", "the relayer cannot read the chain", retry_after=2)
+        raise Problem(
+            "unknown-round", f"there is no round {round_id} in the leagues that this relayer serves"
+        )
+
+    def league(self, league_id: int | None) -> History:
+        """The first league, unless one is named."""
+        if history := self.histories.get(self._readers[0].league_id if league_id is None else league_id):
+            return history
+        raise Problem("unknown-league", f"this relayer does not serve league {league_id}")
+
+    def publisher(self, league_id: int) -> Publisher:
+        """Only the released contract is ever paid to run, whatever address the league names."""
+        for reader in self._readers:
+            if reader.league_id == league_id and reader.publisher:
+                return reader.publisher
+        raise Problem("cannot-register", f"league {league_id} has no publisher, so no names")
+
+    @contextmanager
+    def following(self) -> Iterator[None]:
+        stop = threading.Event()
+        thread = threading.Thread(target=self._follow, args=[stop], name="chain view", daemon=True)
+        thread.start()
+        try:
+            yield
+        finally:
+            stop.set()
+            self._wanted.set()
+            thread.join(STALE_SECONDS)
+
+    def _follow(self, stop: threading.Event) -> None:
+        while True:
+            self._wanted.wait(POLL_SECONDS)
+            self._wanted.clear()
+            if stop.is_set():
+                return
+            try:
+                self._refresh()
+            except Exception as error:
+                if not self.problem:
+                    expected = isinstance(error, SealcastError)
+                    _log.warning("cannot read the chain", extra={"reason": error}, exc_info=not expected)
+                self.problem = str(error) or type(error).__name__
+            with self._changed:
+                self._changed.notify_all()
+
+    def _refresh(self) -> None:
+        started, head = time.monotonic(), self.rpc.block()
+        if head.hash != self.head.hash or self.problem:
+            self._read_leagues(head)
+        if started - self._wallet_seen_at > WALLET_POLL_SECONDS:
+            fees = market_fees(self.rpc, self.domain.chain_id, head, self.fee_cap)
+            self.balance = self.rpc.balance(self.payer)
+            self.affordable_gas, self._wallet_seen_at = self.balance // fees.max_fee, started
+        if self.problem:
+            _log.info("the chain can be read again")
+        self._true_at, self.problem = started, ""
+
+    def _read_leagues(self, head: Block) -> None:
+        with self.lock:
+            last = self.head
+            histories = {reader.league_id: reader.refresh(head.number) for reader in self._readers}
+            # What was read may be newer than `head`, if a reorg came in between.
+            read_hash = next(iter(histories.values())).block_hash
+            if last.hash and (head.number < last.number or self.rpc.block(last.number).hash != last.hash):
+                self.reorgs += 1
+                _log.warning("reorg", extra={"block": head.number})
+            if head.number != last.number:
+                self._head_seen_at = time.monotonic()
+            self.histories, self.head = histories, Block(head.number, read_hash, head.time, head.base_fee)

@@ -1,0 +1,96 @@
+"""A relayer for a `PlayedLeague`, in this process or in one of its own."""
+
+import json
+import os
+import subprocess
+import sys
+import time
+from contextlib import contextmanager
+
+import httpx
+
+from sealcast.protocol import wire
+from sealcast.relayer.limits import NO_LIMITS
+from sealcast.relayer.service import running_relayer
+from tests.support.league import address, key_of
+
+
+def eventually(check, seconds=90):
+    """Returns the first true value that `check` gives."""
+    give_up, pause = time.monotonic() + seconds, 0.01
+    while not (value := check()):
+        assert time.monotonic() < give_up, "it did not happen in time"
+        time.sleep(pause)
+        pause = min(0.25, pause * 1.5)
+    return value
+
+
+class Api(httpx.Client):
+    def __init__(self, url):
+        super().__init__(base_url=url, timeout=60, verify=False, trust_env=False)
+        self.url = url
+
+    def commit(self, commit, sealed_reasoning=b""):
+        return self.post("/v1/commits", json=wire.commit_to_json(commit, sealed_reasoning))
+
+    def reveal(self, league, round_, name, reasoning=""):
+        opening = league.openings[round_.id, address(name)]
+        return self.post(
+            "/v1/reveals", json=wire.reveal_to_json(round_.id, address(name), opening, reasoning)
+        )
+
+    def entry(self, round_id, agent):
+        return self.get(f"/v1/rounds/{round_id}/entries/{agent}").json()
+
+    def wait_for(self, commit, status="committed"):
+        eventually(lambda: self.entry(commit.round_id, commit.agent)["status"] == status)
+        return self.entry(commit.round_id, commit.agent)
+
+    def metric(self, name):
+        lines = self.get("/metrics").text.splitlines()
+        return sum(float(line.split()[-1]) for line in lines if line.startswith(f"sealcast_relayer_{name}"))
+
+
+@contextmanager
+def relayer_for(league, name="relayer", *, rpc=None, funded=True, **options):
+    """Yields an `Api`. The relayer's key is `key_of(name)`, and by default it has no limits."""
+    if funded:
+        league.chain.fund(address(name))
+    options = {"database": None, "league_ids": [league.id], "limits": NO_LIMITS} | options
+    with (
+        running_relayer(rpc or league.rpc, league.arena.address, key_of(name), **options) as url,
+        Api(url) as api,
+    ):
+        yield api
+
+
+class RelayerProcess:
+    """`sealcast relayer`, which can be killed and started again. Its logs go to the file `log`."""
+
+    def __init__(self, league, log, *flags, rpc_urls=(), name="relayer"):
+        nodes = [word for url in rpc_urls or [league.chain.url] for word in ("--rpc", url)]
+        self._command = [sys.executable, "-m", "sealcast", "relayer", "--json", "--port", "0", *nodes]
+        self._command += ["--arena", league.arena.address, "--league", str(league.id), *map(str, flags)]
+        self._environment = os.environ | {"SEALCAST_PRIVATE_KEY": key_of(name).hex()}
+        self.log, self.process, self.url = log, None, None
+
+    def __enter__(self):
+        self.start()
+        return self
+
+    def __exit__(self, *_):
+        self.kill()
+
+    def start(self):
+        with self.log.open("a") as log:
+            self.process = subprocess.Popen(
+                self._command, env=self._environment, stdout=subprocess.PIPE, stderr=log
+            )
+        with self.process.stdout as output:
+            line = output.readline()
+        assert line, f"the relayer did not start: {self.log.read_text()[-1000:]}"
+        self.url = json.loads(line)["relayer"]
+
+    def kill(self):
+        self.process.kill()
+        self.process.wait()
