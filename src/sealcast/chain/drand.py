@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import httpx
 
 from sealcast.chain.rpc import check_urls, host_of
-from sealcast.errors import SealcastError
+from sealcast.errors import BadInput, SealcastError
 from sealcast.files import parse_json
-from sealcast.protocol.timelock import verify_beacon
+from sealcast.protocol.timelock import QUICKNET, verify_beacon
 from sealcast.protocol.types import Beacon
 
 PUBLIC_ENDPOINTS = ("https://api.drand.sh", "https://api2.drand.sh", "https://api3.drand.sh")
@@ -54,3 +54,10 @@ class Drand:
         if not verify_beacon(self.beacon.public_key, beacon_round, signature):
             raise BeaconUnavailable("gave a false signature")
         return signature
+
+
+def drand_for(beacon: Beacon, urls: Sequence[str]) -> Drand:
+    """With no `urls`, drand's public endpoints, which serve only its own networks."""
+    if not urls and beacon != QUICKNET:
+        raise BadInput("the league does not use quicknet, so name the drand URLs that serve its beacon")
+    return Drand(beacon, urls or PUBLIC_ENDPOINTS)

@@ -10,7 +10,9 @@ from sealcast.errors import BadInput
 
 if TYPE_CHECKING:
     from sealcast.chain.arena import Arena
+    from sealcast.chain.drand import Drand
     from sealcast.chain.rpc import Rpc
+    from sealcast.protocol.types import Beacon
 
 DEFAULT_DEPLOYMENT = Path("sealcast-deployment.json")
 
@@ -37,6 +39,18 @@ def add_arena(parser: argparse.ArgumentParser, *, league: bool = True) -> None:
         parser.add_argument(
             "--league", type=whole_number(1, 2**40), metavar="ID", help="where there are several"
         )
+
+
+def add_drand(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--drand", action="append", metavar="URL", help="repeat it for fallbacks (default: the public ones)"
+    )
+
+
+def open_drand(arguments: argparse.Namespace, beacon: "Beacon") -> "Drand":
+    from sealcast.chain.drand import drand_for
+
+    return drand_for(beacon, arguments.drand or ())
 
 
 def open_rpc(arguments: argparse.Namespace) -> "Rpc":

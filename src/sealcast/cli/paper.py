@@ -2,7 +2,6 @@
 
 import argparse
 import shlex
-import time
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
@@ -26,7 +25,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "file", type=Path, help="columns: agent, venue, status, pnl, time, and optionally model"
     )
     _add_filters(rank, "3m")
-    rank.add_argument("--as-of", type=_moment, metavar="TIME", help="rank as it stood then (default: now)")
+    rank.add_argument(
+        "--as-of", type=_moment, metavar="TIME", help="rank as it stood then (default: the latest row)"
+    )
     rank.set_defaults(action=_rank)
 
     books = action("books", "rank the books that a league's sealed forecasts would have kept")
@@ -87,11 +88,11 @@ def _moment(text: str) -> float:
 
 
 def _rank(arguments: argparse.Namespace) -> int:
-    from sealcast.paper.ledger import read_ledger
+    from sealcast.paper.ledger import latest_time, read_ledger
     from sealcast.paper.ranking import rank
 
     books = read_ledger(arguments.file, note, until=arguments.as_of)
-    as_of = time.time() if arguments.as_of is None else arguments.as_of
+    as_of = latest_time(books) if arguments.as_of is None else arguments.as_of
     board = rank(books, "file", as_of, arguments.window, arguments.model)
     paper_output.note_if_empty(board)
     (print_json if arguments.json else paper_output.print_ranking)(board)

@@ -1,4 +1,4 @@
-"""Reads ForecastBench's question, resolution and forecast sets as published, keeping Polymarket's questions."""
+"""Reads the Polymarket rows of ForecastBench's question, resolution and forecast sets, as published."""
 
 import re
 from collections.abc import Iterator

@@ -23,7 +23,8 @@ class PastRound:
 
 @dataclass
 class LeftOut:
-    """What a reader did not use, and why."""
+    """What a reader did not use and why, and what it assumed."""
 
     files: list[tuple[str, str]] = field(default_factory=list)
     counts: Counter[str] = field(default_factory=Counter)
+    notes: list[str] = field(default_factory=list)

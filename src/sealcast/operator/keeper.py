@@ -11,7 +11,6 @@ from dataclasses import replace
 
 from sealcast.chain.contract import Call, Reverted, Transactor, simulate
 from sealcast.chain.drand import BeaconUnavailable, Drand
-from sealcast.chain.publisher import Publisher
 from sealcast.history.model import Entry, History, RoundHistory
 from sealcast.history.reader import LeagueReader
 from sealcast.protocol.envelope import unseal_opening
@@ -101,9 +100,8 @@ class Keeper:
                     yield self._arena.forfeit(past.round.id, past.packed_batch(batch_id))
 
     def _publications(self, history: History) -> Iterator[Call]:
-        if self.publish_every is None:
+        if self.publish_every is None or (publisher := self._reader.publisher) is None:
             return
-        publisher = Publisher(self._arena.rpc, history.league.terms.publisher)
         for agent, record in history.records.items():
             if agent not in history.identities or not self._is_worth_publishing(history, agent):
                 continue

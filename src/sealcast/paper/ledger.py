@@ -53,6 +53,10 @@ class Trader:
 Book = tuple[Trader, list[Trade]]
 
 
+def latest_time(books: list[Book]) -> float:
+    return max(trade.time for _, trades in books for trade in trades)
+
+
 def read_ledger(path: Path, note: Note = ignore, *, until: float | None = None) -> list[Book]:
     """An agent's model is the last that it reported. Trades after `until` are left out."""
     table = read_table(path, _COLUMNS)

@@ -1,8 +1,14 @@
 """A league written out in advance, ready to be played on a local chain."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+from sealcast.errors import BadInput
 from sealcast.protocol.types import LeagueKind, Market
+
+MAX_ROUNDS = 2_000
+MAX_ENTRIES = 200_000
+MAX_PREDICTIONS = 2_000_000
 
 
 @dataclass(frozen=True)
@@ -35,3 +41,15 @@ BUILTIN_AGENTS = [
     ScriptedAgent("base-rate", "Says 50% every time.", "built-in"),
     ScriptedAgent("random", "Draws uniformly from a seeded generator.", "built-in"),
 ]
+
+
+def check_size(rounds: Sequence[tuple[int, int]]) -> None:
+    """Each round is given as its numbers of markets and of entries."""
+    sizes = (
+        ("rounds", len(rounds), MAX_ROUNDS),
+        ("entries", sum(entries for _, entries in rounds), MAX_ENTRIES),
+        ("predictions", sum(markets * entries for markets, entries in rounds), MAX_PREDICTIONS),
+    )
+    for what, size, limit in sizes:
+        if size > limit:
+            raise BadInput(f"that makes {size:,} {what}, and a local chain takes at most {limit:,}")

@@ -11,11 +11,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from sealcast.agents.builtin import builtin_forecasters
+from sealcast.agents.forecast import at_price
 from sealcast.protocol.primitives import keccak
-from sealcast.protocol.scores import to_basis_points
+from sealcast.protocol.scores import brier, to_basis_points, total_error
 from sealcast.protocol.signing import text_hash
-from sealcast.protocol.types import LeagueKind, Market
-from sealcast.sandbox.script import BUILTIN_AGENTS, Script, ScriptedAgent, ScriptedRound
+from sealcast.protocol.types import CERTAIN, LeagueKind, Market
+from sealcast.sandbox.script import BUILTIN_AGENTS, Script, ScriptedAgent, ScriptedRound, check_size
 
 # Standard deviations in log-odds.
 MARKET_ERROR = 0.8
@@ -61,6 +62,7 @@ def simulate_market(seed: int, number: int) -> SimulatedMarket:
 
 
 def demo_script(round_count: int, market_count: int, agent_count: int, seed: int) -> Script:
+    check_size([(market_count, agent_count)] * round_count)
     simulated = list(itertools.islice(_simulated_agents(), max(0, agent_count - len(BUILTIN_AGENTS))))
     builtins = dict(list(builtin_forecasters(seed).items())[:agent_count])
     rounds = []
@@ -77,6 +79,17 @@ def demo_script(round_count: int, market_count: int, agent_count: int, seed: int
         rounds.append(ScriptedRound(markets, [market.happened for market in drawn], in_points, reasoning))
     agents = BUILTIN_AGENTS[:agent_count] + [agent for agent, _ in simulated]
     return Script(f"Simulated demo, seed {seed}", RULES, LeagueKind.SIMULATED, agents, rounds)
+
+
+def alpha_if_revealed(script: Script, name: str) -> float:
+    """What the agent would have scored had it opened every entry."""
+    gain = predictions = 0
+    for scripted in script.rounds:
+        truths = tuple(CERTAIN * happened for happened in scripted.outcomes)
+        prices = [at_price(market.price) for market in scripted.markets]
+        gain += total_error(prices, truths) - total_error(scripted.forecasts[name], truths)
+        predictions += len(truths)
+    return float(brier(gain, predictions))
 
 
 def _simulated_agents() -> Iterator[tuple[ScriptedAgent, float | None]]:

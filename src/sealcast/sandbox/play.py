@@ -1,0 +1,118 @@
+"""Plays a script on a local chain. Agents hold no gas: all that they send goes through the relayer."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+from sealcast.agents.relayer_client import RelayerClient
+from sealcast.chain.anvil import local_chain
+from sealcast.files import write_atomically
+from sealcast.history.bundle_file import write_bundle
+from sealcast.history.export import make_bundle
+from sealcast.history.verification import Verification
+from sealcast.history.verify import verify_league
+from sealcast.markets.archive import Archive
+from sealcast.protocol.envelope import seal_opening, seal_reasoning
+from sealcast.protocol.identity import Registration, registration_uri
+from sealcast.protocol.primitives import Address, keccak, to_hex, word
+from sealcast.protocol.scores import total_error
+from sealcast.protocol.signing import address_of_key, sign_commit, sign_digest, text_hash
+from sealcast.protocol.types import Opening, Round
+from sealcast.sandbox.league import MARKET_LIFE, TIMING, LocalLeague, local_key, local_league, wait_until
+from sealcast.sandbox.script import Script, ScriptedAgent, ScriptedRound
+from sealcast.text import count_of
+
+# The clock is synthetic, so that a script always gives the same board: one round a day from 2026-01-01.
+START = 1_767_225_600
+BUNDLE_NAME = "bundle.json"
+
+
+@dataclass(frozen=True)
+class Played:
+    verification: Verification
+    bundle: Path | None  # only a verified league is exported
+
+
+def play(script: Script, folder: Path, progress: Callable[[str], None]) -> Played:
+    """Writes the bundle, the baselines' evidence and the agents' reasoning into `folder`."""
+    texts = {text for scripted in script.rounds for text in scripted.reasoning.values() if text}
+    for text in texts:
+        write_atomically(folder / "reasoning" / to_hex(text_hash(text)), text.encode(errors="replace"))
+    progress("Starting a local chain and deploying the contracts")
+    with (
+        local_chain(frozen_at=START) as chain,
+        local_league(chain, script.name, script.rules, script.kind, Archive(folder)) as league,
+        RelayerClient(league.relayer_url, timeout=120) as relayer,
+    ):
+        agents = {agent.name: _Agent(agent, league, relayer) for agent in script.agents}
+        progress(f"Registering {count_of(len(agents), 'agent')}")
+        for agent in agents.values():
+            agent.register()
+        wait_until(lambda: len(league.reader.refresh().identities) == len(agents), "the registrations")
+
+        league.keeper.publish_every = None
+        for number, scripted in enumerate(script.rounds, 1):
+            progress(f"Round {number} of {len(script.rounds)}")
+            _play_round(league, scripted, [agents[name] for name in scripted.forecasts])
+
+        progress("Publishing the records and verifying")
+        chain.travel_to(chain.now() + TIMING.grace)
+        league.keeper.publish_every = 0
+        league.keeper.step()
+        verification = verify_league(league.reader)
+        if not verification.verified:
+            return Played(verification, None)
+        write_bundle(make_bundle(verification, chain.rpc), folder / BUNDLE_NAME)
+        return Played(verification, folder / BUNDLE_NAME)
+
+
+def _play_round(league: LocalLeague, scripted: ScriptedRound, agents: list["_Agent"]) -> None:
+    deadline = league.chain.now() + 86_400 - MARKET_LIFE
+    round_ = league.open_round(scripted.markets, deadline)
+    openings = [agent.commit(round_, scripted) for agent in agents]
+    wait_until(lambda: len(league.reader.refresh().rounds[round_.id].entries) == len(agents), "the commits")
+
+    league.chain.travel_to(deadline)
+    league.post_baseline(round_)
+    league.chain.travel_to(round_.schedule.end)
+    league.report(round_.markets, scripted.outcomes)
+    league.keeper.step()
+
+    for agent, opening in zip(agents, openings, strict=True):
+        if agent.scripted.hides_bad_rounds:
+            agent.reveal_if_it_won(round_, opening)
+
+
+class _Agent:
+    def __init__(self, scripted: ScriptedAgent, league: LocalLeague, relayer: RelayerClient) -> None:
+        self.scripted, self._league, self._relayer = scripted, league, relayer
+        self._key = local_key(f"agent {scripted.name}")
+        self.address: Address = address_of_key(self._key)
+
+    def register(self) -> None:
+        name, model = self.scripted.name, self.scripted.model
+        uri = registration_uri(name, self.scripted.description, model=model)
+        registration = Registration(self.address, name, model, uri)
+        signature = sign_digest(self._key, registration.digest(self._league.contracts.publisher.domain))
+        self._relayer.register(registration, signature)
+
+    def commit(self, round_: Round, scripted: ScriptedRound) -> Opening:
+        name, reasoning = self.scripted.name, scripted.reasoning.get(self.scripted.name, "")
+        opening = Opening(
+            tuple(scripted.forecasts[name]), text_hash(reasoning), keccak(self._key + word(round_.id))
+        )
+        envelope = sealed_reasoning = b""
+        if not self.scripted.hides_bad_rounds:
+            lock = (self._league.beacon.public_key, round_.schedule.beacon_round)
+            envelope = seal_opening(*lock, opening)
+            sealed_reasoning = seal_reasoning(*lock, reasoning) if reasoning else b""
+        commit = sign_commit(self._key, self._league.contracts.arena.domain, round_, opening, envelope)
+        self._relayer.commit(commit, sealed_reasoning)
+        return opening
+
+    def reveal_if_it_won(self, round_: Round, opening: Opening) -> None:
+        reader = self._league.reader
+        past = reader.refresh().rounds[round_.id]
+        if total_error(opening.probabilities, past.truths) <= past.market_error:
+            self._relayer.reveal(round_.id, self.address, opening)
+            wait_until(lambda: reader.refresh().rounds[round_.id].entries[self.address].opening, "a reveal")
