@@ -114,6 +114,13 @@ def test_an_ambiguous_date_matters_only_to_a_window(file):
     assert (sealcast("score", path).code, sealcast("score", path, "--window", "7d").code) == (0, 2)
 
 
+def test_a_question_in_an_unknown_encoding_does_not_stop_the_scores(tmp_path):
+    path = tmp_path / "forecasts.csv"
+    path.write_bytes(f"{HEADER},question\na,m1,0.5,0.6,1,明日は雨ですか".encode("shift_jis"))
+    guessed, named = sealcast("score", path), sealcast("score", path, "--encoding", "shift_jis")
+    assert (guessed.code, guessed.out, named.err) == (0, named.out, "")
+
+
 def test_a_newer_export_is_refused(file):
     assert "newer version" in sealcast("score", file(f"{HEADER},sealcast_format", "a,m,0.5,0.6,1,2")).err
 

@@ -1,5 +1,6 @@
 import json
 from dataclasses import replace
+from decimal import Decimal
 
 import numpy as np
 import pytest
@@ -7,8 +8,10 @@ import pytest
 from sealcast.errors import BadInput
 from sealcast.scoring.board import build_board
 from sealcast.scoring.compare import compare
+from sealcast.scoring.forecasts import forecasts_from
 from sealcast.scoring.predictions import Entrant, link_events
 from sealcast.scoring.report import agent_report
+from sealcast.scoring.tabulate import tabulate
 from sealcast.scoring.windows import window_start
 from tests.support.forecasts import DAY, happen, predictions, simulate, tilt
 
@@ -96,6 +99,22 @@ def test_a_name_that_two_agents_share_needs_an_address():
         table.find_agent("same")
     impostor = replace(table, roster=[Entrant("0xBb", "0xAa"), Entrant("real", "0xBb")])
     assert impostor.find_agent("0xBb") == 1
+
+
+def test_the_start_of_an_address_finds_its_owner():
+    table = replace(
+        skilled_league(70), roster=[Entrant("0xabcdef", "0x11223344"), Entrant("real", "0xABCDEF99")]
+    )
+    assert table.find_agent("0xabcdef") == 1
+
+
+def test_a_board_from_dictionaries():
+    rows = [
+        {"agent": "ann", "market": 1, "price": Decimal("0.5"), "forecast": np.float64(0.75), "outcome": True},
+        {"agent": "ann", "market": 2, "price": 0.5, "forecast": 0.25, "outcome": None},
+    ]
+    (ann,) = build_board(tabulate(forecasts_from(rows))).agents
+    assert (ann.alpha, ann.rounds_pending) == (0.1875, 1)
 
 
 def test_events_link_through_shared_markets():

@@ -42,8 +42,11 @@ def read(tmp_path):
 
 
 SAME_TABLE = {
-    **{name: CLEAN.encode(name) for name in ("utf-8-sig", "utf-16", "utf-16-be", "utf-32", "cp1252")},
+    **{
+        name: CLEAN.encode(name) for name in ("utf-8-sig", "utf-16", "utf-16-be", "utf-32", "cp1252", "cp850")
+    },
     "old Mac line ends": CLEAN.replace("\n", "\r"),
+    "mac_roman": CLEAN.replace("\n", "\r").encode("mac_roman"),
     "decomposed accent": CLEAN.replace("ë", "e\u0308"),
     "tabs": CLEAN.replace(",", "\t"),
     "semicolons": CLEAN.replace(",", ";").replace(".", ","),
@@ -89,6 +92,7 @@ REFUSALS = {
     "row 2: name .* unknown encoding": "name,price\nЖил,1".encode("cp1251"),
     "not utf-16 text": CLEAN.encode("utf-16")[:-1],
     r"old \(.xls\)": b"\xd0\xcf\x11\xe0 and so on",
+    "not a text file": bytes(range(256)),
     "damaged, cut short": workbook([["name", "price"]])[:-40],
     "unpacks to more than": bomb(),
     "line longer than": "name,price\n" + "," * 5_000_000,
@@ -101,7 +105,7 @@ REFUSALS = {
 @pytest.mark.parametrize("message", REFUSALS)
 def test_refusals_name_the_file_and_the_cause(read, message):
     with pytest.raises(BadInput, match=rf"t\.csv.*{message}"):
-        read(REFUSALS[message])
+        read(REFUSALS[message]).texts("name")
 
 
 @pytest.mark.parametrize("form", ["tabs", "json lines", "workbook"])
@@ -120,6 +124,8 @@ def test_a_named_encoding(read):
 def test_assumptions_are_noted(read):
     sheet = [["name", "price"], ["a", 1]]
     assert "left out" in read(workbook(sheet, sheet)).notes[0]
+    both = [Column("name", ("agent", "model")), Column("price")]
+    assert "read name from 'agent', not 'model'" in read("model,agent,price\na,b,1", both).notes[0]
     assert "Windows-1252" in read(SAME_TABLE["cp1252"]).notes[0]
     assert "of totals or units (first: row 5)" in read(SAME_TABLE["comment and total"]).notes[0]
     assert "1 row shorter than the header (first: row 3)" in read("name,price\na,1\nb").notes[0]
@@ -147,6 +153,13 @@ def test_workbook_dates_and_booleans(read):
     table = read(workbook([["name", "price"], [datetime(2026, 1, 2, 3, 4), True]]))
     assert table.times("name")[0].isoformat() == "2026-01-02T03:04:00+00:00"
     assert table.booleans("market_price") == [True]
+
+
+def test_a_typed_number_has_one_reading(read):
+    rows = [["name", "price"], ["a", 1.234], ["b", "2,5"]]
+    lines = "\n".join(json.dumps(dict(zip(rows[0], row, strict=True))) for row in rows[1:])
+    for content in (workbook(rows), lines):
+        assert read(content).decimals("market_price") == [Decimal("1.234"), Decimal("2.5")]
 
 
 def test_json_numbers_keep_every_digit(read):

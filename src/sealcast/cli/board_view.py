@@ -3,12 +3,12 @@
 import argparse
 import sys
 import textwrap
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 from sealcast.cli.output import note, print_json, print_table, say
 from sealcast.scoring.windows import WINDOWS
-from sealcast.text import count_of, shorten
+from sealcast.text import count_of, printable, shorten
 
 if TYPE_CHECKING:
     from sealcast.scoring.board import Board
@@ -70,14 +70,14 @@ def print_board(board: "Board", limit: int | None = None) -> None:
     if limit is not None and len(agents) > limit:
         say(f"... and {count_of(len(agents) - limit, 'more agent')}")
     say()
-    _paragraph(_summary(document))
+    paragraph(_summary(document))
     say(_verdict(document))
     say()
     contract = document["ranking"]
     say(f"Ranking contract {contract['version']}")
     for rule in contract["rules"]:
-        _paragraph(rule, bullet="- ")
-    _paragraph(f"This board does not prove {'; '.join(contract['does_not_prove'])}.", bullet="- ")
+        paragraph(rule, bullet="- ")
+    paragraph(f"This board does not prove {'; '.join(contract['does_not_prove'])}.", bullet="- ")
 
 
 def _print_board_csv(board: "Board", facts: Mapping[str, Any]) -> None:
@@ -256,13 +256,15 @@ def _print_decompositions(report: Mapping[str, Any]) -> None:
         )
 
 
-def _paragraph(text: str, bullet: str = "") -> None:
+def paragraph(text: str, write: Callable[[str], None] = say, bullet: str = "") -> None:
     indent = " " * len(bullet)
     for line in textwrap.wrap(text, _PAGE_WIDTH, initial_indent=bullet, subsequent_indent=indent):
-        say(line)
+        write(line)
 
 
 def _print_csv(headers: Sequence[str], rows: Sequence[Sequence[object]]) -> None:
     from sealcast.tables import write_csv
 
+    if sys.stdout.isatty():
+        rows = [[printable(cell) if isinstance(cell, str) else cell for cell in row] for row in rows]
     write_csv(sys.stdout, headers, rows)

@@ -72,9 +72,8 @@ def _show(table: "Predictions", arguments: argparse.Namespace, facts: Mapping[st
 
 def _print_comparison(result: Mapping[str, Any]) -> None:
     first, second = result["first"], result["second"]
-    say(
-        f"On the {count_of(result['rounds'], 'round')} that both entered ({count_of(result['predictions'], 'prediction')}):"
-    )
+    rounds, predictions = count_of(result["rounds"], "round"), count_of(result["predictions"], "prediction")
+    say(f"On the {rounds} that both entered ({predictions}):")
     say()
     print_table(
         ("Agent", "Brier", "Alpha", "Rounds won", "Forfeits"),
@@ -89,9 +88,8 @@ def _print_comparison(result: Mapping[str, Any]) -> None:
         f"The first agent's lead in Brier score is {signed(result['difference'])}, "
         f"interval {signed(result['difference_low'])} to {signed(result['difference_high'])}."
     )
-    say(
-        f"Standard error {plain(result['standard_error'])}, or {plain(result['clustered_standard_error'])} clustered by round."
-    )
+    errors = plain(result["standard_error"]), plain(result["clustered_standard_error"])
+    say(f"Standard error {errors[0]}, or {errors[1]} clustered by round.")
     if result["better"]:
         say(f"{agent_label(result[result['better']])} is the better forecaster on these rounds.")
     else:

@@ -60,7 +60,7 @@ def _why_it_trails(revealed: Predictions, forecast: Floats, price: Floats) -> st
         if sharpening >= FOLLOWS:
             return "Tracks the market but overstates its confidence."
         return "Tracks the market and adds noise."
-    if max(abs(following), abs(_correlation(forecast, revealed.outcome * 1.0))) < UNRELATED:
+    if max(abs(following), abs(_correlation(forecast, revealed.outcome.astype(np.float64)))) < UNRELATED:
         return "Its forecasts have little to do with the price or the outcome."
     if following <= -UNRELATED:
         return "Forecasts against the market and loses; check that YES and NO are not swapped."

@@ -17,6 +17,7 @@ from sealcast.errors import BadInput
 from sealcast.scoring.coded import Coded
 from sealcast.scoring.predictions import Codes, Flags, category_name, link_events, pair_codes
 from sealcast.tables import YES_NO, Column, Table, csv_bytes, read_table
+from sealcast.tables.records import read_records
 from sealcast.text import count_of, shorten
 
 T = TypeVar("T")
@@ -95,7 +96,7 @@ _COLUMNS = (
     Column("condition_id", _MARKET_NAMES, required=False),
     Column("market_price", ("price", "baseline", "market_probability", "market_prob", "mid_price", "mid")),
     Column("forecast", ("probability", "prediction", "prob", "forecast_probability", "p_yes", "p")),
-    Column("outcome", ("result", "resolution", "resolved_to", "actual", "resolved")),
+    Column("outcome", ("result", "resolution", "resolved_to", "actual", "resolved_outcome")),
     Column("question", ("title", "market_question"), required=False),
     Column("id", required=False),
     Column("round", ("round_id", "round_number"), required=False),
@@ -130,7 +131,15 @@ def _utc_text(moment: datetime | None) -> str | None:
 
 def read_forecasts(path: Path, *, need_times: bool = False, encoding: str | None = None) -> ForecastTable:
     """Unless `need_times`, a column of times that can't be read is left out with a note."""
-    table = read_table(path, _COLUMNS, encoding=encoding)
+    return _checked(read_table(path, _COLUMNS, encoding=encoding), need_times)
+
+
+def forecasts_from(rows: Iterable[Mapping[str, object]]) -> ForecastTable:
+    """From dictionaries whose keys are a file's columns, with the same checks."""
+    return _checked(read_records("the forecasts", enumerate(map(dict, rows), 1), _COLUMNS), need_times=True)
+
+
+def _checked(table: Table, need_times: bool) -> ForecastTable:
     market_column = next((name for name in ("condition_id", "question", "id") if table.has(name)), None)
     if market_column is None:
         raise BadInput(f"{table.source} has no column condition_id (or market_id, market, question)")
@@ -200,7 +209,7 @@ def _typed_labels(table: Table, market_column: str) -> dict[str, Coded[str]]:
         if has_rounds
         else _rounds(markets, events),
         "condition_id": markets,
-        "question": _column(table, "question", optional),
+        "question": _dispensable(table, "question", optional, ""),
         "event": events,
         "category": _column(table, "category", optional).map(category_name),
     }
@@ -242,13 +251,17 @@ def _rounds(markets: Coded[str], events: Coded[str]) -> Coded[str]:
 
 
 def _times(table: Table, name: str, needed: bool) -> Coded[datetime | None]:
-    try:
+    if needed:
         return _column(table, name, Table.optional_times)
+    return _dispensable(table, name, Table.optional_times, None)
+
+
+def _dispensable(table: Table, name: str, read: Callable[[Table, str], list[T]], blank: T) -> Coded[T]:
+    try:
+        return _column(table, name, read)
     except BadInput as error:
-        if needed:
-            raise
         table.notes.append(f"{error}; left out the column, which the scores don't depend on")
-        return Coded([None], np.zeros(len(table), np.int32))
+        return Coded([blank], np.zeros(len(table), np.int32))
 
 
 def _first_rows(keys: Codes) -> Codes:

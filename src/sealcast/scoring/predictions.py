@@ -1,6 +1,7 @@
 """The plain table that every statistic is computed from."""
 
 import difflib
+import re
 import unicodedata
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass, replace
@@ -19,6 +20,7 @@ Codes = NDArray[np.integer[Any]]
 Flags = NDArray[np.bool_]
 
 UNCATEGORIZED = "uncategorized"
+_ADDRESS_START = re.compile(r"0x[0-9a-fA-F]{6,}")
 _COLUMNS = (
     *("agent", "round", "market", "event", "category"),
     *("forecast", "price", "outcome", "forfeited", "resolved_at"),
@@ -76,12 +78,14 @@ class Predictions:
         return self.take(order[starts[agent] : starts[agent + 1]])
 
     def find_agent(self, wanted: str) -> int:
-        """The place in the roster of an address, or else of a name that only one agent has."""
+        """The place in the roster of an address or its start, or else of a name that only one agent has."""
         by_address, by_name = self._directory
         if wanted.lower() in by_address:
             return by_address[wanted.lower()]
         alike = by_name.get(_folded(wanted), [])
         matches = [agent for agent in alike if self.roster[agent].name == wanted] or alike
+        if _ADDRESS_START.fullmatch(wanted):
+            matches = [by_address[each] for each in by_address if each.startswith(wanted.lower())] or matches
         if len(matches) == 1:
             return matches[0]
         if matches:

@@ -46,7 +46,7 @@ def read_grid(source: str, sheets: Sequence[Sheet], columns: Sequence[Column]) -
     for name, position in positions.items():
         table.columns[name].header = header.cells[position]
     table.has_semicolons = header.sheet.separator == ";"
-    table.notes += body.notes()
+    table.notes += [*headers.passed_over(place, header.cells, columns), *body.notes()]
     table.notes += [
         f"left out {other.sheet.place}: only the first sheet with these columns is read"
         for other in found
@@ -86,13 +86,13 @@ class _Body:
             numbers = range(last + 1, last + 1 + len(rows))
             is_first, last = last == self.header.number, numbers[-1]
             check_row_limit(sheet.place, last)
-            # Nearly every batch is all data, which its widths and first cells show without a look at each row.
+            # Nearly every batch is all data, and its widths and first cells are enough to show it.
             if not is_first and set(map(len, rows)) == {len(header)}:
                 columns = list(zip(*rows, strict=True))
                 if telltales.isdisjoint(map(_word, set(columns[lead]))):
                     yield Batch(numbers, [columns[position] for position in self.wanted])
                     continue
-            numbered = zip(numbers, rows, strict=True)
+            numbered = itertools.compress(zip(numbers, rows, strict=True), rows)
             if kept := [
                 (number, self._cells(number, row)) for number, row in numbered if self._is_data(number, row)
             ]:

@@ -66,6 +66,18 @@ def choose(place: str, headers: Sequence[str], columns: Sequence[Column]) -> dic
     return {name: positions[0] for name, positions in found.items()}
 
 
+def passed_over(place: str, headers: Sequence[str], columns: Sequence[Column]) -> list[str]:
+    """A note for each required column that goes by an alias, where a second header could be it too."""
+    chosen = choose(place, headers, columns)
+    unused = ["" if position in chosen.values() else header for position, header in enumerate(headers)]
+    rivals = locate(unused, [column for column in columns if column.required])
+    return [
+        f"{place}: read {name} from {shorten(headers[chosen[name]])!r}, not {shorten(headers[rival[0]])!r}"
+        for name, rival in rivals.items()
+        if name in chosen and fold(headers[chosen[name]]) != fold(name)
+    ]
+
+
 def no_header(place: str, headers: Sequence[str], columns: Sequence[Column]) -> BadInput:
     absent = missing(list(locate(headers, columns)), columns)
     wanted = ", ".join(

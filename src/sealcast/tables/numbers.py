@@ -56,6 +56,11 @@ class Written(NamedTuple):
         return Decimal(f"{'-' if self.negative else ''}{whole}.{fraction}{self.exponent}")
 
 
+def typed_number(text: str) -> str:
+    """A number that a workbook or JSON holds as a number, spelled so that it has only one reading."""
+    return text + "0" if text[-4:-3] == "." and _TWO_READINGS.fullmatch(text.lstrip("-")) else text
+
+
 def other_mark(mark: str) -> str:
     return "," if mark == "." else "."
 

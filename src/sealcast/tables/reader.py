@@ -9,13 +9,10 @@ from sealcast.files import MEGABYTE, read_bytes
 from sealcast.tables import limits, sheets
 from sealcast.tables.grid import read_grid
 from sealcast.tables.headers import Column
-from sealcast.tables.records import read_records
+from sealcast.tables.records import read_json
 from sealcast.tables.table import Table
-from sealcast.text import shorten
 
 _JSON_START = re.compile(r'\s*(?:(?:```|#|//)[^\r\n]*\s+)*(?:(\[)\s*[{\]]|\{\s*["}])')
-# Text in another script, read as Western European, comes out as runs of accented letters and signs.
-_GARBLED = re.compile(r"[^\x00-\x7f]{3}|(?:[^\x00-\x7f].?){4}")
 
 
 def read_table(path: Path, columns: Sequence[Column], *, encoding: str | None = None) -> Table:
@@ -35,21 +32,15 @@ def read_table(path: Path, columns: Sequence[Column], *, encoding: str | None = 
         limit = limits.JSON_ARRAY_BYTES // MEGABYTE
         raise BadInput(f"{source} is a JSON array above the limit of {limit} MB; save it as JSON Lines")
     else:
-        table = read_records(source, sheets.open_text(data, found), columns, is_array=bool(start[1]))
-    if found == sheets.GUESSED_ENCODING and encoding is None:
-        _check_guessed_encoding(table)
+        table = read_json(source, sheets.open_text(data, found), columns, is_array=bool(start[1]))
+    if found in sheets.GUESSED_ENCODINGS and encoding is None:
+        _note_guess(table, found)
     return table
 
 
-def _check_guessed_encoding(table: Table) -> None:
-    accented = False
-    for name, cells in table.columns.items():
-        for code, cell in enumerate(cells.distinct):
-            accented |= not cell.isascii()
-            if not cell.isascii() and _GARBLED.search(cell):
-                raise table.error(
-                    cells.codes.index(code),
-                    f"{name} {shorten(cell)!r} is in an unknown encoding; save the file as CSV UTF-8",
-                )
-    if accented:
-        table.notes.append(f"{table.source} is not UTF-8, so it was read as Western European (Windows-1252)")
+def _note_guess(table: Table, encoding: str) -> None:
+    table.is_encoding_guessed = True
+    if not all(all(map(str.isascii, cells.distinct)) for cells in table.columns.values()):
+        table.notes.append(
+            f"{table.source} is not UTF-8, so it was read as {sheets.GUESSED_ENCODINGS[encoding]}"
+        )

@@ -2,7 +2,7 @@
 
 import io
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from sealcast.errors import BadInput
@@ -10,13 +10,14 @@ from sealcast.files import MAX_JSON_DEPTH, parse_json
 from sealcast.tables import headers, limits
 from sealcast.tables.collect import Batch, batched, check_row_limit, collect
 from sealcast.tables.headers import Column
+from sealcast.tables.numbers import typed_number
 from sealcast.tables.sheets import FENCES
 from sealcast.tables.table import Table
 
 
 def _json_records(source: str, text: io.TextIOWrapper, is_array: bool) -> Iterator[tuple[int, Any]]:
     # Numbers stay as they were written, so that no digit is lost.
-    options: dict[str, Any] = dict.fromkeys(("parse_float", "parse_int", "parse_constant"), str)
+    options: dict[str, Any] = {"parse_float": typed_number, "parse_int": str, "parse_constant": str}
     # One decoder for the lines too short of brackets to nest deeply halves the time for a large file.
     decode_flat = json.JSONDecoder(**options).decode
     number = 0
@@ -43,7 +44,12 @@ def _json_records(source: str, text: io.TextIOWrapper, is_array: bool) -> Iterat
         raise BadInput(f"{source}, line {number or 1}: the JSON is {error}") from None
 
 
-def read_records(source: str, text: io.TextIOWrapper, columns: Sequence[Column], is_array: bool) -> Table:
+def read_json(source: str, text: io.TextIOWrapper, columns: Sequence[Column], is_array: bool) -> Table:
+    return read_records(source, _json_records(source, text, is_array), columns)
+
+
+def read_records(source: str, records: Iterable[tuple[int, Any]], columns: Sequence[Column]) -> Table:
+    """`records` are dictionaries, each with its row number."""
     names = [column.name for column in columns]
     layouts: dict[tuple[str, ...], list[str | None]] = {}
     spelled: dict[str, str] = {}
@@ -56,7 +62,7 @@ def read_records(source: str, text: io.TextIOWrapper, columns: Sequence[Column],
         return [chosen.get(name) for name in names]
 
     def rows() -> Iterator[tuple[int, list[str]]]:
-        for number, record in _json_records(source, text, is_array):
+        for number, record in records:
             if not isinstance(record, dict):
                 raise BadInput(f"{source}, row {number}: not a JSON object")
             if (keys := tuple(record)) not in layouts:
@@ -68,6 +74,8 @@ def read_records(source: str, text: io.TextIOWrapper, columns: Sequence[Column],
     table = collect(source, names, map(Batch.of, batched(rows())))
     if headers.missing(list(spelled), columns):
         raise headers.no_header(source, max(layouts, key=len, default=()), columns)
+    if layouts:
+        table.notes += headers.passed_over(source, next(iter(layouts)), columns)
     table.columns = {name: cells for name, cells in table.columns.items() if name in spelled}
     for name, cells in table.columns.items():
         cells.header = spelled[name]
@@ -75,4 +83,6 @@ def read_records(source: str, text: io.TextIOWrapper, columns: Sequence[Column],
 
 
 def _json_text(value: object) -> str:
-    return "" if value is None else json.dumps(value, ensure_ascii=False)
+    if isinstance(value, bool | list | dict):
+        return json.dumps(value, ensure_ascii=False, default=str)
+    return "" if value is None else str(value)

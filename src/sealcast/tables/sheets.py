@@ -18,9 +18,17 @@ from typing import Any
 from sealcast.errors import BadInput
 from sealcast.files import MEGABYTE
 from sealcast.tables import limits
+from sealcast.tables.numbers import typed_number
 
-GUESSED_ENCODING = "cp1252"
+# What Excel's plain CSV, its MS-DOS CSV and its Macintosh CSV are in, in Western locales.
+GUESSED_ENCODINGS = {"cp1252": "Windows-1252", "cp850": "MS-DOS 850", "mac_roman": "Mac Roman"}
+_ACCENTED = "àáâãäåæçèéêëìíîïñòóôõöøùúûü"
+_LIKELIHOOD = {
+    **dict.fromkeys(_ACCENTED.upper(), 1),
+    **dict.fromkeys(_ACCENTED + "ß€£°“”…\u2018\u2019\u2013\u2014\xa0", 2),
+}
 FENCES = ("```", "~~~")
+_CONTROL_BYTE = re.compile(rb"[\x01-\x08\x0e-\x19\x1c-\x1f]")
 _SEPARATORS = ",\t;|"
 _BYTE_ORDER_MARKS = (
     (codecs.BOM_UTF32_LE, "utf-32"),
@@ -62,10 +70,13 @@ def find_encoding(source: str, data: bytes, stated: str | None) -> str:
         candidates = [marked or stated or ""]
     elif head.count(0) > len(head) / 3:
         candidates = ["utf-16-be" if head[0] == 0 else "utf-16-le"]
+    elif len(_CONTROL_BYTE.findall(head)) > len(head) / 16:
+        raise BadInput(f"{source} is not a text file or an xlsx workbook")
     else:
-        candidates = ["utf-8", GUESSED_ENCODING]
+        candidates = ["utf-8"]
 
-    for encoding in candidates:
+    may_guess = candidates == ["utf-8"] and not stated
+    for encoding in itertools.chain(candidates, _guesses(data) if may_guess else ()):
         try:
             _check_lines(source, open_text(data, encoding))
         except UnicodeError:
@@ -74,6 +85,19 @@ def find_encoding(source: str, data: bytes, stated: str | None) -> str:
             raise BadInput(f"{encoding!r} is not a text encoding; try cp1251, shift_jis or gbk") from None
         return encoding
     raise BadInput(f"{source} is not {candidates[0]} text; save it as CSV UTF-8 or as xlsx")
+
+
+def _guesses(data: bytes) -> Iterator[str]:
+    """The likeliest first: Windows, unless the bytes make more everyday letters in another."""
+    sample = data.translate(None, bytes(range(128)))[:10_000]
+    weights = {
+        name: [_LIKELIHOOD.get(character, 0) for character in sample.decode(name, "replace")]
+        for name in GUESSED_ENCODINGS
+    }
+    is_from_a_mac = b"\n" not in data[:10_000] and b"\r" in data[:10_000]
+    usual = "mac_roman" if is_from_a_mac else "cp1252"
+    is_plausible = 4 * weights[usual].count(0) <= len(sample)
+    yield from sorted(weights, key=lambda name: (name != usual or not is_plausible, -sum(weights[name])))
 
 
 def open_text(data: bytes, encoding: str) -> io.TextIOWrapper:
@@ -169,4 +193,4 @@ def _cell_text(cell: Any) -> str:
         return str(value)
     if "%" in re.sub(r'"[^"]*"|\\.', "", cell.number_format or ""):
         return f"{Decimal(repr(value)).scaleb(2):f}%"
-    return repr(value).removesuffix(".0")
+    return typed_number(repr(value).removesuffix(".0"))

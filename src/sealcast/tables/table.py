@@ -4,6 +4,7 @@ A column is kept as its distinct cells and one small code per row, and each dist
 """
 
 import contextlib
+import re
 import unicodedata
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -24,6 +25,8 @@ YES_NO: Mapping[str, bool] = {
     **dict.fromkeys(("no", "0", "false", "n", "f", "falsch", "faux", "falso"), False),
 }
 _NO_VALUE = frozenset({"", "-", "\u2013", "\u2014", "na", "n/a", "#n/a", "nan", "nat", "none", "null"})
+# Text in another script, read as Western European, comes out as runs of accented letters and signs.
+_GARBLED = re.compile(r"[^\x00-\x7f]{3}|(?:[^\x00-\x7f].?){5}")
 _ZERO, _ONE = Decimal(0), Decimal(1)
 _PADDING = " \t\r\n\0\xa0\u200b\u202f\u3000\ufeff"
 
@@ -49,6 +52,7 @@ class Table:
     notes: list[str] = field(default_factory=list)
     # Semicolons separate cells where commas mark decimals, so there 1.234 can't be taken at face value.
     has_semicolons: bool = False
+    is_encoding_guessed: bool = False
 
     def __len__(self) -> int:
         return len(self.row_numbers)
@@ -67,7 +71,7 @@ class Table:
             codes = [renumbered.setdefault(cells.codes[index], len(renumbered)) for index in indexes]
             columns[name] = Cells(cells.header, [cells.distinct[code] for code in renumbered], codes)
         rows = [self.row_numbers[index] for index in indexes]
-        return Table(self.source, rows, columns, self.notes, self.has_semicolons)
+        return replace(self, row_numbers=rows, columns=columns)
 
     def parse(self, name: str, parser: Callable[[str], T]) -> list[T]:
         """`parser` gets each trimmed cell, and raises a ValueError such as "is not an address"."""
@@ -89,7 +93,7 @@ class Table:
         return self._spread(name, [from_spreadsheet_text(cell) for cell in self._cells(name).distinct])
 
     def texts(self, name: str, blank: str | None = None) -> list[str]:
-        return self.parse(name, lambda cell: _text(cell) if cell or blank is None else blank)
+        return self.parse(name, lambda cell: self._text(cell) if cell or blank is None else blank)
 
     def keywords(self, name: str, meanings: Mapping[str, T]) -> list[T]:
         """`meanings` has lower-case keys. Give it the key "" to allow empty cells."""
@@ -123,6 +127,13 @@ class Table:
         """The calendar day as written, whatever the time and zone beside it."""
         parser = self._time_parser(name)
         return self.parse(name, lambda cell: parser(cell).date())
+
+    def _text(self, cell: str) -> str:
+        if not cell:
+            raise ValueError
+        if self.is_encoding_guessed and _GARBLED.search(cell):
+            raise ValueError("is in an unknown encoding; save the file as CSV UTF-8")
+        return unicodedata.normalize("NFC", from_spreadsheet_text(cell)).replace("\xa0", " ")
 
     def _cells(self, name: str) -> Cells:
         return self.columns.get(name) or Cells(name, [""] if len(self) else [], bytearray(len(self)))
@@ -248,12 +259,6 @@ def _refuse_mixed_order(cell: str) -> datetime:
 
 def _optional(parser: Callable[[str], T]) -> Callable[[str], T | None]:
     return lambda cell: None if cell.lower() in _NO_VALUE else parser(cell)
-
-
-def _text(cell: str) -> str:
-    if not cell:
-        raise ValueError
-    return unicodedata.normalize("NFC", from_spreadsheet_text(cell)).replace("\xa0", " ")
 
 
 def _keyword(cell: str, meanings: Mapping[str, T]) -> T:
