@@ -103,10 +103,13 @@ def print_heading(verification: "Verification", write: Callable[[str], None] = s
         write("NOT VERIFIED. Do not rely on these numbers.")
 
 
-def print_outcome(verification: "Verification", write: Callable[[str], None] = say) -> None:
+def print_outcome(
+    verification: "Verification", write: Callable[[str], None] = say, round_id: int | None = None
+) -> None:
     """The grade, the notes, whatever went wrong, and last the verdict."""
     if verification.verified:
-        print_grade(verification.validity.grade, verification.validity.counts, write)
+        graded = verification.validity if round_id is None else verification.validity.rounds[round_id]
+        print_grade(graded.grade, graded.counts, write)
     _print_findings("Note", verification.notes, write)
     if verification.bundle and verification.verified:
         signer = verification.bundle["signer"]

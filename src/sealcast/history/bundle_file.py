@@ -20,7 +20,7 @@ from sealcast.text import shorten
 
 MAX_BYTES = 1024 * MEGABYTE  # some seven million predictions
 MAX_EXPANSION = 100  # real bundles shrink 2 to 15 times
-# Real bundles spend over 40 bytes on a value. A file of tiny ones would swell many times over in memory.
+# Real bundles spend over 30 bytes on a value. A file of tiny ones would swell many times over in memory.
 LEAST_BYTES_PER_VALUE = 24
 LAST_TIME = 253_402_300_799  # the end of the year 9999
 

@@ -52,6 +52,12 @@ class Verification:
         findings.extend(more)
         return Verification(self._history, findings, on_chain=self.on_chain, bundle=self.bundle)
 
+    def with_notes_on(self, round_id: int | None) -> "Verification":
+        """Leaves out other rounds' notes. Failures stay, whichever round they are in."""
+        notes = [note for note in self.notes if round_id is None or note.round_id in (None, round_id)]
+        findings = Findings(self.failures, self.unchecked, notes)
+        return Verification(self._history, findings, on_chain=self.on_chain, bundle=self.bundle)
+
     @property
     def verified(self) -> bool:
         return self.has_history and not self.failures and not self.unchecked
