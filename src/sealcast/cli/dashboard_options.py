@@ -1,0 +1,78 @@
+"""The flags that `serve` and `report` share, and the dashboard that they describe."""
+
+import argparse
+import os
+import re
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from sealcast.cli import source
+from sealcast.cli.output import note
+from sealcast.errors import BadInput
+
+if TYPE_CHECKING:
+    from sealcast.web.dashboard import Dashboard
+
+# Such an address can't hold a key, so pages may print it.
+_LOCAL_NODE = re.compile(r"http://(127\.0\.0\.1|localhost|\[::1\]):\d+/?")
+
+
+def add_dashboard(parser: argparse.ArgumentParser) -> None:
+    source.add_source(parser)
+    parser.add_argument(
+        "--runs",
+        type=Path,
+        action="append",
+        metavar="PATH",
+        help="records from `sealcast paper run`, a file or a folder; repeat it for more",
+    )
+    parser.add_argument(
+        "--relayer",
+        metavar="URL",
+        help="for the Join page and for reasoning (default for a live league: $SEALCAST_RELAYER)",
+    )
+    parser.add_argument(
+        "--reasoning",
+        type=Path,
+        metavar="DIR",
+        help="reasoning in files named by their hashes (default: reasoning/ beside the bundle)",
+    )
+    parser.add_argument("--public-rpc", metavar="URL", help="a node to name in the pages' commands")
+    parser.add_argument(
+        "--explorer", metavar="URL", help="a block explorer (default on Polygon: Polygonscan)"
+    )
+
+
+def open_dashboard(arguments: argparse.Namespace) -> "Dashboard":
+    """A bundle is read now. A live league is read by the first `refresh`."""
+    from sealcast.history.verify import verify_league
+    from sealcast.web.dashboard import Dashboard
+    from sealcast.web.runs import Runs
+    from sealcast.web.settings import Settings
+
+    runs = Runs(arguments.runs) if arguments.runs else None
+    for problem in runs.unreadable if runs else ():
+        note(f"Left out: {problem}")
+    names_chain = arguments.rpc or arguments.arena or arguments.deployment or arguments.league
+    if not (arguments.bundle or names_chain or runs or os.environ.get("SEALCAST_RPC")):
+        raise BadInput("name a BUNDLE, a live league with --rpc and --arena, or paper runs with --runs")
+    is_live = arguments.bundle is None and bool(names_chain or not runs)
+    reader = source.open_reader(arguments) if is_live else None
+    local_node = next(filter(_LOCAL_NODE.fullmatch, reader.rpc.urls), None) if reader else None
+    settings = Settings(
+        bundle=arguments.bundle,
+        relayer=arguments.relayer or (os.environ.get("SEALCAST_RELAYER") if reader else None),
+        public_rpc=arguments.public_rpc or local_node,
+        explorer=arguments.explorer,
+        reasoning=arguments.reasoning,
+    )
+    if reader:
+        return Dashboard(settings, lambda: verify_league(reader), reader.rpc, runs)
+    dashboard = Dashboard(settings, source.follow_source(arguments) if arguments.bundle else None, None, runs)
+    dashboard.refresh()
+    return dashboard
+
+
+def note_if_unverified(dashboard: "Dashboard") -> None:
+    if (check := dashboard.state.check) and not check["verified"]:
+        note(f"{check['verdict']} Every page says so; `sealcast verify` gives the details.")

@@ -1,0 +1,1 @@
+"""The dashboard: JSON documents, the pages that show them, a server and a static site."""

@@ -1,0 +1,120 @@
+"""The read-only JSON API. Its documents are those that the pages show."""
+
+import json
+from collections.abc import Callable
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Path, Query, Response
+
+from sealcast.paper.ranking import DEFAULT_WINDOW
+from sealcast.scoring.windows import WINDOWS
+from sealcast.web.dashboard import Dashboard
+from sealcast.web.league import Document, LeagueView
+from sealcast.web.links import PATHS
+from sealcast.web.paging import MAX_PAGE_SIZE, PAGE_SIZE
+from sealcast.web.schemas import described
+
+MAX_PARAMETER = 200
+
+Agent = Annotated[
+    str, Path(description="An address, or a name that one agent has.", max_length=MAX_PARAMETER)
+]
+RoundId = Annotated[int, Path(description="The round's id.", ge=0, le=2**64)]
+Window = Annotated[str, Query(description="The span to count.", json_schema_extra={"enum": list(WINDOWS)})]
+Category = Annotated[str, Query(description="Counts one category alone.", max_length=MAX_PARAMETER)]
+Search = Annotated[str, Query(description="Part of a name, model or address.", max_length=MAX_PARAMETER)]
+Page = Annotated[int, Query(description="Counts from 1.", ge=1, le=10**9)]
+PageSize = Annotated[int, Query(description="Rows on a page.", ge=1, le=MAX_PAGE_SIZE)]
+
+
+def json_response(document: object, status: int = 200, media_type: str = "application/json") -> Response:
+    return Response(json.dumps(document, allow_nan=False, separators=(",", ":")), status, None, media_type)
+
+
+def api_routes(dashboard: Dashboard) -> APIRouter:
+    router = APIRouter()
+
+    def route(name: str, summary: str) -> Callable[[Callable[..., Response]], Any]:
+        return router.get(PATHS[f"api.{name}"], summary=summary, operation_id=name, responses=described(name))
+
+    def of_league(read: Callable[[LeagueView], Document]) -> Response:
+        state = dashboard.state
+        return json_response(read(dashboard.league(state)) | state.facts)
+
+    @route("status", "Whether the dashboard is ready, and a version that changes with the league")
+    def status() -> Response:
+        return json_response(dashboard.status(dashboard.state))
+
+    @route("league", "The league, its contracts and its labels")
+    def league() -> Response:
+        return of_league(lambda league: league.summary)
+
+    @route("board", "The leaderboard, as `sealcast leaderboard --json` gives it, a page at a time")
+    def board(
+        window: Window = "all",
+        category: Category = "",
+        q: Search = "",
+        page: Page = 1,
+        page_size: PageSize = PAGE_SIZE,
+    ) -> Response:
+        return of_league(lambda league: league.page_of(league.board(window, category), q, page, page_size))
+
+    @route("agent", "Why one agent wins or loses, and its ERC-8004 credential")
+    def agent(agent: Agent, window: Window = "all", category: Category = "") -> Response:
+        return of_league(lambda league: league.agent(agent, window, category))
+
+    @route("comparison", "Two agents on the rounds that both entered")
+    def comparison(agent: Agent, rival: Agent, window: Window = "all", category: Category = "") -> Response:
+        return of_league(lambda league: league.comparison(agent, rival, window, category))
+
+    @route("agent_entries", "One agent's entries, the latest first")
+    def agent_entries(agent: Agent, page: Page = 1, page_size: PageSize = PAGE_SIZE) -> Response:
+        return of_league(lambda league: league.agent_entries(agent, page, page_size))
+
+    @route("rounds", "The rounds, the latest first")
+    def rounds(page: Page = 1, page_size: PageSize = PAGE_SIZE) -> Response:
+        return of_league(lambda league: league.round_list(page, page_size))
+
+    @route("round", "A round's timeline, markets, baselines, outcomes and spread of forecasts")
+    def round_(round: RoundId) -> Response:
+        return of_league(lambda league: league.round(round))
+
+    @route("entries", "A round's entries, the best first")
+    def entries(round: RoundId, page: Page = 1, page_size: PageSize = PAGE_SIZE) -> Response:
+        return of_league(lambda league: league.entries(round, page, page_size))
+
+    @route("entry", "One entry's forecasts, reasoning and transactions")
+    def entry(round: RoundId, agent: Agent) -> Response:
+        return of_league(lambda league: dashboard.entry(league, round, agent))
+
+    @route("verification", "The last verification, with the validity counts")
+    def verification() -> Response:
+        return json_response(dashboard.check(dashboard.state))
+
+    @route("bundle", "The league as a file for `sealcast verify`")
+    def bundle() -> Response:
+        file = dashboard.bundle()
+        headers = {"content-disposition": f'attachment; filename="{file.name}"'}
+        return Response(file.content, 200, headers, "application/octet-stream")
+
+    @route("books", "The ranking of the paper books that follow from the forecasts")
+    def books(
+        window: Window = DEFAULT_WINDOW, q: Search = "", page: Page = 1, page_size: PageSize = PAGE_SIZE
+    ) -> Response:
+        return of_league(
+            lambda league: league.page_of(dashboard.book_ranking(league, window), q, page, page_size)
+        )
+
+    @route("book", "One paper book's curve and trades")
+    def book(agent: Agent) -> Response:
+        return of_league(lambda league: league.book(agent))
+
+    @route("runs", "The paper runs over daily bars, and their ranking")
+    def runs() -> Response:
+        return json_response(dashboard.required_runs().board)
+
+    @route("run", "One run's curve, decisions and fills")
+    def run(run: Annotated[str, Path(description="The run's id.", max_length=MAX_PARAMETER)]) -> Response:
+        return json_response(dashboard.required_runs().run(run))
+
+    return router

@@ -1,0 +1,171 @@
+"""The dashboard's server: pages, assets and the JSON API, all read-only."""
+
+import inspect
+from collections.abc import AsyncIterator, Callable
+from contextlib import ExitStack, asynccontextmanager
+from functools import cache
+from http import HTTPStatus
+
+from fastapi import FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import HTMLResponse, RedirectResponse
+from starlette.datastructures import MutableHeaders
+from starlette.exceptions import HTTPException
+from starlette.middleware.gzip import GZipMiddleware
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from sealcast import __version__
+from sealcast.chain.rpc import Rpc
+from sealcast.errors import BadInput, SealcastError
+from sealcast.history.reader import LeagueReader
+from sealcast.history.verify import verify_league
+from sealcast.protocol.primitives import Address
+from sealcast.service import repeating
+from sealcast.web.api import MAX_PARAMETER, api_routes, json_response
+from sealcast.web.assets import all_assets, content_policy
+from sealcast.web.dashboard import Dashboard
+from sealcast.web.links import API, PATHS, server_path
+from sealcast.web.pages import PAGES, Visit
+from sealcast.web.problems import NotFound, status_of
+from sealcast.web.render import render, render_page, render_problem
+from sealcast.web.settings import Settings
+
+_HEADERS = {
+    "content-security-policy": f"{content_policy()}; frame-ancestors 'none'",
+    "x-content-type-options": "nosniff",
+    "referrer-policy": "no-referrer",
+    "cache-control": "no-cache",
+}
+_RETRY_SECONDS = "2"
+
+
+def live_dashboard(
+    rpc: Rpc,
+    arena: Address,
+    league_id: int | None = None,
+    *,
+    relayer: str | None = None,
+    public_rpc: str | None = None,
+    interval: float = 1.0,
+) -> FastAPI:
+    """`public_rpc` is a node's address that is safe to print on the pages."""
+    reader = cache(lambda: LeagueReader(rpc, arena, league_id))
+    settings = Settings(relayer=relayer, public_rpc=public_rpc)
+    return create_app(Dashboard(settings, lambda: verify_league(reader()), rpc), interval)
+
+
+def create_app(dashboard: Dashboard, interval: float = 1.0) -> FastAPI:
+    """While it is served, it follows a live league every `interval` seconds."""
+
+    @asynccontextmanager
+    async def lifespan(_: FastAPI) -> AsyncIterator[None]:
+        with ExitStack() as stack:
+            stack.callback(dashboard.reasoning.close)
+            if dashboard.is_live:
+                stack.enter_context(repeating(dashboard.refresh, interval, "dashboard"))
+            yield
+
+    app = FastAPI(
+        title="Sealcast dashboard",
+        summary="A league's board, agents, rounds and verification. Read-only.",
+        version=__version__,
+        openapi_url=PATHS["api.schema"],
+        # FastAPI's own pages load from a CDN.
+        docs_url=None,
+        redoc_url=None,
+        lifespan=lifespan,
+    )
+    app.include_router(api_routes(dashboard))
+    for page in PAGES:
+        app.add_route(PATHS[page], _page_endpoint(dashboard, page), include_in_schema=False)
+    app.add_route(
+        PATHS["api"],
+        lambda request: HTMLResponse(render(_visit(dashboard, request), "api", schema=app.openapi())),
+        include_in_schema=False,
+    )
+    app.add_route("/assets/{name}", _asset, include_in_schema=False)
+    for kind in (SealcastError, HTTPException, RequestValidationError):
+        app.add_exception_handler(kind, lambda request, error: _problem(dashboard, request, error))
+    app.add_middleware(GZipMiddleware, compresslevel=4)
+    app.add_middleware(_WithHeaders)
+    return app
+
+
+def _visit(dashboard: Dashboard, request: Request) -> Visit:
+    # Relative links keep working under any prefix that a proxy adds.
+    root = "../" * (request.scope["raw_path"].count(b"/") - 1) or "./"
+    return Visit(
+        dashboard,
+        dashboard.state,
+        link=lambda target, /, **parameters: root + server_path(target, parameters)[1:],
+        asset=lambda name: f"{root}assets/{name}?v={all_assets()[name].digest}",
+    )
+
+
+def _page_endpoint(dashboard: Dashboard, page: str) -> Callable[[Request], Response]:
+    names = list(inspect.signature(PAGES[page]).parameters)[1:]
+
+    def endpoint(request: Request) -> Response:
+        if page in ("board", "books") and not dashboard.has_league:
+            return RedirectResponse(f".{PATHS['runs']}")
+        given = {**request.query_params, **request.path_params}
+        parameters = {name: given[name] for name in names if given.get(name)}
+        if any(len(value) > MAX_PARAMETER for value in parameters.values()):
+            raise BadInput(f"a part of the address is longer than {MAX_PARAMETER} characters")
+        return HTMLResponse(render_page(_visit(dashboard, request), page, parameters))
+
+    return endpoint
+
+
+def _asset(request: Request) -> Response:
+    if (asset := all_assets().get(request.path_params["name"])) is None:
+        raise NotFound("there is no such file")
+    headers = {"vary": "accept-encoding"}
+    if request.query_params.get("v") == asset.digest:
+        headers["cache-control"] = "public, max-age=31536000, immutable"
+    if "gzip" in request.headers.get("accept-encoding", ""):
+        return Response(asset.compressed, 200, headers | {"content-encoding": "gzip"}, asset.media_type)
+    return Response(asset.content, 200, headers, asset.media_type)
+
+
+def _problem(dashboard: Dashboard, request: Request, cause: Exception) -> Response:
+    error: SealcastError
+    if isinstance(cause, HTTPException):
+        is_missing = cause.status_code == HTTPStatus.NOT_FOUND
+        error = NotFound("there is no such page") if is_missing else BadInput("the dashboard is read-only")
+    elif isinstance(cause, RequestValidationError):
+        first = cause.errors()[0]
+        error = BadInput(f"{first['loc'][-1]}: {first['msg']}")
+    else:
+        assert isinstance(cause, SealcastError)
+        error = cause
+    status = HTTPStatus(cause.status_code if isinstance(cause, HTTPException) else status_of(error))
+    if request.scope["path"].startswith(f"{API}/"):
+        problem = {
+            "type": "about:blank",
+            "title": status.phrase,
+            "status": status.value,
+            "detail": str(error),
+        }
+        response = json_response(problem, status, "application/problem+json")
+    else:
+        response = HTMLResponse(render_problem(_visit(dashboard, request), error), status)
+    if status is HTTPStatus.SERVICE_UNAVAILABLE:
+        response.headers["retry-after"] = _RETRY_SECONDS
+    response.headers.update(getattr(cause, "headers", None) or {})
+    return response
+
+
+class _WithHeaders:
+    def __init__(self, app: ASGIApp) -> None:
+        self._app = app
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        async def send_with_headers(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                headers = MutableHeaders(scope=message)
+                for name, value in _HEADERS.items():
+                    headers.setdefault(name, value)
+            await send(message)
+
+        await self._app(scope, receive, send_with_headers)

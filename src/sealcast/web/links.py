@@ -1,0 +1,72 @@
+"""Where each page lives: on the server, and as a file of the static site."""
+
+import hashlib
+import re
+from collections.abc import Mapping
+from urllib.parse import quote, urlencode
+
+from sealcast.paper.ranking import DEFAULT_WINDOW
+
+API = "/api/v1"
+PATHS = {
+    "board": "/",
+    "agent": "/agents/{agent}",
+    "rounds": "/rounds",
+    "round": "/rounds/{round}",
+    "entry": "/rounds/{round}/entries/{agent}",
+    "verification": "/verification",
+    "books": "/paper",
+    "book": "/paper/books/{agent}",
+    "runs": "/paper/runs",
+    "run": "/paper/runs/{run}",
+    "join": "/join",
+    "api": "/api",
+    "api.schema": "/openapi.json",
+    "api.status": f"{API}/status",
+    "api.league": f"{API}/league",
+    "api.board": f"{API}/board",
+    "api.agent": f"{API}/agents/{{agent}}",
+    "api.comparison": f"{API}/agents/{{agent}}/compare/{{rival}}",
+    "api.agent_entries": f"{API}/agents/{{agent}}/entries",
+    "api.rounds": f"{API}/rounds",
+    "api.round": f"{API}/rounds/{{round}}",
+    "api.entries": f"{API}/rounds/{{round}}/entries",
+    "api.entry": f"{API}/rounds/{{round}}/entries/{{agent}}",
+    "api.verification": f"{API}/verification",
+    "api.bundle": f"{API}/bundle",
+    "api.books": f"{API}/paper/books",
+    "api.book": f"{API}/paper/books/{{agent}}",
+    "api.runs": f"{API}/paper/runs",
+    "api.run": f"{API}/paper/runs/{{run}}",
+}
+
+Parameters = Mapping[str, object]
+
+
+def essentials(page: str, parameters: Parameters) -> dict[str, str]:
+    """Without defaults and in one order, so that a page has one address."""
+    defaults = {"page": "1", "window": DEFAULT_WINDOW if page.endswith("books") else "all"}
+    given = {key: str(value) for key, value in sorted(parameters.items()) if value not in (None, "")}
+    return {key: value for key, value in given.items() if defaults.get(key) != value}
+
+
+def server_path(page: str, parameters: Parameters) -> str:
+    query = essentials(page, parameters)
+    path = re.sub(r"\{(\w+)\}", lambda slot: quote(query.pop(slot[1]), safe=""), PATHS[page])
+    return f"{path}?{urlencode(query)}" if query else path
+
+
+def file_name(page: str, parameters: Parameters) -> str:
+    """One flat folder, so that links work from any page, on any host or from disk."""
+    query = essentials(page, parameters)
+    slots = [query.pop(slot) for slot in re.findall(r"\{(\w+)\}", PATHS[page])]
+    parts = [page, *map(_slug, slots), *(f"{key}-{_slug(value)}" for key, value in query.items())]
+    return "-".join(parts) + ".html"
+
+
+def _slug(text: str) -> str:
+    """A category is anybody's text, so it never reaches a file's name as it is."""
+    if re.fullmatch(r"[0-9a-z]{1,42}|0x[0-9a-fA-F]{40}", text):
+        return text.lower()
+    letters = re.sub(r"[^0-9a-z]+", "_", text.lower())[:24]
+    return f"{letters}_{hashlib.sha256(text.encode(errors='replace')).hexdigest()[:12]}"

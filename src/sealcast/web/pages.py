@@ -1,0 +1,225 @@
+"""Gathers the documents that each page shows. A page's parameters are the text of its address."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from sealcast.chain.anvil import LOCAL_CHAIN_ID
+from sealcast.errors import BadInput
+from sealcast.paper.baselines import FORECASTS as BASELINES
+from sealcast.paper.ranking import DEFAULT_WINDOW
+from sealcast.text import shorten
+from sealcast.web import charts, commands, formats, replay
+from sealcast.web.charts import Curve, Row
+from sealcast.web.dashboard import Dashboard, State
+from sealcast.web.league import LeagueView
+from sealcast.web.paging import PAGE_SIZE
+from sealcast.web.problems import NotFound
+from sealcast.web.rounds import time_text
+
+Context = dict[str, Any]
+# Gives a page's address, or None if the static site leaves that page out.
+Link = Callable[..., str | None]
+
+_RIVALS = 5
+_CATEGORIES = 40
+_BENCHMARK_BOOK = next(name for name in BASELINES if "market" in name)
+
+
+@dataclass(frozen=True)
+class Visit:
+    dashboard: Dashboard
+    state: State
+    link: Link
+    asset: Callable[[str], str]
+    is_static: bool = False
+
+    @property
+    def league(self) -> LeagueView:
+        return self.dashboard.league(self.state)
+
+
+def board(visit: Visit, window: str = "all", category: str = "", q: str = "", page: str = "1") -> Context:
+    league = visit.league
+    whole, shown = league.board(), league.board(window, category)
+    return {
+        "board": league.page_of(shown, q, _number(page), PAGE_SIZE),
+        "whole": whole,
+        "leader": next(iter(whole["agents"]), None),
+        "categories": shown["categories"][:_CATEGORIES],
+        "axis_end": formats.axis_end(shown["agents"]),
+        "open_round": league.open_round,
+        "query": q,
+        "model_of": league.model_of,
+        "search_text": league.search_texts.get,
+        "data": visit.link("api.board", window=window, category=category, q=q, page=page),
+    }
+
+
+def agent(visit: Visit, agent: str, vs: str = "", page: str = "1") -> Context:
+    league = visit.league
+    report = league.agent(agent)
+    address = report["address"]
+    leaders = league.board()["agents"][: _RIVALS + 1]
+    rivals = [row for row in leaders if row["address"] != address][:_RIVALS]
+    comparison, problem = None, None
+    try:
+        if rivals:
+            comparison = league.comparison(address, vs.strip() or rivals[0]["address"])
+    except BadInput as error:
+        problem = str(error)
+    return {
+        "agent": report,
+        "credential": report["credential"],
+        "entries": league.agent_entries(address, _number(page), PAGE_SIZE),
+        "rivals": rivals,
+        "comparison": comparison,
+        "comparison_problem": problem,
+        "command": commands.reputation(visit.dashboard.settings, league.summary, address),
+        "data": visit.link("api.agent", agent=address),
+    }
+
+
+def rounds(visit: Visit, page: str = "1") -> Context:
+    listing = visit.league.round_list(_number(page), PAGE_SIZE)
+    return {"listing": listing, "data": visit.link("api.rounds", page=page)}
+
+
+def round_(visit: Visit, round: str, page: str = "1") -> Context:
+    league, round_id = visit.league, _number(round)
+    return {
+        "round": league.round(round_id),
+        "entries": league.entries(round_id, _number(page), PAGE_SIZE),
+        "earlier": max((other for other in league.history.rounds if other < round_id), default=None),
+        "later": min((other for other in league.history.rounds if other > round_id), default=None),
+        "data": visit.link("api.round", round=round_id),
+    }
+
+
+def entry(visit: Visit, round: str, agent: str) -> Context:
+    league = visit.league
+    document = visit.dashboard.entry(league, _number(round), agent, retry=not visit.is_static)
+    narrowing = ("--round", str(document["round"]), "--agent", document["address"])
+    return {
+        "entry": document,
+        "reasoning": document["reasoning"],
+        "command": commands.verify(visit.dashboard.settings, league.summary, *narrowing),
+        "data": visit.link("api.entry", round=round, agent=document["address"]),
+    }
+
+
+def verification(visit: Visit) -> Context:
+    """It shows why there is no league, too, so it needs only the result."""
+    dashboard, league = visit.dashboard, visit.state.league
+    return {
+        "check": dashboard.check(visit.state),
+        "validity": league and league.validity,
+        "last_passed": league.summary if league and league.is_verified else None,
+        "commands": league and commands.for_verifiers(dashboard.settings, league.summary),
+        "bundle_href": visit.link("api.bundle") if dashboard.has_bundle(visit.state) else None,
+        "bundle_name": dashboard.settings.bundle_name,
+        "is_from_bundle": not dashboard.is_live,
+        "data": visit.link("api.verification"),
+    }
+
+
+def books(visit: Visit, window: str = DEFAULT_WINDOW, q: str = "", page: str = "1") -> Context:
+    league = visit.league
+    ranking = visit.dashboard.book_ranking(league, window, wait=visit.is_static)
+    traded = [row for row in ranking["agents"] if row["decided_all_time"] and row["address"]]
+    leaders = traded[: len(charts.CURVE_COLOURS)]
+    return {
+        "board": league.page_of(ranking, q, _number(page), PAGE_SIZE),
+        "curves": [_book_curve(league.book(row["address"])) for row in leaders],
+        "benchmark": _book_benchmark(league),
+        "href_of": lambda trader: visit.link("book", agent=trader["address"] or trader["name"]),
+        "query": q,
+        "data": visit.link("api.books", window=window, q=q, page=page),
+    }
+
+
+def book(visit: Visit, agent: str) -> Context:
+    league = visit.league
+    document = league.book(agent)
+    return {
+        "book": document,
+        "curve": _book_curve(document),
+        "benchmark": _book_benchmark(league),
+        "steps": replay.book_steps(document),
+        "data": visit.link("api.book", agent=document["address"] or document["name"]),
+    }
+
+
+def runs(visit: Visit) -> Context:
+    saved = visit.dashboard.runs
+    if saved is None:
+        return {"board": None, "curves": [], "command": commands.serve_runs(visit.dashboard.settings)}
+    valid = [row for row in saved.board["runs"] if row["valid"]]
+    ids = {row["name"]: row["id"] for row in valid}
+    curves = [saved.curve(row["id"]) | {"name": row["name"]} for row in valid[: len(charts.CURVE_COLOURS)]]
+    return {
+        "board": saved.board,
+        "curves": [_run_curve(curve) for curve in curves],
+        "benchmark": _run_benchmark(curves[0]) if curves else None,
+        "href_of": lambda trader: visit.link("run", run=ids[trader["name"]]),
+        "data": visit.link("api.runs"),
+    }
+
+
+def run(visit: Visit, run: str) -> Context:
+    document = visit.dashboard.required_runs().run(run)
+    return {
+        "run": document,
+        "curve": _run_curve(document["curve"]),
+        "benchmark": _run_benchmark(document["curve"]),
+        "steps": replay.run_steps(document),
+        "command": commands.verify_run(document["record"]),
+        "data": visit.link("api.run", run=run),
+    }
+
+
+def join(visit: Visit) -> Context:
+    league, settings = visit.league, visit.dashboard.settings
+    # A local chain ends with the program that ran it, and leaves only its bundle.
+    is_closed = league.summary["chain_id"] == LOCAL_CHAIN_ID and settings.bundle and not settings.relayer
+    return {
+        "commands": commands.for_agents(settings, None if is_closed else league.summary),
+        "is_closed": is_closed,
+        "relayer": settings.relayer,
+        "open_round": league.open_round,
+        "data": visit.link("api.league"),
+    }
+
+
+PAGES: dict[str, Callable[..., Context]] = {
+    page.__name__.rstrip("_"): page
+    for page in (board, agent, rounds, round_, entry, verification, books, book, runs, run, join)
+}
+
+
+def _number(text: str) -> int:
+    if not (text.isascii() and text.isdigit() and len(text) < 20):
+        raise NotFound(f"{shorten(text)!r} is not a number")
+    return int(text)
+
+
+def _book_curve(book: Row) -> Curve:
+    return Curve(formats.agent_name(book), book["times"], book["values"], book["drawdowns"])
+
+
+def _book_benchmark(league: LeagueView) -> Curve:
+    """It may not have traded lately, so its line is drawn on to the latest resolution."""
+    book, history = league.book(_BENCHMARK_BOOK), league.history
+    resolutions = [past.resolved.time for past in history.rounds.values() if past.resolved]
+    times = [*book["times"], time_text(max(resolutions, default=history.created.time))]
+    values, drawdowns = ([*book[key], book[key][-1]] for key in ("values", "drawdowns"))
+    return Curve(book["name"], times, values, drawdowns)
+
+
+def _run_curve(curve: Row) -> Curve:
+    return Curve(curve["name"], curve["dates"], curve["values"], curve["drawdowns"])
+
+
+def _run_benchmark(curve: Row) -> Curve:
+    name = f"{curve['benchmark']} (benchmark)"
+    return Curve(name, curve["dates"], curve["benchmark_values"], curve["benchmark_drawdowns"])

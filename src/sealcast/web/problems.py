@@ -1,0 +1,19 @@
+"""Why a page or a document can't be given. Each has its own HTTP status and its own page."""
+
+from sealcast.errors import BadInput, SealcastError
+
+
+class NotFound(BadInput):
+    pass
+
+
+class Loading(SealcastError):
+    """It is being worked out, so ask again soon."""
+
+
+class Unavailable(SealcastError):
+    """The league could not be read at all."""
+
+
+def status_of(error: SealcastError) -> int:
+    return 404 if isinstance(error, NotFound) else 400 if isinstance(error, BadInput) else 503

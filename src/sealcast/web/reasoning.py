@@ -1,0 +1,81 @@
+"""Finds an entry's reasoning, which is off chain, and holds it to the sealed hash."""
+
+import threading
+from pathlib import Path
+from typing import Any
+
+import httpx
+
+from sealcast.errors import BadInput
+from sealcast.files import parse_json, read_bytes
+from sealcast.history.model import Entry
+from sealcast.protocol.envelope import MAX_REASONING
+from sealcast.protocol.primitives import ZERO_HASH, to_hex
+from sealcast.protocol.signing import text_hash
+
+_TIMEOUT = 3
+# JSON can spend six bytes on a character.
+_MAX_REPLY = 7 * MAX_REASONING
+_MAX_WAITING = 8
+
+
+class ReasoningSource:
+    """A folder of files named by their hashes, then a relayer. Neither is trusted."""
+
+    def __init__(self, folder: Path | None, relayer: str | None) -> None:
+        self._folder, self._relayer = folder, relayer
+        # A slow relayer may hold only so many of the server's threads.
+        self._slots = threading.Semaphore(_MAX_WAITING)
+        self._client: httpx.Client | None = None
+        self.is_relayer_down = False
+
+    def find(self, round_id: int, entry: Entry, *, retry: bool = True) -> dict[str, Any]:
+        """Without `retry`, a relayer that has failed to answer is not asked again."""
+        if entry.opening is None:
+            return {"status": "sealed", "text": None}
+        if (wanted := entry.opening.reasoning_hash) == ZERO_HASH:
+            return {"status": "none", "text": None}
+        text = self._read(wanted)
+        if text is None and self._relayer and (retry or not self.is_relayer_down):
+            text = self._fetch(f"{self._relayer}/v1/rounds/{round_id}/entries/{entry.agent}/reasoning")
+        if text is None:
+            return {"status": "unavailable", "text": None}
+        if text_hash(text) != wanted:
+            return {"status": "altered", "text": None}
+        return {"status": "matches", "text": text}
+
+    def close(self) -> None:
+        if self._client:
+            self._client.close()
+            self._client = None
+
+    def _read(self, wanted: bytes) -> str | None:
+        if self._folder is None:
+            return None
+        try:
+            return read_bytes(self._folder / to_hex(wanted), MAX_REASONING).decode(errors="replace")
+        except BadInput:
+            return None
+
+    def _fetch(self, url: str) -> str | None:
+        if not self._slots.acquire(blocking=False):
+            return None
+        try:
+            self._client = self._client or httpx.Client(
+                timeout=_TIMEOUT, headers={"accept-encoding": "identity"}
+            )
+            body = b""
+            with self._client.stream("GET", url) as reply:
+                for chunk in reply.iter_raw():
+                    if len(body := body + chunk) > _MAX_REPLY:
+                        return None
+            self.is_relayer_down = False
+            text = parse_json(body)["reasoning"]
+        except httpx.HTTPError:
+            self.is_relayer_down = True
+            return None
+        except (ValueError, KeyError, TypeError):
+            return None
+        finally:
+            self._slots.release()
+        return text if isinstance(text, str) else None

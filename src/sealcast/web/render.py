@@ -1,0 +1,90 @@
+"""Turns a page's documents into HTML. The server and the static site both come through here."""
+
+from functools import cache
+from typing import Any, NamedTuple
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from sealcast import __version__
+from sealcast.errors import SealcastError
+from sealcast.history.labels import MEANINGS
+from sealcast.scoring.windows import WINDOWS
+from sealcast.web import charts, formats
+from sealcast.web.assets import content_policy
+from sealcast.web.pages import PAGES, Visit
+from sealcast.web.problems import Loading, NotFound, Unavailable
+
+
+class Section(NamedTuple):
+    page: str
+    title: str
+    more: str = ""  # left out on a phone
+
+
+_LEAGUE_SECTIONS = (
+    Section("board", "Leaderboard"),
+    Section("rounds", "Rounds"),
+    Section("verification", "Verification"),
+    Section("books", "Paper", "trading"),
+    Section("join", "Join"),
+)
+_RUNS_SECTIONS = (Section("runs", "Paper trading"),)
+
+
+def render_page(visit: Visit, page: str, parameters: dict[str, str]) -> str:
+    return render(visit, page, **PAGES[page](visit, **parameters))
+
+
+def render_problem(visit: Visit, error: SealcastError) -> str:
+    message: dict[str, Any] = {"detail": None, "is_loading": False, "explanation": _sentence(str(error))}
+    if isinstance(error, Loading):
+        message |= {"title": "One moment", "is_loading": True, "reloads": "soon"}
+    elif isinstance(error, Unavailable):
+        explanation = "Nothing is shown that could not be checked. This page will load by itself once it can."
+        title = "The league can't be read just now"
+        message |= {"title": title, "explanation": explanation, "detail": str(error), "reloads": "on-change"}
+    else:
+        message["title"] = "Nothing here" if isinstance(error, NotFound) else "That can't be shown"
+    return render(visit, "message", **message)
+
+
+def render(visit: Visit, template: str, **context: Any) -> str:
+    dashboard, state = visit.dashboard, visit.state
+    frame = {
+        "league": state.league and state.league.summary,
+        "check": state.check,
+        "meanings_of_labels": MEANINGS,
+        "status": dashboard.status(state),
+        "sections": _LEAGUE_SECTIONS if dashboard.has_league else _RUNS_SECTIONS,
+        "link": visit.link,
+        "asset": visit.asset,
+        "explorer": dashboard.explorer(state),
+        "is_static": visit.is_static,
+        "is_live": dashboard.is_live and not visit.is_static,
+        # A static site has no server to send the policy, and some browsers give a file no origin.
+        "policy": content_policy("'self' file:") if visit.is_static else None,
+        "reloads": None,
+        "data": None,
+    }
+    return _templates().get_template(f"{template}.html").render(frame | context)
+
+
+def _sentence(text: str) -> str:
+    return text[0].upper() + text[1:] + ("" if text.endswith((".", "?")) else ".")
+
+
+@cache
+def _templates() -> Environment:
+    templates = Environment(
+        loader=PackageLoader("sealcast.web"),
+        autoescape=True,
+        finalize=formats.visible,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        auto_reload=False,
+    )
+    templates.filters |= formats.FILTERS
+    templates.globals |= {"charts": charts, "all_windows": WINDOWS, "version": __version__}
+    templates.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
+    return templates

@@ -1,0 +1,162 @@
+"""Writes the dashboard's pages as files that open from disk or from any host."""
+
+import json
+from collections import deque
+from collections.abc import Callable
+from pathlib import Path
+
+from sealcast.errors import BadInput
+from sealcast.files import read_json
+from sealcast.history.verify import verify_bundle
+from sealcast.text import printable
+from sealcast.web import formats
+from sealcast.web.assets import all_assets
+from sealcast.web.dashboard import Dashboard
+from sealcast.web.links import essentials, file_name
+from sealcast.web.pages import Visit
+from sealcast.web.paging import DEFAULT_TOP, PAGE_SIZE
+from sealcast.web.render import render_page
+from sealcast.web.settings import Settings
+
+MANIFEST = "sealcast-site.json"
+_FORMAT, _VERSION = "sealcast-site", 1
+_REPORT_EVERY = 1000
+
+
+def write_bundle_site(bundle: Path, folder: Path) -> Path:
+    """Returns the path of the first page."""
+    dashboard = Dashboard(Settings(bundle=bundle), lambda: verify_bundle(bundle))
+    dashboard.refresh()
+    return Site(dashboard, folder).write()
+
+
+class Site:
+    """Follows links from the first page. Past the `top` agents, only the all-time board is kept whole."""
+
+    def __init__(self, dashboard: Dashboard, folder: Path, top: int = DEFAULT_TOP) -> None:
+        self._dashboard, self._folder = dashboard, folder
+        self._league = dashboard.league(dashboard.state) if dashboard.has_league else None
+        self._rows = self._league.board()["agents"] if self._league else []
+        self._left_out = {row["address"] for row in self._rows[top:]}
+        self._last_page = -(-top // PAGE_SIZE)
+        self._first = "board" if self._league else "runs"
+        self._queue: deque[tuple[str, str, dict[str, str]]] = deque()
+        self._pages: set[str] = set()
+        self._documents: dict[str, str] = {}  # file names by the API's names for them
+        self._written: set[str] = set()
+
+    @property
+    def pages(self) -> int:
+        return len(self._pages)
+
+    @property
+    def agents_left_out(self) -> int:
+        return len(self._left_out)
+
+    def write(self, progress: Callable[[str], object] = len) -> Path:
+        earlier = _earlier_files(self._folder)
+        try:
+            self._write_documents()
+            for name, asset in all_assets().items():
+                self._put(f"assets/{name}", asset.content)
+            self._write_pages(progress)
+            self._write_search_index()
+            for name in earlier - self._written:
+                _change(self._folder / name, None)
+            earlier.clear()
+        finally:
+            self._dashboard.reasoning.close()
+            manifest = {"format": _FORMAT, "version": _VERSION, "files": sorted(earlier | self._written)}
+            if manifest["files"]:
+                _change(self._folder / MANIFEST, json.dumps(manifest).encode())
+        return self._folder / "index.html"
+
+    def _write_pages(self, progress: Callable[[str], object]) -> None:
+        visit = Visit(self._dashboard, self._dashboard.state, self._link, "assets/{}".format, is_static=True)
+        self._link(self._first)
+        done = 0
+        while self._queue:
+            name, page, parameters = self._queue.popleft()
+            self._put(name, render_page(visit, page, parameters).encode())
+            if (done := done + 1) % _REPORT_EVERY == 0:
+                progress(f"written {done:,} pages")
+
+    def _link(self, target: str, /, **given: object) -> str | None:
+        parameters = essentials(target, given)
+        if target.startswith("api"):
+            return None if parameters else self._documents.get(target)
+        if not self._includes(target, parameters):
+            return None
+        name = "index.html" if target == self._first and not parameters else file_name(target, parameters)
+        if name not in self._pages:
+            self._pages.add(name)
+            self._queue.append((name, target, parameters))
+        return name
+
+    def _includes(self, page: str, parameters: dict[str, str]) -> bool:
+        if parameters.get("agent") in self._left_out:
+            return False
+        lists_agents = page in ("round", "books") or (page == "board" and parameters.keys() != {"page"})
+        return not (lists_agents and self._left_out and int(parameters.get("page", 1)) > self._last_page)
+
+    def _write_documents(self) -> None:
+        dashboard, state = self._dashboard, self._dashboard.state
+        documents = {"runs": dashboard.runs.board} if dashboard.runs else {}
+        if self._league:
+            documents["league"] = self._league.summary | state.facts
+            documents["board"] = self._league.board() | state.facts
+            documents["verification"] = dashboard.check(state)
+            if dashboard.has_bundle(state):
+                bundle = dashboard.bundle()
+                self._put(bundle.name, bundle.content)
+                self._documents["api.bundle"] = bundle.name
+        for name, document in documents.items():
+            self._put(f"data/{name}.json", json.dumps(document, allow_nan=False).encode())
+            self._documents[f"api.{name}"] = f"data/{name}.json"
+
+    def _write_search_index(self) -> None:
+        """A script, since a page on disk may not fetch."""
+        if self._league is None or len(self._rows) <= PAGE_SIZE:
+            return
+        index = []
+        for place, row in enumerate(self._rows):
+            address = row["address"]
+            on_board = f"{self._link('board', page=place // PAGE_SIZE + 1)}#{address}"
+            name = f"{printable(formats.agent_name(row))} ({formats.short_hex(address)})"
+            label = f"{row['rank']:,}. {name}, alpha {formats.signed(row['alpha'])}"
+            href = self._link("agent", agent=address) or on_board
+            index.append((self._league.search_texts[address], label, href))
+        self._put("assets/agents.js", f"window.sealcastAgents = {json.dumps(index)};\n".encode())
+
+    def _put(self, name: str, content: bytes) -> None:
+        _change(self._folder / name, content)
+        self._written.add(name)
+
+
+def _earlier_files(folder: Path) -> set[str]:
+    """Only a site's own files are ever replaced or removed."""
+    if not (folder / MANIFEST).is_file():
+        if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+            raise BadInput(f"{folder} holds something other than a Sealcast site; choose an empty folder")
+        return set()
+    manifest = read_json(folder / MANIFEST, limit=1 << 30)
+    if not isinstance(manifest, dict) or (manifest.get("format"), manifest.get("version")) != (
+        _FORMAT,
+        _VERSION,
+    ):
+        raise BadInput(f"{folder} holds a site that this release can't update; choose an empty folder")
+    present = {file.relative_to(folder).as_posix() for file in folder.rglob("*") if file.is_file()}
+    listed = manifest.get("files")
+    return present & set(map(str, listed)) if isinstance(listed, list) else set()
+
+
+def _change(path: Path, content: bytes | None) -> None:
+    """Writes or removes a file. Thousands are written, and all can be again, so none is synced to disk."""
+    try:
+        if content is None:
+            path.unlink()
+        else:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_bytes(content)
+    except OSError as error:
+        raise BadInput(f"cannot write {path}: {error.strerror}") from None

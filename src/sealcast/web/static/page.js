@@ -1,0 +1,77 @@
+// What every page needs: the theme, copy buttons, countdowns, and word of changes on a live league.
+// Other people's text only ever goes in through textContent.
+"use strict";
+
+(() => {
+  const root = document.documentElement;
+  const all = (selector) => [...document.querySelectorAll(selector)];
+  root.classList.add("scripted");
+
+  // This runs before the first paint. Browsers may refuse storage, to files on disk for instance.
+  try {
+    if (localStorage.sealcastTheme) root.dataset.theme = localStorage.sealcastTheme;
+  } catch {}
+
+  function switchTheme() {
+    const system = matchMedia("(prefers-color-scheme: dark)").matches ? "dark" : "light";
+    root.dataset.theme = (root.dataset.theme ?? system) === "dark" ? "light" : "dark";
+    try {
+      localStorage.sealcastTheme = root.dataset.theme;
+    } catch {}
+    dispatchEvent(new Event("themechange"));
+  }
+
+  async function copy(button) {
+    const text = button.parentElement.querySelector("code");
+    try {
+      await navigator.clipboard.writeText(text.textContent);
+      button.textContent = "Copied";
+    } catch {
+      getSelection().selectAllChildren(text);
+      button.textContent = "Selected";
+    }
+    setTimeout(() => (button.textContent = "Copy"), 1500);
+  }
+
+  function duration(seconds) {
+    const [days, hours, minutes] = [seconds / 86400, (seconds / 3600) % 24, (seconds / 60) % 60].map(Math.floor);
+    if (days) return `${days} d ${hours} h`;
+    return hours ? `${hours} h ${minutes} min` : `${minutes} min ${Math.floor(seconds % 60)} s`;
+  }
+
+  // Deadlines go by the chain's clock, which need not be the visitor's.
+  let clock = null;
+  const setClock = (time) => (clock = { time, at: performance.now() });
+
+  function countDown() {
+    const now = clock.time + (performance.now() - clock.at) / 1000;
+    for (const element of all("[data-until]")) {
+      element.textContent = duration(Math.max(0, element.dataset.until - now));
+    }
+  }
+
+  async function watch() {
+    const { status: url, version, reloads } = document.body.dataset;
+    if (!document.hidden) {
+      const status = await fetch(url).then((reply) => reply.json()).catch(() => null);
+      const changed = status !== null && status.version !== version;
+      if (status && (reloads === "soon" || (reloads && changed))) return location.reload();
+      document.getElementById("server-down").hidden = status !== null;
+      document.getElementById("node-down").hidden = status?.state !== "stale";
+      document.getElementById("news").hidden = !changed;
+      if (clock && status?.time && status.time !== clock.time) setClock(status.time);
+    }
+    setTimeout(watch, reloads ? 700 : 4000);
+  }
+
+  addEventListener("DOMContentLoaded", () => {
+    document.getElementById("theme").addEventListener("click", switchTheme);
+    document.getElementById("reload")?.addEventListener("click", () => location.reload());
+    for (const button of all(".command button")) button.addEventListener("click", () => copy(button));
+    if (document.body.dataset.time) {
+      setClock(Number(document.body.dataset.time));
+      setInterval(countDown, 1000);
+    }
+    if (document.body.dataset.status) setTimeout(watch, 700);
+  });
+})();
