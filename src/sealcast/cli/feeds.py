@@ -17,7 +17,6 @@ def add_polymarket(parser: argparse.ArgumentParser) -> None:
         parser.add_argument(
             f"--{name}-url",
             metavar="URL",
-            default=os.environ.get(f"SEALCAST_{name.upper()}_URL") or None,
             help=f"Polymarket's {what} (default: $SEALCAST_{name.upper()}_URL, or on Polygon the public API)",
         )
 
@@ -29,6 +28,13 @@ def add_feeds(parser: argparse.ArgumentParser) -> None:
     )
 
 
+def polymarket_urls(arguments: argparse.Namespace) -> tuple[str | None, str | None]:
+    return (
+        arguments.gamma_url or os.environ.get("SEALCAST_GAMMA_URL"),
+        arguments.clob_url or os.environ.get("SEALCAST_CLOB_URL"),
+    )
+
+
 def open_feeds(arguments: argparse.Namespace, chain_id: int) -> tuple["Polymarket | None", "Archive | None"]:
     from sealcast.markets.archive import Archive
     from sealcast.markets.polymarket import polymarket_for
@@ -36,5 +42,5 @@ def open_feeds(arguments: argparse.Namespace, chain_id: int) -> tuple["Polymarke
     location = arguments.archive
     if location and "://" not in location and not Path(location).is_dir():
         raise BadInput(f"--archive {location} is neither a folder nor a URL")
-    polymarket = polymarket_for(chain_id, arguments.gamma_url, arguments.clob_url)
+    polymarket = polymarket_for(chain_id, *polymarket_urls(arguments))
     return polymarket, Archive(location) if location else None

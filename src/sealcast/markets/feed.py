@@ -18,7 +18,7 @@ _log = logging.getLogger(__name__)
 
 
 class MarketFeed:
-    """Never raises: what a source can't give stays empty, and a stale price is never passed off as current."""
+    """Never raises. What a source can't give stays empty: an old price is never shown as current."""
 
     def __init__(
         self, polymarket: Polymarket | None = None, archive: Archive | None = None, *, max_age: float = 15

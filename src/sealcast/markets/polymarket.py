@@ -158,13 +158,15 @@ class Polymarket:
         return [read_listing(fields) for fields in markets], cursor
 
 
-def polymarket_for(chain_id: int, gamma_url: str | None, clob_url: str | None) -> Polymarket | None:
+def polymarket_for(
+    chain_id: int, gamma_url: str | None, clob_url: str | None, timeout: float = 10
+) -> Polymarket | None:
     """The public APIs are the default only on Polygon, where their markets settle."""
     if bool(gamma_url) != bool(clob_url):
         raise BadInput("name both of Polymarket's addresses, Gamma's and the CLOB's, or neither")
     if gamma_url and clob_url:
-        return Polymarket(gamma_url, clob_url)
-    return Polymarket(GAMMA_URL, CLOB_URL) if chain_id == POLYGON.chain_id else None
+        return Polymarket(gamma_url, clob_url, timeout=timeout)
+    return Polymarket(GAMMA_URL, CLOB_URL, timeout=timeout) if chain_id == POLYGON.chain_id else None
 
 
 def _document(endpoint: Endpoint, path: str, query: Mapping[str, Any]) -> dict[str, Any]:

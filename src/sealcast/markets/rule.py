@@ -37,6 +37,18 @@ class Rule:
     repeat_events: bool = False
     baseline_max_spread: float = WIDEST_SPREAD
 
+    @classmethod
+    def of_league(cls, league_rules: str) -> "Rule":
+        """The rule that a league published, or the usual one if it published none."""
+        settings, usual = published_settings(league_rules), asdict(cls())
+        if settings.get("version", VERSION) != VERSION:
+            raise BadInput(f"the league's rule is not of version {VERSION}, the one that this release reads")
+        values = {name: settings.get(name, each) for name, each in usual.items()}
+        values = {name: tuple(each) if isinstance(each, list) else each for name, each in values.items()}
+        if any(type(values[name]) is not type(each) for name, each in usual.items()):
+            raise BadInput("the league's published rule is malformed")
+        return cls(**values)
+
     def check(self) -> None:
         if not 1 <= self.markets <= MAX_MARKETS:
             raise BadInput(f"markets must be from 1 to {MAX_MARKETS}")
@@ -71,10 +83,11 @@ class Rule:
         )
         if source == POLYMARKET:
             words = (
-                f"Each round takes up to {self.markets} Polymarket markets that are new to the league, highest "
-                f"volume first, ending {span_text(self.min_horizon)} to {span_text(self.max_horizon)} after "
-                "the deadline. The baseline is each order book's mid-price at the deadline; a market with a "
-                f"one-sided book, or a spread above {self.baseline_max_spread:g}, is dropped."
+                f"Each round takes up to {self.markets} Polymarket markets that are new to the league, "
+                f"highest volume first, ending {span_text(self.min_horizon)} to "
+                f"{span_text(self.max_horizon)} after the deadline. The baseline is each order book's "
+                "mid-price at the deadline; a market with a one-sided book, or a spread above "
+                f"{self.baseline_max_spread:g}, is dropped."
             )
         return f"{words}\n{canonical_json(self.settings(source)).decode()}"
 

@@ -4,12 +4,14 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from decimal import Decimal
+from typing import Any
 
 from sealcast.markets.books import Quote
 from sealcast.markets.listing import Listing
 from sealcast.markets.polymarket import Polymarket
 from sealcast.markets.rule import Rule
 from sealcast.markets.times import span_text
+from sealcast.protocol.primitives import to_hex
 from sealcast.protocol.types import Market, MarketStatus
 
 ROUND_IS_FULL = "the round is full"
@@ -21,9 +23,22 @@ class Candidate:
     market: Market | None
     reason: str | None = None  # why it is left out
 
+    def to_json(self) -> dict[str, Any]:
+        fields: dict[str, Any] = {"id": None, "question": self.question}
+        if market := self.market:
+            fields |= {"id": to_hex(market.id), "outcomes": list(market.outcomes), "price": market.price}
+            fields |= {"category": market.category, "event": market.event, "end": market.end}
+            fields |= {"volume": market.volume, "token_id": str(market.token_id)}
+        return {**fields, "selected": self.reason is None, "reason": self.reason}
+
 
 def chosen(candidates: Iterable[Candidate]) -> list[Market]:
     return [each.market for each in candidates if each.market and each.reason is None]
+
+
+def commonest_reasons(candidates: Iterable[Candidate]) -> str:
+    reasons = Counter(each.reason for each in candidates if each.reason).most_common(3)
+    return "; ".join(f"{count:,} left out: {reason}" for reason, count in reasons) or "none was left out"
 
 
 def status_flaw(status: MarketStatus) -> str | None:

@@ -22,7 +22,8 @@ def parse_span(text: object) -> int:
 
 def span_text(seconds: int) -> str:
     """Its two largest units."""
-    parts, left = [], max(seconds, 0)
+    parts: list[str] = []
+    left = max(seconds, 0)
     for unit in "dhms":
         count, left = divmod(left, _UNITS[unit])
         if count or parts:

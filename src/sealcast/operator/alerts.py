@@ -1,0 +1,80 @@
+"""Trouble, told once when it starts and once when it ends: to the log, the metrics and a webhook."""
+
+import logging
+import threading
+import time
+from collections import deque
+from collections.abc import Mapping
+
+import httpx
+
+from sealcast.chain.rpc import check_urls, host_of
+from sealcast.errors import SealcastError
+from sealcast.text import printable
+
+FORMAT = "sealcast-alert"
+VERSION = 1
+REMIND_AFTER = 3600
+MAX_UNDELIVERED = 200
+
+_log = logging.getLogger(__name__)
+
+
+class Alerts:
+    """Safe to share between threads. Nothing here waits for the webhook but `deliver`."""
+
+    def __init__(self, league_id: int, webhook: str | None = None) -> None:
+        self._league_id = league_id
+        self._webhook = webhook and check_urls(webhook, "the webhook")[0]
+        self._firing: dict[tuple[str, int | None], tuple[str, float]] = {}
+        self._undelivered: deque[dict[str, object]] = deque(maxlen=MAX_UNDELIVERED)
+        self._lock = threading.Lock()
+
+    def set(self, name: str, problem: str | None) -> None:
+        self.set_by_round(name, {None: problem} if problem else {})
+
+    def set_by_round(self, name: str, problems: Mapping[int | None, str]) -> None:
+        """`problems` is all that is wrong under this name. Whatever else was wrong has ended."""
+        with self._lock:
+            for key in [key for key in self._firing if key[0] == name and key[1] not in problems]:
+                self._tell(*key, "ended", self._firing.pop(key)[0])
+            for round_id, problem in problems.items():
+                _, told_at = self._firing.get((name, round_id), ("", None))
+                if told_at is None or time.monotonic() - told_at >= REMIND_AFTER:
+                    self._tell(name, round_id, "firing", problem)
+                    told_at = time.monotonic()
+                self._firing[name, round_id] = problem, told_at
+
+    def firing(self) -> list[tuple[str, str]]:
+        with self._lock:
+            return [(name, problem) for (name, _), (problem, _) in self._firing.items()]
+
+    def deliver(self) -> None:
+        """Posts what is waiting, oldest first. What fails is kept for the next call."""
+        while self._webhook and self._undelivered:
+            message, uses_tls = self._undelivered[0], self._webhook.lower().startswith("https")
+            try:
+                with httpx.stream("POST", self._webhook, json=message, timeout=10, verify=uses_tls) as reply:
+                    status = reply.status_code
+            except httpx.HTTPError as error:
+                raise SealcastError(
+                    f"{host_of(self._webhook)} cannot be reached ({type(error).__name__})"
+                ) from None
+            if status == 429 or status >= 500:
+                raise SealcastError(f"{host_of(self._webhook)} answered HTTP {status}")
+            if status >= 300:
+                _log.error("the webhook refused an alert", extra={"status": status})
+            with self._lock:
+                if self._undelivered[0] is message:
+                    self._undelivered.popleft()
+
+    def _tell(self, name: str, round_id: int | None, state: str, problem: str) -> None:
+        details = {"alert": name, "league": self._league_id, "round": round_id, "detail": problem}
+        _log.log(logging.WARNING if state == "firing" else logging.INFO, "alert %s", state, extra=details)
+        if self._webhook:
+            words = printable(f"Sealcast league {self._league_id}, {name} {state}: {problem}")
+            # Chat services read `text`, and take angle brackets in it for links and mentions.
+            text = words.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
+            self._undelivered.append(
+                {"format": FORMAT, "version": VERSION, "text": text, "state": state, **details}
+            )

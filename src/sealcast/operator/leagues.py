@@ -1,0 +1,124 @@
+"""Turns a config into a league's terms, finds that league on an arena, and holds the two together."""
+
+from dataclasses import asdict
+from pathlib import Path
+
+from sealcast.chain.anvil import LOCAL_CHAIN_ID
+from sealcast.chain.arena import Arena
+from sealcast.chain.deployment import Deployment
+from sealcast.chain.drand import PUBLIC_ENDPOINTS, Drand
+from sealcast.chain.publisher import Publisher
+from sealcast.chain.resolver import Resolver
+from sealcast.errors import BadInput, SealcastError
+from sealcast.files import parse_json
+from sealcast.history.reader import LeagueReader
+from sealcast.markets.http import Endpoint
+from sealcast.markets.rule import QUESTIONS, published_settings
+from sealcast.operator.config import LeagueConfig
+from sealcast.protocol import timelock
+from sealcast.protocol.primitives import Address
+from sealcast.protocol.types import Beacon, League, LeagueKind, LeagueTerms
+
+# Anybody can create leagues, and looking at each takes a request.
+MAX_SEARCHED = 2000
+
+
+def terms_of(config: LeagueConfig, arena: Arena, deployment: Deployment) -> LeagueTerms:
+    """Checks all that can't be changed once the league exists."""
+    if config.name is None:
+        raise BadInput("a new league needs a name")
+    rpc = arena.rpc
+    for role in ("resolver", "publisher"):
+        if not rpc.code(address := getattr(deployment, role)):
+            raise BadInput(f"the deployment's {role} {address} is not a contract on this chain")
+    try:
+        Resolver(rpc, deployment.resolver).ctf()
+        fits = Publisher(rpc, deployment.publisher).arena() == arena.address
+    except SealcastError as error:
+        raise BadInput(f"the deployment's resolver or publisher is wrong: {error}") from None
+    if not fits:
+        raise BadInput("the deployment's publisher belongs to another arena")
+    if config.drand_chain_hash not in (None, timelock.QUICKNET.chain_hash):
+        _check_may_leave_quicknet(config.kind, rpc.chain_id())
+    rules = config.rule.published(config.source)
+    return LeagueTerms(
+        config.name,
+        rules,
+        config.kind,
+        deployment.resolver,
+        deployment.publisher,
+        config.timing,
+        _beacon(config),
+    )
+
+
+def leagues_of(arena: Arena, operator: Address, cache: Path | None = None) -> list[League]:
+    if (count := arena.league_count()) > MAX_SEARCHED:
+        raise BadInput(
+            f"the arena has over {MAX_SEARCHED:,} leagues, too many to search: give the league's id"
+        )
+    ids = [each for each in range(1, count + 1) if arena.league(each).operator == operator]
+    return [LeagueReader(arena.rpc, arena.address, each, cache).refresh().league for each in ids]
+
+
+def check_league(config: LeagueConfig, league: League, chain_id: int) -> None:
+    """A league's terms are fixed, and its rule is published, so the config must say the same."""
+    terms = league.terms
+    if terms.beacon != timelock.QUICKNET:
+        _check_may_leave_quicknet(terms.kind, chain_id)
+    wanted = {"name": config.name or terms.name, "kind": config.kind.name, **asdict(config.timing)}
+    actual = {"name": terms.name, "kind": terms.kind.name, **asdict(terms.timing)}
+    if published := published_settings(terms.rules):
+        wanted |= config.rule.settings(config.source)
+        actual |= published
+    for key, value in wanted.items():
+        if actual.get(key) != value:
+            raise BadInput(
+                f"league {league.id} was created with {key} = {actual.get(key)}, but the config gives "
+                f"{value}; a league's terms never change, so put that back or create another league"
+            )
+
+
+def check_source(league: League, source: str) -> None:
+    published = published_settings(league.terms.rules).get("source", source)
+    if published != source:
+        advice = "name their file with --questions" if published == QUESTIONS else "it cannot take your own"
+        takes = "its operator's own questions" if published == QUESTIONS else "Polymarket's markets"
+        raise BadInput(f"league {league.id} has published that it takes {takes}: {advice}")
+
+
+def drand_for(config: LeagueConfig, league: League) -> Drand:
+    if not config.drand_urls and league.terms.beacon != timelock.QUICKNET:
+        raise BadInput(
+            f"league {league.id} does not use quicknet, so name the drand URLs that serve its beacon"
+        )
+    return Drand(league.terms.beacon, config.drand_urls or PUBLIC_ENDPOINTS)
+
+
+def _check_may_leave_quicknet(kind: LeagueKind, chain_id: int) -> None:
+    if kind == LeagueKind.LIVE and chain_id != LOCAL_CHAIN_ID:
+        raise BadInput(
+            "a live league must use drand's quicknet: whoever runs another beacon can read envelopes"
+        )
+
+
+def _beacon(config: LeagueConfig) -> Beacon:
+    chain_hash = config.drand_chain_hash
+    if chain_hash is None or chain_hash == timelock.QUICKNET.chain_hash:
+        return timelock.QUICKNET
+    endpoint = Endpoint("drand", config.drand_urls[0])
+    try:
+        info = parse_json(endpoint.get(f"/{chain_hash.hex()}/info").body)
+        key, genesis, period = (
+            bytes.fromhex(info["public_key"]),
+            int(info["genesis_time"]),
+            int(info["period"]),
+        )
+        fits = info["schemeID"] == timelock.SCHEME and len(key) == timelock.POINT_SIZE
+    except (ValueError, KeyError, TypeError, OverflowError):
+        fits = False
+    finally:
+        endpoint.close()
+    if not fits or not (0 < period < 2**16 and 0 <= genesis < 2**40):
+        raise BadInput(f"{endpoint.name} serves no {timelock.SCHEME} beacon with the hash {chain_hash.hex()}")
+    return Beacon(chain_hash, key, genesis, period)

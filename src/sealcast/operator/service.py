@@ -1,0 +1,104 @@
+"""The operator's threads, and its HTTP side: the archive, metrics and health."""
+
+import re
+import socket
+import time
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager
+from functools import partial
+
+from fastapi import FastAPI, HTTPException
+from fastapi.responses import FileResponse, JSONResponse, Response
+from prometheus_client import CONTENT_TYPE_LATEST, CollectorRegistry, generate_latest
+from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
+from prometheus_client.registry import Collector
+
+from sealcast.operator.daemon import Operator
+from sealcast.protocol.types import RoundState
+from sealcast.service import repeating, serving
+
+# Only baselines are urgent. The other duties run once in this many intervals.
+SLOWER = 3
+STALE_AFTER = 300
+
+
+@contextmanager
+def running_operator(
+    operator: Operator, listener: socket.socket | None = None, interval: float = 5
+) -> Iterator[str]:
+    """Yields the URL that it serves."""
+    with ExitStack() as stack:
+        url = stack.enter_context(serving(operator_app(operator), listener))
+        stack.enter_context(repeating(operator.alerts.deliver, interval * SLOWER, "webhook"))
+        for duty in operator.duties:
+            pause = interval if duty == "baseline" else interval * SLOWER
+            stack.enter_context(repeating(partial(operator.attempt, duty), pause, duty))
+        yield url
+
+
+def operator_app(operator: Operator) -> FastAPI:
+    app = FastAPI(title="Sealcast operator", openapi_url=None)
+    registry = CollectorRegistry()
+    registry.register(_Metrics(operator))
+
+    @app.get("/healthz")
+    def health() -> Response:
+        """Fails if baselines are not being looked after. Other alerts are only listed."""
+        is_well = time.time() - operator.succeeded_at.get("baseline", 0) < STALE_AFTER
+        report = {
+            "status": "ok" if is_well else "failing",
+            "league": operator.desk.league.id,
+            "block": operator.latest and operator.latest.block,
+            "alerts": sorted({name for name, _ in operator.alerts.firing()}),
+        }
+        return JSONResponse(report, 200 if is_well else 503)
+
+    @app.get("/metrics")
+    def metrics() -> Response:
+        return Response(generate_latest(registry), media_type=CONTENT_TYPE_LATEST)
+
+    @app.get("/{shelf}/{name}")
+    def archived(shelf: str, name: str) -> Response:
+        if shelf in ("evidence", "markets") and re.fullmatch(r"0x[0-9a-f]{64}\.json", name):
+            path = operator.desk.archive.path(shelf, bytes.fromhex(name[2:66]))
+            if path.is_file():
+                headers = {"X-Content-Type-Options": "nosniff", "Access-Control-Allow-Origin": "*"}
+                return FileResponse(path, media_type="application/json", headers=headers)
+        raise HTTPException(404)
+
+    return app
+
+
+class _Metrics(Collector):
+    def __init__(self, operator: Operator) -> None:
+        self._operator = operator
+
+    def collect(self) -> Iterator[Metric]:
+        operator, league = self._operator, self._operator.latest
+        firing = Counter(name for name, _ in operator.alerts.firing())
+        yield _gauges("alerts", "Alerts that are firing", "alert", firing)
+        yield _gauges("last_success_seconds", "When a duty last succeeded", "duty", operator.succeeded_at)
+        actions = CounterMetricFamily("sealcast_operator_actions", "Done since the start", labels=["action"])
+        for action, count in dict(operator.done).items():
+            actions.add_metric([action], count)
+        yield actions
+        yield CounterMetricFamily(
+            "sealcast_operator_gas", "Used since the start", operator.sender.counts["gas"]
+        )
+        if operator.balance is not None:
+            yield GaugeMetricFamily("sealcast_operator_balance", "In the chain's coin", operator.balance)
+        if league is None:
+            return
+        yield GaugeMetricFamily("sealcast_operator_chain_time_seconds", "Of the last block read", league.now)
+        yield _gauges("rounds", "Rounds by state", "state", {s: len(league.in_state(s)) for s in RoundState})
+        if owed := league.in_state(RoundState.OPEN, RoundState.CLOSED):
+            left = min(round_.schedule.baseline_deadline for round_ in owed) - league.now
+            yield GaugeMetricFamily("sealcast_operator_baseline_seconds_left", "Until a window closes", left)
+
+
+def _gauges(name: str, meaning: str, label: str, values: Mapping[str, float]) -> Metric:
+    family = GaugeMetricFamily(f"sealcast_operator_{name}", meaning, labels=[label])
+    for key, value in dict(values).items():
+        family.add_metric([key], value)
+    return family
