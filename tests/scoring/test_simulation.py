@@ -62,7 +62,7 @@ def test_a_swarm_with_no_edge_is_seldom_flagged_however_often_one_looks(strategy
 
 
 def test_a_plain_t_test_falls_for_the_longshot():
-    """So the test above is passed by the floor, and not by a harmless strategy."""
+    """The strategy in the test above is not a harmless one."""
     forecast, price, outcome = (column[:, : 30 * MARKETS] for column in longshot(np.random.default_rng(5)))
     table = predictions(forecast, price, outcome)
     sums = totals(table, table.agent, AGENTS)
