@@ -10,6 +10,7 @@ from sealcast.protocol.envelope import seal_opening
 from sealcast.protocol.signing import sign_commit
 from sealcast.protocol.types import EntryState, Record
 from sealcast.service import serving
+from tests.support.cli import sealcast
 from tests.support.league import PlayedLeague, address, key_of, played_league
 
 
@@ -143,3 +144,16 @@ def test_two_keepers_finish_a_round_that_another_left_between_resolving_and_sett
         thread.join()
 
     assert league.arena.records(league.id, [address("ann")])[address("ann")] == ANN_SCORED
+
+
+def test_the_command_needs_only_the_chain_drand_and_a_key(league, tmp_path, monkeypatch):
+    ended_round(league)
+    league.chain.fund(address("stranger"))
+    monkeypatch.setenv("SEALCAST_PRIVATE_KEY", key_of("stranger").hex())
+    monkeypatch.chdir(tmp_path)
+    where = ("--rpc", league.chain.url, "--arena", league.arena.address, "--league", league.id)
+
+    result = sealcast("keeper", *where, "--drand", league.beacon_url, "--once", "--no-publish", "--json")
+
+    assert (result.code, result.json["sent"]) == (0, {"resolve": 1, "settle": 1})
+    assert league.history().records[address("ann")] == ANN_SCORED
