@@ -106,10 +106,11 @@ def _forecasts(history: History) -> Iterator[Forecast]:
             forecasts = (
                 [_probability(each) for each in entry.opening.probabilities] if entry.opening else unknown
             )
+            name, forfeited = history.name_of(agent), bool(entry.forfeited and not entry.scored)
             outcomes = results if _is_settled(entry) else waiting
             for index, market in enumerate(markets):
                 yield Forecast(
-                    forecaster=history.name_of(agent),
+                    forecaster=name,
                     address=agent,
                     round=str(past.round.id),
                     condition_id=ids[index],
@@ -119,7 +120,7 @@ def _forecasts(history: History) -> Iterator[Forecast]:
                     market_price=prices[index],
                     forecast=forecasts[index],
                     outcome=outcomes[index],
-                    forfeited=bool(entry.forfeited and not entry.scored),
+                    forfeited=forfeited,
                     forecast_time=None,
                     resolved_at=resolved_at,
                 )

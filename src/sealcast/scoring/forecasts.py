@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from decimal import Decimal
 from enum import StrEnum
-from functools import cached_property, partial
+from functools import cached_property, lru_cache, partial
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
@@ -125,6 +125,7 @@ def forecasts_csv(rows: Iterable[Forecast], as_of: datetime, league_rounds: int)
     return csv_bytes([*fields, "as_of", "league_rounds", "sealcast_format"], cells)
 
 
+@lru_cache(maxsize=1)  # a round's rows come together
 def _utc_text(moment: datetime | None) -> str | None:
     return moment.isoformat().replace("+00:00", "Z") if moment else None
 
