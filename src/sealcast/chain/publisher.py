@@ -2,8 +2,8 @@
 
 from functools import cached_property
 
-from sealcast.chain.contract import Call, Contract, artifact
-from sealcast.chain.rpc import BlockId, Rpc
+from sealcast.chain.contract import Call, Contract, Reverted, artifact
+from sealcast.chain.rpc import BlockId, Rpc, RpcError
 from sealcast.protocol.identity import METRIC_DECIMALS, Registration, league_tag
 from sealcast.protocol.journal import Journal
 from sealcast.protocol.primitives import Address, parse_address
@@ -54,10 +54,33 @@ class Publisher:
     ) -> dict[str, tuple[int, int, int]]:
         """The registry's own summary of each metric that has live feedback: count, value and decimals."""
         league = league_tag(league_id).encode()
-        summaries = {
-            metric: self.reputation.read(
-                "getSummary", agent_id, [self.address], metric.encode(), league, block=block
-            )
-            for metric in METRIC_DECIMALS
-        }
+        try:
+            summaries = {
+                metric: self.reputation.read(
+                    "getSummary", agent_id, [self.address], metric.encode(), league, block=block
+                )
+                for metric in METRIC_DECIMALS
+            }
+        except (RpcError, Reverted):
+            # A summary scans all that was ever withdrawn, so in time it outgrows the gas that a node allows.
+            return self._live_feedback(league_id, agent_id, block)
         return {metric: summary for metric, summary in summaries.items() if summary[0]}
+
+    def owner_of(self, agent_id: int, block: BlockId = "latest") -> Address:
+        return parse_address(self.identities.read("ownerOf", agent_id, block=block))
+
+    def _live_feedback(
+        self, league_id: int, agent_id: int, block: BlockId
+    ) -> dict[str, tuple[int, int, int]]:
+        """The same as the summaries, read from the registry at the indexes that the publisher keeps."""
+        agent = self.contract.read("agentOf", agent_id, block=block)
+        kept = self.contract.read("feedbackOf", league_id, agent, block=block)
+        found = {}
+        for metric, (index, _) in zip(METRIC_DECIMALS, kept, strict=True):
+            if index:
+                value, decimals, *rest = self.reputation.read(
+                    "readFeedback", agent_id, self.address, index, block=block
+                )
+                if rest == [metric.encode(), league_tag(league_id).encode(), False]:
+                    found[metric] = (1, value, decimals)
+        return found
