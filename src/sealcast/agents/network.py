@@ -14,6 +14,7 @@ from sealcast.agents.relayer_client import RelayerClient, RelayerError, RelayerI
 from sealcast.chain.anvil import LOCAL_CHAIN_ID
 from sealcast.chain.arena import Arena
 from sealcast.chain.rpc import Rpc, RpcUnavailable
+from sealcast.chain.running_dev import find_dev
 from sealcast.errors import BadInput, SealcastError
 from sealcast.protocol.primitives import Address
 from sealcast.protocol.signing import Domain
@@ -29,16 +30,14 @@ _log = logging.getLogger(__name__)
 T = TypeVar("T")
 
 
-def chosen_urls(given: str | Sequence[str] | None, variable: str) -> tuple[str, ...]:
+def _chosen_urls(given: str | Sequence[str] | None, variable: str) -> tuple[str, ...]:
     return (given,) if isinstance(given, str) else tuple(given or os.environ.get(variable, "").split())
 
 
-def discover(
+def _discover(
     relayers: Sequence[str], rpc: Sequence[str], arena: Address | None = None, league: int | None = None
 ) -> Profile:
     """Asks which chain, arena and league these addresses serve, and refuses any that disagree."""
-    if not relayers and not (rpc and arena):
-        raise BadInput(NO_NETWORK)
     infos = _describe(relayers)
     if len({info.domain for info in infos}) > 1:
         raise BadInput("the relayers serve different arenas: name only those of one")
@@ -63,6 +62,32 @@ def discover(
     return Profile(domain, league, tuple(relayers), tuple(rpc), local_run)
 
 
+def profile_to_pin(
+    earlier: Profile | None,
+    relayers: Sequence[str] | None,
+    rpc: Sequence[str] | None,
+    arena: Address | None,
+    league: int | None,
+) -> Profile:
+    """With no relayer named, an agent on a public chain stays there, and any other joins `sealcast dev`."""
+    relayers, rpc = _chosen_urls(relayers, RELAYER_VARIABLE), _chosen_urls(rpc, RPC_VARIABLE)
+    if relayers or (rpc and arena):
+        return _discover(relayers, rpc, arena, league)
+    if (earlier is None or earlier.domain.chain_id == LOCAL_CHAIN_ID) and (found := find_dev()):
+        _log.info("Using the simulated league of `sealcast dev` at %s.", found[0].relayer)
+        return _discover([found[0].relayer], rpc or [found[0].rpc], arena, league)
+    if earlier is None:
+        raise BadInput(NO_NETWORK)
+    profile = _discover(
+        earlier.relayers, rpc or earlier.rpc, arena or earlier.domain.contract, league or earlier.league
+    )
+    if profile.domain.chain_id != earlier.domain.chain_id:
+        raise BadInput(
+            f"the agent is pinned to chain {earlier.domain.chain_id}; to move it, name a --relayer"
+        )
+    return profile
+
+
 def resolve_profile(
     pinned: Profile | None,
     relayers: str | Sequence[str] | None,
@@ -70,11 +95,11 @@ def resolve_profile(
     league: int | None,
 ) -> Profile:
     """Addresses come from the caller, else the environment, else `init`. The arena stays as it was pinned."""
-    relayers, rpc = chosen_urls(relayers, RELAYER_VARIABLE), chosen_urls(rpc, RPC_VARIABLE)
+    relayers, rpc = _chosen_urls(relayers, RELAYER_VARIABLE), _chosen_urls(rpc, RPC_VARIABLE)
     if pinned:
         changes = replace(pinned, relayers=relayers or pinned.relayers, rpc=rpc or pinned.rpc)
         return replace(changes, league=league or pinned.league)
-    profile = discover(relayers, rpc, league=league)
+    profile = profile_to_pin(None, relayers, rpc, None, league)
     is_remote = any(urlsplit(url).hostname not in ("127.0.0.1", "localhost", "::1") for url in relayers)
     if profile.domain.chain_id == LOCAL_CHAIN_ID and is_remote:
         raise BadInput(

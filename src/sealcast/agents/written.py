@@ -11,7 +11,7 @@ from sealcast.errors import BadInput
 from sealcast.files import MEGABYTE, read_text
 from sealcast.tables import Column, Table, numbers, read_table
 from sealcast.tables.headers import fold, says_percent
-from sealcast.text import shorten
+from sealcast.text import printable, shorten
 
 COLUMNS = (
     Column("probability", ("prob", "p", "forecast", "prediction", "p_yes", "my_probability")),
@@ -73,10 +73,10 @@ def _rows_in_order(table: Table, markets: Sequence[Market]) -> list[int]:
         except BadInput as error:
             raise BadInput(f"{table.source}: {error}") from None
         return list(range(len(table)))
-    names = [({m.id, m.id[2:], str(n)}, fold(m.question)) for n, m in enumerate(markets, 1)]
+    names = [({m.id, m.id[2:], str(n)}, fold(printable(m.question))) for n, m in enumerate(markets, 1)]
     rows: dict[int, int] = {}
     for row, (label, question) in enumerate(labels):
-        key, as_question, asked = _whole(label.lower()), fold(label), fold(question)
+        key, as_question, asked = _whole(label.lower()), fold(label), fold(printable(question))
         fits = [
             index
             for index, (ids, text) in enumerate(names)

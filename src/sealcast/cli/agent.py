@@ -1,7 +1,6 @@
 """`sealcast agent`: enter rounds as a forecaster."""
 
 import argparse
-import sys
 from collections.abc import Callable
 from dataclasses import asdict
 from pathlib import Path
@@ -70,14 +69,13 @@ def run(arguments: argparse.Namespace) -> int:
 def _init(arguments: argparse.Namespace) -> int:
     from sealcast.agents.custody import initialise
     from sealcast.agents.home import Home
-    from sealcast.agents.network import RELAYER_VARIABLE, RPC_VARIABLE, chosen_urls, discover
+    from sealcast.agents.network import profile_to_pin
     from sealcast.protocol.primitives import parse_address
 
     show_warnings()
     home = Home(arguments.home)
-    relayers, rpc = chosen_urls(arguments.relayer, RELAYER_VARIABLE), chosen_urls(arguments.rpc, RPC_VARIABLE)
     arena = parse_address(arguments.arena, "--arena") if arguments.arena else None
-    profile = discover(relayers, rpc, arena, arguments.league)
+    profile = profile_to_pin(home.profile(), arguments.relayer, arguments.rpc, arena, arguments.league)
     address, keystore = initialise(home, profile, arguments.keystore)
     report = {
         "address": address,
@@ -107,7 +105,6 @@ def _register(arguments: argparse.Namespace) -> int:
 
 def _rounds(arguments: argparse.Namespace) -> int:
     from sealcast.agents.reports import round_report
-    from sealcast.tables import write_csv
 
     if arguments.csv and arguments.json:
         raise BadInput("choose --csv or --json, not both")
@@ -115,12 +112,7 @@ def _rounds(arguments: argparse.Namespace) -> int:
         rounds = [client.round(arguments.round)] if arguments.round else client.rounds()
     if not arguments.csv:
         return agent_view.show(arguments, {"rounds": [*map(round_report, rounds)]}, agent_view.print_rounds)
-    rows = [
-        (round_.id, number, market.question, market.outcomes[0], market.price, None)
-        for round_ in rounds
-        for number, market in enumerate(round_.markets, 1)
-    ]
-    write_csv(sys.stdout, ("round", "market", "question", "outcome", "price", "probability"), rows)
+    agent_view.print_blank_table(rounds)
     return 0
 
 

@@ -1,12 +1,14 @@
 """How `sealcast agent` shows rounds, forecasts and records."""
 
 import argparse
+import csv
+import sys
 from collections.abc import Callable, Sequence
 from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
 
-from sealcast.cli.output import print_json, print_table, say
-from sealcast.text import count_of
+from sealcast.cli.output import print_json, print_table, program, say
+from sealcast.text import count_of, printable, spreadsheet_text
 
 if TYPE_CHECKING:
     from sealcast.agents.client import Entry, Round
@@ -27,7 +29,7 @@ def print_setup(report: Json) -> None:
     say(f"Folder   {report['home']}")
     if not report["checks_chain"]:
         say("With no --rpc, only the relayer's word confirms that an entry has landed.")
-    say("Next: sealcast agent rounds")
+    say(f"Next: {program()} agent rounds")
 
 
 def print_rounds(report: Json) -> None:
@@ -42,6 +44,16 @@ def print_rounds(report: Json) -> None:
         ]
         print_table(("#", "Price", "Of", "Question"), rows, left=("Of", "Question"))
         say()
+
+
+def print_blank_table(rounds: Sequence["Round"]) -> None:
+    """The last cell of each row is empty and unquoted, so that a number can be typed straight after it."""
+    writer = csv.writer(sys.stdout, lineterminator="\n")
+    writer.writerow(("round", "market", "question", "outcome", "price", "probability"))
+    for round_ in rounds:
+        for number, market in enumerate(round_.markets, 1):
+            texts = [spreadsheet_text(printable(text)) for text in (market.question, market.outcomes[0])]
+            writer.writerow((round_.id, number, *texts, market.price, None))
 
 
 def print_forecast(round_: "Round", forecast: "CheckedForecast") -> None:
@@ -92,9 +104,9 @@ def print_entry(entry: "Entry") -> None:
     witness = "the chain confirms it" if entry.confirmed_by == "chain" else "the relayer says it is on chain"
     say(f"{entry.agent} entered round {entry.round_id} ({entry.route}), and {witness}.")
     if entry.timelocked:
-        say("It will be opened and scored without you. Check with: sealcast agent status")
+        say(f"It will be opened and scored without you. Check with: {program()} agent status")
     else:
-        say(f"After the baseline, run `sealcast agent reveal --round {entry.round_id}`, or it is forfeited.")
+        say(f"Run `{program()} agent reveal --round {entry.round_id}` after the baseline, or forfeit.")
 
 
 def print_status(report: Json) -> None:
@@ -121,9 +133,9 @@ def _remark(entry: Json) -> str:
         entry["status"] == "committed" and entry["timelocked"] is False
     )
     if needs_reveal:
-        return f"needs: sealcast agent reveal --round {entry['round_id']}"
+        return f"needs: {program()} agent reveal --round {entry['round_id']}"
     if entry["status"] == "not entered" and entry["probabilities"]:
-        return "saved here; while the round is open: sealcast agent commit --resend"
+        return f"saved here; while the round is open: {program()} agent commit --resend"
     return entry["reason"] or ""
 
 

@@ -1,0 +1,163 @@
+"""The README's agent, the guides' examples and examples/agents, as written, against `sealcast dev`."""
+
+import json
+import os
+import re
+import shlex
+import shutil
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import pytest
+
+from tests.support.agent_kit import become_new_agent
+from tests.support.chat_server import ChatServer
+from tests.support.cli import sealcast
+
+ROOT = Path(__file__).resolve().parents[2]
+EXAMPLES = ROOT / "examples" / "agents"
+ANSWER = {"reasoning": "because", "probability": 0.7}
+
+
+@pytest.fixture(scope="module")
+def dev(tmp_path_factory):
+    """Its own TMPDIR keeps the commands from finding any other `sealcast dev`."""
+    scratch = str(tmp_path_factory.mktemp("dev"))
+    command = [sys.executable, "-m", "sealcast", "dev", "--json"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, env=os.environ | {"TMPDIR": scratch}) as process:
+        try:
+            yield json.loads(process.stdout.readline()) | {"scratch": scratch}
+        finally:
+            process.terminate()
+
+
+@pytest.fixture
+def newcomer(dev, monkeypatch, tmp_path):
+    """With no key yet. The password is what a person would type."""
+    become_new_agent(monkeypatch, tmp_path)
+    monkeypatch.delenv("SEALCAST_PRIVATE_KEY")
+    monkeypatch.setenv("SEALCAST_KEYSTORE_PASSWORD", "typed")
+    monkeypatch.setenv("TMPDIR", dev["scratch"])
+    monkeypatch.setattr(tempfile, "tempdir", dev["scratch"])
+
+
+@pytest.fixture
+def me(dev, newcomer, monkeypatch, tmp_path):
+    return become_new_agent(monkeypatch, tmp_path, dev["relayer"])
+
+
+def execute(*command, **options):
+    result = subprocess.run(command, capture_output=True, text=True, **options)
+    assert result.returncode == 0, f"{command}: {result.stderr}"
+    return result.stdout
+
+
+def in_process(*words):
+    result = sealcast(*words)
+    assert result.code == 0, f"{words}: {result.err}"
+    return result.out
+
+
+def follow(text, run=in_process):
+    """Saves each block that starts with its file's name, runs each line of `sh`, and returns the outputs."""
+    outputs = []
+    for language, block in re.findall(r"^```(\w*)\n(.*?)^```", text, re.MULTILINE | re.DOTALL):
+        if language == "json":
+            json.loads(block)
+        elif language != "sh":
+            Path(re.match(r"# (\S+\.\w+)\n", block)[1]).write_text(block)
+        for line in block.splitlines() if language == "sh" else ():
+            match shlex.split(line, comments=True):
+                case [] | ["sealcast" | "scripts/run", "dev"]:
+                    pass
+                case ["export", setting]:
+                    os.environ.update([setting.split("=")])
+                case ["python", script]:
+                    outputs.append(execute(sys.executable, script))
+                case ["sealcast", *words, ">", file]:
+                    Path(file).write_text(run(*words))
+                case ["sealcast" | "scripts/run", *words]:
+                    outputs.append(run(*words))
+                case other:
+                    pytest.fail(f"cannot run {other}")
+    return outputs
+
+
+def status():
+    return json.loads(in_process("agent", "status", "--json"))
+
+
+def test_the_readmes_agent_from_a_wheel_enters_exits_and_is_scored(newcomer, tmp_path):
+    [section] = [s for s in (ROOT / "README.md").read_text().split("\n## ") if "# my_agent.py" in s]
+    site = tmp_path / "site"
+    execute(sys.executable, "-m", "pip", "install", "--no-deps", "--no-compile", "--target", site, ROOT)
+    environment = os.environ | {"PYTHONPATH": str(site)}
+    found = execute(sys.executable, "-c", "import sealcast; print(sealcast.__file__)", env=environment)
+    assert Path(found.strip()).is_relative_to(site)
+
+    outputs = follow(section, lambda *words: execute(site / "bin" / "sealcast", *words, env=environment))
+    assert "scored" in outputs[-1]
+    assert (status()["record"]["settled"], status()["record"]["forfeits"]) == (1, 0)
+
+
+def test_the_agents_page(me, data):
+    page = (ROOT / "docs" / "agents.md").read_text()
+    questions = sorted((data / "forecastbench" / "question_sets").glob("*.json"))[-1]
+    resolutions = next((data / "forecastbench" / "resolution_sets").glob(f"{questions.name[:10]}*"))
+    page = page.replace("replay forecastbench/", f"replay {shlex.join(map(str, (questions, resolutions)))}")
+    with ChatServer(ANSWER) as chat:
+        outputs = follow(page.replace("http://127.0.0.1:11434/v1", chat.url))
+    assert "trend:forecast" in outputs[-1] and "in training" in " ".join(outputs[-1].split())
+    report = status()
+    assert (report["record"]["name"], report["record"]["settled"]) == ("My agent", 3)
+    assert {model["name"]: model["settled"] for model in report["models"]} == {"careful": 1, "bold": 1}
+
+
+def test_the_page_for_autonomous_agents(newcomer):
+    replies = [json.loads(output) for output in follow((ROOT / "docs" / "autonomous-agents.md").read_text())]
+    assert {"id", "seconds_left", "markets"} <= replies[2]["rounds"][0].keys()
+    assert replies[4]["status"] == "committed"
+    assert (replies[-1]["entries"][0]["status"], replies[-1]["record"]["name"]) == ("scored", "Your name")
+
+
+def test_the_python_and_llm_examples(me, monkeypatch):
+    shutil.copy(EXAMPLES / "longshot.py", ".")
+    assert "entered round" in in_process("agent", "run", "longshot:forecast", "--once")
+    monkeypatch.setenv("OPENROUTER_API_KEY", "stand-in")
+    with ChatServer(ANSWER) as chat:
+        config, count = re.subn(
+            r'base_url = "\S+"', f'base_url = "{chat.url}"', (EXAMPLES / "models.toml").read_text()
+        )
+        assert count == 2
+        Path("models.toml").write_text(config)
+        entries = json.loads(in_process("agent", "run", "models.toml", "--dry-run", "--json"))["entries"]
+    assert [(entry["forecaster"], entry["probabilities"][0]) for entry in entries] == [
+        ("local", 0.7),
+        ("hosted", 0.7),
+    ]
+
+
+def test_the_javascript_example(me):
+    script = EXAMPLES / "agent.mjs"
+    entry = json.loads(execute("node", script, "commit"))
+    assert (entry["agent"], entry["status"]) == (me, "committed")
+    assert json.loads(execute("node", script, "commit")) == entry
+    in_process("dev", "next")
+    assert json.loads(execute("node", script, "reveal", str(entry["roundId"])))["status"] == "scored"
+    assert (status()["record"]["settled"], status()["record"]["forfeits"]) == (1, 0)
+
+
+@pytest.mark.skipif(not os.environ.get("SEALCAST_TEST_CHAT_URL"), reason="opt in with SEALCAST_TEST_CHAT_URL")
+def test_a_real_model_enters_and_is_scored(me):
+    url, model = os.environ["SEALCAST_TEST_CHAT_URL"], os.environ.get("SEALCAST_TEST_CHAT_MODEL", "local")
+    settings = (
+        f'base_url = "{url}"\nmodel = "{model}"\ntemperature = 0\nmax_reply_tokens = 200\nmax_tool_calls = 2'
+    )
+    Path("models.toml").write_text(f"[models.real]\n{settings}")
+    [entry] = json.loads(in_process("agent", "run", "models.toml", "--once", "--json"))["entries"]
+    print(entry["reasoning"], entry["fallbacks"])
+    assert "model" in {market["source"] for market in json.loads(entry["reasoning"])["markets"]}
+    in_process("dev", "next")
+    assert [(e["agent"], e["status"]) for e in status()["entries"]] == [(entry["agent"], "scored")]

@@ -1,0 +1,228 @@
+"""`sealcast agent run`, and the MCP server, against a real relayer on Anvil."""
+
+import asyncio
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+from textwrap import dedent
+
+import pytest
+from mcp import Client as McpClient
+from mcp import StdioServerParameters
+
+from sealcast.agents.client import Client
+from sealcast.agents.delivery import wait_for
+from sealcast.agents.forecasters import load_forecasters
+from sealcast.agents.mcp_server import build_server
+from sealcast.agents.runner import MAX_FORECASTS, Runner
+from tests.support.agent_kit import RULES, become_new_agent, proxy, venue
+from tests.support.chat_server import ChatServer
+from tests.support.cli import sealcast
+
+COUNTING = """
+    import os, pathlib, time
+
+    def forecast(markets):
+        with open("calls", "a") as calls:
+            print(os.getpid(), file=calls)
+        call = len(pathlib.Path("calls").read_text().split())
+        {}
+        return [call / 10] * len(markets)
+"""
+
+
+@pytest.fixture(scope="module")
+def place():
+    with venue() as running:
+        yield running
+
+
+@pytest.fixture
+def me(place, monkeypatch, tmp_path):
+    return become_new_agent(monkeypatch, tmp_path, place.url)
+
+
+def write_forecaster(statement="pass"):
+    Path("mine.py").write_text(dedent(COUNTING).format(statement))
+
+
+def calls():
+    return Path("calls").read_text().split() if Path("calls").exists() else []
+
+
+def run(*words):
+    return sealcast("agent", "run", *words)
+
+
+def steps(runner, count, lead=10**9):
+    attempts = []
+    for _ in range(count):
+        for job in runner.step(lead, attempts.append):
+            job.join()
+    return [attempt.status for attempt in attempts]
+
+
+def is_running(pid):
+    state = subprocess.run(["ps", "-o", "stat=", "-p", pid], capture_output=True, text=True).stdout.strip()
+    return bool(state) and not state.startswith("Z")
+
+
+def test_once_enters_once(place, me, monkeypatch):
+    round_ = place.round()
+    write_forecaster()
+    with monkeypatch.context() as keyless:
+        keyless.delenv("SEALCAST_PRIVATE_KEY")
+        assert "10.00%" in run("mine:forecast", "--dry-run").out
+    assert place.relayer.entry(round_.id, me) is None
+    assert run("mine:forecast", "--once", "--json").json["entries"][0]["probabilities"] == [0.2] * 3
+    again = run("mine:forecast", "--once")
+    assert (again.code, "already entered" in again.out, len(calls())) == (0, True, 2)
+
+
+@pytest.mark.parametrize(
+    ("statement", "code", "complaint"),
+    [
+        ("return [50] * len(markets)", 2, "for 50%, write 0.5"),
+        ("raise OSError('no luck')", 1, "mine.py, line 8: no luck"),
+        ("time.sleep(600)", 1, "was stopped"),
+    ],
+)
+def test_once_fails_with_the_forecaster(place, me, statement, code, complaint):
+    round_ = place.round()
+    write_forecaster(statement)
+    result = run("mine:forecast", "--once", "--timeout", 1 if "sleep" in statement else 60)
+    assert (result.code, complaint in result.err) == (code, True), result.err
+    assert place.relayer.entry(round_.id, me) is None
+
+
+def test_it_waits_for_the_deadline_and_tries_a_failure_again(place, me):
+    round_ = place.round()
+    write_forecaster("assert call > 1")
+    with Client.connect() as client:
+        runner = Runner(client, load_forecasters("mine:forecast"))
+        assert steps(runner, 1, lead=900) == []
+        place.league.chain.travel_to(round_.schedule.commit_deadline - 900)
+        place.catch_up()
+        assert steps(runner, 3, lead=900) == ["failed", "committed"]
+    assert place.entry(round_, me)
+
+
+def test_it_gives_up_on_a_forecaster_that_keeps_failing(place, me):
+    place.round()
+    write_forecaster("1 / 0")
+    with Client.connect() as client:
+        assert steps(Runner(client, load_forecasters("mine:forecast")), 5) == ["failed"] * MAX_FORECASTS
+
+
+def test_after_a_restart_the_saved_entry_goes_out_and_is_revealed(place, me):
+    round_ = place.round()
+    write_forecaster()
+
+    def refuse(path, body, forward):
+        return (403, {"code": "not-allowed"}) if body else forward()
+
+    with proxy(place.url, refuse) as url:
+        assert run("mine:forecast", "--once", "--no-timelock", "--relayer", url).code == 1
+    assert run("mine:forecast", "--once").code == 0
+    place.close(round_)
+    assert "no round is open" in run("mine:forecast", "--once").err
+    assert (place.entry(round_, me).opening.probabilities, len(calls())) == ((1000,) * 3, 1)
+
+
+def test_a_killed_agent_leaves_no_process_and_its_successor_enters_every_round(place, me):
+    write_forecaster("time.sleep(600 * (call == 1))")
+    command = [sys.executable, "-m", "sealcast", "agent", "run", "mine:forecast", "--interval", "1", "--json"]
+    first = place.round()
+    with subprocess.Popen(command) as doomed:
+        try:
+            [hung] = wait_for(lambda: calls() or None, 120)
+        finally:
+            doomed.kill()
+    assert wait_for(lambda: not is_running(hung) or None, 60)
+    with subprocess.Popen(command, stdout=subprocess.PIPE) as successor:
+        try:
+            entered = [json.loads(successor.stdout.readline())]
+            place.finish(first)
+            second = place.round()
+            entered.append(json.loads(successor.stdout.readline()))
+        finally:
+            successor.terminate()
+    assert [(e["round_id"], e["status"]) for e in entered] == [
+        (first.id, "committed"),
+        (second.id, "committed"),
+    ]
+    assert place.entry(first, me).state == "scored"
+
+
+def test_models_enter_side_by_side_under_their_own_names(place, me):
+    round_ = place.round()
+    with ChatServer(lambda request: {"reasoning": "so", "probability": float(request["model"])}) as chat:
+        config = (
+            f'[defaults]\nbase_url = "{chat.url}"\n[models.low]\nmodel = "0.2"\n[models.high]\nmodel = "0.8"'
+        )
+        Path("models.toml").write_text(config)
+        low, high = run("models.toml", "--once", "--json").json["entries"]
+    questions = {
+        model: [r["messages"] for r in chat.requests if r["model"] == model] for model in ("0.2", "0.8")
+    }
+    assert questions["0.2"] == questions["0.8"] != []
+    place.finish(round_)
+    history = place.league.history()
+    assert [history.name_of(entry["agent"]) for entry in (low, high)] == ["low", "high"]
+    assert json.loads(place.relayer.reasoning(round_.id, high["agent"]))["model"] == "0.8"
+    models = sealcast("agent", "status", "--json").json["models"]
+    assert {model["name"]: model["brier"] for model in models} == pytest.approx({"low": 0.44, "high": 0.24})
+
+
+def test_mcp_starts_on_stdio_with_nothing_set_up(tmp_path):
+    environment = {name: value for name, value in os.environ.items() if not name.startswith("SEALCAST_")}
+    environment |= {"SEALCAST_HOME": str(tmp_path / "home"), "TMPDIR": str(tmp_path)}
+    server = StdioServerParameters(
+        command=sys.executable, args=["-m", "sealcast", "mcp"], env=environment, cwd=tmp_path
+    )
+
+    async def talk():
+        async with McpClient(server) as assistant:
+            names = {tool.name for tool in (await assistant.list_tools()).tools}
+            return names, await assistant.call_tool("list_rounds", {})
+
+    names, reply = asyncio.run(talk())
+    assert {"list_rounds", "seal_forecast", "read_scores"} <= names
+    assert reply.is_error and "SEALCAST_RELAYER" in reply.content[0].text
+
+
+def test_an_assistant_lists_seals_and_reads_its_scores(place, me, monkeypatch):
+    round_ = place.round()
+
+    async def talk():
+        async with McpClient(build_server(Client.connect)) as assistant:
+
+            async def call(tool, **arguments):
+                reply = await assistant.call_tool(tool, arguments)
+                return reply.content[0].text if reply.is_error else reply.structured_content
+
+            async def seal(probabilities, **more):
+                return await call("seal_forecast", round_id=round_.id, probabilities=probabilities, **more)
+
+            with monkeypatch.context() as keyless:
+                keyless.delenv("SEALCAST_PRIVATE_KEY")
+                [listed] = (await call("list_rounds"))["rounds"]
+                assert "no key" in await seal([0.5] * 3)
+            assert [market["price"] for market in listed["markets"]] == [0.6, 0.25, 0.9]
+            assert (await call("get_market", round_id=round_.id, number=1))["rules"] == RULES
+            assert "for 65%, write 0.65" in await seal([65, 10, 20])
+            assert "certain, or 1%" in await seal([1, 1, 1])
+            assert isinstance(await seal([True, 0.5, 0.5]), str)
+            assert "forecast has 1" in await seal([0.5])
+            assert "another hash" in await seal([0.5] * 3, round_hash="0x00")
+            entry = await seal([0.8, "10%", 0.9], reasoning="a hunch", round_hash=listed["round_hash"])
+            assert (entry["status"], entry["agent"]) == ("committed", me)
+            assert "already entered" in await seal([0.5] * 3)
+            await call("register_name", name="Assistant")
+            place.finish(round_)
+            return await call("read_scores")
+
+    record = asyncio.run(talk())["record"]
+    assert (record["name"], record["brier"]) == ("Assistant", pytest.approx(0.02))
