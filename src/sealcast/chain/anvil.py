@@ -59,6 +59,8 @@ class LocalChain:
 class LocalAccount:
     """A `Transactor` for which Anvil does the signing."""
 
+    _sending = threading.Lock()
+
     def __init__(self, rpc: Rpc, address: Address) -> None:
         self.rpc, self.address = rpc, address
 
@@ -68,7 +70,11 @@ class LocalAccount:
     def transact_all(self, calls: Sequence[Call]) -> list[Receipt]:
         """Sends them all before waiting for any, so none may depend on another unless it names its gas."""
         sized = [replace(c, gas=c.gas or estimate_gas(self.rpc, c, self.address)) for c in calls]
-        hashes = [self.rpc.call("eth_sendTransaction", call.to_rpc(self.address)) for call in sized]
+        with self._sending:
+            first = self.rpc.number("eth_getTransactionCount", self.address, "pending")
+            requests = [c.to_rpc(self.address) | {"nonce": hex(n)} for n, c in enumerate(sized, first)]
+            # Last nonce first: none is mined until all are in, so they share a block, which is quicker.
+            hashes = [self.rpc.call("eth_sendTransaction", request) for request in reversed(requests)][::-1]
         return [self._receipt(call, tx_hash) for call, tx_hash in zip(sized, hashes, strict=True)]
 
     def _receipt(self, call: Call, tx_hash: str) -> Receipt:
