@@ -30,7 +30,7 @@ from tests.support.relayer import RelayerProcess
 
 MARKETS = 7
 ENVELOPE_SIZE = HEADER_SIZE + 64 + 2 * MARKETS
-PATIENCE = 180
+PATIENCE = 60
 # The limits stay on, so that their cost is measured, but are set above the load.
 LIMITS = ("--rate", 1e6, "--round-gas", 10**12, "--new-addresses", 10**6)
 

@@ -30,6 +30,7 @@ MAX_UNMINED = 16
 MAX_CALL_BYTES = 127 * 1024
 PUBLIC_CONFIRMATIONS = 5
 _TRANSFER_GAS = 21_000
+_QUOTE_SECONDS = 1.0
 
 _log = logging.getLogger(__name__)
 
@@ -63,6 +64,15 @@ class SendPolicy:
     patience: float = 600  # seconds that `transact` waits with nothing mined
 
 
+@dataclass(frozen=True, slots=True)
+class _Quote:
+    head: Block
+    fees: Fees
+    balance: int
+    nonce: int
+    made_at: float
+
+
 class Sender:
     """A `Transactor`. Callers that cannot wait use `submit`, and call `advance` often."""
 
@@ -86,6 +96,7 @@ class Sender:
         self._lock = threading.RLock()
         self._unfinished: dict[str, Transaction] = {}
         self._awaited: set[str] = set()
+        self._quote: _Quote | None = None
         self._gap_since: float | None = None
         self._out_of_step = False
         self.reload()
@@ -148,15 +159,15 @@ class Sender:
         """Stores and broadcasts the call. `also` gets its id, and writes in the same store transaction."""
         call = self.sized(call)
         with self._lock:
-            head = self.rpc.block()
-            fees = self._affordable_fees(call, head)
+            quote = self._quote_for(call)
             transaction = Transaction(secrets.token_hex(16), call, 0, deadline)
-            self._start(transaction, self._next_nonce(), fees, head, also)
+            self._start(transaction, self._next_nonce(quote.nonce), quote.fees, quote.head, also)
             return transaction
 
     def advance(self) -> list[Transaction]:
         """Looks at the chain once, does what is due, and returns the transactions that have just ended."""
         with self._lock:
+            self._quote = None
             if self._out_of_step:
                 self.reload()
             if not (transactions := self.unfinished):
@@ -219,23 +230,29 @@ class Sender:
         simulate(self.rpc, transaction.call, self.address)
         raise Reverted(transaction.call.label, transaction.failure)
 
-    def _affordable_fees(self, call: Call, head: Block) -> Fees:
-        if head.base_fee >= self.fee_cap:
-            raise CannotPay(self._above_cap(head))
-        fees = market_fees(self.rpc, self._chain_id, head, self.fee_cap)
-        needed, balance = (call.gas or 0) * fees.max_fee, self.rpc.balance(self.address)
-        if balance < needed:
+    def _quote_for(self, call: Call) -> _Quote:
+        """Calls that are submitted in a row share one, which spares the node four requests each."""
+        quote, self._quote = self._quote, None
+        if not quote or time.monotonic() - quote.made_at > _QUOTE_SECONDS:
+            if (head := self.rpc.block()).base_fee >= self.fee_cap:
+                raise CannotPay(self._above_cap(head))
+            fees = market_fees(self.rpc, self._chain_id, head, self.fee_cap)
+            quote = _Quote(head, fees, self.rpc.balance(self.address), self._pool_nonce(), time.monotonic())
+        if (balance := quote.balance) < (needed := (call.gas or 0) * quote.fees.max_fee):
             raise CannotPay(
                 f"{self.address} cannot pay for {call.label}: it has {balance / 1e18:.6g} of the chain's "
                 f"coin and needs {needed / 1e18:.6g} for gas"
             )
-        return fees
+        self._quote = quote
+        return quote
 
     def _above_cap(self, head: Block) -> str:
         return f"gas costs {head.base_fee / GWEI:.6g} gwei, above the cap of {self.fee_cap / GWEI:.6g}"
 
-    def _next_nonce(self) -> int:
-        known = self.rpc.number("eth_getTransactionCount", self.address, "pending")
+    def _pool_nonce(self) -> int:
+        return self.rpc.number("eth_getTransactionCount", self.address, "pending")
+
+    def _next_nonce(self, known: int) -> int:
         return max([known, *(transaction.nonce + 1 for transaction in self._unfinished.values())])
 
     def _start(
@@ -287,7 +304,7 @@ class Sender:
             self._finish(transaction, error.reason)
             return
         fees = market_fees(self.rpc, self._chain_id, head, self.fee_cap)
-        self._start(transaction, self._next_nonce(), fees, head)
+        self._start(transaction, self._next_nonce(self._pool_nonce()), fees, head)
 
     def _fill_gaps(self, spent: int, waiting: list[Transaction], head: Block) -> None:
         """A reorg deeper than the confirmations frees nonces below ours, which would block them for ever."""

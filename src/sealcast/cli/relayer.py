@@ -2,6 +2,7 @@
 
 import argparse
 import contextlib
+import gc
 import logging
 import os
 import sys
@@ -11,7 +12,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from sealcast.cli.connect import add_arena, open_arena
+from sealcast.cli.connect import add_arena, add_drand, open_arena
 from sealcast.cli.feeds import add_feeds, open_feeds
 from sealcast.cli.options import add_json, add_keystore, whole_number
 from sealcast.cli.output import print_json, say
@@ -60,9 +61,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         metavar="SECONDS",
         help="how long a transaction may go unmined before it is sent again, or outbid (default: 6)",
     )
-    parser.add_argument(
-        "--drand", action="append", metavar="URL", help="repeat it for fallbacks (default: the public ones)"
-    )
+    add_drand(parser)
     add_feeds(parser)
     _add_limits(parser.add_argument_group("limits"))
     add_logging(parser)
@@ -70,10 +69,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from sealcast.chain.drand import PUBLIC_ENDPOINTS, Drand
     from sealcast.keys import load_account
     from sealcast.markets.feed import MarketFeed
-    from sealcast.protocol.timelock import QUICKNET
     from sealcast.relayer.service import running_relayer
     from sealcast.service import listen
 
@@ -81,6 +78,8 @@ def run(arguments: argparse.Namespace) -> int:
     with listen(arguments.host, arguments.port) as listener:
         account, arena = load_account(arguments.keystore), open_arena(arguments)
         start_logging(arguments)
+        # Or a full collection would walk every imported module in the middle of a burst.
+        gc.freeze()
         with running_relayer(
             arena.rpc,
             arena.address,
@@ -88,7 +87,7 @@ def run(arguments: argparse.Namespace) -> int:
             database=arguments.database or os.environ.get("SEALCAST_DATABASE") or DEFAULT_DATABASE,
             league_ids=arguments.league or (),
             limits=limits,
-            drand=Drand(QUICKNET, arguments.drand or PUBLIC_ENDPOINTS),
+            drand_urls=arguments.drand or (),
             feed=MarketFeed(*open_feeds(arguments, arena.domain.chain_id)),
             linger=arguments.linger,
             policy=replace(policy, resend_after=arguments.resend_after or policy.resend_after),

@@ -1,5 +1,6 @@
 """Decides which checked messages the relayer takes on, and stores them. No gas has been spent yet."""
 
+import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -15,6 +16,8 @@ COMMITS_PER_SECOND = 300
 # Nearer its deadline than this, a commit is not taken in the hope that the relayer's trouble will pass.
 TIME_TO_RECOVER = 600
 BATCH_GAS = 150_000
+# So many at once are not kept waiting for the node, even on a local chain.
+CROWD = 64
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,13 +29,16 @@ class Offer:
 class Admission:
     def __init__(self, view: ChainView, queue: Queue, limits: Limits) -> None:
         self._view, self._queue, self._limits = view, queue, limits
+        self._crowded_until = 0.0
 
     def admit_all(self, offers: Sequence[Offer]) -> list[Message | Problem]:
         """For each offer the message that stands, which is on disk or on chain, or the refusal.
 
         They share one transaction, so a burst waits for the disk once and replicas cannot overspend.
         """
-        self._view.wait_until_fresh()
+        if len(offers) >= CROWD:
+            self._crowded_until = time.monotonic() + 1
+        self._view.wait_until_fresh(exact=False if time.monotonic() < self._crowded_until else None)
         with self._queue.database.transaction():
             sitting = _Sitting(self._view, self._queue, self._limits, [offer.message for offer in offers])
             results: list[Message | Problem] = []

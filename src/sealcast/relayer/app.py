@@ -9,6 +9,8 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 from prometheus_client import CONTENT_TYPE_LATEST
 from starlette.exceptions import HTTPException
+from starlette.routing import Route
+from starlette.types import ASGIApp, Receive, Scope, Send
 
 from sealcast import __version__
 from sealcast.errors import BadInput, SealcastError
@@ -32,7 +34,7 @@ _log = logging.getLogger(__name__)
 
 def relayer_app(
     intake: Intake, reports: Reports, metrics: Metrics, readiness: Callable[[], Json], limits: Limits
-) -> FastAPI:
+) -> ASGIApp:
     app = FastAPI(
         title="Sealcast relayer",
         summary="Carries signed forecasts to the chain, and pays for their gas.",
@@ -42,7 +44,6 @@ def relayer_app(
         redirect_slashes=False,
         generate_unique_id_function=lambda route: route.name,
     )
-    app.add_middleware(Guard, per_second=limits.requests_per_second, observe=metrics.observe)
 
     async def refuse(request: Request, error: Exception) -> Response:
         problem = _as_problem(request, error)
@@ -124,7 +125,22 @@ def relayer_app(
         """In Prometheus's text format."""
         return Response(metrics.text(), media_type=CONTENT_TYPE_LATEST)
 
-    return app
+    async def commits_first(scope: Scope, receive: Receive, send: Send) -> None:
+        """Commits come in bursts, and the framework's layers would cost as much as their signatures do."""
+        if (scope.get("method"), scope.get("path")) != ("POST", commit_route.path):
+            await app(scope, receive, send)
+            return
+        request, scope["route"] = Request(scope, receive), commit_route
+        try:
+            response = await commit(request)
+        except Exception as error:
+            response = await refuse(request, error)
+        await response(scope, receive, send)
+
+    commit_route = next(
+        route for route in app.routes if isinstance(route, Route) and route.endpoint is commit
+    )
+    return Guard(commits_first, limits.requests_per_second, metrics.observe)
 
 
 def _as_problem(request: Request, error: Exception) -> Problem:
@@ -145,4 +161,5 @@ def _as_problem(request: Request, error: Exception) -> Problem:
             _log.warning("request failed", extra={"reason": error})
             detail = "the relayer cannot reach its node or its database"
             return Problem("unavailable", detail, send_it_yourself=request.method == "POST", retry_after=2)
+    _log.error("request failed unexpectedly", exc_info=error)
     return Problem("internal-error", "the relayer failed; its log has the cause")

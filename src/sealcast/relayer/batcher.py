@@ -33,7 +33,7 @@ from sealcast.relayer.view import STALE_SECONDS, ChainView
 ROLE = "batcher"
 MAX_TRIES = 3
 LAST_MINUTES = 120
-LAST_MINUTES_LINGER = 0.5
+SHORT_LINGER = 0.25
 # A reveal has no deadline and repeats its whole batch's entries, so it waits longer for company.
 REVEAL_LINGER_FACTOR = 10
 REVEALS_AT_ONCE = 2000
@@ -57,6 +57,7 @@ class Batcher:
         self._last_trouble = ("", 0)  # and the chain's time then
         self._longest_pause = 0.2 if view.is_local else 0.5
         self._pause, self._next_look, self._next_step = _SHORTEST_PAUSE, 0.0, 0.0
+        self._full_batch_at = float("-inf")
         self._wake = threading.Event()
 
     def wake(self) -> None:
@@ -202,8 +203,10 @@ class Batcher:
 
     def _serve(self, line: Line) -> None:
         linger = self._linger * (REVEAL_LINGER_FACTOR if line.kind is Kind.REVEAL else 1)
-        if line.deadline - self._view.now() < LAST_MINUTES:
-            linger = min(linger, LAST_MINUTES_LINGER)
+        # The tail of a burst has had its company.
+        follows_burst = time.monotonic() - self._full_batch_at < 1
+        if line.kind is Kind.COMMIT and (follows_burst or line.deadline - self._view.now() < LAST_MINUTES):
+            linger = min(linger, SHORT_LINGER)
         has_waited = line.kind is Kind.REGISTRATION or not 0 <= line.longest_wait < linger
         if not has_waited:
             self._next_step = min(self._next_step, time.monotonic() + linger - line.longest_wait)
@@ -225,6 +228,8 @@ class Batcher:
             left -= len(front) - len(wanted) + len(batch)
             if batch := [message for message in batch if message not in refused]:
                 self._send(batch, self._commit_call(line.scope, batch), line.deadline)
+            if len(front) == MAX_BATCH:
+                self._full_batch_at = time.monotonic()
             # A part-filled batch that came after this turn began gets its own time to fill.
             has_waited = has_waited and (len(batch) < len(wanted) or line.length < MAX_BATCH)
 
@@ -286,8 +291,10 @@ class Batcher:
         self._sender.submit(
             call, deadline, lambda name: self._queue.move(messages, State.SENT, transaction_id=name)
         )
-        self._pause = _SHORTEST_PAUSE
-        self._next_look = min(self._next_look, time.monotonic() + self._pause)
+        # A chain that mines at once is worth a quick look; one that is busy with ours is not.
+        if len(self._sender.unfinished) == 1 and time.monotonic() - self._full_batch_at > 1:
+            self._pause = _SHORTEST_PAUSE
+            self._next_look = min(self._next_look, time.monotonic() + self._pause)
 
 
 def _fitting(messages: Sequence[Message]) -> list[Message]:

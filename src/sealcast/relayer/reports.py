@@ -1,13 +1,15 @@
 """The documents that the relayer serves. The chain speaks first, and the queue only where it is silent."""
 
+from collections.abc import Sequence
+
 from sealcast import __version__
-from sealcast.chain.drand import BeaconUnavailable, Drand
+from sealcast.chain.drand import BeaconUnavailable, drand_for
 from sealcast.history.model import Entry, History, RoundHistory
 from sealcast.protocol import scores, wire
 from sealcast.protocol.envelope import unseal_opening, unseal_reasoning
 from sealcast.protocol.primitives import ZERO_ADDRESS, Address, to_hex
 from sealcast.protocol.signing import opens, text_hash
-from sealcast.protocol.timelock import CannotOpen
+from sealcast.protocol.timelock import QUICKNET, CannotOpen
 from sealcast.protocol.types import Opening, Record, RoundState, SignedCommit
 from sealcast.protocol.wire import Json
 from sealcast.relayer.feed import FeedCache
@@ -25,12 +27,13 @@ def entry_status(view: ChainView, round_id: int, agent: Address) -> str | None:
 
 
 class Reports:
-    def __init__(self, view: ChainView, queue: Queue, feed: FeedCache, drand: Drand | None) -> None:
+    def __init__(self, view: ChainView, queue: Queue, feed: FeedCache, drand_urls: Sequence[str]) -> None:
         self._view, self._queue, self._feed = view, queue, feed
+        beacons = {league_id: history.league.terms.beacon for league_id, history in view.histories.items()}
         self._drands = {
-            history.league.id: Drand(history.league.terms.beacon, drand.urls)
-            for history in view.histories.values()
-            if drand
+            league_id: drand_for(beacon, drand_urls)
+            for league_id, beacon in beacons.items()
+            if drand_urls or beacon == QUICKNET
         }
 
     def info(self) -> Json:

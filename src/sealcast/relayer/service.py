@@ -36,6 +36,7 @@ def running_relayer(
     league_ids: Sequence[int] = (),
     limits: Limits | None = None,
     drand: Drand | None = None,
+    drand_urls: Sequence[str] = (),
     feed: Feed | None = None,
     linger: float = 0.02,
     policy: SendPolicy | None = None,
@@ -45,7 +46,8 @@ def running_relayer(
     """Runs a relayer in threads of this process, and yields its URL.
 
     `database` is as for `open_database`. With no `league_ids` the arena must have one league. `linger` is
-    how many seconds a commit waits for others to share its transaction.
+    how many seconds a commit waits for others to share its transaction. Reasoning is opened with each
+    league's own beacon, from the endpoints of `drand` or `drand_urls`, or for quicknet the public ones.
     """
     limits = limits or Limits()
     with open_database(database) as store:
@@ -65,11 +67,15 @@ def running_relayer(
 
         app = relayer_app(
             Intake(view, queue, admission, signer, batcher.wake),
-            Reports(view, queue, FeedCache(feed), drand),
+            Reports(view, queue, FeedCache(feed), drand.urls if drand else drand_urls),
             Metrics(view, queue, sender, batcher),
             readiness,
             limits,
         )
         proxies = {"proxy_headers": bool(trusted_proxies), "forwarded_allow_ips": list(trusted_proxies)}
-        with view.following(), batcher.running(), serving(app, listener, ws="none", **proxies) as url:
+        with (
+            view.following(),
+            batcher.running(),
+            serving(app, listener, ws="none", lifespan="off", **proxies) as url,
+        ):
             yield url

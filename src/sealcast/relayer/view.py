@@ -55,9 +55,12 @@ class ChainView:
         """The chain's time, which on a public chain runs on between blocks."""
         return self.head.time + (0 if self.is_local else int(time.monotonic() - self._head_seen_at))
 
-    def wait_until_fresh(self, *, exact: bool = False) -> None:
-        """Returns at once while the node is failing: the last picture is then the best there is."""
-        wanted = time.monotonic() - (0 if exact or self.is_local else 2 * POLL_SECONDS)
+    def wait_until_fresh(self, *, exact: bool | None = None) -> None:
+        """Until the chain has been read since this call, or, unless `exact`, within the last second.
+
+        It returns at once while the node is failing: the last picture is then the best there is.
+        """
+        wanted = time.monotonic() - (0 if (self.is_local if exact is None else exact) else 1)
         if self._true_at < wanted and not self.problem:
             self._wanted.set()
             with self._changed:
