@@ -92,10 +92,11 @@ class JournalCopy:
     def _walk(self, known: Journal, target: Journal, head: Block) -> list[Log]:
         assert self._unproven is not None
         backwards: list[Log] = []
-        block = target.last_block
+        block, in_hand = target.last_block, sorted({known.last_block, *self._unproven})
         while block > known.last_block and len(backwards) <= target.count - known.count:
             if block not in self._unproven:
-                found = self._search.ending_at(block, max(self._first_block, known.last_block + 1))
+                earliest = max(self._first_block, in_hand[bisect_right(in_hand, block) - 1] + 1)
+                found = self._search.ending_at(block, earliest)
                 self._unproven |= _by_block(found)
                 if self._cache:
                     self._cache.add(found, head)

@@ -22,8 +22,8 @@ pragma synchronous = off;
 create table if not exists logs (
     block integer, position integer, signature blob, subject blob, data blob, tx_hash blob,
     primary key (block, position)
-) strict;
-create table if not exists head (id integer primary key, block integer, hash blob) strict;
+);
+create table if not exists head (id integer primary key, block integer, hash blob);
 """
 
 
@@ -49,9 +49,10 @@ class LogCache:
                 columns = "signature, subject, data, block, position, tx_hash"
                 rows = database.execute(f"select {columns} from logs order by block, position")
                 logs = [Log(self._address, *row) for row in rows]
-        if not logs:
-            self.clear()
-        return logs
+        if logs and all(map(_is_whole, logs)):
+            return logs
+        self.clear()
+        return []
 
     def add(self, logs: Sequence[Log], head: Block) -> None:
         """`logs` are whole blocks, in order, read while `head` was on the chain."""
@@ -87,3 +88,8 @@ class LogCache:
             with contextlib.suppress(sqlite3.Error):
                 database.executescript(_SCHEMA)
             yield database
+
+
+def _is_whole(log: Log) -> bool:
+    values = (log.signature, log.subject, log.data, log.tx_hash, log.block, log.index)
+    return [*map(type, values)] == [bytes, bytes, bytes, bytes, int, int] and log.block >= 0

@@ -38,7 +38,6 @@ def run(arguments: argparse.Namespace) -> int:
     from sealcast.history.bundle_file import write_bundle
     from sealcast.history.export import make_bundle, verified_history
     from sealcast.history.predictions import league_csv
-    from sealcast.history.verify import verify_league
 
     signer = None
     if arguments.sign or arguments.keystore:
@@ -49,8 +48,7 @@ def run(arguments: argparse.Namespace) -> int:
         signer = load_account(arguments.keystore)
     # Straight from the node: no digest vouches for the transaction hashes in the cache.
     arguments.no_cache = True
-    reader = None if arguments.bundle else source.open_reader(arguments)
-    verification = verify_league(reader) if reader else source.read_source(arguments)
+    verification, reader = source.read_source_with_reader(arguments)
     history = verified_history(verification)
 
     bundle_path, csv_path = _paths(arguments, history.league.id)

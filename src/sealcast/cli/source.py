@@ -1,14 +1,15 @@
 """A league from a bundle or a node, verified, and how that verification is shown."""
 
 import argparse
-import textwrap
+import sys
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from sealcast.cli import board_view, connect
+from sealcast.cli.board_view import paragraph
 from sealcast.cli.output import note, print_json, say
-from sealcast.errors import BadInput
+from sealcast.errors import BadInput, SealcastError
 from sealcast.files import cache_dir
 from sealcast.text import shorten
 
@@ -18,7 +19,6 @@ if TYPE_CHECKING:
     from sealcast.history.validity import Counts
     from sealcast.history.verification import Verification
 
-_PAGE_WIDTH = 110
 _FINDINGS_SHOWN = 20
 
 
@@ -54,6 +54,25 @@ def follow_source(arguments: argparse.Namespace) -> Callable[[], "Verification"]
         return lambda: verification
     reader = open_reader(arguments)
     return lambda: verify_league(reader)
+
+
+def read_source_with_reader(arguments: argparse.Namespace) -> tuple["Verification", "LeagueReader | None"]:
+    """Here even a node that never answers gives a result, which is that nothing could be checked."""
+    from sealcast.history.findings import Finding, Findings
+    from sealcast.history.verification import Verification
+    from sealcast.history.verify import verify_league
+
+    if arguments.bundle is not None:
+        return _verify_bundle(arguments), None
+    try:
+        reader = open_reader(arguments)
+    except BadInput:
+        raise
+    except SealcastError as error:
+        return Verification(None, Findings(unchecked=[Finding(str(error))]), on_chain=True), None
+    if sys.stderr.isatty():
+        note(f"Reading and checking league {reader.league_id}...")
+    return verify_league(reader), reader
 
 
 def facts_of(verification: "Verification") -> dict[str, Any]:
@@ -110,6 +129,8 @@ def print_outcome(
     if verification.verified:
         graded = verification.validity if round_id is None else verification.validity.rounds[round_id]
         print_grade(graded.grade, graded.counts, write)
+        if round_id is None and verification.history.rounds:
+            _print_oracles(verification, write)
     _print_findings("Note", verification.notes, write)
     if verification.bundle and verification.verified:
         signer = verification.bundle["signer"]
@@ -142,9 +163,15 @@ def print_grade(grade: str | None, counts: "Counts", write: Callable[[str], None
     paragraph(f"Validity {grade}: {', '.join(coverage + flaws)}.", write)
 
 
-def paragraph(text: str, write: Callable[[str], None] = say) -> None:
-    for line in textwrap.wrap(text, _PAGE_WIDTH):
-        write(line)
+def _print_oracles(verification: "Verification", write: Callable[[str], None]) -> None:
+    from sealcast.chain.oracles import OracleKind
+    from sealcast.history.labels import oracle_counts
+
+    counts = oracle_counts(verification.history)
+    write(
+        f"Markets by oracle: {counts[OracleKind.POLYMARKET]:,} Polymarket's, "
+        f"{counts[OracleKind.OPERATOR]:,} the operator's, {counts[OracleKind.UNKNOWN]:,} unknown."
+    )
 
 
 def _print_findings(title: str, findings: Sequence["Finding"], write: Callable[[str], None]) -> None:

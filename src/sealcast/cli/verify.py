@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from sealcast.cli import feeds, options, source
-from sealcast.cli.board_view import agent_label, plain, signed
+from sealcast.cli.board_view import agent_label, paragraph, plain, signed
 from sealcast.cli.output import note, print_json, print_table, say
 from sealcast.errors import BadInput
 from sealcast.text import count_of, shorten
@@ -44,12 +44,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from sealcast.history.verify import verify_league
-
     if arguments.archive and "://" not in arguments.archive and not Path(arguments.archive).is_dir():
         raise BadInput(f"--evidence {arguments.archive} is neither a folder nor a URL")
-    reader = None if arguments.bundle else source.open_reader(arguments)
-    verification = verify_league(reader) if reader else source.read_source(arguments)
+    verification, reader = source.read_source_with_reader(arguments)
     extra: dict[str, Any] = {}
     if verification.has_history and (arguments.audit_prices or arguments.archive):
         verification, extra["audit"] = _audit(verification, arguments)
@@ -71,8 +68,9 @@ def _audit(
     if not (polymarket or archive):
         raise BadInput("off Polygon the audit needs --evidence DIR|URL, or --gamma-url and --clob-url")
     with ExitStack() as stack:
-        for feed in filter(None, (polymarket, archive)):
-            stack.callback(feed.close)
+        for feed in (polymarket, archive):
+            if feed:
+                stack.callback(feed.close)
         findings, report = audit_prices(history, rounds, archive, polymarket)
     summary = f"{report['agree']:,} agree, {report['differ']:,} differ, {report['no_data']:,} have no data"
     findings.notes.insert(0, Finding(f"of the audited prices {summary}"))
@@ -136,7 +134,7 @@ def _print_agent(agent: Mapping[str, Any]) -> None:
     record = agent["record"]
     identity = "no ERC-8004 identity" if agent["agent_id"] is None else f"ERC-8004 id {agent['agent_id']}"
     say(f"{agent_label(agent)}, {identity}.")
-    source.paragraph(
+    paragraph(
         f"Record: {count_of(record['entries'], 'entry', 'entries')}, {record['settled']:,} settled, "
         f"{record['forfeits']:,} forfeited, {count_of(record['predictions'], 'prediction')}. "
         f"In squared basis points its error is {record['agent_error']:,} "

@@ -12,7 +12,7 @@ from sealcast.history.bundle import PURPOSE, Bundle, inputs_hash, results_of, ru
 from sealcast.history.findings import BrokenRule, Finding, Findings
 from sealcast.history.model import History
 from sealcast.history.remarks import remarks_on
-from sealcast.history.replay import replay
+from sealcast.history.replay import pin, replay
 from sealcast.protocol.primitives import to_hex
 from sealcast.text import count_of, shorten
 
@@ -21,15 +21,13 @@ def replay_bundle(bundle: Bundle, findings: Findings) -> History | None:
     """What is most telling is found first: a broken rule names its round and agent, and a hash cannot."""
     history, anchor = None, bundle.anchor
     try:
-        history = replay(bundle.domain, bundle.logs, bundle.publisher_logs)
+        replayed = replay(bundle.domain, bundle.logs, bundle.publisher_logs)
+        pin(replayed, anchor.block, anchor.hash, anchor.time)
     except BrokenRule as error:
         findings.failures.append(error.finding)
     else:
-        history.block, history.block_hash, history.time = anchor.block, anchor.hash, anchor.time
+        history = replayed
         findings.expect(history.league.id, bundle.league_id, "the bundle names another league than its logs")
-        for log in (*bundle.logs[-1:], *bundle.publisher_logs[-1:]):
-            if log.block > anchor.block or log.time > anchor.time:
-                findings.failures.append(Finding(f"a log of block {log.block} is later than the anchor"))
         _compare_results(results_of(history), bundle.results, findings)
         findings.extend(remarks_on(history))
     findings.expect(rules_fingerprint(), bundle.rules, "the bundle was made under other rules")

@@ -22,7 +22,6 @@ MAX_BYTES = 1024 * MEGABYTE  # some seven million predictions
 MAX_EXPANSION = 100  # real bundles shrink 2 to 15 times
 # Real bundles spend over 30 bytes on a value. A file of tiny ones would swell many times over in memory.
 LEAST_BYTES_PER_VALUE = 24
-LAST_TIME = 253_402_300_799  # the end of the year 9999
 
 _GZIP_MAGIC = b"\x1f\x8b"
 _HEAD = {"format", "version", "chain_id", "arena", "league", "anchor", "rules", "hashes", "results"}
@@ -142,7 +141,7 @@ def _bundle(document: Any) -> Bundle:
         anchor=Anchor(
             _number(anchor["block"], "the anchor's block", MAX_BLOCK),
             _hex(anchor["hash"], "the anchor's hash", 32),
-            _number(anchor["time"], "the anchor's time", LAST_TIME),
+            _number(anchor["time"], "the anchor's time", 2**64),
         ),
         rules=to_hex(_hex(document["rules"], "rules", 32)),
         inputs_hash=to_hex(_hex(hashes["inputs"], "the hash of the inputs", 32)),

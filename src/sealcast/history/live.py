@@ -1,9 +1,10 @@
 """Verifies a league against a node, again and again."""
 
+from collections.abc import Sequence
+
 from sealcast.chain.events import Log
 from sealcast.chain.journal_copy import WrongDigest
 from sealcast.chain.log_search import WrongLogs
-from sealcast.chain.rpc import RpcError
 from sealcast.errors import SealcastError
 from sealcast.history import code_checks
 from sealcast.history.findings import BrokenRule, Finding, Findings
@@ -24,34 +25,36 @@ class LiveChecks:
         self._state: StateChecks | None = None
         self._code: Findings | None = None
         self._trusts_resolver = self._trusts_publisher = False
-        self._last: tuple[bytes, Verification] | None = None
+        self._passed: tuple[bytes, Verification] | None = None
 
     def run(self, reader: LeagueReader) -> Verification:
-        history, findings = None, Findings()
-        try:
-            setbacks = 0
-            while True:
+        setbacks = 0
+        while True:
+            try:
                 history = reader.refresh()
-                if self._last and self._last[0] == history.block_hash and self._last[1].history is history:
-                    return self._last[1]
-                if self._state is None or self._state.history is not history:
-                    self._state, self._code = StateChecks(reader.arena, history), None
-                findings, confirmations = Findings(), self._state.confirmations
-                try:
-                    self._check(reader, self._state, findings)
-                    break
-                except (RpcError, _Reorganised):
-                    # Most likely the node no longer has the pinned block's state, so pin a newer one.
-                    setbacks = 0 if self._state.confirmations > confirmations else setbacks + 1
-                    if setbacks >= ATTEMPTS_WITHOUT_PROGRESS:
-                        raise
-        except SealcastError as error:
-            if history is None and self._state and not isinstance(error, BrokenRule):
-                history = self._state.history
-            self._explain(reader, error, findings)
-            return Verification(history, findings, on_chain=True)
-        self._last = (history.block_hash, Verification(history, findings, on_chain=True))
-        return self._last[1]
+            except SealcastError as error:
+                if isinstance(error, BrokenRule):
+                    self._state = None
+                return Verification(
+                    self._state.history if self._state else None, _explain(reader, error), on_chain=True
+                )
+            if self._state is None or self._state.history is not history:
+                self._state, self._code, self._passed = StateChecks(reader.arena, history), None, None
+            if self._passed and self._passed[0] == history.block_hash:
+                return self._passed[1]
+
+            findings, confirmations = Findings(), self._state.confirmations
+            try:
+                self._check(reader, self._state, findings)
+            except SealcastError as error:
+                # The node may have forgotten the pinned block, or be limiting our rate.
+                setbacks = 0 if self._state.confirmations > confirmations else setbacks + 1
+                if setbacks < ATTEMPTS_WITHOUT_PROGRESS:
+                    continue
+                findings.unchecked.append(Finding(str(error)))
+            verification = Verification(history, findings, on_chain=True)
+            self._passed = (history.block_hash, verification) if verification.verified else None
+            return verification
 
     def _check(self, reader: LeagueReader, state: StateChecks, findings: Findings) -> None:
         history = state.history
@@ -63,8 +66,8 @@ class LiveChecks:
             state.check_outcomes(findings)
         findings.extend(remarks_on(history))
         if findings.failures and reader.rpc.block(history.block).hash != history.block_hash:
-            findings.failures.clear()
-            raise _Reorganised(f"block {history.block} was replaced while it was being checked")
+            findings.failures.clear()  # They compared two different chains.
+            raise SealcastError(f"block {history.block} was replaced while it was being checked")
 
     def _code_findings(self, reader: LeagueReader, history: History) -> Findings:
         """Released code cannot change itself or its settings, so a pass stands."""
@@ -76,31 +79,29 @@ class LiveChecks:
             self._code = findings
         return self._code
 
-    def _explain(self, reader: LeagueReader, error: SealcastError, findings: Findings) -> None:
-        if isinstance(error, BrokenRule):
-            findings.failures.append(error.finding)
-        elif isinstance(error, WrongDigest):
-            findings.failures.append(Finding(str(error), expected=error.expected, found=error.found))
-        elif isinstance(error, WrongLogs):
-            findings.failures.append(Finding(str(error)))
-        else:
-            findings.unchecked.append(Finding(str(error)))
-            return
-        try:
-            code_checks.check_arena(reader.arena, findings)
-            if isinstance(error, WrongDigest):
-                _locate_lie(reader, list(error.logs), findings)
-        except BrokenRule as broken:
-            findings.failures.append(broken.finding)
-        except SealcastError:
-            pass  # The failure stands; this was only to say more about it.
+
+def _explain(reader: LeagueReader, error: SealcastError) -> Findings:
+    """Why the league could not be read."""
+    if isinstance(error, BrokenRule):
+        findings = Findings([error.finding])
+    elif isinstance(error, WrongDigest):
+        findings = Findings([Finding(str(error), expected=error.expected, found=error.found)])
+    elif isinstance(error, WrongLogs):
+        findings = Findings([Finding(str(error))])
+    else:
+        return Findings(unchecked=[Finding(str(error))])
+    try:
+        code_checks.check_arena(reader.arena, findings)
+        if isinstance(error, WrongDigest):
+            _locate_lie(reader, error.logs, findings)
+    except BrokenRule as broken:
+        findings.failures.append(broken.finding)
+    except SealcastError:
+        pass  # The failure stands; this was only to say more about it.
+    return findings
 
 
-class _Reorganised(SealcastError):
-    """What looked like a failure compared two different chains."""
-
-
-def _locate_lie(reader: LeagueReader, logs: list[Log], findings: Findings) -> None:
+def _locate_lie(reader: LeagueReader, logs: Sequence[Log], findings: Findings) -> None:
     """A digest says only that something is wrong. Replaying the false logs often says what."""
     if logs and logs[0].address == reader.arena.address:
         block = reader.rpc.block()

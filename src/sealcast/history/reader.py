@@ -9,13 +9,13 @@ from sealcast.chain.journal_copy import JournalCopy
 from sealcast.chain.log_search import WrongLogs
 from sealcast.chain.publisher import Publisher
 from sealcast.chain.releases import is_released
-from sealcast.chain.rpc import Block, BlockId, Rpc, RpcError
+from sealcast.chain.rpc import Block, BlockId, Rpc, RpcError, RpcUnavailable
 from sealcast.errors import BadInput, SealcastError
 from sealcast.history.findings import BrokenRule
 from sealcast.history.model import History
-from sealcast.history.replay import extend, replay
+from sealcast.history.replay import extend, pin, replay
 from sealcast.protocol.journal import Journal
-from sealcast.protocol.primitives import ZERO_ADDRESS, Address, word
+from sealcast.protocol.primitives import ZERO_ADDRESS, Address, parse_address, word
 from sealcast.text import count_of
 
 PAUSES = (0.05, 0.25)  # between attempts at one refresh
@@ -33,7 +33,7 @@ class LeagueReader:
     def __init__(
         self, rpc: Rpc, arena: Address, league_id: int | None = None, cache: Path | None = None
     ) -> None:
-        self.rpc, self.arena, self._cache = rpc, Arena(rpc, arena), cache
+        self.rpc, self.arena, self._cache = rpc, Arena(rpc, parse_address(arena, "the arena")), cache
         self.league_id = _choose_league(self.arena, league_id)
         # None until the first refresh, and if the league names none that we can believe.
         self.publisher: Publisher | None = None
@@ -88,7 +88,7 @@ class LeagueReader:
         self._choose_publisher(self._league_logs.logs[0], block)
         if self.publisher and self._publisher_logs:
             has_changed |= self._follow(self._publisher_logs, self.publisher.journal(block.number), block)
-        if has_changed and self.rpc.block(block.number).hash != block.hash:
+        if has_changed and not self._is_on_chain(block):
             raise _ChainMoved(f"block {block.number} was replaced while it was being read")
         self._failures = 0
         return self._bring_up(block, self._league_logs)
@@ -117,7 +117,13 @@ class LeagueReader:
             copy.follow(target, block, trusted_to=0)
 
     def _is_ancestor(self, head: Block | None, block: Block) -> bool:
-        return bool(head and head.number <= block.number and self.rpc.block(head.number).hash == head.hash)
+        return bool(head and head.number <= block.number and self._is_on_chain(head))
+
+    def _is_on_chain(self, block: Block) -> bool:
+        try:
+            return self.rpc.block(block.number).hash == block.hash
+        except RpcUnavailable as error:
+            raise _ChainMoved(str(error)) from None
 
     def _choose_publisher(self, creation: Log, block: Block) -> None:
         """A league may name any address. Only our own code, tied to this arena, is ever asked for logs."""
@@ -146,10 +152,10 @@ class LeagueReader:
                 )
             else:
                 history = replay(self.arena.domain, league.logs, publisher_logs)
+            pin(history, block.number, block.hash, block.time)
         except BrokenRule:
             self._history = None
             raise
-        history.block, history.block_hash, history.time = block.number, block.hash, block.time
         self._history = history
         return history
 
@@ -164,7 +170,12 @@ def _begins(logs: list[Log], earlier: list[Log]) -> bool:
 
 
 def _choose_league(arena: Arena, league_id: int | None) -> int:
-    count = arena.league_count()
+    try:
+        count = arena.league_count()
+    except (RpcError, RpcUnavailable):
+        raise
+    except SealcastError:
+        raise SealcastError(f"the contract at {arena.address} is not the arena of any release") from None
     if count == 0:
         raise BadInput(f"the arena at {arena.address} has no league yet")
     if league_id is None and count > 1:

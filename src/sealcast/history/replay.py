@@ -19,6 +19,8 @@ from sealcast.protocol.primitives import ZERO_ADDRESS, Address, keccak
 from sealcast.protocol.signing import Domain, commitment_of
 from sealcast.protocol.types import CERTAIN, MAX_BATCH, MAX_ENVELOPE, NO_PRICE, RESOLVED_EARLY, MarketStatus
 
+LAST_TIME = 2**37  # in the year 6325, so that every time in a history is a date
+
 
 def replay(domain: Domain, logs: Sequence[Log], publisher_logs: Sequence[Log] = ()) -> History:
     """Raises `BrokenRule`. The history's block and time are those of the league's creation."""
@@ -53,6 +55,16 @@ def extend(history: History, logs: Sequence[Log], publisher_logs: Sequence[Log] 
         while waiting:
             _apply_publisher_log(history, tallies, *waiting.popleft())
         tallies.save()
+
+
+def pin(history: History, block: int, block_hash: bytes, time: int) -> None:
+    """Names the block that the history is true at."""
+    for log in (*history.logs[-1:], *history.publisher_logs[-1:]):
+        if log.block > block or log.time > time:
+            latest, found = f"block {block} at time {time}", f"block {log.block} at time {log.time}"
+            raise _broken("a log is later than the anchor", None, f"at the latest {latest}", found)
+    _require(time <= LAST_TIME, f"the time of block {block} is thousands of years off")
+    history.block, history.block_hash, history.time = block, block_hash, time
 
 
 @contextmanager
@@ -242,6 +254,7 @@ def _comes_before(history: History, tallies: Tallies, log: Log, event: events.Ev
 def _apply_publisher_log(history: History, tallies: Tallies, log: Log, event: events.Event) -> None:
     if not isinstance(event, events.PublisherEvent):
         raise _broken(f"block {log.block} has a {type(event).__name__} log that does not belong there")
+    _require(history.league.terms.publisher != ZERO_ADDRESS, "there are publisher's logs, but no publisher")
     history.publisher_journal = _append(history.publisher_logs, history.publisher_journal, log)
     agent, step = event.agent, Step.of(log)
     if isinstance(event, events.Linked):
@@ -254,6 +267,9 @@ def _apply_publisher_log(history: History, tallies: Tallies, log: Log, event: ev
         record = event.record if isinstance(event, events.Published) else None
         if record not in (None, expected := tallies.record(agent)):
             raise _broken("what is published is not its record", agent, expected, record)
+        last = history.publications.get(agent)
+        if record == (last.record if last else None):
+            raise _broken("a publication changes nothing", agent)
         history.publications[agent] = Publication(record, step)
 
 

@@ -8,6 +8,7 @@ from typing import TypeVar
 from sealcast.chain.arena import RECORDS_PER_CALL, Arena
 from sealcast.chain.publisher import Publisher
 from sealcast.chain.resolver import Resolver
+from sealcast.errors import SealcastError
 from sealcast.history.findings import Finding, Findings
 from sealcast.history.model import History, Publication, RoundHistory
 from sealcast.protocol.identity import METRIC_DECIMALS, credential_values
@@ -54,7 +55,7 @@ class StateChecks:
         waiting = [market for market, status in known.items() if status not in _FINAL]
         wanted = [market for past, index, market in slots if not _agrees(past, index, known.get(market))]
         wanted = list(dict.fromkeys(wanted + waiting[:OPEN_MARKETS_PER_REPEAT]))
-        for market, status in _ask_all(wanted, lambda market: resolver.status(market, history.block)):
+        for market, status in _ask_all(wanted, lambda market: _status(resolver, market, history.block)):
             self.confirmations += known.pop(market, None) is None
             known[market] = status
         for past, index, market in slots:
@@ -136,6 +137,13 @@ def _ask_all(keys: Sequence[Key], ask: Callable[[Key], Answer]) -> Iterator[tupl
         yield from zip(keys, pool.map(ask, keys), strict=True)
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+def _status(resolver: Resolver, market: bytes, block: int) -> MarketStatus:
+    try:
+        return resolver.status(market, block)
+    except ValueError:
+        raise SealcastError("the node's answer for the resolver is not a market's status") from None
 
 
 def _compare(

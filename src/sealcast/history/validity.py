@@ -66,9 +66,10 @@ class Counts:
 class Graded:
     grade: str | None  # None until a round has finished
     counts: Counts
+    oracles: tuple[OracleKind, ...]  # of each market
 
     def to_json(self) -> dict[str, Any]:
-        return {"grade": self.grade, "counts": self.counts.to_json()}
+        return {"grade": self.grade, "counts": self.counts.to_json(), "oracles": [*map(str, self.oracles)]}
 
 
 @dataclass(frozen=True, slots=True)
@@ -79,7 +80,8 @@ class Validity:
 
     def to_json(self) -> dict[str, Any]:
         return {
-            **Graded(self.grade, self.counts).to_json(),
+            "grade": self.grade,
+            "counts": self.counts.to_json(),
             "version": VERSION,
             "rule": RULE,
             "rounds": [{"round": round_id, **graded.to_json()} for round_id, graded in self.rounds.items()],
@@ -90,9 +92,13 @@ def validity_of(history: History, is_verified: bool) -> Validity:
     def grade(counts: Counts) -> str | None:
         return grade_of(counts) if is_verified else UNVERIFIED
 
-    by_round = {round_id: _count(history, past) for round_id, past in history.rounds.items()}
-    total = Counts(*map(sum, zip(*map(astuple, by_round.values()), strict=True)))
-    return Validity(grade(total), total, {key: Graded(grade(c), c) for key, c in by_round.items()})
+    rounds = {}
+    for round_id, past in history.rounds.items():
+        oracles = tuple(oracles_of(history, past))
+        counts = _count(past, history.time, oracles)
+        rounds[round_id] = Graded(grade(counts), counts, oracles)
+    total = Counts(*map(sum, zip(*(astuple(graded.counts) for graded in rounds.values()), strict=True)))
+    return Validity(grade(total), total, rounds)
 
 
 def grade_of(counts: Counts) -> str | None:
@@ -102,8 +108,8 @@ def grade_of(counts: Counts) -> str | None:
     return next(grade for grade, most in GRADES.items() if all(100 * n <= most * of for n, of in flaws))
 
 
-def _count(history: History, past: RoundHistory) -> Counts:
-    if past.state(history.time) is RoundState.VOID:
+def _count(past: RoundHistory, now: int, oracles: tuple[OracleKind, ...]) -> Counts:
+    if past.state(now) is RoundState.VOID:
         return Counts(rounds=1, void_rounds=1)
     if not (past.baseline and past.resolved):
         return Counts()
@@ -115,7 +121,7 @@ def _count(history: History, past: RoundHistory) -> Counts:
         missing_price_evidence=int(past.evidence_hash == ZERO_HASH),
         markets=len(past.prices),
         dropped_markets=len(past.prices) - past.counted,
-        unknown_oracles=oracles_of(history, past).count(OracleKind.UNKNOWN),
+        unknown_oracles=oracles.count(OracleKind.UNKNOWN),
         entries=len(past.entries),
         unsettled_entries=len(unscored) - forfeits,
         forfeits=forfeits,
