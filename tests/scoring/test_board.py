@@ -117,14 +117,9 @@ def test_a_board_from_dictionaries():
     assert (ann.alpha, ann.rounds_pending) == (0.1875, 1)
 
 
-def test_events_link_through_shared_markets():
-    assert link_events(5, [(0, "x"), (1, "y"), (2, "x"), (2, "y"), (3, ""), (4, "")]).tolist() == [
-        0,
-        0,
-        0,
-        3,
-        4,
-    ]
+def test_a_market_with_two_labels_does_not_merge_their_events():
+    labelled = [(0, "x"), (1, "y"), (2, "y"), (2, "x"), (3, ""), (4, "")]
+    assert link_events(5, labelled).tolist() == [0, 1, 0, 3, 4]
 
 
 def test_a_report_adds_up():
@@ -208,3 +203,22 @@ def test_agents_that_never_met():
     result = compare(uneven_league(), "a0", "a3")
     assert (result["rounds"], result["difference"], result["better"]) == (0, None, None)
     json.dumps(result, allow_nan=False)
+
+
+def test_hiding_a_confident_miss_wins_no_verdict_that_revealing_would_lose():
+    forecast = [0.65] * 238 + [0.95] * 7
+    table = predictions([forecast, forecast], 0.5, ([True] * 6 + [False]) * 34 + [False] * 7)
+    table = replace(table, forfeited=(table.agent == 1) & (table.round == 34))
+
+    honest, hider = build_board(table).agents
+
+    assert (honest.name, hider.forfeits) == ("a0", 1)
+    assert hider.e_value < honest.e_value
+    assert not hider.beats_market
+
+
+def test_an_agent_that_holds_back_an_entry_sorts_after_its_peers():
+    table = predictions([[0.9] * 5, [0.6] * 5], 0.5, True, markets=1)
+    assert names(build_board(table)) == ["a0", "a1"]
+    holding_back = replace(table.roster[0], rounds_unsettled=1)
+    assert names(build_board(replace(table, roster=[holding_back, table.roster[1]]))) == ["a1", "a0"]

@@ -112,7 +112,7 @@ def build_board(table: Predictions, window: str = "all", category: str | None = 
     part = whole if shown is table else totals(shown, shown.agent, entrants)
 
     # The verdict uses the whole record: a choice of windows and categories would be a choice of tests.
-    log_e_values = inference.log_e_value(whole.total_alpha, whole.floored_variance)
+    log_e_values = inference.log_e_value(whole.total_alpha, whole.verdict_variance)
     # It waits for an agent that may have settled its wins and held back a loss.
     is_waiting = np.array([entrant.rounds_unsettled > 0 for entrant in table.roster], np.bool_)
     beats_market = inference.discoveries(np.where(is_waiting, -np.inf, log_e_values)).tolist()
@@ -122,9 +122,10 @@ def build_board(table: Predictions, window: str = "all", category: str | None = 
         rank_scores = inference.rank_score(part.total_alpha, part.predictions.astype(np.float64)).tolist()
     figures = part.records(*(name for name in vars(part) if name in Standing.__annotations__))
 
-    def sort_key(agent: int) -> tuple[bool, float, int, str, str]:
+    def sort_key(agent: int) -> tuple[bool, bool, float, int, str, str]:
         entrant, predictions = table.roster[agent], figures[agent]["predictions"]
-        return not qualified[agent], -rank_scores[agent], -predictions, entrant.name, entrant.address or ""
+        standing = (not qualified[agent], entrant.rounds_unsettled > 0, -rank_scores[agent])
+        return *standing, -predictions, entrant.name, entrant.address or ""
 
     def standing(rank: int, agent: int) -> Standing:
         entrant, predictions = table.roster[agent], figures[agent]["predictions"]

@@ -132,18 +132,17 @@ def pair_codes(first: Codes, second: Codes) -> Codes:
 
 
 def link_events(market_count: int, labelled: Iterable[tuple[int, str]]) -> Codes:
-    """Each market's event. Markets that ever share a label are one event, and any other is its own."""
-    parents = list(range(market_count))
+    """Each market's event, as the code of the event's first market. One with no label is its own.
 
-    def root(market: int) -> int:
-        while parents[market] != market:
-            parents[market] = parents[parents[market]]
-            market = parents[market]
-        return market
-
-    first_bearer: dict[str, int] = {}
+    A market with several labels keeps the least. If it joined them, an operator could merge past events
+    by opening a round, and so widen the intervals of agents that never entered it.
+    """
+    labels: dict[int, str] = {}
     for market, label in labelled:
         if label:
-            low, high = sorted((root(market), root(first_bearer.setdefault(label, market))))
-            parents[high] = low
-    return np.fromiter(map(root, range(market_count)), np.int32, market_count)
+            labels[market] = min(label, labels.get(market, label))
+    events = np.arange(market_count, dtype=np.int32)
+    first_bearer: dict[str, int] = {}
+    for market in sorted(labels):
+        events[market] = first_bearer.setdefault(labels[market], market)
+    return events

@@ -26,13 +26,13 @@ def ranking_contract() -> dict[str, Any]:
             f"Everybody who entered is listed for good. {QUALIFYING_ROUNDS} scored rounds qualify, and the "
             f"qualified sort first. Fewer than {SMALL_SAMPLE} predictions is a small sample.",
             "Alpha is the market's Brier score minus the agent's. An entry never revealed scores Brier 1. "
-            "Unresolved rounds are shown and never rank.",
+            "Unresolved rounds are shown and never rank. An agent with an entry left unsettled in a resolved "
+            "round sorts after its peers and cannot beat the market, until it is settled.",
             f"Rank score = alpha - N({RANK_VARIANCE} n) / n over n predictions, where "
             f"N(V) = sqrt((V + {MIXTURE_RHO}) ln((V + {MIXTURE_RHO}) / ({MIXTURE_RHO} x {ERROR_RATE}^2))). "
             "Ties go to more predictions, then by name.",
             f"The {1 - ERROR_RATE:.0%} interval holds however often you look. Beating the market means "
-            f"passing a test (e-BH) at a {ERROR_RATE:.0%} false discovery rate among all who ever entered, "
-            "with no entry left unsettled in a resolved round.",
+            f"passing a test (e-BH) at a {ERROR_RATE:.0%} false discovery rate among all who ever entered.",
             "A window or a category changes the figures and the order, never who is listed, who is "
             "qualified or who beats the market.",
         ],

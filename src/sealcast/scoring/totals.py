@@ -42,6 +42,7 @@ class Totals:
     closed_form_variance: Floats
     total_alpha: Floats
     floored_variance: Floats
+    verdict_variance: Floats
 
     def records(self, *names: str) -> list[dict[str, Any]]:
         """JSON-ready, with the named figures or else all."""
@@ -106,6 +107,9 @@ def totals(table: Predictions, group: Codes, groups: int, scores: Scores | None 
     # A forfeit is a penalty and not noise, so it stays out of the observed variance.
     revealed_sums = sum_by(round_cell, np.where(table.forfeited, 0, alphas)) / unit
     variance = np.maximum(floor, sum_by(round_group, revealed_sums**2, groups))
+    # The verdict counts it all the same, or hiding a bad round would shed more variance than it costs.
+    round_sums = sum_by(round_cell, alphas) / unit
+    verdict_variance = np.maximum(floor, sum_by(round_group, round_sums**2, groups))
 
     with np.errstate(divide="ignore", invalid="ignore"):
         alpha = total / (count * unit)
@@ -126,6 +130,7 @@ def totals(table: Predictions, group: Codes, groups: int, scores: Scores | None 
             closed_form_variance=sum_by(group, _variance_if_market_is_right(table), groups) / count,
             total_alpha=total / unit,
             floored_variance=variance,
+            verdict_variance=verdict_variance,
         )
 
 
