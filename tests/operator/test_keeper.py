@@ -157,3 +157,26 @@ def test_the_command_needs_only_the_chain_drand_and_a_key(league, tmp_path, monk
 
     assert (result.code, result.json["sent"]) == (0, {"resolve": 1, "settle": 1})
     assert league.history().records[address("ann")] == ANN_SCORED
+
+
+def test_publications_are_rationed_and_a_withdrawn_record_is_not_paid_for_again(league):
+    for name in ("regular", "newcomer"):
+        league.register(name)
+    league.play({"regular": [1]}, [5000], [True])
+    league.play({"newcomer": [1], "regular": [1]}, [5000], [True])
+    keeper = keeper_of(league, publications_per_day=1)
+
+    assert keeper.step() == {"publish": 1}
+    assert not keeper.step()
+    assert list(league.history().publications) == [address("regular")]
+
+    owner, identities = league.chain.account(address("regular")), league.publisher.identities
+    owner.transact(identities.call("setApprovalForAll", league.publisher.address, True))
+    league.publish("regular")
+    owner.transact(identities.call("setApprovalForAll", league.publisher.address, False))
+    league.chain.travel_to(league.chain.now() + 86_400)
+    keeper.step()
+
+    publications = league.history().publications
+    assert publications[address("regular")].record is None
+    assert publications[address("newcomer")].record.settled == 1

@@ -38,6 +38,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
         help="the least time between two publications of one agent (default: after each score)",
     )
     publishing.add_argument("--no-publish", action="store_true", help="write nothing to ERC-8004")
+    parser.add_argument(
+        "--publications-per-day", type=whole_number(1, 10**6), default=100, metavar="N", help="default: 100"
+    )
     logs.add_logging(parser)
     add_json(parser)
 
@@ -55,6 +58,7 @@ def run(arguments: argparse.Namespace) -> int:
             connect.open_drand(arguments, reader.refresh().league.terms.beacon),
             reveal_early=arguments.reveal_early,
             publish_every=None if arguments.no_publish else arguments.publish_every,
+            publications_per_day=arguments.publications_per_day,
         )
         if not arguments.once:
             _log.info("keeper started", extra={"league": reader.league_id, "address": sender.address})

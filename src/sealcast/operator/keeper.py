@@ -5,7 +5,7 @@ and two keepers at once only waste a little gas.
 """
 
 import logging
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -15,19 +15,22 @@ from sealcast.history.model import Entry, History, RoundHistory
 from sealcast.history.reader import LeagueReader
 from sealcast.protocol.envelope import unseal_opening
 from sealcast.protocol.primitives import Address
+from sealcast.protocol.rounds import DAY
 from sealcast.protocol.signing import opens
 from sealcast.protocol.timelock import CannotOpen
 from sealcast.protocol.types import EntryState, Opening, Record
 
 # What a Polygon node promises to keep pending for one account.
 CALLS_IN_FLIGHT = 16
+PUBLICATIONS_PER_DAY = 100
 
 _log = logging.getLogger(__name__)
 
 
 class Keeper:
     """`reveal_early` puts openings on chain as soon as envelopes open, which costs more gas than waiting to
-    settle them. `publish_every` is the least time between two publications of one agent; None is never."""
+    settle them. `publish_every` is the least time between two publications of one agent; None is never.
+    Anybody can register addresses, so `publications_per_day` bounds what they can cost."""
 
     def __init__(
         self,
@@ -37,13 +40,16 @@ class Keeper:
         *,
         reveal_early: bool = False,
         publish_every: int | None = 0,
+        publications_per_day: int = PUBLICATIONS_PER_DAY,
     ) -> None:
         self._reader, self._arena, self._transactor, self._drand = reader, reader.arena, transactor, drand
         self._reveal_early = reveal_early
         self.publish_every = publish_every
         # The key has the envelope too, since a reorg can put another one in the same place.
         self._unsealed: dict[tuple[int, bytes, int, bytes], Opening | None] = {}
-        self._refused_publications: dict[Address, Record] = {}
+        self._publications_per_day = publications_per_day
+        self._published_at: deque[int] = deque()
+        self._tried: dict[Address, Record] = {}
         self._beacon_problems: dict[int, str] = {}
 
     def step(self) -> Counter[str]:
@@ -55,6 +61,7 @@ class Keeper:
             if calls := list(stage(history)):
                 sent += self._send(calls)
                 history = self._reader.refresh()
+        self._note_published(history)
         # Only the verdicts on bad envelopes are needed again: the rest are on chain, or cheap to redo.
         self._unsealed = {key: opening for key, opening in self._unsealed.items() if opening is None}
         return sent
@@ -100,25 +107,34 @@ class Keeper:
                     yield self._arena.forfeit(past.round.id, past.packed_batch(batch_id))
 
     def _publications(self, history: History) -> Iterator[Call]:
+        """The stalest first, so that new throw-away addresses cannot use up the day's ration."""
         if self.publish_every is None or (publisher := self._reader.publisher) is None:
             return
-        for agent, record in history.records.items():
-            if agent not in history.identities or not self._is_worth_publishing(history, agent):
-                continue
+        while self._published_at and self._published_at[0] <= history.time - DAY:
+            self._published_at.popleft()
+        self._note_published(history)
+        waiting = {agent: news for agent in history.records if (news := self._unpublished(history, agent))}
+        for agent in sorted(waiting, key=lambda agent: -waiting[agent]):
+            if len(self._published_at) >= self._publications_per_day:
+                return
             if self._would_pass(call := publisher.publish(history.league.id, agent)):
+                self._published_at.append(history.time)
                 yield call
             else:
-                self._refused_publications[agent] = record
+                self._tried[agent] = _scores(history.records[agent])
 
-    def _is_worth_publishing(self, history: History, agent: Address) -> bool:
-        record, last = history.records[agent], history.publications.get(agent)
-        if not record.settled or self._refused_publications.get(agent) == record:
-            return False
-        if last is None:
-            return True
-        # A new entry alone waits for its score: publishing costs ten times what the entry did.
-        has_news = last.record is None or replace(last.record, entries=record.entries) != record
-        return has_news and history.time >= last.step.time + (self.publish_every or 0)
+    def _note_published(self, history: History) -> None:
+        """No record is paid for twice: an owner can have it withdrawn for less than writing it costs."""
+        self._tried |= {a: _scores(last.record) for a, last in history.publications.items() if last.record}
+
+    def _unpublished(self, history: History, agent: Address) -> int:
+        """How many settled entries the registry is behind by, if it is time to tell it; else 0."""
+        record, last = _scores(history.records[agent]), history.publications.get(agent)
+        if agent not in history.identities or self._tried.get(agent) == record:
+            return 0
+        if last and history.time < last.step.time + (self.publish_every or 0):
+            return 0
+        return max(1, record.settled - last.record.settled) if last and last.record else record.settled
 
     def _opening_of(self, history: History, past: RoundHistory, entry: Entry) -> Opening | None:
         if entry.opening or not entry.envelope:
@@ -177,3 +193,8 @@ class Keeper:
         if sent:
             _log.info("sent %s", ", ".join(f"{count} {label}" for label, count in sent.items()))
         return sent
+
+
+def _scores(record: Record) -> Record:
+    """A new entry alone waits for its score: publishing costs many times what the entry did."""
+    return replace(record, entries=0)

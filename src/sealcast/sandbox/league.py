@@ -110,7 +110,7 @@ def local_league(
     with ExitStack() as stack:
         beacon_url = stack.enter_context(serving(beacon.app()))
         drand, reader = Drand(beacon.beacon, [beacon_url]), LeagueReader(chain.rpc, arena.address, league_id)
-        keeping = Keeper(reader, keeper, drand, reveal_early=reveal_early)
+        keeping = Keeper(reader, keeper, drand, reveal_early=reveal_early, publications_per_day=10**9)
         league = LocalLeague(
             chain, contracts, league_id, operator, archive, keeping, reader, beacon.beacon, beacon_url
         )
