@@ -1,5 +1,6 @@
 """Gamma and the CLOB on loopback, with the habits that their users have reported."""
 
+import itertools
 import json
 import threading
 from datetime import UTC, datetime
@@ -49,6 +50,7 @@ class LoopbackPolymarket:
         self.clock, self.shape = clock, {}
         self.markets, self.books, self.histories = [], {}, {}
         self.down, self.scripted, self.requests = set(), {}, []
+        self._numbers = itertools.count(1)
         self.ignores_filters = self.repeats_page = False
 
     def __enter__(self):
@@ -86,7 +88,7 @@ class LoopbackPolymarket:
 
     def add(self, end, price=0.5, *, spread=0.02, category="politics", event=None, position=None, **fields):
         """A made-up market with a book. `position`, from `position_id`, makes it a V2 market."""
-        number = len(self.markets) + 1
+        number = next(self._numbers)
         question_id = keccak(f"question {number}".encode())
         token = int.from_bytes(keccak(question_id))
         oracle = NEG_RISK_ADAPTER if fields.get("negRiskMarketID") else UMA_ADAPTER

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from sealcast.chain.contract import Call, Contract, Transactor, artifact, estimate_gas
 from sealcast.chain.deployment import Deployment
 from sealcast.chain.downloads import ctf_bytecode
+from sealcast.chain.releases import is_released, is_stand_in
 from sealcast.chain.resolver import BINARY_MODULE, NEG_RISK_MODULE, ConditionalTokens
 from sealcast.chain.rpc import Rpc, RpcUnavailable
 from sealcast.errors import BadInput, SealcastError
@@ -123,12 +124,9 @@ class Deployer:
     def _is(self, part: Part, address: Address, code: bytes, addresses: Mapping[str, Address]) -> bool:
         if part.contract == CTF:
             return len(code) > 1000 and code in ctf_bytecode()
-        built = artifact(part.contract)
-        # An artifact has zeros where a constructor fills in immutable values.
-        if len(code) != len(built.runtime) or any(
-            b and a != b for a, b in zip(code, built.runtime, strict=True)
-        ):
+        if not (is_stand_in if part in STAND_INS else is_released)(part.contract, code):
             return False
+        built = artifact(part.contract)
         stored = [Contract(self._rpc, address, built.abi).read(getter) for getter in part.arguments]
         return [str(value).lower() for value in stored] == [str(v).lower() for v in part.values(addresses)]
 

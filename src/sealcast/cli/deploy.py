@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from sealcast.cli.connect import DEFAULT_DEPLOYMENT, add_rpc, open_rpc
 from sealcast.cli.options import add_json, whole_number
-from sealcast.cli.output import note, print_json, print_table, say
+from sealcast.cli.output import note, print_json, print_table, program, say
 from sealcast.cli.paying import add_paying, open_sender
 from sealcast.errors import BadInput, SealcastError
 
@@ -74,7 +74,7 @@ def run(arguments: argparse.Namespace) -> int:
     rows = [(role.replace("_", " "), value) for role, value in asdict(deployment).items() if value]
     print_table(("Deployment", arguments.out.name), rows, left=("Deployment", arguments.out.name))
     say()
-    say("Next: write league.toml, then `sealcast operator run league.toml`.")
+    say(f"Next: write league.toml, then `{program()} operator run league.toml`.")
     return 0
 
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 from sealcast.cli import league_options
 from sealcast.cli.connect import add_arena, open_arena
 from sealcast.cli.options import add_json, whole_number
-from sealcast.cli.output import note, print_json, print_table, say
+from sealcast.cli.output import note, print_json, print_table, program, say
 from sealcast.cli.paying import add_paying, open_sender
 from sealcast.errors import BadInput, SealcastError
 
@@ -83,9 +83,9 @@ def _create(arguments: argparse.Namespace) -> None:
         return
     say(f"{'Created' if is_new else 'This key has already created it as'} league {league.id}.")
     if arguments.config:
-        say(f"Next: put `id = {league.id}` under [league], then `sealcast operator run {arguments.config}`.")
+        say(f"Next: add `id = {league.id}` to [league], then `{program()} operator run {arguments.config}`.")
     else:
-        say(f"Next: `sealcast round open --league {league.id}`.")
+        say(f"Next: `{program()} round open --league {league.id}`.")
 
 
 def _describe(terms: "LeagueTerms") -> None:
@@ -118,7 +118,7 @@ def _list(arguments: argparse.Namespace) -> None:
     if arguments.json:
         print_json({"arena": arena.address, "count": count, "leagues": leagues})
     elif not leagues:
-        say("The arena has no league yet. Next: `sealcast league create`.")
+        say(f"The arena has no league yet. Next: `{program()} league create`.")
     else:
         rows = [
             (x["id"], shorten(x.get("name", "?"), 40), ", ".join(x["labels"]), x["rounds"], x["operator"])

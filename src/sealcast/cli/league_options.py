@@ -89,17 +89,18 @@ def connected(arguments: argparse.Namespace, config: "LeagueConfig") -> Iterator
         yield arena
 
 
-def follow_league(arguments: argparse.Namespace, config: "LeagueConfig", arena: "Arena") -> "LeagueReader":
+def follow_league(config: "LeagueConfig", arena: "Arena") -> "LeagueReader":
     """By its id, as the arena's only league, or as the one that this key made under the config's name."""
     from sealcast.files import cache_dir
     from sealcast.history.reader import LeagueReader
-    from sealcast.keys import KEY_VARIABLE, load_account
     from sealcast.operator.leagues import leagues_of
 
-    league_id, has_key = config.id, config.keystore or os.environ.get(KEY_VARIABLE)
-    if league_id is None and config.name and has_key and arena.league_count() > 1:
-        own = leagues_of(arena, load_account(config.keystore).address)
+    league_id = config.id
+    if league_id is None and config.name and arena.league_count() > 1 and (operator := _own_address(config)):
+        own = leagues_of(arena, operator, cache_dir() / "logs")
         league_id = next((league.id for league in own if league.terms.name == config.name), None)
+        if league_id is None:
+            raise BadInput(f"{operator} has no league named {config.name!r} on this arena")
     return LeagueReader(arena.rpc, arena.address, league_id, cache_dir() / "logs")
 
 
@@ -152,6 +153,20 @@ def create_league(arena: "Arena", transactor: "Transactor", terms: "LeagueTerms"
 
     league_id = created_league_id(transactor.transact(arena.create_league(terms)))
     return League(league_id, transactor.address, terms)
+
+
+def _own_address(config: "LeagueConfig") -> str | None:
+    """A keystore shows its address, so that looking at a league takes no password."""
+    from sealcast.files import read_json
+    from sealcast.keys import KEY_VARIABLE, load_account
+    from sealcast.protocol.primitives import parse_address
+
+    if config.keystore is None:
+        return load_account().address if os.environ.get(KEY_VARIABLE) else None
+    document = read_json(config.keystore)
+    if isinstance(document, dict) and isinstance(shown := document.get("address"), str):
+        return parse_address("0x" + shown.lower().removeprefix("0x"), f"{config.keystore}: address")
+    return load_account(config.keystore).address
 
 
 def check_operator(league: "League", address: str) -> None:

@@ -64,7 +64,11 @@ def _on_chain(arguments: argparse.Namespace, config: "LeagueConfig") -> tuple[in
     with league_options.connected(arguments, config) as arena:
         if not arena.league_count():
             return None
-        history = league_options.follow_league(arguments, config, arena).refresh()
+        try:
+            reader = league_options.follow_league(config, arena)
+        except BadInput as error:
+            raise BadInput(f"{error}; before the league exists, use --no-chain") from None
+        history = reader.refresh()
         deadline = chosen_deadline(arguments, config, history.time, history)
         used = [market for past in history.rounds.values() for market in past.round.markets]
         with league_options.open_desk(arguments, config, arena, history.league) as desk:

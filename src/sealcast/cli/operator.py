@@ -118,11 +118,11 @@ def _run_once(arguments: argparse.Namespace, operator: "Operator") -> int:
 def _operator(arguments: argparse.Namespace, config: "LeagueConfig") -> Iterator["Operator"]:
     from dataclasses import replace
 
+    from sealcast.chain.drand import drand_for
     from sealcast.chain.rpc import check_urls
     from sealcast.operator.alerts import Alerts
     from sealcast.operator.daemon import Operator
     from sealcast.operator.desk import NO_VENUE
-    from sealcast.operator.leagues import drand_for
 
     if webhook := config.webhook or os.environ.get(WEBHOOK_VARIABLE):
         check_urls(webhook, WEBHOOK_VARIABLE)
@@ -138,7 +138,7 @@ def _operator(arguments: argparse.Namespace, config: "LeagueConfig") -> Iterator
         with league_options.open_desk(arguments, config, arena, league) as desk:
             if not (desk.questions or desk.polymarket):
                 raise BadInput(NO_VENUE)
-            drand = drand_for(config, league) if config.keeps else None
+            drand = drand_for(league.terms.beacon, config.drand_urls) if config.keeps else None
             yield Operator(config, desk, sender, drand, Alerts(league.id, webhook), 12 * arguments.interval)
 
 

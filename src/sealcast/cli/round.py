@@ -5,8 +5,9 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from sealcast.cli import league_options
+from sealcast.cli.connect import add_drand
 from sealcast.cli.options import add_json, whole_number
-from sealcast.cli.output import note, print_json, say
+from sealcast.cli.output import note, print_json, program, say
 from sealcast.cli.paying import add_paying, open_sender
 from sealcast.cli.round_output import (
     add_deadline,
@@ -73,15 +74,13 @@ def configure(parser: argparse.ArgumentParser) -> None:
     settle = add(
         "settle", _settle, "open a round's envelopes, score them and publish", "the oldest unsettled"
     )
-    settle.add_argument(
-        "--drand", action="append", metavar="URL", help="default: the config's, or the public ones"
-    )
+    add_drand(settle)
 
 
 def run(arguments: argparse.Namespace) -> int:
     config = league_options.read_config(arguments)
     with league_options.connected(arguments, config) as arena:
-        reader = league_options.follow_league(arguments, config, arena)
+        reader = league_options.follow_league(config, arena)
         if (round_id := arguments.action(arguments, config, reader)) is not None:
             if getattr(arguments, "dry_run", False):
                 note("Nothing was sent.")
@@ -249,17 +248,15 @@ def _given_outcomes(
 
 
 def _settle(arguments: argparse.Namespace, config: "LeagueConfig", reader: "LeagueReader") -> int:
-    from dataclasses import replace
-
+    from sealcast.chain.drand import drand_for
     from sealcast.operator.keeper import Keeper
-    from sealcast.operator.leagues import drand_for
     from sealcast.operator.progress import OneRoundReader, unsettled
     from sealcast.protocol.types import RoundState
 
     history = reader.refresh()
     past = _pick(arguments, history, lambda p: bool(p.resolved and unsettled(p)), "is waiting to be settled")
     _require(history, past, RoundState.RESOLVED)
-    drand = drand_for(replace(config, drand_urls=arguments.drand or config.drand_urls), history.league)
+    drand = drand_for(history.league.terms.beacon, arguments.drand or config.drand_urls)
     note(
         f"Settling round {past.round.id}: {count_of(unsettled(past), 'entry', 'entries')} left. Those that "
         "open are scored and published, and once the grace is over the rest are forfeited."
@@ -290,4 +287,4 @@ def _require(history: "History", past: "RoundHistory", wanted: str) -> None:
     from sealcast.operator.progress import next_step
 
     if (state := past.state(history.time)) != wanted:
-        raise SealcastError(f"round {past.round.id} is {state}. Next: {next_step(history, past)}")
+        raise SealcastError(f"round {past.round.id} is {state}. Next: {next_step(history, past, program())}")

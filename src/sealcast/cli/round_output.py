@@ -2,9 +2,9 @@
 
 import argparse
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
-from sealcast.cli.output import print_json, print_table, say
+from sealcast.cli.output import print_json, print_table, program, say
 from sealcast.errors import BadInput
 from sealcast.text import count_of, shorten
 
@@ -72,16 +72,16 @@ def print_candidates(candidates: Sequence["Candidate"], most_left_out: int | Non
 
 def print_rounds(history: "History", as_json: bool) -> None:
     from sealcast.markets.times import time_text
-    from sealcast.operator.progress import next_step, round_summary, unsettled
+    from sealcast.operator.progress import unsettled
 
     rounds = list(history.rounds.values())
-    summaries = [round_summary(history, past) for past in rounds]
+    summaries = [_summary(history, past) for past in rounds]
     if as_json:
         print_json({**_league_facts(history), "rounds": summaries})
         return
     _print_league(history)
     if not rounds:
-        say("It has no round yet. Next: `sealcast round open`.")
+        say(f"It has no round yet. Next: `{program()} round open`.")
         return
     rows = [
         (
@@ -98,16 +98,16 @@ def print_rounds(history: "History", as_json: bool) -> None:
     say()
     for past, summary in zip(rounds, summaries, strict=True):
         if summary["state"] != "void" and (not past.resolved or unsettled(past)):
-            say(f"Round {past.round.id}: {next_step(history, past)}")
+            say(f"Round {past.round.id}: {summary['next']}")
 
 
 def print_round(history: "History", past: "RoundHistory", rpc: "Rpc", as_json: bool) -> None:
     from sealcast.chain.resolver import Resolver
     from sealcast.markets.times import time_text
-    from sealcast.operator.progress import market_rows, round_summary
+    from sealcast.operator.progress import market_rows
 
     summary, markets = (
-        round_summary(history, past),
+        _summary(history, past),
         market_rows(history, past, Resolver(rpc, history.league.terms.resolver)),
     )
     if as_json:
@@ -137,6 +137,12 @@ def print_round(history: "History", past: "RoundHistory", rpc: "Rpc", as_json: b
         say(f"Evidence: {summary['evidence_hash']}")
     say()
     say(f"Next: {summary['next']}")
+
+
+def _summary(history: "History", past: "RoundHistory") -> dict[str, Any]:
+    from sealcast.operator.progress import next_step, round_summary
+
+    return {**round_summary(history, past), "next": next_step(history, past, program())}
 
 
 def _league_facts(history: "History") -> dict[str, object]:

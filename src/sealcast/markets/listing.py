@@ -21,6 +21,7 @@ CATEGORIES = (
     *("sports", "crypto", "weather", "geopolitics", "politics", "economy", "finance", "business"),
     *("tech", "science", "pop-culture", "world"),
 )
+OTHER = "other"
 MAX_QUESTION = 500
 MAX_LABEL = 100
 MAX_RULES = 50_000
@@ -140,8 +141,8 @@ def _trading_flaw(fields: dict[str, Any]) -> str | None:
 def _category(fields: dict[str, Any]) -> str:
     tagged = [fields, *_objects(fields.get("events"))]
     slugs = {_text(tag.get("slug")).lower() for each in tagged for tag in _objects(each.get("tags"))}
-    own = _text(fields.get("category")).lower()[:MAX_LABEL]
-    return next((name for name in CATEGORIES if name in slugs), own or "other")
+    slugs.add(_text(fields.get("category")).lower())
+    return next((name for name in CATEGORIES if name in slugs), OTHER)
 
 
 def _event(fields: dict[str, Any]) -> str:

@@ -6,7 +6,9 @@ from dataclasses import dataclass, replace
 from decimal import Decimal
 from typing import Any
 
+from sealcast.chain.contract import Reverted
 from sealcast.markets.books import Quote
+from sealcast.markets.http import SourceError
 from sealcast.markets.listing import Listing
 from sealcast.markets.polymarket import Polymarket
 from sealcast.markets.rule import Rule
@@ -15,6 +17,8 @@ from sealcast.protocol.primitives import to_hex
 from sealcast.protocol.types import Market, MarketStatus
 
 ROUND_IS_FULL = "the round is full"
+# One broken book must not stop a league. More than this many is an outage, and no basis for a round.
+MAX_UNREADABLE_BOOKS = 3
 
 
 @dataclass(frozen=True, slots=True)
@@ -60,11 +64,21 @@ def select_from_polymarket(
     ends = (deadline + rule.min_horizon, deadline + rule.max_horizon)
     listings = polymarket.listings() if everything else polymarket.listings(ends, rule.min_volume)
 
+    failures = []
+
     def confirm(market: Market) -> Market | str:
         # Gamma's prices and flags lag, so the chain and the live book have the last word.
-        if status and (flaw := status_flaw(status(market.id))):
-            return flaw
-        quote = polymarket.book(market.token_id).quote(market.token_id)
+        try:
+            if status and (flaw := status_flaw(status(market.id))):
+                return flaw
+            quote = polymarket.book(market.token_id).quote(market.token_id)
+        except Reverted:
+            return "the league's resolver cannot read it"
+        except SourceError as error:
+            failures.append(error)
+            if len(failures) > MAX_UNREADABLE_BOOKS:
+                raise
+            return str(error)
         return _quote_flaw(rule, quote) or replace(market, price=float(quote.mid))
 
     return select(listings, rule, deadline, used, confirm)

@@ -10,6 +10,7 @@ from typing import Any
 from sealcast.chain.rpc import check_urls
 from sealcast.errors import BadInput
 from sealcast.files import read_toml
+from sealcast.markets.listing import CATEGORIES, OTHER
 from sealcast.markets.rule import POLYMARKET, QUESTION_SETTINGS, QUESTIONS, Rule
 from sealcast.markets.times import parse_span
 from sealcast.operator.cadence import Cadence
@@ -171,8 +172,12 @@ def _path(value: object) -> Path:
     return Path(value).expanduser() if value.startswith("~/") else Path(value)
 
 
-def _texts(value: object) -> tuple[str, ...]:
-    return tuple(sorted({_text(item).lower() for item in (value if isinstance(value, list) else [value])}))
+def _categories(value: object) -> tuple[str, ...]:
+    names = sorted({_text(item).lower() for item in (value if isinstance(value, list) else [value])})
+    for name in names:
+        if name not in (*CATEGORIES, OTHER):
+            raise ValueError(f"has the unknown category {name}{_hint(name, [*CATEGORIES, OTHER])}")
+    return tuple(names)
 
 
 def _urls(value: object) -> tuple[str, ...]:
@@ -247,7 +252,7 @@ _KEYS: dict[str, dict[str, Callable[[Any], Any]]] = {
         "min_volume": _whole(0, 10**12),
         **dict.fromkeys(("max_spread", "min_price", "max_price", "baseline_max_spread"), _number(0, 1)),
         **dict.fromkeys(("min_horizon", "max_horizon"), _span),
-        **dict.fromkeys(("categories", "excluded_categories"), _texts),
+        **dict.fromkeys(("categories", "excluded_categories"), _categories),
         "repeat_events": _flag,
     },
     "polymarket": {"gamma_url": _url, "clob_url": _url},

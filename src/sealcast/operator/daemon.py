@@ -81,6 +81,7 @@ class Operator:
         self._rpc, self._retry_after = sender.rpc, retry_after
         self._reader, self._reading = self._new_reader("operator"), threading.Lock()
         self._turn = threading.Lock()  # between opening a round and the keeper's transactions
+        self._unopened: int | None = None  # the deadline whose round failed to open
         self._tried_at: dict[str, float] = {}
         self._keeper = drand and Keeper(
             self._new_reader("keeper"),
@@ -136,21 +137,25 @@ class Operator:
             raise SealcastError("; ".join(failures))
 
     def open_rounds(self) -> None:
-        league = self.snapshot()
-        due = [
-            deadline for deadline in self.config.cadence.due(league.now) if not league.has_deadline(deadline)
-        ]
-        if due and self._is_time_for("opening"):
+        league, cadence = self.snapshot(), self.config.cadence
+        due = [deadline for deadline in cadence.due(league.now) if not league.has_deadline(deadline)]
+        if self._unopened is not None and self._unopened not in due:
+            if not league.has_deadline(self._unopened):
+                self.alerts.set("round-skipped", f"there is no round due by {time_text(self._unopened)}")
+            self._unopened = None
+            self.alerts.set("round-not-opened", None)
+        if not due or not self._is_time_for("opening"):
+            return
+        for deadline in due:
             try:
-                for deadline in due:
-                    self._open(deadline)
+                self._open(deadline)
             except SealcastError as error:
+                self._unopened = deadline
                 self.alerts.set("round-not-opened", f"the round due by {time_text(deadline)}: {error}")
                 return
-            del self._tried_at["opening"]
-        elif due:
-            return
+        del self._tried_at["opening"]
         self.alerts.set("round-not-opened", None)
+        self.alerts.set("round-skipped", None)
 
     def report_outcomes(self) -> None:
         """Not before a question's end, which leaves time to correct a slip: a report is for good."""
@@ -262,14 +267,16 @@ class Operator:
                 f"{count_of(len(markets), 'market')} qualified, of {self.desk.rule.min_markets} needed "
                 f"({commonest_reasons(candidates)})"
             )
-        with self._turn:
+        if not self._turn.acquire(timeout=self._retry_after):
+            raise SealcastError("an earlier transaction is not mined yet")
+        try:
             wait_until_idle(self.sender, lambda: self.snapshot().block, self._retry_after)
-            settled = self.snapshot()
-            if len(settled.rounds) != len(league.rounds) or deadline not in self.config.cadence.due(
-                settled.now
-            ):
+            fresh = self.snapshot()
+            if len(fresh.rounds) != len(league.rounds) or deadline not in self.config.cadence.due(fresh.now):
                 return  # The choice is stale, and is made again.
             round_ = self.desk.open(self.sender, deadline, markets)
+        finally:
+            self._turn.release()
         self._did("round opened", round=round_.id, markets=len(markets), deadline=time_text(deadline))
 
     def _probe_books(self, league: Snapshot) -> None:

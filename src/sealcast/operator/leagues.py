@@ -6,7 +6,6 @@ from pathlib import Path
 from sealcast.chain.anvil import LOCAL_CHAIN_ID
 from sealcast.chain.arena import Arena
 from sealcast.chain.deployment import Deployment
-from sealcast.chain.drand import PUBLIC_ENDPOINTS, Drand
 from sealcast.chain.publisher import Publisher
 from sealcast.chain.resolver import Resolver
 from sealcast.errors import BadInput, SealcastError
@@ -85,14 +84,6 @@ def check_source(league: League, source: str) -> None:
         advice = "name their file with --questions" if published == QUESTIONS else "it cannot take your own"
         takes = "its operator's own questions" if published == QUESTIONS else "Polymarket's markets"
         raise BadInput(f"league {league.id} has published that it takes {takes}: {advice}")
-
-
-def drand_for(config: LeagueConfig, league: League) -> Drand:
-    if not config.drand_urls and league.terms.beacon != timelock.QUICKNET:
-        raise BadInput(
-            f"league {league.id} does not use quicknet, so name the drand URLs that serve its beacon"
-        )
-    return Drand(league.terms.beacon, config.drand_urls or PUBLIC_ENDPOINTS)
 
 
 def _check_may_leave_quicknet(kind: LeagueKind, chain_id: int) -> None:

@@ -36,14 +36,14 @@ def unsettled(past: RoundHistory) -> int:
     return sum(entry.state in (EntryState.COMMITTED, EntryState.REVEALED) for entry in past.entries.values())
 
 
-def next_step(history: History, past: RoundHistory) -> str:
+def next_step(history: History, past: RoundHistory, program: str) -> str:
     schedule, number, now = past.round.schedule, past.round.id, history.time
 
     def at(time: int) -> str:
         return f"{time_text(time)} (in {span_text(time - now)})" if time > now else time_text(time)
 
     def run(step: str) -> str:
-        return f"`sealcast round {step} {number}`"
+        return f"`{program} round {step} {number}`"
 
     state, window = past.state(now), span_text(schedule.baseline_deadline - schedule.commit_deadline)
     if state == RoundState.OPEN:
@@ -61,7 +61,7 @@ def next_step(history: History, past: RoundHistory) -> str:
             f"From {at(schedule.expiry)} it drops those that have none."
         )
     if not (left := unsettled(past)):
-        return "Nothing: every entry is settled. `sealcast leaderboard` shows the board."
+        return f"Nothing: every entry is settled. `{program} leaderboard` shows the board."
     grace_end = past.resolved.time + history.league.terms.timing.grace
     return (
         f"Run {run('settle')} for {count_of(left, 'entry', 'entries')}. "
@@ -84,7 +84,6 @@ def round_summary(history: History, past: RoundHistory) -> dict[str, Any]:
         "entries": len(past.entries),
         "entry_states": dict(Counter(entry.state for entry in past.entries.values())),
         "evidence_hash": to_hex(past.evidence_hash) if past.baseline else None,
-        "next": next_step(history, past),
     }
 
 

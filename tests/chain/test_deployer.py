@@ -1,0 +1,151 @@
+import json
+from pathlib import Path
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from sealcast.chain.contract import Contract, artifact
+from sealcast.chain.deployment import Deployment
+from sealcast.chain.oracles import oracle_kind
+from sealcast.chain.presets import AMOY, POLYGON
+from sealcast.chain.resolver import Resolver, condition_id, module_of
+from sealcast.chain.sender import CannotPay, Sender
+from sealcast.protocol.primitives import keccak, word
+from sealcast.protocol.types import Market, MarketStatus
+from tests.support.cli import sealcast
+from tests.support.league import address
+from tests.support.operated import operated_world, place_preset_contracts
+from tests.support.polymarket import UMA_ADAPTER, position_id
+
+FILE = Path("sealcast-deployment.json")
+
+
+@pytest.fixture(scope="module")
+def local():
+    with operated_world() as world:
+        yield world
+
+
+@pytest.fixture(scope="module")
+def deployed():
+    with operated_world() as world:
+        world.deploy()
+        yield world
+
+
+def deploy(world, *flags):
+    return sealcast("deploy", "--rpc", world.chain.url, "--confirmations", 1, *flags)
+
+
+def test_a_dry_run_tells_the_gas_that_the_real_one_uses(local, tmp_path, monkeypatch):
+    key = local.new_league(tmp_path, monkeypatch)
+    plan = deploy(local, "--dry-run", "--json").json
+    assert local.sent(key) == 0 and not FILE.exists()
+    first = local.rpc.block().number + 1
+    assert deploy(local).code == 0
+    blocks = [local.rpc.call("eth_getBlockByNumber", hex(first + n), False) for n in range(local.sent(key))]
+    assert plan["gas"] == pytest.approx(sum(int(block["gasUsed"], 16) for block in blocks), rel=0.01)
+    assert plan["cost"] == pytest.approx(plan["gas"] * plan["gas_price_gwei"] / 1e9)
+
+
+def test_a_rerun_carries_on_and_deploys_nothing_twice(local, tmp_path, monkeypatch):
+    key, transact = local.new_league(tmp_path, monkeypatch), Sender.transact
+
+    def dies_after_the_arena(sender, call):
+        receipt = transact(sender, call)
+        if "Arena" in call.label:
+            raise CannotPay("gone before the receipt was noted")
+        return receipt
+
+    with monkeypatch.context() as patch:
+        patch.setattr(Sender, "transact", dies_after_the_arena)
+        assert deploy(local).code == 1 and not FILE.exists()
+    assert list(deploy(local, "--dry-run", "--json").json["to_deploy"]) == ["resolver", "publisher"]
+    arena = deploy(local, "--json").json["arena"]
+    assert deploy(local, "--json").json["arena"] == arena == Deployment.load(FILE).arena
+    assert local.sent(key) == 8
+
+    assert "never overwritten" in deploy(local, "--fresh").err
+    FILE.write_text(json.dumps(json.loads(FILE.read_text()) | {"publisher": arena}))
+    assert deploy(local).code == 2 and local.sent(key) == 8
+
+
+def test_bad_input_costs_no_gas(deployed, tmp_path, monkeypatch):
+    key, real = deployed.new_league(tmp_path, monkeypatch), deployed.deployment
+    FILE.unlink()
+
+    def outside(ctf=real.ctf, identity=real.identity_registry, reputation=real.reputation_registry):
+        return "--ctf", ctf, "--identity-registry", identity, "--reputation-registry", reputation
+
+    swapped = ("--binary-module", real.neg_risk_module, "--neg-risk-module", real.binary_module)
+    for flags, words in [
+        (("--preset", "polygon"), "on chain 31337, not chain 137"),
+        (("--ctf", real.ctf), "needs --identity-registry, --reputation-registry"),
+        (outside(ctf="0x123"), "--ctf must be"),
+        (outside(ctf=address("nobody")), "is not a contract"),
+        (outside(ctf=real.arena), "does not answer as one"),
+        (outside(identity=real.ctf), "does not answer as one"),
+        (outside(reputation=real.identity_registry), "does not answer as one"),
+        ((*outside(), *swapped), "the binary module"),
+        (("--out", "league.toml/x.json"), "cannot write"),
+    ]:
+        result = deploy(deployed, *flags)
+        assert (result.code, words in result.err) == (2, True), result.err
+    deployed.chain.fund(key, 10**9)
+    assert "but this takes" in deploy(deployed).err
+    assert deployed.sent(key) == 0
+
+
+def test_the_amoy_preset(tmp_path, monkeypatch):
+    with operated_world(AMOY.chain_id) as world:
+        world.new_league(tmp_path, monkeypatch)
+        assert f"the ctf at {AMOY.ctf} is not a contract" in deploy(world).err
+        assert deploy(world, "--stand-ins").code == 2
+        place_preset_contracts(world.chain, AMOY)
+        made = deploy(world, "--preset", "amoy", "--json").json
+        assert world.rpc.code(made["resolver"]) == artifact("CtfResolver").runtime
+        assert (made["ctf"], made["binary_module"]) == (AMOY.ctf, None)
+
+        refused = sealcast("league", "create")
+        assert refused.code == 2 and "must use drand's quicknet" in refused.err
+
+
+def test_one_resolver_reads_both_systems(deployed):
+    resolver = Resolver(deployed.rpc, deployed.deployment.resolver)
+    winner, loser, other_event, tie = (
+        Market(word(position_id(*parts)), "", 0)
+        for parts in [(2, "a", 0), (2, "a", 1), (2, "b", 1), (1, "a")]
+    )
+    deployed.pay_out(winner, (1, 0))
+    deployed.pay_out(tie, (1, 1))
+    statuses = [resolver.status(market.id).name for market in (winner, loser, other_event, tie)]
+    assert statuses == ["YES", "NO", "OPEN", "SPLIT"]
+    assert resolver.status(keccak(b"never prepared")) == MarketStatus.UNKNOWN
+    module = Contract(deployed.rpc, resolver.modules()[1], artifact("DevPolymarketModule").abi)
+    assert module.read("getResult", loser.id[:31]) == (0, 1_000_000)
+
+
+def test_python_and_solidity_route_every_bit_alike(deployed):
+    resolver = Resolver(deployed.rpc, deployed.deployment.resolver)
+    ids = [word(position_id(1, "bits") ^ 1 << bit) for bit in range(256)]
+    in_ctf = [each for each in ids if resolver.status(each) == MarketStatus.UNKNOWN]
+    assert in_ctf == [each for each in ids if module_of(each) is None] and len(in_ctf) == 96
+
+
+@given(st.binary(min_size=32, max_size=32))
+def test_an_oracle_counts_only_if_it_gives_the_id(question):
+    operator, stranger = address("operator"), address("stranger")
+
+    def kind(true_oracle, claimed, chain_id=POLYGON.chain_id):
+        market = Market(condition_id(true_oracle, question), "", 0, oracle=claimed, question_id=question)
+        return oracle_kind(market, operator, chain_id)
+
+    assert kind(UMA_ADAPTER, UMA_ADAPTER) == "polymarket"
+    assert kind(operator, operator) == kind(operator, UMA_ADAPTER) == "operator"
+    assert (
+        kind(stranger, UMA_ADAPTER)
+        == kind(stranger, stranger)
+        == kind(UMA_ADAPTER, UMA_ADAPTER, 1)
+        == "unknown"
+    )

@@ -1,0 +1,185 @@
+"""The operator's duties, one at a time, and the trouble that each warns of."""
+
+import threading
+from contextlib import ExitStack
+from dataclasses import replace
+from pathlib import Path
+
+import httpx
+import pytest
+
+from sealcast.chain.drand import Drand
+from sealcast.chain.sender import Sender
+from sealcast.errors import SealcastError
+from sealcast.markets.archive import Archive
+from sealcast.markets.feed import MarketFeed
+from sealcast.operator.alerts import Alerts
+from sealcast.operator.config import load_config
+from sealcast.operator.daemon import Operator
+from sealcast.operator.desk import Desk
+from sealcast.operator.keeper import Keeper
+from sealcast.operator.service import running_operator
+from sealcast.protocol.rounds import DAY
+from sealcast.protocol.types import NO_PRICE, EntryState
+from tests.support.cli import sealcast
+from tests.support.league import key_of
+from tests.support.operated import operated_world, webhook
+from tests.support.polymarket import iso
+from tests.support.relayer import eventually
+
+QUESTIONS = "question,prior,end,rules,outcome\nRain?,65%,1h,By the gauge.,\nSnow?,10%,1h,,\n"
+
+
+@pytest.fixture(scope="module")
+def world():
+    with operated_world() as made:
+        made.deploy()
+        yield made
+
+
+@pytest.fixture
+def start(world, tmp_path, monkeypatch):
+    """Makes a league whose first deadline is in a day, lists two markets, and returns its operator."""
+
+    def make(**sections):
+        world.polymarket.markets.clear()
+        world.polymarket.down.clear()
+        for price in (0.3, 0.6):
+            world.list_market(world.chain.now() + 3 * DAY, price)
+        schedule = {"first_deadline": iso(world.chain.now() + DAY)} | sections.pop("schedule", {})
+        world.new_league(tmp_path, monkeypatch, schedule=schedule, **sections)
+        Path("questions.csv").write_text(QUESTIONS)
+        assert sealcast("league", "create").code == 0
+        config, league = load_config(Path("league.toml")), world.history().league
+        desk = Desk(world.arena, league, config.data, config.rule, world.polymarket.client, config.questions)
+        sender = stack.enter_context(Sender(world.rpc, key_of(tmp_path)))
+        drand = Drand(world.beacon, [world.beacon_url])
+        return Operator(config, desk, sender, drand, Alerts(league.id), retry_after=0)
+
+    with ExitStack() as stack:
+        yield make
+
+
+def step(operator):
+    """Does every duty once, and returns the alerts that stand."""
+    for duty in operator.duties:
+        operator.attempt(duty)
+    return dict(operator.alerts.firing())
+
+
+def first_round(world):
+    return next(iter(world.history().rounds.values()))
+
+
+def test_an_outage_is_warned_of_ahead_and_voids_the_round_without_a_made_up_price(world, start):
+    operator = start(schedule={"every": "7d", "open_for": "1d"})
+    assert step(operator) == {}
+    schedule = first_round(world).round.schedule
+    world.polymarket.down.add("/book")
+    world.chain.travel_to(schedule.commit_deadline - 1800)
+    assert set(step(operator)) == {"clob-down"}
+    world.chain.travel_to(schedule.baseline_deadline - 1)
+    assert set(step(operator)) == {"baseline-failing", "baseline-late"}
+    world.chain.travel_to(schedule.baseline_deadline)
+    assert set(step(operator)) == {"round-void"} and not first_round(world).baseline
+
+
+def test_one_unreadable_book_is_waited_for_and_then_dropped(world, start):
+    operator = start()
+    step(operator)
+    round_ = first_round(world).round
+    world.polymarket.down.add(round_.markets[1].token_id)
+    world.chain.travel_to(round_.schedule.commit_deadline + 299)
+    assert not operator.attempt("baseline")
+    world.chain.travel_to(round_.schedule.commit_deadline + 300)
+    assert operator.attempt("baseline") and first_round(world).prices == (3000, NO_PRICE)
+
+
+def test_too_few_markets_skip_the_round_aloud(world, start):
+    operator = start(selection={"min_markets": 3})
+    assert "2 markets qualified, of 3 needed" in step(operator)["round-not-opened"]
+    world.chain.travel_to(world.chain.now() + DAY - 60)
+    assert set(step(operator)) == {"round-skipped"} and not world.history().rounds
+
+
+def test_a_round_opened_by_hand_is_not_opened_again(world, start):
+    operator = start(selection={"markets": 1})
+    assert sealcast("round", "open").code == 0
+    assert step(operator) == {} and len(world.history().rounds) == 1
+
+
+def test_an_opening_in_the_pool_is_seen_even_with_the_state_lost(world, start):
+    operator, rpc = start(selection={"markets": 1}), world.rpc
+    deadline = operator.config.cadence.first_deadline
+    market = operator.desk.candidates(deadline, [])[0].market
+    rpc.call("evm_setAutomine", False)
+    try:
+        with Sender(rpc, key_of(Path.cwd())) as earlier_run:
+            earlier_run.submit(world.arena.open_round(operator.desk.league.id, deadline, [market]))
+        operator.sender.policy = replace(operator.sender.policy, patience=0)
+        assert "not mined yet" in step(operator)["round-not-opened"]
+    finally:
+        rpc.call("evm_setAutomine", True)
+        rpc.call("evm_mine")
+    assert step(operator) == {} and len(world.history().rounds) == 1
+
+
+def test_own_outcomes_are_reported_at_their_end_and_the_keeper_leaves_gas_for_baselines(world, start):
+    operator = start(league={"questions": "questions.csv"})
+    step(operator)
+    round_ = first_round(world).round
+    world.commit(round_, {"ann": [9000, 1000]})
+    world.chain.travel_to(round_.schedule.commit_deadline)
+    Path("questions.csv").write_text("a slip in the file must not cost the baseline")
+    assert set(step(operator)) == {"outcomes-failing", "round-not-opened"} and first_round(world).baseline
+
+    Path("questions.csv").write_text(QUESTIONS.replace("gauge.,", "gauge.,no") + "Hail?,5%,1h,,\n")
+    assert step(operator) == {} and operator.done["outcomes reported"] == 0
+    Path("questions.csv").write_text(QUESTIONS.replace("gauge.,", "gauge.,yes"))
+    world.chain.travel_to(round_.schedule.end)
+    assert "needs the outcomes of 1 question" in step(operator)["outcomes-missing"]
+    Path("questions.csv").write_text(QUESTIONS.replace("gauge.,", "gauge.,yes").replace("1h,,", "1h,,no"))
+    operator.attempt("outcomes")
+
+    world.chain.fund(operator.sender.address, 9 * 10**14)
+    assert set(step(operator)) == {"low-balance"} and not first_round(world).resolved
+    world.chain.fund(operator.sender.address)
+    assert step(operator) == {} and first_round(world).truths == (10_000, 0)
+    assert [entry.state for entry in first_round(world).entries.values()] == [EntryState.SCORED]
+
+
+def test_a_hanging_keeper_holds_up_no_baseline_and_the_archive_is_served(world, start, monkeypatch):
+    release, hanging = threading.Event(), threading.Event()
+    monkeypatch.setattr(Keeper, "step", lambda _: hanging.set() or (release.wait() and {}))
+    operator = start(league={"questions": "questions.csv"})
+    with running_operator(operator, interval=0.05) as url, httpx.Client(base_url=url, verify=False) as http:
+        try:
+            eventually(lambda: hanging.is_set() and world.history().rounds)
+            round_ = first_round(world).round
+            rain, _ = MarketFeed(archive=Archive(url))(round_)
+            assert (rain.rules, rain.price) == ("By the gauge.", 0.65)
+            world.chain.travel_to(round_.schedule.commit_deadline)
+            eventually(lambda: 'sealcast_operator_rounds{state="pending"} 1.0' in http.get("/metrics").text)
+            assert (
+                http.get(f"/evidence/0x{first_round(world).evidence_hash.hex()}.json").json()["round_id"]
+                == round_.id
+            )
+            assert http.get("/healthz").json()["status"] == "ok"
+            for path in ("/evidence/0x00.json", "/drafts/x", "/evidence/..%2f..%2ftransactions.sqlite"):
+                assert http.get(path).status_code == 404
+        finally:
+            release.set()
+
+
+def test_the_webhook_hears_once_of_each_start_and_end_even_after_its_own_outage():
+    with webhook() as hook:
+        alerts, hook.status = Alerts(1, hook.url), 503
+        for problem in ("<!channel> is down", "is still down", None, None):
+            alerts.set("clob-down", problem)
+        with pytest.raises(SealcastError, match="HTTP 503") as caught:
+            alerts.deliver()
+        hook.status = 200
+        alerts.deliver()
+    assert "secret" not in str(caught.value)
+    assert [message["state"] for message in hook.received] == ["firing", "ended"]
+    assert hook.received[0]["text"] == "Sealcast league 1, clob-down firing: &lt;!channel&gt; is down"
