@@ -119,6 +119,21 @@ def test_a_failure_takes_the_prices_and_says_why(forecaster, body, reason):
     assert reason in result.failures[0]
 
 
+def test_files_are_flushed_and_a_stray_thread_holds_nothing_up(forecaster):
+    mine = forecaster("""
+        import threading, time
+        log = open("log", "a")
+        def forecast(markets):
+            log.write("called")
+            if len(markets) == 1:
+                threading.Thread(target=time.sleep, args=[3600]).start()
+            return [0.5] * len(markets)
+    """)
+    forecast_as_of(mine, MARKETS, CUTOFF)
+    assert Path("log").read_text() == "called"
+    assert forecast_as_of(mine, MARKETS[:1], CUTOFF, seconds=3600).basis_points == (5000,)
+
+
 def test_a_hang_is_stopped(forecaster):
     mine = forecaster("""
         import os, pathlib, time

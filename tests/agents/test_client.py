@@ -206,6 +206,15 @@ def test_a_relayer_that_only_claims_to_commit_is_passed_over(place, me, monkeypa
     assert place.entry(round_, me)
 
 
+def test_a_relayer_that_shows_no_round_is_not_the_last_word(place, me):
+    round_ = place.round()
+    with proxy(
+        place.url, lambda path, _, forward: (200, {"rounds": []}) if "?" in path else forward()
+    ) as url:
+        listed = agent("rounds", "--relayer", url, "--relayer", place.url, "--json").json["rounds"]
+    assert [shown["id"] for shown in listed] == [round_.id]
+
+
 def test_it_pays_for_itself_when_no_relayer_will(place, me):
     round_ = place.round()
     with proxy(place.url, refusing_commits) as url:

@@ -104,8 +104,8 @@ def test_the_readmes_agent_from_a_wheel_enters_exits_and_is_scored(newcomer, tmp
 
 def test_the_agents_page(me, data):
     page = (ROOT / "docs" / "agents.md").read_text()
-    questions = sorted((data / "forecastbench" / "question_sets").glob("*.json"))[-1]
-    resolutions = next((data / "forecastbench" / "resolution_sets").glob(f"{questions.name[:10]}*"))
+    questions = data / "forecastbench" / "question_sets" / "2025-10-26-llm.json"
+    resolutions = data / "forecastbench" / "resolution_sets" / "2025-10-26_resolution_set.json"
     page = page.replace("replay forecastbench/", f"replay {shlex.join(map(str, (questions, resolutions)))}")
     with ChatServer(ANSWER) as chat:
         outputs = follow(page.replace("http://127.0.0.1:11434/v1", chat.url))

@@ -130,6 +130,10 @@ class Client:
         """An entry that is saved here and still on its way does not count, as it may need sending again."""
         return has_entered(self.network, round_.id, self.address, or_queued=self.saved(round_) is None)
 
+    def refuse_second_entry(self, round_: Round) -> None:
+        if self.has_entered(round_):
+            raise AlreadyEntered(round_.id, self.address)
+
     def saved(self, round_: Round) -> SavedEntry | None:
         return self.openings.find(round_.served.round, self.address)
 
@@ -142,8 +146,7 @@ class Client:
         if current.round.hash != round_.served.round.hash:
             raise BadInput(f"round {round_.id} is not the one that was forecast; list the rounds again")
         block = self._latest_block()
-        if self.has_entered(round_):
-            raise AlreadyEntered(round_.id, self.address)
+        self.refuse_second_entry(round_)
         with self.openings.locked():
             if (saved := self.saved(round_)) is None:
                 saved = seal(key, current, forecast, timelock=self.timelock)

@@ -72,8 +72,9 @@ class Delivery:
 
     def send(self, seconds_left: float) -> Landing:
         deadline, chain, problems = time.monotonic() + seconds_left, self._network.chain, []
-        for number, relayer in enumerate(self._network.relayers, 1):
-            others = len(self._network.relayers) - number + self._can_pay()
+        relayers = self._network.relayers
+        for number, relayer in enumerate(relayers, 1):
+            others = len(relayers) - number + self._can_pay()
             share = (deadline - time.monotonic()) / (others + 1)
             try:
                 return self._through(relayer, min(PATIENCE, share) if others else LAST_PATIENCE)

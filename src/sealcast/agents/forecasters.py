@@ -47,7 +47,7 @@ def load_forecasters(
 ) -> list[Forecaster]:
     """`module:function`, `models.toml` or `models.toml:name`. A wrong one is refused here, before any work.
 
-    In a backtest the forecaster is kept from the JSON files at or under the `hidden` paths.
+    In a backtest the forecaster is kept from the `hidden` files, and the JSON files in `hidden` folders.
     """
     path, _, name = reference.partition(".toml:")
     if name or reference.endswith(".toml"):
@@ -73,11 +73,13 @@ class IsolatedFunction:
         request = {"reference": self.name, "hidden": self._hidden, "observation": observation.to_json()}
         run = _run_worker(json.dumps(request).encode() + b"\n", seconds)
         last: dict[str, Any] = {}
-        for last in run.reports:
-            if "blocked" in last:
-                observation.on_block(last["blocked"])
-            if "host" in last:
-                self.hosts.add(last["host"])
+        for report in run.reports:
+            if "blocked" in report:
+                observation.on_block(report["blocked"])
+            elif "host" in report:
+                self.hosts.add(report["host"])
+            else:
+                last = report
         if "basis_points" in last:
             return CheckedForecast(tuple(last["basis_points"]), last["reasoning"])
         if "bad_input" in last:
@@ -97,7 +99,7 @@ class _Run:
 
 def _run_worker(request: bytes, seconds: float) -> _Run:
     # -P: a file named like a standard module in the user's folder must not break the worker's own start.
-    command = [sys.executable, "-P", "-m", "sealcast.agents.worker"]
+    command = [sys.executable, "-P", "-u", "-m", "sealcast.agents.worker"]
     environment = {name: value for name, value in os.environ.items() if name not in _SECRETS}
     with tempfile.TemporaryFile() as output:
         process = subprocess.Popen(

@@ -3,7 +3,7 @@
 import logging
 import os
 from collections.abc import Callable, Sequence
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, suppress
 from dataclasses import replace
 from typing import TypeVar
 from urllib.parse import urlsplit
@@ -128,7 +128,7 @@ class Network:
     def __init__(self, profile: Profile) -> None:
         self.profile, self.is_local = profile, profile.domain.chain_id == LOCAL_CHAIN_ID
         self._open = ExitStack()
-        self.relayers = [self._open.enter_context(RelayerClient(url)) for url in profile.relayers]
+        self.relayers = [self._open.enter_context(RelayerClient(url, timeout=8)) for url in profile.relayers]
         self.chain = ChainView(profile.rpc, profile.domain, profile.league) if profile.rpc else None
         if self.chain:
             self._open.enter_context(closing(self.chain.rpc))
@@ -142,7 +142,12 @@ class Network:
         def from_relayer(relayer: RelayerClient) -> list[ServedRound]:
             return [self._checked(relayer, s) for s in relayer.rounds(RoundState.OPEN, self.profile.league)]
 
-        return [served for served in self.ask(from_relayer, ChainView.rounds) if is_open(served)]
+        found = [served for served in self.ask(from_relayer, ChainView.rounds) if is_open(served)]
+        # A relayer that is stuck on an old block looks just like a league between rounds.
+        for relayer in self.relayers[1:]:
+            with suppress(RelayerError):
+                found = found or [served for served in from_relayer(relayer) if is_open(served)]
+        return found
 
     def round(self, round_id: int) -> ServedRound:
         def from_chain(chain: ChainView) -> ServedRound:
@@ -162,6 +167,9 @@ class Network:
                 answer = from_relayer(relayer)
             except RelayerError as error:
                 failures.append(error)
+                if not isinstance(error, RelayerRefused):
+                    # Asked last from now on: one that hangs would use up the time before a deadline.
+                    self.relayers = [*(other for other in self.relayers if other is not relayer), relayer]
                 continue
             if failures:
                 _log.warning("%s; asked %s instead", failures[-1], relayer.host)

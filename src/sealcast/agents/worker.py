@@ -19,6 +19,7 @@ from sealcast.errors import BadInput
 from sealcast.loading import load_function
 from sealcast.text import shorten
 
+_EXIT_SECONDS = 2
 _PACKAGE = str(Path(__file__).parent.parent)
 
 
@@ -54,9 +55,10 @@ def main() -> None:
         report(bad_input=str(error))
     except BaseException as error:
         report(failure=_describe(error))
-    sys.stdout.flush()
-    # Threads that the forecaster left behind must not hold up its answer.
-    os._exit(0)
+    # A normal exit flushes the forecaster's files, but threads that it left behind must not hold it up.
+    cutoff = threading.Timer(_EXIT_SECONDS, os._exit, [0])
+    cutoff.daemon = True
+    cutoff.start()
 
 
 def _end_with_parent(pipe: BinaryIO) -> None:
@@ -72,7 +74,7 @@ def _watch(observation: Observation, hidden: Sequence[str], on_host: Callable[[s
     def audit(event: str, arguments: tuple[Any, ...]) -> None:
         if event == "open" and secrets and not isinstance(arguments[0], int):
             path = Path(os.path.realpath(os.fsdecode(arguments[0])))
-            if path.suffix == ".json" and any(map(path.is_relative_to, secrets)):
+            if path in secrets or (path.suffix == ".json" and any(map(path.is_relative_to, secrets))):
                 observation.block(f"the file {path.name}")
         elif event == "socket.getaddrinfo" and arguments[0] and len(hosts) < MAX_RECORDED:
             note_host(os.fsdecode(arguments[0]))

@@ -129,6 +129,8 @@ def _commit(arguments: argparse.Namespace) -> int:
         round_ = client.round(arguments.round)
         if arguments.resend:
             return agent_view.show_entry(arguments, round_, client.resend(round_))
+        if not arguments.dry_run:
+            client.refuse_second_entry(round_)
         if table:
             values, notes = read_probabilities(table, round_.id, round_.markets)
         else:
