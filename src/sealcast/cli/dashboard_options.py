@@ -3,10 +3,11 @@
 import argparse
 import os
 import re
+from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from sealcast.cli import source
+from sealcast.cli import connect, source
 from sealcast.cli.output import note
 from sealcast.errors import BadInput
 
@@ -43,8 +44,9 @@ def add_dashboard(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def open_dashboard(arguments: argparse.Namespace) -> "Dashboard":
+def open_dashboard(arguments: argparse.Namespace, *, outlasts_node: bool = False) -> "Dashboard":
     """A bundle is read now. A live league is read by the first `refresh`."""
+    from sealcast.chain.rpc import RpcUnavailable
     from sealcast.history.verify import verify_league
     from sealcast.web.dashboard import Dashboard
     from sealcast.web.runs import Runs
@@ -56,23 +58,34 @@ def open_dashboard(arguments: argparse.Namespace) -> "Dashboard":
     names_chain = arguments.rpc or arguments.arena or arguments.deployment or arguments.league
     if not (arguments.bundle or names_chain or runs or os.environ.get("SEALCAST_RPC")):
         raise BadInput("name a BUNDLE, a live league with --rpc and --arena, or paper runs with --runs")
-    is_live = arguments.bundle is None and bool(names_chain or not runs)
-    reader = source.open_reader(arguments) if is_live else None
-    local_node = next(filter(_LOCAL_NODE.fullmatch, reader.rpc.urls), None) if reader else None
+    rpc = connect.open_rpc(arguments) if arguments.bundle is None and (names_chain or not runs) else None
+    local_node = next(filter(_LOCAL_NODE.fullmatch, rpc.urls), None) if rpc else None
     settings = Settings(
         bundle=arguments.bundle,
-        relayer=arguments.relayer or (os.environ.get("SEALCAST_RELAYER") if reader else None),
+        relayer=arguments.relayer or (_first_word("SEALCAST_RELAYER") if rpc else None),
         public_rpc=arguments.public_rpc or local_node,
         explorer=arguments.explorer,
         reasoning=arguments.reasoning,
     )
-    if reader:
-        return Dashboard(settings, lambda: verify_league(reader), reader.rpc, runs)
-    dashboard = Dashboard(settings, source.follow_source(arguments) if arguments.bundle else None, None, runs)
-    dashboard.refresh()
-    return dashboard
+    if rpc is None:
+        verify = source.follow_source(arguments) if arguments.bundle else None
+        dashboard = Dashboard(settings, verify, None, runs)
+        dashboard.refresh()
+        return dashboard
+    reader = cache(lambda: source.open_reader(arguments))
+    try:
+        reader()  # so that a wrong arena or league is refused at once
+    except RpcUnavailable as error:
+        if not outlasts_node:
+            raise
+        note(f"The node is not answering, so the dashboard will keep trying: {error}")
+    return Dashboard(settings, lambda: verify_league(reader()), rpc, runs)
 
 
 def note_if_unverified(dashboard: "Dashboard") -> None:
-    if (check := dashboard.state.check) and not check["verified"]:
+    if (check := dashboard.state(patience=0).check) and not check["verified"]:
         note(f"{check['verdict']} Every page says so; `sealcast verify` gives the details.")
+
+
+def _first_word(variable: str) -> str | None:
+    return next(iter(os.environ.get(variable, "").split()), None)

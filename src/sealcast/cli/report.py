@@ -1,6 +1,7 @@
 """`sealcast report`: the dashboard as a static site."""
 
 import argparse
+from contextlib import closing
 from pathlib import Path
 
 from sealcast.cli.dashboard_options import add_dashboard, note_if_unverified, open_dashboard
@@ -34,15 +35,15 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     from sealcast.web.site import Site
 
-    dashboard = open_dashboard(arguments)
-    if dashboard.is_live:
-        dashboard.refresh()
-    site = Site(dashboard, arguments.out, arguments.top)
-    index = site.write(note).resolve()
+    with closing(open_dashboard(arguments)) as dashboard:
+        if dashboard.is_live:
+            dashboard.refresh()
+        site = Site(dashboard, arguments.out, arguments.top)
+        index = site.write(note).resolve()
     note_if_unverified(dashboard)
     if site.agents_left_out:
         note(f"{count_of(site.agents_left_out, 'agent')} past the top have no pages of their own; see --top.")
-    verified = dashboard.state.check and dashboard.state.check["verified"]
+    verified = (dashboard.state().check or {}).get("verified")
     if arguments.json:
         print_json({"index": str(index), "pages": site.pages, "verified": verified})
     else:

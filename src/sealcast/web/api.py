@@ -35,15 +35,21 @@ def api_routes(dashboard: Dashboard) -> APIRouter:
     router = APIRouter()
 
     def route(name: str, summary: str) -> Callable[[Callable[..., Response]], Any]:
-        return router.get(PATHS[f"api.{name}"], summary=summary, operation_id=name, responses=described(name))
+        return router.get(
+            PATHS[f"api.{name}"],
+            summary=summary,
+            operation_id=name,
+            response_class=Response,
+            responses=described(name),
+        )
 
     def of_league(read: Callable[[LeagueView], Document]) -> Response:
-        state = dashboard.state
+        state = dashboard.state()
         return json_response(read(dashboard.league(state)) | state.facts)
 
     @route("status", "Whether the dashboard is ready, and a version that changes with the league")
     def status() -> Response:
-        return json_response(dashboard.status(dashboard.state))
+        return json_response(dashboard.status(dashboard.state(patience=0)))
 
     @route("league", "The league, its contracts and its labels")
     def league() -> Response:
@@ -89,7 +95,7 @@ def api_routes(dashboard: Dashboard) -> APIRouter:
 
     @route("verification", "The last verification, with the validity counts")
     def verification() -> Response:
-        return json_response(dashboard.check(dashboard.state))
+        return json_response(dashboard.check(dashboard.state()))
 
     @route("bundle", "The league as a file for `sealcast verify`")
     def bundle() -> Response:

@@ -1,6 +1,7 @@
 """The dashboard's server: pages, assets and the JSON API, all read-only."""
 
 import inspect
+import threading
 from collections.abc import AsyncIterator, Callable
 from contextlib import ExitStack, asynccontextmanager
 from functools import cache
@@ -23,7 +24,7 @@ from sealcast.protocol.primitives import Address
 from sealcast.service import repeating
 from sealcast.web.api import MAX_PARAMETER, api_routes, json_response
 from sealcast.web.assets import all_assets, content_policy
-from sealcast.web.dashboard import Dashboard
+from sealcast.web.dashboard import PATIENCE, Dashboard
 from sealcast.web.links import API, PATHS, server_path
 from sealcast.web.pages import PAGES, Visit
 from sealcast.web.problems import NotFound, status_of
@@ -59,11 +60,15 @@ def create_app(dashboard: Dashboard, interval: float = 1.0) -> FastAPI:
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
-        with ExitStack() as stack:
-            stack.callback(dashboard.reasoning.close)
-            if dashboard.is_live:
-                stack.enter_context(repeating(dashboard.refresh, interval, "dashboard"))
-            yield
+        stack = ExitStack()
+        stack.callback(dashboard.close)
+        if dashboard.is_live:
+            stack.enter_context(repeating(dashboard.refresh, interval, "dashboard"))
+        yield
+        # A reading may take minutes, and has nothing to lose, so it doesn't hold up the exit.
+        closing = threading.Thread(target=stack.close, daemon=True)
+        closing.start()
+        closing.join(PATIENCE)
 
     app = FastAPI(
         title="Sealcast dashboard",
@@ -91,12 +96,12 @@ def create_app(dashboard: Dashboard, interval: float = 1.0) -> FastAPI:
     return app
 
 
-def _visit(dashboard: Dashboard, request: Request) -> Visit:
+def _visit(dashboard: Dashboard, request: Request, patience: float = 0) -> Visit:
     # Relative links keep working under any prefix that a proxy adds.
     root = "../" * (request.scope["raw_path"].count(b"/") - 1) or "./"
     return Visit(
         dashboard,
-        dashboard.state,
+        dashboard.state(patience),
         link=lambda target, /, **parameters: root + server_path(target, parameters)[1:],
         asset=lambda name: f"{root}assets/{name}?v={all_assets()[name].digest}",
     )
@@ -112,7 +117,7 @@ def _page_endpoint(dashboard: Dashboard, page: str) -> Callable[[Request], Respo
         parameters = {name: given[name] for name in names if given.get(name)}
         if any(len(value) > MAX_PARAMETER for value in parameters.values()):
             raise BadInput(f"a part of the address is longer than {MAX_PARAMETER} characters")
-        return HTMLResponse(render_page(_visit(dashboard, request), page, parameters))
+        return HTMLResponse(render_page(_visit(dashboard, request, PATIENCE), page, parameters))
 
     return endpoint
 

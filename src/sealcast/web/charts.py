@@ -11,7 +11,7 @@ from sealcast.web.formats import percent, signed
 Row = Mapping[str, Any]
 Chart = dict[str, Any]
 
-CURVE_COLOURS = ("link", "violet", "cyan", "pink", "good")
+CURVE_COLOURS = ("link", "good", "pink", "violet", "soft")
 # The first intervals are far wider than anything of interest, so the later part sets the axis.
 _SHARE_OFF_AXIS = 0.2
 
@@ -58,8 +58,11 @@ def reliability(diagram: Mapping[str, Sequence[Row]]) -> Chart:
 
 
 def histogram(bars: Sequence[Row]) -> Chart:
+    def centre(bar: Row) -> float:
+        return float(round((bar["low"] + bar["high"]) / 2, 6))
+
     def side(label: str, colour: str, rows: Sequence[Row]) -> Chart:
-        points = [((row["low"] + row["high"]) / 2, row["predictions"]) for row in rows]
+        points = [(centre(row), row["predictions"]) for row in rows]
         notes = [
             f"{count_of(row['predictions'], 'prediction')} from {signed(row['low'])} to {signed(row['high'])}"
             for row in rows
@@ -67,7 +70,7 @@ def histogram(bars: Sequence[Row]) -> Chart:
         return _series(label, "bars", colour, points, notes)
 
     return _chart(
-        _axis("alpha", "Alpha", bars[0]["low"], bars[-1]["high"]),
+        _axis("alpha", "Alpha", bars[0]["low"], bars[-1]["high"]) | {"ticks": list(map(centre, bars[::5]))},
         _axis("count", "Predictions"),
         side("Market did better", "bad", [row for row in bars if row["high"] < 0]),
         side("About even", "soft", [row for row in bars if row["low"] <= 0 <= row["high"]]),

@@ -1,7 +1,11 @@
-"""An agent's ERC-8004 identity and what is published for it, as a JSON-ready document."""
+"""An agent's ERC-8004 identity and what is published for it, as the logs tell it.
+
+That the registry agrees is part of verifying against the chain.
+"""
 
 from typing import Any
 
+from sealcast.history.credential import CredentialStatus as Status
 from sealcast.history.model import History
 from sealcast.protocol.identity import METRIC_DECIMALS, credential_values, league_tag
 from sealcast.protocol.primitives import Address
@@ -14,9 +18,10 @@ def credential_document(history: History, agent: Address) -> dict[str, Any] | No
     publication = history.publications.get(agent)
     record = publication and publication.record
     if record:
-        status = "current" if record == history.records[agent] else "behind"
+        status = Status.CURRENT if record == history.records[agent] else Status.STALE
     else:
-        status = "withdrawn" if publication else "unpublished"
+        status = Status.WITHDRAWN if publication else Status.UNPUBLISHED
+    entries = [past.entries[agent] for past in history.rounds.values() if agent in past.entries]
     values = credential_values(record) if record else {}
     return {
         "agent_id": str(identity.agent_id),
@@ -24,7 +29,8 @@ def credential_document(history: History, agent: Address) -> dict[str, Any] | No
         "model": identity.model or None,
         "linked": step_document(identity.linked),
         "tag": league_tag(history.league.id),
-        "status": status,
+        "status": status.value,
+        "entries_before_link": sum(entry.committed.block < identity.linked.block for entry in entries),
         "published": step_document(publication and publication.step),
         "metrics": {
             metric: value / 10**decimals if (decimals := METRIC_DECIMALS[metric]) else value

@@ -10,6 +10,7 @@ from sealcast.errors import SealcastError
 from sealcast.files import read_bytes
 from sealcast.history.bundle_file import MAX_BYTES, bundle_bytes
 from sealcast.history.export import make_bundle
+from sealcast.history.findings import Finding, Findings
 from sealcast.history.verification import Verification
 from sealcast.web.books import BookRankings
 from sealcast.web.league import Document, LeagueView, version_of
@@ -19,9 +20,10 @@ from sealcast.web.rounds import entry_document
 from sealcast.web.runs import Runs
 from sealcast.web.settings import Settings
 
+# How many seconds a request waits for work in progress, before it gets the loading page.
+PATIENCE = 2.0
 # While a league is idle, its boards are redone only after this many seconds of the chain's time.
 _IDLE_REBUILD = 60
-_PATIENCE = 2.0
 _EXPLORERS = {137: "https://polygonscan.com", 80002: "https://amoy.polygonscan.com"}
 
 
@@ -33,7 +35,6 @@ class State:
     check: Document | None = None  # the last verification
     time: int | None = None  # of the latest block seen
     problem: str | None = None  # why the league could not be read this time
-    is_node_down: bool = False
 
     @property
     def facts(self) -> Document:
@@ -62,30 +63,48 @@ class Dashboard:
     ) -> None:
         self.settings, self.runs = settings, runs
         self.has_league, self.is_live = verify is not None, rpc is not None
-        self.state = State()
-        self.reasoning = ReasoningSource(settings.reasoning_folder, settings.relayer)
         self._verify, self._rpc = verify, rpc
+        # The verifier outwaits a silent node for minutes. Visitors should hear of it sooner.
+        self._probe = rpc and Rpc(rpc.urls, timeout=5, attempts=2)
+        self._reasoning = ReasoningSource(settings.reasoning_folder, settings.relayer)
         self._books = BookRankings()
-        # The verification shares the reader's History, which a refresh changes in place.
+        self._state = State()
+        self._has_read = threading.Event()
+        # A verification shares the reader's History, which a refresh changes in place.
         self._reading = threading.Lock()
         self._verification: Verification | None = None
         self._bundle: BundleFile | None = None
+
+    def close(self) -> None:
+        self._reasoning.close()
+        if self._probe:
+            self._probe.close()
+
+    def state(self, patience: float = PATIENCE) -> State:
+        """Waits a moment for the first reading, which is all that a small league needs."""
+        if self.has_league:
+            self._has_read.wait(patience)
+        return self._state
 
     def refresh(self) -> None:
         if self._verify is None:
             return
         with self._reading:
             try:
+                self._ask_node()
                 verification = self._verify()
+                if verification.status == "unchecked":
+                    self._ask_node()
             except SealcastError as error:
                 if not self.is_live:
                     raise
-                self.state = replace(self.state, problem=str(error), is_node_down=self._is_node_down())
-                return
-            if verification is not self._verification or self.state.problem:
-                self._verification = verification
-                self.state = self._state_after(verification)
-        if self.settings.bundle and self.state.league:
+                self._state = self._state_in_trouble(error)
+            else:
+                if verification is not self._verification or self._state.problem:
+                    self._verification = verification
+                    self._state = self._state_after(verification)
+        self._has_read.set()
+        if self.settings.bundle and self._state.league:
             # The file is kept now, in case another demo overwrites it.
             self.bundle()
 
@@ -112,13 +131,13 @@ class Dashboard:
 
     def status(self, state: State) -> Document:
         if state.league or not self.has_league:
-            name = "stale" if state.is_node_down else "ready"
+            name = "stale" if state.problem else "ready"
         else:
             name = "down" if state.problem else "loading"
-        has_failed = bool(state.check and state.check["status"] == "failed")
+        verdict = state.check["status"] if state.check else "none"
         return {
             "state": name,
-            "version": (state.league.version if state.league else name) + "-failed" * has_failed,
+            "version": f"{state.league.version if state.league else name}-{verdict}",
             "time": state.time,
         }
 
@@ -126,13 +145,13 @@ class Dashboard:
         chain_id = state.league.history.domain.chain_id if state.league else 0
         return self.settings.explorer or _EXPLORERS.get(chain_id)
 
-    def entry(self, league: LeagueView, round_id: int, agent: str, *, retry: bool = True) -> Document:
+    def entry(self, league: LeagueView, round_id: int, agent: str) -> Document:
         past, entry = league.find_entry(round_id, agent)
-        reasoning = self.reasoning.find(round_id, entry, retry=retry)
+        reasoning = self._reasoning.find(round_id, entry)
         return entry_document(league.history, past, entry) | {"reasoning": reasoning}
 
     def book_ranking(self, league: LeagueView, window: str, *, wait: bool = False) -> dict[str, Any]:
-        return self._books.ranking(league, window, None if wait else _PATIENCE)
+        return self._books.ranking(league, window, None if wait else PATIENCE)
 
     def has_bundle(self, state: State) -> bool:
         """A league that does not verify is never exported."""
@@ -140,10 +159,12 @@ class Dashboard:
 
     def bundle(self) -> BundleFile:
         """The file that the league was read from, or else a new export of it."""
-        if not self._reading.acquire(timeout=5 * _PATIENCE):
+        if not self._reading.acquire(timeout=5 * PATIENCE):
             raise Loading("The dashboard is reading the league's logs.")
         try:
-            version = self.league(self.state).version
+            version = self.league(self._state).version
+            if not self.has_bundle(self._state):
+                raise Unavailable("there is no bundle while the league does not verify")
             assert self._verification
             if self._bundle is None or self._bundle.version != version:
                 self._bundle = self._make_bundle(self._verification, version)
@@ -159,11 +180,10 @@ class Dashboard:
         return BundleFile(self.settings.bundle_name, bundle_bytes(bundle), bundle.hash, version)
 
     def _state_after(self, verification: Verification) -> State:
-        before, check = self.state.league, verification.to_json() | {"verdict": verification.verdict}
-        is_node_down = verification.status == "unchecked" and self._is_node_down()
-        if not verification.has_history or (is_node_down and before):
+        before, check = self._state.league, _check_of(verification)
+        if not verification.has_history:
             problem = str((verification.failures or verification.unchecked)[0])
-            return State(before, check, self.state.time, problem, is_node_down)
+            return State(before, check, self._state.time, problem)
         history = verification.history
         is_still_good = (
             before is not None
@@ -171,11 +191,18 @@ class Dashboard:
             and before.version == version_of(history)
             and abs(history.time - before.history.time) < _IDLE_REBUILD
         )
-        league = before if is_still_good else LeagueView(verification, before)
-        return State(league, check, history.time, None, is_node_down)
+        return State(before if is_still_good else LeagueView(verification, before), check, history.time)
 
-    def _is_node_down(self) -> bool:
-        try:
-            return self._rpc is not None and not self._rpc.block()
-        except SealcastError:
-            return True
+    def _state_in_trouble(self, error: SealcastError) -> State:
+        """The last figures stay on show, but no longer as verified."""
+        last = self._verification or Verification(None, Findings(), on_chain=True)
+        check = _check_of(last.adding(Findings(unchecked=[Finding(str(error))])))
+        return replace(self._state, check=check, problem=str(error))
+
+    def _ask_node(self) -> None:
+        if self._probe:
+            self._probe.chain_id()
+
+
+def _check_of(verification: Verification) -> Document:
+    return verification.to_json() | {"verdict": verification.verdict}

@@ -53,8 +53,8 @@ def duration(seconds: int) -> str:
     hours, minutes = divmod(minutes, 60)
     days, hours = divmod(hours, 24)
     if days:
-        return f"{days} d {hours} h"
-    return f"{hours} h {minutes} min" if hours else f"{minutes} min {seconds} s"
+        return f"{days}d {hours}h {minutes}m"
+    return f"{hours}h {minutes}m {seconds}s" if hours else f"{minutes}m {seconds}s"
 
 
 def short_hex(text: str) -> str:
@@ -70,6 +70,10 @@ def agent_name(agent: Mapping[str, Any]) -> str:
 
 def words(key: str) -> str:
     return key.replace("_", " ").capitalize()
+
+
+def excerpt(text: str) -> str:
+    return shorten(" ".join(text.split()), 280)
 
 
 def lines(text: str) -> Markup:
@@ -100,6 +104,6 @@ FILTERS = {
     function.__name__: function
     for function in (
         *(figure, signed, percent, probability, money, count, count_of, day, moment, duration),
-        *(short_hex, shorten, agent_name, words, lines, axis_end, place),
+        *(short_hex, shorten, agent_name, words, excerpt, lines, axis_end, place),
     )
 }

@@ -21,7 +21,8 @@ Context = dict[str, Any]
 # Gives a page's address, or None if the static site leaves that page out.
 Link = Callable[..., str | None]
 
-_RIVALS = 5
+_RIVALS = 8
+_QUOTED_ENTRIES = 3
 _CATEGORIES = 40
 _BENCHMARK_BOOK = next(name for name in BASELINES if "market" in name)
 
@@ -87,9 +88,13 @@ def rounds(visit: Visit, page: str = "1") -> Context:
 
 def round_(visit: Visit, round: str, page: str = "1") -> Context:
     league, round_id = visit.league, _number(round)
+    entries = league.entries(round_id, _number(page), PAGE_SIZE)
+    reasoned = [row for row in entries["entries"] if row["reasoning_hash"]][:_QUOTED_ENTRIES]
+    quoted = [visit.dashboard.entry(league, round_id, row["address"]) for row in reasoned]
     return {
         "round": league.round(round_id),
-        "entries": league.entries(round_id, _number(page), PAGE_SIZE),
+        "entries": entries,
+        "quoted": [row for row in quoted if row["reasoning"]["text"]],
         "earlier": max((other for other in league.history.rounds if other < round_id), default=None),
         "later": min((other for other in league.history.rounds if other > round_id), default=None),
         "data": visit.link("api.round", round=round_id),
@@ -98,7 +103,7 @@ def round_(visit: Visit, round: str, page: str = "1") -> Context:
 
 def entry(visit: Visit, round: str, agent: str) -> Context:
     league = visit.league
-    document = visit.dashboard.entry(league, _number(round), agent, retry=not visit.is_static)
+    document = visit.dashboard.entry(league, _number(round), agent)
     narrowing = ("--round", str(document["round"]), "--agent", document["address"])
     return {
         "entry": document,
@@ -118,7 +123,7 @@ def verification(visit: Visit) -> Context:
         "commands": league and commands.for_verifiers(dashboard.settings, league.summary),
         "bundle_href": visit.link("api.bundle") if dashboard.has_bundle(visit.state) else None,
         "bundle_name": dashboard.settings.bundle_name,
-        "is_from_bundle": not dashboard.is_live,
+        "is_from_bundle": dashboard.settings.bundle is not None,
         "data": visit.link("api.verification"),
     }
 

@@ -1,6 +1,7 @@
 """Finds an entry's reasoning, which is off chain, and holds it to the sealed hash."""
 
 import threading
+import time
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +18,7 @@ _TIMEOUT = 3
 # JSON can spend six bytes on a character.
 _MAX_REPLY = 7 * MAX_REASONING
 _MAX_WAITING = 8
+_REST_AFTER_FAILURE = 30
 
 
 class ReasoningSource:
@@ -27,16 +29,15 @@ class ReasoningSource:
         # A slow relayer may hold only so many of the server's threads.
         self._slots = threading.Semaphore(_MAX_WAITING)
         self._client: httpx.Client | None = None
-        self.is_relayer_down = False
+        self._ask_again_at = 0.0
 
-    def find(self, round_id: int, entry: Entry, *, retry: bool = True) -> dict[str, Any]:
-        """Without `retry`, a relayer that has failed to answer is not asked again."""
+    def find(self, round_id: int, entry: Entry) -> dict[str, Any]:
         if entry.opening is None:
             return {"status": "sealed", "text": None}
         if (wanted := entry.opening.reasoning_hash) == ZERO_HASH:
             return {"status": "none", "text": None}
         text = self._read(wanted)
-        if text is None and self._relayer and (retry or not self.is_relayer_down):
+        if text is None and self._relayer and time.monotonic() >= self._ask_again_at:
             text = self._fetch(f"{self._relayer}/v1/rounds/{round_id}/entries/{entry.agent}/reasoning")
         if text is None:
             return {"status": "unavailable", "text": None}
@@ -69,10 +70,9 @@ class ReasoningSource:
                 for chunk in reply.iter_raw():
                     if len(body := body + chunk) > _MAX_REPLY:
                         return None
-            self.is_relayer_down = False
             text = parse_json(body)["reasoning"]
         except httpx.HTTPError:
-            self.is_relayer_down = True
+            self._ask_again_at = time.monotonic() + _REST_AFTER_FAILURE
             return None
         except (ValueError, KeyError, TypeError):
             return None

@@ -40,9 +40,14 @@ def render_problem(visit: Visit, error: SealcastError) -> str:
     if isinstance(error, Loading):
         message |= {"title": "One moment", "is_loading": True, "reloads": "soon"}
     elif isinstance(error, Unavailable):
-        explanation = "Nothing is shown that could not be checked. This page will load by itself once it can."
-        title = "The league can't be read just now"
-        message |= {"title": title, "explanation": explanation, "detail": str(error), "reloads": "on-change"}
+        message |= {"title": "The league can't be read", "detail": str(error)}
+        if visit.dashboard.is_live:
+            explanation = (
+                "Its node is down or answering wrongly. This page will load by itself once that ends."
+            )
+            message |= {"explanation": explanation, "reloads": "on-change"}
+        else:
+            message["explanation"] = "The bundle's logs can't be replayed, so there are no figures to show."
     else:
         message["title"] = "Nothing here" if isinstance(error, NotFound) else "That can't be shown"
     return render(visit, "message", **message)

@@ -3,6 +3,7 @@
 import json
 from collections import deque
 from collections.abc import Callable
+from contextlib import closing
 from pathlib import Path
 
 from sealcast.errors import BadInput
@@ -25,9 +26,9 @@ _REPORT_EVERY = 1000
 
 def write_bundle_site(bundle: Path, folder: Path) -> Path:
     """Returns the path of the first page."""
-    dashboard = Dashboard(Settings(bundle=bundle), lambda: verify_bundle(bundle))
-    dashboard.refresh()
-    return Site(dashboard, folder).write()
+    with closing(Dashboard(Settings(bundle=bundle), lambda: verify_bundle(bundle))) as dashboard:
+        dashboard.refresh()
+        return Site(dashboard, folder).write()
 
 
 class Site:
@@ -35,7 +36,8 @@ class Site:
 
     def __init__(self, dashboard: Dashboard, folder: Path, top: int = DEFAULT_TOP) -> None:
         self._dashboard, self._folder = dashboard, folder
-        self._league = dashboard.league(dashboard.state) if dashboard.has_league else None
+        self._state = dashboard.state()
+        self._league = dashboard.league(self._state) if dashboard.has_league else None
         self._rows = self._league.board()["agents"] if self._league else []
         self._left_out = {row["address"] for row in self._rows[top:]}
         self._last_page = -(-top // PAGE_SIZE)
@@ -65,14 +67,13 @@ class Site:
                 _change(self._folder / name, None)
             earlier.clear()
         finally:
-            self._dashboard.reasoning.close()
             manifest = {"format": _FORMAT, "version": _VERSION, "files": sorted(earlier | self._written)}
             if manifest["files"]:
                 _change(self._folder / MANIFEST, json.dumps(manifest).encode())
         return self._folder / "index.html"
 
     def _write_pages(self, progress: Callable[[str], object]) -> None:
-        visit = Visit(self._dashboard, self._dashboard.state, self._link, "assets/{}".format, is_static=True)
+        visit = Visit(self._dashboard, self._state, self._link, "assets/{}".format, is_static=True)
         self._link(self._first)
         done = 0
         while self._queue:
@@ -100,7 +101,7 @@ class Site:
         return not (lists_agents and self._left_out and int(parameters.get("page", 1)) > self._last_page)
 
     def _write_documents(self) -> None:
-        dashboard, state = self._dashboard, self._dashboard.state
+        dashboard, state = self._dashboard, self._state
         documents = {"runs": dashboard.runs.board} if dashboard.runs else {}
         if self._league:
             documents["league"] = self._league.summary | state.facts

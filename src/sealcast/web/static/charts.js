@@ -9,7 +9,7 @@
     alpha: decimal({ maximumFractionDigits: 4, signDisplay: "exceptZero" }),
     count: decimal({ maximumFractionDigits: 0 }),
     money: decimal({ maximumFractionDigits: 2 }),
-    percent: decimal({ style: "percent", maximumFractionDigits: 1 }),
+    percent: decimal({ style: "percent", maximumFractionDigits: 2 }),
     date: (value) => new Date(value * 1000).toISOString().slice(0, 10),
   };
 
@@ -48,7 +48,13 @@
     }
   }
 
-  function scale({ title, format, low, high }, isHorizontal) {
+  // Round numbers of seconds make no round dates, so these are spread evenly.
+  function dateTicks({ min, max, chart }) {
+    const gaps = Math.min(Math.floor(chart.width / 160), Math.floor((max - min) / 86400)) || 1;
+    return Array.from({ length: gaps + 1 }, (_, index) => min + (index * (max - min)) / gaps);
+  }
+
+  function scale({ title, format, low, high, ticks }, isHorizontal, mostTicks = 8) {
     return {
       type: "linear",
       min: low ?? undefined,
@@ -56,11 +62,26 @@
       offset: false,
       bounds: isHorizontal ? "data" : "ticks",
       title: { display: Boolean(title), text: title },
-      grid: { display: !isHorizontal, color: colour("line"), drawTicks: false },
+      grid: { display: !isHorizontal, offset: false, color: colour("line"), drawTicks: false },
       border: { display: isHorizontal, color: colour("line") },
-      ticks: { padding: 8, maxRotation: 0, autoSkipPadding: 18, maxTicksLimit: 9, includeBounds: false, precision: format === "count" ? 0 : undefined, callback: FORMATS[format] },
+      ticks: {
+        callback: FORMATS[format],
+        align: format === "date" ? "inner" : "center",
+        precision: format === "count" ? 0 : undefined,
+        padding: 8,
+        maxRotation: 0,
+        maxTicksLimit: mostTicks,
+        autoSkip: false,
+        includeBounds: false,
+      },
+      afterBuildTicks(axis) {
+        const values = format === "date" ? dateTicks(axis) : ticks;
+        if (values) axis.ticks = values.map((value) => ({ value }));
+      },
       // One width for all, so that charts above each other line up.
-      afterFit: (axis) => isHorizontal || (axis.width = Math.max(axis.width, 62)),
+      afterFit(axis) {
+        if (!isHorizontal) axis.width = Math.max(axis.width, 62);
+      },
     };
   }
 
@@ -97,7 +118,7 @@
         maintainAspectRatio: false,
         onClick: pick,
         interaction: { mode: "nearest", axis: isScattered ? "xy" : "x", intersect: false },
-        scales: { x: scale(spec.x, true), y: scale(spec.y, false) },
+        scales: { x: scale(spec.x, true), y: scale(spec.y, false, figure.matches(".short") ? 5 : 8) },
         plugins: { legend: { display: false }, tooltip: { callbacks, boxPadding: 4, filter: (item) => !item.dataset.isGuide } },
       },
     });

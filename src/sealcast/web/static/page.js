@@ -35,8 +35,8 @@
 
   function duration(seconds) {
     const [days, hours, minutes] = [seconds / 86400, (seconds / 3600) % 24, (seconds / 60) % 60].map(Math.floor);
-    if (days) return `${days} d ${hours} h`;
-    return hours ? `${hours} h ${minutes} min` : `${minutes} min ${Math.floor(seconds % 60)} s`;
+    if (days) return `${days}d ${hours}h ${minutes}m`;
+    return `${hours ? `${hours}h ` : ""}${minutes}m ${Math.floor(seconds % 60)}s`;
   }
 
   // Deadlines go by the chain's clock, which need not be the visitor's.
@@ -58,7 +58,7 @@
       if (status && (reloads === "soon" || (reloads && changed))) return location.reload();
       document.getElementById("server-down").hidden = status !== null;
       document.getElementById("node-down").hidden = status?.state !== "stale";
-      document.getElementById("news").hidden = !changed;
+      document.getElementById("news").hidden = !changed || status.state === "stale";
       if (clock && status?.time && status.time !== clock.time) setClock(status.time);
     }
     setTimeout(watch, reloads ? 700 : 4000);

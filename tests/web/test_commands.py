@@ -1,0 +1,152 @@
+"""`serve` and `report`, and the commands that their pages offer."""
+
+import html
+import json
+import re
+import shlex
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+import httpx
+import pytest
+
+from sealcast.sandbox.dev import dev_league
+from sealcast.service import listen
+from sealcast.web.site import Site
+from tests.support.cli import sealcast
+from tests.support.crowd import crowd, dashboard_of
+from tests.support.dashboard import dashboard_for, served
+from tests.support.full_league import source_flags
+from tests.support.league import address
+from tests.support.relayer import eventually
+
+
+def commands_on(text):
+    return [html.unescape(found) for found in re.findall(r"<pre><code>(.*?)</code>", text, re.DOTALL)]
+
+
+def run_as_shown(command):
+    if not command.startswith("sealcast "):
+        return subprocess.run(command, shell=True, check=True, capture_output=True, text=True).stdout
+    result = sealcast(*shlex.split(command)[1:])
+    assert result.code == 0, (command, result.err)
+    return result.out
+
+
+def test_the_commands_on_a_live_leagues_pages_enter_it_and_verify_it(monkeypatch, tmp_path):
+    monkeypatch.setenv("SEALCAST_HOME", str(tmp_path / "home"))
+    monkeypatch.setenv("SEALCAST_KEYSTORE_PASSWORD", "a test password")
+    with dev_league(2, 1, listen(), listen()) as dev, httpx.Client(base_url=dev.dashboard, timeout=60) as web:
+        eventually(lambda: web.get("/join").is_success)
+        *steps, _mcp, over_http = commands_on(web.get("/join").text)
+        assert dev.relayer in steps[0] and dev.arena in steps[0]
+        for command in steps:
+            run_as_shown(command)
+        (url,) = shlex.split(over_http)[1:]
+        (round_,) = web.get(url).json()["rounds"]
+
+        entry = f"/rounds/{round_['id']}/entries/my-agent"
+        eventually(lambda: web.get(entry).is_success)
+        for command in commands_on(web.get(entry).text) + commands_on(web.get("/verification").text):
+            run_as_shown(command.replace("--rpc", "--no-cache --rpc"))
+
+
+def test_the_commands_on_a_bundles_pages_check_its_download(web, shown, tmp_path):
+    (tmp_path / "bundle.json").write_bytes(web.get("/api/v1/bundle").content)
+    assert (tmp_path / "bundle.json").read_bytes() == shown.bundle.read_bytes()
+    offline, tied = commands_on(web.get("/verification").text)
+    (trail,) = commands_on(web.get("/rounds/1/entries/ada").text)
+    assert "Verified offline" in run_as_shown(offline)
+    assert "against the chain" in run_as_shown(tied.replace("$SEALCAST_RPC", shown.league.chain.url))
+    assert address("ada") in run_as_shown(trail)
+
+
+def test_serve_needs_only_a_bundle_and_stops_cleanly(shown):
+    command = [sys.executable, "-m", "sealcast", "serve", shown.bundle, "--port", "0", "--json"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as server:
+        try:
+            url = json.loads(server.stdout.readline())["dashboard"]
+            assert url.startswith("http://127.0.0.1:")
+            assert "Verified offline" in httpx.get(url, timeout=60).text
+        finally:
+            server.send_signal(signal.SIGTERM)
+        assert (server.communicate(timeout=60), server.returncode) == (("", ""), 0)
+
+
+@pytest.mark.parametrize("command", ["serve", "report"])
+def test_bad_input_gets_one_line(command, shown, tmp_path):
+    (tmp_path / "short.json").write_bytes(shown.bundle.read_bytes()[:3000])
+    for words, cause in [
+        ([], "name a BUNDLE"),
+        (["missing.json"], "cannot read missing.json"),
+        (["short.json"], "cut short"),
+        (["--runs", "short.json"], "short.json"),
+        ([shown.bundle, "--explorer", "javascript:alert(1)"], "explorer"),
+        ([shown.bundle, "--public-rpc", "http://me:secret@127.0.0.1:1"], "password"),
+        ([shown.bundle, "--reasoning", "missing"], "not a folder"),
+        (["--rpc", shown.league.chain.url, "--arena", address("nobody")], "no contract"),
+    ]:
+        result = sealcast(command, *words, *(["--port", 0] if command == "serve" else []))
+        assert (result.code, result.out, result.err.count("\n")) == (2, "", 1), result.err
+        assert cause in result.err and "secret" not in result.err
+
+
+def test_a_port_in_use_is_refused(shown):
+    with listen() as taken:
+        result = sealcast("serve", shown.bundle, "--port", taken.getsockname()[1])
+    assert result.code == 2 and "in use" in result.err
+
+
+def test_runs_need_no_league(shown):
+    with served(dashboard_for("--runs", shown.runs)) as web:
+        assert "buy-and-hold" in web.get("/", follow_redirects=True).text
+        assert web.get("/rounds").status_code == web.get("/api/v1/board").status_code == 404
+        assert str(shown.runs) not in web.get("/api/v1/paper/runs").text
+    result = sealcast("report", "--runs", shown.runs, "--json")
+    assert result.code == 0 and "buy-and-hold" in Path(result.json["index"]).read_text()
+
+
+def assert_no_broken_links(folder):
+    pages = list(folder.glob("*.html"))
+    for page in pages:
+        text = page.read_text()
+        assert 'id="labels"' in text and "default-src &#39;none&#39;" in text, page.name
+        for target in re.findall(r'<\w+ [^<>]*\b(?:href|src|action)="([^"#]+)', text):
+            assert (folder / target).is_file(), (page.name, target)
+    return len(pages)
+
+
+def test_a_live_leagues_site_is_whole_and_carries_its_bundle(shown, tmp_path):
+    result = sealcast("report", *source_flags(shown.league), "--no-cache", "--out", "site", "--json")
+    assert (result.code, result.json["verified"]) == (0, True)
+    assert assert_no_broken_links(tmp_path / "site") == result.json["pages"] > 60
+    assert [path.name for path in tmp_path.iterdir()] == ["site"]
+    board = json.loads((tmp_path / "site/data/board.json").read_text())
+    assert board["agents"] == sealcast("verify", "site/bundle.json", "--json").json["agents"]
+
+
+def test_a_large_site_lists_everybody_and_has_pages_for_the_top(tmp_path):
+    Site(dashboard_of(crowd(agents=120, rounds=2)), tmp_path, top=2).write()
+    assert_no_broken_links(tmp_path)
+    boards = [tmp_path / name for name in ("index.html", "board-page-2.html", "board-page-3.html")]
+    assert sum(board.read_text().count("<tr id=") for board in boards) == 120
+    assert len(list(tmp_path.glob("entry-*"))) == 4
+
+
+def test_a_site_replaces_only_its_own_files(shown, tmp_path):
+    (notes := tmp_path / "notes.txt").write_text("mine")
+    refused = sealcast("report", shown.bundle, "--out", tmp_path)
+    assert refused.code == 2 and list(tmp_path.iterdir()) == [notes]
+
+    site = tmp_path / "site"
+    Site(dashboard_of(crowd(agents=2, rounds=2)), site).write()
+    (site / "CNAME").write_text("mine")
+    manifest = json.loads((site / "sealcast-site.json").read_text())
+    (site / "sealcast-site.json").write_text(
+        json.dumps(manifest | {"files": [*manifest["files"], "../notes.txt"]})
+    )
+    Site(dashboard_of(crowd(agents=2, rounds=1)), site).write()
+    assert not (site / "round-2.html").exists()
+    assert (site / "CNAME").read_text() == notes.read_text() == "mine"
