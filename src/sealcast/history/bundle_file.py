@@ -11,19 +11,20 @@ from typing import Any
 
 from sealcast.attestation import canonical_json
 from sealcast.chain.events import MAX_BLOCK, Log
-from sealcast.errors import BadInput
+from sealcast.errors import BadInput, SealcastError
 from sealcast.files import MEGABYTE, parse_json, read_bytes, write_atomically
 from sealcast.history.bundle import FORMAT, VERSION, Anchor, Bundle, source_json
 from sealcast.protocol.primitives import ZERO_ADDRESS, parse_address, to_hex
 from sealcast.protocol.signing import Domain
 from sealcast.text import shorten
 
-MAX_BYTES = 1024 * MEGABYTE  # some seven million predictions
+MAX_BYTES = 512 * MEGABYTE  # some four million predictions
 MAX_EXPANSION = 100  # real bundles shrink 2 to 15 times
 # Real bundles spend over 30 bytes on a value. A file of tiny ones would swell many times over in memory.
 LEAST_BYTES_PER_VALUE = 24
 
 _GZIP_MAGIC = b"\x1f\x8b"
+_GZIP_PIECE = 4096
 _HEAD = {"format", "version", "chain_id", "arena", "league", "anchor", "rules", "hashes", "results"}
 _LOG_FIELDS = {"block", "transaction", "topics", "data"}
 _SIGNATURE = re.compile(r"0x[0-9a-f]{128}1[bc]")
@@ -31,6 +32,10 @@ _SIGNATURE = re.compile(r"0x[0-9a-f]{128}1[bc]")
 
 def write_bundle(bundle: Bundle, path: Path) -> None:
     data = bundle_bytes(bundle)
+    if len(data) > MAX_BYTES:
+        raise SealcastError(
+            f"the bundle would be past the limit of {MAX_BYTES // MEGABYTE} MB, so unreadable"
+        )
     write_atomically(path, gzip.compress(data, 6, mtime=0) if path.suffix == ".gz" else data)
 
 
@@ -91,19 +96,21 @@ def _read_plain(path: Path) -> bytes:
 
 
 def _gunzip(data: bytes, path: Path) -> bytes:
-    limit = min(MAX_BYTES, MEGABYTE + MAX_EXPANSION * len(data))
-    stream = zlib.decompressobj(16 + zlib.MAX_WBITS)
-    try:
-        text = stream.decompress(data, limit + 1)
-    except zlib.error:
-        raise BadInput(f"{path} is a damaged gzip file") from None
-    if len(text) > limit:
-        raise BadInput(
-            f"{path} expands past the limit of {MAX_EXPANSION} times its size or {MAX_BYTES // MEGABYTE:,} MB"
-        )
-    if not stream.eof or stream.unused_data:
-        raise BadInput(f"{path} is a gzip file that is cut short, or has something after its end")
-    return text
+    """A piece at a time, so that a bomb is refused at its start."""
+    stream, text = zlib.decompressobj(16 + zlib.MAX_WBITS), io.BytesIO()
+    for end in range(_GZIP_PIECE, len(data) + _GZIP_PIECE, _GZIP_PIECE):
+        try:
+            text.write(stream.decompress(data[end - _GZIP_PIECE : end]))
+        except zlib.error:
+            raise BadInput(f"{path} is a damaged gzip file") from None
+        if text.tell() > min(MAX_BYTES, MEGABYTE + MAX_EXPANSION * end):
+            limits = f"{MAX_EXPANSION} times its size or {MAX_BYTES // MEGABYTE} MB"
+            raise BadInput(f"{path} expands past the limit of {limits}")
+        if stream.unused_data:
+            raise BadInput(f"{path} is a gzip file with something after its end")
+    if not stream.eof:
+        raise BadInput(f"{path} is a gzip file that is cut short")
+    return text.getvalue()
 
 
 def _object(pairs: list[tuple[str, Any]]) -> object:

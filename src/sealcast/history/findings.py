@@ -5,6 +5,7 @@ from typing import Any
 
 from sealcast.errors import SealcastError
 from sealcast.protocol.primitives import Address, to_hex
+from sealcast.text import shorten
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,7 +25,9 @@ class Finding:
         text = f"{place}: {self.message}" if place else self.message
         if self.expected is None and self.found is None:
             return text
-        expected, found = ("nothing" if v is None else _plain(v) for v in (self.expected, self.found))
+        expected, found = (
+            "nothing" if v is None else shorten(str(_plain(v)), 300) for v in (self.expected, self.found)
+        )
         return f"{text} (expected {expected}, found {found})"
 
     def to_json(self) -> dict[str, Any]:
