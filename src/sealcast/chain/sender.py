@@ -175,12 +175,13 @@ class Sender:
                 return []
             head = self.rpc.block()
             spent = self.rpc.number("eth_getTransactionCount", self.address, "latest")
-            for transaction in transactions:
+            for transaction in [t for t in transactions if not t.finished]:
                 if transaction.nonce < spent:
                     self._follow(transaction, head)
                 elif transaction.receipt or transaction.displaced_at:
                     self._note("reorg", transaction)
                     transaction.receipt = transaction.displaced_at = transaction.sent_at = None
+                    transaction.sent_in_block = -1
             if waiting := [t for t in self.unfinished if t.nonce >= spent and not t.finished]:
                 self._fill_gaps(spent, waiting, head)
                 for transaction in waiting:
@@ -331,7 +332,7 @@ class Sender:
             if reply is _Reply.NO_FUNDS:
                 return False
             # A chain that has stopped mines nothing at any price, so waiting alone raises no offer.
-            outbid = reply is _Reply.UNDERPRICED or (reply is _Reply.KNOWN and passed_over)
+            outbid = reply is _Reply.UNDERPRICED or (passed_over and reply in (_Reply.KNOWN, _Reply.TAKEN))
             if reply is _Reply.INVALID and not cancels:
                 cancels = self.problem
             elif last.fees.max_fee > head.base_fee and not outbid:
@@ -356,13 +357,16 @@ class Sender:
         transaction.sent_at, transaction.sent_in_block = time.monotonic(), head.number
         try:
             self.rpc.call("eth_sendRawTransaction", to_hex(transaction.attempts[-1].signed))
-        except RpcUnavailable as error:
-            self.problem, transaction.sent_at = str(error), None
+        except RpcUnavailable:
+            self.problem, transaction.sent_at = "no node answered its broadcast", None
             return _Reply.UNCLEAR
         except RpcError as error:
-            self.problem, said = str(error), error.message.lower()
+            said = error.message.lower()
             matches = (reply for reply, words in _NODE_WORDS.items() if any(w in said for w in words))
-            return next(matches, _Reply.UNCLEAR)
+            reply = next(matches, _Reply.UNCLEAR)
+            self.problem = "" if reply is _Reply.KNOWN else str(error)
+            return reply
+        self.problem = ""
         return _Reply.TAKEN
 
     def _sign(self, call: Call, nonce: int, fees: Fees) -> Attempt:

@@ -51,9 +51,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--linger",
         type=_number(0, 60),
-        default=5.0,
         metavar="SECONDS",
-        help="how long a commit waits for others to share its transaction (default: 5)",
+        help="how long a commit waits for others to share its transaction (default: 2, or 0.1 locally)",
     )
     parser.add_argument(
         "--resend-after",
@@ -69,6 +68,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
+    from sealcast.chain.anvil import LOCAL_CHAIN_ID
     from sealcast.keys import load_account
     from sealcast.markets.feed import MarketFeed
     from sealcast.relayer.service import running_relayer
@@ -77,6 +77,7 @@ def run(arguments: argparse.Namespace) -> int:
     limits, policy = _limits(arguments), send_policy(arguments)
     with listen(arguments.host, arguments.port) as listener:
         account, arena = load_account(arguments.keystore), open_arena(arguments)
+        usual_linger = 0.1 if arena.domain.chain_id == LOCAL_CHAIN_ID else 2
         start_logging(arguments)
         # Or a full collection would walk every imported module in the middle of a burst.
         gc.freeze()
@@ -89,7 +90,7 @@ def run(arguments: argparse.Namespace) -> int:
             limits=limits,
             drand_urls=arguments.drand or (),
             feed=MarketFeed(*open_feeds(arguments, arena.domain.chain_id)),
-            linger=arguments.linger,
+            linger=usual_linger if arguments.linger is None else arguments.linger,
             policy=replace(policy, resend_after=arguments.resend_after or policy.resend_after),
             listener=listener,
             trusted_proxies=arguments.trusted_proxy or (),

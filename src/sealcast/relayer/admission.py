@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from sealcast.protocol.rounds import DAY
 from sealcast.relayer.limits import Limits
-from sealcast.relayer.messages import Key, Kind, Message, Standing, State, standing_of
+from sealcast.relayer.messages import BATCH_GAS, Key, Kind, Message, Standing, State, standing_of
 from sealcast.relayer.problems import Problem
 from sealcast.relayer.queue import Queue, Spending
 from sealcast.relayer.view import STALE_SECONDS, ChainView
@@ -15,7 +15,6 @@ from sealcast.relayer.view import STALE_SECONDS, ChainView
 COMMITS_PER_SECOND = 300
 # Nearer its deadline than this, a commit is not taken in the hope that the relayer's trouble will pass.
 TIME_TO_RECOVER = 600
-BATCH_GAS = 150_000
 # So many at once are not kept waiting for the node, even on a local chain.
 CROWD = 64
 
@@ -60,6 +59,8 @@ def trouble(view: ChainView, gas_needed: int = BATCH_GAS) -> str:
     """What would keep a transaction off the chain right now, if anything."""
     if view.age > STALE_SECONDS:
         return "the relayer cannot read the chain"
+    if view.has_stalled:
+        return "the relayer's node has stopped at an old block"
     if view.head.base_fee >= view.fee_cap:
         return "gas costs more than the relayer's cap"
     return "the relayer's wallet is short of gas money" if view.affordable_gas < gas_needed else ""
@@ -88,7 +89,7 @@ class _Sitting:
             if stored and is_repeat:
                 message.accepted_at = stored.accepted_at
             elif message.kind is Kind.COMMIT:
-                message.accepted_at = min(self._now, message.deadline - 1)
+                message.accepted_at = self._view.round(message.scope)[1].entries[message.agent].committed.time
             return message
         if standing is Standing.BEATEN or (is_live and not is_repeat and standing is not Standing.TOO_LATE):
             raise self._conflict(message)

@@ -22,7 +22,7 @@ from sealcast.relayer.guard import Guard, problem_response, read_document
 from sealcast.relayer.intake import Intake
 from sealcast.relayer.limits import Limits
 from sealcast.relayer.metrics import Metrics
-from sealcast.relayer.problems import Problem
+from sealcast.relayer.problems import UNREACHABLE, Problem
 from sealcast.relayer.reports import Reports
 from sealcast.relayer.schemas import described
 
@@ -157,9 +157,9 @@ def _as_problem(request: Request, error: Exception) -> Problem:
         case HTTPException():
             return Problem("unknown-route", "there is no such route; /openapi.json lists them")
         case SealcastError():
-            # The cause names the operator's own hosts and files, so it goes to the log alone.
             _log.warning("request failed", extra={"reason": error})
-            detail = "the relayer cannot reach its node or its database"
-            return Problem("unavailable", detail, send_it_yourself=request.method == "POST", retry_after=2)
+            return Problem(
+                "unavailable", UNREACHABLE, send_it_yourself=request.method == "POST", retry_after=2
+            )
     _log.error("request failed unexpectedly", exc_info=error)
     return Problem("internal-error", "the relayer failed; its log has the cause")

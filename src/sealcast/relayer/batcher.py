@@ -1,42 +1,40 @@
 """Turns the queue into transactions. The chain's own logs, never a receipt, say that a message has landed."""
 
 import logging
+import math
 import threading
 import time
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import replace
 
-from sealcast.chain.anvil import TRANSACTION_GAS_CAP
-from sealcast.chain.contract import Call, Reverted, estimate_gas
+from sealcast.chain.contract import Call, Reverted
 from sealcast.chain.outbox import Transaction
-from sealcast.chain.sender import MAX_CALL_BYTES, MAX_UNMINED, Sender
+from sealcast.chain.sender import MAX_UNMINED, CannotPay, Sender
 from sealcast.errors import SealcastError
-from sealcast.protocol.types import MAX_BATCH, Opening, SignedCommit
-from sealcast.relayer.admission import BATCH_GAS
-from sealcast.relayer.intake import wallet_may_enter
+from sealcast.protocol.types import MAX_BATCH
+from sealcast.relayer import calls
 from sealcast.relayer.messages import (
     MISSED_DEADLINE,
-    WALLET_CHECK_GAS,
     Kind,
     Message,
-    SignedRegistration,
     Standing,
     State,
-    commit_size,
     standing_of,
 )
+from sealcast.relayer.problems import UNREACHABLE
 from sealcast.relayer.queue import Line, Queue
 from sealcast.relayer.view import STALE_SECONDS, ChainView
 
 ROLE = "batcher"
-MAX_TRIES = 3
+MAX_TRIES = 5
+# A wallet can say yes to every dry run and no to every transaction.
+MAX_WALLET_TRIES = 2
 LAST_MINUTES = 120
 SHORT_LINGER = 0.25
 # A reveal has no deadline and repeats its whole batch's entries, so it waits longer for company.
 REVEAL_LINGER_FACTOR = 10
-REVEALS_AT_ONCE = 2000
+MOST_AT_ONCE = 2000
 KEPT_FOR_COMMITS = MAX_UNMINED // 4
 SHUTDOWN_SECONDS = 5.0
 _SHORTEST_PAUSE = 0.005
@@ -50,7 +48,7 @@ class Batcher:
     def __init__(self, view: ChainView, queue: Queue, sender: Sender, linger: float) -> None:
         self._view, self._queue, self._sender, self._linger = view, queue, sender, linger
         self.is_leading = False
-        self.problem = ""
+        self._problem = ""
         self.ended: Counter[tuple[Kind, State]] = Counter()
         self._results: dict[str, tuple[Transaction, float]] = {}
         self._reorgs_checked = self._connections = -1
@@ -91,8 +89,7 @@ class Batcher:
         lines = self._queue.lines()
         for line in lines:
             if line.deadline <= self._view.head.time:
-                while self._still_wanted(self._queue.front_of(line, MAX_BATCH)) is not None:
-                    pass
+                self._still_wanted(self._queue.front_of(line, MOST_AT_ONCE))
         for line in lines:
             self._serve(line)
         if self._sender.unfinished:
@@ -110,19 +107,21 @@ class Batcher:
             time.sleep(0.05)
 
     def _try_step(self) -> bool:
-        problem = ""
+        problem = public_words = ""
         try:
             self.step()
+        except CannotPay as error:
+            problem = public_words = str(error)
         except SealcastError as error:
-            problem = str(error)
+            problem, public_words = str(error), UNREACHABLE
         except Exception:
-            problem = "the batcher failed unexpectedly"
+            problem = public_words = "the batcher failed unexpectedly"
             _log.exception(problem)
-        if problem and problem != self.problem:
-            _log.warning("cannot send", extra={"reason": problem})
-        self.problem = problem or self._sender.problem
-        if self.problem:
-            self._last_trouble = (self.problem, self._view.head.time)
+        if (held_up := problem or self._sender.problem) and held_up != self._problem:
+            _log.warning("sending is held up", extra={"reason": held_up})
+        self._problem = held_up
+        if held_up:
+            self._last_trouble = (public_words or held_up, self._view.head.time)
         return not problem
 
     def _lead(self) -> bool:
@@ -155,34 +154,32 @@ class Batcher:
             view_lags = receipt is not None and receipt.block > self._view.head.number
             if view_lags and time.monotonic() - ended_at < STALE_SECONDS:
                 continue
-            messages = self._queue.carried_by(name)
-            gas_each = -(-receipt.gas_used // len(messages)) if receipt and messages else 0
             with self._queue.database.transaction():
-                missed = self._still_wanted(messages, gas_each) or []
-                is_hopeless = [bool(gas_each) and message.tries + 1 >= MAX_TRIES for message in missed]
-                why = (transaction and transaction.failure) or "the contract passed it over"
-                self._end(
-                    [message for message, hopeless in zip(missed, is_hopeless, strict=True) if hopeless],
-                    State.FAILED,
-                    f"it was sent {MAX_TRIES} times, and {why}",
-                    gas_each,
-                )
-                again = [
-                    message for message, hopeless in zip(missed, is_hopeless, strict=True) if not hopeless
-                ]
-                self._queue.move(again, State.QUEUED, gas_each=gas_each)
+                self._close(self._queue.carried_by(name), transaction)
+
+    def _close(self, messages: Sequence[Message], transaction: Transaction | None) -> None:
+        receipt = transaction.receipt if transaction else None
+        gas_each = math.ceil(receipt.gas_used / len(messages)) if receipt and messages else 0
+        hopeless, again = list[Message](), list[Message]()
+        for message in self._still_wanted(messages, gas_each):
+            tries_left = (MAX_WALLET_TRIES if message.by_wallet else MAX_TRIES) - message.tries - 1
+            (hopeless if receipt and tries_left <= 0 else again).append(message)
+        why = (transaction and transaction.failure) or "the contract passed it over"
+        self._end(hopeless, State.FAILED, f"it was sent again and again, and {why}", gas_each)
+        self._queue.move(again, State.QUEUED, gas_each=gas_each)
 
     def _take_back_lost(self) -> None:
         """After a reorg deeper than the confirmations."""
+        self._view.wait_until_fresh(exact=True)
         landed = self._queue.recently_landed()
         if lost := [m for m in landed if standing_of(self._view, m) is not Standing.LANDED]:
             _log.warning("landed messages are gone from the chain", extra={"count": len(lost)})
             self._queue.move(lost, State.QUEUED)
 
-    def _still_wanted(self, messages: Sequence[Message], gas_each: int = 0) -> list[Message] | None:
-        """Ends those that the chain has decided, and returns the others; None if there were no messages."""
+    def _still_wanted(self, messages: Sequence[Message], gas_each: int = 0) -> list[Message]:
+        """Ends those that the chain has decided, and returns the others."""
         if not messages:
-            return None
+            return []
         by_standing: dict[Standing, list[Message]] = defaultdict(list)
         for message in messages:
             by_standing[standing_of(self._view, message)].append(message)
@@ -221,34 +218,28 @@ class Batcher:
             front = self._queue.front_of(line, MAX_BATCH)
             if not front or not self._view.find_round(line.scope):
                 return
-            wanted = self._still_wanted(front) or []
-            batch = _fitting(wanted)
-            refused = [m for m in batch if m.by_wallet and not wallet_may_enter(self._view, _commit(m))]
+            wanted = self._still_wanted(front)
+            batch = calls.fitting(wanted)
+            refused = [
+                m for m in batch if m.by_wallet and not calls.wallet_may_enter(self._view, calls.commit_of(m))
+            ]
             self._end(refused, State.FAILED, "the wallet no longer accepts its signature")
             left -= len(front) - len(wanted) + len(batch)
             if batch := [message for message in batch if message not in refused]:
-                self._send(batch, self._commit_call(line.scope, batch), line.deadline)
+                self._send(batch, calls.commit_call(self._view, batch), line.deadline)
             if len(front) == MAX_BATCH:
                 self._full_batch_at = time.monotonic()
             # A part-filled batch that came after this turn began gets its own time to fill.
             has_waited = has_waited and (len(batch) < len(wanted) or line.length < MAX_BATCH)
 
-    def _commit_call(self, round_id: int, batch: Sequence[Message]) -> Call:
-        """A node takes longer to estimate a batch than to mine it, so it is asked only after a failure."""
-        call = self._view.arena.commit(round_id, map(_commit, batch))
-        gas = BATCH_GAS + sum(message.gas for message in batch)
-        if any(message.tries for message in batch):
-            estimate = estimate_gas(self._view.rpc, call, self._sender.address)
-            gas = max(gas, estimate * 5 // 4 + WALLET_CHECK_GAS * sum(m.by_wallet for m in batch))
-        return replace(call, gas=min(gas, TRANSACTION_GAS_CAP))
-
     def _serve_others(self, line: Line) -> None:
         self._view.wait_until_fresh()
-        count = REVEALS_AT_ONCE if line.kind is Kind.REVEAL else MAX_UNMINED
-        waiting = self._still_wanted(self._queue.front_of(line, count)) or []
+        build = calls.reveal_loads if line.kind is Kind.REVEAL else calls.registration_loads
+        count = MOST_AT_ONCE if line.kind is Kind.REVEAL else MAX_UNMINED
+        waiting = self._still_wanted(self._queue.front_of(line, count))
         with self._view.lock:
             wanted = [message for message in waiting if standing_of(self._view, message) is Standing.WANTED]
-            loads = self._reveal_calls(wanted) if line.kind is Kind.REVEAL else self._register_calls(wanted)
+            loads = build(self._view, wanted) if wanted else []
         for messages, call in loads:
             if self._sender.room <= KEPT_FOR_COMMITS:
                 return
@@ -258,34 +249,7 @@ class Batcher:
                 self._view.wait_until_fresh(exact=True)
                 # A reveal that was checked can be refused only by a node that lags, so it stays in line.
                 if line.kind is Kind.REGISTRATION:
-                    self._end(self._still_wanted(messages) or [], State.FAILED, str(error))
-
-    def _reveal_calls(self, messages: Sequence[Message]) -> list[tuple[list[Message], Call]]:
-        if not messages:
-            return []
-        past, arena = self._view.round(messages[0].scope)[1], self._view.arena
-        by_batch: dict[bytes, list[Message]] = defaultdict(list)
-        for message in messages:
-            by_batch[past.entries[message.agent].batch_id].append(message)
-        # Only settling opens a forfeited entry, and it spares the keeper a transaction.
-        make_call = arena.settle if past.resolved else arena.reveal
-        loads = []
-        for batch_id, group in by_batch.items():
-            openings = [
-                (past.entries[m.agent].index, m.content) for m in group if isinstance(m.content, Opening)
-            ]
-            loads.append((group, make_call(past.round.id, past.packed_batch(batch_id), openings)))
-        return loads
-
-    def _register_calls(self, messages: Sequence[Message]) -> list[tuple[list[Message], Call]]:
-        loads = []
-        for message in messages:
-            assert isinstance(message.content, SignedRegistration)
-            publisher = self._view.publisher(message.scope)
-            loads.append(
-                ([message], publisher.register(message.content.registration, message.content.signature))
-            )
-        return loads
+                    self._end(self._still_wanted(messages), State.FAILED, str(error))
 
     def _send(self, messages: Sequence[Message], call: Call, deadline: int | None) -> None:
         self._sender.submit(
@@ -295,18 +259,3 @@ class Batcher:
         if len(self._sender.unfinished) == 1 and time.monotonic() - self._full_batch_at > 1:
             self._pause = _SHORTEST_PAUSE
             self._next_look = min(self._next_look, time.monotonic() + self._pause)
-
-
-def _fitting(messages: Sequence[Message]) -> list[Message]:
-    """As many from the front as one transaction holds, by gas and by size."""
-    gas, size = BATCH_GAS, 256
-    for count, message in enumerate(messages):
-        gas, size = gas + message.gas, size + commit_size(_commit(message))
-        if gas > TRANSACTION_GAS_CAP or size > MAX_CALL_BYTES:
-            return list(messages[:count])
-    return list(messages)
-
-
-def _commit(message: Message) -> SignedCommit:
-    assert isinstance(message.content, SignedCommit)
-    return message.content

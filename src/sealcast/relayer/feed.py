@@ -55,7 +55,7 @@ class FeedCache:
         return replace(round_, markets=tuple(markets))
 
     def _renewed(self, feed: Feed, round_: Round) -> _Slot:
-        slot = self._slots[round_.hash] = self._slots.pop(round_.hash, None) or _Slot()
+        slot = self._slots[round_.hash] = self._slots.pop(round_.hash, _Slot())
         if len(self._slots) > MAX_ROUNDS:
             del self._slots[next(iter(self._slots))]
         is_due = time.monotonic() - slot.asked_at > FRESH_SECONDS and not (

@@ -20,7 +20,7 @@ BURST_SECONDS = 10
 BODY_SECONDS = 30
 MAX_CLIENTS = 50_000
 # A crowd must not make the relayer look dead to whatever restarts it.
-_UNLIMITED_PATHS = ("/healthz",)
+_UNLIMITED_PATHS = ("/healthz", "/readyz")
 
 
 class RateLimiter:

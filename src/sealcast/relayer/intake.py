@@ -3,7 +3,9 @@
 import asyncio
 from collections.abc import Callable
 
-from sealcast.chain.contract import Reverted, estimate_gas, simulate
+from fastapi.concurrency import run_in_threadpool
+
+from sealcast.chain.contract import Reverted, estimate_gas
 from sealcast.protocol import wire
 from sealcast.protocol.envelope import HEADER_SIZE, MAX_REASONING
 from sealcast.protocol.receipts import ReceiptSigner, receipt_to_json
@@ -11,6 +13,7 @@ from sealcast.protocol.signing import Domain, commit_digest, opens, recover_sign
 from sealcast.protocol.types import RoundState, SignedCommit
 from sealcast.protocol.wire import Fields, Json
 from sealcast.relayer.admission import Admission, Offer
+from sealcast.relayer.calls import wallet_may_enter
 from sealcast.relayer.messages import (
     NO_DEADLINE,
     Kind,
@@ -48,7 +51,7 @@ class Intake:
         sealed = Fields(document, "the commit").optional_data("sealedReasoning", HEADER_SIZE + MAX_REASONING)
         by_wallet = False
         if not self._is_signed_by_key(commit):
-            by_wallet = await asyncio.to_thread(self._check_slowly, commit)
+            by_wallet = await run_in_threadpool(self._check_slowly, commit)
         deadline = view.round(commit.round_id)[1].round.schedule.commit_deadline
         gas = commit_gas(commit, by_wallet)
         offered = Message(Kind.COMMIT, commit.round_id, commit.agent, commit, deadline, gas, by_wallet)
@@ -57,12 +60,12 @@ class Intake:
         return {"status": self._status(message), "receipt": receipt_to_json(receipt)}
 
     async def reveal(self, document: object) -> Json:
-        message = await self._admit(Offer(await asyncio.to_thread(self._check_reveal, document)))
+        message = await self._admit(Offer(await run_in_threadpool(self._check_reveal, document)))
         status = entry_status(self._view, message.scope, message.agent)
         return {"status": status, "revealQueued": message.state is not State.LANDED}
 
     async def register(self, document: object) -> Json:
-        message = await self._admit(Offer(await asyncio.to_thread(self._check_registration, document)))
+        message = await self._admit(Offer(await run_in_threadpool(self._check_registration, document)))
         return {"status": "registered" if message.state is State.LANDED else message.state.value}
 
     def _status(self, message: Message) -> str:
@@ -154,7 +157,10 @@ class Intake:
         return await future
 
     async def _admit_waiting(self) -> None:
-        """Whatever arrives while one group is being written makes up the next."""
+        """Whatever arrives while one group is being written makes up the next.
+
+        The checks that may wait on a node have another pool of threads, so they cannot hold this up.
+        """
         while self._waiting:
             group, self._waiting = self._waiting, []
             results: list[Message | Exception]
@@ -170,18 +176,3 @@ class Intake:
                     future.set_exception(result)
                 else:
                     future.set_result(result)
-
-
-def wallet_may_enter(view: ChainView, commit: SignedCommit) -> bool:
-    """Asks the arena itself. Also true where it would not ask the wallet: admission then has the answer."""
-    try:
-        accepted = simulate(view.rpc, view.arena.commit(commit.round_id, [commit]), view.payer)
-    except Reverted as error:
-        return error.reason.startswith("TooLate") and _is_decided(view, commit)
-    return bool(int.from_bytes(accepted)) or _is_decided(view, commit)
-
-
-def _is_decided(view: ChainView, commit: SignedCommit) -> bool:
-    view.wait_until_fresh(exact=True)
-    history, past = view.round(commit.round_id)
-    return past.state(history.time) is not RoundState.OPEN or commit.agent in past.entries

@@ -11,6 +11,7 @@ from sealcast.protocol.types import WALLET_GAS, EntryState, Opening, RoundState,
 from sealcast.relayer.view import ChainView
 
 NO_DEADLINE = 1 << 40
+BATCH_GAS = 150_000  # more than a transaction costs before its first entry
 MISSED_DEADLINE = "the deadline passed before it was mined"
 # The arena wants this much left before it asks a contract wallet, and the wallet may burn nearly all of it.
 WALLET_CHECK_GAS = WALLET_GAS + 25_000

@@ -5,6 +5,8 @@ from http import HTTPStatus
 from sealcast.errors import SealcastError
 from sealcast.protocol.wire import Json
 
+# All that the public is told: the cause names the operator's own hosts and files.
+UNREACHABLE = "the relayer cannot reach its node or its database"
 STATUSES = {
     "bad-request": 400,
     "bad-signature": 400,

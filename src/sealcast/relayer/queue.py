@@ -123,7 +123,10 @@ class Queue:
             "SELECT kind, scope, COUNT(*), MIN(deadline), MIN(queued_at_ms) FROM messages "
             "WHERE state = 'queued' GROUP BY kind, scope ORDER BY 4, 5"
         )
-        return [Line(Kind(kind), *middle, time.time() - oldest / 1000) for kind, *middle, oldest in rows]
+        return [
+            Line(Kind(kind), scope, length, deadline, time.time() - oldest / 1000)
+            for kind, scope, length, deadline, oldest in rows
+        ]
 
     def front_of(self, line: Line, count: int) -> list[Message]:
         condition = "state = 'queued' AND kind = ? AND scope = ? ORDER BY queued_at_ms LIMIT ?"
@@ -154,7 +157,7 @@ class Queue:
         reason: str = "",
         gas_each: int = 0,
     ) -> None:
-        """`gas_each` is what a mined transaction cost each of them, which also counts as a try."""
+        """`gas_each` is what a mined transaction cost each of them, and if they queue again it was a try."""
         if not messages:
             return
         changes: dict[str, Spending] = defaultdict(Spending)
@@ -167,7 +170,14 @@ class Queue:
                     "UPDATE messages SET state = ?, transaction_id = ?, block = ?, reason = ?, "
                     "spent = spent + ?, tries = tries + ? "
                     f"WHERE kind = ? AND scope = ? AND agent IN ({_marks(len(agents))})",
-                    *(state.value, transaction_id, block, reason, gas_each, int(gas_each > 0)),
+                    *(
+                        state.value,
+                        transaction_id,
+                        block,
+                        reason,
+                        gas_each,
+                        int(gas_each > 0 and state is State.QUEUED),
+                    ),
                     *(kind.value, scope, *agents),
                 )
             for budget, change in changes.items():

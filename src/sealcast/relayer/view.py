@@ -20,6 +20,7 @@ from sealcast.relayer.problems import Problem
 POLL_SECONDS = 0.5
 WALLET_POLL_SECONDS = 2.0
 STALE_SECONDS = 15.0
+STALLED_SECONDS = 60
 
 _log = logging.getLogger(__name__)
 
@@ -50,6 +51,10 @@ class ChainView:
     @property
     def age(self) -> float:
         return time.monotonic() - self._true_at
+
+    @property
+    def has_stalled(self) -> bool:
+        return self.now() - self.head.time > STALLED_SECONDS
 
     def now(self) -> int:
         """The chain's time, which on a public chain runs on between blocks."""
@@ -126,6 +131,8 @@ class ChainView:
 
     def _refresh(self) -> None:
         started, head = time.monotonic(), self.rpc.block()
+        if head.number < self.head.number and not self.is_local and self.age < STALE_SECONDS / 2:
+            return  # More likely a lagging node behind a load balancer than a chain that has shrunk.
         if head.hash != self.head.hash or self.problem:
             self._read_leagues(head)
         if started - self._wallet_seen_at > WALLET_POLL_SECONDS:

@@ -1,0 +1,269 @@
+"""Agents commit through `sealcast relayer` while everything around it fails, in an order that a seed fixes.
+
+A fault counts only if it is seen to bite. Commits are owed a place on chain unless the fault was to hold
+the relayer back past their deadline; then they are owed a reason.
+"""
+
+import itertools
+import random
+import threading
+import time
+from collections import Counter, deque
+from contextlib import ExitStack, suppress
+
+import httpx
+from eth_account import Account
+
+from sealcast.chain.fees import GWEI
+from sealcast.protocol.primitives import address_bytes, to_hex
+from sealcast.protocol.receipts import check_receipt, receipt_from_json
+from sealcast.protocol.wire import commit_to_json
+from tests.support.league import address, key_of, played_league
+from tests.support.relayer import Api, RelayerProcess
+from tests.support.rpc_proxy import SEND, RpcProxy
+
+BLOCK_SECONDS = 0.1
+CONFIRMATIONS = 3
+FEE_CAP_GWEI = 200
+PATIENCE = 120
+RELAYER = address("relayer")
+FLAGS = ("--no-limits", "--linger", 0.1, "--resend-after", 0.5, "--confirmations", CONFIRMATIONS)
+FAULTS = (
+    "kill",
+    "kill_at_broadcast",
+    "swallowed_transaction",
+    "evicted_transaction",
+    "lost_reply",
+    "forwarded_but_underpriced",
+    "rate_limit",
+    "one_endpoint_down",
+    "all_endpoints_down",
+    "shallow_reorg",
+    "deep_reorg",
+    "fee_spike",
+    "fee_spike_past_the_cap",
+    "empty_wallet",
+    "nonce_spent_elsewhere",
+    "held_past_the_deadline",
+)
+
+
+def run_faults(count, seed, folder):
+    """Every kind of fault comes once before any comes twice."""
+    chance = random.Random(seed)
+    shuffled = (name for _ in itertools.count() for name in chance.sample(FAULTS, len(FAULTS)))
+    plan = list(itertools.islice(shuffled, count))
+    with ExitStack() as stack:
+        league = stack.enter_context(played_league())
+        proxies = [stack.enter_context(RpcProxy(league.chain.url)) for _ in range(2)]
+        days = range(1, plan.count("held_past_the_deadline") + 2)
+        rounds = [league.open(1, open_for=day * 86_400) for day in days]
+        league.chain.fund(RELAYER)
+        league.rpc.call("evm_setAutomine", False)
+        flags = (*FLAGS, "--max-fee", FEE_CAP_GWEI, "--database", folder / "queue.sqlite")
+        relayer = RelayerProcess(league, folder / "relayer.log", *flags, rpc_urls=[p.url for p in proxies])
+        run = _Run(league, rounds, stack.enter_context(relayer), proxies, chance)
+        stack.callback(run.http.close)
+        for name in plan:
+            getattr(run, name)()
+            for proxy in proxies:
+                proxy.calm()
+            # Often too short to recover in, so that faults pile up.
+            run.blocks(chance.randrange(6))
+        return {"faults": len(plan), "seed": seed, "kinds": dict(Counter(plan))} | run.account()
+
+
+class _Run:
+    def __init__(self, league, rounds, relayer, proxies, chance):
+        self.league, self.rpc, self.relayer, self.proxies = league, league.rpc, relayer, proxies
+        self.rounds, self.chance = deque(rounds), chance
+        self.http = httpx.Client(timeout=PATIENCE, verify=False, trust_env=False)
+        self.time, self.base_fee, self.first_block = league.chain.now(), GWEI, self.rpc.block().number
+        self.names, self.unsent, self.accepted, self.excused = itertools.count(), deque(), [], set()
+
+    def kill(self):
+        timer = threading.Timer(self.chance.uniform(0, 3 * BLOCK_SECONDS), self.relayer.kill)
+        timer.start()
+        self._restart_when_dead()
+        timer.join()
+
+    def kill_at_broadcast(self):
+        """The node has the transaction, and the relayer never hears so."""
+        for proxy in self.proxies:
+            proxy.after = lambda method: method == SEND and self.relayer.kill()
+        self._restart_when_dead()
+
+    def swallowed_transaction(self):
+        self._through_proxies("swallow", self.chance.randint(1, 3))
+
+    def evicted_transaction(self):
+        self.until(self._pooled)
+        self.rpc.call("anvil_dropAllTransactions")
+
+    def lost_reply(self):
+        self._through_proxies("lose reply", self.chance.randint(1, 3))
+
+    def forwarded_but_underpriced(self):
+        self._through_proxies("underpriced", 1)
+
+    def rate_limit(self):
+        self._through_proxies("429", self.chance.randint(2, 12))
+
+    def one_endpoint_down(self):
+        self._outage([max(self.proxies, key=self._recent_requests().get)])
+
+    def all_endpoints_down(self):
+        self._outage(self.proxies)
+
+    def shallow_reorg(self):
+        self._reorg(self.chance.randrange(CONFIRMATIONS - 1))
+
+    def deep_reorg(self):
+        self._reorg(CONFIRMATIONS + self.chance.randint(3, 8))
+
+    def fee_spike(self):
+        self._spike(self.chance.randint(20, FEE_CAP_GWEI // 2) * GWEI)
+
+    def fee_spike_past_the_cap(self):
+        self._spike(2 * FEE_CAP_GWEI * GWEI)
+
+    def empty_wallet(self):
+        self.league.chain.fund(RELAYER, 0)
+        self.blocks(self.chance.randint(6, 12))
+        self.league.chain.fund(RELAYER)
+
+    def nonce_spent_elsewhere(self):
+        self.until(self._pooled)
+        self.relayer.kill()
+        self.rpc.call("anvil_dropAllTransactions")
+        transfer = {"chainId": self.rpc.chain_id(), "to": address("elsewhere"), "gas": 21_000, "value": 1}
+        transfer |= {"nonce": self._nonce(), "gasPrice": 1000 * GWEI}
+        self.rpc.call(SEND, to_hex(Account.sign_transaction(transfer, key_of("relayer")).raw_transaction))
+        self.mine()
+        self.relayer.start()
+
+    def held_past_the_deadline(self):
+        self.settle()
+        already = len(self.accepted)
+        for proxy in self.proxies:
+            proxy.plan("swallow", 1000)
+        self.until(lambda: len(self.accepted) > already + 3)
+        self.excused |= set(self.accepted[already:])
+        self.unsent.clear()
+        self.time = self.rounds.popleft().schedule.commit_deadline
+        self.mine()
+
+    def mine(self):
+        self.time += 1
+        self.rpc.call("anvil_setNextBlockBaseFeePerGas", hex(self.base_fee))
+        self.rpc.call("evm_mine", self.time)
+
+    def traffic(self):
+        """An agent repeats its commit until it gets an answer."""
+        for _ in range(self.chance.randrange(3)):
+            self.unsent.append(self.league.sign(self.rounds[0], next(self.names), [5000]))
+        with suppress(httpx.TransportError):
+            while self.unsent:
+                commit = self.unsent[0]
+                reply = self.http.post(f"{self.relayer.url}/v1/commits", json=commit_to_json(commit))
+                if reply.status_code == 503:
+                    return
+                assert reply.status_code == 202, reply.text
+                receipt = receipt_from_json(reply.json()["receipt"])
+                check_receipt(receipt, self.league.arena.domain, commit, RELAYER)
+                self.accepted.append(self.unsent.popleft())
+
+    def until(self, condition, *, traffic=True):
+        give_up = time.monotonic() + PATIENCE
+        while not condition():
+            assert time.monotonic() < give_up, f"stuck; the log ends: {self.relayer.log.read_text()[-3000:]}"
+            if traffic:
+                self.traffic()
+            self.mine()
+            time.sleep(BLOCK_SECONDS)
+
+    def blocks(self, count):
+        left = itertools.count(count, -1)
+        self.until(lambda: next(left) <= 0)
+
+    def settle(self):
+        self.until(lambda: not set(self._not_landed()) - self.excused, traffic=False)
+
+    def account(self):
+        with suppress(AssertionError):
+            self.settle()
+        missing, calldata = self._not_landed(), self._mined_calldata()
+        with Api(self.relayer.url) as api:
+            reports = {commit: api.entry(commit.round_id, commit.agent) for commit in self.accepted}
+        explained = [c for c in missing if reports[c].get("status") == "failed" and reports[c]["reason"]]
+        landed = set(self.accepted) - set(missing)
+        return {
+            "accepted": len(self.accepted),
+            "landed": len(landed),
+            "failed_with_reason": len(self.excused.intersection(explained)),
+            "lost": len(set(missing) - self.excused.intersection(explained)),
+            "sent_twice": sum(calldata.count(address_bytes(c.agent) + c.commitment) > 1 for c in landed),
+            "wrong_status": sum(
+                reports[commit].get("status") not in ("committed", "void") for commit in landed
+            ),
+        }
+
+    def _not_landed(self):
+        rounds = self.league.history().rounds
+        return [commit for commit in self.accepted if commit.agent not in rounds[commit.round_id].entries]
+
+    def _mined_calldata(self):
+        numbers = range(self.first_block + 1, self.rpc.block().number + 1)
+        blocks = (self.rpc.call("eth_getBlockByNumber", hex(number), True) for number in numbers)
+        return b"".join(bytes.fromhex(tx["input"][2:]) for block in blocks for tx in block["transactions"])
+
+    def _restart_when_dead(self):
+        self.until(lambda: self.relayer.process.returncode is not None)
+        for proxy in self.proxies:
+            proxy.calm()
+        self.relayer.start()
+
+    def _fired(self, fault):
+        return sum(proxy.fired[fault] for proxy in self.proxies)
+
+    def _through_proxies(self, fault, count):
+        goal = self._fired(fault) + count
+        for proxy in self.proxies:
+            proxy.plan(fault, count)
+        self.until(lambda: self._fired(fault) >= goal)
+
+    def _recent_requests(self):
+        before = {proxy: proxy.requests.total() for proxy in self.proxies}
+        self.until(lambda: any(proxy.requests.total() > count + 2 for proxy, count in before.items()))
+        return {proxy: proxy.requests.total() - count for proxy, count in before.items()}
+
+    def _outage(self, proxies):
+        before = self._fired("outage")
+        for proxy in proxies:
+            proxy.is_down = True
+        self.until(lambda: self._fired("outage") > before)
+        self.blocks(self.chance.randint(3, 20))
+
+    def _nonce(self):
+        return self.rpc.number("eth_getTransactionCount", RELAYER, "latest")
+
+    def _pooled(self):
+        return self.rpc.number("eth_getTransactionCount", RELAYER, "pending") > self._nonce()
+
+    def _reorg(self, depth):
+        """Undoes a transaction of the relayer's and `depth` blocks on top, and mines a longer chain."""
+        snapshot, nonce, start = self.rpc.call("evm_snapshot"), self._nonce(), self.rpc.block().number
+        self.until(lambda: self._nonce() > nonce)
+        self.blocks(depth)
+        replaced = self.rpc.block().number - start
+        assert self.rpc.call("evm_revert", snapshot)
+        self.rpc.call("anvil_dropAllTransactions")
+        for _ in range(replaced + 1):
+            self.mine()
+
+    def _spike(self, base_fee):
+        """It comes while a transaction waits at the old price."""
+        self.until(self._pooled)
+        self.base_fee = base_fee
+        self.blocks(self.chance.randint(8, 15))
+        self.base_fee = GWEI
