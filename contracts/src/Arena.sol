@@ -18,6 +18,10 @@ import {Packed} from "./libraries/Packed.sol";
 import {Scores} from "./libraries/Scores.sol";
 import {Signatures} from "./libraries/Signatures.sol";
 
+// Slither: deadlines are the point, and a block's time is off by seconds where the windows are minutes.
+// The calls in loops go to the resolver, at most 128 times, and IResolver says why no revert is caught.
+// slither-disable-start timestamp,calls-loop
+
 /// @notice The whole state machine. Its functions are described in IArena.
 /// @dev Every outside call is static, so nothing can re-enter.
 contract Arena is IArena {
@@ -57,6 +61,7 @@ contract Arena is IArena {
     );
 
     /// @dev Never changes. It is in storage so that every deployment has the same code hash.
+    // slither-disable-next-line immutable-states
     uint256 public deploymentBlock = block.number;
     uint40 public leagueCount;
     uint256 public roundCount;
@@ -64,6 +69,8 @@ contract Arena is IArena {
     mapping(uint256 leagueId => League) private leagues;
     mapping(uint256 roundId => Round) private rounds;
     mapping(uint256 roundId => mapping(bytes32 batchId => Batch)) private batches;
+    /// @dev Written through storage pointers, which Slither does not follow.
+    // slither-disable-next-line uninitialized-state
     mapping(uint256 leagueId => mapping(address agent => Record)) private records;
     /// @dev One bit a round, 256 to a page, so a returning agent reuses a slot.
     mapping(uint256 leagueId => mapping(uint256 page => mapping(address agent => uint256))) private entered;
@@ -554,3 +561,4 @@ contract Arena is IArena {
         return lowest <= value && value <= highest;
     }
 }
+// slither-disable-end timestamp,calls-loop

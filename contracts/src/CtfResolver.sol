@@ -8,6 +8,7 @@ import {Scores} from "./libraries/Scores.sol";
 /// @notice Reads binary conditions from the Gnosis ConditionalTokens contract.
 contract CtfResolver is IResolver {
     /// @dev Never changes. It is in storage so that every deployment has the same code hash.
+    // slither-disable-next-line immutable-states
     IConditionalTokens public ctf;
 
     constructor(IConditionalTokens ctf_) {

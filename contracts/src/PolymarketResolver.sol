@@ -19,7 +19,9 @@ contract PolymarketResolver is CtfResolver {
     uint256 private constant ZERO_BITS = (uint256(type(uint80).max) << 24) | 0xff;
 
     /// @dev These never change. They are in storage so that every deployment has the same code hash.
+    // slither-disable-next-line immutable-states
     IPolymarketModule public binaryModule;
+    // slither-disable-next-line immutable-states
     IPolymarketModule public negRiskModule;
 
     constructor(IConditionalTokens ctf_, IPolymarketModule binaryModule_, IPolymarketModule negRiskModule_)

@@ -8,6 +8,10 @@ import {IIdentityRegistry, IReputationRegistry} from "./interfaces/IERC8004.sol"
 import {Journal, Stamp} from "./libraries/Journal.sol";
 import {Signatures} from "./libraries/Signatures.sol";
 
+// Slither: only the two registries are called, five metrics at most. The state that follows a call is its
+// answer: an id or an index. A registry that called back could as well rewrite the feedback itself.
+// slither-disable-start calls-loop,reentrancy-no-eth,reentrancy-benign,reentrancy-events
+
 /// @notice Ties addresses to ERC-8004 identities and mirrors their records to the Reputation Registry.
 /// @dev Scoring never depends on it. The registries are trusted not to call back, except to mint.
 contract Publisher is IERC721Receiver {
@@ -42,11 +46,13 @@ contract Publisher is IERC721Receiver {
     bytes32 private constant LINK_TYPE =
         keccak256("Link(address agent,string name,string model,uint256 agentId)");
 
-    /// @dev These never change. They are in storage so that every deployment has the same code hash.
+    // These never change. They are in storage so that every deployment has the same code hash.
+    // slither-disable-start immutable-states
     uint256 public deploymentBlock = block.number;
     IArena public arena;
     IIdentityRegistry public identities;
     IReputationRegistry public reputation;
+    // slither-disable-end immutable-states
 
     Journal public journal;
     /// @notice A link is for good in both directions, so an identity cannot move to a luckier address.
@@ -214,3 +220,4 @@ contract Publisher is IERC721Receiver {
         values[4] = int128(uint128(record.forfeits));
     }
 }
+// slither-disable-end calls-loop,reentrancy-no-eth,reentrancy-benign,reentrancy-events

@@ -77,7 +77,7 @@ contract PublisherTest is WithRegistries {
         vm.assertTrue(linked && agentId == operated);
     }
 
-    function test_anIdentityCannotSwapItsRecordForALuckierAddresss() public {
+    function test_anIdentityCannotSwapItsRecordForALuckierAddress() public {
         uint256 agentId = register(ALICE);
         _score(9000, 5000, "N");
 

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: MIT
 pragma solidity 0.8.39;
 
+// slither-disable-start assembly
+
 /// @notice All of the project's assembly. Each function is fuzzed against a plain version.
 /// @dev WARNING: nothing here checks bounds. Each function names what its caller must ensure.
 library Packed {
@@ -63,3 +65,4 @@ library Packed {
         }
     }
 }
+// slither-disable-end assembly
