@@ -129,6 +129,7 @@ def test_own_outcomes_are_reported_at_their_end_and_the_keeper_leaves_gas_for_ba
     step(operator)
     round_ = first_round(world).round
     world.commit(round_, {"ann": [9000, 1000]})
+    world.register("ann")
     world.chain.travel_to(round_.schedule.commit_deadline)
     Path("questions.csv").write_text("a slip in the file must not cost the baseline")
     assert set(step(operator)) == {"outcomes-failing", "round-not-opened"} and first_round(world).baseline
@@ -143,9 +144,12 @@ def test_own_outcomes_are_reported_at_their_end_and_the_keeper_leaves_gas_for_ba
 
     world.chain.fund(operator.sender.address, 9 * 10**14)
     assert set(step(operator)) == {"low-balance"} and not first_round(world).resolved
-    world.chain.fund(operator.sender.address)
-    assert step(operator) == {} and first_round(world).truths == (10_000, 0)
+    world.chain.fund(operator.sender.address, 10**18)
+    assert set(step(operator)) == {"low-balance"} and first_round(world).truths == (10_000, 0)
     assert [entry.state for entry in first_round(world).entries.values()] == [EntryState.SCORED]
+    assert not world.history().publications
+    world.chain.fund(operator.sender.address)
+    assert step(operator) == {} and world.history().publications
 
 
 def test_a_hanging_keeper_holds_up_no_baseline_and_the_archive_is_served(world, start, monkeypatch):

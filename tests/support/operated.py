@@ -14,12 +14,14 @@ from sealcast.chain.deployer import STAND_INS, Deployer
 from sealcast.chain.deployment import Deployment
 from sealcast.chain.local_beacon import LocalBeacon
 from sealcast.chain.presets import POLYGON
+from sealcast.chain.publisher import Publisher
 from sealcast.chain.resolver import ConditionalTokens, module_of
 from sealcast.history.reader import LeagueReader
 from sealcast.markets.listing import read_listing
 from sealcast.protocol.envelope import seal_opening
+from sealcast.protocol.identity import Registration, registration_uri
 from sealcast.protocol.primitives import ZERO_HASH, address_word, keccak, to_hex, word
-from sealcast.protocol.signing import sign_commit
+from sealcast.protocol.signing import sign_commit, sign_digest
 from sealcast.protocol.types import Opening
 from sealcast.service import serving
 from tests.support.league import address, key_of
@@ -116,6 +118,12 @@ class World:
         return next(
             each for each in self.polymarket.markets if each.get("clobTokenIds") and id_of(each) == market.id
         )
+
+    def register(self, name):
+        publisher = Publisher(self.rpc, self.deployment.publisher)
+        registration = Registration(address(name), name, "", registration_uri(name))
+        signature = sign_digest(key_of(name), registration.digest(publisher.domain))
+        self.chain.account(REPORTER).transact(publisher.register(registration, signature))
 
     def commit(self, round_, forecasts):
         """Time-locked entries. `forecasts` maps names to basis points."""

@@ -15,7 +15,7 @@ from sealcast.markets.rule import POLYMARKET, QUESTION_SETTINGS, QUESTIONS, Rule
 from sealcast.markets.times import parse_span
 from sealcast.operator.cadence import Cadence
 from sealcast.protocol.primitives import Address, from_hex, parse_address
-from sealcast.protocol.rounds import MAX_HORIZON, check_timing
+from sealcast.protocol.rounds import DAY, MAX_HORIZON, check_timing
 from sealcast.protocol.types import LeagueKind, Timing
 from sealcast.service import LOOPBACK
 from sealcast.text import shorten
@@ -51,7 +51,8 @@ class LeagueConfig:
     # [keeper]
     keeps: bool = True
     reveal_early: bool = False
-    publish_every: int = 0
+    publish_every: int = 7 * DAY
+    publications_per_day: int = 100
     # [service], [alerts]
     data: Path = Path("sealcast-out/operator")
     host: str = LOOPBACK
@@ -260,7 +261,12 @@ _KEYS: dict[str, dict[str, Callable[[Any], Any]]] = {
         "urls": _urls,
         "chain_hash": lambda value: from_hex(f"0x{str(value).removeprefix('0x')}", "", 32),
     },
-    "keeper": {"enabled": _flag, "reveal_early": _flag, "publish_every": _span},
+    "keeper": {
+        "enabled": _flag,
+        "reveal_early": _flag,
+        "publish_every": _span,
+        "publications_per_day": _whole(1, 10**6),
+    },
     "service": {"data": _path, "host": _text, "port": _whole(0, 65_535)},
     "alerts": {"webhook": _url, "min_balance": _number(0, 1e9)},
 }

@@ -88,7 +88,7 @@ class Operator:
             _KeeperAccount(self),
             drand,
             reveal_early=config.reveal_early,
-            publish_every=config.publish_every,
+            publications_per_day=config.publications_per_day,
         )
         self.latest: Snapshot | None = None
         self.balance: float | None = None
@@ -184,6 +184,9 @@ class Operator:
 
     def keep(self) -> None:
         assert self._keeper
+        # Publishing costs the most and matters the least, so it is the first to stop when funds are low.
+        is_funded = self._rpc.balance(self.sender.address) >= self.config.min_balance * COIN
+        self._keeper.publish_every = self.config.publish_every if is_funded else None
         try:
             sent = self._keeper.step()
         except _GiveWay:
@@ -195,7 +198,7 @@ class Operator:
         """Looks for what would cost a round if nobody acted."""
         league, alerts = self.snapshot(), self.alerts
         cost, self.balance = Cost.of(self._rpc, 0), self._rpc.balance(self.sender.address) / COIN
-        floor = max(self.config.min_balance, self._reserve(league) / COIN)
+        floor = max(self.config.min_balance, _reserve(league, cost) / COIN)
         funds = f"{self.sender.address} has {self.balance:.4g} {cost.currency}, under {floor:.4g}"
         alerts.set("low-balance", funds if self.balance < floor else None)
         fee = f"gas costs {cost.gas_price / GWEI:.4g} gwei, and the cap is {self.sender.fee_cap / GWEI:g}"
@@ -231,7 +234,7 @@ class Operator:
         quiet = min(QUIET_BEFORE_DEADLINE, self.config.cadence.every // 4)
         if any(round_.schedule.commit_deadline <= league.now + quiet for round_ in waiting):
             return True
-        return self._rpc.balance(self.sender.address) < self._reserve(league)
+        return self._rpc.balance(self.sender.address) < _reserve(league, Cost.of(self._rpc, 0))
 
     def send_in_turn(self, calls: Sequence[Call]) -> list[Receipt]:
         with self._turn:
@@ -296,12 +299,6 @@ class Operator:
                 due = time_text(soon[0].schedule.commit_deadline)
                 self.alerts.set("clob-down", f"{error}, and round {soon[0].id} needs prices at {due}")
 
-    def _reserve(self, league: Snapshot) -> int:
-        """Wei for the baselines still owed. A late settlement loses nothing; a late baseline does."""
-        owed = league.in_state(RoundState.OPEN, RoundState.CLOSED)
-        gas = sum(BASELINE_GAS + BASELINE_GAS_PER_MARKET * len(round_.markets) for round_ in owed)
-        return FEE_HEADROOM * Cost.of(self._rpc, gas).wei
-
     def _is_time_for(self, task: str) -> bool:
         if task in self._tried_at and time.monotonic() - self._tried_at[task] < self._retry_after:
             return False
@@ -316,6 +313,13 @@ class Operator:
         return LeagueReader(
             self._rpc, self.desk.arena.address, self.desk.league.id, self.config.data / "cache" / name
         )
+
+
+def _reserve(league: Snapshot, price: Cost) -> int:
+    """Wei for the baselines still owed. A late settlement loses nothing; a late baseline does."""
+    owed = league.in_state(RoundState.OPEN, RoundState.CLOSED)
+    gas = sum(BASELINE_GAS + BASELINE_GAS_PER_MARKET * len(round_.markets) for round_ in owed)
+    return FEE_HEADROOM * gas * price.gas_price
 
 
 class _KeeperAccount:

@@ -91,8 +91,8 @@ class Desk:
                 readings[market.id] = Reading.of_book(book, market.token_id, max_spread, now)
             elif market.id in known:
                 readings[market.id] = Reading(None, "its outcome was known by the deadline")
-            elif (prior := self.archive.filled(market).price) is None:
-                problems[market.id] = f"its prior is not in {self.archive.location}"
+            elif (prior := self._prior_of(market)) is None:
+                problems[market.id] = f"its prior cannot be read from {self.archive.location}"
             else:
                 readings[market.id] = Reading.of_prior(prior)
         if len(unread) > len(problems):
@@ -141,6 +141,12 @@ class Desk:
             room -= reason is None
             candidates.append(Candidate(question.text, market, reason))
         return candidates
+
+    def _prior_of(self, market: Market) -> float | None:
+        try:
+            return self.archive.filled(market).price
+        except SourceError:  # One damaged file costs its market, not the round.
+            return None
 
     def _known_early(self, markets: Sequence[Market]) -> set[bytes]:
         if self.league.terms.kind != LeagueKind.LIVE or all(market.token_id for market in markets):

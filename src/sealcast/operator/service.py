@@ -18,8 +18,8 @@ from sealcast.operator.daemon import Operator
 from sealcast.protocol.types import RoundState
 from sealcast.service import repeating, serving
 
-# Only baselines are urgent. The other duties run once in this many intervals.
-SLOWER = 3
+# Only baselines are urgent. The other duties run once in this many intervals, which spares the node.
+SLOWER = 6
 STALE_AFTER = 300
 
 
@@ -30,9 +30,11 @@ def running_operator(
     """Yields the URL that it serves."""
     with ExitStack() as stack:
         url = stack.enter_context(serving(operator_app(operator), listener))
-        stack.enter_context(repeating(operator.alerts.deliver, interval * SLOWER, "webhook"))
+        stack.enter_context(repeating(operator.alerts.deliver, interval, "webhook"))
         for duty in operator.duties:
-            pause = interval if duty == "baseline" else interval * SLOWER
+            pause = (
+                interval if duty == "baseline" else min(interval * SLOWER, operator.config.cadence.lead / 10)
+            )
             stack.enter_context(repeating(partial(operator.attempt, duty), pause, duty))
         yield url
 
