@@ -10,6 +10,8 @@ from contextlib import contextmanager
 import httpx
 
 from sealcast.protocol import wire
+from sealcast.protocol.identity import Registration, registration_uri
+from sealcast.protocol.signing import sign_digest
 from sealcast.relayer.limits import NO_LIMITS
 from sealcast.relayer.service import running_relayer
 from tests.support.league import address, key_of
@@ -94,3 +96,24 @@ class RelayerProcess:
     def kill(self):
         self.process.kill()
         self.process.wait()
+
+
+def refusal(reply):
+    """The status and code of a problem document."""
+    assert reply.headers["content-type"] == "application/problem+json", reply.text
+    problem = reply.json()
+    assert problem["status"] == reply.status_code and problem["title"] and problem["detail"]
+    return reply.status_code, problem["code"]
+
+
+def transactions_of(league, name="relayer"):
+    return league.rpc.number("eth_getTransactionCount", address(name), "pending")
+
+
+def signed_registration(league, name, *, signer=None, **fields):
+    fields = (
+        {"name": str(name)} | ({} if "agent_id" in fields else {"agent_uri": registration_uri("a")}) | fields
+    )
+    registration = Registration(address(name), **fields)
+    signature = sign_digest(key_of(signer or name), registration.digest(league.publisher.domain))
+    return wire.registration_to_json(registration, signature)

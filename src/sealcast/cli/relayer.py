@@ -3,6 +3,7 @@
 import argparse
 import contextlib
 import gc
+import ipaddress
 import logging
 import os
 import sys
@@ -79,8 +80,6 @@ def run(arguments: argparse.Namespace) -> int:
         account, arena = load_account(arguments.keystore), open_arena(arguments)
         usual_linger = 0.1 if arena.domain.chain_id == LOCAL_CHAIN_ID else 2
         start_logging(arguments)
-        # Or a full collection would walk every imported module in the middle of a burst.
-        gc.freeze()
         with running_relayer(
             arena.rpc,
             arena.address,
@@ -95,6 +94,8 @@ def run(arguments: argparse.Namespace) -> int:
             listener=listener,
             trusted_proxies=arguments.trusted_proxy or (),
         ) as url:
+            # Or a full collection would walk every imported module in the middle of a burst.
+            gc.freeze()
             with contextlib.suppress(KeyboardInterrupt):
                 if arguments.json:
                     where = {"arena": arena.address, "chain_id": arena.domain.chain_id}
@@ -121,6 +122,7 @@ def _add_limits(group: argparse._ArgumentGroup) -> None:
         group.add_argument(flag, type=kind, metavar=metavar, help=meaning)
     group.add_argument(
         "--trusted-proxy",
+        type=_network,
         action="append",
         metavar="IP",
         help="a proxy whose X-Forwarded-For names the client",
@@ -137,6 +139,13 @@ def _limits(arguments: argparse.Namespace) -> "Limits":
     given["allowlist"] = arguments.allowlist and read_allowlist(arguments.allowlist)
     usual = NO_LIMITS if arguments.no_limits else Limits()
     return replace(usual, **{name: value for name, value in given.items() if value is not None})
+
+
+def _network(text: str) -> str:
+    try:
+        return str(ipaddress.ip_network(text))
+    except ValueError:
+        raise argparse.ArgumentTypeError(f"{text!r} is not an IP address or network") from None
 
 
 def _number(lowest: float, highest: float) -> Callable[[str], float]:

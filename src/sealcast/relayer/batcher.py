@@ -48,7 +48,7 @@ class Batcher:
     def __init__(self, view: ChainView, queue: Queue, sender: Sender, linger: float) -> None:
         self._view, self._queue, self._sender, self._linger = view, queue, sender, linger
         self.is_leading = False
-        self._problem = ""
+        self.problem = ""
         self.ended: Counter[tuple[Kind, State]] = Counter()
         self._results: dict[str, tuple[Transaction, float]] = {}
         self._reorgs_checked = self._connections = -1
@@ -117,9 +117,9 @@ class Batcher:
         except Exception:
             problem = public_words = "the batcher failed unexpectedly"
             _log.exception(problem)
-        if (held_up := problem or self._sender.problem) and held_up != self._problem:
+        if (held_up := problem or self._sender.problem) and held_up != self.problem:
             _log.warning("sending is held up", extra={"reason": held_up})
-        self._problem = held_up
+        self.problem = held_up
         if held_up:
             self._last_trouble = (public_words or held_up, self._view.head.time)
         return not problem

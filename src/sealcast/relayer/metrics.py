@@ -47,6 +47,7 @@ class Metrics(Collector):
             "base_fee_wei": ("The latest block's base fee", view.head.base_fee),
             "block": ("The latest block read", view.head.number),
             "chain_age_seconds": ("Time since the chain was last read", view.age),
+            "held_up": ("1 while something keeps it from sending", int(bool(self._batcher.problem))),
             "leader": ("1 on the replica that sends", int(self._batcher.is_leading)),
         }
         for name, (meaning, value) in gauges.items():

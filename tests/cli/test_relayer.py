@@ -1,0 +1,57 @@
+import argparse
+
+import pytest
+
+from sealcast.chain.database import open_database
+from sealcast.cli.paying import add_paying, open_sender
+from sealcast.errors import BadInput
+from sealcast.protocol.signing import Domain
+from sealcast.relayer.queue import Queue
+from sealcast.service import listen
+from tests.support.cli import sealcast
+from tests.support.league import address, key_of, played_league
+
+
+@pytest.fixture(scope="module")
+def league():
+    with played_league() as league:
+        yield league
+
+
+@pytest.fixture(autouse=True)
+def _with_a_key(monkeypatch, tmp_path):
+    monkeypatch.setenv("SEALCAST_PRIVATE_KEY", key_of("relayer").hex())
+    monkeypatch.chdir(tmp_path)
+
+
+def test_bad_settings_get_one_line_and_exit_2(league, tmp_path):
+    with open_database(tmp_path / "other") as database:
+        Queue(database, Domain(137, address("another arena")))
+    with listen() as taken:
+        for flags, words in (
+            (["--port", taken.getsockname()[1]], "cannot listen"),
+            (["--league", 9], "no league 9"),
+            (["--database", tmp_path], "as a database"),
+            (["--database", tmp_path / "other"], "on chain 137"),
+            (["--allowlist", tmp_path / "absent"], "cannot read"),
+            (["--trusted-proxy", "the-proxy"], "IP address"),
+            (["--returning-share", "50"], "from 0 to 1"),
+            (["--max-fee", "nan"], "gwei"),
+        ):
+            result = sealcast(
+                "relayer", "--rpc", league.chain.url, "--arena", league.arena.address, "--port", 0, *flags
+            )
+            assert (result.code, result.err.count("\n")) == (2, 1) and words in result.err
+
+
+def test_two_runs_never_share_a_state_file(league, capsys):
+    parser = argparse.ArgumentParser()
+    add_paying(parser)
+    usual = parser.parse_args(["--max-fee", "7", "--confirmations", "2"])
+    named = parser.parse_args(["--state", "sealcast-out/keeper-transactions.sqlite"])
+    with open_sender(usual, league.rpc, "keeper"):
+        with open_sender(usual, league.rpc, "keeper") as second:
+            assert (second.fee_cap, second.confirmations) == (7 * 10**9, 2)
+            assert "keeps no state" in capsys.readouterr().err
+        with pytest.raises(BadInput, match="another process"), open_sender(named, league.rpc, "keeper"):
+            pass
