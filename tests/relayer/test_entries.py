@@ -23,6 +23,7 @@ def test_an_entry_goes_from_a_signature_to_a_score_with_no_gas(league, api):
     round_ = league.open(2)
     [served] = map(wire.round_from_json, api.get("/v1/rounds?state=open").json()["rounds"])
     commit = league.sign(served.round, "ann", [9000, 2000])
+    assert served.labels == ("simulated", "operator-resolved")
 
     assert api.commit(commit).status_code == 202
     assert api.wait_for(commit)["commitment"] == "0x" + commit.commitment.hex()

@@ -27,6 +27,7 @@ from sealcast.protocol.types import (
 )
 
 MAX_SIGNATURE = 2048
+MAX_LABELS = 16
 _SCHEDULE_KEYS = ("commitDeadline", "baselineDeadline", "beaconRound", "end", "expiry")
 
 Json = dict[str, Any]
@@ -43,6 +44,7 @@ class ServedRound:
     beacon: Beacon
     state: RoundState
     time: int  # the chain's, when it was served
+    labels: tuple[str, ...] = ()  # what every surface says of the league, such as "operator-resolved"
 
 
 def round_to_json(served: ServedRound) -> Json:
@@ -56,6 +58,7 @@ def round_to_json(served: ServedRound) -> Json:
         "leagueId": round_.league_id,
         "leagueName": served.league_name,
         "leagueKind": served.league_kind.name.lower(),
+        "labels": list(served.labels),
         "time": served.time,
         "commitDeadline": round_.schedule.commit_deadline,
         "baselineDeadline": round_.schedule.baseline_deadline,
@@ -76,6 +79,7 @@ def round_from_json(document: object) -> ServedRound:
     round_ = Round(fields.number("id"), league_id, schedule, markets, fields.data("roundHash", 32))
     if round_hash(league_id, schedule, markets) != round_.hash:
         raise BadInput(f"round {round_.id}: its markets and times are not those behind its hash")
+    labels = fields.items("labels", MAX_LABELS) if fields.get("labels") else []
     return ServedRound(
         round=round_,
         domain=Domain(fields.number("chainId"), fields.address("arena")),
@@ -84,6 +88,7 @@ def round_from_json(document: object) -> ServedRound:
         beacon=beacon_from_json(fields.required("beacon")),
         state=fields.choice("state", {state.value: state for state in RoundState}),
         time=fields.number("time", 40),
+        labels=tuple(_text(label, "the round: labels") for label in labels),
     )
 
 

@@ -38,7 +38,7 @@ class Reports:
 
     def info(self) -> Json:
         view = self._fresh()
-        leagues = [_league(history) for history in view.histories.values()]
+        leagues = [_league(history, view.labels[history.league.id]) for history in view.histories.values()]
         return {
             "chainId": view.domain.chain_id,
             "arena": view.domain.contract,
@@ -147,8 +147,9 @@ class Reports:
     def _round(self, history: History, past: RoundHistory) -> Json:
         terms, now = history.league.terms, history.time
         league = (terms.name, terms.kind, terms.beacon)
+        labels = self._view.labels[history.league.id]
         served = wire.ServedRound(
-            self._feed.filled(past.round), history.domain, *league, past.state(now), now
+            self._feed.filled(past.round), history.domain, *league, past.state(now), now, labels
         )
         return wire.round_to_json(served)
 
@@ -171,12 +172,13 @@ class Reports:
         return opening
 
 
-def _league(history: History) -> Json:
+def _league(history: History, labels: Sequence[str]) -> Json:
     league, terms = history.league, history.league.terms
     return {
         "id": league.id,
         "name": terms.name,
         "kind": terms.kind.name.lower(),
+        "labels": list(labels),
         "operator": league.operator,
         "publisher": None if terms.publisher == ZERO_ADDRESS else terms.publisher,
         "beacon": wire.beacon_to_json(terms.beacon),

@@ -12,6 +12,7 @@ from sealcast.chain.fees import market_fees
 from sealcast.chain.publisher import Publisher
 from sealcast.chain.rpc import Block, Rpc
 from sealcast.errors import SealcastError
+from sealcast.history.labels import labels_of
 from sealcast.history.model import History, RoundHistory
 from sealcast.history.reader import LeagueReader
 from sealcast.protocol.primitives import Address
@@ -38,6 +39,8 @@ class ChainView:
         chosen: list[int | None] = [*dict.fromkeys(league_ids)] or [None]
         self._readers = [LeagueReader(rpc, arena, league_id) for league_id in chosen]
         self.histories: dict[int, History] = {}
+        self.labels: dict[int, tuple[str, ...]] = {}
+        self._labelled_at: object = None
         self.head = Block(0, b"", 0)
         self.reorgs = 0
         self.balance = self.affordable_gas = 0
@@ -152,6 +155,9 @@ class ChainView:
             if last.hash and (head.number < last.number or self.rpc.block(last.number).hash != last.hash):
                 self.reorgs += 1
                 _log.warning("reorg", extra={"block": head.number})
+            if self._labelled_at != (stage := (self.reorgs, [len(h.rounds) for h in histories.values()])):
+                self.labels = {league_id: labels_of(history) for league_id, history in histories.items()}
+                self._labelled_at = stage
             if head.number != last.number:
                 self._head_seen_at = time.monotonic()
             self.histories, self.head = histories, Block(head.number, read_hash, head.time, head.base_fee)
