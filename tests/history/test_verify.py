@@ -96,6 +96,17 @@ def test_recurrences_stale_credentials_and_overdue_rounds_are_notes(host):
         assert words in said(result.notes)
 
 
+def test_a_late_resolution_and_a_baseline_with_no_price_are_notes(host):
+    league = another(host)
+    league.baseline(league.open(), [NO_PRICE, NO_PRICE])
+    league.baseline(late := league.open())
+    league.chain.travel_to(late.schedule.expiry + 7200)
+    league.resolve(late, [True, None])
+    result = verified(league)
+    assert result.verified and result.validity.counts.void_rounds == 1
+    assert "drops every market" in said(result.notes) and "2 hours after its expiry" in said(result.notes)
+
+
 def test_an_outcome_that_is_not_the_resolver_s(host):
     league = another(host)
     round_ = league.play({"ada": [1]}, [5000], [True])

@@ -6,11 +6,11 @@ from dataclasses import dataclass, field
 from sealcast.chain.contract import Call, Contract, Transactor, artifact, estimate_gas
 from sealcast.chain.deployment import Deployment
 from sealcast.chain.downloads import ctf_bytecode
-from sealcast.chain.releases import is_released, is_stand_in
+from sealcast.chain.releases import created_by, is_released, is_stand_in
 from sealcast.chain.resolver import BINARY_MODULE, NEG_RISK_MODULE, ConditionalTokens
 from sealcast.chain.rpc import Rpc, RpcUnavailable
 from sealcast.errors import BadInput, SealcastError
-from sealcast.protocol.primitives import ZERO_HASH, Address, address_bytes, address_of, keccak, word
+from sealcast.protocol.primitives import ZERO_HASH, Address, address_of, word
 
 CTF = "ConditionalTokens"
 # How many of a key's latest transactions are searched for contracts.
@@ -142,11 +142,3 @@ class Deployer:
         module = int(part.arguments["moduleId"])
         unused_id = word(module << 248 | (2 << 104 if module == NEG_RISK_MODULE else 0))[:31]
         return bool(read("moduleId") == module and not read("getResult", unused_id))
-
-
-def created_by(sender: Address, nonce: int) -> Address:
-    """The address of the contract that a transaction creates: the hash of RLP([sender, nonce])."""
-    digits = nonce.to_bytes((nonce.bit_length() + 7) // 8)
-    number = digits if 0 < nonce < 0x80 else bytes([0x80 + len(digits)]) + digits
-    items = b"\x94" + address_bytes(sender) + number
-    return address_of(keccak(bytes([0xC0 + len(items)]) + items)[12:])

@@ -35,23 +35,20 @@ def was_released_constructor(rpc: Rpc, name: str, address: Address, block: int) 
         raise RpcUnavailable(f"the node does not have the transactions of block {block}") from None
 
 
+def created_by(sender: Address, nonce: int) -> Address:
+    """The address of the contract that a transaction creates: the hash of RLP([sender, nonce])."""
+    digits = nonce.to_bytes((nonce.bit_length() + 7) // 8)
+    number = digits if 0 < nonce < 0x80 else bytes([0x80 + len(digits)]) + digits
+    items = b"\x94" + address_bytes(sender) + number
+    return address_of(keccak(bytes([0xC0 + len(items)]) + items)[12:])
+
+
 def _creates(transaction: dict[str, Any], creation_code: bytes, address: Address) -> bool:
     data = from_hex(transaction["input"], "the input")
     if transaction.get("to") is None:
-        if not data.startswith(creation_code):
-            return False
-        made = _sender_and_nonce(address_bytes(transaction["from"]), int(transaction["nonce"], 16))
-    else:
-        # A CREATE2 factory that takes a salt and then the code, as the standard one does.
-        salt, code = data[:_SALT_SIZE], data[_SALT_SIZE:]
-        if not code.startswith(creation_code):
-            return False
-        made = b"\xff" + address_bytes(transaction["to"]) + salt + keccak(code)
-    return address_of(keccak(made)[12:]) == address
-
-
-def _sender_and_nonce(sender: bytes, nonce: int) -> bytes:
-    """The pair in RLP, whose hash ends with the new contract's address."""
-    digits = nonce.to_bytes((nonce.bit_length() + 7) // 8)
-    pair = b"\x94" + sender + (digits if 0 < nonce < 0x80 else bytes([0x80 + len(digits)]) + digits)
-    return bytes([0xC0 + len(pair)]) + pair
+        sender, nonce = transaction["from"], int(transaction["nonce"], 16)
+        return data.startswith(creation_code) and created_by(sender, nonce) == address
+    # A CREATE2 factory that takes a salt and then the code, as the standard one does.
+    salt, code = data[:_SALT_SIZE], data[_SALT_SIZE:]
+    made = keccak(b"\xff" + address_bytes(transaction["to"]) + salt + keccak(code))
+    return code.startswith(creation_code) and address_of(made[12:]) == address

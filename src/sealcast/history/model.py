@@ -8,7 +8,16 @@ from sealcast.protocol.packing import pack_entries
 from sealcast.protocol.primitives import ZERO_HASH, Address
 from sealcast.protocol.scores import Truths
 from sealcast.protocol.signing import Domain
-from sealcast.protocol.types import EntryState, League, MarketStatus, Opening, Record, Round, RoundState
+from sealcast.protocol.types import (
+    CERTAIN,
+    EntryState,
+    League,
+    MarketStatus,
+    Opening,
+    Record,
+    Round,
+    RoundState,
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -68,6 +77,11 @@ class RoundHistory:
         if now < self.round.schedule.commit_deadline:
             return RoundState.OPEN
         return RoundState.CLOSED if now < self.round.schedule.baseline_deadline else RoundState.VOID
+
+    @property
+    def drops_every_market(self) -> bool:
+        """Such a baseline voids the round in all but name."""
+        return bool(self.prices) and min(self.prices) > CERTAIN
 
     def packed_batch(self, batch_id: bytes) -> bytes:
         """The `entries` argument that names this batch to the arena."""

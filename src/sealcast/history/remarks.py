@@ -9,6 +9,8 @@ from sealcast.protocol.timelock import QUICKNET
 from sealcast.protocol.types import LeagueKind, Market, RoundState
 from sealcast.text import count_of
 
+PROMPT_SECONDS = 3600
+
 
 def remarks_on(history: History) -> Findings:
     findings, terms = Findings(), history.league.terms
@@ -24,7 +26,7 @@ def remarks_on(history: History) -> Findings:
         )
     findings.notes += _recurrences(history, "market", lambda market: market.id)
     findings.notes += _recurrences(history, "event", lambda market: market.event)
-    findings.notes += _overdue_rounds(history)
+    findings.notes += _odd_rounds(history)
     stale = [a for a, p in history.publications.items() if p.record and p.record != history.records.get(a)]
     if stale:
         count = count_of(len(stale), "ERC-8004 entry is", "ERC-8004 entries are")
@@ -48,7 +50,14 @@ def _recurrences(history: History, what: str, key_of: Callable[[Market], Hashabl
         )
 
 
-def _overdue_rounds(history: History) -> Iterator[Finding]:
+def _odd_rounds(history: History) -> Iterator[Finding]:
     for round_id, past in history.rounds.items():
-        if past.state(history.time) is RoundState.PENDING and history.time > past.round.schedule.expiry:
+        expiry = past.round.schedule.expiry
+        if past.drops_every_market:
+            yield Finding("its baseline drops every market, so it is graded as void", round_id)
+        elif past.state(history.time) is RoundState.PENDING and history.time > expiry:
             yield Finding("it is past its expiry and nobody has resolved it; anybody may", round_id)
+        elif past.resolved and past.resolved.time > expiry + PROMPT_SECONDS:
+            delay = count_of((past.resolved.time - expiry) // 3600, "hour")
+            risk = "so whoever resolved it may have chosen which markets count"
+            yield Finding(f"it was resolved {delay} after its expiry, {risk}", round_id)

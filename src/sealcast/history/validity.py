@@ -109,7 +109,7 @@ def grade_of(counts: Counts) -> str | None:
 
 
 def _count(past: RoundHistory, now: int, oracles: tuple[OracleKind, ...]) -> Counts:
-    if past.state(now) is RoundState.VOID:
+    if past.state(now) is RoundState.VOID or past.drops_every_market:
         return Counts(rounds=1, void_rounds=1)
     if not (past.baseline and past.resolved):
         return Counts()
