@@ -58,14 +58,6 @@ def wait_until_mined(league, first_block, count):
         first_block = head + 1
 
 
-def timed_until_mined(league, send, count):
-    first_block, started = league.rpc.block().number + 1, time.perf_counter()
-    result = send()
-    sent = time.perf_counter() - started
-    wait_until_mined(league, first_block, count)
-    return result, sent, time.perf_counter() - started
-
-
 def missing(league, round_, commits):
     entries = league.history().rounds[round_.id].entries
     landed = {(entry.agent, entry.commitment, entry.envelope) for entry in entries.values()}
@@ -115,9 +107,11 @@ def measure_relayer(league, round_, count, connections, database):
     ):
         commits = signed_commits(league, round_, "relayed", count)
         requests = [http_request(commit) for commit in commits]
-        (statuses, delays), accepting, seconds = timed_until_mined(
-            league, lambda: asyncio.run(post_all(relayer.url, requests, connections)), count
-        )
+        first_block, started = league.rpc.block().number + 1, time.perf_counter()
+        statuses, delays = asyncio.run(post_all(relayer.url, requests, connections))
+        accepting = time.perf_counter() - started
+        wait_until_mined(league, first_block, statuses[202])
+        seconds = time.perf_counter() - started
         memory, cpu = stop_and_measure(relayer.process)
     return {
         "commits": count,
@@ -139,16 +133,15 @@ def measure_baseline(league, round_, count):
     from web3 import Web3
 
     commits, payer = signed_commits(league, round_, "one by one", count), league.operator.address
-    arena = Web3(Web3.HTTPProvider(league.chain.url)).eth.contract(
-        league.arena.address, abi=artifact("Arena").abi
-    )
-
-    def send():
-        for commit in commits:
-            arena.functions.commit(round_.id, pack_commits([commit])).transact({"from": payer})
-
-    seconds = timed_until_mined(league, send, count)[2]
-    return (count - missing(league, round_, commits)) / seconds
+    node = Web3(Web3.HTTPProvider(league.chain.url)).eth
+    arena, started = node.contract(league.arena.address, abi=artifact("Arena").abi), time.perf_counter()
+    for commit in commits:
+        last = arena.functions.commit(round_.id, pack_commits([commit])).transact({"from": payer})
+    node.wait_for_transaction_receipt(last, poll_latency=0.02)
+    seconds = time.perf_counter() - started
+    if lost := missing(league, round_, commits):
+        note(f"the baseline lost {lost:,} commits, which are counted as if they had landed")
+    return count / seconds
 
 
 def main():

@@ -3,12 +3,13 @@
 from dataclasses import replace
 
 from sealcast.chain.anvil import TRANSACTION_GAS_CAP
+from sealcast.chain.fees import GWEI
 from sealcast.chain.rpc import Rpc
 from sealcast.chain.sender import MAX_CALL_BYTES
 from sealcast.protocol.primitives import to_hex
 from sealcast.protocol.types import MAX_BATCH
-from sealcast.relayer import admission, batcher, service
-from tests.support.league import address
+from sealcast.relayer import admission, batcher, service, view
+from tests.support.league import address, played_league
 from tests.support.relayer import eventually, refusal, relayer_for, transactions_of
 from tests.support.rpc_proxy import RpcProxy
 
@@ -151,3 +152,21 @@ def test_a_reorg_past_the_confirmations_puts_messages_back_in_the_queue(league, 
 
     api.wait_for(commit)
     assert api.metric("reorgs_total") >= 1 and league.arena.has_entered(commit.round_id, commit.agent)
+
+
+def test_on_polygon_it_tips_enough_waits_five_blocks_and_distrusts_a_stalled_node(monkeypatch):
+    with played_league(flags=["--chain-id", "137"]) as league:
+        distant, near = league.open(1), league.open(1, open_for=500)
+        with relayer_for(league) as api:
+            api.commit(commit := league.sign(distant, "ann", [1]))
+            api.wait_for(commit)
+            assert int(mined_batches(league, distant)[0]["maxPriorityFeePerGas"], 16) == 25 * GWEI
+            league.rpc.call("anvil_mine", 3)
+            eventually(lambda: api.wait_for(commit)["confirmations"] == 4)
+            assert api.metric("queue") == 1
+            league.rpc.call("anvil_mine", 1)
+            eventually(lambda: api.metric("queue") == 0)
+
+            monkeypatch.setattr(view, "STALLED_SECONDS", 0)
+            eventually(lambda: api.get("/readyz").json()["warnings"])
+            assert "old block" in api.commit(league.sign(near, "ann", [1])).json()["detail"]

@@ -14,14 +14,7 @@ from sealcast.chain.sender import MAX_UNMINED, CannotPay, Sender
 from sealcast.errors import SealcastError
 from sealcast.protocol.types import MAX_BATCH
 from sealcast.relayer import calls
-from sealcast.relayer.messages import (
-    MISSED_DEADLINE,
-    Kind,
-    Message,
-    Standing,
-    State,
-    standing_of,
-)
+from sealcast.relayer.messages import MISSED_DEADLINE, Kind, Message, Standing, State, standing_of
 from sealcast.relayer.problems import UNREACHABLE
 from sealcast.relayer.queue import Line, Queue
 from sealcast.relayer.view import STALE_SECONDS, ChainView
@@ -125,19 +118,20 @@ class Batcher:
         return not problem
 
     def _lead(self) -> bool:
-        was_leading, self.is_leading, database = self.is_leading, False, self._queue.database
+        database = self._queue.database
         # A replica that cannot see the chain makes way for one that can.
         if self._view.age > STALE_SECONDS:
+            self.is_leading = False
             database.release(ROLE)
             raise SealcastError(self._view.problem or "the node does not answer")
         if not database.hold(ROLE):
-            return False
-        if not was_leading or database.connections != self._connections:
+            self.is_leading = False
+        elif not self.is_leading or database.connections != self._connections:
             self._sender.reload()
             self._reorgs_checked, self._connections = -1, database.connections
             _log.info("this replica sends", extra={"unfinished": len(self._sender.unfinished)})
-        self.is_leading = True
-        return True
+            self.is_leading = True
+        return self.is_leading
 
     def _close_transactions(self) -> None:
         """Also those that ended just before a crash, of which nothing is known but what the chain shows."""
