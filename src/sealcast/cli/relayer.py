@@ -113,7 +113,7 @@ def _add_limits(group: argparse._ArgumentGroup) -> None:
     for flag, kind, metavar, meaning in (
         ("--rate", _number(0.01, 1e6), "N", "requests a second from one client (default: 20)"),
         ("--round-gas", count, "GAS", "the budget of each round (default: 100000000)"),
-        ("--registration-gas", count, "GAS", "the budget of each day's registrations (default: 50000000)"),
+        ("--registration-gas", count, "GAS", "the budget of each day's registrations (default: 200000000)"),
         ("--returning-share", _number(0, 1), "SHARE", "of each budget, for returning agents (default: 0.5)"),
         ("--new-addresses", count, "N", "taken each round, and registered each day (default: 500)"),
         ("--margin", whole_number(0, 3600), "SECONDS", "refuse commits this near a deadline (default: 10)"),

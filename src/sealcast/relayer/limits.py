@@ -18,7 +18,7 @@ _ADDRESS_LIKE = re.compile(r"\b0[xX]\w*|\b[0-9a-fA-F]{38,}\b")
 class Limits:
     requests_per_second: float | None = 20  # from one client, which may save up ten seconds' worth
     round_gas: int | None = 100_000_000
-    registration_gas: int | None = 50_000_000  # a day
+    registration_gas: int | None = 200_000_000  # a day
     returning_share: float = 0.5  # of both budgets, kept for agents that have entered before
     new_addresses: int | None = 500  # a round, and as many registrations a day
     allowlist: frozenset[Address] | None = None
