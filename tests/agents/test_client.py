@@ -68,7 +68,8 @@ def test_from_a_new_keystore_to_a_score(place, me, monkeypatch):
     assert status["record"]["brier"] == pytest.approx((0.04 + 0.01 + 0.01) / 3)
     assert status["record"]["alpha"] == pytest.approx((0.16 + 0.0625 + 0.01 - 0.06) / 3)
     assert place.relayer.reasoning(round_.id, address) == "a hunch"
-    assert "+0.0575" in agent("status").out
+    shown = agent("status").out
+    assert "+0.0575" in shown and "(simulated, operator-resolved)" in shown
 
 
 def test_python_api(place, me):
@@ -230,6 +231,7 @@ def test_a_node_alone_is_enough(place, me, monkeypatch):
     round_ = place.round()
     place.league.chain.fund(me)
     assert agent("init", "--rpc", place.rpc_url, "--arena", place.league.arena.address).code == 0
+    assert "(simulated, operator-resolved)" in agent("rounds").out
     assert agent("register", "Solo", "--json").json["name"] == "Solo"
     assert agent("commit", *FORECAST, "--no-timelock", "--json").json["route"] == "own transaction"
     place.close(round_)

@@ -12,6 +12,7 @@ from sealcast.chain.events import Committed, Log, decode_event
 from sealcast.chain.rpc import Rpc, RpcError, RpcUnavailable
 from sealcast.errors import SealcastError
 from sealcast.files import cache_dir
+from sealcast.history.labels import labels_of
 from sealcast.history.model import History
 from sealcast.history.reader import LeagueReader
 from sealcast.protocol.packing import unpack_entries
@@ -79,11 +80,10 @@ class ChainView:
     def rounds(self) -> list[ServedRound]:
         """With no prices and no rules, which are not on chain."""
         with self.history() as history:
-            terms, now = history.league.terms, history.time
+            terms, now, labels = history.league.terms, history.time, labels_of(history)
+            league = (history.domain, terms.name, terms.kind, terms.beacon)
             return [
-                ServedRound(
-                    past.round, history.domain, terms.name, terms.kind, terms.beacon, past.state(now), now
-                )
+                ServedRound(past.round, *league, past.state(now), now, labels)
                 for past in history.rounds.values()
             ]
 

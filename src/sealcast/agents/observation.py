@@ -192,6 +192,8 @@ class Observation:
 
 
 def utc_text(seconds: int) -> str:
+    if not seconds:
+        return "an unknown time"  # A table of past forecasts need not have times.
     try:
         return datetime.fromtimestamp(seconds, UTC).strftime("%Y-%m-%d %H:%M UTC")
     except (ValueError, OverflowError):

@@ -20,6 +20,7 @@ def round_report(round_: Round) -> Json:
         "league": served.league_name,
         "league_id": served.round.league_id,
         "league_kind": served.league_kind.name.lower(),
+        "labels": list(served.labels),
         "commit_deadline": round_.commit_deadline,
         "closes": utc_text(round_.commit_deadline),
         "seconds_left": seconds_left(served),
@@ -45,6 +46,7 @@ def status_report(client: Client, round_id: int | None = None, last: int = 10) -
         "agent": client.address,
         "league_id": client.network.profile.league,
         "league_kind": saved[0].served.league_kind.name.lower() if saved else None,
+        "labels": list(saved[-1].served.labels) if saved else [],
         "record": asdict(standing(client.network, client.address)),
         "models": [
             asdict(standing(client.network, agent)) | {"label": label} for agent, label in models.items()

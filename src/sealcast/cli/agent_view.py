@@ -37,7 +37,7 @@ def print_rounds(report: Json) -> None:
         say("No round is open.")
     for round_ in report["rounds"]:
         hours, minutes = divmod(round_["seconds_left"] // 60, 60)
-        league = f"{round_['league']} ({round_['league_kind']})"
+        league = f"{round_['league']} ({_labels(round_)})"
         say(f"Round {round_['id']} of {league} closes at {round_['closes']}, in {hours} h {minutes} min.")
         rows = [
             (m["number"], _percent(m["price"]), m["outcomes"][0], m["question"]) for m in round_["markets"]
@@ -110,7 +110,7 @@ def print_entry(entry: "Entry") -> None:
 
 
 def print_status(report: Json) -> None:
-    kind = f" ({report['league_kind']})" if report["league_kind"] else ""
+    kind = f" ({_labels(report)})" if report["league_kind"] else ""
     say(f"{report['agent']} in league {report['league_id']}{kind}")
     say()
     scores = ("Brier", "Market", "Alpha")
@@ -126,6 +126,10 @@ def print_status(report: Json) -> None:
         for record in (report["record"], *report["models"])
     ]
     print_table(("Record", *map(str.capitalize, keys), *scores), records, left=("Record",))
+
+
+def _labels(report: Json) -> str:
+    return ", ".join(dict.fromkeys([report["league_kind"], *report["labels"]]))
 
 
 def _remark(entry: Json) -> str:
