@@ -63,6 +63,7 @@ def test_a_question_keeps_its_id_as_its_prior_and_outcome_change_but_not_across_
         ("a.csv", CLEAN.replace("Rain", "x" * 501), "row 2: question is longer"),
         ("a.toml", '[[question]]\nquestion = "Rain?"\nprio = 0.5\n', "question 1: cannot use 'prio'"),
         ("a.toml", 'question = "Rain?"\n', r"one \[\[question\]\] table"),
+        ("a.csv", "question,prior,end,no_label\nWho?,0.5,7d,Bob\n", "two different labels"),
         ("a.toml", "version = 2\n", "not of version 1"),
     ],
 )

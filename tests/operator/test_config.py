@@ -52,6 +52,11 @@ def test_a_slip_is_named_and_no_secret_is_repeated(tmp_path, text, words):
     )
 
 
+def test_a_name_is_the_same_however_an_editor_saves_it(tmp_path):
+    (path := tmp_path / "league.toml").write_text('[league]\nname = "Cafe\\u0301\\u00a0 league "')
+    assert load_config(path).name == "Caf\u00e9 league"
+
+
 def test_the_examples_load_with_paths_beside_them():
     folder = ROOT / "examples" / "league"
     live, private = load_config(folder / "league.toml"), load_config(folder / "private.toml")

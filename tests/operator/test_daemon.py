@@ -1,6 +1,7 @@
 """The operator's duties, one at a time, and the trouble that each warns of."""
 
 import threading
+import time
 from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
@@ -9,6 +10,7 @@ import httpx
 import pytest
 
 from sealcast.chain.drand import Drand
+from sealcast.chain.presets import AMOY, PRESETS
 from sealcast.chain.sender import Sender
 from sealcast.errors import SealcastError
 from sealcast.markets.archive import Archive
@@ -91,8 +93,20 @@ def test_one_unreadable_book_is_waited_for_and_then_dropped(world, start):
     world.polymarket.down.add(round_.markets[1].token_id)
     world.chain.travel_to(round_.schedule.commit_deadline + 299)
     assert not operator.attempt("baseline")
+    world.polymarket.set_book(world.on_gamma(round_.markets[0]), 0.9, 0.91)  # the first reading stands
     world.chain.travel_to(round_.schedule.commit_deadline + 300)
     assert operator.attempt("baseline") and first_round(world).prices == (3000, NO_PRICE)
+
+
+def test_dear_gas_and_a_stale_node_are_warned_of(start, monkeypatch):
+    operator = start()
+    operator.sender.fee_cap = 10**6
+    monkeypatch.setitem(PRESETS, 31_337, AMOY)
+    monkeypatch.setattr(time, "time", lambda: 2**33)
+    assert operator.attempt("watch") and set(dict(operator.alerts.firing())) == {
+        "gas-price-high",
+        "chain-behind",
+    }
 
 
 def test_too_few_markets_skip_the_round_aloud(world, start):

@@ -35,6 +35,7 @@ _COLUMNS = (
     Column("rules", ("resolution_criteria", "description"), required=False),
     *(Column(name, required=False) for name in ("category", "event", "yes_label", "no_label")),
 )
+_LABELS = ("yes_label", "no_label")
 _LONGEST = {"question": MAX_QUESTION, "rules": MAX_RULES}
 
 
@@ -78,8 +79,7 @@ def read_questions(path: Path) -> tuple[list[Question], list[str]]:
     if not 0 < len(table) <= MAX_QUESTIONS:
         raise BadInput(f"{path} must have 1 to {MAX_QUESTIONS:,} questions, not {len(table):,}")
     texts = {"question": table.texts("question")}
-    texts |= {name: table.texts(name, "") for name in ("id", "rules", "category", "event")}
-    texts |= {"yes_label": table.texts("yes_label", "Yes"), "no_label": table.texts("no_label", "No")}
+    texts |= {name: table.texts(name, "") for name in ("id", "rules", "category", "event", *_LABELS)}
     priors, outcomes = table.probabilities("prior"), table.keywords("outcome", OUTCOME_WORDS)
 
     questions: dict[str, Question] = {}
@@ -88,8 +88,9 @@ def read_questions(path: Path) -> tuple[list[Question], list[str]]:
         for name, text in row.items():
             if len(text) > (longest := _LONGEST.get(name, MAX_LABEL)):
                 raise table.error(index, f"{name} is longer than the limit of {longest:,} characters")
-        if row["yes_label"] == row["no_label"]:
-            raise table.error(index, "yes_label and no_label are the same")
+        yes, no = (row[name] for name in _LABELS)
+        if (yes or no) and not (yes and no and yes != no):
+            raise table.error(index, "give two different labels, yes_label and no_label, or neither")
         key = row["id"] or f"{' '.join(row['question'].split())}\n{end}"
         if key in questions:
             raise table.error(index, f"{shorten(row['id'] or row['question'])!r} is there twice")
@@ -100,7 +101,7 @@ def read_questions(path: Path) -> tuple[list[Question], list[str]]:
             end=end,
             ends_after_deadline=is_span,
             outcome=outcomes[index],
-            labels=(row["yes_label"], row["no_label"]),
+            labels=(yes or "Yes", no or "No"),
             category=row["category"].lower(),
             event=row["event"],
             rules=row["rules"],

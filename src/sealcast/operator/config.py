@@ -1,6 +1,7 @@
 """league.toml. Every key is known and checked, so that a slip shows before any gas is spent."""
 
 import difflib
+import unicodedata
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from datetime import UTC, date, datetime
@@ -74,7 +75,7 @@ def load_config(path: Path) -> LeagueConfig:
     document = read_toml(path)
     try:
         if document.pop("version", VERSION) != VERSION:
-            raise BadInput(f"it is not of version {VERSION}, the one that this release reads")
+            raise BadInput(f"it is not of version {VERSION} (a bare number), the one that this release reads")
         return _build(_read_tables(document), path)
     except BadInput as error:
         raise BadInput(f"{path}: {error}") from None
@@ -162,9 +163,11 @@ def _hint(word: str, choices: list[str]) -> str:
 
 
 def _text(value: object) -> str:
-    if not isinstance(value, str) or not value.strip() or len(value) > MAX_TEXT or not value.isprintable():
-        raise ValueError(f"must be one line of text in quotes, of at most {MAX_TEXT} characters")
-    return value.strip()
+    """In one normal form, since a league is found again by its name."""
+    text = " ".join(unicodedata.normalize("NFC", value).split()) if isinstance(value, str) else ""
+    if not 0 < len(text) <= MAX_TEXT or not text.replace("\u200d", "").isprintable():  # emoji use the joiner
+        raise ValueError(f"must be text in quotes, of 1 to {MAX_TEXT} printable characters")
+    return text
 
 
 def _path(value: object) -> Path:

@@ -9,55 +9,30 @@ import threading
 import time
 from collections import Counter
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 
 from sealcast.chain.contract import Call, Receipt, Reverted
 from sealcast.chain.costs import COIN, Cost
 from sealcast.chain.drand import Drand
-from sealcast.chain.fees import GWEI
-from sealcast.chain.presets import PRESETS
 from sealcast.chain.sender import Sender
 from sealcast.errors import SealcastError
 from sealcast.history.reader import LeagueReader
 from sealcast.markets.http import SourceError
 from sealcast.markets.selection import chosen, commonest_reasons
-from sealcast.markets.times import span_text, time_text
+from sealcast.markets.times import time_text
+from sealcast.operator import watch
 from sealcast.operator.alerts import Alerts
 from sealcast.operator.config import LeagueConfig
 from sealcast.operator.desk import Desk, dropping, wait_until_idle
 from sealcast.operator.keeper import Keeper
+from sealcast.operator.watch import Snapshot
 from sealcast.protocol.primitives import to_hex
-from sealcast.protocol.rounds import DAY
-from sealcast.protocol.types import CERTAIN, Market, MarketStatus, Round, RoundState
+from sealcast.protocol.types import CERTAIN, MarketStatus, Round, RoundState
 from sealcast.text import count_of
 
 LOOK_AHEAD = 3600  # the CLOB is tried from this long before a deadline
 QUIET_BEFORE_DEADLINE = 60  # the keeper sends nothing, so that the baseline has no queue before it
-MAX_CLOCK_LAG = 120
-# Above a baseline's gas on Polygon, where reading storage costs more than on Ethereum.
-BASELINE_GAS, BASELINE_GAS_PER_MARKET = 200_000, 50_000
-FEE_HEADROOM = 4
 
 _log = logging.getLogger(__name__)
-
-
-@dataclass(frozen=True, slots=True)
-class Snapshot:
-    """The league at one block, which threads can hold while the reader moves on."""
-
-    now: int
-    block: int
-    rounds: tuple[tuple[Round, RoundState, tuple[int, ...]], ...]  # each with its baseline's prices
-
-    def in_state(self, *states: RoundState) -> list[Round]:
-        return [round_ for round_, state, _ in self.rounds if state in states]
-
-    def has_deadline(self, deadline: int) -> bool:
-        return any(round_.schedule.commit_deadline == deadline for round_, _, _ in self.rounds)
-
-    @property
-    def markets(self) -> list[Market]:
-        return [market for round_, _, _ in self.rounds for market in round_.markets]
 
 
 class _GiveWay(SealcastError):
@@ -98,7 +73,7 @@ class Operator:
     @property
     def duties(self) -> dict[str, Callable[[], None]]:
         """The most urgent first."""
-        duties = {"baseline": self.post_baselines, "opening": self.open_rounds, "watch": self.watch}
+        duties = {"baseline": self.post_baselines, "opening": self.open_rounds, "watch": self.look_out}
         if self.desk.questions:
             duties["outcomes"] = self.report_outcomes
         return duties | ({"keeper": self.keep} if self._keeper else {})
@@ -194,47 +169,23 @@ class Operator:
         self.done.update(sent)
         self.alerts.set("drand-down", "; ".join(self._keeper.problems))
 
-    def watch(self) -> None:
+    def look_out(self) -> None:
         """Looks for what would cost a round if nobody acted."""
-        league, alerts = self.snapshot(), self.alerts
-        cost, self.balance = Cost.of(self._rpc, 0), self._rpc.balance(self.sender.address) / COIN
-        floor = max(self.config.min_balance, _reserve(league, cost) / COIN)
-        funds = f"{self.sender.address} has {self.balance:.4g} {cost.currency}, under {floor:.4g}"
-        alerts.set("low-balance", funds if self.balance < floor else None)
-        fee = f"gas costs {cost.gas_price / GWEI:.4g} gwei, and the cap is {self.sender.fee_cap / GWEI:g}"
-        alerts.set("gas-price-high", fee if cost.gas_price > 0.8 * self.sender.fee_cap else None)
-        # A local chain's clock may stand still or jump.
-        lag = int(time.time()) - league.now if self.desk.arena.domain.chain_id in PRESETS else 0
-        alerts.set(
-            "chain-behind", f"the node's last block is {span_text(lag)} old" if lag > MAX_CLOCK_LAG else None
-        )
-
-        patience = min(60, self.desk.league.terms.timing.baseline_window // 4)
-        late = [
-            r
-            for r in league.in_state(RoundState.CLOSED)
-            if league.now >= r.schedule.commit_deadline + patience
-        ]
-        alerts.set_by_round(
-            "baseline-late",
-            {
-                r.id: f"round {r.id} is void at {time_text(r.schedule.baseline_deadline)} without a baseline"
-                for r in late
-            },
-        )
-        void = [
-            r for r in league.in_state(RoundState.VOID) if league.now < r.schedule.baseline_deadline + DAY
-        ]
-        alerts.set_by_round("round-void", {r.id: f"round {r.id} got no baseline, and is void" for r in void})
+        league, price = self.snapshot(), Cost.of(self._rpc, 0)
+        self.balance = self._rpc.balance(self.sender.address) / COIN
+        shortage = watch.low_balance(league, self.balance, self.config.min_balance, price)
+        self.alerts.set("low-balance", shortage and f"{shortage}: fund {self.sender.address}")
+        self.alerts.set("gas-price-high", watch.high_gas_price(price.gas_price, self.sender.fee_cap))
+        self.alerts.set("chain-behind", watch.chain_behind(league, self.desk.arena.domain.chain_id))
+        self.alerts.set_by_round("baseline-late", watch.late_baselines(league))
+        self.alerts.set_by_round("round-void", watch.recent_voids(league))
         self._probe_books(league)
 
     def must_keeper_wait(self) -> bool:
-        league = self.snapshot()
-        waiting = league.in_state(RoundState.OPEN, RoundState.CLOSED)
-        quiet = min(QUIET_BEFORE_DEADLINE, self.config.cadence.every // 4)
-        if any(round_.schedule.commit_deadline <= league.now + quiet for round_ in waiting):
+        league, quiet = self.snapshot(), min(QUIET_BEFORE_DEADLINE, self.config.cadence.every // 4)
+        if any(round_.schedule.commit_deadline <= league.now + quiet for round_ in league.owed_baselines):
             return True
-        return self._rpc.balance(self.sender.address) < _reserve(league, Cost.of(self._rpc, 0))
+        return self._rpc.balance(self.sender.address) < league.reserve(Cost.of(self._rpc, 0).gas_price)
 
     def send_in_turn(self, calls: Sequence[Call]) -> list[Receipt]:
         with self._turn:
@@ -313,13 +264,6 @@ class Operator:
         return LeagueReader(
             self._rpc, self.desk.arena.address, self.desk.league.id, self.config.data / "cache" / name
         )
-
-
-def _reserve(league: Snapshot, price: Cost) -> int:
-    """Wei for the baselines still owed. A late settlement loses nothing; a late baseline does."""
-    owed = league.in_state(RoundState.OPEN, RoundState.CLOSED)
-    gas = sum(BASELINE_GAS + BASELINE_GAS_PER_MARKET * len(round_.markets) for round_ in owed)
-    return FEE_HEADROOM * gas * price.gas_price
 
 
 class _KeeperAccount:

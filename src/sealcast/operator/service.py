@@ -94,7 +94,7 @@ class _Metrics(Collector):
             return
         yield GaugeMetricFamily("sealcast_operator_chain_time_seconds", "Of the last block read", league.now)
         yield _gauges("rounds", "Rounds by state", "state", {s: len(league.in_state(s)) for s in RoundState})
-        if owed := league.in_state(RoundState.OPEN, RoundState.CLOSED):
+        if owed := league.owed_baselines:
             left = min(round_.schedule.baseline_deadline for round_ in owed) - league.now
             yield GaugeMetricFamily("sealcast_operator_baseline_seconds_left", "Until a window closes", left)
 
