@@ -27,7 +27,8 @@ from sealcast.relayer.service import running_relayer
 from sealcast.service import serving
 
 HOUR = 3600
-MARKET_LIFE = 12 * HOUR
+# Short, so that moving the clock to one round's end leaves the next one open.
+MARKET_LIFE = HOUR // 2
 TIMING = Timing(grace=HOUR)
 
 # Naming the gas saves estimating it for each of hundreds of markets.
