@@ -55,7 +55,7 @@ def test_the_boards_numbers_are_the_command_lines(page, web, shown):
         page.get_by_role("link", name=choice, exact=True).click()
         expect(page.locator(".choices [aria-current]", has_text=choice)).to_be_visible()
         agents = sealcast("leaderboard", shown.bundle, "--json", *flags).json["agents"]
-        rows = figures(page, "tbody tr")
+        rows = figures(page, "tbody tr[id]")
         assert [as_printed(row, fields) for row in rows] == [as_printed(agent, fields) for agent in agents]
         assert rows[0]["interval"] == (round(agents[0]["alpha_low"], 3), round(agents[0]["alpha_high"], 3))
         seen.append(rows)
@@ -153,7 +153,7 @@ def test_hostile_text_reads_as_it_was_written(page, web):
     page.keyboard.press("Enter")
     page.wait_for_url("**q=*")
     expect(page.get_by_label("Search the agents")).to_have_value(MARKUP)
-    expect(page.locator("tbody tr")).to_have_count(3)
+    expect(page.locator("tbody tr[id]")).to_have_count(3)
 
 
 def test_the_policy_would_stop_markup_that_got_through(page, web):
@@ -206,7 +206,7 @@ def test_the_static_site_works_from_disk(page, shown, tmp_path):
     index = sealcast("report", shown.bundle, "--runs", shown.runs, "--json").json["index"]
     page.goto(f"file://{index}")
     best = sealcast("leaderboard", shown.bundle, "--json").json["agents"][0]
-    assert figures(page, "tbody tr")[0]["alpha"] == round(best["alpha"], 4)
+    assert figures(page, "tbody tr[id]")[0]["alpha"] == round(best["alpha"], 4)
     page.get_by_label("Search the agents").fill("ADA <")
     expect(page.locator("tbody tr:visible")).to_have_count(1)
     page.get_by_role("link", name="ada", exact=True).click()

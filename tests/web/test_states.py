@@ -1,10 +1,12 @@
 """Loading, empty, failed and changing leagues."""
 
 import json
+import re
 import threading
 
 import pytest
 
+from sealcast.agents.llm_agent import REASONING_FORMAT, REASONING_VERSION
 from sealcast.history.bundle_file import read_bundle, write_bundle
 from sealcast.history.verify import verify_bundle
 from sealcast.protocol.primitives import to_hex
@@ -12,6 +14,7 @@ from sealcast.protocol.signing import text_hash
 from sealcast.protocol.types import LeagueKind
 from sealcast.service import serving
 from sealcast.web import books, dashboard
+from sealcast.web.reasoning import reasons_by_market
 from sealcast.web.settings import Settings
 from tests.support.cli import sealcast
 from tests.support.crowd import crowd, dashboard_of
@@ -156,3 +159,20 @@ def test_a_changed_file_of_reasoning_is_not_shown(shown, tmp_path):
     with served(dashboard_for(shown.bundle, "--reasoning", tmp_path)) as web:
         text = web.get("/rounds/1/entries/ada").text
     assert "does not match the sealed hash" in text and "all along" not in text
+
+
+def test_an_llm_agents_reasoning_is_shown_market_by_market(league, tmp_path):
+    accounts = [{"market": 2, "reasoning": "Polls <lean> no."}, {"market": 1, "failure": "it timed out"}]
+    text = json.dumps({"format": REASONING_FORMAT, "version": REASONING_VERSION, "markets": accounts})
+    (tmp_path / to_hex(text_hash(text))).write_text(text)
+    league.commit(round_ := league.open(2), {"ada": [5000, 1250]}, reasoning_hash=text_hash(text))
+    league.baseline(round_)
+    league.reveal(round_)
+    with served(dashboard_for(*source_flags(league), "--no-cache", "--reasoning", tmp_path)) as web:
+        eventually(lambda: web.get("/").is_success)
+        page = web.get(f"/rounds/{round_.id}/entries/{address('ada')}").text
+    assert re.findall(r"([\d.]+%)</span></h3>\s*<blockquote[^>]*>(.*?)<", page) == [
+        ("50%", "The model gave no forecast: it timed out."),
+        ("12.5%", "Polls &lt;lean&gt; no."),
+    ]
+    assert reasons_by_market(text.replace('"market": 2', '"market": []')) == {}

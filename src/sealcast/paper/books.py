@@ -54,7 +54,9 @@ def league_board(history: History, window: str = DEFAULT_WINDOW, model: str | No
 
 def league_book(history: History, agent: str) -> dict[str, Any]:
     """One book's trades and its curve of realized equity. `agent` is an address, or a name that is unique."""
-    traders = list(_traders(history))
+    # An exact address or a baseline's name needs no search through everybody's entries.
+    known = [agent] if agent in history.records else [] if agent in baselines.FORECASTS else None
+    traders = list(_traders(history, known))
     # Anybody can take a name, so addresses and the baselines' names come first.
     matches = [each for each in traders if (each[0].address or each[0].name).lower() == agent.lower()]
     matches = matches or [each for each in traders if each[0].name == agent]
@@ -71,14 +73,16 @@ def _league(history: History) -> dict[str, Any]:
     return {"id": history.league.id, "name": terms.name, "kind": terms.kind.name.lower()}
 
 
-def _traders(history: History) -> Iterator[tuple[Trader, Iterable[_Call]]]:
+def _traders(history: History, only: list[Address] | None = None) -> Iterator[tuple[Trader, Iterable[_Call]]]:
+    """Every agent, or `only` some, and then the mechanical baselines."""
     rounds = [past for past in history.rounds.values() if past.baseline]
     rounds.sort(key=_staked_at)
-    entered: dict[Address, list[RoundHistory]] = {agent: [] for agent in history.records}
+    agents = history.records if only is None else only
+    entered: dict[Address, list[RoundHistory]] = {agent: [] for agent in agents}
     for past in rounds:
-        for address in past.entries:
+        for address in entered.keys() & past.entries.keys():
             entered[address].append(past)
-    for address in history.records:
+    for address in agents:
         identity = history.identities.get(address)
         trader = Trader(history.name_of(address), (identity and identity.model) or None, address)
         yield trader, _agent_calls(address, entered[address])

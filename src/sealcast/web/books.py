@@ -8,6 +8,8 @@ from sealcast.scoring.windows import window_start
 from sealcast.web.league import LeagueView
 from sealcast.web.problems import Loading
 
+_PATIENCE_FOR_NEWER = 0.3
+
 
 class BookRankings:
     """While a ranking is redone, the one before it is served. Each says what time it stands at."""
@@ -28,6 +30,8 @@ class BookRankings:
                 self._worker = threading.Thread(target=self._rank, args=(league, window, stamp), daemon=True)
                 self._worker.start()
             worker = self._worker
+        if patience and window in self._latest:
+            patience = min(patience, _PATIENCE_FOR_NEWER)
         worker.join(patience)
         if window not in self._latest:
             raise Loading("Every agent's paper trades are being worked out from its forecasts.")

@@ -31,7 +31,7 @@ def credential_document(history: History, agent: Address) -> dict[str, Any] | No
         "tag": league_tag(history.league.id),
         "status": status.value,
         "entries_before_link": sum(entry.committed.block < identity.linked.block for entry in entries),
-        "published": step_document(publication and publication.step),
+        "published": step_document(publication.step if publication else None),
         "metrics": {
             metric: value / 10**decimals if (decimals := METRIC_DECIMALS[metric]) else value
             for metric, value in values.items()

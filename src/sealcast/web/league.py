@@ -1,5 +1,6 @@
 """One league at one block as JSON-ready documents, from the functions that the command line prints."""
 
+import threading
 from dataclasses import replace
 from functools import cached_property, lru_cache
 from typing import Any
@@ -34,7 +35,7 @@ def version_of(history: History) -> str:
 
 
 class LeagueView:
-    """It never changes, so requests share it without a lock. `before` lends what is still true."""
+    """Its figures never change, so requests share it. `before` lends what is still true."""
 
     def __init__(self, verification: Verification, before: "LeagueView | None" = None) -> None:
         self.history = _detached(verification.history)
@@ -46,6 +47,7 @@ class LeagueView:
         else:
             self.table = league_predictions(self.history)
         self._whole = _with_document(build_board(self.table))
+        self._narrowing = threading.Lock()
         self._narrowed = lru_cache(_CACHED_BOARDS)(self._narrow)
         self._ranked_entries = lru_cache(64)(lambda round_id: rounds.ranked_entries(self._past(round_id)))
 
@@ -170,7 +172,10 @@ class LeagueView:
         return {"grade": graded.grade, "flaws": flaws}
 
     def _scoped(self, window: str, category: str | None) -> tuple[Board, Document]:
-        return self._narrowed(window, category or None) if window != "all" or category else self._whole
+        if window == "all" and not category:
+            return self._whole
+        with self._narrowing:  # one at a time, which bounds the memory
+            return self._narrowed(window, category or None)
 
     def _narrow(self, window: str, category: str | None) -> tuple[Board, Document]:
         return _with_document(build_board(self.table, window, category))

@@ -6,7 +6,6 @@ from typing import Any
 
 from sealcast.chain.anvil import LOCAL_CHAIN_ID
 from sealcast.errors import BadInput
-from sealcast.paper.baselines import FORECASTS as BASELINES
 from sealcast.paper.ranking import DEFAULT_WINDOW
 from sealcast.text import shorten
 from sealcast.web import charts, commands, formats, replay
@@ -15,6 +14,7 @@ from sealcast.web.dashboard import Dashboard, State
 from sealcast.web.league import LeagueView
 from sealcast.web.paging import PAGE_SIZE
 from sealcast.web.problems import NotFound
+from sealcast.web.reasoning import reasons_by_market
 from sealcast.web.rounds import time_text
 
 Context = dict[str, Any]
@@ -24,7 +24,7 @@ Link = Callable[..., str | None]
 _RIVALS = 8
 _QUOTED_ENTRIES = 3
 _CATEGORIES = 40
-_BENCHMARK_BOOK = next(name for name in BASELINES if "market" in name)
+_BENCHMARK_BOOK = "baseline:market-implied"
 
 
 @dataclass(frozen=True)
@@ -94,7 +94,11 @@ def round_(visit: Visit, round: str, page: str = "1") -> Context:
     return {
         "round": league.round(round_id),
         "entries": entries,
-        "quoted": [row for row in quoted if row["reasoning"]["text"]],
+        "quoted": [
+            (row, reasons_by_market(text).get(1, text))
+            for row in quoted
+            if (text := row["reasoning"]["text"])
+        ],
         "earlier": max((other for other in league.history.rounds if other < round_id), default=None),
         "later": min((other for other in league.history.rounds if other > round_id), default=None),
         "data": visit.link("api.round", round=round_id),
@@ -108,6 +112,7 @@ def entry(visit: Visit, round: str, agent: str) -> Context:
     return {
         "entry": document,
         "reasoning": document["reasoning"],
+        "reasons": reasons_by_market(document["reasoning"]["text"]),
         "command": commands.verify(visit.dashboard.settings, league.summary, *narrowing),
         "data": visit.link("api.entry", round=round, agent=document["address"]),
     }
@@ -135,8 +140,8 @@ def books(visit: Visit, window: str = DEFAULT_WINDOW, q: str = "", page: str = "
     leaders = traded[: len(charts.CURVE_COLOURS)]
     return {
         "board": league.page_of(ranking, q, _number(page), PAGE_SIZE),
-        "curves": [_book_curve(league.book(row["address"])) for row in leaders],
-        "benchmark": _book_benchmark(league),
+        "curves": [_book_curve(league, league.book(row["address"])) for row in leaders],
+        "benchmark": _book_curve(league, league.book(_BENCHMARK_BOOK)),
         "href_of": lambda trader: visit.link("book", agent=trader["address"] or trader["name"]),
         "query": q,
         "data": visit.link("api.books", window=window, q=q, page=page),
@@ -148,8 +153,8 @@ def book(visit: Visit, agent: str) -> Context:
     document = league.book(agent)
     return {
         "book": document,
-        "curve": _book_curve(document),
-        "benchmark": _book_benchmark(league),
+        "curve": _book_curve(league, document),
+        "benchmark": _book_curve(league, league.book(_BENCHMARK_BOOK)),
         "steps": replay.book_steps(document),
         "data": visit.link("api.book", agent=document["address"] or document["name"]),
     }
@@ -208,17 +213,14 @@ def _number(text: str) -> int:
     return int(text)
 
 
-def _book_curve(book: Row) -> Curve:
-    return Curve(formats.agent_name(book), book["times"], book["values"], book["drawdowns"])
-
-
-def _book_benchmark(league: LeagueView) -> Curve:
-    """It may not have traded lately, so its line is drawn on to the latest resolution."""
-    book, history = league.book(_BENCHMARK_BOOK), league.history
+def _book_curve(league: LeagueView, book: Row) -> Curve:
+    """A book that has not traded lately is drawn on, level, to the latest resolution."""
+    history = league.history
     resolutions = [past.resolved.time for past in history.rounds.values() if past.resolved]
-    times = [*book["times"], time_text(max(resolutions, default=history.created.time))]
-    values, drawdowns = ([*book[key], book[key][-1]] for key in ("values", "drawdowns"))
-    return Curve(book["name"], times, values, drawdowns)
+    times, values, drawdowns = book["times"], book["values"], book["drawdowns"]
+    if (end := time_text(max(resolutions, default=history.created.time))) > times[-1]:
+        times, values, drawdowns = [*times, end], [*values, values[-1]], [*drawdowns, drawdowns[-1]]
+    return Curve(formats.agent_name(book), times, values, drawdowns)
 
 
 def _run_curve(curve: Row) -> Curve:

@@ -7,6 +7,7 @@ from typing import Any
 
 import httpx
 
+from sealcast.agents.llm_agent import REASONING_FORMAT, REASONING_VERSION
 from sealcast.errors import BadInput
 from sealcast.files import parse_json, read_bytes
 from sealcast.history.model import Entry
@@ -19,6 +20,22 @@ _TIMEOUT = 3
 _MAX_REPLY = 7 * MAX_REASONING
 _MAX_WAITING = 8
 _REST_AFTER_FAILURE = 30
+
+
+def reasons_by_market(text: str | None) -> dict[int, str]:
+    """What Sealcast's LLM agent said of each market, counted from 1. Empty for any other reasoning."""
+    reasons = {}
+    try:
+        document = parse_json(text or "")
+        if (document["format"], document["version"]) == (REASONING_FORMAT, REASONING_VERSION):
+            for account in document["markets"]:
+                failure = account.get("failure")
+                reason = f"The model gave no forecast: {failure}." if failure else account.get("reasoning")
+                if isinstance(reason, str) and reason.strip():
+                    reasons[account["market"]] = reason
+    except (ValueError, KeyError, TypeError, AttributeError):
+        return {}
+    return reasons
 
 
 class ReasoningSource:

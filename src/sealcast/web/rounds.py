@@ -23,9 +23,9 @@ _QUANTILES = {"lowest": 0, "lower_quartile": 0.25, "median": 0.5, "upper_quartil
 _DROPPED_PRICES = {NO_PRICE: "no usable price", RESOLVED_EARLY: "resolved before the baseline"}
 
 
-def time_text(seconds: int) -> str | None:
+def time_text(seconds: int) -> str:
     """An operator can name times that no calendar holds."""
-    return iso_time(min(seconds, _END_OF_YEAR_9999))
+    return str(iso_time(min(seconds, _END_OF_YEAR_9999)))
 
 
 def step_document(step: Step | None) -> dict[str, Any] | None:

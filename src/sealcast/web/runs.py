@@ -13,7 +13,7 @@ class Runs:
     def __init__(self, places: Sequence[Path]) -> None:
         records, self.unreadable = read_records(places)
         self._records = {record_id(record): record for record in records}
-        self.board = runs_board(records) | {"unreadable": len(self.unreadable)}
+        self.board: dict[str, Any] = runs_board(records) | {"unreadable": len(self.unreadable)}
         for row in self.board["runs"]:
             # Visitors have no business with this machine's folders.
             row["record"] = Path(row["record"]).name
