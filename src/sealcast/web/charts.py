@@ -30,13 +30,14 @@ def cumulative(points: Sequence[Row], key: str, label: str, zero_label: str) -> 
     band = [(point["predictions"], point[f"{key}_low"], point[f"{key}_high"]) for point in points]
     later = band[int(len(band) * _SHARE_OFF_AXIS) :]
     ends = [0, *(end for _, *interval in later for end in interval)]
+    width = line[-1][0] * (2 if len(line) == 1 else 1)  # a lone point stands in the middle
     margin = (max(ends) - min(ends)) / 20
     return _chart(
-        _axis("count", "Predictions scored", low=0),
+        _axis("count", "Predictions scored", 0, width),
         _axis("alpha", low=min(ends) - margin, high=max(ends) + margin),
         _series(label, "line", "link", line),
         _series("Interval", "band", "link", band),
-        _series(zero_label, "guide", "market", [(0, 0), (line[-1][0], 0)]),
+        _series(zero_label, "guide", "market", [(0, 0), (width, 0)]),
     )
 
 

@@ -39,6 +39,8 @@ def for_agents(settings: Settings, league: League | None) -> dict[str, str]:
     relayer = shlex.quote(settings.relayer) if settings.relayer else _UNKNOWN_RELAYER
     node = f" --rpc {_rpc(settings)}" if settings.public_rpc else ""
     where = f" --relayer {relayer}{node} --arena {league['arena']} --league {league['id']}" if league else ""
+    query = f"/v1/rounds?state=open&league={league['id']}" if league else ""
+    rounds_url = shlex.quote(settings.relayer + query) if settings.relayer else f'"$SEALCAST_RELAYER{query}"'
     return {
         "init": f"sealcast agent init{where}",
         "register": "sealcast agent register my-agent",
@@ -47,7 +49,7 @@ def for_agents(settings: Settings, league: League | None) -> dict[str, str]:
         "rounds": "sealcast agent rounds",
         "status": "sealcast agent status",
         "mcp": "sealcast mcp",
-        "http": f"curl {relayer}/v1/rounds'?state=open&league={league['id']}'" if league else "",
+        "http": f"curl {rounds_url}",
         "dev": "sealcast dev",
     }
 

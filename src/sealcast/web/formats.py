@@ -10,7 +10,7 @@ from sealcast.text import count_of, printable, shorten
 
 MISSING = "\N{EN DASH}"
 _NAME_WIDTH = 48
-_AXIS_ENDS = (0.01, 0.02, 0.03, 0.04, 0.05, 0.06, 0.08, 0.1, 0.15, 0.2, 0.3, 0.5, 1.0)
+_AXIS_ENDS = (0.01, 0.02, 0.03, 0.04, 0.05, 0.06, 0.08, 0.1, 0.15, 0.2, 0.3, 0.4, 0.5, 1.0)
 _ROWS_THAT_SET_THE_AXIS = 10
 
 

@@ -9,6 +9,7 @@ from sealcast.errors import BadInput
 from sealcast.history.model import Entry, History, RoundHistory
 from sealcast.history.predictions import league_predictions
 from sealcast.history.verification import Verification
+from sealcast.markets.times import time_text
 from sealcast.paper.baselines import FORECASTS as BASELINES
 from sealcast.paper.books import league_book
 from sealcast.protocol.primitives import ZERO_ADDRESS, Address, keccak
@@ -68,7 +69,7 @@ class LeagueView:
             "agents": len(history.records),
             "rounds": len(history.rounds),
             "block": history.block,
-            "as_of": rounds.time_text(history.time),
+            "as_of": time_text(history.time),
         }
 
     def board(self, window: str = "all", category: str | None = None) -> Document:

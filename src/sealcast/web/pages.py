@@ -6,6 +6,7 @@ from typing import Any
 
 from sealcast.chain.anvil import LOCAL_CHAIN_ID
 from sealcast.errors import BadInput
+from sealcast.markets.times import time_text
 from sealcast.paper.ranking import DEFAULT_WINDOW
 from sealcast.text import shorten
 from sealcast.web import charts, commands, formats, replay
@@ -15,7 +16,6 @@ from sealcast.web.league import LeagueView
 from sealcast.web.paging import PAGE_SIZE
 from sealcast.web.problems import NotFound
 from sealcast.web.reasoning import reasons_by_market
-from sealcast.web.rounds import time_text
 
 Context = dict[str, Any]
 # Gives a page's address, or None if the static site leaves that page out.
@@ -191,10 +191,12 @@ def run(visit: Visit, run: str) -> Context:
 def join(visit: Visit) -> Context:
     league, settings = visit.league, visit.dashboard.settings
     # A local chain ends with the program that ran it, and leaves only its bundle.
-    is_closed = league.summary["chain_id"] == LOCAL_CHAIN_ID and settings.bundle and not settings.relayer
+    is_local = league.summary["chain_id"] == LOCAL_CHAIN_ID
+    is_closed = is_local and settings.bundle and not settings.relayer
     return {
         "commands": commands.for_agents(settings, None if is_closed else league.summary),
         "is_closed": is_closed,
+        "is_local": is_local,
         "relayer": settings.relayer,
         "open_round": league.open_round,
         "data": visit.link("api.league"),

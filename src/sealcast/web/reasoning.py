@@ -82,11 +82,13 @@ class ReasoningSource:
             self._client = self._client or httpx.Client(
                 timeout=_TIMEOUT, headers={"accept-encoding": "identity"}
             )
-            body = b""
+            body, give_up = b"", time.monotonic() + 2 * _TIMEOUT
             with self._client.stream("GET", url) as reply:
                 for chunk in reply.iter_raw():
                     if len(body := body + chunk) > _MAX_REPLY:
                         return None
+                    if time.monotonic() > give_up:
+                        raise httpx.ReadTimeout("the reply only trickles in")
             text = parse_json(body)["reasoning"]
         except httpx.HTTPError:
             self._ask_again_at = time.monotonic() + _REST_AFTER_FAILURE

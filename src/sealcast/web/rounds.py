@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from sealcast.history.model import Entry, History, RoundHistory, Step
+from sealcast.markets.times import time_text
 from sealcast.protocol import scores
 from sealcast.protocol.primitives import ZERO_ADDRESS, ZERO_HASH, to_hex
 from sealcast.protocol.types import (
@@ -16,16 +17,9 @@ from sealcast.protocol.types import (
     MarketStatus,
     RoundState,
 )
-from sealcast.scoring.totals import iso_time
 
-_END_OF_YEAR_9999 = 253_402_300_799
 _QUANTILES = {"lowest": 0, "lower_quartile": 0.25, "median": 0.5, "upper_quartile": 0.75, "highest": 1}
 _DROPPED_PRICES = {NO_PRICE: "no usable price", RESOLVED_EARLY: "resolved before the baseline"}
-
-
-def time_text(seconds: int) -> str:
-    """An operator can name times that no calendar holds."""
-    return str(iso_time(min(seconds, _END_OF_YEAR_9999)))
 
 
 def step_document(step: Step | None) -> dict[str, Any] | None:

@@ -29,6 +29,9 @@
     const edge = { ...line, borderWidth: 0, pointRadius: 0, pointHoverRadius: 0 };
     switch (style) {
       case "band":
+        if (points.length === 1) {
+          return [{ ...edge, data: [...data(1), ...data(2)], borderWidth: 14, borderColor: colour(name, 0.15) }];
+        }
         return [
           { ...edge, label: `${label}, low` },
           { ...edge, label: `${label}, high`, data: data(2), fill: "-1", backgroundColor: colour(name, 0.15) },
