@@ -255,3 +255,17 @@ def test_a_live_page_waits_for_its_node_counts_down_and_reports_an_outage(page):
         expect(page.locator("#server-down")).to_be_visible()
         page.goto("about:blank")
         page.trouble[:] = [message for message in page.trouble if "net::ERR_" not in message]
+
+
+def test_each_interval_is_drawn_where_its_numbers_say(page, web):
+    page.goto(web.url)
+    end = number_in(page.locator(".axis > span").last.inner_text())
+    plot = page.locator("td.plot > svg").first
+    width = plot.bounding_box()["width"]
+    drawn = plot.evaluate(
+        """svg => [".interval", ".estimate", ".zero"].map(part => svg.querySelector(part).getBBox())
+                   .flatMap((box, index) => index ? [box.x + box.width / 2] : [box.x, box.x + box.width])"""
+    )
+    best = web.get("/api/v1/board").json()["agents"][0]
+    expected = [best["alpha_low"], best["alpha_high"], best["alpha"], 0]
+    assert [(2 * x / width - 1) * end for x in drawn] == pytest.approx(expected, abs=end / 100)
