@@ -284,6 +284,7 @@ def test_twenty_overlapping_rounds_end_verified(season):
     rounds = season.rounds()
     check_schedule(rounds)
     check_markets(season, rounds)
+    check_listing(season)
     check_outcomes(season, rounds)
     check_verified(season)
     log = season.process.log.read_text()
@@ -308,6 +309,14 @@ def check_markets(season, rounds):
     questions = {market.question for market in markets}
     assert season.dead["question"] not in questions and questions >= set(RECORDED_PRICES)
     assert ("Up", "Down") in {market.outcomes for market in markets}
+
+
+def check_listing(season):
+    listed = sealcast("markets", "--all", "--json").json["markets"]
+    still_open = [market["question"].strip() for market in season.polymarket.markets if not market["closed"]]
+    assert len(listed) > 200 and sorted(each["question"] for each in listed) == sorted(still_open)
+    dead = next(each for each in listed if each["question"] == season.dead["question"])
+    assert dead["reason"].startswith("no bid; its match or period starts before the deadline")
 
 
 def check_outcomes(season, rounds):
