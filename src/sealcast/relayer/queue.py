@@ -14,13 +14,14 @@ from sealcast.relayer.messages import Key, Kind, Message, State, content_of
 _MIGRATIONS: Migrations = [
     [
         "CREATE TABLE arena (chain_id BIGINT NOT NULL, address TEXT NOT NULL)",
+        # The agent leads the key, or PostgreSQL, before it has statistics, scans a round for each look-up.
         """CREATE TABLE messages (
             kind TEXT NOT NULL, scope BIGINT NOT NULL, agent TEXT NOT NULL, deadline BIGINT NOT NULL,
             gas BIGINT NOT NULL, by_wallet BIGINT NOT NULL, budget TEXT NOT NULL, is_newcomer BIGINT NOT NULL,
             accepted_at BIGINT NOT NULL, state TEXT NOT NULL, tries BIGINT NOT NULL, spent BIGINT NOT NULL,
             reason TEXT NOT NULL, queued_at_ms BIGINT NOT NULL, transaction_id TEXT, block BIGINT,
             body TEXT NOT NULL,
-            PRIMARY KEY (kind, scope, agent))""",
+            PRIMARY KEY (agent, kind, scope))""",
         """CREATE INDEX messages_waiting ON messages (kind, scope, queued_at_ms, deadline)
             WHERE state = 'queued'""",
         "CREATE INDEX messages_sent ON messages (transaction_id) WHERE state = 'sent'",
