@@ -1,6 +1,7 @@
 """Plays a script on a local chain. Agents hold no gas: all that they send goes through the relayer."""
 
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -17,7 +18,7 @@ from sealcast.protocol.identity import Registration, registration_uri
 from sealcast.protocol.primitives import Address, keccak, to_hex, word
 from sealcast.protocol.scores import total_error
 from sealcast.protocol.signing import address_of_key, sign_commit, sign_digest, text_hash
-from sealcast.protocol.types import Opening, Round
+from sealcast.protocol.types import Opening, Round, SignedCommit
 from sealcast.sandbox.league import MARKET_LIFE, TIMING, LocalLeague, local_key, local_league, wait_until
 from sealcast.sandbox.script import Script, ScriptedAgent, ScriptedRound
 from sealcast.text import count_of
@@ -25,6 +26,7 @@ from sealcast.text import count_of
 # The clock is synthetic, so that a script always gives the same board: one round a day from 2026-01-01.
 START = 1_767_225_600
 BUNDLE_NAME = "bundle.json"
+_CONNECTIONS = 16
 
 
 @dataclass(frozen=True)
@@ -53,7 +55,7 @@ def play(script: Script, folder: Path, progress: Callable[[str], None]) -> Playe
         league.keeper.publish_every = None
         for number, scripted in enumerate(script.rounds, 1):
             progress(f"Round {number} of {len(script.rounds)}")
-            _play_round(league, scripted, [agents[name] for name in scripted.forecasts])
+            _play_round(league, relayer, scripted, [agents[name] for name in scripted.forecasts])
 
         progress("Publishing the records and verifying")
         chain.travel_to(chain.now() + TIMING.grace)
@@ -66,10 +68,15 @@ def play(script: Script, folder: Path, progress: Callable[[str], None]) -> Playe
         return Played(verification, folder / BUNDLE_NAME)
 
 
-def _play_round(league: LocalLeague, scripted: ScriptedRound, agents: list["_Agent"]) -> None:
+def _play_round(
+    league: LocalLeague, relayer: RelayerClient, scripted: ScriptedRound, agents: list["_Agent"]
+) -> None:
     deadline = league.chain.now() + 86_400 - MARKET_LIFE
     round_ = league.open_round(scripted.markets, deadline)
-    openings = [agent.commit(round_, scripted) for agent in agents]
+    openings, commits, reasonings = zip(*(agent.seal(round_, scripted) for agent in agents), strict=True)
+    # Sent at once, as agents do before a deadline, so that they share a transaction.
+    with ThreadPoolExecutor(_CONNECTIONS) as pool:
+        list(pool.map(relayer.commit, commits, reasonings))
     wait_until(lambda: len(league.reader.refresh().rounds[round_.id].entries) == len(agents), "the commits")
 
     league.chain.travel_to(deadline)
@@ -96,7 +103,8 @@ class _Agent:
         signature = sign_digest(self._key, registration.digest(self._league.contracts.publisher.domain))
         self._relayer.register(registration, signature)
 
-    def commit(self, round_: Round, scripted: ScriptedRound) -> Opening:
+    def seal(self, round_: Round, scripted: ScriptedRound) -> tuple[Opening, SignedCommit, bytes]:
+        """The last is its sealed reasoning."""
         name, reasoning = self.scripted.name, scripted.reasoning.get(self.scripted.name, "")
         opening = Opening(
             tuple(scripted.forecasts[name]), text_hash(reasoning), keccak(self._key + word(round_.id))
@@ -107,8 +115,7 @@ class _Agent:
             envelope = seal_opening(*lock, opening)
             sealed_reasoning = seal_reasoning(*lock, reasoning) if reasoning else b""
         commit = sign_commit(self._key, self._league.contracts.arena.domain, round_, opening, envelope)
-        self._relayer.commit(commit, sealed_reasoning)
-        return opening
+        return opening, commit, sealed_reasoning
 
     def reveal_if_it_won(self, round_: Round, opening: Opening) -> None:
         reader = self._league.reader
