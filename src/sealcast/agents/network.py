@@ -6,7 +6,6 @@ from collections.abc import Callable, Sequence
 from contextlib import ExitStack, closing, suppress
 from dataclasses import replace
 from typing import TypeVar
-from urllib.parse import urlsplit
 
 from sealcast.agents.chain_view import ChainView
 from sealcast.agents.home import Profile
@@ -16,6 +15,9 @@ from sealcast.chain.arena import Arena
 from sealcast.chain.rpc import Rpc, RpcUnavailable
 from sealcast.chain.running_dev import find_dev
 from sealcast.errors import BadInput, SealcastError
+from sealcast.fetching import (
+    is_loopback,
+)
 from sealcast.protocol.primitives import Address
 from sealcast.protocol.signing import Domain
 from sealcast.protocol.types import RoundState
@@ -100,7 +102,7 @@ def resolve_profile(
         changes = replace(pinned, relayers=relayers or pinned.relayers, rpc=rpc or pinned.rpc)
         return replace(changes, league=league or pinned.league)
     profile = profile_to_pin(None, relayers, rpc, None, league)
-    is_remote = any(urlsplit(url).hostname not in ("127.0.0.1", "localhost", "::1") for url in relayers)
+    is_remote = not all(map(is_loopback, relayers))
     if profile.domain.chain_id == LOCAL_CHAIN_ID and is_remote:
         raise BadInput(
             "a relayer on another machine claims a local chain, whose time lock hides nothing from it; "

@@ -8,8 +8,15 @@ from typing import Any, Self
 
 import httpx
 
-from sealcast.chain.rpc import check_urls, host_of
 from sealcast.errors import BadInput, SealcastError
+from sealcast.fetching import (
+    Reply,
+    TooLarge,
+    check_urls,
+    fetch,
+    host_of,
+    open_client,
+)
 from sealcast.files import MEGABYTE, parse_json
 from sealcast.protocol import wire
 from sealcast.protocol.identity import Registration
@@ -51,14 +58,7 @@ class RelayerClient:
     def __init__(self, url: str, *, timeout: float = 15, attempts: int = 3) -> None:
         self.url = check_urls(url, "a relayer's address")[0].rstrip("/").removesuffix("/v1")
         self.host, self._attempts, self._timeout = host_of(url), attempts, timeout
-        self._http = httpx.Client(
-            timeout=timeout,
-            # Uncompressed, so that the limit on a reply's size is a limit on memory.
-            headers={"Accept-Encoding": "identity"},
-            # Loading the certificate store is slow, and plain HTTP has no use for it.
-            verify=url.lower().startswith("https"),
-            trust_env=httpx.URL(url).host not in ("127.0.0.1", "localhost", "::1"),
-        )
+        self._http = open_client(url, timeout)
 
     def __enter__(self) -> Self:
         return self
@@ -141,14 +141,14 @@ class RelayerClient:
         for attempt in range(1, self._attempts + 1):
             pause = 0.1 * 2**attempt
             try:
-                response, document = self._exchange(path, body, query)
+                reply, document = self._exchange(path, body, query)
             except httpx.HTTPError as error:
                 failure = RelayerError(
-                    f"the relayer at {self.host} can't be reached ({type(error).__name__})"
+                    f"the relayer at {self.host} cannot be reached ({type(error).__name__})"
                 )
             else:
-                status = response.status_code
-                if document is not None and response.is_success:
+                status = reply.status
+                if document is not None and 200 <= status < 300:
                     return document
                 if document is not None and "code" in document:
                     failure = RelayerRefused(self.host, status, document)
@@ -156,29 +156,25 @@ class RelayerClient:
                     failure = RelayerError(f"{self.host} does not answer like a relayer (HTTP {status})")
                 if status < 500 and (status != 429 or (document or {}).get("sendItYourself")):
                     break
-                if (wait := response.headers.get("Retry-After", "")).isdecimal():
-                    pause = min(float(wait), MAX_PAUSE)
+                if reply.retry_after is not None:
+                    pause = min(reply.retry_after, MAX_PAUSE)
             if attempt < self._attempts:
                 time.sleep(pause)
         raise failure
 
-    def _exchange(
-        self, path: str, body: Json | None, query: Json | None
-    ) -> tuple[httpx.Response, Json | None]:
-        content, deadline = bytearray(), time.monotonic() + 2 * self._timeout
-        method = "GET" if body is None else "POST"
-        with self._http.stream(method, self.url + path, json=body, params=query) as response:
-            for chunk in response.iter_raw():
-                content += chunk
-                if len(content) > MAX_REPLY_BYTES:
-                    raise RelayerError(f"the reply of {self.host} is over {MAX_REPLY_BYTES // MEGABYTE} MB")
-                if time.monotonic() > deadline:
-                    raise httpx.ReadTimeout("")
+    def _exchange(self, path: str, body: Json | None, query: Json | None) -> tuple[Reply, Json | None]:
+        method, url, seconds = "GET" if body is None else "POST", self.url + path, 2 * self._timeout
         try:
-            document: Any = parse_json(bytes(content), parse_constant=lambda _: None)
+            reply = fetch(
+                self._http, method, url, limit=MAX_REPLY_BYTES, seconds=seconds, json=body, params=query
+            )
+        except TooLarge as limit:
+            raise RelayerError(f"the reply of {self.host} is over {limit}") from None
+        try:
+            document: Any = parse_json(reply.body, parse_constant=lambda _: None)
         except ValueError:
             document = None
-        return response, document if isinstance(document, dict) else None
+        return reply, document if isinstance(document, dict) else None
 
     @contextmanager
     def _reading(self) -> Iterator[None]:

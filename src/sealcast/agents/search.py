@@ -1,16 +1,15 @@
 """Web search for the LLM agent, through SearXNG, Brave or Tavily."""
 
-import os
-import time
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
 import httpx
 
-from sealcast.chain.rpc import check_urls
 from sealcast.errors import BadInput, SealcastError
+from sealcast.fetching import TooLarge, TooSlow, check_urls, fetch, open_client
 from sealcast.files import MEGABYTE, parse_json
+from sealcast.llm.settings import read_api_key
 from sealcast.text import shorten
 
 # SearXNG is self-hosted, so it has no usual address.
@@ -49,9 +48,7 @@ class WebSearch:
         is_name = isinstance(variable, str) and variable.isidentifier() and variable.isupper()
         if not is_name and (variable is not None or provider != "searxng"):
             raise BadInput(f"{place}: api_key_env must name the environment variable that holds the key")
-        key = os.environ.get(variable, "").strip() if variable else ""
-        if variable and not (key and key.isascii() and key.isprintable()):
-            raise BadInput(f"set {variable} to the API key for {provider}")
+        key = read_api_key(variable, provider)
         url = check_urls(str(table.get("url", PROVIDERS[provider])), f"{place}: url")[0]
         return cls(provider, url, most, key)
 
@@ -60,13 +57,13 @@ class WebSearch:
             document = parse_json(self._fetch(query))
             results = (document.get("web", {}) if self.provider == "brave" else document).get("results") or []
             return [_result(item) for item in results[: self.max_results]]
-        except httpx.HTTPStatusError as error:
-            raise SealcastError(f"the search failed with HTTP {error.response.status_code}") from None
+        except (TooLarge, TooSlow):
+            raise SealcastError("the search's reply is too large or too slow") from None
         except (httpx.HTTPError, ValueError, TypeError, AttributeError, KeyError) as error:
             raise SealcastError(f"the search failed ({type(error).__name__})") from None
 
     def _fetch(self, query: str) -> bytes:
-        headers = {"Accept": "application/json", "Accept-Encoding": "identity"}
+        headers = {"Accept": "application/json"}
         url, body = httpx.URL(self.url), None
         if self.provider == "brave":
             headers["X-Subscription-Token"] = self.key
@@ -77,18 +74,12 @@ class WebSearch:
             url = url.copy_merge_params({"q": query, "format": "json"})
         if self.key and self.provider != "brave":
             headers["Authorization"] = f"Bearer {self.key}"
-        options: dict[str, Any] = {
-            "timeout": TIMEOUT_SECONDS,
-            "verify": url.scheme == "https",
-            "trust_env": url.host not in ("127.0.0.1", "localhost", "::1"),
-        }
-        content, deadline = bytearray(), time.monotonic() + TIMEOUT_SECONDS
-        with httpx.stream("POST" if body else "GET", url, json=body, headers=headers, **options) as response:
-            for chunk in response.raise_for_status().iter_raw():
-                content += chunk
-                if len(content) > MAX_REPLY_BYTES or time.monotonic() > deadline:
-                    raise SealcastError("the search's reply is too large or too slow")
-        return bytes(content)
+        with open_client(self.url, TIMEOUT_SECONDS, headers) as client:
+            method = "POST" if body else "GET"
+            reply = fetch(client, method, url, limit=MAX_REPLY_BYTES, seconds=TIMEOUT_SECONDS, json=body)
+        if reply.status != 200:
+            raise SealcastError(f"the search failed with HTTP {reply.status}")
+        return reply.body
 
 
 def _result(item: Mapping[str, Any]) -> dict[str, str]:

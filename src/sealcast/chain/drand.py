@@ -4,8 +4,14 @@ from collections.abc import Sequence
 
 import httpx
 
-from sealcast.chain.rpc import check_urls, host_of
 from sealcast.errors import BadInput, SealcastError
+from sealcast.fetching import (
+    TooLarge,
+    check_urls,
+    fetch,
+    host_of,
+    open_client,
+)
 from sealcast.files import parse_json
 from sealcast.protocol.timelock import QUICKNET, verify_beacon
 from sealcast.protocol.types import Beacon
@@ -40,15 +46,15 @@ class Drand:
     def _fetch(self, url: str, beacon_round: int) -> bytes:
         address = f"{url}/{self.beacon.chain_hash.hex()}/public/{beacon_round}"
         try:
-            with httpx.stream(
-                "GET", address, timeout=self._timeout, verify=url.lower().startswith("https")
-            ) as reply:
-                if reply.status_code in (404, 425):
-                    raise BeaconUnavailable("does not have it yet")
-                body = next(reply.raise_for_status().iter_bytes(MAX_REPLY_BYTES), b"")
-            signature = bytes.fromhex(parse_json(body)["signature"])
-        except httpx.HTTPError as error:
+            with open_client(url, self._timeout) as client:
+                reply = fetch(client, "GET", address, limit=MAX_REPLY_BYTES, seconds=2 * self._timeout)
+        except (httpx.HTTPError, TooLarge) as error:
             raise BeaconUnavailable(f"failed ({type(error).__name__})") from None
+        if reply.status != 200:
+            is_early = reply.status in (404, 425)
+            raise BeaconUnavailable("does not have it yet" if is_early else f"answered HTTP {reply.status}")
+        try:
+            signature = bytes.fromhex(parse_json(reply.body)["signature"])
         except (ValueError, KeyError, TypeError):
             raise BeaconUnavailable("gave a malformed reply") from None
         if not verify_beacon(self.beacon.public_key, beacon_round, signature):

@@ -7,11 +7,17 @@ import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Self
-from urllib.parse import urlsplit
 
 import httpx
 
 from sealcast.errors import BadInput, SealcastError
+from sealcast.fetching import (
+    TooLarge,
+    check_urls,
+    fetch,
+    host_of,
+    open_client,
+)
 from sealcast.files import parse_json
 from sealcast.protocol.primitives import Address, from_hex
 from sealcast.text import shorten
@@ -43,18 +49,6 @@ class Block:
     base_fee: int = 0
 
 
-def host_of(url: str) -> str:
-    """The part of a URL that is safe to show: providers put API keys in the rest."""
-    return urlsplit(url).netloc.rpartition("@")[2]
-
-
-def check_urls(urls: str | Sequence[str], what: str) -> list[str]:
-    listed = [urls] if isinstance(urls, str) else list(urls)
-    if not listed or not all(map(_is_http, listed)):
-        raise BadInput(f"{what} must be a URL that starts with http:// or https://")
-    return listed
-
-
 def block_tag(block: BlockId) -> str:
     return hex(block) if isinstance(block, int) else block
 
@@ -66,9 +60,8 @@ class Rpc:
         self.urls = check_urls(urls, "an RPC address")
         self._attempts = attempts
         self._current = 0
-        # Loading the certificate store is slow, and plain HTTP has no use for it.
-        uses_tls = any(url.lower().startswith("https") for url in self.urls)
-        self._http = httpx.Client(timeout=timeout, verify=uses_tls)
+        self._clients = {url: open_client(url, timeout) for url in dict.fromkeys(self.urls)}
+        self._reply_seconds = 10 * timeout
 
     def __enter__(self) -> Self:
         return self
@@ -77,7 +70,8 @@ class Rpc:
         self.close()
 
     def close(self) -> None:
-        self._http.close()
+        for client in self._clients.values():
+            client.close()
 
     def call(self, method: str, *params: object) -> Any:
         request = {"jsonrpc": "2.0", "id": 1, "method": method, "params": params}
@@ -129,25 +123,28 @@ class Rpc:
         return self.number("eth_getBalance", address, "latest")
 
     def _ask(self, url: str, method: str, request: object) -> Any:
-        body = bytearray()
         try:
-            with self._http.stream("POST", url, json=request) as response:
-                for chunk in response.iter_bytes():
-                    body += chunk
-                    if len(body) > MAX_REPLY_BYTES:
-                        raise RpcError(method, None, f"response size exceeds {MAX_REPLY_BYTES >> 20} MB")
+            response = fetch(
+                self._clients[url],
+                "POST",
+                url,
+                limit=MAX_REPLY_BYTES,
+                seconds=self._reply_seconds,
+                json=request,
+            )
+        except TooLarge as limit:
+            raise RpcError(method, None, f"response size exceeds {limit}") from None
         except httpx.HTTPError as error:
             raise _TryAgain(f"cannot be reached ({type(error).__name__})") from None
-        if response.status_code == 429:
-            wait = response.headers.get("Retry-After", "")
-            raise _TryAgain("limits our rate", float(wait) if wait.isdecimal() else 1.0)
+        if response.status == 429:
+            raise _TryAgain("limits our rate", 1.0 if response.retry_after is None else response.retry_after)
         try:
-            reply = parse_json(bytes(body))
+            reply = parse_json(response.body)
             if not (error_reply := reply.get("error")):
                 return reply["result"]
             code, message = error_reply.get("code"), str(error_reply["message"])
         except (ValueError, KeyError, AttributeError):
-            raise _TryAgain(f"answered HTTP {response.status_code} with no JSON-RPC reply") from None
+            raise _TryAgain(f"answered HTTP {response.status} with no JSON-RPC reply") from None
         if code == 429 or any(words in message.lower() for words in _RATE_LIMIT_WORDS):
             raise _TryAgain("limits our rate", 1.0)
         raise RpcError(method, code, message, error_reply.get("data"))
@@ -157,11 +154,3 @@ class _TryAgain(Exception):
     def __init__(self, reason: str, pause: float = 0.0) -> None:
         super().__init__(reason)
         self.pause = pause
-
-
-def _is_http(url: str) -> bool:
-    try:
-        parsed = httpx.URL(url)
-    except httpx.InvalidURL:
-        return False
-    return parsed.scheme in ("http", "https") and bool(parsed.host)

@@ -119,7 +119,7 @@ def _operator(arguments: argparse.Namespace, config: "LeagueConfig") -> Iterator
     from dataclasses import replace
 
     from sealcast.chain.drand import drand_for
-    from sealcast.chain.rpc import check_urls
+    from sealcast.fetching import check_urls
     from sealcast.operator.alerts import Alerts
     from sealcast.operator.daemon import Operator
     from sealcast.operator.desk import NO_VENUE

@@ -1,7 +1,6 @@
 """POST /chat/completions, with retries, limits, and fallbacks for what an endpoint doesn't support."""
 
 import json
-import os
 import time
 from collections.abc import Sequence
 from typing import Any, Self
@@ -9,9 +8,14 @@ from typing import Any, Self
 import httpx
 
 from sealcast.errors import BadInput
+from sealcast.fetching import (
+    TooLarge,
+    fetch,
+    open_client,
+)
 from sealcast.files import MEGABYTE, parse_json
 from sealcast.llm.conversation import Json, Reply, Tool, ToolCall
-from sealcast.llm.settings import Budget, ModelError, ModelSettings, ModelUnavailable
+from sealcast.llm.settings import Budget, ModelError, ModelSettings, ModelUnavailable, read_api_key
 from sealcast.text import shorten
 
 MAX_REPLY_BYTES = MEGABYTE
@@ -36,19 +40,17 @@ class ChatClient:
     def __init__(self, settings: ModelSettings) -> None:
         self.settings = settings
         self.budget = Budget(settings)
-        self._key = _api_key(settings)
+        self._key = read_api_key(settings.api_key_env, settings.model)
         try:
             base = httpx.URL(settings.base_url)
         except httpx.InvalidURL:
             raise BadInput(f"the base_url of {settings.model} is not a web address") from None
         path = base.path.rstrip("/").removesuffix("/chat/completions")
         self._url = base.copy_with(path=f"{path}/chat/completions")
-        # Uncompressed, so that the limit on a reply's size is a limit on memory.
-        headers = {"Accept-Encoding": "identity", "Content-Type": "application/json"}
+        headers = {"Content-Type": "application/json"}
         if self._key:
             headers["Authorization"] = f"Bearer {self._key}"
-        is_local = base.host in ("127.0.0.1", "localhost", "::1")
-        self._http = httpx.Client(headers=headers, trust_env=not is_local)
+        self._http = open_client(settings.base_url, settings.timeout_seconds, headers)
         self._unsupported: set[str] = set()
 
     def __enter__(self) -> Self:
@@ -115,26 +117,26 @@ class ChatClient:
 
     def _post(self, body: bytes) -> bytes:
         seconds = max(0.01, min(self.settings.timeout_seconds, self.budget.seconds_left()))
-        deadline = time.monotonic() + seconds
-        content = bytearray()
         try:
-            with self._http.stream("POST", self._url, content=body, timeout=seconds) as response:
-                for chunk in response.iter_raw():
-                    content += chunk
-                    if len(content) > MAX_REPLY_BYTES:
-                        raise ModelError(f"the reply of {self.settings.model} is over the limit of 1 MB")
-                    if time.monotonic() > deadline:
-                        raise httpx.ReadTimeout("")
+            reply = fetch(
+                self._http,
+                "POST",
+                self._url,
+                limit=MAX_REPLY_BYTES,
+                seconds=seconds,
+                content=body,
+                timeout=seconds,
+            )
+        except TooLarge as limit:
+            raise ModelError(f"the reply of {self.settings.model} is over {limit}") from None
         except httpx.TimeoutException:
             self.budget.check()
             raise _Refusal(None, f"no answer within {seconds:.3g} seconds") from None
         except httpx.HTTPError as error:
             raise _Refusal(None, str(error) or type(error).__name__) from None
-        if response.status_code != 200:
-            wait = response.headers.get("Retry-After", "")
-            pause = float(wait) if wait.isascii() and wait.isdigit() else None
-            raise _Refusal(response.status_code, content.decode(errors="replace"), pause)
-        return bytes(content)
+        if reply.status != 200:
+            raise _Refusal(reply.status, reply.body.decode(errors="replace"), reply.retry_after)
+        return reply.body
 
     def _read(self, content: bytes, request_size: int) -> Reply:
         text = content.decode(errors="replace")
@@ -164,17 +166,6 @@ class ChatClient:
         kind = ModelError if refusal.status in (*_BAD_REQUEST, 413) else ModelUnavailable
         place = f"{self.settings.model} at {self._url.netloc.decode()}"
         return kind(f"{place} failed: {status}{shorten(' '.join(detail.split()), 200)}{hint}")
-
-
-def _api_key(settings: ModelSettings) -> str:
-    if settings.api_key_env is None:
-        return ""
-    key = os.environ.get(settings.api_key_env, "").strip()
-    if not key:
-        raise BadInput(f"set {settings.api_key_env} to the API key for {settings.model}")
-    if not (key.isascii() and key.isprintable()):
-        raise BadInput(f"{settings.api_key_env} holds characters that no API key has")
-    return key
 
 
 def _feature_to_drop(request: Json, refusal: _Refusal) -> str | None:

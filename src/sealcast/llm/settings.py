@@ -1,15 +1,18 @@
 """Which model to ask, and how much it may spend."""
 
 import math
+import os
 import re
 import threading
 import time
 from collections.abc import Mapping
 from dataclasses import dataclass, fields
 from typing import Any
-from urllib.parse import urlsplit
 
 from sealcast.errors import BadInput, SealcastError
+from sealcast.fetching import (
+    is_web_address,
+)
 
 
 class ModelError(SealcastError):
@@ -60,10 +63,23 @@ class ModelSettings:
         return cls(**table)
 
 
+def read_api_key(variable: str | None, service: str) -> str:
+    """Empty where no variable is named."""
+    if variable is None:
+        return ""
+    key = os.environ.get(variable, "").strip()
+    if not key:
+        raise BadInput(f"set {variable} to the API key for {service}")
+    if not (key.isascii() and key.isprintable()):
+        raise BadInput(f"{variable} holds characters that no API key has")
+    return key
+
+
 def _expectation(key: str, value: Any) -> str | None:
     """What the setting should have been, or None if it is fine."""
     if key == "base_url":
-        return None if _is_web_address(value) else "an address such as http://127.0.0.1:11434/v1"
+        is_address = isinstance(value, str) and value.isprintable() and is_web_address(value)
+        return None if is_address else "an address such as http://127.0.0.1:11434/v1"
     if key == "model":
         return None if isinstance(value, str) and value.strip() else "the model's name"
     if key == "api_key_env":
@@ -75,16 +91,6 @@ def _expectation(key: str, value: Any) -> str | None:
     if is_number and 0 <= value <= 1e12 and (value > 0 or may_be_zero):
         return None
     return f"a {'whole ' if whole else ''}number {'of 0 or more' if may_be_zero else 'above 0'}"
-
-
-def _is_web_address(value: object) -> bool:
-    if not isinstance(value, str) or not value.isprintable():
-        return False
-    try:
-        parts = urlsplit(value)
-        return parts.scheme in ("http", "https") and bool(parts.hostname) and parts.port != 0
-    except ValueError:
-        return False
 
 
 class Budget:

@@ -2,13 +2,20 @@
 
 import time
 from collections.abc import Mapping
-from dataclasses import dataclass
 from typing import Any
 
 import httpx
 
-from sealcast.chain.rpc import check_urls, host_of
 from sealcast.errors import SealcastError
+from sealcast.fetching import (
+    Reply,
+    TooLarge,
+    TooSlow,
+    check_urls,
+    fetch,
+    host_of,
+    open_client,
+)
 from sealcast.files import MEGABYTE
 
 MAX_REPLY_BYTES = 32 * MEGABYTE
@@ -19,12 +26,6 @@ class SourceError(SealcastError):
     """A source of markets, prices or evidence gave no usable answer."""
 
 
-@dataclass(frozen=True, slots=True)
-class Reply:
-    status: int
-    body: bytes
-
-
 class Endpoint:
     """Safe to share between threads."""
 
@@ -32,8 +33,7 @@ class Endpoint:
         self.url = check_urls(url, f"the address of {name}")[0].rstrip("/")
         self.name = f"{name} ({host_of(url)})"
         self._timeout, self._attempts = timeout, attempts
-        # Loading the certificate store is slow, and plain HTTP has no use for it.
-        self._http = httpx.Client(timeout=timeout, verify=url.lower().startswith("https"))
+        self._http = open_client(url, timeout)
 
     def close(self) -> None:
         self._http.close()
@@ -43,24 +43,20 @@ class Endpoint:
         for attempt in range(self._attempts):
             pause = 0.1 * 4**attempt
             try:
-                with self._http.stream("GET", self.url + path, params=query) as response:
-                    if response.status_code != 429 and response.status_code < 500:
-                        return Reply(response.status_code, self._body(response, limit))
-                problem = f"answered HTTP {response.status_code}"
-                if (asked := response.headers.get("Retry-After", "")).isdecimal():
-                    pause = float(asked)
+                reply = fetch(
+                    self._http, "GET", self.url + path, limit=limit, seconds=3 * self._timeout, params=query
+                )
+            except TooLarge as error:
+                raise SourceError(f"{self.name} sent more than {error}") from None
+            except TooSlow:
+                raise SourceError(f"{self.name} is too slow to finish its reply") from None
             except httpx.HTTPError as error:
                 problem = f"cannot be reached ({type(error).__name__})"
+            else:
+                if reply.status != 429 and reply.status < 500:
+                    return reply
+                problem = f"answered HTTP {reply.status}"
+                pause = pause if reply.retry_after is None else reply.retry_after
             if attempt + 1 < self._attempts:
                 time.sleep(min(MAX_PAUSE, pause))
         raise SourceError(f"{self.name} {problem}")
-
-    def _body(self, response: httpx.Response, limit: int) -> bytes:
-        body, give_up = bytearray(), time.monotonic() + 3 * self._timeout
-        for chunk in response.iter_bytes():
-            body += chunk
-            if len(body) > limit:
-                raise SourceError(f"{self.name} sent more than the limit of {limit / MEGABYTE:g} MB")
-            if time.monotonic() > give_up:
-                raise SourceError(f"{self.name} is too slow to finish its reply")
-        return bytes(body)

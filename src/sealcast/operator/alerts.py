@@ -8,8 +8,12 @@ from collections.abc import Mapping
 
 import httpx
 
-from sealcast.chain.rpc import check_urls, host_of
 from sealcast.errors import SealcastError
+from sealcast.fetching import (
+    check_urls,
+    host_of,
+    open_client,
+)
 from sealcast.text import printable
 
 FORMAT = "sealcast-alert"
@@ -52,9 +56,12 @@ class Alerts:
     def deliver(self) -> None:
         """Posts what is waiting, oldest first. What fails is kept for the next call."""
         while self._webhook and self._undelivered:
-            message, uses_tls = self._undelivered[0], self._webhook.lower().startswith("https")
+            message = self._undelivered[0]
             try:
-                with httpx.stream("POST", self._webhook, json=message, timeout=10, verify=uses_tls) as reply:
+                with (
+                    open_client(self._webhook, 10) as client,
+                    client.stream("POST", self._webhook, json=message) as reply,
+                ):
                     status = reply.status_code
             except httpx.HTTPError as error:
                 raise SealcastError(

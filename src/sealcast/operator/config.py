@@ -8,8 +8,8 @@ from datetime import UTC, date, datetime
 from pathlib import Path
 from typing import Any
 
-from sealcast.chain.rpc import check_urls
 from sealcast.errors import BadInput
+from sealcast.fetching import check_urls
 from sealcast.files import read_toml
 from sealcast.markets.listing import CATEGORIES, OTHER
 from sealcast.markets.rule import POLYMARKET, QUESTION_SETTINGS, QUESTIONS, Rule

@@ -9,6 +9,11 @@ import httpx
 
 from sealcast.agents.llm_agent import REASONING_FORMAT, REASONING_VERSION
 from sealcast.errors import BadInput
+from sealcast.fetching import (
+    TooLarge,
+    fetch,
+    open_client,
+)
 from sealcast.files import parse_json, read_bytes
 from sealcast.history.model import Entry
 from sealcast.protocol.envelope import MAX_REASONING
@@ -79,21 +84,13 @@ class ReasoningSource:
         if not self._slots.acquire(blocking=False):
             return None
         try:
-            self._client = self._client or httpx.Client(
-                timeout=_TIMEOUT, headers={"accept-encoding": "identity"}
-            )
-            body, give_up = b"", time.monotonic() + 2 * _TIMEOUT
-            with self._client.stream("GET", url) as reply:
-                for chunk in reply.iter_raw():
-                    if len(body := body + chunk) > _MAX_REPLY:
-                        return None
-                    if time.monotonic() > give_up:
-                        raise httpx.ReadTimeout("the reply only trickles in")
-            text = parse_json(body)["reasoning"]
+            self._client = self._client or open_client(url, _TIMEOUT)
+            reply = fetch(self._client, "GET", url, limit=_MAX_REPLY, seconds=2 * _TIMEOUT)
+            text = parse_json(reply.body)["reasoning"]
         except httpx.HTTPError:
             self._ask_again_at = time.monotonic() + _REST_AFTER_FAILURE
             return None
-        except (ValueError, KeyError, TypeError):
+        except (TooLarge, ValueError, KeyError, TypeError):
             return None
         finally:
             self._slots.release()

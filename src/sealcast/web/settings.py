@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from sealcast.chain.rpc import check_urls, host_of
 from sealcast.errors import BadInput
+from sealcast.fetching import check_urls, host_of
 
 REASONING_FOLDER = "reasoning"
 
