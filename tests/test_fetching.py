@@ -17,6 +17,7 @@ from sealcast.markets.http import Endpoint
 from sealcast.protocol.timelock import QUICKNET
 
 GZIP = {"Content-Encoding": "gzip"}
+PACKED = gzip.compress(b"abc")
 
 
 @contextmanager
@@ -101,7 +102,7 @@ def test_gzip_is_unpacked_up_to_the_limit_and_no_further():
             tracemalloc.stop()
 
 
-@pytest.mark.parametrize("body", [b"plain text", gzip.compress(b"abc")[:-4], gzip.compress(b"abc") + b"more"])
+@pytest.mark.parametrize("body", [b"plain text", PACKED[:-4], PACKED + b"more"], ids=["plain", "cut", "long"])
 def test_damaged_gzip_is_a_failed_request(body):
     with answering(body, headers=GZIP) as (url, _), pytest.raises(httpx.DecodingError):
         get(url)
