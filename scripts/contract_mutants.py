@@ -5,12 +5,15 @@ is fuzzed against plain Solidity instead.
 """
 
 import argparse
+import itertools
 import json
 import os
+import random
 import shutil
 import subprocess
 import sys
 import tempfile
+import time
 import tomllib
 from collections import Counter, defaultdict
 from collections.abc import Iterator
@@ -89,8 +92,9 @@ class Workshop:
     def __init__(self, folder: Path, compiler: subprocess.Popen[str]) -> None:
         self.folder, self.compiler = folder, compiler
         self.profile = tomllib.loads((ROOT / "foundry.toml").read_text())["profile"]["default"]
-        for part in ("contracts", ARTIFACTS):
-            shutil.copytree(ROOT / part, folder / part)
+        for part in ("contracts", ARTIFACTS, self.profile["out"], self.profile["cache_path"]):
+            if (ROOT / part).exists():
+                shutil.copytree(ROOT / part, folder / part)
         for part in ("foundry.toml", "docs/vectors.json", "scripts/forge", "scripts/solc"):
             (folder / part).parent.mkdir(exist_ok=True)
             shutil.copy(ROOT / part, folder / part)
@@ -144,37 +148,41 @@ class Workshop:
         return json.loads(self.compiler.stdout.readline())
 
 
-def judge(workshop: Workshop, only: list[str]) -> dict[str, Counter[str]]:
+def judge(workshop: Workshop, only: list[str], minutes: float) -> dict[str, Counter[str]]:
+    stop = time.monotonic() + 60 * minutes
     originals = {contract: workshop.bytecode(contract, {}) for contract in STAGES}
     if not all(code and workshop.passes(contract, code) for contract, code in originals.items()):
         sys.exit("the tests fail with no mutation: run scripts/forge test")
+    mutants = [mutant for source in SOURCES for mutant in workshop.mutants(source)]
+    mutants = [m for m in mutants if m.name(workshop.texts[m.source]).startswith(tuple(only or [""]))]
+    random.Random(1).shuffle(mutants)  # so that a run that is cut short is a fair sample
+    print(f"{len(mutants)} mutants", flush=True)
+
     tallies: dict[str, Counter[str]] = defaultdict(Counter)
-    for source, contract in SOURCES.items():
-        text = workshop.texts[source]
-        for mutant in workshop.mutants(source):
-            if only and not mutant.name(text).startswith(tuple(only)):
-                continue
-            code = workshop.bytecode(contract, {source: mutant.applied_to(text)})
-            if code in (None, originals[contract]):
-                verdict = "left out"  # it does not compile, or is no part of this contract
-            else:
-                verdict = "survived" if workshop.passes(contract, str(code)) else "caught"
-            tallies[source][verdict] += 1
-            print(f"{verdict:9}{mutant.name(text)}", flush=True)
+    for mutant in itertools.takewhile(lambda _: time.monotonic() < stop, mutants):
+        contract, text = SOURCES[mutant.source], workshop.texts[mutant.source]
+        code = workshop.bytecode(contract, {mutant.source: mutant.applied_to(text)})
+        if code is None or code == originals[contract]:
+            verdict = "left out"  # it does not compile, or is no part of this contract
+        else:
+            verdict = "survived" if workshop.passes(contract, code) else "caught"
+        tallies[mutant.source][verdict] += 1
+        print(f"{verdict:9}{mutant.name(text)}", flush=True)
     return tallies
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="scripts/contract-mutants", description=__doc__)
     parser.add_argument("only", nargs="*", metavar="PLACE", help="such as Publisher.sol or Arena.sol:120:")
-    only = parser.parse_args().only
+    parser.add_argument("--minutes", type=float, default=60, help="stop after so long (default: 60)")
+    arguments = parser.parse_args()
     command, pipe = [ROOT / "scripts/solc", "--json-lines"], subprocess.PIPE
     with (
         tempfile.TemporaryDirectory(prefix="sealcast-mutants-") as folder,
         subprocess.Popen(command, cwd=folder, stdin=pipe, stdout=pipe, text=True) as compiler,
     ):
-        tallies = judge(Workshop(Path(folder), compiler), only)
-    for source, tally in tallies.items():
+        tallies = judge(Workshop(Path(folder), compiler), arguments.only, arguments.minutes)
+    for source, tally in sorted(tallies.items()):
         print(f"{source}: {tally['caught']} of {tally['caught'] + tally['survived']} caught")
 
 

@@ -2,6 +2,7 @@
 pragma solidity 0.8.39;
 
 import {IArena, Record} from "../src/interfaces/IArena.sol";
+import {Stamp} from "../src/libraries/Journal.sol";
 import {Base, Entry, Play} from "./support/Base.sol";
 import {vm} from "./support/Vm.sol";
 
@@ -31,13 +32,7 @@ contract EntriesTest is Base {
 
     function test_aBatchHolds120EntriesAndEachHasItsOwnBits() public {
         Play memory play = open(1);
-        bytes memory commits;
-        bytes memory entries;
-        for (uint256 key = 1; key <= 120; ++key) {
-            Entry memory entry = forecast(play, key, bps(uint16(key)));
-            commits = bytes.concat(commits, signed(play, entry, ""));
-            entries = bytes.concat(entries, listed(entry));
-        }
+        (bytes memory commits, bytes memory entries,) = _fullBatch(play);
         bytes memory extra = signed(play, forecast(play, ALICE, bps(0)), "");
         vm.expectRevert(IArena.BatchTooLarge.selector);
         arena.commit(play.id, bytes.concat(commits, extra));
@@ -57,6 +52,24 @@ contract EntriesTest is Base {
         arena.settle(play.id, entries, bytes.concat(opening(120, last), opening(119, last)));
         assertBatch(play, entries, 2 | 1 << 119, type(uint120).max);
         assertRecord(last.agent, Record(1, 0, 1, 120 ** 2, 0));
+    }
+
+    function test_aWholeBatchButItsLastEntrySettlesAtOnceAndThatOneIsForfeited() public {
+        Play memory play = open(1);
+        (bytes memory commits, bytes memory entries, bytes memory openings) = _fullBatch(play);
+        arena.commit(play.id, commits);
+        baseline(play, bps(0));
+        resolve(play, "N");
+
+        vm.recordLogs();
+        arena.settle(play.id, entries, openings);
+        (,,, bytes memory logged) = abi.decode(vm.getRecordedLogs()[0].data, (Stamp, uint256, bytes32, bytes));
+        vm.warp(play.end + GRACE);
+        arena.forfeit(play.id, entries);
+
+        vm.assertEq(logged, openings);
+        assertRecord(vm.addr(119), Record(1, 0, 1, 119 ** 2, 0));
+        assertRecord(vm.addr(120), Record(1, 1, 1, 1e8, 0));
     }
 
     function test_the128thMarketCountsAndTheWorstRoundFitsItsFields() public {
@@ -79,6 +92,27 @@ contract EntriesTest is Base {
         assertRecord(hidden.agent, Record(1, 1, 128, 128e8, 128e8));
     }
 
+    function test_longOpeningsAreLoggedWhole() public {
+        Play memory play = open(128);
+        bytes memory commits;
+        bytes memory entries;
+        bytes memory openings;
+        for (uint256 key = 1; key <= 8; ++key) {
+            Entry memory entry = forecast(play, key, filled(128, uint16(key)));
+            commits = bytes.concat(commits, signed(play, entry, ""));
+            entries = bytes.concat(entries, listed(entry));
+            openings = bytes.concat(openings, opening(key - 1, entry));
+        }
+        arena.commit(play.id, commits);
+        baseline(play, filled(128, 0));
+
+        vm.recordLogs();
+        arena.reveal(play.id, entries, openings);
+
+        (,,, bytes memory logged) = abi.decode(vm.getRecordedLogs()[0].data, (Stamp, uint256, bytes32, bytes));
+        vm.assertEq(logged, openings);
+    }
+
     function test_entriesAreCountedPastThe256thRound() public {
         address alice = vm.addr(ALICE);
         for (uint256 number; number < 258; ++number) {
@@ -86,6 +120,7 @@ contract EntriesTest is Base {
             vm.assertFalse(arena.hasEntered(play.id, alice));
             if (number < 2 || number >= 254) enter(play, ALICE, bps(1));
             vm.assertTrue(arena.hasEntered(play.id, alice) == (number < 2 || number >= 254));
+            if (number >= 254) vm.assertEq(entriesOf(alice), number - 251);
         }
         address[] memory agents = new address[](3);
         (agents[0], agents[2]) = (alice, alice);
@@ -218,6 +253,20 @@ contract EntriesTest is Base {
         assertRecord(entry.agent, Record(1, 1, 0, 0, 0));
         settle(play, entry);
         assertRecord(entry.agent, Record(1, 0, 0, 0, 0));
+    }
+
+    /// @dev The keys 1 to 120 forecast their own number. The last one's opening is left out.
+    function _fullBatch(Play memory play)
+        private
+        view
+        returns (bytes memory commits, bytes memory entries, bytes memory openings)
+    {
+        for (uint256 key = 1; key <= 120; ++key) {
+            Entry memory entry = forecast(play, key, bps(uint16(key)));
+            commits = bytes.concat(commits, signed(play, entry, ""));
+            entries = bytes.concat(entries, listed(entry));
+            if (key != 120) openings = bytes.concat(openings, opening(key - 1, entry));
+        }
     }
 
     function _resolved() private returns (Play memory play, Entry memory entry) {

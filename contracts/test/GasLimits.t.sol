@@ -15,6 +15,14 @@ contract GasLimitsTest is WithRegistries {
         _sweep(address(arena), abi.encodeCall(arena.commit, (play.id, commit)));
     }
 
+    function test_aWalletGetsExactly250000GasWhateverTheLimit() public {
+        // Says yes only if its first instruction, GAS, which costs 2, finds 249,998.
+        vm.etch(STRANGER, hex"5a6203d08e14631626ba7e0260e01b5f5260205ff3");
+        Play memory play = open(1);
+        bytes memory commit = signed(play, forecastFor(play, ALICE, STRANGER, bps(1)), "");
+        _sweep(address(arena), abi.encodeCall(arena.commit, (play.id, commit)));
+    }
+
     function test_noGasLimitDropsAMarketFromTheBaseline() public {
         Play memory play = open(2);
         vm.warp(play.deadline);

@@ -2,7 +2,7 @@
 pragma solidity 0.8.39;
 
 import {IArena, League, LeagueTerms, Market, Round, Schedule, Timing} from "../src/interfaces/IArena.sol";
-import {IResolver} from "../src/interfaces/IResolver.sol";
+import {IResolver, MarketStatus} from "../src/interfaces/IResolver.sol";
 import {Stamp} from "../src/libraries/Journal.sol";
 import {Base, Play} from "./support/Base.sol";
 import {vm} from "./support/Vm.sol";
@@ -82,6 +82,13 @@ contract RoundsTest is Base {
             expectError(IArena.DuplicateMarket.selector, 2);
             arena.openRound(league, DEADLINE, markets);
         }
+    }
+
+    function test_aMarketsIdMayBeZero() public {
+        Market[] memory markets = newMarkets(1, START + 1 days);
+        markets[0].id = 0;
+        resolver.set(0, MarketStatus.Open);
+        vm.assertEq(arena.openRound(league, DEADLINE, markets), 1);
     }
 
     function test_aMarketEndsAfterTheDeadlineAndWithinTenYears() public {

@@ -19,7 +19,7 @@ from sealcast.protocol.signing import commit_digest, opens, recover_signer
 from sealcast.protocol.types import CERTAIN, NO_PRICE, EntryState, MarketStatus, Record, Timing
 from tests.support.league import PlayedLeague, address, played_league
 
-AGENTS = range(4)
+AGENTS = range(8)
 GAS = 3_000_000
 points = st.sampled_from([0, 1, 5000, 9999, CERTAIN]) | st.integers(0, CERTAIN)
 # None is a market that never resolves.
@@ -40,27 +40,28 @@ class Plan:
     steps: list  # the same, after the name of a step
 
 
+def mostly(usual, rare):
+    return st.integers(0, 7).flatmap(lambda number: rare if number == 5 else usual)
+
+
 @st.composite
 def plans(draw):
-    price = st.one_of(points, points, points, st.just(NO_PRICE))
-    rarely = st.integers(0, 5).map(lambda number: number == 5)
+    rarely, usually = mostly(st.just(False), st.just(True)), mostly(st.just(True), st.just(False))
+    price = mostly(points, st.just(NO_PRICE))
     market = st.tuples(st.text(max_size=40), st.integers(1, 3000), price, payouts, rarely)
     markets = draw(st.lists(market, min_size=1, max_size=5))
     forecast = st.lists(points, min_size=len(markets), max_size=len(markets))
     absurd = forecast.map(lambda numbers: [*numbers[1:], CERTAIN + 1])
-    tampering = st.sampled_from([None] * 9 + list(TAMPERINGS))
-    commit = st.tuples(st.sampled_from(AGENTS), st.one_of(forecast, forecast, forecast, absurd), tampering)
-    choice = (
-        st.integers(0, 2),
-        st.lists(st.tuples(st.integers(0, 3), rarely.map(lambda r: not r)), max_size=4),
-    )
-    step = st.tuples(st.sampled_from(["settle", "forfeit", "settle", "reveal"]), *choice)
+    tampering = mostly(st.none(), st.sampled_from(list(TAMPERINGS)))
+    commit = st.tuples(st.sampled_from(AGENTS), mostly(forecast, absurd), tampering)
+    choice = (st.integers(0, 2), st.lists(st.tuples(st.integers(0, 5), usually), min_size=1, max_size=3))
+    step = st.tuples(st.sampled_from(["forfeit", "settle", "settle", "reveal"]), *choice)
     return Plan(
         markets=markets,
-        batches=draw(st.lists(st.lists(commit, min_size=1, max_size=4), min_size=1, max_size=3)),
-        is_void=draw(rarely),
+        batches=draw(st.lists(st.lists(commit, min_size=2, max_size=6), min_size=1, max_size=3)),
+        is_void=draw(st.sampled_from([False, False, True, False, False])),
         reveals=draw(st.lists(st.tuples(*choice), max_size=2)),
-        steps=draw(st.lists(step, min_size=2, max_size=6)),
+        steps=draw(st.lists(step, min_size=3, max_size=6)),
     )
 
 
