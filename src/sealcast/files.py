@@ -22,6 +22,10 @@ def cache_dir() -> Path:
     return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "sealcast"
 
 
+def log_cache_dir() -> Path:
+    return cache_dir() / "logs"
+
+
 def read_bytes(path: Path, limit: int) -> bytes:
     try:
         with path.open("rb") as file:
@@ -80,6 +84,12 @@ def read_toml(path: Path) -> dict[str, Any]:
         raise BadInput(f"{path}: not TOML: {error}") from None
     except RecursionError:
         raise BadInput(f"{path}: the TOML is nested too deeply") from None
+
+
+def check_version(found: object, known: int, what: object) -> None:
+    if type(found) is not int or found != known:
+        advice = "; upgrade Sealcast" if type(found) is int and found > known else ""
+        raise BadInput(f"{what} is not of version {known}, the one that this release reads{advice}")
 
 
 def write_atomically(path: Path, data: bytes, *, private: bool = False) -> None:

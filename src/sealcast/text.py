@@ -17,6 +17,11 @@ def shorten(text: str, width: int = 60) -> str:
     return text if len(text) <= width else text[: width - 1] + "…"
 
 
+def encodable(text: str, size: int | None = None) -> str:
+    """JSON can spell half a surrogate pair, which UTF-8 cannot. With `size`, cut to that many bytes."""
+    return text.encode(errors="replace")[:size].decode(errors="ignore")
+
+
 def spreadsheet_text(text: str) -> str:
     """A CSV cell that no spreadsheet runs as a formula."""
     return "'" + text if text.startswith(_FORMULA_STARTS) else text

@@ -4,8 +4,8 @@ import pytest
 
 from sealcast.errors import BadInput
 from sealcast.markets.questions import read_questions
-from sealcast.markets.times import parse_span, span_text
 from sealcast.protocol.types import MarketStatus
+from sealcast.times import parse_span, span_text
 
 EXAMPLES = Path(__file__).parents[2] / "examples" / "league"
 CLEAN = "question,prior,end,outcome\nRain?,0.65,2027-01-31T12:00:00Z,yes\nSnow?,0.1,7d,\n"

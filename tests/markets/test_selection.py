@@ -9,8 +9,8 @@ from sealcast.markets.http import SourceError
 from sealcast.markets.listing import read_listing
 from sealcast.markets.rule import POLYMARKET, Rule
 from sealcast.markets.selection import chosen, select, select_from_polymarket
-from sealcast.protocol.rounds import DAY
 from sealcast.protocol.types import MarketStatus
+from sealcast.times import DAY
 from tests.support.cli import sealcast
 from tests.support.polymarket import RECORDED_AT, LoopbackPolymarket, id_of, iso, position_id, token_of
 

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from sealcast.protocol.rounds import DAY
+from sealcast.times import DAY
 from tests.support.cli import sealcast
 from tests.support.league import address, key_of
 from tests.support.operated import operated_world

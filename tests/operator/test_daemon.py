@@ -21,8 +21,8 @@ from sealcast.operator.daemon import Operator
 from sealcast.operator.desk import Desk
 from sealcast.operator.keeper import Keeper
 from sealcast.operator.service import running_operator
-from sealcast.protocol.rounds import DAY
 from sealcast.protocol.types import NO_PRICE, EntryState
+from sealcast.times import DAY
 from tests.support.cli import sealcast
 from tests.support.league import key_of
 from tests.support.operated import operated_world, webhook

@@ -16,8 +16,8 @@ import pytest
 from sealcast.chain.resolver import module_of
 from sealcast.history.labels import oracle_counts
 from sealcast.history.reader import LeagueReader
-from sealcast.protocol.rounds import DAY
 from sealcast.protocol.types import NO_PRICE, RESOLVED_EARLY, EntryState, Market, MarketStatus
+from sealcast.times import DAY
 from tests.support.cli import sealcast
 from tests.support.league import address
 from tests.support.operated import operated_world, place_preset_contracts, webhook

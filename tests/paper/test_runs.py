@@ -6,7 +6,7 @@ import pytest
 
 from sealcast.paper.ledger import run_trades
 from sealcast.paper.money import EXACT
-from sealcast.paper.results import read_records, run_curve, run_day, run_days
+from sealcast.paper.results import read_records, run_curve, run_days
 from tests.support.cli import sealcast
 from tests.support.paper import WEEKDAYS, simulated_rows
 
@@ -101,7 +101,7 @@ def test_trades_add_up_to_the_result_and_the_curve_leads_to_each_day(desk):
     assert sum(not trade.closed for trade in trades) == 1 < len(trades)
     curve = run_curve(record)
     assert (curve["values"][-1], min(curve["drawdowns"])) == (row["final_value"], row["max_drawdown"])
-    assert run_day(record, curve["dates"][0]) == run_days(record)[0]
+    assert [day["date"] for day in run_days(record)] == curve["active_dates"]
     assert [fill["side"] for fill in run_days(record)[0]["fills"]] == ["buy"]
 
 

@@ -7,7 +7,7 @@ from sealcast.history.model import Entry, History, Identity, RoundHistory, Step
 from sealcast.history.verification import Verification
 from sealcast.protocol import scores
 from sealcast.protocol.primitives import ZERO_ADDRESS, ZERO_HASH, address_of
-from sealcast.protocol.rounds import DAY, schedule_of
+from sealcast.protocol.rounds import schedule_of
 from sealcast.protocol.signing import Domain
 from sealcast.protocol.timelock import QUICKNET
 from sealcast.protocol.types import (
@@ -22,6 +22,7 @@ from sealcast.protocol.types import (
     Round,
     Timing,
 )
+from sealcast.times import DAY
 from sealcast.web.dashboard import Dashboard
 from sealcast.web.settings import Settings
 

@@ -11,7 +11,7 @@ from sealcast.chain.contract import Call, Receipt
 from sealcast.chain.events import Committed, Log, decode_event
 from sealcast.chain.rpc import Rpc, RpcError, RpcUnavailable
 from sealcast.errors import SealcastError
-from sealcast.files import cache_dir
+from sealcast.files import log_cache_dir
 from sealcast.history.labels import labels_of
 from sealcast.history.model import History
 from sealcast.history.reader import LeagueReader
@@ -103,5 +103,5 @@ class ChainView:
 
     @cached_property
     def _reader(self) -> LeagueReader:
-        cache = None if self._domain.chain_id == LOCAL_CHAIN_ID else cache_dir() / "logs"
+        cache = None if self._domain.chain_id == LOCAL_CHAIN_ID else log_cache_dir()
         return LeagueReader(self.rpc, self.arena.address, self._league, cache)

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Self
 
 from sealcast.agents import registering, revealing
-from sealcast.agents.custody import find_keystore, keystore_address, load_key, model_key
+from sealcast.agents.custody import find_keystore, load_key, model_key
 from sealcast.agents.delivery import ON_CHAIN, AlreadyEntered, Delivery, has_entered
 from sealcast.agents.forecast import CheckedForecast
 from sealcast.agents.home import Home, Openings, SavedEntry, load_entry
@@ -20,6 +20,7 @@ from sealcast.agents.status import EntryStatus, entry_status
 from sealcast.chain.presets import POLYGON
 from sealcast.chain.rpc import RpcUnavailable
 from sealcast.errors import BadInput
+from sealcast.keys import keystore_address
 from sealcast.markets.polymarket import CLOB_URL, GAMMA_URL
 from sealcast.protocol.envelope import MAX_REASONING
 from sealcast.protocol.identity import Registration, registration_uri

@@ -12,7 +12,7 @@ from sealcast.errors import BadInput
 from sealcast.protocol.primitives import to_hex
 from sealcast.protocol.scores import to_basis_points
 from sealcast.protocol.types import CERTAIN, MAX_MARKETS
-from sealcast.text import count_of, shorten
+from sealcast.text import count_of, encodable, shorten
 
 
 @dataclass(frozen=True)
@@ -59,7 +59,7 @@ def check_forecast(answer: object, markets: Sequence[Question]) -> CheckedForeca
             points.append(to_basis_points(check_probability(value)))
         except ValueError as error:
             raise BadInput(f"{market_place(number, market)}: {error}") from None
-    return CheckedForecast(tuple(points), reasoning.encode(errors="replace").decode())
+    return CheckedForecast(tuple(points), encodable(reasoning))
 
 
 def check_count(given: int, wanted: int) -> None:

@@ -16,11 +16,15 @@ from sealcast.agents.forecast import CheckedForecast
 from sealcast.agents.observation import Observation
 from sealcast.errors import BadInput, SealcastError
 from sealcast.files import MEGABYTE, parse_json
+from sealcast.keys import (
+    KEY_VARIABLE,
+    PASSWORD_VARIABLE,
+)
 
 DEFAULT_SECONDS = 600
 _IMPORT_SECONDS = 30
 _MAX_REPORT = 4 * MEGABYTE
-_SECRETS = ("SEALCAST_PRIVATE_KEY", "SEALCAST_KEYSTORE_PASSWORD")
+_SECRETS = (KEY_VARIABLE, PASSWORD_VARIABLE)
 
 
 class ForecasterFailed(SealcastError):

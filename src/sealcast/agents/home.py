@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from sealcast.errors import BadInput
-from sealcast.files import read_json, write_atomically
+from sealcast.files import check_version, read_json, write_atomically
 from sealcast.protocol import wire
 from sealcast.protocol.primitives import Address, to_hex
 from sealcast.protocol.signing import Domain, opens, text_hash
@@ -170,10 +170,7 @@ def _read(path: Path, kind: str) -> Fields:
     document = read_json(path)
     if not isinstance(document, dict) or document.get("format") != kind:
         raise BadInput(f"{path} is not a {kind} file")
-    if document.get("version") != VERSION:
-        raise BadInput(
-            f"{path} is not of version {VERSION}, the one that this release reads; upgrade Sealcast"
-        )
+    check_version(document.get("version"), VERSION, path)
     return Fields(document, str(path))
 
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from sealcast.agents.search import WebSearch
 from sealcast.errors import BadInput
-from sealcast.files import read_toml
+from sealcast.files import check_version, read_toml
 from sealcast.llm.settings import ModelSettings
 from sealcast.protocol.identity import MAX_LABEL
 
@@ -35,8 +35,7 @@ def read_config(path: Path, only: str | None = None) -> list[ModelConfig]:
         raise BadInput(
             f"{path}: unknown key {key!r}; settings go under [models.NAME], [defaults] or [search]"
         )
-    if document.get("version", VERSION) != VERSION:
-        raise BadInput(f"{path} is not of version {VERSION}, the one that this release reads")
+    check_version(document.get("version", VERSION), VERSION, path)
     models = _table(document.get("models", {}), f"{path}: models")
     if not 1 <= len(models) <= MAX_MODELS:
         raise BadInput(f"{path} needs 1 to {MAX_MODELS} [models.NAME] tables, each with base_url and model")

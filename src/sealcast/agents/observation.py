@@ -13,6 +13,7 @@ from sealcast.errors import SealcastError
 from sealcast.protocol import types
 from sealcast.protocol.primitives import to_hex
 from sealcast.text import shorten
+from sealcast.times import parse_iso_time
 
 if TYPE_CHECKING:
     from sealcast.markets.polymarket import Polymarket
@@ -221,8 +222,4 @@ def _up_to(last: float, points: Sequence[PricePoint]) -> list[PricePoint]:
 
 
 def _seconds(moment: float | date | str) -> float:
-    """A time without a zone is in UTC, and a day is its start."""
-    if isinstance(moment, str | date):
-        parsed = datetime.fromisoformat(moment if isinstance(moment, str) else moment.isoformat())
-        return (parsed if parsed.tzinfo else parsed.replace(tzinfo=UTC)).timestamp()
-    return float(moment)
+    return parse_iso_time(moment) if isinstance(moment, str | date) else float(moment)

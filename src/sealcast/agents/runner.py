@@ -20,6 +20,7 @@ from sealcast.agents.status import entry_status
 from sealcast.errors import SealcastError
 from sealcast.protocol.identity import MAX_LABEL
 from sealcast.service import repeating
+from sealcast.text import encodable
 
 # Kept free before a deadline for the entry to land, or half of what is left if that is less.
 SENDING_SECONDS = 120
@@ -162,7 +163,7 @@ class Runner:
         if not forecaster.model or forecaster.name in self._registered:
             return
         try:
-            agent.register(forecaster.name, forecaster.model.encode()[:MAX_LABEL].decode(errors="ignore"))
+            agent.register(forecaster.name, encodable(forecaster.model, MAX_LABEL))
             self._registered.add(forecaster.name)
         except SealcastError as error:
             _log.warning("%s has entered, but has no name on the board yet: %s", forecaster.name, error)

@@ -7,6 +7,7 @@ import sqlite3
 import threading
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from typing import Any, Self
 
@@ -192,7 +193,7 @@ class _Postgres(Database):
         except psycopg.Error:  # Its message may quote the password.
             raise BadInput("the PostgreSQL URL is malformed") from None
         self._errors = psycopg.Error
-        self._connect = lambda: psycopg.connect(url, autocommit=True, connect_timeout=10)
+        self._connect = partial(psycopg.connect, url, autocommit=True, connect_timeout=10)
         self._held: set[str] = set()
         self.run("SELECT 1")
 

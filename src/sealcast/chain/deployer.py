@@ -44,7 +44,6 @@ STAND_INS = (
     Part("binary_module", "DevPolymarketModule", {"moduleId": BINARY_MODULE}),
     Part("neg_risk_module", "DevPolymarketModule", {"moduleId": NEG_RISK_MODULE}),
 )
-OUTSIDE_ROLES = tuple(part.role for part in STAND_INS)
 
 
 def own_parts(*, reads_modules: bool) -> tuple[Part, ...]:

@@ -5,7 +5,7 @@ from dataclasses import asdict, dataclass, fields
 from pathlib import Path
 
 from sealcast.errors import BadInput
-from sealcast.files import MEGABYTE, read_json, write_atomically
+from sealcast.files import MEGABYTE, check_version, read_json, write_atomically
 from sealcast.protocol.primitives import Address, parse_address
 
 FORMAT = "sealcast-deployment"
@@ -34,8 +34,7 @@ class Deployment:
         document = read_json(path, MEGABYTE)
         if not isinstance(document, dict) or document.get("format") != FORMAT:
             raise BadInput(f"{path} is not a deployment file; `sealcast deploy` writes one")
-        if document.get("version") != VERSION:
-            raise BadInput(f"{path} is not of version {VERSION}, the one that this release reads")
+        check_version(document.get("version"), VERSION, path)
         if type(document.get("chain_id")) is not int:
             raise BadInput(f"{path}: chain_id must be a whole number")
         addresses = {

@@ -23,13 +23,6 @@ def describe(journal: Journal) -> str:
     return f"{journal.count:,} logs with digest {to_hex(journal.digest)}"
 
 
-def journal_of(logs: Iterable[Log]) -> Journal:
-    journal = Journal()
-    for log in logs:
-        journal = journal.after(log.block, log.signature, log.subject, log.data)
-    return journal
-
-
 class JournalCopy:
     def __init__(
         self, rpc: Rpc, address: Address, subject: bytes | None, first_block: int, cache: Path | None

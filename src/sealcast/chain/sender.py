@@ -199,7 +199,9 @@ class Sender:
         # A call that an earlier run or a time-out left on its way is waited for, not made twice.
         with self._lock:
             left = {(t.call.to, t.call.data): t for t in self.unfinished if t.id not in self._awaited}
-        to_send = deque(left.pop((call.to, call.data), None) or self.sized(call) for call in calls)
+        to_send: deque[Transaction | Call] = deque(
+            left.pop(key) if (key := (call.to, call.data)) in left else self.sized(call) for call in calls
+        )
         ended, pause, give_up = 0, 0.002, time.monotonic() + self.policy.patience
         while True:
             try:

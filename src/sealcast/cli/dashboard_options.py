@@ -68,8 +68,8 @@ def open_dashboard(arguments: argparse.Namespace, *, outlasts_node: bool = False
         reasoning=arguments.reasoning,
     )
     if rpc is None:
-        verify = source.follow_source(arguments) if arguments.bundle else None
-        dashboard = Dashboard(settings, verify, None, runs)
+        bundle = source.read_source(arguments) if arguments.bundle else None
+        dashboard = Dashboard(settings, (lambda: bundle) if bundle else None, None, runs)
         dashboard.refresh()
         return dashboard
     reader = cache(lambda: source.open_reader(arguments))

@@ -105,12 +105,10 @@ def _outside_addresses(arguments: argparse.Namespace, chain_id: int) -> dict[str
 
 
 def _show_plan(arguments: argparse.Namespace, rpc: "Rpc", deployer: "Deployer") -> int:
-    import os
-
     from sealcast.chain.costs import COIN, Cost
-    from sealcast.keys import KEY_VARIABLE, load_account
+    from sealcast.keys import has_key_in_environment, load_account
 
-    has_key = arguments.keystore or os.environ.get(KEY_VARIABLE)
+    has_key = arguments.keystore or has_key_in_environment()
     payer = load_account(arguments.keystore).address if has_key else None
     if payer and not arguments.fresh:
         deployer.find_earlier_work(payer)

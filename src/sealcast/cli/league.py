@@ -10,6 +10,7 @@ from sealcast.cli.options import add_json, whole_number
 from sealcast.cli.output import note, print_json, print_table, program, say
 from sealcast.cli.paying import add_paying, open_sender
 from sealcast.errors import BadInput, SealcastError
+from sealcast.times import span_text
 
 if TYPE_CHECKING:
     from sealcast.chain.arena import Arena
@@ -89,7 +90,6 @@ def _create(arguments: argparse.Namespace) -> None:
 
 
 def _describe(terms: "LeagueTerms") -> None:
-    from sealcast.markets.times import span_text
 
     spans = ", ".join(f"{name} {span_text(seconds)}" for name, seconds in asdict(terms.timing).items())
     note(f"{terms.name}: a {terms.kind.name.lower()} league, with {spans}.")
@@ -128,14 +128,14 @@ def _list(arguments: argparse.Namespace) -> None:
 
 
 def _summary(arena: "Arena", league_id: int) -> dict[str, Any]:
-    from sealcast.files import cache_dir
+    from sealcast.files import log_cache_dir
     from sealcast.history.labels import labels_of
     from sealcast.history.reader import LeagueReader
 
     stored = arena.league(league_id)
     summary = {"id": league_id, "operator": stored.operator, "rounds": stored.round_count, "labels": []}
     try:
-        history = LeagueReader(arena.rpc, arena.address, league_id, cache_dir() / "logs").refresh()
+        history = LeagueReader(arena.rpc, arena.address, league_id, log_cache_dir()).refresh()
     except SealcastError as error:
         note(f"cannot read league {league_id}: {error}")
         return summary

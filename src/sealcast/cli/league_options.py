@@ -1,7 +1,6 @@
 """How the operator's commands find their league: from league.toml, from flags, or both. Flags win."""
 
 import argparse
-import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
@@ -91,17 +90,17 @@ def connected(arguments: argparse.Namespace, config: "LeagueConfig") -> Iterator
 
 def follow_league(config: "LeagueConfig", arena: "Arena") -> "LeagueReader":
     """By its id, as the arena's only league, or as the one that this key made under the config's name."""
-    from sealcast.files import cache_dir
+    from sealcast.files import log_cache_dir
     from sealcast.history.reader import LeagueReader
     from sealcast.operator.leagues import leagues_of
 
     league_id = config.id
     if league_id is None and config.name and arena.league_count() > 1 and (operator := _own_address(config)):
-        own = leagues_of(arena, operator, cache_dir() / "logs")
+        own = leagues_of(arena, operator, log_cache_dir())
         league_id = next((league.id for league in own if league.terms.name == config.name), None)
         if league_id is None:
             raise BadInput(f"{operator} has no league named {config.name!r} on this arena")
-    return LeagueReader(arena.rpc, arena.address, league_id, cache_dir() / "logs")
+    return LeagueReader(arena.rpc, arena.address, league_id, log_cache_dir())
 
 
 @contextmanager
@@ -157,16 +156,11 @@ def create_league(arena: "Arena", transactor: "Transactor", terms: "LeagueTerms"
 
 def _own_address(config: "LeagueConfig") -> str | None:
     """A keystore shows its address, so that looking at a league takes no password."""
-    from sealcast.files import read_json
-    from sealcast.keys import KEY_VARIABLE, load_account
-    from sealcast.protocol.primitives import parse_address
+    from sealcast.keys import has_key_in_environment, keystore_address, load_account
 
     if config.keystore is None:
-        return load_account().address if os.environ.get(KEY_VARIABLE) else None
-    document = read_json(config.keystore)
-    if isinstance(document, dict) and isinstance(shown := document.get("address"), str):
-        return parse_address("0x" + shown.lower().removeprefix("0x"), f"{config.keystore}: address")
-    return load_account(config.keystore).address
+        return load_account().address if has_key_in_environment() else None
+    return keystore_address(config.keystore) or load_account(config.keystore).address
 
 
 def check_operator(league: "League", address: str) -> None:

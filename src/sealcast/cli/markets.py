@@ -11,6 +11,7 @@ from sealcast.cli.options import add_json, whole_number
 from sealcast.cli.output import note, print_json, say
 from sealcast.cli.round_output import add_deadline, chosen_deadline, print_candidates
 from sealcast.errors import BadInput
+from sealcast.times import time_text
 
 if TYPE_CHECKING:
     from sealcast.markets.selection import Candidate
@@ -39,7 +40,6 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     from sealcast.markets.selection import chosen
-    from sealcast.markets.times import time_text
     from sealcast.text import count_of
 
     config = league_options.read_config(arguments)

@@ -2,7 +2,6 @@
 
 import argparse
 import shlex
-from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +9,7 @@ from sealcast.cli import paper_output, source
 from sealcast.cli.options import add_json, add_keystore
 from sealcast.cli.output import note, print_json, say
 from sealcast.scoring.windows import WINDOWS
+from sealcast.times import parse_iso_time
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -79,12 +79,12 @@ def _add_filters(parser: argparse.ArgumentParser, window: str) -> None:
 
 def _moment(text: str) -> float:
     try:
-        moment = datetime.fromisoformat(text)
+        seconds = parse_iso_time(text)
     except ValueError:
         raise argparse.ArgumentTypeError(f"{text!r} is not a time such as 2026-01-31T12:00Z") from None
-    if not 1970 <= moment.year < 9999:
+    if not 0 <= seconds < parse_iso_time("9999-01-01"):
         raise argparse.ArgumentTypeError(f"{text!r} is not a time from 1970 to 9998")
-    return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
+    return seconds
 
 
 def _rank(arguments: argparse.Namespace) -> int:

@@ -18,6 +18,7 @@ from sealcast.cli.round_output import (
 )
 from sealcast.errors import BadInput, SealcastError
 from sealcast.text import count_of, shorten
+from sealcast.times import time_text
 
 if TYPE_CHECKING:
     from sealcast.history.model import History, RoundHistory
@@ -103,7 +104,6 @@ def _show(arguments: argparse.Namespace, config: "LeagueConfig", reader: "League
 
 def _open(arguments: argparse.Namespace, config: "LeagueConfig", reader: "LeagueReader") -> int | None:
     from sealcast.markets.selection import chosen, commonest_reasons
-    from sealcast.markets.times import time_text
     from sealcast.operator.desk import wait_until_idle
     from sealcast.operator.leagues import check_source
 
@@ -176,7 +176,6 @@ def _baseline(arguments: argparse.Namespace, config: "LeagueConfig", reader: "Le
 
 
 def _resolve(arguments: argparse.Namespace, config: "LeagueConfig", reader: "LeagueReader") -> int:
-    from sealcast.markets.times import time_text
     from sealcast.protocol.types import CERTAIN, MarketStatus, RoundState
 
     history = reader.refresh()

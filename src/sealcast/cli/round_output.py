@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 from sealcast.cli.output import print_json, print_table, program, say
 from sealcast.errors import BadInput
 from sealcast.text import count_of, shorten
+from sealcast.times import parse_span, time_text
 
 if TYPE_CHECKING:
     from sealcast.chain.rpc import Rpc
@@ -30,7 +31,6 @@ def add_deadline(parser: argparse.ArgumentParser) -> None:
 def chosen_deadline(
     arguments: argparse.Namespace, config: "LeagueConfig", now: int, history: "History | None" = None
 ) -> int:
-    from sealcast.markets.times import parse_span, time_text
     from sealcast.operator.config import parse_time
     from sealcast.protocol.rounds import MAX_HORIZON
 
@@ -54,7 +54,6 @@ def chosen_deadline(
 
 
 def print_candidates(candidates: Sequence["Candidate"], most_left_out: int | None = None) -> None:
-    from sealcast.markets.times import time_text
 
     left_out = [each for each in candidates if each.reason]
     rows = []
@@ -71,7 +70,6 @@ def print_candidates(candidates: Sequence["Candidate"], most_left_out: int | Non
 
 
 def print_rounds(history: "History", as_json: bool) -> None:
-    from sealcast.markets.times import time_text
     from sealcast.operator.progress import unsettled
 
     rounds = list(history.rounds.values())
@@ -103,7 +101,6 @@ def print_rounds(history: "History", as_json: bool) -> None:
 
 def print_round(history: "History", past: "RoundHistory", rpc: "Rpc", as_json: bool) -> None:
     from sealcast.chain.resolver import Resolver
-    from sealcast.markets.times import time_text
     from sealcast.operator.progress import market_rows
 
     summary, markets = (

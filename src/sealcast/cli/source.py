@@ -10,7 +10,7 @@ from sealcast.cli import board_view, connect
 from sealcast.cli.board_view import paragraph
 from sealcast.cli.output import note, print_json, say
 from sealcast.errors import BadInput, SealcastError
-from sealcast.files import cache_dir
+from sealcast.files import log_cache_dir
 from sealcast.text import shorten
 
 if TYPE_CHECKING:
@@ -37,23 +37,14 @@ def open_reader(arguments: argparse.Namespace) -> "LeagueReader":
     from sealcast.history.reader import LeagueReader
 
     arena = connect.open_arena(arguments)
-    cache = None if getattr(arguments, "no_cache", False) else cache_dir() / "logs"
+    cache = None if getattr(arguments, "no_cache", False) else log_cache_dir()
     return LeagueReader(arena.rpc, arena.address, arguments.league, cache)
 
 
 def read_source(arguments: argparse.Namespace) -> "Verification":
-    return follow_source(arguments)()
-
-
-def follow_source(arguments: argparse.Namespace) -> Callable[[], "Verification"]:
-    """Each call brings a live league up to date. A bundle is verified once."""
     from sealcast.history.verify import verify_league
 
-    if arguments.bundle is not None:
-        verification = _verify_bundle(arguments)
-        return lambda: verification
-    reader = open_reader(arguments)
-    return lambda: verify_league(reader)
+    return verify_league(open_reader(arguments)) if arguments.bundle is None else _verify_bundle(arguments)
 
 
 def read_source_with_reader(arguments: argparse.Namespace) -> tuple["Verification", "LeagueReader | None"]:

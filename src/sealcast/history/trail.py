@@ -11,7 +11,7 @@ from sealcast.history.model import Entry, History, RoundHistory, Step
 from sealcast.protocol import scores
 from sealcast.protocol.primitives import Address, to_hex
 from sealcast.protocol.types import CERTAIN, NO_PRICE, RESOLVED_EARLY, MarketStatus, RoundState
-from sealcast.scoring.totals import iso_time
+from sealcast.times import time_text
 
 _DROPPED_AT_BASELINE = {NO_PRICE: "dropped: no price", RESOLVED_EARLY: "dropped: resolved early"}
 _OUTCOMES = {MarketStatus.YES: "yes", MarketStatus.NO: "no", MarketStatus.SPLIT: "dropped: split"}
@@ -68,8 +68,8 @@ def _round(history: History, past: RoundHistory) -> dict[str, Any]:
         "id": past.round.id,
         "hash": to_hex(past.round.hash),
         "state": past.state(history.time).value,
-        "commit_deadline": iso_time(past.round.schedule.commit_deadline),
-        "end": iso_time(past.round.schedule.end),
+        "commit_deadline": time_text(past.round.schedule.commit_deadline),
+        "end": time_text(past.round.schedule.end),
         "evidence_hash": to_hex(past.evidence_hash) if any(past.evidence_hash) else None,
         "markets": [
             {
@@ -138,6 +138,6 @@ def _transactions(past: RoundHistory, entry: Entry | None) -> list[dict[str, Any
     }
     taken = sorted(((name, step) for name, step in steps.items() if step), key=lambda pair: pair[1].block)
     return [
-        {"step": name, "time": iso_time(step.time), "block": step.block, "hash": to_hex(step.tx_hash)}
+        {"step": name, "time": time_text(step.time), "block": step.block, "hash": to_hex(step.tx_hash)}
         for name, step in taken
     ]

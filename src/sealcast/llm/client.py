@@ -16,7 +16,7 @@ from sealcast.fetching import (
 from sealcast.files import MEGABYTE, parse_json
 from sealcast.llm.conversation import Json, Reply, Tool, ToolCall
 from sealcast.llm.settings import Budget, ModelError, ModelSettings, ModelUnavailable, read_api_key
-from sealcast.text import shorten
+from sealcast.text import encodable, shorten
 
 MAX_REPLY_BYTES = MEGABYTE
 _FIRST_PAUSE_SECONDS = 0.5
@@ -185,8 +185,7 @@ def _feature_to_drop(request: Json, refusal: _Refusal) -> str | None:
 def _text_of(content: Any) -> str:
     if isinstance(content, list):
         content = "".join(part.get("text") or "" for part in content)
-    # A lone surrogate is legal in JSON, and could be neither stored nor printed.
-    return (content or "").encode(errors="replace").decode()
+    return encodable(content or "")
 
 
 def _tool_call(index: int, call: Any) -> ToolCall:

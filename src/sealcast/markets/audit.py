@@ -15,10 +15,10 @@ from sealcast.markets.http import SourceError
 from sealcast.markets.listing import Listing
 from sealcast.markets.polymarket import Polymarket
 from sealcast.markets.rule import published_settings
-from sealcast.markets.times import span_text
 from sealcast.protocol.primitives import to_hex
 from sealcast.protocol.scores import to_basis_points
 from sealcast.protocol.types import CERTAIN, NO_PRICE, RESOLVED_EARLY, Market, Round
+from sealcast.times import span_text
 
 # Polymarket does not say what its history measures. A trade lies within half the widest spread of the mid.
 HISTORY_TOLERANCE = 500

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from datetime import UTC, datetime
 from decimal import Decimal, InvalidOperation
 from pathlib import Path
 from typing import Any
@@ -14,7 +13,8 @@ from sealcast.markets.past import LeftOut, PastMarket, PastRound
 from sealcast.protocol.scores import to_basis_points
 from sealcast.protocol.signing import text_hash
 from sealcast.protocol.types import CERTAIN, Market
-from sealcast.text import shorten
+from sealcast.text import encodable, shorten
+from sealcast.times import DAY, parse_iso_time
 
 MAX_SET_BYTES = 256 * MEGABYTE
 MAX_QUESTION = 500
@@ -193,8 +193,7 @@ def _id_of(row: dict[str, Any]) -> str:
 
 
 def _text(value: object) -> str:
-    """JSON can spell half a character, which no chain or terminal takes."""
-    return "" if value is None else str(value).encode(errors="replace").decode().strip()
+    return "" if value is None else encodable(str(value)).strip()
 
 
 def _probability(value: object, what: str) -> Decimal | None:
@@ -210,13 +209,12 @@ def _probability(value: object, what: str) -> Decimal | None:
 
 def _time(value: object, what: str) -> int:
     try:
-        moment = datetime.fromisoformat(_text(value))
+        return int(parse_iso_time(_text(value)))
     except ValueError:
         raise BadInput(
             f"{what} is {shorten(_text(value)) or 'missing'}, not a date like 2026-03-01"
         ) from None
-    return int(moment.replace(tzinfo=moment.tzinfo or UTC).timestamp())
 
 
 def _day(time: int) -> int:
-    return time - time % 86_400
+    return time - time % DAY

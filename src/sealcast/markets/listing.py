@@ -2,7 +2,6 @@
 
 import contextlib
 from dataclasses import dataclass
-from datetime import UTC, datetime
 from decimal import Decimal
 from typing import Any
 
@@ -14,7 +13,8 @@ from sealcast.markets.books import Quote, number_of
 from sealcast.protocol.primitives import ZERO_ADDRESS, ZERO_HASH, Address, from_hex, parse_address, word
 from sealcast.protocol.signing import text_hash
 from sealcast.protocol.types import Market
-from sealcast.text import shorten
+from sealcast.text import encodable, shorten
+from sealcast.times import parse_iso_time
 
 # A market's category is the first of these among its tags.
 CATEGORIES = (
@@ -63,7 +63,7 @@ def read_listing(fields: Any) -> Listing:
 
 def _market(fields: dict[str, Any], question: str) -> Market:
     labels, rules = [_text(label) for label in _list(fields.get("outcomes"))], fields.get("description")
-    rules = _encodable(rules) if isinstance(rules, str) else ""
+    rules = encodable(rules) if isinstance(rules, str) else ""
     if not question:
         raise ValueError("no question")
     if len(labels) != 2 or not all(labels) or labels[0] == labels[1]:
@@ -164,12 +164,7 @@ def _objects(value: object) -> list[dict[str, Any]]:
 
 
 def _text(value: object) -> str:
-    return _encodable(value).strip() if isinstance(value, str) else ""
-
-
-def _encodable(text: str) -> str:
-    """JSON can spell half a surrogate pair, which UTF-8 cannot."""
-    return text.encode(errors="replace").decode()
+    return encodable(value).strip() if isinstance(value, str) else ""
 
 
 def _level(value: object) -> Decimal | None:
@@ -180,8 +175,7 @@ def _level(value: object) -> Decimal | None:
 
 def _time(value: object) -> int | None:
     try:
-        moment = datetime.fromisoformat(_text(value))
-        seconds = int((moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp())
-    except (ValueError, OverflowError):
+        seconds = int(parse_iso_time(_text(value)))
+    except ValueError:
         return None
     return seconds if 0 < seconds < 2**37 else None

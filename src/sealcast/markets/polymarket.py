@@ -11,10 +11,10 @@ from sealcast.files import MEGABYTE, parse_json
 from sealcast.markets.books import BookReply, number_of
 from sealcast.markets.http import Endpoint, SourceError
 from sealcast.markets.listing import Listing, read_listing
-from sealcast.markets.times import time_text
 from sealcast.protocol.primitives import to_hex
 from sealcast.protocol.types import Market
 from sealcast.text import shorten
+from sealcast.times import time_text
 
 GAMMA_URL = "https://gamma-api.polymarket.com"
 CLOB_URL = "https://clob.polymarket.com"
@@ -23,8 +23,6 @@ MAX_PAGES = 2000
 IDS_PER_REQUEST = 25
 BOOKS_AT_ONCE = 16
 MAX_BOOK_BYTES = MEGABYTE // 4
-
-PolymarketError = SourceError
 
 
 class Polymarket:

@@ -9,9 +9,8 @@ from typing import Any
 from sealcast.attestation import canonical_json
 from sealcast.chain.resolver import condition_id
 from sealcast.errors import BadInput
-from sealcast.files import read_toml
+from sealcast.files import check_version, read_toml
 from sealcast.markets.listing import MAX_LABEL, MAX_QUESTION, MAX_RULES
-from sealcast.markets.times import parse_span
 from sealcast.protocol.primitives import Address, keccak
 from sealcast.protocol.signing import text_hash
 from sealcast.protocol.types import Market, MarketStatus
@@ -19,6 +18,7 @@ from sealcast.tables import YES_NO, Column, Table, read_table
 from sealcast.tables.headers import fold
 from sealcast.tables.table import Cells
 from sealcast.text import shorten
+from sealcast.times import parse_span
 
 MAX_QUESTIONS = 20_000
 OUTCOME_WORDS = {
@@ -123,8 +123,7 @@ def _ends(table: Table) -> list[tuple[int, bool]]:
 def _toml_table(path: Path) -> Table:
     """Each [[question]] becomes a row, so that both kinds of file follow the same rules."""
     document = read_toml(path)
-    if document.pop("version", 1) != 1:
-        raise BadInput(f"{path} is not of version 1, the one that this release reads")
+    check_version(document.pop("version", 1), 1, path)
     rows = next(iter(document.values()), None) if set(document) in ({"question"}, {"questions"}) else None
     if not isinstance(rows, list) or not all(isinstance(row, dict) for row in rows):
         raise BadInput(f"{path} must hold one [[question]] table for each question, and nothing else")

@@ -5,11 +5,10 @@ from typing import Any
 
 from sealcast.attestation import canonical_json
 from sealcast.errors import BadInput
-from sealcast.files import parse_json
+from sealcast.files import check_version, parse_json
 from sealcast.markets.books import WIDEST_SPREAD
-from sealcast.markets.times import span_text
-from sealcast.protocol.rounds import DAY
 from sealcast.protocol.types import MAX_MARKETS
+from sealcast.times import DAY, span_text
 
 FORMAT = "sealcast-rule"
 VERSION = 1
@@ -41,8 +40,7 @@ class Rule:
     def of_league(cls, league_rules: str) -> "Rule":
         """The rule that a league published, or the usual one if it published none."""
         settings, usual = published_settings(league_rules), asdict(cls())
-        if settings.get("version", VERSION) != VERSION:
-            raise BadInput(f"the league's rule is not of version {VERSION}, the one that this release reads")
+        check_version(settings.get("version", VERSION), VERSION, "the league's rule")
         values = {name: settings.get(name, each) for name, each in usual.items()}
         values = {name: tuple(each) if isinstance(each, list) else each for name, each in values.items()}
         if any(type(values[name]) is not type(each) for name, each in usual.items()):

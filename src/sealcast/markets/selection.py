@@ -12,9 +12,9 @@ from sealcast.markets.http import SourceError
 from sealcast.markets.listing import Listing
 from sealcast.markets.polymarket import Polymarket
 from sealcast.markets.rule import Rule
-from sealcast.markets.times import span_text
 from sealcast.protocol.primitives import to_hex
 from sealcast.protocol.types import Market, MarketStatus
+from sealcast.times import span_text
 
 ROUND_IS_FULL = "the round is full"
 # One broken book must not stop a league. More than this many is an outage, and no basis for a round.

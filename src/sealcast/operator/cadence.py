@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from sealcast.errors import BadInput
-from sealcast.protocol.rounds import DAY
+from sealcast.times import DAY
 
 MAX_OPEN_AT_ONCE = 64
 

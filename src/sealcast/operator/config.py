@@ -4,7 +4,7 @@ import difflib
 import unicodedata
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from datetime import UTC, date, datetime
+from datetime import date
 from pathlib import Path
 from typing import Any
 
@@ -13,13 +13,13 @@ from sealcast.fetching import check_urls
 from sealcast.files import read_toml
 from sealcast.markets.listing import CATEGORIES, OTHER
 from sealcast.markets.rule import POLYMARKET, QUESTION_SETTINGS, QUESTIONS, Rule
-from sealcast.markets.times import parse_span
 from sealcast.operator.cadence import Cadence
 from sealcast.protocol.primitives import Address, from_hex, parse_address
-from sealcast.protocol.rounds import DAY, MAX_HORIZON, check_timing
+from sealcast.protocol.rounds import MAX_HORIZON, check_timing
 from sealcast.protocol.types import LeagueKind, Timing
 from sealcast.service import LOOPBACK
 from sealcast.text import shorten
+from sealcast.times import DAY, parse_iso_time, parse_span
 
 VERSION = 1
 MAX_TEXT = 200
@@ -84,9 +84,8 @@ def load_config(path: Path) -> LeagueConfig:
 def parse_time(value: object) -> int:
     """Seconds, from a TOML or ISO 8601 time. One with no zone is in UTC. Raises `ValueError`."""
     try:
-        moment = datetime.fromisoformat(value.isoformat() if isinstance(value, date) else str(value))
-        seconds = int((moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp())
-    except (ValueError, OverflowError):
+        seconds = int(parse_iso_time(value if isinstance(value, date) else str(value)))
+    except ValueError:
         seconds = -1
     if not 0 <= seconds < 2**36:
         raise ValueError("must be a date and time, such as 2027-01-31T12:00:00Z")

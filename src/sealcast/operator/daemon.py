@@ -18,7 +18,6 @@ from sealcast.errors import SealcastError
 from sealcast.history.reader import LeagueReader
 from sealcast.markets.http import SourceError
 from sealcast.markets.selection import chosen, commonest_reasons
-from sealcast.markets.times import time_text
 from sealcast.operator import watch
 from sealcast.operator.alerts import Alerts
 from sealcast.operator.config import LeagueConfig
@@ -28,6 +27,7 @@ from sealcast.operator.watch import Snapshot
 from sealcast.protocol.primitives import to_hex
 from sealcast.protocol.types import CERTAIN, MarketStatus, Round, RoundState
 from sealcast.text import count_of
+from sealcast.times import time_text
 
 LOOK_AHEAD = 3600  # the CLOB is tried from this long before a deadline
 QUIET_BEFORE_DEADLINE = 60  # the keeper sends nothing, so that the baseline has no queue before it

@@ -15,10 +15,10 @@ from sealcast.history.model import Entry, History, RoundHistory
 from sealcast.history.reader import LeagueReader
 from sealcast.protocol.envelope import unseal_opening
 from sealcast.protocol.primitives import Address
-from sealcast.protocol.rounds import DAY
 from sealcast.protocol.signing import opens
 from sealcast.protocol.timelock import CannotOpen
 from sealcast.protocol.types import EntryState, Opening, Record
+from sealcast.times import DAY
 
 # What a Polygon node promises to keep pending for one account.
 CALLS_IN_FLIGHT = 16

@@ -9,10 +9,10 @@ from sealcast.chain.rpc import BlockId
 from sealcast.history.labels import oracles_of
 from sealcast.history.model import History, RoundHistory
 from sealcast.history.reader import LeagueReader
-from sealcast.markets.times import span_text, time_text
 from sealcast.protocol.primitives import to_hex
 from sealcast.protocol.types import CERTAIN, NO_PRICE, RESOLVED_EARLY, EntryState, MarketStatus, RoundState
 from sealcast.text import count_of
+from sealcast.times import span_text, time_text
 
 _DROPPED = {NO_PRICE: "dropped: no price", RESOLVED_EARLY: "dropped: resolved before the baseline"}
 _OUTCOMES = {MarketStatus.YES: "yes", MarketStatus.NO: "no", MarketStatus.SPLIT: "dropped: split"}

@@ -6,9 +6,8 @@ from dataclasses import dataclass
 from sealcast.chain.costs import COIN, Cost
 from sealcast.chain.fees import GWEI
 from sealcast.chain.presets import PRESETS
-from sealcast.markets.times import span_text, time_text
-from sealcast.protocol.rounds import DAY
 from sealcast.protocol.types import Market, Round, RoundState
+from sealcast.times import DAY, span_text, time_text
 
 MAX_CLOCK_LAG = 120
 LATE_AFTER = 60

@@ -12,10 +12,11 @@ from sealcast.paper import baselines
 from sealcast.paper.ledger import PREDICTION, Trade, Trader
 from sealcast.paper.metrics import drawdowns
 from sealcast.paper.money import ZERO
-from sealcast.paper.ranking import DEFAULT_WINDOW, iso_time, rank
+from sealcast.paper.ranking import DEFAULT_WINDOW, rank
 from sealcast.protocol.primitives import Address
 from sealcast.protocol.types import CERTAIN, LeagueKind
 from sealcast.text import shorten
+from sealcast.times import time_text
 
 CAPITAL = 50_000
 STAKE = 10
@@ -171,7 +172,7 @@ def _curve(history: History, bets: list[_Bet]) -> dict[str, Any]:
     return {
         "final_value": values[-1],
         "max_drawdown": min(falls),
-        "times": [iso_time(time) for time in points],
+        "times": [time_text(time) for time in points],
         "values": values,
         "drawdowns": falls,
     }
@@ -193,5 +194,5 @@ def _bet_row(bet: _Bet) -> dict[str, Any]:
         "price": None if forecast is None else _price_paid(forecast, price) / CERTAIN,
         "status": "closed" if bet.trade.closed else "open",
         "pnl": float(bet.trade.pnl),
-        "time": iso_time(bet.trade.time),
+        "time": time_text(bet.trade.time),
     }

@@ -10,7 +10,7 @@ from sealcast.paper.engine import StrategyFailed
 from sealcast.paper.orders import normalize
 from sealcast.paper.record import Decision, ModelReply
 from sealcast.paper.view import View
-from sealcast.text import shorten
+from sealcast.text import encodable, shorten
 
 # Records are replayed by their requests' hashes, so any change of wording needs a new version beside this.
 PROMPT_VERSION = "paper-weights-1"
@@ -79,7 +79,7 @@ def decide_with(model: Model, view: View) -> Decision:
                 raise ValueError("a symbol is listed twice")
         if not isinstance(weights, dict):
             raise ValueError("weights must be a list")
-        reason = str(answer.get("reason", "")).encode(errors="replace").decode()
+        reason = encodable(str(answer.get("reason", "")))
         return Decision(normalize(weights, view.universe, view.positions), shorten(reason, 1000))
 
     try:

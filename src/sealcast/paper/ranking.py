@@ -3,13 +3,13 @@
 import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from datetime import UTC, datetime, timedelta
 from decimal import Decimal, localcontext
 from typing import Any
 
 from sealcast.paper.ledger import VENUES, Book, Trade, Trader
 from sealcast.paper.money import EXACT, ZERO, decimal_text
 from sealcast.scoring.windows import WINDOWS, window_start
+from sealcast.times import optional_time_text, time_text
 
 DEFAULT_WINDOW = "3m"
 WILSON_Z = 1.96
@@ -64,8 +64,8 @@ def rank(
     return {
         "source": source,
         "window": window,
-        "window_start": iso_time(start),
-        "as_of": iso_time(as_of),
+        "window_start": optional_time_text(start),
+        "as_of": time_text(as_of),
         "model": model,
         "models": sorted(name for name in models if name),
         "contract": CONTRACT,
@@ -74,13 +74,6 @@ def rank(
         "win_rate": sum(agent["wins"] for agent in agents) / decided if decided else None,
         "agents": agents,
     }
-
-
-def iso_time(seconds: float | None) -> str | None:
-    if seconds is None:
-        return None
-    moment = datetime(1970, 1, 1, tzinfo=UTC) + timedelta(seconds=math.floor(seconds))
-    return moment.isoformat().replace("+00:00", "Z")
 
 
 @dataclass
@@ -144,7 +137,7 @@ def _standing(trader: Trader, trades: Sequence[Trade], start: float) -> tuple[An
         "small_sample": decided < SMALL_SAMPLE_TRADES,
         **total.row(),
         "decided_all_time": decided_ever,
-        "last_activity": iso_time(last_activity) if last_activity > -math.inf else None,
+        "last_activity": time_text(last_activity) if last_activity > -math.inf else None,
         "venues": {venue: tally.row() for venue, tally in venues.items()},
     }
     return (not qualified, -score, -decided, -last_activity, trader.name, trader.address or ""), row

@@ -14,7 +14,7 @@ from pydantic_core import from_json
 
 from sealcast.attestation import canonical_json, checked_signer, document_hash, sign_hash
 from sealcast.errors import BadInput, SealcastError
-from sealcast.files import MEGABYTE, read_text, write_atomically
+from sealcast.files import MEGABYTE, check_version, read_text, write_atomically
 from sealcast.paper.market import Anomaly
 from sealcast.paper.money import decimal_text
 
@@ -214,8 +214,7 @@ def read_record(path: Path) -> Record:
         raise BadInput(f"{path}: not JSON, or cut short ({error})") from None
     if not isinstance(document, dict) or document.get("format") != FORMAT:
         raise BadInput(f"{path} is not a run record")
-    if document.get("version") != VERSION:
-        raise BadInput(f"{path} is not a version {VERSION} run record: upgrade Sealcast to read it")
+    check_version(document.get("version"), VERSION, path)
     try:
         run = _RUN.validate_python(document["run"])
         hashes = hashes_of(document["run"])

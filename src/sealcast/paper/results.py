@@ -13,7 +13,6 @@ from sealcast.paper.metrics import drawdowns, performance
 from sealcast.paper.ranking import rank
 from sealcast.paper.record import Day, Record, Terms, read_record, record_paths
 from sealcast.paper.validity import validity
-from sealcast.text import shorten
 
 _NO_METRICS = dict.fromkeys(("final_value", "total_return", "sharpe", "max_drawdown", "excess_return"))
 
@@ -92,16 +91,8 @@ def run_curve(record: Record) -> dict[str, Any]:
     }
 
 
-def run_day(record: Record, day: str) -> dict[str, Any]:
-    """The decision before that day's bar, its fills and the portfolio at its close."""
-    for each in record.run.days:
-        if str(each.date) == day:
-            return _day_row(each)
-    raise BadInput(f"{record.run.name} has no trading day {shorten(day)!r}; write it like 2015-01-30")
-
-
 def run_days(record: Record) -> list[dict[str, Any]]:
-    """`run_day` for every day on which something was ordered, said or filled."""
+    """Each day on which something was ordered, said or filled: its decision, fills and closing portfolio."""
     return [_day_row(day) for day in record.run.days if _is_active(day)]
 
 

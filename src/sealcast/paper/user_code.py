@@ -23,7 +23,7 @@ from sealcast.paper.engine import Decide, StrategyFailed
 from sealcast.paper.orders import normalize
 from sealcast.paper.record import Decision
 from sealcast.paper.view import Lookout, View
-from sealcast.text import shorten
+from sealcast.text import encodable, shorten
 
 _watching = threading.local()
 
@@ -84,7 +84,7 @@ class UserStrategy:
             frame for frame in traceback.extract_tb(error.__traceback__) if frame.filename == self._source
         ]
         place = f" at {Path(self._source).name}, line {frames[-1].lineno}" if frames else ""
-        message = shorten(str(error), 200).encode(errors="replace").decode()
+        message = encodable(shorten(str(error), 200))
         return f"{type(error).__name__}{place}: {message}"
 
     def _forget_modules(self) -> None:

@@ -9,8 +9,8 @@ from eth_abi.abi import encode
 from sealcast.errors import BadInput
 from sealcast.protocol.primitives import address_bytes, address_of, keccak
 from sealcast.protocol.types import MAX_MARKETS, Beacon, Market, Schedule, Timing
+from sealcast.times import DAY
 
-DAY = 86_400
 MAX_HORIZON = 3650 * DAY
 TIMING_LIMITS = {
     "baseline_window": (60, 3600),

@@ -4,12 +4,12 @@ import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from sealcast.protocol.rounds import DAY
 from sealcast.relayer.limits import Limits
 from sealcast.relayer.messages import BATCH_GAS, Key, Kind, Message, Standing, State, standing_of
 from sealcast.relayer.problems import Problem
 from sealcast.relayer.queue import Queue, Spending
 from sealcast.relayer.view import STALE_SECONDS, ChainView
+from sealcast.times import DAY
 
 # A slow rate for the queue to drain at, to tell whether a commit at its back would land in time.
 COMMITS_PER_SECOND = 300

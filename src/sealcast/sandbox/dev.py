@@ -19,9 +19,10 @@ from sealcast.markets.archive import Archive
 from sealcast.operator.keeper import Keeper
 from sealcast.protocol.signing import address_of_key
 from sealcast.protocol.types import LeagueKind, RoundState
-from sealcast.sandbox.league import HOUR, LocalLeague, local_key, local_league, wait_until
+from sealcast.sandbox.league import LocalLeague, local_key, local_league, wait_until
 from sealcast.sandbox.simulation import RULES, simulate_market
 from sealcast.service import repeating, serving
+from sealcast.times import HOUR
 
 OPEN_FOR = 2 * HOUR
 QUEUE_METRIC = "sealcast_relayer_queue"

@@ -25,8 +25,8 @@ from sealcast.protocol.types import Beacon, LeagueKind, LeagueTerms, Market, Rou
 from sealcast.relayer.limits import NO_LIMITS
 from sealcast.relayer.service import running_relayer
 from sealcast.service import serving
+from sealcast.times import HOUR
 
-HOUR = 3600
 # Short, so that moving the clock to one round's end leaves the next one open.
 MARKET_LIFE = HOUR // 2
 TIMING = Timing(grace=HOUR)

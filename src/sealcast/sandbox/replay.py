@@ -13,6 +13,7 @@ from sealcast.protocol.identity import MAX_LABEL
 from sealcast.protocol.scores import to_basis_points
 from sealcast.protocol.types import LeagueKind
 from sealcast.sandbox.script import BUILTIN_AGENTS, Script, ScriptedAgent, ScriptedRound, check_size
+from sealcast.text import encodable
 
 RULES = "Past markets, replayed with synthetic times. The baseline is the price that the source recorded."
 
@@ -81,16 +82,12 @@ def script_replay(
 
 def _enrol(agents: dict[str, ScriptedAgent], wanted: str, description: str, model: str = "") -> str:
     """Adds an agent under a name that is free and fits on chain."""
-    name, number = _fitted(wanted, MAX_LABEL), 1
+    name, number = encodable(wanted, MAX_LABEL), 1
     while name in agents:
         number += 1
-        name = f"{_fitted(wanted, MAX_LABEL - 8)} ({number})"
-    agents[name] = ScriptedAgent(name, description, _fitted(model, MAX_LABEL))
+        name = f"{encodable(wanted, MAX_LABEL - 8)} ({number})"
+    agents[name] = ScriptedAgent(name, description, encodable(model, MAX_LABEL))
     return name
-
-
-def _fitted(text: str, size: int) -> str:
-    return text.encode(errors="replace")[:size].decode(errors="ignore")
 
 
 def _price_points(rounds: Sequence[PastRound]) -> dict[bytes, list[tuple[int, float]]]:

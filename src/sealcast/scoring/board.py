@@ -9,9 +9,10 @@ import numpy as np
 from sealcast.errors import BadInput
 from sealcast.scoring import inference, ranking
 from sealcast.scoring.predictions import Predictions, category_name
-from sealcast.scoring.totals import iso_time, totals
+from sealcast.scoring.totals import totals
 from sealcast.scoring.windows import window_start
 from sealcast.text import shorten
+from sealcast.times import optional_time_text
 
 CSV_COLUMNS = (
     *("rank", "name", "address", "predictions", "brier", "market_brier", "alpha", "alpha_low", "alpha_high"),
@@ -87,7 +88,7 @@ class Board:
             "window": self.window,
             "category": self.category,
             "categories": self.categories,
-            "as_of": iso_time(table.as_of),
+            "as_of": optional_time_text(table.as_of),
             "predictions": len(table),
             "rounds": table.rounds,
             "rounds_scored": len(np.unique(table.round)),

@@ -5,14 +5,13 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from statistics import NormalDist
-from typing import Any
-
-import numpy as np
+from typing import TYPE_CHECKING, Any
 
 from sealcast.errors import BadInput
-from sealcast.scoring import inference
-from sealcast.scoring.predictions import Floats
 from sealcast.scoring.ranking import ERROR_RATE
+
+if TYPE_CHECKING:
+    from sealcast.scoring.predictions import Floats
 
 SMALLEST_EDGE = 1e-6
 _MOST_PREDICTIONS = 10**17
@@ -40,6 +39,11 @@ class Assumptions:
 
 def sample_size(alpha: float, assumed: Assumptions | None = None) -> dict[str, Any]:
     """For one test at a size fixed beforehand, for the board's interval, and for its verdict."""
+    # Imported late, since `power --help` reads the assumptions.
+    import numpy as np
+
+    from sealcast.scoring import inference
+
     assumed = assumed or Assumptions()
     if not SMALLEST_EDGE <= alpha <= 1:
         raise BadInput(f"alpha must be from {SMALLEST_EDGE:f} to 1, not {alpha:g}; a good edge is 0.02")
@@ -50,7 +54,7 @@ def sample_size(alpha: float, assumed: Assumptions | None = None) -> dict[str, A
     def size(predictions: int) -> dict[str, int]:
         return {"predictions": predictions, "rounds": -(-predictions // assumed.markets)}
 
-    def fewest(passes: Callable[[Floats, Floats], Any]) -> dict[str, int]:
+    def fewest(passes: Callable[["Floats", "Floats"], Any]) -> dict[str, int]:
         def is_enough(n: int) -> bool:
             # The total that is reached with the wanted probability, against the larger of the two variances.
             total = n * alpha - z_power * math.sqrt(n * variance)

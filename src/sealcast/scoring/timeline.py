@@ -7,7 +7,8 @@ import numpy as np
 
 from sealcast.scoring import inference
 from sealcast.scoring.predictions import Codes, Floats, Predictions
-from sealcast.scoring.totals import Scores, iso_time, records, sum_by
+from sealcast.scoring.totals import Scores, records, sum_by
+from sealcast.times import optional_time_text
 
 CHART_POINTS = 500
 
@@ -78,7 +79,7 @@ class Timeline:
     def _labels(self, steps: Codes) -> dict[str, Any]:
         return {
             "round": [self._table.round_names[code] for code in self._rounds[steps].tolist()],
-            "resolved_at": [iso_time(seconds) for seconds in self._times[steps].tolist()],
+            "resolved_at": [optional_time_text(seconds) for seconds in self._times[steps].tolist()],
         }
 
     def _running_floor(self) -> Floats:

@@ -1,8 +1,6 @@
 """Each prediction's score, and sums of scores over groups of predictions."""
 
-import math
 from dataclasses import dataclass
-from datetime import UTC, datetime, timedelta
 from typing import Any
 
 import numpy as np
@@ -55,13 +53,6 @@ def records(columns: dict[str, Any]) -> list[dict[str, Any]]:
     lists = [column.tolist() if isinstance(column, np.ndarray) else column for column in columns.values()]
     cleaned = [[None if value != value else value for value in values] for values in lists]
     return [dict(zip(columns, row, strict=True)) for row in zip(*cleaned, strict=True)]
-
-
-def iso_time(seconds: float | None) -> str | None:
-    if seconds is None or math.isnan(seconds):
-        return None
-    moment = datetime(1970, 1, 1, tzinfo=UTC) + timedelta(seconds=seconds)
-    return moment.isoformat().replace("+00:00", "Z")
 
 
 def score(table: Predictions) -> Scores:

@@ -1,8 +1,8 @@
 """The spans of time over which a board can be ranked. Times are Unix seconds."""
 
 from sealcast.errors import BadInput
+from sealcast.times import DAY
 
-DAY = 86_400
 WINDOWS = ("today", "24h", "7d", "30d", "3m", "all")
 _DAYS = {"24h": 1, "7d": 7, "30d": 30, "3m": 90}
 

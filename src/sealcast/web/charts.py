@@ -2,10 +2,10 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from datetime import UTC, datetime
 from typing import Any
 
 from sealcast.text import count_of, printable
+from sealcast.times import parse_iso_time
 from sealcast.web.formats import percent, signed
 
 Row = Mapping[str, Any]
@@ -90,7 +90,7 @@ def drawdown(curves: Sequence[Curve], benchmark: Curve) -> Chart:
 
 
 def unix_time(text: str) -> int:
-    return int(datetime.fromisoformat(text).replace(tzinfo=UTC).timestamp())
+    return int(parse_iso_time(text))
 
 
 def _curves(curves: Sequence[Curve], benchmark: Curve, field: str, style: str) -> list[Chart]:

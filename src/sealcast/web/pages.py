@@ -6,9 +6,9 @@ from typing import Any
 
 from sealcast.chain.anvil import LOCAL_CHAIN_ID
 from sealcast.errors import BadInput
-from sealcast.markets.times import time_text
 from sealcast.paper.ranking import DEFAULT_WINDOW
 from sealcast.text import shorten
+from sealcast.times import time_text
 from sealcast.web import charts, commands, formats, replay
 from sealcast.web.charts import Curve, Row
 from sealcast.web.dashboard import Dashboard, State

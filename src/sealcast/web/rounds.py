@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 
 from sealcast.history.model import Entry, History, RoundHistory, Step
-from sealcast.markets.times import time_text
 from sealcast.protocol import scores
 from sealcast.protocol.primitives import ZERO_ADDRESS, ZERO_HASH, to_hex
 from sealcast.protocol.types import (
@@ -17,6 +16,7 @@ from sealcast.protocol.types import (
     MarketStatus,
     RoundState,
 )
+from sealcast.times import time_text
 
 _QUANTILES = {"lowest": 0, "lower_quartile": 0.25, "median": 0.5, "upper_quartile": 0.75, "highest": 1}
 _DROPPED_PRICES = {NO_PRICE: "no usable price", RESOLVED_EARLY: "resolved before the baseline"}

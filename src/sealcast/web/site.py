@@ -3,12 +3,10 @@
 import json
 from collections import deque
 from collections.abc import Callable
-from contextlib import closing
 from pathlib import Path
 
 from sealcast.errors import BadInput
 from sealcast.files import read_json
-from sealcast.history.verify import verify_bundle
 from sealcast.text import printable
 from sealcast.web import formats
 from sealcast.web.assets import all_assets
@@ -17,18 +15,10 @@ from sealcast.web.links import essentials, file_name
 from sealcast.web.pages import Visit
 from sealcast.web.paging import DEFAULT_TOP, PAGE_SIZE
 from sealcast.web.render import render_page
-from sealcast.web.settings import Settings
 
 MANIFEST = "sealcast-site.json"
 _FORMAT, _VERSION = "sealcast-site", 1
 _REPORT_EVERY = 1000
-
-
-def write_bundle_site(bundle: Path, folder: Path) -> Path:
-    """Returns the path of the first page."""
-    with closing(Dashboard(Settings(bundle=bundle), lambda: verify_bundle(bundle))) as dashboard:
-        dashboard.refresh()
-        return Site(dashboard, folder).write()
 
 
 class Site:
