@@ -155,3 +155,15 @@ def test_a_hang_is_stopped(forecaster):
 def test_a_wrong_reference_is_refused_at_once(forecaster, source, complaint):
     with pytest.raises(BadInput, match=complaint):
         forecaster(source)
+
+
+def test_reasoning_too_long_to_seal_costs_its_round_and_not_the_replay(forecaster):
+    wordy = forecaster("""
+        from sealcast import Forecast
+
+        def forecast(markets):
+            return Forecast([0.1] * len(markets), "word " * 20_000)
+    """)
+    answer = forecast_as_of(wordy, MARKETS, CUTOFF)
+    assert (answer.basis_points, answer.reasoning) == (AT_PRICE, "")
+    assert "shorten it" in answer.failures[0]

@@ -23,7 +23,7 @@ def league():
 @pytest.fixture(autouse=True)
 def own_folders(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr("sealcast.cli.source.cache_dir", lambda: tmp_path / "cache")
+    monkeypatch.setattr("sealcast.cli.source.log_cache_dir", lambda: tmp_path / "cache" / "logs")
     monkeypatch.delenv("SEALCAST_RPC", raising=False)
 
 
@@ -119,10 +119,14 @@ def test_one_forecast_s_trail(league):
         "forfeited",
         "scored",
     ]
-    committed = league.rpc.call("eth_getTransactionByHash", steps[1]["hash"])
+    committed = league.rpc.call("eth_getTransactionByHash", steps[1]["transaction"])
     assert forecast["commitment"][2:] in committed["input"]
     text = sealcast(*words).out
-    assert all(step["hash"] in text for step in steps) and forecast["salt"] in text and "Validity A" in text
+    assert (
+        all(step["transaction"] in text for step in steps)
+        and forecast["salt"] in text
+        and "Validity A" in text
+    )
 
 
 def test_one_round_or_one_agent(league):

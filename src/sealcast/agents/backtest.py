@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from sealcast.agents.forecast import CheckedForecast, at_price
+from sealcast.agents.forecast import CheckedForecast, at_price, check_reasoning
 from sealcast.agents.forecasters import DEFAULT_SECONDS, Forecaster
 from sealcast.agents.observation import Observation, PricePoint
 from sealcast.errors import SealcastError
@@ -36,6 +36,7 @@ def forecast_as_of(
     observation = Observation.of(markets, cutoff, prices)
     try:
         forecast = forecaster.forecast(observation, seconds)
+        check_reasoning(forecast)
     except SealcastError as error:
         everywhere = tuple((index, str(error)) for index in range(len(markets)))
         forecast = CheckedForecast(tuple(at_price(market.price) for market in markets), "", everywhere)

@@ -11,7 +11,7 @@ from typing import Self
 from sealcast.agents import registering, revealing
 from sealcast.agents.custody import find_keystore, load_key, model_key
 from sealcast.agents.delivery import ON_CHAIN, AlreadyEntered, Delivery, has_entered
-from sealcast.agents.forecast import CheckedForecast
+from sealcast.agents.forecast import CheckedForecast, check_reasoning
 from sealcast.agents.home import Home, Openings, SavedEntry, load_entry
 from sealcast.agents.network import Network, is_open, resolve_profile, seconds_left
 from sealcast.agents.observation import Market, Observation, utc_text
@@ -22,7 +22,6 @@ from sealcast.chain.rpc import RpcUnavailable
 from sealcast.errors import BadInput
 from sealcast.keys import keystore_address
 from sealcast.markets.polymarket import CLOB_URL, GAMMA_URL
-from sealcast.protocol.envelope import MAX_REASONING
 from sealcast.protocol.identity import Registration, registration_uri
 from sealcast.protocol.primitives import Address, to_hex
 from sealcast.protocol.signing import address_of_key
@@ -215,11 +214,6 @@ class Client:
         with suppress(RpcUnavailable):
             return self.network.chain.rpc.block().number if self.network.chain else None
         return None
-
-
-def check_reasoning(forecast: CheckedForecast) -> None:
-    if (size := len(forecast.reasoning.encode())) > MAX_REASONING:
-        raise BadInput(f"the reasoning takes {size:,} bytes; shorten it to {MAX_REASONING:,}")
 
 
 def _still_open(served: ServedRound) -> ServedRound:

@@ -9,6 +9,7 @@ from decimal import Decimal
 from typing import Any, Protocol
 
 from sealcast.errors import BadInput
+from sealcast.protocol.envelope import MAX_REASONING
 from sealcast.protocol.primitives import to_hex
 from sealcast.protocol.scores import to_basis_points
 from sealcast.protocol.types import CERTAIN, MAX_MARKETS
@@ -60,6 +61,11 @@ def check_forecast(answer: object, markets: Sequence[Question]) -> CheckedForeca
         except ValueError as error:
             raise BadInput(f"{market_place(number, market)}: {error}") from None
     return CheckedForecast(tuple(points), encodable(reasoning))
+
+
+def check_reasoning(forecast: CheckedForecast) -> None:
+    if (size := len(forecast.reasoning.encode())) > MAX_REASONING:
+        raise BadInput(f"the reasoning takes {size:,} bytes; shorten it to {MAX_REASONING:,}")
 
 
 def check_count(given: int, wanted: int) -> None:

@@ -17,7 +17,7 @@ def round_report(round_: Round) -> Json:
     return {
         "id": round_.id,
         "round_hash": to_hex(served.round.hash),
-        "league": served.league_name,
+        "league_name": served.league_name,
         "league_id": served.round.league_id,
         "league_kind": served.league_kind.name.lower(),
         "labels": list(served.labels),

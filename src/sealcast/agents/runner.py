@@ -10,9 +10,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from sealcast.agents import revealing
-from sealcast.agents.client import Client, Entry, Round, check_reasoning
+from sealcast.agents.client import Client, Entry, Round
 from sealcast.agents.delivery import AlreadyEntered
-from sealcast.agents.forecast import CheckedForecast
+from sealcast.agents.forecast import CheckedForecast, check_reasoning
 from sealcast.agents.forecasters import DEFAULT_SECONDS, Forecaster
 from sealcast.agents.home import SavedEntry, load_entry
 from sealcast.agents.network import seconds_left

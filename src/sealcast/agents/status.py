@@ -10,7 +10,7 @@ from sealcast.agents.relayer_client import RelayerClient, RelayerError
 from sealcast.errors import BadInput
 from sealcast.protocol import scores
 from sealcast.protocol.primitives import Address, to_hex
-from sealcast.protocol.types import CERTAIN, Record, RoundState
+from sealcast.protocol.types import CERTAIN, Record
 from sealcast.protocol.wire import Fields, Json
 from sealcast.text import shorten
 
@@ -77,7 +77,8 @@ def standing(network: Network, agent: Address) -> Standing:
     if network.chain:
         record = network.chain.arena.records(league, [agent])[agent]
     counts = (record.entries, record.settled, record.forfeits, record.predictions)
-    return Standing(agent, name, *counts, *_means(record))
+    means = scores.means(record.agent_error, record.market_error, record.predictions)
+    return Standing(agent, name, *counts, means["brier"], means["market_brier"], means["alpha"])
 
 
 def _served_status(round_id: int, agent: Address, document: Json | None) -> EntryStatus:
@@ -111,17 +112,7 @@ def _logged_status(chain: ChainView, round_id: int, agent: Address) -> EntryStat
         past = history.rounds.get(round_id)
         if past is None or (entry := past.entries.get(agent)) is None:
             return EntryStatus(round_id, agent, "not entered")
-        status = "void" if past.state(history.time) is RoundState.VOID else entry.state.value
-        counted = 0 if entry.error is None else past.counted
-        record = Record(predictions=counted, agent_error=entry.error or 0, market_error=past.market_error)
         opened = [points / CERTAIN for points in entry.opening.probabilities] if entry.opening else None
-        return EntryStatus(round_id, agent, status, opened, *_means(record), to_hex(entry.commitment))
-
-
-def _means(record: Record) -> tuple[float | None, float | None, float | None]:
-    if not record.predictions:
-        return None, None, None
-    own, market = (
-        scores.brier(error, record.predictions) for error in (record.agent_error, record.market_error)
-    )
-    return float(own), float(market), float(scores.alpha(record))
+        status = EntryStatus(round_id, agent, past.status_of(entry, history.time), opened)
+        means: Json = scores.means(entry.error, past.market_error, past.counted)
+        return replace(status, commitment=to_hex(entry.commitment), **means)

@@ -21,7 +21,7 @@ class RunningDev:
     beacon: str
     arena: str
     chain_id: int
-    league: int
+    league_id: int
 
 
 def announce_dev(chain: LocalChain, dev: RunningDev) -> None:

@@ -37,7 +37,7 @@ def print_rounds(report: Json) -> None:
         say("No round is open.")
     for round_ in report["rounds"]:
         hours, minutes = divmod(round_["seconds_left"] // 60, 60)
-        league = f"{round_['league']} ({_labels(round_)})"
+        league = f"{round_['league_name']} ({_labels(round_)})"
         say(f"Round {round_['id']} of {league} closes at {round_['closes']}, in {hours} h {minutes} min.")
         rows = [
             (m["number"], _percent(m["price"]), m["outcomes"][0], m["question"]) for m in round_["markets"]

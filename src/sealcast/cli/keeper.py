@@ -63,13 +63,13 @@ def run(arguments: argparse.Namespace) -> int:
         if not arguments.once:
             _log.info("keeper started", extra={"league": reader.league_id, "address": sender.address})
             if arguments.json:
-                print_json({"league": reader.league_id, "address": sender.address})
+                print_json({"league_id": reader.league_id, "address": sender.address})
             with repeating(keeper.step, arguments.interval, "keeper"), suppress(KeyboardInterrupt):
                 threading.Event().wait()
             return 0
         sent = keeper.step()
     if arguments.json:
-        print_json({"league": reader.league_id, "sent": sent, "problems": keeper.problems})
+        print_json({"league_id": reader.league_id, "sent": sent, "problems": keeper.problems})
     else:
         say(
             f"Sent {', '.join(f'{count} {kind}' for kind, count in sent.items())}."

@@ -96,7 +96,7 @@ def _run(arguments: argparse.Namespace) -> int:
     ):
         league = operator.desk.league
         if arguments.json:
-            print_json({"league": league.id, "operator": league.operator, "url": url})
+            print_json({"league_id": league.id, "operator": league.operator, "url": url})
         _log.info("operator running", extra={"league": league.id, "operator": league.operator, "url": url})
         try:
             threading.Event().wait()
@@ -109,7 +109,7 @@ def _run_once(arguments: argparse.Namespace, operator: "Operator") -> int:
     worked = [operator.attempt(duty) for duty in operator.duties]
     alerts = dict(operator.alerts.firing())
     if arguments.json:
-        print_json({"league": operator.desk.league.id, "done": operator.done, "alerts": alerts})
+        print_json({"league_id": operator.desk.league.id, "done": operator.done, "alerts": alerts})
     operator.alerts.deliver()
     return 0 if all(worked) and "round-not-opened" not in alerts else 1
 

@@ -86,7 +86,7 @@ def print_rounds(history: "History", as_json: bool) -> None:
             s["id"],
             s["state"],
             s["market_count"],
-            s["entries"],
+            s["entry_count"],
             time_text(s["commit_deadline"]),
             time_text(s["end"]),
         )
@@ -112,7 +112,7 @@ def print_round(history: "History", past: "RoundHistory", rpc: "Rpc", as_json: b
         return
     _print_league(history)
     states = ", ".join(f"{count:,} {state}" for state, count in summary["entry_states"].items())
-    entries = count_of(summary["entries"], "entry", "entries") + (f" ({states})" if states else "")
+    entries = count_of(summary["entry_count"], "entry", "entries") + (f" ({states})" if states else "")
     say(f"Round {summary['id']} is {summary['state']}, with {entries}.")
     rows = [
         (
@@ -145,7 +145,7 @@ def _summary(history: "History", past: "RoundHistory") -> dict[str, Any]:
 def _league_facts(history: "History") -> dict[str, object]:
     from sealcast.history.labels import labels_of
 
-    return {"league": history.league.id, "labels": list(labels_of(history)), "time": history.time}
+    return {"league_id": history.league.id, "labels": list(labels_of(history)), "time": history.time}
 
 
 def _print_league(history: "History") -> None:

@@ -125,7 +125,9 @@ def _print_trail(trail: Mapping[str, Any]) -> None:
         say()
     if trail["transactions"]:
         headers = ("Step", "Time", "Block", "Transaction")
-        rows = [(step["step"], step["time"], step["block"], step["hash"]) for step in trail["transactions"]]
+        rows = [
+            (step["step"], step["time"], step["block"], step["transaction"]) for step in trail["transactions"]
+        ]
         print_table(headers, rows, left=set(headers) - {"Block"})
         say()
 
@@ -148,7 +150,7 @@ def _print_round(round_: Mapping[str, Any], forecast: Mapping[str, Any] | None) 
 
     times = f"Commit deadline {round_['commit_deadline']}, end {round_['end']}."
     say(f"Round {round_['id']}, {round_['state']}. {times}")
-    say(f"Round hash      {round_['hash']}")
+    say(f"Round hash      {round_['round_hash']}")
     say(f"Evidence hash   {round_['evidence_hash'] or 'none'}")
     say()
     headers = ["#", "Question", "Oracle", "Baseline", "Outcome"]
@@ -157,7 +159,7 @@ def _print_round(round_: Mapping[str, Any], forecast: Mapping[str, Any] | None) 
             number,
             shorten(market["question"]),
             market["oracle"],
-            plain(market["price"]),
+            plain(market["baseline"]),
             market["outcome"] or "-",
         ]
         for number, market in enumerate(round_["markets"], 1)

@@ -39,7 +39,6 @@ class Credential:
     owner: Address | None  # of the identity, which may have changed hands
     publication: Publication | None
     metrics: tuple[Metric, ...]
-    # An identity that is linked late could have been given the luckiest of several addresses.
     entries_before_link: int
     # Where to ask for it.
     registry: Address
@@ -98,7 +97,6 @@ def check_credential(publisher: Publisher, history: History, agent: Address) -> 
     summaries = publisher.credential(history.league.id, identity.agent_id, history.block) if identity else {}
     published = _as_summaries(publication.record if publication else None)
     current = _as_summaries(history.records.get(agent))
-    entries = [past.entries[agent] for past in history.rounds.values() if agent in past.entries]
     return Credential(
         agent=agent,
         identity=identity,
@@ -114,9 +112,7 @@ def check_credential(publisher: Publisher, history: History, agent: Address) -> 
             )
             for name in METRIC_DECIMALS
         ),
-        entries_before_link=sum(e.committed.block < identity.linked.block for e in entries)
-        if identity
-        else 0,
+        entries_before_link=history.entries_before_link(agent),
         registry=publisher.reputation.address,
         client=publisher.address,
         tag=league_tag(history.league.id),

@@ -10,6 +10,8 @@ from sealcast.protocol.scores import Truths
 from sealcast.protocol.signing import Domain
 from sealcast.protocol.types import (
     CERTAIN,
+    NO_PRICE,
+    RESOLVED_EARLY,
     EntryState,
     League,
     MarketStatus,
@@ -18,6 +20,12 @@ from sealcast.protocol.types import (
     Round,
     RoundState,
 )
+
+OUTCOME_TEXTS = {MarketStatus.YES: "yes", MarketStatus.NO: "no", MarketStatus.SPLIT: "dropped: split"}
+_DROPPED_AT_BASELINE = {
+    NO_PRICE: "dropped: no price",
+    RESOLVED_EARLY: "dropped: resolved before the baseline",
+}
 
 
 @dataclass(frozen=True, slots=True)
@@ -78,6 +86,20 @@ class RoundHistory:
             return RoundState.OPEN
         return RoundState.CLOSED if now < self.round.schedule.baseline_deadline else RoundState.VOID
 
+    def status_of(self, entry: Entry, now: int) -> str:
+        """The entry's state, or "void" with its round."""
+        return "void" if self.state(now) is RoundState.VOID else entry.state.value
+
+    def baseline_of(self, index: int) -> float | None:
+        """A market's price from 0 to 1. None before the baseline, and if that dropped it."""
+        return self.prices[index] / CERTAIN if self.prices and self.prices[index] <= CERTAIN else None
+
+    def outcome_of(self, index: int) -> str | None:
+        """In words. None while the market counts and the round is unresolved."""
+        if self.prices and self.prices[index] > CERTAIN:
+            return _DROPPED_AT_BASELINE[self.prices[index]]
+        return OUTCOME_TEXTS.get(self.outcomes[index], "dropped: unresolved") if self.resolved else None
+
     @property
     def drops_every_market(self) -> bool:
         """Such a baseline voids the round in all but name."""
@@ -128,3 +150,10 @@ class History:
     def name_of(self, agent: Address) -> str:
         identity = self.identities.get(agent)
         return identity.name if identity and identity.name else agent
+
+    def entries_before_link(self, agent: Address) -> int:
+        """An identity that is linked late could have been given the luckiest of several addresses."""
+        if (identity := self.identities.get(agent)) is None:
+            return 0
+        entries = (past.entries[agent] for past in self.rounds.values() if agent in past.entries)
+        return sum(entry.committed.block < identity.linked.block for entry in entries)

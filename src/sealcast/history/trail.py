@@ -10,11 +10,7 @@ from sealcast.history.labels import oracles_of
 from sealcast.history.model import Entry, History, RoundHistory, Step
 from sealcast.protocol import scores
 from sealcast.protocol.primitives import Address, to_hex
-from sealcast.protocol.types import CERTAIN, NO_PRICE, RESOLVED_EARLY, MarketStatus, RoundState
 from sealcast.times import time_text
-
-_DROPPED_AT_BASELINE = {NO_PRICE: "dropped: no price", RESOLVED_EARLY: "dropped: resolved early"}
-_OUTCOMES = {MarketStatus.YES: "yes", MarketStatus.NO: "no", MarketStatus.SPLIT: "dropped: split"}
 
 
 def find_round(history: History, round_id: int) -> RoundHistory:
@@ -54,10 +50,10 @@ def confirm_transactions(rpc: Rpc, trail: dict[str, Any]) -> Findings:
                 Finding(f"the node does not list the transactions of {place}", round_id)
             )
             continue
-        if step["hash"] not in hashes:
+        if step["transaction"] not in hashes:
             message = f"the node names a transaction for the step '{step['step']}' that is not in its block"
             findings.failures.append(
-                Finding(message, round_id, None, f"a transaction of {place}", step["hash"])
+                Finding(message, round_id, None, f"a transaction of {place}", step["transaction"])
             )
     return findings
 
@@ -66,7 +62,7 @@ def _round(history: History, past: RoundHistory) -> dict[str, Any]:
     oracles = oracles_of(history, past)
     return {
         "id": past.round.id,
-        "hash": to_hex(past.round.hash),
+        "round_hash": to_hex(past.round.hash),
         "state": past.state(history.time).value,
         "commit_deadline": time_text(past.round.schedule.commit_deadline),
         "end": time_text(past.round.schedule.end),
@@ -76,20 +72,12 @@ def _round(history: History, past: RoundHistory) -> dict[str, Any]:
                 "id": to_hex(market.id),
                 "question": market.question,
                 "oracle": oracles[index].value,
-                "price": past.prices[index] / CERTAIN
-                if past.prices and past.prices[index] <= CERTAIN
-                else None,
-                "outcome": _outcome(past, index),
+                "baseline": past.baseline_of(index),
+                "outcome": past.outcome_of(index),
             }
             for index, market in enumerate(past.round.markets)
         ],
     }
-
-
-def _outcome(past: RoundHistory, index: int) -> str | None:
-    if past.prices and past.prices[index] > CERTAIN:
-        return _DROPPED_AT_BASELINE[past.prices[index]]
-    return _OUTCOMES.get(past.outcomes[index], "dropped: unresolved") if past.resolved else None
 
 
 def _agent(history: History, agent: Address) -> dict[str, Any]:
@@ -97,23 +85,19 @@ def _agent(history: History, agent: Address) -> dict[str, Any]:
     return {
         "address": agent,
         "name": history.name_of(agent),
-        "agent_id": identity and identity.agent_id,
+        "agent_id": identity and str(identity.agent_id),
         "record": asdict(history.records[agent]),
         "published": asdict(publication.record) if publication and publication.record else None,
     }
 
 
 def _forecast(history: History, past: RoundHistory, entry: Entry) -> dict[str, Any]:
-    opening, is_void = entry.opening, past.state(history.time) is RoundState.VOID
-    means: dict[str, float | None] = dict.fromkeys(("brier", "market_brier", "alpha"))
-    if entry.error is not None and past.counted:
-        errors = (entry.error, past.market_error, past.market_error - entry.error)
-        means = {name: float(scores.brier(e, past.counted)) for name, e in zip(means, errors, strict=True)}
+    opening = entry.opening
     return {
         "round": past.round.id,
         "agent": entry.agent,
         "name": history.name_of(entry.agent),
-        "state": "void" if is_void else entry.state.value,
+        "state": past.status_of(entry, history.time),
         "commitment": to_hex(entry.commitment),
         "timelocked": bool(entry.envelope),
         "probabilities": opening and list(opening.probabilities),
@@ -122,7 +106,7 @@ def _forecast(history: History, past: RoundHistory, entry: Entry) -> dict[str, A
         "predictions": 0 if entry.error is None else past.counted,
         "agent_error": entry.error,
         "market_error": None if entry.error is None else past.market_error,
-        **means,
+        **scores.means(entry.error, past.market_error, past.counted),
     }
 
 
@@ -138,6 +122,6 @@ def _transactions(past: RoundHistory, entry: Entry | None) -> list[dict[str, Any
     }
     taken = sorted(((name, step) for name, step in steps.items() if step), key=lambda pair: pair[1].block)
     return [
-        {"step": name, "time": time_text(step.time), "block": step.block, "hash": to_hex(step.tx_hash)}
+        {"step": name, "time": time_text(step.time), "block": step.block, "transaction": to_hex(step.tx_hash)}
         for name, step in taken
     ]

@@ -7,15 +7,12 @@ from typing import Any
 from sealcast.chain.resolver import Resolver
 from sealcast.chain.rpc import BlockId
 from sealcast.history.labels import oracles_of
-from sealcast.history.model import History, RoundHistory
+from sealcast.history.model import OUTCOME_TEXTS, History, RoundHistory
 from sealcast.history.reader import LeagueReader
 from sealcast.protocol.primitives import to_hex
-from sealcast.protocol.types import CERTAIN, NO_PRICE, RESOLVED_EARLY, EntryState, MarketStatus, RoundState
+from sealcast.protocol.types import EntryState, RoundState
 from sealcast.text import count_of
 from sealcast.times import span_text, time_text
-
-_DROPPED = {NO_PRICE: "dropped: no price", RESOLVED_EARLY: "dropped: resolved before the baseline"}
-_OUTCOMES = {MarketStatus.YES: "yes", MarketStatus.NO: "no", MarketStatus.SPLIT: "dropped: split"}
 
 
 class OneRoundReader(LeagueReader):
@@ -80,8 +77,8 @@ def round_summary(history: History, past: RoundHistory) -> dict[str, Any]:
         "end": schedule.end,
         "expiry": schedule.expiry,
         "market_count": len(past.round.markets),
-        "counted": past.counted if past.resolved else None,
-        "entries": len(past.entries),
+        "counted_markets": past.counted if past.resolved else None,
+        "entry_count": len(past.entries),
         "entry_states": dict(Counter(entry.state for entry in past.entries.values())),
         "evidence_hash": to_hex(past.evidence_hash) if past.baseline else None,
     }
@@ -89,24 +86,18 @@ def round_summary(history: History, past: RoundHistory) -> dict[str, Any]:
 
 def market_rows(history: History, past: RoundHistory, resolver: Resolver) -> list[dict[str, Any]]:
     """Until the round is resolved, an outcome is what the resolver says now."""
-    rows = []
-    for index, (market, oracle) in enumerate(zip(past.round.markets, oracles_of(history, past), strict=True)):
-        price = past.prices[index] if past.prices else None
-        if past.resolved:
-            outcome: str | None = _OUTCOMES.get(past.outcomes[index], "dropped: unresolved")
-        else:
-            outcome = _OUTCOMES.get(resolver.status(market.id))
-        rows.append(
-            {
-                "number": index + 1,
-                "id": to_hex(market.id),
-                "question": market.question,
-                "outcomes": list(market.outcomes),
-                "category": market.category,
-                "end": market.end,
-                "oracle": oracle,
-                "baseline": None if price is None or price > CERTAIN else price / CERTAIN,
-                "outcome": _DROPPED.get(price or 0, outcome),
-            }
-        )
-    return rows
+    oracles = oracles_of(history, past)
+    return [
+        {
+            "number": index + 1,
+            "id": to_hex(market.id),
+            "question": market.question,
+            "outcomes": list(market.outcomes),
+            "category": market.category,
+            "end": market.end,
+            "oracle": oracles[index],
+            "baseline": past.baseline_of(index),
+            "outcome": past.outcome_of(index) or OUTCOME_TEXTS.get(resolver.status(market.id)),
+        }
+        for index, market in enumerate(past.round.markets)
+    ]

@@ -50,7 +50,7 @@ def operator_app(operator: Operator) -> FastAPI:
         is_well = time.time() - operator.succeeded_at.get("baseline", 0) < STALE_AFTER
         report = {
             "status": "ok" if is_well else "failing",
-            "league": operator.desk.league.id,
+            "league_id": operator.desk.league.id,
             "block": operator.latest and operator.latest.block,
             "alerts": sorted({name for name, _ in operator.alerts.firing()}),
         }

@@ -40,3 +40,12 @@ def brier(error: int, predictions: int) -> Fraction:
 
 def alpha(record: Record) -> Fraction:
     return brier(record.market_error - record.agent_error, record.predictions)
+
+
+def means(agent_error: int | None, market_error: int, predictions: int) -> dict[str, float | None]:
+    """For showing: `brier`, `market_brier` and `alpha`, which are None until something is scored."""
+    names = ("brier", "market_brier", "alpha")
+    if agent_error is None or not predictions:
+        return dict.fromkeys(names)
+    errors = (agent_error, market_error, market_error - agent_error)
+    return {name: float(brier(error, predictions)) for name, error in zip(names, errors, strict=True)}

@@ -23,7 +23,7 @@ def entry_status(view: ChainView, round_id: int, agent: Address) -> str | None:
     history, past = view.round(round_id)
     if not (entry := past.entries.get(agent)):
         return None
-    return "void" if past.state(history.time) is RoundState.VOID else entry.state.value
+    return past.status_of(entry, history.time)
 
 
 class Reports:
@@ -82,7 +82,7 @@ class Reports:
         document |= dict.fromkeys(("commitment", "txHash", "block", "confirmations", "reason"))
         document |= dict.fromkeys(("probabilities", "reasoningHash", "brier", "marketBrier", "alpha"))
         if entry:
-            status = "void" if round_state is RoundState.VOID else entry.state.value
+            status = past.status_of(entry, history.time)
             return document | {"status": status} | _landed(history, past, entry, commit, reveal)
         if not commit:
             raise Problem("unknown-entry", f"{agent} has no entry in round {round_id}")
@@ -138,7 +138,7 @@ class Reports:
             "predictions": record.predictions,
             "agentError": str(record.agent_error),
             "marketError": str(record.market_error),
-        } | _means(record)
+        } | _means(record.agent_error, record.market_error, record.predictions)
 
     def _fresh(self) -> ChainView:
         self._view.wait_until_fresh()
@@ -203,18 +203,9 @@ def _landed(
         document["reason"] = f"the reveal failed: {reveal.reason}"
     elif reveal:
         document["revealQueued"] = True
-    if (error := entry.error) is not None:
-        document |= _means(
-            Record(predictions=past.counted, agent_error=error, market_error=past.market_error)
-        )
-    return document
+    return document | _means(entry.error, past.market_error, past.counted)
 
 
-def _means(record: Record) -> Json:
-    if not record.predictions:
-        return {"brier": None, "marketBrier": None, "alpha": None}
-    return {
-        "brier": float(scores.brier(record.agent_error, record.predictions)),
-        "marketBrier": float(scores.brier(record.market_error, record.predictions)),
-        "alpha": float(scores.alpha(record)),
-    }
+def _means(agent_error: int | None, market_error: int, predictions: int) -> Json:
+    means = scores.means(agent_error, market_error, predictions)
+    return {"brier": means["brier"], "marketBrier": means["market_brier"], "alpha": means["alpha"]}

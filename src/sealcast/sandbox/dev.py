@@ -85,7 +85,7 @@ def play_open_round(
 ) -> tuple[LeagueReader, int]:
     """Moves the clock. The running operator posts the baseline and the outcomes, as it would in time."""
     chain = LocalChain(dev.rpc, scratch)
-    reader = LeagueReader(chain.rpc, dev.arena, dev.league)
+    reader = LeagueReader(chain.rpc, dev.arena, dev.league_id)
 
     def open_rounds() -> list[RoundHistory]:
         history = reader.refresh()

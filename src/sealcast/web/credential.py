@@ -21,7 +21,6 @@ def credential_document(history: History, agent: Address) -> dict[str, Any] | No
         status = Status.CURRENT if record == history.records[agent] else Status.STALE
     else:
         status = Status.WITHDRAWN if publication else Status.UNPUBLISHED
-    entries = [past.entries[agent] for past in history.rounds.values() if agent in past.entries]
     values = credential_values(record) if record else {}
     return {
         "agent_id": str(identity.agent_id),
@@ -30,7 +29,7 @@ def credential_document(history: History, agent: Address) -> dict[str, Any] | No
         "linked": step_document(identity.linked),
         "tag": league_tag(history.league.id),
         "status": status.value,
-        "entries_before_link": sum(entry.committed.block < identity.linked.block for entry in entries),
+        "entries_before_link": history.entries_before_link(agent),
         "published": step_document(publication.step if publication else None),
         "metrics": {
             metric: value / 10**decimals if (decimals := METRIC_DECIMALS[metric]) else value

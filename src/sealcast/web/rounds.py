@@ -50,7 +50,7 @@ def round_document(history: History, past: RoundHistory) -> dict[str, Any]:
     openings = [entry.opening.probabilities for entry in past.entries.values() if entry.opening]
     forecasts = np.array(openings, np.uint16).reshape(len(openings), len(past.round.markets))
     return round_summary(history, past) | {
-        "hash": to_hex(past.round.hash),
+        "round_hash": to_hex(past.round.hash),
         "evidence_hash": _hash_or_none(past.evidence_hash),
         "beacon_round": past.round.schedule.beacon_round,
         "entry_states": {state.value: states[state] for state in EntryState},
@@ -73,7 +73,7 @@ def entry_summary(history: History, past: RoundHistory, entry: Entry) -> dict[st
         "round": past.round.id,
         "name": history.name_of(entry.agent),
         "address": entry.agent,
-        "state": "void" if past.state(history.time) is RoundState.VOID else entry.state.value,
+        "state": past.status_of(entry, history.time),
         "brier": None if error is None else _mean(error, past.counted),
         "market_brier": _mean(past.market_error, past.counted),
         "alpha": None if error is None else _mean(past.market_error - error, past.counted),
@@ -87,7 +87,7 @@ def entry_document(history: History, past: RoundHistory, entry: Entry) -> dict[s
     return entry_summary(history, past, entry) | {
         "commitment": to_hex(entry.commitment),
         "salt": to_hex(opening.salt) if opening else None,
-        "time_locked": bool(entry.envelope),
+        "timelocked": bool(entry.envelope),
         "markets": [
             _market(past, index) | _forecast(past, entry, index) for index in range(len(past.round.markets))
         ],
@@ -120,7 +120,7 @@ def _market(past: RoundHistory, index: int) -> dict[str, Any]:
         "end": time_text(market.end),
         "volume": market.volume,
         "oracle": None if market.oracle == ZERO_ADDRESS else market.oracle,
-        "baseline": None if price is None or price > CERTAIN else price / CERTAIN,
+        "baseline": past.baseline_of(index),
         "happened": None if truth is None else bool(truth),
         "dropped": dropped,
     }
