@@ -3,7 +3,7 @@ import sys
 
 import pytest
 
-from sealcast.cli.main import COMMANDS
+from sealcast.cli.main import COMMANDS, build_parser
 from sealcast.cli.output import print_table
 from tests.support.cli import sealcast
 
@@ -26,3 +26,18 @@ def test_an_unknown_flag_gets_one_line_and_exit_2(command):
 def test_other_peoples_text_cannot_drive_the_terminal(capsys):
     print_table(["Agent"], [["\x1b[2Jevil\n\u202ename"]])
     assert capsys.readouterr().out.splitlines()[2] == r"\x1b[2Jevil\n\u202ename"
+
+
+def test_a_hint_in_an_error_names_the_program_as_it_was_started(tmp_path, monkeypatch):
+    monkeypatch.setenv("SEALCAST_PROGRAM", "scripts/run")
+    (tmp_path / "notes.txt").write_text("no bundle")
+    assert "`scripts/run export` writes one" in sealcast("verify", tmp_path / "notes.txt").err
+
+
+def test_a_flag_of_seconds_takes_a_span_as_the_config_does():
+    for written, seconds in (("0", 0), ("90", 90), ("7d", 604_800), ("1h 30m", 5400)):
+        arguments = build_parser("keeper").parse_args(["keeper", "--publish-every", written])
+        assert arguments.publish_every == seconds
+    for written in ("soon", "1.5", "400d"):
+        result = sealcast("keeper", "--publish-every", written)
+        assert (result.code, "write it like 90, 15m or 7d" in result.err) == (2, True)

@@ -36,7 +36,7 @@ def test_bad_settings_get_one_line_and_exit_2(league, tmp_path):
             (["--allowlist", tmp_path / "absent"], "cannot read"),
             (["--trusted-proxy", "the-proxy"], "IP address"),
             (["--returning-share", "50"], "from 0 to 1"),
-            (["--max-fee", "nan"], "gwei"),
+            (["--max-fee", "nan"], "--max-fee: 'nan' is not a number"),
         ):
             result = sealcast(
                 "relayer", "--rpc", league.chain.url, "--arena", league.arena.address, "--port", 0, *flags

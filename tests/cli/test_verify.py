@@ -151,8 +151,8 @@ def test_one_round_or_one_agent(league):
         (["--agent", "ada", "--round", 2], "did not enter round 2"),
         (["--league", 99], "there is no league 99"),
         (["--arena", address("nobody")], "there is no contract"),
-        (["--audit-prices"], "needs --evidence"),
-        (["--evidence", "nowhere"], "neither a folder nor a URL"),
+        (["--audit-prices"], "needs --archive"),
+        (["--archive", "nowhere"], "neither a folder nor a URL"),
         (["absent.json"], "cannot read absent.json"),
     ],
 )
@@ -208,7 +208,7 @@ def test_the_price_audit(league, tmp_path):
 
     def audit(*flags):
         return sealcast(
-            "verify", *source_flags(audited), "--audit-prices", "--evidence", tmp_path, "--json", *flags
+            "verify", *source_flags(audited), "--audit-prices", "--archive", tmp_path, "--json", *flags
         )
 
     whole = audit()

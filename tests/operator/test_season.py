@@ -337,7 +337,7 @@ def check_outcomes(season, rounds):
 
 
 def check_verified(season):
-    audit = ("--audit-prices", "--evidence", season.process.url, *season.polymarket.flags)
+    audit = ("--audit-prices", "--archive", season.process.url, *season.polymarket.flags)
     result = sealcast("verify", "--rpc", season.chain.url, *audit, "--json")
     assert result.code == 0, result.err
     assert result.json["verified"] and result.json["entries"] == 2 * ROUNDS

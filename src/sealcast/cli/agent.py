@@ -7,18 +7,16 @@ from pathlib import Path
 
 from sealcast.cli import agent_run, agent_view
 from sealcast.cli.agent_options import add_connection, add_round, add_sealing, connect, show_warnings
-from sealcast.cli.options import add_json, whole_number
+from sealcast.cli.options import add_actions, whole_number
 from sealcast.cli.output import note, print_json, say
 from sealcast.errors import BadInput
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    actions = parser.add_subparsers(title="actions", metavar="ACTION", required=True)
+    add_action = add_actions(parser)
 
     def action(name: str, act: Callable[[argparse.Namespace], int], summary: str) -> argparse.ArgumentParser:
-        command = actions.add_parser(name, help=summary, description=summary[0].upper() + summary[1:] + ".")
-        command.set_defaults(act=act)
-        add_json(command)
+        command = add_action(name, act, summary)
         add_connection(command)
         return command
 
@@ -55,14 +53,18 @@ def configure(parser: argparse.ArgumentParser) -> None:
     status = action("status", _status, "show your entries and your record")
     add_round(status, "only this round")
     status.add_argument(
-        "--last", type=whole_number(1, 100_000), default=10, metavar="N", help="rounds (default: 10)"
+        "--limit",
+        type=whole_number(1, 100_000),
+        default=10,
+        metavar="N",
+        help="the latest rounds (default: 10)",
     )
 
     agent_run.configure(action("run", agent_run.run, "enter every round shortly before its deadline"))
 
 
 def run(arguments: argparse.Namespace) -> int:
-    code: int = arguments.act(arguments)
+    code: int = arguments.action(arguments)
     return code
 
 
@@ -91,7 +93,7 @@ def _init(arguments: argparse.Namespace) -> int:
 
 def _register(arguments: argparse.Namespace) -> int:
     if (name := arguments.name or arguments.name_flag) is None:
-        raise BadInput("give the name to register: sealcast agent register NAME")
+        raise BadInput("give the name to register: `sealcast agent register NAME`")
     with connect(arguments) as client:
         identity = client.register(
             name, arguments.model, arguments.description, arguments.image, arguments.link
@@ -162,5 +164,5 @@ def _status(arguments: argparse.Namespace) -> int:
     from sealcast.agents.reports import status_report
 
     with connect(arguments) as client:
-        report = status_report(client, arguments.round, arguments.last)
+        report = status_report(client, arguments.round, arguments.limit)
     return agent_view.show(arguments, report, agent_view.print_status)

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from sealcast.cli.connect import add_rpc
-from sealcast.cli.options import whole_number
+from sealcast.cli.options import ID
 from sealcast.cli.output import note
 
 if TYPE_CHECKING:
@@ -19,7 +19,7 @@ def add_connection(parser: argparse.ArgumentParser) -> None:
         "--relayer", action="append", metavar="URL", help="repeat it for fallbacks (or $SEALCAST_RELAYER)"
     )
     add_rpc(group)  # type: ignore[arg-type]
-    group.add_argument("--league", type=whole_number(1, 2**40), metavar="ID", help="where there are several")
+    group.add_argument("--league", type=ID, metavar="ID", help="where there are several")
     group.add_argument(
         "--keystore", type=Path, metavar="FILE", help="encrypted key (or $SEALCAST_PRIVATE_KEY)"
     )
@@ -29,7 +29,7 @@ def add_connection(parser: argparse.ArgumentParser) -> None:
 
 
 def add_round(parser: argparse.ArgumentParser, purpose: str) -> None:
-    parser.add_argument("--round", type=whole_number(1, 2**40), metavar="ID", help=purpose)
+    parser.add_argument("--round", type=ID, metavar="ID", help=purpose)
 
 
 def add_sealing(parser: argparse.ArgumentParser) -> None:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from sealcast.cli import agent_view
 from sealcast.cli.agent_options import add_round, add_sealing, connect
-from sealcast.cli.options import whole_number
+from sealcast.cli.options import seconds
 from sealcast.cli.output import note, print_json, say
 from sealcast.errors import BadInput, SealcastError
 
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from sealcast.agents.runner import Attempt, Runner
 
 DEFAULT_LEAD = 900
-_SECONDS = whole_number(1, 365 * 86_400)
+_SECONDS = seconds(1, 365 * 86_400)
 # Sealed entries are looked after once in so many looks for rounds, since each costs a request.
 _LOOKS_BETWEEN_REVEALS = 20
 

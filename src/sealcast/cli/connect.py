@@ -5,7 +5,7 @@ import os
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from sealcast.cli.options import whole_number
+from sealcast.cli.options import ID
 from sealcast.errors import BadInput
 
 if TYPE_CHECKING:
@@ -36,9 +36,7 @@ def add_arena(parser: argparse.ArgumentParser, *, league: bool = True) -> None:
         help=f"from `sealcast deploy` (default: {DEFAULT_DEPLOYMENT})",
     )
     if league:
-        parser.add_argument(
-            "--league", type=whole_number(1, 2**40), metavar="ID", help="where there are several"
-        )
+        parser.add_argument("--league", type=ID, metavar="ID", help="where there are several")
 
 
 def add_drand(parser: argparse.ArgumentParser) -> None:

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from sealcast.cli import connect, source
-from sealcast.cli.output import note
+from sealcast.cli.output import note, program
 from sealcast.errors import BadInput
 
 if TYPE_CHECKING:
@@ -84,7 +84,7 @@ def open_dashboard(arguments: argparse.Namespace, *, outlasts_node: bool = False
 
 def note_if_unverified(dashboard: "Dashboard") -> None:
     if (check := dashboard.state(patience=0).check) and not check["verified"]:
-        note(f"{check['verdict']} Every page says so; `sealcast verify` gives the details.")
+        note(f"{check['verdict']} Every page says so; `{program()} verify` gives the details.")
 
 
 def _first_word(variable: str) -> str | None:

@@ -7,14 +7,13 @@ from dataclasses import asdict
 
 from sealcast import logs
 from sealcast.cli import playing, source
-from sealcast.cli.options import add_json, whole_number
+from sealcast.cli.options import PORT, add_json, whole_number
 from sealcast.cli.output import note, print_json, program, say
 from sealcast.errors import BadInput
 from sealcast.protocol.types import MAX_MARKETS
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    port = whole_number(0, 65_535)
     parser.add_argument(
         "action",
         nargs="?",
@@ -22,9 +21,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
         help="next: play the running league's open round to its end, and open another",
     )
     parser.add_argument(
-        "--port", type=port, default=0, metavar="N", help="the dashboard's (default: a free one)"
+        "--port", type=PORT, default=0, metavar="N", help="the dashboard's (default: a free one)"
     )
-    parser.add_argument("--relayer-port", type=port, default=0, metavar="N", help="default: a free one")
+    parser.add_argument("--relayer-port", type=PORT, default=0, metavar="N", help="default: a free one")
     parser.add_argument(
         "--markets",
         type=whole_number(1, MAX_MARKETS),

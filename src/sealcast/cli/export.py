@@ -4,7 +4,7 @@ import argparse
 from pathlib import Path
 
 from sealcast.cli import options, source
-from sealcast.cli.output import print_json, say
+from sealcast.cli.output import print_json, program, say
 from sealcast.errors import BadInput
 
 OUTPUTS = Path("sealcast-out")
@@ -67,7 +67,7 @@ def run(arguments: argparse.Namespace) -> int:
         )
     if csv_path:
         write_atomically(csv_path, league_csv(history))
-        lines.append(f"Wrote {csv_path}, which `sealcast score` reads.")
+        lines.append(f"Wrote {csv_path}, which `{program()} score` reads.")
     if arguments.json:
         print_json(source.facts_of(verification) | written)
     else:

@@ -2,10 +2,7 @@
 
 import argparse
 import os
-from pathlib import Path
 from typing import TYPE_CHECKING
-
-from sealcast.errors import BadInput
 
 if TYPE_CHECKING:
     from sealcast.markets.archive import Archive
@@ -24,7 +21,10 @@ def add_polymarket(parser: argparse.ArgumentParser) -> None:
 def add_feeds(parser: argparse.ArgumentParser) -> None:
     add_polymarket(parser)
     parser.add_argument(
-        "--archive", metavar="FOLDER_OR_URL", help="the operator's evidence, market rules and priors"
+        "--archive",
+        type=_location,
+        metavar="DIR_OR_URL",
+        help="the operator's evidence, market rules and priors",
     )
 
 
@@ -39,8 +39,11 @@ def open_feeds(arguments: argparse.Namespace, chain_id: int) -> tuple["Polymarke
     from sealcast.markets.archive import Archive
     from sealcast.markets.polymarket import polymarket_for
 
-    location = arguments.archive
-    if location and "://" not in location and not Path(location).is_dir():
-        raise BadInput(f"--archive {location} is neither a folder nor a URL")
     polymarket = polymarket_for(chain_id, *polymarket_urls(arguments))
-    return polymarket, Archive(location) if location else None
+    return polymarket, Archive(arguments.archive) if arguments.archive else None
+
+
+def _location(text: str) -> str:
+    if "://" not in text and not os.path.isdir(text):  # noqa: PTH112 (it never raises)
+        raise argparse.ArgumentTypeError(f"{text} is neither a folder nor a URL")
+    return text

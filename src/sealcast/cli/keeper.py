@@ -7,7 +7,7 @@ from contextlib import suppress
 
 from sealcast import logs
 from sealcast.cli import connect, paying, source
-from sealcast.cli.options import add_json, whole_number
+from sealcast.cli.options import add_json, seconds, whole_number
 from sealcast.cli.output import print_json, say
 from sealcast.errors import SealcastError
 
@@ -21,7 +21,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--once", action="store_true", help="do what is due, then exit")
     parser.add_argument(
         "--interval",
-        type=whole_number(1, 86_400),
+        type=seconds(1, 86_400),
         default=15,
         metavar="SECONDS",
         help="between looks; default: 15",
@@ -32,7 +32,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     publishing = parser.add_mutually_exclusive_group()
     publishing.add_argument(
         "--publish-every",
-        type=whole_number(0, 365 * 86_400),
+        type=seconds(0, 365 * 86_400),
         default=0,
         metavar="SECONDS",
         help="the least time between two publications of one agent (default: after each score)",

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from sealcast.cli import league_options
 from sealcast.cli.connect import add_arena, open_arena
-from sealcast.cli.options import add_json, whole_number
+from sealcast.cli.options import add_actions, whole_number
 from sealcast.cli.output import note, print_json, print_table, program, say
 from sealcast.cli.paying import add_paying, open_sender
 from sealcast.errors import BadInput, SealcastError
@@ -18,9 +18,9 @@ if TYPE_CHECKING:
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    actions = parser.add_subparsers(title="actions", metavar="ACTION", required=True)
-    create = actions.add_parser("create", help="make a league, whose terms are then fixed for good")
-    create.set_defaults(action=_create, checks_questions=True)
+    action = add_actions(parser)
+    create = action("create", _create, "make a league, whose terms are then fixed for good")
+    create.set_defaults(checks_questions=True)
     league_options.add_league(create, positional=True)
     create.add_argument(
         "--name", help="with no config file, the league's name; its other terms are the defaults"
@@ -31,13 +31,10 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "--dry-run", action="store_true", help="show the terms and the cost, and send nothing"
     )
     add_paying(create)
-    add_json(create)
 
-    listing = actions.add_parser("list", help="list an arena's leagues, the newest last")
-    listing.set_defaults(action=_list)
+    listing = action("list", _list, "list an arena's leagues, the newest last")
     add_arena(listing, league=False)
     listing.add_argument("--limit", type=whole_number(1, 10_000), default=50, metavar="N", help="default: 50")
-    add_json(listing)
 
 
 def run(arguments: argparse.Namespace) -> int:

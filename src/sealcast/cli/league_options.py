@@ -43,7 +43,7 @@ def add_sources(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--data",
         type=Path,
-        metavar="FOLDER",
+        metavar="DIR",
         help="for evidence, rules and priors (default: the config's, or sealcast-out/operator)",
     )
     add_polymarket(parser)

@@ -11,7 +11,6 @@ from typing import NoReturn
 
 from sealcast import __version__
 from sealcast.errors import BadInput, SealcastError
-from sealcast.text import printable
 
 # Only the chosen command's module is imported, which keeps --help instant.
 COMMANDS = {
@@ -71,7 +70,10 @@ def main(argv: Sequence[str] | None = None) -> int:
         code: int = arguments.run(arguments)
         sys.stdout.flush()
     except SealcastError as error:
-        print(f"sealcast: {printable(str(error))}", file=sys.stderr)
+        from sealcast.cli.output import note, program
+
+        # The layers below don't know how we were started, and their hints are meant to be copied.
+        note("sealcast: " + str(error).replace("`sealcast ", f"`{program()} "))
         return 2 if isinstance(error, BadInput) else 1
     except KeyboardInterrupt:
         print("sealcast: stopped", file=sys.stderr)

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from sealcast.cli import league_options
-from sealcast.cli.options import add_json, whole_number
+from sealcast.cli.options import PORT, add_actions, number
 from sealcast.cli.output import print_json, say
 from sealcast.cli.paying import add_paying, open_sender
 from sealcast.errors import BadInput
@@ -31,34 +31,27 @@ _log = logging.getLogger(__name__)
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    actions = parser.add_subparsers(title="actions", metavar="ACTION", required=True)
-    running = actions.add_parser(
-        "run", help="open rounds, post baselines and do the keeper's work, until stopped"
-    )
-    running.set_defaults(action=_run, checks_questions=True)
+    action = add_actions(parser)
+    running = action("run", _run, "open rounds, post baselines and do the keeper's work, until stopped")
+    running.set_defaults(checks_questions=True)
     league_options.add_league(running, positional=True)
     league_options.add_sources(running)
     running.add_argument(
         "--once", action="store_true", help="do what is due now, then exit: 1 if anything failed"
     )
-    running.add_argument(
-        "--port", type=whole_number(0, 65_535), help="of the archive and metrics (default: the config's)"
-    )
+    running.add_argument("--port", type=PORT, help="of the archive and metrics (default: the config's)")
     running.add_argument(
         "--interval",
-        type=_seconds,
+        type=number(0.01, 20),
         default=5,
         metavar="SECONDS",
         help="between looks at the chain (default: 5)",
     )
     add_paying(running)
     add_logging(running)
-    add_json(running)
 
-    key = actions.add_parser("key", help="make an encrypted keystore, and show the address to fund")
-    key.set_defaults(action=_key)
+    key = action("key", _key, "make an encrypted keystore, and show the address to fund")
     key.add_argument("keystore", type=Path, metavar="FILE")
-    add_json(key)
 
 
 def run(arguments: argparse.Namespace) -> int:
@@ -83,7 +76,7 @@ def _run(arguments: argparse.Namespace) -> int:
 
     config = league_options.read_config(arguments)
     if arguments.config is None:
-        raise BadInput("name the league's config file: sealcast operator run league.toml")
+        raise BadInput("name the league's config file: `sealcast operator run league.toml`")
     start_logging(arguments)
     if arguments.once:
         with _operator(arguments, config) as operator:
@@ -163,12 +156,3 @@ def _league(
     league = league_options.create_league(arena, sender, league_options.new_terms(arguments, config, arena))
     _log.info("league created", extra={"league": league.id, "rules": league.terms.rules})
     return league
-
-
-def _seconds(text: str) -> float:
-    try:
-        if 0.01 <= (seconds := float(text)) <= 20:
-            return seconds
-    except ValueError:
-        pass
-    raise argparse.ArgumentTypeError(f"{text!r} is not a number of seconds from 0.01 to 20")

@@ -1,4 +1,4 @@
-"""sealcast paper: rank ledgers and league books, and run and verify strategies over daily bars."""
+"""`sealcast paper`: rank ledgers and league books, and run and verify strategies over daily bars."""
 
 import argparse
 import shlex
@@ -6,21 +6,16 @@ from pathlib import Path
 from typing import Any
 
 from sealcast.cli import paper_output, source
-from sealcast.cli.options import add_json, add_keystore
-from sealcast.cli.output import note, print_json, say
+from sealcast.cli.options import add_actions, add_keystore
+from sealcast.cli.output import note, print_json, program, say
 from sealcast.scoring.windows import WINDOWS
 from sealcast.times import parse_iso_time
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    actions = parser.add_subparsers(title="actions", metavar="ACTION", required=True)
+    action = add_actions(parser)
 
-    def action(name: str, summary: str) -> argparse.ArgumentParser:
-        command = actions.add_parser(name, help=summary, description=summary[0].upper() + summary[1:] + ".")
-        add_json(command)
-        return command
-
-    rank = action("rank", "rank a file of trades")
+    rank = action("rank", _rank, "rank a file of trades")
     rank.add_argument(
         "file", type=Path, help="columns: agent, venue, status, pnl, time, and optionally model"
     )
@@ -28,15 +23,13 @@ def configure(parser: argparse.ArgumentParser) -> None:
     rank.add_argument(
         "--as-of", type=_moment, metavar="TIME", help="rank as it stood then (default: the latest row)"
     )
-    rank.set_defaults(action=_rank)
 
-    books = action("books", "rank the books that a league's sealed forecasts would have kept")
+    books = action("books", _books, "rank the books that a league's sealed forecasts would have kept")
     source.add_source(books)
     _add_filters(books, "3m")
     books.add_argument("--agent", metavar="AGENT", help="list one book's trades: an address or a name")
-    books.set_defaults(action=_books)
 
-    run = action("run", "run strategies over daily bars")
+    run = action("run", _run, "run strategies over daily bars")
     run.add_argument("spec", type=Path, metavar="SPEC.toml")
     run.add_argument(
         "--out",
@@ -47,22 +40,19 @@ def configure(parser: argparse.ArgumentParser) -> None:
     )
     run.add_argument("--sign", action="store_true", help="sign each record with your key")
     add_keystore(run)
-    run.set_defaults(action=_run)
 
-    verify = action("verify", "reproduce run records")
+    verify = action("verify", _verify, "reproduce run records")
     verify.add_argument("records", type=Path, nargs="+", metavar="RECORD", help="files, or folders of them")
     verify.add_argument("--bars", type=Path, metavar="FILE", help="the bars, if they have moved")
     verify.add_argument("--code", type=Path, metavar="DIR", help="with --run-code: the code, if it has moved")
     verify.add_argument(
         "--run-code", action="store_true", help="run the module:function that a record names; trust it first"
     )
-    verify.set_defaults(action=_verify)
 
-    board = action("board", "rank saved run records")
+    board = action("board", _board, "rank saved run records")
     board.add_argument("records", type=Path, nargs="+", metavar="RECORD", help="files, or folders of them")
     board.add_argument("--spec", type=Path, help="the terms that count (default: the commonest)")
     _add_filters(board, "all")
-    board.set_defaults(action=_board)
 
 
 def run(arguments: argparse.Namespace) -> int:
@@ -137,7 +127,7 @@ def _run(arguments: argparse.Namespace) -> int:
     flag = " --run-code" if any(record.run.strategy.kind == "code" for record in records) else ""
     paths = [record.path for record in records]
     places = [arguments.out] if set(arguments.out.glob("*.json")) == set(paths) else paths
-    note(f"To reproduce the records: sealcast paper verify {shlex.join(map(str, places))}{flag}")
+    note(f"To reproduce the records: {program()} paper verify {shlex.join(map(str, places))}{flag}")
     return 0 if board["ranking"]["agents"] else 1
 
 
@@ -166,5 +156,5 @@ def _board(arguments: argparse.Namespace) -> int:
         note(f"Off the board: {problem}")
     board = {**runs_board(records, terms, arguments.window, arguments.model), "unreadable": unreadable}
     (print_json if arguments.json else paper_output.print_runs)(board)
-    note("These are the records' own claims until `sealcast paper verify` has reproduced them.")
+    note(f"These are the records' own claims until `{program()} paper verify` has reproduced them.")
     return 0

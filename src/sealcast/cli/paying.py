@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from sealcast.cli.options import add_keystore, whole_number
+from sealcast.cli.options import add_keystore, number, whole_number
 from sealcast.errors import BadInput
 
 if TYPE_CHECKING:
@@ -18,7 +18,10 @@ STATE_FOLDER = Path("sealcast-out")
 
 def add_fees(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "--max-fee", type=_gwei, metavar="GWEI", help="the most to pay for a unit of gas (default: 1000)"
+        "--max-fee",
+        type=number(1e-9, 1e6),
+        metavar="GWEI",
+        help="the most to pay for a unit of gas (default: 1000)",
     )
     parser.add_argument(
         "--confirmations",
@@ -65,12 +68,3 @@ def open_sender(arguments: argparse.Namespace, rpc: "Rpc", command: str) -> Iter
     note(f"another process is sending from {sender.address} with {path}, so this one keeps no state")
     with Sender(rpc, key, None, policy) as sender:
         yield sender
-
-
-def _gwei(text: str) -> float:
-    try:
-        if 1e-9 <= (gwei := float(text)) <= 1e6:
-            return gwei
-    except ValueError:
-        pass
-    raise argparse.ArgumentTypeError(f"{text!r} is not a price in gwei, above 0 and up to 1,000,000")

@@ -1,4 +1,4 @@
-"""sealcast relayer"""
+"""`sealcast relayer`: carries agents' signed entries to the chain."""
 
 import argparse
 import contextlib
@@ -8,17 +8,17 @@ import logging
 import os
 import sys
 import threading
-from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from sealcast.cli.connect import add_arena, add_drand, open_arena
 from sealcast.cli.feeds import add_feeds, open_feeds
-from sealcast.cli.options import add_json, add_keystore, whole_number
+from sealcast.cli.options import ID, PORT, add_json, add_keystore, number, whole_number
 from sealcast.cli.output import print_json, say
 from sealcast.cli.paying import STATE_FOLDER, add_fees, send_policy
 from sealcast.logs import add_logging, start_logging
+from sealcast.service import LOOPBACK, listen
 
 if TYPE_CHECKING:
     from sealcast.relayer.limits import Limits
@@ -32,7 +32,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add_arena(parser, league=False)
     parser.add_argument(
         "--league",
-        type=whole_number(1, 2**40),
+        type=ID,
         action="append",
         metavar="ID",
         help="a league to pay for, where there are several; repeat it for more",
@@ -45,19 +45,17 @@ def configure(parser: argparse.ArgumentParser) -> None:
         help="an SQLite file, or a postgresql:// URL that replicas share "
         f"(default: $SEALCAST_DATABASE, else {DEFAULT_DATABASE})",
     )
-    parser.add_argument("--host", default="127.0.0.1", help="default: 127.0.0.1")
-    parser.add_argument(
-        "--port", type=whole_number(0, 65_535), default=8600, help="0 is any free one (default: 8600)"
-    )
+    parser.add_argument("--host", default=LOOPBACK, help=f"the address to listen on (default: {LOOPBACK})")
+    parser.add_argument("--port", type=PORT, default=8600, help="0 is any free one (default: 8600)")
     parser.add_argument(
         "--linger",
-        type=_number(0, 60),
+        type=number(0, 60),
         metavar="SECONDS",
         help="how long a commit waits for others to share its transaction (default: 2, or 0.1 locally)",
     )
     parser.add_argument(
         "--resend-after",
-        type=_number(0.1, 600),
+        type=number(0.1, 600),
         metavar="SECONDS",
         help="how long a transaction may go unmined before it is sent again, or outbid (default: 6)",
     )
@@ -73,7 +71,6 @@ def run(arguments: argparse.Namespace) -> int:
     from sealcast.keys import load_account
     from sealcast.markets.feed import MarketFeed
     from sealcast.relayer.service import running_relayer
-    from sealcast.service import listen
 
     limits, policy = _limits(arguments), send_policy(arguments)
     with listen(arguments.host, arguments.port) as listener:
@@ -111,10 +108,10 @@ def run(arguments: argparse.Namespace) -> int:
 def _add_limits(group: argparse._ArgumentGroup) -> None:
     count = whole_number(0, 10**15)
     for flag, kind, metavar, meaning in (
-        ("--rate", _number(0.01, 1e6), "N", "requests a second from one client (default: 20)"),
+        ("--rate", number(0.01, 1e6), "N", "requests a second from one client (default: 20)"),
         ("--round-gas", count, "GAS", "the budget of each round (default: 100000000)"),
         ("--registration-gas", count, "GAS", "the budget of each day's registrations (default: 200000000)"),
-        ("--returning-share", _number(0, 1), "SHARE", "of each budget, for returning agents (default: 0.5)"),
+        ("--returning-share", number(0, 1), "SHARE", "of each budget, for returning agents (default: 0.5)"),
         ("--new-addresses", count, "N", "taken each round, and registered each day (default: 500)"),
         ("--margin", whole_number(0, 3600), "SECONDS", "refuse commits this near a deadline (default: 10)"),
         ("--allowlist", Path, "FILE", "pay only for the addresses in this file"),
@@ -146,13 +143,3 @@ def _network(text: str) -> str:
         return str(ipaddress.ip_network(text))
     except ValueError:
         raise argparse.ArgumentTypeError(f"{text!r} is not an IP address or network") from None
-
-
-def _number(lowest: float, highest: float) -> Callable[[str], float]:
-    def parse(text: str) -> float:
-        with contextlib.suppress(ValueError):
-            if lowest <= (number := float(text)) <= highest:
-                return number
-        raise argparse.ArgumentTypeError(f"{text!r} is not a number from {lowest:g} to {highest:,.0f}")
-
-    return parse

@@ -1,9 +1,9 @@
-"""sealcast reputation AGENT"""
+"""`sealcast reputation`: an agent's ERC-8004 credential, checked against the logs."""
 
 import argparse
 from typing import TYPE_CHECKING
 
-from sealcast.cli import connect, source
+from sealcast.cli import source
 from sealcast.cli.options import add_json
 from sealcast.cli.output import note, print_json, print_table, program, say
 from sealcast.errors import SealcastError
@@ -25,8 +25,7 @@ _VERDICTS = {
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("agent", metavar="AGENT", help="an address, or a name that only one agent has")
-    connect.add_arena(parser)
-    parser.add_argument("--no-cache", action="store_true", help="neither read nor keep logs on disk")
+    source.add_reader(parser)
     add_json(parser)
     parser.epilog = "Exits 0 if there is a credential and the logs bear it out, even if it is out of date."
 

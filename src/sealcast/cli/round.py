@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from sealcast.cli import league_options
 from sealcast.cli.connect import add_drand
-from sealcast.cli.options import add_json, whole_number
+from sealcast.cli.options import ID, add_actions
 from sealcast.cli.output import note, print_json, program, say
 from sealcast.cli.paying import add_paying, open_sender
 from sealcast.cli.round_output import (
@@ -32,17 +32,15 @@ Action = Callable[[argparse.Namespace, "LeagueConfig", "LeagueReader"], int | No
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    actions = parser.add_subparsers(title="actions", metavar="ACTION", required=True)
+    add_action = add_actions(parser)
 
     def add(
         name: str, action: Action, summary: str, which: str = "", *, pays: bool = True
     ) -> argparse.ArgumentParser:
-        command = actions.add_parser(name, help=summary, description=summary[0].upper() + summary[1:] + ".")
-        command.set_defaults(action=action, checks_questions=name in ("open", "resolve"))
+        command = add_action(name, action, summary)
+        command.set_defaults(checks_questions=name in ("open", "resolve"))
         if which:
-            command.add_argument(
-                "round", nargs="?", type=whole_number(1, 2**63), help=f"its id (default: {which})"
-            )
+            command.add_argument("round", nargs="?", type=ID, help=f"its id (default: {which})")
         league_options.add_league(command)
         if pays:
             league_options.add_sources(command)
@@ -50,7 +48,6 @@ def configure(parser: argparse.ArgumentParser) -> None:
                 "--dry-run", action="store_true", help="say what it would do, and send nothing"
             )
             add_paying(command)
-        add_json(command)
         return command
 
     add_deadline(add("open", _open, "open a round of Polymarket's markets, or of your own questions"))

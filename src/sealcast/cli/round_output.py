@@ -66,7 +66,7 @@ def print_candidates(candidates: Sequence["Candidate"], most_left_out: int | Non
     headers = ("Question", "Category", "Price", "Volume", "Ends", "In the round")
     print_table(headers, rows, left=("Question", "Category", "In the round"))
     if hidden := len(left_out) - len(left_out[:most_left_out]):
-        say(f"Not shown: {count_of(hidden, 'market')} left out. `sealcast markets` alone shows them all.")
+        say(f"Not shown: {count_of(hidden, 'market')} left out. `{program()} markets` alone shows them all.")
 
 
 def print_rounds(history: "History", as_json: bool) -> None:

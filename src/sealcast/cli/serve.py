@@ -6,7 +6,7 @@ import webbrowser
 from contextlib import suppress
 
 from sealcast.cli.dashboard_options import add_dashboard, note_if_unverified, open_dashboard
-from sealcast.cli.options import add_json, whole_number
+from sealcast.cli.options import PORT, add_json, seconds
 from sealcast.cli.output import print_json
 from sealcast.errors import BadInput
 from sealcast.service import LOOPBACK, listen, serving
@@ -19,12 +19,12 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--host", default=LOOPBACK, help=f"the address to listen on (default: {LOOPBACK})")
     parser.add_argument(
         "--port",
-        type=whole_number(0, 65_535),
+        type=PORT,
         help=f"0 is any free one (default: {DEFAULT_PORT}, or a free one if that is taken)",
     )
     parser.add_argument(
         "--interval",
-        type=whole_number(1, 86_400),
+        type=seconds(1, 86_400),
         default=4,
         metavar="SECONDS",
         help="between looks at a live league (default: 4)",

@@ -29,6 +29,10 @@ def add_source(parser: argparse.ArgumentParser, *, positional: bool = True) -> N
         parser.add_argument("bundle", nargs="?", type=Path, metavar="BUNDLE", help=about)
     else:
         parser.add_argument("--bundle", type=Path, metavar="FILE", help=about)
+    add_reader(parser)
+
+
+def add_reader(parser: argparse.ArgumentParser) -> None:
     connect.add_arena(parser)
     parser.add_argument("--no-cache", action="store_true", help="neither read nor keep logs on disk")
 

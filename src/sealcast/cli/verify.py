@@ -3,7 +3,6 @@
 import argparse
 from collections.abc import Mapping
 from contextlib import ExitStack
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from sealcast.cli import feeds, options, source
@@ -24,28 +23,17 @@ def configure(parser: argparse.ArgumentParser) -> None:
     )
     source.add_source(parser)
     parser.add_argument("--agent", metavar="AGENT", help="report on one agent (name or address)")
-    parser.add_argument(
-        "--round", type=options.whole_number(1, 2**64), metavar="ID", help="report on one round"
-    )
+    parser.add_argument("--round", type=options.ID, metavar="ID", help="report on one round")
     parser.add_argument(
         "--audit-prices",
         action="store_true",
         help="compare baselines with the operator's evidence and Polymarket's history",
     )
-    parser.add_argument(
-        "--evidence",
-        "--archive",
-        dest="archive",
-        metavar="DIR|URL",
-        help="the operator's archive, for the audit",
-    )
-    feeds.add_polymarket(parser)
+    feeds.add_feeds(parser)
     options.add_json(parser)
 
 
 def run(arguments: argparse.Namespace) -> int:
-    if arguments.archive and "://" not in arguments.archive and not Path(arguments.archive).is_dir():
-        raise BadInput(f"--evidence {arguments.archive} is neither a folder nor a URL")
     verification, reader = source.read_source_with_reader(arguments)
     extra: dict[str, Any] = {}
     if verification.has_history and (arguments.audit_prices or arguments.archive):
@@ -66,7 +54,7 @@ def _audit(
     rounds = [find_round(history, arguments.round)] if arguments.round else history.rounds.values()
     polymarket, archive = feeds.open_feeds(arguments, history.domain.chain_id)
     if not (polymarket or archive):
-        raise BadInput("off Polygon the audit needs --evidence DIR|URL, or --gamma-url and --clob-url")
+        raise BadInput("off Polygon the audit needs --archive DIR_OR_URL, or --gamma-url and --clob-url")
     with ExitStack() as stack:
         for feed in (polymarket, archive):
             if feed:

@@ -57,7 +57,7 @@ class LeagueConfig:
     # [service], [alerts]
     data: Path = Path("sealcast-out/operator")
     host: str = LOOPBACK
-    port: int = 8546
+    port: int = 8601
     webhook: str | None = field(default=None, repr=False)
     min_balance: float = 5
 
