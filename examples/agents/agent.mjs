@@ -1,4 +1,5 @@
-// Enters a round over HTTP with nothing but viem. Needs SEALCAST_RELAYER and SEALCAST_PRIVATE_KEY.
+// Enters a round over HTTP with nothing but viem (npm install viem).
+// Needs SEALCAST_RELAYER and SEALCAST_PRIVATE_KEY.
 //   node agent.mjs commit            enter the oldest open round
 //   node agent.mjs reveal ROUND_ID   after its baseline: this entry has no envelope, so it must be revealed
 import { randomBytes } from "node:crypto";

@@ -66,7 +66,7 @@ def test_the_board_equals_the_contracts_records(league):
 def test_what_is_not_scored_is_counted(league):
     board = build_board(league_predictions(league.history()))
     document, ann = board.to_dict(), agent_report(board, "ann")
-    assert (document["rounds"], document["rounds_scored"], document["latest_pending_rounds"]) == (7, 4, ["6"])
+    assert (document["rounds"], document["rounds_scored"], document["latest_pending_rounds"]) == (6, 4, ["6"])
     assert document["left_out"] == {"pending": 4, "void": 10}
     assert document["categories"] == ["crypto", "sports", "uncategorized"]
     assert (ann["rounds_scored"], ann["rounds_pending"], ann["rounds_unsettled"]) == (3, 1, 1)

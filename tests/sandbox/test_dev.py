@@ -8,6 +8,7 @@ import subprocess
 import sys
 import time
 from contextlib import contextmanager
+from pathlib import Path
 
 import httpx
 import pytest
@@ -15,9 +16,13 @@ from eth_account import Account
 from eth_account.messages import encode_typed_data
 from eth_utils import keccak
 
+from sealcast.chain.rpc import Rpc
+from sealcast.files import read_toml
+from sealcast.sandbox.dev import bare_chain
 from sealcast.sandbox.league import wait_until
 from sealcast.service import listen
 from tests.support.cli import sealcast
+from tests.support.league import address
 
 FORECAST = "uint256 roundId,address agent,uint16[] probabilities,bytes32 reasoningHash,bytes32 salt"
 COMMIT = "uint256 roundId,bytes32 roundHash,address agent,bytes32 commitment,bytes envelope"
@@ -82,6 +87,7 @@ def test_an_outside_agent_enters_reveals_late_and_is_scored(tmp_path, monkeypatc
         assert relayer.post("/v1/reveals", json=opening).status_code == 409
         played = sealcast("dev", "next", "--json").json
         assert (played["played_round"], played["open_round"], played["sealed"]) == (1, 2, [account.address])
+        assert played["agents"][0]["share_of_rounds"] == 1
         assert relayer.post("/v1/reveals", json=opening).status_code == 202
         wait_until(
             lambda: relayer.get(f"/v1/rounds/1/entries/{account.address}").json()["status"] == "scored",
@@ -119,3 +125,10 @@ def test_next_says_when_nothing_is_running(tmp_path, monkeypatch):
     result = sealcast("dev", "next")
     assert result.code == 2
     assert "no development league is running" in result.err
+
+
+def test_a_bare_chain_funds_addresses_and_serves_the_example_configs_beacon():
+    config = read_toml(Path(__file__).parents[2] / "examples" / "league" / "private.toml")
+    with bare_chain(0, listen(), [address("operator")]) as where, Rpc(where["rpc"]) as rpc:
+        assert rpc.balance(address("operator")) > 0
+        assert httpx.get(f"{where['beacon']}/{config['drand']['chain_hash']}/public/latest").is_success

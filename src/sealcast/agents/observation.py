@@ -150,7 +150,9 @@ class Observation:
         points: Sequence[PricePoint] = self._prices.get(market.id, [])
         if not points and self.live and self.polymarket and market.token_id:
             points = self.look_up(f"prices of {market.id}", lambda: self._fetch_prices(market))
-        if market.price is not None:
+        # A past price may be days older than its cutoff, and must not show twice as if it were fresh.
+        is_dated = not self.live and bool(points) and points[-1][1] == market.price
+        if market.price is not None and not is_dated:
             points = [*(point for point in points if point[0] < self.cutoff), (self.cutoff, market.price)]
         return _up_to(last, points)
 

@@ -97,16 +97,26 @@ def local_chain(
     frozen_at: int | None = None,
     block_time: float | None = None,
     kept_states: int = 128,
+    port: int = 0,
     flags: Sequence[str] = (),
 ) -> Iterator[LocalChain]:
-    """Anvil on a free loopback port, with the per-transaction gas cap on.
+    """Anvil on a loopback port (by default a free one), with the per-transaction gas cap on.
 
     With `frozen_at` the clock starts there and moves only by `travel_to`. With `block_time` blocks come at
     that interval instead of with each transaction. Like a public node, it keeps only recent states.
     """
     binary = anvil_path()
     cache = tempfile.mkdtemp(prefix=SCRATCH_PREFIX)
-    options = ["--port", "0", "--accounts", "0", "--cache-path", cache, "--prune-history", str(kept_states)]
+    options = [
+        "--port",
+        str(port),
+        "--accounts",
+        "0",
+        "--cache-path",
+        cache,
+        "--prune-history",
+        str(kept_states),
+    ]
     options += ["--enable-tx-gas-limit", "--gas-limit", "140000000", "--slots-in-an-epoch", "1", *flags]
     if frozen_at is not None:
         options += ["--timestamp", str(frozen_at)]

@@ -187,7 +187,7 @@ class _Postgres(Database):
         try:
             import psycopg
         except ImportError:
-            raise BadInput("PostgreSQL needs an extra: pip install 'sealcast[postgres]'") from None
+            raise BadInput("PostgreSQL needs an extra: in the clone, run pip install '.[postgres]'") from None
         try:
             psycopg.conninfo.conninfo_to_dict(url)
         except psycopg.Error:  # Its message may quote the password.

@@ -74,7 +74,7 @@ def open_arena(arguments: argparse.Namespace) -> "Arena":
             raise BadInput(f"{path} is for chain {deployment.chain_id}, but the node is on chain {chain_id}")
         address = deployment.arena
     else:
-        raise BadInput("name the arena with --arena ADDRESS or --deployment FILE")
+        raise BadInput("name the arena with --arena ADDRESS or --deployment FILE, or run `sealcast deploy`")
     if not rpc.code(address):
         raise BadInput(f"there is no contract at {address} on chain {rpc.chain_id()}")
     return Arena(rpc, address)

@@ -2,6 +2,7 @@
 
 import argparse
 import threading
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import asdict
 
@@ -14,16 +15,8 @@ from sealcast.protocol.types import MAX_MARKETS
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "action",
-        nargs="?",
-        choices=["next"],
-        help="next: play the running league's open round to its end, and open another",
-    )
-    parser.add_argument(
-        "--port", type=PORT, default=0, metavar="N", help="the dashboard's (default: a free one)"
-    )
-    parser.add_argument("--relayer-port", type=PORT, default=0, metavar="N", help="default: a free one")
+    _add_port(parser, "--port", 0, "the dashboard's")
+    _add_port(parser, "--relayer-port", 0, "the relayer's")
     parser.add_argument(
         "--markets",
         type=whole_number(1, MAX_MARKETS),
@@ -32,22 +25,65 @@ def configure(parser: argparse.ArgumentParser) -> None:
         help="in each round; default: 7",
     )
     playing.add_seed(parser)
-    parser.add_argument(
-        "--rpc", metavar="URL", help="for next, where several are running (default: the newest)"
-    )
     logs.add_logging(parser)
     add_json(parser)
+    parser.set_defaults(action=_stay_up)
+    actions = parser.add_subparsers(title="or instead", metavar="ACTION")
+
+    next_ = actions.add_parser(
+        "next", help="play the running league's open round to its end, and open another"
+    )
+    next_.add_argument("--rpc", metavar="URL", help="where several are running (default: the newest)")
+    add_json(next_)
+    next_.set_defaults(action=_next)
+
+    chain = actions.add_parser(
+        "chain", help="run only an empty chain and a beacon, to rehearse as an operator"
+    )
+    chain.add_argument("--fund", action="append", default=[], metavar="ADDRESS", help="may be repeated")
+    _add_port(chain, "--port", 8545, "the chain's")
+    _add_port(chain, "--beacon-port", 8546, "the beacon's")
+    add_json(chain)
+    chain.set_defaults(action=_chain)
 
 
 def run(arguments: argparse.Namespace) -> int:
-    return _next(arguments) if arguments.action else _stay_up(arguments)
+    code: int = arguments.action(arguments)
+    return code
+
+
+def _add_port(parser: argparse.ArgumentParser, flag: str, default: int, whose: str) -> None:
+    about = f"{whose} (default: {default or 'a free one'})"
+    parser.add_argument(flag, type=PORT, default=default, metavar="N", help=about)
+
+
+def _chain(arguments: argparse.Namespace) -> int:
+    from sealcast.protocol.primitives import parse_address
+    from sealcast.sandbox.dev import bare_chain
+    from sealcast.service import listen
+
+    funded = [parse_address(text, "--fund") for text in arguments.fund]
+    listen(port=arguments.port).close()
+    with (
+        listen(port=arguments.beacon_port) as beacon,
+        bare_chain(arguments.port, beacon, funded) as where,
+        suppress(KeyboardInterrupt),
+    ):
+        if arguments.json:
+            print_json(where)
+        else:
+            print(f"An empty local chain and a simulated beacon are running.\n\n{_listed(where)}", flush=True)
+        threading.Event().wait()
+    return 0
+
+
+def _listed(where: Mapping[str, object]) -> str:
+    return "".join(f"  {name:12} {value}\n" for name, value in where.items())
 
 
 def _stay_up(arguments: argparse.Namespace) -> int:
     from sealcast.service import listen
 
-    if arguments.rpc:
-        raise BadInput("--rpc goes with `dev next`: `dev` starts a chain of its own")
     with listen(port=arguments.relayer_port) as relayer, listen(port=arguments.port) as dashboard:
         from sealcast.sandbox.dev import dev_league
 
@@ -62,7 +98,7 @@ def _stay_up(arguments: argparse.Namespace) -> int:
             else:
                 print(
                     "A simulated league is running. Ctrl-C stops it and forgets everything.\n\n"
-                    + "".join(f"  {name:10} {value}\n" for name, value in asdict(dev).items())
+                    + _listed(asdict(dev))
                     + "\nIn another terminal:\n"
                     f"  {program()} agent init      make an agent for this league\n"
                     f"  {program()} agent rounds    see the open round\n"

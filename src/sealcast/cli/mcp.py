@@ -3,7 +3,7 @@
 import argparse
 
 from sealcast.cli.agent_options import add_connection, connect
-from sealcast.errors import SealcastError
+from sealcast.errors import BadInput
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -16,6 +16,6 @@ def run(arguments: argparse.Namespace) -> int:
     except ModuleNotFoundError as error:
         if not str(error.name).startswith("mcp"):
             raise
-        raise SealcastError("the MCP server needs an extra: pip install 'sealcast[mcp]'") from None
+        raise BadInput("the MCP server needs an extra: in the clone, run pip install '.[mcp]'") from None
     build_server(lambda: connect(arguments)).run("stdio")
     return 0

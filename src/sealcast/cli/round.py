@@ -202,7 +202,8 @@ def _resolve(arguments: argparse.Namespace, config: "LeagueConfig", reader: "Lea
         if obstacle and not reports:
             raise SealcastError(f"round {round_.id} cannot be resolved: {obstacle}")
         for market, outcome in reports:
-            note(f"Reporting {outcome.name} for good: {shorten(market.question)}")
+            verb = "Would report" if arguments.dry_run else "Reporting"
+            note(f"{verb} {outcome.name} for good: {shorten(market.question)}")
         dropped = f", without market {', '.join(lacking)}" if lacking else ""
         note(
             f"The round cannot be resolved yet: {obstacle}."

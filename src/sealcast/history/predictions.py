@@ -79,7 +79,7 @@ def league_predictions(history: History) -> Predictions:
         outcome=np.array([outcome is Outcome.YES for outcome in outcomes], np.bool_)[slot],
         forfeited=np.array(forfeits, np.bool_),
         resolved_at=np.array(times, np.float64)[slot],
-        rounds=len(history.rounds),
+        rounds=_round_count(history),
         scale=CERTAIN,
         as_of=history.time,
         pending_rounds=pending_rounds,
@@ -90,7 +90,9 @@ def league_predictions(history: History) -> Predictions:
 
 def league_csv(history: History) -> bytes:
     """One row for each market of each entry. `sealcast score` reads it back to the same board."""
-    return forecasts_csv(_forecasts(history), datetime.fromtimestamp(history.time, UTC), len(history.rounds))
+    return forecasts_csv(
+        _forecasts(history), datetime.fromtimestamp(history.time, UTC), _round_count(history)
+    )
 
 
 def _forecasts(history: History) -> Iterator[Forecast]:
@@ -124,6 +126,12 @@ def _forecasts(history: History) -> Iterator[Forecast]:
                     forecast_time=None,
                     resolved_at=resolved_at,
                 )
+
+
+def _round_count(history: History) -> int:
+    """A round that has only just opened is not yet one that anybody has missed."""
+    rounds = history.rounds.values()
+    return sum(bool(past.entries) or past.state(history.time) is not RoundState.OPEN for past in rounds)
 
 
 def _is_settled(entry: Entry) -> bool:

@@ -26,6 +26,7 @@ class MarketFeed:
         self._polymarket, self._archive, self._max_age = polymarket, archive, max_age
         self._known: dict[bytes, tuple[float, list[Market]]] = {}
         self._lock = threading.Lock()
+        self._has_warned = False
 
     def __call__(self, round_: Round) -> Sequence[Market]:
         with self._lock:
@@ -40,6 +41,9 @@ class MarketFeed:
 
     def _with_archive(self, markets: list[Market]) -> list[Market]:
         if self._archive is None:
+            if not self._has_warned and any(not market.token_id for market in markets):
+                self._has_warned = True
+                _log.warning("agents see no priors or rules for the operator's own questions: give --archive")
             return markets
         filled = list(markets)
         try:

@@ -81,7 +81,7 @@ def check_league(config: LeagueConfig, league: League, chain_id: int) -> None:
 def check_source(league: League, source: str) -> None:
     published = published_settings(league.terms.rules).get("source", source)
     if published != source:
-        advice = "name their file with --questions" if published == QUESTIONS else "it cannot take your own"
+        advice = "give its --config, or --questions" if published == QUESTIONS else "it cannot take your own"
         takes = "its operator's own questions" if published == QUESTIONS else "Polymarket's markets"
         raise BadInput(f"league {league.id} has published that it takes {takes}: {advice}")
 

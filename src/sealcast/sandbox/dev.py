@@ -2,7 +2,7 @@
 
 import itertools
 import socket
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
@@ -11,12 +11,14 @@ from prometheus_client.parser import text_string_to_metric_families
 
 from sealcast.chain.anvil import LOCAL_CHAIN_ID, LocalChain, local_chain
 from sealcast.chain.drand import Drand
+from sealcast.chain.local_beacon import LocalBeacon
 from sealcast.chain.running_dev import RunningDev, announce_dev
 from sealcast.errors import SealcastError
 from sealcast.history.model import RoundHistory
 from sealcast.history.reader import LeagueReader
 from sealcast.markets.archive import Archive
 from sealcast.operator.keeper import Keeper
+from sealcast.protocol.primitives import Address
 from sealcast.protocol.signing import address_of_key
 from sealcast.protocol.types import LeagueKind, RoundState
 from sealcast.sandbox.league import LocalLeague, local_key, local_league, wait_until
@@ -55,6 +57,21 @@ def dev_league(
         )
         announce_dev(chain, dev)
         yield dev
+
+
+@contextmanager
+def bare_chain(
+    port: int, beacon_socket: socket.socket, funded: Sequence[Address]
+) -> Iterator[dict[str, object]]:
+    """A chain with nothing deployed, and a beacon: what an operator needs to rehearse offline."""
+    with local_chain(block_time=1, port=port) as chain:
+        for address in funded:
+            chain.fund(address)
+        # A secret that everybody knows, so that a config file can name the beacon's hash.
+        beacon = LocalBeacon(chain.now, secret=LOCAL_CHAIN_ID)
+        with serving(beacon.app(), beacon_socket) as url:
+            chain_hash = beacon.beacon.chain_hash.hex()
+            yield {"rpc": chain.url, "chain_id": LOCAL_CHAIN_ID, "beacon": url, "beacon_hash": chain_hash}
 
 
 class _DevOperator:
