@@ -70,7 +70,7 @@ def test_what_is_not_scored_is_counted(league):
     assert document["left_out"] == {"pending": 4, "void": 10}
     assert document["categories"] == ["crypto", "sports", "uncategorized"]
     assert (ann["rounds_scored"], ann["rounds_pending"], ann["rounds_unsettled"]) == (3, 1, 1)
-    assert ann["share_of_rounds"] == 6 / 7
+    assert ann["share_of_rounds"] == 1  # the seventh round has only just opened
 
 
 def test_markets_with_one_label_are_one_event(league):
