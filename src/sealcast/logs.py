@@ -14,12 +14,12 @@ _STANDARD = {*vars(logging.makeLogRecord({})), "message", "asctime", "color_mess
 _SILENCED = ("httpx", "httpcore", "urllib3")
 
 
-def add_logging(parser: argparse.ArgumentParser) -> None:
+def add_logging(parser: argparse.ArgumentParser, level: str = "info") -> None:
     parser.add_argument(
         "--log-format", choices=("text", "json"), help="default: text in a terminal, else json"
     )
     parser.add_argument(
-        "--log-level", choices=("debug", "info", "warning", "error"), default="info", help="default: info"
+        "--log-level", choices=("debug", "info", "warning", "error"), default=level, help=f"default: {level}"
     )
 
 

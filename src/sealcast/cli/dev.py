@@ -25,7 +25,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         help="in each round; default: 7",
     )
     playing.add_seed(parser)
-    logs.add_logging(parser)
+    logs.add_logging(parser, "warning")
     add_json(parser)
     parser.set_defaults(action=_stay_up)
     actions = parser.add_subparsers(title="or instead", metavar="ACTION")
