@@ -9,8 +9,10 @@ from pathlib import Path
 import httpx
 import pytest
 
+from sealcast.chain.costs import Cost
 from sealcast.chain.drand import Drand
 from sealcast.chain.presets import AMOY, PRESETS
+from sealcast.chain.rpc import Rpc
 from sealcast.chain.sender import Sender
 from sealcast.errors import SealcastError
 from sealcast.markets.archive import Archive
@@ -21,13 +23,14 @@ from sealcast.operator.daemon import Operator
 from sealcast.operator.desk import Desk
 from sealcast.operator.keeper import Keeper
 from sealcast.operator.service import running_operator
-from sealcast.protocol.types import NO_PRICE, EntryState
+from sealcast.protocol.types import NO_PRICE, EntryState, MarketStatus
 from sealcast.times import DAY
 from tests.support.cli import sealcast
 from tests.support.league import key_of
 from tests.support.operated import operated_world, webhook
 from tests.support.polymarket import iso
 from tests.support.relayer import eventually
+from tests.support.rpc_proxy import RpcProxy
 
 QUESTIONS = "question,prior,end,rules,outcome\nRain?,65%,1h,By the gauge.,\nSnow?,10%,1h,,\n"
 
@@ -43,7 +46,7 @@ def world():
 def start(world, tmp_path, monkeypatch):
     """Makes a league whose first deadline is in a day, lists two markets, and returns its operator."""
 
-    def make(**sections):
+    def make(rpc=None, **sections):
         world.polymarket.markets.clear()
         world.polymarket.down.clear()
         for price in (0.3, 0.6):
@@ -54,7 +57,7 @@ def start(world, tmp_path, monkeypatch):
         assert sealcast("league", "create").code == 0
         config, league = load_config(Path("league.toml")), world.history().league
         desk = Desk(world.arena, league, config.data, config.rule, world.polymarket.client, config.questions)
-        sender = stack.enter_context(Sender(world.rpc, key_of(tmp_path)))
+        sender = stack.enter_context(Sender(rpc or world.rpc, key_of(tmp_path)))
         drand = Drand(world.beacon, [world.beacon_url])
         return Operator(config, desk, sender, drand, Alerts(league.id), retry_after=0)
 
@@ -136,6 +139,59 @@ def test_an_opening_in_the_pool_is_seen_even_with_the_state_lost(world, start):
         rpc.call("evm_setAutomine", True)
         rpc.call("evm_mine")
     assert step(operator) == {} and len(world.history().rounds) == 1
+
+
+def test_an_opening_that_never_went_out_is_not_resent_after_a_standby_made_it(world, start):
+    with RpcProxy(world.chain.url) as proxy, Rpc(proxy.url) as rpc:
+        operator = start(rpc, selection={"markets": 1})
+        operator.sender.policy = replace(operator.sender.policy, patience=0, resend_after=0)
+        proxy.plan("swallow", 100)
+        assert "may still land" in step(operator)["round-not-opened"]
+        world.list_market(world.chain.now() + 3 * DAY, volumeNum=10**9)  # or the two would be one transaction
+        assert sealcast("round", "open").code == 0
+        proxy.calm()
+
+        eventually(lambda: step(operator) == {} and not operator.sender.unfinished)
+
+    assert len(world.history().rounds) == 1
+
+
+@pytest.mark.parametrize("fault", ["rejects_key", "stuck_at"])
+def test_a_first_node_that_answers_but_is_useless_costs_no_baseline(world, start, monkeypatch, fault):
+    with RpcProxy(world.chain.url) as proxy, Rpc([proxy.url, world.chain.url]) as rpc:
+        operator = start(rpc)
+        step(operator)
+        setattr(proxy, fault, world.rpc.block().number)
+        world.chain.travel_to(now := first_round(world).round.schedule.commit_deadline)
+        monkeypatch.setitem(PRESETS, 31_337, AMOY)
+        monkeypatch.setattr(time, "time", lambda: now)
+
+        operator.attempt("watch")
+        operator.attempt("baseline")
+
+    assert first_round(world).baseline
+
+
+def test_the_keeper_stops_short_of_the_gas_that_a_baseline_needs(world, start):
+    operator = start(league={"questions": "questions.csv"})
+    step(operator)
+    round_ = first_round(world).round
+    for name in range(16):
+        world.commit(round_, {name: [9000, 1000]})
+    world.chain.travel_to(round_.schedule.commit_deadline)
+    Path("questions.csv").write_text(QUESTIONS + "Hail?,5%,1h,,\n")
+    step(operator)
+    operator.desk.report(operator.sender, [(market, MarketStatus.YES) for market in round_.markets])
+    world.chain.travel_to(round_.schedule.end)
+    operator.sender.transact(world.arena.resolve(round_))
+    reserve = operator.snapshot().reserve(Cost.of(world.rpc, 0).gas_price)
+    world.chain.fund(operator.sender.address, reserve * 3 // 2)
+
+    operator.attempt("keeper")
+
+    states = {entry.state for entry in first_round(world).entries.values()}
+    assert world.rpc.balance(operator.sender.address) >= reserve
+    assert states == {EntryState.SCORED, EntryState.COMMITTED}
 
 
 def test_own_outcomes_are_reported_at_their_end_and_the_keeper_leaves_gas_for_baselines(world, start):

@@ -170,3 +170,17 @@ def test_on_polygon_it_tips_enough_waits_five_blocks_and_distrusts_a_stalled_nod
             monkeypatch.setattr(view, "STALLED_SECONDS", 0)
             eventually(lambda: api.get("/readyz").json()["warnings"])
             assert "old block" in api.commit(league.sign(near, "ann", [1])).json()["detail"]
+
+
+def test_a_node_that_is_stuck_on_an_old_block_gives_way_to_the_next(monkeypatch):
+    with (
+        played_league(flags=["--chain-id", "137"]) as league,
+        RpcProxy(league.chain.url) as proxy,
+        Rpc([proxy.url, league.chain.url]) as rpc,
+        relayer_for(league, rpc=rpc) as api,
+    ):
+        proxy.stuck_at = league.rpc.block().number
+        round_ = league.open(1)
+        monkeypatch.setattr(view, "STALLED_SECONDS", 1)
+
+        eventually(lambda: api.get(f"/v1/rounds/{round_.id}").status_code == 200, 30)

@@ -18,10 +18,12 @@ class RpcProxy:
     For broadcasts: "swallow" answers with the hash and forwards nothing, "lose reply" forwards and hangs up,
     "underpriced" forwards and reports that error, and "refuse: WORDS" only reports. "429" meets any request.
     `after` is called with each method that has been forwarded, before the reply goes out.
+    With `rejects_key` every request gets a JSON-RPC error, and with `stuck_at` that block is the latest.
     """
 
     def __init__(self, node_url):
         self.is_down, self.after = False, lambda method: None
+        self.rejects_key, self.stuck_at = False, None
         self.fired, self.requests, self.broadcasts = Counter(), Counter(), []
         self._node_url, self._node = node_url, httpx.Client(timeout=120, verify=False, trust_env=False)
         self._for_broadcasts, self._for_any = deque(), deque()
@@ -73,6 +75,10 @@ class RpcProxy:
             self.broadcasts.append(bytes.fromhex(request["params"][0][2:]))
         if fault == "outage":
             return 502, b"<html>Bad gateway</html>"
+        if self.rejects_key:
+            return 401, _reply(error={"code": -32051, "message": "API key disabled"})[1]
+        if self.stuck_at is not None:
+            request["params"] = [hex(self.stuck_at) if p == "latest" else p for p in request["params"]]
         if fault == "429":
             return 429, b""
         if fault == "swallow":

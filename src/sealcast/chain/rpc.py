@@ -25,6 +25,7 @@ from sealcast.text import shorten
 MAX_REPLY_BYTES = 128 << 20
 MAX_PAUSE = 10.0
 _RATE_LIMIT_WORDS = ("rate limit", "too many requests", "request rate", "compute units", "throttl")
+_ACCOUNT_REFUSED = (401, 402, 403)
 
 BlockId = int | str
 
@@ -89,6 +90,10 @@ class Rpc:
                 time.sleep(min(MAX_PAUSE, max(asked_pause, 0.1 * 2**attempt)))
         raise RpcUnavailable(f"no answer to {method}: {problem}")
 
+    def move_on(self) -> None:
+        """To the next endpoint, for a caller that finds this one stuck on an old block."""
+        self._current = (self._current + 1) % len(self.urls)
+
     def number(self, method: str, *params: object) -> int:
         try:
             return int(self.call(method, *params), 16)
@@ -138,6 +143,9 @@ class Rpc:
             raise _TryAgain(f"cannot be reached ({type(error).__name__})") from None
         if response.status == 429:
             raise _TryAgain("limits our rate", 1.0 if response.retry_after is None else response.retry_after)
+        # Some providers refuse a wide search for logs this way too, and their words must reach the caller.
+        if response.status in _ACCOUNT_REFUSED and method != "eth_getLogs":
+            raise _TryAgain(f"refuses our API key or plan (HTTP {response.status})")
         try:
             reply = parse_json(response.body)
             if not (error_reply := reply.get("error")):

@@ -31,6 +31,8 @@ MAX_CALL_BYTES = 127 * 1024
 PUBLIC_CONFIRMATIONS = 5
 _TRANSFER_GAS = 21_000
 _QUOTE_SECONDS = 1.0
+# The arena would take a second copy of these, so their callers look at the chain and decide again.
+_TAKEN_TWICE = ("openRound", "createLeague")
 
 _log = logging.getLogger(__name__)
 
@@ -300,6 +302,9 @@ class Sender:
         self._note("displaced", transaction)
         if transaction.attempts[-1].cancels or not transaction.call.data:
             self._finish(transaction, transaction.attempts[-1].cancels)
+            return
+        if transaction.call.label in _TAKEN_TWICE:
+            self._finish(transaction, "its nonce was spent elsewhere, perhaps on the same thing")
             return
         try:
             simulate(self.rpc, transaction.call, self.address)

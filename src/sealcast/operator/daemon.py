@@ -176,16 +176,25 @@ class Operator:
         shortage = watch.low_balance(league, self.balance, self.config.min_balance, price)
         self.alerts.set("low-balance", shortage and f"{shortage}: fund {self.sender.address}")
         self.alerts.set("gas-price-high", watch.high_gas_price(price.gas_price, self.sender.fee_cap))
-        self.alerts.set("chain-behind", watch.chain_behind(league, self.desk.arena.domain.chain_id))
+        if lag := watch.chain_behind(league, self.desk.arena.domain.chain_id):
+            self._rpc.move_on()
+        self.alerts.set("chain-behind", lag)
         self.alerts.set_by_round("baseline-late", watch.late_baselines(league))
         self.alerts.set_by_round("round-void", watch.recent_voids(league))
         self._probe_books(league)
 
-    def must_keeper_wait(self) -> bool:
+    def keeper_may_send(self, calls: Sequence[Call]) -> list[Call]:
+        """As many from the front as leave the time and the gas money for the baselines still owed."""
         league, quiet = self.snapshot(), min(QUIET_BEFORE_DEADLINE, self.config.cadence.every // 4)
         if any(round_.schedule.commit_deadline <= league.now + quiet for round_ in league.owed_baselines):
-            return True
-        return self._rpc.balance(self.sender.address) < league.reserve(Cost.of(self._rpc, 0).gas_price)
+            return []
+        price, allowed = Cost.of(self._rpc, 0).gas_price, []
+        spare = self._rpc.balance(self.sender.address) - league.reserve(price)
+        for call in map(self.sender.sized, calls if spare > 0 else ()):
+            if (spare := spare - (call.gas or 0) * price) < 0:
+                break
+            allowed.append(call)
+        return allowed
 
     def send_in_turn(self, calls: Sequence[Call]) -> list[Receipt]:
         with self._turn:
@@ -277,6 +286,8 @@ class _KeeperAccount:
         return self.transact_all([call])[0]
 
     def transact_all(self, calls: Sequence[Call]) -> list[Receipt]:
-        if self._gives_way and self._operator.must_keeper_wait():
+        allowed = self._operator.keeper_may_send(calls) if self._gives_way else calls
+        receipts = self._operator.send_in_turn(allowed) if allowed else []
+        if len(allowed) < len(calls):
             raise _GiveWay
-        return self._operator.send_in_turn(calls)
+        return receipts

@@ -122,6 +122,8 @@ class ChainView:
             self._wanted.clear()
             if stop.is_set():
                 return
+            if self.has_stalled:
+                self.rpc.move_on()
             try:
                 self._refresh()
             except Exception as error:
