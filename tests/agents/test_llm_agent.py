@@ -10,9 +10,11 @@ from sealcast import BadInput
 from sealcast.agents.backtest import forecast_as_of
 from sealcast.agents.forecasters import load_forecasters
 from sealcast.agents.observation import Observation
+from sealcast.markets.listing import read_listing
 from sealcast.protocol.envelope import MAX_REASONING
 from tests.support.agent_kit import CUTOFF, RULES, down, json_server, past_markets
 from tests.support.chat_server import ChatServer, error, tool_call
+from tests.support.polymarket import LoopbackPolymarket, position_id
 
 MARKETS = past_markets()
 ANSWER = {"reasoning": "because", "probability": 0.7}
@@ -139,6 +141,27 @@ def test_live_price_history_comes_from_the_venue_and_ends_at_the_cutoff(models):
         observation = live([replace(MARKETS[0], token_id=5)], polymarket=(url, url))
         [account] = accounts(models(chat.url)[0].forecast(observation, 60))
     assert [point["price"] for point in json.loads(account["tool_calls"][0]["result"])] == [0.41, 0.6]
+
+
+@pytest.mark.parametrize("position", [None, position_id(1, "a V2 market")])
+def test_live_details_show_the_venues_quotes_and_survive_its_outage(models, position):
+    def details(observation):
+        with ChatServer(tool_call("market_details"), ANSWER) as chat:
+            [account] = accounts(models(chat.url)[0].forecast(observation, 60))
+        return json.loads(account["tool_calls"][0]["result"])
+
+    with LoopbackPolymarket() as venue:
+        venue.add(CUTOFF + 9, 0.8)
+        market = read_listing(venue.add(CUTOFF + 9, 0.3, position=position, liquidityNum=1200)).market
+        shown = details(live([market], polymarket=(venue.url, venue.url)))
+        venue.down.add("/markets/keyset")
+        without = details(live([market], polymarket=(venue.url, venue.url)))
+        venue.requests.clear()
+        past = details(Observation.of([market], CUTOFF, polymarket=(venue.url, venue.url)))
+
+    assert shown == without | {"best_bid": 0.29, "best_ask": 0.31, "liquidity": 1200}
+    assert (past, venue.requests) == (without, []) and "best_bid" not in without
+    assert without["rules"] == market.rules
 
 
 def test_in_a_backtest_the_tools_stop_at_the_cutoff(models):

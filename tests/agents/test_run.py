@@ -131,6 +131,41 @@ def test_after_a_restart_the_saved_entry_goes_out_and_is_revealed(place, me):
     assert (place.entry(round_, me).opening.probabilities, len(calls())) == ((1000,) * 3, 1)
 
 
+def test_reasoning_that_a_stranger_displaced_is_handed_over_once_the_entry_is_scored(place, me):
+    round_ = place.round()
+
+    def garble(path, body, forward):
+        if body:
+            body["sealedReasoning"] = "0xbad0"
+        return forward()
+
+    with proxy(place.url, garble) as url:
+        assert sealcast("agent", "commit", *["10%"] * 3, "--reasoning", "Mine.", "--relayer", url).code == 0
+    place.finish(round_)
+    assert place.relayer.reasoning(round_.id, me) is None
+
+    with Client.connect() as client:
+        Runner(client, []).open_entries()
+
+    assert place.relayer.reasoning(round_.id, me) == "Mine."
+
+
+@pytest.mark.parametrize("claim", ["revealed", "scored", "void"])
+def test_a_relayer_cannot_talk_an_agent_with_a_node_out_of_revealing(place, me, claim):
+    round_ = place.round()
+    assert sealcast("agent", "commit", *["10%"] * 3, "--no-timelock").code == 0
+    place.close(round_)
+
+    def lie(path, body, forward):
+        status, document = forward()
+        return status, document | ({"status": claim} if "/entries/" in path else {})
+
+    with proxy(place.url, lie) as url, Client.connect(url, place.rpc_url) as client:
+        Runner(client, []).open_entries()
+
+    assert place.entry(round_, me).opening
+
+
 def test_a_killed_agent_leaves_no_process_and_its_successor_enters_every_round(place, me):
     write_forecaster("time.sleep(600 * (call == 1))")
     command = [sys.executable, "-m", "sealcast", "agent", "run", "mine:forecast", "--interval", "1", "--json"]

@@ -133,6 +133,19 @@ def test_reasoning_is_served_after_the_beacon_and_only_if_it_matches_its_hash(le
         assert reasoning("bob").json()["reasoning"] == text
 
 
+def test_a_stranger_cannot_attach_reasoning_to_an_entry_that_came_by_another_path(league, api):
+    round_ = league.open(1)
+    commit = league.sign(round_, "ann", [1], timelocked=True, reasoning_hash=text_hash("Mine."))
+    league.send(league.arena.commit(round_.id, [commit]))
+
+    assert api.commit(commit, b"a stranger's garbage").status_code == 202
+
+    assert refusal(api.get(f"/v1/rounds/{round_.id}/entries/{commit.agent}/reasoning")) == (
+        404,
+        "no-reasoning",
+    )
+
+
 def test_an_agent_with_no_gas_registers_and_owns_id_zero_and_another_links(league, api):
     def registered(name):
         eventually(lambda: api.get(f"/v1/registrations/{address(name)}").json()["status"] == "registered")

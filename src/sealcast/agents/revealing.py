@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable
+from contextlib import suppress
 
 from sealcast.agents.chain_view import ChainView
 from sealcast.agents.delivery import LAST_PATIENCE, PATIENCE, wait_for
@@ -53,4 +54,15 @@ def reveal(network: Network, entry: SavedEntry, payer: Callable[[], bytes]) -> E
         raise BadInput(f"there is nothing to reveal in round {round_id}: the entry is {before.status}")
     if not baseline_stands(network, entry):
         raise BadInput(f"round {round_id} has no baseline yet; reveal after its baseline deadline")
-    return network.ask(through, by_itself) if before.status in SEALED else before
+    status_now = network.ask(through, by_itself) if before.status in SEALED else before
+    _hand_over_reasoning(network, entry)
+    return status_now
+
+
+def _hand_over_reasoning(network: Network, entry: SavedEntry) -> None:
+    """A relayer lacks it if the entry took another path, or if a stranger's copy of it came first."""
+    round_id, agent = entry.round.id, entry.commit.agent
+    for relayer in network.relayers if entry.reasoning else ():
+        with suppress(RelayerError):
+            if relayer.reasoning(round_id, agent) != entry.reasoning:
+                relayer.reveal(round_id, agent, entry.opening, entry.reasoning)

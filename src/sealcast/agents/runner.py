@@ -91,6 +91,7 @@ class Runner:
         network = self._client.network
         status = entry_status(network, entry.round.id, entry.commit.agent, entry).status
         is_due = status == "forfeited" or (status == "committed" and not entry.commit.envelope)
+        is_due |= status == "scored" and bool(entry.reasoning)  # which the relayers may lack
         if is_due and revealing.baseline_stands(network, entry):
             status = revealing.reveal(network, entry, lambda: self._client.key).status
             _log.info("round %d: %s is %s", entry.round.id, entry.commit.agent, status)

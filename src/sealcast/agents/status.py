@@ -1,5 +1,6 @@
 """Where an agent's entries stand, and its record."""
 
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from sealcast.agents.chain_view import ChainView
@@ -7,12 +8,14 @@ from sealcast.agents.delivery import ON_CHAIN
 from sealcast.agents.home import SavedEntry
 from sealcast.agents.network import Network
 from sealcast.agents.relayer_client import RelayerClient, RelayerError
-from sealcast.errors import BadInput
+from sealcast.errors import BadInput, SealcastError
 from sealcast.protocol import scores
 from sealcast.protocol.primitives import Address, to_hex
 from sealcast.protocol.types import CERTAIN, Record
 from sealcast.protocol.wire import Fields, Json
 from sealcast.text import shorten
+
+_NEEDS_NO_REVEAL = ("revealed", "scored", "void")
 
 
 @dataclass(frozen=True)
@@ -49,6 +52,10 @@ def entry_status(network: Network, round_id: int, agent: Address, saved: SavedEn
         claimed = status.status in ON_CHAIN
         if network.chain and network.chain.disputes_entry(round_id, agent, claimed):
             return _logged_status(network.chain, round_id, agent)
+        # Nobody else opens an entry with no envelope, so one false word here would forfeit it.
+        if network.chain and saved and not saved.commit.envelope and status.status in _NEEDS_NO_REVEAL:
+            with suppress(SealcastError):
+                return _logged_status(network.chain, round_id, agent)
         return status
 
     status = network.ask(from_relayer, lambda chain: _logged_status(chain, round_id, agent))

@@ -48,9 +48,10 @@ class Admission:
                     results.append(problem.with_traceback(None))
             sitting.save()
             self._queue.keep_sealed_reasoning(
-                (result.scope, result.agent, offer.sealed_reasoning)
+                (offer.message.scope, offer.message.agent, offer.sealed_reasoning)
                 for offer, result in zip(offers, results, strict=True)
-                if offer.sealed_reasoning and isinstance(result, Message)
+                # It is not signed, so it counts only beside a commit that is new here and not yet on chain.
+                if offer.sealed_reasoning and result is offer.message and offer.message.state is State.QUEUED
             )
         return results
 
