@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -8,6 +10,7 @@ from sealcast.scoring.board import build_board
 from sealcast.scoring.forecasts import read_forecasts
 from sealcast.scoring.report import agent_report
 from sealcast.scoring.tabulate import tabulate
+from tests.support.crowd import crowd
 from tests.support.league import address, played_league
 
 FORMULA = "=1+1"
@@ -88,5 +91,12 @@ def test_the_csv_reads_back_to_the_same_board(league, tmp_path, window, category
     again = build_board(tabulate(forecasts), window, category)
     assert again.to_dict() == direct.to_dict()
     assert agent_report(again, FORMULA) == agent_report(direct, FORMULA)
-    assert forecasts.notes == []
+    assert forecasts.notes == [f"{path} is of a league labelled simulated, operator-resolved"]
     assert f"'{FORMULA}" in path.read_text()
+
+
+def test_no_name_makes_the_csv_look_like_a_binary_file(tmp_path):
+    history = crowd(agents=1, rounds=1)
+    history.identities = {a: replace(each, name="\x01" * 64) for a, each in history.identities.items()}
+    (path := tmp_path / "league.csv").write_bytes(league_csv(history))
+    assert tabulate(read_forecasts(path)).roster[0].name == "\x01" * 64

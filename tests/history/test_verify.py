@@ -11,13 +11,17 @@ from sealcast.chain.publisher import Publisher
 from sealcast.chain.releases import was_released_constructor
 from sealcast.chain.resolver import condition_id
 from sealcast.errors import SealcastError
+from sealcast.history import state_checks
 from sealcast.history.export import export_bundle
+from sealcast.history.reader import LeagueReader
 from sealcast.history.verify import verify_bundle, verify_league
+from sealcast.protocol.journal import Journal
 from sealcast.protocol.primitives import ZERO_ADDRESS, address_of, keccak, to_hex, word
 from sealcast.protocol.rounds import market_to_abi
 from sealcast.protocol.timelock import QUICKNET
 from sealcast.protocol.types import NO_PRICE, LeagueKind, Market
-from tests.support.full_league import reader_of, verified
+from tests.support.cli import sealcast
+from tests.support.full_league import reader_of, source_flags, verified
 from tests.support.league import PlayedLeague, address, played_league
 from tests.support.lying_node import Refusal
 
@@ -162,6 +166,28 @@ def test_a_view_that_fails_or_gives_nonsense_is_not_taken_for_agreement(full, no
     assert verified(full, node.rpc).verified == ((view, answer) == ("getSummary", None))
 
 
+@pytest.mark.parametrize("answer", ["-0x1", hex(2**256)])
+def test_a_chain_id_that_is_no_word_is_unchecked(full, node, answer):
+    node.hooks["eth_chainId"] = lambda *_: answer
+    result = sealcast("verify", *source_flags(full, node.url), "--no-cache", "--json")
+    assert (result.code, result.json["status"]) == (1, "unchecked")
+
+
+def test_a_long_league_asks_for_fewer_records_at_once(full, node, monkeypatch):
+    """The arena counts entries one by one, and a node caps the gas of a call."""
+    selector, sizes = to_hex(keccak(b"getRecords(uint256,address[])")[:4]), []
+
+    def counting(params, honest):
+        if params[0]["data"].startswith(selector):
+            sizes.append(int.from_bytes(bytes.fromhex(params[0]["data"][10:])[64:96]))
+        return honest(*params)
+
+    node.hooks["eth_call"] = counting
+    monkeypatch.setattr(state_checks, "ENTRIES_PER_CALL", 8)
+    assert verified(full, node.rpc).verified
+    assert sizes == [2, 2]  # four agents, four rounds
+
+
 class TestStrangers:
     @pytest.mark.parametrize("role", ["publisher", "resolver"])
     @pytest.mark.parametrize("target", ["arena", "ctf"])
@@ -210,11 +236,16 @@ class TestStrangers:
         assert [past.round.markets[0].question for past in result.history.rounds.values()] == ["\ufffd\0?"]
 
 
-def rigged(name, storage):
-    """Creation code that fills storage, notes its block in slot 0, and leaves the release's runtime code."""
+def rigged(name, storage, logs=()):
+    """Creation code that notes its block in slot 0, fills storage, logs, and leaves the release's code."""
     setup = b"\x43\x5f\x55" + b"".join(
         b"\x7f" + value + b"\x7f" + slot + b"\x55" for slot, value in storage.items()
     )
+    for log in logs:
+        for start in range(0, len(log.data), 32):  # PUSH32 a word, PUSH2 its place, MSTORE
+            setup += b"\x7f" + log.data[start : start + 32] + b"\x61" + start.to_bytes(2) + b"\x52"
+        topics = b"\x7f" + log.subject + b"\x7f" + log.signature
+        setup += topics + b"\x61" + len(log.data).to_bytes(2) + b"\x5f\xa2"  # LOG2
     runtime = artifact(name).runtime
     size, start = len(runtime).to_bytes(2), (len(setup) + 11).to_bytes(2)
     return Call(None, setup + b"\x61" + size + b"\x80\x61" + start + b"\x5f\x39\x5f\xf3" + runtime, "rigging")
@@ -243,6 +274,29 @@ class TestCode:
         assert host.rpc.code(arena) == artifact("Arena").runtime
         result = verified(self.league_on(host, arena))
         assert not result.verified and "another constructor" in said(result.unchecked)
+
+    def test_a_league_that_a_constructor_made_up_with_its_logs(self, host, tmp_path):
+        """Logs, digest and storage all agree, so only the constructor gives it away."""
+        model = self.league_on(host, deploy(host, "Arena"))
+        history, first = model.history(), int.from_bytes(keccak(word(model.id) + word(3)))
+        storage = {
+            word(n): host.rpc.data("eth_getStorageAt", model.arena.address, hex(n), "latest")
+            for n in (1, *range(first, first + 8))
+        }
+        (log,), old = history.logs, history.journal
+        new = Journal().after(host.rpc.block().number + 1, log.signature, log.subject, log.data)
+        stamps = {
+            old.digest: new.digest,
+            word(old.last_block << 48 | 1): word(new.last_block << 48 | 1),
+        }
+        storage = {slot: stamps.get(value, value) for slot, value in storage.items()}
+        reader = LeagueReader(host.rpc, host.send(rigged("Arena", storage, [log])).contract_address)
+
+        result = verify_league(reader)
+        assert result.history.league == history.league and not result.failures
+        assert not result.verified and "another constructor" in said(result.unchecked)
+        with pytest.raises(SealcastError, match="nothing was exported"):
+            export_bundle(reader, tmp_path / "league.json")
 
     def test_a_publisher_from_a_rigged_constructor(self, host):
         def slot(number):

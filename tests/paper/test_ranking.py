@@ -121,3 +121,10 @@ def test_a_european_spreadsheet_reads_like_a_clean_file(rank):
 def test_bad_rows_are_named(rank, row, message):
     result = rank([row])
     assert result.code == 2 and message in result.err
+
+
+def test_a_return_in_percent_is_never_taken_for_the_pnl(rank):
+    both = rank(["a,spot,closed,5,1200,2025-06-29"], "--json", header="agent,venue,status,PnL %,PnL,time")
+    assert by_name(both)["a"]["realized_pnl"] == 1200
+    alone = rank(["a,spot,closed,5,2025-06-29"], header="agent,venue,status,PnL (%),time")
+    assert alone.code == 2 and "'PnL (%)' is in percent" in alone.err

@@ -3,10 +3,12 @@
 import json
 import re
 import threading
+from dataclasses import replace
 
 import pytest
 
 from sealcast.agents.llm_agent import REASONING_FORMAT, REASONING_VERSION
+from sealcast.errors import BadInput
 from sealcast.history.bundle_file import read_bundle, write_bundle
 from sealcast.history.verify import verify_bundle
 from sealcast.protocol.primitives import to_hex
@@ -45,7 +47,7 @@ def test_a_slow_first_reading_shows_a_loading_page(shown):
 
 def test_slow_paper_books_hold_up_no_other_page(monkeypatch):
     release, rank = threading.Event(), books.league_board
-    monkeypatch.setattr(books, "league_board", lambda *given: release.wait() and rank(*given))
+    monkeypatch.setattr(books, "league_board", lambda *given, **more: release.wait() and rank(*given, **more))
     monkeypatch.setattr(dashboard, "PATIENCE", 0.01)
     with served(dashboard_of(crowd(agents=3, rounds=2))) as web:
         assert "One moment" in web.get("/paper").text
@@ -101,6 +103,43 @@ def test_the_nodes_address_is_never_shown(league):
         for path in ("/verification", "/join", "/api/v1/verification", "/api/v1/league"):
             assert "secret-key" not in web.get(path).text
         assert "$SEALCAST_RPC" in web.get("/verification").text
+
+
+@pytest.mark.parametrize(
+    ("chain_id", "given", "explorer"),
+    [
+        (31_337, None, None),
+        (137, None, "https://polygonscan.com"),
+        (80_002, None, "https://amoy.polygonscan.com"),
+        (137, "https://scan.example/", "https://scan.example"),
+    ],
+)
+def test_transactions_link_to_the_block_explorer(chain_id, given, explorer):
+    history = crowd(agents=1, rounds=1)
+    history.domain = replace(history.domain, chain_id=chain_id)
+    board = dashboard_of(history)
+    board.settings = Settings(explorer=given)
+    transaction = to_hex(history.rounds[1].resolved.tx_hash)
+    with served(board) as web:
+        for path in ("/rounds/1", "/rounds/1/entries/agent-0"):
+            linked = re.findall(f'href="([^"]*)/tx/{transaction}"', web.get(path).text)
+            assert set(linked) == ({explorer} if explorer else set()), path
+
+
+def test_an_explorer_must_be_a_web_address():
+    with pytest.raises(BadInput, match="the explorer address"):
+        Settings(explorer="javascript:alert(1)")
+
+
+@pytest.mark.parametrize("category", ["\xdf\u0301", "\u0130\u0316", "long" * 60], ids=ascii)
+def test_every_category_on_offer_leads_to_a_board(category):
+    history = crowd(agents=1, rounds=1)
+    past = history.rounds[1]
+    first, *others = past.round.markets
+    past.round = replace(past.round, markets=(replace(first, category=category), *others))
+    with served(dashboard_of(history)) as web:
+        links = re.findall(r'href="\.(/\?category=[^"]*)"', web.get("/").text)
+        assert {web.get(link).status_code for link in links} == {200}
 
 
 def test_a_bundle_with_a_false_record_is_never_shown_as_verified(shown, tmp_path):

@@ -99,7 +99,8 @@ def _books(arguments: argparse.Namespace) -> int:
         if arguments.agent:
             result, show = league_book(verification.history, arguments.agent), paper_output.print_book
         else:
-            result = league_board(verification.history, arguments.window, arguments.model)
+            history, is_proven = verification.history, verification.verified and verification.on_chain
+            result = league_board(history, arguments.window, arguments.model, is_proven=is_proven)
             show = paper_output.print_ranking
             paper_output.note_if_empty(result)
         if not arguments.json:

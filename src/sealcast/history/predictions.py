@@ -13,6 +13,7 @@ from itertools import compress
 
 import numpy as np
 
+from sealcast.history.labels import labels_of
 from sealcast.history.model import Entry, History, RoundHistory
 from sealcast.protocol.types import CERTAIN, RoundState
 from sealcast.scoring.forecasts import Forecast, Outcome, forecasts_csv
@@ -90,9 +91,8 @@ def league_predictions(history: History) -> Predictions:
 
 def league_csv(history: History) -> bytes:
     """One row for each market of each entry. `sealcast score` reads it back to the same board."""
-    return forecasts_csv(
-        _forecasts(history), datetime.fromtimestamp(history.time, UTC), _round_count(history)
-    )
+    as_of = datetime.fromtimestamp(history.time, UTC)
+    return forecasts_csv(_forecasts(history), as_of, _round_count(history), labels_of(history))
 
 
 def _forecasts(history: History) -> Iterator[Forecast]:

@@ -73,6 +73,8 @@ class LeagueReader:
         if journal.count == 0:
             raise SealcastError(f"league {self.league_id} does not exist at block {block.number}")
         if self._league_logs is None:
+            if not 0 <= self.arena.domain.chain_id < 2**256:
+                raise RpcUnavailable("the node's answer to eth_chainId is not a chain id")
             self._first_block = self.arena.deployment_block()
             subject = word(self.league_id)
             self._league_logs = JournalCopy(

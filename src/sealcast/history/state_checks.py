@@ -20,6 +20,8 @@ Answer = TypeVar("Answer")
 
 REQUESTS_AT_ONCE = 4
 OPEN_MARKETS_PER_REPEAT = 8
+# The arena counts an agent's entries at 134 gas each, and nodes cap a call's gas, often at 25 to 50 million.
+ENTRIES_PER_CALL = 100_000
 _FINAL = (MarketStatus.YES, MarketStatus.NO, MarketStatus.SPLIT)
 
 
@@ -118,7 +120,8 @@ class StateChecks:
     def _check_records(self, findings: Findings) -> None:
         history, names = self.history, [field.name for field in fields(Record)]
         changed = [a for a, record in history.records.items() if self._records.get(a) is not record]
-        groups = [changed[i : i + RECORDS_PER_CALL] for i in range(0, len(changed), RECORDS_PER_CALL)]
+        size = min(RECORDS_PER_CALL, ENTRIES_PER_CALL // max(len(history.rounds), 1) or 1)
+        groups = [changed[i : i + size] for i in range(0, len(changed), size)]
         for agents, stored in _ask_all(
             groups, lambda some: self._arena.records(history.league.id, some, history.block)
         ):

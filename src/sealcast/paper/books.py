@@ -45,11 +45,17 @@ class _Bet(NamedTuple):
     trade: Trade
 
 
-def league_board(history: History, window: str = DEFAULT_WINDOW, model: str | None = None) -> dict[str, Any]:
-    """The ranking of every agent's book and the mechanical baselines', as of the history's last block."""
+def league_board(
+    history: History, window: str = DEFAULT_WINDOW, model: str | None = None, *, is_proven: bool = False
+) -> dict[str, Any]:
+    """The ranking of every agent's book and the mechanical baselines', as of the history's last block.
+
+    It proves nothing unless the history `is_proven`: verified, and against the chain.
+    """
     books = ((trader, [bet.trade for bet in _bets(calls)]) for trader, calls in _traders(history))
     board = rank(books, "league", history.time, window, model)
-    proves = {**board["proves"], "no_hindsight": history.league.terms.kind == LeagueKind.LIVE}
+    claims = {**board["proves"], "no_hindsight": history.league.terms.kind == LeagueKind.LIVE}
+    proves = {claim: holds and is_proven for claim, holds in claims.items()}
     return {**board, "proves": proves, "league": _league(history), "books": RULE}
 
 

@@ -88,6 +88,7 @@ class ForecastTable:
         )
 
 
+_LEAGUE_COLUMNS = ("as_of", "league_rounds", "league_labels", "sealcast_format")
 _MARKET_NAMES = ("market_id", "question_id", "market", "market_slug", "slug", "ticker", "condition")
 _COLUMNS = (
     Column(
@@ -106,7 +107,7 @@ _COLUMNS = (
     Column("resolved_at", ("resolution_time", "resolution_date", "resolved_time"), required=False),
     Column("address", ("agent_address",), required=False),
     Column("forfeited", ("forfeit",), required=False),
-    *(Column(name, required=False) for name in ("as_of", "league_rounds", "sealcast_format")),
+    *(Column(name, required=False) for name in _LEAGUE_COLUMNS),
 )
 _OUTCOMES = {
     **{word: Outcome.YES if meaning else Outcome.NO for word, meaning in YES_NO.items()},
@@ -117,12 +118,14 @@ _OUTCOMES = {
 _EXPORTED_OUTCOMES = {outcome.value: outcome for outcome in Outcome}
 
 
-def forecasts_csv(rows: Iterable[Forecast], as_of: datetime, league_rounds: int) -> bytes:
-    """A league's tidy CSV. The last three columns are the same on every row."""
+def forecasts_csv(
+    rows: Iterable[Forecast], as_of: datetime, league_rounds: int, labels: Sequence[str]
+) -> bytes:
+    """A league's tidy CSV. The last four columns are the same on every row."""
     fields = [name for name in Forecast._fields if name != "forecast_time"]
-    league = (_utc_text(as_of), league_rounds, FORMAT_VERSION)
+    league = (_utc_text(as_of), league_rounds, " ".join(labels), FORMAT_VERSION)
     cells = ((*row[:-2], _utc_text(row.resolved_at), *league) for row in rows)
-    return csv_bytes([*fields, "as_of", "league_rounds", "sealcast_format"], cells)
+    return csv_bytes([*fields, *_LEAGUE_COLUMNS], cells)
 
 
 @lru_cache(maxsize=1)  # a round's rows come together
@@ -162,6 +165,8 @@ def _checked(table: Table, need_times: bool) -> ForecastTable:
     if is_export:
         as_of, league_rounds = max(table.times("as_of")), max(table.parse("league_rounds", _whole_number))
         forecasts = replace(forecasts, as_of=as_of, league_rounds=league_rounds)
+        if labels := max(table.texts("league_labels", blank="")).split():
+            table.notes.append(f"{table.source} is of a league labelled {shorten(', '.join(labels))}")
     asked = pair_codes(columns["round"].codes, columns["condition_id"].codes)
     _check_numbers(table, forecasts)
     _check_repeats(table, forecasts, asked)

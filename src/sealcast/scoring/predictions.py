@@ -112,7 +112,8 @@ class Predictions:
 
 
 def _folded(text: str) -> str:
-    return unicodedata.normalize("NFKC", text).casefold()
+    """Folding the case can undo the normal form, and a folded name must fold to itself."""
+    return unicodedata.normalize("NFKC", unicodedata.normalize("NFKC", text).casefold())
 
 
 def category_name(label: str) -> str:

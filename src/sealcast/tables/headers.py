@@ -48,7 +48,8 @@ def locate(headers: Sequence[str], columns: Sequence[Column]) -> dict[str, list[
     for _, name, spelling in sorted(wishes, key=lambda wish: wish[0]):
         free = [position for position in positions.get(spelling, ()) if position not in taken]
         if free and name not in found:
-            found[name] = free
+            # "PnL %" beside "PnL" is another column, not a repeat.
+            found[name] = [position for position in free if not says_percent(headers[position])] or free
             taken.update(free)
     return found
 

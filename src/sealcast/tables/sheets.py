@@ -29,6 +29,7 @@ _LIKELIHOOD = {
 }
 FENCES = ("```", "~~~")
 _CONTROL_BYTE = re.compile(rb"[\x01-\x08\x0e-\x19\x1c-\x1f]")
+_PLAIN_LINE = re.compile(rb"[ -~\t]{20,}[\r\n]")  # a header, under which a name may hold any bytes
 _SEPARATORS = ",\t;|"
 _BYTE_ORDER_MARKS = (
     (codecs.BOM_UTF32_LE, "utf-32"),
@@ -70,7 +71,7 @@ def find_encoding(source: str, data: bytes, stated: str | None) -> str:
         candidates = [marked or stated or ""]
     elif head.count(0) > len(head) / 3:
         candidates = ["utf-16-be" if head[0] == 0 else "utf-16-le"]
-    elif len(_CONTROL_BYTE.findall(head)) > len(head) / 16:
+    elif len(_CONTROL_BYTE.findall(head)) > len(head) / 16 and not _PLAIN_LINE.match(head):
         raise BadInput(f"{source} is not a text file or an xlsx workbook")
     else:
         candidates = ["utf-8"]

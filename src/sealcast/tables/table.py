@@ -166,6 +166,8 @@ class Table:
         return marks
 
     def _decimal_parser(self, name: str) -> Callable[[str], Decimal]:
+        if says_percent(header := self._cells(name).header):
+            raise BadInput(f"{self.source}: {shorten(header)!r} is in percent or cents; give the amounts")
         evidence: list[set[str]] = []
         units: set[str] = set()
 

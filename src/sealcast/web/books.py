@@ -22,7 +22,7 @@ class BookRankings:
     def ranking(self, league: LeagueView, window: str, patience: float | None) -> dict[str, Any]:
         """With no limit on `patience`, in seconds, the ranking is always that of this `league`."""
         window_start(window, 0)
-        stamp = (league.version, league.history.time)
+        stamp = (league.version, league.history.time, league.is_proven)
         with self._lock:
             if self._latest.get(window, (None,))[0] == stamp:
                 return self._latest[window][1]
@@ -38,4 +38,4 @@ class BookRankings:
         return self._latest[window][1]
 
     def _rank(self, league: LeagueView, window: str, stamp: object) -> None:
-        self._latest[window] = stamp, league_board(league.history, window)
+        self._latest[window] = stamp, league_board(league.history, window, is_proven=league.is_proven)

@@ -43,6 +43,7 @@ class LeagueView:
         self.version = version_of(self.history)
         self._labels, self.validity = verification.labels, verification.validity
         self.is_verified = verification.verified
+        self.is_proven = verification.verified and verification.on_chain
         if before and before.version == self.version:
             self.table: Predictions = replace(before.table, as_of=self.history.time)
         else:

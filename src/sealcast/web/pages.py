@@ -10,6 +10,7 @@ from sealcast.paper.ranking import DEFAULT_WINDOW
 from sealcast.text import shorten
 from sealcast.times import time_text
 from sealcast.web import charts, commands, formats, replay
+from sealcast.web.api import MAX_PARAMETER
 from sealcast.web.charts import Curve, Row
 from sealcast.web.dashboard import Dashboard, State
 from sealcast.web.league import LeagueView
@@ -47,7 +48,7 @@ def board(visit: Visit, window: str = "all", category: str = "", q: str = "", pa
         "board": league.page_of(shown, q, _number(page), PAGE_SIZE),
         "whole": whole,
         "leader": next(iter(whole["agents"]), None),
-        "categories": shown["categories"][:_CATEGORIES],
+        "categories": [name for name in shown["categories"] if len(name) <= MAX_PARAMETER][:_CATEGORIES],
         "axis_end": formats.axis_end(shown["agents"]),
         "open_round": league.open_round,
         "query": q,
