@@ -10,6 +10,7 @@ from sealcast.scoring.board import build_board
 from sealcast.scoring.forecasts import read_forecasts
 from sealcast.scoring.report import agent_report
 from sealcast.scoring.tabulate import tabulate
+from tests.support.cli import sealcast
 from tests.support.crowd import crowd
 from tests.support.league import address, played_league
 
@@ -92,6 +93,7 @@ def test_the_csv_reads_back_to_the_same_board(league, tmp_path, window, category
     assert again.to_dict() == direct.to_dict()
     assert agent_report(again, FORMULA) == agent_report(direct, FORMULA)
     assert forecasts.notes == [f"{path} is of a league labelled simulated, operator-resolved"]
+    assert sealcast("score", path, "--json").json["labels"] == ["simulated", "operator-resolved"]
     assert f"'{FORMULA}" in path.read_text()
 
 

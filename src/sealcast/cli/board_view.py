@@ -85,7 +85,9 @@ def _print_board_csv(board: "Board", facts: Mapping[str, Any]) -> None:
     from sealcast.scoring.board import CSV_COLUMNS
     from sealcast.scoring.ranking import ranking_contract
 
-    league = {"verified": facts["verified"], "labels": " ".join(facts["labels"])} if facts else {}
+    league = {key: facts[key] for key in ("verified", "labels") if key in facts}
+    if "labels" in league:
+        league["labels"] = " ".join(league["labels"])
     _print_csv([*CSV_COLUMNS, *league], [[*row, *league.values()] for row in board.csv_rows()])
     contract = ranking_contract()
     note(f"Ranking contract {contract['version']}: {' '.join(contract['rules'])}")

@@ -39,7 +39,8 @@ def run(arguments: argparse.Namespace) -> int:
             raise BadInput("give either FILE or --bundle, not both")
         path = _take_file(arguments)
         if not score.is_bundle(path):
-            _show(score.load_table(path, arguments), arguments, {})
+            table, facts = score.load_table(path, arguments)
+            _show(table, arguments, facts)
             return 0
         arguments.bundle = path
     return show_league(arguments, _show, is_for_programs=arguments.json)

@@ -41,7 +41,8 @@ def is_bundle(path: Path) -> bool:
     return False
 
 
-def load_table(path: Path, arguments: argparse.Namespace) -> "Predictions":
+def load_table(path: Path, arguments: argparse.Namespace) -> tuple["Predictions", dict[str, object]]:
+    """With what belongs in the JSON beside its numbers: an exported league's labels."""
     from sealcast.scoring.forecasts import read_forecasts
     from sealcast.scoring.tabulate import tabulate
 
@@ -51,11 +52,12 @@ def load_table(path: Path, arguments: argparse.Namespace) -> "Predictions":
         note(line)
     if is_windowed and forecasts.time_column == "forecast_time":
         note(f"{path} has no resolved_at, so the window goes by forecast_time")
-    return tabulate(forecasts)
+    return tabulate(forecasts), {"labels": forecasts.league_labels} if forecasts.league_labels else {}
 
 
 def run(arguments: argparse.Namespace) -> int:
     if is_bundle(arguments.file):
         raise BadInput(f"{arguments.file} is a bundle, not a table; `sealcast leaderboard` shows its board")
-    board_view.show(load_table(arguments.file, arguments), arguments, {})
+    table, facts = load_table(arguments.file, arguments)
+    board_view.show(table, arguments, facts)
     return 0

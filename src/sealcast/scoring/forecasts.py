@@ -66,6 +66,7 @@ class ForecastTable:
     # What only a league's export knows: the time of its last block, and its rounds that nobody entered.
     as_of: datetime | None = None
     league_rounds: int = 0
+    league_labels: tuple[str, ...] = ()
 
     def __iter__(self) -> Iterator[Forecast]:
         return map(Forecast._make, zip(*(self.columns[name] for name in Forecast._fields), strict=True))
@@ -164,8 +165,9 @@ def _checked(table: Table, need_times: bool) -> ForecastTable:
     forecasts = ForecastTable(columns, table.notes, table.row_numbers)
     if is_export:
         as_of, league_rounds = max(table.times("as_of")), max(table.parse("league_rounds", _whole_number))
-        forecasts = replace(forecasts, as_of=as_of, league_rounds=league_rounds)
-        if labels := max(table.texts("league_labels", blank="")).split():
+        labels = tuple(max(table.texts("league_labels", blank="")).split())
+        forecasts = replace(forecasts, as_of=as_of, league_rounds=league_rounds, league_labels=labels)
+        if labels:
             table.notes.append(f"{table.source} is of a league labelled {shorten(', '.join(labels))}")
     asked = pair_codes(columns["round"].codes, columns["condition_id"].codes)
     _check_numbers(table, forecasts)
