@@ -9,7 +9,7 @@ from typing import Any
 import solcx
 
 ROOT = Path(__file__).resolve().parent.parent
-ARTIFACTS = ROOT / "src" / "sealcast" / "chain" / "artifacts"
+ARTIFACTS = ROOT / "src" / "sealcast" / "contracts" / "artifacts"
 
 
 def compile_contracts() -> dict[str, str]:

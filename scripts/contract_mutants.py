@@ -22,7 +22,7 @@ from pathlib import Path
 from typing import Any
 
 ROOT = Path(__file__).resolve().parent.parent
-ARTIFACTS = Path("src/sealcast/chain/artifacts")
+ARTIFACTS = Path("src/sealcast/contracts/artifacts")
 # Each source, and the contract that is rebuilt with it.
 SOURCES = {
     "Arena.sol": "Arena",

@@ -4,8 +4,8 @@ import pytest
 from eth_account import Account
 from eth_account.messages import encode_defunct
 
-from sealcast.attestation import canonical_json, checked_signer, document_hash, sign_hash
 from sealcast.errors import BadInput
+from sealcast.protocol.attestation import canonical_json, checked_signer, document_hash, sign_hash
 
 ACCOUNT = Account.from_key(b"\x07" * 32)
 DIGEST = document_hash({"a": 1})

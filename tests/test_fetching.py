@@ -12,9 +12,9 @@ import pytest
 from sealcast.chain.drand import BeaconUnavailable, Drand
 from sealcast.chain.rpc import Rpc, RpcUnavailable
 from sealcast.errors import BadInput
-from sealcast.fetching import TooLarge, check_urls, fetch, open_client
-from sealcast.markets.http import Endpoint
 from sealcast.protocol.timelock import QUICKNET
+from sealcast.support.fetching import TooLarge, check_urls, fetch, open_client
+from sealcast.venues.http import Endpoint
 
 GZIP = {"Content-Encoding": "gzip"}
 PACKED = gzip.compress(b"abc")

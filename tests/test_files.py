@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sealcast.errors import BadInput
-from sealcast.files import MAX_JSON_DEPTH, parse_json, read_json, write_atomically
+from sealcast.support.files import MAX_JSON_DEPTH, parse_json, read_json, write_atomically
 
 
 @given(st.text('[]{}"\\ab', max_size=200), st.integers(MAX_JSON_DEPTH - 3, MAX_JSON_DEPTH + 3))

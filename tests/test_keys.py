@@ -3,8 +3,8 @@ import json
 import pytest
 from eth_account import Account
 
+from sealcast.chain.keys import PASSWORD_VARIABLE, keystore_address, load_account
 from sealcast.errors import BadInput
-from sealcast.keys import PASSWORD_VARIABLE, keystore_address, load_account
 
 
 def test_a_keystore_that_states_another_address_than_its_keys_is_refused(tmp_path, monkeypatch):

@@ -4,7 +4,7 @@ import logging
 
 import pytest
 
-from sealcast.logs import start_logging
+from sealcast.support.logs import start_logging
 
 
 @pytest.fixture

@@ -2,7 +2,7 @@ from datetime import date
 
 import pytest
 
-from sealcast.times import optional_time_text, parse_iso_time, time_text
+from sealcast.support.times import optional_time_text, parse_iso_time, time_text
 
 
 @pytest.mark.parametrize(

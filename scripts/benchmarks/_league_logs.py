@@ -6,15 +6,16 @@ from dataclasses import astuple
 
 from eth_abi.abi import encode
 
-from sealcast.chain.contract import artifact, wire_types
-from sealcast.chain.events import Log, signatures
+from sealcast.chain.logs.log import Log
+from sealcast.contracts.binding import artifact, wire_types
+from sealcast.contracts.events import signatures
 from sealcast.protocol.packing import pack_entries, pack_openings
 from sealcast.protocol.primitives import ZERO_ADDRESS, address_of, keccak, word
 from sealcast.protocol.rounds import market_to_abi, round_hash, schedule_of
 from sealcast.protocol.signing import Domain, commitment_of
 from sealcast.protocol.timelock import QUICKNET
 from sealcast.protocol.types import CERTAIN, LeagueKind, Market, MarketStatus, Opening, Timing
-from sealcast.times import DAY
+from sealcast.support.times import DAY
 
 DOMAIN = Domain(31_337, address_of(keccak(b"arena")[12:]))
 LEAGUE = 1

@@ -20,7 +20,7 @@ from pathlib import Path
 import numpy as np
 
 from sealcast.cli.main import main as sealcast
-from sealcast.cli.output import print_table
+from sealcast.cli.render.output import print_table
 from sealcast.scoring.board import build_board
 from sealcast.scoring.ranking import ERROR_RATE, MIXTURE_RHO
 from tests.support.forecasts import happen, predictions, tilt

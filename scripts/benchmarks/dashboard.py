@@ -8,7 +8,7 @@ import json
 import statistics
 import time
 
-from sealcast.cli.output import print_table
+from sealcast.cli.render.output import print_table
 from tests.support.crowd import MARKETS, crowd, dashboard_of
 from tests.support.dashboard import served
 

@@ -6,8 +6,8 @@ import tempfile
 import time
 from pathlib import Path
 
-from sealcast.cli.options import add_json, whole_number
-from sealcast.cli.output import note, print_json, print_table
+from sealcast.cli.options.common import add_json, whole_number
+from sealcast.cli.render.output import note, print_json, print_table
 from tests.support.faults import run_faults
 
 

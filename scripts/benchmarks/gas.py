@@ -12,12 +12,10 @@ from dataclasses import replace
 from pathlib import Path
 from unittest import mock
 
-from sealcast.chain.anvil import LocalChain, local_chain
-from sealcast.chain.arena import created_league_id, opened_round
-from sealcast.chain.contract import Call
-from sealcast.chain.local_contracts import deploy_local_contracts
-from sealcast.chain.resolver import NO_PAYOUTS, YES_PAYOUTS, condition_id
-from sealcast.cli import output
+from sealcast.chain.calls import Call
+from sealcast.cli.render import output
+from sealcast.contracts.arena import created_league_id, opened_round
+from sealcast.contracts.resolver import NO_PAYOUTS, YES_PAYOUTS, condition_id
 from sealcast.protocol.envelope import seal_opening
 from sealcast.protocol.identity import Registration, registration_uri
 from sealcast.protocol.packing import pack_entries
@@ -25,6 +23,8 @@ from sealcast.protocol.primitives import address_of
 from sealcast.protocol.signing import address_of_key, sign_commit, sign_digest
 from sealcast.protocol.timelock import QUICKNET
 from sealcast.protocol.types import LeagueKind, LeagueTerms, Market, Opening, Round, Timing
+from sealcast.sandbox.anvil import LocalChain, local_chain
+from sealcast.sandbox.local_contracts import deploy_local_contracts
 
 SNAPSHOT = Path(__file__).with_suffix(".json")
 AGENTS = 100

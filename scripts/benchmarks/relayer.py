@@ -16,10 +16,11 @@ from collections import Counter
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from sealcast.chain.contract import artifact
-from sealcast.chain.events import Log, decode_event
-from sealcast.cli.options import add_json, whole_number
-from sealcast.cli.output import note, print_json, print_table
+from sealcast.chain.logs.log import Log
+from sealcast.cli.options.common import add_json, whole_number
+from sealcast.cli.render.output import note, print_json, print_table
+from sealcast.contracts.binding import artifact
+from sealcast.contracts.events import decode_event
 from sealcast.protocol.envelope import HEADER_SIZE
 from sealcast.protocol.packing import ENTRY_SIZE, pack_commits
 from sealcast.protocol.signing import sign_commit

@@ -18,9 +18,11 @@ from collections.abc import Callable
 from pathlib import Path
 
 from scripts.benchmarks._league_logs import DOMAIN, league_logs
-from sealcast.chain.contract import artifact
-from sealcast.chain.events import Log, signatures
-from sealcast.cli import options, output
+from sealcast.chain.logs.log import Log
+from sealcast.cli.options import common as options
+from sealcast.cli.render import output
+from sealcast.contracts.binding import artifact
+from sealcast.contracts.events import signatures
 from sealcast.history.bundle import Anchor, bundle_of
 from sealcast.history.bundle_file import write_bundle
 from sealcast.history.replay import replay

@@ -9,7 +9,7 @@ TYPE_CHECKING = False  # As in `typing`, without the time that its import takes.
 if TYPE_CHECKING:
     from sealcast.agents.api import Agent
     from sealcast.agents.forecast import Forecast
-    from sealcast.agents.observation import Blocked, Market
+    from sealcast.agents.forecasters.observation import Blocked, Market
     from sealcast.errors import BadInput, SealcastError
 
 __version__ = "0.1.0"
@@ -18,9 +18,9 @@ __all__ = ["Agent", "BadInput", "Blocked", "Forecast", "Market", "SealcastError"
 _MODULES = {
     "Agent": "agents.api",
     "BadInput": "errors",
-    "Blocked": "agents.observation",
+    "Blocked": "agents.forecasters.observation",
     "Forecast": "agents.forecast",
-    "Market": "agents.observation",
+    "Market": "agents.forecasters.observation",
     "SealcastError": "errors",
 }
 

@@ -8,9 +8,9 @@ from textwrap import dedent
 import pytest
 
 from sealcast import BadInput, Blocked
-from sealcast.agents.backtest import forecast_as_of, network_warning
-from sealcast.agents.forecasters import load_forecasters
-from sealcast.agents.observation import Observation
+from sealcast.agents.forecasters.backtest import forecast_as_of, network_warning
+from sealcast.agents.forecasters.loading import load_forecasters
+from sealcast.agents.forecasters.observation import Observation
 from tests.support.agent_kit import CUTOFF, json_server, past_markets
 
 MARKETS = past_markets()

@@ -10,8 +10,8 @@ from pathlib import Path
 import pytest
 
 import sealcast as kit
-from sealcast.agents import delivery
-from sealcast.agents.home import load_entry
+from sealcast.agents.entry import delivery
+from sealcast.agents.entry.home import load_entry
 from sealcast.protocol import wire
 from sealcast.protocol.rounds import round_hash
 from tests.support.agent_kit import PRICES, become_new_agent, down, proxy, venue

@@ -12,9 +12,9 @@ import numpy as np
 import pytest
 
 from sealcast import BadInput, Forecast, SealcastError
+from sealcast.agents.entry.sealing import check_timelock
 from sealcast.agents.forecast import check_forecast
-from sealcast.agents.sealing import check_timelock
-from sealcast.agents.written import parse_probabilities, read_probabilities
+from sealcast.agents.forecast_text import parse_probabilities, read_probabilities
 from sealcast.protocol.primitives import ZERO_ADDRESS, ZERO_HASH
 from sealcast.protocol.rounds import schedule_of
 from sealcast.protocol.signing import Domain

@@ -7,11 +7,11 @@ from urllib.parse import parse_qs, urlsplit
 import pytest
 
 from sealcast import BadInput
-from sealcast.agents.backtest import forecast_as_of
-from sealcast.agents.forecasters import load_forecasters
-from sealcast.agents.observation import Observation
-from sealcast.markets.listing import read_listing
+from sealcast.agents.forecasters.backtest import forecast_as_of
+from sealcast.agents.forecasters.loading import load_forecasters
+from sealcast.agents.forecasters.observation import Observation
 from sealcast.protocol.envelope import MAX_REASONING
+from sealcast.venues.polymarket.listing import read_listing
 from tests.support.agent_kit import CUTOFF, RULES, down, json_server, past_markets
 from tests.support.chat_server import ChatServer, error, tool_call
 from tests.support.polymarket import LoopbackPolymarket, position_id

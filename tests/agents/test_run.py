@@ -13,9 +13,9 @@ from mcp import Client as McpClient
 from mcp import StdioServerParameters
 
 from sealcast.agents.client import Client
-from sealcast.agents.delivery import wait_for
-from sealcast.agents.forecasters import load_forecasters
-from sealcast.agents.mcp_server import build_server
+from sealcast.agents.entry.delivery import wait_for
+from sealcast.agents.forecasters.loading import load_forecasters
+from sealcast.agents.mcp import build_server
 from sealcast.agents.runner import MAX_FORECASTS, Runner
 from tests.support.agent_kit import RULES, become_new_agent, proxy, venue
 from tests.support.chat_server import ChatServer

@@ -1,7 +1,7 @@
 import pytest
 
-from sealcast.chain.database import DatabaseUnavailable, open_database
 from sealcast.errors import BadInput
+from sealcast.support.database import DatabaseUnavailable, open_database
 from tests.support.postgres import postgres_server
 
 FIRST, SECOND = ["CREATE TABLE notes (body BLOB)"], ["ALTER TABLE notes ADD COLUMN size BIGINT"]

@@ -5,12 +5,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sealcast.chain.contract import Contract, artifact
-from sealcast.chain.deployment import Deployment
-from sealcast.chain.oracles import oracle_kind
-from sealcast.chain.presets import AMOY, POLYGON
-from sealcast.chain.resolver import Resolver, condition_id, module_of
-from sealcast.chain.sender import CannotPay, Sender
+from sealcast.chain.networks import AMOY, POLYGON
+from sealcast.chain.sending.sender import CannotPay, Sender
+from sealcast.contracts.binding import Contract, artifact
+from sealcast.contracts.deployment import Deployment
+from sealcast.contracts.resolver import Resolver, condition_id, module_of, oracle_kind
 from sealcast.protocol.primitives import keccak, word
 from sealcast.protocol.types import Market, MarketStatus
 from tests.support.cli import sealcast

@@ -3,8 +3,8 @@ import tarfile
 
 import pytest
 
-from sealcast.chain import downloads
 from sealcast.errors import SealcastError
+from sealcast.support import downloads
 
 
 @pytest.fixture

@@ -2,9 +2,9 @@ import pytest
 from fastapi import FastAPI
 
 from sealcast.chain.drand import BeaconUnavailable, Drand
-from sealcast.chain.local_beacon import LocalBeacon
 from sealcast.protocol import timelock
-from sealcast.service import serving
+from sealcast.sandbox.beacon import LocalBeacon
+from sealcast.support.service import serving
 
 BEACON = LocalBeacon(lambda: timelock.QUICKNET.time_of(100), secret=7)
 

@@ -6,9 +6,10 @@ from eth_abi.exceptions import DecodingError
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from sealcast.chain.contract import artifact, wire_types
-from sealcast.chain.events import Log, MalformedLog, decode_event, signatures
-from sealcast.chain.log_data import data_decoder
+from sealcast.chain.logs.decoding import data_decoder
+from sealcast.chain.logs.log import Log, MalformedLog
+from sealcast.contracts.binding import artifact, wire_types
+from sealcast.contracts.events import decode_event, signatures
 from sealcast.protocol.primitives import ZERO_ADDRESS, word
 
 INPUTS = {

@@ -5,14 +5,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sealcast.chain.contract import Call, Reverted
-from sealcast.chain.database import DatabaseUnavailable, open_database
-from sealcast.chain.fees import GWEI, Fees, raised_fees
-from sealcast.chain.outbox import Outbox
+from sealcast.chain.calls import Call, Reverted
 from sealcast.chain.rpc import Rpc
-from sealcast.chain.sender import MAX_UNMINED, CannotPay, Sender, SendPolicy
+from sealcast.chain.sending.fees import GWEI, Fees, raised_fees
+from sealcast.chain.sending.outbox import Outbox
+from sealcast.chain.sending.sender import MAX_UNMINED, CannotPay, Sender, SendPolicy
 from sealcast.errors import SealcastError
 from sealcast.protocol.primitives import word
+from sealcast.support.database import DatabaseUnavailable, open_database
 from tests.support.league import address, key_of, played_league
 from tests.support.relayer import eventually
 from tests.support.rpc_proxy import RpcProxy

@@ -4,7 +4,7 @@ import sys
 import pytest
 
 from sealcast.cli.main import COMMANDS, build_parser
-from sealcast.cli.output import print_table
+from sealcast.cli.render.output import print_table
 from tests.support.cli import sealcast
 
 

@@ -2,12 +2,12 @@ import argparse
 
 import pytest
 
-from sealcast.chain.database import open_database
-from sealcast.cli.paying import add_paying, open_sender
+from sealcast.cli.options.chain import add_paying, open_sender
 from sealcast.errors import BadInput
 from sealcast.protocol.signing import Domain
 from sealcast.relayer.queue import Queue
-from sealcast.service import listen
+from sealcast.support.database import open_database
+from sealcast.support.service import listen
 from tests.support.cli import sealcast
 from tests.support.league import address, key_of, played_league
 

@@ -5,9 +5,9 @@ from pathlib import Path
 
 import pytest
 
-from sealcast.markets.archive import Archive
-from sealcast.markets.evidence import prior_evidence
 from sealcast.protocol.primitives import to_hex
+from sealcast.venues.archive import Archive
+from sealcast.venues.evidence import prior_evidence
 from tests.support.cli import sealcast
 from tests.support.full_league import full_league, source_flags
 from tests.support.league import PlayedLeague, address, key_of
@@ -23,7 +23,7 @@ def league():
 @pytest.fixture(autouse=True)
 def own_folders(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr("sealcast.cli.source.log_cache_dir", lambda: tmp_path / "cache" / "logs")
+    monkeypatch.setattr("sealcast.cli.options.source.log_cache_dir", lambda: tmp_path / "cache" / "logs")
     monkeypatch.delenv("SEALCAST_RPC", raising=False)
 
 

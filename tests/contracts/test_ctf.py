@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import pytest
 
-from sealcast.chain.contract import Reverted
+from sealcast.chain.calls import Reverted
 from sealcast.protocol.primitives import address_bytes, keccak, word
 from sealcast.protocol.scores import status_of
 from sealcast.protocol.types import RESOLVED_EARLY, MarketStatus, Record

@@ -10,7 +10,7 @@ from dataclasses import astuple, dataclass, replace
 from hypothesis import HealthCheck, Phase, given, settings
 from hypothesis import strategies as st
 
-from sealcast.chain.arena import opened_round
+from sealcast.contracts.arena import opened_round
 from sealcast.protocol import rounds, scores
 from sealcast.protocol.identity import credential_values
 from sealcast.protocol.packing import pack_entries

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from sealcast.chain.contract import abi_type, artifact, signature_of
+from sealcast.contracts.binding import abi_type, artifact, signature_of
 from sealcast.protocol.primitives import keccak
 
 ROOT = Path(__file__).parents[2]

@@ -1,7 +1,7 @@
 import pytest
 
-from sealcast.chain.publisher import Publisher
 from sealcast.chain.rpc import Rpc, RpcError
+from sealcast.contracts.publisher import Publisher
 from sealcast.protocol.identity import league_tag
 from sealcast.protocol.primitives import ZERO_ADDRESS
 from tests.support.cli import sealcast

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import pytest
 
-from sealcast.chain.anvil import TRANSACTION_GAS_CAP
+from sealcast.chain.networks import TRANSACTION_GAS_CAP
 from sealcast.chain.rpc import RpcError
 from sealcast.protocol.types import CERTAIN, MAX_BATCH, MAX_MARKETS, Record
 from tests.support.league import PlayedLeague, address, played_league

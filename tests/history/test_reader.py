@@ -3,7 +3,7 @@ from itertools import count
 
 import pytest
 
-from sealcast.chain.log_search import WrongLogs
+from sealcast.chain.logs.search import WrongLogs
 from sealcast.chain.rpc import Rpc, RpcUnavailable
 from sealcast.errors import BadInput
 from sealcast.history.reader import FAILURES_BEFORE_STARTING_OVER, LeagueReader

@@ -4,16 +4,17 @@ from dataclasses import replace
 
 import pytest
 
-from sealcast.chain.arena import Arena, opened_round
-from sealcast.chain.contract import Call, artifact
-from sealcast.chain.presets import POLYGON
-from sealcast.chain.publisher import Publisher
-from sealcast.chain.releases import was_released_constructor
-from sealcast.chain.resolver import condition_id
+from sealcast.chain.calls import Call
+from sealcast.chain.networks import POLYGON
+from sealcast.contracts.arena import Arena, opened_round
+from sealcast.contracts.binding import artifact
+from sealcast.contracts.publisher import Publisher
+from sealcast.contracts.releases import was_released_constructor
+from sealcast.contracts.resolver import condition_id
 from sealcast.errors import SealcastError
-from sealcast.history import state_checks
 from sealcast.history.export import export_bundle
 from sealcast.history.reader import LeagueReader
+from sealcast.history.verify import state as state_checks
 from sealcast.history.verify import verify_bundle, verify_league
 from sealcast.protocol.journal import Journal
 from sealcast.protocol.primitives import ZERO_ADDRESS, address_of, keccak, to_hex, word

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from sealcast.times import DAY
+from sealcast.support.times import DAY
 from tests.support.cli import sealcast
 from tests.support.league import address, key_of
 from tests.support.operated import operated_world

@@ -9,14 +9,12 @@ from pathlib import Path
 import httpx
 import pytest
 
-from sealcast.chain.costs import Cost
 from sealcast.chain.drand import Drand
-from sealcast.chain.presets import AMOY, PRESETS
+from sealcast.chain.networks import AMOY, PRESETS
 from sealcast.chain.rpc import Rpc
-from sealcast.chain.sender import Sender
+from sealcast.chain.sending.fees import Cost
+from sealcast.chain.sending.sender import Sender
 from sealcast.errors import SealcastError
-from sealcast.markets.archive import Archive
-from sealcast.markets.feed import MarketFeed
 from sealcast.operator.alerts import Alerts
 from sealcast.operator.config import load_config
 from sealcast.operator.daemon import Operator
@@ -24,7 +22,9 @@ from sealcast.operator.desk import Desk
 from sealcast.operator.keeper import Keeper
 from sealcast.operator.service import running_operator
 from sealcast.protocol.types import NO_PRICE, EntryState, MarketStatus
-from sealcast.times import DAY
+from sealcast.support.times import DAY
+from sealcast.venues.archive import Archive
+from sealcast.venues.feed import MarketFeed
 from tests.support.cli import sealcast
 from tests.support.league import key_of
 from tests.support.operated import operated_world, webhook

@@ -9,7 +9,7 @@ from sealcast.operator.keeper import Keeper
 from sealcast.protocol.envelope import seal_opening
 from sealcast.protocol.signing import sign_commit
 from sealcast.protocol.types import EntryState, Record
-from sealcast.service import serving
+from sealcast.support.service import serving
 from tests.support.cli import sealcast
 from tests.support.league import PlayedLeague, address, key_of, played_league
 

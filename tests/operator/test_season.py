@@ -13,11 +13,11 @@ from fractions import Fraction
 
 import pytest
 
-from sealcast.chain.resolver import module_of
-from sealcast.history.labels import oracle_counts
+from sealcast.contracts.resolver import module_of
 from sealcast.history.reader import LeagueReader
+from sealcast.history.validity import oracle_counts
 from sealcast.protocol.types import NO_PRICE, RESOLVED_EARLY, EntryState, Market, MarketStatus
-from sealcast.times import DAY
+from sealcast.support.times import DAY
 from tests.support.cli import sealcast
 from tests.support.league import address
 from tests.support.operated import operated_world, place_preset_contracts, webhook

@@ -2,10 +2,10 @@
 
 from dataclasses import replace
 
-from sealcast.chain.anvil import TRANSACTION_GAS_CAP
-from sealcast.chain.fees import GWEI
+from sealcast.chain.networks import TRANSACTION_GAS_CAP
 from sealcast.chain.rpc import Rpc
-from sealcast.chain.sender import MAX_CALL_BYTES
+from sealcast.chain.sending.fees import GWEI
+from sealcast.chain.sending.sender import MAX_CALL_BYTES
 from sealcast.protocol.primitives import to_hex
 from sealcast.protocol.types import MAX_BATCH
 from sealcast.relayer import admission, batcher, service, view

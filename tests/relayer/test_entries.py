@@ -14,7 +14,7 @@ from sealcast.protocol.envelope import seal_reasoning
 from sealcast.protocol.receipts import check_receipt, receipt_from_json
 from sealcast.protocol.signing import text_hash
 from sealcast.protocol.types import Opening
-from sealcast.service import serving
+from sealcast.support.service import serving
 from tests.support.league import PlayedLeague, address
 from tests.support.relayer import eventually, refusal, relayer_for, signed_registration, transactions_of
 

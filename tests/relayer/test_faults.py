@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from sealcast.protocol.signing import commit_digest, sign_digest
 from sealcast.protocol.types import EntryState, Record
-from sealcast.service import serving
+from sealcast.support.service import serving
 from tests.support.cli import sealcast
 from tests.support.faults import FAULTS, run_faults
 from tests.support.league import address, key_of

@@ -17,10 +17,10 @@ from eth_account.messages import encode_typed_data
 from eth_utils import keccak
 
 from sealcast.chain.rpc import Rpc
-from sealcast.files import read_toml
 from sealcast.sandbox.dev import bare_chain
 from sealcast.sandbox.league import wait_until
-from sealcast.service import listen
+from sealcast.support.files import read_toml
+from sealcast.support.service import listen
 from tests.support.cli import sealcast
 from tests.support.league import address
 

@@ -10,9 +10,9 @@ from sealcast.scoring.board import build_board
 from sealcast.scoring.compare import compare
 from sealcast.scoring.forecasts import forecasts_from
 from sealcast.scoring.predictions import Entrant, link_events
+from sealcast.scoring.ranking import window_start
 from sealcast.scoring.report import agent_report
 from sealcast.scoring.tabulate import tabulate
-from sealcast.scoring.windows import window_start
 from tests.support.forecasts import DAY, happen, predictions, simulate, tilt
 
 

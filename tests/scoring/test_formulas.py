@@ -7,7 +7,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sealcast.scoring import decomposition, inference
+from sealcast.scoring import diagnosis as decomposition
+from sealcast.scoring import inference
 from sealcast.scoring.power import Assumptions, sample_size
 from sealcast.scoring.totals import overall
 from tests.support.forecasts import happen, predictions, simulate

@@ -8,7 +8,7 @@ import pytest
 from sealcast.scoring import inference
 from sealcast.scoring.board import build_board
 from sealcast.scoring.power import Assumptions, sample_size
-from sealcast.scoring.timeline import Timeline
+from sealcast.scoring.report import Timeline
 from sealcast.scoring.totals import score, totals
 from tests.support.forecasts import happen, predictions, simulate, tilt
 

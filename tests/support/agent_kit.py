@@ -9,9 +9,9 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import httpx
 
-from sealcast.agents.delivery import wait_for
-from sealcast.agents.observation import Observation
-from sealcast.agents.relayer_client import RelayerClient
+from sealcast.agents.entry.delivery import wait_for
+from sealcast.agents.entry.relayer_client import RelayerClient
+from sealcast.agents.forecasters.observation import Observation
 from sealcast.chain.drand import Drand
 from sealcast.history.reader import LeagueReader
 from sealcast.operator.keeper import Keeper
@@ -20,7 +20,7 @@ from sealcast.protocol.signing import text_hash
 from sealcast.protocol.types import Market
 from sealcast.relayer.limits import NO_LIMITS
 from sealcast.relayer.service import running_relayer
-from sealcast.service import serving
+from sealcast.support.service import serving
 from tests.support.league import address, key_of, played_league
 
 PRICES = (0.6, 0.25, 0.9)

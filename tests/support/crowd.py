@@ -2,9 +2,8 @@
 
 import random
 
-from sealcast.history.findings import Finding, Findings
+from sealcast.history.findings import Finding, Findings, Verification
 from sealcast.history.model import Entry, History, Identity, RoundHistory, Step
-from sealcast.history.verification import Verification
 from sealcast.protocol import scores
 from sealcast.protocol.primitives import ZERO_ADDRESS, ZERO_HASH, address_of
 from sealcast.protocol.rounds import schedule_of
@@ -22,7 +21,7 @@ from sealcast.protocol.types import (
     Round,
     Timing,
 )
-from sealcast.times import DAY
+from sealcast.support.times import DAY
 from sealcast.web.dashboard import Dashboard
 from sealcast.web.settings import Settings
 

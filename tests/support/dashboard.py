@@ -7,13 +7,13 @@ from pathlib import Path
 
 import httpx
 
-from sealcast.cli.dashboard_options import add_dashboard, open_dashboard
+from sealcast.cli.options.dashboard import add_dashboard, open_dashboard
 from sealcast.history.export import export_bundle
 from sealcast.history.reader import LeagueReader
 from sealcast.protocol.primitives import to_hex
 from sealcast.protocol.signing import text_hash
 from sealcast.protocol.types import NO_PRICE
-from sealcast.service import serving
+from sealcast.support.service import serving
 from sealcast.web.app import create_app
 from tests.support.league import PlayedLeague, played_league
 from tests.support.paper import Desk

@@ -14,7 +14,7 @@ from contextlib import ExitStack, suppress
 import httpx
 from eth_account import Account
 
-from sealcast.chain.fees import GWEI
+from sealcast.chain.sending.fees import GWEI
 from sealcast.protocol.primitives import address_bytes, to_hex
 from sealcast.protocol.receipts import check_receipt, receipt_from_json
 from sealcast.protocol.wire import commit_to_json

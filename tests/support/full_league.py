@@ -3,13 +3,13 @@
 from contextlib import contextmanager
 from dataclasses import replace
 
-from sealcast.attestation import document_hash
-from sealcast.chain.events import signatures
+from sealcast.contracts.events import signatures
 from sealcast.history.bundle import inputs_hash, results_of
 from sealcast.history.findings import BrokenRule
 from sealcast.history.reader import LeagueReader
 from sealcast.history.replay import replay
 from sealcast.history.verify import verify_league
+from sealcast.protocol.attestation import document_hash
 from sealcast.protocol.primitives import keccak, word
 from sealcast.protocol.types import NO_PRICE
 from tests.support.league import address, played_league

@@ -4,17 +4,17 @@ import itertools
 from contextlib import contextmanager
 from dataclasses import replace
 
-from sealcast.chain.anvil import local_chain
-from sealcast.chain.arena import created_league_id, opened_round
-from sealcast.chain.local_beacon import LocalBeacon
-from sealcast.chain.local_contracts import deploy_local_contracts
-from sealcast.chain.resolver import NO_PAYOUTS, YES_PAYOUTS, condition_id
+from sealcast.contracts.arena import created_league_id, opened_round
+from sealcast.contracts.resolver import NO_PAYOUTS, YES_PAYOUTS, condition_id
 from sealcast.history.reader import LeagueReader
 from sealcast.protocol.envelope import seal_opening
 from sealcast.protocol.identity import Registration, registration_uri
 from sealcast.protocol.primitives import ZERO_HASH, keccak, word
 from sealcast.protocol.signing import address_of_key, sign_commit, sign_digest
 from sealcast.protocol.types import MAX_BATCH, LeagueKind, LeagueTerms, Market, Opening, Timing
+from sealcast.sandbox.anvil import local_chain
+from sealcast.sandbox.beacon import LocalBeacon
+from sealcast.sandbox.local_contracts import deploy_local_contracts
 
 START = 1_767_225_600
 _question_numbers = itertools.count(1)

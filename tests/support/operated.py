@@ -7,23 +7,23 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 
-from sealcast.chain.anvil import local_chain
-from sealcast.chain.arena import Arena
-from sealcast.chain.contract import Contract, artifact
-from sealcast.chain.deployer import STAND_INS, Deployer
-from sealcast.chain.deployment import Deployment
-from sealcast.chain.local_beacon import LocalBeacon
-from sealcast.chain.presets import POLYGON
-from sealcast.chain.publisher import Publisher
-from sealcast.chain.resolver import ConditionalTokens, module_of
+from sealcast.chain.networks import POLYGON
+from sealcast.contracts.arena import Arena
+from sealcast.contracts.binding import Contract, artifact
+from sealcast.contracts.deployment import Deployment
+from sealcast.contracts.publisher import Publisher
+from sealcast.contracts.resolver import ConditionalTokens, module_of
 from sealcast.history.reader import LeagueReader
-from sealcast.markets.listing import read_listing
+from sealcast.operator.deploy import STAND_INS, Deployer
 from sealcast.protocol.envelope import seal_opening
 from sealcast.protocol.identity import Registration, registration_uri
 from sealcast.protocol.primitives import ZERO_HASH, address_word, keccak, to_hex, word
 from sealcast.protocol.signing import sign_commit, sign_digest
 from sealcast.protocol.types import Opening
-from sealcast.service import serving
+from sealcast.sandbox.anvil import local_chain
+from sealcast.sandbox.beacon import LocalBeacon
+from sealcast.support.service import serving
+from sealcast.venues.polymarket.listing import read_listing
 from tests.support.league import address, key_of
 from tests.support.polymarket import RECORDED_AT, LoopbackPolymarket, id_of
 

@@ -7,10 +7,10 @@ from datetime import UTC, datetime
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qs, urlsplit
 
-from sealcast.chain.presets import POLYGON
-from sealcast.chain.resolver import condition_id
-from sealcast.markets.polymarket import Polymarket
+from sealcast.chain.networks import POLYGON
+from sealcast.contracts.resolver import condition_id
 from sealcast.protocol.primitives import keccak, to_hex
+from sealcast.venues.polymarket.api import Polymarket
 
 UMA_ADAPTER, NEG_RISK_ADAPTER = POLYGON.polymarket_oracles[2:4]
 PAGE_CAP = 100

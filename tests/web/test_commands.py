@@ -13,7 +13,7 @@ import httpx
 import pytest
 
 from sealcast.sandbox.dev import dev_league
-from sealcast.service import listen
+from sealcast.support.service import listen
 from sealcast.web.site import Site
 from tests.support.cli import sealcast
 from tests.support.crowd import crowd, dashboard_of

@@ -7,14 +7,14 @@ from dataclasses import replace
 
 import pytest
 
-from sealcast.agents.llm_agent import REASONING_FORMAT, REASONING_VERSION
+from sealcast.agents.forecasters.llm_agent import REASONING_FORMAT, REASONING_VERSION
 from sealcast.errors import BadInput
 from sealcast.history.bundle_file import read_bundle, write_bundle
 from sealcast.history.verify import verify_bundle
 from sealcast.protocol.primitives import to_hex
 from sealcast.protocol.signing import text_hash
 from sealcast.protocol.types import LeagueKind
-from sealcast.service import serving
+from sealcast.support.service import serving
 from sealcast.web import books, dashboard
 from sealcast.web.reasoning import reasons_by_market
 from sealcast.web.settings import Settings

@@ -70,7 +70,7 @@ abstract contract Base {
         bytes memory code = fromSource
             ? vm.getCode(string.concat(name, ".sol:", name))
             : vm.parseJsonBytes(
-                vm.readFile(string.concat("src/sealcast/chain/artifacts/", name, ".json")), ".bytecode"
+                vm.readFile(string.concat("src/sealcast/contracts/artifacts/", name, ".json")), ".bytecode"
             );
         return create(bytes.concat(code, arguments));
     }

@@ -5,11 +5,11 @@ from pathlib import Path
 from typing import Any, Self
 
 from sealcast.agents.client import Client, Entry, Round
+from sealcast.agents.entry.registration import Identity
+from sealcast.agents.entry.status import EntryStatus, Standing, standing
 from sealcast.agents.forecast import Forecast, check_forecast
-from sealcast.agents.observation import Market
-from sealcast.agents.registering import Identity
-from sealcast.agents.status import EntryStatus, Standing, standing
-from sealcast.agents.worker import call_forecaster
+from sealcast.agents.forecasters.observation import Market
+from sealcast.agents.forecasters.worker import call_forecaster
 
 
 class Agent:

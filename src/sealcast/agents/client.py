@@ -8,25 +8,33 @@ from functools import cached_property
 from pathlib import Path
 from typing import Self
 
-from sealcast.agents import registering, revealing
-from sealcast.agents.custody import find_keystore, load_key, model_key
-from sealcast.agents.delivery import ON_CHAIN, AlreadyEntered, Delivery, has_entered
+from sealcast.agents.entry import delivery as revealing
+from sealcast.agents.entry import registration as registering
+from sealcast.agents.entry.delivery import AlreadyEntered, Delivery, has_entered
+from sealcast.agents.entry.home import (
+    Home,
+    Openings,
+    SavedEntry,
+    find_keystore,
+    load_entry,
+    load_key,
+    model_key,
+)
+from sealcast.agents.entry.network import Network, is_open, resolve_profile, seconds_left
+from sealcast.agents.entry.sealing import seal
+from sealcast.agents.entry.status import ON_CHAIN, EntryStatus, entry_status
 from sealcast.agents.forecast import CheckedForecast, check_reasoning
-from sealcast.agents.home import Home, Openings, SavedEntry, load_entry
-from sealcast.agents.network import Network, is_open, resolve_profile, seconds_left
-from sealcast.agents.observation import Market, Observation, utc_text
-from sealcast.agents.sealing import seal
-from sealcast.agents.status import EntryStatus, entry_status
-from sealcast.chain.presets import POLYGON
+from sealcast.agents.forecasters.observation import Market, Observation, utc_text
+from sealcast.chain.keys import keystore_address
+from sealcast.chain.networks import POLYGON
 from sealcast.chain.rpc import RpcUnavailable
 from sealcast.errors import BadInput
-from sealcast.keys import keystore_address
-from sealcast.markets.polymarket import CLOB_URL, GAMMA_URL
 from sealcast.protocol.identity import Registration, registration_uri
 from sealcast.protocol.primitives import Address, to_hex
 from sealcast.protocol.signing import address_of_key
 from sealcast.protocol.types import CERTAIN
 from sealcast.protocol.wire import ServedRound
+from sealcast.venues.polymarket.api import CLOB_URL, GAMMA_URL
 
 
 @dataclass(frozen=True)

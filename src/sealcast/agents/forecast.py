@@ -13,7 +13,7 @@ from sealcast.protocol.envelope import MAX_REASONING
 from sealcast.protocol.primitives import to_hex
 from sealcast.protocol.scores import to_basis_points
 from sealcast.protocol.types import CERTAIN, MAX_MARKETS
-from sealcast.text import count_of, encodable, shorten
+from sealcast.support.text import count_of, encodable, shorten
 
 
 @dataclass(frozen=True)

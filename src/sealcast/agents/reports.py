@@ -4,9 +4,9 @@ from dataclasses import asdict
 from typing import Any
 
 from sealcast.agents.client import Client, Round
-from sealcast.agents.network import seconds_left
-from sealcast.agents.observation import utc_text
-from sealcast.agents.status import entry_status, standing
+from sealcast.agents.entry.network import seconds_left
+from sealcast.agents.entry.status import entry_status, standing
+from sealcast.agents.forecasters.observation import utc_text
 from sealcast.protocol.primitives import to_hex
 
 Json = dict[str, Any]

@@ -9,18 +9,18 @@ from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from pathlib import Path
 
-from sealcast.agents import revealing
 from sealcast.agents.client import Client, Entry, Round
-from sealcast.agents.delivery import AlreadyEntered
+from sealcast.agents.entry import delivery as revealing
+from sealcast.agents.entry.delivery import AlreadyEntered
+from sealcast.agents.entry.home import SavedEntry, load_entry
+from sealcast.agents.entry.network import seconds_left
+from sealcast.agents.entry.status import entry_status
 from sealcast.agents.forecast import CheckedForecast, check_reasoning
-from sealcast.agents.forecasters import DEFAULT_SECONDS, Forecaster
-from sealcast.agents.home import SavedEntry, load_entry
-from sealcast.agents.network import seconds_left
-from sealcast.agents.status import entry_status
+from sealcast.agents.forecasters.loading import DEFAULT_SECONDS, Forecaster
 from sealcast.errors import SealcastError
 from sealcast.protocol.identity import MAX_LABEL
-from sealcast.service import repeating
-from sealcast.text import encodable
+from sealcast.support.service import repeating
+from sealcast.support.text import encodable
 
 # Kept free before a deadline for the entry to land, or half of what is left if that is less.
 SENDING_SECONDS = 120

@@ -1,1 +1,1 @@
-"""Everything that talks to a chain: bindings, logs, transactions, deployment and the local chain."""
+"""Works with any EVM chain, and knows nothing of our contracts: nodes, keys, logs, transactions and drand."""

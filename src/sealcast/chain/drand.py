@@ -5,16 +5,10 @@ from collections.abc import Sequence
 import httpx
 
 from sealcast.errors import BadInput, SealcastError
-from sealcast.fetching import (
-    TooLarge,
-    check_urls,
-    fetch,
-    host_of,
-    open_client,
-)
-from sealcast.files import parse_json
 from sealcast.protocol.timelock import QUICKNET, verify_beacon
 from sealcast.protocol.types import Beacon
+from sealcast.support.fetching import TooLarge, check_urls, fetch, host_of, open_client
+from sealcast.support.files import parse_json
 
 PUBLIC_ENDPOINTS = ("https://api.drand.sh", "https://api2.drand.sh", "https://api3.drand.sh")
 MAX_REPLY_BYTES = 4096

@@ -11,16 +11,10 @@ from typing import Any, Self
 import httpx
 
 from sealcast.errors import BadInput, SealcastError
-from sealcast.fetching import (
-    TooLarge,
-    check_urls,
-    fetch,
-    host_of,
-    open_client,
-)
-from sealcast.files import parse_json
 from sealcast.protocol.primitives import Address, from_hex
-from sealcast.text import shorten
+from sealcast.support.fetching import TooLarge, check_urls, fetch, host_of, open_client
+from sealcast.support.files import parse_json
+from sealcast.support.text import shorten
 
 MAX_REPLY_BYTES = 128 << 20
 MAX_PAUSE = 10.0

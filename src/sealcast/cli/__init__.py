@@ -1,1 +1,1 @@
-"""The command line: thin views, one module a command, each with `configure` and `run`."""
+"""The command line. It computes no figures of its own."""

@@ -51,7 +51,7 @@ def build_parser(chosen: str | None) -> argparse.ArgumentParser:
     for name, summary in COMMANDS.items():
         command = commands.add_parser(name, help=summary, description=summary[0].upper() + summary[1:] + ".")
         if name == chosen:
-            module = importlib.import_module(f"sealcast.cli.{name}")
+            module = importlib.import_module(f"sealcast.cli.commands.{name}")
             command.set_defaults(run=module.run)
             module.configure(command)
     return parser
@@ -70,7 +70,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         code: int = arguments.run(arguments)
         sys.stdout.flush()
     except SealcastError as error:
-        from sealcast.cli.output import note, program
+        from sealcast.cli.render.output import note, program
 
         # The layers below don't know how we were started, and their hints are meant to be copied.
         note("sealcast: " + str(error).replace("`sealcast ", f"`{program()} "))

@@ -4,10 +4,11 @@ import hashlib
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from sealcast.attestation import canonical_json, document_hash
-from sealcast.chain.events import Log, signatures
+from sealcast.chain.logs.log import Log
+from sealcast.contracts.events import signatures
 from sealcast.history.model import History
 from sealcast.protocol import rounds, types
+from sealcast.protocol.attestation import canonical_json, document_hash
 from sealcast.protocol.identity import METRIC_DECIMALS
 from sealcast.protocol.primitives import ZERO_ADDRESS, ZERO_HASH, to_hex
 from sealcast.protocol.signing import Domain, commitment_of

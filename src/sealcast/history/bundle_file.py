@@ -9,14 +9,14 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from sealcast.attestation import canonical_json
-from sealcast.chain.events import MAX_BLOCK, Log
+from sealcast.chain.logs.log import MAX_BLOCK, Log
 from sealcast.errors import BadInput, SealcastError
-from sealcast.files import MEGABYTE, parse_json, read_bytes, write_atomically
 from sealcast.history.bundle import FORMAT, VERSION, Anchor, Bundle, source_json
+from sealcast.protocol.attestation import canonical_json
 from sealcast.protocol.primitives import ZERO_ADDRESS, parse_address, to_hex
 from sealcast.protocol.signing import Domain
-from sealcast.text import shorten
+from sealcast.support.files import MEGABYTE, parse_json, read_bytes, write_atomically
+from sealcast.support.text import shorten
 
 MAX_BYTES = 512 * MEGABYTE  # some four million predictions
 MAX_EXPANSION = 100  # real bundles shrink 2 to 15 times

@@ -5,7 +5,7 @@ from decimal import Decimal
 from enum import StrEnum
 from typing import Any
 
-from sealcast.chain.publisher import Publisher
+from sealcast.contracts.publisher import Publisher
 from sealcast.history.model import History, Identity, Publication
 from sealcast.protocol.identity import METRIC_DECIMALS, credential_values, league_tag
 from sealcast.protocol.primitives import Address

@@ -5,15 +5,15 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from sealcast.attestation import sign_hash
 from sealcast.chain.rpc import Rpc
 from sealcast.errors import SealcastError
 from sealcast.history.bundle import PURPOSE, Anchor, Bundle, bundle_of
 from sealcast.history.bundle_file import write_bundle
+from sealcast.history.findings import Verification
 from sealcast.history.model import History
 from sealcast.history.reader import LeagueReader
-from sealcast.history.verification import Verification
 from sealcast.history.verify import verify_league
+from sealcast.protocol.attestation import sign_hash
 
 if TYPE_CHECKING:
     from eth_account.signers.local import LocalAccount

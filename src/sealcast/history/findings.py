@@ -1,11 +1,16 @@
-"""What a check has to say."""
+"""The result of verifying a league or a bundle, and the findings that it is made of."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
+from sealcast.contracts.resolver import OracleKind
 from sealcast.errors import SealcastError
+from sealcast.history.model import History
+from sealcast.history.validity import UNVERIFIED, Counts, Validity, labels_of, oracle_counts, validity_of
 from sealcast.protocol.primitives import Address, to_hex
-from sealcast.text import shorten
+from sealcast.support.text import count_of, shorten
 
 
 @dataclass(frozen=True, slots=True)
@@ -76,3 +81,137 @@ def _plain(value: object) -> object:
     if isinstance(value, bytes):
         return to_hex(value)
     return value if value is None or isinstance(value, int | str) else str(value)
+
+
+PROVEN_OFFLINE = (
+    "the logs obey the rules and their deadlines",
+    "each opening matches its commitment",
+    "each score, forfeit and published record follows from the logs",
+)
+PROVEN_ON_CHAIN = (
+    "the contracts are those of a release",
+    "these are all of the league's logs, unaltered",
+    "each outcome is the resolver's",
+    "the arena's records and the ERC-8004 entries hold the same numbers",
+)
+UNPROVEN_OFFLINE = (
+    "that these logs were ever on a chain",
+    "that nothing was left out",
+    "that the outcomes are the resolver's",
+    "that the contracts are those of a release",
+)
+NEVER_PROVEN = ("that the baselines were the true mid-prices", "that an agent runs the model it names")
+
+
+class Verification:
+    """`on_chain` is False for a bundle that was replayed offline. `bundle` holds facts about the file."""
+
+    def __init__(
+        self,
+        history: History | None,
+        findings: Findings,
+        *,
+        on_chain: bool,
+        bundle: Mapping[str, Any] | None = None,
+    ) -> None:
+        self._history, self.on_chain, self.bundle = history, on_chain, bundle
+        self.failures, self.unchecked, self.notes = findings.failures, findings.unchecked, findings.notes
+
+    def adding(self, more: Findings) -> "Verification":
+        findings = Findings(list(self.failures), list(self.unchecked), list(self.notes))
+        findings.extend(more)
+        return Verification(self._history, findings, on_chain=self.on_chain, bundle=self.bundle)
+
+    def with_notes_on(self, round_id: int | None) -> "Verification":
+        """Leaves out other rounds' notes. Failures stay, whichever round they are in."""
+        notes = [note for note in self.notes if round_id is None or note.round_id in (None, round_id)]
+        findings = Findings(self.failures, self.unchecked, notes)
+        return Verification(self._history, findings, on_chain=self.on_chain, bundle=self.bundle)
+
+    @property
+    def verified(self) -> bool:
+        return self.has_history and not self.failures and not self.unchecked
+
+    @property
+    def status(self) -> str:
+        return "verified" if self.verified else "failed" if self.failures else "unchecked"
+
+    @property
+    def has_history(self) -> bool:
+        return self._history is not None
+
+    @property
+    def history(self) -> History:
+        """Raises if the logs could not be read or replayed. A history alone does not mean verified."""
+        if self._history is None:
+            raise SealcastError(f"not verified: {(self.failures or self.unchecked)[0]}")
+        return self._history
+
+    @cached_property
+    def labels(self) -> tuple[str, ...]:
+        return labels_of(self._history) if self._history else ()
+
+    @cached_property
+    def validity(self) -> Validity:
+        return (
+            validity_of(self._history, self.verified) if self._history else Validity(UNVERIFIED, Counts(), {})
+        )
+
+    @cached_property
+    def entries(self) -> int:
+        """How many commitments there are."""
+        return sum(len(past.entries) for past in self._history.rounds.values()) if self._history else 0
+
+    @property
+    def proves(self) -> tuple[str, ...]:
+        return (PROVEN_OFFLINE + (PROVEN_ON_CHAIN if self.on_chain else ())) if self.verified else ()
+
+    @property
+    def does_not_prove(self) -> tuple[str, ...]:
+        return (() if self.on_chain else UNPROVEN_OFFLINE) + NEVER_PROVEN
+
+    @property
+    def verdict(self) -> str:
+        if self.failures:
+            return f"FAILED verification: {count_of(len(self.failures), 'check')} did not hold."
+        if not self.verified:
+            return f"NOT VERIFIED: {count_of(len(self.unchecked), 'check')} could not be made."
+        how = "against the chain" if self.on_chain else "offline"
+        entries, rounds = (
+            count_of(self.entries, "entry", "entries"),
+            count_of(len(self.history.rounds), "round"),
+        )
+        return f"Verified {how}: {entries} in {rounds}, as of block {self.history.block:,}."
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "verified": self.verified,
+            "status": self.status,
+            "on_chain": self.on_chain,
+            "entries": self.entries,
+            "labels": list(self.labels),
+            "league": _league_json(self._history) if self._history else None,
+            "failures": [finding.to_json() for finding in self.failures],
+            "unchecked": [finding.to_json() for finding in self.unchecked],
+            "notes": [finding.to_json() for finding in self.notes],
+            "validity": self.validity.to_json(),
+            "proves": list(self.proves),
+            "does_not_prove": list(self.does_not_prove),
+            **(self.bundle or {}),
+        }
+
+
+def _league_json(history: History) -> dict[str, Any]:
+    league, oracles = history.league, oracle_counts(history)
+    return {
+        "id": league.id,
+        "name": league.terms.name,
+        "kind": league.terms.kind.name.lower(),
+        "operator": league.operator,
+        "chain_id": history.domain.chain_id,
+        "arena": history.domain.contract,
+        "block": history.block,
+        "block_hash": to_hex(history.block_hash),
+        "time": history.time,
+        "oracles": {kind.value: oracles[kind] for kind in OracleKind},
+    }

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from sealcast.chain.events import Log
+from sealcast.chain.logs.log import Log
 from sealcast.protocol.journal import Journal
 from sealcast.protocol.packing import pack_entries
 from sealcast.protocol.primitives import ZERO_HASH, Address

@@ -13,8 +13,8 @@ from itertools import compress
 
 import numpy as np
 
-from sealcast.history.labels import labels_of
 from sealcast.history.model import Entry, History, RoundHistory
+from sealcast.history.validity import labels_of
 from sealcast.protocol.types import CERTAIN, RoundState
 from sealcast.scoring.forecasts import Forecast, Outcome, forecasts_csv
 from sealcast.scoring.predictions import Entrant, Predictions, category_name, encode, link_events

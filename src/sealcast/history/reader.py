@@ -3,20 +3,20 @@
 import time
 from pathlib import Path
 
-from sealcast.chain.arena import Arena
-from sealcast.chain.events import Log
-from sealcast.chain.journal_copy import JournalCopy
-from sealcast.chain.log_search import WrongLogs
-from sealcast.chain.publisher import Publisher
-from sealcast.chain.releases import is_released
+from sealcast.chain.logs.journal import JournalCopy
+from sealcast.chain.logs.log import Log
+from sealcast.chain.logs.search import WrongLogs
 from sealcast.chain.rpc import Block, BlockId, Rpc, RpcError, RpcUnavailable
+from sealcast.contracts.arena import Arena
+from sealcast.contracts.publisher import Publisher
+from sealcast.contracts.releases import is_released
 from sealcast.errors import BadInput, SealcastError
 from sealcast.history.findings import BrokenRule
 from sealcast.history.model import History
 from sealcast.history.replay import extend, pin, replay
 from sealcast.protocol.journal import Journal
 from sealcast.protocol.primitives import ZERO_ADDRESS, Address, parse_address, word
-from sealcast.text import count_of
+from sealcast.support.text import count_of
 
 PAUSES = (0.05, 0.25)  # between attempts at one refresh
 REORG_DEPTH = 256

@@ -1,16 +1,13 @@
-"""How cleanly each round and league was run, as a grade from stated counts.
+"""How cleanly each round and league was run: a grade from stated counts, and the league's labels."""
 
-Verification says whether the numbers follow from the rules. The grade says how much the rules had to excuse.
-"""
-
+from collections import Counter
 from dataclasses import astuple, dataclass
 from typing import Any
 
-from sealcast.chain.oracles import OracleKind
-from sealcast.history.labels import oracles_of
+from sealcast.contracts.resolver import OracleKind, oracle_kind
 from sealcast.history.model import History, RoundHistory
 from sealcast.protocol.primitives import ZERO_HASH
-from sealcast.protocol.types import RoundState
+from sealcast.protocol.types import LeagueKind, RoundState
 
 VERSION = 1
 LATE_BASELINE_SECONDS = 300
@@ -126,3 +123,29 @@ def _count(past: RoundHistory, now: int, oracles: tuple[OracleKind, ...]) -> Cou
         unsettled_entries=len(unscored) - forfeits,
         forfeits=forfeits,
     )
+
+
+MEANINGS = {
+    "simulated": "The markets, prices and outcomes are simulated.",
+    "retrospective": "Past markets were replayed, so the outcomes were known before any entry was made.",
+    "operator-resolved": "The league's own operator decides outcomes.",
+}
+
+
+def labels_of(history: History) -> tuple[str, ...]:
+    kind = history.league.terms.kind
+    applies = {
+        "simulated": kind is LeagueKind.SIMULATED,
+        "retrospective": kind is LeagueKind.RETROSPECTIVE,
+        "operator-resolved": oracle_counts(history)[OracleKind.OPERATOR] > 0,
+    }
+    return tuple(label for label in MEANINGS if applies[label])
+
+
+def oracles_of(history: History, past: RoundHistory) -> list[OracleKind]:
+    operator, chain_id = history.league.operator, history.domain.chain_id
+    return [oracle_kind(market, operator, chain_id) for market in past.round.markets]
+
+
+def oracle_counts(history: History) -> Counter[OracleKind]:
+    return Counter(kind for past in history.rounds.values() for kind in oracles_of(history, past))

@@ -8,15 +8,11 @@ from typing import Any, Self
 import httpx
 
 from sealcast.errors import BadInput
-from sealcast.fetching import (
-    TooLarge,
-    fetch,
-    open_client,
-)
-from sealcast.files import MEGABYTE, parse_json
 from sealcast.llm.conversation import Json, Reply, Tool, ToolCall
 from sealcast.llm.settings import Budget, ModelError, ModelSettings, ModelUnavailable, read_api_key
-from sealcast.text import encodable, shorten
+from sealcast.support.fetching import TooLarge, fetch, open_client
+from sealcast.support.files import MEGABYTE, parse_json
+from sealcast.support.text import encodable, shorten
 
 MAX_REPLY_BYTES = MEGABYTE
 _FIRST_PAUSE_SECONDS = 0.5

@@ -8,7 +8,7 @@ from typing import Any, Generic, Protocol, TypeVar
 
 from sealcast.errors import SealcastError
 from sealcast.llm.settings import ModelError
-from sealcast.text import shorten
+from sealcast.support.text import shorten
 
 MAX_TOOL_RESULT = 8_000
 _MAX_OBJECT_STARTS = 200

@@ -10,9 +10,7 @@ from dataclasses import dataclass, fields
 from typing import Any
 
 from sealcast.errors import BadInput, SealcastError
-from sealcast.fetching import (
-    is_web_address,
-)
+from sealcast.support.fetching import is_web_address
 
 
 class ModelError(SealcastError):

@@ -9,12 +9,8 @@ from collections.abc import Mapping
 import httpx
 
 from sealcast.errors import SealcastError
-from sealcast.fetching import (
-    check_urls,
-    host_of,
-    open_client,
-)
-from sealcast.text import printable
+from sealcast.support.fetching import check_urls, host_of, open_client
+from sealcast.support.text import printable
 
 FORMAT = "sealcast-alert"
 VERSION = 1

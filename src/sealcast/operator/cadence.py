@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from sealcast.errors import BadInput
-from sealcast.times import DAY
+from sealcast.support.times import DAY
 
 MAX_OPEN_AT_ONCE = 64
 

@@ -9,17 +9,17 @@ from pathlib import Path
 from typing import Any
 
 from sealcast.errors import BadInput
-from sealcast.fetching import check_urls
-from sealcast.files import read_toml
-from sealcast.markets.listing import CATEGORIES, OTHER
-from sealcast.markets.rule import POLYMARKET, QUESTION_SETTINGS, QUESTIONS, Rule
 from sealcast.operator.cadence import Cadence
 from sealcast.protocol.primitives import Address, from_hex, parse_address
 from sealcast.protocol.rounds import MAX_HORIZON, check_timing
 from sealcast.protocol.types import LeagueKind, Timing
-from sealcast.service import LOOPBACK
-from sealcast.text import shorten
-from sealcast.times import DAY, parse_iso_time, parse_span
+from sealcast.support.fetching import check_urls
+from sealcast.support.files import read_toml
+from sealcast.support.service import LOOPBACK
+from sealcast.support.text import shorten
+from sealcast.support.times import DAY, parse_iso_time, parse_span
+from sealcast.venues.polymarket.listing import CATEGORIES, OTHER
+from sealcast.venues.rule import POLYMARKET, QUESTION_SETTINGS, QUESTIONS, Rule
 
 VERSION = 1
 MAX_TEXT = 200

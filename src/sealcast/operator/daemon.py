@@ -10,14 +10,12 @@ import time
 from collections import Counter
 from collections.abc import Callable, Sequence
 
-from sealcast.chain.contract import Call, Receipt, Reverted
-from sealcast.chain.costs import COIN, Cost
+from sealcast.chain.calls import Call, Receipt, Reverted
 from sealcast.chain.drand import Drand
-from sealcast.chain.sender import Sender
+from sealcast.chain.sending.fees import COIN, Cost
+from sealcast.chain.sending.sender import Sender
 from sealcast.errors import SealcastError
 from sealcast.history.reader import LeagueReader
-from sealcast.markets.http import SourceError
-from sealcast.markets.selection import chosen, commonest_reasons
 from sealcast.operator import watch
 from sealcast.operator.alerts import Alerts
 from sealcast.operator.config import LeagueConfig
@@ -26,8 +24,10 @@ from sealcast.operator.keeper import Keeper
 from sealcast.operator.watch import Snapshot
 from sealcast.protocol.primitives import to_hex
 from sealcast.protocol.types import CERTAIN, MarketStatus, Round, RoundState
-from sealcast.text import count_of
-from sealcast.times import time_text
+from sealcast.support.text import count_of
+from sealcast.support.times import time_text
+from sealcast.venues.http import SourceError
+from sealcast.venues.selection import chosen, commonest_reasons
 
 LOOK_AHEAD = 3600  # the CLOB is tried from this long before a deadline
 QUIET_BEFORE_DEADLINE = 60  # the keeper sends nothing, so that the baseline has no queue before it

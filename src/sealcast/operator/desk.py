@@ -4,23 +4,30 @@ import time
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
-from sealcast.chain.arena import Arena, opened_round
-from sealcast.chain.contract import Call, Transactor
-from sealcast.chain.oracles import OracleKind, oracle_kind
-from sealcast.chain.resolver import NO_PAYOUTS, SPLIT_PAYOUTS, YES_PAYOUTS, Resolver, condition_id
-from sealcast.chain.sender import MAX_CALL_BYTES, Sender
+from sealcast.chain.calls import Call, Transactor
+from sealcast.chain.sending.sender import MAX_CALL_BYTES, Sender
+from sealcast.contracts.arena import Arena, opened_round
+from sealcast.contracts.resolver import (
+    NO_PAYOUTS,
+    SPLIT_PAYOUTS,
+    YES_PAYOUTS,
+    OracleKind,
+    Resolver,
+    condition_id,
+    oracle_kind,
+)
 from sealcast.errors import BadInput, SealcastError
-from sealcast.files import read_bytes, write_atomically
-from sealcast.markets.archive import MAX_FILE_BYTES, Archive
-from sealcast.markets.evidence import Reading, evidence_of, read_evidence
-from sealcast.markets.http import SourceError
-from sealcast.markets.polymarket import Polymarket
-from sealcast.markets.questions import Question, read_questions
-from sealcast.markets.rule import Rule
-from sealcast.markets.selection import ROUND_IS_FULL, Candidate, select_from_polymarket, status_flaw
 from sealcast.protocol.primitives import to_hex
 from sealcast.protocol.rounds import MAX_HORIZON, check_round
 from sealcast.protocol.types import League, LeagueKind, Market, MarketStatus, Round
+from sealcast.support.files import read_bytes, write_atomically
+from sealcast.venues.archive import MAX_FILE_BYTES, Archive
+from sealcast.venues.evidence import Reading, evidence_of, read_evidence
+from sealcast.venues.http import SourceError
+from sealcast.venues.polymarket.api import Polymarket
+from sealcast.venues.questions import Question, read_questions
+from sealcast.venues.rule import Rule
+from sealcast.venues.selection import ROUND_IS_FULL, Candidate, select_from_polymarket, status_flaw
 
 PAYOUTS = {MarketStatus.YES: YES_PAYOUTS, MarketStatus.NO: NO_PAYOUTS, MarketStatus.SPLIT: SPLIT_PAYOUTS}
 

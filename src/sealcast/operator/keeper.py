@@ -9,7 +9,7 @@ from collections import Counter, deque
 from collections.abc import Iterator
 from dataclasses import replace
 
-from sealcast.chain.contract import Call, Reverted, Transactor, simulate
+from sealcast.chain.calls import Call, Reverted, Transactor, simulate
 from sealcast.chain.drand import BeaconUnavailable, Drand
 from sealcast.history.model import Entry, History, RoundHistory
 from sealcast.history.reader import LeagueReader
@@ -18,7 +18,7 @@ from sealcast.protocol.primitives import Address
 from sealcast.protocol.signing import opens
 from sealcast.protocol.timelock import CannotOpen
 from sealcast.protocol.types import EntryState, Opening, Record
-from sealcast.times import DAY
+from sealcast.support.times import DAY
 
 # What a Polygon node promises to keep pending for one account.
 CALLS_IN_FLIGHT = 16

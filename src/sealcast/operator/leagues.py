@@ -3,20 +3,20 @@
 from dataclasses import asdict
 from pathlib import Path
 
-from sealcast.chain.anvil import LOCAL_CHAIN_ID
-from sealcast.chain.arena import Arena
-from sealcast.chain.deployment import Deployment
-from sealcast.chain.publisher import Publisher
-from sealcast.chain.resolver import Resolver
+from sealcast.chain.networks import LOCAL_CHAIN_ID
+from sealcast.contracts.arena import Arena
+from sealcast.contracts.deployment import Deployment
+from sealcast.contracts.publisher import Publisher
+from sealcast.contracts.resolver import Resolver
 from sealcast.errors import BadInput, SealcastError
-from sealcast.files import parse_json
 from sealcast.history.reader import LeagueReader
-from sealcast.markets.http import Endpoint
-from sealcast.markets.rule import QUESTIONS, published_settings
 from sealcast.operator.config import LeagueConfig
 from sealcast.protocol import timelock
 from sealcast.protocol.primitives import Address
 from sealcast.protocol.types import Beacon, League, LeagueKind, LeagueTerms
+from sealcast.support.files import parse_json
+from sealcast.venues.http import Endpoint
+from sealcast.venues.rule import QUESTIONS, published_settings
 
 # Anybody can create leagues, and looking at each takes a request.
 MAX_SEARCHED = 2000

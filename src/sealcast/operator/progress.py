@@ -4,15 +4,15 @@ from collections import Counter
 from dataclasses import replace
 from typing import Any
 
-from sealcast.chain.resolver import Resolver
 from sealcast.chain.rpc import BlockId
-from sealcast.history.labels import oracles_of
+from sealcast.contracts.resolver import Resolver
 from sealcast.history.model import OUTCOME_TEXTS, History, RoundHistory
 from sealcast.history.reader import LeagueReader
+from sealcast.history.validity import oracles_of
 from sealcast.protocol.primitives import to_hex
 from sealcast.protocol.types import EntryState, RoundState
-from sealcast.text import count_of
-from sealcast.times import span_text, time_text
+from sealcast.support.text import count_of
+from sealcast.support.times import span_text, time_text
 
 
 class OneRoundReader(LeagueReader):

@@ -16,7 +16,7 @@ from prometheus_client.registry import Collector
 
 from sealcast.operator.daemon import Operator
 from sealcast.protocol.types import RoundState
-from sealcast.service import repeating, serving
+from sealcast.support.service import repeating, serving
 
 # Only baselines are urgent. The other duties run once in this many intervals, which spares the node.
 SLOWER = 6

@@ -3,11 +3,10 @@
 import time
 from dataclasses import dataclass
 
-from sealcast.chain.costs import COIN, Cost
-from sealcast.chain.fees import GWEI
-from sealcast.chain.presets import PRESETS
+from sealcast.chain.networks import PRESETS
+from sealcast.chain.sending.fees import COIN, GWEI, Cost
 from sealcast.protocol.types import Market, Round, RoundState
-from sealcast.times import DAY, span_text, time_text
+from sealcast.support.times import DAY, span_text, time_text
 
 MAX_CLOCK_LAG = 120
 LATE_AFTER = 60

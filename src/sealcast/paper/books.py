@@ -15,8 +15,8 @@ from sealcast.paper.money import ZERO
 from sealcast.paper.ranking import DEFAULT_WINDOW, rank
 from sealcast.protocol.primitives import Address
 from sealcast.protocol.types import CERTAIN, LeagueKind
-from sealcast.text import shorten
-from sealcast.times import time_text
+from sealcast.support.text import shorten
+from sealcast.support.times import time_text
 
 CAPITAL = 50_000
 STAKE = 10

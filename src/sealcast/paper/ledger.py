@@ -11,9 +11,9 @@ from sealcast.errors import BadInput
 from sealcast.paper.money import EXACT, LARGEST_AMOUNT, ZERO
 from sealcast.paper.notes import Note, ignore
 from sealcast.paper.record import Run
+from sealcast.support.text import count_of
+from sealcast.support.times import DAY
 from sealcast.tables import Column, read_table
-from sealcast.text import count_of
-from sealcast.times import DAY
 
 SPOT, FUTURES, PREDICTION = VENUES = ("spot", "futures", "prediction")
 _VENUE_WORDS = {

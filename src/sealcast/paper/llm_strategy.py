@@ -3,14 +3,14 @@
 from collections.abc import Sequence
 from typing import Any
 
-from sealcast.attestation import document_hash
 from sealcast.llm.conversation import Json, Model, Reply, Tool, ask
 from sealcast.llm.settings import LimitReached, ModelError, ModelUnavailable
 from sealcast.paper.engine import StrategyFailed
 from sealcast.paper.orders import normalize
 from sealcast.paper.record import Decision, ModelReply
 from sealcast.paper.view import View
-from sealcast.text import encodable, shorten
+from sealcast.protocol.attestation import document_hash
+from sealcast.support.text import encodable, shorten
 
 # Records are replayed by their requests' hashes, so any change of wording needs a new version beside this.
 PROMPT_VERSION = "paper-weights-1"

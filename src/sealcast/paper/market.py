@@ -7,7 +7,7 @@ from datetime import date
 from operator import attrgetter
 from typing import NamedTuple
 
-from sealcast.attestation import document_hash
+from sealcast.protocol.attestation import document_hash
 
 _JUMP = 0.25
 _SPIKE = 0.12

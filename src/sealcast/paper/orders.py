@@ -7,7 +7,7 @@ from typing import Any
 
 from sealcast.paper.money import LARGEST_AMOUNT, ZERO, decimal_of, round_down
 from sealcast.paper.record import Order
-from sealcast.text import shorten
+from sealcast.support.text import shorten
 
 _MOST_WEIGHT = Decimal("1.000001")  # Weights computed in floats rarely add up to exactly 1.
 _PLACES = 15

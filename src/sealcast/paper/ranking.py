@@ -8,8 +8,8 @@ from typing import Any
 
 from sealcast.paper.ledger import VENUES, Book, Trade, Trader
 from sealcast.paper.money import EXACT, ZERO, decimal_text
-from sealcast.scoring.windows import WINDOWS, window_start
-from sealcast.times import optional_time_text, time_text
+from sealcast.scoring.ranking import WINDOWS, window_start
+from sealcast.support.times import optional_time_text, time_text
 
 DEFAULT_WINDOW = "3m"
 WILSON_Z = 1.96

@@ -12,11 +12,11 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 from pydantic import AfterValidator, Field, PlainSerializer, TypeAdapter, ValidationError
 from pydantic_core import from_json
 
-from sealcast.attestation import canonical_json, checked_signer, document_hash, sign_hash
 from sealcast.errors import BadInput, SealcastError
-from sealcast.files import MEGABYTE, check_version, read_text, write_atomically
 from sealcast.paper.market import Anomaly
 from sealcast.paper.money import decimal_text
+from sealcast.protocol.attestation import canonical_json, checked_signer, document_hash, sign_hash
+from sealcast.support.files import MEGABYTE, check_version, read_text, write_atomically
 
 if TYPE_CHECKING:
     from eth_account.signers.local import LocalAccount

@@ -11,7 +11,6 @@ from pathlib import Path
 from typing import Any, get_args
 
 from sealcast.errors import BadInput
-from sealcast.files import read_toml
 from sealcast.llm.settings import ModelSettings
 from sealcast.paper.bars_file import read_bars, symbol_of
 from sealcast.paper.market import Bars, count_before, data_hash, select
@@ -19,8 +18,9 @@ from sealcast.paper.money import decimal_of
 from sealcast.paper.notes import Note, ignore
 from sealcast.paper.record import Cadence, FillAt, Terms
 from sealcast.paper.strategies import BUILT_IN
+from sealcast.support.files import read_toml
+from sealcast.support.text import shorten
 from sealcast.tables.times import parse_time, shows_day_first
-from sealcast.text import shorten
 
 MAX_STRATEGIES = 200
 _REQUIRED = ("bars", "benchmark", "strategies")

@@ -15,15 +15,15 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
-from sealcast.attestation import bytes_hash
 from sealcast.errors import BadInput
-from sealcast.files import MEGABYTE, read_bytes
-from sealcast.loading import load_function
 from sealcast.paper.engine import Decide, StrategyFailed
 from sealcast.paper.orders import normalize
 from sealcast.paper.record import Decision
 from sealcast.paper.view import Lookout, View
-from sealcast.text import encodable, shorten
+from sealcast.protocol.attestation import bytes_hash
+from sealcast.support.files import MEGABYTE, read_bytes
+from sealcast.support.loading import load_function
+from sealcast.support.text import encodable, shorten
 
 _watching = threading.local()
 

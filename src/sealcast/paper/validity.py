@@ -4,7 +4,7 @@ from typing import Any
 
 from sealcast.paper.metrics import performance
 from sealcast.paper.record import Run
-from sealcast.text import count_of
+from sealcast.support.text import count_of
 
 LEAST_COVERAGE = 0.8
 # The least coverage and the largest share of anomalous bars for each grade. Anything else valid is a C.

@@ -6,7 +6,7 @@ from functools import lru_cache
 from sha3 import keccak_256
 
 from sealcast.errors import BadInput
-from sealcast.text import shorten
+from sealcast.support.text import shorten
 
 # Always in EIP-55 case, so that equal addresses are equal strings.
 Address = str

@@ -9,7 +9,7 @@ from eth_abi.abi import encode
 from sealcast.errors import BadInput
 from sealcast.protocol.primitives import address_bytes, address_of, keccak
 from sealcast.protocol.types import MAX_MARKETS, Beacon, Market, Schedule, Timing
-from sealcast.times import DAY
+from sealcast.support.times import DAY
 
 MAX_HORIZON = 3650 * DAY
 TIMING_LIMITS = {

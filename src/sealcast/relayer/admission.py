@@ -9,7 +9,7 @@ from sealcast.relayer.messages import BATCH_GAS, Key, Kind, Message, Standing, S
 from sealcast.relayer.problems import Problem
 from sealcast.relayer.queue import Queue, Spending
 from sealcast.relayer.view import STALE_SECONDS, ChainView
-from sealcast.times import DAY
+from sealcast.support.times import DAY
 
 # A slow rate for the queue to drain at, to tell whether a commit at its back would land in time.
 COMMITS_PER_SECOND = 300

@@ -8,9 +8,9 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
-from sealcast.chain.contract import Call, Reverted
-from sealcast.chain.outbox import Transaction
-from sealcast.chain.sender import MAX_UNMINED, CannotPay, Sender
+from sealcast.chain.calls import Call, Reverted
+from sealcast.chain.sending.outbox import Transaction
+from sealcast.chain.sending.sender import MAX_UNMINED, CannotPay, Sender
 from sealcast.errors import SealcastError
 from sealcast.protocol.types import MAX_BATCH
 from sealcast.relayer import calls

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 
-from sealcast.chain.anvil import TRANSACTION_GAS_CAP
-from sealcast.chain.contract import Call, Reverted, estimate_gas, simulate
-from sealcast.chain.sender import MAX_CALL_BYTES
+from sealcast.chain.calls import Call, Reverted, estimate_gas, simulate
+from sealcast.chain.networks import TRANSACTION_GAS_CAP
+from sealcast.chain.sending.sender import MAX_CALL_BYTES
 from sealcast.protocol.types import Opening, RoundState, SignedCommit
 from sealcast.relayer.messages import BATCH_GAS, WALLET_CHECK_GAS, Message, SignedRegistration, commit_size
 from sealcast.relayer.view import ChainView

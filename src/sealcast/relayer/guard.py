@@ -12,9 +12,9 @@ from fastapi.responses import JSONResponse
 from starlette.requests import ClientDisconnect
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from sealcast.files import parse_json
 from sealcast.relayer.limits import MAX_BODY_BYTES
 from sealcast.relayer.problems import Problem
+from sealcast.support.files import parse_json
 
 BURST_SECONDS = 10
 BODY_SECONDS = 30

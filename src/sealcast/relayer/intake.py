@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 from fastapi.concurrency import run_in_threadpool
 
-from sealcast.chain.contract import Reverted, estimate_gas
+from sealcast.chain.calls import Reverted, estimate_gas
 from sealcast.protocol import wire
 from sealcast.protocol.envelope import HEADER_SIZE, MAX_REASONING
 from sealcast.protocol.receipts import ReceiptSigner, receipt_to_json

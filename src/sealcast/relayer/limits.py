@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from sealcast.errors import BadInput
-from sealcast.files import MEGABYTE, read_text
 from sealcast.protocol.primitives import Address, parse_address
+from sealcast.support.files import MEGABYTE, read_text
 
 # Room for the longest reasoning, with every character escaped.
 MAX_BODY_BYTES = 400 * 1024

@@ -7,12 +7,12 @@ from prometheus_client import CollectorRegistry, Counter, Histogram, ProcessColl
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
 from prometheus_client.registry import Collector
 
-from sealcast.chain.database import DatabaseUnavailable
-from sealcast.chain.sender import Sender
+from sealcast.chain.sending.sender import Sender
 from sealcast.relayer.batcher import Batcher
 from sealcast.relayer.messages import State
 from sealcast.relayer.queue import Queue
 from sealcast.relayer.view import ChainView
+from sealcast.support.database import DatabaseUnavailable
 
 _PREFIX = "sealcast_relayer_"
 

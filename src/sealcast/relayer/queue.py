@@ -5,11 +5,11 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from sealcast.chain.database import Database, Migrations
 from sealcast.errors import BadInput
 from sealcast.protocol.primitives import Address
 from sealcast.protocol.signing import Domain
 from sealcast.relayer.messages import Key, Kind, Message, State, content_of
+from sealcast.support.database import Database, Migrations
 
 _MIGRATIONS: Migrations = [
     [

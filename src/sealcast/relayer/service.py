@@ -5,10 +5,9 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
-from sealcast.chain.database import open_database
 from sealcast.chain.drand import Drand
 from sealcast.chain.rpc import Rpc
-from sealcast.chain.sender import Sender, SendPolicy
+from sealcast.chain.sending.sender import Sender, SendPolicy
 from sealcast.protocol.primitives import Address
 from sealcast.protocol.receipts import ReceiptSigner
 from sealcast.protocol.wire import Json
@@ -23,7 +22,8 @@ from sealcast.relayer.problems import Problem
 from sealcast.relayer.queue import Queue
 from sealcast.relayer.reports import Reports
 from sealcast.relayer.view import STALE_SECONDS, ChainView
-from sealcast.service import serving
+from sealcast.support.database import open_database
+from sealcast.support.service import serving
 
 
 @contextmanager

@@ -6,15 +6,15 @@ import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
-from sealcast.chain.anvil import LOCAL_CHAIN_ID
-from sealcast.chain.arena import Arena
-from sealcast.chain.fees import market_fees
-from sealcast.chain.publisher import Publisher
+from sealcast.chain.networks import LOCAL_CHAIN_ID
 from sealcast.chain.rpc import Block, Rpc
+from sealcast.chain.sending.fees import market_fees
+from sealcast.contracts.arena import Arena
+from sealcast.contracts.publisher import Publisher
 from sealcast.errors import SealcastError
-from sealcast.history.labels import labels_of
 from sealcast.history.model import History, RoundHistory
 from sealcast.history.reader import LeagueReader
+from sealcast.history.validity import labels_of
 from sealcast.protocol.primitives import Address
 from sealcast.relayer.problems import Problem
 

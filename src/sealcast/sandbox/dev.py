@@ -9,22 +9,23 @@ from pathlib import Path
 import httpx
 from prometheus_client.parser import text_string_to_metric_families
 
-from sealcast.chain.anvil import LOCAL_CHAIN_ID, LocalChain, local_chain
+from sealcast.agents.entry.running_dev import RunningDev, announce_dev
 from sealcast.chain.drand import Drand
-from sealcast.chain.local_beacon import LocalBeacon
-from sealcast.chain.running_dev import RunningDev, announce_dev
+from sealcast.chain.networks import LOCAL_CHAIN_ID
 from sealcast.errors import SealcastError
 from sealcast.history.model import RoundHistory
 from sealcast.history.reader import LeagueReader
-from sealcast.markets.archive import Archive
 from sealcast.operator.keeper import Keeper
 from sealcast.protocol.primitives import Address
 from sealcast.protocol.signing import address_of_key
 from sealcast.protocol.types import LeagueKind, RoundState
+from sealcast.sandbox.anvil import LocalChain, local_chain
+from sealcast.sandbox.beacon import LocalBeacon
 from sealcast.sandbox.league import LocalLeague, local_key, local_league, wait_until
 from sealcast.sandbox.simulation import RULES, simulate_market
-from sealcast.service import repeating, serving
-from sealcast.times import HOUR
+from sealcast.support.service import repeating, serving
+from sealcast.support.times import HOUR
+from sealcast.venues.archive import Archive
 
 OPEN_FOR = 2 * HOUR
 QUEUE_METRIC = "sealcast_relayer_queue"
@@ -55,7 +56,7 @@ def dev_league(
         dev = RunningDev(
             chain.url, league.relayer_url, dashboard, league.beacon_url, arena, LOCAL_CHAIN_ID, league.id
         )
-        announce_dev(chain, dev)
+        announce_dev(chain.scratch, dev)
         yield dev
 
 

@@ -7,25 +7,25 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field, replace
 
-from sealcast.chain.anvil import LocalAccount, LocalChain
-from sealcast.chain.arena import created_league_id, opened_round
-from sealcast.chain.contract import Call
+from sealcast.chain.calls import Call
 from sealcast.chain.drand import Drand
-from sealcast.chain.local_beacon import LocalBeacon
-from sealcast.chain.local_contracts import LocalContracts, deploy_local_contracts
-from sealcast.chain.resolver import NO_PAYOUTS, YES_PAYOUTS, condition_id
+from sealcast.contracts.arena import created_league_id, opened_round
+from sealcast.contracts.resolver import NO_PAYOUTS, YES_PAYOUTS, condition_id
 from sealcast.errors import SealcastError
 from sealcast.history.reader import LeagueReader
-from sealcast.markets.archive import Archive
-from sealcast.markets.evidence import prior_evidence
 from sealcast.operator.keeper import Keeper
 from sealcast.protocol.primitives import keccak, word
 from sealcast.protocol.signing import address_of_key
 from sealcast.protocol.types import Beacon, LeagueKind, LeagueTerms, Market, Round, Timing
 from sealcast.relayer.limits import NO_LIMITS
 from sealcast.relayer.service import running_relayer
-from sealcast.service import serving
-from sealcast.times import HOUR
+from sealcast.sandbox.anvil import LocalAccount, LocalChain
+from sealcast.sandbox.beacon import LocalBeacon
+from sealcast.sandbox.local_contracts import LocalContracts, deploy_local_contracts
+from sealcast.support.service import serving
+from sealcast.support.times import HOUR
+from sealcast.venues.archive import Archive
+from sealcast.venues.evidence import prior_evidence
 
 # Short, so that moving the clock to one round's end leaves the next one open.
 MARKET_LIFE = HOUR // 2

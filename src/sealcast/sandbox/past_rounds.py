@@ -6,13 +6,13 @@ from dataclasses import replace
 from pathlib import Path
 
 from sealcast.errors import BadInput
-from sealcast.markets import forecastbench
-from sealcast.markets.past import LeftOut, PastMarket, PastRound
 from sealcast.protocol.primitives import keccak
 from sealcast.protocol.scores import to_basis_points
 from sealcast.protocol.types import CERTAIN, MAX_MARKETS, Market
 from sealcast.scoring.forecasts import Forecast, Outcome, read_forecasts
-from sealcast.text import shorten
+from sealcast.support.text import shorten
+from sealcast.venues import forecastbench
+from sealcast.venues.past import LeftOut, PastMarket, PastRound
 
 MAX_FILES = 20_000
 MAX_LABEL = 100

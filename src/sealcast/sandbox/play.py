@@ -5,23 +5,23 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
-from sealcast.agents.relayer_client import RelayerClient
-from sealcast.chain.anvil import local_chain
-from sealcast.files import write_atomically
+from sealcast.agents.entry.relayer_client import RelayerClient
 from sealcast.history.bundle_file import write_bundle
 from sealcast.history.export import make_bundle
-from sealcast.history.verification import Verification
+from sealcast.history.findings import Verification
 from sealcast.history.verify import verify_league
-from sealcast.markets.archive import Archive
 from sealcast.protocol.envelope import seal_opening, seal_reasoning
 from sealcast.protocol.identity import Registration, registration_uri
 from sealcast.protocol.primitives import Address, keccak, to_hex, word
 from sealcast.protocol.scores import total_error
 from sealcast.protocol.signing import address_of_key, sign_commit, sign_digest, text_hash
 from sealcast.protocol.types import Opening, Round, SignedCommit
+from sealcast.sandbox.anvil import local_chain
 from sealcast.sandbox.league import MARKET_LIFE, TIMING, LocalLeague, local_key, local_league, wait_until
 from sealcast.sandbox.script import Script, ScriptedAgent, ScriptedRound
-from sealcast.text import count_of
+from sealcast.support.files import write_atomically
+from sealcast.support.text import count_of
+from sealcast.venues.archive import Archive
 
 # The clock is synthetic, so that a script always gives the same board: one round a day from 2026-01-01.
 START = 1_767_225_600

@@ -4,16 +4,16 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
-from sealcast.agents.backtest import forecast_as_of
-from sealcast.agents.builtin import builtin_forecasters
 from sealcast.agents.forecast import at_price
-from sealcast.agents.forecasters import Forecaster
-from sealcast.markets.past import PastRound
+from sealcast.agents.forecasters.backtest import forecast_as_of
+from sealcast.agents.forecasters.builtin import builtin_forecasters
+from sealcast.agents.forecasters.loading import Forecaster
 from sealcast.protocol.identity import MAX_LABEL
 from sealcast.protocol.scores import to_basis_points
 from sealcast.protocol.types import LeagueKind
 from sealcast.sandbox.script import BUILTIN_AGENTS, Script, ScriptedAgent, ScriptedRound, check_size
-from sealcast.text import encodable
+from sealcast.support.text import encodable
+from sealcast.venues.past import PastRound
 
 RULES = "Past markets, replayed with synthetic times. The baseline is the price that the source recorded."
 

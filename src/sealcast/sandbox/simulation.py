@@ -10,8 +10,8 @@ import random
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from sealcast.agents.builtin import builtin_forecasters
 from sealcast.agents.forecast import at_price
+from sealcast.agents.forecasters.builtin import builtin_forecasters
 from sealcast.protocol.primitives import keccak
 from sealcast.protocol.scores import brier, to_basis_points, total_error
 from sealcast.protocol.signing import text_hash

@@ -9,10 +9,10 @@ import numpy as np
 from sealcast.errors import BadInput
 from sealcast.scoring import inference, ranking
 from sealcast.scoring.predictions import Predictions, category_name
+from sealcast.scoring.ranking import window_start
 from sealcast.scoring.totals import totals
-from sealcast.scoring.windows import window_start
-from sealcast.text import shorten
-from sealcast.times import optional_time_text
+from sealcast.support.text import shorten
+from sealcast.support.times import optional_time_text
 
 CSV_COLUMNS = (
     *("rank", "name", "address", "predictions", "brier", "market_brier", "alpha", "alpha_low", "alpha_high"),

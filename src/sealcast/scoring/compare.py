@@ -7,9 +7,9 @@ import numpy as np
 
 from sealcast.errors import BadInput
 from sealcast.scoring.predictions import Predictions, pair_codes
-from sealcast.scoring.timeline import Timeline
+from sealcast.scoring.report import Timeline
 from sealcast.scoring.totals import Scores, overall, score
-from sealcast.text import shorten
+from sealcast.support.text import shorten
 
 
 def compare(table: Predictions, first: str, second: str) -> dict[str, Any]:

@@ -16,9 +16,9 @@ import numpy as np
 from sealcast.errors import BadInput
 from sealcast.scoring.coded import Coded
 from sealcast.scoring.predictions import Codes, Flags, category_name, link_events, pair_codes
+from sealcast.support.text import count_of, shorten
 from sealcast.tables import YES_NO, Column, Table, csv_bytes, read_table
 from sealcast.tables.records import read_records
-from sealcast.text import count_of, shorten
 
 T = TypeVar("T")
 

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sealcast.errors import BadInput
-from sealcast.text import shorten
+from sealcast.support.text import shorten
 
 Label = TypeVar("Label", bound=Hashable)
 Floats = NDArray[np.float64]

@@ -1,8 +1,9 @@
-"""The ranking contract: the constants that sort every board, and the same constants in words."""
+"""The ranking contract: the constants that sort every board, the same in words, and the time windows."""
 
 from typing import Any
 
-from sealcast.scoring.windows import WINDOWS
+from sealcast.errors import BadInput
+from sealcast.support.times import DAY
 
 VERSION = "sealcast-ranking-v1"
 QUALIFYING_ROUNDS = 5
@@ -43,3 +44,18 @@ def ranking_contract() -> dict[str, Any]:
             "that the markets were chosen fairly or their prices were not manipulated",
         ],
     }
+
+
+WINDOWS = ("today", "24h", "7d", "30d", "3m", "all")
+_DAYS = {"24h": 1, "7d": 7, "30d": 30, "3m": 90}
+
+
+def window_start(window: str, as_of: float) -> float | None:
+    """The earliest time inside the window that ends at `as_of`, or None for `all`. Days are UTC days."""
+    if window == "all":
+        return None
+    if window == "today":
+        return as_of - as_of % DAY
+    if window not in _DAYS:
+        raise BadInput(f"there is no window {window!r}; choose from {', '.join(WINDOWS)}")
+    return as_of - _DAYS[window] * DAY

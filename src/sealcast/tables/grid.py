@@ -8,12 +8,12 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from sealcast.errors import BadInput
+from sealcast.support.text import count_of
 from sealcast.tables import headers, limits
 from sealcast.tables.collect import Batch, batched, check_row_limit, collect
 from sealcast.tables.headers import Column
 from sealcast.tables.sheets import FENCES, BrokenRow, Sheet
 from sealcast.tables.table import Table
-from sealcast.text import count_of
 
 _TOTALS = {"total", "totals", "grand total", "subtotal", "sum"}
 _UNIT = re.compile(r"[(\[].{0,20}[)\]]|[%$€£¢]|usd|eur|utc|percent", re.IGNORECASE)

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from sealcast.errors import BadInput
-from sealcast.text import shorten
+from sealcast.support.text import shorten
 
 _UNIT = re.compile(r"[(\[][^()\[\]]*[)\]]\s*$|[\s_-](pct|percent|percentage)\s*$")
 _PERCENT = re.compile(r"%|(?<![a-z])(pct|percent|percentage|cents)(?![a-z])|¢", re.IGNORECASE)

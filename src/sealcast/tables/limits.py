@@ -1,6 +1,6 @@
 """The sizes past which a table is refused."""
 
-from sealcast.files import MEGABYTE
+from sealcast.support.files import MEGABYTE
 
 FILE_BYTES = 512 * MEGABYTE
 JSON_ARRAY_BYTES = 64 * MEGABYTE

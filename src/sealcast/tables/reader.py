@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from sealcast.errors import BadInput
-from sealcast.files import MEGABYTE, read_bytes
+from sealcast.support.files import MEGABYTE, read_bytes
 from sealcast.tables import limits, sheets
 from sealcast.tables.grid import read_grid
 from sealcast.tables.headers import Column

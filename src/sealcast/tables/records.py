@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from sealcast.errors import BadInput
-from sealcast.files import MAX_JSON_DEPTH, parse_json
+from sealcast.support.files import MAX_JSON_DEPTH, parse_json
 from sealcast.tables import headers, limits
 from sealcast.tables.collect import Batch, batched, check_row_limit, collect
 from sealcast.tables.headers import Column

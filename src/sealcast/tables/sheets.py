@@ -16,7 +16,7 @@ from operator import itemgetter
 from typing import Any
 
 from sealcast.errors import BadInput
-from sealcast.files import MEGABYTE
+from sealcast.support.files import MEGABYTE
 from sealcast.tables import limits
 from sealcast.tables.numbers import typed_number
 

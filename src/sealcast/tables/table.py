@@ -13,9 +13,9 @@ from decimal import Decimal
 from typing import TypeVar
 
 from sealcast.errors import BadInput
+from sealcast.support.text import from_spreadsheet_text, shorten
 from sealcast.tables import numbers, times
 from sealcast.tables.headers import says_percent
-from sealcast.text import from_spreadsheet_text, shorten
 
 T = TypeVar("T")
 

@@ -5,7 +5,7 @@ import io
 from collections.abc import Iterable, Sequence
 from typing import TextIO
 
-from sealcast.text import spreadsheet_text
+from sealcast.support.text import spreadsheet_text
 
 
 def write_csv(file: TextIO, headers: Sequence[str], rows: Iterable[Sequence[object]]) -> None:

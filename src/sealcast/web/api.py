@@ -7,7 +7,7 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Path, Query, Response
 
 from sealcast.paper.ranking import DEFAULT_WINDOW
-from sealcast.scoring.windows import WINDOWS
+from sealcast.scoring.ranking import WINDOWS
 from sealcast.web.dashboard import Dashboard
 from sealcast.web.league import Document, LeagueView
 from sealcast.web.links import PATHS

@@ -21,7 +21,7 @@ from sealcast.errors import BadInput, SealcastError
 from sealcast.history.reader import LeagueReader
 from sealcast.history.verify import verify_league
 from sealcast.protocol.primitives import Address
-from sealcast.service import repeating
+from sealcast.support.service import repeating
 from sealcast.web.api import MAX_PARAMETER, api_routes, json_response
 from sealcast.web.assets import all_assets, content_policy
 from sealcast.web.dashboard import PATIENCE, Dashboard

@@ -4,7 +4,7 @@ import threading
 from typing import Any
 
 from sealcast.paper.books import league_board
-from sealcast.scoring.windows import window_start
+from sealcast.scoring.ranking import window_start
 from sealcast.web.league import LeagueView
 from sealcast.web.problems import Loading
 

@@ -7,11 +7,10 @@ from typing import Any
 
 from sealcast.chain.rpc import Rpc
 from sealcast.errors import SealcastError
-from sealcast.files import read_bytes
 from sealcast.history.bundle_file import MAX_BYTES, bundle_bytes
 from sealcast.history.export import make_bundle
-from sealcast.history.findings import Finding, Findings
-from sealcast.history.verification import Verification
+from sealcast.history.findings import Finding, Findings, Verification
+from sealcast.support.files import read_bytes
 from sealcast.web.books import BookRankings
 from sealcast.web.league import Document, LeagueView, version_of
 from sealcast.web.problems import Loading, NotFound, Unavailable

@@ -6,7 +6,7 @@ from typing import Any
 
 from markupsafe import Markup
 
-from sealcast.text import count_of, printable, shorten
+from sealcast.support.text import count_of, printable, shorten
 
 MISSING = "\N{EN DASH}"
 _NAME_WIDTH = 48

@@ -6,9 +6,9 @@ from functools import cached_property, lru_cache
 from typing import Any
 
 from sealcast.errors import BadInput
+from sealcast.history.findings import Verification
 from sealcast.history.model import Entry, History, RoundHistory
 from sealcast.history.predictions import league_predictions
-from sealcast.history.verification import Verification
 from sealcast.paper.baselines import FORECASTS as BASELINES
 from sealcast.paper.books import league_book
 from sealcast.protocol.primitives import ZERO_ADDRESS, Address, keccak
@@ -17,7 +17,7 @@ from sealcast.scoring.board import Board, build_board
 from sealcast.scoring.compare import compare
 from sealcast.scoring.predictions import Predictions
 from sealcast.scoring.report import agent_report
-from sealcast.times import time_text
+from sealcast.support.times import time_text
 from sealcast.web import rounds
 from sealcast.web.credential import credential_document
 from sealcast.web.paging import paged

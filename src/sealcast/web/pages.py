@@ -4,12 +4,13 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from sealcast.chain.anvil import LOCAL_CHAIN_ID
+from sealcast.chain.networks import LOCAL_CHAIN_ID
 from sealcast.errors import BadInput
 from sealcast.paper.ranking import DEFAULT_WINDOW
-from sealcast.text import shorten
-from sealcast.times import time_text
-from sealcast.web import charts, commands, formats, replay
+from sealcast.support.text import shorten
+from sealcast.support.times import time_text
+from sealcast.web import charts, commands, formats
+from sealcast.web import charts as replay
 from sealcast.web.api import MAX_PARAMETER
 from sealcast.web.charts import Curve, Row
 from sealcast.web.dashboard import Dashboard, State

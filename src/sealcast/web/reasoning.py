@@ -7,18 +7,14 @@ from typing import Any
 
 import httpx
 
-from sealcast.agents.llm_agent import REASONING_FORMAT, REASONING_VERSION
+from sealcast.agents.forecasters.llm_agent import REASONING_FORMAT, REASONING_VERSION
 from sealcast.errors import BadInput
-from sealcast.fetching import (
-    TooLarge,
-    fetch,
-    open_client,
-)
-from sealcast.files import parse_json, read_bytes
 from sealcast.history.model import Entry
 from sealcast.protocol.envelope import MAX_REASONING
 from sealcast.protocol.primitives import ZERO_HASH, to_hex
 from sealcast.protocol.signing import text_hash
+from sealcast.support.fetching import TooLarge, fetch, open_client
+from sealcast.support.files import parse_json, read_bytes
 
 _TIMEOUT = 3
 # JSON can spend six bytes on a character.

@@ -7,8 +7,8 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from sealcast import __version__
 from sealcast.errors import SealcastError
-from sealcast.history.labels import MEANINGS
-from sealcast.scoring.windows import WINDOWS
+from sealcast.history.validity import MEANINGS
+from sealcast.scoring.ranking import WINDOWS
 from sealcast.web import charts, formats
 from sealcast.web.assets import content_policy
 from sealcast.web.pages import PAGES, Visit

@@ -16,7 +16,7 @@ from sealcast.protocol.types import (
     MarketStatus,
     RoundState,
 )
-from sealcast.times import time_text
+from sealcast.support.times import time_text
 
 _QUANTILES = {"lowest": 0, "lower_quartile": 0.25, "median": 0.5, "upper_quartile": 0.75, "highest": 1}
 _DROPPED_PRICES = {NO_PRICE: "no usable price", RESOLVED_EARLY: "resolved before the baseline"}

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from sealcast.paper.results import read_records, record_id, run_curve, run_days, runs_board
-from sealcast.text import shorten
+from sealcast.support.text import shorten
 from sealcast.web.problems import NotFound
 
 

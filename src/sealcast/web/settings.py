@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from sealcast.errors import BadInput
-from sealcast.fetching import check_urls, host_of
+from sealcast.support.fetching import check_urls, host_of
 
 REASONING_FOLDER = "reasoning"
 

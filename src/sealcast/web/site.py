@@ -6,8 +6,8 @@ from collections.abc import Callable
 from pathlib import Path
 
 from sealcast.errors import BadInput
-from sealcast.files import read_json
-from sealcast.text import printable
+from sealcast.support.files import read_json
+from sealcast.support.text import printable
 from sealcast.web import formats
 from sealcast.web.assets import all_assets
 from sealcast.web.dashboard import Dashboard

@@ -1,0 +1,1 @@
+"""An entry's way to the chain: keys, sealing, delivery and status."""

@@ -1,0 +1,108 @@
+"""What an agent reads from, and sends to, the chain itself when it has an RPC address."""
+
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from functools import cached_property
+
+from sealcast.chain.calls import Call, Receipt
+from sealcast.chain.logs.log import Log
+from sealcast.chain.networks import LOCAL_CHAIN_ID
+from sealcast.chain.rpc import Rpc, RpcError, RpcUnavailable
+from sealcast.contracts.arena import Arena
+from sealcast.contracts.events import Committed, decode_event
+from sealcast.errors import SealcastError
+from sealcast.history.model import History
+from sealcast.history.reader import LeagueReader
+from sealcast.history.validity import labels_of
+from sealcast.protocol.packing import unpack_entries
+from sealcast.protocol.primitives import ZERO_ADDRESS, Address, to_hex, word
+from sealcast.protocol.signing import Domain, address_of_key
+from sealcast.protocol.types import Round
+from sealcast.protocol.wire import ServedRound
+from sealcast.support.files import log_cache_dir
+
+
+class ChainView:
+    def __init__(self, urls: Sequence[str], domain: Domain, league: int) -> None:
+        self.rpc, self._domain, self._league = Rpc(urls, timeout=10, attempts=3), domain, league
+        self._reading, self._sending = threading.Lock(), threading.Lock()
+
+    @cached_property
+    def arena(self) -> Arena:
+        if (chain_id := self.rpc.chain_id()) != self._domain.chain_id:
+            raise SealcastError(
+                f"the node is on chain {chain_id}, but the agent is on {self._domain.chain_id}"
+            )
+        return Arena(self.rpc, self._domain.contract)
+
+    def now(self) -> int:
+        return self.arena.rpc.block().time
+
+    def has_round(self, round_: Round) -> bool:
+        return self.arena.round(round_.id).hash == round_.hash
+
+    def commitment_since(self, block: int, round_id: int, agent: Address) -> bytes | None:
+        """The agent's commitment in the arena's logs, or None if the node won't serve them."""
+        topics = [None, to_hex(word(self._league))]
+        query = {
+            "address": self.arena.address,
+            "topics": topics,
+            "fromBlock": hex(block),
+            "toBlock": "latest",
+        }
+        try:
+            replies = self.rpc.call("eth_getLogs", query) or ()
+        except RpcError:
+            return None
+        commitments: dict[Address, bytes] = {}
+        for event in (decode_event(Log.from_rpc(reply)) for reply in replies):
+            if isinstance(event, Committed) and event.round_id == round_id:
+                commitments |= unpack_entries(event.entries)
+        return commitments.get(agent)
+
+    def disputes_entry(self, round_id: int, agent: Address, is_claimed: bool) -> bool:
+        try:
+            return self.arena.has_entered(round_id, agent) != is_claimed
+        except RpcUnavailable:
+            return False
+
+    @contextmanager
+    def history(self) -> Iterator[History]:
+        """Reads every log of the league, so it is the way round a relayer that is down, not the usual way."""
+        with self._reading:
+            yield self._reader.refresh()
+
+    @property
+    def publisher(self) -> Address:
+        """Known once the history has been read. Zero unless it is the release's own code."""
+        return self._reader.publisher.address if self._reader.publisher else ZERO_ADDRESS
+
+    def rounds(self) -> list[ServedRound]:
+        """With no prices and no rules, which are not on chain."""
+        with self.history() as history:
+            terms, now, labels = history.league.terms, history.time, labels_of(history)
+            league = (history.domain, terms.name, terms.kind, terms.beacon)
+            return [
+                ServedRound(past.round, *league, past.state(now), now, labels)
+                for past in history.rounds.values()
+            ]
+
+    def can_pay(self, key: bytes) -> bool:
+        try:
+            return self.arena.rpc.balance(address_of_key(key)) > 0
+        except RpcUnavailable:
+            return False
+
+    def transact(self, key: bytes, call: Call) -> Receipt:
+        from sealcast.chain.sending.sender import Sender, SendPolicy
+
+        if not self.arena.rpc.balance(payer := address_of_key(key)):
+            raise SealcastError(f"{payer} has no funds for a transaction of its own")
+        with self._sending, Sender(self.rpc, key, policy=SendPolicy(confirmations=1, patience=120)) as sender:
+            return sender.transact(call)
+
+    @cached_property
+    def _reader(self) -> LeagueReader:
+        cache = None if self._domain.chain_id == LOCAL_CHAIN_ID else log_cache_dir()
+        return LeagueReader(self.rpc, self.arena.address, self._league, cache)

@@ -1,0 +1,223 @@
+"""The relayers and the node behind an agent. A relayer's word counts only where nothing can check it."""
+
+import logging
+import os
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack, closing, suppress
+from dataclasses import replace
+from typing import TypeVar
+
+from sealcast.agents.entry.chain_view import ChainView
+from sealcast.agents.entry.home import Profile
+from sealcast.agents.entry.relayer_client import RelayerClient, RelayerError, RelayerInfo, RelayerRefused
+from sealcast.agents.entry.running_dev import find_dev
+from sealcast.chain.networks import LOCAL_CHAIN_ID
+from sealcast.chain.rpc import Rpc, RpcUnavailable
+from sealcast.contracts.arena import Arena
+from sealcast.errors import BadInput, SealcastError
+from sealcast.protocol.primitives import Address
+from sealcast.protocol.signing import Domain
+from sealcast.protocol.types import RoundState
+from sealcast.protocol.wire import ServedRound
+from sealcast.support.fetching import is_loopback
+
+RELAYER_VARIABLE, RPC_VARIABLE = "SEALCAST_RELAYER", "SEALCAST_RPC"
+NO_NETWORK = (
+    f"no relayer is known: run `sealcast agent init --relayer URL`, or set {RELAYER_VARIABLE}. "
+    "`sealcast dev` starts one on this machine"
+)
+_log = logging.getLogger(__name__)
+T = TypeVar("T")
+
+
+def _chosen_urls(given: str | Sequence[str] | None, variable: str) -> tuple[str, ...]:
+    return (given,) if isinstance(given, str) else tuple(given or os.environ.get(variable, "").split())
+
+
+def _discover(
+    relayers: Sequence[str], rpc: Sequence[str], arena: Address | None = None, league: int | None = None
+) -> Profile:
+    """Asks which chain, arena and league these addresses serve, and refuses any that disagree."""
+    infos = _describe(relayers)
+    if len({info.domain for info in infos}) > 1:
+        raise BadInput("the relayers serve different arenas: name only those of one")
+    if infos and arena not in (None, infos[0].domain.contract):
+        raise BadInput(f"the relayer serves the arena {infos[0].domain.contract}, not {arena}")
+    domain, leagues = (infos[0].domain, sorted(infos[0].publishers)) if infos else (None, [])
+    if rpc:
+        with Rpc(rpc, timeout=10, attempts=3) as node:
+            on_chain = Domain(node.chain_id(), domain.contract if domain else str(arena))
+            if domain and domain != on_chain:
+                raise BadInput(f"the node is on chain {on_chain.chain_id}, the relayer on {domain.chain_id}")
+            domain, count = on_chain, Arena(node, on_chain.contract).league_count()
+            leagues = leagues or list(range(1, min(count, 100_000) + 1))
+    if league not in leagues and (league or len(leagues) != 1):
+        raise BadInput(
+            f"choose a league with --league: {', '.join(map(str, leagues[:20])) or 'there is none'}"
+        )
+    assert domain is not None
+    league = league or leagues[0]
+    is_local = domain.chain_id == LOCAL_CHAIN_ID
+    local_run = infos[0].beacons[league].chain_hash[:4].hex() if infos and is_local else ""
+    return Profile(domain, league, tuple(relayers), tuple(rpc), local_run)
+
+
+def profile_to_pin(
+    earlier: Profile | None,
+    relayers: Sequence[str] | None,
+    rpc: Sequence[str] | None,
+    arena: Address | None,
+    league: int | None,
+) -> Profile:
+    """With no relayer named, an agent on a public chain stays there, and any other joins `sealcast dev`."""
+    relayers, rpc = _chosen_urls(relayers, RELAYER_VARIABLE), _chosen_urls(rpc, RPC_VARIABLE)
+    if relayers or (rpc and arena):
+        return _discover(relayers, rpc, arena, league)
+    if (earlier is None or earlier.domain.chain_id == LOCAL_CHAIN_ID) and (found := find_dev()):
+        _log.info("Using the simulated league of `sealcast dev` at %s.", found[0].relayer)
+        return _discover([found[0].relayer], rpc or [found[0].rpc], arena, league)
+    if earlier is None:
+        raise BadInput(NO_NETWORK)
+    profile = _discover(
+        earlier.relayers, rpc or earlier.rpc, arena or earlier.domain.contract, league or earlier.league
+    )
+    if profile.domain.chain_id != earlier.domain.chain_id:
+        raise BadInput(
+            f"the agent is pinned to chain {earlier.domain.chain_id}; to move it, name a --relayer"
+        )
+    return profile
+
+
+def resolve_profile(
+    pinned: Profile | None,
+    relayers: str | Sequence[str] | None,
+    rpc: str | Sequence[str] | None,
+    league: int | None,
+) -> Profile:
+    """Addresses come from the caller, else the environment, else `init`. The arena stays as it was pinned."""
+    relayers, rpc = _chosen_urls(relayers, RELAYER_VARIABLE), _chosen_urls(rpc, RPC_VARIABLE)
+    if pinned:
+        changes = replace(pinned, relayers=relayers or pinned.relayers, rpc=rpc or pinned.rpc)
+        return replace(changes, league=league or pinned.league)
+    profile = profile_to_pin(None, relayers, rpc, None, league)
+    is_remote = not all(map(is_loopback, relayers))
+    if profile.domain.chain_id == LOCAL_CHAIN_ID and is_remote:
+        raise BadInput(
+            "a relayer on another machine claims a local chain, whose time lock hides nothing from it; "
+            "if that is as you expect, run `sealcast agent init`"
+        )
+    return profile
+
+
+def _describe(relayers: Sequence[str]) -> list[RelayerInfo]:
+    infos, failures = [], []
+    for url in relayers:
+        with RelayerClient(url) as relayer:
+            try:
+                infos.append(relayer.info())
+            except RelayerError as error:
+                failures.append(str(error))
+    if failures and not infos:
+        raise RelayerError("; ".join(failures))
+    for failure in failures:
+        _log.warning("%s", failure)
+    return infos
+
+
+class Network:
+    def __init__(self, profile: Profile) -> None:
+        self.profile, self.is_local = profile, profile.domain.chain_id == LOCAL_CHAIN_ID
+        self._open = ExitStack()
+        self.relayers = [self._open.enter_context(RelayerClient(url, timeout=8)) for url in profile.relayers]
+        self.chain = ChainView(profile.rpc, profile.domain, profile.league) if profile.rpc else None
+        if self.chain:
+            self._open.enter_context(closing(self.chain.rpc))
+        if not self.relayers and not self.chain:
+            raise BadInput(NO_NETWORK)
+
+    def close(self) -> None:
+        self._open.close()
+
+    def open_rounds(self) -> list[ServedRound]:
+        def from_relayer(relayer: RelayerClient) -> list[ServedRound]:
+            return [self._checked(relayer, s) for s in relayer.rounds(RoundState.OPEN, self.profile.league)]
+
+        found = [served for served in self.ask(from_relayer, ChainView.rounds) if is_open(served)]
+        # A relayer that is stuck on an old block looks just like a league between rounds.
+        for relayer in self.relayers[1:]:
+            with suppress(RelayerError):
+                found = found or [served for served in from_relayer(relayer) if is_open(served)]
+        return found
+
+    def round(self, round_id: int) -> ServedRound:
+        def from_chain(chain: ChainView) -> ServedRound:
+            if found := [served for served in chain.rounds() if served.round.id == round_id]:
+                return found[0]
+            raise BadInput(
+                f"league {self.profile.league} has no round {round_id}; list the open rounds first"
+            )
+
+        return self.ask(lambda relayer: self._checked(relayer, relayer.round(round_id)), from_chain)
+
+    def ask(self, from_relayer: Callable[[RelayerClient], T], from_chain: Callable[[ChainView], T]) -> T:
+        """The first relayer's good answer, else the chain's."""
+        failures: list[RelayerError] = []
+        for relayer in self.relayers:
+            try:
+                answer = from_relayer(relayer)
+            except RelayerError as error:
+                failures.append(error)
+                if not isinstance(error, RelayerRefused):
+                    # Asked last from now on: one that hangs would use up the time before a deadline.
+                    self.relayers = [*(other for other in self.relayers if other is not relayer), relayer]
+                continue
+            if failures:
+                _log.warning("%s; asked %s instead", failures[-1], relayer.host)
+            return answer
+        if any(isinstance(error, RelayerRefused) and error.status == 404 for error in failures):
+            if not self.chain:
+                raise BadInput(f"{failures[-1]}; list the open rounds first")
+            return from_chain(self.chain)
+        reasons = [str(error) for error in failures]
+        if self.chain:
+            try:
+                answer = from_chain(self.chain)
+            except RpcUnavailable as error:
+                reasons.append(str(error))
+            else:
+                if failures:
+                    _log.warning("%s; read the chain instead", failures[-1])
+                return answer
+        hint = ". If `sealcast dev` was restarted, run `sealcast agent init` again" if self.is_local else ""
+        raise SealcastError("; ".join(reasons) + hint)
+
+    def _checked(self, relayer: RelayerClient, served: ServedRound) -> ServedRound:
+        round_, pinned, name = served.round, self.profile, f"the relayer at {relayer.host}"
+        if served.domain != pinned.domain:
+            raise RelayerError(
+                f"{name} serves arena {served.domain.contract} on chain {served.domain.chain_id}, but this "
+                f"agent is pinned to {pinned.domain.contract} on chain {pinned.domain.chain_id}"
+            )
+        if round_.league_id != pinned.league:
+            raise RelayerError(f"round {round_.id} is of league {round_.league_id}, not {pinned.league}")
+        if pinned.local_run and not served.beacon.chain_hash.hex().startswith(pinned.local_run):
+            raise RelayerError(f"{name} serves another local chain than the one that `init` saw")
+        if not self.chain:
+            return served
+        try:
+            is_true, now = self.chain.has_round(round_), self.chain.now()
+        except RpcUnavailable as error:
+            # The signature binds the round's hash, so a false round can't become an entry.
+            _log.warning("round %d is not checked against the chain: %s", round_.id, error)
+            return served
+        if not is_true:
+            raise RelayerError(f"{name} shows other questions or times for round {round_.id} than the chain")
+        return replace(served, time=now)
+
+
+def is_open(served: ServedRound) -> bool:
+    return served.state is RoundState.OPEN and seconds_left(served) > 0
+
+
+def seconds_left(served: ServedRound) -> int:
+    return served.round.schedule.commit_deadline - served.time

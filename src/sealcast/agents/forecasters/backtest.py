@@ -1,0 +1,52 @@
+"""Runs a forecaster over a past round, showing it only what was known at the cutoff."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from sealcast.agents.forecast import CheckedForecast, at_price, check_reasoning
+from sealcast.agents.forecasters.loading import DEFAULT_SECONDS, Forecaster
+from sealcast.agents.forecasters.observation import Observation, PricePoint
+from sealcast.errors import SealcastError
+from sealcast.protocol.types import Market
+
+TRAINING_DATA_WARNING = (
+    "These markets have already resolved, so a model may have seen their outcomes in training. "
+    "A backtest can flatter it; only live rounds show skill."
+)
+
+
+@dataclass(frozen=True)
+class Backtest:
+    """One forecaster's answer to one past round. A market that it failed on takes its price."""
+
+    basis_points: tuple[int, ...]
+    reasoning: str
+    failures: dict[int, str]  # why, by the market's index
+    blocked: list[str]  # what it asked for and was refused
+
+
+def forecast_as_of(
+    forecaster: Forecaster,
+    markets: Sequence[Market],
+    cutoff: int,
+    prices: Mapping[bytes, Sequence[PricePoint]] | None = None,
+    seconds: float = DEFAULT_SECONDS,
+) -> Backtest:
+    """`prices` is keyed by market id. It may run past the cutoff: later points are dropped here."""
+    observation = Observation.of(markets, cutoff, prices)
+    try:
+        forecast = forecaster.forecast(observation, seconds)
+        check_reasoning(forecast)
+    except SealcastError as error:
+        everywhere = tuple((index, str(error)) for index in range(len(markets)))
+        forecast = CheckedForecast(tuple(at_price(market.price) for market in markets), "", everywhere)
+    return Backtest(forecast.basis_points, forecast.reasoning, dict(forecast.fallbacks), observation.blocked)
+
+
+def network_warning(forecaster: Forecaster) -> str | None:
+    if not forecaster.hosts:
+        return None
+    return (
+        f"{forecaster.name} connected to {', '.join(sorted(forecaster.hosts))}. "
+        "What it fetched is outside the as-of layer and may reveal outcomes."
+    )

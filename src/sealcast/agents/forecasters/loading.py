@@ -1,0 +1,131 @@
+"""Finds the forecasters behind `module:function` or an LLM config file, and runs users' code apart."""
+
+import contextlib
+import json
+import os
+import signal
+import subprocess
+import sys
+import tempfile
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO, Any, Protocol
+
+from sealcast.agents.forecast import CheckedForecast
+from sealcast.agents.forecasters.observation import Observation
+from sealcast.chain.keys import KEY_VARIABLE, PASSWORD_VARIABLE
+from sealcast.errors import BadInput, SealcastError
+from sealcast.support.files import MEGABYTE, parse_json
+
+DEFAULT_SECONDS = 600
+_IMPORT_SECONDS = 30
+_MAX_REPORT = 4 * MEGABYTE
+_SECRETS = (KEY_VARIABLE, PASSWORD_VARIABLE)
+
+
+class ForecasterFailed(SealcastError):
+    """It raised, crashed or ran out of time."""
+
+
+class Forecaster(Protocol):
+    @property
+    def name(self) -> str: ...
+
+    @property
+    def model(self) -> str:
+        """Empty for a plain function."""
+
+    @property
+    def hosts(self) -> set[str]:
+        """What it has connected to during backtests, other than a configured model."""
+
+    def forecast(self, observation: Observation, seconds: float) -> CheckedForecast: ...
+
+
+def load_forecasters(
+    reference: str, hidden: Sequence[Path] = (), seconds: float = DEFAULT_SECONDS
+) -> list[Forecaster]:
+    """`module:function`, `models.toml` or `models.toml:name`. A wrong one is refused here, before any work.
+
+    In a backtest the forecaster is kept from the `hidden` files, and the JSON files in `hidden` folders.
+    """
+    path, _, name = reference.partition(".toml:")
+    if name or reference.endswith(".toml"):
+        from sealcast.agents.forecasters.llm_agent import load_models
+
+        return list(load_models(Path(f"{path}.toml" if name else reference), name or None))
+    function = IsolatedFunction(reference, hidden)
+    function.forecast(Observation.of([], 0, live=not hidden), max(seconds, _IMPORT_SECONDS))
+    return [function]
+
+
+class IsolatedFunction:
+    """Each call gets a new process: it can be stopped when it hangs, and it remembers no other round."""
+
+    model = ""
+
+    def __init__(self, reference: str, hidden: Sequence[Path] = ()) -> None:
+        self.name = reference
+        self.hosts: set[str] = set()
+        self._hidden = [str(path.resolve()) for path in hidden]
+
+    def forecast(self, observation: Observation, seconds: float) -> CheckedForecast:
+        request = {"reference": self.name, "hidden": self._hidden, "observation": observation.to_json()}
+        run = _run_worker(json.dumps(request).encode() + b"\n", seconds)
+        last: dict[str, Any] = {}
+        for report in run.reports:
+            if "blocked" in report:
+                observation.on_block(report["blocked"])
+            elif "host" in report:
+                self.hosts.add(report["host"])
+            else:
+                last = report
+        if "basis_points" in last:
+            return CheckedForecast(tuple(last["basis_points"]), last["reasoning"])
+        if "bad_input" in last:
+            raise BadInput(last["bad_input"])
+        if "failure" in last:
+            raise ForecasterFailed(f"{self.name} {last['failure']}")
+        if run.code is None:
+            raise ForecasterFailed(f"{self.name} gave no answer within {seconds:.3g} seconds and was stopped")
+        raise ForecasterFailed(f"{self.name} ended without an answer (exit code {run.code})")
+
+
+@dataclass(frozen=True)
+class _Run:
+    reports: list[dict[str, Any]]
+    code: int | None  # None if it ran out of time
+
+
+def _run_worker(request: bytes, seconds: float) -> _Run:
+    # -P: a file named like a standard module in the user's folder must not break the worker's own start.
+    command = [sys.executable, "-P", "-u", "-m", "sealcast.agents.forecasters.worker"]
+    environment = {name: value for name, value in os.environ.items() if name not in _SECRETS}
+    with tempfile.TemporaryFile() as output:
+        process = subprocess.Popen(
+            command, stdin=subprocess.PIPE, stdout=output, env=environment, start_new_session=True, bufsize=0
+        )
+        assert process.stdin is not None
+        try:
+            with contextlib.suppress(BrokenPipeError):
+                unsent = memoryview(request)
+                while unsent:
+                    unsent = unsent[process.stdin.write(unsent) :]
+            code: int | None = process.wait(seconds)
+        except subprocess.TimeoutExpired:
+            code = None
+        finally:
+            with contextlib.suppress(ProcessLookupError, PermissionError):
+                os.killpg(process.pid, signal.SIGKILL)
+            process.wait()
+            process.stdin.close()
+        return _Run(_read_reports(output), code)
+
+
+def _read_reports(output: IO[bytes]) -> list[dict[str, Any]]:
+    output.seek(0)
+    data = output.read(_MAX_REPORT + 1)
+    if len(data) > _MAX_REPORT:
+        raise BadInput(f"the forecaster's reasoning is over {_MAX_REPORT // MEGABYTE} MB; shorten it")
+    return [parse_json(line) for line in data.split(b"\n")[:-1]]

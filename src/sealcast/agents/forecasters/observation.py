@@ -1,0 +1,227 @@
+"""The as-of layer: all that a forecaster is shown, live or in a backtest, as it stood at one cutoff.
+
+Later prices are dropped before an observation is built, and outcomes never enter one.
+"""
+
+import threading
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from datetime import UTC, date, datetime
+from typing import TYPE_CHECKING, Any, NoReturn
+
+from sealcast.errors import SealcastError
+from sealcast.protocol import types
+from sealcast.protocol.primitives import to_hex
+from sealcast.support.text import shorten
+from sealcast.support.times import parse_iso_time
+
+if TYPE_CHECKING:
+    from sealcast.venues.polymarket.api import Polymarket
+
+# A Unix time, and a price from 0 to 1.
+PricePoint = tuple[int, float]
+
+HISTORY_SECONDS = 14 * 86_400
+MAX_RECORDED = 200
+_HINDSIGHT = ("outcome", "resol", "result", "winn", "won", "payout", "final", "future", "truth", "settle")
+
+
+class Blocked(SealcastError):
+    """The forecaster asked for something that was not known at the cutoff."""
+
+
+class _BlockedField(Blocked, AttributeError, KeyError):
+    """Lets `getattr(market, name, default)` and `market.get(name)` behave as usual."""
+
+    __str__ = Exception.__str__
+
+
+class Market(Mapping[str, Any]):
+    """A market as a forecaster sees it. Read fields as `market.price` or as `market["price"]`."""
+
+    id: str
+    question: str
+    outcomes: tuple[str, str]  # a forecast is the probability of the first
+    rules: str
+    price: float | None
+    category: str
+    event: str
+    volume: int
+    end: int
+    as_of: int
+    token_id: int
+
+    __slots__ = ("_fields", "_observation")
+
+    def __init__(self, fields: Mapping[str, Any], observation: "Observation") -> None:
+        self._fields = {**fields, "outcomes": tuple(fields["outcomes"])}
+        self._observation = observation
+
+    def history(self, until: float | date | str | None = None) -> list[PricePoint]:
+        """Earlier prices as (time, price), oldest first. `until` may not be after `as_of`."""
+        return self._observation.history(self, until)
+
+    def __getitem__(self, name: str) -> Any:
+        return self._fields[name] if name in self._fields else self._lacks(name, KeyError)
+
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("_"):
+            raise AttributeError(name)
+        return self._fields[name] if name in self._fields else self._lacks(name, AttributeError)
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._fields)
+
+    def __len__(self) -> int:
+        return len(self._fields)
+
+    def __hash__(self) -> int:
+        return hash(self.id)
+
+    def __repr__(self) -> str:
+        return f"Market({shorten(self.question)!r}, price={self.price})"
+
+    def _lacks(self, name: object, error: type[Exception]) -> NoReturn:
+        if any(word in str(name).lower() for word in _HINDSIGHT):
+            self._observation.block(f"{name} of {shorten(self.question)!r}", _BlockedField)
+        raise error(f"a market has no {name!r}; it has {', '.join(self._fields)} and history()")
+
+
+class Observation:
+    """Several forecasters may share one. A live one may also look things up, once each for all of them."""
+
+    def __init__(
+        self,
+        cutoff: int,
+        markets: Sequence[Mapping[str, Any]],
+        prices: Mapping[str, Sequence[PricePoint]],
+        *,
+        live: bool,
+        polymarket: Sequence[str] | None = None,
+    ) -> None:
+        self.cutoff, self.live = cutoff, live
+        self.polymarket = (
+            polymarket  # the addresses of Gamma and the CLOB, where the markets are Polymarket's
+        )
+        self.markets = [Market(fields, self) for fields in markets]
+        self.blocked: list[str] = []
+        self.on_block: Callable[[str], None] = self.blocked.append
+        self._block_count = 0
+        self._prices = {market_id: _up_to(cutoff, points) for market_id, points in prices.items()}
+        self._answers: dict[object, Any] = {}
+        self._locks: dict[object, threading.Lock] = {}
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # Locks can't be copied, and forecasters do hand markets to process pools.
+        return Observation.from_json, (self.to_json(),)
+
+    @classmethod
+    def of(
+        cls,
+        markets: Sequence[types.Market],
+        cutoff: int,
+        prices: Mapping[bytes, Sequence[PricePoint]] | None = None,
+        *,
+        live: bool = False,
+        polymarket: Sequence[str] | None = None,
+    ) -> "Observation":
+        known = prices or {}
+        points = {to_hex(market.id): known[market.id] for market in markets if market.id in known}
+        fields = [_fields_of(market, cutoff) for market in markets]
+        return cls(cutoff, fields, points, live=live, polymarket=polymarket)
+
+    @classmethod
+    def from_json(cls, document: Mapping[str, Any]) -> "Observation":
+        return cls(**document)
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "cutoff": self.cutoff,
+            "markets": [dict(market) for market in self.markets],
+            "prices": self._prices,
+            "live": self.live,
+            "polymarket": self.polymarket,
+        }
+
+    def history(self, market: Market, until: float | date | str | None = None) -> list[PricePoint]:
+        last = self.cutoff if until is None else _seconds(until)
+        if not last <= self.cutoff:
+            self.block(f"prices of {shorten(market.question)!r} until {shorten(str(until), 30)}")
+        points: Sequence[PricePoint] = self._prices.get(market.id, [])
+        if not points and self.live and self.polymarket and market.token_id:
+            points = self.look_up(f"prices of {market.id}", lambda: self._fetch_prices(market))
+        # A past price may be days older than its cutoff, and must not show twice as if it were fresh.
+        is_dated = not self.live and bool(points) and points[-1][1] == market.price
+        if market.price is not None and not is_dated:
+            points = [*(point for point in points if point[0] < self.cutoff), (self.cutoff, market.price)]
+        return _up_to(last, points)
+
+    def details(self, market: Market) -> dict[str, Any]:
+        """The market's own fields and, in a live round, the state of its order book."""
+        shown = {**market, "end": utc_text(market.end), "as_of": utc_text(self.cutoff)}
+        if self.live and self.polymarket and market.token_id:
+            with suppress(SealcastError):
+                listed = self.look_up(f"details of {market.id}", lambda: self._fetch_details(market))
+                shown |= {name: listed.get(name) for name in ("liquidity", "best_bid", "best_ask")}
+        return {name: value for name, value in shown.items() if name not in ("id", "token_id")}
+
+    def look_up(self, what: str, fetch: Callable[[], Any]) -> Any:
+        """Anything from the outside world, which in a backtest already knows what happened."""
+        if not self.live:
+            self.block(what)
+        with self._locks.setdefault(what, threading.Lock()):
+            if what not in self._answers:
+                self._answers[what] = fetch()
+            return self._answers[what]
+
+    def block(self, what: str, error: type[Blocked] = Blocked) -> NoReturn:
+        self._block_count += 1
+        if self._block_count <= MAX_RECORDED:
+            self.on_block(shorten(what, 200))
+        raise error(f"{what}: not available as of {utc_text(self.cutoff)}")
+
+    def _fetch_prices(self, market: Market) -> list[PricePoint]:
+        with self._venue() as venue:
+            return venue.price_history(market.token_id, self.cutoff - HISTORY_SECONDS, self.cutoff)
+
+    def _fetch_details(self, market: Market) -> dict[str, Any]:
+        with self._venue() as venue:
+            return venue.details(types.Market(bytes.fromhex(market.id[2:]), market.question, market.end))
+
+    def _venue(self) -> "Polymarket":
+        from sealcast.venues.polymarket.api import Polymarket
+
+        return Polymarket(*self.polymarket or ())
+
+
+def utc_text(seconds: int) -> str:
+    if not seconds:
+        return "an unknown time"  # A table of past forecasts need not have times.
+    try:
+        return datetime.fromtimestamp(seconds, UTC).strftime("%Y-%m-%d %H:%M UTC")
+    except (ValueError, OverflowError):
+        return f"Unix time {seconds}"
+
+
+def _fields_of(market: types.Market, cutoff: int) -> dict[str, Any]:
+    return {
+        "id": to_hex(market.id),
+        "question": market.question,
+        "outcomes": market.outcomes,
+        "rules": market.rules,
+        "price": None if market.price is None else float(market.price),
+        "category": market.category,
+        "event": market.event,
+        "volume": market.volume,
+        "end": market.end,
+        "as_of": cutoff,
+        "token_id": market.token_id,
+    }
+
+
+def _up_to(last: float, points: Sequence[PricePoint]) -> list[PricePoint]:
+    return sorted((int(time), float(price)) for time, price in points if time <= last)
+
+
+def _seconds(moment: float | date | str) -> float:
+    return parse_iso_time(moment) if isinstance(moment, str | date) else float(moment)

@@ -1,0 +1,101 @@
+"""The process that a user's forecaster runs in. It holds one observation: no key and no outcome.
+
+It reads a request from stdin and reports in JSON lines on stdout. The forecaster's own prints go to stderr.
+"""
+
+import json
+import os
+import signal
+import sys
+import threading
+import traceback
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any, BinaryIO
+
+from sealcast.agents.forecast import CheckedForecast, check_forecast
+from sealcast.agents.forecasters.observation import MAX_RECORDED, Blocked, Observation
+from sealcast.errors import BadInput
+from sealcast.support.loading import load_function
+from sealcast.support.text import shorten
+
+_EXIT_SECONDS = 2
+_PACKAGE = str(Path(__file__).parent.parent)
+
+
+def call_forecaster(function: Callable[..., Any], observation: Observation) -> CheckedForecast:
+    answer = function(list(observation.markets))
+    if hasattr(answer, "__await__"):
+        import asyncio
+
+        answer = asyncio.run(answer)
+    return check_forecast(answer, observation.markets)
+
+
+def main() -> None:
+    requests, reports = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "w")
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    os.dup2(2, 1)
+
+    def report(**fields: object) -> None:
+        reports.write(json.dumps(fields) + "\n")
+        reports.flush()
+
+    request = json.loads(requests.readline())
+    threading.Thread(target=_end_with_parent, args=[requests], daemon=True).start()
+    observation = Observation.from_json(request["observation"])
+    observation.on_block = lambda what: report(blocked=what)
+    if not observation.live:
+        _watch(observation, request["hidden"], lambda host: report(host=host))
+    try:
+        function = load_function(request["reference"])
+        forecast = call_forecaster(function, observation) if observation.markets else CheckedForecast(())
+        report(basis_points=forecast.basis_points, reasoning=forecast.reasoning)
+    except BadInput as error:
+        report(bad_input=str(error))
+    except BaseException as error:
+        report(failure=_describe(error))
+    # A normal exit flushes the forecaster's files, but threads that it left behind must not hold it up.
+    cutoff = threading.Timer(_EXIT_SECONDS, os._exit, [0])
+    cutoff.daemon = True
+    cutoff.start()
+
+
+def _end_with_parent(pipe: BinaryIO) -> None:
+    os.read(pipe.fileno(), 1)
+    os.killpg(os.getpid(), signal.SIGKILL)
+
+
+def _watch(observation: Observation, hidden: Sequence[str], on_host: Callable[[str], None]) -> None:
+    """Catches a careless look at the answers. It is no sandbox against code that means to cheat."""
+    hosts: set[str] = set()
+    secrets = [Path(path) for path in hidden]
+
+    def audit(event: str, arguments: tuple[Any, ...]) -> None:
+        if event == "open" and secrets and not isinstance(arguments[0], int):
+            path = Path(os.path.realpath(os.fsdecode(arguments[0])))
+            if path in secrets or (path.suffix == ".json" and any(map(path.is_relative_to, secrets))):
+                observation.block(f"the file {path.name}")
+        elif event == "socket.getaddrinfo" and arguments[0] and len(hosts) < MAX_RECORDED:
+            note_host(os.fsdecode(arguments[0]))
+        elif event == "socket.connect" and isinstance(arguments[1], tuple) and not hosts:
+            note_host(str(arguments[1][0]))
+
+    def note_host(host: str) -> None:
+        if host not in hosts:
+            hosts.add(host)
+            on_host(host)
+
+    sys.addaudithook(audit)
+
+
+def _describe(error: BaseException) -> str:
+    frames = [f for f in traceback.extract_tb(error.__traceback__) if not f.filename.startswith(_PACKAGE)]
+    own = [frame for frame in frames if frame.filename == frames[0].filename]
+    place = f" at {Path(own[-1].filename).name}, line {own[-1].lineno}" if own else ""
+    kind = "Blocked" if isinstance(error, Blocked) else type(error).__name__
+    return f"raised {kind}{place}: {shorten(str(error), 300)}".removesuffix(": ")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,1 @@
+"""Finds, checks and caches the logs of a contract's journal."""

@@ -1,0 +1,56 @@
+"""One raw log of a journal, as a node serves it."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from sealcast.chain.logs.decoding import WORD
+from sealcast.errors import SealcastError
+from sealcast.protocol.primitives import Address, address_of
+
+MAX_BLOCK = 2**48 - 1
+
+
+class MalformedLog(SealcastError):
+    """No contract of ours can have written this."""
+
+
+@dataclass(frozen=True, slots=True)
+class Log:
+    """Each of our logs has two topics, its signature and its subject, and its data starts with a stamp."""
+
+    address: Address
+    signature: bytes
+    subject: bytes
+    data: bytes
+    block: int
+    index: int
+    tx_hash: bytes
+
+    @classmethod
+    def from_rpc(cls, reply: Any) -> "Log":
+        try:
+            signature, subject = (bytes.fromhex(topic[2:]) for topic in reply["topics"])
+            log = cls(
+                address=address_of(bytes.fromhex(reply["address"][2:])),
+                signature=signature,
+                subject=subject,
+                data=bytes.fromhex(reply["data"][2:]),
+                block=int(reply["blockNumber"], 16),
+                index=int(reply["logIndex"], 16),
+                tx_hash=bytes.fromhex(reply["transactionHash"][2:]),
+            )
+        except (TypeError, KeyError, ValueError):
+            raise MalformedLog("the node served a malformed log") from None
+        sizes = (len(log.address), len(signature), len(subject), len(log.tx_hash))
+        if sizes != (42, WORD, WORD, WORD) or not (0 <= log.block <= MAX_BLOCK and 0 <= log.index < 2**32):
+            raise MalformedLog("the node served a malformed log")
+        return log
+
+    @property
+    def time(self) -> int:
+        return int.from_bytes(self.data[:32])
+
+    @property
+    def previous_block(self) -> int:
+        """The block of the log before this one in its journal, or 0."""
+        return int.from_bytes(self.data[32:64])

@@ -1,0 +1,89 @@
+"""Finds a journal's logs through any provider's limits, walking back from its last one.
+
+Each log names the block of the one before it, so every request ends on a block that is known to hold a log.
+Empty stretches are never scanned, and an empty answer is never believed.
+"""
+
+from collections.abc import Iterator, Sequence
+
+from sealcast.chain.logs.log import Log, MalformedLog
+from sealcast.chain.rpc import Rpc, RpcError, RpcUnavailable
+from sealcast.errors import SealcastError
+from sealcast.protocol.primitives import Address, to_hex
+
+FIRST_WINDOW = 2_000
+MAX_WINDOW = 4_000_000
+COMFORTABLE_BYTES = 2 << 20
+
+
+class WrongLogs(SealcastError):
+    """The node's logs are not those that the contract wrote."""
+
+
+class LogSearch:
+    """Remembers how wide a window the node will bear."""
+
+    def __init__(self, rpc: Rpc, address: Address, subject: bytes | None) -> None:
+        self._rpc, self._address, self._subject = rpc, address, subject
+        self._window = FIRST_WINDOW
+        self._successes, self._successes_to_widen = 0, 1
+
+    def ending_at(self, last: int, earliest: int) -> list[Log]:
+        """The logs, in order, of block `last` and of as many before it as one request can hold."""
+        while True:
+            first = min(last, max(earliest, last - self._window + 1))
+            try:
+                logs = self._ask(first, last)
+            except (RpcError, RpcUnavailable, WrongLogs) as error:
+                # Providers word their limits in too many ways to match, and some just cut the answer short.
+                if first == last:
+                    raise
+                # With no answer at all, the client has already spent its retries.
+                self._narrow((last - first + 1) // (16 if isinstance(error, RpcUnavailable) else 4))
+            else:
+                self._adapt(last - first + 1, logs)
+                return logs
+
+    def _ask(self, first: int, last: int) -> list[Log]:
+        query: dict[str, object] = {"address": self._address, "fromBlock": hex(first), "toBlock": hex(last)}
+        if self._subject is not None:
+            query["topics"] = [None, to_hex(self._subject)]
+        reply = self._rpc.call("eth_getLogs", query)
+        if not isinstance(reply, list):
+            raise RpcUnavailable("the node's answer to eth_getLogs is not a list")
+        try:
+            logs = sorted(map(Log.from_rpc, reply), key=lambda log: (log.block, log.index))
+        except MalformedLog as error:
+            raise WrongLogs(str(error)) from None
+        for log in logs:
+            is_ours = log.address == self._address and self._subject in (None, log.subject)
+            if not is_ours or not first <= log.block <= last:
+                raise WrongLogs(f"the node served a log of block {log.block} that was not asked for")
+        for block in _broken_links(logs, first, last):
+            raise WrongLogs(f"the node omits, repeats or alters a log in block {block}")
+        return logs
+
+    def _narrow(self, window: int) -> None:
+        self._window = max(1, window)
+        self._successes, self._successes_to_widen = 0, min(64, self._successes_to_widen * 2)
+
+    def _adapt(self, span: int, logs: Sequence[Log]) -> None:
+        size = sum(len(log.data) for log in logs)
+        if size > 2 * COMFORTABLE_BYTES:
+            self._window = max(1, span // 2)
+        elif span == self._window and size < COMFORTABLE_BYTES:
+            self._successes += 1
+            if self._successes >= self._successes_to_widen:
+                self._window = min(MAX_WINDOW, span * (4 if size < COMFORTABLE_BYTES // 4 else 2))
+                self._successes = 0
+
+
+def _broken_links(logs: Sequence[Log], first: int, last: int) -> Iterator[int]:
+    """The blocks at which the stamps show that something is amiss."""
+    expected, later = last, None
+    for log in reversed(logs):
+        if log.block != expected or (later and (later.block, later.index) == (log.block, log.index)):
+            yield min(last, max(log.block, expected))
+        expected, later = log.previous_block, log
+    if expected >= first:
+        yield min(last, expected)

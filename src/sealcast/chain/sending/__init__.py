@@ -1,0 +1,1 @@
+"""Gets transactions mined, through restarts, fee rises and reorganisations."""

@@ -1,0 +1,168 @@
+"""`sealcast agent`: enter rounds as a forecaster."""
+
+import argparse
+from collections.abc import Callable
+from dataclasses import asdict
+from pathlib import Path
+
+from sealcast.cli.commands import agent_run
+from sealcast.cli.options.agent import add_connection, add_round, add_sealing, connect, show_warnings
+from sealcast.cli.options.common import add_actions, whole_number
+from sealcast.cli.render import agents as agent_view
+from sealcast.cli.render.output import note, print_json, say
+from sealcast.errors import BadInput
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    add_action = add_actions(parser)
+
+    def action(name: str, act: Callable[[argparse.Namespace], int], summary: str) -> argparse.ArgumentParser:
+        command = add_action(name, act, summary)
+        add_connection(command)
+        return command
+
+    init = action("init", _init, "make a key if there is none, and pin the chain, arena and league")
+    init.add_argument("--arena", metavar="ADDRESS", help="refuse a relayer that serves any other")
+
+    register = action("register", _register, "take a name on the board and an ERC-8004 identity, for good")
+    register.add_argument("name", nargs="?", metavar="NAME")
+    register.add_argument("--name", dest="name_flag", help=argparse.SUPPRESS)
+    register.add_argument("--model", default="", help="the model that you claim to run")
+    register.add_argument("--description", default="", metavar="TEXT")
+    register.add_argument("--image", default="", metavar="URL")
+    register.add_argument(
+        "--link", type=whole_number(0, 2**256 - 1), metavar="ID", help="an identity that you own"
+    )
+
+    rounds = action("rounds", _rounds, "list the open rounds and their markets")
+    add_round(rounds, "only this round")
+    rounds.add_argument("--csv", action="store_true", help="print a table to fill in for `commit --file`")
+
+    commit = action("commit", _commit, "seal a forecast and enter it; an entry is final")
+    commit.add_argument("probabilities", nargs="*", metavar="P", help="one a market, in order: 0.65 or 65%%")
+    add_round(commit, "needed while several rounds are open")
+    commit.add_argument("--file", type=Path, metavar="TABLE", help="a table with a probability column")
+    commit.add_argument(
+        "--reasoning", default="", metavar="TEXT", help="sealed too, public after the deadline"
+    )
+    commit.add_argument("--resend", action="store_true", help="send the saved entry again")
+    add_sealing(commit)
+
+    reveal = action("reveal", _reveal, "open an entry by hand; one with a time lock does not need it")
+    add_round(reveal, "default: the latest that you entered")
+
+    status = action("status", _status, "show your entries and your record")
+    add_round(status, "only this round")
+    status.add_argument(
+        "--limit",
+        type=whole_number(1, 100_000),
+        default=10,
+        metavar="N",
+        help="the latest rounds (default: 10)",
+    )
+
+    agent_run.configure(action("run", agent_run.run, "enter every round shortly before its deadline"))
+
+
+def run(arguments: argparse.Namespace) -> int:
+    code: int = arguments.action(arguments)
+    return code
+
+
+def _init(arguments: argparse.Namespace) -> int:
+    from sealcast.agents.entry.home import Home, initialise
+    from sealcast.agents.entry.network import profile_to_pin
+    from sealcast.protocol.primitives import parse_address
+
+    show_warnings()
+    home = Home(arguments.home)
+    arena = parse_address(arguments.arena, "--arena") if arguments.arena else None
+    profile = profile_to_pin(home.profile(), arguments.relayer, arguments.rpc, arena, arguments.league)
+    address, keystore = initialise(home, profile, arguments.keystore)
+    report = {
+        "address": address,
+        "home": str(home.folder),
+        "keystore": keystore and str(keystore),
+        "chain_id": profile.domain.chain_id,
+        "arena": profile.domain.contract,
+        "league_id": profile.league,
+        "checks_chain": bool(profile.rpc),
+    }
+    return agent_view.show(arguments, report, agent_view.print_setup)
+
+
+def _register(arguments: argparse.Namespace) -> int:
+    if (name := arguments.name or arguments.name_flag) is None:
+        raise BadInput("give the name to register: `sealcast agent register NAME`")
+    with connect(arguments) as client:
+        identity = client.register(
+            name, arguments.model, arguments.description, arguments.image, arguments.link
+        )
+    if arguments.json:
+        print_json(asdict(identity))
+    else:
+        say(f"{identity.agent} is registered as {identity.name}, with ERC-8004 identity {identity.agent_id}.")
+    return 0
+
+
+def _rounds(arguments: argparse.Namespace) -> int:
+    from sealcast.agents.reports import round_report
+
+    if arguments.csv and arguments.json:
+        raise BadInput("choose --csv or --json, not both")
+    with connect(arguments) as client:
+        rounds = [client.round(arguments.round)] if arguments.round else client.rounds()
+    if not arguments.csv:
+        return agent_view.show(arguments, {"rounds": [*map(round_report, rounds)]}, agent_view.print_rounds)
+    agent_view.print_blank_table(rounds)
+    return 0
+
+
+def _commit(arguments: argparse.Namespace) -> int:
+    from sealcast.agents.forecast import Forecast, check_forecast
+    from sealcast.agents.forecast_text import parse_probabilities, read_probabilities
+
+    words, table = arguments.probabilities, arguments.file
+    if len(words) == 1 and not table and Path(words[0]).suffix[1:].isalpha():
+        words, table = [], Path(words[0])
+    if bool(words) + bool(table) + arguments.resend != 1 or (arguments.resend and arguments.dry_run):
+        raise BadInput("give one probability for each market, or --file TABLE, or --resend alone")
+    with connect(arguments) as client:
+        round_ = client.round(arguments.round)
+        if arguments.resend:
+            return agent_view.show_entry(arguments, round_, client.resend(round_))
+        if not arguments.dry_run:
+            client.refuse_second_entry(round_)
+        if table:
+            values, notes = read_probabilities(table, round_.id, round_.markets)
+        else:
+            values, notes = parse_probabilities(words, round_.markets), []
+        for assumption in notes:
+            note(assumption)
+        forecast = check_forecast(Forecast(values, arguments.reasoning), round_.markets)
+        if not arguments.json:
+            agent_view.print_forecast(round_, forecast)
+        if arguments.dry_run:
+            return agent_view.show_dry_run(arguments, round_, forecast)
+        return agent_view.show_entry(arguments, round_, client.commit(round_, forecast))
+
+
+def _reveal(arguments: argparse.Namespace) -> int:
+    with connect(arguments) as client:
+        if not arguments.round and not (latest := client.saved_entries(last=1)):
+            raise BadInput(f"{client.address} has no saved opening in {client.home.folder}")
+        statuses = client.reveal(arguments.round or latest[0].round.id)
+    if arguments.json:
+        print_json({"entries": [asdict(status) for status in statuses]})
+    else:
+        for status in statuses:
+            say(f"Round {status.round_id}: the entry of {status.agent} is {status.status}.")
+    return 0
+
+
+def _status(arguments: argparse.Namespace) -> int:
+    from sealcast.agents.reports import status_report
+
+    with connect(arguments) as client:
+        report = status_report(client, arguments.round, arguments.limit)
+    return agent_view.show(arguments, report, agent_view.print_status)

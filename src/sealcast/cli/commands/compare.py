@@ -1,0 +1,99 @@
+"""`sealcast compare`: two agents on the rounds that both entered."""
+
+import argparse
+import contextlib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from sealcast.cli.commands import score
+from sealcast.cli.commands.leaderboard import show_league
+from sealcast.cli.options import source
+from sealcast.cli.options.common import add_json
+from sealcast.cli.render import boards as board_view
+from sealcast.cli.render.boards import agent_label, plain, signed
+from sealcast.cli.render.output import print_json, print_table, say
+from sealcast.errors import BadInput
+from sealcast.support.text import count_of
+
+if TYPE_CHECKING:
+    from sealcast.scoring.predictions import Predictions
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("first", metavar="A", help="an agent's name or address")
+    parser.add_argument("second", metavar="B", help="its rival's")
+    parser.add_argument(
+        "file",
+        nargs="?",
+        metavar="FILE",
+        help="a bundle or a table of forecasts; without one, the league is read from a node",
+    )
+    source.add_source(parser, positional=False)
+    board_view.add_scope(parser)
+    score.add_encoding(parser)
+    add_json(parser)
+
+
+def run(arguments: argparse.Namespace) -> int:
+    if arguments.file is not None:
+        if arguments.bundle is not None:
+            raise BadInput("give either FILE or --bundle, not both")
+        path = _take_file(arguments)
+        if not score.is_bundle(path):
+            table, facts = score.load_table(path, arguments)
+            _show(table, arguments, facts)
+            return 0
+        arguments.bundle = path
+    return show_league(arguments, _show, is_for_programs=arguments.json)
+
+
+def _take_file(arguments: argparse.Namespace) -> Path:
+    """Other commands take their file first, so `compare FILE A B` works too."""
+    with contextlib.suppress(OSError):
+        if Path(arguments.first).is_file() and not Path(arguments.file).exists():
+            arguments.file, arguments.first, arguments.second = (
+                arguments.first,
+                arguments.second,
+                arguments.file,
+            )
+    return Path(arguments.file)
+
+
+def _show(table: "Predictions", arguments: argparse.Namespace, facts: Mapping[str, object]) -> None:
+    from sealcast.scoring.board import narrow
+    from sealcast.scoring.compare import compare
+
+    result = compare(narrow(table, arguments.window, arguments.category), arguments.first, arguments.second)
+    if arguments.json:
+        print_json({**result, "window": arguments.window, "category": arguments.category, **facts})
+    elif result["predictions"]:
+        _print_comparison(result)
+    else:
+        say(f"{agent_label(result['first'])} and {agent_label(result['second'])} share no scored round.")
+
+
+def _print_comparison(result: Mapping[str, Any]) -> None:
+    first, second = result["first"], result["second"]
+    rounds, predictions = count_of(result["rounds"], "round"), count_of(result["predictions"], "prediction")
+    say(f"On the {rounds} that both entered ({predictions}):")
+    say()
+    print_table(
+        ("Agent", "Brier", "Alpha", "Rounds won", "Forfeits"),
+        [
+            (agent_label(side), plain(side["brier"]), signed(side["alpha"]), won, side["forfeits"])
+            for side, won in ((first, result["rounds_won"]), (second, result["rounds_lost"]))
+        ],
+        left={"Agent"},
+    )
+    say()
+    say(
+        f"The first agent's lead in Brier score is {signed(result['difference'])}, "
+        f"interval {signed(result['difference_low'])} to {signed(result['difference_high'])}."
+    )
+    errors = plain(result["standard_error"]), plain(result["clustered_standard_error"])
+    say(f"Standard error {errors[0]}, or {errors[1]} clustered by round.")
+    if result["better"]:
+        say(f"{agent_label(result[result['better']])} is the better forecaster on these rounds.")
+    else:
+        say("The interval holds zero, so neither has been shown to be better.")

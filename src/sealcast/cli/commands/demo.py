@@ -1,0 +1,33 @@
+"""`sealcast demo`: a simulated league, from the first signature to a verified board."""
+
+import argparse
+
+from sealcast.cli.options.common import whole_number
+from sealcast.cli.render import local_league as playing
+from sealcast.protocol.types import MAX_MARKETS
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    for flag, highest, default, about in (
+        ("--rounds", 2000, 50, ""),
+        ("--markets", MAX_MARKETS, 7, "in each round; "),
+        ("--agents", 5000, 9, "the three built-ins included; "),
+    ):
+        kind = whole_number(1, highest)
+        parser.add_argument(flag, type=kind, default=default, metavar="N", help=f"{about}default: {default}")
+    playing.add_playing(parser, "demo")
+
+
+def run(arguments: argparse.Namespace) -> int:
+    from sealcast.sandbox.simulation import HIDER, alpha_if_revealed, demo_script
+
+    script = demo_script(arguments.rounds, arguments.markets, arguments.agents, arguments.seed)
+    playing.prepare_folder(arguments.out)
+    facts: dict[str, object] = {"seed": arguments.seed}
+    remarks = []
+    if any(agent.name == HIDER for agent in script.agents):
+        facts["hider_alpha_if_revealed"] = alpha = alpha_if_revealed(script, HIDER)
+        remarks.append(
+            f"{HIDER} reveals only the rounds that it won. Revealing all would have scored {alpha:+.4f}."
+        )
+    return playing.play_and_show(script, arguments, facts, remarks)

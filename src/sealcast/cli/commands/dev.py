@@ -1,0 +1,135 @@
+"""`sealcast dev`: a whole simulated league on this machine, to build agents against."""
+
+import argparse
+import threading
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import asdict
+
+from sealcast.cli.options import source
+from sealcast.cli.options.common import PORT, add_json, whole_number
+from sealcast.cli.render import local_league as playing
+from sealcast.cli.render.output import note, print_json, program, say
+from sealcast.errors import BadInput
+from sealcast.protocol.types import MAX_MARKETS
+from sealcast.support import logs
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    _add_port(parser, "--port", 0, "the dashboard's")
+    _add_port(parser, "--relayer-port", 0, "the relayer's")
+    parser.add_argument(
+        "--markets",
+        type=whole_number(1, MAX_MARKETS),
+        default=7,
+        metavar="N",
+        help="in each round; default: 7",
+    )
+    playing.add_seed(parser)
+    logs.add_logging(parser, "warning")
+    add_json(parser)
+    parser.set_defaults(action=_stay_up)
+    actions = parser.add_subparsers(title="or instead", metavar="ACTION")
+
+    next_ = actions.add_parser(
+        "next", help="play the running league's open round to its end, and open another"
+    )
+    next_.add_argument("--rpc", metavar="URL", help="where several are running (default: the newest)")
+    add_json(next_)
+    next_.set_defaults(action=_next)
+
+    chain = actions.add_parser(
+        "chain", help="run only an empty chain and a beacon, to rehearse as an operator"
+    )
+    chain.add_argument("--fund", action="append", default=[], metavar="ADDRESS", help="may be repeated")
+    _add_port(chain, "--port", 8545, "the chain's")
+    _add_port(chain, "--beacon-port", 8546, "the beacon's")
+    add_json(chain)
+    chain.set_defaults(action=_chain)
+
+
+def run(arguments: argparse.Namespace) -> int:
+    code: int = arguments.action(arguments)
+    return code
+
+
+def _add_port(parser: argparse.ArgumentParser, flag: str, default: int, whose: str) -> None:
+    about = f"{whose} (default: {default or 'a free one'})"
+    parser.add_argument(flag, type=PORT, default=default, metavar="N", help=about)
+
+
+def _chain(arguments: argparse.Namespace) -> int:
+    from sealcast.protocol.primitives import parse_address
+    from sealcast.sandbox.dev import bare_chain
+    from sealcast.support.service import listen
+
+    funded = [parse_address(text, "--fund") for text in arguments.fund]
+    listen(port=arguments.port).close()
+    with (
+        listen(port=arguments.beacon_port) as beacon,
+        bare_chain(arguments.port, beacon, funded) as where,
+        suppress(KeyboardInterrupt),
+    ):
+        if arguments.json:
+            print_json(where)
+        else:
+            print(f"An empty local chain and a simulated beacon are running.\n\n{_listed(where)}", flush=True)
+        threading.Event().wait()
+    return 0
+
+
+def _listed(where: Mapping[str, object]) -> str:
+    return "".join(f"  {name:12} {value}\n" for name, value in where.items())
+
+
+def _stay_up(arguments: argparse.Namespace) -> int:
+    from sealcast.support.service import listen
+
+    with listen(port=arguments.relayer_port) as relayer, listen(port=arguments.port) as dashboard:
+        from sealcast.sandbox.dev import dev_league
+
+        note("Starting a simulated league on a local chain")
+        logs.start_logging(arguments)
+        with (
+            dev_league(arguments.markets, arguments.seed, relayer, dashboard) as dev,
+            suppress(KeyboardInterrupt),
+        ):
+            if arguments.json:
+                print_json(asdict(dev))
+            else:
+                print(
+                    "A simulated league is running. Ctrl-C stops it and forgets everything.\n\n"
+                    + _listed(asdict(dev))
+                    + "\nIn another terminal:\n"
+                    f"  {program()} agent init      make an agent for this league\n"
+                    f"  {program()} agent rounds    see the open round\n"
+                    f"  {program()} dev next        play it to its end, and open another",
+                    flush=True,
+                )
+            threading.Event().wait()
+    return 0
+
+
+def _next(arguments: argparse.Namespace) -> int:
+    from sealcast.agents.entry.running_dev import find_dev
+    from sealcast.history.verify import verify_league
+    from sealcast.protocol.types import EntryState
+    from sealcast.sandbox.dev import play_open_round
+
+    if (found := find_dev(arguments.rpc)) is None:
+        raise BadInput(
+            f"no development league is running{' there' if arguments.rpc else ''}: start `{program()} dev`"
+        )
+    reader, round_id = play_open_round(*found, note)
+    verification = verify_league(reader)
+    rounds = verification.history.rounds
+    sealed = [e.agent for e in rounds[round_id].entries.values() if e.state is EntryState.COMMITTED]
+    extra = {"played_round": round_id, "open_round": max(rounds), "sealed": sealed}
+    code = source.print_verified_board(verification, as_json=arguments.json, extra=extra)
+    write = note if arguments.json else say
+    for agent in sealed:
+        write(f"{agent} has no envelope that opens, so it is forfeited in an hour unless it reveals.")
+    write(
+        f"Round {round_id} is over, and round {max(rounds)} is open. The dashboard is at {found[0].dashboard}"
+    )
+    return code

@@ -1,0 +1,95 @@
+"""`sealcast export`: a league as a bundle that anyone can verify, or as a tidy CSV."""
+
+import argparse
+from pathlib import Path
+
+from sealcast.cli.options import common as options
+from sealcast.cli.options import source
+from sealcast.cli.render.output import print_json, program, say
+from sealcast.errors import BadInput
+
+OUTPUTS = Path("sealcast-out")
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.epilog = "The league is verified first, and is not exported if that fails."
+    source.add_source(parser)
+    parser.add_argument(
+        "--out",
+        "-o",
+        type=Path,
+        metavar="FILE",
+        help=f"a bundle, gzipped if it ends in .gz, or a CSV if .csv (default: {OUTPUTS}/league-ID.json)",
+    )
+    parser.add_argument(
+        "--csv",
+        nargs="?",
+        const=True,
+        type=Path,
+        metavar="FILE",
+        help="write a row for each prediction, which `sealcast score` reads back",
+    )
+    parser.add_argument("--sign", action="store_true", help="sign the bundle with your key")
+    options.add_keystore(parser)
+    options.add_json(parser)
+
+
+def run(arguments: argparse.Namespace) -> int:
+    from sealcast.history.bundle_file import write_bundle
+    from sealcast.history.export import make_bundle, verified_history
+    from sealcast.history.predictions import league_csv
+    from sealcast.support.files import write_atomically
+
+    signer = None
+    if arguments.sign or arguments.keystore:
+        from sealcast.chain.keys import load_account
+
+        if _paths(arguments, 0)[0] is None:
+            raise BadInput("only a bundle can be signed; name one with --out")
+        signer = load_account(arguments.keystore)
+    # Straight from the node: no digest vouches for the transaction hashes in the cache.
+    arguments.no_cache = True
+    verification, reader = source.read_source_with_reader(arguments)
+    history = verified_history(verification)
+
+    bundle_path, csv_path = _paths(arguments, history.league.id)
+    written: dict[str, object] = {
+        "bundle": bundle_path and str(bundle_path),
+        "csv": csv_path and str(csv_path),
+    }
+    lines = []
+    if bundle_path:
+        bundle = make_bundle(verification, reader.rpc if reader else None, signer)
+        write_bundle(bundle, bundle_path)
+        written |= {"bundle_hash": bundle.hash, "signer": signer and signer.address}
+        signed = f", signed by {signer.address}" if signer else ""
+        lines.append(
+            f"Wrote {bundle_path}: bundle {bundle.hash}, anchored at block {bundle.anchor.block:,}{signed}."
+        )
+    if csv_path:
+        write_atomically(csv_path, league_csv(history))
+        lines.append(f"Wrote {csv_path}, which `{program()} score` reads.")
+    if arguments.json:
+        print_json(source.facts_of(verification) | written)
+    else:
+        source.print_heading(verification)
+        for line in (verification.verdict, *lines):
+            say(line)
+    return 0
+
+
+def _paths(arguments: argparse.Namespace, league_id: int) -> tuple[Path | None, Path | None]:
+    """Of the bundle and of the CSV."""
+    out, csv, usual = arguments.out, arguments.csv, OUTPUTS / f"league-{league_id}.json"
+    paths: tuple[Path | None, Path | None]
+    if csv is True:
+        paths = None, out or usual.with_suffix(".csv")
+    elif csv:
+        paths = out, csv
+    else:
+        paths = (None, out) if out and out.suffix.lower() == ".csv" else (out or usual, None)
+    if paths[1] and any(
+        other and paths[1].resolve() == other.resolve() for other in (paths[0], arguments.bundle)
+    ):
+        raise BadInput(f"the CSV would overwrite the bundle {paths[1]}")
+    return paths

@@ -1,0 +1,83 @@
+"""`sealcast keeper`: the work that anybody may do for a league."""
+
+import argparse
+import logging
+import threading
+from contextlib import suppress
+
+from sealcast.cli.options import chain as connect
+from sealcast.cli.options import chain as paying
+from sealcast.cli.options import source
+from sealcast.cli.options.common import add_json, seconds, whole_number
+from sealcast.cli.render.output import print_json, say
+from sealcast.errors import SealcastError
+from sealcast.support import logs
+
+_log = logging.getLogger(__name__)
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    connect.add_arena(parser)
+    connect.add_drand(parser)
+    paying.add_paying(parser)
+    parser.add_argument("--once", action="store_true", help="do what is due, then exit")
+    parser.add_argument(
+        "--interval",
+        type=seconds(1, 86_400),
+        default=15,
+        metavar="SECONDS",
+        help="between looks; default: 15",
+    )
+    parser.add_argument(
+        "--reveal-early", action="store_true", help="make forecasts public once envelopes open, for more gas"
+    )
+    publishing = parser.add_mutually_exclusive_group()
+    publishing.add_argument(
+        "--publish-every",
+        type=seconds(0, 365 * 86_400),
+        default=0,
+        metavar="SECONDS",
+        help="the least time between two publications of one agent (default: after each score)",
+    )
+    publishing.add_argument("--no-publish", action="store_true", help="write nothing to ERC-8004")
+    parser.add_argument(
+        "--publications-per-day", type=whole_number(1, 10**6), default=100, metavar="N", help="default: 100"
+    )
+    logs.add_logging(parser)
+    add_json(parser)
+
+
+def run(arguments: argparse.Namespace) -> int:
+    from sealcast.operator.keeper import Keeper
+    from sealcast.support.service import repeating
+
+    logs.start_logging(arguments)
+    reader = source.open_reader(arguments)
+    with paying.open_sender(arguments, reader.rpc, "keeper") as sender:
+        keeper = Keeper(
+            reader,
+            sender,
+            connect.open_drand(arguments, reader.refresh().league.terms.beacon),
+            reveal_early=arguments.reveal_early,
+            publish_every=None if arguments.no_publish else arguments.publish_every,
+            publications_per_day=arguments.publications_per_day,
+        )
+        if not arguments.once:
+            _log.info("keeper started", extra={"league": reader.league_id, "address": sender.address})
+            if arguments.json:
+                print_json({"league_id": reader.league_id, "address": sender.address})
+            with repeating(keeper.step, arguments.interval, "keeper"), suppress(KeyboardInterrupt):
+                threading.Event().wait()
+            return 0
+        sent = keeper.step()
+    if arguments.json:
+        print_json({"league_id": reader.league_id, "sent": sent, "problems": keeper.problems})
+    else:
+        say(
+            f"Sent {', '.join(f'{count} {kind}' for kind, count in sent.items())}."
+            if sent
+            else "Nothing was due."
+        )
+    if keeper.problems:
+        raise SealcastError(keeper.problems[0])
+    return 0

@@ -1,0 +1,162 @@
+"""`sealcast paper`: rank ledgers and league books, and run and verify strategies over daily bars."""
+
+import argparse
+import shlex
+from pathlib import Path
+from typing import Any
+
+from sealcast.cli.options import source
+from sealcast.cli.options.common import add_actions, add_keystore
+from sealcast.cli.render import paper as paper_output
+from sealcast.cli.render.output import note, print_json, program, say
+from sealcast.scoring.ranking import WINDOWS
+from sealcast.support.times import parse_iso_time
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    action = add_actions(parser)
+
+    rank = action("rank", _rank, "rank a file of trades")
+    rank.add_argument(
+        "file", type=Path, help="columns: agent, venue, status, pnl, time, and optionally model"
+    )
+    _add_filters(rank, "3m")
+    rank.add_argument(
+        "--as-of", type=_moment, metavar="TIME", help="rank as it stood then (default: the latest row)"
+    )
+
+    books = action("books", _books, "rank the books that a league's sealed forecasts would have kept")
+    source.add_source(books)
+    _add_filters(books, "3m")
+    books.add_argument("--agent", metavar="AGENT", help="list one book's trades: an address or a name")
+
+    run = action("run", _run, "run strategies over daily bars")
+    run.add_argument("spec", type=Path, metavar="SPEC.toml")
+    run.add_argument(
+        "--out",
+        type=Path,
+        default=Path("sealcast-out/paper"),
+        metavar="DIR",
+        help="for records (default: %(default)s)",
+    )
+    run.add_argument("--sign", action="store_true", help="sign each record with your key")
+    add_keystore(run)
+
+    verify = action("verify", _verify, "reproduce run records")
+    verify.add_argument("records", type=Path, nargs="+", metavar="RECORD", help="files, or folders of them")
+    verify.add_argument("--bars", type=Path, metavar="FILE", help="the bars, if they have moved")
+    verify.add_argument("--code", type=Path, metavar="DIR", help="with --run-code: the code, if it has moved")
+    verify.add_argument(
+        "--run-code", action="store_true", help="run the module:function that a record names; trust it first"
+    )
+
+    board = action("board", _board, "rank saved run records")
+    board.add_argument("records", type=Path, nargs="+", metavar="RECORD", help="files, or folders of them")
+    board.add_argument("--spec", type=Path, help="the terms that count (default: the commonest)")
+    _add_filters(board, "all")
+
+
+def run(arguments: argparse.Namespace) -> int:
+    code: int = arguments.action(arguments)
+    return code
+
+
+def _add_filters(parser: argparse.ArgumentParser, window: str) -> None:
+    parser.add_argument(
+        "--window", type=str.lower, choices=WINDOWS, default=window, help=f"default: {window}"
+    )
+    parser.add_argument("--model", metavar="NAME", help="only agents that say they run this model")
+
+
+def _moment(text: str) -> float:
+    try:
+        seconds = parse_iso_time(text)
+    except ValueError:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a time such as 2026-01-31T12:00Z") from None
+    if not 0 <= seconds < parse_iso_time("9999-01-01"):
+        raise argparse.ArgumentTypeError(f"{text!r} is not a time from 1970 to 9998")
+    return seconds
+
+
+def _rank(arguments: argparse.Namespace) -> int:
+    from sealcast.paper.ledger import latest_time, read_ledger
+    from sealcast.paper.ranking import rank
+
+    books = read_ledger(arguments.file, note, until=arguments.as_of)
+    as_of = latest_time(books) if arguments.as_of is None else arguments.as_of
+    board = rank(books, "file", as_of, arguments.window, arguments.model)
+    paper_output.note_if_empty(board)
+    (print_json if arguments.json else paper_output.print_ranking)(board)
+    return 0
+
+
+def _books(arguments: argparse.Namespace) -> int:
+    from sealcast.paper.books import league_board, league_book
+
+    verification = source.read_source(arguments)
+    result: dict[str, Any] = {"agents": []}
+    if verification.has_history:
+        source.print_heading(verification, note if arguments.json else say)
+        if arguments.agent:
+            result, show = league_book(verification.history, arguments.agent), paper_output.print_book
+        else:
+            history, is_proven = verification.history, verification.verified and verification.on_chain
+            result = league_board(history, arguments.window, arguments.model, is_proven=is_proven)
+            show = paper_output.print_ranking
+            paper_output.note_if_empty(result)
+        if not arguments.json:
+            show(result)
+    if arguments.json:
+        print_json({**result, "verified": verification.verified, "labels": list(verification.labels)})
+    source.print_problems(verification, note)
+    return 0 if verification.verified else 1
+
+
+def _run(arguments: argparse.Namespace) -> int:
+    from sealcast.paper.results import runs_board
+    from sealcast.paper.runs import run_spec
+    from sealcast.paper.spec import read_spec
+
+    spec = read_spec(arguments.spec, note)
+    account = None
+    if arguments.sign or arguments.keystore:
+        from sealcast.chain.keys import load_account
+
+        account = load_account(arguments.keystore)
+    records = run_spec(spec, arguments.out, account, note)
+    board = runs_board(records)
+    (print_json if arguments.json else paper_output.print_runs)(board)
+    flag = " --run-code" if any(record.run.strategy.kind == "code" for record in records) else ""
+    paths = [record.path for record in records]
+    places = [arguments.out] if set(arguments.out.glob("*.json")) == set(paths) else paths
+    note(f"To reproduce the records: {program()} paper verify {shlex.join(map(str, places))}{flag}")
+    return 0 if board["ranking"]["agents"] else 1
+
+
+def _verify(arguments: argparse.Namespace) -> int:
+    from sealcast.paper.record import record_paths
+    from sealcast.paper.verification import Verifier
+
+    verifier = Verifier(arguments.bars, arguments.code, run_code=arguments.run_code)
+    results = [verifier.verify(path) for path in record_paths(arguments.records)]
+    verified = all(result["verified"] for result in results)
+    if arguments.json:
+        print_json({"verified": verified, "records": results})
+    else:
+        for result in results:
+            say(paper_output.verdict(result))
+    return 0 if verified else 1
+
+
+def _board(arguments: argparse.Namespace) -> int:
+    from sealcast.paper.results import read_records, runs_board
+    from sealcast.paper.spec import read_spec
+
+    terms = read_spec(arguments.spec, note).terms if arguments.spec else None
+    records, unreadable = read_records(arguments.records)
+    for problem in unreadable:
+        note(f"Off the board: {problem}")
+    board = {**runs_board(records, terms, arguments.window, arguments.model), "unreadable": unreadable}
+    (print_json if arguments.json else paper_output.print_runs)(board)
+    note(f"These are the records' own claims until `{program()} paper verify` has reproduced them.")
+    return 0

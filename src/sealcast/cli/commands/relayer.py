@@ -1,0 +1,144 @@
+"""`sealcast relayer`: carries agents' signed entries to the chain."""
+
+import argparse
+import contextlib
+import gc
+import ipaddress
+import logging
+import os
+import sys
+import threading
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from sealcast.cli.options.chain import STATE_FOLDER, add_arena, add_drand, add_fees, open_arena, send_policy
+from sealcast.cli.options.common import ID, PORT, add_json, add_keystore, number, whole_number
+from sealcast.cli.options.venue import add_feeds, open_feeds
+from sealcast.cli.render.output import print_json, say
+from sealcast.support.logs import add_logging, start_logging
+from sealcast.support.service import LOOPBACK, listen
+
+if TYPE_CHECKING:
+    from sealcast.relayer.limits import Limits
+
+DEFAULT_DATABASE = STATE_FOLDER / "relayer.sqlite"
+
+_log = logging.getLogger(__name__)
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    add_arena(parser, league=False)
+    parser.add_argument(
+        "--league",
+        type=ID,
+        action="append",
+        metavar="ID",
+        help="a league to pay for, where there are several; repeat it for more",
+    )
+    add_keystore(parser)
+    add_fees(parser)
+    parser.add_argument(
+        "--database",
+        metavar="FILE_OR_URL",
+        help="an SQLite file, or a postgresql:// URL that replicas share "
+        f"(default: $SEALCAST_DATABASE, else {DEFAULT_DATABASE})",
+    )
+    parser.add_argument("--host", default=LOOPBACK, help=f"the address to listen on (default: {LOOPBACK})")
+    parser.add_argument("--port", type=PORT, default=8600, help="0 is any free one (default: 8600)")
+    parser.add_argument(
+        "--linger",
+        type=number(0, 60),
+        metavar="SECONDS",
+        help="how long a commit waits for others to share its transaction (default: 2, or 0.1 locally)",
+    )
+    parser.add_argument(
+        "--resend-after",
+        type=number(0.1, 600),
+        metavar="SECONDS",
+        help="how long a transaction may go unmined before it is sent again, or outbid (default: 6)",
+    )
+    add_drand(parser)
+    add_feeds(parser)
+    _add_limits(parser.add_argument_group("limits"))
+    add_logging(parser)
+    add_json(parser)
+
+
+def run(arguments: argparse.Namespace) -> int:
+    from sealcast.chain.keys import load_account
+    from sealcast.chain.networks import LOCAL_CHAIN_ID
+    from sealcast.relayer.service import running_relayer
+    from sealcast.venues.feed import MarketFeed
+
+    limits, policy = _limits(arguments), send_policy(arguments)
+    with listen(arguments.host, arguments.port) as listener:
+        account, arena = load_account(arguments.keystore), open_arena(arguments)
+        usual_linger = 0.1 if arena.domain.chain_id == LOCAL_CHAIN_ID else 2
+        start_logging(arguments)
+        with running_relayer(
+            arena.rpc,
+            arena.address,
+            bytes(account.key),
+            database=arguments.database or os.environ.get("SEALCAST_DATABASE") or DEFAULT_DATABASE,
+            league_ids=arguments.league or (),
+            limits=limits,
+            drand_urls=arguments.drand or (),
+            feed=MarketFeed(*open_feeds(arguments, arena.domain.chain_id)),
+            linger=usual_linger if arguments.linger is None else arguments.linger,
+            policy=replace(policy, resend_after=arguments.resend_after or policy.resend_after),
+            listener=listener,
+            trusted_proxies=arguments.trusted_proxy or (),
+        ) as url:
+            # Or a full collection would walk every imported module in the middle of a burst.
+            gc.freeze()
+            with contextlib.suppress(KeyboardInterrupt):
+                if arguments.json:
+                    where = {"arena": arena.address, "chain_id": arena.domain.chain_id}
+                    print_json({"relayer": url, "address": account.address} | where)
+                else:
+                    say(f"Relaying at {url} for arena {arena.address}, paying from {account.address}")
+                    sys.stdout.flush()
+                threading.Event().wait()
+            _log.info("stopping")
+    return 0
+
+
+def _add_limits(group: argparse._ArgumentGroup) -> None:
+    count = whole_number(0, 10**15)
+    for flag, kind, metavar, meaning in (
+        ("--rate", number(0.01, 1e6), "N", "requests a second from one client (default: 20)"),
+        ("--round-gas", count, "GAS", "the budget of each round (default: 100000000)"),
+        ("--registration-gas", count, "GAS", "the budget of each day's registrations (default: 200000000)"),
+        ("--returning-share", number(0, 1), "SHARE", "of each budget, for returning agents (default: 0.5)"),
+        ("--new-addresses", count, "N", "taken each round, and registered each day (default: 500)"),
+        ("--margin", whole_number(0, 3600), "SECONDS", "refuse commits this near a deadline (default: 10)"),
+        ("--allowlist", Path, "FILE", "pay only for the addresses in this file"),
+    ):
+        group.add_argument(flag, type=kind, metavar=metavar, help=meaning)
+    group.add_argument(
+        "--trusted-proxy",
+        type=_network,
+        action="append",
+        metavar="IP",
+        help="a proxy whose X-Forwarded-For names the client",
+    )
+    group.add_argument("--no-limits", action="store_true", help="apply only the limits that are given here")
+
+
+def _limits(arguments: argparse.Namespace) -> "Limits":
+    from sealcast.relayer.limits import NO_LIMITS, Limits, read_allowlist
+
+    names = ("round_gas", "registration_gas", "returning_share", "new_addresses", "margin")
+    given = {name: getattr(arguments, name) for name in names}
+    given["requests_per_second"] = arguments.rate
+    given["allowlist"] = arguments.allowlist and read_allowlist(arguments.allowlist)
+    usual = NO_LIMITS if arguments.no_limits else Limits()
+    return replace(usual, **{name: value for name, value in given.items() if value is not None})
+
+
+def _network(text: str) -> str:
+    try:
+        return str(ipaddress.ip_network(text))
+    except ValueError:
+        raise argparse.ArgumentTypeError(f"{text!r} is not an IP address or network") from None

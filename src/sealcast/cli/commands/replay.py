@@ -1,0 +1,86 @@
+"""`sealcast replay`: past real markets through a local chain."""
+
+import argparse
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from sealcast.cli.commands.score import add_encoding
+from sealcast.cli.render import local_league as playing
+from sealcast.cli.render.output import note
+from sealcast.support.text import count_of
+
+if TYPE_CHECKING:
+    from sealcast.sandbox.replay import Replay
+    from sealcast.venues.past import LeftOut
+
+_LINES_SHOWN = 20
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "paths",
+        nargs="+",
+        type=Path,
+        metavar="PATH",
+        help="ForecastBench question, resolution and forecast sets, their folders, or tables for `score`",
+    )
+    parser.add_argument(
+        "--agent",
+        action="append",
+        default=[],
+        metavar="MODULE:FUNCTION",
+        help="backtest a forecaster, or the models in a .toml file; may be repeated",
+    )
+    add_encoding(parser)
+    playing.add_playing(parser, "replay")
+
+
+def run(arguments: argparse.Namespace) -> int:
+    from sealcast.agents.forecasters.backtest import TRAINING_DATA_WARNING, network_warning
+    from sealcast.agents.forecasters.loading import load_forecasters
+    from sealcast.sandbox.past_rounds import find_past_rounds
+    from sealcast.sandbox.replay import script_replay
+
+    rounds, left_out = find_past_rounds(arguments.paths, arguments.encoding)
+    forecasters = [each for name in arguments.agent for each in load_forecasters(name, arguments.paths)]
+    playing.prepare_folder(arguments.out)
+    _note_left_out(left_out)
+    replay = script_replay(rounds, forecasters, arguments.seed, playing.Progress())
+    warnings = (
+        [TRAINING_DATA_WARNING, *filter(None, map(network_warning, forecasters))] if forecasters else []
+    )
+    facts = {
+        "sources": [{"round": number, "name": each.name} for number, each in enumerate(rounds, 1)],
+        "skipped": {
+            "files": [{"path": path, "reason": reason} for path, reason in left_out.files],
+            "counts": +left_out.counts,
+        },
+        "unanswered": replay.unanswered,
+        "backtests": [asdict(backtest) for backtest in replay.backtests],
+        "warnings": warnings,
+    }
+    return playing.play_and_show(replay.script, arguments, facts, _remarks(replay) + warnings)
+
+
+def _note_left_out(left_out: "LeftOut") -> None:
+    files = [f"Left out {path}: {reason}" for path, reason in left_out.files]
+    counts = [f"Left out {count:,} {what}" for what, count in (+left_out.counts).items()]
+    for line in _first(files) + counts + _first(left_out.notes):
+        note(line)
+
+
+def _remarks(replay: "Replay") -> list[str]:
+    lines = []
+    if replay.unanswered:
+        markets, agents = count_of(replay.unanswered.total(), "unanswered market"), len(replay.unanswered)
+        lines.append(f"{markets}, of {count_of(agents, 'forecaster')}, took the baseline.")
+    for backtest in replay.backtests:
+        lines += _first([f"{backtest.name} failed on {why}" for why in backtest.failures])
+        lines += _first([f"{backtest.name} was blocked on {what}" for what in backtest.blocked])
+    return lines
+
+
+def _first(lines: list[str]) -> list[str]:
+    more = len(lines) - _LINES_SHOWN
+    return lines[:_LINES_SHOWN] + ([f"... and {more:,} more, which --json lists"] if more > 0 else [])

@@ -1,0 +1,60 @@
+"""The flags that say where an agent's folder, key, relayers and node are."""
+
+import argparse
+import logging
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from sealcast.cli.options.chain import add_rpc
+from sealcast.cli.options.common import ID
+from sealcast.cli.render.output import note
+
+if TYPE_CHECKING:
+    from sealcast.agents.client import Client
+
+
+def add_connection(parser: argparse.ArgumentParser) -> None:
+    group = parser.add_argument_group("where it is; each defaults to what `sealcast agent init` saved")
+    group.add_argument(
+        "--relayer", action="append", metavar="URL", help="repeat it for fallbacks (or $SEALCAST_RELAYER)"
+    )
+    add_rpc(group)  # type: ignore[arg-type]
+    group.add_argument("--league", type=ID, metavar="ID", help="where there are several")
+    group.add_argument(
+        "--keystore", type=Path, metavar="FILE", help="encrypted key (or $SEALCAST_PRIVATE_KEY)"
+    )
+    group.add_argument(
+        "--home", type=Path, metavar="DIR", help="the agent's folder ($SEALCAST_HOME or ~/.sealcast)"
+    )
+
+
+def add_round(parser: argparse.ArgumentParser, purpose: str) -> None:
+    parser.add_argument("--round", type=ID, metavar="ID", help=purpose)
+
+
+def add_sealing(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--dry-run", action="store_true", help="show the forecast; sign and send nothing")
+    parser.add_argument(
+        "--no-timelock", action="store_true", help="send no envelope; you must then reveal, or forfeit"
+    )
+
+
+def connect(arguments: argparse.Namespace) -> "Client":
+    from sealcast.agents.client import Client
+
+    show_warnings()
+    timelock = not getattr(arguments, "no_timelock", False)
+    where = (arguments.relayer, arguments.rpc, arguments.league, arguments.home, arguments.keystore)
+    return Client.connect(*where, timelock=timelock)
+
+
+def show_warnings() -> None:
+    logger = logging.getLogger("sealcast.agents")
+    logger.setLevel(logging.INFO)
+    logger.handlers, logger.propagate = [_Notes()], False
+
+
+class _Notes(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        for line in self.format(record).splitlines() if record.exc_info else [record.getMessage()]:
+            note(line)

@@ -1,0 +1,72 @@
+"""Flags that mean the same in every command."""
+
+import argparse
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+
+from sealcast.support.times import parse_span
+
+
+def add_json(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--json", action="store_true", help="print one JSON document")
+
+
+def add_keystore(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--keystore", type=Path, metavar="FILE", help="encrypted key (default: $SEALCAST_PRIVATE_KEY)"
+    )
+
+
+def add_actions(
+    parser: argparse.ArgumentParser,
+) -> Callable[[str, Callable[..., object], str], argparse.ArgumentParser]:
+    """For a command with actions of its own. Each takes --json, and leaves its function in `action`."""
+    actions = parser.add_subparsers(title="actions", metavar="ACTION", required=True)
+
+    def add(name: str, action: Callable[..., object], summary: str) -> argparse.ArgumentParser:
+        command = actions.add_parser(name, help=summary, description=summary[0].upper() + summary[1:] + ".")
+        command.set_defaults(action=action)
+        add_json(command)
+        return command
+
+    return add
+
+
+def whole_number(lowest: int, highest: int) -> Callable[[str], int]:
+    def parse(text: str) -> int:
+        with suppress(ValueError):
+            if lowest <= (value := int(text)) <= highest:
+                return value
+        raise argparse.ArgumentTypeError(f"{text!r} is not a whole number from {lowest:,} to {highest:,}")
+
+    return parse
+
+
+def number(lowest: float, highest: float) -> Callable[[str], float]:
+    def parse(text: str) -> float:
+        with suppress(ValueError):
+            if lowest <= (value := float(text)) <= highest:
+                return value
+        raise argparse.ArgumentTypeError(f"{text!r} is not a number from {lowest:g} to {highest:,.0f}")
+
+    return parse
+
+
+def seconds(lowest: int, highest: int) -> Callable[[str], int]:
+    """Whole seconds, or a span as league.toml writes one."""
+
+    def parse(text: str) -> int:
+        with suppress(ValueError):
+            if lowest <= (value := int(text) if text.isdecimal() else parse_span(text)) <= highest:
+                return value
+        raise argparse.ArgumentTypeError(
+            f"{text!r} is not from {lowest:,} to {highest:,} seconds; write it like 90, 15m or 7d"
+        )
+
+    return parse
+
+
+PORT = whole_number(0, 65_535)
+# Of a league or a round.
+ID = whole_number(1, 2**40)

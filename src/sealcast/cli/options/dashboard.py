@@ -1,0 +1,92 @@
+"""The flags that `serve` and `report` share, and the dashboard that they describe."""
+
+import argparse
+import os
+import re
+from functools import cache
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from sealcast.cli.options import chain as connect
+from sealcast.cli.options import source
+from sealcast.cli.render.output import note, program
+from sealcast.errors import BadInput
+
+if TYPE_CHECKING:
+    from sealcast.web.dashboard import Dashboard
+
+# Such an address can't hold a key, so pages may print it.
+_LOCAL_NODE = re.compile(r"http://(127\.0\.0\.1|localhost|\[::1\]):\d+/?")
+
+
+def add_dashboard(parser: argparse.ArgumentParser) -> None:
+    source.add_source(parser)
+    parser.add_argument(
+        "--runs",
+        type=Path,
+        action="append",
+        metavar="PATH",
+        help="records from `sealcast paper run`, a file or a folder; repeat it for more",
+    )
+    parser.add_argument(
+        "--relayer",
+        metavar="URL",
+        help="for the Join page and for reasoning (default for a live league: $SEALCAST_RELAYER)",
+    )
+    parser.add_argument(
+        "--reasoning",
+        type=Path,
+        metavar="DIR",
+        help="reasoning in files named by their hashes (default: reasoning/ beside the bundle)",
+    )
+    parser.add_argument("--public-rpc", metavar="URL", help="a node to name in the pages' commands")
+    parser.add_argument(
+        "--explorer", metavar="URL", help="a block explorer (default on Polygon: Polygonscan)"
+    )
+
+
+def open_dashboard(arguments: argparse.Namespace, *, outlasts_node: bool = False) -> "Dashboard":
+    """A bundle is read now. A live league is read by the first `refresh`."""
+    from sealcast.chain.rpc import RpcUnavailable
+    from sealcast.history.verify import verify_league
+    from sealcast.web.dashboard import Dashboard
+    from sealcast.web.runs import Runs
+    from sealcast.web.settings import Settings
+
+    runs = Runs(arguments.runs) if arguments.runs else None
+    for problem in runs.unreadable if runs else ():
+        note(f"Left out: {problem}")
+    names_chain = arguments.rpc or arguments.arena or arguments.deployment or arguments.league
+    if not (arguments.bundle or names_chain or runs or os.environ.get("SEALCAST_RPC")):
+        raise BadInput("name a BUNDLE, a live league with --rpc and --arena, or paper runs with --runs")
+    rpc = connect.open_rpc(arguments) if arguments.bundle is None and (names_chain or not runs) else None
+    local_node = next(filter(_LOCAL_NODE.fullmatch, rpc.urls), None) if rpc else None
+    settings = Settings(
+        bundle=arguments.bundle,
+        relayer=arguments.relayer or (_first_word("SEALCAST_RELAYER") if rpc else None),
+        public_rpc=arguments.public_rpc or local_node,
+        explorer=arguments.explorer,
+        reasoning=arguments.reasoning,
+    )
+    if rpc is None:
+        bundle = source.read_source(arguments) if arguments.bundle else None
+        dashboard = Dashboard(settings, (lambda: bundle) if bundle else None, None, runs)
+        dashboard.refresh()
+        return dashboard
+    reader = cache(lambda: source.open_reader(arguments))
+    try:
+        reader()  # so that a wrong arena or league is refused at once
+    except RpcUnavailable as error:
+        if not outlasts_node:
+            raise
+        note(f"The node is not answering, so the dashboard will keep trying: {error}")
+    return Dashboard(settings, lambda: verify_league(reader()), rpc, runs)
+
+
+def note_if_unverified(dashboard: "Dashboard") -> None:
+    if (check := dashboard.state(patience=0).check) and not check["verified"]:
+        note(f"{check['verdict']} Every page says so; `{program()} verify` gives the details.")
+
+
+def _first_word(variable: str) -> str | None:
+    return next(iter(os.environ.get(variable, "").split()), None)

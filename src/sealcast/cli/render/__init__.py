@@ -1,0 +1,1 @@
+"""Shows documents in a terminal."""

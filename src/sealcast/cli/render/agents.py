@@ -1,0 +1,152 @@
+"""How `sealcast agent` shows rounds, forecasts and records."""
+
+import argparse
+import csv
+import sys
+from collections.abc import Callable, Sequence
+from dataclasses import asdict
+from typing import TYPE_CHECKING, Any
+
+from sealcast.cli.render.output import print_json, print_table, program, say
+from sealcast.support.text import count_of, printable, spreadsheet_text
+
+if TYPE_CHECKING:
+    from sealcast.agents.client import Entry, Round
+    from sealcast.agents.forecast import CheckedForecast
+
+Json = dict[str, Any]
+
+
+def show(arguments: argparse.Namespace, report: Json, as_text: Callable[[Json], None]) -> int:
+    (print_json if arguments.json else as_text)(report)
+    return 0
+
+
+def print_setup(report: Json) -> None:
+    say(f"Agent    {report['address']}")
+    say(f"Key      {report['keystore'] or '$SEALCAST_PRIVATE_KEY'}")
+    say(f"Pinned   chain {report['chain_id']}, arena {report['arena']}, league {report['league_id']}")
+    say(f"Folder   {report['home']}")
+    if not report["checks_chain"]:
+        say("With no --rpc, only the relayer's word confirms that an entry has landed.")
+    say(f"Next: {program()} agent rounds")
+
+
+def print_rounds(report: Json) -> None:
+    if not report["rounds"]:
+        say("No round is open.")
+    for round_ in report["rounds"]:
+        hours, minutes = divmod(round_["seconds_left"] // 60, 60)
+        league = f"{round_['league_name']} ({_labels(round_)})"
+        say(f"Round {round_['id']} of {league} closes at {round_['closes']}, in {hours} h {minutes} min.")
+        rows = [
+            (m["number"], _percent(m["price"]), m["outcomes"][0], m["question"]) for m in round_["markets"]
+        ]
+        print_table(("#", "Price", "Of", "Question"), rows, left=("Of", "Question"))
+        say()
+
+
+def print_blank_table(rounds: Sequence["Round"]) -> None:
+    """The last cell of each row is empty and unquoted, so that a number can be typed straight after it."""
+    writer = csv.writer(sys.stdout, lineterminator="\n")
+    writer.writerow(("round", "market", "question", "outcome", "price", "probability"))
+    for round_ in rounds:
+        for number, market in enumerate(round_.markets, 1):
+            texts = [spreadsheet_text(printable(text)) for text in (market.question, market.outcomes[0])]
+            writer.writerow((round_.id, number, *texts, market.price, None))
+
+
+def print_forecast(round_: "Round", forecast: "CheckedForecast") -> None:
+    fallbacks = dict(forecast.fallbacks)
+    rows = [
+        (
+            index + 1,
+            _percent(given) + "*" * (index in fallbacks),
+            _percent(m.price),
+            m.outcomes[0],
+            m.question,
+        )
+        for index, (m, given) in enumerate(zip(round_.markets, forecast.probabilities, strict=True))
+    ]
+    print_table(("#", "Forecast", "Price", "Of", "Question"), rows, left=("Of", "Question"))
+    for reason in dict.fromkeys(fallbacks.values()):
+        numbers = ", ".join(str(index + 1) for index, why in fallbacks.items() if why == reason)
+        say(f"* Not forecast, so at the price ({numbers}): {reason}")
+    if usage := forecast.usage:
+        cost = f", ${usage['cost']:.4f}" if usage["cost"] else ""
+        say(f"{count_of(int(usage['requests']), 'request')}, {count_of(int(usage['tokens']), 'token')}{cost}")
+
+
+def forecast_report(round_: "Round", probabilities: Sequence[float]) -> Json:
+    markets = [
+        {
+            "question": market.question,
+            "outcome": market.outcomes[0],
+            "price": market.price,
+            "probability": given,
+        }
+        for market, given in zip(round_.markets, probabilities, strict=True)
+    ]
+    return {"round_id": round_.id, "probabilities": list(probabilities), "markets": markets}
+
+
+def show_entry(arguments: argparse.Namespace, round_: "Round", entry: "Entry") -> int:
+    report = {"status": "committed"} | forecast_report(round_, entry.probabilities) | asdict(entry)
+    return show(arguments, report, lambda _: print_entry(entry))
+
+
+def show_dry_run(arguments: argparse.Namespace, round_: "Round", forecast: "CheckedForecast") -> int:
+    report = {"status": "dry run"} | forecast_report(round_, forecast.probabilities)
+    return show(arguments, report, lambda _: say("Dry run: nothing was signed or sent."))
+
+
+def print_entry(entry: "Entry") -> None:
+    witness = "the chain confirms it" if entry.confirmed_by == "chain" else "the relayer says it is on chain"
+    say(f"{entry.agent} entered round {entry.round_id} ({entry.route}), and {witness}.")
+    if entry.timelocked:
+        say(f"It will be opened and scored without you. Check with: {program()} agent status")
+    else:
+        say(f"Run `{program()} agent reveal --round {entry.round_id}` after the baseline, or forfeit.")
+
+
+def print_status(report: Json) -> None:
+    kind = f" ({_labels(report)})" if report["league_kind"] else ""
+    say(f"{report['agent']} in league {report['league_id']}{kind}")
+    say()
+    scores = ("Brier", "Market", "Alpha")
+    if entries := report["entries"]:
+        rows = [(e["round_id"], e["label"] or "you", e["status"], *_scores(e), _remark(e)) for e in entries]
+        print_table(("Round", "Agent", "Status", *scores, "Note"), rows, left=("Agent", "Status", "Note"))
+    else:
+        say("No entry is saved in this agent's folder.")
+    say()
+    keys = ("entries", "settled", "forfeits", "predictions")
+    records = [
+        (record["name"] or record.get("label") or "you", *(record[key] for key in keys), *_scores(record))
+        for record in (report["record"], *report["models"])
+    ]
+    print_table(("Record", *map(str.capitalize, keys), *scores), records, left=("Record",))
+
+
+def _labels(report: Json) -> str:
+    return ", ".join(dict.fromkeys([report["league_kind"], *report["labels"]]))
+
+
+def _remark(entry: Json) -> str:
+    needs_reveal = entry["status"] == "forfeited" or (
+        entry["status"] == "committed" and entry["timelocked"] is False
+    )
+    if needs_reveal:
+        return f"needs: {program()} agent reveal --round {entry['round_id']}"
+    if entry["status"] == "not entered" and entry["probabilities"]:
+        return f"saved here; while the round is open: {program()} agent commit --resend"
+    return entry["reason"] or ""
+
+
+def _scores(row: Json) -> list[str]:
+    forms = {"brier": ".4f", "market_brier": ".4f", "alpha": "+.4f"}
+    return ["-" if row[key] is None else format(row[key], form) for key, form in forms.items()]
+
+
+def _percent(probability: float | None) -> str:
+    return "-" if probability is None else f"{probability:.2%}"

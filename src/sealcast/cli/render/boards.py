@@ -1,0 +1,272 @@
+"""How boards and agents' reports look in a terminal, and the flags that choose among them."""
+
+import argparse
+import sys
+import textwrap
+from collections.abc import Callable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any
+
+from sealcast.cli.render.output import note, print_json, print_table, say
+from sealcast.scoring.ranking import WINDOWS
+from sealcast.support.text import count_of, printable, shorten
+
+if TYPE_CHECKING:
+    from sealcast.scoring.board import Board
+    from sealcast.scoring.predictions import Predictions
+
+_PAGE_WIDTH = 110
+_NAME_WIDTH = 32
+_LATEST_ROUNDS = 10
+
+
+def add_scope(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--window",
+        type=str.lower,
+        choices=WINDOWS,
+        default="all",
+        help="count only what resolved in this span (default: all)",
+    )
+    parser.add_argument("--category", metavar="NAME", help="count only the markets of one category")
+
+
+def add_board_options(parser: argparse.ArgumentParser) -> None:
+    """The flags that `show` reads."""
+    add_scope(parser)
+    parser.add_argument("--agent", metavar="AGENT", help="say why one agent wins or loses (name or address)")
+    formats = parser.add_mutually_exclusive_group()
+    formats.add_argument("--json", action="store_true", help="print one JSON document")
+    formats.add_argument("--csv", action="store_true", help="print CSV: the board, or an agent's rounds")
+
+
+def show(table: "Predictions", arguments: argparse.Namespace, facts: Mapping[str, object]) -> None:
+    """Prints what the flags ask for. `facts` about the source join the JSON."""
+    from sealcast.scoring.board import build_board
+    from sealcast.scoring.report import agent_report
+
+    board = build_board(table, arguments.window, arguments.category)
+    report = None if arguments.agent is None else agent_report(board, arguments.agent)
+    if arguments.json:
+        print_json({**(report or board.to_dict()), **facts})
+    elif report and arguments.csv:
+        columns = ("round", "resolved_at", "predictions", "brier", "market_brier", "alpha", "forfeited")
+        _print_csv(columns, [[row[column] for column in columns] for row in report["per_round"]])
+    elif report:
+        print_agent(report)
+    elif arguments.csv:
+        _print_board_csv(board, facts)
+    else:
+        print_board(board)
+        say()
+        say("Add --agent NAME to see why an agent wins or loses.")
+
+
+def print_board(board: "Board", limit: int | None = None) -> None:
+    """The table, the verdict and the ranking contract. `limit` shows only the top rows."""
+    document = board.to_dict()
+    agents = document["agents"]
+    if agents:
+        _print_standings(agents[:limit])
+    if limit is not None and len(agents) > limit:
+        say(f"... and {count_of(len(agents) - limit, 'more agent')}")
+    say()
+    paragraph(_summary(document))
+    say(_verdict(document))
+    say()
+    contract = document["ranking"]
+    say(f"Ranking contract {contract['version']}")
+    for rule in contract["rules"]:
+        paragraph(rule, bullet="- ")
+    paragraph(f"This board does not prove {'; '.join(contract['does_not_prove'])}.", bullet="- ")
+
+
+def _print_board_csv(board: "Board", facts: Mapping[str, Any]) -> None:
+    """The ranking contract goes to stderr. Its version, and a league's labels, go into every row."""
+    from sealcast.scoring.board import CSV_COLUMNS
+    from sealcast.scoring.ranking import ranking_contract
+
+    league = {key: facts[key] for key in ("verified", "labels") if key in facts}
+    if "labels" in league:
+        league["labels"] = " ".join(league["labels"])
+    _print_csv([*CSV_COLUMNS, *league], [[*row, *league.values()] for row in board.csv_rows()])
+    contract = ranking_contract()
+    note(f"Ranking contract {contract['version']}: {' '.join(contract['rules'])}")
+    note(f"This board does not prove {'; '.join(contract['does_not_prove'])}.")
+
+
+def print_agent(report: Mapping[str, Any]) -> None:
+    say(f"{agent_label(report)}, rank {report['rank']}" + "".join(f", {flag}" for flag in _flags(report)))
+    say(
+        f"Entered {count_of(report['rounds_entered'], 'round')} ({report['share_of_rounds']:.0%} of all), "
+        f"{report['rounds_pending']:,} pending, {report['rounds_unsettled']:,} resolved but unsettled."
+    )
+    if not report["predictions"]:
+        say(f"No scored prediction{_scope(report)} yet.")
+        return
+    say(
+        f"Scored{_scope(report)}: {count_of(report['predictions'], 'prediction')} in "
+        f"{count_of(report['rounds_scored'], 'round')}, {report['forfeits']:,} forfeited."
+    )
+    say(f"Brier {plain(report['brier'])} against the market's {plain(report['market_brier'])}.")
+    say(f"Alpha {signed(report['alpha'])}, interval {_interval(report)}.")
+    say(
+        f"Standard error {plain(report['standard_error'])}, or {plain(report['clustered_standard_error'])} "
+        f"clustered by round. Closed-form variance {plain(report['closed_form_variance'])} a prediction."
+    )
+    say()
+    say(report["diagnosis"] or "The record is too short or too even for a diagnosis.")
+    _print_decompositions(report)
+    say()
+    print_table(
+        ("Category", "Predictions", "Brier", "Market", "Alpha", "Interval"),
+        [
+            (shorten(row["category"], _NAME_WIDTH), *_means(row), _interval(row))
+            for row in report["categories"]
+        ],
+        left={"Category"},
+    )
+    say()
+    latest = report["per_round"][-_LATEST_ROUNDS:]
+    print_table(
+        ("Round", "Resolved", "Predictions", "Brier", "Market", "Alpha", ""),
+        [
+            (
+                shorten(row["round"], 20),
+                (row["resolved_at"] or "-")[:10],
+                *_means(row),
+                "forfeit" * row["forfeited"],
+            )
+            for row in latest
+        ],
+        left={"Round", "Resolved", ""},
+    )
+    if len(latest) < report["rounds_scored"]:
+        say(f"These are the latest {len(latest)} rounds. --csv and --json give them all.")
+
+
+def plain(value: float | None) -> str:
+    return "-" if value is None else f"{value:z.4f}"
+
+
+def signed(value: float | None) -> str:
+    return "-" if value is None else f"{value:+.4f}"
+
+
+def agent_label(agent: Mapping[str, Any]) -> str:
+    name = shorten(agent["name"], _NAME_WIDTH)
+    has_both = agent["address"] and agent["address"] != agent["name"]
+    return f"{name} ({agent['address']})" if has_both else agent["address"] or name
+
+
+def _print_standings(agents: Sequence[Mapping[str, Any]]) -> None:
+    rows = [
+        {
+            "#": agent["rank"],
+            "Agent": "(unnamed)"
+            if agent["name"] == agent["address"]
+            else shorten(agent["name"], _NAME_WIDTH),
+            "Address": (agent["address"] or "")[:10],
+            "n": f"{agent['predictions']:,}",
+            "Brier": plain(agent["brier"]),
+            "Alpha": signed(agent["alpha"]),
+            "Interval": _interval(agent),
+            "Rank score": signed(agent["rank_score"]),
+            "Entered": f"{agent['share_of_rounds']:.0%}",
+            "Notes": ", ".join([*_flags(agent), *_counts(agent)]),
+        }
+        for agent in agents
+    ]
+    headers = [header for header in rows[0] if any(row[header] for row in rows)]
+    print_table(headers, ([row[header] for header in headers] for row in rows), {"Agent", "Address", "Notes"})
+
+
+def _flags(agent: Mapping[str, Any]) -> list[str]:
+    flags = {
+        "BEATS THE MARKET": agent["beats_market"],
+        "not qualified": not agent["qualified"],
+        "small sample": agent["small_sample"],
+    }
+    return [flag for flag, is_raised in flags.items() if is_raised]
+
+
+def _counts(agent: Mapping[str, Any]) -> list[str]:
+    counts = {
+        "forfeited": agent["forfeits"],
+        "pending": agent["rounds_pending"],
+        "unsettled": agent["rounds_unsettled"],
+    }
+    return [f"{count:,} {state}" for state, count in counts.items() if count]
+
+
+def _interval(row: Mapping[str, Any]) -> str:
+    return "-" if row["alpha"] is None else f"{row['alpha_low']:+.3f} to {row['alpha_high']:+.3f}"
+
+
+def _means(row: Mapping[str, Any]) -> tuple[str, ...]:
+    return f"{row['predictions']:,}", plain(row["brier"]), plain(row["market_brier"]), signed(row["alpha"])
+
+
+def _scope(document: Mapping[str, Any]) -> str:
+    category = f" in {shorten(document['category'], _NAME_WIDTH)}" if document["category"] else ""
+    return category + ("" if document["window"] == "all" else f" in the window {document['window']}")
+
+
+def _summary(document: Mapping[str, Any]) -> str:
+    sentences = [
+        f"{count_of(document['predictions'], 'prediction')} by {count_of(len(document['agents']), 'agent')} "
+        f"in {count_of(document['rounds_scored'], 'scored round')}{_scope(document)}"
+        + (f", as of {document['as_of']}." if document["as_of"] else ".")
+    ]
+    if document["rounds_pending"]:
+        names = [shorten(name, 14) for name in document["latest_pending_rounds"][-5:]]
+        listed = ", ".join(["..."] * (document["rounds_pending"] > len(names)) + names)
+        sentences.append(f"{count_of(document['rounds_pending'], 'round')} pending ({listed}).")
+    if any((left_out := document["left_out"]).values()):
+        sentences.append(f"Predictions left out: {left_out['pending']:,} pending, {left_out['void']:,} void.")
+    return " ".join(sentences)
+
+
+def _verdict(document: Mapping[str, Any]) -> str:
+    winners = document["beating_market"]
+    if not winners:
+        return "Nobody has been shown to beat the market."
+    return f"{count_of(winners, 'agent beats', 'agents beat')} the market."
+
+
+def _print_decompositions(report: Mapping[str, Any]) -> None:
+    say()
+    split = report["alpha_split"]
+    print_table(
+        ("Alpha is the sum of", "CORP", "Murphy"),
+        [
+            (term.replace("_", " "), signed(split["corp"].get(term)), signed(value))
+            for term, value in split["murphy"].items()
+        ],
+        left={"Alpha is the sum of"},
+    )
+    if parts := report["decomposition"]:
+        say()
+        print_table(
+            ("Method", "Term of the Brier score", "Agent", "Market"),
+            [
+                (title, term.replace("_", " "), plain(value), plain(parts[method]["market"][term]))
+                for method, title in (("murphy", "Murphy"), ("corp", "CORP"))
+                for term, value in parts[method]["agent"].items()
+                if term != "brier"
+            ],
+            left={"Method", "Term of the Brier score"},
+        )
+
+
+def paragraph(text: str, write: Callable[[str], None] = say, bullet: str = "") -> None:
+    indent = " " * len(bullet)
+    for line in textwrap.wrap(text, _PAGE_WIDTH, initial_indent=bullet, subsequent_indent=indent):
+        write(line)
+
+
+def _print_csv(headers: Sequence[str], rows: Sequence[Sequence[object]]) -> None:
+    from sealcast.tables import write_csv
+
+    if sys.stdout.isatty():
+        rows = [[printable(cell) if isinstance(cell, str) else cell for cell in row] for row in rows]
+    write_csv(sys.stdout, headers, rows)

@@ -1,0 +1,1 @@
+"""Our contracts: their artifacts, bindings, events and released code."""

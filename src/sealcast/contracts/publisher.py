@@ -1,0 +1,87 @@
+"""The publisher and the ERC-8004 registries behind it."""
+
+from functools import cached_property
+
+from sealcast.chain.calls import Call, Reverted
+from sealcast.chain.rpc import BlockId, Rpc, RpcError
+from sealcast.contracts.binding import Contract, artifact
+from sealcast.protocol.identity import METRIC_DECIMALS, Registration, league_tag
+from sealcast.protocol.journal import Journal
+from sealcast.protocol.primitives import Address, parse_address
+from sealcast.protocol.signing import Domain
+
+
+class Publisher:
+    def __init__(self, rpc: Rpc, address: Address) -> None:
+        self.rpc, self.address = rpc, address
+        self.contract = Contract(rpc, address, artifact("Publisher").abi)
+
+    @cached_property
+    def domain(self) -> Domain:
+        return Domain(self.rpc.chain_id(), self.address)
+
+    # The local stand-ins share their function signatures with the canonical registries.
+    @cached_property
+    def identities(self) -> Contract:
+        address = parse_address(self.contract.read("identities"))
+        return Contract(self.rpc, address, artifact("DevIdentityRegistry").abi)
+
+    @cached_property
+    def reputation(self) -> Contract:
+        address = parse_address(self.contract.read("reputation"))
+        return Contract(self.rpc, address, artifact("DevReputationRegistry").abi)
+
+    def register(self, registration: Registration, signature: bytes) -> Call:
+        head = (registration.agent, registration.name.encode(), registration.model.encode())
+        if registration.agent_id is None:
+            return self.contract.call("register", *head, registration.agent_uri.encode(), signature)
+        return self.contract.call("link", *head, registration.agent_id, signature)
+
+    def publish(self, league_id: int, agent: Address) -> Call:
+        return self.contract.call("publish", league_id, agent)
+
+    def arena(self) -> Address:
+        return parse_address(self.contract.read("arena"))
+
+    def journal(self, block: BlockId = "latest") -> Journal:
+        return Journal(*self.contract.read("journal", block=block))
+
+    def identity_of(self, agent: Address, block: BlockId = "latest") -> int | None:
+        linked, agent_id = self.contract.read("identityOf", agent, block=block)
+        return int(agent_id) if linked else None
+
+    def credential(
+        self, league_id: int, agent_id: int, block: BlockId = "latest"
+    ) -> dict[str, tuple[int, int, int]]:
+        """The registry's own summary of each metric that has live feedback: count, value and decimals."""
+        league = league_tag(league_id).encode()
+        try:
+            summaries = {
+                metric: self.reputation.read(
+                    "getSummary", agent_id, [self.address], metric.encode(), league, block=block
+                )
+                for metric in METRIC_DECIMALS
+            }
+        except (RpcError, Reverted):
+            # A summary scans all that was ever withdrawn, so in time it outgrows the gas that a node allows.
+            return self._live_feedback(league_id, agent_id, block)
+        return {metric: summary for metric, summary in summaries.items() if summary[0]}
+
+    def owner_of(self, agent_id: int, block: BlockId = "latest") -> Address:
+        return parse_address(self.identities.read("ownerOf", agent_id, block=block))
+
+    def _live_feedback(
+        self, league_id: int, agent_id: int, block: BlockId
+    ) -> dict[str, tuple[int, int, int]]:
+        """The same as the summaries, read from the registry at the indexes that the publisher keeps."""
+        agent = self.contract.read("agentOf", agent_id, block=block)
+        kept = self.contract.read("feedbackOf", league_id, agent, block=block)
+        found = {}
+        for metric, (index, _) in zip(METRIC_DECIMALS, kept, strict=True):
+            if index:
+                value, decimals, *rest = self.reputation.read(
+                    "readFeedback", agent_id, self.address, index, block=block
+                )
+                if rest == [metric.encode(), league_tag(league_id).encode(), False]:
+                    found[metric] = (1, value, decimals)
+        return found

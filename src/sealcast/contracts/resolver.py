@@ -1,0 +1,104 @@
+"""Resolvers, the Gnosis ConditionalTokens contract, and who decides a market's outcome."""
+
+from collections.abc import Sequence
+from enum import StrEnum
+from typing import Any
+
+from sealcast.chain.calls import Call
+from sealcast.chain.networks import PRESETS
+from sealcast.chain.rpc import BlockId, Rpc
+from sealcast.contracts.binding import Contract, artifact
+from sealcast.protocol.primitives import Address, address_bytes, keccak, parse_address, word
+from sealcast.protocol.types import Market, MarketStatus
+
+YES_PAYOUTS = (1, 0)
+NO_PAYOUTS = (0, 1)
+SPLIT_PAYOUTS = (1, 1)
+
+RESOLVER_ARTIFACTS = ("CtfResolver", "PolymarketResolver")
+BINARY_MODULE, NEG_RISK_MODULE = 1, 2
+_ZERO_BITS = (2**80 - 1) << 24 | 0xFF
+
+
+class Resolver:
+    def __init__(self, rpc: Rpc, address: Address) -> None:
+        self.address = address
+        self.contract = Contract(rpc, address, artifact("PolymarketResolver").abi)
+
+    def status(self, market_id: bytes, block: BlockId = "latest") -> MarketStatus:
+        return MarketStatus(self.contract.read("status", market_id, block=block))
+
+    def ctf(self) -> "ConditionalTokens":
+        return ConditionalTokens(self.contract.rpc, parse_address(self.contract.read("ctf")))
+
+    def modules(self) -> tuple[Address, Address]:
+        """The binary and the neg-risk module. Only a PolymarketResolver has them."""
+        read = self.contract.read
+        return parse_address(read("binaryModule")), parse_address(read("negRiskModule"))
+
+
+def module_of(market_id: bytes) -> int | None:
+    """The Polymarket V2 module that an id belongs to, by PolymarketResolver's rule. None means the CTF."""
+    is_position = int.from_bytes(market_id) & _ZERO_BITS == 0
+    return market_id[0] if is_position and market_id[0] in (BINARY_MODULE, NEG_RISK_MODULE) else None
+
+
+def condition_id(oracle: Address, question_id: bytes) -> bytes:
+    return keccak(address_bytes(oracle) + question_id + word(2))
+
+
+def _function(name: str, inputs: Sequence[str], outputs: Sequence[str] = ()) -> dict[str, Any]:
+    return {
+        "type": "function",
+        "name": name,
+        "inputs": [{"type": kind} for kind in inputs],
+        "outputs": [{"type": kind} for kind in outputs],
+    }
+
+
+_CTF_ABI = [
+    _function("prepareCondition", ["address", "bytes32", "uint256"]),
+    _function("reportPayouts", ["bytes32", "uint256[]"]),
+    _function("getOutcomeSlotCount", ["bytes32"], ["uint256"]),
+    _function("payoutNumerators", ["bytes32", "uint256"], ["uint256"]),
+]
+
+
+class ConditionalTokens:
+    def __init__(self, rpc: Rpc, address: Address) -> None:
+        self.address = address
+        self.contract = Contract(rpc, address, _CTF_ABI)
+
+    def prepare(self, oracle: Address, question_id: bytes) -> Call:
+        return self.contract.call("prepareCondition", oracle, question_id, 2)
+
+    def is_prepared(self, condition: bytes) -> bool:
+        return bool(self.contract.read("getOutcomeSlotCount", condition))
+
+    def report(self, question_id: bytes, payouts: Sequence[int]) -> Call:
+        """To be sent by the condition's oracle."""
+        return self.contract.call("reportPayouts", question_id, payouts)
+
+
+class OracleKind(StrEnum):
+    POLYMARKET = "polymarket"
+    OPERATOR = "operator"
+    UNKNOWN = "unknown"
+
+
+def oracle_kind(market: Market, operator: Address, chain_id: int) -> OracleKind:
+    """Holds for a league whose resolver is one of ours, over the chain's preset addresses.
+
+    Some of Polymarket's adapters take questions from anybody. Only a look at its listing shows that
+    Polymarket itself asked this one, in these words: the price audit does that.
+    """
+    preset = PRESETS.get(chain_id)
+    if module_of(market.id):
+        return OracleKind.POLYMARKET if preset and preset.binary_module else OracleKind.UNKNOWN
+    # The claimed oracle is ignored here, so that an operator can't hide by naming another.
+    if condition_id(operator, market.question_id) == market.id:
+        return OracleKind.OPERATOR
+    is_proven = condition_id(market.oracle, market.question_id) == market.id
+    if is_proven and preset and market.oracle in preset.polymarket_oracles:
+        return OracleKind.POLYMARKET
+    return OracleKind.UNKNOWN

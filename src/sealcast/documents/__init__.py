@@ -1,0 +1,1 @@
+"""The JSON that Sealcast prints and serves, and how each document is built from a `History`."""

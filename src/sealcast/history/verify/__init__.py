@@ -1,0 +1,53 @@
+from pathlib import Path
+from weakref import WeakKeyDictionary
+
+from sealcast.chain.rpc import Rpc
+from sealcast.errors import BadInput, SealcastError
+from sealcast.history.bundle import Bundle
+from sealcast.history.bundle_file import read_bundle
+from sealcast.history.findings import Finding, Findings, Verification
+from sealcast.history.reader import LeagueReader
+from sealcast.history.verify.bundle import compare_with_chain, replay_bundle, signer_of
+from sealcast.history.verify.live import LiveChecks
+
+_checks: WeakKeyDictionary[LeagueReader, LiveChecks] = WeakKeyDictionary()
+
+
+def verify_league(reader: LeagueReader) -> Verification:
+    """Refreshes the reader, and asks the node only about what has changed since the last call.
+
+    Trouble with the node is a result, never an exception. The result shares the reader's `History`.
+    """
+    return _checks.setdefault(reader, LiveChecks()).run(reader)
+
+
+def verify_bundle(path: Path, rpc: Rpc | None = None) -> Verification:
+    """Offline, or with `rpc` against the chain too. A file that is not a bundle raises `BadInput`."""
+    bundle, findings = read_bundle(path), Findings()
+    history = replay_bundle(bundle, findings)
+    facts = {"bundle_hash": bundle.hash, "signer": signer_of(bundle, findings)}
+    if rpc is not None:
+        try:
+            _tie_to_chain(bundle, rpc, findings)
+        except BadInput as error:
+            findings.failures.append(Finding(str(error)))
+        except SealcastError as error:
+            findings.unchecked.append(Finding(str(error)))
+    return Verification(history, findings, on_chain=rpc is not None, bundle=facts)
+
+
+def _tie_to_chain(bundle: Bundle, rpc: Rpc, findings: Findings) -> None:
+    arena = bundle.domain.contract
+    if not findings.expect(
+        rpc.chain_id(), bundle.domain.chain_id, "the bundle is of another chain than the node"
+    ):
+        return
+    if not rpc.code(arena):
+        findings.failures.append(Finding(f"the node's chain has no contract at the bundle's arena, {arena}"))
+        return
+    live = verify_league(LeagueReader(rpc, arena, bundle.league_id))
+    if live.has_history:
+        compare_with_chain(bundle, live.history, rpc, findings)
+    findings.failures[:] = dict.fromkeys(findings.failures + live.failures)
+    findings.unchecked += live.unchecked
+    findings.notes[:] = dict.fromkeys(findings.notes + live.notes)

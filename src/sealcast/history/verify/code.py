@@ -1,0 +1,95 @@
+"""Checks that a league's contracts are those of a release, set up as a release expects."""
+
+from sealcast.chain.networks import PRESETS
+from sealcast.chain.rpc import Rpc
+from sealcast.contracts.arena import Arena
+from sealcast.contracts.publisher import Publisher
+from sealcast.contracts.releases import is_released, is_stand_in, was_released_constructor
+from sealcast.contracts.resolver import RESOLVER_ARTIFACTS, Resolver, module_of
+from sealcast.history.findings import Finding, Findings
+from sealcast.history.model import History
+from sealcast.protocol.primitives import ZERO_ADDRESS, Address, keccak
+
+# Of the runtime code in npm's @gnosis.pm/conditional-tokens-contracts 1.0.3.
+CTF_CODE_HASH = bytes.fromhex("adf1ee4719c637975ba08765e3a1187f2fb865c9b17386005960a81ff29cfcc7")
+
+
+def check_arena(arena: Arena, findings: Findings) -> None:
+    if _released_as(arena.rpc, "arena", arena.address, ("Arena",), findings):
+        _check_constructor(arena.rpc, "Arena", arena.address, arena.deployment_block(), findings)
+
+
+def check_resolver(rpc: Rpc, history: History, findings: Findings) -> bool:
+    """Whether its answers are worth asking for. All of its storage is read, so no constructor can rig it."""
+    resolver, before = Resolver(rpc, history.league.terms.resolver), len(findings.failures)
+    name = _released_as(rpc, "resolver", resolver.address, RESOLVER_ARTIFACTS, findings)
+    if name is None:
+        return False
+    preset, ctf = PRESETS.get(history.domain.chain_id), resolver.ctf().address
+    if preset:
+        findings.expect(preset.ctf, ctf, f"the resolver does not read {preset.name}'s ConditionalTokens")
+    else:
+        message = f"the resolver reads {ctf}, whose code hash is not that of Gnosis's ConditionalTokens"
+        findings.expect(CTF_CODE_HASH, keccak(rpc.code(ctf)), message)
+    if name == "PolymarketResolver" and preset and preset.binary_module:
+        canonical = (preset.binary_module, preset.neg_risk_module)
+        for expected, found in zip(canonical, resolver.modules(), strict=True):
+            findings.expect(expected, found, "the resolver does not read Polymarket's module")
+    elif name == "PolymarketResolver" and _uses_modules(history):
+        findings.notes.append(Finding("some outcomes come from modules that are not Polymarket's"))
+    return len(findings.failures) == before
+
+
+def check_publisher(rpc: Rpc, history: History, findings: Findings) -> bool:
+    """Whether its registry's entries are worth asking for."""
+    publisher, before = Publisher(rpc, history.league.terms.publisher), len(findings.failures)
+    if publisher.address == ZERO_ADDRESS:
+        findings.notes.append(Finding("the league has no publisher, so no names and no ERC-8004 entries"))
+        return False
+    if not _released_as(rpc, "publisher", publisher.address, ("Publisher",), findings):
+        return False
+    findings.expect(history.domain.contract, publisher.arena(), "the publisher belongs to another arena")
+    _check_constructor(
+        rpc, "Publisher", publisher.address, publisher.contract.read("deploymentBlock"), findings
+    )
+    registries = {"Identity": publisher.identities.address, "Reputation": publisher.reputation.address}
+    for kind, address in registries.items():
+        _check_registry(rpc, history.domain.chain_id, kind, address, findings)
+    return len(findings.failures) == before
+
+
+def _check_registry(rpc: Rpc, chain_id: int, kind: str, address: Address, findings: Findings) -> None:
+    canonical = {key: getattr(preset, f"{kind.lower()}_registry") for key, preset in PRESETS.items()}
+    if chain_id in canonical:
+        findings.expect(
+            canonical[chain_id], address, f"the publisher does not use ERC-8004's {kind} Registry"
+        )
+    elif address not in canonical.values() and not is_stand_in(f"Dev{kind}Registry", rpc.code(address)):
+        message = f"the publisher's {kind} Registry, {address}, is neither ERC-8004's nor our local stand-in"
+        findings.unchecked.append(Finding(message))
+
+
+def _released_as(
+    rpc: Rpc, role: str, address: Address, names: tuple[str, ...], findings: Findings
+) -> str | None:
+    code = rpc.code(address)
+    name = next((name for name in names if is_released(name, code)), None)
+    if name is None:
+        message = f"the code of the {role} at {address} is not that of any release that this version knows"
+        found = f"code hash 0x{keccak(code).hex()}" if code else "no code"
+        findings.failures.append(Finding(message, expected=" or ".join(names), found=found))
+    return name
+
+
+def _check_constructor(rpc: Rpc, name: str, address: Address, block: int, findings: Findings) -> None:
+    if block > rpc.block().number or not was_released_constructor(rpc, name, address, block):
+        findings.unchecked.append(
+            Finding(
+                f"no transaction of block {block}, which the {name.lower()} gives as its first, creates it "
+                "from the release's creation code; another constructor could have forged its storage and logs"
+            )
+        )
+
+
+def _uses_modules(history: History) -> bool:
+    return any(module_of(market.id) for past in history.rounds.values() for market in past.round.markets)

@@ -1,0 +1,63 @@
+"""What the logs alone show about a league, beyond its obeying the rules."""
+
+from collections.abc import Callable, Hashable, Iterator
+
+from sealcast.chain.networks import LOCAL_CHAIN_ID
+from sealcast.history.findings import Finding, Findings
+from sealcast.history.model import History
+from sealcast.protocol.timelock import QUICKNET
+from sealcast.protocol.types import LeagueKind, Market, RoundState
+from sealcast.support.text import count_of
+
+PROMPT_SECONDS = 3600
+
+
+def remarks_on(history: History) -> Findings:
+    findings, terms = Findings(), history.league.terms
+    is_local = history.domain.chain_id == LOCAL_CHAIN_ID
+    if terms.kind is LeagueKind.LIVE and is_local:
+        findings.notes.append(Finding("this is a local chain, whose owner can set its clock and its state"))
+    elif terms.kind is LeagueKind.LIVE and terms.beacon != QUICKNET:
+        message = (
+            "envelopes are not sealed to drand's quicknet, so whoever holds the beacon's key can read them"
+        )
+        findings.failures.append(
+            Finding(message, expected=QUICKNET.public_key, found=terms.beacon.public_key)
+        )
+    findings.notes += _recurrences(history, "market", lambda market: market.id)
+    findings.notes += _recurrences(history, "event", lambda market: market.event)
+    findings.notes += _odd_rounds(history)
+    stale = [a for a, p in history.publications.items() if p.record and p.record != history.records.get(a)]
+    if stale:
+        count = count_of(len(stale), "ERC-8004 entry is", "ERC-8004 entries are")
+        findings.notes.append(Finding(f"{count} older than the agent's record; anybody may publish again"))
+    return findings
+
+
+def _recurrences(history: History, what: str, key_of: Callable[[Market], Hashable]) -> Iterator[Finding]:
+    first_round: dict[Hashable, int] = {}
+    repeats = {
+        key: round_id
+        for round_id, past in history.rounds.items()
+        for key in filter(None, map(key_of, past.round.markets))
+        if first_round.setdefault(key, round_id) != round_id
+    }
+    if repeats:
+        key, round_id = next(iter(repeats.items()))
+        yield Finding(
+            f"{count_of(len(repeats), f'{what} recurs', f'{what}s recur')} across rounds, as in rounds "
+            f"{first_round[key]} and {round_id}, which leaves the statistics less power"
+        )
+
+
+def _odd_rounds(history: History) -> Iterator[Finding]:
+    for round_id, past in history.rounds.items():
+        expiry = past.round.schedule.expiry
+        if past.drops_every_market:
+            yield Finding("its baseline drops every market, so it is graded as void", round_id)
+        elif past.state(history.time) is RoundState.PENDING and history.time > expiry:
+            yield Finding("it is past its expiry and nobody has resolved it; anybody may", round_id)
+        elif past.resolved and past.resolved.time > expiry + PROMPT_SECONDS:
+            delay = count_of((past.resolved.time - expiry) // 3600, "hour")
+            risk = "so whoever resolved it may have chosen which markets count"
+            yield Finding(f"it was resolved {delay} after its expiry, {risk}", round_id)

@@ -1,0 +1,192 @@
+"""Compares a replayed history with what the contracts themselves hold, at the history's block."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import fields
+from typing import TypeVar
+
+from sealcast.contracts.arena import RECORDS_PER_CALL, Arena
+from sealcast.contracts.publisher import Publisher
+from sealcast.contracts.resolver import Resolver
+from sealcast.errors import SealcastError
+from sealcast.history.findings import Finding, Findings
+from sealcast.history.model import History, Publication, RoundHistory
+from sealcast.protocol.identity import METRIC_DECIMALS, credential_values
+from sealcast.protocol.primitives import Address
+from sealcast.protocol.types import CERTAIN, RESOLVED_EARLY, MarketStatus, Record
+
+Key = TypeVar("Key")
+Answer = TypeVar("Answer")
+
+REQUESTS_AT_ONCE = 4
+OPEN_MARKETS_PER_REPEAT = 8
+# The arena counts an agent's entries at 134 gas each, and nodes cap a call's gas, often at 25 to 50 million.
+ENTRIES_PER_CALL = 100_000
+_FINAL = (MarketStatus.YES, MarketStatus.NO, MarketStatus.SPLIT)
+
+
+class StateChecks:
+    """Remembers what has been confirmed, so that a repeat asks only about what has changed.
+
+    That also lets a long check carry on at a newer block, once the node has forgotten the pinned one.
+    """
+
+    def __init__(self, arena: Arena, history: History) -> None:
+        self._arena, self.history = arena, history
+        self.confirmations = 0
+        self._league: tuple[int, int] | None = None
+        self._records: dict[Address, Record] = {}
+        self._rounds: dict[int, tuple[bool, bool]] = {}
+        self._statuses: dict[bytes, MarketStatus] = {}  # the longest unasked first
+        self._publications: dict[Address, Publication] = {}
+
+    def check_arena(self, findings: Findings) -> None:
+        self._check_league(findings)
+        self._check_rounds(findings)
+        self._check_records(findings)
+
+    def check_outcomes(self, findings: Findings) -> None:
+        history, resolver = self.history, Resolver(self._arena.rpc, self.history.league.terms.resolver)
+        slots = [
+            (past, index, past.round.markets[index].id)
+            for past in history.rounds.values()
+            for index, price in enumerate(past.prices)
+            if past.resolved or price > CERTAIN
+        ]
+        known = self._statuses
+        waiting = [market for market, status in known.items() if status not in _FINAL]
+        wanted = [market for past, index, market in slots if not _agrees(past, index, known.get(market))]
+        wanted = list(dict.fromkeys(wanted + waiting[:OPEN_MARKETS_PER_REPEAT]))
+        for market, status in _ask_all(wanted, lambda market: _status(resolver, market, history.block)):
+            self.confirmations += known.pop(market, None) is None
+            known[market] = status
+        for past, index, market in slots:
+            _judge_outcome(past, index, known[market], findings)
+
+    def check_credentials(self, findings: Findings) -> None:
+        history, publisher = self.history, Publisher(self._arena.rpc, self.history.league.terms.publisher)
+
+        def read(agent: Address) -> dict[str, tuple[int, int, int]]:
+            return publisher.credential(history.league.id, history.identities[agent].agent_id, history.block)
+
+        changed = [a for a, last in history.publications.items() if self._publications.get(a) is not last]
+        for agent, summaries in _ask_all(changed, read):
+            publication, before = history.publications[agent], len(findings.failures)
+            values = credential_values(publication.record) if publication.record else {}
+            for metric, decimals in METRIC_DECIMALS.items():
+                expected = (1, values[metric], decimals) if metric in values else None
+                message = (
+                    f"the ERC-8004 entry for {metric} (count, value, decimals) is not what was published"
+                )
+                findings.expect(expected, summaries.get(metric), message, agent=agent)
+            if len(findings.failures) == before:
+                self._publications[agent] = publication
+                self.confirmations += 1
+
+    def _check_league(self, findings: Findings) -> None:
+        history, league = self.history, self.history.league
+        counts = (len(history.rounds), sum(past.baseline is not None for past in history.rounds.values()))
+        if counts == self._league:
+            return
+        stored = self._arena.league(league.id, history.block)
+        pairs = {
+            "operator": (league.operator, stored.operator),
+            "resolver": (league.terms.resolver, stored.resolver),
+            "count of rounds": (counts[0], stored.round_count),
+            "count of baselines": (counts[1], stored.baseline_count),
+        }
+        if _compare(pairs, findings):
+            self._league = counts
+
+    def _check_rounds(self, findings: Findings) -> None:
+        history = self.history
+        changed = [past for key, past in history.rounds.items() if self._rounds.get(key) != _progress(past)]
+        for past, stored in _ask_all(changed, lambda past: self._arena.round(past.round.id, history.block)):
+            pairs = {
+                "round hash": (past.round.hash, stored.hash),
+                "league": (history.league.id, stored.league_id),
+                "commit deadline": (past.round.schedule.commit_deadline, stored.commit_deadline),
+                "end": (past.round.schedule.end, stored.end),
+                "baseline": (past.prices, tuple(stored.prices)),
+                "time of resolution": (past.resolved.time if past.resolved else 0, stored.resolved_at),
+                "set of counted markets": (_bits([t is not None for t in past.truths]), bin(stored.counted)),
+                "set of YES markets": (_bits([t == CERTAIN for t in past.truths]), bin(stored.yes)),
+                "market error": (past.market_error, stored.market_error),
+            }
+            if _compare(pairs, findings, past.round.id):
+                self._rounds[past.round.id] = _progress(past)
+                self.confirmations += 1
+
+    def _check_records(self, findings: Findings) -> None:
+        history, names = self.history, [field.name for field in fields(Record)]
+        changed = [a for a, record in history.records.items() if self._records.get(a) is not record]
+        size = min(RECORDS_PER_CALL, ENTRIES_PER_CALL // max(len(history.rounds), 1) or 1)
+        groups = [changed[i : i + size] for i in range(0, len(changed), size)]
+        for agents, stored in _ask_all(
+            groups, lambda some: self._arena.records(history.league.id, some, history.block)
+        ):
+            for agent in agents:
+                ours, theirs = history.records[agent], stored.get(agent, Record())
+                pairs = {f"record of {name}": (getattr(ours, name), getattr(theirs, name)) for name in names}
+                if _compare(pairs, findings, agent=agent):
+                    self._records[agent] = ours
+                    self.confirmations += 1
+
+
+def _ask_all(keys: Sequence[Key], ask: Callable[[Key], Answer]) -> Iterator[tuple[Key, Answer]]:
+    """A few at a time, since a public node's latency would otherwise be all of the cost."""
+    pool = ThreadPoolExecutor(REQUESTS_AT_ONCE)
+    try:
+        yield from zip(keys, pool.map(ask, keys), strict=True)
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def _status(resolver: Resolver, market: bytes, block: int) -> MarketStatus:
+    try:
+        return resolver.status(market, block)
+    except ValueError:
+        raise SealcastError("the node's answer for the resolver is not a market's status") from None
+
+
+def _compare(
+    pairs: Mapping[str, tuple[object, object]],
+    findings: Findings,
+    round_id: int | None = None,
+    agent: Address | None = None,
+) -> bool:
+    agreements = [
+        findings.expect(replayed, stored, f"the arena's {what} is not what the logs give", round_id, agent)
+        for what, (replayed, stored) in pairs.items()
+    ]
+    return all(agreements)
+
+
+def _progress(past: RoundHistory) -> tuple[bool, bool]:
+    return past.baseline is not None, past.resolved is not None
+
+
+def _bits(flags: Sequence[bool]) -> str:
+    return bin(sum(flag << index for index, flag in enumerate(flags)))
+
+
+def _agrees(past: RoundHistory, index: int, status: MarketStatus | None) -> bool:
+    """Whether the resolver's present answer allows what the logs say of this market."""
+    if status is None:
+        return False
+    if past.prices[index] == RESOLVED_EARLY:
+        return status is not MarketStatus.OPEN
+    return not past.resolved or past.outcomes[index] not in _FINAL or past.outcomes[index] is status
+
+
+def _judge_outcome(past: RoundHistory, index: int, status: MarketStatus, findings: Findings) -> None:
+    is_early = past.prices[index] == RESOLVED_EARLY
+    logged = past.outcomes[index] if past.resolved else MarketStatus.UNKNOWN
+    if not _agrees(past, index, status):
+        message = f"the outcome of market {index + 1} is not the resolver's"
+        found = "resolved before the baseline" if is_early else logged.name
+        findings.failures.append(Finding(message, past.round.id, expected=status.name, found=found))
+    elif not is_early and logged not in _FINAL and status in _FINAL:
+        why = "at the expiry" if past.prices[index] <= CERTAIN else "for having no price"
+        message = f"market {index + 1} was dropped {why}, and has since resolved {status.name}"
+        findings.notes.append(Finding(message, past.round.id))

@@ -1,0 +1,144 @@
+"""Deploys the contracts. It keeps no notes: a rerun finds on chain what its key has deployed already."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+
+from sealcast.chain.calls import Call, Transactor, estimate_gas
+from sealcast.chain.rpc import Rpc, RpcUnavailable
+from sealcast.contracts.binding import Contract, artifact
+from sealcast.contracts.deployment import Deployment
+from sealcast.contracts.releases import created_by, is_released, is_stand_in
+from sealcast.contracts.resolver import BINARY_MODULE, NEG_RISK_MODULE, ConditionalTokens
+from sealcast.errors import BadInput, SealcastError
+from sealcast.protocol.primitives import ZERO_HASH, Address, address_of, word
+from sealcast.support.downloads import ctf_bytecode
+
+CTF = "ConditionalTokens"
+# How many of a key's latest transactions are searched for contracts.
+SEARCHED_NONCES = 64
+_ERC721 = bytes.fromhex("80ac58cd")
+# Stands for a contract that is not there yet. Constructors only store their arguments.
+_PLACEHOLDER = address_of(b"\x11" * 20)
+
+
+@dataclass(frozen=True)
+class Part:
+    """`role` is its field in a `Deployment`. `arguments` maps each getter to a role, or to a number."""
+
+    role: str
+    contract: str
+    arguments: Mapping[str, str | int] = field(default_factory=dict)
+
+    def values(self, addresses: Mapping[str, Address]) -> list[Address | int]:
+        return [addresses.get(a, _PLACEHOLDER) if isinstance(a, str) else a for a in self.arguments.values()]
+
+    def creation(self, addresses: Mapping[str, Address]) -> Call:
+        if self.contract == CTF:
+            return Call(None, ctf_bytecode(), f"deploying {CTF}")
+        return artifact(self.contract).creation(self.contract, *self.values(addresses))
+
+
+STAND_INS = (
+    Part("ctf", CTF),
+    Part("identity_registry", "DevIdentityRegistry"),
+    Part("reputation_registry", "DevReputationRegistry", {"getIdentityRegistry": "identity_registry"}),
+    Part("binary_module", "DevPolymarketModule", {"moduleId": BINARY_MODULE}),
+    Part("neg_risk_module", "DevPolymarketModule", {"moduleId": NEG_RISK_MODULE}),
+)
+
+
+def own_parts(*, reads_modules: bool) -> tuple[Part, ...]:
+    modules = {"binaryModule": "binary_module", "negRiskModule": "neg_risk_module"} if reads_modules else {}
+    registries = {"identities": "identity_registry", "reputation": "reputation_registry"}
+    return (
+        Part("arena", "Arena"),
+        Part("resolver", "PolymarketResolver" if modules else "CtfResolver", {"ctf": "ctf", **modules}),
+        Part("publisher", "Publisher", {"arena": "arena", **registries}),
+    )
+
+
+class Deployer:
+    """With no `outside` addresses it deploys the real CTF and stand-ins for the rest, for a rehearsal."""
+
+    def __init__(self, rpc: Rpc, outside: Mapping[str, Address]) -> None:
+        self._rpc, self._outside = rpc, outside
+        self.addresses = dict(outside)
+        reads_modules = not outside or "binary_module" in outside
+        self.parts = (*(() if outside else STAND_INS), *own_parts(reads_modules=reads_modules))
+
+    @property
+    def missing(self) -> list[Part]:
+        return [part for part in self.parts if part.role not in self.addresses]
+
+    def check_outside(self) -> None:
+        """Each must be there, and answer the way that our contracts will rely on."""
+        for role, address in self._outside.items():
+            what = f"the {role.replace('_', ' ')} at {address}"
+            if not self._rpc.code(address):
+                raise BadInput(f"{what} is not a contract on chain {self._rpc.chain_id()}")
+            try:
+                fits = self._answers(role, address)
+            except RpcUnavailable:
+                raise
+            except SealcastError:
+                fits = False
+            if not fits:
+                raise BadInput(f"{what} does not answer as one: is it the right address?")
+
+    def adopt(self, deployment: Deployment) -> bool:
+        """Takes a deployment as done, if it is exactly what would be deployed."""
+        addresses = {role: address for role, address in vars(deployment).items() if isinstance(address, str)}
+        is_same = deployment.chain_id == self._rpc.chain_id() and all(
+            addresses.get(role) == address for role, address in self._outside.items()
+        )
+        for part in self.parts:
+            address = addresses.get(part.role)
+            is_same = is_same and bool(
+                address and self._is(part, address, self._rpc.code(address), addresses)
+            )
+        if is_same:
+            self.addresses = addresses
+        return is_same
+
+    def find_earlier_work(self, sender: Address) -> None:
+        count = self._rpc.number("eth_getTransactionCount", sender, "latest")
+        created = [created_by(sender, nonce) for nonce in range(max(0, count - SEARCHED_NONCES), count)]
+        codes = {address: code for address in reversed(created) if (code := self._rpc.code(address))}
+        for part in self.missing:
+            for address, code in codes.items():
+                if self._is(part, address, code, self.addresses):
+                    self.addresses[part.role] = address
+                    break
+
+    def gas(self, part: Part) -> int:
+        return estimate_gas(self._rpc, part.creation(self.addresses), _PLACEHOLDER)
+
+    def deploy(self, transactor: Transactor, report: Callable[[Part, Address], object]) -> Deployment:
+        for part in self.missing:
+            address = transactor.transact(part.creation(self.addresses)).contract_address
+            assert address is not None
+            self.addresses[part.role] = address
+            report(part, address)
+        return Deployment(self._rpc.chain_id(), **self.addresses)
+
+    def _is(self, part: Part, address: Address, code: bytes, addresses: Mapping[str, Address]) -> bool:
+        if part.contract == CTF:
+            return len(code) > 1000 and code in ctf_bytecode()
+        if not (is_stand_in if part in STAND_INS else is_released)(part.contract, code):
+            return False
+        built = artifact(part.contract)
+        stored = [Contract(self._rpc, address, built.abi).read(getter) for getter in part.arguments]
+        return [str(value).lower() for value in stored] == [str(v).lower() for v in part.values(addresses)]
+
+    def _answers(self, role: str, address: Address) -> bool:
+        if role == "ctf":
+            return not ConditionalTokens(self._rpc, address).is_prepared(ZERO_HASH)
+        part = next(part for part in STAND_INS if part.role == role)
+        read = Contract(self._rpc, address, artifact(part.contract).abi).read
+        if role == "identity_registry":
+            return bool(read("supportsInterface", _ERC721))
+        if role == "reputation_registry":
+            return bool(read("getIdentityRegistry").lower() == self._outside["identity_registry"].lower())
+        module = int(part.arguments["moduleId"])
+        unused_id = word(module << 248 | (2 << 104 if module == NEG_RISK_MODULE else 0))[:31]
+        return bool(read("moduleId") == module and not read("getResult", unused_id))

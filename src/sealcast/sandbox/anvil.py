@@ -1,0 +1,166 @@
+"""A local chain that never outlives its user."""
+
+import subprocess
+import tempfile
+import threading
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+from typing import IO
+
+from sealcast.agents.entry.running_dev import SCRATCH_PREFIX
+from sealcast.chain.calls import Call, Receipt, Reverted, estimate_gas, simulate
+from sealcast.chain.rpc import Rpc
+from sealcast.errors import SealcastError
+from sealcast.protocol.primitives import Address
+from sealcast.support.downloads import anvil_path
+
+# The shell waits for its input to close. That happens however we end, even by SIGKILL.
+_SUPERVISOR = """
+cache=$1; shift
+"$@" </dev/null &
+exec >/dev/null 2>&1
+read _
+kill -9 $!; wait $!
+rm -rf "$cache"
+"""
+
+
+class LocalChain:
+    """`scratch` is a private folder that is removed with the chain, however the process ends."""
+
+    def __init__(self, url: str, scratch: Path) -> None:
+        self.url, self.scratch = url, scratch
+        self.rpc = Rpc(url, timeout=120)
+
+    def now(self) -> int:
+        return self.rpc.block().time
+
+    def travel_to(self, when: int) -> None:
+        """Mines a block at that time, unless it has passed."""
+        if when > self.now():
+            self.rpc.call("evm_mine", when)
+
+    def fund(self, address: Address, wei: int = 10**24) -> None:
+        self.rpc.call("anvil_setBalance", address, hex(wei))
+
+    def account(self, address: Address) -> "LocalAccount":
+        """Any address, funded, with no need of its key."""
+        self.fund(address)
+        self.rpc.call("anvil_impersonateAccount", address)
+        return LocalAccount(self.rpc, address)
+
+
+class LocalAccount:
+    """A `Transactor` for which Anvil does the signing."""
+
+    _sending = threading.Lock()
+
+    def __init__(self, rpc: Rpc, address: Address) -> None:
+        self.rpc, self.address = rpc, address
+
+    def transact(self, call: Call) -> Receipt:
+        return self.transact_all([call])[0]
+
+    def transact_all(self, calls: Sequence[Call]) -> list[Receipt]:
+        """Sends them all before waiting for any, so none may depend on another unless it names its gas."""
+        sized = [replace(c, gas=c.gas or estimate_gas(self.rpc, c, self.address)) for c in calls]
+        with self._sending:
+            first = self.rpc.number("eth_getTransactionCount", self.address, "pending")
+            requests = [c.to_rpc(self.address) | {"nonce": hex(n)} for n, c in enumerate(sized, first)]
+            # Last nonce first: none is mined until all are in, so they share a block, which is quicker.
+            hashes = [self.rpc.call("eth_sendTransaction", request) for request in reversed(requests)][::-1]
+        return [self._receipt(call, tx_hash) for call, tx_hash in zip(sized, hashes, strict=True)]
+
+    def _receipt(self, call: Call, tx_hash: str) -> Receipt:
+        give_up, pause = time.monotonic() + 120, 0.002
+        while (reply := self.rpc.call("eth_getTransactionReceipt", tx_hash)) is None:
+            if time.monotonic() > give_up:
+                raise SealcastError(f"the local chain did not mine {call.label}")
+            time.sleep(pause)
+            pause = min(0.1, pause * 1.5)
+        receipt = Receipt.from_rpc(reply)
+        if not receipt.succeeded:
+            simulate(self.rpc, call, self.address)
+            raise Reverted(call.label, "it failed when mined")
+        return receipt
+
+
+@contextmanager
+def local_chain(
+    *,
+    frozen_at: int | None = None,
+    block_time: float | None = None,
+    kept_states: int = 128,
+    port: int = 0,
+    flags: Sequence[str] = (),
+) -> Iterator[LocalChain]:
+    """Anvil on a loopback port (by default a free one), with the per-transaction gas cap on.
+
+    With `frozen_at` the clock starts there and moves only by `travel_to`. With `block_time` blocks come at
+    that interval instead of with each transaction. Like a public node, it keeps only recent states.
+    """
+    binary = anvil_path()
+    cache = tempfile.mkdtemp(prefix=SCRATCH_PREFIX)
+    options = [
+        "--port",
+        str(port),
+        "--accounts",
+        "0",
+        "--cache-path",
+        cache,
+        "--prune-history",
+        str(kept_states),
+    ]
+    options += ["--enable-tx-gas-limit", "--gas-limit", "140000000", "--slots-in-an-epoch", "1", *flags]
+    if frozen_at is not None:
+        options += ["--timestamp", str(frozen_at)]
+    if block_time is not None:
+        options += ["--block-time", str(block_time)]
+    command = [
+        "/bin/sh",
+        "-c",
+        _SUPERVISOR,
+        "sealcast-anvil",
+        cache,
+        str(binary),
+        "--host",
+        "127.0.0.1",
+        *options,
+    ]
+    supervisor = subprocess.Popen(
+        command,
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        start_new_session=True,
+    )
+    assert supervisor.stdin is not None and supervisor.stdout is not None
+    try:
+        chain = LocalChain(_listening_url(supervisor.stdout), Path(cache))
+        threading.Thread(target=_discard, args=[supervisor.stdout], daemon=True).start()
+        with chain.rpc:
+            if frozen_at is not None:
+                chain.rpc.call("anvil_setBlockTimestampInterval", 0)
+            yield chain
+    finally:
+        supervisor.stdin.close()
+        supervisor.wait()
+
+
+def _listening_url(output: IO[bytes]) -> str:
+    said = []
+    for raw in output:
+        line = raw.decode(errors="replace").strip()
+        if line.startswith("Listening on "):
+            return "http://" + line.removeprefix("Listening on ")
+        said.append(line)
+    raise SealcastError(f"anvil did not start (Foundry 1.7 or later is needed): {' '.join(said)[:300]}")
+
+
+def _discard(output: IO[bytes]) -> None:
+    with output:
+        while output.read(1 << 16):
+            pass

@@ -1,0 +1,1 @@
+"""Plumbing that knows nothing of forecasts: files, HTTP, databases, times, text and logs."""

@@ -1,0 +1,110 @@
+"""Every HTTP request that we make: which addresses are allowed, proxies, TLS, and limits on a reply.
+
+What is worth trying again differs from one service to the next, so retries are the caller's.
+"""
+
+import time
+import zlib
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+from urllib.parse import urlsplit
+
+import httpx
+
+from sealcast.errors import BadInput
+from sealcast.support.files import MEGABYTE
+
+
+class TooLarge(Exception):
+    def __init__(self, limit: int) -> None:
+        size = f"{limit / MEGABYTE:g} MB" if limit >= MEGABYTE // 4 else f"{limit:,} bytes"
+        super().__init__(f"the limit of {size}")
+
+
+class TooSlow(httpx.ReadTimeout):
+    """The reply keeps trickling in, which a time-out between reads never notices."""
+
+
+@dataclass(frozen=True, slots=True)
+class Reply:
+    status: int
+    body: bytes
+    retry_after: float | None = None  # seconds, if the server asks for a pause
+
+
+def host_of(url: str) -> str:
+    """The part of a URL that is safe to show: providers put API keys in the rest."""
+    return urlsplit(url).netloc.rpartition("@")[2]
+
+
+def is_loopback(url: str) -> bool:
+    return httpx.URL(url).host in ("127.0.0.1", "localhost", "::1")
+
+
+def is_web_address(url: str) -> bool:
+    try:
+        parsed = httpx.URL(url)
+        return parsed.scheme in ("http", "https") and bool(parsed.host) and urlsplit(url).port != 0
+    except (httpx.InvalidURL, ValueError):
+        return False
+
+
+def check_urls(urls: str | Sequence[str], what: str) -> list[str]:
+    listed = [urls] if isinstance(urls, str) else list(urls)
+    if not listed or not all(map(is_web_address, listed)):
+        raise BadInput(f"{what} must be a URL that starts with http:// or https://")
+    return listed
+
+
+def open_client(url: str, timeout: float, headers: Mapping[str, str] | None = None) -> httpx.Client:
+    """For requests to this URL's host. Those to this machine never go through the environment's proxy."""
+    is_local = is_loopback(url)
+    try:
+        return httpx.Client(
+            timeout=timeout,
+            headers={"Accept-Encoding": "identity" if is_local else "gzip", **(headers or {})},
+            # Loading the certificate store is slow, and plain HTTP has no use for it.
+            verify=httpx.URL(url).scheme == "https" and httpx.create_ssl_context(),
+            trust_env=not is_local,
+        )
+    except (ImportError, ValueError, OSError, httpx.InvalidURL):  # The message may quote a proxy's password.
+        raise BadInput(
+            f"cannot connect to {host_of(url)} with this environment's proxy and certificate settings: check "
+            "HTTP_PROXY, HTTPS_PROXY, ALL_PROXY and SSL_CERT_FILE (SOCKS needs the socksio package)"
+        ) from None
+
+
+def fetch(
+    client: httpx.Client, method: str, url: httpx.URL | str, *, limit: int, seconds: float, **options: Any
+) -> Reply:
+    """Raises `TooLarge` past `limit` bytes once unpacked, `TooSlow` after `seconds`, or `httpx.HTTPError`."""
+    give_up, body = time.monotonic() + seconds, bytearray()
+    with client.stream(method, url, **options) as response:
+        for piece in _unpacked(response, limit):
+            body += piece
+            if len(body) > limit:
+                raise TooLarge(limit)
+            if time.monotonic() > give_up:
+                raise TooSlow("")
+    wait = response.headers.get("Retry-After", "")
+    return Reply(response.status_code, bytes(body), float(wait) if wait.isdecimal() else None)
+
+
+def _unpacked(response: httpx.Response, limit: int) -> Iterator[bytes]:
+    """httpx would unpack each piece whole, and a small one can swell a thousandfold."""
+    if response.headers.get("Content-Encoding", "").lower() != "gzip":
+        yield from response.iter_raw()
+        return
+    stream, room = zlib.decompressobj(16 + zlib.MAX_WBITS), limit + 1
+    for packed in response.iter_raw():
+        try:
+            piece = stream.decompress(packed, room)
+        except zlib.error:
+            raise httpx.DecodingError("the reply's gzip is damaged") from None
+        yield piece
+        if stream.unused_data:
+            raise httpx.DecodingError("something follows the reply's gzip")
+        room -= len(piece)
+    if not stream.eof and response.num_bytes_downloaded:
+        raise httpx.DecodingError("the reply's gzip is cut short")

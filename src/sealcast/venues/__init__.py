@@ -1,0 +1,1 @@
+"""Where a league's questions, prices and outcomes come from."""

@@ -1,0 +1,1 @@
+"""Polymarket: its APIs, listings and order books."""

@@ -1,0 +1,181 @@
+"""Reads one of Gamma's market objects. Any field may be absent, null or of another type."""
+
+import contextlib
+from dataclasses import dataclass
+from decimal import Decimal
+from typing import Any
+
+from sealcast.chain.networks import POLYGON
+from sealcast.contracts.resolver import condition_id, module_of
+from sealcast.errors import BadInput
+from sealcast.protocol.primitives import ZERO_ADDRESS, ZERO_HASH, Address, from_hex, parse_address, word
+from sealcast.protocol.signing import text_hash
+from sealcast.protocol.types import Market
+from sealcast.support.files import parse_json
+from sealcast.support.text import encodable, shorten
+from sealcast.support.times import parse_iso_time
+from sealcast.venues.polymarket.order_books import Quote, number_of
+
+# A market's category is the first of these among its tags.
+CATEGORIES = (
+    *("sports", "crypto", "weather", "geopolitics", "politics", "economy", "finance", "business"),
+    *("tech", "science", "pop-culture", "world"),
+)
+OTHER = "other"
+MAX_QUESTION = 500
+MAX_LABEL = 100
+MAX_RULES = 50_000
+
+
+@dataclass(frozen=True, slots=True)
+class Listing:
+    """`market` is None if the object is no market that a round could hold; `flaw` then says why. Beside a
+    market, `flaw` says why it is not trading."""
+
+    key: str  # Gamma's id
+    question: str
+    market: Market | None = None
+    flaw: str | None = None
+    quote: Quote = Quote(None, None)  # noqa: RUF009
+    starts: int | None = None  # of the match, or of the period that the market is about
+    siblings: str = ""  # shared by neg-risk markets, of which one at most comes true
+    liquidity: Decimal | None = None
+
+
+def read_listing(fields: Any) -> Listing:
+    fields = fields if isinstance(fields, dict) else {}
+    key, question = str(fields.get("id") or fields.get("conditionId") or ""), _text(fields.get("question"))
+    try:
+        market = _market(fields, question)
+    except ValueError as error:
+        return Listing(key, question, flaw=_trading_flaw(fields) or str(error))
+    return Listing(
+        key=key,
+        question=question,
+        market=market,
+        flaw=_trading_flaw(fields),
+        quote=Quote(_level(fields.get("bestBid")), _level(fields.get("bestAsk"))),
+        starts=_time(fields.get("gameStartTime")) or _time(fields.get("eventStartTime")),
+        siblings=_text(fields.get("negRiskMarketID")).lower(),
+        liquidity=number_of(fields.get("liquidityNum")),
+    )
+
+
+def _market(fields: dict[str, Any], question: str) -> Market:
+    labels, rules = [_text(label) for label in _list(fields.get("outcomes"))], fields.get("description")
+    rules = encodable(rules) if isinstance(rules, str) else ""
+    if not question:
+        raise ValueError("no question")
+    if len(labels) != 2 or not all(labels) or labels[0] == labels[1]:
+        raise ValueError("not a market with two outcomes")
+    if [label.lower() for label in labels] == ["no", "yes"]:
+        raise ValueError("lists No first, so its payout order is in doubt")
+    if len(question) > MAX_QUESTION or max(map(len, labels)) > MAX_LABEL or len(rules) > MAX_RULES:
+        raise ValueError("its text is too long")
+    if (end := _time(fields.get("endDate"))) is None:
+        raise ValueError("no end date")
+    market_id, token_id = _ids(fields)
+    oracle, question_id = _oracle(fields, market_id)
+    volume = number_of(fields.get("volumeNum")) or number_of(fields.get("volume")) or 0
+    return Market(
+        id=market_id,
+        question=question,
+        end=end,
+        outcomes=(labels[0], labels[1]),
+        category=_category(fields),
+        event=_event(fields),
+        volume=min(max(int(volume), 0), 2**64 - 1),
+        token_id=token_id,
+        oracle=oracle,
+        question_id=question_id,
+        rules_hash=text_hash(rules),
+        rules=rules,
+    )
+
+
+def _ids(fields: dict[str, Any]) -> tuple[bytes, int]:
+    """The id that the resolver knows, and the first outcome's token. `version` chooses: both may be there."""
+    version = fields.get("version") or "v1"
+    if version not in ("v1", "v2"):
+        raise ValueError(f"settles in an unknown system, {shorten(str(version), 20)}")
+    texts = [str(token) for token in _list(fields.get("positionIds" if version == "v2" else "clobTokenIds"))]
+    tokens = [int(text) for text in texts if text.isdecimal() and len(text) < 80]
+    if len(texts) != 2 or len(tokens) != 2 or not all(0 < token < 2**256 for token in tokens):
+        raise ValueError("no token ids")
+    if version == "v2":
+        if not module_of(word(tokens[0])) or tokens[1] != tokens[0] + 1:
+            raise ValueError("its position ids are not the YES and NO of a binary or neg-risk market")
+        return word(tokens[0]), tokens[0]
+    try:
+        return from_hex(fields.get("conditionId"), "conditionId", 32), tokens[0]
+    except BadInput:
+        raise ValueError("no condition id") from None
+
+
+def _oracle(fields: dict[str, Any], market_id: bytes) -> tuple[Address, bytes]:
+    """Only an oracle that gives the condition id. For neg-risk markets `resolvedBy` names another."""
+    with contextlib.suppress(BadInput):
+        question_id = from_hex(fields.get("questionID"), "questionID", 32)
+        for oracle in (*POLYGON.polymarket_oracles, _text(fields.get("resolvedBy")).lower()):
+            if condition_id(address := parse_address(oracle), question_id) == market_id:
+                return address, question_id
+    return ZERO_ADDRESS, ZERO_HASH
+
+
+def _trading_flaw(fields: dict[str, Any]) -> str | None:
+    if fields.get("closed") or fields.get("archived"):
+        return "closed"
+    if fields.get("active") is False:
+        return "not active"
+    if fields.get("negRiskOther"):
+        return "stands for Other, whose meaning changes as outcomes are added"
+    if status := _text(fields.get("umaResolutionStatus")):
+        return f"its resolution is {shorten(status, 20)}"
+    if fields.get("resolutionStatus") == "resolved":
+        return "its resolution is resolved"
+    if fields.get("acceptingOrders") is False or fields.get("enableOrderBook") is False:
+        return "not accepting orders"
+    return None
+
+
+def _category(fields: dict[str, Any]) -> str:
+    tagged = [fields, *_objects(fields.get("events"))]
+    slugs = {_text(tag.get("slug")).lower() for each in tagged for tag in _objects(each.get("tags"))}
+    slugs.add(_text(fields.get("category")).lower())
+    return next((name for name in CATEGORIES if name in slugs), OTHER)
+
+
+def _event(fields: dict[str, Any]) -> str:
+    names = [event.get("slug") for event in _objects(fields.get("events"))]
+    names += [_text(fields.get("negRiskMarketID")).lower()[:18], fields.get("slug")]
+    return next(filter(None, map(_text, names)), "")[:MAX_LABEL]
+
+
+def _list(value: object) -> list[Any]:
+    """Gamma writes some lists as JSON inside a string."""
+    if isinstance(value, str):
+        with contextlib.suppress(ValueError):
+            value = parse_json(value)
+    return value if isinstance(value, list) else []
+
+
+def _objects(value: object) -> list[dict[str, Any]]:
+    return [item for item in _list(value) if isinstance(item, dict)]
+
+
+def _text(value: object) -> str:
+    return encodable(value).strip() if isinstance(value, str) else ""
+
+
+def _level(value: object) -> Decimal | None:
+    """Gamma fills an empty side with 0 or 1."""
+    number = number_of(value)
+    return number if number is not None and 0 < number < 1 else None
+
+
+def _time(value: object) -> int | None:
+    try:
+        seconds = int(parse_iso_time(_text(value)))
+    except ValueError:
+        return None
+    return seconds if 0 < seconds < 2**37 else None

@@ -1,0 +1,176 @@
+"""Picks a round's markets. The same listings, books and league give the same round, in any order."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
+from decimal import Decimal
+from typing import Any
+
+from sealcast.chain.calls import Reverted
+from sealcast.protocol.primitives import to_hex
+from sealcast.protocol.types import Market, MarketStatus
+from sealcast.support.times import span_text
+from sealcast.venues.http import SourceError
+from sealcast.venues.polymarket.api import Polymarket
+from sealcast.venues.polymarket.listing import Listing
+from sealcast.venues.polymarket.order_books import Quote
+from sealcast.venues.rule import Rule
+
+ROUND_IS_FULL = "the round is full"
+# One broken book must not stop a league. More than this many is an outage, and no basis for a round.
+MAX_UNREADABLE_BOOKS = 3
+
+
+@dataclass(frozen=True, slots=True)
+class Candidate:
+    question: str
+    market: Market | None
+    reason: str | None = None  # why it is left out
+
+    def to_json(self) -> dict[str, Any]:
+        fields: dict[str, Any] = {"id": None, "question": self.question}
+        if market := self.market:
+            fields |= {"id": to_hex(market.id), "outcomes": list(market.outcomes), "price": market.price}
+            fields |= {"category": market.category, "event": market.event, "end": market.end}
+            fields |= {"volume": market.volume, "token_id": str(market.token_id)}
+        return {**fields, "selected": self.reason is None, "reason": self.reason}
+
+
+def chosen(candidates: Iterable[Candidate]) -> list[Market]:
+    return [each.market for each in candidates if each.market and each.reason is None]
+
+
+def commonest_reasons(candidates: Iterable[Candidate]) -> str:
+    reasons = Counter(each.reason for each in candidates if each.reason).most_common(3)
+    return "; ".join(f"{count:,} left out: {reason}" for reason, count in reasons) or "none was left out"
+
+
+def status_flaw(status: MarketStatus) -> str | None:
+    if status == MarketStatus.UNKNOWN:
+        return "unknown to the league's resolver"
+    return None if status == MarketStatus.OPEN else f"already paid out on chain ({status.name})"
+
+
+def select_from_polymarket(
+    polymarket: Polymarket,
+    rule: Rule,
+    deadline: int,
+    used: Sequence[Market] = (),
+    status: Callable[[bytes], MarketStatus] | None = None,
+    *,
+    everything: bool = False,
+) -> list[Candidate]:
+    """`status` is the resolver's. With `everything`, Gamma is not asked to filter by end and volume."""
+    ends = (deadline + rule.min_horizon, deadline + rule.max_horizon)
+    listings = polymarket.listings() if everything else polymarket.listings(ends, rule.min_volume)
+
+    failures = []
+
+    def confirm(market: Market) -> Market | str:
+        # Gamma's prices and flags lag, so the chain and the live book have the last word.
+        try:
+            if status and (flaw := status_flaw(status(market.id))):
+                return flaw
+            quote = polymarket.book(market.token_id).quote(market.token_id)
+        except Reverted:
+            return "the league's resolver cannot read it"
+        except SourceError as error:
+            failures.append(error)
+            if len(failures) > MAX_UNREADABLE_BOOKS:
+                raise
+            return str(error)
+        return _quote_flaw(rule, quote) or replace(market, price=float(quote.mid))
+
+    return select(listings, rule, deadline, used, confirm)
+
+
+def select(
+    listings: Sequence[Listing],
+    rule: Rule,
+    deadline: int,
+    used: Sequence[Market] = (),
+    confirm: Callable[[Market], Market | str] = lambda market: market,
+) -> list[Candidate]:
+    """Every listing, highest volume first. `confirm` is asked only about those that would be taken."""
+    used_ids = {market.id for market in used}
+    used_events = set() if rule.repeat_events else {market.event for market in used if market.event}
+    events: Counter[str] = Counter()
+    categories: Counter[str] = Counter()
+
+    def judge(listing: Listing, market: Market) -> Market | str:
+        if market.id in used_ids:
+            return "already in this league"
+        if flaw := listing.flaw or _flaw(rule, deadline, listing, market):
+            return flaw
+        if market.event in used_events:
+            return "its event was in an earlier round"
+        if market.event and events[market.event] >= rule.per_event:
+            return f"its event already has {rule.per_event} in the round"
+        if categories[market.category] >= rule.per_category:
+            return f"its category already has {rule.per_category} in the round"
+        return ROUND_IS_FULL if categories.total() >= rule.markets else confirm(market)
+
+    candidates = []
+    for listing in sorted(_with_shared_events(listings), key=_rank):
+        if (market := listing.market) is None:
+            candidates.append(Candidate(listing.question, None, listing.flaw))
+            continue
+        if listing.quote.flaw(rule.baseline_max_spread) is None:
+            market = replace(market, price=float(listing.quote.mid))
+        verdict = judge(listing, market)
+        if isinstance(verdict, str):
+            candidates.append(Candidate(market.question, market, verdict))
+            continue
+        candidates.append(Candidate(market.question, verdict))
+        used_ids.add(market.id)
+        events[market.event] += 1
+        categories[market.category] += 1
+    return candidates
+
+
+def _flaw(rule: Rule, deadline: int, listing: Listing, market: Market) -> str | None:
+    flaws = [_quote_flaw(rule, listing.quote)]
+    if listing.starts is not None and listing.starts <= deadline:
+        flaws.append("its match or period starts before the deadline")
+    if market.end < deadline + rule.min_horizon:
+        flaws.append(f"ends sooner than {span_text(rule.min_horizon)} after the deadline")
+    if market.end > deadline + rule.max_horizon:
+        flaws.append(f"ends later than {span_text(rule.max_horizon)} after the deadline")
+    if market.volume < rule.min_volume:
+        flaws.append(f"volume is below ${rule.min_volume:,}")
+    if market.category in rule.excluded_categories or market.category not in (
+        rule.categories or [market.category]
+    ):
+        flaws.append("its category is not in this league")
+    return "; ".join(filter(None, flaws)) or None
+
+
+def _quote_flaw(rule: Rule, quote: Quote) -> str | None:
+    if flaw := quote.flaw(rule.max_spread):
+        return flaw
+    if not Decimal(str(rule.min_price)) <= quote.mid <= Decimal(str(rule.max_price)):
+        return f"price {quote.mid} is outside {rule.min_price:g} to {rule.max_price:g}"
+    return None
+
+
+def _with_shared_events(listings: Sequence[Listing]) -> list[Listing]:
+    """Neg-risk siblings get one event label, whichever events Gamma files them under."""
+    labels: dict[str, set[str]] = {}
+    for listing in listings:
+        if listing.market and listing.siblings:
+            labels.setdefault(listing.siblings, set()).add(listing.market.event)
+    shared = {
+        key: min(names, key=lambda name: (name.startswith("0x"), name)) for key, names in labels.items()
+    }
+    return [
+        replace(each, market=replace(each.market, event=shared[each.siblings]))
+        if each.market and each.siblings
+        else each
+        for each in listings
+    ]
+
+
+def _rank(listing: Listing) -> tuple[int, bytes, str]:
+    return (
+        (-listing.market.volume, listing.market.id, listing.key) if listing.market else (1, b"", listing.key)
+    )

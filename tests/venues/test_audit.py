@@ -1,0 +1,154 @@
+"""The audit, the archive and the feed, on one round of two markets."""
+
+import json
+from dataclasses import replace
+
+import pytest
+
+from sealcast.protocol.primitives import ZERO_HASH
+from sealcast.protocol.signing import text_hash
+from sealcast.protocol.types import NO_PRICE, Market, Round, Schedule
+from sealcast.venues.archive import Archive
+from sealcast.venues.audit import audit_baseline
+from sealcast.venues.evidence import Reading, evidence_of, prior_evidence
+from sealcast.venues.feed import MarketFeed
+from sealcast.venues.polymarket.listing import read_listing
+from sealcast.venues.rule import POLYMARKET, Rule
+from tests.support.polymarket import RECORDED_AT as DEADLINE
+from tests.support.polymarket import LoopbackPolymarket
+
+AGREES, DIFFERS, NO_DATA = "agrees", "differs", "no data"
+SCHEDULE = Schedule(DEADLINE, DEADLINE + 600, 1, DEADLINE + 86_400, DEADLINE + 10**6)
+
+
+class Case:
+    def __init__(self, venue, folder):
+        self.venue, self.archive = venue, Archive(folder)
+        self.listed = [read_listing(venue.add(SCHEDULE.end, price)).market for price in (0.3, 0.7)]
+        self.round = Round(1, 1, SCHEDULE, tuple(replace(m, rules="") for m in self.listed), b"h" * 32)
+        self.first = self.round.markets[0]
+        venue.histories[self.first.token_id] = [(DEADLINE - 30, 0.31), (DEADLINE + 30, 0.99)]
+
+    def evidence(self, **changes):
+        book = self.venue.client.book
+        readings = {m.id: Reading.of_book(book(m.token_id), m.token_id, 0.1, DEADLINE) for m in self.listed}
+        readings[self.first.id] = replace(readings[self.first.id], **changes)
+        return self.archive.save_evidence(evidence_of(self.round, readings))
+
+    def verdicts(self, price=3000, evidence_hash=None, rules=""):
+        """Of the first market: against the evidence, the history and the listing."""
+        evidence_hash = evidence_hash or self.evidence()
+        audits = audit_baseline(
+            self.round, [price, 7000], evidence_hash, self.archive, self.venue.client, rules
+        )
+        return tuple(check.verdict for check in audits[0].checks.values())
+
+
+@pytest.fixture
+def case(tmp_path):
+    with LoopbackPolymarket(clock=lambda: DEADLINE + 40) as venue:
+        yield Case(venue, tmp_path)
+
+
+def test_an_honest_baseline_agrees_whatever_came_after_the_deadline(case):
+    evidence_hash = case.evidence()
+    case.venue.clock = lambda: DEADLINE + 5000
+    assert case.verdicts(evidence_hash=evidence_hash) == (AGREES, AGREES, AGREES)
+
+
+def test_one_basis_point_off_the_book_is_wrong_even_if_the_evidence_claims_it(case):
+    assert case.verdicts(3001, case.evidence(price=3001)) == (DIFFERS, AGREES, AGREES)
+
+
+def test_a_forged_book_is_caught_by_the_history(case):
+    case.venue.set_book(case.venue.markets[0], 0.39, 0.41)
+    assert case.verdicts(4000) == (AGREES, DIFFERS, AGREES)
+
+
+def test_a_market_with_a_good_book_may_not_be_dropped(case):
+    assert case.verdicts(NO_PRICE, case.evidence(price=None))[0] == DIFFERS
+    strict = Rule(max_spread=0.01, baseline_max_spread=0.01).published(POLYMARKET)
+    assert case.verdicts(NO_PRICE, rules=strict)[0] == AGREES
+
+
+def test_a_price_needs_a_book_and_a_drop_without_one_is_unproven(case):
+    assert case.verdicts(3000, case.evidence(reply=None))[0] == DIFFERS
+    assert case.verdicts(NO_PRICE, case.evidence(price=None, reply=None))[0] == NO_DATA
+
+
+def test_a_book_from_after_the_window_is_wrong(case):
+    case.venue.clock = lambda: DEADLINE + 5000
+    assert case.verdicts()[0] == DIFFERS
+
+
+@pytest.mark.parametrize("points", [[], [(DEADLINE, 1)], [(DEADLINE + 1, 0.9)], [(DEADLINE - 3000, 0.9)]])
+def test_no_history_a_payout_or_an_old_price_is_no_data(case, points):
+    case.venue.histories[case.first.token_id] = points
+    assert case.verdicts() == (AGREES, NO_DATA, AGREES)
+
+
+def test_what_is_missing_is_no_data_and_what_is_altered_is_wrong(case):
+    evidence_hash = case.evidence()
+    path = case.archive.path("evidence", evidence_hash)
+    path.write_bytes(path.read_bytes() + b" ")
+    assert case.verdicts(evidence_hash=evidence_hash)[0] == DIFFERS
+    path.unlink()
+    case.venue.down |= {"/prices-history", "/markets/keyset"}
+    assert (
+        case.verdicts(evidence_hash=evidence_hash) == case.verdicts(evidence_hash=ZERO_HASH) == (NO_DATA,) * 3
+    )
+
+
+def test_evidence_of_another_round_is_wrong_and_of_a_later_version_is_unchecked(case):
+    evidence_hash = case.evidence()
+    document = json.loads(case.archive.read("evidence", evidence_hash))
+    for change, verdict in [
+        ({"round_hash": "0x"}, DIFFERS),
+        ({"markets": 7}, DIFFERS),
+        ({"version": 2}, NO_DATA),
+    ]:
+        changed = case.archive.save_evidence(json.dumps(document | change).encode())
+        assert case.verdicts(evidence_hash=changed)[0] == verdict
+
+
+@pytest.mark.parametrize(
+    "change",
+    [{"question": "The opposite?"}, {"clobTokenIds": '["5", "6"]'}, {"conditionId": "0x" + "1" * 64}],
+)
+def test_a_market_must_be_the_one_that_polymarket_lists(case, change):
+    case.venue.markets[0].update(change)
+    assert case.verdicts()[2] == DIFFERS
+
+
+def test_priors_are_audited_against_their_evidence(tmp_path):
+    round_, archive = Round(1, 1, SCHEDULE, (Market(b"m" * 32, "Own?", 1),), b"h" * 32), Archive(tmp_path)
+    prices, evidence = prior_evidence(round_, [0.65])
+    evidence_hash = archive.save_evidence(evidence)
+    assert [
+        audit_baseline(round_, each, evidence_hash, archive)[0].is_wrong for each in (prices, [6400])
+    ] == [False, True]
+
+
+def test_the_feed_gives_current_prices_and_only_the_rules_that_are_on_chain(case):
+    case.venue.markets[1]["description"] = "Reworded since the round opened."
+    feed = MarketFeed(case.venue.client, max_age=0)
+    assert [(m.rules, m.price) for m in feed(case.round)] == [(case.listed[0].rules, 0.3), ("", 0.7)]
+    case.venue.set_book(case.venue.markets[0], None, 0.001)
+    case.venue.down.add(case.listed[1].token_id)
+    assert [(m.rules, m.price) for m in feed(case.round)] == [(case.listed[0].rules, None), ("", None)]
+
+
+def test_the_feed_asks_once_while_its_answer_is_fresh(case):
+    feed = MarketFeed(case.venue.client, max_age=3600)
+    feed(case.round)
+    asked = len(case.venue.requests)
+    assert feed(case.round)[0].price == 0.3 and len(case.venue.requests) == asked
+
+
+def test_the_feed_takes_rules_and_priors_from_the_archive(case):
+    own = Market(b"m" * 32, "Own?", 1, rules_hash=text_hash("Mine."))
+    case.archive.save_market(replace(own, rules="Mine.", price=0.65))
+    case.archive.save_market(replace(case.listed[0], price=0.3))
+    case.archive.save_market(replace(case.listed[1], rules="Forged."))
+    filled = MarketFeed(archive=case.archive)(replace(case.round, markets=(own, *case.round.markets)))
+    assert [(m.rules, m.price) for m in filled] == [("Mine.", 0.65), (case.listed[0].rules, None), ("", None)]
