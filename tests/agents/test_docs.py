@@ -7,7 +7,6 @@ import shlex
 import shutil
 import subprocess
 import sys
-import tempfile
 from pathlib import Path
 
 import pytest
@@ -23,12 +22,12 @@ ANSWER = {"reasoning": "because", "probability": 0.7}
 
 @pytest.fixture(scope="module")
 def dev(tmp_path_factory):
-    """Its own TMPDIR keeps the commands from finding any other `sealcast dev`."""
-    scratch = str(tmp_path_factory.mktemp("dev"))
+    folder = tmp_path_factory.mktemp("dev")
     command = [sys.executable, "-m", "sealcast", "dev", "--json"]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, env=os.environ | {"TMPDIR": scratch}) as process:
+    environment = os.environ | {"SEALCAST_HOME": str(folder / "home")}
+    with subprocess.Popen(command, stdout=subprocess.PIPE, env=environment) as process:
         try:
-            yield json.loads(process.stdout.readline()) | {"scratch": scratch}
+            yield json.loads(process.stdout.readline()) | {"home": folder / "home"}
         finally:
             process.terminate()
 
@@ -39,13 +38,15 @@ def newcomer(dev, monkeypatch, tmp_path):
     become_new_agent(monkeypatch, tmp_path)
     monkeypatch.delenv("SEALCAST_PRIVATE_KEY")
     monkeypatch.setenv("SEALCAST_KEYSTORE_PASSWORD", "typed")
-    monkeypatch.setenv("TMPDIR", dev["scratch"])
-    monkeypatch.setattr(tempfile, "tempdir", dev["scratch"])
+    monkeypatch.setenv("SEALCAST_HOME", str(dev["home"]))
+    shutil.rmtree(dev["home"], ignore_errors=True)
 
 
 @pytest.fixture
 def me(dev, newcomer, monkeypatch, tmp_path):
-    return become_new_agent(monkeypatch, tmp_path, dev["relayer"])
+    address = become_new_agent(monkeypatch, tmp_path, dev["relayer"])
+    monkeypatch.setenv("SEALCAST_HOME", str(dev["home"]))
+    return address
 
 
 def execute(*command, **options):

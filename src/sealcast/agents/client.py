@@ -96,7 +96,7 @@ class Client:
         timelock: bool = True,
     ) -> Self:
         folder = Home(home)
-        network = Network(resolve_profile(folder.profile(), relayers, rpc, league))
+        network = Network(resolve_profile(folder, relayers, rpc, league))
         return cls(network, folder, find_keystore(folder, keystore), timelock=timelock)
 
     def __enter__(self) -> Self:

@@ -39,10 +39,30 @@ class RoundState(StrEnum):
 
 
 class EntryState(StrEnum):
+    """Where an entry stands, in the words that every command, page and route uses."""
+
+    # On chain.
     COMMITTED = "committed"
     REVEALED = "revealed"
     SCORED = "scored"
     FORFEITED = "forfeited"
+    VOID = "void"  # its round got no baseline
+    # Known only to a relayer.
+    QUEUED = "queued"
+    SENT = "sent"
+    FAILED = "failed"
+    # Known only to the agent's client.
+    NOT_ENTERED = "not entered"
+    SUPERSEDED = "superseded"  # another entry by the same key is on chain
+    UNKNOWN = "unknown"  # a relayer used a word that this release does not know
+
+    @property
+    def is_on_chain(self) -> bool:
+        return self in ENTRY_STEPS or self is EntryState.VOID
+
+
+# What the arena logs about an entry.
+ENTRY_STEPS = (EntryState.COMMITTED, EntryState.REVEALED, EntryState.SCORED, EntryState.FORFEITED)
 
 
 @dataclass(frozen=True, slots=True)

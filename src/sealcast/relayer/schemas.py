@@ -3,7 +3,7 @@
 from typing import Any
 
 from sealcast.protocol.envelope import HEADER_SIZE, MAX_REASONING
-from sealcast.protocol.types import CERTAIN, MAX_ENVELOPE, MAX_MARKETS, EntryState, LeagueKind, RoundState
+from sealcast.protocol.types import CERTAIN, ENTRY_STEPS, MAX_ENVELOPE, MAX_MARKETS, LeagueKind, RoundState
 from sealcast.protocol.wire import MAX_SIGNATURE, Json
 from sealcast.relayer.problems import STATUSES
 
@@ -41,7 +41,7 @@ _ADDRESS, _HASH = _hex(20), _hex(32)
 _MEANS = {name: _or_null({"type": "number"}) for name in ("brier", "marketBrier", "alpha")}
 _PROBABILITIES = _list(_NUMBER | {"maximum": CERTAIN}, minItems=1, maxItems=MAX_MARKETS)
 _KIND = _one_of(*(kind.name.lower() for kind in LeagueKind))
-_STATUS = _one_of("queued", "sent", *(state.value for state in EntryState), "void", "failed")
+_STATUS = _one_of("queued", "sent", *(state.value for state in ENTRY_STEPS), "void", "failed")
 _REGISTRATION_STATUS = _one_of("queued", "sent", "registered", "failed")
 _BEACON = _object(chainHash=_HASH, publicKey=_bytes(96), genesis=_NUMBER, period=_NUMBER)
 

@@ -10,9 +10,9 @@ from sealcast.protocol import scores
 from sealcast.protocol.primitives import ZERO_ADDRESS, ZERO_HASH, to_hex
 from sealcast.protocol.types import (
     CERTAIN,
+    ENTRY_STEPS,
     NO_PRICE,
     RESOLVED_EARLY,
-    EntryState,
     MarketStatus,
     RoundState,
 )
@@ -53,7 +53,7 @@ def round_document(history: History, past: RoundHistory) -> dict[str, Any]:
         "round_hash": to_hex(past.round.hash),
         "evidence_hash": _hash_or_none(past.evidence_hash),
         "beacon_round": past.round.schedule.beacon_round,
-        "entry_states": {state.value: states[state] for state in EntryState},
+        "entry_states": {state.value: states[state] for state in ENTRY_STEPS},
         "timeline": _timeline(history, past),
         "markets": [
             _market(past, index) | {"spread": _spread(column)} for index, column in enumerate(forecasts.T)
@@ -68,7 +68,7 @@ def ranked_entries(past: RoundHistory) -> list[Entry]:
 
 def entry_summary(history: History, past: RoundHistory, entry: Entry) -> dict[str, Any]:
     error = entry.error
-    steps = {state.value: getattr(entry, state.value) for state in EntryState}
+    steps = {state.value: getattr(entry, state.value) for state in ENTRY_STEPS}
     return {
         "round": past.round.id,
         "name": history.name_of(entry.agent),

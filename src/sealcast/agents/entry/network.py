@@ -8,9 +8,9 @@ from dataclasses import replace
 from typing import TypeVar
 
 from sealcast.agents.entry.chain_view import ChainView
-from sealcast.agents.entry.home import Profile
+from sealcast.agents.entry.home import Home, Profile
 from sealcast.agents.entry.relayer_client import RelayerClient, RelayerError, RelayerInfo, RelayerRefused
-from sealcast.agents.entry.running_dev import find_dev
+from sealcast.agents.entry.running_dev import RunningDev, decline_devs, default_dev, dev_to_join
 from sealcast.chain.networks import LOCAL_CHAIN_ID
 from sealcast.chain.rpc import Rpc, RpcUnavailable
 from sealcast.contracts.arena import Arena
@@ -24,7 +24,7 @@ from sealcast.support.fetching import is_loopback
 RELAYER_VARIABLE, RPC_VARIABLE = "SEALCAST_RELAYER", "SEALCAST_RPC"
 NO_NETWORK = (
     f"no relayer is known: run `sealcast agent init --relayer URL`, or set {RELAYER_VARIABLE}. "
-    "`sealcast dev` starts one on this machine"
+    "To practise, start `sealcast dev` with the same SEALCAST_HOME, and run `sealcast agent init`"
 )
 _log = logging.getLogger(__name__)
 T = TypeVar("T")
@@ -63,19 +63,20 @@ def _discover(
 
 
 def profile_to_pin(
-    earlier: Profile | None,
+    home: Home,
     relayers: Sequence[str] | None,
     rpc: Sequence[str] | None,
     arena: Address | None,
     league: int | None,
 ) -> Profile:
     """With no relayer named, an agent on a public chain stays there, and any other joins `sealcast dev`."""
+    earlier = home.profile()
     relayers, rpc = _chosen_urls(relayers, RELAYER_VARIABLE), _chosen_urls(rpc, RPC_VARIABLE)
     if relayers or (rpc and arena):
+        decline_devs(home)
         return _discover(relayers, rpc, arena, league)
-    if (earlier is None or earlier.domain.chain_id == LOCAL_CHAIN_ID) and (found := find_dev()):
-        _log.info("Using the simulated league of `sealcast dev` at %s.", found[0].relayer)
-        return _discover([found[0].relayer], rpc or [found[0].rpc], arena, league)
+    if (earlier is None or earlier.domain.chain_id == LOCAL_CHAIN_ID) and (dev := dev_to_join(home)):
+        return _discover_dev(dev, rpc, arena, league)
     if earlier is None:
         raise BadInput(NO_NETWORK)
     profile = _discover(
@@ -89,24 +90,29 @@ def profile_to_pin(
 
 
 def resolve_profile(
-    pinned: Profile | None,
-    relayers: str | Sequence[str] | None,
-    rpc: str | Sequence[str] | None,
-    league: int | None,
+    home: Home, relayers: str | Sequence[str] | None, rpc: str | Sequence[str] | None, league: int | None
 ) -> Profile:
     """Addresses come from the caller, else the environment, else `init`. The arena stays as it was pinned."""
     relayers, rpc = _chosen_urls(relayers, RELAYER_VARIABLE), _chosen_urls(rpc, RPC_VARIABLE)
-    if pinned:
+    if pinned := home.profile():
         changes = replace(pinned, relayers=relayers or pinned.relayers, rpc=rpc or pinned.rpc)
         return replace(changes, league=league or pinned.league)
-    profile = profile_to_pin(None, relayers, rpc, None, league)
-    is_remote = not all(map(is_loopback, relayers))
-    if profile.domain.chain_id == LOCAL_CHAIN_ID and is_remote:
+    if not relayers:
+        if not (dev := default_dev(home)):
+            raise BadInput(NO_NETWORK)
+        return _discover_dev(dev, rpc, None, league)
+    profile = _discover(relayers, rpc, None, league)
+    if profile.domain.chain_id == LOCAL_CHAIN_ID and not all(map(is_loopback, relayers)):
         raise BadInput(
             "a relayer on another machine claims a local chain, whose time lock hides nothing from it; "
             "if that is as you expect, run `sealcast agent init`"
         )
     return profile
+
+
+def _discover_dev(dev: RunningDev, rpc: Sequence[str], arena: Address | None, league: int | None) -> Profile:
+    _log.info("Using the simulated league of `sealcast dev` at %s.", dev.relayer)
+    return _discover([dev.relayer], rpc or [dev.rpc], arena, league)
 
 
 def _describe(relayers: Sequence[str]) -> list[RelayerInfo]:

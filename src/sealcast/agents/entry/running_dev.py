@@ -1,18 +1,20 @@
-"""Lets other commands find the `sealcast dev` that this user has running."""
+"""Lets other commands find a running `sealcast dev`, through the agent's folder that it was started with."""
 
 import json
 import os
 import tempfile
+from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
+from sealcast.agents.entry.home import Home
 from sealcast.errors import BadInput
 from sealcast.support.files import read_json, write_atomically
 
 SCRATCH_PREFIX = "sealcast-anvil-"
-
-
-_FILE_NAME = "dev.json"
+# Both files lie in the chain's scratch folder, so they are removed with the chain.
+_NOTICE, _DECLINED = "dev.json", "declined"
 
 
 @dataclass(frozen=True)
@@ -26,19 +28,57 @@ class RunningDev:
     league_id: int
 
 
+@dataclass(frozen=True)
+class _Notice:
+    dev: RunningDev
+    home: str | None
+    scratch: Path
+    written_at: float
+
+
 def announce_dev(scratch: Path, dev: RunningDev) -> None:
-    """The notice lies in the chain's scratch folder, so it goes when the chain does."""
-    write_atomically(scratch / _FILE_NAME, json.dumps(asdict(dev)).encode())
+    write_atomically(scratch / _NOTICE, json.dumps(asdict(dev) | {"home": _path_of(Home())}).encode())
 
 
 def find_dev(rpc: str | None = None) -> tuple[RunningDev, Path] | None:
-    """The newest one, or the one at `rpc`, with its scratch folder."""
-    found = []
-    for path in Path(tempfile.gettempdir()).glob(f"{SCRATCH_PREFIX}*/{_FILE_NAME}"):
-        try:
+    """The one at `rpc`, or else the newest of this shell's folder, with its scratch folder."""
+    found = [notice for notice in _notices() if notice.dev.rpc == rpc.rstrip("/")] if rpc else _of(Home())
+    return (found[0].dev, found[0].scratch) if found else None
+
+
+def dev_to_join(home: Home) -> RunningDev | None:
+    """For `agent init`. A second agent, in a folder named with `--home`, may join the dev of this shell."""
+    found = _of(home) or _of(Home())
+    return found[0].dev if found else None
+
+
+def default_dev(home: Home) -> RunningDev | None:
+    """For an agent that has joined no league yet, and has not tried to join another."""
+    found = _of(home)
+    return found[0].dev if found and not (found[0].scratch / _DECLINED).exists() else None
+
+
+def decline_devs(home: Home) -> None:
+    """The agent wants another league. If joining that fails, it must not enter a dev's rounds instead."""
+    for notice in _of(home):
+        with suppress(FileNotFoundError):  # that dev has just stopped
+            (notice.scratch / _DECLINED).touch()
+
+
+def _of(home: Home) -> list[_Notice]:
+    """Newest first."""
+    own = [notice for notice in _notices() if notice.home == _path_of(home)]
+    return sorted(own, key=lambda notice: notice.written_at, reverse=True)
+
+
+def _notices() -> Iterator[_Notice]:
+    for path in Path(tempfile.gettempdir()).glob(f"{SCRATCH_PREFIX}*/{_NOTICE}"):
+        with suppress(OSError, BadInput, TypeError):  # it is shutting down, or is of another release
             if (status := path.stat()).st_uid == os.getuid():
-                found.append((status.st_mtime, RunningDev(**read_json(path)), path.parent))
-        except (OSError, BadInput, TypeError):
-            continue  # it is shutting down, or is another release's
-    matching = [each for each in found if rpc is None or each[1].rpc == rpc.rstrip("/")]
-    return max(matching, key=lambda each: each[0])[1:] if matching else None
+                fields = {**read_json(path)}
+                home = fields.pop("home", None)
+                yield _Notice(RunningDev(**fields), home, path.parent, status.st_mtime)
+
+
+def _path_of(home: Home) -> str:
+    return os.path.realpath(home.folder)

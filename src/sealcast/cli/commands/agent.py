@@ -10,7 +10,7 @@ from sealcast.cli.options.agent import add_connection, add_round, add_sealing, c
 from sealcast.cli.options.common import add_actions, whole_number
 from sealcast.cli.render import agents as agent_view
 from sealcast.cli.render.output import note, print_json, say
-from sealcast.errors import BadInput
+from sealcast.errors import BadInput, SealcastError
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -77,8 +77,16 @@ def _init(arguments: argparse.Namespace) -> int:
     show_warnings()
     home = Home(arguments.home)
     arena = parse_address(arguments.arena, "--arena") if arguments.arena else None
-    profile = profile_to_pin(home.profile(), arguments.relayer, arguments.rpc, arena, arguments.league)
-    address, keystore = initialise(home, profile, arguments.keystore)
+    earlier = home.profile()
+    try:
+        profile = profile_to_pin(home, arguments.relayer, arguments.rpc, arena, arguments.league)
+        address, keystore = initialise(home, profile, arguments.keystore)
+    except SealcastError as error:
+        if earlier is None:
+            raise
+        kind = BadInput if isinstance(error, BadInput) else SealcastError
+        pinned = f"league {earlier.league} on chain {earlier.domain.chain_id}"
+        raise kind(f"{error}. The agent stays in {pinned}") from None
     report = {
         "address": address,
         "home": str(home.folder),
