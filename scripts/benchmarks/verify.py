@@ -25,7 +25,7 @@ from sealcast.contracts.binding import artifact
 from sealcast.contracts.events import signatures
 from sealcast.history.bundle import Anchor, bundle_of
 from sealcast.history.bundle_file import write_bundle
-from sealcast.history.replay import replay
+from sealcast.history.replay import pinned, replay
 from sealcast.protocol.primitives import ZERO_HASH, to_hex
 
 SIZES = (100_000, 1_000_000)
@@ -111,7 +111,7 @@ def compare(predictions: int) -> dict[str, float]:
 
 def write_league(predictions: int, path: Path) -> None:
     history = replay(DOMAIN, list(league_logs(predictions)))
-    history.block, history.time = history.logs[-1].block, history.logs[-1].time
+    history = pinned(history, history.logs[-1].block, ZERO_HASH, history.logs[-1].time)
     write_bundle(bundle_of(history, Anchor(history.block, ZERO_HASH, history.time)), path)
 
 

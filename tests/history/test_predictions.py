@@ -99,6 +99,8 @@ def test_the_csv_reads_back_to_the_same_board(league, tmp_path, window, category
 
 def test_no_name_makes_the_csv_look_like_a_binary_file(tmp_path):
     history = crowd(agents=1, rounds=1)
-    history.identities = {a: replace(each, name="\x01" * 64) for a, each in history.identities.items()}
+    history = replace(
+        history, identities={a: replace(each, name="\x01" * 64) for a, each in history.identities.items()}
+    )
     (path := tmp_path / "league.csv").write_bytes(league_csv(history))
     assert tabulate(read_forecasts(path)).roster[0].name == "\x01" * 64

@@ -1,4 +1,5 @@
 import threading
+from copy import deepcopy
 from itertools import count
 
 import pytest
@@ -7,6 +8,7 @@ from sealcast.chain.logs.search import WrongLogs
 from sealcast.chain.rpc import Rpc, RpcUnavailable
 from sealcast.errors import BadInput
 from sealcast.history.reader import FAILURES_BEFORE_STARTING_OVER, LeagueReader
+from sealcast.history.replay import extended, replay
 from sealcast.history.verify import verify_league
 from sealcast.protocol.types import Record
 from tests.support.full_league import reader_of, verified
@@ -143,6 +145,36 @@ def test_empty_stretches_are_never_scanned(league, proxy):
     assert min(first for first, _ in proxy.log_ranges) >= league.arena.deployment_block()
 
 
+def test_a_snapshot_never_changes_and_later_ones_share_what_has_not(league):
+    league.play({"ada": [1]}, [5000], [True])
+    round_, reader = league.open(), reader_of(league)
+    league.commit(round_, {"ada": [1, 2]})
+    first = reader.refresh()
+    as_it_was = deepcopy(first)
+
+    league.commit(round_, {"bob": [3, 4]})
+    league.register("bob")
+    second = reader.refresh()
+    assert first == as_it_was != second
+    assert second == reader_of(league).refresh()
+    finished = min(first.rounds)
+    assert second.rounds[finished] is first.rounds[finished]
+    assert second.rounds[round_.id].entries[address("ada")] is first.rounds[round_.id].entries[address("ada")]
+    with pytest.raises(AttributeError):
+        second.time = 0
+
+
+def test_settling_leaves_an_earlier_snapshot_s_entries_alone(truth):
+    history = replay(truth.domain, truth.logs[:1])
+    for log in truth.logs[1:]:
+        earlier, as_it_was = history, deepcopy(history)
+        history = extended(earlier, [log])
+        assert earlier == as_it_was
+    assert (history.rounds, history.records) == (truth.rounds, truth.records)
+    for past in history.rounds.values():
+        assert [entry for batch in past.batches.values() for entry in batch] == list(past.entries.values())
+
+
 def test_an_idle_refresh_is_cheap(league, proxy):
     league.play({"ada": [1]}, [5000], [True])
     reader = reader_of(league, proxy.rpc)
@@ -154,7 +186,7 @@ def test_an_idle_refresh_is_cheap(league, proxy):
     league.rpc.call("evm_mine")
     proxy.reset()
     later = verify_league(reader)
-    assert later.verified and later.history is first.history
+    assert later.verified and later.history.rounds is first.history.rounds
     assert later.history.block == league.rpc.block().number
     assert proxy.calls.total() == 3
 
@@ -175,7 +207,8 @@ def test_a_hiccup_costs_neither_the_history_nor_a_new_scan(league, proxy, hook):
     assert (history.block, history.records) == (block, {})
 
     proxy.hooks.clear()
-    assert reader.refresh() is history and address("ada") in history.records
+    later = reader.refresh()
+    assert later.continues(history) and address("ada") in later.records
     assert min(first for first, _ in proxy.log_ranges) >= block
 
 

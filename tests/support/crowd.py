@@ -1,6 +1,7 @@
 """A simulated league of any size, built in memory with no chain."""
 
 import random
+from dataclasses import replace
 
 from sealcast.history.findings import Finding, Findings, Verification
 from sealcast.history.model import Entry, History, Identity, RoundHistory, Step
@@ -36,23 +37,32 @@ def crowd(agents, rounds, seers=0):
     arena, operator, *addresses = (address_of(chance.randbytes(20)) for _ in range(agents + 2))
     terms = LeagueTerms("Crowd", "", LeagueKind.SIMULATED, operator, ZERO_ADDRESS, Timing(), QUICKNET)
     created = Step(START, 1, ZERO_HASH)
-    history = History(
-        Domain(31_337, arena), League(1, operator, terms), created, rounds, START + rounds * DAY
-    )
-    for number, agent in enumerate(addresses):
-        history.identities[agent] = Identity(number, f"agent-{number}", f"model-{number % 3}", created)
-        history.records[agent] = Record(entries=rounds)
+    identities = {
+        agent: Identity(number, f"agent-{number}", f"model-{number % 3}", created)
+        for number, agent in enumerate(addresses)
+    }
+    played = {}
     for round_id in range(1, rounds + 1):
-        past = history.rounds[round_id] = _resolved_round(round_id, chance)
+        past, entries = _resolved_round(round_id, chance), {}
         for number, agent in enumerate(addresses):
             noisy = (
                 min(max(price + int(3000 * chance.random()) - 1500, 0), CERTAIN) for price in past.prices
             )
             opening = Opening(past.truths if number < seers else tuple(noisy), ZERO_HASH, ZERO_HASH)
-            entry = past.entries[agent] = Entry(agent, ZERO_HASH, b"", ZERO_HASH, 0, past.opened)
-            entry.scored, entry.opening = past.resolved, opening
-            entry.error = scores.total_error(opening.probabilities, past.truths)
-    return history
+            error = scores.total_error(opening.probabilities, past.truths)
+            entry = Entry(agent, ZERO_HASH, b"", ZERO_HASH, 0, past.opened)
+            entries[agent] = entry.with_score(past.resolved, opening, error)
+        played[round_id] = replace(past, entries=entries)
+    return History(
+        Domain(31_337, arena),
+        League(1, operator, terms),
+        created,
+        block=rounds,
+        time=START + rounds * DAY,
+        rounds=played,
+        records=dict.fromkeys(addresses, Record(entries=rounds)),
+        identities=identities,
+    )
 
 
 def dashboard_of(history):

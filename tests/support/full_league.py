@@ -107,8 +107,7 @@ def rehashed(bundle, **changes):
     bundle = replace(bundle, **changes)
     try:
         history = replay(bundle.domain, bundle.logs, bundle.publisher_logs)
-        history.time = bundle.anchor.time
-        results = changes.get("results") or results_of(history)
+        results = changes.get("results") or results_of(replace(history, time=bundle.anchor.time))
     except BrokenRule:
         results = bundle.results
     inputs = inputs_hash(bundle.domain, bundle.league_id, bundle.anchor, bundle.logs, bundle.publisher_logs)

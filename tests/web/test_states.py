@@ -116,7 +116,7 @@ def test_the_nodes_address_is_never_shown(league):
 )
 def test_transactions_link_to_the_block_explorer(chain_id, given, explorer):
     history = crowd(agents=1, rounds=1)
-    history.domain = replace(history.domain, chain_id=chain_id)
+    history = replace(history, domain=replace(history.domain, chain_id=chain_id))
     board = dashboard_of(history)
     board.settings = Settings(explorer=given)
     transaction = to_hex(history.rounds[1].resolved.tx_hash)
@@ -136,7 +136,8 @@ def test_every_category_on_offer_leads_to_a_board(category):
     history = crowd(agents=1, rounds=1)
     past = history.rounds[1]
     first, *others = past.round.markets
-    past.round = replace(past.round, markets=(replace(first, category=category), *others))
+    round_ = replace(past.round, markets=(replace(first, category=category), *others))
+    history.rounds[round_.id] = replace(past, round=round_)
     with served(dashboard_of(history)) as web:
         links = re.findall(r'href="\.(/\?category=[^"]*)"', web.get("/").text)
         assert {web.get(link).status_code for link in links} == {200}

@@ -13,16 +13,9 @@ from sealcast.protocol.primitives import Address, to_hex
 from sealcast.support.times import time_text
 
 
-def find_round(history: History, round_id: int) -> RoundHistory:
-    if round_id not in history.rounds:
-        known = f"; its latest is {next(reversed(history.rounds))}" if history.rounds else " yet"
-        raise BadInput(f"league {history.league.id} has no round {round_id}{known}")
-    return history.rounds[round_id]
-
-
 def trail_of(history: History, round_id: int | None, agent: Address | None) -> dict[str, Any]:
     """`transactions` are the round's, and with an agent also those of its entry."""
-    past = None if round_id is None else find_round(history, round_id)
+    past = None if round_id is None else history.find_round(round_id)
     entries = [
         (each, entry)
         for each in ([past] if past else history.rounds.values())

@@ -1,8 +1,15 @@
-"""What happened in one league."""
+"""What happened in one league, as a snapshot at one block.
 
+Nothing here changes once it has been handed out, so threads may share it without a lock. A later snapshot
+shares with an earlier one every round and entry that has not changed.
+"""
+
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from sealcast.chain.logs.log import Log
+from sealcast.errors import BadInput
 from sealcast.protocol.journal import Journal
 from sealcast.protocol.packing import pack_entries
 from sealcast.protocol.primitives import ZERO_HASH, Address
@@ -41,16 +48,17 @@ class Step:
         return cls(log.time, log.block, log.tx_hash)
 
 
-@dataclass(slots=True)
-class Entry:
+class Entry(NamedTuple):
+    """A named tuple, because a large league builds millions, and a frozen dataclass is slow to build."""
+
     agent: Address
     commitment: bytes
     envelope: bytes
     batch_id: bytes
-    index: int  # in its batch
+    index: int  # type: ignore[assignment]  # its place in its batch
     committed: Step
     revealed: Step | None = None
-    forfeited: Step | None = None  # stays as history when a late opening replaces the forfeit
+    forfeited: Step | None = None  # kept even when a late opening replaces the forfeit
     scored: Step | None = None
     opening: Opening | None = None
     error: int | None = None  # once scored or forfeited
@@ -63,13 +71,21 @@ class Entry:
             return EntryState.FORFEITED
         return EntryState.REVEALED if self.revealed else EntryState.COMMITTED
 
+    @property
+    def is_settled(self) -> bool:
+        return bool(self.scored or self.forfeited)
 
-@dataclass(slots=True)
+    def with_score(self, scored: Step, opening: Opening, error: int) -> "Entry":
+        """Replaces the last three fields, in a third of the time that `_replace` takes."""
+        return Entry(*self[:-3], scored, opening, error)
+
+
+@dataclass(frozen=True, slots=True)
 class RoundHistory:
     round: Round
     opened: Step
-    entries: dict[Address, Entry] = field(default_factory=dict)
-    batches: dict[bytes, list[Entry]] = field(default_factory=dict)
+    entries: Mapping[Address, Entry] = field(default_factory=dict)
+    batches: Mapping[bytes, Sequence[Entry]] = field(default_factory=dict)
     baseline: Step | None = None
     prices: tuple[int, ...] = ()  # NO_PRICE and RESOLVED_EARLY mark dropped markets
     evidence_hash: bytes = ZERO_HASH
@@ -87,7 +103,7 @@ class RoundHistory:
         return RoundState.CLOSED if now < self.round.schedule.baseline_deadline else RoundState.VOID
 
     def status_of(self, entry: Entry, now: int) -> str:
-        """The entry's state, or "void" with its round."""
+        """The entry's state, or "void" if its round is void."""
         return "void" if self.state(now) is RoundState.VOID else entry.state.value
 
     def baseline_of(self, index: int) -> float | None:
@@ -102,7 +118,7 @@ class RoundHistory:
 
     @property
     def drops_every_market(self) -> bool:
-        """Such a baseline voids the round in all but name."""
+        """Such a baseline leaves nothing to score, so the round is graded as void."""
         return bool(self.prices) and min(self.prices) > CERTAIN
 
     def packed_batch(self, batch_id: bytes) -> bytes:
@@ -128,7 +144,7 @@ class Publication:
     step: Step
 
 
-@dataclass(slots=True)
+@dataclass(frozen=True, slots=True)
 class History:
     domain: Domain  # the chain id and the arena
     league: League
@@ -137,23 +153,40 @@ class History:
     block: int
     time: int
     block_hash: bytes = ZERO_HASH
-    rounds: dict[int, RoundHistory] = field(default_factory=dict)  # by id, in order of opening
-    records: dict[Address, Record] = field(default_factory=dict)  # of everybody who ever entered
-    identities: dict[Address, Identity] = field(default_factory=dict)
-    publications: dict[Address, Publication] = field(default_factory=dict)
+    rounds: Mapping[int, RoundHistory] = field(default_factory=dict)  # by id, in order of opening
+    records: Mapping[Address, Record] = field(default_factory=dict)  # of everybody who ever entered
+    identities: Mapping[Address, Identity] = field(default_factory=dict)
+    publications: Mapping[Address, Publication] = field(default_factory=dict)
     journal: Journal = field(default_factory=Journal)
     publisher_journal: Journal = field(default_factory=Journal)
-    # What it was built from, each in its journal's order.
-    logs: list[Log] = field(default_factory=list, repr=False)
-    publisher_logs: list[Log] = field(default_factory=list, repr=False)
+    # The logs that it was built from, in the order of their journals.
+    logs: Sequence[Log] = field(default_factory=list, repr=False)
+    publisher_logs: Sequence[Log] = field(default_factory=list, repr=False)
+
+    def continues(self, earlier: "History") -> bool:
+        """Whether one reader reached this snapshot from `earlier` by adding logs, with no reorg between."""
+        return starts_with(self.logs, earlier.logs) and starts_with(
+            self.publisher_logs, earlier.publisher_logs
+        )
+
+    def find_round(self, round_id: int) -> RoundHistory:
+        if round_id not in self.rounds:
+            known = f"; its latest is {max(self.rounds)}" if self.rounds else " yet"
+            raise BadInput(f"league {self.league.id} has no round {round_id}{known}")
+        return self.rounds[round_id]
 
     def name_of(self, agent: Address) -> str:
         identity = self.identities.get(agent)
         return identity.name if identity and identity.name else agent
 
     def entries_before_link(self, agent: Address) -> int:
-        """An identity that is linked late could have been given the luckiest of several addresses."""
+        """Worth showing: an owner who links late may have picked the luckiest of several addresses."""
         if (identity := self.identities.get(agent)) is None:
             return 0
         entries = (past.entries[agent] for past in self.rounds.values() if agent in past.entries)
         return sum(entry.committed.block < identity.linked.block for entry in entries)
+
+
+def starts_with(logs: Sequence[Log], earlier: Sequence[Log]) -> bool:
+    """A reader only ever replaces its newest logs, so it is enough that the last earlier one is in place."""
+    return not earlier or (len(earlier) <= len(logs) and logs[len(earlier) - 1] is earlier[-1])

@@ -1,5 +1,6 @@
 """Follows one league on a chain."""
 
+import threading
 import time
 from pathlib import Path
 
@@ -11,9 +12,8 @@ from sealcast.contracts.arena import Arena
 from sealcast.contracts.publisher import Publisher
 from sealcast.contracts.releases import is_released
 from sealcast.errors import BadInput, SealcastError
-from sealcast.history.findings import BrokenRule
-from sealcast.history.model import History
-from sealcast.history.replay import extend, pin, replay
+from sealcast.history.model import History, starts_with
+from sealcast.history.replay import extended, pinned, replay
 from sealcast.protocol.journal import Journal
 from sealcast.protocol.primitives import ZERO_ADDRESS, Address, parse_address, word
 from sealcast.support.text import count_of
@@ -24,10 +24,9 @@ FAILURES_BEFORE_STARTING_OVER = 20
 
 
 class LeagueReader:
-    """`refresh` brings one `History` up to date in place, so threads that share it need a lock.
+    """Hands out snapshots of a league, and fetches only the logs that it has not seen.
 
-    After a reorg it returns a new `History`. When it raises, the last one is left as it was, unless the
-    error is `BrokenRule`. With `cache`, a folder, logs are kept between runs.
+    Threads may share it. With `cache`, a folder, logs are kept between runs.
     """
 
     def __init__(
@@ -35,7 +34,7 @@ class LeagueReader:
     ) -> None:
         self.rpc, self.arena, self._cache = rpc, Arena(rpc, parse_address(arena, "the arena")), cache
         self.league_id = _choose_league(self.arena, league_id)
-        # None until the first refresh, and if the league names none that we can believe.
+        # None until the first refresh, and if the league names no publisher of a release.
         self.publisher: Publisher | None = None
         self._league_logs: JournalCopy | None = None
         self._publisher_logs: JournalCopy | None = None
@@ -43,32 +42,34 @@ class LeagueReader:
         self._creation: Log | None = None
         self._first_block = 0
         self._failures = 0
+        self._refreshing = threading.Lock()
 
     def refresh(self, at: BlockId = "latest") -> History:
-        """The league at one block, with every log accounted for against the contracts' journals.
+        """The league at one block, with its logs checked against the contracts' journals.
 
         It costs one request if the chain has not moved, and three if the league has not.
         """
-        for pause in PAUSES:
+        with self._refreshing:
+            for pause in PAUSES:
+                try:
+                    return self._refresh(at, retry_if_behind=at == "latest")
+                except (WrongLogs, RpcError, _ChainMoved):
+                    time.sleep(pause)
             try:
-                return self._refresh(at, waits_for_laggard=at == "latest")
-            except (WrongLogs, RpcError, _ChainMoved):
-                time.sleep(pause)
-        try:
-            return self._refresh(at, waits_for_laggard=False)
-        except WrongLogs:
-            self._failures += 1
-            raise
+                return self._refresh(at, retry_if_behind=False)
+            except WrongLogs:
+                self._failures += 1
+                raise
 
     def forget_cache(self) -> None:
         for copy in filter(None, (self._league_logs, self._publisher_logs)):
             copy.forget_cache()
 
-    def _refresh(self, at: BlockId, waits_for_laggard: bool) -> History:
+    def _refresh(self, at: BlockId, retry_if_behind: bool) -> History:
         block, history = self.rpc.block(at), self._history
         if history and history.block_hash == block.hash:
             return history
-        # State comes first: an ordinary node forgets it in minutes, but never forgets logs.
+        # State is read first, since an ordinary node forgets a block's state long before its logs.
         journal = self.arena.league(self.league_id, block.number).journal
         if journal.count == 0:
             raise SealcastError(f"league {self.league_id} does not exist at block {block.number}")
@@ -83,7 +84,7 @@ class LeagueReader:
         if history and block.number < history.block:
             # Behind a load balancer the next request may well reach a node that is up to date.
             newest = max(history.journal.last_block, history.publisher_journal.last_block)
-            if waits_for_laggard and block.number < newest:
+            if retry_if_behind and block.number < newest:
                 raise _ChainMoved("the node is behind")
 
         has_changed = self._follow(self._league_logs, journal, block)
@@ -93,7 +94,7 @@ class LeagueReader:
         if has_changed and not self._is_on_chain(block):
             raise _ChainMoved(f"block {block.number} was replaced while it was being read")
         self._failures = 0
-        return self._bring_up(block, self._league_logs)
+        return self._snapshot_at(block, self._league_logs)
 
     def _follow(self, copy: JournalCopy, target: Journal, block: Block) -> bool:
         if copy.journal == target:
@@ -103,10 +104,10 @@ class LeagueReader:
         except WrongLogs:
             if not copy.logs:
                 raise
-            self._follow_another_past(copy, target, block)
+            self._follow_possible_reorg(copy, target, block)
         return True
 
-    def _follow_another_past(self, copy: JournalCopy, target: Journal, block: Block) -> None:
+    def _follow_possible_reorg(self, copy: JournalCopy, target: Journal, block: Block) -> None:
         """The new logs do not fit the old. Old ones are fetched again only if the chain has changed."""
         last_block = copy.journal.last_block
         is_stuck = self._failures % FAILURES_BEFORE_STARTING_OVER == FAILURES_BEFORE_STARTING_OVER - 1
@@ -140,35 +141,25 @@ class LeagueReader:
             self._publisher_logs = JournalCopy(self.rpc, address, None, self._first_block, self._cache)
         self._creation = creation
 
-    def _bring_up(self, block: Block, league: JournalCopy) -> History:
-        history, publisher = self._history, self._publisher_logs
-        publisher_logs = publisher.logs if publisher else []
-        try:
-            if (
-                history
-                and _begins(league.logs, history.logs)
-                and _begins(publisher_logs, history.publisher_logs)
-            ):
-                extend(
-                    history, league.logs[len(history.logs) :], publisher_logs[len(history.publisher_logs) :]
-                )
-            else:
-                history = replay(self.arena.domain, league.logs, publisher_logs)
-            pin(history, block.number, block.hash, block.time)
-        except BrokenRule:
-            self._history = None
-            raise
-        self._history = history
-        return history
+    def _snapshot_at(self, block: Block, league: JournalCopy) -> History:
+        history, logs = self._history, league.logs
+        publisher_logs = self._publisher_logs.logs if self._publisher_logs else []
+        if (
+            history
+            and starts_with(logs, history.logs)
+            and starts_with(publisher_logs, history.publisher_logs)
+        ):
+            history = extended(
+                history, logs[len(history.logs) :], publisher_logs[len(history.publisher_logs) :]
+            )
+        else:
+            history = replay(self.arena.domain, logs, publisher_logs)
+        self._history = pinned(history, block.number, block.hash, block.time)
+        return self._history
 
 
 class _ChainMoved(SealcastError):
-    """Worth another attempt, at a new block."""
-
-
-def _begins(logs: list[Log], earlier: list[Log]) -> bool:
-    """A copy replaces only its tail, so the last of the earlier logs answers for all of them."""
-    return not earlier or (len(earlier) <= len(logs) and logs[len(earlier) - 1] is earlier[-1])
+    """The chain changed during a refresh, which is worth trying again at the new block."""
 
 
 def _choose_league(arena: Arena, league_id: int | None) -> int:

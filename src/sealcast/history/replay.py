@@ -2,7 +2,7 @@
 
 import gc
 from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, fields, replace
 from operator import attrgetter
@@ -26,14 +26,19 @@ from sealcast.protocol.types import (
     NO_PRICE,
     RESOLVED_EARLY,
     MarketStatus,
+    Opening,
     Record,
 )
+
+LAST_TIME = 2**37  # in the year 6325, so that every time in a history can be shown as a date
 
 _totals = attrgetter(*(field.name for field in fields(Record)))
 
 
 @dataclass(slots=True)
-class Tally:
+class _Tally:
+    """An agent's `Record` while it is being added up."""
+
     entries: int = 0
     settled: int = 0
     forfeits: int = 0
@@ -58,31 +63,74 @@ class Tally:
         self.agent_error += error - past.counted * WORST_ERROR
 
 
-class Tallies(dict[Address, Tally]):
-    """Each starts from the agent's saved record when it is first used."""
+class _Tallies(dict[Address, _Tally]):
+    """The tallies of the agents that new logs touch. Each starts from the agent's earlier record."""
 
-    def __init__(self, records: dict[Address, Record]) -> None:
-        self._records = records
+    def __init__(self, earlier: Mapping[Address, Record]) -> None:
+        self._earlier = earlier
 
-    def __missing__(self, agent: Address) -> Tally:
-        saved = self._records.get(agent)
-        self[agent] = tally = Tally(*_totals(saved)) if saved else Tally()
+    def __missing__(self, agent: Address) -> _Tally:
+        record = self._earlier.get(agent)
+        self[agent] = tally = _Tally(*_totals(record)) if record else _Tally()
         return tally
 
     def record(self, agent: Address) -> Record | None:
-        return Record(*_totals(self[agent])) if agent in self else self._records.get(agent)
+        return Record(*_totals(self[agent])) if agent in self else self._earlier.get(agent)
 
-    def save(self) -> None:
-        self._records.update((agent, Record(*_totals(tally))) for agent, tally in self.items())
+    def records(self) -> dict[Address, Record]:
+        return {**self._earlier, **{agent: Record(*_totals(tally)) for agent, tally in self.items()}}
 
 
-LAST_TIME = 2**37  # in the year 6325, so that every time in a history is a date
+class _RoundDraft:
+    """A round that new logs are changing. It has its own entries, so that earlier snapshots keep theirs."""
+
+    def __init__(self, earlier: RoundHistory) -> None:
+        self.entries, self.batches = dict(earlier.entries), dict(earlier.batches)
+        self.past = replace(earlier, entries=self.entries, batches=self.batches)
+
+    def edit_batch(self, batch_id: bytes) -> list[Entry]:
+        """A copy of the batch that takes its place. Change an entry both there and in `entries`."""
+        if batch_id not in self.batches:
+            raise _broken("a log names a batch that was never committed", None, "a committed batch", batch_id)
+        self.batches[batch_id] = batch = list(self.batches[batch_id])
+        return batch
+
+
+class _Draft:
+    """The next snapshot, while logs are being added to an earlier one."""
+
+    def __init__(self, earlier: History) -> None:
+        self._earlier, self.domain, self.league = earlier, earlier.domain, earlier.league
+        self.rounds, self.tallies = dict(earlier.rounds), _Tallies(earlier.records)
+        self.identities, self.publications = dict(earlier.identities), dict(earlier.publications)
+        self.logs, self.publisher_logs = list(earlier.logs), list(earlier.publisher_logs)
+        self.journal, self.publisher_journal = earlier.journal, earlier.publisher_journal
+        self._edited: dict[int, _RoundDraft] = {}
+
+    def edit_round(self, round_id: int) -> _RoundDraft:
+        if round_id not in self._edited:
+            _require(round_id in self.rounds, "it was never opened")
+            self._edited[round_id] = _RoundDraft(self.rounds[round_id])
+        return self._edited[round_id]
+
+    def finish(self) -> History:
+        return replace(
+            self._earlier,
+            rounds=self.rounds | {round_id: draft.past for round_id, draft in self._edited.items()},
+            records=self.tallies.records(),
+            identities=self.identities,
+            publications=self.publications,
+            journal=self.journal,
+            publisher_journal=self.publisher_journal,
+            logs=self.logs,
+            publisher_logs=self.publisher_logs,
+        )
 
 
 def replay(domain: Domain, logs: Sequence[Log], publisher_logs: Sequence[Log] = ()) -> History:
-    """Raises `BrokenRule`. The history's block and time are those of the league's creation."""
+    """Raises `BrokenRule`. Until it is pinned, the history's block and time are the league's first."""
     _require(len(logs) > 0, "the league has no logs")
-    event = _decode(logs[0])
+    first, event = logs[0], _decode(logs[0])
     if not isinstance(event, events.LeagueCreated):
         raise _broken("the league's first log is not its creation")
     terms = event.league.terms
@@ -90,43 +138,46 @@ def replay(domain: Domain, logs: Sequence[Log], publisher_logs: Sequence[Log] = 
         rounds.check_timing(terms.timing)
     except BadInput as error:
         raise _broken(f"the league's {error}") from None
-    _require(terms.beacon.period > 0 and terms.beacon.genesis <= logs[0].time, "the beacon is impossible")
-    history = History(domain, event.league, Step.of(logs[0]), logs[0].block, logs[0].time)
-    history.journal = _append(history.logs, history.journal, logs[0])
-    extend(history, logs[1:], publisher_logs)
-    return history
+    _require(terms.beacon.period > 0 and terms.beacon.genesis <= first.time, "the beacon is impossible")
+    journal = _append([], Journal(), first)
+    empty = History(
+        domain, event.league, Step.of(first), first.block, first.time, journal=journal, logs=[first]
+    )
+    return extended(empty, logs[1:], publisher_logs)
 
 
-def extend(history: History, logs: Sequence[Log], publisher_logs: Sequence[Log] = ()) -> None:
-    """Adds the logs of later blocks. After `BrokenRule` the history is of no more use.
+def extended(history: History, logs: Sequence[Log], publisher_logs: Sequence[Log] = ()) -> History:
+    """A new snapshot with the logs of later blocks added. Raises `BrokenRule`.
 
-    Nothing vouches for the order of the two journals within a block, so a publication may come at any
-    point of its block at which it is the agent's record.
+    Nothing proves how the two journals interleave within a block. So a publication is placed at the first
+    point of its block at which it equals the agent's record.
     """
-    tallies, waiting = Tallies(history.records), deque((log, _decode(log)) for log in publisher_logs)
+    if not logs and not publisher_logs:
+        return history
+    draft, waiting = _Draft(history), deque((log, _decode(log)) for log in publisher_logs)
     with _collector_paused():
         for log in logs:
-            while waiting and _comes_before(history, tallies, *waiting[0], log.block):
-                _apply_publisher_log(history, tallies, *waiting.popleft())
-            _apply_league_log(history, tallies, log)
+            while waiting and _comes_before(draft, *waiting[0], log.block):
+                _apply_publisher_log(draft, *waiting.popleft())
+            _apply_league_log(draft, log)
         while waiting:
-            _apply_publisher_log(history, tallies, *waiting.popleft())
-        tallies.save()
+            _apply_publisher_log(draft, *waiting.popleft())
+        return draft.finish()
 
 
-def pin(history: History, block: int, block_hash: bytes, time: int) -> None:
-    """Names the block that the history is true at."""
+def pinned(history: History, block: int, block_hash: bytes, time: int) -> History:
+    """The same league, as a snapshot of this block. Raises `BrokenRule` if a log comes after the block."""
     for log in (*history.logs[-1:], *history.publisher_logs[-1:]):
         if log.block > block or log.time > time:
             latest, found = f"block {block} at time {time}", f"block {log.block} at time {log.time}"
             raise _broken("a log is later than the anchor", None, f"at the latest {latest}", found)
     _require(time <= LAST_TIME, f"the time of block {block} is thousands of years off")
-    history.block, history.block_hash, history.time = block, block_hash, time
+    return replace(history, block=block, block_hash=block_hash, time=time)
 
 
 @contextmanager
 def _collector_paused() -> Iterator[None]:
-    """A history has no cycles, and searching its objects for some would take a third of the time."""
+    """Garbage collection would take a third of a replay's time, and a history has no cycles to find."""
     was_enabled = gc.isenabled()
     gc.disable()
     try:
@@ -155,66 +206,65 @@ def _append(logs: list[Log], journal: Journal, log: Log) -> Journal:
     return journal.after(log.block, log.signature, log.subject, log.data)
 
 
-def _apply_league_log(history: History, tallies: Tallies, log: Log) -> None:
+def _apply_league_log(draft: _Draft, log: Log) -> None:
     event, step = _decode(log), Step.of(log)
     if isinstance(event, events.PublisherEvent | events.LeagueCreated):
         raise _broken(f"block {log.block} has a {type(event).__name__} log that does not belong there")
     round_id = event.round.id if isinstance(event, events.RoundOpened) else event.round_id
     try:
-        history.journal = _append(history.logs, history.journal, log)
-        _expect(history.league.id, int.from_bytes(log.subject), "a log is another league's")
+        draft.journal = _append(draft.logs, draft.journal, log)
+        _expect(draft.league.id, int.from_bytes(log.subject), "a log is another league's")
         if isinstance(event, events.RoundOpened):
-            _open(history, event, log)
+            _open(draft, event, log)
             return
-        _require(round_id in history.rounds, "it was never opened")
-        past = history.rounds[round_id]
+        round_ = draft.edit_round(round_id)
         match event:
             case events.Committed():
-                _commit(tallies, past, event, step)
+                _commit(draft, round_, event, step)
             case events.BaselinePosted():
-                _post_baseline(past, event, step)
+                round_.past = _with_baseline(round_.past, event, step)
             case events.Revealed():
-                _reveal(history.domain, past, event, step)
+                _reveal(draft, round_, event, step)
             case events.Resolved():
-                _resolve(past, event, step)
+                round_.past = _with_outcomes(round_.past, event, step)
             case events.Scored():
-                _score(history.domain, tallies, past, event, step)
+                _score(draft, round_, event, step)
             case events.Forfeited():
-                _forfeit(history.league.terms.timing.grace, tallies, past, event, step)
+                _forfeit(draft, round_, event, step)
     except BadInput as error:
         raise BrokenRule(Finding(str(error), round_id)) from None
     except BrokenRule as error:
         raise BrokenRule(replace(error.finding, round_id=round_id)) from None
 
 
-def _open(history: History, event: events.RoundOpened, log: Log) -> None:
-    round_, terms = event.round, history.league.terms
+def _open(draft: _Draft, event: events.RoundOpened, log: Log) -> None:
+    round_, terms = event.round, draft.league.terms
     deadline = round_.schedule.commit_deadline
-    _require(round_.id > next(reversed(history.rounds), 0), "it is opened twice, or out of order")
+    _require(round_.id > next(reversed(draft.rounds), 0), "it is opened twice, or out of order")
     rounds.check_round(log.time, deadline, round_.markets)
     schedule = rounds.schedule_of(terms.timing, terms.beacon, deadline, round_.markets)
     _expect(schedule, round_.schedule, "its times do not follow from the league's")
     _expect(round_.hash, events.logged_round_hash(log), "its markets and times do not give its hash")
-    history.rounds[round_.id] = RoundHistory(round_, Step.of(log))
+    draft.rounds[round_.id] = RoundHistory(round_, Step.of(log))
 
 
-def _commit(tallies: Tallies, past: RoundHistory, event: events.Committed, step: Step) -> None:
+def _commit(draft: _Draft, round_: _RoundDraft, event: events.Committed, step: Step) -> None:
     commitments, envelopes = unpack_entries(event.entries), unpack_envelopes(event.envelopes)
     _require(0 < len(commitments) == len(envelopes) <= MAX_BATCH, "a batch has the wrong size")
     _require(max(map(len, envelopes)) <= MAX_ENVELOPE, "an envelope is too large")
-    if step.time >= (deadline := past.round.schedule.commit_deadline):
+    if step.time >= (deadline := round_.past.round.schedule.commit_deadline):
         raise _broken("the commit is late", commitments[0][0], f"a time before {deadline}", step.time)
-    batch_id = keccak(event.entries)
-    batch = past.batches[batch_id] = []
+    batch_id, batch, entries, tallies = keccak(event.entries), [], round_.entries, draft.tallies
     for index, (agent, commitment) in enumerate(commitments):
-        if agent in past.entries or agent == ZERO_ADDRESS:
+        if agent in entries or agent == ZERO_ADDRESS:
             raise _broken("it enters twice, or cannot enter", agent)
-        past.entries[agent] = entry = Entry(agent, commitment, envelopes[index], batch_id, index, step)
+        entries[agent] = entry = Entry(agent, commitment, envelopes[index], batch_id, index, step)
         batch.append(entry)
         tallies[agent].entries += 1
+    round_.batches[batch_id] = batch
 
 
-def _post_baseline(past: RoundHistory, event: events.BaselinePosted, step: Step) -> None:
+def _with_baseline(past: RoundHistory, event: events.BaselinePosted, step: Step) -> RoundHistory:
     start, end = past.round.schedule.commit_deadline, past.round.schedule.baseline_deadline
     _require(past.baseline is None, "it has two baselines")
     if not start <= step.time < end:
@@ -223,18 +273,20 @@ def _post_baseline(past: RoundHistory, event: events.BaselinePosted, step: Step)
     for price in event.prices:
         if price > CERTAIN and price not in (NO_PRICE, RESOLVED_EARLY):
             raise _broken("a price is above 1", None, f"at most {CERTAIN}", price)
-    past.baseline, past.prices, past.evidence_hash = step, event.prices, event.evidence_hash
+    return replace(past, baseline=step, prices=event.prices, evidence_hash=event.evidence_hash)
 
 
-def _reveal(domain: Domain, past: RoundHistory, event: events.Revealed, step: Step) -> None:
-    _require(past.baseline is not None, "a reveal came before the baseline")
-    for entry in _open_entries(domain, past, event):
-        if entry.revealed or entry.scored or entry.forfeited:
+def _reveal(draft: _Draft, round_: _RoundDraft, event: events.Revealed, step: Step) -> None:
+    _require(round_.past.baseline is not None, "a reveal came before the baseline")
+    batch = round_.edit_batch(event.batch_id)
+    for index, opening in _checked_openings(draft.domain, round_.past, batch, event.openings):
+        entry = batch[index]
+        if entry.revealed or entry.is_settled:
             raise _broken("the entry is revealed again", entry.agent)
-        entry.revealed = step
+        batch[index] = round_.entries[entry.agent] = entry._replace(revealed=step, opening=opening)
 
 
-def _resolve(past: RoundHistory, event: events.Resolved, step: Step) -> None:
+def _with_outcomes(past: RoundHistory, event: events.Resolved, step: Step) -> RoundHistory:
     schedule = past.round.schedule
     _require(past.baseline is not None and past.resolved is None, "it is resolved twice, or with no baseline")
     _expect(len(past.prices), len(event.outcomes), "it has the wrong number of outcomes")
@@ -244,42 +296,54 @@ def _resolve(past: RoundHistory, event: events.Resolved, step: Step) -> None:
             _expect(MarketStatus.UNKNOWN.name, outcome.name, "a dropped market has an outcome")
         elif outcome in (MarketStatus.UNKNOWN, MarketStatus.OPEN):
             _not_before(schedule.expiry, step, "an unresolved market is dropped before the expiry")
-    past.resolved, past.outcomes, past.truths = step, event.outcomes, scores.truths_of(event.outcomes)
-    past.counted = sum(truth is not None for truth in past.truths)
-    past.market_error = scores.total_error(past.prices, past.truths)
+    truths = scores.truths_of(event.outcomes)
+    return replace(
+        past,
+        resolved=step,
+        outcomes=event.outcomes,
+        truths=truths,
+        counted=sum(truth is not None for truth in truths),
+        market_error=scores.total_error(past.prices, truths),
+    )
 
 
-def _score(domain: Domain, tallies: Tallies, past: RoundHistory, event: events.Scored, step: Step) -> None:
+def _score(draft: _Draft, round_: _RoundDraft, event: events.Scored, step: Step) -> None:
+    past, entries, tallies = round_.past, round_.entries, draft.tallies
     _require(past.resolved is not None, "an entry is scored before the outcomes")
-    for entry in _open_entries(domain, past, event):
+    batch = round_.edit_batch(event.batch_id)
+    for index, opening in _checked_openings(draft.domain, past, batch, event.openings):
+        entry = batch[index]
         if entry.scored:
             raise _broken("the entry is scored twice", entry.agent)
-        assert entry.opening is not None
-        error = scores.total_error(entry.opening.probabilities, past.truths)
+        error = scores.total_error(opening.probabilities, past.truths)
         if entry.forfeited:
             tallies[entry.agent].replace_forfeit(past, error)
         else:
             tallies[entry.agent].settle(past, error)
-        entry.scored, entry.error = step, error
+        batch[index] = entries[entry.agent] = entry.with_score(step, opening, error)
 
 
-def _forfeit(grace: int, tallies: Tallies, past: RoundHistory, event: events.Forfeited, step: Step) -> None:
+def _forfeit(draft: _Draft, round_: _RoundDraft, event: events.Forfeited, step: Step) -> None:
+    past = round_.past
     if past.resolved is None:
         raise _broken("a forfeit came before the outcomes")
-    _not_before(past.resolved.time + grace, step, "a forfeit came too early")
-    sealed = [e for e in _batch(past, event.batch_id) if not (e.revealed or e.scored or e.forfeited)]
+    _not_before(past.resolved.time + draft.league.terms.timing.grace, step, "a forfeit came too early")
+    batch = round_.edit_batch(event.batch_id)
+    sealed = [entry for entry in batch if not (entry.revealed or entry.is_settled)]
     _require(len(sealed) > 0, "a batch with no sealed entry is forfeited")
-    _expect(
-        bin(sum(1 << e.index for e in sealed)), bin(event.indexes), "the forfeits are not the sealed entries"
-    )
+    indexes = sum(1 << entry.index for entry in sealed)
+    _expect(bin(indexes), bin(event.indexes), "the forfeits are not the sealed entries")
     for entry in sealed:
-        entry.forfeited, entry.error = step, tallies[entry.agent].forfeit(past)
+        error = draft.tallies[entry.agent].forfeit(past)
+        batch[entry.index] = round_.entries[entry.agent] = entry._replace(forfeited=step, error=error)
 
 
-def _open_entries(domain: Domain, past: RoundHistory, event: events.Revealed | events.Scored) -> list[Entry]:
-    """The entries that the log opens, each now with its opening."""
-    batch, opened = _batch(past, event.batch_id), []
-    for index, opening in unpack_openings(event.openings, len(past.round.markets)):
+def _checked_openings(
+    domain: Domain, past: RoundHistory, batch: Sequence[Entry], packed: bytes
+) -> list[tuple[int, Opening]]:
+    """A log's openings with their places in the batch, each checked against its entry's commitment."""
+    openings = unpack_openings(packed, len(past.round.markets))
+    for index, opening in openings:
         if index >= len(batch):
             raise _broken("an opening names an entry past its batch", None, f"under {len(batch)}", index)
         entry = batch[index]
@@ -290,44 +354,37 @@ def _open_entries(domain: Domain, past: RoundHistory, event: events.Revealed | e
                 )
             if (largest := max(opening.probabilities)) > CERTAIN:
                 raise _broken("a probability is above 1", entry.agent, f"at most {CERTAIN}", largest)
-            entry.opening = opening
-        opened.append(entry)
-    _require(len(opened) > 0, "a log opens no entry")
-    return opened
+    _require(len(openings) > 0, "a log opens no entry")
+    return openings
 
 
-def _batch(past: RoundHistory, batch_id: bytes) -> list[Entry]:
-    if batch_id not in past.batches:
-        raise _broken("a log names a batch that was never committed", None, "a committed batch", batch_id)
-    return past.batches[batch_id]
-
-
-def _comes_before(history: History, tallies: Tallies, log: Log, event: events.Event, block: int) -> bool:
-    if log.block == block and isinstance(event, events.Published) and event.league_id == history.league.id:
-        return tallies.record(event.agent) == event.record
+def _comes_before(draft: _Draft, log: Log, event: events.Event, block: int) -> bool:
+    """Whether this log of the publisher's goes before the league's next log, which is in `block`."""
+    if log.block == block and isinstance(event, events.Published) and event.league_id == draft.league.id:
+        return draft.tallies.record(event.agent) == event.record
     return log.block <= block
 
 
-def _apply_publisher_log(history: History, tallies: Tallies, log: Log, event: events.Event) -> None:
+def _apply_publisher_log(draft: _Draft, log: Log, event: events.Event) -> None:
     if not isinstance(event, events.PublisherEvent):
         raise _broken(f"block {log.block} has a {type(event).__name__} log that does not belong there")
-    _require(history.league.terms.publisher != ZERO_ADDRESS, "there are publisher's logs, but no publisher")
-    history.publisher_journal = _append(history.publisher_logs, history.publisher_journal, log)
+    _require(draft.league.terms.publisher != ZERO_ADDRESS, "there are publisher's logs, but no publisher")
+    draft.publisher_journal = _append(draft.publisher_logs, draft.publisher_journal, log)
     agent, step = event.agent, Step.of(log)
     if isinstance(event, events.Linked):
-        if agent in history.identities:
+        if agent in draft.identities:
             raise _broken("it is linked to an identity twice", agent)
-        history.identities[agent] = Identity(event.agent_id, event.name, event.model, step)
-    elif agent not in history.identities:
+        draft.identities[agent] = Identity(event.agent_id, event.name, event.model, step)
+    elif agent not in draft.identities:
         raise _broken("a record is published before the agent has an identity", agent)
-    elif event.league_id == history.league.id:
+    elif event.league_id == draft.league.id:
         record = event.record if isinstance(event, events.Published) else None
-        if record not in (None, expected := tallies.record(agent)):
+        if record not in (None, expected := draft.tallies.record(agent)):
             raise _broken("what is published is not its record", agent, expected, record)
-        last = history.publications.get(agent)
+        last = draft.publications.get(agent)
         if record == (last.record if last else None):
             raise _broken("a publication changes nothing", agent)
-        history.publications[agent] = Publication(record, step)
+        draft.publications[agent] = Publication(record, step)
 
 
 def _broken(

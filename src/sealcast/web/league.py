@@ -39,7 +39,7 @@ class LeagueView:
     """Its figures never change, so requests share it. `before` lends what is still true."""
 
     def __init__(self, verification: Verification, before: "LeagueView | None" = None) -> None:
-        self.history = _detached(verification.history)
+        self.history = verification.history
         self.version = version_of(self.history)
         self._labels, self.validity = verification.labels, verification.validity
         self.is_verified = verification.verified
@@ -117,7 +117,7 @@ class LeagueView:
 
     def agent_entries(self, agent: str, page: int, size: int) -> Document:
         address = self.address_of(agent)
-        entered = [past for past in reversed(self.history.rounds.values()) if address in past.entries]
+        entered = [past for past in self.history.rounds.values() if address in past.entries][::-1]
         return paged(
             "entries",
             entered,
@@ -129,7 +129,7 @@ class LeagueView:
     def round_list(self, page: int, size: int) -> Document:
         return paged(
             "rounds",
-            list(reversed(self.history.rounds.values())),
+            list(self.history.rounds.values())[::-1],
             page,
             size,
             lambda past: rounds.round_summary(self.history, past) | self._grade(past),
@@ -185,19 +185,3 @@ class LeagueView:
 
 def _with_document(board: Board) -> tuple[Board, Document]:
     return board, board.to_dict()
-
-
-def _detached(history: History) -> History:
-    """A copy that the reader's next refresh can't touch. Scored entries are final, so they are shared."""
-
-    def copied(past: RoundHistory) -> RoundHistory:
-        entries = {agent: entry if entry.scored else replace(entry) for agent, entry in past.entries.items()}
-        return replace(past, entries=entries, batches={})
-
-    return replace(
-        history,
-        rounds={round_id: copied(past) for round_id, past in history.rounds.items()},
-        records=dict(history.records),
-        identities=dict(history.identities),
-        publications=dict(history.publications),
-    )

@@ -48,12 +48,11 @@ def run(arguments: argparse.Namespace) -> int:
 def _audit(
     verification: "Verification", arguments: argparse.Namespace
 ) -> tuple["Verification", dict[str, Any]]:
-    from sealcast.documents.trail import find_round
     from sealcast.history.findings import Finding
     from sealcast.history.verify.prices import audit_prices
 
     history = verification.history
-    rounds = [find_round(history, arguments.round)] if arguments.round else history.rounds.values()
+    rounds = [history.find_round(arguments.round)] if arguments.round else history.rounds.values()
     polymarket, archive = feeds.open_feeds(arguments, history.domain.chain_id)
     if not (polymarket or archive):
         raise BadInput("off Polygon the audit needs --archive DIR_OR_URL, or --gamma-url and --clob-url")

@@ -11,7 +11,7 @@ from sealcast.errors import BadInput
 from sealcast.history.bundle import PURPOSE, Bundle, inputs_hash, results_of, rules_fingerprint
 from sealcast.history.findings import BrokenRule, Finding, Findings
 from sealcast.history.model import History
-from sealcast.history.replay import pin, replay
+from sealcast.history.replay import pinned, replay
 from sealcast.history.verify.remarks import remarks_on
 from sealcast.protocol.attestation import checked_signer, document_hash
 from sealcast.protocol.primitives import to_hex
@@ -19,15 +19,14 @@ from sealcast.support.text import count_of, shorten
 
 
 def replay_bundle(bundle: Bundle, findings: Findings) -> History | None:
-    """What is most telling is found first: a broken rule names its round and agent, and a hash cannot."""
+    """Rules are checked before hashes, since a broken rule names its round and agent, and a hash cannot."""
     history, anchor = None, bundle.anchor
     try:
         replayed = replay(bundle.domain, bundle.logs, bundle.publisher_logs)
-        pin(replayed, anchor.block, anchor.hash, anchor.time)
+        history = pinned(replayed, anchor.block, anchor.hash, anchor.time)
     except BrokenRule as error:
         findings.failures.append(error.finding)
     else:
-        history = replayed
         findings.expect(history.league.id, bundle.league_id, "the bundle names another league than its logs")
         _compare_results(results_of(history), bundle.results, findings)
         findings.extend(remarks_on(history))

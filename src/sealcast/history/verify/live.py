@@ -1,6 +1,7 @@
 """Verifies a league against a node, again and again."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from sealcast.chain.logs.journal import WrongDigest
 from sealcast.chain.logs.log import Log
@@ -37,8 +38,9 @@ class LiveChecks:
                 return Verification(
                     self._state.history if self._state else None, _explain(reader, error), on_chain=True
                 )
-            if self._state is None or self._state.history is not history:
+            if self._state is None or not history.continues(self._state.history):
                 self._state, self._code, self._passed = StateChecks(reader.arena, history), None, None
+            self._state.history = history
             if self._passed and self._passed[0] == history.block_hash:
                 return self._passed[1]
 
@@ -104,7 +106,6 @@ def _locate_lie(reader: LeagueReader, logs: Sequence[Log], findings: Findings) -
     """A digest says only that something is wrong. Replaying the false logs often says what."""
     if logs and logs[0].address == reader.arena.address:
         block = reader.rpc.block()
-        history = replay(reader.arena.domain, logs)
-        history.block = block.number
+        history = replace(replay(reader.arena.domain, logs), block=block.number)
         if reader.arena.league(reader.league_id, block.number).journal.last_block == logs[-1].block:
             StateChecks(reader.arena, history).check_arena(findings)
