@@ -9,9 +9,10 @@ from sealcast.protocol.primitives import ZERO_HASH
 from sealcast.protocol.signing import text_hash
 from sealcast.protocol.types import NO_PRICE, Market, Round, Schedule
 from sealcast.venues.archive import Archive
-from sealcast.venues.audit import audit_baseline
+from sealcast.venues.audit import Baseline
 from sealcast.venues.evidence import Reading, evidence_of, prior_evidence
 from sealcast.venues.feed import MarketFeed
+from sealcast.venues.mixed import open_venue
 from sealcast.venues.polymarket.listing import read_listing
 from sealcast.venues.rule import POLYMARKET, Rule
 from tests.support.polymarket import RECORDED_AT as DEADLINE
@@ -19,6 +20,11 @@ from tests.support.polymarket import LoopbackPolymarket
 
 AGREES, DIFFERS, NO_DATA = "agrees", "differs", "no data"
 SCHEDULE = Schedule(DEADLINE, DEADLINE + 600, 1, DEADLINE + 86_400, DEADLINE + 10**6)
+
+
+def audit_baseline(round_, prices, evidence_hash, archive, api=None, rules=""):
+    baseline = Baseline.read(round_, prices, evidence_hash, archive, rules)
+    return open_venue(api, archive).audit(baseline, round_.markets)
 
 
 class Case:
@@ -124,9 +130,10 @@ def test_priors_are_audited_against_their_evidence(tmp_path):
     round_, archive = Round(1, 1, SCHEDULE, (Market(b"m" * 32, "Own?", 1),), b"h" * 32), Archive(tmp_path)
     prices, evidence = prior_evidence(round_, [0.65])
     evidence_hash = archive.save_evidence(evidence)
-    assert [
-        audit_baseline(round_, each, evidence_hash, archive)[0].is_wrong for each in (prices, [6400])
-    ] == [False, True]
+    assert [audit_baseline(round_, each, evidence_hash, archive)[0].verdict for each in (prices, [6400])] == [
+        AGREES,
+        DIFFERS,
+    ]
 
 
 def test_the_feed_gives_current_prices_and_only_the_rules_that_are_on_chain(case):

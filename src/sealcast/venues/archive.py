@@ -5,8 +5,13 @@ markets/ID.json      a market's rules, whose hash is on chain, and its prior if 
 """
 
 import hashlib
+import logging
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import Annotated, Any
+
+from pydantic import Field, StrictFloat, StrictStr, field_validator
 
 from sealcast.errors import BadInput
 from sealcast.protocol.attestation import canonical_json
@@ -14,15 +19,39 @@ from sealcast.protocol.primitives import to_hex
 from sealcast.protocol.signing import text_hash
 from sealcast.protocol.types import Market
 from sealcast.support.files import MEGABYTE, parse_json, read_bytes, write_atomically
+from sealcast.support.models import Model
 from sealcast.venues.http import Endpoint, SourceError
 
 MARKET_FORMAT = "sealcast-market"
 VERSION = 1
 MAX_FILE_BYTES = 64 * MEGABYTE
 
+_log = logging.getLogger(__name__)
+
+
+class MarketText(Model):
+    """A market's file in the archive. A rules text or prior that is unusable reads as None."""
+
+    format: Any = None
+    version: Any
+    rules: StrictStr | None
+    prior: Annotated[StrictFloat, Field(ge=0, le=1)] | None
+
+    @field_validator("rules", "prior", mode="wrap")
+    @classmethod
+    def _none_if_unusable(cls, given: object, validate: Callable[[object], object]) -> object:
+        try:
+            return validate(given)
+        except ValueError:
+            return None
+
+
+def lacks_rules(market: Market) -> bool:
+    return any(market.rules_hash) and not market.rules
+
 
 class Archive:
-    """A folder, or to read only, a URL. Nothing in it is trusted unless it gives the hash on chain."""
+    """A folder, or a URL that is only read. A rules text counts only if it has the hash that is on chain."""
 
     def __init__(self, location: Path | str) -> None:
         self.location = str(location)
@@ -39,26 +68,39 @@ class Archive:
         return digest
 
     def save_market(self, market: Market) -> None:
-        """A market with no token has no venue, so its price is kept as its prior."""
-        prior = None if market.token_id else market.price
-        document = {"format": MARKET_FORMAT, "version": VERSION, "rules": market.rules, "prior": prior}
-        self._write("markets", market.id, canonical_json(document))
+        self.save_text(market, None if market.token_id else market.price)
 
     def filled(self, market: Market) -> Market:
-        """With its rules and its prior, as far as they are here."""
+        return self.with_text(market, prior=not market.token_id)
+
+    def save_text(self, market: Market, prior: float | None = None) -> None:
+        text = MarketText(format=MARKET_FORMAT, version=VERSION, rules=market.rules, prior=prior)
+        self._write("markets", market.id, canonical_json(text.model_dump()))
+
+    def with_text(self, market: Market, *, prior: bool = False) -> Market:
+        """The market with its rules text, and with `prior` its price, if the archive has them."""
         if (data := self.read("markets", market.id)) is None:
             return market
         try:
-            document = parse_json(data)
-            version, rules, prior = document["version"], document["rules"], document["prior"]
-        except (ValueError, KeyError, TypeError):
+            text = MarketText.model_validate(parse_json(data))
+        except ValueError:
             raise SourceError(f"the archive's file on market {to_hex(market.id)} is damaged") from None
-        if version != VERSION:
+        if text.version != VERSION:
             raise SourceError(f"the archive is not of version {VERSION}, the one that this release reads")
-        if isinstance(rules, str) and text_hash(rules) == market.rules_hash:
-            market = replace(market, rules=rules)
-        is_prior = type(prior) in (int, float) and 0 <= prior <= 1 and not market.token_id
-        return replace(market, price=float(prior)) if is_prior else market
+        if text.rules is not None and text_hash(text.rules) == market.rules_hash:
+            market = replace(market, rules=text.rules)
+        return replace(market, price=float(text.prior)) if prior and text.prior is not None else market
+
+    def fill_in(self, markets: Sequence[Market], *, priors: bool = False) -> list[Market]:
+        """`with_text` for those that lack something. A failure is logged, and leaves the rest as they are."""
+        filled = list(markets)
+        try:
+            for index, market in enumerate(markets):
+                if lacks_rules(market) or (priors and market.price is None):
+                    filled[index] = self.with_text(market, prior=priors)
+        except SourceError as error:
+            _log.warning("no rules or priors: %s", error)
+        return filled
 
     def read(self, shelf: str, key: bytes) -> bytes | None:
         """None if there is no such file."""

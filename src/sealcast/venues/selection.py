@@ -1,13 +1,11 @@
 """Picks a round's markets. The same listings, books and league give the same round, in any order."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 from decimal import Decimal
-from typing import Any
 
 from sealcast.chain.calls import Reverted
-from sealcast.protocol.primitives import to_hex
 from sealcast.protocol.types import Market, MarketStatus
 from sealcast.support.times import span_text
 from sealcast.venues.http import SourceError
@@ -15,40 +13,19 @@ from sealcast.venues.polymarket.api import Polymarket
 from sealcast.venues.polymarket.listing import Listing
 from sealcast.venues.polymarket.order_books import Quote
 from sealcast.venues.rule import Rule
+from sealcast.venues.venue import (
+    ALREADY_USED,
+    ROUND_IS_FULL,
+    Candidate,
+    chosen,
+    commonest_reasons,
+    status_flaw,
+)
 
-ROUND_IS_FULL = "the round is full"
+__all__ = ["ROUND_IS_FULL", "Candidate", "chosen", "commonest_reasons", "status_flaw"]
+
 # One broken book must not stop a league. More than this many is an outage, and no basis for a round.
 MAX_UNREADABLE_BOOKS = 3
-
-
-@dataclass(frozen=True, slots=True)
-class Candidate:
-    question: str
-    market: Market | None
-    reason: str | None = None  # why it is left out
-
-    def to_json(self) -> dict[str, Any]:
-        fields: dict[str, Any] = {"id": None, "question": self.question}
-        if market := self.market:
-            fields |= {"id": to_hex(market.id), "outcomes": list(market.outcomes), "price": market.price}
-            fields |= {"category": market.category, "event": market.event, "end": market.end}
-            fields |= {"volume": market.volume, "token_id": str(market.token_id)}
-        return {**fields, "selected": self.reason is None, "reason": self.reason}
-
-
-def chosen(candidates: Iterable[Candidate]) -> list[Market]:
-    return [each.market for each in candidates if each.market and each.reason is None]
-
-
-def commonest_reasons(candidates: Iterable[Candidate]) -> str:
-    reasons = Counter(each.reason for each in candidates if each.reason).most_common(3)
-    return "; ".join(f"{count:,} left out: {reason}" for reason, count in reasons) or "none was left out"
-
-
-def status_flaw(status: MarketStatus) -> str | None:
-    if status == MarketStatus.UNKNOWN:
-        return "unknown to the league's resolver"
-    return None if status == MarketStatus.OPEN else f"already paid out on chain ({status.name})"
 
 
 def select_from_polymarket(
@@ -99,7 +76,7 @@ def select(
 
     def judge(listing: Listing, market: Market) -> Market | str:
         if market.id in used_ids:
-            return "already in this league"
+            return ALREADY_USED
         if flaw := listing.flaw or _flaw(rule, deadline, listing, market):
             return flaw
         if market.event in used_events:

@@ -8,24 +8,25 @@ from sealcast.history.model import History, RoundHistory
 from sealcast.protocol.types import RESOLVED_EARLY
 from sealcast.support.text import count_of
 from sealcast.venues.archive import Archive
-from sealcast.venues.audit import PriceAudit, Verdict, audit_baseline
+from sealcast.venues.audit import Baseline, Verdict
+from sealcast.venues.mixed import open_venue
 from sealcast.venues.polymarket.api import Polymarket
 
 
 def audit_prices(
     history: History, rounds: Iterable[RoundHistory], archive: Archive | None, polymarket: Polymarket | None
 ) -> tuple[Findings, dict[str, Any]]:
-    """A price with no data is not wrong. An audit with no data at all has checked nothing, and says so."""
-    findings, rows, silent = Findings(), [], []
+    """Prices with no data get a note. If no price has any, the whole audit counts as unchecked."""
+    findings, rows, no_data = Findings(), [], []
+    venue = open_venue(polymarket, archive)
     counts = dict.fromkeys(Verdict, 0)
     for past in rounds:
         if not past.baseline:
             continue
         rules, round_id = history.league.terms.rules, past.round.id
-        audits = audit_baseline(past.round, past.prices, past.evidence_hash, archive, polymarket, rules)
-        for number, audit in enumerate(audits, 1):
-            verdict = _verdict(audit)
-            rows.append({"round": round_id, "verdict": verdict.value, **audit.to_json()})
+        baseline = Baseline.read(past.round, past.prices, past.evidence_hash, archive, rules)
+        for number, audit in enumerate(venue.audit(baseline, past.round.markets), 1):
+            rows.append({"round": round_id, **audit.to_json()})
             findings.failures += [
                 Finding(f"market {number} differs from its {source}: {check.detail}", round_id)
                 for source, check in audit.checks.items()
@@ -33,27 +34,17 @@ def audit_prices(
             ]
             # The contract, not the operator, marks a market as resolved early.
             if audit.price != RESOLVED_EARLY:
-                counts[verdict] += 1
-                silent += [(round_id, audit)] * (verdict is Verdict.NO_DATA)
-    if silent:
-        round_id, first = silent[0]
+                counts[audit.verdict] += 1
+                if audit.verdict is Verdict.NO_DATA:
+                    no_data.append((round_id, audit))
+    if no_data:
+        round_id, first = no_data[0]
         message = (
-            f"the price audit has no data for {count_of(len(silent), 'market')}, as in round {round_id}: "
+            f"the price audit has no data for {count_of(len(no_data), 'market')}, as in round {round_id}: "
             f"{first.evidence.detail}; {first.history.detail}"
         )
-        (findings.unchecked if len(silent) == sum(counts.values()) else findings.notes).append(
+        (findings.unchecked if len(no_data) == sum(counts.values()) else findings.notes).append(
             Finding(message)
         )
-    totals = {"agree": counts[Verdict.AGREES], "differ": counts[Verdict.DIFFERS], "no_data": len(silent)}
+    totals = {"agree": counts[Verdict.AGREES], "differ": counts[Verdict.DIFFERS], "no_data": len(no_data)}
     return findings, {**totals, "markets": rows}
-
-
-def _verdict(audit: PriceAudit) -> Verdict:
-    """The listing can refute a market, but says nothing of its price."""
-    if audit.is_wrong:
-        return Verdict.DIFFERS
-    return (
-        Verdict.AGREES
-        if Verdict.AGREES in (audit.evidence.verdict, audit.history.verdict)
-        else Verdict.NO_DATA
-    )
