@@ -1,9 +1,11 @@
 """The base of every validated config, request and stored file, and the one way to say what is wrong with one.
 
 A validator raises `ValueError` with words that follow the field's name: "must be above zero".
+pydantic converts what it can (true to 1, "5" to 5), so use `StrictInt` and its like where that would mislead.
 """
 
 import difflib
+import re
 from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
@@ -11,7 +13,7 @@ from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
 from pydantic_core import ErrorDetails, PydanticCustomError
 
 from sealcast.errors import BadInput
-from sealcast.support.text import shorten
+from sealcast.support.text import printable, shorten
 
 Location = Sequence[int | str]
 M = TypeVar("M", bound=BaseModel)
@@ -20,12 +22,19 @@ _EXPECTED = {
     "bool": "true or false",
     "dict": "a table of keys and values",
     "float": "a number",
+    "frozen_set": "a list",
     "int": "a whole number",
     "list": "a list",
     "model": "a table of keys and values",
+    "model_attributes": "a table of keys and values",
+    "path": "a path",
+    "set": "a list",
     "string": "text",
     "tuple": "a list",
 }
+_WRONG_TYPE = re.compile(r"(.+)_(?:type|parsing|from_float)")
+# pydantic adds steps of its own to a location, such as "list[str]" for the member of a union that it tried.
+_NOT_A_KEY = re.compile(r"(?:constrained-)?(?:bool|float|int|str)|[a-z-]*\[.*\]")
 
 
 class Model(BaseModel):
@@ -42,11 +51,12 @@ class Settings(Model):
     @classmethod
     def _refuse_unknown_keys(cls, given: Any) -> Any:
         known = [field.alias or name for name, field in cls.model_fields.items()]
+        by_name = cls.model_fields if cls.model_config.get("populate_by_name") else ()
         for key in given if isinstance(given, dict) else ():
-            if key not in known:
+            if key not in known and key not in by_name:
                 close = difflib.get_close_matches(str(key), known, n=1)
                 advice = f"did you mean {close[0]}?" if close else f"the keys are {', '.join(known)}"
-                context = {"key": shorten(str(key), 60), "advice": advice}
+                context = {"key": printable(shorten(str(key))), "advice": advice}
                 raise PydanticCustomError("unknown_key", "has no key {key}; {advice}", context)
         return given
 
@@ -57,7 +67,8 @@ def json_place(location: Location) -> str:
 
 def toml_place(location: Location) -> str:
     """`[table] key`, as the file spells it."""
-    return f"[{location[0]}] {json_place(location[1:])}" if len(location) > 1 else json_place(location)
+    is_in_table = len(location) > 1 and isinstance(location[1], str)
+    return f"[{location[0]}] {json_place(location[1:])}" if is_in_table else json_place(location)
 
 
 def validated(
@@ -74,7 +85,8 @@ def validated(
 def describe(error: ValidationError, place: Callable[[Location], str] = json_place) -> str:
     """Never quotes the value, which may be a secret."""
     first = error.errors(include_url=False, include_input=False)[0]
-    where, fault = shorten(place(first["loc"]), 200), _fault(first)
+    location = [step for step in first["loc"] if not _NOT_A_KEY.fullmatch(str(step))]
+    where, fault = printable(shorten(place(location), 200)), _fault(first)
     if where:
         return f"{where} {fault}"
     # A validator of the whole document words its own sentence.
@@ -82,12 +94,22 @@ def describe(error: ValidationError, place: Callable[[Location], str] = json_pla
 
 
 def _fault(error: ErrorDetails) -> str:
-    kind, _, problem = error["type"].partition("_")
-    if error["type"] == "missing":
+    kind, context = error["type"], error.get("ctx", {})
+    if kind == "missing":
         return "is missing"
-    if error["type"] == "value_error":
-        return str(error["ctx"]["error"])
-    if kind in _EXPECTED and problem in ("type", "parsing", "from_float"):
-        return f"must be {_EXPECTED[kind]}"
-    subject, should, rest = error["msg"].partition(" should ")
-    return f"must {rest}" if should else subject
+    if kind == "value_error":
+        return str(context["error"])
+    if kind == "unknown_key":
+        return error["msg"]
+    if kind == "extra_forbidden":
+        return "is not a known key"
+    if kind == "json_invalid":
+        return f"is not JSON: {context['error']}"
+    if kind == "union_tag_not_found":
+        return f"needs the key {context['discriminator']}"
+    if kind == "union_tag_invalid":
+        return f"must have one of {context['expected_tags']} as its {context['discriminator']}"
+    if (wrong_type := _WRONG_TYPE.fullmatch(kind)) and wrong_type[1] in _EXPECTED:
+        return f"must be {_EXPECTED[wrong_type[1]]}"
+    _, should, rest = error["msg"].replace(" after validation", "").partition(" should ")
+    return f"must {rest}" if should else f"is not valid: {error['msg']}"
