@@ -67,6 +67,38 @@ def test_a_board_that_fails_verification_says_so(sources, tmp_path):
     assert sealcast("compare", "ann", "bob", tmp_path / "forged.json").code == 1
 
 
+def format_last(text):
+    document = json.loads(text)
+    document["format"] = document.pop("format")
+    return json.dumps(document, indent=1).encode()
+
+
+@pytest.mark.parametrize(
+    ("name", "save"),
+    [
+        ("league.json", gzip.compress),
+        ("LEAGUE.JSON.GZ", gzip.compress),
+        ("unzipped-by-a-browser.json.gz", bytes),
+        ("league.json", lambda text: text.decode().encode("utf-16")),
+        ("league.json", lambda text: text.decode().encode("utf-8-sig")),
+        ("league.json", format_last),
+        ("league.gz", lambda text: gzip.compress(format_last(text))),
+    ],
+)
+def test_whatever_verify_accepts_is_a_bundle_to_every_command(sources, tmp_path, name, save):
+    (path := tmp_path / name).write_bytes(save(gzip.decompress(sources["bundle"][0].read_bytes())))
+    assert sealcast("verify", path).code == 0
+    result = sealcast("compare", "ann", "bob", path, "--json").json
+    assert (result["verified"], result["predictions"]) == (True, 4)
+    assert "is a bundle, not a table" in sealcast("score", path).err
+
+
+def test_a_table_of_json_lines_is_not_taken_for_a_bundle(sources, tmp_path):
+    rows = csv.DictReader(io.StringIO(sources["table"][0].read_text("utf-8-sig")))
+    (path := tmp_path / "league.json").write_text("".join(f"{json.dumps(row)}\n" for row in rows))
+    assert sealcast("compare", "ann", "bob", path, "--json").json["predictions"] == 4
+
+
 @pytest.mark.parametrize("kind", ["node", "bundle", "table"])
 def test_compare_counts_shared_rounds(sources, kind):
     result = sealcast("compare", "ann", address("bob"), *sources[kind], "--json").json

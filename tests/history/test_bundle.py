@@ -1,18 +1,23 @@
 import contextlib
 import gzip
 import json
+import os
 import random
+import shutil
+import subprocess
+import sys
 import tracemalloc
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
 from eth_account import Account
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+import sealcast
 from sealcast.errors import BadInput
 from sealcast.history import bundle_file
-from sealcast.history.bundle import rules_fingerprint
 from sealcast.history.bundle_file import bundle_bytes, read_bundle, write_bundle
 from sealcast.history.export import export_bundle, make_bundle
 from sealcast.history.verify import verify_bundle
@@ -67,9 +72,27 @@ def test_a_bundle_replays_to_the_league_s_history(full, truth, bundle, path):
         assert getattr(offline.history, part) == getattr(truth, part)
 
 
-def test_the_rules_fingerprint_never_changes():
+def test_the_rules_fingerprint_never_changes(bundle):
     """Every bundle ever written carries it."""
-    assert rules_fingerprint() == "0x7386b76442dbe5813840c1b38be33b6c08238cf88c9387106120275422da0532"
+    assert bundle.rules == "0x7386b76442dbe5813840c1b38be33b6c08238cf88c9387106120275422da0532"
+
+
+def test_a_release_with_a_new_event_verifies_an_old_bundle(bundle, path, tmp_path):
+    package = shutil.copytree(Path(sealcast.__file__).parent, tmp_path / "sealcast")
+    [file] = package.rglob("Publisher.json")
+    artifact = json.loads(file.read_bytes())
+    event = next(item for item in artifact["abi"] if item["type"] == "event")
+    artifact["abi"].append(event | {"name": "AddedLater"})
+    file.write_text(json.dumps(artifact))
+
+    write_bundle(bundle, path)
+    script = (
+        "import sys, pathlib, sealcast.history.verify as verify;"
+        "print(verify.__file__, verify.verify_bundle(pathlib.Path(sys.argv[1])).status)"
+    )
+    environment = os.environ | {"PYTHONPATH": str(tmp_path)}
+    printed = subprocess.check_output([sys.executable, "-c", script, path], env=environment, text=True)
+    assert printed.startswith(str(package)) and printed.endswith(" verified\n")
 
 
 def test_another_node_gives_the_same_bytes(full, bundle, node, path):

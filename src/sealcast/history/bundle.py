@@ -5,22 +5,22 @@ from dataclasses import asdict, dataclass
 from typing import Any
 
 from sealcast.chain.logs.log import Log
-from sealcast.contracts.events import signatures
 from sealcast.history.model import History
-from sealcast.protocol import rounds, types
 from sealcast.protocol.attestation import canonical_json, document_hash
-from sealcast.protocol.identity import METRIC_DECIMALS
-from sealcast.protocol.primitives import ZERO_ADDRESS, ZERO_HASH, to_hex
-from sealcast.protocol.signing import Domain, commitment_of
+from sealcast.protocol.primitives import to_hex
+from sealcast.protocol.signing import Domain
 
 FORMAT = "sealcast-bundle"
 VERSION = 1
 PURPOSE = "bundle"
+# Names the limits, events and commitment scheme of the frozen arena and publisher. Every bundle ever written
+# carries it, so it is never recomputed: a new event or contract must not make old bundles fail.
+RULES_FINGERPRINT = "0x7386b76442dbe5813840c1b38be33b6c08238cf88c9387106120275422da0532"
 
 
 @dataclass(frozen=True)
 class Anchor:
-    """The block that a bundle is true at."""
+    """The block whose state a bundle describes."""
 
     block: int
     hash: bytes
@@ -29,7 +29,7 @@ class Anchor:
 
 @dataclass(frozen=True)
 class Bundle:
-    """As it is claimed: nothing here has been checked but its form."""
+    """What a file claims. Only its form has been checked."""
 
     domain: Domain
     league_id: int
@@ -44,7 +44,7 @@ class Bundle:
 
     @property
     def hash(self) -> str:
-        """Names the content, whoever signs it and however the file is laid out."""
+        """Identifies the content. Neither the signature nor the file's layout changes it."""
         hashes = {"rules": self.rules, "inputs": self.inputs_hash, "results": self.results_hash}
         return document_hash({"format": FORMAT, "version": VERSION, **hashes})
 
@@ -55,7 +55,7 @@ def bundle_of(history: History, anchor: Anchor) -> Bundle:
         domain=history.domain,
         league_id=history.league.id,
         anchor=anchor,
-        rules=rules_fingerprint(),
+        rules=RULES_FINGERPRINT,
         inputs_hash=inputs_hash(history.domain, history.league.id, anchor, logs, publisher_logs),
         results_hash=document_hash(results),
         results=results,
@@ -98,19 +98,3 @@ def results_of(history: History) -> dict[str, Any]:
             for round_id, past in history.rounds.items()
         },
     }
-
-
-def rules_fingerprint() -> str:
-    """Of the constants and the formats that a replay depends on."""
-    limits = ("CERTAIN", "MAX_MARKETS", "MAX_BATCH", "MAX_ENVELOPE", "NO_PRICE", "RESOLVED_EARLY")
-    sample = types.Opening((0, types.CERTAIN), ZERO_HASH, ZERO_HASH)
-    return document_hash(
-        {
-            "score": "squared basis-point error; a forfeit is the worst on every counted market",
-            "limits": {name: getattr(types, name) for name in limits},
-            "timing": {**rounds.TIMING_LIMITS, "horizon": rounds.MAX_HORIZON},
-            "events": {name: to_hex(signature) for name, signature in signatures().items()},
-            "commitment": to_hex(commitment_of(Domain(1, ZERO_ADDRESS), 1, ZERO_ADDRESS, sample)),
-            "credential": METRIC_DECIMALS,
-        }
-    )

@@ -6,6 +6,7 @@ import json
 import re
 import zlib
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -25,6 +26,8 @@ LEAST_BYTES_PER_VALUE = 24
 
 _GZIP_MAGIC = b"\x1f\x8b"
 _GZIP_PIECE = 4096
+_PEEK = 4096  # how much of a file's start is searched for the opening brace
+_FORMAT_MARK = re.compile(rb'"format"\s*:\s*"%s"' % FORMAT.encode())
 _HEAD = {"format", "version", "chain_id", "arena", "league", "anchor", "rules", "hashes", "results"}
 _LOG_FIELDS = {"block", "transaction", "topics", "data"}
 _SIGNATURE = re.compile(r"0x[0-9a-f]{128}1[bc]")
@@ -45,8 +48,25 @@ def bundle_bytes(bundle: Bundle) -> bytes:
     return buffer.getvalue()
 
 
+def is_bundle(path: Path) -> bool:
+    """Tells a bundle from a table by content, in every form that `read_bundle` accepts.
+
+    A pipe can be read only once, so it is taken for a table.
+    """
+    start = b""
+    with suppress(OSError, EOFError, zlib.error):
+        if path.is_file():
+            with path.open("rb") as file:
+                is_gzip = file.read(2) == _GZIP_MAGIC
+            with gzip.open(path) if is_gzip else path.open("rb") as content:
+                start = content.read(_PEEK)
+    start = _as_utf8(start)
+    # The keys may be in any order, so the mark need not be at the start.
+    return _opens_object(start) and bool(_FORMAT_MARK.search(start) or _FORMAT_MARK.search(_unpacked(path)))
+
+
 def read_bundle(path: Path) -> Bundle:
-    """Raises `BadInput`. Spacing and the order of keys are free; every value has one spelling."""
+    """Raises `BadInput`. Spacing and key order may vary, but each value must be spelled as it is written."""
     data = _read_plain(path)
     try:
         return _bundle(parse_json(data, object_pairs_hook=_object))
@@ -80,13 +100,23 @@ def _pieces(bundle: Bundle) -> Iterator[bytes]:
     yield b"]}\n"
 
 
-def _read_plain(path: Path) -> bytes:
+def _unpacked(path: Path) -> bytes:
     data = read_bytes(path, MAX_BYTES)
-    if data.startswith(_GZIP_MAGIC):
-        data = _gunzip(data, path)
-    if data.startswith((b"\xff\xfe", b"\xfe\xff")):
-        data = data.decode("utf-16", errors="replace").encode()
-    if not data[:4096].removeprefix(b"\xef\xbb\xbf").lstrip().startswith(b"{"):
+    return _as_utf8(_gunzip(data, path) if data.startswith(_GZIP_MAGIC) else data)
+
+
+def _as_utf8(data: bytes) -> bytes:
+    is_utf16 = data.startswith((b"\xff\xfe", b"\xfe\xff"))
+    return data.decode("utf-16", errors="replace").encode() if is_utf16 else data
+
+
+def _opens_object(data: bytes) -> bool:
+    return data[:_PEEK].removeprefix(b"\xef\xbb\xbf").lstrip().startswith(b"{")
+
+
+def _read_plain(path: Path) -> bytes:
+    data = _unpacked(path)
+    if not _opens_object(data):
         raise BadInput(f"{path} is not a bundle; `sealcast export` writes one")
     if sum(map(data.count, (b",", b"[", b"{"))) > 10_000 + len(data) // LEAST_BYTES_PER_VALUE:
         raise BadInput(
@@ -96,7 +126,7 @@ def _read_plain(path: Path) -> bytes:
 
 
 def _gunzip(data: bytes, path: Path) -> bytes:
-    """A piece at a time, so that a bomb is refused at its start."""
+    """A piece at a time, so that a file that expands hugely is refused early."""
     stream, text = zlib.decompressobj(16 + zlib.MAX_WBITS), io.BytesIO()
     for end in range(_GZIP_PIECE, len(data) + _GZIP_PIECE, _GZIP_PIECE):
         try:
@@ -126,7 +156,7 @@ def _object(pairs: list[tuple[str, Any]]) -> object:
         raise BadInput(f"{place} must have two topics")
     signature, subject = (_hex(topic, f"a topic of {place}", 32) for topic in topics)
     transaction = _hex(fields["transaction"], f"the transaction of {place}", 32)
-    # A bundle gives no address or index: a log's list and its place in it say both.
+    # A bundle stores neither a log's address nor its index, and a replay needs neither.
     return Log(
         ZERO_ADDRESS, signature, subject, _hex(fields["data"], f"the data of {place}"), block, 0, transaction
     )

@@ -10,8 +10,7 @@ from sealcast.cli.commands import score
 from sealcast.cli.commands.leaderboard import show_league
 from sealcast.cli.options import source
 from sealcast.cli.options.common import add_json
-from sealcast.cli.render import boards as board_view
-from sealcast.cli.render.boards import agent_label, plain, signed
+from sealcast.cli.render.boards import add_scope, agent_label, plain, signed
 from sealcast.cli.render.output import print_json, print_table, say
 from sealcast.errors import BadInput
 from sealcast.support.text import count_of
@@ -30,17 +29,19 @@ def configure(parser: argparse.ArgumentParser) -> None:
         help="a bundle or a table of forecasts; without one, the league is read from a node",
     )
     source.add_source(parser, positional=False)
-    board_view.add_scope(parser)
+    add_scope(parser)
     score.add_encoding(parser)
     add_json(parser)
 
 
 def run(arguments: argparse.Namespace) -> int:
+    from sealcast.history.bundle_file import is_bundle
+
     if arguments.file is not None:
         if arguments.bundle is not None:
             raise BadInput("give either FILE or --bundle, not both")
         path = _take_file(arguments)
-        if not score.is_bundle(path):
+        if not is_bundle(path):
             table, facts = score.load_table(path, arguments)
             _show(table, arguments, facts)
             return 0

@@ -1,10 +1,6 @@
 """`sealcast score`: the board for a table of forecasts."""
 
 import argparse
-import contextlib
-import gzip
-import re
-import zlib
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -32,15 +28,6 @@ def add_encoding(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def is_bundle(path: Path) -> bool:
-    """By its first bytes. A pipe can be read only once, so it is taken for a table."""
-    with contextlib.suppress(OSError, EOFError, zlib.error):
-        if path.is_file():
-            with gzip.open(path) if path.suffix == ".gz" else path.open("rb") as file:
-                return re.search(rb'"format":\s*"sealcast-bundle"', file.read(4096)) is not None
-    return False
-
-
 def load_table(path: Path, arguments: argparse.Namespace) -> tuple["Predictions", dict[str, object]]:
     """With what belongs in the JSON beside its numbers: an exported league's labels."""
     from sealcast.scoring.forecasts import read_forecasts
@@ -56,6 +43,8 @@ def load_table(path: Path, arguments: argparse.Namespace) -> tuple["Predictions"
 
 
 def run(arguments: argparse.Namespace) -> int:
+    from sealcast.history.bundle_file import is_bundle
+
     if is_bundle(arguments.file):
         raise BadInput(f"{arguments.file} is a bundle, not a table; `sealcast leaderboard` shows its board")
     table, facts = load_table(arguments.file, arguments)

@@ -8,7 +8,7 @@ from sealcast.chain.logs.log import Log, MalformedLog
 from sealcast.chain.rpc import Rpc
 from sealcast.contracts.events import RoundOpened, decode_event
 from sealcast.errors import BadInput
-from sealcast.history.bundle import PURPOSE, Bundle, inputs_hash, results_of, rules_fingerprint
+from sealcast.history.bundle import PURPOSE, RULES_FINGERPRINT, Bundle, inputs_hash, results_of
 from sealcast.history.findings import BrokenRule, Finding, Findings
 from sealcast.history.model import History
 from sealcast.history.replay import pinned, replay
@@ -30,7 +30,7 @@ def replay_bundle(bundle: Bundle, findings: Findings) -> History | None:
         findings.expect(history.league.id, bundle.league_id, "the bundle names another league than its logs")
         _compare_results(results_of(history), bundle.results, findings)
         findings.extend(remarks_on(history))
-    findings.expect(rules_fingerprint(), bundle.rules, "the bundle was made under other rules")
+    findings.expect(RULES_FINGERPRINT, bundle.rules, "the bundle was made under other rules")
     inputs = inputs_hash(bundle.domain, bundle.league_id, anchor, bundle.logs, bundle.publisher_logs)
     findings.expect(bundle.inputs_hash, inputs, "the logs and the anchor do not match their hash")
     findings.expect(bundle.results_hash, document_hash(bundle.results), "the results do not match their hash")
