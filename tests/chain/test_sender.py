@@ -76,7 +76,7 @@ def test_more_calls_than_a_pool_keeps_are_all_mined_in_order(bench):
     receipts = bench.sender(resend_after=60).transact_all(calls)
 
     questions = [receipt.logs[0]["topics"][3] for receipt in receipts]
-    assert questions == ["0x" + call.data[36:68].hex() for call in calls]
+    assert questions == [call.data[36:68] for call in calls]
     assert bench.nonce() == len(calls)
 
 

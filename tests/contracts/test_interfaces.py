@@ -5,8 +5,9 @@ import re
 from pathlib import Path
 
 import pytest
+from eth_utils.abi import collapse_if_tuple
 
-from sealcast.contracts.binding import abi_type, artifact, signature_of
+from sealcast.contracts.binding import artifact, signature_of
 from sealcast.protocol.primitives import keccak
 
 ROOT = Path(__file__).parents[2]
@@ -19,7 +20,7 @@ def shapes(abi):
     return {
         signature_of(item): (
             item.get("stateMutability"),
-            [abi_type(output) for output in item.get("outputs", [])],
+            [collapse_if_tuple(output) for output in item.get("outputs", [])],
             [parameter.get("indexed") for parameter in item["inputs"]],
         )
         for item in abi

@@ -1,15 +1,22 @@
 """A contract call before it is sent, its receipt afterwards, and the reason if it reverts."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any, Protocol
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Protocol, cast
 
-from eth_abi.abi import decode
 from eth_abi.exceptions import DecodingError
+from eth_abi.grammar import parse
 
-from sealcast.chain.rpc import BlockId, Rpc, RpcError, block_tag
+from sealcast.chain.rpc import BlockId, Rpc, RpcError, RpcUnavailable
 from sealcast.errors import SealcastError
-from sealcast.protocol.primitives import Address, parse_address, to_hex
+from sealcast.protocol.primitives import Address, address_bytes, address_of, keccak, to_hex
+
+if TYPE_CHECKING:
+    from eth_typing import HexStr
+    from web3.types import BlockIdentifier, LogReceipt, TxParams
+
+_EXECUTION_REVERTED = 3  # JSON-RPC error code
 
 
 @dataclass(frozen=True, slots=True)
@@ -18,11 +25,17 @@ class Call:
 
     to: Address | None
     data: bytes
-    label: str
+    label: str  # for messages and logs
     gas: int | None = None  # estimated when absent
+    # False if the contract would carry out a second copy too. It is then never sent again at another nonce.
+    repeatable: bool = True
+    # The signatures of the errors that it may revert with, such as "TooLate(uint256)".
+    errors: tuple[str, ...] = field(default=(), repr=False)
 
     def to_rpc(self, sender: Address | None = None) -> dict[str, str]:
-        fields = {"from": sender, "to": self.to, "data": to_hex(self.data), "gas": self.gas and hex(self.gas)}
+        # web3 refuses an address without its checksum.
+        sender, to = (address and address_of(address_bytes(address)) for address in (sender, self.to))
+        fields = {"from": sender, "to": to, "data": to_hex(self.data), "gas": self.gas and hex(self.gas)}
         return {name: str(value) for name, value in fields.items() if value}
 
 
@@ -33,19 +46,7 @@ class Receipt:
     gas_used: int
     succeeded: bool
     contract_address: Address | None
-    logs: list[dict[str, Any]]
-
-    @classmethod
-    def from_rpc(cls, reply: dict[str, Any]) -> "Receipt":
-        created = reply.get("contractAddress")
-        return cls(
-            tx_hash=bytes.fromhex(reply["transactionHash"][2:]),
-            block=int(reply["blockNumber"], 16),
-            gas_used=int(reply["gasUsed"], 16),
-            succeeded=int(reply["status"], 16) == 1,
-            contract_address=parse_address(created.lower()) if created else None,
-            logs=reply["logs"],
-        )
+    logs: "list[LogReceipt]"
 
 
 class Transactor(Protocol):
@@ -68,29 +69,62 @@ class Reverted(SealcastError):
 
 
 def simulate(rpc: Rpc, call: Call, sender: Address | None = None, block: BlockId = "latest") -> bytes:
-    try:
-        return rpc.data("eth_call", call.to_rpc(sender), block_tag(block))
-    except RpcError as error:
-        raise as_revert(call, error) from None
+    """What the call would return. Raises `Reverted` if it would fail."""
+    eth, request = rpc.web3.eth, cast("TxParams", call.to_rpc(sender))
+    with _naming_reverts(call, rpc), _refusing_malformed("eth_call"):
+        return bytes(eth.call(request, cast("BlockIdentifier", block)))
 
 
 def estimate_gas(rpc: Rpc, call: Call, sender: Address) -> int:
-    try:
+    # web3 would name the latest block, whose time is long past on an idle local chain.
+    with _naming_reverts(call, rpc):
         return rpc.number("eth_estimateGas", call.to_rpc(sender))
-    except RpcError as error:
-        raise as_revert(call, error) from None
 
 
-def as_revert(call: Call, error: RpcError) -> SealcastError:
-    """`Reverted`, with the contract's own error, if that is what the node reported; else the node's error."""
-    from sealcast.contracts.binding import _known_errors, wire_types
+def find_receipt(rpc: Rpc, tx_hash: bytes) -> Receipt | None:
+    """None while the transaction is in no block."""
+    from web3.exceptions import TransactionNotFound
 
-    if error.code != 3 and "revert" not in error.message.lower():
-        return error
+    with _refusing_malformed("eth_getTransactionReceipt"):
+        try:
+            found = rpc.web3.eth.get_transaction_receipt(cast("HexStr", to_hex(tx_hash)))
+        except TransactionNotFound:
+            return None
+        return Receipt(
+            tx_hash=tx_hash,
+            block=int(found["blockNumber"]),
+            gas_used=int(found["gasUsed"]),
+            succeeded=found["status"] == 1,
+            contract_address=found.get("contractAddress"),
+            logs=found["logs"],
+        )
+
+
+@contextmanager
+def _refusing_malformed(method: str) -> Iterator[None]:
     try:
-        data = bytes.fromhex(str(error.data)[2:])
-        known = _known_errors()[data[:4]]
-        values = decode(wire_types(known["inputs"]), data[4:])
-    except (ValueError, KeyError, DecodingError):
-        return Reverted(call.label, error.message)
-    return Reverted(call.label, f"{known['name']}({', '.join(map(str, values))})")
+        yield
+    except (TypeError, ValueError, KeyError, AttributeError):
+        raise RpcUnavailable(f"the node's answer to {method} is malformed") from None
+
+
+@contextmanager
+def _naming_reverts(call: Call, rpc: Rpc) -> Iterator[None]:
+    try:
+        yield
+    except RpcError as error:
+        if error.code != _EXECUTION_REVERTED and "revert" not in error.message.lower():
+            raise
+        raise Reverted(call.label, _contract_error(rpc, call, error.data) or error.message) from None
+
+
+def _contract_error(rpc: Rpc, call: Call, revert_data: object) -> str | None:
+    """Such as "TooLate(1700000000)", if the data is one of the call's errors."""
+    try:
+        data = bytes.fromhex(str(revert_data)[2:])
+        signature = {keccak(each.encode())[:4]: each for each in call.errors}[data[:4]]
+        name, _, rest = signature.partition("(")
+        types = [] if rest == ")" else [part.to_type_str() for part in parse(f"({rest}").components]
+        return f"{name}({', '.join(map(str, rpc.web3.codec.decode(types, data[4:])))})"
+    except (ValueError, KeyError, OverflowError, DecodingError):
+        return None

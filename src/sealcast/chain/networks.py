@@ -6,7 +6,7 @@ from sealcast.protocol.primitives import Address
 
 LOCAL_CHAIN_ID = 31_337
 
-TRANSACTION_GAS_CAP = 1 << 24
+TRANSACTION_GAS_CAP = 1 << 24  # EIP-7825
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,7 +34,7 @@ POLYGON = Preset(
     polymarket_oracles=(
         "0x6A9D222616C90FcA5754cd1333cFD9b7fb6a4F74",  # UMA adapter, version 2
         "0x157Ce2d672854c848c9b79C49a8Cc6cc89176a49",  # UMA adapter, version 3
-        # Each of these three gives the condition id of a recorded Polymarket market.
+        # These three were confirmed by deriving the condition id of a real market from each.
         "0x65070BE91477460D8A7AeEb94ef92fe056C2f2A7",  # UMA adapter
         "0xd91E80cF2E7be2e162c6513ceD06f1dD0dA35296",  # NegRiskAdapter
         "0x58e1745bEdda7312C4CDdb72618923da1B90EfDE",  # Up/Down markets

@@ -1,20 +1,21 @@
-"""A JSON-RPC client that waits out rate limits and fails over between endpoints.
+"""A JSON-RPC client that waits out rate limits, fails over between endpoints and limits a reply's size."""
 
-It stands in for web3's provider, whose import alone takes a second.
-"""
-
-import time
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, Self
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, Self
 
 import httpx
+from tenacity import RetryCallState, Retrying, retry_if_exception_type, stop_after_attempt
 
 from sealcast.errors import BadInput, SealcastError
 from sealcast.protocol.primitives import Address, from_hex
 from sealcast.support.fetching import TooLarge, check_urls, fetch, host_of, open_client
 from sealcast.support.files import parse_json
 from sealcast.support.text import shorten
+
+if TYPE_CHECKING:
+    from web3 import Web3
 
 MAX_REPLY_BYTES = 128 << 20
 MAX_PAUSE = 10.0
@@ -68,24 +69,27 @@ class Rpc:
         for client in self._clients.values():
             client.close()
 
+    @cached_property
+    def web3(self) -> "Web3":
+        """Its requests go through `call`, and fail with the same exceptions."""
+        from sealcast.chain.provider import connect
+
+        return connect(self.call)
+
     def call(self, method: str, *params: object) -> Any:
-        request = {"jsonrpc": "2.0", "id": 1, "method": method, "params": params}
-        for attempt in range(self._attempts):
-            asked_pause = 0.0
-            for _ in self.urls:
-                index = self._current
-                try:
-                    return self._ask(self.urls[index], method, request)
-                except _TryAgain as setback:
-                    problem = f"{host_of(self.urls[index])} {setback}"
-                    asked_pause = max(asked_pause, setback.pause)
-                    self._current = (index + 1) % len(self.urls)
-            if attempt + 1 < self._attempts:
-                time.sleep(min(MAX_PAUSE, max(asked_pause, 0.1 * 2**attempt)))
-        raise RpcUnavailable(f"no answer to {method}: {problem}")
+        retrying = Retrying(
+            retry=retry_if_exception_type(_TryAgain),
+            stop=stop_after_attempt(self._attempts),
+            wait=_pause,
+            reraise=True,
+        )
+        try:
+            return retrying(self._ask_each, method, params)
+        except _TryAgain as setback:
+            raise RpcUnavailable(f"no answer to {method}: {setback}") from None
 
     def move_on(self) -> None:
-        """To the next endpoint, for a caller that finds this one stuck on an old block."""
+        """Switches to the next endpoint, for a caller that finds this one stuck on an old block."""
         self._current = (self._current + 1) % len(self.urls)
 
     def number(self, method: str, *params: object) -> int:
@@ -121,6 +125,20 @@ class Rpc:
     def balance(self, address: Address) -> int:
         return self.number("eth_getBalance", address, "latest")
 
+    def _ask_each(self, method: str, params: Sequence[object]) -> Any:
+        """Tries each endpoint once, starting with the one that last answered."""
+        request = {"jsonrpc": "2.0", "id": 1, "method": method, "params": params}
+        longest_pause = 0.0
+        for _ in self.urls:
+            index = self._current
+            try:
+                return self._ask(self.urls[index], method, request)
+            except _TryAgain as setback:
+                problem = f"{host_of(self.urls[index])} {setback}"
+                longest_pause = max(longest_pause, setback.pause)
+                self._current = (index + 1) % len(self.urls)
+        raise _TryAgain(problem, longest_pause)
+
     def _ask(self, url: str, method: str, request: object) -> Any:
         try:
             response = fetch(
@@ -137,7 +155,7 @@ class Rpc:
             raise _TryAgain(f"cannot be reached ({type(error).__name__})") from None
         if response.status == 429:
             raise _TryAgain("limits our rate", 1.0 if response.retry_after is None else response.retry_after)
-        # Some providers refuse a wide search for logs this way too, and their words must reach the caller.
+        # Some providers refuse a wide log search with these statuses too, and the search must see the error.
         if response.status in _ACCOUNT_REFUSED and method != "eth_getLogs":
             raise _TryAgain(f"refuses our API key or plan (HTTP {response.status})")
         try:
@@ -155,4 +173,11 @@ class Rpc:
 class _TryAgain(Exception):
     def __init__(self, reason: str, pause: float = 0.0) -> None:
         super().__init__(reason)
-        self.pause = pause
+        self.pause = pause  # seconds that the endpoint asked us to wait
+
+
+def _pause(state: RetryCallState) -> float:
+    """Doubles with each attempt, unless an endpoint asked for longer."""
+    setback = state.outcome and state.outcome.exception()
+    assert isinstance(setback, _TryAgain)
+    return min(MAX_PAUSE, max(setback.pause, 0.1 * 2.0 ** (state.attempt_number - 1)))

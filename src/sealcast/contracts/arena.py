@@ -53,10 +53,12 @@ class Arena:
 
     def create_league(self, terms: LeagueTerms) -> Call:
         head = (terms.name.encode(), terms.rules.encode(), terms.kind, terms.resolver, terms.publisher)
-        return self.contract.call("createLeague", (*head, astuple(terms.timing), astuple(terms.beacon)))
+        fields = (*head, astuple(terms.timing), astuple(terms.beacon))
+        return self.contract.call("createLeague", fields, repeatable=False)
 
     def open_round(self, league_id: int, commit_deadline: int, markets: Sequence[Market]) -> Call:
-        return self.contract.call("openRound", league_id, commit_deadline, [*map(market_to_abi, markets)])
+        listed = [market_to_abi(market) for market in markets]
+        return self.contract.call("openRound", league_id, commit_deadline, listed, repeatable=False)
 
     def commit(self, round_id: int, commits: Iterable[SignedCommit]) -> Call:
         return self.contract.call("commit", round_id, pack_commits(commits))
@@ -110,12 +112,12 @@ class Arena:
 
 
 def created_league_id(receipt: Receipt) -> int:
-    event = decode_event(Log.from_rpc(receipt.logs[0]))
+    event = decode_event(Log.from_receipt(receipt.logs[0]))
     assert isinstance(event, LeagueCreated)
     return event.league.id
 
 
 def opened_round(receipt: Receipt) -> Round:
-    event = decode_event(Log.from_rpc(receipt.logs[0]))
+    event = decode_event(Log.from_receipt(receipt.logs[0]))
     assert isinstance(event, RoundOpened)
     return event.round

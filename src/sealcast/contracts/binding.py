@@ -1,19 +1,22 @@
-"""Encodes calls from the shipped ABIs, and reads views."""
+"""The compiled contracts that ship in the package, and calls to any contract by its ABI."""
 
 import json
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
 from importlib import resources
-from typing import Any
+from typing import Any, cast
 
-from eth_abi.abi import decode, encode
 from eth_abi.exceptions import DecodingError
+from eth_utils.abi import abi_to_signature, collapse_if_tuple
 
 from sealcast.chain.calls import Call, simulate
 from sealcast.chain.rpc import BlockId, Rpc
 from sealcast.errors import SealcastError
 from sealcast.protocol.primitives import Address, keccak
+
+_ARTIFACTS = resources.files("sealcast.contracts") / "artifacts"
+_STAND_IN_PREFIX = "Dev"
 
 
 @dataclass(frozen=True)
@@ -23,56 +26,58 @@ class Artifact:
     runtime: bytes
 
     def creation(self, label: str, *arguments: object) -> Call:
-        inputs = [field for item in self.abi if item["type"] == "constructor" for field in item["inputs"]]
-        return Call(None, self.bytecode + encode(wire_types(inputs), arguments), f"deploying {label}")
+        from web3 import Web3
+
+        constructor = Web3().eth.contract(abi=self.abi, bytecode=self.bytecode).constructor(*arguments)
+        data = bytes.fromhex(constructor.data_in_transaction[2:])
+        return Call(None, data, f"deploying {label}", errors=_our_errors())
 
 
 @cache
 def artifact(name: str) -> Artifact:
-    document = json.loads((resources.files("sealcast.contracts") / "artifacts" / f"{name}.json").read_bytes())
+    document = json.loads((_ARTIFACTS / f"{name}.json").read_bytes())
     return Artifact(document["abi"], *(bytes.fromhex(document[key][2:]) for key in ("bytecode", "runtime")))
 
 
-def abi_type(parameter: dict[str, Any]) -> str:
-    kind: str = parameter["type"]
-    if not kind.startswith("tuple"):
-        return kind
-    return f"({','.join(map(abi_type, parameter['components']))}){kind.removeprefix('tuple')}"
-
-
 def signature_of(item: dict[str, Any]) -> str:
-    return f"{item['name']}({','.join(map(abi_type, item['inputs']))})"
+    """Of a function, an event or an error: "name(type,type)"."""
+    return abi_to_signature(cast(Any, item))
 
 
 def wire_types(parameters: Sequence[dict[str, Any]]) -> list[str]:
     """Strings travel as bytes, which is the same encoding: the chain does not check that they are UTF-8."""
-    return [abi_type(parameter).replace("string", "bytes") for parameter in parameters]
+    return [collapse_if_tuple(parameter).replace("string", "bytes") for parameter in parameters]
 
 
 class Contract:
-    """Solidity strings are given, and read back, as UTF-8 bytes."""
+    """Solidity strings are given, and read back, as bytes.
+
+    It uses web3's codec directly, since web3's contract objects take over ten times as long to encode a call.
+    """
 
     def __init__(self, rpc: Rpc, address: Address, abi: Sequence[dict[str, Any]]) -> None:
         self.rpc, self.address = rpc, address
         self._functions = {(f["name"], len(f["inputs"])): f for f in abi if f["type"] == "function"}
 
-    def call(self, name: str, *arguments: object) -> Call:
+    def call(self, name: str, *arguments: object, repeatable: bool = True) -> Call:
         function = self._functions[name, len(arguments)]
         selector = keccak(signature_of(function).encode())[:4]
-        return Call(self.address, selector + encode(wire_types(function["inputs"]), arguments), name)
+        data = selector + self.rpc.web3.codec.encode(wire_types(function["inputs"]), arguments)
+        return Call(self.address, data, name, repeatable=repeatable, errors=_our_errors())
 
     def read(self, name: str, *arguments: object, block: BlockId = "latest") -> Any:
         reply = simulate(self.rpc, self.call(name, *arguments), block=block)
+        outputs = wire_types(self._functions[name, len(arguments)]["outputs"])
         try:
-            values = decode(wire_types(self._functions[name, len(arguments)]["outputs"]), reply)
+            values = self.rpc.web3.codec.decode(outputs, reply)
         except (DecodingError, OverflowError):
             raise SealcastError(f"{self.address} does not answer {name}: is it the right contract?") from None
         return values[0] if len(values) == 1 else values
 
 
 @cache
-def _known_errors() -> dict[bytes, dict[str, Any]]:
-    items = [
-        item for name in ("Arena", "Publisher") for item in artifact(name).abi if item["type"] == "error"
-    ]
-    return {keccak(signature_of(item).encode())[:4]: item for item in items}
+def _our_errors() -> tuple[str, ...]:
+    """Those of all our contracts, since one may pass on another's revert."""
+    names = [path.name.removesuffix(".json") for path in _ARTIFACTS.iterdir() if path.name.endswith(".json")]
+    items = [item for name in names if not name.startswith(_STAND_IN_PREFIX) for item in artifact(name).abi]
+    return tuple(sorted({signature_of(item) for item in items if item["type"] == "error"}))

@@ -1,33 +1,58 @@
 """The deployment file: where an arena and its companions are. No RPC address: that may be secret."""
 
 import json
-from dataclasses import asdict, dataclass, fields
+from dataclasses import dataclass
 from pathlib import Path
+from typing import Annotated
 
+from pydantic import BeforeValidator, StrictInt
+
+from sealcast.chain.rpc import Rpc
+from sealcast.contracts.arena import Arena
+from sealcast.contracts.publisher import Publisher
+from sealcast.contracts.resolver import ConditionalTokens, Resolver
 from sealcast.errors import BadInput
 from sealcast.protocol.primitives import Address, parse_address
 from sealcast.support.files import MEGABYTE, check_version, read_json, write_atomically
+from sealcast.support.models import Model, validated
 
 FORMAT = "sealcast-deployment"
 VERSION = 1
 
 
+def _checksummed(text: object) -> Address:
+    try:
+        return parse_address(text, what="")
+    except BadInput as error:  # `validated` puts the field's name in front.
+        raise ValueError(str(error).lstrip()) from None
+
+
+_Address = Annotated[Address, BeforeValidator(_checksummed)]
+
+
 @dataclass(frozen=True)
-class Deployment:
-    chain_id: int
-    arena: Address
-    resolver: Address
-    publisher: Address
-    ctf: Address
+class Contracts:
+    """A deployment's contracts, bound to a node."""
+
+    arena: Arena
+    publisher: Publisher
+    resolver: Resolver
+    ctf: ConditionalTokens
     identity_registry: Address
     reputation_registry: Address
-    # Polymarket's V2 modules, if the resolver reads them.
-    binary_module: Address | None = None
-    neg_risk_module: Address | None = None
 
-    def save(self, path: Path) -> None:
-        document = {"format": FORMAT, "version": VERSION, **asdict(self)}
-        write_atomically(path, (json.dumps(document, indent=2) + "\n").encode())
+
+class Deployment(Model):
+    chain_id: StrictInt
+    arena: _Address
+    resolver: _Address
+    publisher: _Address
+    ctf: _Address
+    identity_registry: _Address
+    reputation_registry: _Address
+    # Polymarket's V2 modules, if the resolver reads them.
+    binary_module: _Address | None = None
+    neg_risk_module: _Address | None = None
 
     @classmethod
     def load(cls, path: Path) -> "Deployment":
@@ -35,11 +60,18 @@ class Deployment:
         if not isinstance(document, dict) or document.get("format") != FORMAT:
             raise BadInput(f"{path} is not a deployment file; `sealcast deploy` writes one")
         check_version(document.get("version"), VERSION, path)
-        if type(document.get("chain_id")) is not int:
-            raise BadInput(f"{path}: chain_id must be a whole number")
-        addresses = {
-            field.name: parse_address(document.get(field.name), f"{path}: {field.name}")
-            for field in fields(cls)[1:]
-            if field.default is not None or document.get(field.name) is not None
-        }
-        return cls(document["chain_id"], **addresses)
+        return validated(cls, document, path)
+
+    def save(self, path: Path) -> None:
+        document = {"format": FORMAT, "version": VERSION, **self.model_dump()}
+        write_atomically(path, (json.dumps(document, indent=2) + "\n").encode())
+
+    def connect(self, rpc: Rpc) -> Contracts:
+        return Contracts(
+            arena=Arena(rpc, self.arena),
+            publisher=Publisher(rpc, self.publisher),
+            resolver=Resolver(rpc, self.resolver),
+            ctf=ConditionalTokens(rpc, self.ctf),
+            identity_registry=self.identity_registry,
+            reputation_registry=self.reputation_registry,
+        )

@@ -63,7 +63,7 @@ class Publisher:
                 for metric in METRIC_DECIMALS
             }
         except (RpcError, Reverted):
-            # A summary scans all that was ever withdrawn, so in time it outgrows the gas that a node allows.
+            # getSummary also scans revoked feedback, so in time it needs more gas than a node allows a call.
             return self._live_feedback(league_id, agent_id, block)
         return {metric: summary for metric, summary in summaries.items() if summary[0]}
 

@@ -1,54 +1,111 @@
-"""Tells whether a deployed contract is one that we released."""
+"""The table of released contracts, and whether a deployed contract is one of them."""
 
 import re
-from typing import Any
+from dataclasses import dataclass
+from typing import Any, cast
 
 from sealcast.chain.rpc import Rpc, RpcUnavailable
 from sealcast.contracts.binding import artifact
 from sealcast.errors import BadInput
 from sealcast.protocol.primitives import Address, address_bytes, address_of, from_hex, keccak
 
+
+@dataclass(frozen=True, slots=True)
+class ReleasedContract:
+    name: str  # its artifact's
+    release: str  # the first version of Sealcast that shipped this code
+    creation_size: int  # bytes; in a deployment, the constructor's arguments follow them
+    creation_hash: str
+    runtime_hash: str
+
+    def is_created_by(self, init_code: bytes) -> bool:
+        return keccak(init_code[: self.creation_size]).hex() == self.creation_hash
+
+
+# Add a row for each new contract. Never change or remove one: deployed leagues verify against it.
+# The hashes are Keccak-256. Runtime code must hold no immutables, so that every deployment has the same.
+RELEASES = (
+    ReleasedContract(
+        name="Arena",
+        release="0.1.0",
+        creation_size=18_404,
+        creation_hash="33df27af1817865e0e9cde562284846945b1e1ba091de875e3e6a915d4b41443",
+        runtime_hash="e5c5f738e05088ec2bca1f22ed7193c1d8f6e41eca426fcfda127dd00bfa170d",
+    ),
+    ReleasedContract(
+        name="Publisher",
+        release="0.1.0",
+        creation_size=8_341,
+        creation_hash="d12b0de0926b221f2e1b958eae664e2294e0f77b77a066f2fddc66f8d5a79a65",
+        runtime_hash="4e1a341800016980959c0bf45e88ee9dc30403d3b59a8c809fff6421e7fc1e13",
+    ),
+    ReleasedContract(
+        name="CtfResolver",
+        release="0.1.0",
+        creation_size=1_099,
+        creation_hash="0c86d3c3dc4447426b29968a8fd399c5d2ca9f89cc12553433f3948f60ac277f",
+        runtime_hash="9907e06e983923c809b6ee531fa3b92251a7c628c88720dbd5f038137e0de571",
+    ),
+    ReleasedContract(
+        name="PolymarketResolver",
+        release="0.1.0",
+        creation_size=1_910,
+        creation_hash="55c14bff4d9c40cbd1ee6f6fa85f82992c739023c24421e3822fb97aeb2a7d56",
+        runtime_hash="17fe765f50db7d4de604c3fecf9b641ca08ec21f2f5fead735772f3ea83e6dee",
+    ),
+)
+
 _SALT_SIZE = 32
 _PUSH_IMMUTABLE = b"\x7f" + bytes(32)
 
 
+def identify(code: bytes) -> ReleasedContract | None:
+    """The released contract that has this runtime code."""
+    code_hash = keccak(code).hex()
+    return next((released for released in RELEASES if released.runtime_hash == code_hash), None)
+
+
 def is_released(name: str, code: bytes) -> bool:
-    """Runtime code holds no immutables and no metadata, so every deployment of a release is identical."""
-    return code == artifact(name).runtime
+    released = identify(code)
+    return released is not None and released.name == name
 
 
 def is_stand_in(name: str, code: bytes) -> bool:
-    """For the local registries, whose code does hold immutables."""
+    """For the local stand-ins, whose code holds immutables and so differs between deployments."""
     parts = artifact(name).runtime.split(_PUSH_IMMUTABLE)
     return re.fullmatch(rb"\x7f.{32}".join(map(re.escape, parts)), code, re.DOTALL) is not None
 
 
 def was_released_constructor(rpc: Rpc, name: str, address: Address, block: int) -> bool:
-    """Whether a transaction in that block made the contract from the release's own creation code.
+    """Whether a transaction in that block made the contract from a release's own creation code.
 
     Another constructor could leave the same code behind, along with forged storage and logs.
     """
     body = rpc.call("eth_getBlockByNumber", hex(block), True)
+    versions = [released for released in RELEASES if released.name == name]
     try:
-        return any(_creates(sent, artifact(name).bytecode, address) for sent in body["transactions"])
+        return any(_creates(sent, each, address) for sent in body["transactions"] for each in versions)
     except (TypeError, KeyError, ValueError, AttributeError, OverflowError, BadInput):
         raise RpcUnavailable(f"the node does not have the transactions of block {block}") from None
 
 
 def created_by(sender: Address, nonce: int) -> Address:
-    """The address of the contract that a transaction creates: the hash of RLP([sender, nonce])."""
-    digits = nonce.to_bytes((nonce.bit_length() + 7) // 8)
-    number = digits if 0 < nonce < 0x80 else bytes([0x80 + len(digits)]) + digits
-    items = b"\x94" + address_bytes(sender) + number
-    return address_of(keccak(bytes([0xC0 + len(items)]) + items)[12:])
+    """The address of the contract that the sender's transaction with this nonce creates."""
+    from web3.utils import get_create_address
+
+    return get_create_address(cast(Any, sender), cast(Any, nonce))
 
 
-def _creates(transaction: dict[str, Any], creation_code: bytes, address: Address) -> bool:
+def created_by_factory(factory: Address, salt: bytes, init_code: bytes) -> Address:
+    """The address that CREATE2 gives."""
+    return address_of(keccak(b"\xff" + address_bytes(factory) + salt + keccak(init_code))[12:])
+
+
+def _creates(transaction: dict[str, Any], released: ReleasedContract, address: Address) -> bool:
     data = from_hex(transaction["input"], "the input")
     if transaction.get("to") is None:
-        sender, nonce = transaction["from"], int(transaction["nonce"], 16)
-        return data.startswith(creation_code) and created_by(sender, nonce) == address
+        sender, nonce = transaction["from"], abs(int(transaction["nonce"], 16))
+        return released.is_created_by(data) and created_by(sender, nonce) == address
     # A CREATE2 factory that takes a salt and then the code, as the standard one does.
     salt, code = data[:_SALT_SIZE], data[_SALT_SIZE:]
-    made = keccak(b"\xff" + address_bytes(transaction["to"]) + salt + keccak(code))
-    return code.startswith(creation_code) and address_of(made[12:]) == address
+    return released.is_created_by(code) and created_by_factory(transaction["to"], salt, code) == address

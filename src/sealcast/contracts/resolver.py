@@ -17,6 +17,7 @@ SPLIT_PAYOUTS = (1, 1)
 
 RESOLVER_ARTIFACTS = ("CtfResolver", "PolymarketResolver")
 BINARY_MODULE, NEG_RISK_MODULE = 1, 2
+# The bits that are zero in every V2 position id of a YES outcome.
 _ZERO_BITS = (2**80 - 1) << 24 | 0xFF
 
 
@@ -87,10 +88,10 @@ class OracleKind(StrEnum):
 
 
 def oracle_kind(market: Market, operator: Address, chain_id: int) -> OracleKind:
-    """Holds for a league whose resolver is one of ours, over the chain's preset addresses.
+    """Who decides the market, assuming a released resolver that reads the chain's preset addresses.
 
-    Some of Polymarket's adapters take questions from anybody. Only a look at its listing shows that
-    Polymarket itself asked this one, in these words: the price audit does that.
+    Some of Polymarket's adapters take questions from anybody, so `POLYMARKET` does not prove that Polymarket
+    lists this question in these words. The price audit checks that.
     """
     preset = PRESETS.get(chain_id)
     if module_of(market.id):

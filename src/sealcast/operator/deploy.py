@@ -1,6 +1,6 @@
-"""Deploys the contracts. It keeps no notes: a rerun finds on chain what its key has deployed already."""
+"""Deploys the contracts. It stores no progress: a rerun finds on chain what its key has already deployed."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from sealcast.chain.calls import Call, Transactor, estimate_gas
@@ -23,7 +23,11 @@ _PLACEHOLDER = address_of(b"\x11" * 20)
 
 @dataclass(frozen=True)
 class Part:
-    """`role` is its field in a `Deployment`. `arguments` maps each getter to a role, or to a number."""
+    """One contract to deploy. `role` is its field in a `Deployment`.
+
+    `arguments` are its constructor's, in order. Each key is the getter that reads the argument back, and each
+    value is a number, or the role whose address is passed.
+    """
 
     role: str
     contract: str
@@ -38,13 +42,16 @@ class Part:
         return artifact(self.contract).creation(self.contract, *self.values(addresses))
 
 
-STAND_INS = (
+BASIC_STAND_INS = (
     Part("ctf", CTF),
     Part("identity_registry", "DevIdentityRegistry"),
     Part("reputation_registry", "DevReputationRegistry", {"getIdentityRegistry": "identity_registry"}),
+)
+MODULE_STAND_INS = (
     Part("binary_module", "DevPolymarketModule", {"moduleId": BINARY_MODULE}),
     Part("neg_risk_module", "DevPolymarketModule", {"moduleId": NEG_RISK_MODULE}),
 )
+STAND_INS = (*BASIC_STAND_INS, *MODULE_STAND_INS)
 
 
 def own_parts(*, reads_modules: bool) -> tuple[Part, ...]:
@@ -58,26 +65,32 @@ def own_parts(*, reads_modules: bool) -> tuple[Part, ...]:
 
 
 class Deployer:
-    """With no `outside` addresses it deploys the real CTF and stand-ins for the rest, for a rehearsal."""
+    """`outside` gives the addresses of other people's contracts, by role.
 
-    def __init__(self, rpc: Rpc, outside: Mapping[str, Address]) -> None:
+    With none, it deploys `stand_ins` in their place: the real CTF, and our imitations of the rest.
+    """
+
+    def __init__(
+        self, rpc: Rpc, outside: Mapping[str, Address], stand_ins: Sequence[Part] = STAND_INS
+    ) -> None:
         self._rpc, self._outside = rpc, outside
         self.addresses = dict(outside)
-        reads_modules = not outside or "binary_module" in outside
-        self.parts = (*(() if outside else STAND_INS), *own_parts(reads_modules=reads_modules))
+        first = () if outside else stand_ins
+        reads_modules = "binary_module" in {*outside, *(part.role for part in first)}
+        self.parts = (*first, *own_parts(reads_modules=reads_modules))
 
     @property
     def missing(self) -> list[Part]:
         return [part for part in self.parts if part.role not in self.addresses]
 
     def check_outside(self) -> None:
-        """Each must be there, and answer the way that our contracts will rely on."""
+        """Raises `BadInput` unless each outside address holds a contract that answers as its role should."""
         for role, address in self._outside.items():
             what = f"the {role.replace('_', ' ')} at {address}"
             if not self._rpc.code(address):
                 raise BadInput(f"{what} is not a contract on chain {self._rpc.chain_id()}")
             try:
-                fits = self._answers(role, address)
+                fits = self._answers_as(role, address)
             except RpcUnavailable:
                 raise
             except SealcastError:
@@ -86,15 +99,15 @@ class Deployer:
                 raise BadInput(f"{what} does not answer as one: is it the right address?")
 
     def adopt(self, deployment: Deployment) -> bool:
-        """Takes a deployment as done, if it is exactly what would be deployed."""
-        addresses = {role: address for role, address in vars(deployment).items() if isinstance(address, str)}
+        """Takes over its addresses and returns True, if it is exactly what this would deploy."""
+        addresses = {role: address for role, address in deployment if isinstance(address, str)}
         is_same = deployment.chain_id == self._rpc.chain_id() and all(
             addresses.get(role) == address for role, address in self._outside.items()
         )
         for part in self.parts:
             address = addresses.get(part.role)
             is_same = is_same and bool(
-                address and self._is(part, address, self._rpc.code(address), addresses)
+                address and self._is_deployed(part, address, self._rpc.code(address), addresses)
             )
         if is_same:
             self.addresses = addresses
@@ -106,7 +119,7 @@ class Deployer:
         codes = {address: code for address in reversed(created) if (code := self._rpc.code(address))}
         for part in self.missing:
             for address, code in codes.items():
-                if self._is(part, address, code, self.addresses):
+                if self._is_deployed(part, address, code, self.addresses):
                     self.addresses[part.role] = address
                     break
 
@@ -119,9 +132,11 @@ class Deployer:
             assert address is not None
             self.addresses[part.role] = address
             report(part, address)
-        return Deployment(self._rpc.chain_id(), **self.addresses)
+        return Deployment(chain_id=self._rpc.chain_id(), **self.addresses)
 
-    def _is(self, part: Part, address: Address, code: bytes, addresses: Mapping[str, Address]) -> bool:
+    def _is_deployed(
+        self, part: Part, address: Address, code: bytes, addresses: Mapping[str, Address]
+    ) -> bool:
         if part.contract == CTF:
             return len(code) > 1000 and code in ctf_bytecode()
         if not (is_stand_in if part in STAND_INS else is_released)(part.contract, code):
@@ -130,7 +145,7 @@ class Deployer:
         stored = [Contract(self._rpc, address, built.abi).read(getter) for getter in part.arguments]
         return [str(value).lower() for value in stored] == [str(v).lower() for v in part.values(addresses)]
 
-    def _answers(self, role: str, address: Address) -> bool:
+    def _answers_as(self, role: str, address: Address) -> bool:
         if role == "ctf":
             return not ConditionalTokens(self._rpc, address).is_prepared(ZERO_HASH)
         part = next(part for part in STAND_INS if part.role == role)
@@ -142,3 +157,8 @@ class Deployer:
         module = int(part.arguments["moduleId"])
         unused_id = word(module << 248 | (2 << 104 if module == NEG_RISK_MODULE else 0))[:31]
         return bool(read("moduleId") == module and not read("getResult", unused_id))
+
+
+def deploy_local(rpc: Rpc, transactor: Transactor) -> Deployment:
+    """Everything that a local league needs. Its markets all settle in the CTF, so there are no V2 modules."""
+    return Deployer(rpc, {}, BASIC_STAND_INS).deploy(transactor, report=lambda *_: None)

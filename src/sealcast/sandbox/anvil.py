@@ -1,23 +1,24 @@
-"""A local chain that never outlives its user."""
+"""Runs Anvil as a local chain, and stops it when this process ends, however that happens."""
 
 import subprocess
 import tempfile
 import threading
-import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import IO
 
+from tenacity import Retrying, retry_if_result, stop_after_delay, wait_exponential
+
 from sealcast.agents.entry.running_dev import SCRATCH_PREFIX
-from sealcast.chain.calls import Call, Receipt, Reverted, estimate_gas, simulate
+from sealcast.chain.calls import Call, Receipt, Reverted, estimate_gas, find_receipt, simulate
 from sealcast.chain.rpc import Rpc
 from sealcast.errors import SealcastError
 from sealcast.protocol.primitives import Address
 from sealcast.support.downloads import anvil_path
 
-# The shell waits for its input to close. That happens however we end, even by SIGKILL.
+# A shell starts Anvil, and kills it when its own input closes, which happens even if we get SIGKILL.
 _SUPERVISOR = """
 cache=$1; shift
 "$@" </dev/null &
@@ -46,14 +47,14 @@ class LocalChain:
     def fund(self, address: Address, wei: int = 10**24) -> None:
         self.rpc.call("anvil_setBalance", address, hex(wei))
 
-    def account(self, address: Address) -> "LocalAccount":
-        """Any address, funded, with no need of its key."""
+    def account(self, address: Address) -> "UnlockedAccount":
+        """Funds the address, and lets it send without its key."""
         self.fund(address)
         self.rpc.call("anvil_impersonateAccount", address)
-        return LocalAccount(self.rpc, address)
+        return UnlockedAccount(self.rpc, address)
 
 
-class LocalAccount:
+class UnlockedAccount:
     """A `Transactor` for which Anvil does the signing."""
 
     _sending = threading.Lock()
@@ -75,17 +76,22 @@ class LocalAccount:
         return [self._receipt(call, tx_hash) for call, tx_hash in zip(sized, hashes, strict=True)]
 
     def _receipt(self, call: Call, tx_hash: str) -> Receipt:
-        give_up, pause = time.monotonic() + 120, 0.002
-        while (reply := self.rpc.call("eth_getTransactionReceipt", tx_hash)) is None:
-            if time.monotonic() > give_up:
-                raise SealcastError(f"the local chain did not mine {call.label}")
-            time.sleep(pause)
-            pause = min(0.1, pause * 1.5)
-        receipt = Receipt.from_rpc(reply)
+        until_mined = Retrying(
+            retry=retry_if_result(lambda receipt: receipt is None),
+            wait=wait_exponential(0.002, max=0.1, exp_base=1.5),
+            stop=stop_after_delay(120),
+            retry_error_callback=lambda _: None,
+        )
+        receipt = until_mined(find_receipt, self.rpc, bytes.fromhex(tx_hash[2:]))
+        if receipt is None:
+            raise SealcastError(f"the local chain did not mine {call.label}")
         if not receipt.succeeded:
             simulate(self.rpc, call, self.address)
             raise Reverted(call.label, "it failed when mined")
         return receipt
+
+
+LocalAccount = UnlockedAccount
 
 
 @contextmanager
@@ -104,34 +110,15 @@ def local_chain(
     """
     binary = anvil_path()
     cache = tempfile.mkdtemp(prefix=SCRATCH_PREFIX)
-    options = [
-        "--port",
-        str(port),
-        "--accounts",
-        "0",
-        "--cache-path",
-        cache,
-        "--prune-history",
-        str(kept_states),
-    ]
-    options += ["--enable-tx-gas-limit", "--gas-limit", "140000000", "--slots-in-an-epoch", "1", *flags]
+    options = ["--host", "127.0.0.1", "--port", str(port), "--accounts", "0", "--cache-path", cache]
+    options += ["--prune-history", str(kept_states), "--slots-in-an-epoch", "1"]
+    options += ["--enable-tx-gas-limit", "--gas-limit", "140000000", *flags]
     if frozen_at is not None:
         options += ["--timestamp", str(frozen_at)]
     if block_time is not None:
         options += ["--block-time", str(block_time)]
-    command = [
-        "/bin/sh",
-        "-c",
-        _SUPERVISOR,
-        "sealcast-anvil",
-        cache,
-        str(binary),
-        "--host",
-        "127.0.0.1",
-        *options,
-    ]
     supervisor = subprocess.Popen(
-        command,
+        ["/bin/sh", "-c", _SUPERVISOR, "sealcast-anvil", cache, str(binary), *options],
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,

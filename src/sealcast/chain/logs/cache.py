@@ -29,7 +29,7 @@ create table if not exists head (id integer primary key, block integer, hash blo
 
 class LogCache:
     def __init__(self, folder: Path, rpc: Rpc, address: Address, subject: bytes | None) -> None:
-        # A file for each node, because the journal does not vouch for transaction hashes.
+        # A file for each node: the digest does not cover transaction hashes, so one node's could be false.
         key = hashlib.sha256(repr((VERSION, sorted(rpc.urls), address, subject)).encode()).hexdigest()
         self._path = folder / f"{key[:32]}.sqlite"
         self._rpc, self._address = rpc, address
@@ -74,7 +74,7 @@ class LogCache:
         try:
             return self._rpc.block(number).hash == block_hash
         except (RpcError, RpcUnavailable):
-            # A shorter chain lacks the block. A node that is down raises again here, and the cache is kept.
+            # Either the chain is now shorter, or the node is down. If down, this raises and the cache stays.
             self._rpc.block()
             return False
 

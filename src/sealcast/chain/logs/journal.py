@@ -1,4 +1,4 @@
-"""A copy of one journal's logs that changes only to something that hashes to the contract's digest."""
+"""A local copy of one journal's logs. An update is kept only if it hashes to the contract's digest."""
 
 from bisect import bisect_right
 from collections.abc import Iterable, Sequence
@@ -33,7 +33,7 @@ class JournalCopy:
         self._first_block = first_block
         self._search = LogSearch(rpc, address, subject)
         self._cache = cache and LogCache(cache, rpc, address, subject)
-        # Blocks from the cache or from an interrupted walk, which no digest has vouched for yet.
+        # Blocks from the cache or from an interrupted walk, not yet checked against a digest.
         self._unproven: dict[int, list[Log]] | None = None
 
     @property
@@ -45,7 +45,10 @@ class JournalCopy:
         return self._journals[count] if count <= len(self.logs) else None
 
     def follow(self, target: Journal, head: Block, trusted_to: int) -> None:
-        """Becomes `target`, the contract's journal at `head`. Blocks after `trusted_to` are fetched again."""
+        """Updates the copy to `target`, the contract's journal at `head`.
+
+        Logs in blocks after `trusted_to` are fetched again, since a reorganisation may have changed them.
+        """
         if self.journal_at(target.count) == target:
             self._replace_after(target.count, [], [], head)
             return
@@ -60,6 +63,7 @@ class JournalCopy:
         except WrongLogs:
             if not had_unproven:
                 raise
+            # The cache may have been at fault, and has now been dropped.
             self._extend(kept, target, head)
 
     def forget_cache(self) -> None:

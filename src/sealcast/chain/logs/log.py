@@ -1,22 +1,28 @@
 """One raw log of a journal, as a node serves it."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from sealcast.chain.logs.decoding import WORD
 from sealcast.errors import SealcastError
 from sealcast.protocol.primitives import Address, address_of
 
+if TYPE_CHECKING:
+    from web3.types import LogReceipt
+
 MAX_BLOCK = 2**48 - 1
 
 
 class MalformedLog(SealcastError):
-    """No contract of ours can have written this."""
+    """The log does not have the shape of a journal's."""
 
 
 @dataclass(frozen=True, slots=True)
 class Log:
-    """Each of our logs has two topics, its signature and its subject, and its data starts with a stamp."""
+    """It has two topics: the event's signature, and its subject, such as a league's id.
+
+    Its data starts with a stamp of two words: the block's time, and the block of the journal's previous log.
+    """
 
     address: Address
     signature: bytes
@@ -45,6 +51,12 @@ class Log:
         if sizes != (42, WORD, WORD, WORD) or not (0 <= log.block <= MAX_BLOCK and 0 <= log.index < 2**32):
             raise MalformedLog("the node served a malformed log")
         return log
+
+    @classmethod
+    def from_receipt(cls, entry: "LogReceipt") -> "Log":
+        signature, subject = map(bytes, entry["topics"])
+        place = entry["blockNumber"], entry["logIndex"], bytes(entry["transactionHash"])
+        return cls(entry["address"], signature, subject, bytes(entry["data"]), *place)
 
     @property
     def time(self) -> int:

@@ -21,7 +21,7 @@ class WrongLogs(SealcastError):
 
 
 class LogSearch:
-    """Remembers how wide a window the node will bear."""
+    """Learns how many blocks the node lets one request cover."""
 
     def __init__(self, rpc: Rpc, address: Address, subject: bytes | None) -> None:
         self._rpc, self._address, self._subject = rpc, address, subject
@@ -38,7 +38,7 @@ class LogSearch:
                 # Providers word their limits in too many ways to match, and some just cut the answer short.
                 if first == last:
                     raise
-                # With no answer at all, the client has already spent its retries.
+                # A request that got no answer has used up all its retries, so narrow faster.
                 self._narrow((last - first + 1) // (16 if isinstance(error, RpcUnavailable) else 4))
             else:
                 self._adapt(last - first + 1, logs)
@@ -79,7 +79,7 @@ class LogSearch:
 
 
 def _broken_links(logs: Sequence[Log], first: int, last: int) -> Iterator[int]:
-    """The blocks at which the stamps show that something is amiss."""
+    """The blocks where a log is not the one that the next log's stamp points to."""
     expected, later = last, None
     for log in reversed(logs):
         if log.block != expected or (later and (later.block, later.index) == (log.block, log.index)):

@@ -8,6 +8,7 @@ from sealcast.errors import SealcastError
 from sealcast.protocol.primitives import Address
 
 GWEI = 10**9
+COIN = 10**18
 # Polygon's and Amoy's nodes refuse a smaller tip, whatever they suggest.
 _LEAST_TIP = {137: 25 * GWEI, 80_002: 25 * GWEI}
 
@@ -21,7 +22,7 @@ class Fees:
 
 
 def market_fees(rpc: Rpc, chain_id: int, head: Block, cap: int) -> Fees:
-    """Enough for the base fee to double, or the cap."""
+    """An offer that still holds if the base fee doubles, but no more than the cap."""
     try:
         tip = rpc.number("eth_maxPriorityFeePerGas")
     except RpcError:
@@ -31,7 +32,7 @@ def market_fees(rpc: Rpc, chain_id: int, head: Block, cap: int) -> Fees:
 
 
 def raised_fees(last: Fees, market: Fees, cap: int) -> Fees | None:
-    """An offer that nodes take as a replacement, a tenth higher in both parts, or None past the cap."""
+    """A replacement offer, or None if the cap allows none. Nodes want both parts a tenth higher."""
     if 10 * cap < 11 * last.max_fee:
         return None
     max_fee = min(max(_an_eighth_more(last.max_fee), market.max_fee), cap)
@@ -40,9 +41,6 @@ def raised_fees(last: Fees, market: Fees, cap: int) -> Fees | None:
 
 def _an_eighth_more(wei: int) -> int:
     return wei + wei // 8 + 1
-
-
-COIN = 10**18
 
 
 @dataclass(frozen=True, slots=True)

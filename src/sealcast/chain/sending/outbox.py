@@ -18,7 +18,12 @@ _MIGRATIONS: Migrations = [
             transaction_id TEXT NOT NULL, number BIGINT NOT NULL, signed BLOB NOT NULL,
             max_fee BIGINT NOT NULL, tip BIGINT NOT NULL, cancels TEXT NOT NULL,
             PRIMARY KEY (transaction_id, number))""",
-    ]
+    ],
+    [
+        # Older rows do not say whether they are repeatable, so they get the safe answer.
+        "ALTER TABLE transactions ADD COLUMN repeatable BIGINT NOT NULL DEFAULT 0",
+        "ALTER TABLE transactions ADD COLUMN errors TEXT NOT NULL DEFAULT ''",
+    ],
 ]
 
 
@@ -26,7 +31,7 @@ _MIGRATIONS: Migrations = [
 class Attempt:
     signed: bytes
     fees: Fees
-    cancels: str = ""  # why this one only spends the nonce, in place of making the call
+    cancels: str = ""  # if set, this attempt is an empty transfer that cancels the call, for this reason
 
     @property
     def hash(self) -> bytes:
@@ -42,7 +47,7 @@ class Transaction:
     nonce: int
     deadline: int | None  # by the chain's clock; from then on the call is of no use
     attempts: list[Attempt] = field(default_factory=list)
-    # The rest is learnt again after a restart.
+    # The fields below are not stored: after a restart they are read from the chain again.
     receipt: Receipt | None = None  # while it is in a block
     finished: bool = False
     failure: str = ""
@@ -59,25 +64,27 @@ class Outbox:
     def load(self) -> list[Transaction]:
         with self._database.transaction():
             rows = self._database.run(
-                "SELECT id, nonce, deadline, recipient, data, label, gas FROM transactions WHERE account = ?",
+                "SELECT id, nonce, deadline, recipient, data, label, gas, repeatable, errors "
+                "FROM transactions WHERE account = ?",
                 self.account,
             )
-            return [
-                Transaction(id_, Call(*call), nonce, deadline, self._attempts(id_))
-                for id_, nonce, deadline, *call in rows
-            ]
+            transactions = []
+            for id_, nonce, deadline, to, data, label, gas, repeatable, errors in rows:
+                call = Call(to, data, label, gas, bool(repeatable), tuple(errors.split()))
+                transactions.append(Transaction(id_, call, nonce, deadline, self._attempts(id_)))
+            return transactions
 
     def start(
         self, transaction: Transaction, nonce: int, attempt: Attempt, also: Callable[[str], None] | None
     ) -> None:
-        """Stores it at this nonce, in place of what it was at any other, with whatever `also` writes."""
+        """Stores it at this nonce and drops its earlier attempts. `also` writes in the same commit."""
         call = transaction.call
         with self._database.transaction():
             self.remove([transaction])
             self._database.run(
-                "INSERT INTO transactions VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+                "INSERT INTO transactions VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
                 *(transaction.id, self.account, nonce, call.to, call.data, call.label, call.gas),
-                transaction.deadline,
+                *(transaction.deadline, int(call.repeatable), " ".join(call.errors)),
             )
             self._insert(transaction, 0, attempt)
             if also:

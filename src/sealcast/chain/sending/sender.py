@@ -1,7 +1,8 @@
 """The one way that a transaction reaches a chain: signed, stored, and only then broadcast.
 
-No reply to a broadcast is believed. A transaction is over when one of its own hashes has a receipt that is
-deep enough, and until then it is sent again, at a higher fee, or at a fresh nonce if its own was taken.
+A node's reply to a broadcast proves nothing. A transaction is finished only when one of its attempts has a
+receipt with enough confirmations. Until then it is sent again: at a higher fee if it is being passed over,
+or at a fresh nonce if another transaction took its own.
 """
 
 import logging
@@ -15,8 +16,9 @@ from enum import Enum, auto
 from typing import Any, Self
 
 from eth_account import Account
+from tenacity import RetryError, Retrying, retry_if_result, stop_after_delay, wait_exponential
 
-from sealcast.chain.calls import Call, Receipt, Reverted, estimate_gas, simulate
+from sealcast.chain.calls import Call, Receipt, Reverted, estimate_gas, find_receipt, simulate
 from sealcast.chain.networks import LOCAL_CHAIN_ID, TRANSACTION_GAS_CAP
 from sealcast.chain.rpc import Block, Rpc, RpcError, RpcUnavailable
 from sealcast.chain.sending.fees import GWEI, Fees, market_fees, raised_fees
@@ -25,19 +27,18 @@ from sealcast.errors import SealcastError
 from sealcast.protocol.primitives import Address, to_hex
 from sealcast.support.database import Database, DatabaseUnavailable, open_database
 
-# What Polygon's pools guarantee an account, and take in one transaction after its own fields.
-MAX_UNMINED = 16
-MAX_CALL_BYTES = 127 * 1024
+MAX_UNMINED = 16  # transactions that Polygon's pools are sure to keep for one account
+MAX_CALL_BYTES = 127 * 1024  # they take 128 KB a transaction, and its other fields need room
 PUBLIC_CONFIRMATIONS = 5
 _TRANSFER_GAS = 21_000
 _QUOTE_SECONDS = 1.0
-# The arena would take a second copy of these, so their callers look at the chain and decide again.
-_TAKEN_TWICE = ("openRound", "createLeague")
 
 _log = logging.getLogger(__name__)
 
 
-class _Reply(Enum):
+class _Broadcast(Enum):
+    """What a node said to a signed transaction."""
+
     TAKEN = auto()
     KNOWN = auto()
     UNDERPRICED = auto()
@@ -47,10 +48,16 @@ class _Reply(Enum):
 
 
 _NODE_WORDS = {
-    _Reply.NO_FUNDS: ("insufficient funds",),
-    _Reply.KNOWN: ("already known", "already imported", "known transaction"),
-    _Reply.UNDERPRICED: ("underpriced", "below minimum", "less than block base fee"),
-    _Reply.INVALID: ("oversized data", "intrinsic gas", "block gas limit", "gas limit too high", "data gas"),
+    _Broadcast.NO_FUNDS: ("insufficient funds",),
+    _Broadcast.KNOWN: ("already known", "already imported", "known transaction"),
+    _Broadcast.UNDERPRICED: ("underpriced", "below minimum", "less than block base fee"),
+    _Broadcast.INVALID: (
+        "oversized data",
+        "intrinsic gas",
+        "block gas limit",
+        "gas limit too high",
+        "data gas",
+    ),
 }
 
 
@@ -100,7 +107,7 @@ class Sender:
         self._awaited: set[str] = set()
         self._quote: _Quote | None = None
         self._gap_since: float | None = None
-        self._out_of_step = False
+        self._must_reload = False  # a write to the store failed, and may have taken effect all the same
         self.reload()
 
     def __enter__(self) -> Self:
@@ -120,7 +127,7 @@ class Sender:
         """Sends them without waiting for each, so none may depend on another unless it names its gas."""
         started: list[Transaction] = []
         try:
-            self._see_through(calls, started)
+            self._send_and_wait(calls, started)
         finally:
             with self._lock:
                 self._awaited -= {transaction.id for transaction in started}
@@ -137,17 +144,17 @@ class Sender:
         return MAX_UNMINED - sum(transaction.receipt is None for transaction in self.unfinished)
 
     def reload(self) -> None:
-        """Takes up what the store holds, as after a crash or another replica's turn."""
+        """Reads the unfinished transactions from the store, which a crash or another replica left there."""
         with self._lock:
             stored = {transaction.id: transaction for transaction in self._outbox.load()}
             for known in self._unfinished.values():
                 if known.id in stored:
                     known.nonce, known.attempts = stored[known.id].nonce, stored[known.id].attempts
                     stored[known.id] = known
-            self._unfinished, self._out_of_step = stored, False
+            self._unfinished, self._must_reload = stored, False
 
     def sized(self, call: Call) -> Call:
-        """With its gas limit. Raises `Reverted`, before anything is spent, if the estimate fails."""
+        """The call with a gas limit. Raises `Reverted`, before anything is spent, if the estimate fails."""
         if len(call.data) > MAX_CALL_BYTES:
             raise SealcastError(f"{call.label} takes {len(call.data):,} bytes; nodes take {MAX_CALL_BYTES:,}")
         if call.gas:
@@ -170,7 +177,7 @@ class Sender:
         """Looks at the chain once, does what is due, and returns the transactions that have just ended."""
         with self._lock:
             self._quote = None
-            if self._out_of_step:
+            if self._must_reload:
                 self.reload()
             if not (transactions := self.unfinished):
                 self.problem = ""
@@ -197,37 +204,43 @@ class Sender:
                     del self._unfinished[transaction.id]
             return ended
 
-    def _see_through(self, calls: Sequence[Call], started: list[Transaction]) -> None:
+    def _send_and_wait(self, calls: Sequence[Call], started: list[Transaction]) -> None:
         # A call that an earlier run or a time-out left on its way is waited for, not made twice.
         with self._lock:
             left = {(t.call.to, t.call.data): t for t in self.unfinished if t.id not in self._awaited}
         to_send: deque[Transaction | Call] = deque(
             left.pop(key) if (key := (call.to, call.data)) in left else self.sized(call) for call in calls
         )
-        ended, pause, give_up = 0, 0.002, time.monotonic() + self.policy.patience
-        while True:
+        # Patience starts afresh whenever one of the calls finishes.
+        until_progress = Retrying(
+            retry=retry_if_result(lambda now_finished: now_finished == finished),
+            wait=wait_exponential(0.002, max=1, exp_base=1.4),
+            stop=stop_after_delay(self.policy.patience),
+        )
+        finished = 0
+        while finished < len(calls):
             try:
-                with self._lock:
-                    while to_send and (self.room > 0 or isinstance(to_send[0], Transaction)):
-                        first = to_send[0]
-                        started.append(first if isinstance(first, Transaction) else self.submit(first))
-                        self._awaited.add(started[-1].id)
-                        to_send.popleft()
-                    self.advance()
-            except (RpcUnavailable, RpcError) as error:
-                if not started:
-                    raise
-                self.problem = str(error)
-            if (now_ended := sum(transaction.finished for transaction in started)) == len(calls):
-                return
-            if now_ended > ended:
-                ended, pause, give_up = now_ended, 0.002, time.monotonic() + self.policy.patience
-            elif time.monotonic() > give_up:
+                finished = until_progress(self._send_more, to_send, started)
+            except RetryError:
                 label = next((t.call for t in started if not t.finished), calls[-1]).label
                 why = self.problem or "the chain has not taken it"
-                raise SealcastError(f"{label} is not confirmed yet, and may still land: {why}")
-            time.sleep(pause)
-            pause = min(1.0, pause * 1.4)
+                raise SealcastError(f"{label} is not confirmed yet, and may still land: {why}") from None
+
+    def _send_more(self, to_send: deque[Transaction | Call], started: list[Transaction]) -> int:
+        """Starts as many as the pool has room for, and returns how many of all those started are finished."""
+        try:
+            with self._lock:
+                while to_send and (self.room > 0 or isinstance(to_send[0], Transaction)):
+                    first = to_send[0]
+                    started.append(first if isinstance(first, Transaction) else self.submit(first))
+                    self._awaited.add(started[-1].id)
+                    to_send.popleft()
+                self.advance()
+        except (RpcUnavailable, RpcError) as error:
+            if not started:
+                raise
+            self.problem = str(error)
+        return sum(transaction.finished for transaction in started)
 
     def _outcome(self, transaction: Transaction) -> Receipt:
         if transaction.receipt and not transaction.failure:
@@ -236,7 +249,7 @@ class Sender:
         raise Reverted(transaction.call.label, transaction.failure)
 
     def _quote_for(self, call: Call) -> _Quote:
-        """Calls that are submitted in a row share one, which spares the node four requests each."""
+        """Calls submitted in a row share one quote, which spares the node four requests each."""
         quote, self._quote = self._quote, None
         if not quote or time.monotonic() - quote.made_at > _QUOTE_SECONDS:
             if (head := self.rpc.block()).base_fee >= self.fee_cap:
@@ -271,20 +284,19 @@ class Sender:
         try:
             self._outbox.start(transaction, nonce, self._sign(transaction.call, nonce, fees), also)
         except DatabaseUnavailable:
-            self._out_of_step = True
+            self._must_reload = True
             raise
         self._unfinished[transaction.id], transaction.displaced_at = transaction, None
         self._note("sent", transaction)
         self._broadcast(transaction, head)
 
     def _follow(self, transaction: Transaction, head: Block) -> None:
-        """Its nonce is spent, by one of its attempts or by a stranger to this store."""
+        """Finds out what spent its nonce: one of its attempts, or a transaction that was sent elsewhere."""
         if transaction.receipt and not self._is_deep(transaction.receipt, head):
             return
         for attempt in reversed(transaction.attempts):
-            if reply := self.rpc.call("eth_getTransactionReceipt", to_hex(attempt.hash)):
-                receipt = transaction.receipt = Receipt.from_rpc(reply)
-                transaction.displaced_at = None
+            if receipt := find_receipt(self.rpc, attempt.hash):
+                transaction.receipt, transaction.displaced_at = receipt, None
                 if self._is_deep(receipt, head):
                     self.counts["gas"] += receipt.gas_used
                     failure = "" if receipt.succeeded else "it failed when mined"
@@ -303,7 +315,7 @@ class Sender:
         if transaction.attempts[-1].cancels or not transaction.call.data:
             self._finish(transaction, transaction.attempts[-1].cancels)
             return
-        if transaction.call.label in _TAKEN_TWICE:
+        if not transaction.call.repeatable:
             self._finish(transaction, "its nonce was spent elsewhere, perhaps on the same thing")
             return
         try:
@@ -324,11 +336,11 @@ class Sender:
             fees = market_fees(self.rpc, self._chain_id, head, self.fee_cap)
             for nonce in range(spent, min(waiting[0].nonce, spent + MAX_UNMINED)):
                 self._start(
-                    Transaction(secrets.token_hex(16), self._nothing(), nonce, None), nonce, fees, head
+                    Transaction(secrets.token_hex(16), self._empty_transfer(), nonce, None), nonce, fees, head
                 )
 
     def _resend(self, transaction: Transaction, head: Block) -> bool:
-        """False if there is no point in trying the later ones."""
+        """Sends it again, raised or cancelled if need be. False if the wallet cannot pay for any more."""
         last = transaction.attempts[-1]
         passed_over = 0 <= transaction.sent_in_block < head.number
         cancels = last.cancels
@@ -336,23 +348,25 @@ class Sender:
             cancels = cancels or "it was not mined before its deadline"
         if cancels == last.cancels:
             reply = self._broadcast(transaction, head)
-            if reply is _Reply.NO_FUNDS:
+            if reply is _Broadcast.NO_FUNDS:
                 return False
-            # A chain that has stopped mines nothing at any price, so waiting alone raises no offer.
-            outbid = reply is _Reply.UNDERPRICED or (passed_over and reply in (_Reply.KNOWN, _Reply.TAKEN))
-            if reply is _Reply.INVALID and not cancels:
+            # Only new blocks that leave it out show that the fee is too low: the chain may have stopped.
+            outbid = reply is _Broadcast.UNDERPRICED or (
+                passed_over and reply in (_Broadcast.KNOWN, _Broadcast.TAKEN)
+            )
+            if reply is _Broadcast.INVALID and not cancels:
                 cancels = self.problem
             elif last.fees.max_fee > head.base_fee and not outbid:
                 return True
         market = market_fees(self.rpc, self._chain_id, head, self.fee_cap)
         fees = raised_fees(last.fees, market, self.fee_cap)
         if fees or cancels != last.cancels:
-            call = self._nothing() if cancels else transaction.call
+            call = self._empty_transfer() if cancels else transaction.call
             attempt = replace(self._sign(call, transaction.nonce, fees or last.fees), cancels=cancels)
             try:
                 self._outbox.add_attempt(transaction, attempt)
             except DatabaseUnavailable:
-                self._out_of_step = True
+                self._must_reload = True
                 raise
             self._note("raised" if cancels == last.cancels else "cancelled", transaction)
             self._broadcast(transaction, head)
@@ -360,21 +374,21 @@ class Sender:
             self.problem = self._above_cap(head)
         return True
 
-    def _broadcast(self, transaction: Transaction, head: Block) -> _Reply:
+    def _broadcast(self, transaction: Transaction, head: Block) -> _Broadcast:
         transaction.sent_at, transaction.sent_in_block = time.monotonic(), head.number
         try:
             self.rpc.call("eth_sendRawTransaction", to_hex(transaction.attempts[-1].signed))
         except RpcUnavailable:
             self.problem, transaction.sent_at = "no node answered its broadcast", None
-            return _Reply.UNCLEAR
+            return _Broadcast.UNCLEAR
         except RpcError as error:
             said = error.message.lower()
             matches = (reply for reply, words in _NODE_WORDS.items() if any(w in said for w in words))
-            reply = next(matches, _Reply.UNCLEAR)
-            self.problem = "" if reply is _Reply.KNOWN else str(error)
+            reply = next(matches, _Broadcast.UNCLEAR)
+            self.problem = "" if reply is _Broadcast.KNOWN else str(error)
             return reply
         self.problem = ""
-        return _Reply.TAKEN
+        return _Broadcast.TAKEN
 
     def _sign(self, call: Call, nonce: int, fees: Fees) -> Attempt:
         fields: dict[str, Any] = {"chainId": self._chain_id, "nonce": nonce, "gas": call.gas, "value": 0}
@@ -382,7 +396,7 @@ class Sender:
         signed = self._account.sign_transaction(fields | ({"to": call.to} if call.to else {}))
         return Attempt(bytes(signed.raw_transaction), fees)
 
-    def _nothing(self) -> Call:
+    def _empty_transfer(self) -> Call:
         return Call(self.address, b"", "an empty transfer", _TRANSFER_GAS)
 
     def _finish(self, transaction: Transaction, failure: str) -> None:

@@ -1,7 +1,6 @@
 """`sealcast deploy`: the arena, the resolver and the publisher, and the file that names them."""
 
 import argparse
-from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -68,9 +67,9 @@ def run(arguments: argparse.Namespace) -> int:
         else:
             deployment = _deploy(arguments, rpc, deployer)
     if arguments.json:
-        print_json({**asdict(deployment), "file": str(arguments.out)})
+        print_json({**deployment.model_dump(), "file": str(arguments.out)})
         return 0
-    rows = [(role.replace("_", " "), value) for role, value in asdict(deployment).items() if value]
+    rows = [(role.replace("_", " "), value) for role, value in deployment if value]
     print_table(("Deployment", arguments.out.name), rows, left=("Deployment", arguments.out.name))
     say()
     say(f"Next: write league.toml, then `{program()} operator run league.toml`.")
