@@ -16,6 +16,7 @@ from sealcast.chain.calls import Call
 from sealcast.cli.render import output
 from sealcast.contracts.arena import created_league_id, opened_round
 from sealcast.contracts.resolver import NO_PAYOUTS, YES_PAYOUTS, condition_id
+from sealcast.operator.deploy import deploy_local
 from sealcast.protocol.envelope import seal_opening
 from sealcast.protocol.identity import Registration, registration_uri
 from sealcast.protocol.packing import pack_entries
@@ -24,7 +25,6 @@ from sealcast.protocol.signing import address_of_key, sign_commit, sign_digest
 from sealcast.protocol.timelock import QUICKNET
 from sealcast.protocol.types import LeagueKind, LeagueTerms, Market, Opening, Round, Timing
 from sealcast.sandbox.anvil import LocalChain, local_chain
-from sealcast.sandbox.local_contracts import deploy_local_contracts
 
 SNAPSHOT = Path(__file__).with_suffix(".json")
 AGENTS = 100
@@ -39,7 +39,7 @@ class Bench:
     def __init__(self, chain: LocalChain) -> None:
         self.chain, self.random = chain, random.Random(1)
         self.payer = chain.account(address_of(self.random.randbytes(20)))
-        self.contracts = deploy_local_contracts(chain.rpc, self.payer)
+        self.contracts = deploy_local(chain.rpc, self.payer).connect(chain.rpc)
         self.arena, self.publisher = self.contracts.arena, self.contracts.publisher
         resolver = self.contracts.resolver.address
         terms = LeagueTerms(

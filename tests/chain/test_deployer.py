@@ -10,6 +10,7 @@ from sealcast.chain.sending.sender import CannotPay, Sender
 from sealcast.contracts.binding import Contract, artifact
 from sealcast.contracts.deployment import Deployment
 from sealcast.contracts.resolver import Resolver, condition_id, module_of, oracle_kind
+from sealcast.errors import BadInput
 from sealcast.protocol.primitives import keccak, word
 from sealcast.protocol.types import Market, MarketStatus
 from tests.support.cli import sealcast
@@ -94,6 +95,24 @@ def test_bad_input_costs_no_gas(deployed, tmp_path, monkeypatch):
     deployed.chain.fund(key, 10**9)
     assert "but this takes" in deploy(deployed).err
     assert deployed.sent(key) == 0
+
+
+@pytest.mark.parametrize(
+    ("change", "words"),
+    [
+        ({"chain_id": "137"}, "chain_id must be a whole number"),
+        ({"arena": "0x12"}, "arena must be 0x and 40 hex digits"),
+        ({"binary_module": 7}, "binary_module must be 0x"),
+        ({"ctf": POLYGON.ctf.replace("D", "d", 1)}, r"ctf 0x\w+ fails its checksum"),
+        ({"version": 2}, "upgrade Sealcast"),
+    ],
+)
+def test_a_damaged_deployment_file_is_refused_by_field(deployed, tmp_path, change, words):
+    deployed.deployment.save(path := tmp_path / "deployment.json")
+    assert Deployment.load(path) == deployed.deployment
+    path.write_text(json.dumps(json.loads(path.read_text()) | change))
+    with pytest.raises(BadInput, match=words):
+        Deployment.load(path)
 
 
 def test_the_amoy_preset(tmp_path, monkeypatch):

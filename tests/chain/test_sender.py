@@ -165,6 +165,25 @@ def test_a_nonce_spent_elsewhere_while_stopped_gives_way_to_a_fresh_one(bench, t
     assert (transaction.nonce, transaction.failure, bench.nonce()) == (3, "", 4)
 
 
+def test_a_call_that_is_not_repeatable_gets_no_fresh_nonce_even_after_a_restart(bench, tmp_path):
+    arena = bench.league.arena
+    call = replace(arena.create_league(bench.league.history().league.terms), gas=2_000_000)
+    assert not call.repeatable and not arena.open_round(1, 0, []).repeatable
+    with open_database(tmp_path / "state") as store:
+        bench.proxy.plan("swallow")
+        bench.sender(store).submit(call)
+    elsewhere = bench.sender()
+    bench.finish(elsewhere, elsewhere.submit(bench.call()))
+
+    with open_database(tmp_path / "state") as store:
+        restarted = bench.sender(store)
+        [transaction] = restarted.unfinished
+        assert transaction.call == call
+        bench.finish(restarted, transaction)
+
+    assert "spent elsewhere" in transaction.failure and bench.nonce() == 1
+
+
 def test_fees_follow_a_spike_but_never_pass_the_cap(bench):
     sender = bench.sender()
     transaction = sender.submit(bench.call())

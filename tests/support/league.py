@@ -7,6 +7,7 @@ from dataclasses import replace
 from sealcast.contracts.arena import created_league_id, opened_round
 from sealcast.contracts.resolver import NO_PAYOUTS, YES_PAYOUTS, condition_id
 from sealcast.history.reader import LeagueReader
+from sealcast.operator.deploy import deploy_local
 from sealcast.protocol.envelope import seal_opening
 from sealcast.protocol.identity import Registration, registration_uri
 from sealcast.protocol.primitives import ZERO_HASH, keccak, word
@@ -14,7 +15,6 @@ from sealcast.protocol.signing import address_of_key, sign_commit, sign_digest
 from sealcast.protocol.types import MAX_BATCH, LeagueKind, LeagueTerms, Market, Opening, Timing
 from sealcast.sandbox.anvil import local_chain
 from sealcast.sandbox.beacon import LocalBeacon
-from sealcast.sandbox.local_contracts import deploy_local_contracts
 
 START = 1_767_225_600
 _question_numbers = itertools.count(1)
@@ -34,7 +34,7 @@ class PlayedLeague:
     def __init__(self, chain, contracts=None, **terms):
         self.chain, self.rpc = chain, chain.rpc
         self.operator = chain.account(address("operator"))
-        self.contracts = contracts or deploy_local_contracts(chain.rpc, self.operator)
+        self.contracts = contracts or deploy_local(chain.rpc, self.operator).connect(chain.rpc)
         self.arena, self.publisher, self.ctf = (
             self.contracts.arena,
             self.contracts.publisher,

@@ -104,8 +104,8 @@ def created_by_factory(factory: Address, salt: bytes, init_code: bytes) -> Addre
 def _creates(transaction: dict[str, Any], released: ReleasedContract, address: Address) -> bool:
     data = from_hex(transaction["input"], "the input")
     if transaction.get("to") is None:
-        sender, nonce = transaction["from"], abs(int(transaction["nonce"], 16))
-        return released.is_created_by(data) and created_by(sender, nonce) == address
+        sender, nonce = transaction["from"], int(transaction["nonce"], 16)
+        return released.is_created_by(data) and nonce >= 0 and created_by(sender, nonce) == address
     # A CREATE2 factory that takes a salt and then the code, as the standard one does.
     salt, code = data[:_SALT_SIZE], data[_SALT_SIZE:]
     return released.is_created_by(code) and created_by_factory(transaction["to"], salt, code) == address
