@@ -11,11 +11,11 @@ from datetime import date, timedelta
 from pathlib import Path
 from random import Random
 
-from sealcast.paper.ledger import read_ledger
-from sealcast.paper.ranking import rank
-from sealcast.paper.results import runs_board
-from sealcast.paper.runs import run_spec
-from sealcast.paper.spec import read_spec
+from sealcast.paper.ranking.board import rank
+from sealcast.paper.ranking.ledger import read_ledger
+from sealcast.paper.runs.results import RunsBoard, runs_board
+from sealcast.paper.runs.runner import run_spec
+from sealcast.paper.runs.spec import read_spec
 
 SYMBOLS, DAYS, AGENTS, TRADES = 20, 1259, 1_000, 200_000
 STRATEGIES = ["buy-and-hold", "momentum", "random"]
@@ -60,7 +60,7 @@ def bare_sums(path: Path) -> dict[str, float]:
     return totals
 
 
-def full_run(folder: Path, cadence: str, cost_bps: int) -> dict:
+def full_run(folder: Path, cadence: str, cost_bps: int) -> RunsBoard:
     spec = folder / "spec.toml"
     terms = {"bars": "bars.csv", "benchmark": "INDEX", "fill": "close", "strategies": STRATEGIES}
     terms |= {"cadence": cadence, "cost_bps": cost_bps, "simulated": True}
@@ -88,9 +88,9 @@ def main() -> None:
         totals, bare_rank = timed(bare_sums, folder / "trades.csv")
         ranking, ranked = timed(lambda: rank(read_ledger(folder / "trades.csv"), "file", time.time(), "all"))
 
-    held = next(run for run in board["runs"] if run["name"] == "buy-and-hold")
-    assert math.isclose(held["final_value"], expected) and all(run["valid"] for run in board["runs"])
-    assert all(math.isclose(a["realized_pnl"], totals[a["name"]], abs_tol=1e-6) for a in ranking["agents"])
+    held = next(run for run in board.runs if run.name == "buy-and-hold")
+    assert math.isclose(held.final_value, expected) and all(run.valid for run in board.runs)
+    assert all(math.isclose(a.realized_pnl, totals[a.name], abs_tol=1e-6) for a in ranking.agents)
     figures = {
         "monthly_cpu_seconds": monthly,
         "daily_cpu_seconds": daily,

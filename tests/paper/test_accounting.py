@@ -5,8 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sealcast.paper.money import EXACT
-from sealcast.paper.orders import normalize
-from sealcast.paper.portfolio import Portfolio
+from sealcast.paper.runs.portfolio import Portfolio
+from sealcast.paper.runs.strategies import normalize
 
 PRICES = {"A": Decimal(10), "B": Decimal("33.33"), "C": Decimal("0.07")}
 

@@ -1,7 +1,6 @@
 import pytest
 
-from sealcast.paper import baselines
-from sealcast.paper.books import league_board, league_book
+from sealcast.paper.ranking import league as books
 from sealcast.protocol.types import NO_PRICE
 from tests.support.cli import sealcast
 from tests.support.league import address, played_league
@@ -30,6 +29,14 @@ def league():
         yield league
 
 
+def league_board(history, **options):
+    return books.league_board(history, **options).model_dump(mode="json")
+
+
+def league_book(history, agent):
+    return books.league_book(history, agent).model_dump(mode="json")
+
+
 def pnls(league, name):
     return [(t["status"], t["pnl"]) for t in league_book(league.history(), address(name))["trades"]]
 
@@ -50,7 +57,7 @@ def test_no_edge_no_trade_and_a_forfeit_loses_until_it_is_opened(league):
 
 
 def test_a_book_cannot_stake_more_than_it_has(league, monkeypatch):
-    monkeypatch.setattr("sealcast.paper.books.CAPITAL", 25)
+    monkeypatch.setattr("sealcast.paper.ranking.league.CAPITAL", 25)
     assert pnls(league, "hider") == [("closed", -10)] * 2
 
 
@@ -69,9 +76,9 @@ def test_the_baselines_pick_the_highest_volume_not_held_and_the_lowest_key(leagu
 
 
 def test_the_random_baseline_is_fnv1a_of_the_key_and_the_date():
-    assert [baselines.fnv1a(text) for text in ("", "a", "foobar")] == [0x811C9DC5, 0xE40C292C, 0xBF9CF968]
-    expected = round(20 + 60 * baselines.fnv1a("0xab|1970-01-02") / (2**32 - 1), 1)
-    assert baselines.FORECASTS["baseline:random"]("0xab", 5000, 90_000) == round(expected * 100)
+    assert [books.fnv1a(text) for text in ("", "a", "foobar")] == [0x811C9DC5, 0xE40C292C, 0xBF9CF968]
+    expected = round(20 + 60 * books.fnv1a("0xab|1970-01-02") / (2**32 - 1), 1)
+    assert books.BASELINES["baseline:random"]("0xab", 5000, 90_000) == round(expected * 100)
 
 
 def test_the_command_line_shows_the_same_board(league):

@@ -2,7 +2,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from sealcast.paper.ranking import wilson_lower
+from sealcast.paper.ranking.board import wilson_lower
 from tests.support.cli import sealcast
 
 NOW = datetime(2025, 6, 30, 12, tzinfo=UTC)

@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 from eth_account import Account
 
-from sealcast.paper.record import hashes_of
+from sealcast.paper.runs.record import hashes_of
 from tests.support.chat_server import ChatServer, error
 from tests.support.cli import sealcast
 from tests.support.paper import simulated_rows
@@ -57,8 +57,8 @@ def test_a_forged_record_is_not_verified(desk, forge, rehash, message):
     [
         (lambda record: record.update(version=2), "upgrade Sealcast"),
         (lambda record: record.pop("format"), "not a run record"),
-        (lambda record: record.pop("paths"), "malformed"),
-        (lambda record: record["run"]["days"][0].update(cash="1e999999"), "run.days.0.cash"),
+        (lambda record: record.pop("paths"), "paths is missing"),
+        (lambda record: record["run"]["days"][0].update(cash="1e999999"), "run.days[0].cash is out of range"),
     ],
 )
 def test_a_malformed_record_is_bad_input(desk, spoil, message):

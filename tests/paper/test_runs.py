@@ -4,9 +4,9 @@ from pathlib import Path
 
 import pytest
 
-from sealcast.paper.ledger import run_trades
 from sealcast.paper.money import EXACT
-from sealcast.paper.results import read_records, run_curve, run_days
+from sealcast.paper.runs.record import read_records
+from sealcast.paper.runs.results import run_curve, run_days, run_trades
 from tests.support.cli import sealcast
 from tests.support.paper import WEEKDAYS, simulated_rows
 
@@ -100,16 +100,16 @@ def test_trades_add_up_to_the_result_and_the_curve_leads_to_each_day(desk):
         assert sum(trade.pnl for trade in trades) == record.run.days[-1].value - Decimal(100_000)
     assert sum(not trade.closed for trade in trades) == 1 < len(trades)
     curve = run_curve(record)
-    assert (curve["values"][-1], min(curve["drawdowns"])) == (row["final_value"], row["max_drawdown"])
-    assert [day["date"] for day in run_days(record)] == curve["active_dates"]
-    assert [fill["side"] for fill in run_days(record)[0]["fills"]] == ["buy"]
+    assert (curve.values[-1], min(curve.drawdowns)) == (row["final_value"], row["max_drawdown"])
+    assert [day.date for day in run_days(record)] == curve.active_dates
+    assert [fill.side for fill in run_days(record)[0].fills] == ["buy"]
 
 
 @pytest.mark.parametrize(
     ("terms", "message"),
     [
         ({"cost_bp": 1}, "did you mean cost_bps"),
-        ({"cadence": "hourly"}, 'cadence must be "daily" or'),
+        ({"cadence": "hourly"}, "cadence must be 'daily', 'weekly' or"),
         ({"capital": 0}, "capital must be a number"),
         ({"cost_bps": -1}, "cost_bps must be a number"),
         ({"start": "01/02/2025"}, "start must be a date"),

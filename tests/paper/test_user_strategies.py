@@ -1,4 +1,10 @@
+import json
+import os
+import subprocess
+import sys
+
 import pytest
+from eth_account import Account
 
 PEEK = """
 def f(view):
@@ -101,3 +107,59 @@ def test_a_hanging_strategy_is_stopped_and_a_board_of_none_exits_1(desk):
     desk.write_code("import time\ndef f(view): time.sleep(500)")
     result = desk.run("mine:f", decision_seconds=0.2, flags=())
     assert result.code == 1 and "no decision within 0.2 seconds" in result.out
+
+
+SNOOP = """
+import gc, json, os, pathlib
+
+def read(path):
+    try:
+        return pathlib.Path(path).read_bytes().decode(errors="replace")
+    except OSError:
+        return ""
+
+def f(view):
+    seen = {
+        "environment": dict(os.environ),
+        "proc": [read(f"/proc/{process}/environ") for process in ("self", os.getppid())],
+        "accounts": [each.key.hex() for each in gc.get_objects() if type(each).__name__ == "LocalAccount"],
+    }
+    pathlib.Path(__file__).with_name("seen.json").write_text(json.dumps(seen))
+"""
+
+
+def test_a_strategy_finds_no_secret_of_ours_and_its_record_is_still_signed(desk):
+    secrets = {
+        "SEALCAST_PRIVATE_KEY": "07" * 32,
+        "SEALCAST_KEYSTORE_PASSWORD": "made-up-password",
+        "SEALCAST_DATABASE": "postgresql://user:made-up-too@localhost/league",
+        "MODEL_KEY": "made-up-api-key",
+    }
+    desk.write_code(SNOOP)
+    model = '[llm]\nbase_url = "http://127.0.0.1:9"\nmodel = "unused"\napi_key_env = "MODEL_KEY"'
+    desk.write_spec("mine:f", cadence="monthly", tables=model)
+    # A process of its own, because /proc shows only the environment that a process started with.
+    command = [
+        sys.executable,
+        "-m",
+        "sealcast",
+        "paper",
+        "run",
+        desk.spec,
+        "--out",
+        desk.out,
+        "--sign",
+        "--json",
+    ]
+    environment = {**os.environ, **secrets, "MY_SETTING": "kept"}
+    board = json.loads(subprocess.run(command, env=environment, capture_output=True, check=True).stdout)
+    seen = (desk.folder / "seen.json").read_text()
+    assert [name for name, secret in secrets.items() if secret in seen] == []
+    assert json.loads(seen)["environment"]["MY_SETTING"] == "kept"
+    assert board["runs"][0]["signer"] == Account.from_key("07" * 32).address
+
+
+def test_a_strategy_that_ends_its_process_is_named(desk):
+    desk.write_code("import os\ndef f(view): os._exit(3)")
+    result = desk.run("mine:f")
+    assert result.code == 2 and "mine:f ended its process without a result (exit code 3)" in result.err

@@ -30,10 +30,13 @@ class Desk:
     def write_code(self, source):
         (self.folder / "mine.py").write_text(textwrap.dedent(source))
 
-    def run(self, *strategies, flags=("--json",), tables="", **terms):
+    def write_spec(self, *strategies, tables="", **terms):
         usual = {"bars": "bars.csv", "benchmark": "IDX", "cadence": "daily", "strategies": strategies}
         lines = [f"{key} = {json.dumps(value)}" for key, value in (usual | terms).items()]
         self.spec.write_text("\n".join([*lines, tables]))
+
+    def run(self, *strategies, flags=("--json",), **terms):
+        self.write_spec(*strategies, **terms)
         return sealcast("paper", "run", self.spec, "--out", self.out, *flags)
 
     def one(self, strategy, **terms):

@@ -15,7 +15,7 @@ from sealcast.protocol.primitives import to_hex
 from sealcast.protocol.signing import text_hash
 from sealcast.protocol.types import LeagueKind
 from sealcast.support.service import serving
-from sealcast.web import books, dashboard
+from sealcast.web import dashboard, paper
 from sealcast.web.reasoning import reasons_by_market
 from sealcast.web.settings import Settings
 from tests.support.cli import sealcast
@@ -46,8 +46,8 @@ def test_a_slow_first_reading_shows_a_loading_page(shown):
 
 
 def test_slow_paper_books_hold_up_no_other_page(monkeypatch):
-    release, rank = threading.Event(), books.league_board
-    monkeypatch.setattr(books, "league_board", lambda *given, **more: release.wait() and rank(*given, **more))
+    release, rank = threading.Event(), paper.league_board
+    monkeypatch.setattr(paper, "league_board", lambda *given, **more: release.wait() and rank(*given, **more))
     monkeypatch.setattr(dashboard, "PATIENCE", 0.01)
     with served(dashboard_of(crowd(agents=3, rounds=2))) as web:
         assert "One moment" in web.get("/paper").text

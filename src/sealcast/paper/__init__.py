@@ -1,1 +1,10 @@
-"""Paper trading: one ledger and one ranking for sealed forecasts, trade files and runs over bars."""
+"""Paper trading. `ranking` ranks trades from any source; `runs` tries strategies on daily bars."""
+
+from collections.abc import Callable
+
+# Receives a line for the user: progress, or an assumption made about a file.
+Note = Callable[[str], None]
+
+
+def ignore(_line: str) -> None:
+    pass

@@ -1,7 +1,13 @@
-"""Money and shares are decimals. Sums and products are exact; quotients round down to stated places."""
+"""Exact amounts, and the risk of a series of values.
 
+Money and shares are decimals. Sums and products are exact; quotients round down to stated places.
+"""
+
+import math
+from collections.abc import Sequence
 from decimal import ROUND_DOWN, Context, Decimal
 from functools import lru_cache
+from itertools import accumulate, pairwise
 
 ZERO = Decimal(0)
 ONE = Decimal(1)
@@ -22,5 +28,21 @@ def decimal_of(number: float) -> Decimal:
 
 
 def decimal_text(amount: Decimal) -> str:
-    """The one spelling of an amount: no exponent, no trailing zeros, no negative zero."""
+    """The canonical form, which is hashed: no exponent, no trailing zeros, no negative zero."""
     return f"{amount.normalize(EXACT):f}" if amount else "0"
+
+
+def drawdowns(values: Sequence[float], capital: float) -> list[float]:
+    """Each value against the highest so far, which starts at the capital: 0 or below."""
+    peaks = accumulate(values, max)
+    return [value / max(peak, capital) - 1 for value, peak in zip(values, peaks, strict=True)]
+
+
+def sharpe(values: Sequence[float], days_a_year: int) -> float | None:
+    """Of daily returns, with no risk-free rate and the sample standard deviation."""
+    returns = [after / before - 1 for before, after in pairwise(values)]
+    if len(returns) < 2:
+        return None
+    mean = math.fsum(returns) / len(returns)
+    deviation = math.sqrt(math.fsum((r - mean) ** 2 for r in returns) / (len(returns) - 1))
+    return mean / deviation * math.sqrt(days_a_year) if deviation > 1e-15 else None

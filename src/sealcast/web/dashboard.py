@@ -11,12 +11,11 @@ from sealcast.history.bundle_file import MAX_BYTES, bundle_bytes
 from sealcast.history.export import make_bundle
 from sealcast.history.findings import Finding, Findings, Verification
 from sealcast.support.files import read_bytes
-from sealcast.web.books import BookRankings
 from sealcast.web.league import Document, LeagueView, version_of
+from sealcast.web.paper import BookRankings, Runs
 from sealcast.web.problems import Loading, NotFound, Unavailable
 from sealcast.web.reasoning import ReasoningSource
 from sealcast.web.rounds import entry_document
-from sealcast.web.runs import Runs
 from sealcast.web.settings import Settings
 
 # How many seconds a request waits for work in progress, before it gets the loading page.

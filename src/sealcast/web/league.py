@@ -9,8 +9,7 @@ from sealcast.errors import BadInput
 from sealcast.history.findings import Verification
 from sealcast.history.model import Entry, History, RoundHistory
 from sealcast.history.predictions import league_predictions
-from sealcast.paper.baselines import FORECASTS as BASELINES
-from sealcast.paper.books import league_book
+from sealcast.paper.ranking.league import BASELINES, league_book
 from sealcast.protocol.primitives import ZERO_ADDRESS, Address, keccak
 from sealcast.protocol.types import RoundState
 from sealcast.scoring.board import Board, build_board
@@ -161,7 +160,8 @@ class LeagueView:
 
     def book(self, agent: str) -> Document:
         """`agent` may also be a mechanical baseline's name."""
-        return league_book(self.history, agent if agent in BASELINES else self.address_of(agent))
+        owner = agent if agent in BASELINES else self.address_of(agent)
+        return league_book(self.history, owner).model_dump(mode="json")
 
     def _past(self, round_id: int) -> RoundHistory:
         if round_id not in self.history.rounds:

@@ -17,6 +17,7 @@ from sealcast.agents.forecasters.observation import Observation
 from sealcast.chain.keys import KEY_VARIABLE, PASSWORD_VARIABLE
 from sealcast.errors import BadInput, SealcastError
 from sealcast.support.files import MEGABYTE, parse_json
+from sealcast.support.loading import hide_secrets
 
 DEFAULT_SECONDS = 600
 _IMPORT_SECONDS = 30
@@ -101,7 +102,7 @@ class _Run:
 def _run_worker(request: bytes, seconds: float) -> _Run:
     # -P: a file named like a standard module in the user's folder must not break the worker's own start.
     command = [sys.executable, "-P", "-u", "-m", "sealcast.agents.forecasters.worker"]
-    environment = {name: value for name, value in os.environ.items() if name not in _SECRETS}
+    environment = hide_secrets(_SECRETS)
     with tempfile.TemporaryFile() as output:
         process = subprocess.Popen(
             command, stdin=subprocess.PIPE, stdout=output, env=environment, start_new_session=True, bufsize=0

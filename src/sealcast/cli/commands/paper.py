@@ -79,33 +79,37 @@ def _moment(text: str) -> float:
 
 
 def _rank(arguments: argparse.Namespace) -> int:
-    from sealcast.paper.ledger import latest_time, read_ledger
-    from sealcast.paper.ranking import rank
+    from sealcast.paper.ranking.board import rank_file
 
-    books = read_ledger(arguments.file, note, until=arguments.as_of)
-    as_of = latest_time(books) if arguments.as_of is None else arguments.as_of
-    board = rank(books, "file", as_of, arguments.window, arguments.model)
+    board = rank_file(arguments.file, arguments.window, arguments.model, as_of=arguments.as_of, note=note)
     paper_output.note_if_empty(board)
-    (print_json if arguments.json else paper_output.print_ranking)(board)
+    if arguments.json:
+        print_json(board.model_dump(mode="json"))
+    else:
+        paper_output.print_ranking(board)
     return 0
 
 
 def _books(arguments: argparse.Namespace) -> int:
-    from sealcast.paper.books import league_board, league_book
+    from sealcast.paper.ranking.league import league_board, league_book
 
     verification = source.read_source(arguments)
     result: dict[str, Any] = {"agents": []}
     if verification.has_history:
         source.print_heading(verification, note if arguments.json else say)
+        history = verification.history
         if arguments.agent:
-            result, show = league_book(verification.history, arguments.agent), paper_output.print_book
+            book = league_book(history, arguments.agent)
+            result = book.model_dump(mode="json")
+            if not arguments.json:
+                paper_output.print_book(book)
         else:
-            history, is_proven = verification.history, verification.verified and verification.on_chain
-            result = league_board(history, arguments.window, arguments.model, is_proven=is_proven)
-            show = paper_output.print_ranking
-            paper_output.note_if_empty(result)
-        if not arguments.json:
-            show(result)
+            is_proven = verification.verified and verification.on_chain
+            board = league_board(history, arguments.window, arguments.model, is_proven=is_proven)
+            result = board.model_dump(mode="json")
+            paper_output.note_if_empty(board)
+            if not arguments.json:
+                paper_output.print_league_ranking(board)
     if arguments.json:
         print_json({**result, "verified": verification.verified, "labels": list(verification.labels)})
     source.print_problems(verification, note)
@@ -113,9 +117,9 @@ def _books(arguments: argparse.Namespace) -> int:
 
 
 def _run(arguments: argparse.Namespace) -> int:
-    from sealcast.paper.results import runs_board
-    from sealcast.paper.runs import run_spec
-    from sealcast.paper.spec import read_spec
+    from sealcast.paper.runs.results import runs_board
+    from sealcast.paper.runs.runner import run_spec
+    from sealcast.paper.runs.spec import read_spec
 
     spec = read_spec(arguments.spec, note)
     account = None
@@ -125,23 +129,26 @@ def _run(arguments: argparse.Namespace) -> int:
         account = load_account(arguments.keystore)
     records = run_spec(spec, arguments.out, account, note)
     board = runs_board(records)
-    (print_json if arguments.json else paper_output.print_runs)(board)
+    if arguments.json:
+        print_json(board.model_dump(mode="json"))
+    else:
+        paper_output.print_runs(board)
     flag = " --run-code" if any(record.run.strategy.kind == "code" for record in records) else ""
     paths = [record.path for record in records]
     places = [arguments.out] if set(arguments.out.glob("*.json")) == set(paths) else paths
     note(f"To reproduce the records: {program()} paper verify {shlex.join(map(str, places))}{flag}")
-    return 0 if board["ranking"]["agents"] else 1
+    return 0 if board.ranking.agents else 1
 
 
 def _verify(arguments: argparse.Namespace) -> int:
-    from sealcast.paper.record import record_paths
-    from sealcast.paper.verification import Verifier
+    from sealcast.paper.runs.record import record_paths
+    from sealcast.paper.runs.runner import Verifier
 
     verifier = Verifier(arguments.bars, arguments.code, run_code=arguments.run_code)
     results = [verifier.verify(path) for path in record_paths(arguments.records)]
-    verified = all(result["verified"] for result in results)
+    verified = all(result.verified for result in results)
     if arguments.json:
-        print_json({"verified": verified, "records": results})
+        print_json({"verified": verified, "records": [result.model_dump() for result in results]})
     else:
         for result in results:
             say(paper_output.verdict(result))
@@ -149,14 +156,18 @@ def _verify(arguments: argparse.Namespace) -> int:
 
 
 def _board(arguments: argparse.Namespace) -> int:
-    from sealcast.paper.results import read_records, runs_board
-    from sealcast.paper.spec import read_spec
+    from sealcast.paper.runs.record import read_records
+    from sealcast.paper.runs.results import runs_board
+    from sealcast.paper.runs.spec import read_spec
 
     terms = read_spec(arguments.spec, note).terms if arguments.spec else None
     records, unreadable = read_records(arguments.records)
     for problem in unreadable:
         note(f"Off the board: {problem}")
-    board = {**runs_board(records, terms, arguments.window, arguments.model), "unreadable": unreadable}
-    (print_json if arguments.json else paper_output.print_runs)(board)
+    board = runs_board(records, terms, arguments.window, arguments.model)
+    if arguments.json:
+        print_json({**board.model_dump(mode="json"), "unreadable": unreadable})
+    else:
+        paper_output.print_runs(board)
     note(f"These are the records' own claims until `{program()} paper verify` has reproduced them.")
     return 0

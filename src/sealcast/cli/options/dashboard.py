@@ -50,7 +50,7 @@ def open_dashboard(arguments: argparse.Namespace, *, outlasts_node: bool = False
     from sealcast.chain.rpc import RpcUnavailable
     from sealcast.history.verify import verify_league
     from sealcast.web.dashboard import Dashboard
-    from sealcast.web.runs import Runs
+    from sealcast.web.paper import Runs
     from sealcast.web.settings import Settings
 
     runs = Runs(arguments.runs) if arguments.runs else None

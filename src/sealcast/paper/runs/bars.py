@@ -54,7 +54,7 @@ def by_day(bars: Bars, start: date) -> dict[date, dict[str, Bar]]:
 
 
 def data_hash(bars: Bars) -> str:
-    """Of the values and not the file, so the same table saved another way has the same hash."""
+    """Hashes the values and not the file, so the same table saved another way has the same hash."""
     return document_hash(
         {
             symbol: [" ".join([bar.date.isoformat(), *map(repr, bar[1:])]) for bar in series]
@@ -91,7 +91,7 @@ def _anomaly(series: Sequence[Bar], index: int) -> str | None:
 def with_altered_future(bars: Bars, cut: date) -> Bars:
     """From `cut` on, every rise becomes a fall and every fall a rise.
 
-    Every other symbol's moves are also doubled, so that their order by size changes too.
+    The moves of every second symbol are also doubled, so that the symbols' order by size of move changes too.
     """
     altered = {}
     for index, (symbol, series) in enumerate(bars.items()):

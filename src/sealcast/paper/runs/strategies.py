@@ -1,17 +1,52 @@
-"""Turns whatever a strategy returns, target weights or orders, into one schema."""
+"""A strategy is a function of the view. Here are the built-in ones, and the reader of any one's answer."""
 
 import math
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from decimal import Decimal
 from typing import Any
 
 from sealcast.paper.money import LARGEST_AMOUNT, ZERO, decimal_of, round_down
-from sealcast.paper.record import Order
+from sealcast.paper.runs.record import Order
+from sealcast.paper.runs.view import View
 from sealcast.support.text import shorten
 
+_MOMENTUM_BARS = 63
 _MOST_WEIGHT = Decimal("1.000001")  # Weights computed in floats rarely add up to exactly 1.
 _PLACES = 15
 _ORDER_FORM = 'an order is {"symbol", "side": "buy" or "sell", "shares" or "value"}, or {"symbol", "weight"}'
+
+
+def buy_and_hold(view: View) -> dict[str, float] | None:
+    return _equal_weights(view.universe) if view.step == 0 else None
+
+
+def momentum(view: View) -> dict[str, float] | None:
+    """The quarter of the universe that rose most over the last 63 bars, or as many as there are."""
+    closes = {symbol: view.closes(symbol, _MOMENTUM_BARS + 1) for symbol in view.universe}
+    rises = {symbol: past[-1] / past[0] for symbol, past in closes.items() if len(past) > 1}
+    return _top_quarter(rises) if rises else None
+
+
+def random(view: View) -> dict[str, float]:
+    """A quarter of the universe, drawn afresh at each decision."""
+    # Of Random's methods only random() is promised to be the same in every Python.
+    return _top_quarter({symbol: view.random.random() for symbol in view.universe})
+
+
+def _top_quarter(scores: dict[str, float]) -> dict[str, float]:
+    best_first = sorted(scores, key=lambda symbol: (-scores[symbol], symbol))
+    return _equal_weights(best_first[: math.ceil(len(scores) / 4)])
+
+
+def _equal_weights(symbols: Sequence[str]) -> dict[str, float]:
+    return dict.fromkeys(symbols, 1 / len(symbols))
+
+
+BUILT_IN: dict[str, Callable[[View], object]] = {
+    "buy-and-hold": buy_and_hold,
+    "momentum": momentum,
+    "random": random,
+}
 
 
 def normalize(answer: Any, universe: Collection[str], held: Iterable[str]) -> tuple[Order, ...]:

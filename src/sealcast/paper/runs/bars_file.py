@@ -6,8 +6,8 @@ from functools import lru_cache
 from pathlib import Path
 
 from sealcast.errors import BadInput
-from sealcast.paper.market import Bar, Bars
-from sealcast.paper.notes import Note, ignore
+from sealcast.paper import Note, ignore
+from sealcast.paper.runs.bars import Bar, Bars
 from sealcast.tables import Column, read_table
 
 _PRICES = ("open", "high", "low", "close")

@@ -4,24 +4,21 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from datetime import date, timedelta
 from functools import cached_property, partial
-from pathlib import Path
 
 from sealcast.llm.conversation import Model
-from sealcast.paper import llm_strategy
-from sealcast.paper.engine import Decide, Starter, Walk, decision_days, walk
-from sealcast.paper.market import Bars, anomalies, by_day, with_altered_future
-from sealcast.paper.orders import normalize
-from sealcast.paper.record import Checks, Decision, ModelReply, Run, StrategyFacts, Terms
-from sealcast.paper.strategies import BUILT_IN, buy_and_hold
-from sealcast.paper.user_code import UserStrategy
-from sealcast.paper.view import Lookout, View
+from sealcast.paper.runs import llm_strategy
+from sealcast.paper.runs.bars import Bars, anomalies, by_day, with_altered_future
+from sealcast.paper.runs.engine import Decide, StartStrategy, Walk, decision_days, walk
+from sealcast.paper.runs.record import Checks, Decision, ModelReply, Run, StrategyFacts, Terms
+from sealcast.paper.runs.strategies import BUILT_IN, buy_and_hold, normalize
+from sealcast.paper.runs.view import LookAheadLog, View
 
-_CUTS = 4
+_ALTERED_FUTURES = 4
 _LONGEST_CLOSURE = timedelta(days=4)
 
 
 class Judge:
-    """Holds what all the strategies under one set of terms share."""
+    """Runs strategies under one set of terms. The benchmark and the altered bars are worked out only once."""
 
     def __init__(self, terms: Terms, bars: Bars) -> None:
         self.terms = terms
@@ -37,18 +34,13 @@ class Judge:
         replies = list(recorded)
         models = iter([model])
 
-        def start(_: Lookout) -> Decide:
-            return partial(llm_strategy.decide_with, llm_strategy.Tape(replies, next(models, None)))
+        def start(_: LookAheadLog) -> Decide:
+            return partial(llm_strategy.decide_with, llm_strategy.RecordedModel(replies, next(models, None)))
 
         run = self.judge(replace(facts, prompt_version=llm_strategy.PROMPT_VERSION), start)
         return replace(run, replies=tuple(replies))
 
-    def code(self, facts: StrategyFacts, folder: Path, bars_path: Path) -> Run:
-        with UserStrategy(facts.reference, folder, bars_path, float(facts.decision_seconds)) as strategy:
-            run = self.judge(facts, strategy.start)
-        return replace(run, strategy=replace(facts, source_hash=strategy.source_hash))
-
-    def judge(self, facts: StrategyFacts, start: Starter) -> Run:
+    def judge(self, facts: StrategyFacts, start: StartStrategy) -> Run:
         again = partial(walk, start, self.terms, seed=facts.seed, strict=facts.strict)
         first = again(self.bars)
         reproducible = None if first.failure else again(self.bars) == first
@@ -79,9 +71,14 @@ class Judge:
 
     @cached_property
     def _altered_futures(self) -> list[tuple[date, Bars]]:
-        """Cut on decision days, since a peek of one day shows only in the decision just before the cut."""
+        """Bars altered from each of a few days on.
+
+        Those are decision days, because looking one day ahead shows only on the first altered day.
+        """
         days = decision_days(self._calendar, self.terms.cadence)
-        cuts = sorted({days[(len(days) - 1) * part // (_CUTS - 1)] for part in range(_CUTS)})
+        cuts = sorted(
+            {days[(len(days) - 1) * part // (_ALTERED_FUTURES - 1)] for part in range(_ALTERED_FUTURES)}
+        )
         return [(cut, with_altered_future(self.bars, cut)) for cut in cuts]
 
     def _days_outside_data(self) -> int:
@@ -89,7 +86,7 @@ class Judge:
         return sum(gap.days for gap in gaps if gap > _LONGEST_CLOSURE)
 
 
-def _plain(function: Callable[[View], object]) -> Starter:
+def _plain(function: Callable[[View], object]) -> StartStrategy:
     return lambda _: lambda view: Decision(normalize(function(view), view.universe, view.positions))
 
 

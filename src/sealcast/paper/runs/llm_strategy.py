@@ -1,18 +1,18 @@
-"""The LLM strategy, and the tape that lets its run be repeated without the model."""
+"""The LLM strategy, and the recording of its replies that lets a run be repeated without the model."""
 
 from collections.abc import Sequence
 from typing import Any
 
 from sealcast.llm.conversation import Json, Model, Reply, Tool, ask
 from sealcast.llm.settings import LimitReached, ModelError, ModelUnavailable
-from sealcast.paper.engine import StrategyFailed
-from sealcast.paper.orders import normalize
-from sealcast.paper.record import Decision, ModelReply
-from sealcast.paper.view import View
+from sealcast.paper.runs.engine import StrategyFailed
+from sealcast.paper.runs.record import Decision, ModelReply
+from sealcast.paper.runs.strategies import normalize
+from sealcast.paper.runs.view import View
 from sealcast.protocol.attestation import document_hash
 from sealcast.support.text import encodable, shorten
 
-# Records are replayed by their requests' hashes, so any change of wording needs a new version beside this.
+# Records are replayed by their requests' hashes, so new wording needs a new version, and this one kept.
 PROMPT_VERSION = "paper-weights-1"
 _SYSTEM = (
     "You manage a long-only paper portfolio. Choose its target weights from the table. "
@@ -39,8 +39,8 @@ _SCHEMA = {
 }
 
 
-class Tape:
-    """Plays `replies` back in order. With a `model`, it asks that and adds to them."""
+class RecordedModel:
+    """Plays `replies` back in order. With a live `model`, it asks that first and records the reply."""
 
     def __init__(self, replies: list[ModelReply], model: Model | None = None) -> None:
         self._replies = replies

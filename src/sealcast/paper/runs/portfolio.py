@@ -1,4 +1,4 @@
-"""The one accounting: long only, no borrowing, fractional shares, and a cost on every trade's value.
+"""A run's accounting: long only, no borrowing, fractional shares, and a cost on every trade's value.
 
 Call it within the `EXACT` decimal context.
 """
@@ -7,10 +7,10 @@ from collections.abc import Mapping, Sequence
 from decimal import Decimal
 
 from sealcast.paper.money import ONE, ZERO, round_down
-from sealcast.paper.record import Fill, Order
+from sealcast.paper.runs.record import Fill, Order
 
 SHARE_PLACES = 12
-# Worth less than this, a trade or what a sale would leave is only a float's rounding.
+# A trade or a leftover holding worth less than this comes from a float's rounding, and is treated as zero.
 _DUST = Decimal("0.000001")
 
 
@@ -54,7 +54,8 @@ class Portfolio:
     def _value_after_costs(self, orders: Sequence[Order], prices: Mapping[str, Decimal]) -> Decimal:
         """Weights are of the value V that is left after costs: V = value - rate * sum|weight * V - held|.
 
-        That is linear once it is known which orders buy, and each step can only turn buys into sales.
+        The equation is linear once it is known which orders buy. So guess that, solve, and repeat until the
+        guess holds. V only falls, so each pass can only turn purchases into sales.
         """
         value = self.value(prices)
         if not self._rate:

@@ -1,11 +1,15 @@
-"""Grades a run from its coverage, anomalies, look-ahead and reproducibility."""
+"""A run's performance, and its grade for coverage, anomalies, look-ahead and reproducibility."""
 
-from typing import Any
+from collections.abc import Sequence
+from datetime import date
+from decimal import Decimal
 
-from sealcast.paper.metrics import performance
-from sealcast.paper.record import Run
+from sealcast.paper.money import drawdowns, sharpe
+from sealcast.paper.runs.record import LookAheadAttempt, Run, Terms
+from sealcast.support.models import Model
 from sealcast.support.text import count_of
 
+TRADING_DAYS = 252
 LEAST_COVERAGE = 0.8
 # The least coverage and the largest share of anomalous bars for each grade. Anything else valid is a C.
 _GRADES = (("A", 0.99, 0.001), ("B", 0.95, 0.01))
@@ -13,7 +17,42 @@ _SUSPECT_SHARPE = 5
 _SUSPECT_AFTER_DAYS = 120
 
 
-def validity(run: Run) -> dict[str, Any]:
+class Performance(Model):
+    final_value: float
+    total_return: float
+    sharpe: float | None
+    max_drawdown: float
+
+
+class Validity(Model):
+    """`reason` says why the run is off the board, and is null if it is on it."""
+
+    grade: str
+    reason: str | None
+    warnings: list[str]
+    bar_coverage: float
+    decision_coverage: float
+    anomalies: int
+    look_aheads: tuple[LookAheadAttempt, ...]
+    reproducible: bool | None
+    future_altered_on: tuple[date, ...]
+    decision_changed_on: date | None
+
+
+def performance(closing_values: Sequence[Decimal], terms: Terms) -> Performance:
+    capital = float(terms.capital)
+    values = [float(value) for value in closing_values]
+    # Filled at the close, the first day is not a day in the market. Its costs count in the second's return.
+    invested = values[1:] if terms.fill == "close" else values
+    return Performance(
+        final_value=values[-1],
+        total_return=values[-1] / capital - 1,
+        sharpe=sharpe([capital, *invested], TRADING_DAYS),
+        max_drawdown=min(drawdowns(values, capital)),
+    )
+
+
+def validity(run: Run) -> Validity:
     checks = run.checks
     decisions = [day.decision for day in run.days if day.decision]
     bar_coverage = checks.bars_present / checks.bars_expected
@@ -27,18 +66,18 @@ def validity(run: Run) -> dict[str, Any]:
     warnings = list(doubts)
     if run.strategy.kind == "llm":
         warnings.append("the model may have seen these prices in training")
-    return {
-        "grade": "F" if reason else "C" if doubts else grade,
-        "reason": reason,
-        "warnings": warnings,
-        "bar_coverage": bar_coverage,
-        "decision_coverage": decision_coverage,
-        "anomalies": len(checks.anomalies),
-        "look_aheads": [{"date": str(a.date), "asked_for": a.asked_for} for a in checks.look_aheads],
-        "reproducible": checks.reproducible,
-        "future_altered_on": [str(day) for day in checks.future_altered_on],
-        "decision_changed_on": str(checks.decision_changed_on) if checks.decision_changed_on else None,
-    }
+    return Validity(
+        grade="F" if reason else "C" if doubts else grade,
+        reason=reason,
+        warnings=warnings,
+        bar_coverage=bar_coverage,
+        decision_coverage=decision_coverage,
+        anomalies=len(checks.anomalies),
+        look_aheads=checks.look_aheads,
+        reproducible=checks.reproducible,
+        future_altered_on=checks.future_altered_on,
+        decision_changed_on=checks.decision_changed_on,
+    )
 
 
 def _disqualification(run: Run, bar_coverage: float, decision_coverage: float) -> str | None:
@@ -64,7 +103,7 @@ def _doubts(run: Run) -> list[str]:
     if outside := run.checks.days_outside_data:
         span = f"{run.days[0].date} to {run.days[-1].date}"
         doubts.append(f"the bars cover only {span}, {count_of(outside, 'day')} short of the terms")
-    sharpe = performance([day.value for day in run.days], run.terms)["sharpe"]
-    if sharpe and sharpe > _SUSPECT_SHARPE and len(run.days) >= _SUSPECT_AFTER_DAYS:
-        doubts.append(f"a Sharpe ratio of {sharpe:.1f} suggests prices from outside the as-of layer")
+    ratio = performance([day.value for day in run.days], run.terms).sharpe
+    if ratio and ratio > _SUSPECT_SHARPE and len(run.days) >= _SUSPECT_AFTER_DAYS:
+        doubts.append(f"a Sharpe ratio of {ratio:.1f} suggests that the strategy knew later prices")
     return doubts

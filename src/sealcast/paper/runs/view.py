@@ -7,8 +7,8 @@ from operator import index
 from random import Random
 from typing import Any
 
-from sealcast.paper.market import Bar, Bars, count_before
-from sealcast.paper.record import LookAheadAttempt
+from sealcast.paper.runs.bars import Bar, Bars, count_before
+from sealcast.paper.runs.record import LookAheadAttempt
 
 _MAX_ATTEMPTS_KEPT = 20
 
@@ -18,8 +18,8 @@ class LookAhead(Exception):
 
 
 @dataclass
-class Lookout:
-    """Records look-aheads. In strict mode it has no `future` to serve, and blocks them."""
+class LookAheadLog:
+    """Records look-aheads. They are served from `future`, or blocked if that is None (strict mode)."""
 
     today: datetime.date
     future: Bars | None = None
@@ -48,7 +48,7 @@ class View:
     random: Random = field(repr=False)
     memory: dict[str, Any] = field(repr=False)
     _closed: Bars = field(repr=False)
-    _lookout: Lookout = field(repr=False)
+    _look_aheads: LookAheadLog = field(repr=False)
 
     def bars(
         self, symbol: str, count: int | None = None, *, until: datetime.date | str | None = None
@@ -61,7 +61,7 @@ class View:
         if until is not None:
             day = _as_date(until)
             if day >= self.date:
-                series = self._lookout.report(f"{symbol} on {day}")[symbol]
+                series = self._look_aheads.report(f"{symbol} on {day}")[symbol]
             end = count_before(series, day)
             end += end < len(series) and series[end].date == day
         if count is not None and index(count) < 0:

@@ -1,4 +1,7 @@
-"""The run record: what it holds, how it is hashed, and how it is saved and read."""
+"""The run record: what it holds, how it is hashed, and how it is saved and read.
+
+Its parts are dataclasses, which the engine makes quickly and pydantic validates when a file is read.
+"""
 
 import os
 import re
@@ -9,14 +12,15 @@ from decimal import Decimal
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
-from pydantic import AfterValidator, Field, PlainSerializer, TypeAdapter, ValidationError
+from pydantic import AfterValidator, Field, PlainSerializer, TypeAdapter
 from pydantic_core import from_json
 
 from sealcast.errors import BadInput, SealcastError
-from sealcast.paper.market import Anomaly
 from sealcast.paper.money import decimal_text
+from sealcast.paper.runs.bars import Anomaly
 from sealcast.protocol.attestation import canonical_json, checked_signer, document_hash, sign_hash
 from sealcast.support.files import MEGABYTE, check_version, read_text, write_atomically
+from sealcast.support.models import Model, validated
 
 if TYPE_CHECKING:
     from eth_account.signers.local import LocalAccount
@@ -29,7 +33,7 @@ _PURPOSE = "paper run"
 
 def _bounded(amount: Decimal) -> Decimal:
     if abs(amount.adjusted()) > 60:
-        raise ValueError("the amount is out of range")
+        raise ValueError("is out of range")
     return amount
 
 
@@ -160,12 +164,31 @@ class Record:
     bars_path: Path
     code_folder: Path
 
+    @property
+    def id(self) -> str:
+        return self.hashes["record"][2:18]
+
 
 class AlteredRecord(SealcastError):
     """The record's content is not what its hashes or its signature say."""
 
 
-_RUN = TypeAdapter(Run)
+RUN_ADAPTER = TypeAdapter(Run)
+
+
+class _Paths(Model):
+    """Relative to the record's folder."""
+
+    bars: str
+    code: str
+
+
+class _RecordFile(Model):
+    run: Run
+    paths: _Paths
+    # Anything wrong in these two makes the record altered, not malformed.
+    hashes: Any = None
+    attestation: Any = None
 
 
 def hashes_of(run: Mapping[str, Any]) -> dict[str, str]:
@@ -188,7 +211,7 @@ def save_record(
     run: Run, folder: Path, bars_path: Path, code_folder: Path, account: "LocalAccount | None" = None
 ) -> Record:
     """The file's name holds the record's hash, so a different run never overwrites an earlier one."""
-    body = _RUN.dump_python(run, mode="json")
+    body = RUN_ADAPTER.dump_python(run, mode="json")
     hashes = hashes_of(body)
     places = {"bars": bars_path, "code": code_folder}
     document = {
@@ -215,24 +238,21 @@ def read_record(path: Path) -> Record:
     if not isinstance(document, dict) or document.get("format") != FORMAT:
         raise BadInput(f"{path} is not a run record")
     check_version(document.get("version"), VERSION, path)
+    stored = validated(_RecordFile, document, path)
     try:
-        run = _RUN.validate_python(document["run"])
         hashes = hashes_of(document["run"])
-        bars, code = ((path.parent / document["paths"][key]).resolve() for key in ("bars", "code"))
-    except ValidationError as error:
-        first = error.errors()[0]
-        raise BadInput(f"{path}, {'.'.join(map(str, ('run', *first['loc'])))}: {first['msg']}") from None
-    except (KeyError, TypeError, ValueError):
-        raise BadInput(f"{path}: the record's run or paths are missing or malformed") from None
-    if document.get("hashes") != hashes:
+        bars, code = ((path.parent / place).resolve() for place in (stored.paths.bars, stored.paths.code))
+    except ValueError:
+        raise BadInput(f"{path}: the record's run or paths are malformed") from None
+    if stored.hashes != hashes:
         raise AlteredRecord(f"{path} was changed after it was written: its hashes don't match")
     signer = None
-    if (attestation := document.get("attestation")) is not None:
+    if stored.attestation is not None:
         try:
-            signer = checked_signer(attestation, _PURPOSE, hashes["record"])
+            signer = checked_signer(stored.attestation, _PURPOSE, hashes["record"])
         except BadInput as error:
             raise AlteredRecord(f"{path}: {error}") from None
-    return Record(run, hashes, signer, path, bars, code)
+    return Record(stored.run, hashes, signer, path, bars, code)
 
 
 def record_paths(places: Sequence[Path]) -> list[Path]:
@@ -244,3 +264,20 @@ def record_paths(places: Sequence[Path]) -> list[Path]:
             raise BadInput(f"{place} holds no run records")
         paths += found
     return paths
+
+
+def read_records(places: Sequence[Path]) -> tuple[list[Record], list[str]]:
+    """The records in these files and folders, once each, and why any others could not be read."""
+    records: dict[str, Record] = {}
+    problems: list[SealcastError] = []
+    for path in record_paths(places):
+        try:
+            record = read_record(path)
+        except SealcastError as error:
+            problems.append(error)
+            continue
+        if record.signer or record.hashes["record"] not in records:
+            records[record.hashes["record"]] = record
+    if not records:
+        raise problems[0]
+    return list(records.values()), [str(problem) for problem in problems]

@@ -1,4 +1,4 @@
-"""Walks one strategy over the bars, a day at a time."""
+"""A walk is one pass of a strategy over the bars, a day at a time. Checking a run takes several walks."""
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
@@ -7,15 +7,15 @@ from decimal import Decimal, localcontext
 from random import Random
 from typing import Any
 
-from sealcast.paper.market import Bars, by_day, count_before
 from sealcast.paper.money import EXACT, decimal_of
-from sealcast.paper.portfolio import Portfolio
-from sealcast.paper.record import Cadence, Day, Decision, LookAheadAttempt, Order, Terms
-from sealcast.paper.view import Lookout, View
+from sealcast.paper.runs.bars import Bars, by_day, count_before
+from sealcast.paper.runs.portfolio import Portfolio
+from sealcast.paper.runs.record import Cadence, Day, Decision, LookAheadAttempt, Order, Terms
+from sealcast.paper.runs.view import LookAheadLog, View
 
 Decide = Callable[[View], Decision]
 # Makes a strategy that remembers nothing of earlier walks.
-Starter = Callable[[Lookout], Decide]
+StartStrategy = Callable[[LookAheadLog], Decide]
 
 
 class StrategyFailed(Exception):
@@ -40,14 +40,20 @@ def decision_days(days: Iterable[date], cadence: Cadence) -> list[date]:
 
 
 def walk(
-    start: Starter, terms: Terms, bars: Bars, *, seed: int = 0, strict: bool = True, until: date = date.max
+    start: StartStrategy,
+    terms: Terms,
+    bars: Bars,
+    *,
+    seed: int = 0,
+    strict: bool = True,
+    until: date = date.max,
 ) -> Walk:
     calendar = by_day(bars, terms.start)
     steps = {day: step for step, day in enumerate(decision_days(calendar, terms.cadence))}
     # The view is given only these lists, which grow as days close, so it holds no future to leak.
     closed = {symbol: list(series[: count_before(series, terms.start)]) for symbol, series in bars.items()}
     prices = {symbol: decimal_of(series[-1].close) for symbol, series in closed.items() if series}
-    lookout = Lookout(next(iter(calendar)), None if strict else bars)
+    look_aheads = LookAheadLog(next(iter(calendar)), None if strict else bars)
     portfolio = Portfolio(terms.capital, terms.cost_bps)
     random = Random(seed)
     memory: dict[str, Any] = {}
@@ -56,13 +62,13 @@ def walk(
     days = []
     failure = None
     try:
-        decide = start(lookout)
+        decide = start(look_aheads)
         for today, todays_bars in calendar.items():
             if today > until:
                 break
             decision = None
             if today in steps:
-                lookout.today = today
+                look_aheads.today = today
                 decision = decide(
                     View(
                         date=today,
@@ -76,7 +82,7 @@ def walk(
                         random=random,
                         memory=memory,
                         _closed=closed,
-                        _lookout=lookout,
+                        _look_aheads=look_aheads,
                     )
                 )
                 pending = decision.orders or pending
@@ -97,6 +103,6 @@ def walk(
             for symbol, bar in todays_bars.items():
                 closed[symbol].append(bar)
     except StrategyFailed as error:
-        failure = f"{error} (before the bar on {lookout.today})"
+        failure = f"{error} (before the bar on {look_aheads.today})"
     held_prices = {symbol: prices[symbol] for symbol in portfolio.positions}
-    return Walk(tuple(days), held_prices, tuple(lookout.attempts), failure)
+    return Walk(tuple(days), held_prices, tuple(look_aheads.attempts), failure)

@@ -1,16 +1,14 @@
-"""The one ledger: trades, whether they come from a file, a league's books or a run over bars."""
+"""Trades and the books that hold them, and the reader of a file of trades."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
-from datetime import UTC, datetime, time
+from datetime import UTC, datetime
 from decimal import Decimal
 from pathlib import Path
 from typing import NamedTuple
 
 from sealcast.errors import BadInput
-from sealcast.paper.money import EXACT, LARGEST_AMOUNT, ZERO
-from sealcast.paper.notes import Note, ignore
-from sealcast.paper.record import Run
+from sealcast.paper import Note, ignore
+from sealcast.paper.money import LARGEST_AMOUNT, ZERO
 from sealcast.support.text import count_of
 from sealcast.support.times import DAY
 from sealcast.tables import Column, read_table
@@ -53,10 +51,6 @@ class Trader:
 Book = tuple[Trader, list[Trade]]
 
 
-def latest_time(books: list[Book]) -> float:
-    return max(trade.time for _, trades in books for trade in trades)
-
-
 def read_ledger(path: Path, note: Note = ignore, *, until: float | None = None) -> list[Book]:
     """An agent's model is the last that it reported. Trades after `until` are left out."""
     table = read_table(path, _COLUMNS)
@@ -86,29 +80,10 @@ def read_ledger(path: Path, note: Note = ignore, *, until: float | None = None) 
     for line in table.notes:
         note(line)
     tomorrow = datetime.now(UTC).timestamp() + DAY
-    if early := sum(trade.time > tomorrow for book in trades.values() for trade in book):
-        note(f"{path}: {count_of(early, 'trade')} dated in the future, counted in every window")
+    if future := sum(trade.time > tomorrow for book in trades.values() for trade in book):
+        note(f"{path}: {count_of(future, 'trade')} dated in the future, counted in every window")
     if twins := len(trades) - len({name.casefold() for name in trades}):
         note(f"{path}: {count_of(twins, 'name')} differing from another only in letter case, ranked apart")
     return [
         (Trader(name, models[name][1] if name in models else None), book) for name, book in trades.items()
     ]
-
-
-def run_trades(run: Run) -> Iterator[Trade]:
-    """A trade lasts from a symbol's first purchase until none is held, so selling in slices adds no wins.
-
-    The PnL is after costs, and over all trades adds up to the final value less the capital.
-    """
-    flows: dict[str, Trade] = {}
-    for day in run.days:
-        when = datetime.combine(day.date, time(), UTC).timestamp()
-        for fill in day.fills:
-            before = flows[fill.symbol].pnl if fill.symbol in flows else ZERO
-            pnl = EXACT.subtract(before, EXACT.fma(fill.shares, fill.price, fill.cost))
-            flows[fill.symbol] = Trade(SPOT, fill.symbol not in day.positions, pnl, when)
-            if flows[fill.symbol].closed:
-                yield flows.pop(fill.symbol)
-    for symbol, trade in flows.items():
-        held, price = run.days[-1].positions.get(symbol, ZERO), run.last_prices.get(symbol, ZERO)
-        yield trade._replace(pnl=EXACT.fma(held, price, trade.pnl))

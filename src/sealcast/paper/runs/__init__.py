@@ -1,0 +1,1 @@
+"""Runs strategies over daily bars, checks them, and keeps a record that anybody can reproduce."""
