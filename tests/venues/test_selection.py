@@ -1,7 +1,6 @@
 import random
 import time
 from collections import Counter
-from dataclasses import replace
 
 import pytest
 
@@ -9,7 +8,7 @@ from sealcast.protocol.types import MarketStatus
 from sealcast.support.times import DAY
 from sealcast.venues.http import SourceError
 from sealcast.venues.polymarket.listing import read_listing
-from sealcast.venues.rule import POLYMARKET, Rule
+from sealcast.venues.rule import Rule
 from sealcast.venues.selection import chosen, select, select_from_polymarket
 from tests.support.cli import sealcast
 from tests.support.polymarket import RECORDED_AT, LoopbackPolymarket, id_of, iso, position_id, token_of
@@ -80,7 +79,10 @@ def test_the_mix_of_a_round():
         None,
         "the round is full",
     ]
-    assert reasons(markets, replace(rule, repeat_events=True), [read_listing(earlier).market])[1] is None
+    assert (
+        reasons(markets, rule.model_copy(update={"repeat_events": True}), [read_listing(earlier).market])[1]
+        is None
+    )
 
 
 def test_neg_risk_siblings_are_one_event_however_they_are_filed():
@@ -132,12 +134,6 @@ def test_the_recordings(venue, data):
     assert picked == [("Will Spain win the 2026 FIFA World Cup?", 0.1065), ("Iran Nuke before 2027?", 0.0655)]
     why = Counter(each.reason for each in candidates)
     assert (why.total(), why["closed"], why["not active"]) == (63, 18, 10)
-
-
-def test_a_published_rule_reads_back():
-    rule = Rule(markets=7, max_spread=0.03, categories=("crypto",), repeat_events=True)
-    assert Rule.of_league(rule.published(POLYMARKET)) == rule
-    assert Rule.of_league("In words alone.") == Rule()
 
 
 def test_the_command_needs_no_chain(venue, tmp_path, monkeypatch):

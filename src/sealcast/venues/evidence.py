@@ -1,13 +1,17 @@
 """The document behind a baseline: for each market, the price and the raw reply that it came from."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
+from typing import Annotated
+
+from pydantic import Field, StrictInt
 
 from sealcast.protocol.attestation import canonical_json
 from sealcast.protocol.primitives import to_hex
 from sealcast.protocol.scores import to_basis_points
 from sealcast.protocol.types import CERTAIN, NO_PRICE, Round
 from sealcast.support.files import parse_json
+from sealcast.support.models import Model
 from sealcast.venues.polymarket.order_books import BookReply
 
 FORMAT = "sealcast-evidence"
@@ -21,7 +25,7 @@ class Reading:
     price: int | None
     reason: str | None = None
     reply: BookReply | None = None
-    time: int | None = None  # the chain's, when the book was asked for
+    time: int | None = None  # the chain's time when the book was asked for
 
     @classmethod
     def of_book(cls, reply: BookReply, token_id: int, max_spread: float, time: int | None) -> "Reading":
@@ -37,11 +41,37 @@ class Reading:
         return NO_PRICE if self.price is None else self.price
 
 
+class _Row(Model):
+    id: str
+    price: Annotated[StrictInt, Field(ge=0, le=CERTAIN)] | None
+    reason: str | None
+    reply: BookReply | None
+    time: int | None
+
+
+class _Evidence(Model):
+    format: str = FORMAT
+    version: int = VERSION
+    round_id: int | None = None  # for people: it is the hash that names the round
+    round_hash: str
+    markets: list[_Row]
+
+
+class UnknownFormat(ValueError):
+    """The evidence is not wrong, but only another program or a later release could check it."""
+
+
 def evidence_of(round_: Round, readings: Mapping[bytes, Reading]) -> bytes:
-    """`readings` is by market id."""
-    markets = [{"id": to_hex(key), **asdict(readings[key])} for key in round_.market_ids if key in readings]
-    head = {"format": FORMAT, "version": VERSION, "round_id": round_.id, "round_hash": to_hex(round_.hash)}
-    return canonical_json({**head, "markets": markets})
+    """The document's bytes, whose hash goes on chain. `readings` is by market id."""
+    rows = [
+        _Row(
+            id=to_hex(key), price=reading.price, reason=reading.reason, reply=reading.reply, time=reading.time
+        )
+        for key in round_.market_ids
+        if (reading := readings.get(key))
+    ]
+    evidence = _Evidence(round_id=round_.id, round_hash=to_hex(round_.hash), markets=rows)
+    return canonical_json(evidence.model_dump())
 
 
 def prior_evidence(round_: Round, priors: Sequence[float | None]) -> tuple[list[int], bytes]:
@@ -51,7 +81,7 @@ def prior_evidence(round_: Round, priors: Sequence[float | None]) -> tuple[list[
 
 
 def read_evidence(round_: Round, evidence: bytes) -> dict[bytes, Reading]:
-    """Raises `ValueError`, with the end of a sentence about the evidence."""
+    """By market id. Raises `ValueError`, whose message continues the words "the evidence ..."."""
     try:
         document = parse_json(evidence)
         kind, version = document["format"], document["version"]
@@ -61,19 +91,10 @@ def read_evidence(round_: Round, evidence: bytes) -> dict[bytes, Reading]:
         raise UnknownFormat(f"is not {FORMAT} of version {VERSION}, the one that this release reads")
     if document.get("round_hash") != to_hex(round_.hash):
         raise ValueError("is for another round")
-    readings = {}
     try:
-        for row in document["markets"]:
-            price, reason, reply, time = row["price"], row["reason"], row["reply"], row["time"]
-            if not (price is None or (type(price) is int and 0 <= price <= CERTAIN)):
-                raise ValueError
-            book = None if reply is None else BookReply(int(reply["status"]), str(reply["body"]))
-            when = None if time is None else int(time)
-            readings[bytes.fromhex(row["id"][2:])] = Reading(price, reason and str(reason), book, when)
-    except (KeyError, TypeError, ValueError, OverflowError):
+        return {
+            bytes.fromhex(row.id[2:]): Reading(row.price, row.reason, row.reply, row.time)
+            for row in _Evidence.model_validate(document).markets
+        }
+    except ValueError:
         raise ValueError("is malformed") from None
-    return readings
-
-
-class UnknownFormat(ValueError):
-    """Evidence that another program, or a later release, may well be able to check."""

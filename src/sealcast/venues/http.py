@@ -1,10 +1,10 @@
-"""Bounded GET requests that wait out rate limits and passing failures."""
+"""Bounded GET requests that are tried again after a rate limit or a temporary failure."""
 
-import time
 from collections.abc import Mapping
 from typing import Any
 
 import httpx
+from tenacity import RetryCallState, Retrying, retry_if_exception_type, stop_after_attempt
 
 from sealcast.errors import SealcastError
 from sealcast.support.fetching import Reply, TooLarge, TooSlow, check_urls, fetch, host_of, open_client
@@ -16,6 +16,12 @@ MAX_PAUSE = 5.0
 
 class SourceError(SealcastError):
     """A source of markets, prices or evidence gave no usable answer."""
+
+
+class _Temporary(SourceError):
+    def __init__(self, message: str, retry_after: float | None = None) -> None:
+        super().__init__(message)
+        self.retry_after = retry_after
 
 
 class Endpoint:
@@ -31,24 +37,31 @@ class Endpoint:
         self._http.close()
 
     def get(self, path: str, query: Mapping[str, Any] | None = None, limit: int = MAX_REPLY_BYTES) -> Reply:
-        """Any answer but a rate limit or a server error, which are tried again and then raised."""
-        for attempt in range(self._attempts):
-            pause = 0.1 * 4**attempt
-            try:
-                reply = fetch(
-                    self._http, "GET", self.url + path, limit=limit, seconds=3 * self._timeout, params=query
-                )
-            except TooLarge as error:
-                raise SourceError(f"{self.name} sent more than {error}") from None
-            except TooSlow:
-                raise SourceError(f"{self.name} is too slow to finish its reply") from None
-            except httpx.HTTPError as error:
-                problem = f"cannot be reached ({type(error).__name__})"
-            else:
-                if reply.status != 429 and reply.status < 500:
-                    return reply
-                problem = f"answered HTTP {reply.status}"
-                pause = pause if reply.retry_after is None else reply.retry_after
-            if attempt + 1 < self._attempts:
-                time.sleep(min(MAX_PAUSE, pause))
-        raise SourceError(f"{self.name} {problem}")
+        """Returns a reply of any status but 429 and 5xx. Those are tried again, and then raised."""
+        retrying = Retrying(
+            retry=retry_if_exception_type(_Temporary),
+            stop=stop_after_attempt(self._attempts),
+            wait=_pause,
+            reraise=True,
+        )
+        return retrying(self._get_once, self.url + path, query, limit)
+
+    def _get_once(self, url: str, query: Mapping[str, Any] | None, limit: int) -> Reply:
+        try:
+            reply = fetch(self._http, "GET", url, limit=limit, seconds=3 * self._timeout, params=query)
+        except TooLarge as error:
+            raise SourceError(f"{self.name} sent more than {error}") from None
+        except TooSlow:
+            raise SourceError(f"{self.name} is too slow to finish its reply") from None
+        except httpx.HTTPError as error:
+            raise _Temporary(f"{self.name} cannot be reached ({type(error).__name__})") from None
+        if reply.status == 429 or reply.status >= 500:
+            raise _Temporary(f"{self.name} answered HTTP {reply.status}", reply.retry_after)
+        return reply
+
+
+def _pause(state: RetryCallState) -> float:
+    """As long as the server asked, or else 0.1 s and four times longer after each further failure."""
+    error = state.outcome and state.outcome.exception()
+    asked = error.retry_after if isinstance(error, _Temporary) else None
+    return min(MAX_PAUSE, 0.1 * 4.0 ** (state.attempt_number - 1) if asked is None else asked)

@@ -1,78 +1,95 @@
 """How a league picks markets and prices. It is published on chain, in words and then as one line of JSON."""
 
-from dataclasses import asdict, dataclass
-from typing import Any
+from typing import Annotated, Any, Self
+
+from pydantic import ConfigDict, Field, ValidationError, model_validator
 
 from sealcast.errors import BadInput
 from sealcast.protocol.attestation import canonical_json
 from sealcast.protocol.types import MAX_MARKETS
 from sealcast.support.files import check_version, parse_json
+from sealcast.support.models import Model, describe
 from sealcast.support.times import DAY, span_text
 from sealcast.venues.polymarket.order_books import WIDEST_SPREAD
 
 FORMAT = "sealcast-rule"
 VERSION = 1
 POLYMARKET, QUESTIONS = "polymarket", "questions"
-# All that applies to a league of the operator's own questions.
+# The only settings that apply to a league of the operator's own questions.
 QUESTION_SETTINGS = ("markets", "min_markets")
 
+_Positive = Annotated[int, Field(gt=0)]
+_Fraction = Annotated[float, Field(ge=0, le=1)]
+_Names = Annotated[tuple[str, ...], Field(strict=False)]  # JSON gives a list
+_ORDERED = (
+    ("min_markets", "markets"),
+    ("min_price", "max_price"),
+    ("min_horizon", "max_horizon"),
+    ("max_spread", "baseline_max_spread"),
+)
 
-@dataclass(frozen=True, slots=True)
-class Rule:
-    """Horizons are seconds from the commit deadline to a market's end."""
 
-    markets: int = 10
-    min_markets: int = 1
+class Rule(Model):
+    """Horizons are seconds from the commit deadline to a market's end.
+
+    A league that was created before a setting existed runs with its default. So a new setting's default must
+    keep the old behaviour, and no default may ever change.
+    """
+
+    model_config = ConfigDict(strict=True)
+
+    markets: Annotated[int, Field(gt=0, le=MAX_MARKETS)] = 10
+    min_markets: _Positive = 1
     min_volume: int = 10_000
-    max_spread: float = 0.05
-    min_price: float = 0.05
-    max_price: float = 0.95
-    min_horizon: int = DAY
+    max_spread: _Fraction = 0.05
+    min_price: _Fraction = 0.05
+    max_price: _Fraction = 0.95
+    min_horizon: _Positive = DAY
     max_horizon: int = 14 * DAY
-    per_event: int = 1
-    per_category: int = 4
-    categories: tuple[str, ...] = ()  # empty allows all
-    excluded_categories: tuple[str, ...] = ()
+    per_event: _Positive = 1
+    per_category: _Positive = 4
+    categories: _Names = ()  # empty allows all
+    excluded_categories: _Names = ()
     repeat_events: bool = False
-    baseline_max_spread: float = WIDEST_SPREAD
+    baseline_max_spread: _Fraction = WIDEST_SPREAD
 
-    @classmethod
-    def of_league(cls, league_rules: str) -> "Rule":
-        """The rule that a league published, or the usual one if it published none."""
-        settings, usual = published_settings(league_rules), asdict(cls())
-        check_version(settings.get("version", VERSION), VERSION, "the league's rule")
-        values = {name: settings.get(name, each) for name, each in usual.items()}
-        values = {name: tuple(each) if isinstance(each, list) else each for name, each in values.items()}
-        if any(type(values[name]) is not type(each) for name, each in usual.items()):
-            raise BadInput("the league's published rule is malformed")
-        return cls(**values)
+    @model_validator(mode="after")
+    def _check_order(self) -> Self:
+        for low, high in _ORDERED:
+            if getattr(self, low) > getattr(self, high):
+                raise ValueError(f"{low} must not be above {high}")
+        return self
+
+    def __init__(self, **settings: Any) -> None:
+        try:
+            super().__init__(**settings)
+        except ValidationError as error:
+            raise BadInput(describe(error)) from None
 
     def check(self) -> None:
-        if not 1 <= self.markets <= MAX_MARKETS:
-            raise BadInput(f"markets must be from 1 to {MAX_MARKETS}")
-        for name in ("min_markets", "per_event", "per_category", "min_horizon"):
-            if getattr(self, name) < 1:
-                raise BadInput(f"{name} must be above 0")
-        for name in ("max_spread", "min_price", "max_price", "baseline_max_spread"):
-            if not 0 <= getattr(self, name) <= 1:
-                raise BadInput(f"{name} must be from 0 to 1")
-        for low, high in (
-            ("min_markets", "markets"),
-            ("min_price", "max_price"),
-            ("min_horizon", "max_horizon"),
-            ("max_spread", "baseline_max_spread"),
-        ):
-            if getattr(self, low) > getattr(self, high):
-                raise BadInput(f"{low} must not be above {high}")
+        """A rule is checked as it is built."""
+
+    @classmethod
+    def of_league(cls, league_rules: str) -> Self:
+        """The rule that a league published, with the default for each setting that it does not name."""
+        settings = published_settings(league_rules)
+        check_version(settings.get("version", VERSION), VERSION, "the league's rule")
+        try:
+            return cls.model_validate(settings)
+        except ValidationError:
+            raise BadInput("the league's published rule is malformed") from None
+
+    def first_difference(self, league_rules: str, source: str) -> tuple[str, Any, Any] | None:
+        """A setting's name, its published value and its value here. None if none differs."""
+        if not (published := published_settings(league_rules)):
+            return None
+        theirs = self.of_league(league_rules).settings(source) | {"source": published.get("source")}
+        ours = self.settings(source)
+        return next(((name, theirs[name], ours[name]) for name in ours if theirs[name] != ours[name]), None)
 
     def settings(self, source: str) -> dict[str, Any]:
-        values = {
-            name: list(each) if isinstance(each, tuple) else each for name, each in asdict(self).items()
-        }
-        kept = {
-            name: each for name, each in values.items() if source == POLYMARKET or name in QUESTION_SETTINGS
-        }
-        return {"format": FORMAT, "version": VERSION, "source": source, **kept}
+        values = self.model_dump(mode="json", include=None if source == POLYMARKET else {*QUESTION_SETTINGS})
+        return {"format": FORMAT, "version": VERSION, "source": source, **values}
 
     def published(self, source: str) -> str:
         words = (
@@ -91,7 +108,7 @@ class Rule:
 
 
 def published_settings(league_rules: str) -> dict[str, Any]:
-    """What `Rule.published` wrote, or nothing for a league that gives its rules in words alone."""
+    """The line of JSON that `Rule.published` wrote. Empty if the rules are in words alone."""
     try:
         settings = parse_json(league_rules.rpartition("\n")[2])
     except ValueError:

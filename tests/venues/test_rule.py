@@ -1,0 +1,56 @@
+import json
+
+import pytest
+
+from sealcast.errors import BadInput
+from sealcast.venues.rule import POLYMARKET, QUESTIONS, Rule
+
+CHOSEN = {"markets": 7, "max_spread": 0.03, "categories": ("crypto",), "repeat_events": True}
+PUBLISHED = Rule(**CHOSEN).published(POLYMARKET)
+
+
+class LaterRule(Rule):
+    """The rule of a later release, which has one more setting."""
+
+    min_liquidity: int = 0
+
+
+def altered(**changes):
+    words, _, settings = PUBLISHED.rpartition("\n")
+    return f"{words}\n{json.dumps(json.loads(settings) | changes)}"
+
+
+def test_a_published_rule_reads_back():
+    assert Rule.of_league(PUBLISHED) == Rule(**CHOSEN)
+    assert Rule.of_league("In words alone.") == Rule()
+
+
+def test_a_new_setting_does_not_stop_a_league_from_before_it():
+    assert "min_liquidity" in LaterRule().published(POLYMARKET) and "min_liquidity" not in PUBLISHED
+    assert LaterRule.of_league(PUBLISHED) == LaterRule(**CHOSEN)
+    assert LaterRule(**CHOSEN).first_difference(PUBLISHED, POLYMARKET) is None
+
+
+def test_an_old_league_cannot_take_up_a_new_setting():
+    rule = LaterRule(**CHOSEN, min_liquidity=500)
+    assert rule.first_difference(PUBLISHED, POLYMARKET) == ("min_liquidity", 0, 500)
+
+
+def test_a_changed_setting_or_source_is_a_difference():
+    assert Rule(**CHOSEN | {"markets": 8}).first_difference(PUBLISHED, POLYMARKET) == ("markets", 7, 8)
+    assert Rule(markets=7).first_difference(PUBLISHED, QUESTIONS) == ("source", POLYMARKET, QUESTIONS)
+    assert Rule(markets=8).first_difference("In words alone.", POLYMARKET) is None
+
+
+@pytest.mark.parametrize(
+    ("change", "words"),
+    [
+        ({"markets": "7"}, "malformed"),
+        ({"categories": [1]}, "malformed"),
+        ({"min_price": 0.99}, "malformed"),
+        ({"version": 2}, "upgrade Sealcast"),
+    ],
+)
+def test_a_rule_that_cannot_be_followed_is_refused(change, words):
+    with pytest.raises(BadInput, match=words):
+        Rule.of_league(altered(**change))
