@@ -13,7 +13,7 @@ from sealcast.chain.drand import BeaconUnavailable, Drand
 from sealcast.chain.rpc import Rpc, RpcUnavailable
 from sealcast.errors import BadInput
 from sealcast.protocol.timelock import QUICKNET
-from sealcast.support.fetching import TooLarge, check_urls, fetch, open_client
+from sealcast.support.fetching import TooLarge, TryAgain, check_urls, fetch, open_client, retried
 from sealcast.venues.http import Endpoint
 
 GZIP = {"Content-Encoding": "gzip"}
@@ -121,3 +121,21 @@ def test_a_node_that_only_trickles_is_given_up_on():
 def test_what_is_no_web_address_is_refused(url):
     with pytest.raises(BadInput, match="the node must be a URL"):
         check_urls(url, "the node")
+
+
+def test_retries_pause_longer_each_time_or_as_asked_and_end_in_the_last_failure():
+    asked, pauses = iter([None, None, 0, 60, None]), []
+
+    def attempt():
+        raise TryAgain(KeyError(len(pauses)), next(asked))
+
+    with pytest.raises(KeyError, match="4"):
+        retried(attempt, 5, first_pause=1, growth=3, longest_pause=7, sleep=pauses.append)
+    assert pauses == [1, 3, 0, 7]
+
+
+def test_any_other_failure_is_not_retried():
+    pauses = []
+    with pytest.raises(ZeroDivisionError):
+        retried(lambda: 1 / 0, 5, sleep=pauses.append)
+    assert pauses == []

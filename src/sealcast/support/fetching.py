@@ -1,19 +1,18 @@
-"""Every HTTP request that we make: which addresses are allowed, proxies, TLS, and limits on a reply.
-
-What is worth trying again differs from one service to the next, so retries are the caller's.
-"""
+"""Every HTTP request that we make: allowed addresses, proxies, TLS, limits on a reply, and retries."""
 
 import time
 import zlib
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeVar
 from urllib.parse import urlsplit
 
 import httpx
 
 from sealcast.errors import BadInput
 from sealcast.support.files import MEGABYTE
+
+T = TypeVar("T")
 
 
 class TooLarge(Exception):
@@ -23,7 +22,14 @@ class TooLarge(Exception):
 
 
 class TooSlow(httpx.ReadTimeout):
-    """The reply keeps trickling in, which a time-out between reads never notices."""
+    """The whole reply took too long, although no single read timed out."""
+
+
+class TryAgain(Exception):
+    """Tells `retried` of a failure that may pass. `pause` is the seconds that the server asked for."""
+
+    def __init__(self, failure: Exception, pause: float | None = None) -> None:
+        self.failure, self.pause = failure, pause
 
 
 @dataclass(frozen=True, slots=True)
@@ -91,8 +97,33 @@ def fetch(
     return Reply(response.status_code, bytes(body), float(wait) if wait.isdecimal() else None)
 
 
+def retried(
+    attempt: Callable[[], T],
+    attempts: int,
+    *,
+    first_pause: float = 0.1,
+    growth: float = 2,
+    longest_pause: float = 5,
+    sleep: Callable[[float], None] = time.sleep,
+) -> T:
+    """Repeats `attempt` while it raises `TryAgain`, with growing pauses. Raises the last one's `failure`."""
+    import tenacity
+
+    backoff = tenacity.wait_exponential(first_pause, longest_pause, growth)
+
+    def pause(state: tenacity.RetryCallState) -> float:
+        asked = getattr(state.outcome and state.outcome.exception(), "pause", None)
+        return backoff(state) if asked is None else min(float(asked), longest_pause)
+
+    stop, retry = tenacity.stop_after_attempt(attempts), tenacity.retry_if_exception_type(TryAgain)
+    try:
+        return tenacity.Retrying(sleep=sleep, stop=stop, wait=pause, retry=retry, reraise=True)(attempt)
+    except TryAgain as last:
+        raise last.failure from None
+
+
 def _unpacked(response: httpx.Response, limit: int) -> Iterator[bytes]:
-    """httpx would unpack each piece whole, and a small one can swell a thousandfold."""
+    """Unpacks gzip up to the limit. httpx has no limit, and gzip can grow a thousandfold."""
     if response.headers.get("Content-Encoding", "").lower() != "gzip":
         yield from response.iter_raw()
         return

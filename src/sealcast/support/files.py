@@ -1,9 +1,9 @@
 """Bounded reads and atomic writes, with errors that name the file."""
 
 import codecs
-import itertools
 import json
 import os
+import re
 import secrets
 import tomllib
 from pathlib import Path
@@ -12,14 +12,14 @@ from typing import Any
 from sealcast.errors import BadInput
 
 MEGABYTE = 1 << 20
-MAX_JSON_DEPTH = 64
-_NOT_STRUCTURE = bytes(byte for byte in range(256) if byte not in b'"[]{}')
+MAX_JSON_DEPTH = 200  # set by pydantic's parser
+_SURROGATE_ESCAPE = re.compile(rb"\\u[dD][89a-fA-F]")
 
 
 def cache_dir() -> Path:
-    if chosen := os.environ.get("SEALCAST_CACHE"):
-        return Path(chosen)
-    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "sealcast"
+    from platformdirs import user_cache_path
+
+    return Path(os.environ.get("SEALCAST_CACHE") or user_cache_path("sealcast"))
 
 
 def log_cache_dir() -> Path:
@@ -50,18 +50,35 @@ def read_text(path: Path, limit: int) -> str:
 
 
 def parse_json(source: str | bytes, **options: Any) -> Any:
-    """`json.loads` for text from outside. Raises `ValueError`.
+    """For JSON from outside. `options` are those of `json.loads`.
 
-    Depth is checked first: eth-account raises the recursion limit so far that the parser would crash instead.
+    Raises `json.JSONDecodeError`, or a plain `ValueError` for deep nesting. pydantic's parser always reads
+    first, because it limits nesting: eth-account raises the recursion limit so far that Python's would crash.
     """
+    from pydantic_core import from_json
+
     data = source.encode(errors="replace") if isinstance(source, str) else source
-    if data.count(b"[") + data.count(b"{") > MAX_JSON_DEPTH:
-        marks = data.replace(b"\\\\", b"").replace(b'\\"', b"").translate(None, _NOT_STRUCTURE)
-        brackets = b"".join(marks.replace(b'""', b"").split(b'"')[::2])
-        depths = itertools.accumulate(1 if bracket in b"[{" else -1 for bracket in brackets)
-        if any(depth > MAX_JSON_DEPTH for depth in depths):
-            raise ValueError(f"nested more than {MAX_JSON_DEPTH} deep")
-    return json.loads(source if isinstance(source, str) else source.decode("utf-8-sig"), **options)
+    data = data.removeprefix(codecs.BOM_UTF8)
+    # pydantic refuses half a surrogate pair, which is what a service sends when it cuts an emoji in two.
+    checked, surrogates = _SURROGATE_ESCAPE.subn(rb"\\u00", data)
+    try:
+        document = from_json(checked)
+    except ValueError as error:
+        raise _json_error(str(error)) from None
+    if not options and not surrogates:
+        return document
+    del document  # A bundle is too large to hold twice.
+    return json.loads(data.decode(), **options)
+
+
+def _json_error(message: str) -> ValueError:
+    cause, _, place = message.partition(" at line ")
+    if cause.startswith("recursion limit"):
+        return ValueError(f"nested more than {MAX_JSON_DEPTH} deep")
+    error = json.JSONDecodeError(cause, "", 0)
+    error.args = (message,)
+    error.lineno, error.colno = map(int, place.split(" column "))
+    return error
 
 
 def read_json(path: Path, limit: int = 16 * MEGABYTE) -> Any:
@@ -69,9 +86,7 @@ def read_json(path: Path, limit: int = 16 * MEGABYTE) -> Any:
     try:
         return parse_json(text)
     except json.JSONDecodeError as error:
-        raise BadInput(
-            f"{path}, line {error.lineno}: not JSON, or cut short ({error.msg.removesuffix(' at')})"
-        ) from None
+        raise BadInput(f"{path}, line {error.lineno}: not JSON, or cut short ({error.msg})") from None
     except ValueError as error:
         raise BadInput(f"{path}: the JSON is past a limit: {error}") from None
 
