@@ -1,22 +1,25 @@
-"""The audit, the archive and the feed, on one round of two markets."""
+"""The audit, the archive and what agents are shown, on one round of two markets."""
 
 import json
 from dataclasses import replace
 
 import pytest
 
+from sealcast.chain.networks import POLYGON
 from sealcast.protocol.primitives import ZERO_HASH
 from sealcast.protocol.signing import text_hash
 from sealcast.protocol.types import NO_PRICE, Market, Round, Schedule
+from sealcast.relayer import feed
+from sealcast.relayer.feed import FeedCache
 from sealcast.venues.archive import Archive
 from sealcast.venues.audit import Baseline
-from sealcast.venues.evidence import Reading, evidence_of, prior_evidence
-from sealcast.venues.feed import MarketFeed
+from sealcast.venues.evidence import Reading, evidence_of
 from sealcast.venues.mixed import open_venue
 from sealcast.venues.polymarket.listing import read_listing
 from sealcast.venues.rule import POLYMARKET, Rule
 from tests.support.polymarket import RECORDED_AT as DEADLINE
 from tests.support.polymarket import LoopbackPolymarket
+from tests.support.relayer import eventually
 
 AGREES, DIFFERS, NO_DATA = "agrees", "differs", "no data"
 SCHEDULE = Schedule(DEADLINE, DEADLINE + 600, 1, DEADLINE + 86_400, DEADLINE + 10**6)
@@ -128,34 +131,60 @@ def test_a_market_must_be_the_one_that_polymarket_lists(case, change):
 
 def test_priors_are_audited_against_their_evidence(tmp_path):
     round_, archive = Round(1, 1, SCHEDULE, (Market(b"m" * 32, "Own?", 1),), b"h" * 32), Archive(tmp_path)
-    prices, evidence = prior_evidence(round_, [0.65])
-    evidence_hash = archive.save_evidence(evidence)
-    assert [audit_baseline(round_, each, evidence_hash, archive)[0].verdict for each in (prices, [6400])] == [
+    evidence_hash = archive.save_evidence(evidence_of(round_, {b"m" * 32: Reading.of_prior(0.65)}))
+    assert [audit_baseline(round_, each, evidence_hash, archive)[0].verdict for each in ([6500], [6400])] == [
         AGREES,
         DIFFERS,
     ]
 
 
-def test_the_feed_gives_current_prices_and_only_the_rules_that_are_on_chain(case):
+def test_agents_see_current_prices_and_only_the_rules_that_are_on_chain(case):
     case.venue.markets[1]["description"] = "Reworded since the round opened."
-    feed = MarketFeed(case.venue.client, max_age=0)
-    assert [(m.rules, m.price) for m in feed(case.round)] == [(case.listed[0].rules, 0.3), ("", 0.7)]
+    venue = open_venue(case.venue.client, None)
+    shown = venue.shown(case.round.markets)
+    assert [(m.rules, m.price) for m in shown] == [(case.listed[0].rules, 0.3), ("", 0.7)]
     case.venue.set_book(case.venue.markets[0], None, 0.001)
     case.venue.down.add(case.listed[1].token_id)
-    assert [(m.rules, m.price) for m in feed(case.round)] == [(case.listed[0].rules, None), ("", None)]
+    assert [(m.rules, m.price) for m in venue.shown(shown)] == [(case.listed[0].rules, None), ("", None)]
 
 
-def test_the_feed_asks_once_while_its_answer_is_fresh(case):
-    feed = MarketFeed(case.venue.client, max_age=3600)
-    feed(case.round)
-    asked = len(case.venue.requests)
-    assert feed(case.round)[0].price == 0.3 and len(case.venue.requests) == asked
+def test_the_relayer_asks_once_while_fresh_and_then_only_for_prices(case, monkeypatch):
+    venue = open_venue(case.venue.client, None)
+    cache = FeedCache(lambda round_: venue.shown(round_.markets))
+
+    def price():
+        cache.fetch([case.round])
+        return cache.filled(case.round).markets[0].price
+
+    monkeypatch.setattr(feed, "FRESH_SECONDS", 3600)
+    eventually(lambda: price() == 0.3)
+    case.venue.requests.clear()
+    case.venue.set_book(case.venue.markets[0], 0.39, 0.41)
+    assert (price(), case.venue.requests) == (0.3, [])
+
+    monkeypatch.setattr(feed, "FRESH_SECONDS", 0)
+    eventually(lambda: price() == 0.4)
+    assert cache.filled(case.round).markets[0].rules == case.listed[0].rules
+    assert not any(path != "/book" for path, _ in case.venue.requests)
 
 
-def test_the_feed_takes_rules_and_priors_from_the_archive(case):
+def test_a_round_of_both_venues_takes_rules_and_priors_from_the_archive(case):
     own = Market(b"m" * 32, "Own?", 1, rules_hash=text_hash("Mine."))
-    case.archive.save_market(replace(own, rules="Mine.", price=0.65))
-    case.archive.save_market(replace(case.listed[0], price=0.3))
-    case.archive.save_market(replace(case.listed[1], rules="Forged."))
-    filled = MarketFeed(archive=case.archive)(replace(case.round, markets=(own, *case.round.markets)))
-    assert [(m.rules, m.price) for m in filled] == [("Mine.", 0.65), (case.listed[0].rules, None), ("", None)]
+    venue = open_venue(None, case.archive)
+    venue.save(
+        [
+            replace(own, rules="Mine.", price=0.65),
+            replace(case.listed[0], price=0.3),
+            replace(case.listed[1], rules="Forged."),
+        ]
+    )
+    shown = venue.shown([case.first, own, case.round.markets[1]])
+    assert [(m.rules, m.price) for m in shown] == [(case.listed[0].rules, None), ("Mine.", 0.65), ("", None)]
+
+
+def test_leaving_out_the_token_does_not_pass_a_polymarket_market_off_as_the_operators_own(case):
+    disguised = replace(case.first, token_id=0, oracle=POLYGON.polymarket_oracles[0])
+    round_ = replace(case.round, markets=(disguised,))
+    evidence_hash = case.archive.save_evidence(evidence_of(round_, {disguised.id: Reading.of_prior(0.9)}))
+    [audit] = audit_baseline(round_, [9000], evidence_hash, case.archive, case.venue.client)
+    assert (audit.evidence.verdict, audit.listing.verdict) == (DIFFERS, DIFFERS)

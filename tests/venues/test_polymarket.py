@@ -192,5 +192,5 @@ def test_any_listing_is_a_market_that_can_go_on_chain_or_has_a_reason(junk):
     assert (
         len(round_hash(1, Schedule(1, 1, 1, 1, 1), [listing.market])) == 32
         if listing.market
-        else listing.flaw
+        else listing.reason
     )

@@ -1,4 +1,7 @@
-"""Markets' rules and prices, which are not on chain. A feed that is slow or broken costs only those."""
+"""Caches markets' rules texts and prices, which are not on chain.
+
+They are fetched in the background, so rounds are still served, without them, if a venue is slow or down.
+"""
 
 import logging
 import threading
@@ -8,11 +11,13 @@ from dataclasses import dataclass, field, replace
 
 from sealcast.protocol.types import Market, Round
 
+# Gives a round's markets their rules and current prices. The round comes with the feed's last answer in it,
+# so that what cannot change is fetched only once.
 Feed = Callable[[Round], Sequence[Market]]
 
-FRESH_SECONDS = 15.0
-OLDEST_PRICE_SECONDS = 300.0
-FIRST_WAIT_SECONDS = 1.5
+FRESH_SECONDS = 15.0  # a round is fetched at most this often
+OLDEST_PRICE_SECONDS = 300.0  # an older price is not shown
+FIRST_WAIT_SECONDS = 1.5  # the longest that a request waits for a round with no price to show
 MAX_FETCHES = 16
 MAX_ROUNDS = 256
 
@@ -20,7 +25,7 @@ _log = logging.getLogger(__name__)
 
 
 @dataclass(slots=True)
-class _Slot:
+class _CachedRound:
     asked_at: float = float("-inf")
     answered_at: float = float("-inf")
     markets: dict[bytes, Market] = field(default_factory=dict)
@@ -30,49 +35,51 @@ class _Slot:
 class FeedCache:
     def __init__(self, feed: Feed | None) -> None:
         self._feed = feed
-        self._slots: dict[bytes, _Slot] = {}
+        self._rounds: dict[bytes, _CachedRound] = {}
         self._lock = threading.Lock()
         self._fetches = threading.Semaphore(MAX_FETCHES)
 
     def fetch(self, rounds: Sequence[Round]) -> None:
-        """Renews what is old in the background. It waits, briefly, only where it has no price to show."""
+        """Starts to fetch the rounds that are not fresh, and waits briefly for those with no price yet."""
         if not self._feed:
             return
         with self._lock:
-            slots = [self._renewed(self._feed, round_) for round_ in rounds]
-        for slot in slots:
-            if slot.fetch and time.monotonic() - slot.answered_at > OLDEST_PRICE_SECONDS:
-                slot.fetch.join(max(0, slot.asked_at + FIRST_WAIT_SECONDS - time.monotonic()))
+            pending = [self._renewed(self._feed, round_) for round_ in rounds]
+        for cached in pending:
+            if cached.fetch and time.monotonic() - cached.answered_at > OLDEST_PRICE_SECONDS:
+                cached.fetch.join(max(0, cached.asked_at + FIRST_WAIT_SECONDS - time.monotonic()))
 
     def filled(self, round_: Round) -> Round:
-        if not (slot := self._slots.get(round_.hash)):
+        """The round with whatever is cached for it. It fetches nothing."""
+        if not (cached := self._rounds.get(round_.hash)):
             return round_
-        is_current, markets = time.monotonic() - slot.answered_at <= OLDEST_PRICE_SECONDS, []
+        is_current, markets = time.monotonic() - cached.answered_at <= OLDEST_PRICE_SECONDS, []
         for market in round_.markets:
-            fed = slot.markets.get(market.id, market)
+            fed = cached.markets.get(market.id, market)
             has_price = is_current and fed.price is not None and 0 <= fed.price <= 1
             markets.append(replace(market, rules=fed.rules, price=fed.price if has_price else None))
         return replace(round_, markets=tuple(markets))
 
-    def _renewed(self, feed: Feed, round_: Round) -> _Slot:
-        slot = self._slots[round_.hash] = self._slots.pop(round_.hash, _Slot())
-        if len(self._slots) > MAX_ROUNDS:
-            del self._slots[next(iter(self._slots))]
-        is_due = time.monotonic() - slot.asked_at > FRESH_SECONDS and not (
-            slot.fetch and slot.fetch.is_alive()
+    def _renewed(self, feed: Feed, round_: Round) -> _CachedRound:
+        cached = self._rounds[round_.hash] = self._rounds.pop(round_.hash, _CachedRound())
+        if len(self._rounds) > MAX_ROUNDS:
+            del self._rounds[next(iter(self._rounds))]
+        is_due = time.monotonic() - cached.asked_at > FRESH_SECONDS and not (
+            cached.fetch and cached.fetch.is_alive()
         )
         if is_due and self._fetches.acquire(blocking=False):
-            slot.asked_at = time.monotonic()
-            slot.fetch = threading.Thread(
-                target=self._ask, args=[feed, round_, slot], name="feed", daemon=True
+            cached.asked_at = time.monotonic()
+            cached.fetch = threading.Thread(
+                target=self._ask, args=[feed, round_, cached], name="feed", daemon=True
             )
-            slot.fetch.start()
-        return slot
+            cached.fetch.start()
+        return cached
 
-    def _ask(self, feed: Feed, round_: Round, slot: _Slot) -> None:
+    def _ask(self, feed: Feed, round_: Round, cached: _CachedRound) -> None:
+        known = tuple(cached.markets.get(market.id, market) for market in round_.markets)
         try:
-            slot.markets = {market.id: market for market in feed(round_)}
-            slot.answered_at = time.monotonic()
+            cached.markets = {market.id: market for market in feed(replace(round_, markets=known))}
+            cached.answered_at = time.monotonic()
         except Exception as error:
             _log.warning("the market feed failed", extra={"round": round_.id, "reason": error})
         finally:

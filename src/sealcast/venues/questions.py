@@ -1,10 +1,10 @@
 """An operator's own questions, from a table or a TOML file."""
 
 import contextlib
-from collections.abc import Sequence
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
+
+from pydantic import Field, ValidationError, ValidationInfo, field_validator, model_validator
 
 from sealcast.contracts.resolver import condition_id
 from sealcast.errors import BadInput
@@ -13,6 +13,7 @@ from sealcast.protocol.primitives import Address, keccak
 from sealcast.protocol.signing import text_hash
 from sealcast.protocol.types import Market, MarketStatus
 from sealcast.support.files import check_version, read_toml
+from sealcast.support.models import Model, describe
 from sealcast.support.text import shorten
 from sealcast.support.times import parse_span
 from sealcast.tables import YES_NO, Column, Table, read_table
@@ -35,25 +36,51 @@ _COLUMNS = (
     Column("rules", ("resolution_criteria", "description"), required=False),
     *(Column(name, required=False) for name in ("category", "event", "yes_label", "no_label")),
 )
-_LABELS = ("yes_label", "no_label")
-_LONGEST = {"question": MAX_QUESTION, "rules": MAX_RULES}
+_OPTIONAL_TEXTS = ("id", "rules", "category", "event", "yes_label", "no_label")
+_LONGEST = {"text": MAX_QUESTION, "rules": MAX_RULES}
 
 
-@dataclass(frozen=True, slots=True)
-class Question:
-    key: str  # what tells it from the others: its id, or else its words and its end
-    text: str
+class Question(Model):
+    """One row of the file. It becomes a market only in a league, which gives it an id, and in a round."""
+
+    text: str = Field(validation_alias="question")
     prior: float
     end: int
     ends_after_deadline: bool = False  # `end` is then a span from the commit deadline
     outcome: MarketStatus = MarketStatus.OPEN
-    labels: tuple[str, str] = ("Yes", "No")
+    id: str = ""
+    rules: str = ""
     category: str = ""
     event: str = ""
-    rules: str = ""
+    yes_label: str = ""
+    no_label: str = ""
+
+    @field_validator("text", *_OPTIONAL_TEXTS)
+    @classmethod
+    def _check_length(cls, text: str, field: ValidationInfo) -> str:
+        text = text.replace("\r\n", "\n")
+        if len(text) > (longest := _LONGEST.get(field.field_name or "", MAX_LABEL)):
+            raise ValueError(f"is longer than the limit of {longest:,} characters")
+        return text
+
+    @model_validator(mode="after")
+    def _check_labels(self) -> Self:
+        yes, no = self.yes_label, self.no_label
+        if (yes or no) and not (yes and no and yes != no):
+            raise ValueError("give two different labels, yes_label and no_label, or neither")
+        return self
+
+    @property
+    def key(self) -> str:
+        """What identifies it: its id, or else its words and its end. Markets' ids are derived from this."""
+        return self.id or f"{' '.join(self.text.split())}\n{self.end}"
+
+    @property
+    def labels(self) -> tuple[str, str]:
+        return self.yes_label or "Yes", self.no_label or "No"
 
     def question_id(self, arena: Address, league_id: int) -> bytes:
-        """Its own in each league, since a CTF condition can be reported only once."""
+        """Different in each league, since a CTF condition can be reported only once."""
         return keccak(canonical_json(["sealcast question", arena, league_id, self.key]))
 
     def market(self, oracle: Address, arena: Address, league_id: int, deadline: int) -> Market:
@@ -63,7 +90,7 @@ class Question:
             question=self.text,
             end=deadline + self.end if self.ends_after_deadline else self.end,
             outcomes=self.labels,
-            category=self.category,
+            category=self.category.lower(),
             event=self.event,
             oracle=oracle,
             question_id=question_id,
@@ -79,37 +106,24 @@ def read_questions(path: Path) -> tuple[list[Question], list[str]]:
     if not 0 < len(table) <= MAX_QUESTIONS:
         raise BadInput(f"{path} must have 1 to {MAX_QUESTIONS:,} questions, not {len(table):,}")
     texts = {"question": table.texts("question")}
-    texts |= {name: table.texts(name, "") for name in ("id", "rules", "category", "event", *_LABELS)}
+    texts |= {name: table.texts(name, "") for name in _OPTIONAL_TEXTS}
     priors, outcomes = table.probabilities("prior"), table.keywords("outcome", OUTCOME_WORDS)
 
     questions: dict[str, Question] = {}
     for index, (end, is_span) in enumerate(_ends(table)):
-        row = {name: column[index].replace("\r\n", "\n") for name, column in texts.items()}
-        for name, text in row.items():
-            if len(text) > (longest := _LONGEST.get(name, MAX_LABEL)):
-                raise table.error(index, f"{name} is longer than the limit of {longest:,} characters")
-        yes, no = (row[name] for name in _LABELS)
-        if (yes or no) and not (yes and no and yes != no):
-            raise table.error(index, "give two different labels, yes_label and no_label, or neither")
-        key = row["id"] or f"{' '.join(row['question'].split())}\n{end}"
-        if key in questions:
-            raise table.error(index, f"{shorten(row['id'] or row['question'])!r} is there twice")
-        questions[key] = Question(
-            key=key,
-            text=row["question"],
-            prior=float(priors[index]),
-            end=end,
-            ends_after_deadline=is_span,
-            outcome=outcomes[index],
-            labels=(yes or "Yes", no or "No"),
-            category=row["category"].lower(),
-            event=row["event"],
-            rules=row["rules"],
-        )
+        row = {name: column[index] for name, column in texts.items()}
+        values = {"prior": float(priors[index]), "outcome": outcomes[index]}
+        try:
+            question = Question.model_validate(row | values | {"end": end, "ends_after_deadline": is_span})
+        except ValidationError as error:
+            raise table.error(index, describe(error)) from None
+        if questions.setdefault(question.key, question) is not question:
+            raise table.error(index, f"{shorten(question.id or question.text)!r} is there twice")
     return list(questions.values()), table.notes
 
 
 def _ends(table: Table) -> list[tuple[int, bool]]:
+    """Each row's end in seconds, and whether that is a span, such as "7d", rather than a time."""
     ends: dict[int, tuple[int, bool]] = {}
     for index, cell in enumerate(table.texts("end")):
         with contextlib.suppress(ValueError):
@@ -136,10 +150,8 @@ def _toml_table(path: Path) -> Table:
                 known = ", ".join(column.name for column in _COLUMNS)
                 raise BadInput(f"{path}, question {index + 1}: cannot use {shorten(key)!r}; keys are {known}")
             cells[names[fold(key)]][index] = _cell(value)
-    numbers: Sequence[int] = range(1, len(rows) + 1)
-    return Table(
-        str(path), numbers, {name: Cells(name, each, range(len(rows))) for name, each in cells.items()}
-    )
+    columns = {name: Cells(name, each, range(len(rows))) for name, each in cells.items()}
+    return Table(str(path), range(1, len(rows) + 1), columns)
 
 
 def _cell(value: Any) -> str:

@@ -24,7 +24,7 @@ from sealcast.venues.venue import (
 
 __all__ = ["ROUND_IS_FULL", "Candidate", "chosen", "commonest_reasons", "status_flaw"]
 
-# One broken book must not stop a league. More than this many is an outage, and no basis for a round.
+# A market whose book cannot be read is passed over. More such markets than this mean an outage, and no round.
 MAX_UNREADABLE_BOOKS = 3
 
 
@@ -37,14 +37,14 @@ def select_from_polymarket(
     *,
     everything: bool = False,
 ) -> list[Candidate]:
-    """`status` is the resolver's. With `everything`, Gamma is not asked to filter by end and volume."""
+    """`status` asks the resolver. With `everything`, Gamma is not asked to filter by end and volume."""
     ends = (deadline + rule.min_horizon, deadline + rule.max_horizon)
     listings = polymarket.listings() if everything else polymarket.listings(ends, rule.min_volume)
 
     failures = []
 
     def confirm(market: Market) -> Market | str:
-        # Gamma's prices and flags lag, so the chain and the live book have the last word.
+        # Gamma's prices and flags lag, so each choice is checked against the chain and the live book.
         try:
             if status and (flaw := status_flaw(status(market.id))):
                 return flaw
@@ -68,7 +68,11 @@ def select(
     used: Sequence[Market] = (),
     confirm: Callable[[Market], Market | str] = lambda market: market,
 ) -> list[Candidate]:
-    """Every listing, highest volume first. `confirm` is asked only about those that would be taken."""
+    """Judges every listing, highest volume first.
+
+    `confirm` is a costly last check, made only of a market that would be taken. It gives the market, or a
+    reason to leave it out.
+    """
     used_ids = {market.id for market in used}
     used_events = set() if rule.repeat_events else {market.event for market in used if market.event}
     events: Counter[str] = Counter()
@@ -77,7 +81,7 @@ def select(
     def judge(listing: Listing, market: Market) -> Market | str:
         if market.id in used_ids:
             return ALREADY_USED
-        if flaw := listing.flaw or _flaw(rule, deadline, listing, market):
+        if flaw := listing.reason or _flaw(rule, deadline, listing, market):
             return flaw
         if market.event in used_events:
             return "its event was in an earlier round"
@@ -87,10 +91,10 @@ def select(
             return f"its category already has {rule.per_category} in the round"
         return ROUND_IS_FULL if categories.total() >= rule.markets else confirm(market)
 
-    candidates = []
+    candidates: list[Candidate] = []
     for listing in sorted(_with_shared_events(listings), key=_rank):
         if (market := listing.market) is None:
-            candidates.append(Candidate(listing.question, None, listing.flaw))
+            candidates.append(listing)
             continue
         if listing.quote.flaw(rule.baseline_max_spread) is None:
             market = replace(market, price=float(listing.quote.mid))

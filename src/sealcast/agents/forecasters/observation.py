@@ -5,7 +5,7 @@ Later prices are dropped before an observation is built, and outcomes never ente
 
 import threading
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import suppress
+from contextlib import closing, suppress
 from datetime import UTC, date, datetime
 from typing import TYPE_CHECKING, Any, NoReturn
 
@@ -16,13 +16,14 @@ from sealcast.support.text import shorten
 from sealcast.support.times import parse_iso_time
 
 if TYPE_CHECKING:
-    from sealcast.venues.polymarket.api import Polymarket
+    from sealcast.venues.venue import Venue
 
 # A Unix time, and a price from 0 to 1.
 PricePoint = tuple[int, float]
 
 HISTORY_SECONDS = 14 * 86_400
 MAX_RECORDED = 200
+_TRADING_DETAILS = ("liquidity", "best_bid", "best_ask")
 _HINDSIGHT = ("outcome", "resol", "result", "winn", "won", "payout", "final", "future", "truth", "settle")
 
 
@@ -100,9 +101,7 @@ class Observation:
         polymarket: Sequence[str] | None = None,
     ) -> None:
         self.cutoff, self.live = cutoff, live
-        self.polymarket = (
-            polymarket  # the addresses of Gamma and the CLOB, where the markets are Polymarket's
-        )
+        self.polymarket = polymarket  # the URLs of Gamma and the CLOB
         self.markets = [Market(fields, self) for fields in markets]
         self.blocked: list[str] = []
         self.on_block: Callable[[str], None] = self.blocked.append
@@ -148,7 +147,7 @@ class Observation:
         if not last <= self.cutoff:
             self.block(f"prices of {shorten(market.question)!r} until {shorten(str(until), 30)}")
         points: Sequence[PricePoint] = self._prices.get(market.id, [])
-        if not points and self.live and self.polymarket and market.token_id:
+        if not points and self.live and self.polymarket:
             points = self.look_up(f"prices of {market.id}", lambda: self._fetch_prices(market))
         # A past price may be days older than its cutoff, and must not show twice as if it were fresh.
         is_dated = not self.live and bool(points) and points[-1][1] == market.price
@@ -159,10 +158,10 @@ class Observation:
     def details(self, market: Market) -> dict[str, Any]:
         """The market's own fields and, in a live round, the state of its order book."""
         shown = {**market, "end": utc_text(market.end), "as_of": utc_text(self.cutoff)}
-        if self.live and self.polymarket and market.token_id:
+        if self.live and self.polymarket:
             with suppress(SealcastError):
                 listed = self.look_up(f"details of {market.id}", lambda: self._fetch_details(market))
-                shown |= {name: listed.get(name) for name in ("liquidity", "best_bid", "best_ask")}
+                shown |= {name: listed[name] for name in _TRADING_DETAILS if name in listed}
         return {name: value for name, value in shown.items() if name not in ("id", "token_id")}
 
     def look_up(self, what: str, fetch: Callable[[], Any]) -> Any:
@@ -181,17 +180,18 @@ class Observation:
         raise error(f"{what}: not available as of {utc_text(self.cutoff)}")
 
     def _fetch_prices(self, market: Market) -> list[PricePoint]:
-        with self._venue() as venue:
-            return venue.price_history(market.token_id, self.cutoff - HISTORY_SECONDS, self.cutoff)
+        with closing(self._venue()) as venue:
+            return venue.history(_on_chain(market), self.cutoff - HISTORY_SECONDS, self.cutoff)
 
     def _fetch_details(self, market: Market) -> dict[str, Any]:
-        with self._venue() as venue:
-            return venue.details(types.Market(bytes.fromhex(market.id[2:]), market.question, market.end))
+        with closing(self._venue()) as venue:
+            return venue.details(_on_chain(market))
 
-    def _venue(self) -> "Polymarket":
+    def _venue(self) -> "Venue":
+        from sealcast.venues.mixed import open_venue
         from sealcast.venues.polymarket.api import Polymarket
 
-        return Polymarket(*self.polymarket or ())
+        return open_venue(Polymarket(*self.polymarket or ()), archive=None)
 
 
 def utc_text(seconds: int) -> str:
@@ -217,6 +217,11 @@ def _fields_of(market: types.Market, cutoff: int) -> dict[str, Any]:
         "as_of": cutoff,
         "token_id": market.token_id,
     }
+
+
+def _on_chain(market: Market) -> types.Market:
+    """As much of it as a venue needs to find it."""
+    return types.Market(bytes.fromhex(market.id[2:]), market.question, market.end, token_id=market.token_id)
 
 
 def _up_to(last: float, points: Sequence[PricePoint]) -> list[PricePoint]:

@@ -69,12 +69,13 @@ def run(arguments: argparse.Namespace) -> int:
     from sealcast.chain.keys import load_account
     from sealcast.chain.networks import LOCAL_CHAIN_ID
     from sealcast.relayer.service import running_relayer
-    from sealcast.venues.feed import MarketFeed
+    from sealcast.venues.mixed import open_venue
 
     limits, policy = _limits(arguments), send_policy(arguments)
     with listen(arguments.host, arguments.port) as listener:
         account, arena = load_account(arguments.keystore), open_arena(arguments)
         usual_linger = 0.1 if arena.domain.chain_id == LOCAL_CHAIN_ID else 2
+        venue = open_venue(*open_feeds(arguments, arena.domain.chain_id))
         start_logging(arguments)
         with running_relayer(
             arena.rpc,
@@ -84,7 +85,7 @@ def run(arguments: argparse.Namespace) -> int:
             league_ids=arguments.league or (),
             limits=limits,
             drand_urls=arguments.drand or (),
-            feed=MarketFeed(*open_feeds(arguments, arena.domain.chain_id)),
+            feed=lambda round_: venue.shown(round_.markets),
             linger=usual_linger if arguments.linger is None else arguments.linger,
             policy=replace(policy, resend_after=arguments.resend_after or policy.resend_after),
             listener=listener,

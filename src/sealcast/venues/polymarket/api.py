@@ -43,7 +43,7 @@ class Polymarket:
         self._clob.close()
 
     def listings(self, ends: tuple[int, int] | None = None, min_volume: int = 0) -> list[Listing]:
-        """Every open market of both settlement systems, once. Gamma may ignore the filters."""
+        """Every open market of both settlement systems, without repeats. Gamma may ignore the filters."""
         query: dict[str, Any] = {"closed": "false", "include_tag": "true"}
         if ends:
             query |= {"end_date_min": time_text(ends[0]), "end_date_max": time_text(ends[1])}
@@ -56,7 +56,7 @@ class Polymarket:
         return list(found.values())
 
     def look_up(self, market_ids: Sequence[bytes]) -> dict[bytes, Listing]:
-        """Those that Gamma lists, open or closed."""
+        """By market id, whether open or closed. One that Gamma does not list is left out."""
         found: dict[bytes, Listing] = {}
         # Gamma's spelling of a V2 condition id is not documented, so both are tried.
         for is_v2, size in ((False, 32), (True, 31), (True, 32)):
@@ -83,7 +83,7 @@ class Polymarket:
             "category": listed.category,
             "end": time_text(listed.end),
             "volume": listed.volume,
-            "status": listing.flaw or "trading",
+            "status": listing.reason or "trading",
             **{name: None if number is None else float(number) for name, number in numbers.items()},
         }
 
@@ -97,7 +97,7 @@ class Polymarket:
         return reply
 
     def books(self, token_ids: Sequence[int]) -> dict[int, BookReply | SourceError]:
-        """Asked for together, so that the prices are of one moment."""
+        """Fetched in parallel, so that the prices are as near in time as they can be."""
 
         def ask(token_id: int) -> BookReply | SourceError:
             try:
@@ -111,7 +111,7 @@ class Polymarket:
     def price_history(
         self, token_id: int, start: int, end: int, step_minutes: int = 60
     ) -> list[tuple[int, float]]:
-        """Times and prices in order, and none from after `end`, though the service appends the present."""
+        """Times and prices, oldest first. The service adds the current price, which is cut if after `end`."""
         query = {"market": str(token_id), "startTs": start, "endTs": end, "fidelity": step_minutes}
         history = _document(self._clob, "/prices-history", query).get("history") or []
         try:
@@ -132,7 +132,7 @@ class Polymarket:
         return {each: found[each] for each in ids if each in found}
 
     def _walk(self, query: Mapping[str, Any]) -> Iterator[Listing]:
-        """Only a missing cursor ends it: a short page, or an empty one, does not."""
+        """Follows the pages until one has no cursor. A short or empty page need not be the last."""
         position: dict[str, str] = {}
         cursors = set()
         for _ in range(MAX_PAGES):

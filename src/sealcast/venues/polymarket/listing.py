@@ -15,6 +15,7 @@ from sealcast.support.files import parse_json
 from sealcast.support.text import encodable, shorten
 from sealcast.support.times import parse_iso_time
 from sealcast.venues.polymarket.order_books import Quote, number_of
+from sealcast.venues.venue import Candidate
 
 # A market's category is the first of these among its tags.
 CATEGORIES = (
@@ -28,17 +29,13 @@ MAX_RULES = 50_000
 
 
 @dataclass(frozen=True, slots=True)
-class Listing:
-    """`market` is None if the object is no market that a round could hold; `flaw` then says why. Beside a
-    market, `flaw` says why it is not trading."""
+class Listing(Candidate):
+    """A candidate with what else Gamma says of it. With a market, `reason` says why that is not trading."""
 
-    key: str  # Gamma's id
-    question: str
-    market: Market | None = None
-    flaw: str | None = None
+    key: str = ""  # Gamma's id
     quote: Quote = Quote(None, None)  # noqa: RUF009
     starts: int | None = None  # of the match, or of the period that the market is about
-    siblings: str = ""  # shared by neg-risk markets, of which one at most comes true
+    siblings: str = ""  # the same for a group of neg-risk markets, of which at most one comes true
     liquidity: Decimal | None = None
 
 
@@ -48,12 +45,12 @@ def read_listing(fields: Any) -> Listing:
     try:
         market = _market(fields, question)
     except ValueError as error:
-        return Listing(key, question, flaw=_trading_flaw(fields) or str(error))
+        return Listing(question, None, _trading_flaw(fields) or str(error), key)
     return Listing(
         key=key,
         question=question,
         market=market,
-        flaw=_trading_flaw(fields),
+        reason=_trading_flaw(fields),
         quote=Quote(_level(fields.get("bestBid")), _level(fields.get("bestAsk"))),
         starts=_time(fields.get("gameStartTime")) or _time(fields.get("eventStartTime")),
         siblings=_text(fields.get("negRiskMarketID")).lower(),
@@ -94,7 +91,10 @@ def _market(fields: dict[str, Any], question: str) -> Market:
 
 
 def _ids(fields: dict[str, Any]) -> tuple[bytes, int]:
-    """The id that the resolver knows, and the first outcome's token. `version` chooses: both may be there."""
+    """The id that the resolver knows, and the first outcome's token.
+
+    A listing can carry the ids of both settlement systems, so its `version` says which to use.
+    """
     version = fields.get("version") or "v1"
     if version not in ("v1", "v2"):
         raise ValueError(f"settles in an unknown system, {shorten(str(version), 20)}")
@@ -113,7 +113,10 @@ def _ids(fields: dict[str, Any]) -> tuple[bytes, int]:
 
 
 def _oracle(fields: dict[str, Any], market_id: bytes) -> tuple[Address, bytes]:
-    """Only an oracle that gives the condition id. For neg-risk markets `resolvedBy` names another."""
+    """The oracle and question id from which the market's id derives, or zeros if none is found.
+
+    Gamma's `resolvedBy` is not enough: for a neg-risk market it names another contract.
+    """
     with contextlib.suppress(BadInput):
         question_id = from_hex(fields.get("questionID"), "questionID", 32)
         for oracle in (*POLYGON.polymarket_oracles, _text(fields.get("resolvedBy")).lower()):

@@ -14,14 +14,14 @@ NO_BOOK = 404
 
 @dataclass(frozen=True, slots=True)
 class Quote:
-    """The best levels of a book. `time` is the venue's own, in seconds."""
+    """The best levels of a book. `time` is the book's own timestamp, in seconds."""
 
     bid: Decimal | None
     ask: Decimal | None
     time: int | None = None
 
     def flaw(self, max_spread: float) -> str | None:
-        """Why the midpoint is no price, if it isn't."""
+        """Why the midpoint cannot serve as a price, or None if it can."""
         if self.bid is None or self.ask is None:
             return "no ask" if self.bid is not None else "no bid" if self.ask is not None else "no bid or ask"
         if self.bid > self.ask:
