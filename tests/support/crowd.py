@@ -24,7 +24,7 @@ from sealcast.protocol.types import (
 )
 from sealcast.support.times import DAY
 from sealcast.web.dashboard import Dashboard
-from sealcast.web.settings import Settings
+from sealcast.web.settings import DashboardSettings
 
 START = 1_767_225_600
 MARKETS = 7
@@ -67,7 +67,7 @@ def crowd(agents, rounds, seers=0):
 
 def dashboard_of(history):
     made_up = Findings(unchecked=[Finding("this league was built in memory, and has no logs")])
-    dashboard = Dashboard(Settings(), lambda: Verification(history, made_up, on_chain=False))
+    dashboard = Dashboard(DashboardSettings(), lambda: Verification(history, made_up, on_chain=False))
     dashboard.refresh()
     return dashboard
 

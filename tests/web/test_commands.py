@@ -141,12 +141,12 @@ def test_a_site_replaces_only_its_own_files(shown, tmp_path):
     assert refused.code == 2 and list(tmp_path.iterdir()) == [notes]
 
     site = tmp_path / "site"
-    Site(dashboard_of(crowd(agents=2, rounds=2)), site).write()
+    Site(dashboard_of(crowd(agents=2, rounds=2)), site, top=2).write()
     (site / "CNAME").write_text("mine")
     manifest = json.loads((site / "sealcast-site.json").read_text())
     (site / "sealcast-site.json").write_text(
         json.dumps(manifest | {"files": [*manifest["files"], "../notes.txt"]})
     )
-    Site(dashboard_of(crowd(agents=2, rounds=1)), site).write()
+    Site(dashboard_of(crowd(agents=2, rounds=1)), site, top=2).write()
     assert not (site / "round-2.html").exists()
     assert (site / "CNAME").read_text() == notes.read_text() == "mine"

@@ -17,7 +17,7 @@ from sealcast.protocol.types import LeagueKind
 from sealcast.support.service import serving
 from sealcast.web import dashboard, paper
 from sealcast.web.reasoning import reasons_by_market
-from sealcast.web.settings import Settings
+from sealcast.web.settings import DashboardSettings
 from tests.support.cli import sealcast
 from tests.support.crowd import crowd, dashboard_of
 from tests.support.dashboard import REASONING, dashboard_for, served
@@ -35,7 +35,7 @@ def league(shown):
 
 
 def test_a_slow_first_reading_shows_a_loading_page(shown):
-    board = dashboard.Dashboard(Settings(), lambda: verify_bundle(shown.bundle))
+    board = dashboard.Dashboard(DashboardSettings(), lambda: verify_bundle(shown.bundle))
     with served(board) as web:
         reply = web.get("/")
         assert (reply.status_code, reply.headers["retry-after"]) == (503, "2")
@@ -118,7 +118,7 @@ def test_transactions_link_to_the_block_explorer(chain_id, given, explorer):
     history = crowd(agents=1, rounds=1)
     history = replace(history, domain=replace(history.domain, chain_id=chain_id))
     board = dashboard_of(history)
-    board.settings = Settings(explorer=given)
+    board.settings = DashboardSettings(explorer=given)
     transaction = to_hex(history.rounds[1].resolved.tx_hash)
     with served(board) as web:
         for path in ("/rounds/1", "/rounds/1/entries/agent-0"):
@@ -128,7 +128,7 @@ def test_transactions_link_to_the_block_explorer(chain_id, given, explorer):
 
 def test_an_explorer_must_be_a_web_address():
     with pytest.raises(BadInput, match="the explorer address"):
-        Settings(explorer="javascript:alert(1)")
+        DashboardSettings(explorer="javascript:alert(1)")
 
 
 @pytest.mark.parametrize("category", ["\xdf\u0301", "\u0130\u0316", "long" * 60], ids=ascii)

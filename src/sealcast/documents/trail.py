@@ -1,20 +1,67 @@
-"""One round, one agent, or one forecast with every transaction behind it."""
+"""What `verify --round` and `--agent` show: a round, an agent, or one forecast and its transactions."""
 
-from dataclasses import asdict
-from typing import Any
-
-from sealcast.chain.rpc import Rpc
-from sealcast.errors import BadInput, SealcastError
-from sealcast.history.findings import Finding, Findings
-from sealcast.history.model import Entry, History, RoundHistory, Step
+from sealcast.contracts.resolver import OracleKind
+from sealcast.documents.common import Document, Transaction, hash_or_none, transaction_of
+from sealcast.documents.rounds import EntryCore, MarketCore, RoundCore, entry_core, market_core, round_core
+from sealcast.errors import BadInput
+from sealcast.history.model import Entry, History, RoundHistory
 from sealcast.history.validity import oracles_of
-from sealcast.protocol import scores
 from sealcast.protocol.primitives import Address, to_hex
-from sealcast.support.times import time_text
+from sealcast.protocol.types import CERTAIN, Record
 
 
-def trail_of(history: History, round_id: int | None, agent: Address | None) -> dict[str, Any]:
+class TrailMarket(MarketCore):
+    oracle: OracleKind
+    outcome: str | None
+
+
+class TrailRound(RoundCore):
+    round_hash: str
+    evidence_hash: str | None
+    markets: list[TrailMarket]
+
+
+class TrailAgent(Document):
+    address: str
+    name: str
+    agent_id: str | None
+    record: Record
+    published: Record | None
+
+
+class TrailForecast(EntryCore):
+    """Probabilities are in basis points and errors in squared basis points, as the arena holds them."""
+
+    agent: str
+    commitment: str
+    timelocked: bool
+    probabilities: list[int] | None
+    reasoning_hash: str | None
+    salt: str | None
+    predictions: int
+    agent_error: int | None
+    market_error: int | None
+
+    @property
+    def fractions(self) -> list[float]:
+        """The probabilities from 0 to 1. Empty while the entry is sealed."""
+        return [basis_points / CERTAIN for basis_points in self.probabilities or ()]
+
+
+class TrailStep(Transaction):
+    step: str
+
+
+class Trail(Document):
     """`transactions` are the round's, and with an agent also those of its entry."""
+
+    round: TrailRound | None
+    agent: TrailAgent | None
+    forecasts: list[TrailForecast]
+    transactions: list[TrailStep]
+
+
+def trail_of(history: History, round_id: int | None, agent: Address | None) -> Trail:
     past = None if round_id is None else history.find_round(round_id)
     entries = [
         (each, entry)
@@ -23,98 +70,49 @@ def trail_of(history: History, round_id: int | None, agent: Address | None) -> d
     ]
     if past and agent and not entries:
         raise BadInput(f"{agent} did not enter round {round_id}")
-    return {
-        "round": past and _round(history, past),
-        "agent": agent and _agent(history, agent),
-        "forecasts": [_forecast(history, *pair) for pair in entries],
-        "transactions": _transactions(past, past.entries[agent] if agent else None) if past else [],
-    }
+    steps = past.steps(agent) if past else {}
+    return Trail(
+        round=_round(history, past) if past else None,
+        agent=_agent(history, agent) if agent else None,
+        forecasts=[_forecast(history, *pair) for pair in entries],
+        transactions=[TrailStep(step=name, **vars(transaction_of(step))) for name, step in steps.items()],
+    )
 
 
-def confirm_transactions(rpc: Rpc, trail: dict[str, Any]) -> Findings:
-    """The journal does not cover transaction hashes, so each that is shown is looked up in its block."""
-    findings = Findings()
-    for step in trail["transactions"]:
-        round_id, place = trail["round"]["id"], f"block {step['block']}"
-        try:
-            hashes = list(rpc.call("eth_getBlockByNumber", hex(step["block"]), False)["transactions"])
-        except (SealcastError, TypeError, KeyError):
-            findings.unchecked.append(
-                Finding(f"the node does not list the transactions of {place}", round_id)
-            )
-            continue
-        if step["transaction"] not in hashes:
-            message = f"the node names a transaction for the step '{step['step']}' that is not in its block"
-            findings.failures.append(
-                Finding(message, round_id, None, f"a transaction of {place}", step["transaction"])
-            )
-    return findings
-
-
-def _round(history: History, past: RoundHistory) -> dict[str, Any]:
-    oracles = oracles_of(history, past)
-    return {
-        "id": past.round.id,
-        "round_hash": to_hex(past.round.hash),
-        "state": past.state(history.time).value,
-        "commit_deadline": time_text(past.round.schedule.commit_deadline),
-        "end": time_text(past.round.schedule.end),
-        "evidence_hash": to_hex(past.evidence_hash) if any(past.evidence_hash) else None,
-        "markets": [
-            {
-                "id": to_hex(market.id),
-                "question": market.question,
-                "oracle": oracles[index].value,
-                "baseline": past.baseline_of(index),
-                "outcome": past.outcome_of(index),
-            }
-            for index, market in enumerate(past.round.markets)
+def _round(history: History, past: RoundHistory) -> TrailRound:
+    return TrailRound(
+        **round_core(history, past),
+        round_hash=to_hex(past.round.hash),
+        evidence_hash=hash_or_none(past.evidence_hash),
+        markets=[
+            TrailMarket(**market_core(past, index), oracle=oracle, outcome=past.outcome_of(index))
+            for index, oracle in enumerate(oracles_of(history, past))
         ],
-    }
+    )
 
 
-def _agent(history: History, agent: Address) -> dict[str, Any]:
+def _agent(history: History, agent: Address) -> TrailAgent:
     identity, publication = history.identities.get(agent), history.publications.get(agent)
-    return {
-        "address": agent,
-        "name": history.name_of(agent),
-        "agent_id": identity and str(identity.agent_id),
-        "record": asdict(history.records[agent]),
-        "published": asdict(publication.record) if publication and publication.record else None,
-    }
+    return TrailAgent(
+        address=agent,
+        name=history.name_of(agent),
+        agent_id=str(identity.agent_id) if identity else None,
+        record=history.records[agent],
+        published=publication.record if publication else None,
+    )
 
 
-def _forecast(history: History, past: RoundHistory, entry: Entry) -> dict[str, Any]:
+def _forecast(history: History, past: RoundHistory, entry: Entry) -> TrailForecast:
     opening = entry.opening
-    return {
-        "round": past.round.id,
-        "agent": entry.agent,
-        "name": history.name_of(entry.agent),
-        "state": past.status_of(entry, history.time),
-        "commitment": to_hex(entry.commitment),
-        "timelocked": bool(entry.envelope),
-        "probabilities": opening and list(opening.probabilities),
-        "reasoning_hash": opening and to_hex(opening.reasoning_hash),
-        "salt": opening and to_hex(opening.salt),
-        "predictions": 0 if entry.error is None else past.counted,
-        "agent_error": entry.error,
-        "market_error": None if entry.error is None else past.market_error,
-        **scores.means(entry.error, past.market_error, past.counted),
-    }
-
-
-def _transactions(past: RoundHistory, entry: Entry | None) -> list[dict[str, Any]]:
-    steps: dict[str, Step | None] = {
-        "opened": past.opened,
-        "committed": entry.committed if entry else None,
-        "baseline": past.baseline,
-        "revealed": entry.revealed if entry else None,
-        "resolved": past.resolved,
-        "forfeited": entry.forfeited if entry else None,
-        "scored": entry.scored if entry else None,
-    }
-    taken = sorted(((name, step) for name, step in steps.items() if step), key=lambda pair: pair[1].block)
-    return [
-        {"step": name, "time": time_text(step.time), "block": step.block, "transaction": to_hex(step.tx_hash)}
-        for name, step in taken
-    ]
+    return TrailForecast(
+        **entry_core(history, past, entry),
+        agent=entry.agent,
+        commitment=to_hex(entry.commitment),
+        timelocked=bool(entry.envelope),
+        probabilities=list(opening.probabilities) if opening else None,
+        reasoning_hash=to_hex(opening.reasoning_hash) if opening else None,
+        salt=to_hex(opening.salt) if opening else None,
+        predictions=past.counted if entry.is_settled else 0,
+        agent_error=entry.error,
+        market_error=past.market_error if entry.is_settled else None,
+    )

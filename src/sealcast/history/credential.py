@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 from decimal import Decimal
 from enum import StrEnum
-from typing import Any
 
 from sealcast.contracts.publisher import Publisher
 from sealcast.history.model import History, Identity, Publication
@@ -23,7 +22,7 @@ class CredentialStatus(StrEnum):
 
 @dataclass(frozen=True, slots=True)
 class Metric:
-    """Each value is None where there is none."""
+    """One figure of a credential. A value is None where its source has none."""
 
     name: str
     registry: Decimal | None
@@ -40,7 +39,7 @@ class Credential:
     publication: Publication | None
     metrics: tuple[Metric, ...]
     entries_before_link: int
-    # Where to ask for it.
+    # What a third party needs in order to read it from the registry.
     registry: Address
     client: Address
     tag: str
@@ -60,35 +59,21 @@ class Credential:
 
     @property
     def agrees(self) -> bool:
-        """Whether the registry holds a credential, and the logs bear it out."""
+        """Whether the registry holds a credential, and the logs confirm it."""
         return self.status in (CredentialStatus.CURRENT, CredentialStatus.STALE)
 
-    def to_json(self) -> dict[str, Any]:
-        """Values and the id are strings, since a double would round them."""
-        identity = self.identity
-        return {
-            "address": self.agent,
-            "status": self.status.value,
-            "agrees": self.agrees,
-            "agent_id": identity and str(identity.agent_id),
-            "name": identity and identity.name,
-            "model": identity and identity.model,
-            "owner": self.owner,
-            "entries_before_link": self.entries_before_link,
-            "published_block": self.publication and self.publication.step.block,
-            "registry": self.registry,
-            "client": self.client,
-            "tag": self.tag,
-            "metrics": {
-                metric.name: {
-                    "registry": _text(metric.registry),
-                    "published": _text(metric.published),
-                    "current": _text(metric.current),
-                    "agrees": metric.agrees,
-                }
-                for metric in self.metrics
-            },
-        }
+
+def status_in_logs(history: History, agent: Address) -> CredentialStatus:
+    """The status without asking the registry, so it is never a mismatch."""
+    if agent not in history.identities:
+        return CredentialStatus.UNLINKED
+    if (publication := history.publications.get(agent)) is None:
+        return CredentialStatus.UNPUBLISHED
+    if publication.record is None:
+        return CredentialStatus.WITHDRAWN
+    return (
+        CredentialStatus.CURRENT if publication.record == history.records[agent] else CredentialStatus.STALE
+    )
 
 
 def check_credential(publisher: Publisher, history: History, agent: Address) -> Credential:
@@ -127,7 +112,3 @@ def _as_summaries(record: Record | None) -> dict[str, tuple[int, int, int]]:
 
 def _value(summary: tuple[int, int, int] | None) -> Decimal | None:
     return Decimal(f"{summary[1]}e-{summary[2]}") if summary else None
-
-
-def _text(value: Decimal | None) -> str | None:
-    return None if value is None else f"{value:f}"

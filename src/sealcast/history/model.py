@@ -12,7 +12,7 @@ from sealcast.chain.logs.log import Log
 from sealcast.errors import BadInput
 from sealcast.protocol.journal import Journal
 from sealcast.protocol.packing import pack_entries
-from sealcast.protocol.primitives import ZERO_HASH, Address
+from sealcast.protocol.primitives import ZERO_HASH, Address, keccak
 from sealcast.protocol.scores import Truths
 from sealcast.protocol.signing import Domain
 from sealcast.protocol.types import (
@@ -102,9 +102,9 @@ class RoundHistory:
             return RoundState.OPEN
         return RoundState.CLOSED if now < self.round.schedule.baseline_deadline else RoundState.VOID
 
-    def status_of(self, entry: Entry, now: int) -> str:
-        """The entry's state, or "void" if its round is void."""
-        return "void" if self.state(now) is RoundState.VOID else entry.state.value
+    def status_of(self, entry: Entry, now: int) -> EntryState:
+        """The entry's state, or VOID if its round is void."""
+        return EntryState.VOID if self.state(now) is RoundState.VOID else entry.state
 
     def baseline_of(self, index: int) -> float | None:
         """A market's price from 0 to 1. None before the baseline, and if that dropped it."""
@@ -120,6 +120,21 @@ class RoundHistory:
     def drops_every_market(self) -> bool:
         """Such a baseline leaves nothing to score, so the round is graded as void."""
         return bool(self.prices) and min(self.prices) > CERTAIN
+
+    def steps(self, agent: Address | None = None) -> dict[str, Step]:
+        """The round's transactions by name, in order of their blocks. With an agent, its entry's too."""
+        entry = self.entries[agent] if agent else None
+        steps = {
+            "opened": self.opened,
+            "committed": entry.committed if entry else None,
+            "baseline": self.baseline,
+            "revealed": entry.revealed if entry else None,
+            "resolved": self.resolved,
+            "forfeited": entry.forfeited if entry else None,
+            "scored": entry.scored if entry else None,
+        }
+        taken = [(name, step) for name, step in steps.items() if step]
+        return dict(sorted(taken, key=lambda pair: pair[1].block))
 
     def packed_batch(self, batch_id: bytes) -> bytes:
         """The `entries` argument that names this batch to the arena."""
@@ -162,6 +177,12 @@ class History:
     # The logs that it was built from, in the order of their journals.
     logs: Sequence[Log] = field(default_factory=list, repr=False)
     publisher_logs: Sequence[Log] = field(default_factory=list, repr=False)
+
+    @property
+    def version(self) -> str:
+        """Changes with each log of the league, and when the clock closes or voids a round."""
+        states = [past.state(self.time) for past in self.rounds.values()]
+        return keccak(repr((self.journal, self.publisher_journal, states)).encode())[:8].hex()
 
     def continues(self, earlier: "History") -> bool:
         """Whether one reader reached this snapshot from `earlier` by adding logs, with no reorg between."""

@@ -13,8 +13,9 @@ from itertools import compress
 
 import numpy as np
 
-from sealcast.history.model import Entry, History, RoundHistory
+from sealcast.history.model import History, RoundHistory
 from sealcast.history.validity import labels_of
+from sealcast.protocol.primitives import Address
 from sealcast.protocol.types import CERTAIN, RoundState
 from sealcast.scoring.forecasts import Forecast, Outcome, forecasts_csv
 from sealcast.scoring.predictions import Entrant, Predictions, category_name, encode, link_events
@@ -42,7 +43,7 @@ def league_predictions(history: History) -> Predictions:
             pending_rounds.append(str(past.round.id))
             pending.update(past.entries.keys())
         for agent, entry in past.entries.items() if size else ():
-            if not _is_settled(entry):
+            if not entry.is_settled:
                 unsettled[agent] += 1
                 left_out[Outcome.PENDING] += size
                 continue
@@ -89,6 +90,11 @@ def league_predictions(history: History) -> Predictions:
     )
 
 
+def find_agent(history: History, wanted: str) -> Address:
+    """The entrant with this address, start of an address, or name that nobody else has."""
+    return list(history.records)[league_predictions(history).find_agent(wanted)]
+
+
 def league_csv(history: History) -> bytes:
     """One row for each market of each entry. `sealcast score` reads it back to the same board."""
     as_of = datetime.fromtimestamp(history.time, UTC)
@@ -109,7 +115,7 @@ def _forecasts(history: History) -> Iterator[Forecast]:
                 [_probability(each) for each in entry.opening.probabilities] if entry.opening else unknown
             )
             name, forfeited = history.name_of(agent), bool(entry.forfeited and not entry.scored)
-            outcomes = results if _is_settled(entry) else waiting
+            outcomes = results if entry.is_settled else waiting
             for index, market in enumerate(markets):
                 yield Forecast(
                     forecaster=name,
@@ -129,13 +135,9 @@ def _forecasts(history: History) -> Iterator[Forecast]:
 
 
 def _round_count(history: History) -> int:
-    """A round that has only just opened is not yet one that anybody has missed."""
+    """An open round with no entries is left out, since nobody has missed it yet."""
     rounds = history.rounds.values()
     return sum(bool(past.entries) or past.state(history.time) is not RoundState.OPEN for past in rounds)
-
-
-def _is_settled(entry: Entry) -> bool:
-    return bool(entry.scored or entry.forfeited)
 
 
 def _outcomes(past: RoundHistory, now: int) -> list[Outcome]:

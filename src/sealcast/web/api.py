@@ -6,12 +6,12 @@ from typing import Annotated, Any
 
 from fastapi import APIRouter, Path, Query, Response
 
+from sealcast.documents.common import Json
 from sealcast.paper.ranking import DEFAULT_WINDOW
 from sealcast.scoring.ranking import WINDOWS
 from sealcast.web.dashboard import Dashboard
-from sealcast.web.league import Document, LeagueView
+from sealcast.web.league import MAX_PAGE_SIZE, PAGE_SIZE, LeagueView
 from sealcast.web.links import PATHS
-from sealcast.web.paging import MAX_PAGE_SIZE, PAGE_SIZE
 from sealcast.web.schemas import described
 
 MAX_PARAMETER = 200
@@ -43,7 +43,7 @@ def api_routes(dashboard: Dashboard) -> APIRouter:
             responses=described(name),
         )
 
-    def of_league(read: Callable[[LeagueView], Document]) -> Response:
+    def of_league(read: Callable[[LeagueView], Json]) -> Response:
         state = dashboard.state()
         return json_response(read(dashboard.league(state)) | state.facts)
 

@@ -17,6 +17,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from sealcast import __version__
 from sealcast.chain.rpc import Rpc
+from sealcast.documents.dashboard import ProblemDocument
 from sealcast.errors import BadInput, SealcastError
 from sealcast.history.reader import LeagueReader
 from sealcast.history.verify import verify_league
@@ -29,7 +30,7 @@ from sealcast.web.links import API, PATHS, server_path
 from sealcast.web.pages import PAGES, Visit
 from sealcast.web.problems import NotFound, status_of
 from sealcast.web.render import render, render_page, render_problem
-from sealcast.web.settings import Settings
+from sealcast.web.settings import DashboardSettings
 
 _HEADERS = {
     "content-security-policy": f"{content_policy()}; frame-ancestors 'none'",
@@ -51,7 +52,7 @@ def live_dashboard(
 ) -> FastAPI:
     """`public_rpc` is a node's address that is safe to print on the pages."""
     reader = cache(lambda: LeagueReader(rpc, arena, league_id))
-    settings = Settings(relayer=relayer, public_rpc=public_rpc)
+    settings = DashboardSettings(relayer=relayer, public_rpc=public_rpc)
     return create_app(Dashboard(settings, lambda: verify_league(reader()), rpc), interval)
 
 
@@ -65,7 +66,7 @@ def create_app(dashboard: Dashboard, interval: float = 1.0) -> FastAPI:
         if dashboard.is_live:
             stack.enter_context(repeating(dashboard.refresh, interval, "dashboard"))
         yield
-        # A reading may take minutes, and has nothing to lose, so it doesn't hold up the exit.
+        # A refresh may take minutes and is safe to abandon, so the exit does not wait for it.
         closing = threading.Thread(target=stack.close, daemon=True)
         closing.start()
         closing.join(PATIENCE)
@@ -146,13 +147,10 @@ def _problem(dashboard: Dashboard, request: Request, cause: Exception) -> Respon
         error = cause
     status = HTTPStatus(cause.status_code if isinstance(cause, HTTPException) else status_of(error))
     if request.scope["path"].startswith(f"{API}/"):
-        problem = {
-            "type": "about:blank",
-            "title": status.phrase,
-            "status": status.value,
-            "detail": str(error),
-        }
-        response = json_response(problem, status, "application/problem+json")
+        problem = ProblemDocument(
+            type="about:blank", title=status.phrase, status=status.value, detail=str(error)
+        )
+        response = json_response(problem.to_json(), status, "application/problem+json")
     else:
         response = HTMLResponse(render_problem(_visit(dashboard, request), error), status)
     if status is HTTPStatus.SERVICE_UNAVAILABLE:

@@ -1,4 +1,4 @@
-"""Lays a document's figures out as the charts that assets/charts.js draws."""
+"""Lays out a document's figures for the scripts that draw charts and play back trades."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
@@ -11,6 +11,8 @@ from sealcast.web.formats import MISSING, figure, moment, money, percent, probab
 
 Row = Mapping[str, Any]
 Chart = dict[str, Any]
+Frame = dict[str, Any]  # one moment of a book or a run, for assets/replay.js to show
+Table = dict[str, Any]
 
 CURVE_COLOURS = ("link", "good", "pink", "violet", "soft")
 # The first intervals are far wider than anything of interest, so the later part sets the axis.
@@ -118,15 +120,12 @@ def _series(
     return {"label": printable(label), "style": style, "colour": colour, "points": rounded, "notes": notes}
 
 
-Step = dict[str, Any]
-
-
-def book_steps(book: Row) -> list[Step]:
+def book_frames(book: Row) -> list[Frame]:
     closed_at = defaultdict(list)
     for trade in book["trades"]:
         if trade["status"] == "closed":
             closed_at[trade["time"]].append(trade)
-    steps = []
+    frames = []
     for time, value, drawdown in zip(book["times"], book["values"], book["drawdowns"], strict=True):
         trades = closed_at[time]
         rounds = ", ".join(dict.fromkeys(str(trade["round"]) for trade in trades))
@@ -141,13 +140,13 @@ def book_steps(book: Row) -> list[Step]:
             f"Equity {money(value)} {book['currency']}, drawdown {percent(drawdown, 2)}. "
             f"{count_of(len(trades), 'trade')} closed."
         )
-        steps.append(_step(time, title, summary, "", [fills], decided=bool(trades)))
-    return steps
+        frames.append(_frame(time, title, summary, "", [fills], decided=bool(trades)))
+    return frames
 
 
-def run_steps(run: Row) -> list[Step]:
+def run_frames(run: Row) -> list[Frame]:
     curve, days = run["curve"], {day["date"]: day for day in run["days"]}
-    steps = []
+    frames = []
     for index, date in enumerate(curve["dates"]):
         summary = (
             f"Value {money(curve['values'][index])}, drawdown {percent(curve['drawdowns'][index], 2)}. "
@@ -156,10 +155,10 @@ def run_steps(run: Row) -> list[Step]:
         if day := days.get(date):
             note = day["decision"]["note"] if day["decision"] else ""
             summary += f" Cash {money(day['cash'])}."
-            steps.append(_step(date, date, summary, note, _day_tables(day), decided=True))
+            frames.append(_frame(date, date, summary, note, _day_tables(day), decided=True))
         else:
-            steps.append(_step(date, date, f"{summary} No orders and no fills.", "", [], decided=False))
-    return steps
+            frames.append(_frame(date, date, f"{summary} No orders and no fills.", "", [], decided=False))
+    return frames
 
 
 def _trade_row(trade: Row) -> Sequence[str]:
@@ -168,7 +167,7 @@ def _trade_row(trade: Row) -> Sequence[str]:
     return trade["question"], side, *prices, signed(trade["pnl"], ",.2f")
 
 
-def _day_tables(day: Row) -> list[Step]:
+def _day_tables(day: Row) -> list[Table]:
     orders = day["decision"]["orders"] if day["decision"] else []
     return [
         _table("Decision", ("Symbol", "Order"), ((order["symbol"], _order(order)) for order in orders)),
@@ -194,13 +193,13 @@ def _fill_row(fill: Row) -> Sequence[str]:
     return fill["symbol"], side, figure(fill["shares"], ",.4f"), money(fill["price"]), money(fill["cost"])
 
 
-def _table(title: str, headers: Sequence[str], rows: Iterable[Sequence[str]], words: int = 1) -> Step:
+def _table(title: str, headers: Sequence[str], rows: Iterable[Sequence[str]], words: int = 1) -> Table:
     """The first `words` columns are text, and the others numbers."""
     cells = [[printable(cell) or MISSING for cell in row] for row in rows]
     return {"title": title, "headers": headers, "rows": cells, "words": words}
 
 
-def _step(time: str, title: str, summary: str, note: str, tables: list[Step], *, decided: bool) -> Step:
+def _frame(time: str, title: str, summary: str, note: str, tables: list[Table], *, decided: bool) -> Frame:
     return {
         "x": unix_time(time),
         "title": title,

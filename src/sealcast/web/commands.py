@@ -4,7 +4,7 @@ import shlex
 from collections.abc import Mapping
 from typing import Any
 
-from sealcast.web.settings import Settings
+from sealcast.web.settings import DashboardSettings
 
 League = Mapping[str, Any]
 
@@ -17,15 +17,15 @@ def forecast(markets):
 '''
 
 
-def verify(settings: Settings, league: League, *words: str) -> str:
+def verify(settings: DashboardSettings, league: League, *words: str) -> str:
     return " ".join(("sealcast verify", _source(settings, league), *words))
 
 
-def reputation(settings: Settings, league: League, agent: str) -> str:
+def reputation(settings: DashboardSettings, league: League, agent: str) -> str:
     return f"sealcast reputation {agent} {_chain(settings, league)}"
 
 
-def for_verifiers(settings: Settings, league: League) -> dict[str, str]:
+def for_verifiers(settings: DashboardSettings, league: League) -> dict[str, str]:
     return {
         "repeat": verify(settings, league),
         "offline": f"sealcast verify {settings.bundle_name}",
@@ -34,7 +34,7 @@ def for_verifiers(settings: Settings, league: League) -> dict[str, str]:
     }
 
 
-def for_agents(settings: Settings, league: League | None) -> dict[str, str]:
+def for_agents(settings: DashboardSettings, league: League | None) -> dict[str, str]:
     """With no league, they are for the one that `sealcast dev` starts."""
     relayer = shlex.quote(settings.relayer) if settings.relayer else _UNKNOWN_RELAYER
     node = f" --rpc {_rpc(settings)}" if settings.public_rpc else ""
@@ -54,7 +54,7 @@ def for_agents(settings: Settings, league: League | None) -> dict[str, str]:
     }
 
 
-def serve_runs(settings: Settings) -> str:
+def serve_runs(settings: DashboardSettings) -> str:
     bundle = f" {settings.bundle_name}" if settings.bundle else ""
     return f"sealcast paper run examples/paper/spec.toml\nsealcast serve{bundle} --runs sealcast-out/paper"
 
@@ -63,13 +63,13 @@ def verify_run(record: str) -> str:
     return f"sealcast paper verify {shlex.quote(f'./{record}')}"
 
 
-def _source(settings: Settings, league: League) -> str:
+def _source(settings: DashboardSettings, league: League) -> str:
     return settings.bundle_name if settings.bundle else _chain(settings, league)
 
 
-def _chain(settings: Settings, league: League) -> str:
+def _chain(settings: DashboardSettings, league: League) -> str:
     return f"--rpc {_rpc(settings)} --arena {league['arena']} --league {league['id']}"
 
 
-def _rpc(settings: Settings) -> str:
+def _rpc(settings: DashboardSettings) -> str:
     return shlex.quote(settings.public_rpc) if settings.public_rpc else _UNKNOWN_RPC

@@ -3,20 +3,23 @@
 import threading
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, Literal
 
 from sealcast.chain.rpc import Rpc
+from sealcast.documents.common import Json
+from sealcast.documents.dashboard import Status
+from sealcast.documents.league import LeagueFacts
+from sealcast.documents.rounds import entry_detail
 from sealcast.errors import SealcastError
 from sealcast.history.bundle_file import MAX_BYTES, bundle_bytes
 from sealcast.history.export import make_bundle
 from sealcast.history.findings import Finding, Findings, Verification
 from sealcast.support.files import read_bytes
-from sealcast.web.league import Document, LeagueView, version_of
+from sealcast.web.league import LeagueView
 from sealcast.web.paper import BookRankings, Runs
 from sealcast.web.problems import Loading, NotFound, Unavailable
 from sealcast.web.reasoning import ReasoningSource
-from sealcast.web.rounds import entry_document
-from sealcast.web.settings import Settings
+from sealcast.web.settings import DashboardSettings
 
 # How many seconds a request waits for work in progress, before it gets the loading page.
 PATIENCE = 2.0
@@ -27,18 +30,19 @@ _EXPLORERS = {137: "https://polygonscan.com", 80002: "https://amoy.polygonscan.c
 
 @dataclass(frozen=True)
 class State:
-    """A request reads one of these, so all of its figures are of one block."""
+    """What the dashboard shows at one moment. A request reads it once, so its figures are of one block."""
 
     league: LeagueView | None = None
-    check: Document | None = None  # the last verification
+    verification: Verification | None = None  # the last one that could be run
+    check: Json | None = None  # its document, with any trouble since then added
     time: int | None = None  # of the latest block seen
     problem: str | None = None  # why the league could not be read this time
 
     @property
-    def facts(self) -> Document:
+    def facts(self) -> Json:
         """What goes with any of the league's figures, wherever they are shown."""
         assert self.check and self.league
-        return {"verified": self.check["verified"], "labels": self.league.summary["labels"]}
+        return LeagueFacts(verified=self.check["verified"], labels=self.league.summary["labels"]).to_json()
 
 
 @dataclass(frozen=True)
@@ -50,11 +54,14 @@ class BundleFile:
 
 
 class Dashboard:
-    """`verify` brings the league up to date, and `rpc` is its node if it is live. Runs need neither."""
+    """`verify` gives the league's latest state, and `rpc` is its node if it is live.
+
+    A dashboard that shows only paper runs has neither.
+    """
 
     def __init__(
         self,
-        settings: Settings,
+        settings: DashboardSettings,
         verify: Callable[[], Verification] | None,
         rpc: Rpc | None = None,
         runs: Runs | None = None,
@@ -62,15 +69,13 @@ class Dashboard:
         self.settings, self.runs = settings, runs
         self.has_league, self.is_live = verify is not None, rpc is not None
         self._verify, self._rpc = verify, rpc
-        # The verifier outwaits a silent node for minutes. Visitors should hear of it sooner.
+        # Verification waits minutes for a silent node, so an impatient client checks first.
         self._probe = rpc and Rpc(rpc.urls, timeout=5, attempts=2)
         self._reasoning = ReasoningSource(settings.reasoning_folder, settings.relayer)
         self._books = BookRankings()
         self._state = State()
         self._has_read = threading.Event()
-        # A verification shares the reader's History, which a refresh changes in place.
-        self._reading = threading.Lock()
-        self._verification: Verification | None = None
+        self._exporting = threading.Lock()  # so that many downloads at once build one bundle
         self._bundle: BundleFile | None = None
 
     def close(self) -> None:
@@ -87,20 +92,18 @@ class Dashboard:
     def refresh(self) -> None:
         if self._verify is None:
             return
-        with self._reading:
-            try:
+        try:
+            self._ask_node()
+            verification = self._verify()
+            if verification.status == "unchecked":
                 self._ask_node()
-                verification = self._verify()
-                if verification.status == "unchecked":
-                    self._ask_node()
-            except SealcastError as error:
-                if not self.is_live:
-                    raise
-                self._state = self._state_in_trouble(error)
-            else:
-                if verification is not self._verification or self._state.problem:
-                    self._verification = verification
-                    self._state = self._state_after(verification)
+        except SealcastError as error:
+            if not self.is_live:
+                raise
+            self._state = self._state_in_trouble(error)
+        else:
+            if verification is not self._state.verification or self._state.problem:
+                self._state = self._state_after(verification)
         self._has_read.set()
         if self.settings.bundle and self._state.league:
             # The file is kept now, in case another demo overwrites it.
@@ -115,8 +118,8 @@ class Dashboard:
             raise Unavailable(state.problem)
         raise Loading("The dashboard is reading the league's logs and verifying them.")
 
-    def check(self, state: State) -> Document:
-        """The last verification. There may be one even where it found no league to show."""
+    def check(self, state: State) -> Json:
+        """The last verification, which exists even if it found no league to show."""
         if state.check is None:
             self.league(state)
         assert state.check
@@ -127,26 +130,24 @@ class Dashboard:
             raise NotFound("this dashboard was given no paper runs")
         return self.runs
 
-    def status(self, state: State) -> Document:
+    def status(self, state: State) -> Json:
+        name: Literal["loading", "ready", "stale", "down"]
         if state.league or not self.has_league:
             name = "stale" if state.problem else "ready"
         else:
             name = "down" if state.problem else "loading"
         verdict = state.check["status"] if state.check else "none"
-        return {
-            "state": name,
-            "version": f"{state.league.version if state.league else name}-{verdict}",
-            "time": state.time,
-        }
+        version = f"{state.league.version if state.league else name}-{verdict}"
+        return Status(state=name, version=version, time=state.time).to_json()
 
     def explorer(self, state: State) -> str | None:
         chain_id = state.league.history.domain.chain_id if state.league else 0
         return self.settings.explorer or _EXPLORERS.get(chain_id)
 
-    def entry(self, league: LeagueView, round_id: int, agent: str) -> Document:
+    def entry(self, league: LeagueView, round_id: int, agent: str) -> Json:
         past, entry = league.find_entry(round_id, agent)
         reasoning = self._reasoning.find(round_id, entry)
-        return entry_document(league.history, past, entry) | {"reasoning": reasoning}
+        return entry_detail(league.history, past, entry, reasoning).to_json()
 
     def book_ranking(self, league: LeagueView, window: str, *, wait: bool = False) -> dict[str, Any]:
         return self._books.ranking(league, window, None if wait else PATIENCE)
@@ -157,18 +158,18 @@ class Dashboard:
 
     def bundle(self) -> BundleFile:
         """The file that the league was read from, or else a new export of it."""
-        if not self._reading.acquire(timeout=5 * PATIENCE):
-            raise Loading("The dashboard is reading the league's logs.")
+        state = self.state()
+        version = self.league(state).version
+        if not (state.verification and self.has_bundle(state)):
+            raise Unavailable("there is no bundle while the league does not verify")
+        if not self._exporting.acquire(timeout=5 * PATIENCE):
+            raise Loading("The dashboard is exporting the league.")
         try:
-            version = self.league(self._state).version
-            if not self.has_bundle(self._state):
-                raise Unavailable("there is no bundle while the league does not verify")
-            assert self._verification
             if self._bundle is None or self._bundle.version != version:
-                self._bundle = self._make_bundle(self._verification, version)
+                self._bundle = self._make_bundle(state.verification, version)
             return self._bundle
         finally:
-            self._reading.release()
+            self._exporting.release()
 
     def _make_bundle(self, verification: Verification, version: str) -> BundleFile:
         if self.settings.bundle and verification.bundle:
@@ -181,19 +182,20 @@ class Dashboard:
         before, check = self._state.league, _check_of(verification)
         if not verification.has_history:
             problem = str((verification.failures or verification.unchecked)[0])
-            return State(before, check, self._state.time, problem)
+            return State(before, verification, check, self._state.time, problem)
         history = verification.history
         is_still_good = (
             before is not None
             and before.is_verified == verification.verified
-            and before.version == version_of(history)
+            and before.version == history.version
             and abs(history.time - before.history.time) < _IDLE_REBUILD
         )
-        return State(before if is_still_good else LeagueView(verification, before), check, history.time)
+        league = before if is_still_good else LeagueView(verification, before)
+        return State(league, verification, check, history.time)
 
     def _state_in_trouble(self, error: SealcastError) -> State:
         """The last figures stay on show, but no longer as verified."""
-        last = self._verification or Verification(None, Findings(), on_chain=True)
+        last = self._state.verification or Verification(None, Findings(), on_chain=True)
         check = _check_of(last.adding(Findings(unchecked=[Finding(str(error))])))
         return replace(self._state, check=check, problem=str(error))
 
@@ -202,5 +204,5 @@ class Dashboard:
             self._probe.chain_id()
 
 
-def _check_of(verification: Verification) -> Document:
+def _check_of(verification: Verification) -> Json:
     return verification.to_json() | {"verdict": verification.verdict}

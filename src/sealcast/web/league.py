@@ -1,45 +1,45 @@
-"""One league at one block as JSON-ready documents, from the functions that the command line prints."""
+"""Looks up, caches and pages the documents of one snapshot of a league."""
 
 import threading
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cached_property, lru_cache
-from typing import Any
+from typing import Any, TypeVar
 
+from sealcast.documents import rounds
+from sealcast.documents.common import Json
+from sealcast.documents.credential import logged_credential
+from sealcast.documents.dashboard import Paging
+from sealcast.documents.league import league_summary
 from sealcast.errors import BadInput
 from sealcast.history.findings import Verification
-from sealcast.history.model import Entry, History, RoundHistory
+from sealcast.history.model import Entry, RoundHistory
 from sealcast.history.predictions import league_predictions
 from sealcast.paper.ranking.league import BASELINES, league_book
-from sealcast.protocol.primitives import ZERO_ADDRESS, Address, keccak
+from sealcast.protocol.primitives import Address
 from sealcast.protocol.types import RoundState
 from sealcast.scoring.board import Board, build_board
 from sealcast.scoring.compare import compare
 from sealcast.scoring.predictions import Predictions
 from sealcast.scoring.report import agent_report
-from sealcast.support.times import time_text
-from sealcast.web import rounds
-from sealcast.web.credential import credential_document
-from sealcast.web.paging import paged
 from sealcast.web.problems import NotFound
 
-Document = dict[str, Any]
+Item = TypeVar("Item")
 
-# A narrowed board holds a copy of its predictions.
-_CACHED_BOARDS = 8
-
-
-def version_of(history: History) -> str:
-    """Changes with each log of the league, and when the clock closes or voids a round."""
-    states = [past.state(history.time) for past in history.rounds.values()]
-    return keccak(repr((history.journal, history.publisher_journal, states)).encode())[:8].hex()
+PAGE_SIZE = 50
+MAX_PAGE_SIZE = 1000
+_CACHED_BOARDS = 8  # few, since a board of one window or category holds a copy of its predictions
 
 
 class LeagueView:
-    """Its figures never change, so requests share it. `before` lends what is still true."""
+    """Its figures never change, so requests share it.
+
+    `before` is the view that it replaces, whose table of predictions is reused if the league has not changed.
+    """
 
     def __init__(self, verification: Verification, before: "LeagueView | None" = None) -> None:
         self.history = verification.history
-        self.version = version_of(self.history)
+        self.version = self.history.version
         self._labels, self.validity = verification.labels, verification.validity
         self.is_verified = verification.verified
         self.is_proven = verification.verified and verification.on_chain
@@ -53,29 +53,13 @@ class LeagueView:
         self._ranked_entries = lru_cache(64)(lambda round_id: rounds.ranked_entries(self._past(round_id)))
 
     @cached_property
-    def summary(self) -> Document:
-        history, terms = self.history, self.history.league.terms
-        return {
-            "id": history.league.id,
-            "name": terms.name,
-            "kind": terms.kind.name.lower(),
-            "labels": list(self._labels),
-            "rules": terms.rules,
-            "chain_id": history.domain.chain_id,
-            "arena": history.domain.contract,
-            "operator": history.league.operator,
-            "resolver": terms.resolver,
-            "publisher": None if terms.publisher == ZERO_ADDRESS else terms.publisher,
-            "agents": len(history.records),
-            "rounds": len(history.rounds),
-            "block": history.block,
-            "as_of": time_text(history.time),
-        }
+    def summary(self) -> Json:
+        return league_summary(self.history, self._labels).to_json()
 
-    def board(self, window: str = "all", category: str | None = None) -> Document:
+    def board(self, window: str = "all", category: str | None = None) -> Json:
         return self._scoped(window, category)[1]
 
-    def page_of(self, ranking: Document, query: str, page: int, size: int) -> Document:
+    def page_of(self, ranking: Json, query: str, page: int, size: int) -> Json:
         """A ranking with one page of the agents that match `query`. They keep their ranks."""
         rows = ranking["agents"]
         if words := query.strip().lower():
@@ -103,18 +87,17 @@ class LeagueView:
         assert address
         return address
 
-    def agent(self, agent: str, window: str = "all", category: str | None = None) -> Document:
+    def agent(self, agent: str, window: str = "all", category: str | None = None) -> Json:
         address = self.address_of(agent)
         report = agent_report(self._scoped(window, category)[0], address)
-        return report | {"credential": credential_document(self.history, address)}
+        credential = logged_credential(self.history, address)
+        return report | {"credential": credential.to_json() if credential else None}
 
-    def comparison(
-        self, agent: str, rival: str, window: str = "all", category: str | None = None
-    ) -> Document:
+    def comparison(self, agent: str, rival: str, window: str = "all", category: str | None = None) -> Json:
         table = self._scoped(window, category)[0].table
         return compare(table, self.address_of(agent), self.address_of(rival))
 
-    def agent_entries(self, agent: str, page: int, size: int) -> Document:
+    def agent_entries(self, agent: str, page: int, size: int) -> Json:
         address = self.address_of(agent)
         entered = [past for past in self.history.rounds.values() if address in past.entries][::-1]
         return paged(
@@ -122,35 +105,35 @@ class LeagueView:
             entered,
             page,
             size,
-            lambda past: rounds.entry_summary(self.history, past, past.entries[address]),
+            lambda past: rounds.entry_summary(self.history, past, past.entries[address]).to_json(),
         )
 
-    def round_list(self, page: int, size: int) -> Document:
-        return paged(
-            "rounds",
-            list(self.history.rounds.values())[::-1],
-            page,
-            size,
-            lambda past: rounds.round_summary(self.history, past) | self._grade(past),
-        )
+    def round_list(self, page: int, size: int) -> Json:
+        latest_first = list(self.history.rounds.values())[::-1]
+        return paged("rounds", latest_first, page, size, self._round_summary)
 
     @cached_property
-    def open_round(self) -> Document | None:
-        """Of those that take entries, the first to close."""
+    def open_round(self) -> Json | None:
+        """The open round that closes first."""
         history = self.history
         open_rounds = [
             past for past in history.rounds.values() if past.state(history.time) is RoundState.OPEN
         ]
         past = min(open_rounds, key=lambda past: past.round.schedule.commit_deadline, default=None)
-        return rounds.round_summary(history, past) if past else None
+        return self._round_summary(past) if past else None
 
-    def round(self, round_id: int) -> Document:
-        past = self._past(round_id)
-        return rounds.round_document(self.history, past) | self._grade(past)
+    def round(self, round_id: int) -> Json:
+        return rounds.round_detail(self.history, self._past(round_id), self.validity).to_json()
 
-    def entries(self, round_id: int, page: int, size: int) -> Document:
+    def entries(self, round_id: int, page: int, size: int) -> Json:
         past, ranked = self._past(round_id), self._ranked_entries(round_id)
-        return paged("entries", ranked, page, size, lambda e: rounds.entry_summary(self.history, past, e))
+        return paged(
+            "entries",
+            ranked,
+            page,
+            size,
+            lambda entry: rounds.entry_summary(self.history, past, entry).to_json(),
+        )
 
     def find_entry(self, round_id: int, agent: str) -> tuple[RoundHistory, Entry]:
         past, address = self._past(round_id), self.address_of(agent)
@@ -158,7 +141,7 @@ class LeagueView:
             raise NotFound(f"{address} did not enter round {round_id}")
         return past, past.entries[address]
 
-    def book(self, agent: str) -> Document:
+    def book(self, agent: str) -> Json:
         """`agent` may also be a mechanical baseline's name."""
         owner = agent if agent in BASELINES else self.address_of(agent)
         return league_book(self.history, owner).model_dump(mode="json")
@@ -168,20 +151,29 @@ class LeagueView:
             raise NotFound(f"this league has no round {round_id}")
         return self.history.rounds[round_id]
 
-    def _grade(self, past: RoundHistory) -> Document:
-        graded = self.validity.rounds[past.round.id]
-        flaws = {name: count for name, (count, _) in graded.counts.flaws.items() if count}
-        return {"grade": graded.grade, "flaws": flaws}
+    def _round_summary(self, past: RoundHistory) -> Json:
+        return rounds.round_summary(self.history, past, self.validity).to_json()
 
-    def _scoped(self, window: str, category: str | None) -> tuple[Board, Document]:
+    def _scoped(self, window: str, category: str | None) -> tuple[Board, Json]:
         if window == "all" and not category:
             return self._whole
         with self._narrowing:  # one at a time, which bounds the memory
             return self._narrowed(window, category or None)
 
-    def _narrow(self, window: str, category: str | None) -> tuple[Board, Document]:
+    def _narrow(self, window: str, category: str | None) -> tuple[Board, Json]:
         return _with_document(build_board(self.table, window, category))
 
 
-def _with_document(board: Board) -> tuple[Board, Document]:
+def paged(
+    key: str, items: Sequence[Item], page: int, size: int, show: Callable[[Item], Any] = lambda item: item
+) -> Json:
+    """One page under `key`, with the counts beside it. `show` runs on that page's items alone."""
+    pages = max(1, -(-len(items) // size))
+    if not 1 <= page <= pages:
+        raise NotFound(f"there is no page {page}; the last is {pages}")
+    shown = [show(item) for item in items[(page - 1) * size : page * size]]
+    return {key: shown, **Paging(page=page, pages=pages, page_size=size, total=len(items)).to_json()}
+
+
+def _with_document(board: Board) -> tuple[Board, Json]:
     return board, board.to_dict()

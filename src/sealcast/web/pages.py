@@ -1,4 +1,4 @@
-"""Gathers the documents that each page shows. A page's parameters are the text of its address."""
+"""Gathers the documents that each page shows. A page's parameters come from its URL, as text."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -10,12 +10,10 @@ from sealcast.paper.ranking import DEFAULT_WINDOW
 from sealcast.support.text import shorten
 from sealcast.support.times import time_text
 from sealcast.web import charts, commands, formats
-from sealcast.web import charts as replay
 from sealcast.web.api import MAX_PARAMETER
 from sealcast.web.charts import Curve, Row
 from sealcast.web.dashboard import Dashboard, State
-from sealcast.web.league import LeagueView
-from sealcast.web.paging import PAGE_SIZE
+from sealcast.web.league import PAGE_SIZE, LeagueView
 from sealcast.web.problems import NotFound
 from sealcast.web.reasoning import reasons_by_market
 
@@ -121,7 +119,7 @@ def entry(visit: Visit, round: str, agent: str) -> Context:
 
 
 def verification(visit: Visit) -> Context:
-    """It shows why there is no league, too, so it needs only the result."""
+    """This page works without a league, since it must also say why there is none."""
     dashboard, league = visit.dashboard, visit.state.league
     return {
         "check": dashboard.check(visit.state),
@@ -157,7 +155,7 @@ def book(visit: Visit, agent: str) -> Context:
         "book": document,
         "curve": _book_curve(league, document),
         "benchmark": _book_curve(league, league.book(_BENCHMARK_BOOK)),
-        "steps": replay.book_steps(document),
+        "steps": charts.book_frames(document),
         "data": visit.link("api.book", agent=document["address"] or document["name"]),
     }
 
@@ -184,7 +182,7 @@ def run(visit: Visit, run: str) -> Context:
         "run": document,
         "curve": _run_curve(document["curve"]),
         "benchmark": _run_benchmark(document["curve"]),
-        "steps": replay.run_steps(document),
+        "steps": charts.run_frames(document),
         "command": commands.verify_run(document["record"]),
         "data": visit.link("api.run", run=run),
     }
@@ -218,7 +216,7 @@ def _number(text: str) -> int:
 
 
 def _book_curve(league: LeagueView, book: Row) -> Curve:
-    """A book that has not traded lately is drawn on, level, to the latest resolution."""
+    """A book that has not traded lately gets a flat line up to the league's latest resolution."""
     history = league.history
     resolutions = [past.resolved.time for past in history.rounds.values() if past.resolved]
     times, values, drawdowns = book["times"], book["values"], book["drawdowns"]

@@ -1,13 +1,13 @@
-"""Finds an entry's reasoning, which is off chain, and holds it to the sealed hash."""
+"""Finds an entry's reasoning, which is off chain, and checks it against the sealed hash."""
 
 import threading
 import time
 from pathlib import Path
-from typing import Any
 
 import httpx
 
 from sealcast.agents.forecasters.llm_agent import REASONING_FORMAT, REASONING_VERSION
+from sealcast.documents.rounds import Reasoning
 from sealcast.errors import BadInput
 from sealcast.history.model import Entry
 from sealcast.protocol.envelope import MAX_REASONING
@@ -40,7 +40,7 @@ def reasons_by_market(text: str | None) -> dict[int, str]:
 
 
 class ReasoningSource:
-    """A folder of files named by their hashes, then a relayer. Neither is trusted."""
+    """Looks in a folder of files named by their hashes, and then asks a relayer. Neither is trusted."""
 
     def __init__(self, folder: Path | None, relayer: str | None) -> None:
         self._folder, self._relayer = folder, relayer
@@ -49,19 +49,19 @@ class ReasoningSource:
         self._client: httpx.Client | None = None
         self._ask_again_at = 0.0
 
-    def find(self, round_id: int, entry: Entry) -> dict[str, Any]:
+    def find(self, round_id: int, entry: Entry) -> Reasoning:
         if entry.opening is None:
-            return {"status": "sealed", "text": None}
+            return Reasoning(status="sealed")
         if (wanted := entry.opening.reasoning_hash) == ZERO_HASH:
-            return {"status": "none", "text": None}
+            return Reasoning(status="none")
         text = self._read(wanted)
         if text is None and self._relayer and time.monotonic() >= self._ask_again_at:
             text = self._fetch(f"{self._relayer}/v1/rounds/{round_id}/entries/{entry.agent}/reasoning")
         if text is None:
-            return {"status": "unavailable", "text": None}
+            return Reasoning(status="unavailable")
         if text_hash(text) != wanted:
-            return {"status": "altered", "text": None}
-        return {"status": "matches", "text": text}
+            return Reasoning(status="altered")
+        return Reasoning(status="matches", text=text)
 
     def close(self) -> None:
         if self._client:

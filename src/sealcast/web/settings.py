@@ -10,8 +10,8 @@ REASONING_FOLDER = "reasoning"
 
 
 @dataclass(frozen=True)
-class Settings:
-    """The addresses are printed on pages. The node that the dashboard reads never is: it may hold a key."""
+class DashboardSettings:
+    """These addresses are printed on pages. That of the dashboard's own node is not: it may hold a key."""
 
     bundle: Path | None = None
     relayer: str | None = None

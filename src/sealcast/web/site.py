@@ -11,9 +11,9 @@ from sealcast.support.text import printable
 from sealcast.web import formats
 from sealcast.web.assets import all_assets
 from sealcast.web.dashboard import Dashboard
+from sealcast.web.league import PAGE_SIZE
 from sealcast.web.links import essentials, file_name
 from sealcast.web.pages import Visit
-from sealcast.web.paging import DEFAULT_TOP, PAGE_SIZE
 from sealcast.web.render import render_page
 
 MANIFEST = "sealcast-site.json"
@@ -22,9 +22,12 @@ _REPORT_EVERY = 1000
 
 
 class Site:
-    """Follows links from the first page. Past the `top` agents, only the all-time board is kept whole."""
+    """Writes every page that can be reached by links from the first.
 
-    def __init__(self, dashboard: Dashboard, folder: Path, top: int = DEFAULT_TOP) -> None:
+    Only the `top` agents get pages of their own. The rest appear on the all-time board alone.
+    """
+
+    def __init__(self, dashboard: Dashboard, folder: Path, top: int) -> None:
         self._dashboard, self._folder = dashboard, folder
         self._state = dashboard.state()
         self._league = dashboard.league(self._state) if dashboard.has_league else None
@@ -106,7 +109,7 @@ class Site:
             self._documents[f"api.{name}"] = f"data/{name}.json"
 
     def _write_search_index(self) -> None:
-        """A script, since a page on disk may not fetch."""
+        """The index is a script, because a page opened from disk may not fetch a JSON file."""
         if self._league is None or len(self._rows) <= PAGE_SIZE:
             return
         index = []
@@ -142,7 +145,7 @@ def _earlier_files(folder: Path) -> set[str]:
 
 
 def _change(path: Path, content: bytes | None) -> None:
-    """Writes or removes a file. Thousands are written, and all can be again, so none is synced to disk."""
+    """Writes or removes a file. A site can always be written again, so nothing is synced to disk."""
     try:
         if content is None:
             path.unlink()

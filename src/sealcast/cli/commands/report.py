@@ -8,9 +8,9 @@ from sealcast.cli.options.common import add_json, whole_number
 from sealcast.cli.options.dashboard import add_dashboard, note_if_unverified, open_dashboard
 from sealcast.cli.render.output import note, print_json, say
 from sealcast.support.text import count_of
-from sealcast.web.paging import DEFAULT_TOP
 
 DEFAULT_OUT = Path("sealcast-out/site")
+DEFAULT_TOP = 100
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

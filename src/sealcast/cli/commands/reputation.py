@@ -10,7 +10,7 @@ from sealcast.errors import SealcastError
 from sealcast.support.text import count_of
 
 if TYPE_CHECKING:
-    from sealcast.history.credential import Credential
+    from sealcast.documents.credential import CheckedCredential
     from sealcast.history.model import History
 
 _VERDICTS = {
@@ -27,11 +27,12 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("agent", metavar="AGENT", help="an address, or a name that only one agent has")
     source.add_reader(parser)
     add_json(parser)
-    parser.epilog = "Exits 0 if there is a credential and the logs bear it out, even if it is out of date."
+    parser.epilog = "Exits 0 if there is a credential and the logs confirm it, even if it is out of date."
 
 
 def run(arguments: argparse.Namespace) -> int:
     from sealcast.contracts.publisher import Publisher
+    from sealcast.documents.credential import checked_credential
     from sealcast.history.credential import check_credential
     from sealcast.history.verify import verify_league
     from sealcast.protocol.primitives import ZERO_ADDRESS
@@ -42,7 +43,8 @@ def run(arguments: argparse.Namespace) -> int:
     if history.league.terms.publisher == ZERO_ADDRESS:
         raise SealcastError(f"league {history.league.id} has no publisher, so it has no ERC-8004 credentials")
     publisher = Publisher(reader.rpc, history.league.terms.publisher)
-    credential = check_credential(publisher, history, _find_agent(history, arguments.agent))
+    agent = _find_agent(history, arguments.agent)
+    credential = checked_credential(check_credential(publisher, history, agent))
 
     if arguments.json:
         facts = verification.to_json()
@@ -56,30 +58,30 @@ def run(arguments: argparse.Namespace) -> int:
 
 
 def _find_agent(history: "History", wanted: str) -> str:
-    from sealcast.history.predictions import league_predictions
+    """A whole address need not have entered: it may have an identity all the same."""
+    from sealcast.history.predictions import find_agent
     from sealcast.protocol.primitives import parse_address
 
     wanted = wanted.strip()
     if wanted[:2].lower() == "0x" and len(wanted) == 42:
         return parse_address(wanted, "the agent's address")
-    return list(history.records)[league_predictions(history).find_agent(wanted)]
+    return find_agent(history, wanted)
 
 
-def _print_credential(credential: "Credential") -> None:
-    identity, metrics = credential.identity, credential.to_json()["metrics"]
+def _print_credential(credential: "CheckedCredential") -> None:
     say()
-    say(f"Agent     {credential.agent}")
-    if identity:
-        say(f"Name      {identity.name}")
-        say(f"Model     {f'{identity.model} (its own claim)' if identity.model else 'not given'}")
-        say(f"Identity  {identity.agent_id}, owned by {credential.owner}")
+    say(f"Agent     {credential.address}")
+    if credential.agent_id is not None:
+        say(f"Name      {credential.name}")
+        say(f"Model     {f'{credential.model} (its own claim)' if credential.model else 'not given'}")
+        say(f"Identity  {credential.agent_id}, owned by {credential.owner}")
         say(f"Registry  {credential.registry}, client {credential.client}, tag {credential.tag}")
     say()
     print_table(
         ["Metric", "Registry", "Logs, when published", "Logs, now"],
         [
-            [name, *(values[column] or "-" for column in ("registry", "published", "current"))]
-            for name, values in metrics.items()
+            [name, metric.registry or "-", metric.published or "-", metric.current or "-"]
+            for name, metric in credential.metrics.items()
         ],
         left=["Metric"],
     )

@@ -51,7 +51,7 @@ def open_dashboard(arguments: argparse.Namespace, *, outlasts_node: bool = False
     from sealcast.history.verify import verify_league
     from sealcast.web.dashboard import Dashboard
     from sealcast.web.paper import Runs
-    from sealcast.web.settings import Settings
+    from sealcast.web.settings import DashboardSettings
 
     runs = Runs(arguments.runs) if arguments.runs else None
     for problem in runs.unreadable if runs else ():
@@ -61,7 +61,7 @@ def open_dashboard(arguments: argparse.Namespace, *, outlasts_node: bool = False
         raise BadInput("name a BUNDLE, a live league with --rpc and --arena, or paper runs with --runs")
     rpc = connect.open_rpc(arguments) if arguments.bundle is None and (names_chain or not runs) else None
     local_node = next(filter(_LOCAL_NODE.fullmatch, rpc.urls), None) if rpc else None
-    settings = Settings(
+    settings = DashboardSettings(
         bundle=arguments.bundle,
         relayer=arguments.relayer or (_first_word("SEALCAST_RELAYER") if rpc else None),
         public_rpc=arguments.public_rpc or local_node,

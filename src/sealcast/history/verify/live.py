@@ -1,19 +1,22 @@
-"""Verifies a league against a node, again and again."""
+"""Verifies a league against a node, and keeps verifying it as it grows."""
 
+import threading
 from collections.abc import Sequence
 from dataclasses import replace
 
 from sealcast.chain.logs.journal import WrongDigest
 from sealcast.chain.logs.log import Log
 from sealcast.chain.logs.search import WrongLogs
+from sealcast.chain.rpc import Rpc
 from sealcast.errors import SealcastError
 from sealcast.history.findings import BrokenRule, Finding, Findings, Verification
-from sealcast.history.model import History
+from sealcast.history.model import History, RoundHistory
 from sealcast.history.reader import LeagueReader
 from sealcast.history.replay import replay
-from sealcast.history.verify import code as code_checks
+from sealcast.history.verify.code import check_arena, check_publisher, check_resolver
 from sealcast.history.verify.remarks import remarks_on
 from sealcast.history.verify.state import StateChecks
+from sealcast.protocol.primitives import Address, to_hex
 
 ATTEMPTS_WITHOUT_PROGRESS = 3
 
@@ -26,8 +29,13 @@ class LiveChecks:
         self._code: Findings | None = None
         self._trusts_resolver = self._trusts_publisher = False
         self._passed: tuple[bytes, Verification] | None = None
+        self._running = threading.Lock()
 
     def run(self, reader: LeagueReader) -> Verification:
+        with self._running:
+            return self._run(reader)
+
+    def _run(self, reader: LeagueReader) -> Verification:
         setbacks = 0
         while True:
             try:
@@ -71,14 +79,33 @@ class LiveChecks:
             raise SealcastError(f"block {history.block} was replaced while it was being checked")
 
     def _code_findings(self, reader: LeagueReader, history: History) -> Findings:
-        """Released code cannot change itself or its settings, so a pass stands."""
+        """Released code cannot change itself or its settings, so once it passes it is not checked again."""
         if self._code is None or self._code.failures or self._code.unchecked:
             findings = Findings()
-            code_checks.check_arena(reader.arena, findings)
-            self._trusts_resolver = code_checks.check_resolver(reader.rpc, history, findings)
-            self._trusts_publisher = code_checks.check_publisher(reader.rpc, history, findings)
+            check_arena(reader.arena, findings)
+            self._trusts_resolver = check_resolver(reader.rpc, history, findings)
+            self._trusts_publisher = check_publisher(reader.rpc, history, findings)
             self._code = findings
         return self._code
+
+
+def confirm_transactions(rpc: Rpc, past: RoundHistory, agent: Address | None) -> Findings:
+    """Looks up each transaction of a trail in its block, since no journal covers transaction hashes."""
+    findings, round_id = Findings(), past.round.id
+    for name, step in past.steps(agent).items():
+        place, transaction = f"block {step.block}", to_hex(step.tx_hash)
+        try:
+            hashes = list(rpc.call("eth_getBlockByNumber", hex(step.block), False)["transactions"])
+        except (SealcastError, TypeError, KeyError):
+            message = f"the node does not list the transactions of {place}"
+            findings.unchecked.append(Finding(message, round_id))
+            continue
+        if transaction not in hashes:
+            message = f"the node names a transaction for the step '{name}' that is not in its block"
+            findings.failures.append(
+                Finding(message, round_id, None, f"a transaction of {place}", transaction)
+            )
+    return findings
 
 
 def _explain(reader: LeagueReader, error: SealcastError) -> Findings:
@@ -92,9 +119,9 @@ def _explain(reader: LeagueReader, error: SealcastError) -> Findings:
     else:
         return Findings(unchecked=[Finding(str(error))])
     try:
-        code_checks.check_arena(reader.arena, findings)
+        check_arena(reader.arena, findings)
         if isinstance(error, WrongDigest):
-            _locate_lie(reader, error.logs, findings)
+            _locate_false_log(reader, error.logs, findings)
     except BrokenRule as broken:
         findings.failures.append(broken.finding)
     except SealcastError:
@@ -102,7 +129,7 @@ def _explain(reader: LeagueReader, error: SealcastError) -> Findings:
     return findings
 
 
-def _locate_lie(reader: LeagueReader, logs: Sequence[Log], findings: Findings) -> None:
+def _locate_false_log(reader: LeagueReader, logs: Sequence[Log], findings: Findings) -> None:
     """A digest says only that something is wrong. Replaying the false logs often says what."""
     if logs and logs[0].address == reader.arena.address:
         block = reader.rpc.block()

@@ -1,0 +1,48 @@
+"""The base of every document, and the parts that many of them share."""
+
+from typing import Any
+
+from pydantic import ConfigDict, Field
+
+from sealcast.history.model import Step
+from sealcast.protocol.primitives import ZERO_HASH, to_hex
+from sealcast.support.models import Model
+from sealcast.support.times import time_text
+
+Json = dict[str, Any]
+
+
+class Document(Model):
+    """Later releases may add fields."""
+
+    model_config = ConfigDict(use_enum_values=True)
+
+    def to_json(self) -> Json:
+        return self.model_dump()
+
+
+class Means(Document):
+    """Mean scores, which are null until something is scored."""
+
+    brier: float | None
+    market_brier: float | None
+    alpha: float | None = Field(description="The market's Brier score minus the agent's.")
+
+
+class Transaction(Document):
+    """When and where something happened on chain."""
+
+    time: str
+    block: int
+    transaction: str
+
+
+def transaction_of(step: Step | None) -> Transaction | None:
+    if step is None:
+        return None
+    return Transaction(time=time_text(step.time), block=step.block, transaction=to_hex(step.tx_hash))
+
+
+def hash_or_none(value: bytes) -> str | None:
+    """The contracts store a hash that was not given as zeros."""
+    return None if value == ZERO_HASH else to_hex(value)

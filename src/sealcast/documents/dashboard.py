@@ -1,0 +1,38 @@
+"""What the dashboard's API says about itself: its status, its pages of long lists, and its errors."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from sealcast.documents.common import Document
+from sealcast.documents.rounds import EntrySummary, RoundSummary
+
+
+class Status(Document):
+    state: Literal["loading", "ready", "stale", "down"]
+    version: str = Field(description="Changes whenever the league or its verification does.")
+    time: int | float | None = Field(description="Of the latest block seen, in Unix seconds.")
+
+
+class Paging(Document):
+    page: int
+    pages: int
+    page_size: int
+    total: int
+
+
+class RoundsPage(Paging):
+    rounds: list[RoundSummary]
+
+
+class EntriesPage(Paging):
+    entries: list[EntrySummary]
+
+
+class ProblemDocument(Document):
+    """An error, in the form of RFC 9457."""
+
+    type: str
+    title: str
+    status: int
+    detail: str

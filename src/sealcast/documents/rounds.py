@@ -1,0 +1,312 @@
+"""Rounds, their markets and their entries, as the dashboard serves them."""
+
+from collections import Counter
+from typing import Any, Literal
+
+import numpy as np
+from pydantic import Field
+
+from sealcast.documents.common import Document, Json, Means, Transaction, hash_or_none, transaction_of
+from sealcast.history.model import Entry, History, RoundHistory, Step
+from sealcast.history.validity import Validity
+from sealcast.protocol import scores
+from sealcast.protocol.primitives import ZERO_ADDRESS, to_hex
+from sealcast.protocol.types import CERTAIN, ENTRY_STEPS, NO_PRICE, RESOLVED_EARLY, MarketStatus, RoundState
+from sealcast.support.times import time_text
+
+_QUANTILES = {"lowest": 0, "lower_quartile": 0.25, "median": 0.5, "upper_quartile": 0.75, "highest": 1}
+_DROPPED_PRICES = {NO_PRICE: "no usable price", RESOLVED_EARLY: "resolved before the baseline"}
+
+
+class MarketCore(Document):
+    """What every document says of a market."""
+
+    id: str
+    question: str
+    baseline: float | None = Field(description="The price at the deadline, from 0 to 1.")
+
+
+class MarketDetail(MarketCore):
+    outcomes: list[str]
+    category: str
+    event: str
+    end: str
+    volume: int
+    oracle: str | None = Field(description="The oracle's address.")
+    happened: bool | None
+    dropped: str | None = Field(description="Why the market does not count.")
+
+
+class Spread(Document):
+    """How the opened forecasts of one market are distributed."""
+
+    forecasts: int
+    lowest: float
+    lower_quartile: float
+    median: float
+    upper_quartile: float
+    highest: float
+
+
+class MarketWithSpread(MarketDetail):
+    spread: Spread | None
+
+
+class MarketWithForecast(MarketDetail):
+    forecast: float | None
+    alpha: float | None
+
+
+class RoundCore(Document):
+    """What every document says of a round."""
+
+    id: int
+    state: RoundState
+    commit_deadline: str
+    end: str
+
+
+class Deadline(Document):
+    name: str
+    time: str
+    unix_time: int
+
+
+class RoundSummary(RoundCore):
+    first_question: str
+    market_count: int
+    counted_markets: int | None
+    entry_count: int
+    market_brier: float | None
+    expiry: str
+    next_deadline: Deadline | None
+    grade: str | None
+    flaws: dict[str, int]
+
+
+class Stage(Document):
+    """A stage of a round. One that is still due has the time that it is due at, if there is one."""
+
+    stage: str
+    status: Literal["done", "due", "missed"]
+    time: str | None
+    block: int | None = None
+    transaction: str | None = None
+
+
+class RoundDetail(RoundSummary):
+    round_hash: str
+    evidence_hash: str | None
+    beacon_round: int
+    entry_states: dict[str, int]
+    timeline: list[Stage]
+    markets: list[MarketWithSpread]
+
+
+class EntrySteps(Document):
+    committed: Transaction | None
+    revealed: Transaction | None
+    scored: Transaction | None
+    forfeited: Transaction | None
+
+
+class EntryCore(Means):
+    """What every document says of an entry."""
+
+    round: int
+    name: str
+    state: str = Field(json_schema_extra={"enum": [*map(str, ENTRY_STEPS), "void"]})
+
+
+class EntrySummary(EntryCore):
+    address: str
+    reasoning_hash: str | None
+    trail: EntrySteps
+
+
+class Reasoning(Document):
+    """The text is given only if it matches the hash that was sealed."""
+
+    status: Literal["matches", "sealed", "none", "unavailable", "altered"]
+    text: str | None = None
+
+
+class EntryDetail(EntrySummary):
+    commitment: str
+    salt: str | None
+    timelocked: bool
+    markets: list[MarketWithForecast]
+    reasoning: Reasoning
+
+
+def market_core(past: RoundHistory, index: int) -> Json:
+    """The fields of `MarketCore`."""
+    market = past.round.markets[index]
+    return {"id": to_hex(market.id), "question": market.question, "baseline": past.baseline_of(index)}
+
+
+def round_core(history: History, past: RoundHistory) -> Json:
+    """The fields of `RoundCore`."""
+    return {
+        "id": past.round.id,
+        "state": past.state(history.time),
+        "commit_deadline": time_text(past.round.schedule.commit_deadline),
+        "end": time_text(past.round.schedule.end),
+    }
+
+
+def entry_core(history: History, past: RoundHistory, entry: Entry) -> Json:
+    """The fields of `EntryCore`."""
+    return {
+        "round": past.round.id,
+        "name": history.name_of(entry.agent),
+        "state": past.status_of(entry, history.time),
+        **scores.means(entry.error, past.market_error, past.counted),
+    }
+
+
+def round_summary(history: History, past: RoundHistory, validity: Validity) -> RoundSummary:
+    graded = validity.rounds[past.round.id]
+    return RoundSummary(
+        **round_core(history, past),
+        first_question=past.round.markets[0].question,
+        market_count=len(past.round.markets),
+        counted_markets=past.counted if past.resolved else None,
+        entry_count=len(past.entries),
+        market_brier=_market_brier(past),
+        expiry=time_text(past.round.schedule.expiry),
+        next_deadline=_next_deadline(history, past),
+        grade=graded.grade,
+        flaws={name: count for name, (count, _) in graded.counts.flaws.items() if count},
+    )
+
+
+def round_detail(history: History, past: RoundHistory, validity: Validity) -> RoundDetail:
+    states = Counter(entry.state for entry in past.entries.values())
+    openings = [entry.opening.probabilities for entry in past.entries.values() if entry.opening]
+    forecasts = np.array(openings, np.uint16).reshape(len(openings), len(past.round.markets))
+    return RoundDetail(
+        **vars(round_summary(history, past, validity)),
+        round_hash=to_hex(past.round.hash),
+        evidence_hash=hash_or_none(past.evidence_hash),
+        beacon_round=past.round.schedule.beacon_round,
+        entry_states={state.value: states[state] for state in ENTRY_STEPS},
+        timeline=_timeline(history, past),
+        markets=[
+            MarketWithSpread(**_market_detail(past, index), spread=_spread(column))
+            for index, column in enumerate(forecasts.T)
+        ],
+    )
+
+
+def ranked_entries(past: RoundHistory) -> list[Entry]:
+    """The best score first, and those with none in order of arrival."""
+    return sorted(past.entries.values(), key=lambda entry: (entry.error is None, entry.error))
+
+
+def entry_summary(history: History, past: RoundHistory, entry: Entry) -> EntrySummary:
+    fields = entry_core(history, past, entry)
+    fields["market_brier"] = _market_brier(past)  # shown here even before the entry has a score
+    return EntrySummary(
+        **fields,
+        address=entry.agent,
+        reasoning_hash=hash_or_none(entry.opening.reasoning_hash) if entry.opening else None,
+        trail=EntrySteps(
+            committed=transaction_of(entry.committed),
+            revealed=transaction_of(entry.revealed),
+            scored=transaction_of(entry.scored),
+            forfeited=transaction_of(entry.forfeited),
+        ),
+    )
+
+
+def entry_detail(history: History, past: RoundHistory, entry: Entry, reasoning: Reasoning) -> EntryDetail:
+    return EntryDetail(
+        **vars(entry_summary(history, past, entry)),
+        commitment=to_hex(entry.commitment),
+        salt=to_hex(entry.opening.salt) if entry.opening else None,
+        timelocked=bool(entry.envelope),
+        markets=[_market_with_forecast(past, entry, index) for index in range(len(past.round.markets))],
+        reasoning=reasoning,
+    )
+
+
+def _market_with_forecast(past: RoundHistory, entry: Entry, index: int) -> MarketWithForecast:
+    forecast = alpha = None
+    if entry.opening:
+        basis_points = entry.opening.probabilities[index]
+        forecast = basis_points / CERTAIN
+        if past.resolved and (truth := past.truths[index]) is not None:
+            error, market_error = (
+                scores.total_error([p], (truth,)) for p in (basis_points, past.prices[index])
+            )
+            alpha = scores.means(error, market_error, 1)["alpha"]
+    return MarketWithForecast(**_market_detail(past, index), forecast=forecast, alpha=alpha)
+
+
+def _market_detail(past: RoundHistory, index: int) -> Json:
+    market = past.round.markets[index]
+    truth = past.truths[index] if past.resolved else None
+    dropped = _DROPPED_PRICES.get(past.prices[index]) if past.prices else None
+    if past.resolved and truth is None and not dropped:
+        dropped = "split payout" if past.outcomes[index] == MarketStatus.SPLIT else "unresolved at the expiry"
+    return market_core(past, index) | {
+        "outcomes": market.outcomes,
+        "category": market.category,
+        "event": market.event,
+        "end": time_text(market.end),
+        "volume": market.volume,
+        "oracle": None if market.oracle == ZERO_ADDRESS else market.oracle,
+        "happened": None if truth is None else bool(truth),
+        "dropped": dropped,
+    }
+
+
+def _market_brier(past: RoundHistory) -> float | None:
+    return float(scores.brier(past.market_error, past.counted)) if past.counted else None
+
+
+def _spread(forecasts: Any) -> Spread | None:
+    if not len(forecasts):
+        return None
+    quantiles = np.quantile(forecasts, list(_QUANTILES.values())) / CERTAIN
+    return Spread(forecasts=len(forecasts), **dict(zip(_QUANTILES, quantiles.tolist(), strict=True)))
+
+
+def _next_deadline(history: History, past: RoundHistory) -> Deadline | None:
+    schedule = past.round.schedule
+    deadlines = {
+        RoundState.OPEN: {"commit_deadline": schedule.commit_deadline},
+        RoundState.CLOSED: {"baseline_deadline": schedule.baseline_deadline},
+        RoundState.PENDING: {"end": schedule.end, "expiry": schedule.expiry},
+    }
+    for name, time in deadlines.get(past.state(history.time), {}).items():
+        if time > history.time:
+            return Deadline(name=name, time=time_text(time), unix_time=time)
+    return None
+
+
+def _timeline(history: History, past: RoundHistory) -> list[Stage]:
+    schedule = past.round.schedule
+
+    def stage(name: str, step: Step | None, due: int | None = None) -> Stage:
+        if done := transaction_of(step):
+            return Stage(stage=name, status="done", **vars(done))
+        return Stage(stage=name, status="due", time=time_text(due) if due else None)
+
+    def deadline(name: str, time: int) -> Stage:
+        return Stage(stage=name, status="done" if time <= history.time else "due", time=time_text(time))
+
+    start = [stage("opened", past.opened), deadline("commit_deadline", schedule.commit_deadline)]
+    if past.state(history.time) is RoundState.VOID:
+        return [*start, Stage(stage="baseline", status="missed", time=time_text(schedule.baseline_deadline))]
+    settlements = [step for entry in past.entries.values() if (step := entry.scored or entry.forfeited)]
+    is_settled = len(settlements) == len(past.entries)
+    last = max(settlements, key=lambda step: step.block, default=past.resolved) if is_settled else None
+    return [
+        *start,
+        stage("baseline", past.baseline, schedule.baseline_deadline),
+        deadline("unlock", history.league.terms.beacon.time_of(schedule.beacon_round)),
+        stage("resolved", past.resolved, schedule.end),
+        stage("settled", last),
+    ]
