@@ -3,18 +3,18 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Protocol, cast
+from typing import TYPE_CHECKING, Any, Protocol, cast
 
 from eth_abi.exceptions import DecodingError
 from eth_abi.grammar import parse
 
-from sealcast.chain.rpc import BlockId, Rpc, RpcError, RpcUnavailable
+from sealcast.chain.rpc import BlockId, Rpc, RpcError, RpcUnavailable, block_tag
 from sealcast.errors import SealcastError
-from sealcast.protocol.primitives import Address, address_bytes, address_of, keccak, to_hex
+from sealcast.protocol.primitives import Address, from_hex, keccak, to_hex
 
 if TYPE_CHECKING:
     from eth_typing import HexStr
-    from web3.types import BlockIdentifier, LogReceipt, TxParams
+    from web3.types import LogReceipt, RPCEndpoint
 
 _EXECUTION_REVERTED = 3  # JSON-RPC error code
 
@@ -33,9 +33,7 @@ class Call:
     errors: tuple[str, ...] = field(default=(), repr=False)
 
     def to_rpc(self, sender: Address | None = None) -> dict[str, str]:
-        # web3 refuses an address without its checksum.
-        sender, to = (address and address_of(address_bytes(address)) for address in (sender, self.to))
-        fields = {"from": sender, "to": to, "data": to_hex(self.data), "gas": self.gas and hex(self.gas)}
+        fields = {"from": sender, "to": self.to, "data": to_hex(self.data), "gas": self.gas and hex(self.gas)}
         return {name: str(value) for name, value in fields.items() if value}
 
 
@@ -70,15 +68,13 @@ class Reverted(SealcastError):
 
 def simulate(rpc: Rpc, call: Call, sender: Address | None = None, block: BlockId = "latest") -> bytes:
     """What the call would return. Raises `Reverted` if it would fail."""
-    eth, request = rpc.web3.eth, cast("TxParams", call.to_rpc(sender))
-    with _naming_reverts(call, rpc), _refusing_malformed("eth_call"):
-        return bytes(eth.call(request, cast("BlockIdentifier", block)))
+    with _refusing_malformed("eth_call"):
+        return from_hex(_try_out(rpc, call, "eth_call", call.to_rpc(sender), block_tag(block)), "the answer")
 
 
 def estimate_gas(rpc: Rpc, call: Call, sender: Address) -> int:
-    # web3 would name the latest block, whose time is long past on an idle local chain.
-    with _naming_reverts(call, rpc):
-        return rpc.number("eth_estimateGas", call.to_rpc(sender))
+    with _refusing_malformed("eth_estimateGas"):
+        return int(_try_out(rpc, call, "eth_estimateGas", call.to_rpc(sender)), 16)
 
 
 def find_receipt(rpc: Rpc, tx_hash: bytes) -> Receipt | None:
@@ -108,10 +104,11 @@ def _refusing_malformed(method: str) -> Iterator[None]:
         raise RpcUnavailable(f"the node's answer to {method} is malformed") from None
 
 
-@contextmanager
-def _naming_reverts(call: Call, rpc: Rpc) -> Iterator[None]:
+def _try_out(rpc: Rpc, call: Call, method: str, *params: object) -> Any:
+    # Not `eth.call` or `eth.estimate_gas`. Their formatters add half again to a request's CPU time, and the
+    # estimate names the latest block, whose time is long past on an idle local chain.
     try:
-        yield
+        return rpc.web3.manager.request_blocking(cast("RPCEndpoint", method), params)
     except RpcError as error:
         if error.code != _EXECUTION_REVERTED and "revert" not in error.message.lower():
             raise
