@@ -4,6 +4,7 @@ import jsonschema
 import pytest
 
 from sealcast.protocol.primitives import to_hex
+from sealcast.web.api import REPLIES
 from tests.support.cli import sealcast
 from tests.support.crowd import crowd, dashboard_of
 from tests.support.dashboard import MARKUP, REASONING, served
@@ -44,7 +45,8 @@ def test_documents_equal_the_command_lines(web, shown, path, query, command, key
 
 def test_every_route_answers_as_its_openapi_document_says(web):
     run = api(web, "paper/runs")["runs"][0]["id"]
-    routes = web.get("/openapi.json").json()["paths"]
+    openapi = web.get("/openapi.json").json()
+    routes = openapi["paths"]
     assert len(routes) == 16
     for path, methods in routes.items():
         assert list(methods) == ["get"]
@@ -52,8 +54,11 @@ def test_every_route_answers_as_its_openapi_document_says(web):
         for round_id in (3, 6, 7, 8):
             reply = web.get(path.format(agent=ADA, rival=CY, round=round_id, run=run))
             assert (reply.status_code, reply.headers["content-type"]) == (200, media_type), path
-            if "schema" in content:
-                jsonschema.validate(reply.json(), content["schema"])
+            if media_type == "application/json":
+                jsonschema.validate(reply.json(), content["schema"] | {"components": openapi["components"]})
+                # A model drops the keys that it does not declare, so this finds any undocumented one.
+                model = REPLIES[methods["get"]["operationId"]].model_validate(reply.json())
+                assert model.model_dump(mode="json", exclude_unset=True) == reply.json(), path
 
 
 def test_a_round_tells_its_markets_spread_and_drops(web):

@@ -5,14 +5,21 @@ from collections.abc import Callable
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Path, Query, Response
+from fastapi.responses import JSONResponse
+from pydantic import BaseModel, create_model
 
+from sealcast.documents.boards import AgentReport, BoardDocument, Comparison
 from sealcast.documents.common import Json
+from sealcast.documents.dashboard import EntriesPage, Paging, ProblemDocument, RoundsPage, Status
+from sealcast.documents.league import LeagueFacts, LeagueSummary, VerificationDocument
+from sealcast.documents.rounds import EntryDetail, RoundDetail
 from sealcast.paper.ranking import DEFAULT_WINDOW
+from sealcast.paper.ranking.league import LeagueBook, LeagueRanking
+from sealcast.paper.runs.results import RunDetail, RunsBoard
 from sealcast.scoring.ranking import WINDOWS
 from sealcast.web.dashboard import Dashboard
 from sealcast.web.league import MAX_PAGE_SIZE, PAGE_SIZE, LeagueView
 from sealcast.web.links import PATHS
-from sealcast.web.schemas import described
 
 MAX_PARAMETER = 200
 
@@ -27,20 +34,57 @@ Page = Annotated[int, Query(description="Counts from 1.", ge=1, le=10**9)]
 PageSize = Annotated[int, Query(description="Rows on a page.", ge=1, le=MAX_PAGE_SIZE)]
 
 
+def _league_reply(name: str, *parts: type[BaseModel]) -> type[BaseModel]:
+    """A reply that has the fields of all the parts, and says whether the league is verified."""
+    return create_model(name, __base__=(*parts, LeagueFacts), __doc__=parts[0].__doc__)
+
+
+class RunsReply(RunsBoard):
+    unreadable: int
+
+
+# The OpenAPI document is derived from these. The bundle is a file with a format of its own.
+REPLIES: dict[str, type[BaseModel]] = {
+    "status": Status,
+    "league": _league_reply("LeagueReply", LeagueSummary),
+    "board": _league_reply("BoardReply", BoardDocument, Paging),
+    "agent": _league_reply("AgentReply", AgentReport),
+    "comparison": _league_reply("ComparisonReply", Comparison),
+    "agent_entries": _league_reply("AgentEntriesReply", EntriesPage),
+    "rounds": _league_reply("RoundsReply", RoundsPage),
+    "round": _league_reply("RoundReply", RoundDetail),
+    "entries": _league_reply("EntriesReply", EntriesPage),
+    "entry": _league_reply("EntryReply", EntryDetail),
+    "verification": VerificationDocument,
+    "books": _league_reply("BooksReply", LeagueRanking, Paging),
+    "book": _league_reply("BookReply", LeagueBook),
+    "runs": RunsReply,
+    "run": RunDetail,
+}
+
+
+class _Download(Response):
+    media_type = "application/octet-stream"
+
+
 def json_response(document: object, status: int = 200, media_type: str = "application/json") -> Response:
     return Response(json.dumps(document, allow_nan=False, separators=(",", ":")), status, None, media_type)
 
 
 def api_routes(dashboard: Dashboard) -> APIRouter:
-    router = APIRouter()
+    problem = {
+        "description": "400 for a bad parameter, 404, or 503 while the league is loading or unreadable.",
+        "content": {"application/problem+json": {"schema": ProblemDocument.model_json_schema()}},
+    }
+    router = APIRouter(responses={"default": problem})
 
     def route(name: str, summary: str) -> Callable[[Callable[..., Response]], Any]:
         return router.get(
             PATHS[f"api.{name}"],
             summary=summary,
             operation_id=name,
-            response_class=Response,
-            responses=described(name),
+            response_model=REPLIES.get(name),
+            response_class=JSONResponse if name in REPLIES else _Download,
         )
 
     def of_league(read: Callable[[LeagueView], Json]) -> Response:
@@ -101,7 +145,7 @@ def api_routes(dashboard: Dashboard) -> APIRouter:
     def bundle() -> Response:
         file = dashboard.bundle()
         headers = {"content-disposition": f'attachment; filename="{file.name}"'}
-        return Response(file.content, 200, headers, "application/octet-stream")
+        return _Download(file.content, 200, headers)
 
     @route("books", "The ranking of the paper books that follow from the forecasts")
     def books(
