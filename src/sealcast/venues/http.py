@@ -4,24 +4,26 @@ from collections.abc import Mapping
 from typing import Any
 
 import httpx
-from tenacity import RetryCallState, Retrying, retry_if_exception_type, stop_after_attempt
 
 from sealcast.errors import SealcastError
-from sealcast.support.fetching import Reply, TooLarge, TooSlow, check_urls, fetch, host_of, open_client
+from sealcast.support.fetching import (
+    Reply,
+    TooLarge,
+    TooSlow,
+    TryAgain,
+    check_urls,
+    fetch,
+    host_of,
+    open_client,
+    retried,
+)
 from sealcast.support.files import MEGABYTE
 
 MAX_REPLY_BYTES = 32 * MEGABYTE
-MAX_PAUSE = 5.0
 
 
 class SourceError(SealcastError):
     """A source of markets, prices or evidence gave no usable answer."""
-
-
-class _Temporary(SourceError):
-    def __init__(self, message: str, retry_after: float | None = None) -> None:
-        super().__init__(message)
-        self.retry_after = retry_after
 
 
 class Endpoint:
@@ -38,13 +40,7 @@ class Endpoint:
 
     def get(self, path: str, query: Mapping[str, Any] | None = None, limit: int = MAX_REPLY_BYTES) -> Reply:
         """Returns a reply of any status but 429 and 5xx. Those are tried again, and then raised."""
-        retrying = Retrying(
-            retry=retry_if_exception_type(_Temporary),
-            stop=stop_after_attempt(self._attempts),
-            wait=_pause,
-            reraise=True,
-        )
-        return retrying(self._get_once, self.url + path, query, limit)
+        return retried(lambda: self._get_once(self.url + path, query, limit), self._attempts, growth=4)
 
     def _get_once(self, url: str, query: Mapping[str, Any] | None, limit: int) -> Reply:
         try:
@@ -54,14 +50,7 @@ class Endpoint:
         except TooSlow:
             raise SourceError(f"{self.name} is too slow to finish its reply") from None
         except httpx.HTTPError as error:
-            raise _Temporary(f"{self.name} cannot be reached ({type(error).__name__})") from None
+            raise TryAgain(SourceError(f"{self.name} cannot be reached ({type(error).__name__})")) from None
         if reply.status == 429 or reply.status >= 500:
-            raise _Temporary(f"{self.name} answered HTTP {reply.status}", reply.retry_after)
+            raise TryAgain(SourceError(f"{self.name} answered HTTP {reply.status}"), reply.retry_after)
         return reply
-
-
-def _pause(state: RetryCallState) -> float:
-    """As long as the server asked, or else 0.1 s and four times longer after each further failure."""
-    error = state.outcome and state.outcome.exception()
-    asked = error.retry_after if isinstance(error, _Temporary) else None
-    return min(MAX_PAUSE, 0.1 * 4.0 ** (state.attempt_number - 1) if asked is None else asked)
