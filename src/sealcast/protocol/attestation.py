@@ -1,4 +1,4 @@
-"""One byte string and one hash for a JSON document, and an Ethereum key's signature on that hash."""
+"""Hashing a JSON document in a canonical form, and signing that hash with an Ethereum key."""
 
 import hashlib
 import json
@@ -12,7 +12,10 @@ if TYPE_CHECKING:
 
 
 def canonical_json(document: object) -> bytes:
-    """Sorted keys, no spaces, ASCII only. Keys must be text. Languages print floats differently."""
+    """Sorted keys, no spaces, ASCII only. Keys must be text.
+
+    Floats are written as Python writes them, so another language may not produce the same bytes.
+    """
     return json.dumps(document, sort_keys=True, separators=(",", ":"), allow_nan=False).encode()
 
 
@@ -26,13 +29,13 @@ def document_hash(document: object) -> str:
 
 
 def sign_hash(account: "LocalAccount", purpose: str, digest: str) -> dict[str, str]:
-    """The purpose, such as "paper run", keeps a signature on one kind of document off every other."""
+    """The purpose, such as "paper run", is signed too, so the signature fits no other kind of document."""
     signature = account.sign_message(_message(purpose, digest)).signature
     return {"signer": account.address, "signature": "0x" + bytes(signature).hex()}
 
 
 def checked_signer(attestation: object, purpose: str, digest: str) -> str:
-    """The address that `sign_hash` named, if it did sign this hash for this purpose."""
+    """The signer of what `sign_hash` returned. Raises `BadInput` unless it signed this hash and purpose."""
     from eth_account import Account
 
     if not isinstance(attestation, dict):

@@ -1,4 +1,4 @@
-"""Envelopes: bytes that anyone can read once a drand round is out, and nobody before.
+"""Envelopes: bytes that anyone can read once drand has published a given round, and nobody before.
 
     version(1) | a 16-byte key, encrypted to the round (128) | the content XOR SHAKE-256(label | key)
 

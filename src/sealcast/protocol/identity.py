@@ -72,7 +72,7 @@ def league_tag(league_id: int) -> str:
 
 
 def credential_values(record: Record) -> dict[str, int]:
-    """Each metric's value, scaled by its decimals. The means need a prediction and are cut towards zero."""
+    """Each metric, scaled by its decimals. The means are rounded towards zero, and absent if unscored."""
     counts = {"entries": record.entries, "settled": record.settled, "forfeits": record.forfeits}
     if not record.predictions:
         return counts

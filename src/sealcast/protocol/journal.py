@@ -1,4 +1,4 @@
-"""The hash chain that each league, and the publisher, keeps over its own logs."""
+"""The hash chain that each league, and the publisher, keeps over its logs, so that a missing log shows."""
 
 from dataclasses import dataclass
 

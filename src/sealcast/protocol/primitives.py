@@ -1,4 +1,4 @@
-"""Keccak, words, hex and addresses."""
+"""Keccak, 32-byte words, hex and addresses."""
 
 import re
 from functools import lru_cache
@@ -53,7 +53,7 @@ def address_word(address: Address) -> bytes:
 
 
 def parse_address(text: object, what: str = "the address") -> Address:
-    """Accepts one case throughout, or a right checksum."""
+    """Accepts all lower case, all upper case, or mixed case with a valid EIP-55 checksum."""
     address = address_of(from_hex(text, what, 20))
     digits = str(text)[2:]
     if digits not in (address[2:], digits.lower(), digits.upper()):

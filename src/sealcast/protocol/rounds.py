@@ -1,4 +1,4 @@
-"""A round's times and hash, and the ABI form of what they cover."""
+"""A round's schedule, its hash, and the ABI encoding of its markets."""
 
 from collections.abc import Sequence
 from dataclasses import astuple
@@ -20,7 +20,7 @@ TIMING_LIMITS = {
 }
 
 SCHEDULE_ABI = "(uint40,uint40,uint40,uint40,uint40)"
-# Texts are encoded as bytes, which is the same encoding: the chain does not check that they are UTF-8.
+# Strings are declared as `bytes`, which encodes the same, because one from the chain may not be UTF-8.
 MARKETS_ABI = "(bytes32,bytes,bytes[2],bytes,bytes,uint40,uint64,uint256,address,bytes32,bytes32)[]"
 
 
@@ -31,7 +31,7 @@ def check_timing(timing: Timing) -> None:
 
 
 def check_round(now: int, commit_deadline: int, markets: Sequence[Market]) -> None:
-    """All that the arena checks at opening, but for asking the resolver."""
+    """The checks that the arena makes when a round opens, except those that ask the resolver."""
     if commit_deadline <= now:
         raise BadInput(f"the commit deadline passed {now - commit_deadline:,} seconds ago")
     if not 1 <= len(markets) <= MAX_MARKETS:
@@ -73,7 +73,7 @@ def market_to_abi(market: Market) -> tuple[Any, ...]:
 
 
 def market_from_abi(fields: Sequence[Any]) -> Market:
-    """Bytes that are not UTF-8 become U+FFFD, so such a market no longer gives its round's hash."""
+    """Bytes that are not UTF-8 become U+FFFD, so the round's hash cannot be recomputed from them."""
     market_id, question, (yes, no), category, event, end, volume, token_id, oracle, question_id, rules = (
         fields
     )

@@ -13,7 +13,7 @@ Truths = tuple[int | None, ...]
 
 
 def to_basis_points(probability: float | Decimal) -> int:
-    """Rounds half to even, from the number as it is written."""
+    """Rounds half to even, from the number's decimal spelling rather than its binary value."""
     return int((Decimal(str(probability)) * CERTAIN).to_integral_value(ROUND_HALF_EVEN))
 
 
@@ -43,7 +43,7 @@ def alpha(record: Record) -> Fraction:
 
 
 def means(agent_error: int | None, market_error: int, predictions: int) -> dict[str, float | None]:
-    """For showing: `brier`, `market_brier` and `alpha`, which are None until something is scored."""
+    """`brier`, `market_brier` and `alpha` as floats for display. They are None until something is scored."""
     names = ("brier", "market_brier", "alpha")
     if agent_error is None or not predictions:
         return dict.fromkeys(names)

@@ -71,7 +71,7 @@ def sign_digest(key: bytes, digest: bytes) -> bytes:
 
 
 def recover_signer(digest: bytes, signature: bytes) -> Address | None:
-    """What the EVM's ecrecover finds."""
+    """The address that the EVM's ecrecover gives, or None if the signature is invalid."""
     if len(signature) != 65 or signature[64] not in (27, 28):
         return None
     try:

@@ -40,7 +40,7 @@ def verify_beacon(public_key: bytes, beacon_round: int, signature: bytes) -> boo
 
 
 def encrypt(public_key: bytes, beacon_round: int, message: bytes, sigma: bytes | None = None) -> bytes:
-    """U, V and W for a message of at most 32 bytes. `sigma` is random unless a test vector fixes it."""
+    """Encrypts at most 32 bytes, giving U, V and W joined. `sigma` is random except in test vectors."""
     sigma = secrets.token_bytes(len(message)) if sigma is None else sigma
     r = _h3(sigma, message)
     try:

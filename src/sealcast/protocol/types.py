@@ -1,15 +1,15 @@
-"""The protocol's words. Times are Unix seconds; probabilities and prices on chain are basis points."""
+"""The protocol's types. Times are Unix seconds; probabilities and prices on chain are basis points."""
 
 from dataclasses import dataclass, field
 from enum import IntEnum, StrEnum
 
 from sealcast.protocol.primitives import ZERO_ADDRESS, ZERO_HASH, Address
 
-CERTAIN = 10_000
+CERTAIN = 10_000  # a probability of 1
 MAX_MARKETS = 128
-MAX_BATCH = 120
-MAX_ENVELOPE = 512
-WALLET_GAS = 250_000
+MAX_BATCH = 120  # entries
+MAX_ENVELOPE = 512  # bytes
+WALLET_GAS = 250_000  # what a contract wallet gets to check a signature
 
 # What a baseline holds for a dropped market, in place of a price.
 NO_PRICE = 65_535
@@ -34,7 +34,7 @@ class RoundState(StrEnum):
     OPEN = "open"
     CLOSED = "closed"  # past the commit deadline, waiting for its baseline
     VOID = "void"
-    PENDING = "pending"  # the baseline stands, the outcomes are not in
+    PENDING = "pending"  # the baseline is posted, but the outcomes are not in
     RESOLVED = "resolved"
 
 
@@ -67,6 +67,8 @@ ENTRY_STEPS = (EntryState.COMMITTED, EntryState.REVEALED, EntryState.SCORED, Ent
 
 @dataclass(frozen=True, slots=True)
 class Timing:
+    """A league's fixed delays, in seconds. docs/protocol.md says what each runs from and to."""
+
     baseline_window: int = 600
     unlock_delay: int = 300
     expiry_delay: int = 14 * 86_400
@@ -118,7 +120,7 @@ class Market:
     category: str = ""
     event: str = ""
     volume: int = 0  # whole dollars
-    token_id: int = 0
+    token_id: int = 0  # Polymarket's token for the first outcome, if it has one
     oracle: Address = ZERO_ADDRESS
     question_id: bytes = ZERO_HASH
     rules_hash: bytes = ZERO_HASH
@@ -151,6 +153,8 @@ class Round:
 
 @dataclass(frozen=True, slots=True)
 class Opening:
+    """What a commitment hides. Revealing it lets the entry be scored."""
+
     probabilities: tuple[int, ...]
     reasoning_hash: bytes
     salt: bytes

@@ -31,12 +31,12 @@ class PublishedSet:
     due: int
     name: str  # of the question set that it is, or belongs to
     author: str
-    rows: list[tuple[str, dict[str, Any]]]  # Polymarket's, each after its place in the file
+    rows: list[tuple[str, dict[str, Any]]]  # Polymarket's rows, each with its place in the file for errors
     other_rows: int
 
 
 def looks_like_set(path: Path) -> bool:
-    """By its first or last bytes, so that a set that is cut short is an error and not a stray file."""
+    """Looks only at the file's ends, so that a truncated set is reported as broken and not skipped."""
     try:
         with path.open("rb") as file:
             ends = file.read(4096)
@@ -101,7 +101,7 @@ def rounds_of(sets: list[PublishedSet], left_out: LeftOut) -> list[PastRound]:
 
 
 def _once_each(sets: list[PublishedSet], left_out: LeftOut) -> list[PublishedSet]:
-    """Where copies differ, the fullest wins: resolution sets are republished as markets resolve."""
+    """Drops repeated sets. The fullest copy is kept, since sets are republished as markets resolve."""
     kept: dict[object, PublishedSet] = {}
     for found in sorted(
         sets, key=lambda s: (-sum(row.get("resolved") is True for _, row in s.rows), -len(s.rows))
@@ -152,7 +152,7 @@ def _market(market_id: str, row: dict[str, Any], price: Decimal) -> Market:
     try:
         end = _time(row.get("market_info_close_datetime"), "the close")
     except BadInput:
-        end = 0  # often "N/A", and a replay's own times are synthetic
+        end = 0  # often "N/A", and a replay gives each market a new end anyway
     return Market(
         id=bytes.fromhex(market_id[2:]),
         question=shorten(_text(row.get("question")), MAX_QUESTION),

@@ -44,6 +44,6 @@ def open_feeds(arguments: argparse.Namespace, chain_id: int) -> tuple["Polymarke
 
 
 def _location(text: str) -> str:
-    if "://" not in text and not os.path.isdir(text):  # noqa: PTH112 (it never raises)
+    if "://" not in text and not os.path.isdir(text):  # noqa: PTH112 (unlike Path.is_dir, it never raises)
         raise argparse.ArgumentTypeError(f"{text} is neither a folder nor a URL")
     return text
