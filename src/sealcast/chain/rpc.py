@@ -6,11 +6,10 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any, Self
 
 import httpx
-from tenacity import RetryCallState, Retrying, retry_if_exception_type, stop_after_attempt
 
 from sealcast.errors import BadInput, SealcastError
 from sealcast.protocol.primitives import Address, from_hex
-from sealcast.support.fetching import TooLarge, check_urls, fetch, host_of, open_client
+from sealcast.support.fetching import TooLarge, TryAgain, check_urls, fetch, host_of, open_client, retried
 from sealcast.support.files import parse_json
 from sealcast.support.text import shorten
 
@@ -77,16 +76,7 @@ class Rpc:
         return connect(self.call)
 
     def call(self, method: str, *params: object) -> Any:
-        retrying = Retrying(
-            retry=retry_if_exception_type(_TryAgain),
-            stop=stop_after_attempt(self._attempts),
-            wait=_pause,
-            reraise=True,
-        )
-        try:
-            return retrying(self._ask_each, method, params)
-        except _TryAgain as setback:
-            raise RpcUnavailable(f"no answer to {method}: {setback}") from None
+        return retried(lambda: self._ask_each(method, params), self._attempts, longest_pause=MAX_PAUSE)
 
     def move_on(self) -> None:
         """Switches to the next endpoint, for a caller that finds this one stuck on an old block."""
@@ -133,11 +123,11 @@ class Rpc:
             index = self._current
             try:
                 return self._ask(self.urls[index], method, request)
-            except _TryAgain as setback:
-                problem = f"{host_of(self.urls[index])} {setback}"
-                longest_pause = max(longest_pause, setback.pause)
+            except _EndpointFailed as failure:
+                problem = f"{host_of(self.urls[index])} {failure}"
+                longest_pause = max(longest_pause, failure.pause)
                 self._current = (index + 1) % len(self.urls)
-        raise _TryAgain(problem, longest_pause)
+        raise TryAgain(RpcUnavailable(f"no answer to {method}: {problem}"), longest_pause or None)
 
     def _ask(self, url: str, method: str, request: object) -> Any:
         try:
@@ -152,32 +142,27 @@ class Rpc:
         except TooLarge as limit:
             raise RpcError(method, None, f"response size exceeds {limit}") from None
         except httpx.HTTPError as error:
-            raise _TryAgain(f"cannot be reached ({type(error).__name__})") from None
+            raise _EndpointFailed(f"cannot be reached ({type(error).__name__})") from None
         if response.status == 429:
-            raise _TryAgain("limits our rate", 1.0 if response.retry_after is None else response.retry_after)
+            raise _EndpointFailed(
+                "limits our rate", 1.0 if response.retry_after is None else response.retry_after
+            )
         # Some providers refuse a wide log search with these statuses too, and the search must see the error.
         if response.status in _ACCOUNT_REFUSED and method != "eth_getLogs":
-            raise _TryAgain(f"refuses our API key or plan (HTTP {response.status})")
+            raise _EndpointFailed(f"refuses our API key or plan (HTTP {response.status})")
         try:
             reply = parse_json(response.body)
             if not (error_reply := reply.get("error")):
                 return reply["result"]
             code, message = error_reply.get("code"), str(error_reply["message"])
         except (ValueError, KeyError, AttributeError):
-            raise _TryAgain(f"answered HTTP {response.status} with no JSON-RPC reply") from None
+            raise _EndpointFailed(f"answered HTTP {response.status} with no JSON-RPC reply") from None
         if code == 429 or any(words in message.lower() for words in _RATE_LIMIT_WORDS):
-            raise _TryAgain("limits our rate", 1.0)
+            raise _EndpointFailed("limits our rate", 1.0)
         raise RpcError(method, code, message, error_reply.get("data"))
 
 
-class _TryAgain(Exception):
+class _EndpointFailed(Exception):
     def __init__(self, reason: str, pause: float = 0.0) -> None:
         super().__init__(reason)
         self.pause = pause  # seconds that the endpoint asked us to wait
-
-
-def _pause(state: RetryCallState) -> float:
-    """Doubles with each attempt, unless an endpoint asked for longer."""
-    setback = state.outcome and state.outcome.exception()
-    assert isinstance(setback, _TryAgain)
-    return min(MAX_PAUSE, max(setback.pause, 0.1 * 2.0 ** (state.attempt_number - 1)))
