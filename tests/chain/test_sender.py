@@ -184,6 +184,22 @@ def test_a_call_that_is_not_repeatable_gets_no_fresh_nonce_even_after_a_restart(
     assert "spent elsewhere" in transaction.failure and bench.nonce() == 1
 
 
+def test_a_store_of_version_1_is_carried_on(bench, tmp_path):
+    with open_database(tmp_path / "state") as store:
+        bench.proxy.plan("swallow")
+        bench.sender(store).submit(bench.call())
+        for column in ("repeatable", "errors"):
+            store.run(f"ALTER TABLE transactions DROP COLUMN {column}")
+        store.run("UPDATE schema_versions SET version = 1")
+
+        upgraded = bench.sender(store)
+        [transaction] = upgraded.unfinished
+        assert not transaction.call.repeatable
+        bench.finish(upgraded, transaction)
+
+    assert transaction.receipt.succeeded and bench.nonce() == 1
+
+
 def test_fees_follow_a_spike_but_never_pass_the_cap(bench):
     sender = bench.sender()
     transaction = sender.submit(bench.call())
