@@ -1,0 +1,342 @@
+"""A scratch folder, a local chain and stand-ins for outside services, in which to run `sealcast`."""
+
+import hashlib
+import io
+import json
+import logging
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+import threading
+import time
+from contextlib import ExitStack, chdir, contextmanager, redirect_stderr, redirect_stdout
+from datetime import UTC, datetime
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+from unittest import mock
+from urllib.parse import parse_qs, urlsplit
+
+import httpx
+from eth_account import Account
+from eth_utils import keccak
+from py_arkworks_bls12381 import G1Point, G2Point, Scalar
+
+from sealcast.cli.main import main
+from tests.compat.internals import anvil_path, ctf_bytecode
+
+RELEASED = Path(__file__).parent / "released"
+HOUR, DAY = 3600, 86_400
+START = 1_767_225_600  # 2026-01-01
+
+# Throw-away keys. Ann's is random, and is in her keystore.
+KEYS = {
+    name: "0x" + keccak(text=f"compat {name}").hex() for name in ("operator", "relayer", "bob", "cy", "di")
+}
+ADDRESSES = {name: Account.from_key(key).address for name, key in KEYS.items()}
+PASSWORD = "not a secret"
+
+# The beacon of `sealcast dev chain`.
+_BEACON_SECRET = Scalar(31_337)
+_BEACON_KEY = bytes((G2Point() * _BEACON_SECRET).to_compressed_bytes())
+BEACON_HASH = hashlib.sha256(_BEACON_KEY).hexdigest()
+_BEACON_GENESIS = 1_692_803_367
+
+
+def deadline(day):
+    """The leagues' rounds close at noon. Days count from 1."""
+    return START + (day - 1) * DAY + 12 * HOUR
+
+
+def read_json(path):
+    return json.loads(Path(path).read_bytes())
+
+
+def get(url):
+    return httpx.get(url, trust_env=False, timeout=60)
+
+
+def eventually(look):
+    give_up = time.monotonic() + 90
+    while not (found := look()):
+        assert time.monotonic() < give_up, "gave up waiting"
+        time.sleep(0.1)
+    return found
+
+
+@contextmanager
+def inside(folder):
+    """Works in the folder, cut off from the user's settings and from any `sealcast dev` of theirs."""
+    kept = {k: v for k, v in os.environ.items() if k == "SEALCAST_CACHE" or not k.startswith("SEALCAST_")}
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
+        own = {"TMPDIR": scratch, "SEALCAST_HOME": f"{scratch}/home", "SEALCAST_KEYSTORE_PASSWORD": PASSWORD}
+        with (
+            mock.patch.dict(os.environ, kept | own, clear=True),
+            mock.patch.object(tempfile, "tempdir", scratch),
+            chdir(folder),
+        ):
+            yield
+
+
+def _environment(key, variables):
+    return {name: str(value) for name, value in variables.items()} | (
+        {"SEALCAST_PRIVATE_KEY": KEYS[key]} if key else {}
+    )
+
+
+def attempt(*words, key=None, **variables):
+    """Runs a command in this process, and returns its exit code, stdout and stderr."""
+    out, err = io.StringIO(), io.StringIO()
+    loggers = map(logging.getLogger, (None, "sealcast", "sealcast.agents"))
+    before = [(logger, list(logger.handlers), logger.level, logger.propagate) for logger in loggers]
+    try:
+        with (
+            mock.patch.dict(os.environ, _environment(key, variables)),
+            redirect_stdout(out),
+            redirect_stderr(err),
+        ):
+            code = main([str(word) for word in words])
+    finally:
+        # A command sets up logging for its whole process.
+        for logger, handlers, level, propagate in before:
+            logger.handlers, logger.propagate = handlers, propagate
+            logger.setLevel(level)
+    return code, out.getvalue(), err.getvalue()
+
+
+def sealcast(*words, exits=0, **options):
+    """Runs a command with --json, and returns its document."""
+    code, out, err = attempt(*words, "--json", **options)
+    assert code == exits, f"sealcast {' '.join(map(str, words))} exited {code}:\n{err}\n{out[:2000]}"
+    return json.loads(out)
+
+
+@contextmanager
+def started(*words, key=None, **variables):
+    """Runs a command in a process of its own."""
+    command = [sys.executable, "-m", "sealcast", *map(str, words)]
+    environment = os.environ | _environment(key, variables)
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    with subprocess.Popen(command, env=environment, text=True, **pipes) as process:
+        try:
+            yield process
+        finally:
+            process.kill()
+
+
+@contextmanager
+def service(*words, **options):
+    """Runs a command that stays up, and yields the line that it prints once ready."""
+    with started(*words, "--json", **options) as process:
+        line = process.stdout.readline()
+        assert line, f"sealcast {words[0]} did not start"
+        yield json.loads(line)
+
+
+class Chain:
+    """Anvil, with a clock that moves only when told to."""
+
+    def __init__(self, url, client):
+        self.url, self._client = url, client
+        self.call("anvil_setBlockTimestampInterval", 0)
+        for address in (ADDRESSES["operator"], ADDRESSES["relayer"]):
+            self.call("anvil_setBalance", address, hex(10**24))
+
+    def call(self, method, *params):
+        request = {"jsonrpc": "2.0", "id": 1, "method": method, "params": params}
+        reply = self._client.post(self.url, json=request).json()
+        assert "error" not in reply, (method, reply)
+        return reply["result"]
+
+    def now(self):
+        return int(self.call("eth_getBlockByNumber", "latest", False)["timestamp"], 16)
+
+    def travel_to(self, when):
+        self.call("evm_mine", when)
+
+    def succeeded(self, transaction_hash):
+        receipt = self.call("eth_getTransactionReceipt", transaction_hash)
+        return receipt is not None and receipt["status"] == "0x1"
+
+    def send(self, to, data):
+        """From the relayer's key, so use it only while no relayer runs."""
+        nonce = int(self.call("eth_getTransactionCount", ADDRESSES["relayer"], "latest"), 16)
+        fields = {"to": to, "data": data, "nonce": nonce, "gas": 10**6, "gasPrice": 10**10, "chainId": 31_337}
+        signed = Account.sign_transaction(fields, KEYS["relayer"]).raw_transaction
+        sent = self.call("eth_sendRawTransaction", "0x" + signed.hex())
+        eventually(lambda: self.succeeded(sent))
+
+    def blocks(self):
+        """Each block's time and signed transactions. The CTF's code is LGPL, so it is left out."""
+        blocks, ctf = [], ctf_bytecode().hex()
+        for number in range(1, int(self.call("eth_blockNumber"), 16) + 1):
+            block = self.call("eth_getBlockByNumber", hex(number), False)
+            signed = [self.call("eth_getRawTransactionByHash", each) for each in block["transactions"]]
+            signed = [each.replace(ctf, "{ctf}") for each in signed]
+            blocks.append({"time": int(block["timestamp"], 16), "transactions": signed})
+        return blocks
+
+    def rebuild(self, blocks):
+        ctf = ctf_bytecode().hex()
+        self.call("evm_setAutomine", False)
+        for block in blocks:
+            for signed in block["transactions"]:
+                self.call("eth_sendRawTransaction", signed.replace("{ctf}", ctf))
+            self.travel_to(block["time"])
+        self.call("evm_setAutomine", True)
+
+
+@contextmanager
+def empty_chain():
+    with tempfile.TemporaryDirectory() as cache:
+        flags = f"--host 127.0.0.1 --port 0 --accounts 0 --timestamp {START} --slots-in-an-epoch 1".split()
+        command = [anvil_path(), *flags, "--order", "fifo", "--cache-path", cache]
+        anvil = subprocess.Popen(command, stdout=subprocess.PIPE, text=True)
+        try:
+            address = next(line for line in anvil.stdout if line.startswith("Listening on")).split()[-1]
+            threading.Thread(target=anvil.stdout.read, daemon=True).start()
+            with httpx.Client(trust_env=False, timeout=60) as client:
+                yield Chain(f"http://{address}", client)
+        finally:
+            anvil.kill()
+            anvil.wait()
+
+
+def _listing(number):
+    oracle, question_id = ADDRESSES["relayer"], number.to_bytes(32)
+    return {
+        "id": str(number),
+        "question": f"Will made-up event {number} happen?",
+        "description": f"The rules of made-up event {number}.",
+        "conditionId": "0x" + keccak(bytes.fromhex(oracle[2:]) + question_id + (2).to_bytes(32)).hex(),
+        "questionID": "0x" + question_id.hex(),
+        "resolvedBy": oracle,
+        "outcomes": '["Yes", "No"]',
+        "clobTokenIds": json.dumps([str(number), str(100 + number)]),
+        "endDate": datetime.fromtimestamp(deadline(2 * ((number + 1) // 2)), UTC).isoformat(),
+        "volumeNum": 50_000 - number,
+        "bestBid": 0.39,
+        "bestAsk": 0.41,
+        "category": "science",
+        "slug": f"event-{number}",
+    }
+
+
+# Two end on day 2, two on day 4 and two on day 6.
+LISTINGS = [_listing(number) for number in range(1, 7)]
+
+
+class _StandIns(BaseHTTPRequestHandler):
+    """drand, Gamma, the CLOB, a chat endpoint and a webhook, at one address."""
+
+    def do_GET(self):
+        url = urlsplit(self.path)
+        query, now = parse_qs(url.query), self.server.clock
+        match url.path.strip("/").split("/"):
+            case [_, "info"]:
+                info = {"public_key": _BEACON_KEY.hex(), "period": 3, "genesis_time": _BEACON_GENESIS}
+                self._reply(info | {"hash": BEACON_HASH, "schemeID": "bls-unchained-g1-rfc9380"})
+            case [_, "public", number]:
+                latest = (now() - _BEACON_GENESIS) // 3 + 1
+                number = latest if number == "latest" else int(number)
+                self._reply(_beacon_round(number)) if number <= latest else self._reply({}, 425)
+            case ["markets", "keyset"]:
+                wanted = query.get("condition_ids")
+                found = [each for each in LISTINGS if not wanted or each["conditionId"] in wanted]
+                self._reply({"markets": [] if "version" in query else found})
+            case ["book"]:
+                bids, asks = ([{"price": price, "size": "100"}] for price in ("0.39", "0.41"))
+                book = {"asset_id": query["token_id"][0], "bids": bids, "asks": asks}
+                self._reply(book | {"timestamp": str(now() * 1000)})
+            case ["prices-history"]:
+                self._reply({"history": [{"t": int(query["endTs"][0]) - 60, "p": 0.4}]})
+            case _:
+                self._reply({}, 404)
+
+    def do_POST(self):
+        body = self.rfile.read(int(self.headers["Content-Length"]))
+        self.server.posted.append((self.path, json.loads(body)))
+        answer = {"reasoning": "A stand-in's reason.", "probability": 0.7}
+        if b"paper portfolio" in body:
+            answer = {"reason": "A stand-in's reason.", "weights": [{"symbol": "A", "weight": 0.5}]}
+        message = {"role": "assistant", "content": json.dumps(answer)}
+        choice = {"index": 0, "message": message, "finish_reason": "stop"}
+        self._reply({"choices": [choice], "usage": {"prompt_tokens": 100, "completion_tokens": 20}})
+
+    def _reply(self, document, status=200):
+        body = json.dumps(document).encode()
+        self.send_response(status)
+        self.send_header("Content-Type", "application/json")
+        self.send_header("Content-Length", str(len(body)))
+        self.end_headers()
+        self.wfile.write(body)
+
+    def log_message(self, *_):
+        pass
+
+
+def _beacon_round(number):
+    message = hashlib.sha256(number.to_bytes(8)).digest()
+    point = G1Point.hash_to_curve(message, b"BLS_SIG_BLS12381G1_XMD:SHA-256_SSWU_RO_NUL_")
+    signature = bytes((point * _BEACON_SECRET).to_compressed_bytes())
+    randomness = hashlib.sha256(signature).hexdigest()
+    return {"round": number, "signature": signature.hex(), "randomness": randomness}
+
+
+@contextmanager
+def stand_ins(clock):
+    with ThreadingHTTPServer(("127.0.0.1", 0), _StandIns) as server:
+        server.clock, server.posted = clock, []
+        server.url = f"http://127.0.0.1:{server.server_port}"
+        threading.Thread(target=server.serve_forever, args=[0.02], daemon=True).start()
+        try:
+            yield server
+        finally:
+            server.shutdown()
+
+
+class World:
+    """Two leagues in the current folder: 1 of own questions (own.toml), 2 of Polymarket's (listed.toml)."""
+
+    def __init__(self, chain, outside):
+        self.chain, self.outside = chain, outside
+        self.node = ("--rpc", chain.url)
+        self.polymarket = ("--gamma-url", outside.url, "--clob-url", outside.url)
+
+    def relayer(self, *flags, **variables):
+        sources = ("--drand", self.outside.url, "--archive", "own-data/archive")
+        words = ("relayer", *self.node, "--league", 1, "--port", 0, *sources, *flags)
+        return service(*words, key="relayer", **variables)
+
+    def round(self, *words, config="own.toml"):
+        return sealcast("round", *words, "--config", config, key="operator")
+
+    def point(self, name, **urls):
+        """Replaces the addresses that a released file was written with, since ports differ in each run."""
+        path, old = Path(name), read_json(RELEASED / "facts.json")["urls"]
+        text = path.read_text()
+        for service_name in old:
+            text = text.replace(f'"{old[service_name]}', f'"<{service_name}>')
+        for service_name, url in (urls | {"rpc": self.chain.url, "outside": self.outside.url}).items():
+            text = text.replace(f"<{service_name}>", url)
+        path.write_text(text)
+
+
+@contextmanager
+def empty_world(folder):
+    with ExitStack() as stack:
+        stack.enter_context(inside(folder))
+        chain = stack.enter_context(empty_chain())
+        yield World(chain, stack.enter_context(stand_ins(chain.now)))
+
+
+@contextmanager
+def released_world(folder):
+    """A copy of the released files, and their chain as it stood when the release stopped."""
+    shutil.copytree(RELEASED, folder, dirs_exist_ok=True)
+    with empty_world(folder) as world:
+        world.chain.rebuild(read_json("chain.json"))
+        for name in ("own.toml", "listed.toml", "models.toml", "paper/spec.toml"):
+            world.point(name)
+        yield world
