@@ -51,7 +51,7 @@ def test_an_agents_folder_reveals_and_enters(world):
         sealcast("agent", "reveal", "--home", "ann")
         entry = sealcast("agent", "commit", 0.3, 0.6, "--home", "ann")
         reasoning = get(f"{ready['relayer']}/v1/rounds/3/entries/{FACTS['ann']}/reasoning").json()
-        record = sealcast("agent", "status", "--home", "ann")["record"]
+        record = sealcast("agent", "status", SEALCAST_HOME="ann")["record"]
     # Rules and priors come from the archive's market texts.
     assert [(m["rules"], m["price"]) for m in round_["markets"]] == [
         ("Yes at 30 knots.", 0.25),
@@ -64,8 +64,8 @@ def test_an_agents_folder_reveals_and_enters(world):
 
 def test_a_models_config_enters_under_the_same_derived_key(world):
     with world.relayer("--database", "relayer.sqlite") as ready:
-        where = ("--relayer", ready["relayer"], *world.node, "--league", 1)
-        [entry] = sealcast("agent", "run", "models.toml", "--once", *where, key="bob")["entries"]
+        words = ("agent", "run", "models.toml", "--once", "--league", 1)
+        [entry] = sealcast(*words, key="bob", SEALCAST_RELAYER=ready["relayer"])["entries"]
     assert (entry["agent"], entry["probabilities"]) == (FACTS["model"], [0.7, 0.7])
     request = world.outside.posted[0][1]
     assert (request["model"], request["temperature"]) == ("stand-in", 0)

@@ -5,6 +5,7 @@ import io
 import json
 import logging
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -31,9 +32,8 @@ HOUR, DAY = 3600, 86_400
 START = 1_767_225_600  # 2026-01-01
 
 # Throw-away keys. Ann's is random, and is in her keystore.
-KEYS = {
-    name: "0x" + keccak(text=f"compat {name}").hex() for name in ("operator", "relayer", "bob", "cy", "di")
-}
+_NAMES = ("operator", "relayer", "bob", "cy", "di", "ed")
+KEYS = {name: "0x" + keccak(text=f"compat {name}").hex() for name in _NAMES}
 ADDRESSES = {name: Account.from_key(key).address for name, key in KEYS.items()}
 PASSWORD = "not a secret"
 
@@ -51,6 +51,10 @@ def deadline(day):
 
 def read_json(path):
     return json.loads(Path(path).read_bytes())
+
+
+def python_blocks(page):
+    return re.findall(r"^```python\n(.*?)^```", page.read_text("utf-8"), re.MULTILINE | re.DOTALL)
 
 
 def get(url):
@@ -83,6 +87,10 @@ def _environment(key, variables):
     return {name: str(value) for name, value in variables.items()} | (
         {"SEALCAST_PRIVATE_KEY": KEYS[key]} if key else {}
     )
+
+
+def with_key(name):
+    return mock.patch.dict(os.environ, _environment(name, {}))
 
 
 def attempt(*words, key=None, **variables):
@@ -245,7 +253,7 @@ class _StandIns(BaseHTTPRequestHandler):
                 wanted = query.get("condition_ids")
                 found = [each for each in LISTINGS if not wanted or each["conditionId"] in wanted]
                 self._reply({"markets": [] if "version" in query else found})
-            case ["book"]:
+            case ["book"] if self.server.has_books:
                 bids, asks = ([{"price": price, "size": "100"}] for price in ("0.39", "0.41"))
                 book = {"asset_id": query["token_id"][0], "bids": bids, "asks": asks}
                 self._reply(book | {"timestamp": str(now() * 1000)})
@@ -287,7 +295,7 @@ def _beacon_round(number):
 @contextmanager
 def stand_ins(clock):
     with ThreadingHTTPServer(("127.0.0.1", 0), _StandIns) as server:
-        server.clock, server.posted = clock, []
+        server.clock, server.posted, server.has_books = clock, [], True
         server.url = f"http://127.0.0.1:{server.server_port}"
         threading.Thread(target=server.serve_forever, args=[0.02], daemon=True).start()
         try:

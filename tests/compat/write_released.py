@@ -8,7 +8,7 @@ The leagues' story, which the tests carry on:
     round 1  league 1, day 1  Ann, Bob and Bob's model enter; scored and published
     round 2  league 2, day 1  a baseline from order books; nobody enters
     round 3  league 1, day 2  resolved; Bob is scored, and Ann's entry has no envelope and is unopened
-    round 4  league 1, day 3  open; the relayer holds Bob's commit and Cy's name as sent, and Cy's commit as queued
+    round 4  league 1, day 3  open; Bob's commit and Cy's name are sent but not mined, and Cy's commit waits
     round 5  league 2, day 3  signed and stored by the operator, but never mined
 """
 
@@ -33,12 +33,13 @@ from tests.compat.world import (
     empty_world,
     eventually,
     get,
+    python_blocks,
     read_json,
     sealcast,
     started,
 )
 
-# The two configs use every key between them, but for `keystore`, `arena` and `id`, which the tests add.
+# The two configs use every key between them but `keystore`, `arena` and `id`, which test_settings.py adds.
 LEAGUE = """\
 version = 1
 
@@ -327,9 +328,18 @@ def export(world):
             page.unlink()
 
 
+def copy_python_blocks():
+    root = RELEASED.parents[2]
+    Path("docs").mkdir()
+    for page in (root / "README.md", *root.glob("docs/*.md")):
+        for number, block in enumerate(python_blocks(page), 1):
+            Path(f"docs/{page.stem.lower().replace('-', '_')}_{number}.py").write_text(block, "utf-8")
+
+
 def main():
     with tempfile.TemporaryDirectory() as folder, empty_world(folder) as world:
         write_inputs(world)
+        copy_python_blocks()
         facts = play(world)
         export(world)
         Path("chain.json").write_text(json.dumps(world.chain.blocks(), indent=1) + "\n")
