@@ -16,6 +16,7 @@ from tests.compat.world import (
     ADDRESSES,
     HOUR,
     RELEASED,
+    attempt,
     deadline,
     eventually,
     get,
@@ -140,9 +141,12 @@ def test_the_relayer_finishes_its_queue(world, database, request):
 def test_the_operator_finishes_its_pending_round_and_opens_it_once(world):
     [pending] = FACTS["pending"]["operator"]
     assert not world.chain.succeeded(pending)
-    for _ in range(2):
-        sealcast("operator", "run", "listed.toml", "--once", key="operator")
-    assert world.chain.succeeded(pending)
+    # With no books it cannot choose the markets again, and so cannot sign the same transaction anew.
+    world.outside.has_books = False
+    attempt("operator", "run", "listed.toml", "--once", key="operator")
+    eventually(lambda: world.chain.succeeded(pending), seconds=10)
+    world.outside.has_books = True
+    sealcast("operator", "run", "listed.toml", "--once", key="operator")
     assert [round_["id"] for round_ in world.round("list", config="listed.toml")["rounds"]] == [2, 5]
 
 

@@ -61,8 +61,8 @@ def get(url):
     return httpx.get(url, trust_env=False, timeout=60)
 
 
-def eventually(look):
-    give_up = time.monotonic() + 90
+def eventually(look, seconds=90):
+    give_up = time.monotonic() + seconds
     while not (found := look()):
         assert time.monotonic() < give_up, "gave up waiting"
         time.sleep(0.1)
