@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 
 import sealcast
-from sealcast.chain.downloads import anvil_path, ctf_bytecode
+from sealcast.support.downloads import anvil_path, ctf_bytecode
 
 __all__ = ["PACKAGE", "anvil_path", "contract_code", "ctf_bytecode"]
 
