@@ -11,7 +11,7 @@ from sealcast.history.bundle_file import write_bundle
 from sealcast.history.findings import Findings
 from sealcast.history.replay import replay
 from sealcast.history.verify import verify_bundle
-from sealcast.history.verify.bundle import compare_with_chain, replay_bundle
+from sealcast.history.verify.bundle_checks import compare_with_chain, replay_bundle
 from sealcast.protocol.packing import pack_entries, pack_opening
 from sealcast.protocol.primitives import keccak, word
 from sealcast.protocol.signing import Domain, commitment_of

@@ -14,7 +14,6 @@ from sealcast.contracts.resolver import condition_id
 from sealcast.errors import SealcastError
 from sealcast.history.export import export_bundle
 from sealcast.history.reader import LeagueReader
-from sealcast.history.verify import state as state_checks
 from sealcast.history.verify import verify_bundle, verify_league
 from sealcast.protocol.journal import Journal
 from sealcast.protocol.primitives import ZERO_ADDRESS, address_of, keccak, to_hex, word
@@ -184,7 +183,7 @@ def test_a_long_league_asks_for_fewer_records_at_once(full, node, monkeypatch):
         return honest(*params)
 
     node.hooks["eth_call"] = counting
-    monkeypatch.setattr(state_checks, "ENTRIES_PER_CALL", 8)
+    monkeypatch.setattr("sealcast.history.verify.state.ENTRIES_PER_CALL", 8)
     assert verified(full, node.rpc).verified
     assert sizes == [2, 2]  # four agents, four rounds
 

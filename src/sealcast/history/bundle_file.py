@@ -144,7 +144,7 @@ def _gunzip(data: bytes, path: Path) -> bytes:
 
 
 def _object(pairs: list[tuple[str, Any]]) -> object:
-    """Logs become bytes as they are parsed, so that their hex is never all in memory a second time."""
+    """Turns each log's hex into bytes while the file is parsed, which saves memory."""
     fields = dict(pairs)
     if len(fields) != len(pairs):
         raise BadInput("an object has the same key twice")

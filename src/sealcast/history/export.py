@@ -35,7 +35,7 @@ def make_bundle(verification: Verification, rpc: Rpc | None, signer: "LocalAccou
 
 
 def verified_history(verification: Verification) -> History:
-    """An export sheds the findings, and would then pass offline for something that it is not."""
+    """Raises unless verified: a bundle holds no findings, so offline it could hide what failed here."""
     if not verification.verified:
         cause = (verification.failures or verification.unchecked)[0]
         raise SealcastError(f"nothing was exported, because the league does not verify: {cause}")
@@ -43,9 +43,9 @@ def verified_history(verification: Verification) -> History:
 
 
 def _last_change(history: History, rpc: Rpc) -> Anchor:
-    """The first block at which the league was as it is now, so that empty blocks don't change the bundle."""
+    """The block of the league's last change, so that later empty blocks don't change the bundle."""
     number = max(history.journal.last_block, history.publisher_journal.last_block)
-    # A round closes, and becomes void, with no log.
+    # A round also changes state when a deadline passes, which writes no log.
     waiting = [past.round.schedule for past in history.rounds.values() if not past.baseline]
     deadlines = [time for times in waiting for time in (times.commit_deadline, times.baseline_deadline)]
     moment = max((time for time in deadlines if time <= history.time), default=0)

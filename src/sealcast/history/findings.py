@@ -70,7 +70,7 @@ class Findings:
 
 
 class BrokenRule(SealcastError):
-    """The logs tell of something that the contracts do not allow."""
+    """The logs show something that the contracts do not allow."""
 
     def __init__(self, finding: Finding) -> None:
         super().__init__(str(finding))

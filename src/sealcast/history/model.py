@@ -164,7 +164,7 @@ class History:
     domain: Domain  # the chain id and the arena
     league: League
     created: Step
-    # The block that all of this is true at.
+    # The block that this is a snapshot of.
     block: int
     time: int
     block_hash: bytes = ZERO_HASH

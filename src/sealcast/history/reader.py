@@ -108,7 +108,7 @@ class LeagueReader:
         return True
 
     def _follow_possible_reorg(self, copy: JournalCopy, target: Journal, block: Block) -> None:
-        """The new logs do not fit the old. Old ones are fetched again only if the chain has changed."""
+        """For new logs that do not continue ours. Ours are fetched again only after a reorg."""
         last_block = copy.journal.last_block
         is_stuck = self._failures % FAILURES_BEFORE_STARTING_OVER == FAILURES_BEFORE_STARTING_OVER - 1
         if not is_stuck and self._is_ancestor(copy.head, block):

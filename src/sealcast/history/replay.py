@@ -1,4 +1,4 @@
-"""Builds a `History` from logs, holding each log to the rules in plain Python."""
+"""Builds a `History` from logs, checking each against the contracts' rules in plain Python."""
 
 import gc
 from collections import deque

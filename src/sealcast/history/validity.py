@@ -23,7 +23,7 @@ RULE = (
 
 @dataclass(frozen=True, slots=True)
 class Counts:
-    """Over finished rounds. A void round adds to the first two alone."""
+    """Totals over finished rounds. A void round adds only to `rounds` and `void_rounds`."""
 
     rounds: int = 0
     void_rounds: int = 0

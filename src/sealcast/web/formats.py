@@ -27,7 +27,7 @@ def percent(value: float | None, places: int = 1) -> str:
 
 
 def probability(value: float | None) -> str:
-    """Every basis point, and no trailing zeros."""
+    """As a percentage, exact to the basis point and with no trailing zeros."""
     return MISSING if value is None else f"{value:.2%}"[:-1].rstrip("0").rstrip(".") + "%"
 
 
@@ -87,7 +87,7 @@ def visible(value: object) -> object:
 
 
 def axis_end(rows: Sequence[Mapping[str, Any]]) -> float:
-    """Where an axis of alphas ends. It suits the leaders, so one hopeless agent can't squash them."""
+    """Where an axis of alphas ends. The leaders set it, so one very poor score can't shrink their bars."""
     scored = [row for row in rows if row["alpha"] is not None][:_ROWS_THAT_SET_THE_AXIS]
     contenders = [row for row in scored if row["alpha_high"] > 0] or scored
     reaches = [max(-row["alpha_low"], row["alpha_high"]) for row in contenders] or [0]

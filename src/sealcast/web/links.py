@@ -44,7 +44,7 @@ Parameters = Mapping[str, object]
 
 
 def essentials(page: str, parameters: Parameters) -> dict[str, str]:
-    """Without defaults and in one order, so that a page has one address."""
+    """The parameters, sorted and without defaults, so that each page has a single address."""
     defaults = {"page": "1", "window": DEFAULT_WINDOW if page.endswith("books") else "all"}
     given = {key: str(value) for key, value in sorted(parameters.items()) if value not in (None, "")}
     return {key: value for key, value in given.items() if defaults.get(key) != value}

@@ -3,9 +3,10 @@
 import argparse
 from pathlib import Path
 
-from sealcast.cli.options import common as options
 from sealcast.cli.options import source
+from sealcast.cli.options.common import add_json, add_keystore
 from sealcast.cli.render.output import print_json, program, say
+from sealcast.cli.render.verification import facts_of, print_heading
 from sealcast.errors import BadInput
 
 OUTPUTS = Path("sealcast-out")
@@ -30,8 +31,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
         help="write a row for each prediction, which `sealcast score` reads back",
     )
     parser.add_argument("--sign", action="store_true", help="sign the bundle with your key")
-    options.add_keystore(parser)
-    options.add_json(parser)
+    add_keystore(parser)
+    add_json(parser)
 
 
 def run(arguments: argparse.Namespace) -> int:
@@ -47,7 +48,7 @@ def run(arguments: argparse.Namespace) -> int:
         if _paths(arguments, 0)[0] is None:
             raise BadInput("only a bundle can be signed; name one with --out")
         signer = load_account(arguments.keystore)
-    # Straight from the node: no digest vouches for the transaction hashes in the cache.
+    # The cache is skipped, since nothing can check the transaction hashes in it.
     arguments.no_cache = True
     verification, reader = source.read_source_with_reader(arguments)
     history = verified_history(verification)
@@ -70,16 +71,16 @@ def run(arguments: argparse.Namespace) -> int:
         write_atomically(csv_path, league_csv(history))
         lines.append(f"Wrote {csv_path}, which `{program()} score` reads.")
     if arguments.json:
-        print_json(source.facts_of(verification) | written)
+        print_json(facts_of(verification) | written)
     else:
-        source.print_heading(verification)
+        print_heading(verification)
         for line in (verification.verdict, *lines):
             say(line)
     return 0
 
 
 def _paths(arguments: argparse.Namespace, league_id: int) -> tuple[Path | None, Path | None]:
-    """Of the bundle and of the CSV."""
+    """Where to write the bundle and the CSV. Either is None if it is not wanted."""
     out, csv, usual = arguments.out, arguments.csv, OUTPUTS / f"league-{league_id}.json"
     paths: tuple[Path | None, Path | None]
     if csv is True:

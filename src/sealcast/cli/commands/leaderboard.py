@@ -5,8 +5,9 @@ from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING
 
 from sealcast.cli.options import source
-from sealcast.cli.render import boards as board_view
+from sealcast.cli.render import boards
 from sealcast.cli.render.output import note, print_json, say
+from sealcast.cli.render.verification import facts_of, print_heading, print_problems
 
 if TYPE_CHECKING:
     from sealcast.scoring.predictions import Predictions
@@ -16,11 +17,11 @@ View = Callable[["Predictions", argparse.Namespace, Mapping[str, object]], None]
 
 def configure(parser: argparse.ArgumentParser) -> None:
     source.add_source(parser)
-    board_view.add_board_options(parser)
+    boards.add_board_options(parser)
 
 
 def run(arguments: argparse.Namespace) -> int:
-    return show_league(arguments, board_view.show, is_for_programs=arguments.json or arguments.csv)
+    return show_league(arguments, boards.show, is_for_programs=arguments.json or arguments.csv)
 
 
 def show_league(arguments: argparse.Namespace, view: View, *, is_for_programs: bool) -> int:
@@ -30,12 +31,12 @@ def show_league(arguments: argparse.Namespace, view: View, *, is_for_programs: b
     verification = source.read_source(arguments)
     write = note if is_for_programs else say
     if verification.has_history:
-        source.print_heading(verification, write)
+        print_heading(verification, write)
         write("")
-        view(league_predictions(verification.history), arguments, source.facts_of(verification))
+        view(league_predictions(verification.history), arguments, facts_of(verification))
     elif arguments.json:
-        print_json({"agents": [], **source.facts_of(verification)})
+        print_json({"agents": [], **facts_of(verification)})
     if verification.verified:
         write(verification.verdict)
-    source.print_problems(verification, write)
+    print_problems(verification, write)
     return 0 if verification.verified else 1

@@ -9,6 +9,7 @@ from sealcast.cli.options import source
 from sealcast.cli.options.common import add_actions, add_keystore
 from sealcast.cli.render import paper as paper_output
 from sealcast.cli.render.output import note, print_json, program, say
+from sealcast.cli.render.verification import print_heading, print_problems
 from sealcast.scoring.ranking import WINDOWS
 from sealcast.support.times import parse_iso_time
 
@@ -96,7 +97,7 @@ def _books(arguments: argparse.Namespace) -> int:
     verification = source.read_source(arguments)
     result: dict[str, Any] = {"agents": []}
     if verification.has_history:
-        source.print_heading(verification, note if arguments.json else say)
+        print_heading(verification, note if arguments.json else say)
         history = verification.history
         if arguments.agent:
             book = league_book(history, arguments.agent)
@@ -112,7 +113,7 @@ def _books(arguments: argparse.Namespace) -> int:
                 paper_output.print_league_ranking(board)
     if arguments.json:
         print_json({**result, "verified": verification.verified, "labels": list(verification.labels)})
-    source.print_problems(verification, note)
+    print_problems(verification, note)
     return 0 if verification.verified else 1
 
 

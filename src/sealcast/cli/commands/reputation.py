@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 from sealcast.cli.options import source
 from sealcast.cli.options.common import add_json
 from sealcast.cli.render.output import note, print_json, print_table, program, say
+from sealcast.cli.render.verification import print_heading, print_problems
 from sealcast.errors import SealcastError
 from sealcast.support.text import count_of
 
@@ -49,11 +50,11 @@ def run(arguments: argparse.Namespace) -> int:
     if arguments.json:
         facts = verification.to_json()
         print_json(credential.to_json() | {key: facts[key] for key in ("verified", "labels", "league")})
-        source.print_problems(verification, note)
+        print_problems(verification, note)
     else:
-        source.print_heading(verification)
+        print_heading(verification)
         _print_credential(credential)
-        source.print_problems(verification)
+        print_problems(verification)
     return 0 if credential.agrees and verification.verified else 1
 
 

@@ -43,7 +43,7 @@ def run(arguments: argparse.Namespace) -> int:
             raise
         listener = listen(arguments.host)
     with listener:
-        dashboard = open_dashboard(arguments, outlasts_node=True)
+        dashboard = open_dashboard(arguments, waits_for_node=True)
         note_if_unverified(dashboard)
         with serving(create_app(dashboard, arguments.interval), listener) as url, suppress(KeyboardInterrupt):
             if arguments.json:

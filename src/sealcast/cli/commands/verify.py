@@ -10,6 +10,12 @@ from sealcast.cli.options.common import ID, add_json
 from sealcast.cli.options.venue import add_feeds, open_feeds
 from sealcast.cli.render.boards import agent_label, paragraph, plain, signed
 from sealcast.cli.render.output import note, print_json, print_table, say
+from sealcast.cli.render.verification import (
+    print_heading,
+    print_outcome,
+    print_problems,
+    print_verified_board,
+)
 from sealcast.errors import BadInput
 from sealcast.support.text import count_of, shorten
 
@@ -43,7 +49,7 @@ def run(arguments: argparse.Namespace) -> int:
         verification, extra["audit"] = _audit(verification, arguments)
     if verification.has_history and (arguments.agent is not None or arguments.round is not None):
         return _narrowed(verification, reader, arguments, extra)
-    return source.print_verified_board(verification, as_json=arguments.json, extra=extra)
+    return print_verified_board(verification, as_json=arguments.json, extra=extra)
 
 
 def _audit(
@@ -93,11 +99,11 @@ def _narrowed(
         board, shown = build_board(table).to_dict(), {forecast.agent for forecast in trail.forecasts}
         board["agents"] = [row for row in board["agents"] if row["address"] in shown]
         print_json({**board, **verification.to_json(), **extra, "trail": trail.to_json()})
-        source.print_problems(verification, note)
+        print_problems(verification, note)
     else:
-        source.print_heading(verification)
+        print_heading(verification)
         _print_trail(trail)
-        source.print_outcome(verification, round_id=arguments.round)
+        print_outcome(verification, round_id=arguments.round)
     return 0 if verification.verified else 1
 
 

@@ -7,8 +7,8 @@ from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from sealcast.cli.options import chain as connect
 from sealcast.cli.options import source
+from sealcast.cli.options.chain import open_rpc
 from sealcast.cli.render.output import note, program
 from sealcast.errors import BadInput
 
@@ -45,8 +45,11 @@ def add_dashboard(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def open_dashboard(arguments: argparse.Namespace, *, outlasts_node: bool = False) -> "Dashboard":
-    """A bundle is read now. A live league is read by the first `refresh`."""
+def open_dashboard(arguments: argparse.Namespace, *, waits_for_node: bool = False) -> "Dashboard":
+    """A bundle is read now, and a live league by the first `refresh`.
+
+    With `waits_for_node`, a node that is down at the start is no error.
+    """
     from sealcast.chain.rpc import RpcUnavailable
     from sealcast.history.verify import verify_league
     from sealcast.web.dashboard import Dashboard
@@ -59,7 +62,7 @@ def open_dashboard(arguments: argparse.Namespace, *, outlasts_node: bool = False
     names_chain = arguments.rpc or arguments.arena or arguments.deployment or arguments.league
     if not (arguments.bundle or names_chain or runs or os.environ.get("SEALCAST_RPC")):
         raise BadInput("name a BUNDLE, a live league with --rpc and --arena, or paper runs with --runs")
-    rpc = connect.open_rpc(arguments) if arguments.bundle is None and (names_chain or not runs) else None
+    rpc = open_rpc(arguments) if arguments.bundle is None and (names_chain or not runs) else None
     local_node = next(filter(_LOCAL_NODE.fullmatch, rpc.urls), None) if rpc else None
     settings = DashboardSettings(
         bundle=arguments.bundle,
@@ -77,7 +80,7 @@ def open_dashboard(arguments: argparse.Namespace, *, outlasts_node: bool = False
     try:
         reader()  # so that a wrong arena or league is refused at once
     except RpcUnavailable as error:
-        if not outlasts_node:
+        if not waits_for_node:
             raise
         note(f"The node is not answering, so the dashboard will keep trying: {error}")
     return Dashboard(settings, lambda: verify_league(reader()), rpc, runs)

@@ -1,3 +1,5 @@
+"""Verifies a league against a node, or a bundle with or without one."""
+
 from pathlib import Path
 from weakref import WeakKeyDictionary
 
@@ -7,7 +9,7 @@ from sealcast.history.bundle import Bundle
 from sealcast.history.bundle_file import read_bundle
 from sealcast.history.findings import Finding, Findings, Verification
 from sealcast.history.reader import LeagueReader
-from sealcast.history.verify.bundle import compare_with_chain, replay_bundle, signer_of
+from sealcast.history.verify.bundle_checks import compare_with_chain, replay_bundle, signer_of
 from sealcast.history.verify.live import LiveChecks
 
 _checks: WeakKeyDictionary[LeagueReader, LiveChecks] = WeakKeyDictionary()
@@ -16,7 +18,7 @@ _checks: WeakKeyDictionary[LeagueReader, LiveChecks] = WeakKeyDictionary()
 def verify_league(reader: LeagueReader) -> Verification:
     """Refreshes the reader, and asks the node only about what has changed since the last call.
 
-    Trouble with the node is a result, never an exception. The result shares the reader's `History`.
+    Trouble with the node is reported in the result, and never raised.
     """
     return _checks.setdefault(reader, LiveChecks()).run(reader)
 

@@ -20,7 +20,10 @@ def check_arena(arena: Arena, findings: Findings) -> None:
 
 
 def check_resolver(rpc: Rpc, history: History, findings: Findings) -> bool:
-    """Whether its answers are worth asking for. All of its storage is read, so no constructor can rig it."""
+    """Returns whether the resolver can be trusted.
+
+    Its creation needs no check, because every setting that a constructor could forge is read here.
+    """
     resolver, before = Resolver(rpc, history.league.terms.resolver), len(findings.failures)
     name = _released_as(rpc, "resolver", resolver.address, RESOLVER_ARTIFACTS, findings)
     if name is None:
@@ -41,7 +44,7 @@ def check_resolver(rpc: Rpc, history: History, findings: Findings) -> bool:
 
 
 def check_publisher(rpc: Rpc, history: History, findings: Findings) -> bool:
-    """Whether its registry's entries are worth asking for."""
+    """Returns whether the publisher can be trusted, and so whether to check its ERC-8004 entries."""
     publisher, before = Publisher(rpc, history.league.terms.publisher), len(findings.failures)
     if publisher.address == ZERO_ADDRESS:
         findings.notes.append(Finding("the league has no publisher, so no names and no ERC-8004 entries"))

@@ -1,4 +1,4 @@
-"""What the logs alone show about a league, beyond its obeying the rules."""
+"""Things that break no rule of the contracts, but that a league's logs show and a reader should know."""
 
 from collections.abc import Callable, Hashable, Iterator
 
@@ -9,7 +9,7 @@ from sealcast.protocol.timelock import QUICKNET
 from sealcast.protocol.types import LeagueKind, Market, RoundState
 from sealcast.support.text import count_of
 
-PROMPT_SECONDS = 3600
+LATE_RESOLUTION_SECONDS = 3600  # after the expiry
 
 
 def remarks_on(history: History) -> Findings:
@@ -57,7 +57,7 @@ def _odd_rounds(history: History) -> Iterator[Finding]:
             yield Finding("its baseline drops every market, so it is graded as void", round_id)
         elif past.state(history.time) is RoundState.PENDING and history.time > expiry:
             yield Finding("it is past its expiry and nobody has resolved it; anybody may", round_id)
-        elif past.resolved and past.resolved.time > expiry + PROMPT_SECONDS:
+        elif past.resolved and past.resolved.time > expiry + LATE_RESOLUTION_SECONDS:
             delay = count_of((past.resolved.time - expiry) // 3600, "hour")
             risk = "so whoever resolved it may have chosen which markets count"
             yield Finding(f"it was resolved {delay} after its expiry, {risk}", round_id)

@@ -19,7 +19,7 @@ Key = TypeVar("Key")
 Answer = TypeVar("Answer")
 
 REQUESTS_AT_ONCE = 4
-OPEN_MARKETS_PER_REPEAT = 8
+OPEN_MARKETS_PER_REPEAT = 8  # how many dropped markets each repeat asks about again, in case they resolved
 # The arena counts an agent's entries at 134 gas each, and nodes cap a call's gas, often at 25 to 50 million.
 ENTRIES_PER_CALL = 100_000
 _FINAL = (MarketStatus.YES, MarketStatus.NO, MarketStatus.SPLIT)
@@ -37,7 +37,7 @@ class StateChecks:
         self._league: tuple[int, int] | None = None
         self._records: dict[Address, Record] = {}
         self._rounds: dict[int, tuple[bool, bool]] = {}
-        self._statuses: dict[bytes, MarketStatus] = {}  # the longest unasked first
+        self._statuses: dict[bytes, MarketStatus] = {}  # the least recently asked about first
         self._publications: dict[Address, Publication] = {}
 
     def check_arena(self, findings: Findings) -> None:

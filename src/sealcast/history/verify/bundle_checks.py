@@ -1,4 +1,4 @@
-"""Replays a bundle, and ties it to a chain."""
+"""Replays a bundle, checks its hashes and signature, and compares it with a chain."""
 
 from collections.abc import Callable, Sequence
 from itertools import zip_longest
