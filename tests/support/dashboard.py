@@ -70,7 +70,7 @@ def dashboard_for(*words):
     """What `sealcast serve` shows for these words."""
     parser = argparse.ArgumentParser()
     add_dashboard(parser)
-    return open_dashboard(parser.parse_args(map(str, words)), outlasts_node=True)
+    return open_dashboard(parser.parse_args(map(str, words)), waits_for_node=True)
 
 
 @contextmanager
