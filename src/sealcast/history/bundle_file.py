@@ -72,7 +72,7 @@ def read_bundle(path: Path) -> Bundle:
         return _bundle(parse_json(data, object_pairs_hook=_object))
     except json.JSONDecodeError as error:
         raise BadInput(
-            f"{path}, line {error.lineno}: not a bundle, or one that is cut short or damaged"
+            f"{path}, line {error.lineno}: not a bundle, or one that is cut short or damaged ({error.msg})"
         ) from None
     except ValueError as error:
         raise BadInput(f"{path}: {shorten(str(error), 200)}") from None

@@ -52,7 +52,7 @@ def read_text(path: Path, limit: int) -> str:
 def parse_json(source: str | bytes, **options: Any) -> Any:
     """For JSON from outside. `options` are those of `json.loads`.
 
-    Raises `json.JSONDecodeError`, or a plain `ValueError` past a limit. pydantic's parser always reads
+    Raises `json.JSONDecodeError`, or a plain `ValueError` for deep nesting. pydantic's parser always reads
     first, because it limits nesting: eth-account raises the recursion limit so far that Python's would crash.
     """
     from pydantic_core import from_json
@@ -76,7 +76,7 @@ def _json_error(message: str) -> ValueError:
     if cause.startswith("recursion limit"):
         return ValueError(f"nested more than {MAX_JSON_DEPTH} deep")
     if cause.startswith("number out of range"):
-        return ValueError("a number is past the limit of 4,300 digits")
+        cause = "a number is past the limit of 4,300 digits"
     error = json.JSONDecodeError(cause, "", 0)
     error.args = (message,)
     error.lineno, error.colno = map(int, place.split(" column "))
