@@ -25,7 +25,7 @@ from sealcast.protocol.envelope import HEADER_SIZE
 from sealcast.protocol.packing import ENTRY_SIZE, pack_commits
 from sealcast.protocol.signing import sign_commit
 from sealcast.protocol.types import Opening
-from sealcast.protocol.wire import commit_to_json
+from sealcast.protocol.wire import CommitRequest
 from tests.support.league import address, key_of, played_league
 from tests.support.relayer import RelayerProcess
 
@@ -66,7 +66,7 @@ def missing(league, round_, commits):
 
 
 def http_request(commit):
-    body = json.dumps(commit_to_json(commit)).encode()
+    body = json.dumps(CommitRequest.of(commit).to_json()).encode()
     head = "POST /v1/commits HTTP/1.1\r\nHost: relayer\r\nContent-Type: application/json\r\n"
     return f"{head}Content-Length: {len(body)}\r\n\r\n".encode() + body
 

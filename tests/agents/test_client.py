@@ -11,9 +11,9 @@ import pytest
 
 import sealcast as kit
 from sealcast.agents.entry import delivery
-from sealcast.agents.entry.home import load_entry
-from sealcast.protocol import wire
+from sealcast.agents.entry.sealing import SavedEntry
 from sealcast.protocol.rounds import round_hash
+from sealcast.protocol.wire import CommitRequest, WireRound
 from tests.support.agent_kit import PRICES, become_new_agent, down, proxy, venue
 from tests.support.cli import sealcast
 
@@ -141,7 +141,7 @@ def test_two_commits_at_once_seal_one_forecast(place, me):
 
     with ThreadPoolExecutor() as pool:
         [entry] = filter(None, pool.map(commit, (0.1, 0.2, 0.3, 0.4)))
-    assert load_entry(Path(entry.opening_file)).commit.commitment == place.entry(round_, me).commitment
+    assert SavedEntry.load(Path(entry.opening_file)).commit.commitment == place.entry(round_, me).commitment
 
 
 def test_a_round_that_closes_during_the_forecast_is_refused(place, me):
@@ -163,17 +163,19 @@ def test_the_opening_is_saved_before_sending_and_a_lost_reply_costs_nothing(plac
     def lose_first_reply(path, body, forward):
         if path != "/v1/commits":
             return forward()
-        sent.append((body, load_entry(openings()[0]).commit))
+        sent.append((body, SavedEntry.load(openings()[0]).commit))
         reply = forward()
         return reply if len(sent) > 1 else None
 
     with proxy(place.url, lose_first_reply) as url:
         assert agent("commit", *FORECAST, "--relayer", url).code == 0
     assert (
-        [wire.commit_from_json(body) for body, _ in sent] == [saved for _, saved in sent] == [sent[0][1]] * 2
+        [CommitRequest.read(body).to_commit() for body, _ in sent]
+        == [saved for _, saved in sent]
+        == [sent[0][1]] * 2
     )
     assert place.entry(round_, me).commitment == sent[0][1].commitment
-    assert len(load_entry(openings()[0]).receipts) == 1
+    assert len(SavedEntry.load(openings()[0]).receipts) == 1
 
 
 def test_an_entry_that_did_not_go_out_is_resent_but_never_replaced(place, me):
@@ -196,7 +198,12 @@ def test_a_relayer_that_only_claims_to_commit_is_passed_over(place, me, monkeypa
             commitments.append(body["commitment"])
             return 202, {"status": "queued"}
         if "/entries/" in path and commitments:
-            return 200, {"status": "committed", "commitment": commitments[0]}
+            return 200, {
+                "status": "committed",
+                "roundId": round_.id,
+                "agent": me,
+                "commitment": commitments[0],
+            }
         return forward()
 
     with down() as dead, proxy(place.url, pretend) as liar:
@@ -210,7 +217,7 @@ def test_a_relayer_that_only_claims_to_commit_is_passed_over(place, me, monkeypa
 def test_a_relayer_that_shows_no_round_is_not_the_last_word(place, me):
     round_ = place.round()
     with proxy(
-        place.url, lambda path, _, forward: (200, {"rounds": []}) if "?" in path else forward()
+        place.url, lambda path, _, forward: (200, {"rounds": [], "time": 0}) if "?" in path else forward()
     ) as url:
         listed = agent("rounds", "--relayer", url, "--relayer", place.url, "--json").json["rounds"]
     assert [shown["id"] for shown in listed] == [round_.id]
@@ -264,10 +271,10 @@ def reorder(document):
 
 
 def reword_and_rehash(document):
-    served = wire.round_from_json(document)
+    served = WireRound.read(document).to_served()
     markets = tuple(replace(market, question="The opposite?") for market in served.round.markets)
     false = replace(served.round, markets=markets, hash=round_hash(1, served.round.schedule, markets))
-    document |= wire.round_to_json(replace(served, round=false))
+    document |= WireRound.of(replace(served, round=false)).to_json()
 
 
 @pytest.mark.parametrize(

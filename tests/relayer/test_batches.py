@@ -8,7 +8,7 @@ from sealcast.chain.sending.fees import GWEI
 from sealcast.chain.sending.sender import MAX_CALL_BYTES
 from sealcast.protocol.primitives import to_hex
 from sealcast.protocol.types import MAX_BATCH
-from sealcast.relayer import admission, batcher, service, view
+from sealcast.relayer import view
 from tests.support.league import address, played_league
 from tests.support.relayer import eventually, refusal, relayer_for, transactions_of
 from tests.support.rpc_proxy import RpcProxy
@@ -127,8 +127,7 @@ def test_an_empty_wallet_is_told_before_the_deadline_and_blamed_after_it(league)
 
 
 def test_with_no_node_it_is_not_ready_but_keeps_commits_that_have_time(league, monkeypatch):
-    for module in (admission, batcher, service):
-        monkeypatch.setattr(module, "STALE_SECONDS", 2)
+    monkeypatch.setattr(view, "STALE_SECONDS", 2)
     distant, near = league.open(1), league.open(1, open_for=60)
     with RpcProxy(league.chain.url) as proxy, relayer_for(league, rpc=Rpc(proxy.url, attempts=1)) as api:
         proxy.is_down = True

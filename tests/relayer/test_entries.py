@@ -9,11 +9,11 @@ from eth_account.messages import encode_typed_data
 
 from sealcast.chain.drand import Drand
 from sealcast.errors import BadInput
-from sealcast.protocol import wire
 from sealcast.protocol.envelope import seal_reasoning
-from sealcast.protocol.receipts import check_receipt, receipt_from_json
+from sealcast.protocol.receipts import CommitReceipt, check_receipt
 from sealcast.protocol.signing import text_hash
 from sealcast.protocol.types import Opening
+from sealcast.protocol.wire import RevealRequest
 from sealcast.support.service import serving
 from tests.support.league import PlayedLeague, address
 from tests.support.relayer import eventually, refusal, relayer_for, signed_registration, transactions_of
@@ -21,7 +21,7 @@ from tests.support.relayer import eventually, refusal, relayer_for, signed_regis
 
 def test_an_entry_goes_from_a_signature_to_a_score_with_no_gas(league, api):
     round_ = league.open(2)
-    [served] = map(wire.round_from_json, api.get("/v1/rounds?state=open").json()["rounds"])
+    [served] = api.open_rounds()
     commit = league.sign(served.round, "ann", [9000, 2000])
     assert served.labels == ("simulated", "operator-resolved")
 
@@ -49,11 +49,11 @@ def test_the_receipt_is_plain_eip_712_and_fits_no_other_commit(league, api):
 
     relayer = api.get("/v1/info").json()["relayer"]
     assert Account.recover_message(message, signature=document["signature"]) == relayer == address("relayer")
-    receipt = receipt_from_json(document)
+    receipt = CommitReceipt.read(document)
     check_receipt(receipt, league.arena.domain, commit, relayer)
     for other_receipt, other_commit, signer in (
         (receipt, replace(commit, envelope=b""), None),
-        (replace(receipt, accepted_at=1), commit, None),
+        (receipt.model_copy(update={"accepted_at": 1}), commit, None),
         (receipt, commit, address("ann")),
     ):
         with pytest.raises(BadInput):
@@ -107,7 +107,8 @@ def test_a_wrong_opening_is_refused(league, api):
         ("ann", true, "not what was hashed", (400, "wrong-opening")),
         ("bob", true, "", (404, "unknown-entry")),
     ):
-        body = wire.reveal_to_json(round_.id, address(name), opening, reasoning)
+        body = RevealRequest.of(round_.id, address(name), true, reasoning).to_json()
+        body["probabilities"] = opening.probabilities
         assert refusal(api.post("/v1/reveals", json=body)) == expected
 
 
@@ -200,7 +201,7 @@ def test_a_feed_fills_in_rules_and_prices_and_a_broken_one_costs_only_those(leag
     with relayer_for(league, feed=feed) as api:
 
         def fed():
-            rounds = map(wire.round_from_json, api.get("/v1/rounds?state=open").json()["rounds"])
+            rounds = api.open_rounds()
             return [(served.round.markets[0].rules, served.round.markets[0].price) for served in rounds]
 
         eventually(lambda: fed() == [("The rules.", 0.25), ("", None), ("", None)])

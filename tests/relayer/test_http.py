@@ -7,8 +7,8 @@ import jsonschema
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
-from sealcast.protocol import wire
 from sealcast.protocol.signing import text_hash
+from sealcast.protocol.wire import CommitRequest, RevealRequest
 from sealcast.relayer.guard import RateLimiter
 from sealcast.relayer.limits import MAX_BODY_BYTES, NO_LIMITS
 from tests.support.league import address
@@ -21,8 +21,10 @@ def test_no_odd_field_gets_past_the_checks_or_crashes_them(league, api):
     round_, before = league.open(1), transactions_of(league)
     commit = league.sign(round_, "ann", [1], timelocked=True)
     bodies = {
-        "/v1/commits": wire.commit_to_json(commit),
-        "/v1/reveals": wire.reveal_to_json(round_.id, commit.agent, league.openings[round_.id, commit.agent]),
+        "/v1/commits": CommitRequest.of(commit).to_json(),
+        "/v1/reveals": RevealRequest.of(
+            round_.id, commit.agent, league.openings[round_.id, commit.agent]
+        ).to_json(),
         "/v1/registrations": signed_registration(league, "ann", model="a model"),
     }
     for route, body in bodies.items():
@@ -54,7 +56,10 @@ def test_bad_requests_get_problem_documents(api):
 
 
 def test_every_route_answers_as_the_openapi_document_says(league, api):
-    paths, checked = api.get("/openapi.json").json()["paths"], {"/metrics"}
+    document = api.get("/openapi.json").json()
+    paths, components, checked = document["paths"], document["components"], {"/metrics"}
+    for schema in components["schemas"].values():
+        schema["additionalProperties"] = False
     round_ = league.open(1)
     commit = league.sign(round_, "dan", [1], reasoning_hash=text_hash("Why."))
 
@@ -64,15 +69,15 @@ def test_every_route_answers_as_the_openapi_document_says(league, api):
             jsonschema.validate(body, operation["requestBody"]["content"]["application/json"]["schema"])
         reply = api.post(url, json=body) if body else api.get(url)
         schema = operation["responses"][str(reply.status_code)]["content"]["application/json"]["schema"]
-        jsonschema.validate(reply.json(), schema | {"additionalProperties": False})
+        jsonschema.validate(reply.json(), schema | {"components": components})
         checked.add(path)
 
-    check("/v1/commits", wire.commit_to_json(commit))
+    check("/v1/commits", CommitRequest.of(commit).to_json())
     check("/v1/registrations", signed_registration(league, "dan"))
     api.wait_for(commit)
     league.baseline(round_)
     opening = league.openings[round_.id, commit.agent]
-    check("/v1/reveals", wire.reveal_to_json(round_.id, commit.agent, opening, "Why."))
+    check("/v1/reveals", RevealRequest.of(round_.id, commit.agent, opening, "Why.").to_json())
     for path in paths.keys() - checked:
         check(path)
     problem = paths["/v1/commits"]["post"]["responses"]["default"]["content"]["application/problem+json"]

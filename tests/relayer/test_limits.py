@@ -5,8 +5,8 @@ from dataclasses import replace
 import pytest
 
 from sealcast.errors import BadInput
+from sealcast.relayer.kinds.commit import commit_gas
 from sealcast.relayer.limits import NO_LIMITS, read_allowlist
-from sealcast.relayer.messages import commit_gas
 from tests.support.league import address
 from tests.support.relayer import eventually, refusal, relayer_for, signed_registration, transactions_of
 

@@ -16,8 +16,8 @@ from eth_account import Account
 
 from sealcast.chain.sending.fees import GWEI
 from sealcast.protocol.primitives import address_bytes, to_hex
-from sealcast.protocol.receipts import check_receipt, receipt_from_json
-from sealcast.protocol.wire import commit_to_json
+from sealcast.protocol.receipts import CommitReceipt, check_receipt
+from sealcast.protocol.wire import CommitRequest
 from tests.support.league import address, key_of, played_league
 from tests.support.relayer import Api, RelayerProcess
 from tests.support.rpc_proxy import SEND, RpcProxy
@@ -165,11 +165,13 @@ class _Run:
         with suppress(httpx.TransportError):
             while self.unsent:
                 commit = self.unsent[0]
-                reply = self.http.post(f"{self.relayer.url}/v1/commits", json=commit_to_json(commit))
+                reply = self.http.post(
+                    f"{self.relayer.url}/v1/commits", json=CommitRequest.of(commit).to_json()
+                )
                 if reply.status_code == 503:
                     return
                 assert reply.status_code == 202, reply.text
-                receipt = receipt_from_json(reply.json()["receipt"])
+                receipt = CommitReceipt.read(reply.json()["receipt"])
                 check_receipt(receipt, self.league.arena.domain, commit, RELAYER)
                 self.accepted.append(self.unsent.popleft())
 

@@ -9,9 +9,9 @@ from contextlib import contextmanager
 
 import httpx
 
-from sealcast.protocol import wire
 from sealcast.protocol.identity import Registration, registration_uri
 from sealcast.protocol.signing import sign_digest
+from sealcast.protocol.wire import CommitRequest, RegistrationRequest, RevealRequest, WireRound
 from sealcast.relayer.limits import NO_LIMITS
 from sealcast.relayer.service import running_relayer
 from tests.support.league import address, key_of
@@ -33,13 +33,18 @@ class Api(httpx.Client):
         self.url = url
 
     def commit(self, commit, sealed_reasoning=b""):
-        return self.post("/v1/commits", json=wire.commit_to_json(commit, sealed_reasoning))
+        return self.post("/v1/commits", json=CommitRequest.of(commit, sealed_reasoning).to_json())
 
     def reveal(self, league, round_, name, reasoning=""):
         opening = league.openings[round_.id, address(name)]
         return self.post(
-            "/v1/reveals", json=wire.reveal_to_json(round_.id, address(name), opening, reasoning)
+            "/v1/reveals", json=RevealRequest.of(round_.id, address(name), opening, reasoning).to_json()
         )
+
+    def open_rounds(self):
+        return [
+            WireRound.read(each).to_served() for each in self.get("/v1/rounds?state=open").json()["rounds"]
+        ]
 
     def entry(self, round_id, agent):
         return self.get(f"/v1/rounds/{round_id}/entries/{agent}").json()
@@ -116,4 +121,4 @@ def signed_registration(league, name, *, signer=None, **fields):
     )
     registration = Registration(address(name), **fields)
     signature = sign_digest(key_of(signer or name), registration.digest(league.publisher.domain))
-    return wire.registration_to_json(registration, signature)
+    return RegistrationRequest.of(registration, signature).to_json()

@@ -4,9 +4,9 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, Self
 
-from sealcast.agents.client import Client, Entry, Round
-from sealcast.agents.entry.registration import Identity
-from sealcast.agents.entry.status import EntryStatus, Standing, standing
+from sealcast.agents.client import Client, LandedEntry, OpenRound
+from sealcast.agents.entry.registration import AgentIdentity
+from sealcast.agents.entry.status import AgentRecord, EntryStatus, agent_record
 from sealcast.agents.forecast import Forecast, check_forecast
 from sealcast.agents.forecasters.observation import Market
 from sealcast.agents.forecasters.worker import call_forecaster
@@ -41,11 +41,11 @@ class Agent:
     def address(self) -> str:
         return self._client.address
 
-    def rounds(self) -> list[Round]:
+    def rounds(self) -> list[OpenRound]:
         """The open rounds, oldest first."""
         return self._client.rounds()
 
-    def enter(self, forecaster: Callable[[list[Market]], Any]) -> list[Entry]:
+    def enter(self, forecaster: Callable[[list[Market]], Any]) -> list[LandedEntry]:
         """Calls the function, in this process, for each open round that the agent has not entered."""
         client = self._client
         return [
@@ -56,9 +56,11 @@ class Agent:
             if not client.has_entered(round_)
         ]
 
-    def commit(self, probabilities: Any, round: Round | int | None = None, reasoning: str = "") -> Entry:
+    def commit(
+        self, probabilities: Any, round: OpenRound | int | None = None, reasoning: str = ""
+    ) -> LandedEntry:
         """Checks, seals, saves and sends a forecast, and returns once it is on chain."""
-        chosen = round if isinstance(round, Round) else self._client.round(round)
+        chosen = round if isinstance(round, OpenRound) else self._client.round(round)
         answer = Forecast(probabilities, reasoning) if reasoning else probabilities
         return self._client.commit(chosen, check_forecast(answer, chosen.markets))
 
@@ -70,11 +72,11 @@ class Agent:
     def status(self, round_id: int) -> EntryStatus:
         return self._client.status(round_id)
 
-    def record(self) -> Standing:
-        return standing(self._client.network, self.address)
+    def record(self) -> AgentRecord:
+        return agent_record(self._client.network, self.address)
 
     def register(
         self, name: str, *, model: str = "", description: str = "", image: str = "", link: int | None = None
-    ) -> Identity:
+    ) -> AgentIdentity:
         """Optional. With `link`, uses an ERC-8004 identity that the address already owns."""
         return self._client.register(name, model, description, image, link)

@@ -1,4 +1,4 @@
-"""One key's dealings with one league. `sealcast.Agent`, the command line and the MCP server all use it."""
+"""Acts for one key in one league. `sealcast.Agent`, the command line and the MCP server all use it."""
 
 import os
 from collections.abc import Sequence
@@ -8,21 +8,12 @@ from functools import cached_property
 from pathlib import Path
 from typing import Self
 
-from sealcast.agents.entry import delivery as revealing
-from sealcast.agents.entry import registration as registering
-from sealcast.agents.entry.delivery import AlreadyEntered, Delivery, has_entered
-from sealcast.agents.entry.home import (
-    Home,
-    Openings,
-    SavedEntry,
-    find_keystore,
-    load_entry,
-    load_key,
-    model_key,
-)
-from sealcast.agents.entry.network import Network, is_open, resolve_profile, seconds_left
-from sealcast.agents.entry.sealing import seal
-from sealcast.agents.entry.status import ON_CHAIN, EntryStatus, entry_status
+from sealcast.agents.entry.delivery import AlreadyEntered, Delivery, has_entered, reveal_entry
+from sealcast.agents.entry.home import Home, find_keystore, load_key, model_key
+from sealcast.agents.entry.network import Network, resolve_profile
+from sealcast.agents.entry.registration import AgentIdentity, register_agent
+from sealcast.agents.entry.sealing import Openings, SavedEntry, seal
+from sealcast.agents.entry.status import EntryStatus, entry_status
 from sealcast.agents.forecast import CheckedForecast, check_reasoning
 from sealcast.agents.forecasters.observation import Market, Observation, utc_text
 from sealcast.chain.keys import keystore_address
@@ -32,13 +23,13 @@ from sealcast.errors import BadInput
 from sealcast.protocol.identity import Registration, registration_uri
 from sealcast.protocol.primitives import Address, to_hex
 from sealcast.protocol.signing import address_of_key
-from sealcast.protocol.types import CERTAIN
+from sealcast.protocol.types import CERTAIN, EntryState
 from sealcast.protocol.wire import ServedRound
 from sealcast.venues.polymarket.api import CLOB_URL, GAMMA_URL
 
 
 @dataclass(frozen=True)
-class Round:
+class OpenRound:
     """A round as an agent sees it. Times are Unix seconds by the chain's clock."""
 
     id: int
@@ -48,14 +39,14 @@ class Round:
     observation: Observation = field(repr=False)
 
     @classmethod
-    def of(cls, served: ServedRound) -> "Round":
+    def of(cls, served: ServedRound) -> "OpenRound":
         round_ = served.round
         seen = Observation.of(round_.markets, served.time, live=True, polymarket=_polymarket_of(served))
         return cls(round_.id, round_.schedule.commit_deadline, list(seen.markets), served, seen)
 
 
 @dataclass(frozen=True)
-class Entry:
+class LandedEntry:
     """An entry that is on chain."""
 
     round_id: int
@@ -69,7 +60,7 @@ class Entry:
 
 
 class Client:
-    """Listing rounds needs no key, and reading a status needs no password."""
+    """The key is loaded on first use: listing rounds needs none, and a status needs no password."""
 
     def __init__(
         self,
@@ -119,37 +110,37 @@ class Client:
 
     @cached_property
     def openings(self) -> Openings:
-        return self.home.openings(self.network.profile, self.owner.address)
+        return Openings(self.home, self.network.profile, self.owner.address)
 
-    def rounds(self) -> list[Round]:
-        return [Round.of(served) for served in self.network.open_rounds()]
+    def rounds(self) -> list[OpenRound]:
+        return [OpenRound.of(served) for served in self.network.open_rounds()]
 
-    def round(self, round_id: int | None = None) -> Round:
+    def round(self, round_id: int | None = None) -> OpenRound:
         """One open round. It needs no id while only one is open."""
         if round_id is not None:
-            return Round.of(_still_open(self.network.round(round_id)))
+            return OpenRound.of(_still_open(self.network.round(round_id)))
         if len(rounds := self.rounds()) == 1:
             return rounds[0]
         if not rounds:
             raise BadInput("no round is open: the last one has closed, so wait for the next")
         raise BadInput(f"rounds {', '.join(str(r.id) for r in rounds)} are open: say which round you mean")
 
-    def has_entered(self, round_: Round) -> bool:
+    def has_entered(self, round_: OpenRound) -> bool:
         """An entry that is saved here and still on its way does not count, as it may need sending again."""
         return has_entered(self.network, round_.id, self.address, or_queued=self.saved(round_) is None)
 
-    def refuse_second_entry(self, round_: Round) -> None:
+    def refuse_second_entry(self, round_: OpenRound) -> None:
         if self.has_entered(round_):
             raise AlreadyEntered(round_.id, self.address)
 
-    def saved(self, round_: Round) -> SavedEntry | None:
+    def saved(self, round_: OpenRound) -> SavedEntry | None:
         return self.openings.find(round_.served.round, self.address)
 
-    def commit(self, round_: Round, forecast: CheckedForecast) -> Entry:
+    def commit(self, round_: OpenRound, forecast: CheckedForecast) -> LandedEntry:
         """Returns once the entry is on chain. The opening is on disk before anything is sent."""
         check_reasoning(forecast)
         key = self.key
-        # Forecasting and typing a password take time.
+        # The round may have closed while the forecast was made or the password typed.
         current = _still_open(self.network.round(round_.id))
         if current.round.hash != round_.served.round.hash:
             raise BadInput(f"round {round_.id} is not the one that was forecast; list the rounds again")
@@ -157,8 +148,8 @@ class Client:
         self.refuse_second_entry(round_)
         with self.openings.locked():
             if (saved := self.saved(round_)) is None:
-                saved = seal(key, current, forecast, timelock=self.timelock)
-                saved.label, saved.block = self.label, block
+                sealed = seal(key, current, forecast, timelock=self.timelock)
+                saved = sealed.model_copy(update={"label": self.label, "block": block})
                 self.openings.save(saved)
         if (saved.opening.probabilities, saved.reasoning) != (forecast.basis_points, forecast.reasoning):
             raise BadInput(
@@ -167,7 +158,7 @@ class Client:
             )
         return self._deliver(saved, current)
 
-    def resend(self, round_: Round) -> Entry:
+    def resend(self, round_: OpenRound) -> LandedEntry:
         if (saved := self.saved(round_)) is None:
             raise BadInput(f"{self.address} has no saved entry in round {round_.id}")
         return self._deliver(saved, round_.served)
@@ -178,36 +169,36 @@ class Client:
         if last:
             recent = set(list(dict.fromkeys(path.name.partition("-")[0] for path in paths))[-last:])
             paths = [path for path in paths if path.name.partition("-")[0] in recent]
-        return [load_entry(path) for path in paths]
+        return [SavedEntry.load(path) for path in paths]
 
     def status(self, round_id: int) -> EntryStatus:
-        own = [entry for entry in self.saved_entries(round_id) if entry.commit.agent == self.address]
+        own = [entry for entry in self.saved_entries(round_id) if entry.agent == self.address]
         if not own:
             return entry_status(self.network, round_id, self.address, None)
         # There are several only if a relayer once showed a false round under the same id.
         found = [entry_status(self.network, round_id, self.address, saved) for saved in own]
-        return next((status for status in found if status.status != "superseded"), found[0])
+        return next((status for status in found if status.status is not EntryState.SUPERSEDED), found[0])
 
     def reveal(self, round_id: int) -> list[EntryStatus]:
         """Opens the owner's entry in the round, and its models'."""
         if not (saved := self.saved_entries(round_id)):
             raise BadInput(f"no opening of {self.address} for round {round_id} is in {self.home.folder}")
-        statuses = [entry_status(self.network, round_id, entry.commit.agent, entry) for entry in saved]
-        landed = [entry for entry, now in zip(saved, statuses, strict=True) if now.status in ON_CHAIN]
-        return [revealing.reveal(self.network, entry, lambda: self.owner.key) for entry in landed or saved]
+        statuses = [entry_status(self.network, round_id, entry.agent, entry) for entry in saved]
+        landed = [entry for entry, now in zip(saved, statuses, strict=True) if now.status.is_on_chain]
+        return [reveal_entry(self.network, entry, lambda: self.owner.key) for entry in landed or saved]
 
     def register(
         self, name: str, model: str = "", description: str = "", image: str = "", link: int | None = None
-    ) -> registering.Identity:
+    ) -> AgentIdentity:
         if not name.strip() or not name.isprintable():
             raise BadInput("a name needs at least one visible character, and no control characters")
         uri = registration_uri(name, description, image, model) if link is None else ""
         registration = Registration(self.address, name, model, uri, link)
-        return registering.register(self.network, registration, self.key, self.owner.key)
+        return register_agent(self.network, registration, self.key, self.owner.key)
 
-    def _deliver(self, saved: SavedEntry, served: ServedRound) -> Entry:
-        landing = Delivery(self.network, self.openings, saved, self.owner.key).send(seconds_left(served))
-        return Entry(
+    def _deliver(self, saved: SavedEntry, served: ServedRound) -> LandedEntry:
+        landing = Delivery(self.network, self.openings, saved, self.owner.key).send(served.seconds_left)
+        return LandedEntry(
             round_id=saved.round.id,
             agent=self.address,
             probabilities=[points / CERTAIN for points in saved.opening.probabilities],
@@ -220,12 +211,12 @@ class Client:
 
     def _latest_block(self) -> int | None:
         with suppress(RpcUnavailable):
-            return self.network.chain.rpc.block().number if self.network.chain else None
+            return self.network.node.rpc.block().number if self.network.node else None
         return None
 
 
 def _still_open(served: ServedRound) -> ServedRound:
-    if not is_open(served):
+    if not served.is_open:
         deadline = utc_text(served.round.schedule.commit_deadline)
         raise BadInput(
             f"round {served.round.id} closed at {deadline}; list the open rounds and enter one of those"

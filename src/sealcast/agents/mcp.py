@@ -12,7 +12,7 @@ from pydantic import Field, StrictFloat, StrictInt
 
 from sealcast import __version__
 from sealcast.agents.client import Client
-from sealcast.agents.entry.status import standing
+from sealcast.agents.entry.status import agent_record
 from sealcast.agents.forecast import Forecast, check_count, check_forecast
 from sealcast.agents.forecast_text import parse_probabilities
 from sealcast.agents.forecasters.observation import utc_text
@@ -107,7 +107,7 @@ def build_server(connect: Callable[[], Client]) -> MCPServer[Any]:
         """Gives the agent's record and entries. A lower Brier is better; alpha above 0 beats the market."""
         with connected() as client:
             if address:
-                return {"record": asdict(standing(client.network, parse_address(address)))}
+                return {"record": asdict(agent_record(client.network, parse_address(address)))}
             return status_report(client, round_id)
 
     @server.tool(annotations=_WRITES)

@@ -1,4 +1,4 @@
-"""Enters every round shortly before its deadline. It needs nothing from memory to be restarted."""
+"""Enters every round shortly before its deadline. It can be restarted at any time."""
 
 import logging
 import threading
@@ -8,35 +8,34 @@ from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Literal
 
-from sealcast.agents.client import Client, Entry, Round
-from sealcast.agents.entry import delivery as revealing
-from sealcast.agents.entry.delivery import AlreadyEntered
-from sealcast.agents.entry.home import SavedEntry, load_entry
-from sealcast.agents.entry.network import seconds_left
+from sealcast.agents.client import Client, LandedEntry, OpenRound
+from sealcast.agents.entry.delivery import AlreadyEntered, baseline_stands, reveal_entry
+from sealcast.agents.entry.sealing import SavedEntry
 from sealcast.agents.entry.status import entry_status
 from sealcast.agents.forecast import CheckedForecast, check_reasoning
 from sealcast.agents.forecasters.loading import DEFAULT_SECONDS, Forecaster
 from sealcast.errors import SealcastError
 from sealcast.protocol.identity import MAX_LABEL
+from sealcast.protocol.types import EntryState
 from sealcast.support.service import repeating
 from sealcast.support.text import encodable
 
 # Kept free before a deadline for the entry to land, or half of what is left if that is less.
 SENDING_SECONDS = 120
 MAX_FORECASTS = 3
+_LOST = (EntryState.NOT_ENTERED, EntryState.FAILED, EntryState.SUPERSEDED)
 _log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
 class Attempt:
-    """`status` is "committed", "already entered", "dry run" or "failed"."""
-
-    round: Round
+    round: OpenRound
     forecaster: Forecaster
-    status: str
+    status: Literal["committed", "already entered", "dry run", "failed"]
     forecast: CheckedForecast | None = None
-    entry: Entry | None = None
+    entry: LandedEntry | None = None
     error: SealcastError | None = None
 
 
@@ -60,7 +59,7 @@ class Runner:
         if not dry_run:
             _ = client.key  # A password is asked for now, not minutes before a deadline.
 
-    def enter(self, rounds: Sequence[Round]) -> list[Attempt]:
+    def enter(self, rounds: Sequence[OpenRound]) -> list[Attempt]:
         """Enters these rounds now, all forecasters side by side, and waits for them."""
         attempts: list[Attempt] = []
         for job in self._start(rounds, attempts.append):
@@ -69,14 +68,14 @@ class Runner:
         return sorted(attempts, key=lambda attempt: (attempt.round.id, order.index(attempt.forecaster.name)))
 
     def step(self, lead: float, report: Callable[[Attempt], None]) -> list[threading.Thread]:
-        """Starts on the rounds that close within `lead` seconds, and does not wait: one may hang."""
-        return self._start([r for r in self._client.rounds() if seconds_left(r.served) <= lead], report)
+        """Starts on the rounds that close within `lead` seconds. It waits for no forecaster."""
+        return self._start([r for r in self._client.rounds() if r.served.seconds_left <= lead], report)
 
     def open_entries(self) -> None:
         """Reveals what no keeper will: an entry with no envelope, or one that was forfeited."""
         for path in [] if self._dry_run else self._client.openings.paths():
             try:
-                if path not in self._finished and self._see_to(load_entry(path)):
+                if path not in self._finished and self._reveal_if_due(SavedEntry.load(path)):
                     self._finished.add(path)
             except SealcastError as error:
                 _log.warning("%s", error)
@@ -85,25 +84,29 @@ class Runner:
         """From a thread of its own, so that a slow reveal can't make the agent miss a deadline."""
         return repeating(self.open_entries, interval, "revealing")
 
-    def _see_to(self, entry: SavedEntry) -> bool:
+    def _reveal_if_due(self, entry: SavedEntry) -> bool:
+        """Returns whether the entry needs nothing more."""
         if entry.finished:
             return True
         network = self._client.network
-        status = entry_status(network, entry.round.id, entry.commit.agent, entry).status
-        is_due = status == "forfeited" or (status == "committed" and not entry.commit.envelope)
-        is_due |= status == "scored" and bool(entry.reasoning)  # which the relayers may lack
-        if is_due and revealing.baseline_stands(network, entry):
-            status = revealing.reveal(network, entry, lambda: self._client.key).status
-            _log.info("round %d: %s is %s", entry.round.id, entry.commit.agent, status)
+        state = entry_status(network, entry.round.id, entry.agent, entry).status
+        is_due = (
+            state is EntryState.FORFEITED
+            or (state is EntryState.COMMITTED and not entry.commit.envelope)
+            or (state is EntryState.SCORED and bool(entry.reasoning))  # which the relayers may lack
+        )
+        if is_due and baseline_stands(network, entry):
+            state = reveal_entry(network, entry, lambda: self._client.key).status
+            _log.info("round %d: %s is %s", entry.round.id, entry.agent, state)
         has_expired = not network.is_local and time.time() > entry.round.schedule.expiry
-        if status in ("scored", "void") or (
-            has_expired and status in ("not entered", "failed", "superseded")
-        ):
-            entry.finished = True
-            self._client.openings.save(entry)
-        return entry.finished
+        is_finished = state in (EntryState.SCORED, EntryState.VOID) or (has_expired and state in _LOST)
+        if is_finished:
+            self._client.openings.save(entry.model_copy(update={"finished": True}))
+        return is_finished
 
-    def _start(self, rounds: Sequence[Round], report: Callable[[Attempt], None]) -> list[threading.Thread]:
+    def _start(
+        self, rounds: Sequence[OpenRound], report: Callable[[Attempt], None]
+    ) -> list[threading.Thread]:
         self._jobs = {job: thread for job, thread in self._jobs.items() if thread.is_alive()}
         started = []
         for round_ in rounds:
@@ -117,7 +120,7 @@ class Runner:
         return started
 
     def _work(
-        self, round_: Round, forecaster: Forecaster, agent: Client, report: Callable[[Attempt], None]
+        self, round_: OpenRound, forecaster: Forecaster, agent: Client, report: Callable[[Attempt], None]
     ) -> None:
         job = (round_.served.round.hash, forecaster.name)
         try:
@@ -135,7 +138,7 @@ class Runner:
         report(attempt)
 
     def _attempt(
-        self, round_: Round, forecaster: Forecaster, agent: Client, job: tuple[bytes, str]
+        self, round_: OpenRound, forecaster: Forecaster, agent: Client, job: tuple[bytes, str]
     ) -> Attempt:
         if not self._dry_run:
             if agent.has_entered(round_):
@@ -146,7 +149,7 @@ class Runner:
         # An answer is kept, so that a relayer's outage does not pay for the forecast twice.
         if job not in self._answers:
             self._forecasts[job] += 1
-            left = seconds_left(round_.served)
+            left = round_.served.seconds_left
             answer = forecaster.forecast(
                 round_.observation, min(self._seconds, max(left / 2, left - SENDING_SECONDS))
             )
@@ -160,7 +163,7 @@ class Runner:
         return Attempt(round_, forecaster, "committed", forecast, entry)
 
     def _name(self, forecaster: Forecaster, agent: Client) -> None:
-        """A model's address is derived, so nobody else would register it."""
+        """Registers a model under its name, since the user has no keystore with which to do that."""
         if not forecaster.model or forecaster.name in self._registered:
             return
         try:

@@ -1,13 +1,26 @@
-"""The JSON that relayers and clients exchange. Readers raise `BadInput`, naming the field.
+"""Rounds and signed messages as JSON, the same in requests, in a relayer's queue and in an agent's files.
 
 Bytes are 0x-hex. A number that can pass 2^53 is a decimal string; readers take either form for any number.
 """
 
-from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import asdict, dataclass, replace
+from typing import Annotated, Any, ClassVar, Self
+
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    ConfigDict,
+    Field,
+    PlainSerializer,
+    PlainValidator,
+    ValidationError,
+    WithJsonSchema,
+    model_validator,
+)
+from pydantic.alias_generators import to_camel
 
 from sealcast.errors import BadInput
+from sealcast.protocol.envelope import HEADER_SIZE, MAX_REASONING
 from sealcast.protocol.identity import Registration
 from sealcast.protocol.primitives import Address, from_hex, parse_address, to_hex
 from sealcast.protocol.rounds import round_hash
@@ -25,12 +38,137 @@ from sealcast.protocol.types import (
     Schedule,
     SignedCommit,
 )
+from sealcast.support.models import Model, describe
 
+# A contract wallet chooses the form of its own signature.
 MAX_SIGNATURE = 2048
 MAX_LABELS = 16
-_SCHEDULE_KEYS = ("commitDeadline", "baselineDeadline", "beaconRound", "end", "expiry")
+_KINDS = {kind.name.lower(): kind for kind in LeagueKind}
 
 Json = dict[str, Any]
+
+
+class WireModel(Model):
+    """Fields are camelCase in JSON, where null counts as absent."""
+
+    model_config = ConfigDict(
+        alias_generator=to_camel,
+        validate_by_name=True,
+        serialize_by_alias=True,
+        json_schema_serialization_defaults_required=True,
+    )
+    noun: ClassVar[str] = "the reply"  # what an error calls the document
+
+    @classmethod
+    def read(cls, document: object, source: object = None) -> Self:
+        """Raises `BadInput`, naming the field. Unlike the constructor, it takes only the JSON's own keys."""
+        try:
+            return cls.model_validate(document, by_name=False)
+        except ValidationError as error:
+            raise BadInput(f"{source or cls.noun}: {describe(error)}") from None
+
+    def to_json(self) -> Json:
+        return self.model_dump(mode="json")
+
+    @model_validator(mode="before")
+    @classmethod
+    def _drop_nulls(cls, given: object) -> object:
+        if isinstance(given, dict):
+            return {key: value for key, value in given.items() if value is not None}
+        if not isinstance(given, BaseModel):
+            raise ValueError("must be a JSON object")
+        return given
+
+
+def _whole(bits: int) -> PlainValidator:
+    def read(value: object) -> int:
+        if isinstance(value, str) and value.isascii() and value.isdecimal() and len(value) <= 78:
+            value = int(value)
+        if type(value) is not int or value < 0 or value >> bits:
+            raise ValueError(f"must be a whole number from 0 to 2^{bits} - 1")
+        return value
+
+    return PlainValidator(read)
+
+
+def _hex(*, size: int | None = None, limit: int | None = None) -> PlainValidator:
+    def read(value: object) -> bytes:
+        if isinstance(value, bytes):  # from our own code, since JSON has no bytes
+            return value
+        try:
+            data = from_hex(value, "", size)
+        except BadInput as error:
+            raise ValueError(str(error).lstrip()) from None
+        if limit is not None and len(data) > limit:
+            raise ValueError(f"takes {len(data):,} bytes, and the limit is {limit:,}")
+        return data
+
+    return PlainValidator(read)
+
+
+def _read_address(value: object) -> Address:
+    try:
+        return parse_address(value, "")
+    except BadInput as error:
+        raise ValueError(str(error).lstrip()) from None
+
+
+def _read_kind(value: object) -> LeagueKind:
+    kind = _KINDS.get(value) if isinstance(value, str) else value
+    if not isinstance(kind, LeagueKind):
+        raise ValueError(f"must be one of {', '.join(_KINDS)}")
+    return kind
+
+
+def _check_unicode(text: str) -> str:
+    try:
+        text.encode()
+    except UnicodeEncodeError:
+        raise ValueError("is not valid Unicode") from None
+    return text
+
+
+def _exactly(size: int) -> WithJsonSchema:
+    return WithJsonSchema({"type": "string", "pattern": f"^0x[0-9a-fA-F]{{{2 * size}}}$"})
+
+
+def _at_most(size: int) -> WithJsonSchema:
+    return WithJsonSchema({"type": "string", "pattern": "^0x([0-9a-fA-F]{2})*$", "maxLength": 2 + 2 * size})
+
+
+def _is_empty(value: object) -> bool:
+    return not value
+
+
+def _is_none(value: object) -> bool:
+    return value is None
+
+
+_AS_HEX, _AS_DIGITS = PlainSerializer(to_hex), PlainSerializer(str, str)
+_WHOLE = {"type": "integer", "minimum": 0}
+_DIGITS = WithJsonSchema({"type": "string", "pattern": "^[0-9]+$"})
+_MAX_SEALED = HEADER_SIZE + MAX_REASONING
+
+Number = Annotated[int, _whole(256), WithJsonSchema(_WHOLE)]
+BigNumber = Annotated[int, _whole(256), _AS_DIGITS, _DIGITS]
+Time = Annotated[
+    int, _whole(40), WithJsonSchema(_WHOLE | {"description": "Unix seconds, by the chain's clock"})
+]
+Text = Annotated[str, Field(strict=True), AfterValidator(_check_unicode)]
+HexAddress = Annotated[Address, PlainValidator(_read_address), _exactly(20)]
+Hash = Annotated[bytes, _hex(size=32), _AS_HEX, _exactly(32)]
+KeySignature = Annotated[bytes, _hex(size=65), _AS_HEX, _exactly(65)]
+Signature = Annotated[bytes, _hex(limit=MAX_SIGNATURE), _AS_HEX, _at_most(MAX_SIGNATURE)]
+Envelope = Annotated[bytes, _hex(limit=MAX_ENVELOPE), _AS_HEX, _at_most(MAX_ENVELOPE)]
+SealedReasoning = Annotated[bytes, _hex(limit=_MAX_SEALED), _AS_HEX, _at_most(_MAX_SEALED)]
+BasisPoints = Annotated[int, Field(strict=True, ge=0, le=CERTAIN)]
+Probabilities = Annotated[tuple[BasisPoints, ...], Field(min_length=1, max_length=MAX_MARKETS)]
+KindName = Annotated[
+    LeagueKind,
+    PlainValidator(_read_kind),
+    PlainSerializer(lambda kind: kind.name.lower(), str),
+    WithJsonSchema({"type": "string", "enum": list(_KINDS)}),
+]
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,238 +182,187 @@ class ServedRound:
     beacon: Beacon
     state: RoundState
     time: int  # the chain's, when it was served
-    labels: tuple[str, ...] = ()  # what every surface says of the league, such as "operator-resolved"
+    labels: tuple[str, ...] = ()  # shown beside the league's name, such as "operator-resolved"
+
+    @property
+    def seconds_left(self) -> int:
+        return self.round.schedule.commit_deadline - self.time
+
+    @property
+    def is_open(self) -> bool:
+        return self.state is RoundState.OPEN and self.seconds_left > 0
 
 
-def round_to_json(served: ServedRound) -> Json:
-    round_ = served.round
-    return {
-        "id": round_.id,
-        "roundHash": to_hex(round_.hash),
-        "state": served.state.value,
-        "chainId": served.domain.chain_id,
-        "arena": served.domain.contract,
-        "leagueId": round_.league_id,
-        "leagueName": served.league_name,
-        "leagueKind": served.league_kind.name.lower(),
-        "labels": list(served.labels),
-        "time": served.time,
-        "commitDeadline": round_.schedule.commit_deadline,
-        "baselineDeadline": round_.schedule.baseline_deadline,
-        "beaconRound": round_.schedule.beacon_round,
-        "end": round_.schedule.end,
-        "expiry": round_.schedule.expiry,
-        "beacon": beacon_to_json(served.beacon),
-        "markets": [market_to_json(market) for market in round_.markets],
-    }
+class WireBeacon(WireModel):
+    chain_hash: Hash
+    public_key: Annotated[bytes, _hex(), _AS_HEX, _at_most(96)]
+    genesis: Time
+    period: Annotated[int, _whole(16), WithJsonSchema(_WHOLE)]
+
+    @classmethod
+    def of(cls, beacon: Beacon) -> Self:
+        return cls(**asdict(beacon))
 
 
-def round_from_json(document: object) -> ServedRound:
-    """Refuses a round whose questions, order or times are not those behind its hash."""
-    fields = Fields(document, "the round")
-    listed = fields.items("markets", MAX_MARKETS)
-    markets = tuple(market_from_json(item, f"market {number}") for number, item in enumerate(listed, 1))
-    league_id, schedule = fields.number("leagueId"), Schedule(*(fields.number(k, 40) for k in _SCHEDULE_KEYS))
-    round_ = Round(fields.number("id"), league_id, schedule, markets, fields.data("roundHash", 32))
-    if round_hash(league_id, schedule, markets) != round_.hash:
-        raise BadInput(f"round {round_.id}: its markets and times are not those behind its hash")
-    labels = fields.items("labels", MAX_LABELS) if fields.get("labels") else []
-    return ServedRound(
-        round=round_,
-        domain=Domain(fields.number("chainId"), fields.address("arena")),
-        league_name=fields.text("leagueName"),
-        league_kind=fields.choice("leagueKind", {kind.name.lower(): kind for kind in LeagueKind}),
-        beacon=beacon_from_json(fields.required("beacon")),
-        state=fields.choice("state", {state.value: state for state in RoundState}),
-        time=fields.number("time", 40),
-        labels=tuple(_text(label, "the round: labels") for label in labels),
+class WireMarket(WireModel):
+    id: Hash
+    question: Text
+    outcomes: Annotated[tuple[Text, ...], Field(min_length=2, max_length=2)]
+    category: Text
+    event: Text
+    end: Time
+    volume: Annotated[int, _whole(64), _AS_DIGITS, _DIGITS]
+    token_id: BigNumber
+    oracle: HexAddress
+    question_id: Hash
+    rules_hash: Hash
+    rules: Text | None = None
+    price: Annotated[float, Field(strict=True, ge=0, le=1)] | None = None
+
+    @classmethod
+    def of(cls, market: Market) -> Self:
+        fields = {name: getattr(market, name) for name in cls.model_fields}
+        return cls.model_validate(fields | {"rules": market.rules or None})
+
+    def to_market(self) -> Market:
+        """Rules that are not the text behind `rulesHash` are left out."""
+        rules = self.rules if self.rules and text_hash(self.rules) == self.rules_hash else ""
+        return replace(Market(**dict(self)), rules=rules)
+
+
+class WireRound(WireModel):
+    noun = "the round"
+
+    id: Number
+    round_hash: Hash
+    state: RoundState
+    chain_id: Number
+    arena: HexAddress
+    league_id: Number
+    league_name: Text
+    league_kind: KindName
+    labels: Annotated[tuple[Text, ...], Field(max_length=MAX_LABELS)] = ()
+    time: Time
+    commit_deadline: Time
+    baseline_deadline: Time
+    beacon_round: Annotated[int, _whole(40), WithJsonSchema(_WHOLE)]
+    end: Time
+    expiry: Time
+    beacon: WireBeacon
+    markets: Annotated[list[WireMarket], Field(min_length=1, max_length=MAX_MARKETS)]
+
+    @classmethod
+    def of(cls, served: ServedRound) -> Self:
+        round_ = served.round
+        return cls(
+            id=round_.id,
+            round_hash=round_.hash,
+            state=served.state,
+            chain_id=served.domain.chain_id,
+            arena=served.domain.contract,
+            league_id=round_.league_id,
+            league_name=served.league_name,
+            league_kind=served.league_kind,
+            labels=served.labels,
+            time=served.time,
+            beacon=WireBeacon.of(served.beacon),
+            markets=[WireMarket.of(market) for market in round_.markets],
+            **asdict(round_.schedule),
+        )
+
+    def to_served(self) -> ServedRound:
+        """Refuses a round whose questions, order or times are not those behind its hash."""
+        markets = tuple(market.to_market() for market in self.markets)
+        schedule = Schedule(
+            self.commit_deadline, self.baseline_deadline, self.beacon_round, self.end, self.expiry
+        )
+        if round_hash(self.league_id, schedule, markets) != self.round_hash:
+            raise BadInput(f"round {self.id}: its markets and times are not those behind its hash")
+        return ServedRound(
+            round=Round(self.id, self.league_id, schedule, markets, self.round_hash),
+            domain=Domain(self.chain_id, self.arena),
+            league_name=self.league_name,
+            league_kind=self.league_kind,
+            beacon=Beacon(**dict(self.beacon)),
+            state=self.state,
+            time=self.time,
+            labels=self.labels,
+        )
+
+
+class CommitRequest(WireModel):
+    noun = "the commit"
+
+    round_id: Number
+    agent: HexAddress
+    commitment: Hash
+    envelope: Envelope = b""
+    signature: Signature
+    sealed_reasoning: SealedReasoning = Field(default=b"", exclude_if=_is_empty)
+
+    @classmethod
+    def of(cls, commit: SignedCommit, sealed_reasoning: bytes = b"") -> Self:
+        return cls(
+            round_id=commit.round_id,
+            agent=commit.agent,
+            commitment=commit.commitment,
+            envelope=commit.envelope,
+            signature=commit.signature,
+            sealed_reasoning=sealed_reasoning,
+        )
+
+    def to_commit(self) -> SignedCommit:
+        return SignedCommit(self.round_id, self.agent, self.commitment, self.envelope, self.signature)
+
+
+class RevealRequest(WireModel):
+    noun = "the reveal"
+
+    round_id: Number
+    agent: HexAddress
+    probabilities: Probabilities
+    reasoning_hash: Hash
+    salt: Hash
+    reasoning: Text = Field(default="", exclude_if=_is_empty)
+
+    @classmethod
+    def of(cls, round_id: int, agent: Address, opening: Opening, reasoning: str = "") -> Self:
+        return cls(round_id=round_id, agent=agent, reasoning=reasoning, **asdict(opening))
+
+    def to_opening(self) -> Opening:
+        return Opening(self.probabilities, self.reasoning_hash, self.salt)
+
+
+class RegistrationRequest(WireModel):
+    noun = "the registration"
+
+    agent: HexAddress
+    name: Text
+    model: Text = ""
+    agent_uri: Text | None = Field(
+        default=None,
+        validation_alias="agentURI",
+        serialization_alias="agentURI",
+        exclude_if=_is_none,
+        description="for a new identity",
     )
-
-
-def market_to_json(market: Market) -> Json:
-    return {
-        "id": to_hex(market.id),
-        "question": market.question,
-        "outcomes": list(market.outcomes),
-        "category": market.category,
-        "event": market.event,
-        "end": market.end,
-        "volume": str(market.volume),
-        "tokenId": str(market.token_id),
-        "oracle": market.oracle,
-        "questionId": to_hex(market.question_id),
-        "rulesHash": to_hex(market.rules_hash),
-        "rules": market.rules or None,
-        "price": market.price,
-    }
-
-
-def market_from_json(document: object, place: str = "the market") -> Market:
-    """Rules that are not the text behind `rulesHash` are left out."""
-    fields = Fields(document, place)
-    labels = [_text(label, f"{place}: outcomes") for label in fields.items("outcomes", 2)]
-    if len(labels) != 2:
-        raise BadInput(f"{place}: outcomes must be two labels")
-    price, rules, rules_hash = fields.get("price"), fields.text("rules", ""), fields.data("rulesHash", 32)
-    if price is not None and not (type(price) in (int, float) and 0 <= price <= 1):
-        raise BadInput(f"{place}: price must be from 0 to 1, or null")
-    return Market(
-        id=fields.data("id", 32),
-        question=fields.text("question"),
-        end=fields.number("end", 40),
-        outcomes=(labels[0], labels[1]),
-        category=fields.text("category"),
-        event=fields.text("event"),
-        volume=fields.number("volume", 64),
-        token_id=fields.number("tokenId"),
-        oracle=fields.address("oracle"),
-        question_id=fields.data("questionId", 32),
-        rules_hash=rules_hash,
-        rules=rules if text_hash(rules) == rules_hash else "",
-        price=price,
+    agent_id: BigNumber | None = Field(
+        default=None, exclude_if=_is_none, description="to link an existing identity"
     )
+    signature: Signature
+    league_id: Number | None = Field(default=None, exclude_if=_is_none)
 
+    @classmethod
+    def of(cls, registration: Registration, signature: bytes, league_id: int | None = None) -> Self:
+        uri = registration.agent_uri if registration.agent_id is None else None
+        fields = {"agent_uri": uri, "signature": signature, "league_id": league_id}
+        return cls.model_validate(asdict(registration) | fields)
 
-def beacon_to_json(beacon: Beacon) -> Json:
-    return {
-        "chainHash": to_hex(beacon.chain_hash),
-        "publicKey": to_hex(beacon.public_key),
-        "genesis": beacon.genesis,
-        "period": beacon.period,
-    }
+    def to_registration(self) -> Registration:
+        return Registration(self.agent, self.name, self.model, self.agent_uri or "", self.agent_id)
 
-
-def beacon_from_json(document: object) -> Beacon:
-    fields = Fields(document, "the beacon")
-    chain_hash, public_key = fields.data("chainHash", 32), fields.data("publicKey")
-    return Beacon(chain_hash, public_key, fields.number("genesis", 40), fields.number("period", 16))
-
-
-def commit_to_json(commit: SignedCommit, sealed_reasoning: bytes = b"") -> Json:
-    return {
-        "roundId": commit.round_id,
-        "agent": commit.agent,
-        "commitment": to_hex(commit.commitment),
-        "envelope": to_hex(commit.envelope),
-        "signature": to_hex(commit.signature),
-    } | ({"sealedReasoning": to_hex(sealed_reasoning)} if sealed_reasoning else {})
-
-
-def commit_from_json(document: object) -> SignedCommit:
-    fields = Fields(document, "the commit")
-    return SignedCommit(
-        round_id=fields.number("roundId"),
-        agent=fields.address("agent"),
-        commitment=fields.data("commitment", 32),
-        envelope=fields.optional_data("envelope", MAX_ENVELOPE),
-        signature=fields.signature(),
-    )
-
-
-def reveal_to_json(round_id: int, agent: Address, opening: Opening, reasoning: str = "") -> Json:
-    return {
-        "roundId": round_id,
-        "agent": agent,
-        "probabilities": list(opening.probabilities),
-        "reasoningHash": to_hex(opening.reasoning_hash),
-        "salt": to_hex(opening.salt),
-    } | ({"reasoning": reasoning} if reasoning else {})
-
-
-def reveal_from_json(document: object) -> tuple[int, Address, Opening]:
-    fields = Fields(document, "the reveal")
-    probabilities = tuple(fields.items("probabilities", MAX_MARKETS))
-    if not all(type(points) is int and 0 <= points <= CERTAIN for points in probabilities):
-        raise BadInput(f"the reveal: probabilities must be whole basis points, from 0 to {CERTAIN}")
-    opening = Opening(probabilities, fields.data("reasoningHash", 32), fields.data("salt", 32))
-    return fields.number("roundId"), fields.address("agent"), opening
-
-
-def registration_to_json(registration: Registration, signature: bytes) -> Json:
-    head = {"agent": registration.agent, "name": registration.name, "model": registration.model}
-    if registration.agent_id is None:
-        return head | {"agentURI": registration.agent_uri, "signature": to_hex(signature)}
-    return head | {"agentId": str(registration.agent_id), "signature": to_hex(signature)}
-
-
-def registration_from_json(document: object) -> tuple[Registration, bytes]:
-    fields = Fields(document, "the registration")
-    is_link = fields.get("agentId") is not None
-    if is_link and fields.get("agentURI"):
-        raise BadInput("the registration: give agentURI for a new identity or agentId to link one, not both")
-    registration = Registration(
-        agent=fields.address("agent"),
-        name=fields.text("name"),
-        model=fields.text("model", ""),
-        agent_uri=fields.text("agentURI", ""),
-        agent_id=fields.number("agentId") if is_link else None,
-    )
-    return registration, fields.signature()
-
-
-class Fields:
-    """Typed reads from one JSON object. Null counts as absent."""
-
-    def __init__(self, document: object, place: str) -> None:
-        if not isinstance(document, dict):
-            raise BadInput(f"{place} must be a JSON object")
-        self._document, self._place = document, place
-
-    def get(self, key: str) -> Any:
-        return self._document.get(key)
-
-    def required(self, key: str) -> Any:
-        if (value := self._document.get(key)) is None:
-            raise BadInput(f"{self._place}: {key} is missing")
-        return value
-
-    def number(self, key: str, bits: int = 256) -> int:
-        value = self.required(key)
-        if isinstance(value, str) and value.isascii() and value.isdecimal() and len(value) <= 78:
-            value = int(value)
-        if type(value) is not int or value < 0 or value >> bits:
-            raise BadInput(f"{self._place}: {key} must be a whole number from 0 to 2^{bits} - 1")
-        return value
-
-    def text(self, key: str, default: str | None = None) -> str:
-        if default is not None and self.get(key) is None:
-            return default
-        return _text(self.required(key), f"{self._place}: {key}")
-
-    def data(self, key: str, size: int | None = None) -> bytes:
-        return from_hex(self.required(key), f"{self._place}: {key}", size)
-
-    def optional_data(self, key: str, limit: int) -> bytes:
-        data = b"" if self.get(key) is None else self.data(key)
-        if len(data) > limit:
-            raise BadInput(f"{self._place}: {key} takes {len(data):,} bytes, and the limit is {limit:,}")
-        return data
-
-    def signature(self) -> bytes:
-        """Of any length up to the limit, since a contract wallet chooses its own form."""
-        self.required("signature")
-        return self.optional_data("signature", MAX_SIGNATURE)
-
-    def address(self, key: str) -> Address:
-        return parse_address(self.required(key), f"{self._place}: {key}")
-
-    def items(self, key: str, limit: int) -> list[Any]:
-        value = self.required(key)
-        if not isinstance(value, list) or not 1 <= len(value) <= limit:
-            raise BadInput(f"{self._place}: {key} must be a list of 1 to {limit} items")
-        return value
-
-    def choice(self, key: str, options: Mapping[str, Any]) -> Any:
-        if (name := self.text(key)) not in options:
-            raise BadInput(f"{self._place}: {key} must be one of {', '.join(options)}")
-        return options[name]
-
-
-def _text(value: object, what: str) -> str:
-    if not isinstance(value, str):
-        raise BadInput(f"{what} must be text")
-    try:
-        value.encode()
-    except UnicodeEncodeError:
-        raise BadInput(f"{what} is not valid Unicode") from None
-    return value
+    @model_validator(mode="after")
+    def _is_new_or_linked(self) -> Self:
+        if self.agent_uri and self.agent_id is not None:
+            raise ValueError("give agentURI for a new identity or agentId to link one, not both")
+        return self

@@ -1,39 +1,50 @@
 """The HTTP routes. The docstrings of the routes are their descriptions in the OpenAPI document."""
 
-import logging
 from collections.abc import Callable
-from typing import Annotated
+from typing import Annotated, Any
 
 from fastapi import FastAPI, Path, Query, Request, Response
 from fastapi.exceptions import RequestValidationError
-from fastapi.responses import JSONResponse
 from prometheus_client import CONTENT_TYPE_LATEST
 from starlette.exceptions import HTTPException
 from starlette.routing import Route
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from sealcast import __version__
-from sealcast.errors import BadInput, SealcastError
+from sealcast.documents.relayer import (
+    EntryReply,
+    HealthReply,
+    InfoReply,
+    ProblemReply,
+    ReadinessReply,
+    ReasoningReply,
+    RecordReply,
+    RegistrationReply,
+    RoundsReply,
+)
+from sealcast.errors import SealcastError
 from sealcast.protocol.primitives import parse_address
 from sealcast.protocol.types import RoundState
-from sealcast.protocol.wire import Json
-from sealcast.relayer import schemas
-from sealcast.relayer.guard import Guard, problem_response, read_document
+from sealcast.protocol.wire import WireModel, WireRound
+from sealcast.relayer.guard import Guard, read_document
 from sealcast.relayer.intake import Intake
+from sealcast.relayer.kinds import COMMIT, REGISTRATION, REVEAL
 from sealcast.relayer.limits import Limits
+from sealcast.relayer.messages import Kind
 from sealcast.relayer.metrics import Metrics
-from sealcast.relayer.problems import UNREACHABLE, Problem
+from sealcast.relayer.problems import MEDIA_TYPE, STATUSES, as_problem
 from sealcast.relayer.reports import Reports
-from sealcast.relayer.schemas import described
 
 MAX_PAGE = 100
 RoundId = Annotated[int, Path(alias="id", ge=0)]
 
-_log = logging.getLogger(__name__)
-
 
 def relayer_app(
-    intake: Intake, reports: Reports, metrics: Metrics, readiness: Callable[[], Json], limits: Limits
+    intake: Intake,
+    reports: Reports,
+    metrics: Metrics,
+    readiness: Callable[[], ReadinessReply],
+    limits: Limits,
 ) -> ASGIApp:
     app = FastAPI(
         title="Sealcast relayer",
@@ -46,36 +57,36 @@ def relayer_app(
     )
 
     async def refuse(request: Request, error: Exception) -> Response:
-        problem = _as_problem(request, error)
+        problem = as_problem(request, error)
         metrics.refused(problem.code)
-        response = problem_response(problem)
+        response = problem.response()
         response.headers.update(getattr(error, "headers", None) or {})
         return response
 
     for kind in (SealcastError, RequestValidationError, HTTPException, Exception):
         app.add_exception_handler(kind, refuse)
 
-    @app.post("/v1/commits", **described(schemas.COMMIT_TAKEN, schemas.COMMIT))
+    @app.post("/v1/commits", **_takes(COMMIT))
     async def commit(request: Request) -> Response:
         """202 means that the commit is on disk. Repeating it is harmless."""
-        return JSONResponse(await intake.commit(await read_document(request)), 202)
+        return _json(await intake.take(COMMIT, await read_document(request)), 202)
 
-    @app.post("/v1/reveals", **described(schemas.REVEAL_TAKEN, schemas.REVEAL))
+    @app.post("/v1/reveals", **_takes(REVEAL))
     async def reveal(request: Request) -> Response:
         """Puts an opening on chain, however late. 409 before the baseline."""
-        return JSONResponse(await intake.reveal(await read_document(request)), 202)
+        return _json(await intake.take(REVEAL, await read_document(request)), 202)
 
-    @app.post("/v1/registrations", **described(schemas.REGISTER_TAKEN, schemas.REGISTER))
+    @app.post("/v1/registrations", **_takes(REGISTRATION))
     async def register(request: Request) -> Response:
         """Mints an ERC-8004 identity to the agent, or links one that it has."""
-        return JSONResponse(await intake.register(await read_document(request)), 202)
+        return _json(await intake.take(REGISTRATION, await read_document(request)), 202)
 
-    @app.get("/v1/info", **described(schemas.INFO))
+    @app.get("/v1/info", **_answers(InfoReply))
     def info() -> Response:
         """The chain, the contracts, the leagues served and the address that signs receipts."""
-        return JSONResponse(reports.info())
+        return _json(reports.info())
 
-    @app.get("/v1/rounds", **described(schemas.ROUNDS))
+    @app.get("/v1/rounds", **_answers(RoundsReply))
     def list_rounds(
         state: RoundState | None = None,
         league: int | None = None,
@@ -83,42 +94,42 @@ def relayer_app(
         limit: Annotated[int, Query(ge=1, le=MAX_PAGE)] = MAX_PAGE,
     ) -> Response:
         """The newest rounds, oldest first. Pass `next` as `before` for the ones before them."""
-        return JSONResponse(reports.rounds(state, league, before, limit))
+        return _json(reports.rounds(state, league, before, limit))
 
-    @app.get("/v1/rounds/{id}", **described(schemas.ROUND))
+    @app.get("/v1/rounds/{id}", **_answers(WireRound))
     def get_round(round_id: RoundId) -> Response:
         """Recompute `roundHash` from the markets and times before signing it."""
-        return JSONResponse(reports.round(round_id))
+        return _json(reports.round(round_id))
 
-    @app.get("/v1/rounds/{id}/entries/{agent}", **described(schemas.ENTRY))
+    @app.get("/v1/rounds/{id}/entries/{agent}", **_answers(EntryReply))
     def get_entry(round_id: RoundId, agent: str) -> Response:
         """Where an entry stands, by whatever path it reached the chain."""
-        return JSONResponse(reports.entry(round_id, parse_address(agent, "the agent")))
+        return _json(reports.entry(round_id, parse_address(agent, "the agent")))
 
-    @app.get("/v1/rounds/{id}/entries/{agent}/reasoning", **described(schemas.REASONING))
+    @app.get("/v1/rounds/{id}/entries/{agent}/reasoning", **_answers(ReasoningReply))
     def get_reasoning(round_id: RoundId, agent: str) -> Response:
         """425 while it is time-locked. It is served only if it matches the entry's hash."""
-        return JSONResponse(reports.reasoning(round_id, parse_address(agent, "the agent")))
+        return _json(reports.reasoning(round_id, parse_address(agent, "the agent")))
 
-    @app.get("/v1/registrations/{agent}", **described(schemas.REGISTRATION))
+    @app.get("/v1/registrations/{agent}", **_answers(RegistrationReply))
     def get_registration(agent: str, league: int | None = None) -> Response:
         """An address's identity, or where its request for one stands."""
-        return JSONResponse(reports.registration(parse_address(agent, "the agent"), league))
+        return _json(reports.registration(parse_address(agent, "the agent"), league))
 
-    @app.get("/v1/agents/{agent}", **described(schemas.RECORD))
+    @app.get("/v1/agents/{agent}", **_answers(RecordReply))
     def get_record(agent: str, league: int | None = None) -> Response:
         """An agent's totals in a league."""
-        return JSONResponse(reports.record(parse_address(agent, "the agent"), league))
+        return _json(reports.record(parse_address(agent, "the agent"), league))
 
-    @app.get("/healthz", **described(schemas.HEALTH))
+    @app.get("/healthz", **_answers(HealthReply))
     async def health() -> Response:
         """The process answers."""
-        return JSONResponse({"status": "ok"})
+        return _json(HealthReply())
 
-    @app.get("/readyz", **described(schemas.READINESS))
+    @app.get("/readyz", **_answers(ReadinessReply))
     def ready() -> Response:
         """503 unless the database and the chain can be reached."""
-        return JSONResponse(readiness())
+        return _json(readiness())
 
     @app.get("/metrics", response_class=Response)
     def prometheus_metrics() -> Response:
@@ -126,7 +137,7 @@ def relayer_app(
         return Response(metrics.text(), media_type=CONTENT_TYPE_LATEST)
 
     async def commits_first(scope: Scope, receive: Receive, send: Send) -> None:
-        """Commits come in bursts, and the framework's layers would cost as much as their signatures do."""
+        """Commits come in bursts, so they skip FastAPI's routing, which costs as much as checking them."""
         if (scope.get("method"), scope.get("path")) != ("POST", commit_route.path):
             await app(scope, receive, send)
             return
@@ -143,23 +154,19 @@ def relayer_app(
     return Guard(commits_first, limits.requests_per_second, metrics.observe)
 
 
-def _as_problem(request: Request, error: Exception) -> Problem:
-    match error:
-        case Problem():
-            return error
-        case BadInput():
-            return Problem("bad-request", str(error))
-        case RequestValidationError():
-            first = error.errors()[0]
-            return Problem("bad-request", f"{first['loc'][-1]}: {first['msg']}")
-        case HTTPException(status_code=405):
-            return Problem("wrong-method", f"this route does not take {request.method}")
-        case HTTPException():
-            return Problem("unknown-route", "there is no such route; /openapi.json lists them")
-        case SealcastError():
-            _log.warning("request failed", extra={"reason": error})
-            return Problem(
-                "unavailable", UNREACHABLE, send_it_yourself=request.method == "POST", retry_after=2
-            )
-    _log.error("request failed unexpectedly", exc_info=error)
-    return Problem("internal-error", "the relayer failed; its log has the cause")
+def _json(reply: WireModel, status: int = 200) -> Response:
+    return Response(reply.model_dump_json(), status, media_type="application/json")
+
+
+def _answers(reply: type[WireModel], status: int = 200) -> dict[str, Any]:
+    """A route's OpenAPI options."""
+    problem = ProblemReply.model_json_schema(mode="serialization")
+    problem["properties"]["code"]["enum"] = list(STATUSES)
+    refusal = {"description": "A refusal", "content": {MEDIA_TYPE: {"schema": problem}}}
+    return {"status_code": status, "response_model": reply, "responses": {"default": refusal}}
+
+
+def _takes(kind: Kind[Any, Any]) -> dict[str, Any]:
+    """The route reads its own body, to apply the limits, so FastAPI must be told the body's schema."""
+    body = {"required": True, "content": {"application/json": {"schema": kind.request.model_json_schema()}}}
+    return _answers(kind.reply, 202) | {"openapi_extra": {"requestBody": body}}

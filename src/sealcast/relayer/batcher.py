@@ -1,4 +1,4 @@
-"""Turns the queue into transactions. The chain's own logs, never a receipt, say that a message has landed."""
+"""Turns the queue into transactions. A message counts as landed only when the chain's logs show it."""
 
 import logging
 import math
@@ -7,28 +7,27 @@ import time
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from typing import Any
 
-from sealcast.chain.calls import Call, Reverted
+from sealcast.chain.calls import Reverted
 from sealcast.chain.sending.outbox import Transaction
 from sealcast.chain.sending.sender import MAX_UNMINED, CannotPay, Sender
 from sealcast.errors import SealcastError
-from sealcast.protocol.types import MAX_BATCH
-from sealcast.relayer import calls
-from sealcast.relayer.messages import MISSED_DEADLINE, Kind, Message, Standing, State, standing_of
+from sealcast.relayer.messages import MISSED_DEADLINE, Batch, Message, QueueState, Verdict
 from sealcast.relayer.problems import UNREACHABLE
-from sealcast.relayer.queue import Line, Queue
+from sealcast.relayer.queue import Lane, Queue
 from sealcast.relayer.view import STALE_SECONDS, ChainView
 
 ROLE = "batcher"
 MAX_TRIES = 5
-# A wallet can say yes to every dry run and no to every transaction.
+# Fewer for a contract wallet, which could pass every dry run and then fail every transaction.
 MAX_WALLET_TRIES = 2
-LAST_MINUTES = 120
+# Within so many seconds of a deadline, messages wait no longer than the short linger.
+NEAR_DEADLINE = 120
 SHORT_LINGER = 0.25
-# A reveal has no deadline and repeats its whole batch's entries, so it waits longer for company.
-REVEAL_LINGER_FACTOR = 10
-MOST_AT_ONCE = 2000
-KEPT_FOR_COMMITS = MAX_UNMINED // 4
+EXPIRED_AT_ONCE = 2000
+# Of the transactions that may be unmined at once, so many are kept free for kinds that have a deadline.
+KEPT_FOR_URGENT = MAX_UNMINED // 4
 SHUTDOWN_SECONDS = 5.0
 _SHORTEST_PAUSE = 0.005
 
@@ -36,16 +35,16 @@ _log = logging.getLogger(__name__)
 
 
 class Batcher:
-    """Of the replicas that share a database, the one that holds the role sends."""
+    """Of the replicas that share a database, only the one that holds the `ROLE` lock sends."""
 
     def __init__(self, view: ChainView, queue: Queue, sender: Sender, linger: float) -> None:
         self._view, self._queue, self._sender, self._linger = view, queue, sender, linger
         self.is_leading = False
         self.problem = ""
-        self.ended: Counter[tuple[Kind, State]] = Counter()
+        self.ended: Counter[tuple[str, QueueState]] = Counter()
         self._results: dict[str, tuple[Transaction, float]] = {}
         self._reorgs_checked = self._connections = -1
-        self._last_trouble = ("", 0)  # and the chain's time then
+        self._last_trouble = ("", 0)  # in words fit for the public, and the chain's time then
         self._longest_pause = 0.2 if view.is_local else 0.5
         self._pause, self._next_look, self._next_step = _SHORTEST_PAUSE, 0.0, 0.0
         self._full_batch_at = float("-inf")
@@ -77,14 +76,14 @@ class Batcher:
             self._results |= {ended.id: (ended, time.monotonic()) for ended in self._sender.advance()}
             self._close_transactions()
         if self._reorgs_checked != (reorgs := self._view.reorgs):
-            self._take_back_lost()
+            self._requeue_undone()
             self._reorgs_checked = reorgs
-        lines = self._queue.lines()
-        for line in lines:
-            if line.deadline <= self._view.head.time:
-                self._still_wanted(self._queue.front_of(line, MOST_AT_ONCE))
-        for line in lines:
-            self._serve(line)
+        lanes = self._queue.lanes()
+        for lane in lanes:
+            if lane.deadline <= self._view.head.time:
+                self._still_wanted(self._queue.front_of(lane, EXPIRED_AT_ONCE))
+        for lane in lanes:
+            self._serve(lane)
         if self._sender.unfinished:
             self._next_step = min(self._next_step, self._next_look)
 
@@ -120,7 +119,7 @@ class Batcher:
     def _lead(self) -> bool:
         database = self._queue.database
         # A replica that cannot see the chain makes way for one that can.
-        if self._view.age > STALE_SECONDS:
+        if self._view.is_stale:
             self.is_leading = False
             database.release(ROLE)
             raise SealcastError(self._view.problem or "the node does not answer")
@@ -134,7 +133,7 @@ class Batcher:
         return self.is_leading
 
     def _close_transactions(self) -> None:
-        """Also those that ended just before a crash, of which nothing is known but what the chain shows."""
+        """Settles the messages of finished transactions, including any that finished just before a crash."""
         over = self._queue.transaction_ids() - {transaction.id for transaction in self._sender.unfinished}
         self._results = {name: result for name, result in self._results.items() if name in over}
         if not over:
@@ -151,105 +150,112 @@ class Batcher:
             with self._queue.database.transaction():
                 self._close(self._queue.carried_by(name), transaction)
 
-    def _close(self, messages: Sequence[Message], transaction: Transaction | None) -> None:
+    def _close(self, messages: Sequence[Message[Any]], transaction: Transaction | None) -> None:
         receipt = transaction.receipt if transaction else None
         gas_each = math.ceil(receipt.gas_used / len(messages)) if receipt and messages else 0
-        hopeless, again = list[Message](), list[Message]()
+        hopeless, again = list[Message[Any]](), list[Message[Any]]()
         for message in self._still_wanted(messages, gas_each):
             tries_left = (MAX_WALLET_TRIES if message.by_wallet else MAX_TRIES) - message.tries - 1
             (hopeless if receipt and tries_left <= 0 else again).append(message)
         why = (transaction and transaction.failure) or "the contract passed it over"
-        self._end(hopeless, State.FAILED, f"it was sent again and again, and {why}", gas_each)
-        self._queue.move(again, State.QUEUED, gas_each=gas_each)
+        self._end(hopeless, QueueState.FAILED, f"it was sent again and again, and {why}", gas_each)
+        self._queue.move(again, QueueState.QUEUED, gas_each=gas_each)
 
-    def _take_back_lost(self) -> None:
-        """After a reorg deeper than the confirmations."""
+    def _requeue_undone(self) -> None:
+        """Queues again what a reorg has undone, if it went deeper than the confirmations."""
         self._view.wait_until_fresh(exact=True)
         landed = self._queue.recently_landed()
-        if lost := [m for m in landed if standing_of(self._view, m) is not Standing.LANDED]:
+        if lost := [m for m in landed if m.verdict(self._view) is not Verdict.LANDED]:
             _log.warning("landed messages are gone from the chain", extra={"count": len(lost)})
-            self._queue.move(lost, State.QUEUED)
+            self._queue.move(lost, QueueState.QUEUED)
 
-    def _still_wanted(self, messages: Sequence[Message], gas_each: int = 0) -> list[Message]:
-        """Ends those that the chain has decided, and returns the others."""
+    def _still_wanted(self, messages: Sequence[Message[Any]], gas_each: int = 0) -> list[Message[Any]]:
+        """Marks as landed or failed those that the chain has decided, and returns the others."""
         if not messages:
             return []
-        by_standing: dict[Standing, list[Message]] = defaultdict(list)
+        by_verdict: dict[Verdict, list[Message[Any]]] = defaultdict(list)
         for message in messages:
-            by_standing[standing_of(self._view, message)].append(message)
+            by_verdict[message.verdict(self._view)].append(message)
         trouble, troubled_at = self._last_trouble
         cause = f": {trouble}" if trouble and troubled_at >= messages[0].accepted_at else ""
-        self._end(by_standing[Standing.LANDED], State.LANDED, "", gas_each)
-        self._end(by_standing[Standing.BEATEN], State.FAILED, "another of the agent's landed first", gas_each)
-        self._end(by_standing[Standing.TOO_LATE], State.FAILED, MISSED_DEADLINE + cause, gas_each)
-        return by_standing[Standing.WANTED] + by_standing[Standing.UNSEEN]
+        self._end(by_verdict[Verdict.LANDED], QueueState.LANDED, "", gas_each)
+        self._end(
+            by_verdict[Verdict.BEATEN], QueueState.FAILED, "another of the agent's landed first", gas_each
+        )
+        self._end(by_verdict[Verdict.TOO_LATE], QueueState.FAILED, MISSED_DEADLINE + cause, gas_each)
+        return by_verdict[Verdict.WANTED] + by_verdict[Verdict.UNSEEN]
 
-    def _end(self, messages: Sequence[Message], state: State, reason: str, gas_each: int = 0) -> None:
+    def _end(
+        self, messages: Sequence[Message[Any]], state: QueueState, reason: str, gas_each: int = 0
+    ) -> None:
         if messages:
             self._queue.move(messages, state, block=self._view.head.number, reason=reason, gas_each=gas_each)
             kind, scope = messages[0].kind, messages[0].scope
-            self.ended[kind, state] += len(messages)
-            details = {"kind": kind.value, "scope": scope, "count": len(messages), "reason": reason or None}
+            self.ended[kind.name, state] += len(messages)
+            details = {"kind": kind.name, "scope": scope, "count": len(messages), "reason": reason or None}
             _log.log(logging.WARNING if reason else logging.INFO, "messages %s", state.value, extra=details)
 
-    def _serve(self, line: Line) -> None:
-        linger = self._linger * (REVEAL_LINGER_FACTOR if line.kind is Kind.REVEAL else 1)
-        # The tail of a burst has had its company.
+    def _linger_of(self, lane: Lane) -> float:
+        """How long the lane's oldest message may wait for others to share its transaction."""
+        linger = self._linger * lane.kind.linger_factor
+        # What is left over from a burst goes soon, since no more is likely to come.
         follows_burst = time.monotonic() - self._full_batch_at < 1
-        if line.kind is Kind.COMMIT and (follows_burst or line.deadline - self._view.now() < LAST_MINUTES):
-            linger = min(linger, SHORT_LINGER)
-        has_waited = line.kind is Kind.REGISTRATION or not 0 <= line.longest_wait < linger
-        if not has_waited:
-            self._next_step = min(self._next_step, time.monotonic() + linger - line.longest_wait)
-        if line.kind is Kind.COMMIT:
-            self._serve_commits(line, has_waited)
-        elif has_waited and self._sender.room > KEPT_FOR_COMMITS:
-            self._serve_others(line)
+        if lane.kind.is_urgent and (follows_burst or lane.deadline - self._view.now() < NEAR_DEADLINE):
+            return min(linger, SHORT_LINGER)
+        return linger
 
-    def _serve_commits(self, line: Line, has_waited: bool) -> None:
-        left = line.length
-        while self._sender.room > 0 and left >= (1 if has_waited else MAX_BATCH):
-            front = self._queue.front_of(line, MAX_BATCH)
-            if not front or not self._view.find_round(line.scope):
+    def _serve(self, lane: Lane) -> None:
+        linger = self._linger_of(lane)
+        # A negative wait means that a clock was set back, or that replicas' clocks differ.
+        has_waited = not 0 <= lane.longest_wait < linger
+        if not has_waited:
+            self._next_step = min(self._next_step, time.monotonic() + linger - lane.longest_wait)
+        if lane.kind.is_urgent:
+            self._serve_urgent(lane, has_waited)
+        elif has_waited and self._sender.room > KEPT_FOR_URGENT:
+            self._serve_patient(lane)
+
+    def _serve_urgent(self, lane: Lane, has_waited: bool) -> None:
+        """Full batches go at once, and a part-filled one when it has waited."""
+        kind, left, full = lane.kind, lane.length, lane.kind.taken_at_once
+        while self._sender.room > 0 and left >= (1 if has_waited else full):
+            front = self._queue.front_of(lane, full)
+            if not front or not self._view.find_round(lane.scope):
                 return
             wanted = self._still_wanted(front)
-            batch = calls.fitting(wanted)
-            refused = [
-                m for m in batch if m.by_wallet and not calls.wallet_may_enter(self._view, calls.commit_of(m))
-            ]
-            self._end(refused, State.FAILED, "the wallet no longer accepts its signature")
-            left -= len(front) - len(wanted) + len(batch)
-            if batch := [message for message in batch if message not in refused]:
-                self._send(batch, calls.commit_call(self._view, batch), line.deadline)
-            if len(front) == MAX_BATCH:
+            fitting = kind.fitting(wanted)
+            revoked = [message for message in fitting if kind.is_revoked(self._view, message)]
+            self._end(revoked, QueueState.FAILED, "the wallet no longer accepts its signature")
+            left -= len(front) - len(wanted) + len(fitting)
+            valid = [message for message in fitting if message not in revoked]
+            for batch in kind.batches(self._view, valid) if valid else ():
+                self._send(batch, lane.deadline)
+            if len(front) == full:
                 self._full_batch_at = time.monotonic()
-            # A part-filled batch that came after this turn began gets its own time to fill.
-            has_waited = has_waited and (len(batch) < len(wanted) or line.length < MAX_BATCH)
+            # Messages behind a full batch may have only just arrived, so they wait their own linger.
+            has_waited = has_waited and (len(valid) < len(wanted) or lane.length < full)
 
-    def _serve_others(self, line: Line) -> None:
+    def _serve_patient(self, lane: Lane) -> None:
         self._view.wait_until_fresh()
-        build = calls.reveal_loads if line.kind is Kind.REVEAL else calls.registration_loads
-        count = MOST_AT_ONCE if line.kind is Kind.REVEAL else MAX_UNMINED
-        waiting = self._still_wanted(self._queue.front_of(line, count))
-        with self._view.lock:
-            wanted = [message for message in waiting if standing_of(self._view, message) is Standing.WANTED]
-            loads = build(self._view, wanted) if wanted else []
-        for messages, call in loads:
-            if self._sender.room <= KEPT_FOR_COMMITS:
+        waiting = self._still_wanted(self._queue.front_of(lane, lane.kind.taken_at_once))
+        wanted = [message for message in waiting if message.verdict(self._view) is Verdict.WANTED]
+        for batch in lane.kind.batches(self._view, wanted) if wanted else ():
+            if self._sender.room <= KEPT_FOR_URGENT:
                 return
             try:
-                self._send(messages, call, None)
+                self._send(batch, None)
             except Reverted as error:
                 self._view.wait_until_fresh(exact=True)
-                # A reveal that was checked can be refused only by a node that lags, so it stays in line.
-                if line.kind is Kind.REGISTRATION:
-                    self._end(self._still_wanted(messages), State.FAILED, str(error))
+                if lane.kind.fails_on_revert:
+                    self._end(self._still_wanted(batch.messages), QueueState.FAILED, str(error))
 
-    def _send(self, messages: Sequence[Message], call: Call, deadline: int | None) -> None:
+    def _send(self, batch: Batch, deadline: int | None) -> None:
         self._sender.submit(
-            call, deadline, lambda name: self._queue.move(messages, State.SENT, transaction_id=name)
+            batch.call,
+            deadline,
+            lambda name: self._queue.move(batch.messages, QueueState.SENT, transaction_id=name),
         )
-        # A chain that mines at once is worth a quick look; one that is busy with ours is not.
+        # A lone transaction may be mined at once, so look for it soon. In a burst that only adds load.
         if len(self._sender.unfinished) == 1 and time.monotonic() - self._full_batch_at > 1:
             self._pause = _SHORTEST_PAUSE
             self._next_look = min(self._next_look, time.monotonic() + self._pause)

@@ -1,44 +1,21 @@
-"""What every request passes first: the rate limit, the size limit, and the count."""
+"""What every request passes first: the rate limit, the size limit, and the metrics."""
 
 import asyncio
-import ipaddress
 import math
 import time
 from collections.abc import Callable
-from functools import lru_cache
 
 from fastapi import Request
-from fastapi.responses import JSONResponse
 from starlette.requests import ClientDisconnect
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from sealcast.relayer.limits import MAX_BODY_BYTES
+from sealcast.relayer.limits import MAX_BODY_BYTES, RateLimiter
 from sealcast.relayer.problems import Problem
 from sealcast.support.files import parse_json
 
-BURST_SECONDS = 10
 BODY_SECONDS = 30
-MAX_CLIENTS = 50_000
-# A crowd must not make the relayer look dead to whatever restarts it.
+# Health checks are exempt, or heavy traffic could get a healthy relayer restarted.
 _UNLIMITED_PATHS = ("/healthz", "/readyz")
-
-
-class RateLimiter:
-    """A token bucket for each client. Past `MAX_CLIENTS`, the one seen longest ago is forgotten."""
-
-    def __init__(self, per_second: float, clock: Callable[[], float] = time.monotonic) -> None:
-        self._rate, self._burst, self._clock = per_second, max(1.0, per_second * BURST_SECONDS), clock
-        self._buckets: dict[str, tuple[float, float]] = {}
-
-    def wait_for(self, host: str) -> float:
-        """Takes a token and returns 0, or returns the seconds until there is one."""
-        client, now = _client_of(host), self._clock()
-        tokens, then = self._buckets.pop(client, (self._burst, now))
-        tokens = min(self._burst, tokens + (now - then) * self._rate)
-        self._buckets[client] = (tokens - 1 if tokens >= 1 else tokens, now)
-        if len(self._buckets) > MAX_CLIENTS:
-            del self._buckets[next(iter(self._buckets))]
-        return max(0.0, (1 - tokens) / self._rate)
 
 
 class Guard:
@@ -62,13 +39,8 @@ class Guard:
 
         is_limited = self._limiter and scope["path"] not in _UNLIMITED_PATHS
         if self._limiter and is_limited and (wait := self._limiter.wait_for((scope["client"] or ("",))[0])):
-            app = problem_response(Problem("rate-limited", "too many requests", retry_after=math.ceil(wait)))
+            app = Problem("rate-limited", "too many requests", retry_after=math.ceil(wait)).response()
         await app(scope, receive, counting_send)
-
-
-def problem_response(problem: Problem) -> JSONResponse:
-    headers = {} if problem.retry_after is None else {"Retry-After": str(problem.retry_after)}
-    return JSONResponse(problem.to_json(), problem.status, headers, "application/problem+json")
 
 
 async def read_document(request: Request) -> object:
@@ -91,13 +63,3 @@ async def read_document(request: Request) -> object:
 
 def _too_large() -> Problem:
     return Problem("too-large", f"the body is over {MAX_BODY_BYTES:,} bytes")
-
-
-@lru_cache(maxsize=1024)
-def _client_of(host: str) -> str:
-    """One IPv6 customer has a whole /64."""
-    try:
-        address = ipaddress.IPv6Address(host)
-    except ValueError:
-        return host
-    return str(address.ipv4_mapped or address.packed[:8].hex())

@@ -1,138 +1,163 @@
-"""The three things that agents hand in, and how each stands on the chain."""
+"""A message that an agent hands in, and what the intake, the queue and the batcher need of each kind."""
 
-import json
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import Enum, StrEnum, auto
+from typing import Any, Generic, TypeVar
 
-from sealcast.protocol import wire
-from sealcast.protocol.identity import Registration
+from sealcast.chain.calls import Call
+from sealcast.history.model import History
 from sealcast.protocol.primitives import Address
-from sealcast.protocol.types import WALLET_GAS, EntryState, Opening, RoundState, SignedCommit
+from sealcast.protocol.receipts import ReceiptSigner
+from sealcast.protocol.wire import WireModel
+from sealcast.relayer.limits import Limits
+from sealcast.relayer.problems import Problem
 from sealcast.relayer.view import ChainView
 
 NO_DEADLINE = 1 << 40
-BATCH_GAS = 150_000  # more than a transaction costs before its first entry
 MISSED_DEADLINE = "the deadline passed before it was mined"
-# The arena wants this much left before it asks a contract wallet, and the wallet may burn nearly all of it.
-WALLET_CHECK_GAS = WALLET_GAS + 25_000
+
+Content = TypeVar("Content")
+Request = TypeVar("Request", bound=WireModel)
 
 
-class Kind(StrEnum):
-    COMMIT = "commit"
-    REVEAL = "reveal"
-    REGISTRATION = "registration"
+class QueueState(StrEnum):
+    """How far the relayer has carried a message of any kind. Agents are told an `EntryState` instead."""
 
-
-class State(StrEnum):
     QUEUED = "queued"
     SENT = "sent"
     LANDED = "landed"
     FAILED = "failed"
 
 
-class Standing(Enum):
-    WANTED = auto()
-    LANDED = auto()  # by whatever path
-    BEATEN = auto()  # another of the agent's is there instead
+class Verdict(Enum):
+    """What the chain says about a message, whoever sent it there."""
+
+    WANTED = auto()  # it is not there, and still can be
+    LANDED = auto()
+    BEATEN = auto()  # a different message from the same agent is there
     TOO_LATE = auto()
-    UNSEEN = auto()  # a reorg, or a node that lags, hides what it builds on
-
-
-@dataclass(frozen=True, slots=True)
-class SignedRegistration:
-    registration: Registration
-    signature: bytes
-
-
-Content = SignedCommit | Opening | SignedRegistration
-Key = tuple[Kind, int, Address]
+    UNSEEN = auto()  # its round or entry is not visible, after a reorg or on a node that lags
 
 
 @dataclass(slots=True)
-class Message:
-    kind: Kind
+class Message(Generic[Content]):
+    kind: "Kind[Any, Content]"
     scope: int  # its round, or for a registration its league
     agent: Address
     content: Content
     deadline: int
-    gas: int  # set aside for it until it ends
-    by_wallet: bool = False
-    budget: str = ""  # the one that pays
+    gas: int  # reserved in its budget until it lands or fails
+    by_wallet: bool = False  # signed by a contract wallet
+    budget: str = ""  # the name of the budget that pays for it
     is_newcomer: bool = False
     accepted_at: int = 0  # by the chain's clock
-    state: State = State.QUEUED
+    state: QueueState = QueueState.QUEUED
     tries: int = 0  # transactions that were mined without landing it
-    spent: int = 0  # its share of their gas, and of the one that did
+    spent: int = 0  # its share of the gas of every mined transaction that carried it
     reason: str = ""
+    # These come with a request. They are stored in a table of their own, and never go on chain.
+    sealed_reasoning: bytes = b""
+    reasoning: str = ""
 
     @property
-    def key(self) -> Key:
+    def key(self) -> "Key":
         return self.kind, self.scope, self.agent
 
-    def body(self) -> str:
-        match self.content:
-            case SignedCommit():
-                document = wire.commit_to_json(self.content)
-            case Opening():
-                document = wire.reveal_to_json(self.scope, self.agent, self.content)
-            case SignedRegistration(registration, signature):
-                document = wire.registration_to_json(registration, signature)
-        return json.dumps(document)
-
-    def says_the_same_as(self, other: "Message") -> bool:
-        """One message has many valid signatures, so they are not compared."""
-        match self.content, other.content:
-            case SignedCommit() as ours, SignedCommit() as theirs:
-                return (ours.commitment, ours.envelope) == (theirs.commitment, theirs.envelope)
-            case SignedRegistration(registration), SignedRegistration(other_registration):
-                return registration == other_registration
-        return self.content == other.content
+    def verdict(self, view: ChainView) -> Verdict:
+        return self.kind.verdict(view, self)
 
 
-def content_of(kind: Kind, body: str) -> Content:
-    document = json.loads(body)
-    if kind is Kind.COMMIT:
-        return wire.commit_from_json(document)
-    if kind is Kind.REVEAL:
-        return wire.reveal_from_json(document)[2]
-    return SignedRegistration(*wire.registration_from_json(document))
+@dataclass(frozen=True, slots=True)
+class Budget:
+    name: str
+    gas: int | None
+    history: History  # of the league in which an agent counts as new or returning
+    period: str  # for refusals: "this round's" or "today's"
 
 
-def commit_gas(commit: SignedCommit, by_wallet: bool) -> int:
-    """More than one entry adds to a batch: a fresh slot at Polygon's prices, a signature check, its bytes."""
-    return 34_000 + 40 * commit_size(commit) + (WALLET_CHECK_GAS if by_wallet else 0)
+@dataclass(frozen=True, slots=True)
+class Batch:
+    """One transaction's messages."""
+
+    messages: Sequence[Message[Any]]
+    call: Call
 
 
-def commit_size(commit: SignedCommit) -> int:
-    return 56 + len(commit.envelope) + len(commit.signature)
+class Kind(ABC, Generic[Request, Content]):
+    """All that is particular to one kind of message. A new one is listed in `kinds`, and gets a route."""
+
+    name: str  # in the database, logs and metrics
+    request: type[Request]
+    reply: type[WireModel]
+    # It must land before its deadline, so some of the sender's room is kept for it.
+    is_urgent = False
+    # Multiplies the relayer's linger: the time that a message waits for others to share its transaction.
+    linger_factor = 1
+    # How many the batcher takes from the queue at a time.
+    taken_at_once: int
+    # If the relayer carried the agent's message of that kind, it carries this one whatever the budget.
+    follows: "Kind[Any, Any] | None" = None
+    # Whether to give up on a message whose call reverts in a dry run.
+    fails_on_revert = False
+
+    # Intake
+
+    def check_quickly(self, view: ChainView, request: Request) -> Message[Content] | None:
+        """Runs in the event loop, so it must not wait for the node. None leaves the request to `check`."""
+        return None
+
+    @abstractmethod
+    def check(self, view: ChainView, request: Request) -> Message[Content]:
+        """Runs in a thread. Raises a `Problem` if the contract would refuse the request."""
+
+    @abstractmethod
+    def verdict(self, view: ChainView, message: Message[Content]) -> Verdict: ...
+
+    def is_same(self, one: Content, other: Content) -> bool:
+        """Whether one repeats the other. A message has many valid signatures, so they must not count."""
+        return one == other
+
+    def conflict(self, message: Message[Content]) -> Problem:
+        """The refusal when a different message from the same agent came first."""
+        detail = f"{message.agent} has another commit in round {message.scope}, and the first stands"
+        return Problem("already-entered", detail)
+
+    def landed_at(self, view: ChainView, message: Message[Content]) -> int:
+        """Stands in for the time of acceptance when the message reached the chain by another path."""
+        return view.now()
+
+    def budget(self, view: ChainView, limits: Limits, message: Message[Content]) -> Budget:
+        history, _ = view.round(message.scope)
+        return Budget(f"round {message.scope}", limits.round_gas, history, "this round's")
+
+    @abstractmethod
+    def acknowledge(self, view: ChainView, signer: ReceiptSigner, message: Message[Content]) -> WireModel:
+        """The reply, once the message is on disk or on chain."""
+
+    # Queue
+
+    @abstractmethod
+    def to_request(self, message: Message[Content]) -> Request:
+        """The form in which it is stored."""
+
+    @abstractmethod
+    def content_of(self, request: Request) -> Content: ...
+
+    # Batcher
+
+    def fitting(self, messages: Sequence[Message[Content]]) -> Sequence[Message[Content]]:
+        """For an urgent kind: as many from the front as one transaction holds."""
+        return messages
+
+    def is_revoked(self, view: ChainView, message: Message[Content]) -> bool:
+        """For an urgent kind: whether a contract wallet has stopped accepting its signature."""
+        return False
+
+    @abstractmethod
+    def batches(self, view: ChainView, messages: Sequence[Message[Content]]) -> list[Batch]:
+        """The transactions that carry these messages, which share one scope."""
 
 
-def reveal_gas(opening: Opening) -> int:
-    return 35_000 + 400 * len(opening.probabilities)
-
-
-def standing_of(view: ChainView, message: Message) -> Standing:
-    content = message.content
-    if isinstance(content, SignedRegistration):
-        if not (history := view.histories.get(message.scope)):
-            return Standing.UNSEEN
-        if not (identity := history.identities.get(message.agent)):
-            return Standing.WANTED
-        asked = content.registration
-        same = (identity.name, identity.model) == (asked.name, asked.model)
-        return Standing.LANDED if same and asked.agent_id in (None, identity.agent_id) else Standing.BEATEN
-
-    # The time is read first: every entry made by then is already in the history.
-    now = view.head.time
-    if not (found := view.find_round(message.scope)):
-        return Standing.TOO_LATE if now >= message.deadline else Standing.UNSEEN
-    past = found[1]
-    entry = past.entries.get(message.agent)
-    if isinstance(content, SignedCommit):
-        if not entry:
-            return Standing.TOO_LATE if now >= message.deadline else Standing.WANTED
-        same = (entry.commitment, entry.envelope) == (content.commitment, content.envelope)
-        return Standing.LANDED if same else Standing.BEATEN
-    if not entry or not past.baseline:
-        return Standing.TOO_LATE if past.state(now) is RoundState.VOID else Standing.UNSEEN
-    return Standing.LANDED if entry.state in (EntryState.REVEALED, EntryState.SCORED) else Standing.WANTED
+Key = tuple[Kind[Any, Any], int, Address]

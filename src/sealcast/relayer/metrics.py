@@ -1,4 +1,4 @@
-"""Prometheus metrics. Counters are this replica's; the queue's depth is everybody's."""
+"""Prometheus metrics. Counters are this replica's; the queue's depth is shared by all replicas."""
 
 from collections.abc import Iterator
 from contextlib import suppress
@@ -9,7 +9,7 @@ from prometheus_client.registry import Collector
 
 from sealcast.chain.sending.sender import Sender
 from sealcast.relayer.batcher import Batcher
-from sealcast.relayer.messages import State
+from sealcast.relayer.messages import QueueState
 from sealcast.relayer.queue import Queue
 from sealcast.relayer.view import ChainView
 from sealcast.support.database import DatabaseUnavailable
@@ -55,16 +55,18 @@ class Metrics(Collector):
         yield CounterMetricFamily(_PREFIX + "gas_used", "Gas used by transactions", counts.pop("gas", 0))
         yield CounterMetricFamily(_PREFIX + "reorgs", "Reorgs seen", view.reorgs)
 
-        events = CounterMetricFamily(_PREFIX + "transactions", "What befell transactions", labels=["event"])
+        events = CounterMetricFamily(
+            _PREFIX + "transactions", "Events in the life of transactions", labels=["event"]
+        )
         for event, count in counts.items():
             events.add_metric([event], count)
         yield events
         ended = CounterMetricFamily(_PREFIX + "messages", "Messages that ended", labels=["kind", "state"])
         for (kind, state), count in dict(self._batcher.ended).items():
-            ended.add_metric([kind.value, state.value], count)
+            ended.add_metric([kind, state.value], count)
         yield ended
         depth = GaugeMetricFamily(_PREFIX + "queue", "Messages on their way", labels=["state"])
         with suppress(DatabaseUnavailable):
-            for state in (State.QUEUED, State.SENT):
+            for state in (QueueState.QUEUED, QueueState.SENT):
                 depth.add_metric([state.value], self._queue.count(state))
         yield depth

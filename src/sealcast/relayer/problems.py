@@ -1,11 +1,17 @@
 """Refusals, as RFC 9457 problem documents."""
 
+import logging
 from http import HTTPStatus
 
-from sealcast.errors import SealcastError
-from sealcast.protocol.wire import Json
+from fastapi import Request, Response
+from fastapi.exceptions import RequestValidationError
+from starlette.exceptions import HTTPException
 
-# All that the public is told: the cause names the operator's own hosts and files.
+from sealcast.documents.relayer import ProblemReply
+from sealcast.errors import BadInput, SealcastError
+from sealcast.support.text import encodable
+
+# Said in place of the true cause, which would name the operator's own hosts and files.
 UNREACHABLE = "the relayer cannot reach its node or its database"
 STATUSES = {
     "bad-request": 400,
@@ -33,6 +39,9 @@ STATUSES = {
     "internal-error": 500,
     "unavailable": 503,
 }
+MEDIA_TYPE = "application/problem+json"
+
+_log = logging.getLogger(__name__)
 
 
 class Problem(SealcastError):
@@ -43,12 +52,35 @@ class Problem(SealcastError):
         self.code, self.status = code, STATUSES[code]
         self.send_it_yourself, self.retry_after = send_it_yourself, retry_after
 
-    def to_json(self) -> Json:
-        return {
-            "type": "about:blank",
-            "title": HTTPStatus(self.status).phrase,
-            "status": self.status,
-            "detail": str(self),
-            "code": self.code,
-            "sendItYourself": self.send_it_yourself,
-        }
+    def response(self) -> Response:
+        reply = ProblemReply(
+            title=HTTPStatus(self.status).phrase,
+            status=self.status,
+            detail=encodable(str(self)),
+            code=self.code,
+            send_it_yourself=self.send_it_yourself,
+        )
+        headers = {} if self.retry_after is None else {"Retry-After": str(self.retry_after)}
+        return Response(reply.model_dump_json(), self.status, headers, MEDIA_TYPE)
+
+
+def as_problem(request: Request, error: Exception) -> Problem:
+    match error:
+        case Problem():
+            return error
+        case BadInput():
+            return Problem("bad-request", str(error))
+        case RequestValidationError():
+            first = error.errors()[0]
+            return Problem("bad-request", f"{first['loc'][-1]}: {first['msg']}")
+        case HTTPException(status_code=405):
+            return Problem("wrong-method", f"this route does not take {request.method}")
+        case HTTPException():
+            return Problem("unknown-route", "there is no such route; /openapi.json lists them")
+        case SealcastError():
+            _log.warning("request failed", extra={"reason": error})
+            return Problem(
+                "unavailable", UNREACHABLE, send_it_yourself=request.method == "POST", retry_after=2
+            )
+    _log.error("request failed unexpectedly", exc_info=error)
+    return Problem("internal-error", "the relayer failed; its log has the cause")

@@ -1,20 +1,23 @@
 """The durable queue. Rows stay after they end: they are the record of what was promised and spent."""
 
+import json
 import time
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from sealcast.errors import BadInput
 from sealcast.protocol.primitives import Address
 from sealcast.protocol.signing import Domain
-from sealcast.relayer.messages import Key, Kind, Message, State, content_of
+from sealcast.relayer.kinds import KINDS
+from sealcast.relayer.messages import Key, Kind, Message, QueueState
 from sealcast.support.database import Database, Migrations
 
 _MIGRATIONS: Migrations = [
     [
         "CREATE TABLE arena (chain_id BIGINT NOT NULL, address TEXT NOT NULL)",
-        # The agent leads the key, or PostgreSQL, before it has statistics, scans a round for each look-up.
+        # The agent comes first in the key. Otherwise a new PostgreSQL table scans a round for each look-up.
         """CREATE TABLE messages (
             kind TEXT NOT NULL, scope BIGINT NOT NULL, agent TEXT NOT NULL, deadline BIGINT NOT NULL,
             gas BIGINT NOT NULL, by_wallet BIGINT NOT NULL, budget TEXT NOT NULL, is_newcomer BIGINT NOT NULL,
@@ -45,10 +48,10 @@ DEEPEST_REORG = 1024
 
 
 @dataclass(frozen=True, slots=True)
-class Line:
+class Lane:
     """The messages of one kind that wait for one round, or one league."""
 
-    kind: Kind
+    kind: Kind[Any, Any]
     scope: int
     length: int
     deadline: int
@@ -63,7 +66,7 @@ class Spending:
     newcomer_gas: int = 0
     newcomers: int = 0
 
-    def add(self, message: Message, gas: int) -> None:
+    def add(self, message: Message[Any], gas: int) -> None:
         self.gas += gas
         self.newcomer_gas += gas if message.is_newcomer else 0
 
@@ -81,105 +84,84 @@ class Queue:
                     "give this arena a database of its own"
                 )
 
-    def find(self, keys: Iterable[Key]) -> dict[Key, Message]:
-        found: list[Message] = []
+    def find(self, keys: Iterable[Key]) -> dict[Key, Message[Any]]:
+        found: list[Message[Any]] = []
         for kind, scope, agents in _grouped(keys):
             condition = f"kind = ? AND scope = ? AND agent IN ({_marks(len(agents))})"
-            found += self._select(condition, kind.value, scope, *agents)
+            found += self._select(condition, kind.name, scope, *agents)
         return {message.key: message for message in found}
 
-    def put(self, messages: Sequence[Message]) -> None:
-        """Stores them as queued. No row may hold their keys: see `forget`."""
+    def put(self, messages: Sequence[Message[Any]]) -> None:
+        """Stores them as queued. An older row with the same key must first be removed with `forget`."""
         now = time.time_ns() // 1_000_000
         for start in range(0, len(messages), _ROWS_PER_INSERT):
-            rows = [
-                (
-                    *(
-                        m.kind.value,
-                        m.scope,
-                        m.agent,
-                        m.body(),
-                        m.deadline,
-                        m.gas,
-                        int(m.by_wallet),
-                        m.budget,
-                    ),
-                    *(int(m.is_newcomer), m.accepted_at, m.state.value, m.tries, m.spent, m.reason, now),
-                )
-                for m in messages[start : start + _ROWS_PER_INSERT]
-            ]
+            rows = [(*_row_of(message), now) for message in messages[start : start + _ROWS_PER_INSERT]]
             marks = ", ".join([f"({_marks(len(rows[0]))})"] * len(rows))
             values = [value for row in rows for value in row]
             self.database.run(f"INSERT INTO messages ({_COLUMNS}, queued_at_ms) VALUES {marks}", *values)
 
-    def forget(self, message: Message) -> None:
+    def forget(self, message: Message[Any]) -> None:
         self.database.run(
             "DELETE FROM messages WHERE kind = ? AND scope = ? AND agent = ?",
-            *(message.kind.value, message.scope, message.agent),
+            *(message.kind.name, message.scope, message.agent),
         )
 
-    def lines(self) -> list[Line]:
+    def lanes(self) -> list[Lane]:
         """Nearest deadline first."""
         rows = self.database.run(
             "SELECT kind, scope, COUNT(*), MIN(deadline), MIN(queued_at_ms) FROM messages "
             "WHERE state = 'queued' GROUP BY kind, scope ORDER BY 4, 5"
         )
         return [
-            Line(Kind(kind), scope, length, deadline, time.time() - oldest / 1000)
+            Lane(KINDS[kind], scope, length, deadline, time.time() - oldest / 1000)
             for kind, scope, length, deadline, oldest in rows
         ]
 
-    def front_of(self, line: Line, count: int) -> list[Message]:
+    def front_of(self, lane: Lane, count: int) -> list[Message[Any]]:
         condition = "state = 'queued' AND kind = ? AND scope = ? ORDER BY queued_at_ms LIMIT ?"
-        return self._select(condition, line.kind.value, line.scope, count)
+        return self._select(condition, lane.kind.name, lane.scope, count)
 
-    def count(self, state: State) -> int:
-        # Written out, since only a literal lets the partial indexes serve.
+    def count(self, state: QueueState) -> int:
+        # The state is a literal, since the partial indexes are not used for a bound value.
         return int(self.database.run(f"SELECT COUNT(*) FROM messages WHERE state = '{state.value}'")[0][0])
 
     def transaction_ids(self) -> set[str]:
         rows = self.database.run("SELECT DISTINCT transaction_id FROM messages WHERE state = 'sent'")
         return {transaction_id for (transaction_id,) in rows}
 
-    def carried_by(self, transaction_id: str) -> list[Message]:
+    def carried_by(self, transaction_id: str) -> list[Message[Any]]:
         return self._select("state = 'sent' AND transaction_id = ?", transaction_id)
 
-    def recently_landed(self) -> list[Message]:
+    def recently_landed(self) -> list[Message[Any]]:
         newest = self.database.run("SELECT MAX(block) FROM messages WHERE state = 'landed'")[0][0]
         return self._select("state = 'landed' AND block > ?", (newest or 0) - DEEPEST_REORG)
 
     def move(
         self,
-        messages: Sequence[Message],
-        state: State,
+        messages: Sequence[Message[Any]],
+        state: QueueState,
         *,
         transaction_id: str | None = None,
         block: int | None = None,
         reason: str = "",
         gas_each: int = 0,
     ) -> None:
-        """`gas_each` is what a mined transaction cost each of them, and if they queue again it was a try."""
+        """`gas_each` is each one's share of a mined transaction. Queueing again after one counts as a try."""
         if not messages:
             return
         changes: dict[str, Spending] = defaultdict(Spending)
         for message in messages:
             set_aside = message.gas * (_is_on_its_way(state) - _is_on_its_way(message.state))
             changes[message.budget].add(message, gas_each + set_aside)
+        was_a_try = gas_each > 0 and state is QueueState.QUEUED
         with self.database.transaction():
             for kind, scope, agents in _grouped(message.key for message in messages):
                 self.database.run(
                     "UPDATE messages SET state = ?, transaction_id = ?, block = ?, reason = ?, "
                     "spent = spent + ?, tries = tries + ? "
                     f"WHERE kind = ? AND scope = ? AND agent IN ({_marks(len(agents))})",
-                    *(
-                        state.value,
-                        transaction_id,
-                        block,
-                        reason,
-                        gas_each,
-                        int(gas_each > 0 and state is State.QUEUED),
-                    ),
-                    *(kind.value, scope, *agents),
+                    *(state.value, transaction_id, block, reason, gas_each, int(was_a_try)),
+                    *(kind.name, scope, *agents),
                 )
             for budget, change in changes.items():
                 if change.gas:
@@ -200,7 +182,7 @@ class Queue:
         )
 
     def keep_sealed_reasoning(self, items: Iterable[tuple[int, Address, bytes]]) -> None:
-        """The first stays: the field is not signed, and a commit is public once it is sent."""
+        """Never replaces what is there, since the field is not signed."""
         self.database.run_many("INSERT INTO reasoning VALUES (?, ?, ?, NULL) ON CONFLICT DO NOTHING", items)
 
     def keep_reasoning(self, round_id: int, agent: Address, text: str) -> None:
@@ -212,28 +194,37 @@ class Queue:
         )
 
     def reasoning(self, round_id: int, agent: Address) -> tuple[bytes | None, str | None]:
-        """Sealed, and plain."""
+        """The sealed text and the plain text, where the relayer has them."""
         rows = self.database.run(
             "SELECT sealed, plain FROM reasoning WHERE round_id = ? AND agent = ?", round_id, agent
         )
         sealed, plain = rows[0] if rows else (None, None)
         return sealed, None if plain is None else plain.decode()
 
-    def _select(self, condition: str, *values: object) -> list[Message]:
-        messages = []
-        for row in self.database.run(f"SELECT {_COLUMNS} FROM messages WHERE {condition}", *values):
-            kind, scope, agent, body, deadline, gas, by_wallet, budget, is_newcomer, at, state, *rest = row
-            head = (Kind(kind), scope, agent, content_of(Kind(kind), body), deadline, gas, bool(by_wallet))
-            messages.append(Message(*head, budget, bool(is_newcomer), at, State(state), *rest))
-        return messages
+    def _select(self, condition: str, *values: object) -> list[Message[Any]]:
+        rows = self.database.run(f"SELECT {_COLUMNS} FROM messages WHERE {condition}", *values)
+        return [_message_of(row) for row in rows]
 
 
-def _is_on_its_way(state: State) -> bool:
-    return state in (State.QUEUED, State.SENT)
+def _row_of(m: Message[Any]) -> tuple[object, ...]:
+    head = (m.kind.name, m.scope, m.agent, m.kind.to_request(m).model_dump_json(), m.deadline, m.gas)
+    flags = (int(m.by_wallet), m.budget, int(m.is_newcomer))
+    return *head, *flags, m.accepted_at, m.state.value, m.tries, m.spent, m.reason
 
 
-def _grouped(keys: Iterable[Key]) -> Iterable[tuple[Kind, int, list[Address]]]:
-    groups: dict[tuple[Kind, int], list[Address]] = defaultdict(list)
+def _message_of(row: Sequence[Any]) -> Message[Any]:
+    name, scope, agent, body, deadline, gas, by_wallet, budget, is_newcomer, accepted_at, state, *rest = row
+    kind = KINDS[name]
+    head = (kind, scope, agent, kind.content_of(kind.request.read(json.loads(body))), deadline, gas)
+    return Message(*head, bool(by_wallet), budget, bool(is_newcomer), accepted_at, QueueState(state), *rest)
+
+
+def _is_on_its_way(state: QueueState) -> bool:
+    return state in (QueueState.QUEUED, QueueState.SENT)
+
+
+def _grouped(keys: Iterable[Key]) -> Iterable[tuple[Kind[Any, Any], int, list[Address]]]:
+    groups: dict[tuple[Kind[Any, Any], int], list[Address]] = defaultdict(list)
     for kind, scope, agent in keys:
         groups[kind, scope].append(agent)
     for (kind, scope), agents in groups.items():

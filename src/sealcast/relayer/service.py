@@ -1,4 +1,4 @@
-"""Puts the relayer together, and takes it apart in the order that loses nothing."""
+"""Puts the relayer together, and stops the server before the batcher, so that nothing is lost."""
 
 import socket
 from collections.abc import Iterator, Sequence
@@ -8,10 +8,10 @@ from pathlib import Path
 from sealcast.chain.drand import Drand
 from sealcast.chain.rpc import Rpc
 from sealcast.chain.sending.sender import Sender, SendPolicy
+from sealcast.documents.relayer import ReadinessReply
 from sealcast.protocol.primitives import Address
 from sealcast.protocol.receipts import ReceiptSigner
-from sealcast.protocol.wire import Json
-from sealcast.relayer.admission import Admission, trouble
+from sealcast.relayer.admission import Admission
 from sealcast.relayer.app import relayer_app
 from sealcast.relayer.batcher import Batcher
 from sealcast.relayer.feed import Feed, FeedCache
@@ -21,7 +21,7 @@ from sealcast.relayer.metrics import Metrics
 from sealcast.relayer.problems import Problem
 from sealcast.relayer.queue import Queue
 from sealcast.relayer.reports import Reports
-from sealcast.relayer.view import STALE_SECONDS, ChainView
+from sealcast.relayer.view import ChainView
 from sealcast.support.database import open_database
 from sealcast.support.service import serving
 
@@ -57,16 +57,16 @@ def running_relayer(
         batcher = Batcher(view, queue, sender, linger)
         admission, signer = Admission(view, queue, limits), ReceiptSigner(key, view.domain)
 
-        def readiness() -> Json:
+        def readiness() -> ReadinessReply:
             store.run("SELECT 1")
-            if view.age > STALE_SECONDS:
+            if view.is_stale:
                 raise Problem("unavailable", "the relayer cannot read the chain", retry_after=2)
-            # An empty wallet is a warning: agents still need the rounds, to send their own transactions.
-            warnings = [why] if (why := trouble(view)) else []
-            return {"status": "ready", "leader": batcher.is_leading, "warnings": warnings}
+            # An empty wallet is only a warning: agents who pay their own gas still read the rounds here.
+            warnings = [why] if (why := view.obstacle()) else []
+            return ReadinessReply(leader=batcher.is_leading, warnings=warnings)
 
         app = relayer_app(
-            Intake(view, queue, admission, signer, batcher.wake),
+            Intake(view, admission, signer, batcher.wake),
             Reports(view, queue, FeedCache(feed), drand.urls if drand else drand_urls),
             Metrics(view, queue, sender, batcher),
             readiness,

@@ -16,25 +16,27 @@ from sealcast.history.model import History, RoundHistory
 from sealcast.history.reader import LeagueReader
 from sealcast.history.validity import labels_of
 from sealcast.protocol.primitives import Address
+from sealcast.protocol.types import EntryState
 from sealcast.relayer.problems import Problem
 
 POLL_SECONDS = 0.5
 WALLET_POLL_SECONDS = 2.0
 STALE_SECONDS = 15.0
 STALLED_SECONDS = 60
+BATCH_GAS = 150_000  # an upper bound on what a transaction costs before its first entry
 
 _log = logging.getLogger(__name__)
 
 
 class ChainView:
-    """Histories grow in place. Single look-ups need no lock; whoever walks a batch holds `lock`."""
+    """Each read of the chain replaces `histories` with new snapshots, so readers need no lock."""
 
     def __init__(
         self, rpc: Rpc, arena: Address, league_ids: Sequence[int], payer: Address, fee_cap: int
     ) -> None:
         self.rpc, self.arena, self.payer, self.fee_cap = rpc, Arena(rpc, arena), payer, fee_cap
         self.domain = self.arena.domain
-        # A local chain's clock stands still or jumps, and its node is free to ask at every request.
+        # A local chain's clock may stand still or jump, so its node is asked again for every request.
         self.is_local = self.domain.chain_id == LOCAL_CHAIN_ID
         chosen: list[int | None] = [*dict.fromkeys(league_ids)] or [None]
         self._readers = [LeagueReader(rpc, arena, league_id) for league_id in chosen]
@@ -45,7 +47,6 @@ class ChainView:
         self.reorgs = 0
         self.balance = self.affordable_gas = 0
         self.problem = ""
-        self.lock = threading.RLock()
         self._changed = threading.Condition()
         self._wanted = threading.Event()
         self._true_at = self._head_seen_at = self._wallet_seen_at = float("-inf")
@@ -63,10 +64,24 @@ class ChainView:
         """The chain's time, which on a public chain runs on between blocks."""
         return self.head.time + (0 if self.is_local else int(time.monotonic() - self._head_seen_at))
 
-    def wait_until_fresh(self, *, exact: bool | None = None) -> None:
-        """Until the chain has been read since this call, or, unless `exact`, within the last second.
+    @property
+    def is_stale(self) -> bool:
+        return self.age > STALE_SECONDS
 
-        It returns at once while the node is failing: the last picture is then the best there is.
+    def obstacle(self, gas_needed: int = BATCH_GAS) -> str:
+        """What would keep a transaction off the chain right now, if anything."""
+        if self.is_stale:
+            return "the relayer cannot read the chain"
+        if self.has_stalled:
+            return "the relayer's node has stopped at an old block"
+        if self.head.base_fee >= self.fee_cap:
+            return "gas costs more than the relayer's cap"
+        return "the relayer's wallet is short of gas money" if self.affordable_gas < gas_needed else ""
+
+    def wait_until_fresh(self, *, exact: bool | None = None) -> None:
+        """Waits for a read of the chain: with `exact` one that starts now, else one of the last second.
+
+        `exact` is the default on a local chain. While the node is failing, it returns at once.
         """
         wanted = time.monotonic() - (0 if (self.is_local if exact is None else exact) else 1)
         if self._true_at < wanted and not self.problem:
@@ -77,7 +92,7 @@ class ChainView:
                 )
 
     def find_round(self, round_id: int) -> tuple[History, RoundHistory] | None:
-        for history in list(self.histories.values()):
+        for history in self.histories.values():
             if past := history.rounds.get(round_id):
                 return history, past
         return None
@@ -91,6 +106,11 @@ class ChainView:
             "unknown-round", f"there is no round {round_id} in the leagues that this relayer serves"
         )
 
+    def entry_state(self, round_id: int, agent: Address) -> EntryState | None:
+        history, past = self.round(round_id)
+        entry = past.entries.get(agent)
+        return EntryState(past.status_of(entry, history.time)) if entry else None
+
     def league(self, league_id: int | None) -> History:
         """The first league, unless one is named."""
         if history := self.histories.get(self._readers[0].league_id if league_id is None else league_id):
@@ -98,7 +118,7 @@ class ChainView:
         raise Problem("unknown-league", f"this relayer does not serve league {league_id}")
 
     def publisher(self, league_id: int) -> Publisher:
-        """Only the released contract is ever paid to run, whatever address the league names."""
+        """Only if it has the released code: the relayer will not pay to run any other contract."""
         for reader in self._readers:
             if reader.league_id == league_id and reader.publisher:
                 return reader.publisher
@@ -149,17 +169,16 @@ class ChainView:
         self._true_at, self.problem = started, ""
 
     def _read_leagues(self, head: Block) -> None:
-        with self.lock:
-            last = self.head
-            histories = {reader.league_id: reader.refresh(head.number) for reader in self._readers}
-            # What was read may be newer than `head`, if a reorg came in between.
-            read_hash = next(iter(histories.values())).block_hash
-            if last.hash and (head.number < last.number or self.rpc.block(last.number).hash != last.hash):
-                self.reorgs += 1
-                _log.warning("reorg", extra={"block": head.number})
-            if self._labelled_at != (stage := (self.reorgs, [len(h.rounds) for h in histories.values()])):
-                self.labels = {league_id: labels_of(history) for league_id, history in histories.items()}
-                self._labelled_at = stage
-            if head.number != last.number:
-                self._head_seen_at = time.monotonic()
-            self.histories, self.head = histories, Block(head.number, read_hash, head.time, head.base_fee)
+        last = self.head
+        histories = {reader.league_id: reader.refresh(head.number) for reader in self._readers}
+        # What was read may be newer than `head`, if a reorg came in between.
+        read_hash = next(iter(histories.values())).block_hash
+        if last.hash and (head.number < last.number or self.rpc.block(last.number).hash != last.hash):
+            self.reorgs += 1
+            _log.warning("reorg", extra={"block": head.number})
+        if self._labelled_at != (stage := (self.reorgs, [len(h.rounds) for h in histories.values()])):
+            self.labels = {league_id: labels_of(history) for league_id, history in histories.items()}
+            self._labelled_at = stage
+        if head.number != last.number:
+            self._head_seen_at = time.monotonic()
+        self.histories, self.head = histories, Block(head.number, read_hash, head.time, head.base_fee)

@@ -1,15 +1,13 @@
-"""An agent's folder: its settings, its keystore and its saved openings. Only its owner can read them."""
+"""An agent's folder, with its profile and its keystore. Only its owner can read them."""
 
-import fcntl
 import hashlib
 import hmac
 import json
 import os
-from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Annotated, ClassVar, Self
+
+from pydantic import BeforeValidator
 
 from sealcast.chain.keys import (
     KEY_VARIABLE,
@@ -19,47 +17,50 @@ from sealcast.chain.keys import (
     load_account,
 )
 from sealcast.errors import BadInput
-from sealcast.protocol import wire
-from sealcast.protocol.primitives import Address, to_hex
-from sealcast.protocol.signing import Domain, address_of_key, opens, text_hash
-from sealcast.protocol.types import Opening, Round, SignedCommit
-from sealcast.protocol.wire import Fields, Json, ServedRound
+from sealcast.protocol.primitives import Address
+from sealcast.protocol.signing import Domain, address_of_key
+from sealcast.protocol.wire import HexAddress, Number, Text, WireModel
 from sealcast.support.files import check_version, read_json, write_atomically
 
 HOME_VARIABLE = "SEALCAST_HOME"
-PROFILE_FORMAT, OPENING_FORMAT, VERSION = "sealcast-agent", "sealcast-opening", 1
 
 
-@dataclass(frozen=True)
-class Profile:
+class AgentFile(WireModel):
+    """A JSON file in the folder, which begins with its format and version."""
+
+    format: ClassVar[str]
+    version: ClassVar[int] = 1
+
+    @classmethod
+    def load(cls, path: Path) -> Self:
+        document = read_json(path)
+        if not isinstance(document, dict) or document.get("format") != cls.format:
+            raise BadInput(f"{path} is not a {cls.format} file")
+        check_version(document.get("version"), cls.version, path)
+        return cls.read(document, path)
+
+    def save(self, path: Path) -> None:
+        document = {"format": self.format, "version": self.version} | self.to_json()
+        write_atomically(path, json.dumps(document, indent=1).encode() + b"\n", private=True)
+
+
+class Profile(AgentFile):
     """What `sealcast agent init` pinned."""
 
-    domain: Domain
-    league: int
-    relayers: tuple[str, ...] = ()
-    rpc: tuple[str, ...] = ()
+    format = "sealcast-agent"
+
+    chain_id: Number
+    arena: HexAddress
+    league_id: Number
+    relayers: tuple[Text, ...] = ()
+    rpc: tuple[Text, ...] = ()
     # Tells apart the runs of `sealcast dev`, which share a chain id, an arena and round ids.
-    local_run: str = ""
-    keystore: Path | None = None
-
-
-@dataclass
-class SavedEntry:
-    """All that it takes to send an entry again, or to open it."""
-
-    served: ServedRound
-    opening: Opening
-    reasoning: str
-    commit: SignedCommit
-    sealed_reasoning: bytes
-    label: str = ""  # the model's name, where it enters with a key derived from the agent's
-    block: int | None = None  # one at which the entry was not yet on chain
-    receipts: tuple[Json, ...] = ()
-    finished: bool = False  # scored, void or lost, so there is nothing more to send
+    local_run: Text = ""
+    keystore: Annotated[Path | None, BeforeValidator(lambda path: path or None)] = None
 
     @property
-    def round(self) -> Round:
-        return self.served.round
+    def domain(self) -> Domain:
+        return Domain(self.chain_id, self.arena)
 
 
 class Home:
@@ -69,127 +70,11 @@ class Home:
         self.profile_path = self.folder / "agent.json"
 
     def profile(self) -> Profile | None:
-        if not os.path.lexists(self.profile_path):
-            return None
-        fields = _read(self.profile_path, PROFILE_FORMAT)
-        addresses = [fields.get(key) or [] for key in ("relayers", "rpc")]
-        if not all(isinstance(urls, list) and all(isinstance(u, str) for u in urls) for urls in addresses):
-            raise BadInput(f"{self.profile_path}: relayers and rpc must be lists of URLs")
-        keystore = fields.text("keystore", "")
-        return Profile(
-            domain=Domain(fields.number("chainId"), fields.address("arena")),
-            league=fields.number("leagueId"),
-            relayers=tuple(addresses[0]),
-            rpc=tuple(addresses[1]),
-            local_run=fields.text("localRun", ""),
-            keystore=Path(keystore) if keystore else None,
-        )
-
-    def save_profile(self, profile: Profile) -> None:
-        document = {
-            "chainId": profile.domain.chain_id,
-            "arena": profile.domain.contract,
-            "leagueId": profile.league,
-            "relayers": profile.relayers,
-            "rpc": profile.rpc,
-            "localRun": profile.local_run,
-            "keystore": profile.keystore and str(profile.keystore),
-        }
-        _write(self.profile_path, PROFILE_FORMAT, document)
-
-    def openings(self, profile: Profile, owner: Address) -> "Openings":
-        arena = f"{profile.domain.chain_id}-{profile.domain.contract}-{profile.local_run}".rstrip("-")
-        return Openings(self.folder / "openings" / arena / owner)
-
-
-class Openings:
-    """One file an entry. Once saved, an opening is never replaced: it may be on its way to the chain."""
-
-    def __init__(self, folder: Path) -> None:
-        self.folder = folder
-
-    def path(self, round_: Round, agent: Address) -> Path:
-        return self.folder / f"{round_.id}-{round_.hash[:8].hex()}-{agent}.json"
-
-    def paths(self, round_id: int | None = None) -> list[Path]:
-        """Oldest round first."""
-        found = self.folder.glob(f"{round_id or '[0-9]*'}-*-0x*.json")
-        return sorted(found, key=lambda path: (path.name.index("-"), path.name))
-
-    def find(self, round_: Round, agent: Address) -> SavedEntry | None:
-        path = self.path(round_, agent)
-        return load_entry(path) if os.path.lexists(path) else None
-
-    def save(self, entry: SavedEntry) -> None:
-        document = {
-            "round": wire.round_to_json(entry.served),
-            "reveal": wire.reveal_to_json(entry.round.id, entry.commit.agent, entry.opening, entry.reasoning),
-            "commit": wire.commit_to_json(entry.commit, entry.sealed_reasoning),
-            "label": entry.label,
-            "block": entry.block,
-            "receipts": entry.receipts,
-            "finished": entry.finished,
-        }
-        _write(self.path(entry.round, entry.commit.agent), OPENING_FORMAT, document)
-
-    @contextmanager
-    def locked(self) -> Iterator[None]:
-        """Keeps two processes from each sealing a forecast for the same round."""
-        try:
-            for folder in reversed(self.folder.parents[:3]):
-                folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-            self.folder.mkdir(mode=0o700, exist_ok=True)
-            descriptor = os.open(self.folder, os.O_RDONLY)
-        except OSError as error:
-            raise BadInput(f"cannot keep openings in {self.folder}: {error.strerror}") from None
-        try:
-            fcntl.flock(descriptor, fcntl.LOCK_EX)
-            yield
-        finally:
-            os.close(descriptor)
-
-
-def load_entry(path: Path) -> SavedEntry:
-    fields = _read(path, OPENING_FORMAT)
-    try:
-        served = wire.round_from_json(fields.get("round"))
-        commit = wire.commit_from_json(fields.get("commit"))
-        _, _, opening = wire.reveal_from_json(fields.get("reveal"))
-        reasoning = Fields(fields.get("reveal"), "the reveal").text("reasoning", "")
-        sealed = Fields(fields.get("commit"), "the commit").optional_data("sealedReasoning", 1 << 20)
-    except BadInput as error:
-        raise BadInput(f"{path}: {error}") from None
-    if not opens(served.domain, served.round, commit.agent, commit.commitment, opening):
-        raise BadInput(f"{path} is damaged: its opening does not give {to_hex(commit.commitment)}")
-    receipts = fields.get("receipts")
-    return SavedEntry(
-        served=served,
-        opening=opening,
-        reasoning=reasoning if text_hash(reasoning) == opening.reasoning_hash else "",
-        commit=commit,
-        sealed_reasoning=sealed,
-        label=fields.text("label", ""),
-        block=None if fields.get("block") is None else fields.number("block"),
-        receipts=tuple(receipts) if isinstance(receipts, list) else (),
-        finished=fields.get("finished") is True,
-    )
-
-
-def _read(path: Path, kind: str) -> Fields:
-    document = read_json(path)
-    if not isinstance(document, dict) or document.get("format") != kind:
-        raise BadInput(f"{path} is not a {kind} file")
-    check_version(document.get("version"), VERSION, path)
-    return Fields(document, str(path))
-
-
-def _write(path: Path, kind: str, fields: dict[str, Any]) -> None:
-    document = {"format": kind, "version": VERSION, **fields}
-    write_atomically(path, json.dumps(document, indent=1).encode() + b"\n", private=True)
+        return Profile.load(self.profile_path) if os.path.lexists(self.profile_path) else None
 
 
 def find_keystore(home: Home, named: Path | None) -> Path | None:
-    """A named keystore, else none if the environment has a key, else the one from `init`."""
+    """The named keystore comes first, then a key in the environment (None), then the one from `init`."""
     if named or has_key_in_environment():
         return named
     profile = home.profile()
@@ -208,11 +93,11 @@ def initialise(home: Home, profile: Profile, named: Path | None) -> tuple[Addres
     if keystore is None and not has_key_in_environment():
         create_keystore(keystore := home.keystore)
     address = (keystore and keystore_address(keystore)) or address_of_key(load_key(keystore))
-    earlier = home.profile() or profile
-    home.save_profile(replace(profile, keystore=named.resolve() if named else earlier.keystore))
+    remembered = named.resolve() if named else (home.profile() or profile).keystore
+    profile.model_copy(update={"keystore": remembered}).save(home.profile_path)
     return address, keystore
 
 
 def model_key(key: bytes, name: str) -> bytes:
-    """Each model of a config file enters under its own address, and one keystore holds them all."""
+    """Derives a key for one model of a config file, so that each has an address but no keystore."""
     return hmac.digest(key, b"sealcast-model-1:" + name.encode(), hashlib.sha256)

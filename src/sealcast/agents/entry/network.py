@@ -1,4 +1,4 @@
-"""The relayers and the node behind an agent. A relayer's word counts only where nothing can check it."""
+"""The relayers and the node behind an agent. With a node, what a relayer says is checked against it."""
 
 import logging
 import os
@@ -7,13 +7,14 @@ from contextlib import ExitStack, closing, suppress
 from dataclasses import replace
 from typing import TypeVar
 
-from sealcast.agents.entry.chain_view import ChainView
 from sealcast.agents.entry.home import Home, Profile
-from sealcast.agents.entry.relayer_client import RelayerClient, RelayerError, RelayerInfo, RelayerRefused
+from sealcast.agents.entry.node import Node
+from sealcast.agents.entry.relayer_client import RelayerClient, RelayerError, RelayerRefused
 from sealcast.agents.entry.running_dev import RunningDev, decline_devs, default_dev, dev_to_join
 from sealcast.chain.networks import LOCAL_CHAIN_ID
 from sealcast.chain.rpc import Rpc, RpcUnavailable
 from sealcast.contracts.arena import Arena
+from sealcast.documents.relayer import InfoReply
 from sealcast.errors import BadInput, SealcastError
 from sealcast.protocol.primitives import Address
 from sealcast.protocol.signing import Domain
@@ -43,7 +44,7 @@ def _discover(
         raise BadInput("the relayers serve different arenas: name only those of one")
     if infos and arena not in (None, infos[0].domain.contract):
         raise BadInput(f"the relayer serves the arena {infos[0].domain.contract}, not {arena}")
-    domain, leagues = (infos[0].domain, sorted(infos[0].publishers)) if infos else (None, [])
+    domain, leagues = (infos[0].domain, sorted(each.id for each in infos[0].leagues)) if infos else (None, [])
     if rpc:
         with Rpc(rpc, timeout=10, attempts=3) as node:
             on_chain = Domain(node.chain_id(), domain.contract if domain else str(arena))
@@ -57,9 +58,15 @@ def _discover(
         )
     assert domain is not None
     league = league or leagues[0]
-    is_local = domain.chain_id == LOCAL_CHAIN_ID
-    local_run = infos[0].beacons[league].chain_hash[:4].hex() if infos and is_local else ""
-    return Profile(domain, league, tuple(relayers), tuple(rpc), local_run)
+    served = infos[0].league(league) if infos and domain.chain_id == LOCAL_CHAIN_ID else None
+    return Profile(
+        chain_id=domain.chain_id,
+        arena=domain.contract,
+        league_id=league,
+        relayers=tuple(relayers),
+        rpc=tuple(rpc),
+        local_run=served.beacon.chain_hash[:4].hex() if served else "",
+    )
 
 
 def profile_to_pin(
@@ -75,17 +82,15 @@ def profile_to_pin(
     if relayers or (rpc and arena):
         decline_devs(home)
         return _discover(relayers, rpc, arena, league)
-    if (earlier is None or earlier.domain.chain_id == LOCAL_CHAIN_ID) and (dev := dev_to_join(home)):
+    if (earlier is None or earlier.chain_id == LOCAL_CHAIN_ID) and (dev := dev_to_join(home)):
         return _discover_dev(dev, rpc, arena, league)
     if earlier is None:
         raise BadInput(NO_NETWORK)
     profile = _discover(
-        earlier.relayers, rpc or earlier.rpc, arena or earlier.domain.contract, league or earlier.league
+        earlier.relayers, rpc or earlier.rpc, arena or earlier.arena, league or earlier.league_id
     )
-    if profile.domain.chain_id != earlier.domain.chain_id:
-        raise BadInput(
-            f"the agent is pinned to chain {earlier.domain.chain_id}; to move it, name a --relayer"
-        )
+    if profile.chain_id != earlier.chain_id:
+        raise BadInput(f"the agent is pinned to chain {earlier.chain_id}; to move it, name a --relayer")
     return profile
 
 
@@ -95,14 +100,14 @@ def resolve_profile(
     """Addresses come from the caller, else the environment, else `init`. The arena stays as it was pinned."""
     relayers, rpc = _chosen_urls(relayers, RELAYER_VARIABLE), _chosen_urls(rpc, RPC_VARIABLE)
     if pinned := home.profile():
-        changes = replace(pinned, relayers=relayers or pinned.relayers, rpc=rpc or pinned.rpc)
-        return replace(changes, league=league or pinned.league)
+        given = {"relayers": relayers, "rpc": rpc, "league_id": league}
+        return pinned.model_copy(update={name: value for name, value in given.items() if value})
     if not relayers:
         if not (dev := default_dev(home)):
             raise BadInput(NO_NETWORK)
         return _discover_dev(dev, rpc, None, league)
     profile = _discover(relayers, rpc, None, league)
-    if profile.domain.chain_id == LOCAL_CHAIN_ID and not all(map(is_loopback, relayers)):
+    if profile.chain_id == LOCAL_CHAIN_ID and not all(map(is_loopback, relayers)):
         raise BadInput(
             "a relayer on another machine claims a local chain, whose time lock hides nothing from it; "
             "if that is as you expect, run `sealcast agent init`"
@@ -115,7 +120,7 @@ def _discover_dev(dev: RunningDev, rpc: Sequence[str], arena: Address | None, le
     return _discover([dev.relayer], rpc or [dev.rpc], arena, league)
 
 
-def _describe(relayers: Sequence[str]) -> list[RelayerInfo]:
+def _describe(relayers: Sequence[str]) -> list[InfoReply]:
     infos, failures = [], []
     for url in relayers:
         with RelayerClient(url) as relayer:
@@ -132,13 +137,13 @@ def _describe(relayers: Sequence[str]) -> list[RelayerInfo]:
 
 class Network:
     def __init__(self, profile: Profile) -> None:
-        self.profile, self.is_local = profile, profile.domain.chain_id == LOCAL_CHAIN_ID
+        self.profile, self.is_local = profile, profile.chain_id == LOCAL_CHAIN_ID
         self._open = ExitStack()
         self.relayers = [self._open.enter_context(RelayerClient(url, timeout=8)) for url in profile.relayers]
-        self.chain = ChainView(profile.rpc, profile.domain, profile.league) if profile.rpc else None
-        if self.chain:
-            self._open.enter_context(closing(self.chain.rpc))
-        if not self.relayers and not self.chain:
+        self.node = Node(profile.rpc, profile.domain, profile.league_id) if profile.rpc else None
+        if self.node:
+            self._open.enter_context(closing(self.node.rpc))
+        if not self.relayers and not self.node:
             raise BadInput(NO_NETWORK)
 
     def close(self) -> None:
@@ -146,26 +151,28 @@ class Network:
 
     def open_rounds(self) -> list[ServedRound]:
         def from_relayer(relayer: RelayerClient) -> list[ServedRound]:
-            return [self._checked(relayer, s) for s in relayer.rounds(RoundState.OPEN, self.profile.league)]
+            return [
+                self._checked(relayer, s) for s in relayer.rounds(RoundState.OPEN, self.profile.league_id)
+            ]
 
-        found = [served for served in self.ask(from_relayer, ChainView.rounds) if is_open(served)]
-        # A relayer that is stuck on an old block looks just like a league between rounds.
+        found = [served for served in self.ask(from_relayer, Node.rounds) if served.is_open]
+        # A relayer that is stuck on an old block also lists no open round, so the others are asked too.
         for relayer in self.relayers[1:]:
             with suppress(RelayerError):
-                found = found or [served for served in from_relayer(relayer) if is_open(served)]
+                found = found or [served for served in from_relayer(relayer) if served.is_open]
         return found
 
     def round(self, round_id: int) -> ServedRound:
-        def from_chain(chain: ChainView) -> ServedRound:
-            if found := [served for served in chain.rounds() if served.round.id == round_id]:
+        def from_node(node: Node) -> ServedRound:
+            if found := [served for served in node.rounds() if served.round.id == round_id]:
                 return found[0]
             raise BadInput(
-                f"league {self.profile.league} has no round {round_id}; list the open rounds first"
+                f"league {self.profile.league_id} has no round {round_id}; list the open rounds first"
             )
 
-        return self.ask(lambda relayer: self._checked(relayer, relayer.round(round_id)), from_chain)
+        return self.ask(lambda relayer: self._checked(relayer, relayer.round(round_id)), from_node)
 
-    def ask(self, from_relayer: Callable[[RelayerClient], T], from_chain: Callable[[ChainView], T]) -> T:
+    def ask(self, from_relayer: Callable[[RelayerClient], T], from_node: Callable[[Node], T]) -> T:
         """The first relayer's good answer, else the chain's."""
         failures: list[RelayerError] = []
         for relayer in self.relayers:
@@ -174,20 +181,20 @@ class Network:
             except RelayerError as error:
                 failures.append(error)
                 if not isinstance(error, RelayerRefused):
-                    # Asked last from now on: one that hangs would use up the time before a deadline.
+                    # Ask it last from now on: waiting for it could use up the time before a deadline.
                     self.relayers = [*(other for other in self.relayers if other is not relayer), relayer]
                 continue
             if failures:
                 _log.warning("%s; asked %s instead", failures[-1], relayer.host)
             return answer
         if any(isinstance(error, RelayerRefused) and error.status == 404 for error in failures):
-            if not self.chain:
+            if not self.node:
                 raise BadInput(f"{failures[-1]}; list the open rounds first")
-            return from_chain(self.chain)
+            return from_node(self.node)
         reasons = [str(error) for error in failures]
-        if self.chain:
+        if self.node:
             try:
-                answer = from_chain(self.chain)
+                answer = from_node(self.node)
             except RpcUnavailable as error:
                 reasons.append(str(error))
             else:
@@ -202,16 +209,16 @@ class Network:
         if served.domain != pinned.domain:
             raise RelayerError(
                 f"{name} serves arena {served.domain.contract} on chain {served.domain.chain_id}, but this "
-                f"agent is pinned to {pinned.domain.contract} on chain {pinned.domain.chain_id}"
+                f"agent is pinned to {pinned.arena} on chain {pinned.chain_id}"
             )
-        if round_.league_id != pinned.league:
-            raise RelayerError(f"round {round_.id} is of league {round_.league_id}, not {pinned.league}")
+        if round_.league_id != pinned.league_id:
+            raise RelayerError(f"round {round_.id} is of league {round_.league_id}, not {pinned.league_id}")
         if pinned.local_run and not served.beacon.chain_hash.hex().startswith(pinned.local_run):
             raise RelayerError(f"{name} serves another local chain than the one that `init` saw")
-        if not self.chain:
+        if not self.node:
             return served
         try:
-            is_true, now = self.chain.has_round(round_), self.chain.now()
+            is_true, now = self.node.has_round(round_), self.node.now()
         except RpcUnavailable as error:
             # The signature binds the round's hash, so a false round can't become an entry.
             _log.warning("round %d is not checked against the chain: %s", round_.id, error)
@@ -219,11 +226,3 @@ class Network:
         if not is_true:
             raise RelayerError(f"{name} shows other questions or times for round {round_.id} than the chain")
         return replace(served, time=now)
-
-
-def is_open(served: ServedRound) -> bool:
-    return served.state is RoundState.OPEN and seconds_left(served) > 0
-
-
-def seconds_left(served: ServedRound) -> int:
-    return served.round.schedule.commit_deadline - served.time

@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 
-from sealcast.agents.entry.chain_view import ChainView
 from sealcast.agents.entry.delivery import LAST_PATIENCE, wait_for
 from sealcast.agents.entry.network import Network
+from sealcast.agents.entry.node import Node
 from sealcast.agents.entry.relayer_client import RelayerClient, RelayerError, RelayerRefused
 from sealcast.contracts.publisher import Publisher
 from sealcast.errors import BadInput
@@ -15,40 +15,38 @@ from sealcast.support.text import shorten
 
 
 @dataclass(frozen=True)
-class Identity:
+class AgentIdentity:
     agent: Address
     name: str
     model: str
     agent_id: int
 
 
-def register(network: Network, registration: Registration, key: bytes, payer: bytes) -> Identity:
+def register_agent(network: Network, registration: Registration, key: bytes, payer: bytes) -> AgentIdentity:
     """Repeating it is harmless. An address keeps its first name."""
-    league, agent = network.profile.league, registration.agent
+    league, agent = network.profile.league_id, registration.agent
 
-    def signed_for(publisher: Address) -> bytes:
-        if publisher == ZERO_ADDRESS:
+    def signed_for(publisher: Address | None) -> bytes:
+        if publisher is None or publisher == ZERO_ADDRESS:
             raise BadInput(f"league {league} keeps no names: agents enter under their addresses")
-        return sign_digest(key, registration.digest(Domain(network.profile.domain.chain_id, publisher)))
+        return sign_digest(key, registration.digest(Domain(network.profile.chain_id, publisher)))
 
-    def through(relayer: RelayerClient) -> Identity:
-        def landed() -> Identity | None:
-            reply = relayer.registration(agent) or {}
-            if reply.get("status") == "registered" and str(reply.get("agentId")).isdecimal():
-                return Identity(agent, str(reply.get("name")), str(reply.get("model")), int(reply["agentId"]))
-            if sent and reply.get("status") == "failed":
-                raise RelayerError(
-                    f"{relayer.host} could not register: {shorten(str(reply.get('reason')), 200)}"
-                )
+    def through(relayer: RelayerClient) -> AgentIdentity:
+        def landed() -> AgentIdentity | None:
+            reply = relayer.registration(agent)
+            if reply and reply.status == "registered" and reply.agent_id is not None:
+                return AgentIdentity(agent, reply.name, reply.model, reply.agent_id)
+            if sent and reply and reply.status == "failed":
+                raise RelayerError(f"{relayer.host} could not register: {shorten(str(reply.reason), 200)}")
             return None
 
         sent = False
         if identity := landed():
             return identity
+        served = relayer.info().league(league)
+        signature = signed_for(served.publisher if served else None)
         try:
-            relayer.register(
-                registration, signed_for(relayer.info().publishers.get(league, ZERO_ADDRESS)), league
-            )
+            relayer.register(registration, signature, league)
         except RelayerRefused as refusal:
             if refusal.code != "already-registered":
                 raise
@@ -57,15 +55,12 @@ def register(network: Network, registration: Registration, key: bytes, payer: by
             return identity
         raise RelayerError(f"the relayer at {relayer.host} has not yet landed the registration")
 
-    def by_itself(chain: ChainView) -> Identity:
-        with chain.history() as history:
-            publisher, is_new = chain.publisher, agent not in history.identities
-        if is_new:
-            signature = signed_for(publisher)
-            chain.transact(payer, Publisher(chain.rpc, publisher).register(registration, signature))
-        with chain.history() as history:
-            linked = history.identities[agent]
-            return Identity(agent, linked.name, linked.model, linked.agent_id)
+    def by_itself(node: Node) -> AgentIdentity:
+        if agent not in node.history().identities:
+            signature = signed_for(node.publisher)
+            node.transact(payer, Publisher(node.rpc, node.publisher).register(registration, signature))
+        linked = node.history().identities[agent]
+        return AgentIdentity(agent, linked.name, linked.model, linked.agent_id)
 
     identity = network.ask(through, by_itself)
     if identity.name != registration.name:

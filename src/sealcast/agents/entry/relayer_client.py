@@ -1,48 +1,63 @@
 """A relayer's HTTP API. Every route may be repeated harmlessly, so every request is retried."""
 
-import time
-from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass
-from typing import Any, Self
+from contextlib import suppress
+from typing import Self, TypeVar
 
 import httpx
 
+from sealcast.documents.relayer import (
+    CommitReply,
+    EntryReply,
+    InfoReply,
+    ProblemReply,
+    ReasoningReply,
+    RecordReply,
+    RegisterReply,
+    RegistrationReply,
+    RevealReply,
+    RoundsReply,
+)
 from sealcast.errors import BadInput, SealcastError
-from sealcast.protocol import wire
 from sealcast.protocol.identity import Registration
-from sealcast.protocol.primitives import ZERO_ADDRESS, Address
-from sealcast.protocol.signing import Domain
-from sealcast.protocol.types import Beacon, Opening, RoundState, SignedCommit
-from sealcast.protocol.wire import Fields, Json, ServedRound
-from sealcast.support.fetching import Reply, TooLarge, check_urls, fetch, host_of, open_client
+from sealcast.protocol.primitives import Address
+from sealcast.protocol.types import Opening, RoundState, SignedCommit
+from sealcast.protocol.wire import (
+    CommitRequest,
+    Json,
+    RegistrationRequest,
+    RevealRequest,
+    ServedRound,
+    WireModel,
+    WireRound,
+)
+from sealcast.support.fetching import TooLarge, TryAgain, check_urls, fetch, host_of, open_client, retried
 from sealcast.support.files import MEGABYTE, parse_json
 from sealcast.support.text import shorten
 
 MAX_REPLY_BYTES = 64 * MEGABYTE
 MAX_PAGES = 100
-MAX_PAUSE = 5.0
+
+R = TypeVar("R", bound=WireModel)
 
 
 class RelayerError(SealcastError):
     """The relayer can't be reached, or its answer makes no sense. The request may have taken effect."""
 
 
+class BrokenReply(RelayerError):
+    """It reported success, but not in the form that the route has."""
+
+    def __init__(self, host: str, fault: object) -> None:
+        super().__init__(f"the relayer at {host} gave a false or broken answer: {fault}")
+
+
 class RelayerRefused(RelayerError):
     """It answered with a problem document."""
 
-    def __init__(self, host: str, status: int, problem: Json) -> None:
-        self.status, self.code = status, str(problem.get("code"))
-        detail = problem.get("detail") or problem.get("title") or f"HTTP {status}"
-        super().__init__(f"the relayer at {host} refused: {shorten(str(detail), 300)}")
-
-
-@dataclass(frozen=True)
-class RelayerInfo:
-    domain: Domain
-    time: int
-    publishers: dict[int, Address]  # by league id; the zero address where a league has no names
-    beacons: dict[int, Beacon]
+    def __init__(self, host: str, status: int, problem: ProblemReply) -> None:
+        self.status, self.code = status, problem.code
+        detail = problem.detail or problem.title or f"HTTP {status}"
+        super().__init__(f"the relayer at {host} refused: {shorten(detail, 300)}")
 
 
 class RelayerClient:
@@ -62,17 +77,8 @@ class RelayerClient:
     def close(self) -> None:
         self._http.close()
 
-    def info(self) -> RelayerInfo:
-        with self._reading():
-            fields = Fields(self._request("/v1/info"), "its description")
-            leagues = [Fields(league, "a league") for league in fields.get("leagues") or ()]
-            publishers = {
-                league.number("id"): league.address("publisher") if league.get("publisher") else ZERO_ADDRESS
-                for league in leagues
-            }
-            domain = Domain(fields.number("chainId"), fields.address("arena"))
-            beacons = {league.number("id"): wire.beacon_from_json(league.get("beacon")) for league in leagues}
-            return RelayerInfo(domain, fields.number("time", 40), publishers, beacons)
+    def info(self) -> InfoReply:
+        return self._request(InfoReply, "/v1/info")
 
     def rounds(
         self, state: RoundState | None = RoundState.OPEN, league: int | None = None
@@ -81,98 +87,99 @@ class RelayerClient:
         found: dict[int, ServedRound] = {}
         query = {"state": state and state.value, "league": league, "before": None}
         for _ in range(MAX_PAGES):
-            with self._reading():
-                page = self._request("/v1/rounds", query={k: v for k, v in query.items() if v is not None})
-                found |= {s.round.id: s for s in map(wire.round_from_json, page["rounds"])}
-            if page.get("next") is None:
+            page = self._request(RoundsReply, "/v1/rounds", query=query)
+            found |= {listed.id: self._rehashed(listed) for listed in page.rounds}
+            if page.next is None:
                 return [found[round_id] for round_id in sorted(found)]
-            if page["next"] == query["before"]:
+            if page.next == query["before"]:
                 break
-            query["before"] = page["next"]
+            query["before"] = page.next
         raise RelayerError(f"the relayer at {self.host} lists rounds without end")
 
     def round(self, round_id: int) -> ServedRound:
-        with self._reading():
-            served = wire.round_from_json(self._request(f"/v1/rounds/{round_id}"))
-            if served.round.id != round_id:
-                raise BadInput(f"it sent round {served.round.id} for round {round_id}")
-            return served
+        reply = self._request(WireRound, f"/v1/rounds/{round_id}")
+        if reply.id != round_id:
+            raise BrokenReply(self.host, f"it sent round {reply.id} for round {round_id}")
+        return self._rehashed(reply)
 
-    def commit(self, commit: SignedCommit, sealed_reasoning: bytes = b"") -> Json:
-        """The reply holds `status` and the relayer's signed `receipt`."""
-        return self._request("/v1/commits", wire.commit_to_json(commit, sealed_reasoning))
+    def commit(self, commit: SignedCommit, sealed_reasoning: bytes = b"") -> CommitReply:
+        return self._request(CommitReply, "/v1/commits", CommitRequest.of(commit, sealed_reasoning))
 
-    def reveal(self, round_id: int, agent: Address, opening: Opening, reasoning: str = "") -> Json:
-        return self._request("/v1/reveals", wire.reveal_to_json(round_id, agent, opening, reasoning))
+    def reveal(self, round_id: int, agent: Address, opening: Opening, reasoning: str = "") -> RevealReply:
+        return self._request(
+            RevealReply, "/v1/reveals", RevealRequest.of(round_id, agent, opening, reasoning)
+        )
 
-    def entry(self, round_id: int, agent: Address) -> Json | None:
-        return self._find(f"/v1/rounds/{round_id}/entries/{agent}")
+    def entry(self, round_id: int, agent: Address) -> EntryReply | None:
+        return self._find(EntryReply, f"/v1/rounds/{round_id}/entries/{agent}")
 
     def reasoning(self, round_id: int, agent: Address) -> str | None:
-        reply = self._find(f"/v1/rounds/{round_id}/entries/{agent}/reasoning")
-        return None if reply is None else str(reply.get("reasoning"))
+        reply = self._find(ReasoningReply, f"/v1/rounds/{round_id}/entries/{agent}/reasoning")
+        return reply.reasoning if reply else None
 
-    def register(self, registration: Registration, signature: bytes, league: int | None = None) -> Json:
-        body = wire.registration_to_json(registration, signature)
-        return self._request("/v1/registrations", body | ({"leagueId": league} if league else {}))
+    def register(
+        self, registration: Registration, signature: bytes, league: int | None = None
+    ) -> RegisterReply:
+        request = RegistrationRequest.of(registration, signature, league)
+        return self._request(RegisterReply, "/v1/registrations", request)
 
-    def registration(self, agent: Address) -> Json | None:
-        return self._find(f"/v1/registrations/{agent}")
+    def registration(self, agent: Address) -> RegistrationReply | None:
+        return self._find(RegistrationReply, f"/v1/registrations/{agent}")
 
-    def record(self, agent: Address, league: int | None = None) -> Json | None:
-        return self._find(f"/v1/agents/{agent}", {"league": league} if league else None)
+    def record(self, agent: Address, league: int | None = None) -> RecordReply | None:
+        return self._find(RecordReply, f"/v1/agents/{agent}", {"league": league})
 
-    def _find(self, path: str, query: Json | None = None) -> Json | None:
+    def _rehashed(self, reply: WireRound) -> ServedRound:
         try:
-            return self._request(path, query=query)
+            return reply.to_served()
+        except BadInput as error:
+            raise BrokenReply(self.host, error) from None
+
+    def _find(self, reply: type[R], path: str, query: Json | None = None) -> R | None:
+        try:
+            return self._request(reply, path, query=query)
         except RelayerRefused as refusal:
             if refusal.status == 404:
                 return None
             raise
 
-    def _request(self, path: str, body: Json | None = None, query: Json | None = None) -> Json:
-        for attempt in range(1, self._attempts + 1):
-            pause = 0.1 * 2**attempt
-            try:
-                reply, document = self._exchange(path, body, query)
-            except httpx.HTTPError as error:
-                failure = RelayerError(
-                    f"the relayer at {self.host} cannot be reached ({type(error).__name__})"
-                )
-            else:
-                status = reply.status
-                if document is not None and 200 <= status < 300:
-                    return document
-                if document is not None and "code" in document:
-                    failure = RelayerRefused(self.host, status, document)
-                else:
-                    failure = RelayerError(f"{self.host} does not answer like a relayer (HTTP {status})")
-                if status < 500 and (status != 429 or (document or {}).get("sendItYourself")):
-                    break
-                if reply.retry_after is not None:
-                    pause = min(reply.retry_after, MAX_PAUSE)
-            if attempt < self._attempts:
-                time.sleep(pause)
-        raise failure
+    def _request(
+        self, reply: type[R], path: str, body: WireModel | None = None, query: Json | None = None
+    ) -> R:
+        params = {name: value for name, value in (query or {}).items() if value is not None}
+        method, json = ("POST", body.to_json()) if body else ("GET", None)
+        document = retried(
+            lambda: self._exchange(method, path, json, params), self._attempts, first_pause=0.2
+        )
+        try:
+            return reply.read(document)
+        except BadInput as error:  # the relayer's fault, not the user's
+            raise BrokenReply(self.host, error) from None
 
-    def _exchange(self, path: str, body: Json | None, query: Json | None) -> tuple[Reply, Json | None]:
-        method, url, seconds = "GET" if body is None else "POST", self.url + path, 2 * self._timeout
+    def _exchange(self, method: str, path: str, json: Json | None, params: Json) -> Json:
+        url, seconds = self.url + path, 2 * self._timeout
         try:
             reply = fetch(
-                self._http, method, url, limit=MAX_REPLY_BYTES, seconds=seconds, json=body, params=query
+                self._http, method, url, limit=MAX_REPLY_BYTES, seconds=seconds, json=json, params=params
             )
         except TooLarge as limit:
             raise RelayerError(f"the reply of {self.host} is over {limit}") from None
-        try:
-            document: Any = parse_json(reply.body, parse_constant=lambda _: None)
-        except ValueError:
-            document = None
-        return reply, document if isinstance(document, dict) else None
+        except httpx.HTTPError as error:
+            cause = type(error).__name__
+            raise TryAgain(RelayerError(f"the relayer at {self.host} cannot be reached ({cause})")) from None
 
-    @contextmanager
-    def _reading(self) -> Iterator[None]:
-        """A bad reply is the relayer's failure, not the user's bad input."""
-        try:
-            yield
-        except (BadInput, KeyError, TypeError) as error:
-            raise RelayerError(f"the relayer at {self.host} gave a false or broken answer: {error}") from None
+        problem = None
+        with suppress(ValueError):
+            document = parse_json(reply.body)
+            if 200 <= reply.status < 300 and isinstance(document, dict):
+                return document
+            problem = ProblemReply.read(document)
+        failure = (
+            RelayerRefused(self.host, reply.status, problem)
+            if problem
+            else RelayerError(f"{self.host} does not answer like a relayer (HTTP {reply.status})")
+        )
+        # A rate limit passes, but a spent budget, which says to send it yourself, does not.
+        if reply.status >= 500 or (reply.status == 429 and not (problem and problem.send_it_yourself)):
+            raise TryAgain(failure, reply.retry_after)
+        raise failure

@@ -1,17 +1,114 @@
-"""Turns a checked forecast into a signed entry, once it is sure that the time lock will hold."""
+"""Seals a checked forecast into a signed entry, and keeps that on disk until it has been opened."""
 
+import os
 import secrets
 import time
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import Annotated, Self
 
-from sealcast.agents.entry.home import SavedEntry
+from filelock import FileLock
+from pydantic import Field, PlainSerializer, PlainValidator
+
+from sealcast.agents.entry.home import AgentFile, Home, Profile
 from sealcast.agents.forecast import CheckedForecast
 from sealcast.chain.networks import LOCAL_CHAIN_ID
-from sealcast.errors import SealcastError
+from sealcast.errors import BadInput, SealcastError
 from sealcast.protocol.envelope import seal_opening, seal_reasoning
-from sealcast.protocol.signing import sign_commit, text_hash
+from sealcast.protocol.primitives import Address, to_hex
+from sealcast.protocol.receipts import CommitReceipt
+from sealcast.protocol.signing import opens, sign_commit, text_hash
 from sealcast.protocol.timelock import QUICKNET
-from sealcast.protocol.types import Opening
-from sealcast.protocol.wire import ServedRound
+from sealcast.protocol.types import Opening, Round, SignedCommit
+from sealcast.protocol.wire import CommitRequest, Number, RevealRequest, ServedRound, Text, WireRound
+
+_SavedRound = Annotated[
+    ServedRound,
+    PlainValidator(
+        lambda given: given if isinstance(given, ServedRound) else WireRound.read(given).to_served()
+    ),
+    PlainSerializer(lambda served: WireRound.of(served).to_json()),
+]
+
+
+class SavedEntry(AgentFile):
+    """All that it takes to send an entry again, or to open it."""
+
+    format = "sealcast-opening"
+
+    served: _SavedRound = Field(validation_alias="round", serialization_alias="round")
+    reveal_request: RevealRequest = Field(validation_alias="reveal", serialization_alias="reveal")
+    commit_request: CommitRequest = Field(validation_alias="commit", serialization_alias="commit")
+    label: Text = ""  # the model's name, if it enters with a key derived from the agent's
+    block: Number | None = None  # a block at which the entry was not yet on chain
+    receipts: tuple[CommitReceipt, ...] = ()
+    finished: bool = False  # scored, void or lost, so there is nothing more to send
+
+    @classmethod
+    def load(cls, path: Path) -> Self:
+        entry = super().load(path)
+        if not opens(entry.served.domain, entry.round, entry.agent, entry.commit.commitment, entry.opening):
+            raise BadInput(f"{path} is damaged: its opening does not give {to_hex(entry.commit.commitment)}")
+        return entry
+
+    @property
+    def round(self) -> Round:
+        return self.served.round
+
+    @property
+    def agent(self) -> Address:
+        return self.commit_request.agent
+
+    @property
+    def commit(self) -> SignedCommit:
+        return self.commit_request.to_commit()
+
+    @property
+    def opening(self) -> Opening:
+        return self.reveal_request.to_opening()
+
+    @property
+    def reasoning(self) -> str:
+        """Empty if it has been edited, since a relayer would then refuse the whole reveal."""
+        reveal = self.reveal_request
+        return reveal.reasoning if text_hash(reveal.reasoning) == reveal.reasoning_hash else ""
+
+
+class Openings:
+    """One file an entry. Once saved, an opening is never replaced: it may be on its way to the chain."""
+
+    def __init__(self, home: Home, profile: Profile, owner: Address) -> None:
+        arena = f"{profile.chain_id}-{profile.arena}-{profile.local_run}".rstrip("-")
+        self.folder = home.folder / "openings" / arena / owner
+
+    def path(self, round_: Round, agent: Address) -> Path:
+        return self.folder / f"{round_.id}-{round_.hash[:8].hex()}-{agent}.json"
+
+    def paths(self, round_id: int | None = None) -> list[Path]:
+        """Oldest round first."""
+        found = self.folder.glob(f"{round_id or '[0-9]*'}-*-0x*.json")
+        return sorted(found, key=lambda path: (path.name.index("-"), path.name))
+
+    def find(self, round_: Round, agent: Address) -> SavedEntry | None:
+        path = self.path(round_, agent)
+        return SavedEntry.load(path) if os.path.lexists(path) else None
+
+    def save(self, entry: SavedEntry) -> None:
+        entry.save(self.path(entry.round, entry.agent))
+
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        """Keeps two processes from each sealing a forecast for the same round."""
+        with ExitStack() as stack:
+            try:
+                # One by one from the home down, since `mkdir` gives its mode only to the last folder.
+                for folder in (*reversed(self.folder.parents[:3]), self.folder):
+                    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+                stack.enter_context(FileLock(self.folder / ".lock", mode=0o600))
+            except OSError as error:
+                raise BadInput(f"cannot keep openings in {self.folder}: {error.strerror}") from None
+            yield
 
 
 def seal(key: bytes, served: ServedRound, forecast: CheckedForecast, *, timelock: bool = True) -> SavedEntry:
@@ -23,11 +120,15 @@ def seal(key: bytes, served: ServedRound, forecast: CheckedForecast, *, timelock
         envelope = seal_opening(*lock, opening)
         sealed_reasoning = seal_reasoning(*lock, forecast.reasoning) if forecast.reasoning else b""
     commit = sign_commit(key, served.domain, served.round, opening, envelope)
-    return SavedEntry(served, opening, forecast.reasoning, commit, sealed_reasoning)
+    return SavedEntry(
+        served=served,
+        reveal_request=RevealRequest.of(commit.round_id, commit.agent, opening, forecast.reasoning),
+        commit_request=CommitRequest.of(commit, sealed_reasoning),
+    )
 
 
 def check_timelock(served: ServedRound) -> None:
-    """Whoever chooses the beacon's key, or a beacon round that is out, can read the forecast at once."""
+    """Refuses a lock that could be opened early: with a stranger's key, or a beacon round already out."""
     schedule, is_local = served.round.schedule, served.domain.chain_id == LOCAL_CHAIN_ID
     opens_at = served.beacon.time_of(schedule.beacon_round)
     if not is_local and served.beacon != QUICKNET:

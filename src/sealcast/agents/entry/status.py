@@ -3,30 +3,25 @@
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
-from sealcast.agents.entry.chain_view import ChainView
-from sealcast.agents.entry.home import SavedEntry
 from sealcast.agents.entry.network import Network
-from sealcast.agents.entry.relayer_client import RelayerClient, RelayerError
-from sealcast.errors import BadInput, SealcastError
+from sealcast.agents.entry.node import Node
+from sealcast.agents.entry.relayer_client import RelayerClient
+from sealcast.agents.entry.sealing import SavedEntry
+from sealcast.documents.relayer import EntryReply
+from sealcast.errors import SealcastError
 from sealcast.protocol import scores
 from sealcast.protocol.primitives import Address, to_hex
-from sealcast.protocol.types import CERTAIN, Record
-from sealcast.protocol.wire import Fields, Json
+from sealcast.protocol.types import CERTAIN, EntryState, Record
 from sealcast.support.text import shorten
 
-ON_CHAIN = ("committed", "revealed", "scored", "forfeited", "void")
-
-
-_NEEDS_NO_REVEAL = ("revealed", "scored", "void")
+_NEEDS_NO_REVEAL = (EntryState.REVEALED, EntryState.SCORED, EntryState.VOID)
 
 
 @dataclass(frozen=True)
 class EntryStatus:
-    """`status` is the relayer's word for it, or "not entered", or "superseded" if another entry stands."""
-
     round_id: int
     agent: Address
-    status: str
+    status: EntryState
     probabilities: list[float] | None = None
     brier: float | None = None
     market_brier: float | None = None
@@ -36,7 +31,7 @@ class EntryStatus:
 
 
 @dataclass(frozen=True)
-class Standing:
+class AgentRecord:
     agent: Address
     name: str | None
     entries: int
@@ -50,78 +45,59 @@ class Standing:
 
 def entry_status(network: Network, round_id: int, agent: Address, saved: SavedEntry | None) -> EntryStatus:
     def from_relayer(relayer: RelayerClient) -> EntryStatus:
-        status = _served_status(round_id, agent, relayer.entry(round_id, agent))
-        claimed = status.status in ON_CHAIN
-        if network.chain and network.chain.disputes_entry(round_id, agent, claimed):
-            return _logged_status(network.chain, round_id, agent)
-        # Nobody else opens an entry with no envelope, so one false word here would forfeit it.
-        if network.chain and saved and not saved.commit.envelope and status.status in _NEEDS_NO_REVEAL:
+        status = _status_of(round_id, agent, relayer.entry(round_id, agent))
+        if network.node and network.node.disputes_entry(round_id, agent, status.status.is_on_chain):
+            return _logged_status(network.node, round_id, agent)
+        # An entry with no envelope is forfeited if its agent wrongly believes that it needs no reveal.
+        if network.node and saved and not saved.commit.envelope and status.status in _NEEDS_NO_REVEAL:
             with suppress(SealcastError):
-                return _logged_status(network.chain, round_id, agent)
+                return _logged_status(network.node, round_id, agent)
         return status
 
-    status = network.ask(from_relayer, lambda chain: _logged_status(chain, round_id, agent))
+    status = network.ask(from_relayer, lambda node: _logged_status(node, round_id, agent))
     if saved is None:
         return status
     if status.commitment not in (None, to_hex(saved.commit.commitment)):
-        return replace(status, status="superseded", reason=f"another entry by this key is {status.status}")
+        return replace(
+            status, status=EntryState.SUPERSEDED, reason=f"another entry by this key is {status.status}"
+        )
     return replace(status, probabilities=[points / CERTAIN for points in saved.opening.probabilities])
 
 
-def standing(network: Network, agent: Address) -> Standing:
+def agent_record(network: Network, agent: Address) -> AgentRecord:
     """With a node, the totals are the contract's own."""
-    league = network.profile.league
+    league = network.profile.league_id
 
     def from_relayer(relayer: RelayerClient) -> tuple[str | None, Record]:
-        if (document := relayer.record(agent, league)) is None:
-            return None, Record()
-        keys = ("entries", "settled", "forfeits", "predictions", "agentError", "marketError")
-        try:
-            fields = Fields(document, "the record")
-            return fields.text("name", "") or None, Record(*(fields.number(key) for key in keys))
-        except BadInput as error:
-            raise RelayerError(f"the relayer at {relayer.host} gave a broken answer: {error}") from None
+        reply = relayer.record(agent, league)
+        return (reply.name or None, reply.to_record()) if reply else (None, Record())
 
-    name, record = network.ask(from_relayer, lambda chain: (None, Record()))
-    if network.chain:
-        record = network.chain.arena.records(league, [agent])[agent]
+    name, record = network.ask(from_relayer, lambda node: (None, Record()))
+    if network.node:
+        record = network.node.arena.records(league, [agent])[agent]
     counts = (record.entries, record.settled, record.forfeits, record.predictions)
     means = scores.means(record.agent_error, record.market_error, record.predictions)
-    return Standing(agent, name, *counts, means["brier"], means["market_brier"], means["alpha"])
+    return AgentRecord(agent, name, *counts, means["brier"], means["market_brier"], means["alpha"])
 
 
-def _served_status(round_id: int, agent: Address, document: Json | None) -> EntryStatus:
-    if document is None:
-        return EntryStatus(round_id, agent, "not entered")
-
-    def number(key: str) -> float | None:
-        value = document.get(key)
-        return value if isinstance(value, int | float) and abs(value) <= 1 else None
-
-    def text(key: str) -> str | None:
-        return shorten(value, 300) if isinstance(value := document.get(key), str) else None
-
-    points = document.get("probabilities")
-    is_listed = isinstance(points, list) and all(type(p) is int and 0 <= p <= CERTAIN for p in points)
+def _status_of(round_id: int, agent: Address, reply: EntryReply | None) -> EntryStatus:
+    if reply is None:
+        return EntryStatus(round_id, agent, EntryState.NOT_ENTERED)
     return EntryStatus(
         round_id,
         agent,
-        text("status") or "unknown",
-        [p / CERTAIN for p in points or ()] if is_listed else None,
-        number("brier"),
-        number("marketBrier"),
-        number("alpha"),
-        text("commitment"),
-        text("reason"),
+        reply.status,
+        probabilities=[points / CERTAIN for points in reply.probabilities] if reply.probabilities else None,
+        brier=reply.brier,
+        market_brier=reply.market_brier,
+        alpha=reply.alpha,
+        commitment=to_hex(reply.commitment),
+        reason=reply.reason and shorten(reply.reason, 300),
     )
 
 
-def _logged_status(chain: ChainView, round_id: int, agent: Address) -> EntryStatus:
-    with chain.history() as history:
-        past = history.rounds.get(round_id)
-        if past is None or (entry := past.entries.get(agent)) is None:
-            return EntryStatus(round_id, agent, "not entered")
-        opened = [points / CERTAIN for points in entry.opening.probabilities] if entry.opening else None
-        status = EntryStatus(round_id, agent, past.status_of(entry, history.time), opened)
-        means: Json = scores.means(entry.error, past.market_error, past.counted)
-        return replace(status, commitment=to_hex(entry.commitment), **means)
+def _logged_status(node: Node, round_id: int, agent: Address) -> EntryStatus:
+    history = node.history()
+    if (past := history.rounds.get(round_id)) and (entry := past.entries.get(agent)):
+        return _status_of(round_id, agent, EntryReply.of(history, past, entry))
+    return _status_of(round_id, agent, None)

@@ -8,7 +8,16 @@ from pathlib import Path
 from sealcast.cli.commands import agent_run
 from sealcast.cli.options.agent import add_connection, add_round, add_sealing, connect, show_warnings
 from sealcast.cli.options.common import add_actions, whole_number
-from sealcast.cli.render import agents as agent_view
+from sealcast.cli.render.agents import (
+    print_blank_table,
+    print_forecast,
+    print_rounds,
+    print_setup,
+    print_status,
+    show,
+    show_dry_run,
+    show_entry,
+)
 from sealcast.cli.render.output import note, print_json, say
 from sealcast.errors import BadInput, SealcastError
 
@@ -85,18 +94,18 @@ def _init(arguments: argparse.Namespace) -> int:
         if earlier is None:
             raise
         kind = BadInput if isinstance(error, BadInput) else SealcastError
-        pinned = f"league {earlier.league} on chain {earlier.domain.chain_id}"
+        pinned = f"league {earlier.league_id} on chain {earlier.chain_id}"
         raise kind(f"{error}. The agent stays in {pinned}") from None
     report = {
         "address": address,
         "home": str(home.folder),
         "keystore": keystore and str(keystore),
-        "chain_id": profile.domain.chain_id,
-        "arena": profile.domain.contract,
-        "league_id": profile.league,
+        "chain_id": profile.chain_id,
+        "arena": profile.arena,
+        "league_id": profile.league_id,
         "checks_chain": bool(profile.rpc),
     }
-    return agent_view.show(arguments, report, agent_view.print_setup)
+    return show(arguments, report, print_setup)
 
 
 def _register(arguments: argparse.Namespace) -> int:
@@ -121,8 +130,8 @@ def _rounds(arguments: argparse.Namespace) -> int:
     with connect(arguments) as client:
         rounds = [client.round(arguments.round)] if arguments.round else client.rounds()
     if not arguments.csv:
-        return agent_view.show(arguments, {"rounds": [*map(round_report, rounds)]}, agent_view.print_rounds)
-    agent_view.print_blank_table(rounds)
+        return show(arguments, {"rounds": [*map(round_report, rounds)]}, print_rounds)
+    print_blank_table(rounds)
     return 0
 
 
@@ -138,7 +147,7 @@ def _commit(arguments: argparse.Namespace) -> int:
     with connect(arguments) as client:
         round_ = client.round(arguments.round)
         if arguments.resend:
-            return agent_view.show_entry(arguments, round_, client.resend(round_))
+            return show_entry(arguments, round_, client.resend(round_))
         if not arguments.dry_run:
             client.refuse_second_entry(round_)
         if table:
@@ -149,10 +158,10 @@ def _commit(arguments: argparse.Namespace) -> int:
             note(assumption)
         forecast = check_forecast(Forecast(values, arguments.reasoning), round_.markets)
         if not arguments.json:
-            agent_view.print_forecast(round_, forecast)
+            print_forecast(round_, forecast)
         if arguments.dry_run:
-            return agent_view.show_dry_run(arguments, round_, forecast)
-        return agent_view.show_entry(arguments, round_, client.commit(round_, forecast))
+            return show_dry_run(arguments, round_, forecast)
+        return show_entry(arguments, round_, client.commit(round_, forecast))
 
 
 def _reveal(arguments: argparse.Namespace) -> int:
@@ -173,4 +182,4 @@ def _status(arguments: argparse.Namespace) -> int:
 
     with connect(arguments) as client:
         report = status_report(client, arguments.round, arguments.limit)
-    return agent_view.show(arguments, report, agent_view.print_status)
+    return show(arguments, report, print_status)

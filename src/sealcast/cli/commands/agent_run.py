@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from sealcast.cli.options.agent import add_round, add_sealing, connect
 from sealcast.cli.options.common import seconds
-from sealcast.cli.render import agents as agent_view
+from sealcast.cli.render.agents import forecast_report, print_entry, print_forecast
 from sealcast.cli.render.output import note, print_json, say
 from sealcast.errors import BadInput, SealcastError
 
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 DEFAULT_LEAD = 900
 _SECONDS = seconds(1, 365 * 86_400)
-# Sealed entries are looked after once in so many looks for rounds, since each costs a request.
+# Saved entries are checked this many times less often than rounds are, since each costs a request.
 _LOOKS_BETWEEN_REVEALS = 20
 
 
@@ -93,9 +93,13 @@ def _keep_running(arguments: argparse.Namespace, runner: "Runner", is_local: boo
 
 
 def _report(attempt: "Attempt") -> dict[str, Any]:
-    report = {"round_id": attempt.round.id, "forecaster": attempt.forecaster.name, "status": attempt.status}
+    report: dict[str, Any] = {
+        "round_id": attempt.round.id,
+        "forecaster": attempt.forecaster.name,
+        "status": attempt.status,
+    }
     if forecast := attempt.forecast:
-        report |= agent_view.forecast_report(attempt.round, forecast.probabilities)
+        report |= forecast_report(attempt.round, forecast.probabilities)
         fallbacks = [{"market": index + 1, "reason": reason} for index, reason in forecast.fallbacks]
         report |= {"reasoning": forecast.reasoning, "fallbacks": fallbacks, "usage": forecast.usage}
     return (
@@ -113,7 +117,7 @@ def _tell(attempt: "Attempt", *, quietly: bool) -> None:
         return
     say(f"{place}: {attempt.status}")
     if attempt.forecast:
-        agent_view.print_forecast(attempt.round, attempt.forecast)
+        print_forecast(attempt.round, attempt.forecast)
     if attempt.entry:
-        agent_view.print_entry(attempt.entry)
+        print_entry(attempt.entry)
     print(flush=True)

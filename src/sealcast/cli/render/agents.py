@@ -8,10 +8,11 @@ from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
 
 from sealcast.cli.render.output import print_json, print_table, program, say
+from sealcast.protocol.types import EntryState
 from sealcast.support.text import count_of, printable, spreadsheet_text
 
 if TYPE_CHECKING:
-    from sealcast.agents.client import Entry, Round
+    from sealcast.agents.client import LandedEntry, OpenRound
     from sealcast.agents.forecast import CheckedForecast
 
 Json = dict[str, Any]
@@ -46,7 +47,7 @@ def print_rounds(report: Json) -> None:
         say()
 
 
-def print_blank_table(rounds: Sequence["Round"]) -> None:
+def print_blank_table(rounds: Sequence["OpenRound"]) -> None:
     """The last cell of each row is empty and unquoted, so that a number can be typed straight after it."""
     writer = csv.writer(sys.stdout, lineterminator="\n")
     writer.writerow(("round", "market", "question", "outcome", "price", "probability"))
@@ -56,7 +57,7 @@ def print_blank_table(rounds: Sequence["Round"]) -> None:
             writer.writerow((round_.id, number, *texts, market.price, None))
 
 
-def print_forecast(round_: "Round", forecast: "CheckedForecast") -> None:
+def print_forecast(round_: "OpenRound", forecast: "CheckedForecast") -> None:
     fallbacks = dict(forecast.fallbacks)
     rows = [
         (
@@ -77,7 +78,7 @@ def print_forecast(round_: "Round", forecast: "CheckedForecast") -> None:
         say(f"{count_of(int(usage['requests']), 'request')}, {count_of(int(usage['tokens']), 'token')}{cost}")
 
 
-def forecast_report(round_: "Round", probabilities: Sequence[float]) -> Json:
+def forecast_report(round_: "OpenRound", probabilities: Sequence[float]) -> Json:
     markets = [
         {
             "question": market.question,
@@ -90,17 +91,17 @@ def forecast_report(round_: "Round", probabilities: Sequence[float]) -> Json:
     return {"round_id": round_.id, "probabilities": list(probabilities), "markets": markets}
 
 
-def show_entry(arguments: argparse.Namespace, round_: "Round", entry: "Entry") -> int:
+def show_entry(arguments: argparse.Namespace, round_: "OpenRound", entry: "LandedEntry") -> int:
     report = {"status": "committed"} | forecast_report(round_, entry.probabilities) | asdict(entry)
     return show(arguments, report, lambda _: print_entry(entry))
 
 
-def show_dry_run(arguments: argparse.Namespace, round_: "Round", forecast: "CheckedForecast") -> int:
+def show_dry_run(arguments: argparse.Namespace, round_: "OpenRound", forecast: "CheckedForecast") -> int:
     report = {"status": "dry run"} | forecast_report(round_, forecast.probabilities)
     return show(arguments, report, lambda _: say("Dry run: nothing was signed or sent."))
 
 
-def print_entry(entry: "Entry") -> None:
+def print_entry(entry: "LandedEntry") -> None:
     witness = "the chain confirms it" if entry.confirmed_by == "chain" else "the relayer says it is on chain"
     say(f"{entry.agent} entered round {entry.round_id} ({entry.route}), and {witness}.")
     if entry.timelocked:
@@ -133,12 +134,12 @@ def _labels(report: Json) -> str:
 
 
 def _remark(entry: Json) -> str:
-    needs_reveal = entry["status"] == "forfeited" or (
-        entry["status"] == "committed" and entry["timelocked"] is False
+    needs_reveal = entry["status"] is EntryState.FORFEITED or (
+        entry["status"] is EntryState.COMMITTED and entry["timelocked"] is False
     )
     if needs_reveal:
         return f"needs: {program()} agent reveal --round {entry['round_id']}"
-    if entry["status"] == "not entered" and entry["probabilities"]:
+    if entry["status"] is EntryState.NOT_ENTERED and entry["probabilities"]:
         return f"saved here; while the round is open: {program()} agent commit --resend"
     return entry["reason"] or ""
 

@@ -1,8 +1,7 @@
 """What an agent reads from, and sends to, the chain itself when it has an RPC address."""
 
 import threading
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from functools import cached_property
 
 from sealcast.chain.calls import Call, Receipt
@@ -11,6 +10,7 @@ from sealcast.chain.networks import LOCAL_CHAIN_ID
 from sealcast.chain.rpc import Rpc, RpcError, RpcUnavailable
 from sealcast.contracts.arena import Arena
 from sealcast.contracts.events import Committed, decode_event
+from sealcast.documents.relayer import served_round
 from sealcast.errors import SealcastError
 from sealcast.history.model import History
 from sealcast.history.reader import LeagueReader
@@ -23,10 +23,10 @@ from sealcast.protocol.wire import ServedRound
 from sealcast.support.files import log_cache_dir
 
 
-class ChainView:
+class Node:
     def __init__(self, urls: Sequence[str], domain: Domain, league: int) -> None:
         self.rpc, self._domain, self._league = Rpc(urls, timeout=10, attempts=3), domain, league
-        self._reading, self._sending = threading.Lock(), threading.Lock()
+        self._sending = threading.Lock()
 
     @cached_property
     def arena(self) -> Arena:
@@ -62,16 +62,15 @@ class ChainView:
         return commitments.get(agent)
 
     def disputes_entry(self, round_id: int, agent: Address, is_claimed: bool) -> bool:
+        """Whether the chain contradicts a relayer on the entry being there. False if the node is down."""
         try:
             return self.arena.has_entered(round_id, agent) != is_claimed
         except RpcUnavailable:
             return False
 
-    @contextmanager
-    def history(self) -> Iterator[History]:
-        """Reads every log of the league, so it is the way round a relayer that is down, not the usual way."""
-        with self._reading:
-            yield self._reader.refresh()
+    def history(self) -> History:
+        """Reads every log of the league, so it is used only when no relayer gives a good answer."""
+        return self._reader.refresh()
 
     @property
     def publisher(self) -> Address:
@@ -80,13 +79,9 @@ class ChainView:
 
     def rounds(self) -> list[ServedRound]:
         """With no prices and no rules, which are not on chain."""
-        with self.history() as history:
-            terms, now, labels = history.league.terms, history.time, labels_of(history)
-            league = (history.domain, terms.name, terms.kind, terms.beacon)
-            return [
-                ServedRound(past.round, *league, past.state(now), now, labels)
-                for past in history.rounds.values()
-            ]
+        history = self.history()
+        labels = labels_of(history)
+        return [served_round(history, past.round, labels) for past in history.rounds.values()]
 
     def can_pay(self, key: bytes) -> bool:
         try:
