@@ -82,6 +82,45 @@ def test_a_private_round_from_start_to_end(world, private):
     assert verified["verified"] and verified["audit"]["agree"] == 3
 
 
+def test_settling_keeps_to_the_configs_publication_limits(world, tmp_path, monkeypatch):
+    keeper = {"publications_per_day": 1, "publish_every": "7d"}
+    league, selection = {"questions": "questions.csv"}, {"markets": 1}
+    operator = world.new_league(tmp_path, monkeypatch, league=league, selection=selection, keeper=keeper)
+    Path("questions.csv").write_text(QUESTIONS.replace("1d", "1h"))
+    ok("league", "create")
+    names = ("cy", "di")
+    for name in names:
+        world.register(name)
+
+    def play_round():
+        round_id = ok("round", "open", "--open-for", "1h")["id"]
+        round_ = world.history().rounds[round_id].round
+        world.commit(round_, {name: [9000] for name in names})
+        world.chain.travel_to(round_.schedule.commit_deadline)
+        ok("round", "baseline")
+        world.chain.travel_to(round_.schedule.end)
+        ok("round", "resolve", "--outcome", "1=yes")
+        assert ok("round", "settle")["entry_states"] == {"scored": 2}
+        return round_id
+
+    def published():
+        return sorted(last.record.settled for last in world.history().publications.values())
+
+    play_round()
+    assert published() == [1]
+    last = play_round()
+    assert published() == [1], "the day's one publication was used by the earlier command"
+
+    world.chain.travel_to(world.chain.now() + DAY)
+    world.chain.fund(operator, 10**18)
+    assert "min_balance" in sealcast("round", "settle", last).err and published() == [1]
+    world.chain.fund(operator)
+    for _ in range(2):
+        ok("round", "settle", last)
+        assert published() == [1, 2], "the first agent must wait for publish_every"
+        world.chain.travel_to(world.chain.now() + DAY)
+
+
 def test_a_live_league_takes_no_question_whose_outcome_is_known(world, private):
     Path("questions.csv").write_text(QUESTIONS.replace("5%,1d,,", "5%,1d,,no"))
     opened = ok("round", "open")

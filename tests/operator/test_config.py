@@ -4,9 +4,8 @@ from pathlib import Path
 import pytest
 
 from sealcast.errors import BadInput
-from sealcast.operator import config as config_module
 from sealcast.operator.cadence import Cadence
-from sealcast.operator.config import load_config
+from sealcast.operator.config import KEYS, load_config
 
 ROOT = Path(__file__).parents[2]
 NAMED = '[league]\nname = "A"\n'
@@ -38,6 +37,10 @@ NAMED = '[league]\nname = "A"\n'
         (NAMED + "[selection]\nmax_spread = nan", "max_spread must be a number from 0 to 1"),
         (NAMED + '[selection]\ncategories = ["sport"]', "did you mean sports?"),
         (NAMED + 'questions = "q.csv"\n[selection]\nmin_volume = 5', "has its own questions"),
+        (NAMED + '[keeper]\nenabled = "no"', "[keeper] enabled must be true or false"),
+        (NAMED + "[service]\nport = true", "[service] port must be a whole number from 0 to 65,535"),
+        (NAMED + '[polymarket]\nclob_url = "https://a"', "[polymarket] needs both gamma_url and clob_url"),
+        (NAMED + '[drand]\nchain_hash = "ab"', "[drand] chain_hash must be 0x and 64 hex digits"),
         ("[league]", "needs a name"),
         ("version = 2\n" + NAMED, "not of version 1"),
     ],
@@ -54,19 +57,21 @@ def test_a_slip_is_named_and_no_secret_is_repeated(tmp_path, text, words):
 
 def test_a_name_is_the_same_however_an_editor_saves_it(tmp_path):
     (path := tmp_path / "league.toml").write_text('[league]\nname = "Cafe\\u0301\\u00a0 league "')
-    assert load_config(path).name == "Caf\u00e9 league"
+    assert load_config(path).league.name == "Caf\u00e9 league"
 
 
 def test_the_examples_load_with_paths_beside_them():
     folder = ROOT / "examples" / "league"
     live, private = load_config(folder / "league.toml"), load_config(folder / "private.toml")
-    assert (live.keystore, live.rule.min_markets, live.cadence.every) == (folder / "operator.json", 5, 86_400)
-    assert (private.questions, private.data) == (folder / "questions.csv", folder / "private-data")
+    assert live.chain.keystore == folder / "operator.json"
+    assert (live.selection.rule.min_markets, live.schedule.cadence.every) == (5, 86_400)
+    assert private.league.questions == folder / "questions.csv"
+    assert private.service.data == folder / "private-data"
 
 
 def test_the_guide_names_every_key():
     named = set(re.findall(r"`(\w+)`", (ROOT / "docs" / "operators.md").read_text()))
-    assert {key for keys in config_module._KEYS.values() for key in keys} - named == set()
+    assert {key for keys in KEYS.values() for key in keys} - named == set()
 
 
 def test_deadlines_follow_from_the_clock_alone():

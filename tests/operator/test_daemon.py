@@ -21,10 +21,11 @@ from sealcast.operator.daemon import Operator
 from sealcast.operator.desk import Desk
 from sealcast.operator.keeper import Keeper
 from sealcast.operator.service import running_operator
+from sealcast.operator.watch import reserve
 from sealcast.protocol.types import NO_PRICE, EntryState, MarketStatus
 from sealcast.support.times import DAY
 from sealcast.venues.archive import Archive
-from sealcast.venues.feed import MarketFeed
+from sealcast.venues.mixed import open_venue
 from tests.support.cli import sealcast
 from tests.support.league import key_of
 from tests.support.operated import operated_world, webhook
@@ -56,7 +57,10 @@ def start(world, tmp_path, monkeypatch):
         Path("questions.csv").write_text(QUESTIONS)
         assert sealcast("league", "create").code == 0
         config, league = load_config(Path("league.toml")), world.history().league
-        desk = Desk(world.arena, league, config.data, config.rule, world.polymarket.client, config.questions)
+        data = config.service.data
+        archive = Archive(data / "archive")
+        venue = open_venue(world.polymarket.client, archive, config.league.questions)
+        desk = Desk(world.arena, league, venue, archive, drafts=data / "drafts")
         sender = stack.enter_context(Sender(rpc or world.rpc, key_of(tmp_path)))
         drand = Drand(world.beacon, [world.beacon_url])
         return Operator(config, desk, sender, drand, Alerts(league.id), retry_after=0)
@@ -127,8 +131,8 @@ def test_a_round_opened_by_hand_is_not_opened_again(world, start):
 
 def test_an_opening_in_the_pool_is_seen_even_with_the_state_lost(world, start):
     operator, rpc = start(selection={"markets": 1}), world.rpc
-    deadline = operator.config.cadence.first_deadline
-    market = operator.desk.candidates(deadline, [])[0].market
+    deadline = operator.cadence.first_deadline
+    market = operator.desk.candidates(world.history(), deadline)[0].market
     rpc.call("evm_setAutomine", False)
     try:
         with Sender(rpc, key_of(Path.cwd())) as earlier_run:
@@ -181,16 +185,18 @@ def test_the_keeper_stops_short_of_the_gas_that_a_baseline_needs(world, start):
     world.chain.travel_to(round_.schedule.commit_deadline)
     Path("questions.csv").write_text(QUESTIONS + "Hail?,5%,1h,,\n")
     step(operator)
-    operator.desk.report(operator.sender, [(market, MarketStatus.YES) for market in round_.markets])
+    known = dict.fromkeys(round_.market_ids, MarketStatus.YES)
+    plan = operator.desk.plan_outcomes(first_round(world), world.chain.now(), known)
+    operator.desk.report(operator.sender, plan)
     world.chain.travel_to(round_.schedule.end)
     operator.sender.transact(world.arena.resolve(round_))
-    reserve = operator.snapshot().reserve(Cost.of(world.rpc, 0).gas_price)
-    world.chain.fund(operator.sender.address, reserve * 3 // 2)
+    reserved = reserve(world.history(), Cost.of(world.rpc, 0).gas_price)
+    world.chain.fund(operator.sender.address, reserved * 3 // 2)
 
     operator.attempt("keeper")
 
     states = {entry.state for entry in first_round(world).entries.values()}
-    assert world.rpc.balance(operator.sender.address) >= reserve
+    assert world.rpc.balance(operator.sender.address) >= reserved
     assert states == {EntryState.SCORED, EntryState.COMMITTED}
 
 
@@ -230,7 +236,7 @@ def test_a_hanging_keeper_holds_up_no_baseline_and_the_archive_is_served(world, 
         try:
             eventually(lambda: hanging.is_set() and world.history().rounds)
             round_ = first_round(world).round
-            rain, _ = MarketFeed(archive=Archive(url))(round_)
+            rain, _ = open_venue(None, Archive(url)).shown(round_.markets)
             assert (rain.rules, rain.price) == ("By the gauge.", 0.65)
             world.chain.travel_to(round_.schedule.commit_deadline)
             eventually(lambda: 'sealcast_operator_rounds{state="pending"} 1.0' in http.get("/metrics").text)

@@ -1,6 +1,6 @@
 import pytest
 
-from sealcast.sandbox.simulation import alpha_if_revealed, demo_script
+from sealcast.sandbox.demo_script import alpha_if_revealed, demo_script
 from tests.support.cli import sealcast
 
 

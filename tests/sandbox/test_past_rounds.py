@@ -3,7 +3,7 @@ import shutil
 import pytest
 
 from sealcast.sandbox.past_rounds import find_past_rounds
-from sealcast.sandbox.replay import script_replay
+from sealcast.sandbox.replay_script import replay_script
 from tests.support.cli import sealcast
 from tests.support.forecastbench import condition, forecast, question, resolution, write_set
 
@@ -67,7 +67,7 @@ def test_the_newer_of_two_resolution_sets_is_used(sets):
 def test_unanswered_markets_take_the_baseline_and_nobody_takes_a_built_in_name(sets):
     write_set(sets / "f.json", model="random", forecasts=[forecast(1, 0.9)])
 
-    replay = script_replay(find_past_rounds([sets])[0], [], 1, print)
+    replay = replay_script(find_past_rounds([sets])[0], [], 1, print)
 
     assert replay.script.rounds[0].forecasts["random (2)"] == [9000, 1234]
     assert replay.unanswered == {"random (2)": 1}

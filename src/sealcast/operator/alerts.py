@@ -1,4 +1,4 @@
-"""Trouble, told once when it starts and once when it ends: to the log, the metrics and a webhook."""
+"""Alerts go to the log, the metrics and a webhook: when they start, hourly, and when they end."""
 
 import logging
 import threading
@@ -21,7 +21,7 @@ _log = logging.getLogger(__name__)
 
 
 class Alerts:
-    """Safe to share between threads. Nothing here waits for the webhook but `deliver`."""
+    """Safe to share between threads. Only `deliver` waits for the webhook."""
 
     def __init__(self, league_id: int, webhook: str | None = None) -> None:
         self._league_id = league_id
@@ -34,7 +34,7 @@ class Alerts:
         self.set_by_round(name, {None: problem} if problem else {})
 
     def set_by_round(self, name: str, problems: Mapping[int | None, str]) -> None:
-        """`problems` is all that is wrong under this name. Whatever else was wrong has ended."""
+        """`problems` is by round id. An alert of this name that is not among them has ended."""
         with self._lock:
             for key in [key for key in self._firing if key[0] == name and key[1] not in problems]:
                 self._tell(*key, "ended", self._firing.pop(key)[0])

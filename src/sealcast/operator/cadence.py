@@ -38,7 +38,7 @@ class Cadence:
             raise BadInput("last_deadline is before first_deadline")
 
     def next_deadline(self, now: int) -> int | None:
-        """The first that a round could still be opened for."""
+        """The earliest deadline for which a round could still be opened."""
         earliest = max(now + self.least_lead, self.first_deadline)
         deadline = earliest + (self.first_deadline - earliest) % self.every
         return deadline if self.last_deadline is None or deadline <= self.last_deadline else None

@@ -1,20 +1,22 @@
-"""league.toml. Every key is known and checked, so that a slip shows before any gas is spent."""
+"""league.toml. Every key is known and checked, so that a mistake shows before any gas is spent."""
 
 import difflib
 import unicodedata
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
 from datetime import date
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any, Self
+
+from pydantic import BeforeValidator, Field, PlainValidator, model_validator
 
 from sealcast.errors import BadInput
 from sealcast.operator.cadence import Cadence
 from sealcast.protocol.primitives import Address, from_hex, parse_address
 from sealcast.protocol.rounds import MAX_HORIZON, check_timing
-from sealcast.protocol.types import LeagueKind, Timing
-from sealcast.support.fetching import check_urls
+from sealcast.protocol.types import MAX_MARKETS, LeagueKind, Timing
+from sealcast.support.fetching import is_web_address
 from sealcast.support.files import read_toml
+from sealcast.support.models import Location, Settings, json_place, validated
 from sealcast.support.service import LOOPBACK
 from sealcast.support.text import shorten
 from sealcast.support.times import DAY, parse_iso_time, parse_span
@@ -23,62 +25,6 @@ from sealcast.venues.rule import POLYMARKET, QUESTION_SETTINGS, QUESTIONS, Rule
 
 VERSION = 1
 MAX_TEXT = 200
-
-
-@dataclass(frozen=True)
-class LeagueConfig:
-    # [chain]
-    rpc: tuple[str, ...] = field(default=(), repr=False)
-    chain_id: int | None = None
-    deployment: Path | None = None
-    arena: Address | None = None
-    keystore: Path | None = None
-    max_fee_gwei: float | None = None
-    confirmations: int | None = None
-    # [league]
-    id: int | None = None
-    name: str | None = None
-    kind: LeagueKind = LeagueKind.LIVE
-    questions: Path | None = None
-    timing: Timing = field(default_factory=Timing)
-    # [schedule], [selection]
-    cadence: Cadence = field(default_factory=Cadence)
-    rule: Rule = field(default_factory=Rule)
-    # [polymarket], [drand]
-    gamma_url: str | None = None
-    clob_url: str | None = None
-    drand_urls: tuple[str, ...] = ()
-    drand_chain_hash: bytes | None = None
-    # [keeper]
-    keeps: bool = True
-    reveal_early: bool = False
-    publish_every: int = 7 * DAY
-    publications_per_day: int = 100
-    # [service], [alerts]
-    data: Path = Path("sealcast-out/operator")
-    host: str = LOOPBACK
-    port: int = 8601
-    webhook: str | None = field(default=None, repr=False)
-    min_balance: float = 5
-
-    @property
-    def source(self) -> str:
-        return QUESTIONS if self.questions else POLYMARKET
-
-    @property
-    def archive(self) -> Path:
-        return self.data / "archive"
-
-
-def load_config(path: Path) -> LeagueConfig:
-    """Paths in the file are relative to its folder."""
-    document = read_toml(path)
-    try:
-        if document.pop("version", VERSION) != VERSION:
-            raise BadInput(f"it is not of version {VERSION} (a bare number), the one that this release reads")
-        return _build(_read_tables(document), path)
-    except BadInput as error:
-        raise BadInput(f"{path}: {error}") from None
 
 
 def parse_time(value: object) -> int:
@@ -99,70 +45,8 @@ def parse_name(value: str) -> str:
         raise BadInput(f"a league's name is one line of 1 to {MAX_TEXT} characters") from None
 
 
-def _build(tables: dict[str, dict[str, Any]], path: Path) -> LeagueConfig:
-    league, drand, keeper = tables["league"], tables["drand"], tables["keeper"]
-    timing = Timing(**{name: league.pop(name) for name in _TIMING if name in league})
-    cadence, rule = Cadence(**tables["schedule"]), Rule(**tables["selection"])
-    checks: dict[str, Callable[[], None]] = {"schedule": cadence.check, "selection": rule.check}
-    for name, check in (checks | {"league": lambda: check_timing(timing)}).items():
-        try:
-            check()
-        except BadInput as error:
-            raise BadInput(f"[{name}] {error}") from None
-    if not league.keys() & {"name", "id"}:
-        raise BadInput("[league] needs a name, or the id of a league that exists")
-    if "questions" in league:
-        unused = [key for key in tables["selection"] if key not in QUESTION_SETTINGS] + [
-            *tables["polymarket"]
-        ]
-        if unused:
-            raise BadInput(f"{unused[0]} is for Polymarket's markets, but this league has its own questions")
-    elif rule.min_horizon <= timing.baseline_window:
-        raise BadInput(
-            "[selection] min_horizon must be above baseline_window, or markets may end with no price"
-        )
-    if len(tables["polymarket"]) == 1:
-        raise BadInput("[polymarket] needs both gamma_url and clob_url, or neither")
-    if "chain_hash" in drand and "urls" not in drand:
-        raise BadInput("[drand] chain_hash needs the urls that serve it")
-
-    values = {"data": Path(f"{path.stem}-data"), "keeps": keeper.pop("enabled", True)}
-    values |= {f"drand_{key}": value for key, value in drand.items()}
-    for name in ("chain", "league", "polymarket", "keeper", "service", "alerts"):
-        values |= tables[name]
-    placed: dict[str, Any] = {
-        key: path.parent / value if isinstance(value, Path) else value for key, value in values.items()
-    }
-    return replace(LeagueConfig(**placed), timing=timing, cadence=cadence, rule=rule)
-
-
-def _read_tables(document: dict[str, Any]) -> dict[str, dict[str, Any]]:
-    tables: dict[str, dict[str, Any]] = {name: {} for name in _KEYS}
-    for name, table in document.items():
-        if name not in _KEYS or not isinstance(table, dict):
-            raise BadInput(f"{shorten(name)} is not a [section]{_hint(name, list(_KEYS))}")
-        for key, value in table.items():
-            if key not in _KEYS[name]:
-                raise BadInput(f"[{name}] has no key {shorten(key)}{_hint(key, list(_KEYS[name]))}")
-            try:
-                tables[name][key] = _KEYS[name][key](value)
-            except ValueError as error:
-                # The value is not repeated: it may be a URL with an API key in it.
-                raise BadInput(f"[{name}] {key} {str(error).strip()}") from None
-    return tables
-
-
-def _hint(word: str, choices: list[str]) -> str:
-    if "private" in word.lower() or word.lower() in ("key", "mnemonic", "password"):
-        return "; a key belongs in a keystore or in SEALCAST_PRIVATE_KEY, never in this file"
-    if home := next((name for name, keys in _KEYS.items() if word in keys), None):
-        return f"; it belongs under [{home}]"
-    close = difflib.get_close_matches(word.lower(), choices, 1)
-    return f"; did you mean {close[0]}?" if close else f"; the choices are {', '.join(choices)}"
-
-
 def _text(value: object) -> str:
-    """In one normal form, since a league is found again by its name."""
+    """Normalises spaces and accents, so that a league's name matches however an editor saved it."""
     text = " ".join(unicodedata.normalize("NFC", value).split()) if isinstance(value, str) else ""
     if not 0 < len(text) <= MAX_TEXT or not text.replace("\u200d", "").isprintable():  # emoji use the joiner
         raise ValueError(f"must be text in quotes, of 1 to {MAX_TEXT} printable characters")
@@ -175,45 +59,11 @@ def _path(value: object) -> Path:
     return Path(value).expanduser() if value.startswith("~/") else Path(value)
 
 
-def _categories(value: object) -> tuple[str, ...]:
-    names = sorted({_text(item).lower() for item in (value if isinstance(value, list) else [value])})
-    for name in names:
-        if name not in (*CATEGORIES, OTHER):
-            raise ValueError(f"has the unknown category {name}{_hint(name, [*CATEGORIES, OTHER])}")
-    return tuple(names)
-
-
 def _urls(value: object) -> tuple[str, ...]:
-    listed = value if isinstance(value, list) else [value]
-    return tuple(check_urls([item if isinstance(item, str) else "" for item in listed], ""))
-
-
-def _url(value: object) -> str:
-    return _urls([value])[0]
-
-
-def _flag(value: object) -> bool:
-    if not isinstance(value, bool):
-        raise ValueError("must be true or false")
-    return value
-
-
-def _whole(lowest: int, highest: int) -> Callable[[object], int]:
-    def read(value: object) -> int:
-        if type(value) is not int or not lowest <= value <= highest:
-            raise ValueError(f"must be a whole number from {lowest:,} to {highest:,}")
-        return value
-
-    return read
-
-
-def _number(lowest: float, highest: float) -> Callable[[object], float]:
-    def read(value: object) -> float:
-        if isinstance(value, bool) or not isinstance(value, int | float) or not lowest <= value <= highest:
-            raise ValueError(f"must be a number from {lowest:g} to {highest:g}")
-        return float(value)
-
-    return read
+    listed: list[Any] = value if isinstance(value, list) else [value]
+    if not listed or not all(isinstance(item, str) and is_web_address(item) for item in listed):
+        raise ValueError("must be a URL that starts with http:// or https://")
+    return tuple(listed)
 
 
 def _span(value: object) -> int:
@@ -228,47 +78,253 @@ def _kind(value: object) -> LeagueKind:
     return LeagueKind[name]
 
 
-_TIMING = ("baseline_window", "unlock_delay", "expiry_delay", "grace")
-_KEYS: dict[str, dict[str, Callable[[Any], Any]]] = {
-    "chain": {
-        "rpc": _urls,
-        "chain_id": _whole(1, 2**63),
-        "deployment": _path,
-        "arena": lambda value: parse_address(value, ""),
-        "keystore": _path,
-        "max_fee_gwei": _number(1e-9, 1e6),
-        "confirmations": _whole(1, 100),
-    },
-    "league": {
-        "id": _whole(1, 2**40),
-        "name": _text,
-        "kind": _kind,
-        "questions": _path,
-        **dict.fromkeys(_TIMING, _span),
-    },
-    "schedule": {
-        **dict.fromkeys(("every", "open_for", "min_open"), _span),
-        **dict.fromkeys(("first_deadline", "last_deadline"), parse_time),
-    },
-    "selection": {
-        **dict.fromkeys(("markets", "min_markets", "per_event", "per_category"), _whole(1, 128)),
-        "min_volume": _whole(0, 10**12),
-        **dict.fromkeys(("max_spread", "min_price", "max_price", "baseline_max_spread"), _number(0, 1)),
-        **dict.fromkeys(("min_horizon", "max_horizon"), _span),
-        **dict.fromkeys(("categories", "excluded_categories"), _categories),
-        "repeat_events": _flag,
-    },
-    "polymarket": {"gamma_url": _url, "clob_url": _url},
-    "drand": {
-        "urls": _urls,
-        "chain_hash": lambda value: from_hex(f"0x{str(value).removeprefix('0x')}", "", 32),
-    },
-    "keeper": {
-        "enabled": _flag,
-        "reveal_early": _flag,
-        "publish_every": _span,
-        "publications_per_day": _whole(1, 10**6),
-    },
-    "service": {"data": _path, "host": _text, "port": _whole(0, 65_535)},
-    "alerts": {"webhook": _url, "min_balance": _number(0, 1e9)},
+def _categories(value: object) -> tuple[str, ...]:
+    names = sorted({_text(item).lower() for item in (value if isinstance(value, list) else [value])})
+    for name in names:
+        if name not in (*CATEGORIES, OTHER):
+            raise ValueError(f"has the unknown category {name}; {_nearest(name, [*CATEGORIES, OTHER])}")
+    return tuple(names)
+
+
+def _between(lowest: float, highest: float) -> PlainValidator:
+    """Whole numbers only, if `lowest` is an int. Unlike pydantic's own bounds, the error names both ends."""
+    is_whole = isinstance(lowest, int)
+
+    def read(value: Any) -> float:
+        if type(value) in ((int,) if is_whole else (int, float)) and lowest <= value <= highest:
+            return int(value) if is_whole else float(value)
+        if is_whole:
+            raise ValueError(f"must be a whole number from {lowest:,} to {highest:,}")
+        raise ValueError(f"must be a number from {lowest:g} to {highest:g}")
+
+    return PlainValidator(read)
+
+
+def _without_subject(parse: Callable[[object], object]) -> PlainValidator:
+    """For a parser that was given an empty name for its value, so that its errors begin with a space."""
+
+    def read(value: object) -> object:
+        try:
+            return parse(value)
+        except BadInput as error:
+            raise ValueError(str(error).strip()) from None
+
+    return PlainValidator(read)
+
+
+Text = Annotated[str, PlainValidator(_text)]
+FilePath = Annotated[Path, PlainValidator(_path)]
+Urls = Annotated[tuple[str, ...], PlainValidator(_urls)]
+Url = Annotated[str, PlainValidator(lambda value: _urls([value])[0])]
+Span = Annotated[int, BeforeValidator(_span)]
+Time = Annotated[int, BeforeValidator(parse_time)]
+Flag = Annotated[bool, Field(strict=True)]
+MarketCount = Annotated[int, _between(1, MAX_MARKETS)]
+Fraction = Annotated[float, _between(0.0, 1.0)]
+Categories = Annotated[tuple[str, ...], PlainValidator(_categories)]
+ChainHash = Annotated[
+    bytes, _without_subject(lambda value: from_hex(f"0x{str(value).removeprefix('0x')}", "", 32))
+]
+
+
+class ChainSettings(Settings):
+    rpc: Urls = Field(default=(), repr=False)  # a URL may hold an API key
+    chain_id: Annotated[int, _between(1, 2**63)] | None = None
+    deployment: FilePath | None = None
+    arena: Annotated[Address, _without_subject(lambda value: parse_address(value, ""))] | None = None
+    keystore: FilePath | None = None
+    max_fee_gwei: Annotated[float, _between(1e-9, 1e6)] | None = None
+    confirmations: Annotated[int, _between(1, 100)] | None = None
+
+
+class LeagueSettings(Settings):
+    id: Annotated[int, _between(1, 2**40)] | None = None
+    name: Text | None = None
+    kind: Annotated[LeagueKind, PlainValidator(_kind)] = LeagueKind.LIVE
+    questions: FilePath | None = None
+    baseline_window: Span = Timing().baseline_window
+    unlock_delay: Span = Timing().unlock_delay
+    expiry_delay: Span = Timing().expiry_delay
+    grace: Span = Timing().grace
+
+    @property
+    def timing(self) -> Timing:
+        return Timing(self.baseline_window, self.unlock_delay, self.expiry_delay, self.grace)
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        check_timing(self.timing)
+        return self
+
+
+class ScheduleSettings(Settings):
+    """A key that is left out takes the default of `Cadence`."""
+
+    every: Span | None = None
+    open_for: Span | None = None
+    min_open: Span | None = None
+    first_deadline: Time | None = None
+    last_deadline: Time | None = None
+
+    @property
+    def cadence(self) -> Cadence:
+        return Cadence(**{key: value for key, value in self if value is not None})
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        self.cadence.check()
+        return self
+
+
+class SelectionSettings(Settings):
+    """A `Rule` as a person writes it. A key that is left out takes the rule's default."""
+
+    markets: MarketCount | None = None
+    min_markets: MarketCount | None = None
+    min_volume: Annotated[int, _between(0, 10**12)] | None = None
+    max_spread: Fraction | None = None
+    min_price: Fraction | None = None
+    max_price: Fraction | None = None
+    min_horizon: Span | None = None
+    max_horizon: Span | None = None
+    per_event: MarketCount | None = None
+    per_category: MarketCount | None = None
+    categories: Categories | None = None
+    excluded_categories: Categories | None = None
+    repeat_events: Flag | None = None
+    baseline_max_spread: Fraction | None = None
+
+    @property
+    def rule(self) -> Rule:
+        return validated(Rule, {key: value for key, value in self if value is not None})
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        _ = self.rule  # A rule checks itself as it is built.
+        return self
+
+
+class PolymarketSettings(Settings):
+    gamma_url: Url | None = None
+    clob_url: Url | None = None
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if len(self.model_fields_set) == 1:
+            raise ValueError("needs both gamma_url and clob_url, or neither")
+        return self
+
+
+class DrandSettings(Settings):
+    urls: Urls = ()
+    chain_hash: ChainHash | None = None
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if self.chain_hash and not self.urls:
+            raise ValueError("chain_hash needs the urls that serve it")
+        return self
+
+
+class KeeperSettings(Settings):
+    enabled: Flag = True
+    reveal_early: Flag = False
+    publish_every: Span = 7 * DAY
+    publications_per_day: Annotated[int, _between(1, 10**6)] = 100
+
+
+class ServiceSettings(Settings):
+    data: FilePath = Path("sealcast-out/operator")  # `load_config` names it after the file instead
+    host: Text = LOOPBACK
+    port: Annotated[int, _between(0, 65_535)] = 8601
+
+
+class AlertSettings(Settings):
+    webhook: Url | None = Field(default=None, repr=False)
+    min_balance: Annotated[float, _between(0.0, 1e9)] = 5
+
+
+class LeagueConfig(Settings):
+    chain: ChainSettings = Field(default_factory=ChainSettings)
+    league: LeagueSettings = Field(default_factory=LeagueSettings)
+    schedule: ScheduleSettings = Field(default_factory=ScheduleSettings)
+    selection: SelectionSettings = Field(default_factory=SelectionSettings)
+    polymarket: PolymarketSettings = Field(default_factory=PolymarketSettings)
+    drand: DrandSettings = Field(default_factory=DrandSettings)
+    keeper: KeeperSettings = Field(default_factory=KeeperSettings)
+    service: ServiceSettings = Field(default_factory=ServiceSettings)
+    alerts: AlertSettings = Field(default_factory=AlertSettings)
+
+    @property
+    def source(self) -> str:
+        return QUESTIONS if self.league.questions else POLYMARKET
+
+    def changed(self, section: str, **values: object) -> Self:
+        """A copy with other values in one section. They are taken as already parsed and checked."""
+        return self.model_copy(update={section: getattr(self, section).model_copy(update=values)})
+
+    @model_validator(mode="before")
+    @classmethod
+    def _refuse_misplaced_keys(cls, document: dict[str, Any]) -> dict[str, Any]:
+        for name, table in document.items():
+            if name not in KEYS or not isinstance(table, dict):
+                advice = _where_it_belongs(name) or _nearest(name, list(KEYS))
+                raise ValueError(f"{shorten(name)} is not a [section]; {advice}")
+            for key in table:
+                if key not in KEYS[name] and (place := _where_it_belongs(key)):
+                    raise ValueError(f"[{name}] has no key {shorten(key)}; {place}")
+        return document
+
+    @model_validator(mode="after")
+    def _check_across_sections(self) -> Self:
+        if self.league.questions:
+            unused = [key for key, value in self.selection if value is not None]
+            unused = [key for key in unused if key not in QUESTION_SETTINGS]
+            if unused := unused + [key for key, value in self.polymarket if value]:
+                raise ValueError(
+                    f"{unused[0]} is for Polymarket's markets, but this league has its own questions"
+                )
+        elif self.selection.rule.min_horizon <= self.league.baseline_window:
+            raise ValueError(
+                "[selection] min_horizon must be above baseline_window, or markets may end with no price"
+            )
+        return self
+
+
+# The keys of each section.
+KEYS: dict[str, list[str]] = {
+    name: list(section.model_fields) for name, section in LeagueConfig.__annotations__.items()
 }
+
+
+def load_config(path: Path) -> LeagueConfig:
+    """Paths in the file are relative to its folder."""
+    document = read_toml(path)
+    if document.pop("version", VERSION) != VERSION:
+        raise BadInput(
+            f"{path}: it is not of version {VERSION} (a bare number), the one that this release reads"
+        )
+    config = validated(LeagueConfig, document, path, _place)
+    if config.league.name is None and config.league.id is None:
+        raise BadInput(f"{path}: [league] needs a name, or the id of a league that exists")
+    if "data" not in config.service.model_fields_set:
+        config = config.changed("service", data=Path(f"{path.stem}-data"))
+    for name, section in config:
+        paths = {key: path.parent / value for key, value in section if isinstance(value, Path)}
+        config = config.changed(name, **paths)
+    return config
+
+
+def _place(location: Location) -> str:
+    return f"[{location[0]}] {json_place(location[1:])}".strip() if location else ""
+
+
+def _where_it_belongs(key: str) -> str | None:
+    if "private" in key.lower() or key.lower() in ("key", "mnemonic", "password"):
+        return "a key belongs in a keystore or in SEALCAST_PRIVATE_KEY, never in this file"
+    return next((f"it belongs under [{name}]" for name, keys in KEYS.items() if key in keys), None)
+
+
+def _nearest(word: str, choices: list[str]) -> str:
+    close = difflib.get_close_matches(word.lower(), choices, 1)
+    return f"did you mean {close[0]}?" if close else f"the choices are {', '.join(choices)}"

@@ -10,26 +10,27 @@ import time
 from collections import Counter
 from collections.abc import Callable, Sequence
 
+from tenacity import RetryError, Retrying, retry_if_not_result, stop_after_delay, wait_fixed
+
 from sealcast.chain.calls import Call, Receipt, Reverted
 from sealcast.chain.drand import Drand
 from sealcast.chain.sending.fees import COIN, Cost
 from sealcast.chain.sending.sender import Sender
 from sealcast.errors import SealcastError
+from sealcast.history.model import History
 from sealcast.history.reader import LeagueReader
 from sealcast.operator import watch
 from sealcast.operator.alerts import Alerts
 from sealcast.operator.config import LeagueConfig
-from sealcast.operator.desk import Desk, dropping, wait_until_idle
+from sealcast.operator.desk import Desk
 from sealcast.operator.keeper import Keeper
-from sealcast.operator.watch import Snapshot
 from sealcast.protocol.primitives import to_hex
-from sealcast.protocol.types import CERTAIN, MarketStatus, Round, RoundState
+from sealcast.protocol.types import Round, RoundState
 from sealcast.support.text import count_of
 from sealcast.support.times import time_text
 from sealcast.venues.http import SourceError
-from sealcast.venues.selection import chosen, commonest_reasons
 
-LOOK_AHEAD = 3600  # the CLOB is tried from this long before a deadline
+LOOK_AHEAD = 3600  # the venue's prices are probed from this long before a deadline
 QUIET_BEFORE_DEADLINE = 60  # the keeper sends nothing, so that the baseline has no queue before it
 
 _log = logging.getLogger(__name__)
@@ -41,7 +42,7 @@ class _GiveWay(SealcastError):
 
 class Operator:
     """With no `drand` it leaves the keeper's work to others. `retry_after` is the seconds between attempts
-    that are costly for Polymarket."""
+    at work that is costly for the venue."""
 
     def __init__(
         self,
@@ -53,19 +54,20 @@ class Operator:
         retry_after: float = 60,
     ) -> None:
         self.config, self.desk, self.sender, self.alerts = config, desk, sender, alerts
+        self.cadence = config.schedule.cadence
         self._rpc, self._retry_after = sender.rpc, retry_after
-        self._reader, self._reading = self._new_reader("operator"), threading.Lock()
-        self._turn = threading.Lock()  # between opening a round and the keeper's transactions
+        self._reader = self._new_reader("operator")
+        self._sending = threading.Lock()  # keeps the keeper from sending while a round is being opened
         self._unopened: int | None = None  # the deadline whose round failed to open
         self._tried_at: dict[str, float] = {}
         self._keeper = drand and Keeper(
             self._new_reader("keeper"),
-            _KeeperAccount(self),
+            _SharedKey(self),
             drand,
-            reveal_early=config.reveal_early,
-            publications_per_day=config.publications_per_day,
+            reveal_early=config.keeper.reveal_early,
+            publications_per_day=config.keeper.publications_per_day,
         )
-        self.latest: Snapshot | None = None
+        self.latest: History | None = None
         self.balance: float | None = None
         self.done: Counter[str] = Counter()
         self.succeeded_at: dict[str, float] = {}
@@ -74,7 +76,7 @@ class Operator:
     def duties(self) -> dict[str, Callable[[], None]]:
         """The most urgent first."""
         duties = {"baseline": self.post_baselines, "opening": self.open_rounds, "watch": self.look_out}
-        if self.desk.questions:
+        if self.desk.venue.reports_outcomes:
             duties["outcomes"] = self.report_outcomes
         return duties | ({"keeper": self.keep} if self._keeper else {})
 
@@ -93,29 +95,28 @@ class Operator:
         self.succeeded_at[duty] = time.time()
         return True
 
-    def snapshot(self) -> Snapshot:
-        with self._reading:
-            history = self._reader.refresh()
-            rounds = [(past.round, past.state(history.time), past.prices) for past in history.rounds.values()]
-            self.latest = Snapshot(history.time, history.block, tuple(rounds))
-            return self.latest
+    def refresh(self) -> History:
+        self.latest = history = self._reader.refresh()
+        return history
 
     def post_baselines(self) -> None:
-        self.sender.advance()  # what an earlier run left on its way
-        league, failures = self.snapshot(), []
-        for round_ in league.in_state(RoundState.CLOSED):
+        self.sender.advance()  # carries on with transactions that an earlier run left pending
+        history, failures = self.refresh(), []
+        for round_ in watch.rounds_in(history, RoundState.CLOSED):
             try:
-                self._post_baseline(round_, league.now)
+                self._post_baseline(round_, history.time)
             except SealcastError as error:
                 failures.append(f"round {round_.id}: {error}")
         if failures:
             raise SealcastError("; ".join(failures))
 
     def open_rounds(self) -> None:
-        league, cadence = self.snapshot(), self.config.cadence
-        due = [deadline for deadline in cadence.due(league.now) if not league.has_deadline(deadline)]
+        history = self.refresh()
+        due = [
+            deadline for deadline in self.cadence.due(history.time) if not _has_round_due(history, deadline)
+        ]
         if self._unopened is not None and self._unopened not in due:
-            if not league.has_deadline(self._unopened):
+            if not _has_round_due(history, self._unopened):
                 self.alerts.set("round-skipped", f"there is no round due by {time_text(self._unopened)}")
             self._unopened = None
             self.alerts.set("round-not-opened", None)
@@ -133,35 +134,23 @@ class Operator:
         self.alerts.set("round-skipped", None)
 
     def report_outcomes(self) -> None:
-        """Not before a question's end, which leaves time to correct a slip: a report is for good."""
-        league, written = self.snapshot(), self.desk.written_outcomes()
+        history, known = self.refresh(), self.desk.known_outcomes()
         waiting: dict[int | None, str] = {}
-        for round_, state, prices in league.rounds:
-            if state != RoundState.PENDING:
-                continue
-            ended = [
-                m for m, p in zip(round_.markets, prices, strict=True) if p <= CERTAIN and m.end <= league.now
-            ]
-            unreported = [
-                m
-                for m in ended
-                if self.desk.is_own(m) and self.desk.resolver.status(m.id) == MarketStatus.OPEN
-            ]
-            if known := [(market, written[market.id]) for market in unreported if market.id in written]:
-                self.desk.report(_KeeperAccount(self, gives_way=False), known)
-                self._did("outcomes reported", round=round_.id, markets=len(known))
-            if (lacking := len(unreported) - len(known)) and league.now >= round_.schedule.end:
+        for round_ in watch.rounds_in(history, RoundState.PENDING):
+            plan = self.desk.plan_outcomes(history.rounds[round_.id], history.time, known, only_ended=True)
+            if plan.reports:
+                self.desk.report(_SharedKey(self, gives_way=False), plan)
+                self._did("outcomes reported", round=round_.id, markets=len(plan.reports))
+            if plan.lacking and history.time >= round_.schedule.end:
                 waiting[round_.id] = (
-                    f"round {round_.id} needs the outcomes of {count_of(lacking, 'question')}, "
+                    f"round {round_.id} needs the outcomes of {count_of(len(plan.lacking), 'question')}, "
                     f"which are dropped at {time_text(round_.schedule.expiry)}"
                 )
         self.alerts.set_by_round("outcomes-missing", waiting)
 
     def keep(self) -> None:
         assert self._keeper
-        # Publishing costs the most and matters the least, so it is the first to stop when funds are low.
-        is_funded = self._rpc.balance(self.sender.address) >= self.config.min_balance * COIN
-        self._keeper.publish_every = self.config.publish_every if is_funded else None
+        self._keeper.publish_every = publication_interval(self.config, self._rpc.balance(self.sender.address))
         try:
             sent = self._keeper.step()
         except _GiveWay:
@@ -171,25 +160,28 @@ class Operator:
 
     def look_out(self) -> None:
         """Looks for what would cost a round if nobody acted."""
-        league, price = self.snapshot(), Cost.of(self._rpc, 0)
+        history, price = self.refresh(), Cost.of(self._rpc, 0)
         self.balance = self._rpc.balance(self.sender.address) / COIN
-        shortage = watch.low_balance(league, self.balance, self.config.min_balance, price)
+        shortage = watch.low_balance(history, self.balance, self.config.alerts.min_balance, price)
         self.alerts.set("low-balance", shortage and f"{shortage}: fund {self.sender.address}")
         self.alerts.set("gas-price-high", watch.high_gas_price(price.gas_price, self.sender.fee_cap))
-        if lag := watch.chain_behind(league, self.desk.arena.domain.chain_id):
+        if lag := watch.chain_behind(history, self.desk.arena.domain.chain_id):
             self._rpc.move_on()
         self.alerts.set("chain-behind", lag)
-        self.alerts.set_by_round("baseline-late", watch.late_baselines(league))
-        self.alerts.set_by_round("round-void", watch.recent_voids(league))
-        self._probe_books(league)
+        self.alerts.set_by_round("baseline-late", watch.late_baselines(history))
+        self.alerts.set_by_round("round-void", watch.recent_voids(history))
+        self._probe_venue(history)
 
     def keeper_may_send(self, calls: Sequence[Call]) -> list[Call]:
-        """As many from the front as leave the time and the gas money for the baselines still owed."""
-        league, quiet = self.snapshot(), min(QUIET_BEFORE_DEADLINE, self.config.cadence.every // 4)
-        if any(round_.schedule.commit_deadline <= league.now + quiet for round_ in league.owed_baselines):
+        """The first of `calls`: as many as leave enough time and gas money for the baselines still owed."""
+        history, quiet = self.refresh(), min(QUIET_BEFORE_DEADLINE, self.cadence.every // 4)
+        if any(
+            round_.schedule.commit_deadline <= history.time + quiet
+            for round_ in watch.owed_baselines(history)
+        ):
             return []
         price, allowed = Cost.of(self._rpc, 0).gas_price, []
-        spare = self._rpc.balance(self.sender.address) - league.reserve(price)
+        spare = self._rpc.balance(self.sender.address) - watch.reserve(history, price)
         for call in map(self.sender.sized, calls if spare > 0 else ()):
             if (spare := spare - (call.gas or 0) * price) < 0:
                 break
@@ -197,63 +189,50 @@ class Operator:
         return allowed
 
     def send_in_turn(self, calls: Sequence[Call]) -> list[Receipt]:
-        with self._turn:
+        with self._sending:
             return self.sender.transact_all(calls)
 
     def _post_baseline(self, round_: Round, now: int) -> None:
-        readings, problems = self.desk.read_prices(round_, now)
-        schedule = round_.schedule
-        # Halfway through the window the books that could be read go without the rest. With none, the round
-        # is left to be void, which is on the league's record, where an empty baseline would hide the outage.
-        is_last_call = 2 * now >= schedule.commit_deadline + schedule.baseline_deadline
-        if problems and not (is_last_call and readings):
-            raise SealcastError(
-                f"no price yet for {count_of(len(problems), 'market')}: {min(problems.values())}"
-            )
-        readings = dropping(readings, problems)
+        plan, schedule = self.desk.plan_baseline(round_, now), round_.schedule
+        # From halfway through the window, markets that still have no price are dropped. If none has one,
+        # nothing is posted: a void round shows the outage on the league's record, and an empty baseline
+        # would hide it.
+        is_late = 2 * now >= schedule.commit_deadline + schedule.baseline_deadline
+        if plan.problem and not (is_late and len(plan.unread) < len(round_.markets)):
+            raise SealcastError(plan.problem)
         try:
-            evidence_hash = self.desk.post_baseline(self.sender, round_, readings)
+            evidence_hash = self.desk.post_baseline(self.sender, plan)
         except Reverted as error:
             if error.reason.startswith("BaselineAlreadyPosted"):
                 return
             raise
-        dropped = {to_hex(key): each.reason for key, each in readings.items() if each.price is None}
+        dropped = {to_hex(key): each.reason for key, each in plan.readings.items() if each.price is None}
         self._did("baseline posted", round=round_.id, evidence=to_hex(evidence_hash), dropped=dropped or None)
 
     def _open(self, deadline: int) -> None:
-        league = self.snapshot()
-        if league.has_deadline(deadline):
+        history = self.refresh()
+        if _has_round_due(history, deadline):
             return
-        candidates = self.desk.candidates(deadline, league.markets)
-        if len(markets := chosen(candidates)) < self.desk.rule.min_markets:
-            raise SealcastError(
-                f"{count_of(len(markets), 'market')} qualified, of {self.desk.rule.min_markets} needed "
-                f"({commonest_reasons(candidates)})"
-            )
-        if not self._turn.acquire(timeout=self._retry_after):
+        plan = self.desk.plan_opening(history, deadline)
+        if not self._sending.acquire(timeout=self._retry_after):
             raise SealcastError("an earlier transaction is not mined yet")
         try:
-            wait_until_idle(self.sender, lambda: self.snapshot().block, self._retry_after)
-            fresh = self.snapshot()
-            if len(fresh.rounds) != len(league.rounds) or deadline not in self.config.cadence.due(fresh.now):
-                return  # The choice is stale, and is made again.
-            round_ = self.desk.open(self.sender, deadline, markets)
+            fresh = history_once_idle(self.sender, self.refresh, self._retry_after)
+            if len(fresh.rounds) != plan.earlier_rounds or deadline not in self.cadence.due(fresh.time):
+                return  # The plan is out of date. The next attempt makes a new one.
+            round_ = self.desk.open(self.sender, plan)
         finally:
-            self._turn.release()
-        self._did("round opened", round=round_.id, markets=len(markets), deadline=time_text(deadline))
+            self._sending.release()
+        self._did("round opened", round=round_.id, markets=len(plan.markets), deadline=time_text(deadline))
 
-    def _probe_books(self, league: Snapshot) -> None:
-        soon = [
-            r
-            for r in league.in_state(RoundState.OPEN)
-            if r.schedule.commit_deadline <= league.now + LOOK_AHEAD
-        ]
-        token = next((market.token_id for r in soon for market in r.markets if market.token_id), None)
-        if token is None or self.desk.polymarket is None:
+    def _probe_venue(self, history: History) -> None:
+        rounds = watch.rounds_in(history, RoundState.OPEN)
+        soon = [each for each in rounds if each.schedule.commit_deadline <= history.time + LOOK_AHEAD]
+        if not soon:
             self.alerts.set("clob-down", None)
         elif self._is_time_for("probe"):
             try:
-                self.desk.polymarket.book(token)
+                self.desk.venue.probe([market for round_ in soon for market in round_.markets])
                 self.alerts.set("clob-down", None)
             except SourceError as error:
                 due = time_text(soon[0].schedule.commit_deadline)
@@ -271,12 +250,49 @@ class Operator:
 
     def _new_reader(self, name: str) -> LeagueReader:
         return LeagueReader(
-            self._rpc, self.desk.arena.address, self.desk.league.id, self.config.data / "cache" / name
+            self._rpc, self.desk.arena.address, self.desk.league.id, self.config.service.data / "cache" / name
         )
 
 
-class _KeeperAccount:
-    """The operator's key, lent to work that can wait."""
+def publication_interval(config: LeagueConfig, balance: int) -> int | None:
+    """None with too little wei left: publishing costs the most and matters the least, so it stops first."""
+    return config.keeper.publish_every if balance >= config.alerts.min_balance * COIN else None
+
+
+def history_once_idle(sender: Sender, read_league: Callable[[], History], patience: float) -> History:
+    """The league, once it shows every transaction that this key has sent.
+
+    The arena would accept the same round twice, so none may be opened while another could be pending.
+    """
+
+    def read_if_idle() -> History | None:
+        sender.advance()
+        if sender.unfinished:
+            return None
+        sent = sender.rpc.number("eth_getTransactionCount", sender.address, "pending")
+        history = read_league()
+        mined = sender.rpc.number("eth_getTransactionCount", sender.address, hex(history.block))
+        return history if mined >= sent else None
+
+    poll = Retrying(
+        retry=retry_if_not_result(bool),
+        stop=stop_after_delay(patience),
+        wait=wait_fixed(min(1.0, patience / 10)),
+    )
+    try:
+        history = poll(read_if_idle)
+    except RetryError:
+        raise SealcastError(f"an earlier transaction is not mined yet. {sender.problem}".strip()) from None
+    assert history is not None
+    return history
+
+
+def _has_round_due(history: History, deadline: int) -> bool:
+    return any(past.round.schedule.commit_deadline == deadline for past in history.rounds.values())
+
+
+class _SharedKey:
+    """The operator's key, for work that is not urgent. With `gives_way` it also yields to baselines."""
 
     def __init__(self, operator: Operator, *, gives_way: bool = True) -> None:
         self._operator, self._gives_way = operator, gives_way

@@ -1,215 +1,222 @@
-"""The acts that only a league's operator can do. The daemon and the commands by hand both work here."""
+"""Takes a round through its life: opening, baseline, outcomes and resolution. The keeper settles it.
 
-import time
-from collections.abc import Callable, Mapping, Sequence
+Each step has two halves. `plan_*` sends nothing and returns a plan, which a command can print. Its partner
+carries that plan out, through any `Transactor`. The daemon, the `round` commands and the local leagues
+all work through this one class.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 from sealcast.chain.calls import Call, Transactor
-from sealcast.chain.sending.sender import MAX_CALL_BYTES, Sender
+from sealcast.chain.sending.sender import MAX_CALL_BYTES
 from sealcast.contracts.arena import Arena, opened_round
 from sealcast.contracts.resolver import (
     NO_PAYOUTS,
     SPLIT_PAYOUTS,
     YES_PAYOUTS,
+    ConditionalTokens,
     OracleKind,
     Resolver,
-    condition_id,
     oracle_kind,
 )
 from sealcast.errors import BadInput, SealcastError
+from sealcast.history.model import History, RoundHistory
 from sealcast.protocol.primitives import to_hex
-from sealcast.protocol.rounds import MAX_HORIZON, check_round
-from sealcast.protocol.types import League, LeagueKind, Market, MarketStatus, Round
+from sealcast.protocol.rounds import check_round
+from sealcast.protocol.types import CERTAIN, League, Market, MarketStatus, Round
 from sealcast.support.files import read_bytes, write_atomically
+from sealcast.support.text import count_of
+from sealcast.support.times import time_text
 from sealcast.venues.archive import MAX_FILE_BYTES, Archive
 from sealcast.venues.evidence import Reading, evidence_of, read_evidence
 from sealcast.venues.http import SourceError
-from sealcast.venues.polymarket.api import Polymarket
-from sealcast.venues.questions import Question, read_questions
 from sealcast.venues.rule import Rule
-from sealcast.venues.selection import ROUND_IS_FULL, Candidate, select_from_polymarket, status_flaw
+from sealcast.venues.venue import Candidate, LeagueContext, Venue, chosen, commonest_reasons
 
 PAYOUTS = {MarketStatus.YES: YES_PAYOUTS, MarketStatus.NO: NO_PAYOUTS, MarketStatus.SPLIT: SPLIT_PAYOUTS}
 
+Outcomes = Mapping[bytes, MarketStatus]  # by market id
+
+
+class TooFewMarkets(SealcastError):
+    """The venue offers fewer markets than the league's rule needs for a round."""
+
+
+@dataclass(frozen=True)
+class OpeningPlan:
+    deadline: int
+    candidates: Sequence[Candidate]  # with those that were left out
+    markets: Sequence[Market]
+    earlier_rounds: int  # once the league has more, the plan is out of date
+
+
+@dataclass(frozen=True)
+class BaselinePlan:
+    round: Round
+    readings: Mapping[bytes, Reading]  # by market id; an unread market is dropped, with the reason
+    unread: Mapping[bytes, str]  # by market id, why its price could not be fetched this time
+
+    @property
+    def problem(self) -> str | None:
+        if not self.unread:
+            return None
+        return f"no price for {count_of(len(self.unread), 'market')}: {min(self.unread.values())}"
+
+
+@dataclass(frozen=True)
+class OutcomePlan:
+    round: Round
+    reports: Sequence[tuple[Market, MarketStatus]]  # what the operator is to report as their oracle
+    lacking: Sequence[int]  # the markets, numbered from 1, that will still have no outcome after that
+    obstacle: str | None  # why the round cannot be resolved even then
+
 
 class Desk:
-    """With a file of `questions` rounds come from there, else from `polymarket`. `data` is the folder that
-    holds the public archive, and the books of baselines that are still being gathered."""
+    """Evidence is published in `archive`. With `drafts`, a folder, prices that were read survive a restart.
+
+    With no `rule`, it follows the one that the league published.
+    """
 
     def __init__(
         self,
         arena: Arena,
         league: League,
-        data: Path,
+        venue: Venue,
+        archive: Archive,
+        *,
         rule: Rule | None = None,
-        polymarket: Polymarket | None = None,
-        questions: Path | None = None,
+        drafts: Path | None = None,
     ) -> None:
-        self.arena, self.league, self.rule = arena, league, rule or Rule.of_league(league.terms.rules)
-        self.polymarket, self.questions = polymarket, questions
-        self.archive, self._drafts = Archive(data / "archive"), data / "drafts"
+        self.arena, self.league, self.venue, self.archive = arena, league, venue, archive
+        self.rule = rule or Rule.of_league(league.terms.rules)
         self.resolver = Resolver(arena.rpc, league.terms.resolver)
+        self._context = LeagueContext(league, arena.address, self.rule, self.resolver.status)
+        self._drafts = drafts
+        self._ctf: ConditionalTokens | None = None
 
-    def candidates(
-        self, deadline: int, used: Sequence[Market], *, everything: bool = False
-    ) -> list[Candidate]:
-        if self.questions:
-            return self._own_candidates(deadline, {market.id for market in used})
-        return select_from_polymarket(
-            self._venue(), self.rule, deadline, used, self.resolver.status, everything=everything
-        )
+    def is_own(self, market: Market) -> bool:
+        """Whether the league's operator is its oracle."""
+        return oracle_kind(market, self.league.operator, self.arena.domain.chain_id) == OracleKind.OPERATOR
 
-    def check_opening(self, now: int, deadline: int, markets: Sequence[Market]) -> Call:
-        check_round(now, deadline, markets)
-        call = self.arena.open_round(self.league.id, deadline, markets)
-        if len(call.data) > MAX_CALL_BYTES:
-            raise BadInput(
-                f"these {len(markets)} markets' texts are too long for one transaction: take fewer"
+    # Opening
+
+    def candidates(self, history: History, deadline: int, *, everything: bool = False) -> list[Candidate]:
+        used = [market for past in history.rounds.values() for market in past.round.markets]
+        return self.venue.candidates(self._context, deadline, used, everything=everything)
+
+    def plan_opening(self, history: History, deadline: int) -> OpeningPlan:
+        candidates = self.candidates(history, deadline)
+        if len(markets := chosen(candidates)) < self.rule.min_markets:
+            raise TooFewMarkets(
+                f"too few markets for a round: {count_of(len(markets), 'market')} qualified, "
+                f"of {self.rule.min_markets} needed ({commonest_reasons(candidates)})"
             )
-        return call
+        plan = OpeningPlan(deadline, candidates, markets, len(history.rounds))
+        self._opening_call(plan, history.time)
+        return plan
 
-    def open(self, transactor: Transactor, deadline: int, markets: Sequence[Market]) -> Round:
-        call = self.check_opening(self.arena.rpc.block().time, deadline, markets)
+    def open(self, transactor: Transactor, plan: OpeningPlan) -> Round:
+        call = self._opening_call(plan, self.arena.rpc.block().time)
         # Saved first, so that no round is ever on chain without its rules and priors.
-        for market in markets:
-            self.archive.save_market(market)
-        if own := [market for market in markets if self.is_own(market)]:
-            ctf = self.resolver.ctf()
+        self.venue.save(plan.markets)
+        if own := [market for market in plan.markets if self.is_own(market)]:
+            ctf = self._conditional_tokens()
             unprepared = [market for market in own if not ctf.is_prepared(market.id)]
             transactor.transact_all([ctf.prepare(self.league.operator, m.question_id) for m in unprepared])
         return opened_round(transactor.transact(call))
 
-    def read_prices(self, round_: Round, now: int) -> tuple[dict[bytes, Reading], dict[bytes, str]]:
-        """The readings so far, and by market id what kept the others from being read.
+    def _opening_call(self, plan: OpeningPlan, now: int) -> Call:
+        check_round(now, plan.deadline, plan.markets)
+        call = self.arena.open_round(self.league.id, plan.deadline, plan.markets)
+        if len(call.data) > MAX_CALL_BYTES:
+            raise BadInput(
+                f"these {len(plan.markets)} markets' texts are too long for one transaction: take fewer"
+            )
+        return call
 
-        A market is read once. Its first book stands through retries and restarts, as the nearest to the
-        deadline, and so that trying again is no way to choose a price.
+    # The baseline
+
+    def plan_baseline(self, round_: Round, now: int) -> BaselinePlan:
+        """Each market's first reading is kept through retries, dry runs and restarts.
+
+        It is the one nearest to the deadline, and an operator must not be able to retry for a better price.
         """
-        readings, problems = self._draft(round_), {}
-        unread = [market for market in round_.markets if market.id not in readings]
-        tokens = [market.token_id for market in unread if market.token_id]
-        books = self._venue().books(tokens) if tokens else {}
-        known = self._known_early(unread)
-        max_spread = self.rule.baseline_max_spread
-        for market in unread:
-            if isinstance(book := books.get(market.token_id), SourceError):
-                problems[market.id] = str(book)
-            elif book is not None:
-                readings[market.id] = Reading.of_book(book, market.token_id, max_spread, now)
-            elif market.id in known:
-                readings[market.id] = Reading(None, "its outcome was known by the deadline")
-            elif (prior := self._prior_of(market)) is None:
-                problems[market.id] = f"its prior cannot be read from {self.archive.location}"
+        readings = self._read_draft(round_)
+        wanted = [market for market in round_.markets if market.id not in readings]
+        unread = {}
+        for market_id, reading in self.venue.readings(self._context, wanted, now).items():
+            if isinstance(reading, SourceError):
+                unread[market_id] = str(reading)
             else:
-                readings[market.id] = Reading.of_prior(prior)
-        if len(unread) > len(problems):
-            write_atomically(self._draft_path(round_), evidence_of(round_, readings))
-        return readings, problems
+                readings[market_id] = reading
+        if len(wanted) > len(unread) and (draft := self._draft_path(round_)):
+            write_atomically(draft, evidence_of(round_, readings))
+        dropped = {market_id: Reading(price=None, reason=reason) for market_id, reason in unread.items()}
+        return BaselinePlan(round_, readings | dropped, unread)
 
-    def post_baseline(
-        self, transactor: Transactor, round_: Round, readings: Mapping[bytes, Reading]
-    ) -> bytes:
+    def post_baseline(self, transactor: Transactor, plan: BaselinePlan) -> bytes:
         """Returns the hash of the evidence, which is in the archive before it is on chain."""
-        evidence_hash = self.archive.save_evidence(evidence_of(round_, readings))
-        prices = [readings[market_id].posted for market_id in round_.market_ids]
-        transactor.transact(self.arena.post_baseline(round_, prices, evidence_hash))
-        self._draft_path(round_).unlink(missing_ok=True)
+        evidence_hash = self.archive.save_evidence(evidence_of(plan.round, plan.readings))
+        prices = [plan.readings[market_id].posted for market_id in plan.round.market_ids]
+        transactor.transact(self.arena.post_baseline(plan.round, prices, evidence_hash))
+        if draft := self._draft_path(plan.round):
+            draft.unlink(missing_ok=True)
         return evidence_hash
 
-    def written_outcomes(self) -> dict[bytes, MarketStatus]:
-        """By market id, the outcomes that the file of questions gives."""
-        return {self._id_of(q): q.outcome for q in self._read_questions() if q.outcome != MarketStatus.OPEN}
-
-    def report(self, transactor: Transactor, outcomes: Sequence[tuple[Market, MarketStatus]]) -> None:
-        """Pays out the operator's own markets in the CTF, for good."""
-        ctf = self.resolver.ctf()
-        transactor.transact_all([ctf.report(market.question_id, PAYOUTS[each]) for market, each in outcomes])
-
-    def is_own(self, market: Market) -> bool:
-        return oracle_kind(market, self.league.operator, self.arena.domain.chain_id) == OracleKind.OPERATOR
-
-    def _own_candidates(self, deadline: int, used_ids: set[bytes]) -> list[Candidate]:
-        candidates, room = [], self.rule.markets
-        for question in self._read_questions():
-            market = question.market(self.league.operator, self.arena.address, self.league.id, deadline)
-            reason = None
-            if market.id in used_ids:
-                reason = "already in this league"
-            elif question.outcome != MarketStatus.OPEN and self.league.terms.kind == LeagueKind.LIVE:
-                reason = "its outcome is known, and the league is live"
-            elif market.end <= deadline:
-                reason = "ends before the commit deadline"
-            elif market.end > deadline + MAX_HORIZON // 2:
-                reason = "ends more than five years after the deadline"
-            elif room == 0:
-                reason = ROUND_IS_FULL
-            elif (status := self.resolver.status(market.id)) != MarketStatus.UNKNOWN:
-                reason = status_flaw(status)
-            room -= reason is None
-            candidates.append(Candidate(question.text, market, reason))
-        return candidates
-
-    def _prior_of(self, market: Market) -> float | None:
+    def _read_draft(self, round_: Round) -> dict[bytes, Reading]:
+        draft = self._draft_path(round_)
         try:
-            return self.archive.filled(market).price
-        except SourceError:  # One damaged file costs its market, not the round.
-            return None
-
-    def _known_early(self, markets: Sequence[Market]) -> set[bytes]:
-        if self.league.terms.kind != LeagueKind.LIVE or all(market.token_id for market in markets):
-            return set()
-        try:
-            return set(self.written_outcomes())
-        except BadInput:  # A slip in the file is reported elsewhere, and must not void the round.
-            return set()
-
-    def _read_questions(self) -> list[Question]:
-        return read_questions(self.questions)[0] if self.questions else []
-
-    def _id_of(self, question: Question) -> bytes:
-        return condition_id(self.league.operator, question.question_id(self.arena.address, self.league.id))
-
-    def _draft(self, round_: Round) -> dict[bytes, Reading]:
-        try:
-            return read_evidence(round_, read_bytes(self._draft_path(round_), MAX_FILE_BYTES))
-        except ValueError:
+            return read_evidence(round_, read_bytes(draft, MAX_FILE_BYTES)) if draft else {}
+        except ValueError:  # There is none yet, or it is damaged.
             return {}
 
-    def _draft_path(self, round_: Round) -> Path:
-        return self._drafts / f"{round_.id}-{to_hex(round_.hash)}.json"
+    def _draft_path(self, round_: Round) -> Path | None:
+        return self._drafts and self._drafts / f"{round_.id}-{to_hex(round_.hash)}.json"
 
-    def _venue(self) -> Polymarket:
-        if self.polymarket is None:
-            raise BadInput(NO_VENUE)
-        return self.polymarket
+    # Outcomes
 
+    def known_outcomes(self) -> Outcomes:
+        """Those of the operator's own markets that the venue knows."""
+        return self.venue.outcomes(self._context)
 
-NO_VENUE = (
-    "Polymarket's markets settle on Polygon only: on this chain give a file of your own questions, "
-    "or the Gamma and CLOB addresses of a stand-in"
-)
+    def plan_outcomes(
+        self, past: RoundHistory, now: int, known: Outcomes, *, only_ended: bool = False
+    ) -> OutcomePlan:
+        """For a round that has its baseline.
 
+        With `only_ended` it looks only at the operator's own markets that have ended. An unattended operator
+        uses that: a report is final, and waiting leaves time to correct a mistake in the file.
+        """
+        reports, lacking, schedule = [], [], past.round.schedule
+        for number, (market, price) in enumerate(zip(past.round.markets, past.prices, strict=True), 1):
+            if price > CERTAIN or (only_ended and not (market.end <= now and self.is_own(market))):
+                continue
+            if self.resolver.status(market.id) != MarketStatus.OPEN:
+                continue
+            if market.id in known:
+                reports.append((market, known[market.id]))
+            else:
+                lacking.append(number)
+        obstacle = None
+        if now < schedule.end:
+            obstacle = f"it ends at {time_text(schedule.end)}"
+        elif lacking and now < schedule.expiry:
+            numbers = ", ".join(map(str, lacking))
+            obstacle = f"no outcome yet for market {numbers}; it expires at {time_text(schedule.expiry)}"
+        return OutcomePlan(past.round, reports, lacking, obstacle)
 
-def wait_until_idle(sender: Sender, read_league: Callable[[], int], patience: float) -> None:
-    """Returns once `read_league`, which gives the block that it read, has seen all that this key ever sent.
+    def report(self, transactor: Transactor, plan: OutcomePlan) -> None:
+        """Pays out the operator's own markets in the CTF, which cannot be undone."""
+        if plan.reports:
+            ctf = self._conditional_tokens()
+            transactor.transact_all([ctf.report(m.question_id, PAYOUTS[each]) for m, each in plan.reports])
 
-    The arena would take the same round twice, so none is opened while another might be on its way.
-    """
-    give_up = time.monotonic() + patience
-    while True:
-        sender.advance()
-        is_idle = not sender.unfinished
-        sent = sender.rpc.number("eth_getTransactionCount", sender.address, "pending")
-        if (
-            is_idle
-            and sender.rpc.number("eth_getTransactionCount", sender.address, hex(read_league())) >= sent
-        ):
-            return
-        if time.monotonic() >= give_up:
-            raise SealcastError(f"an earlier transaction is not mined yet. {sender.problem}".strip())
-        time.sleep(min(1.0, patience / 10))
+    def resolve(self, transactor: Transactor, plan: OutcomePlan) -> None:
+        """Fixes the round's outcomes in the arena. Anybody may, and a keeper does so by itself."""
+        transactor.transact(self.arena.resolve(plan.round))
 
-
-def dropping(readings: Mapping[bytes, Reading], problems: Mapping[bytes, str]) -> dict[bytes, Reading]:
-    """The readings, with every market that could not be read dropped for its reason."""
-    return {**readings, **{market_id: Reading(None, problem) for market_id, problem in problems.items()}}
+    def _conditional_tokens(self) -> ConditionalTokens:
+        self._ctf = self._ctf or self.resolver.ctf()
+        return self._ctf

@@ -30,7 +30,8 @@ _log = logging.getLogger(__name__)
 class Keeper:
     """`reveal_early` puts openings on chain as soon as envelopes open, which costs more gas than waiting to
     settle them. `publish_every` is the least time between two publications of one agent; None is never.
-    Anybody can register addresses, so `publications_per_day` bounds what they can cost."""
+    Anybody can register addresses, so `publications_per_day` bounds what they can cost. With `only_round`
+    it leaves every other round alone."""
 
     def __init__(
         self,
@@ -41,15 +42,16 @@ class Keeper:
         reveal_early: bool = False,
         publish_every: int | None = 0,
         publications_per_day: int = PUBLICATIONS_PER_DAY,
+        only_round: int | None = None,
     ) -> None:
         self._reader, self._arena, self._transactor, self._drand = reader, reader.arena, transactor, drand
-        self._reveal_early = reveal_early
+        self._reveal_early, self._only_round = reveal_early, only_round
         self.publish_every = publish_every
-        # The key has the envelope too, since a reorg can put another one in the same place.
+        # By round, batch, index and envelope: after a reorg another envelope may sit at the same index.
         self._unsealed: dict[tuple[int, bytes, int, bytes], Opening | None] = {}
         self._publications_per_day = publications_per_day
         self._published_at: deque[int] = deque()
-        self._tried: dict[Address, Record] = {}
+        self._attempted: dict[Address, Record] = {}
         self._beacon_problems: dict[int, str] = {}
 
     def step(self) -> Counter[str]:
@@ -62,7 +64,7 @@ class Keeper:
                 sent += self._send(calls)
                 history = self._reader.refresh()
         self._note_published(history)
-        # Only the verdicts on bad envelopes are needed again: the rest are on chain, or cheap to redo.
+        # Remember only which envelopes were bad. Good openings are on chain by now, or cheap to redo.
         self._unsealed = {key: opening for key, opening in self._unsealed.items() if opening is None}
         return sent
 
@@ -71,14 +73,22 @@ class Keeper:
         """Why the last step left envelopes shut that were due."""
         return list(self._beacon_problems.values())
 
+    def count_earlier_publications(self, history: History) -> None:
+        """Charges the last day's publications to the daily limit, which otherwise starts at zero."""
+        times = (last.step.time for last in history.publications.values())
+        self._published_at = deque(sorted(time for time in times if time > history.time - DAY))
+
+    def _rounds(self, history: History) -> list[RoundHistory]:
+        return [past for past in history.rounds.values() if self._only_round in (None, past.round.id)]
+
     def _resolutions(self, history: History) -> Iterator[Call]:
-        for past in history.rounds.values():
+        for past in self._rounds(history):
             is_due = past.baseline and not past.resolved and history.time >= past.round.schedule.end
             if is_due and self._would_pass(call := self._arena.resolve(past.round)):
                 yield call
 
     def _openings(self, history: History) -> Iterator[Call]:
-        for past in history.rounds.values():
+        for past in self._rounds(history):
             if past.resolved:
                 submit, done = self._arena.settle, {EntryState.SCORED}
             elif past.baseline and self._reveal_early:
@@ -96,7 +106,7 @@ class Keeper:
 
     def _forfeits(self, history: History) -> Iterator[Call]:
         grace = history.league.terms.timing.grace
-        for past in history.rounds.values():
+        for past in self._rounds(history):
             # While drand is down honest entries look hidden, so they get a second grace period.
             wait = 2 * grace if past.round.id in self._beacon_problems else grace
             if not past.resolved or history.time < past.resolved.time + wait:
@@ -107,7 +117,7 @@ class Keeper:
                     yield self._arena.forfeit(past.round.id, past.packed_batch(batch_id))
 
     def _publications(self, history: History) -> Iterator[Call]:
-        """The stalest first, so that new throw-away addresses cannot use up the day's ration."""
+        """Agents with the most unpublished entries go first, so new addresses cannot crowd them out."""
         if self.publish_every is None or (publisher := self._reader.publisher) is None:
             return
         while self._published_at and self._published_at[0] <= history.time - DAY:
@@ -121,16 +131,18 @@ class Keeper:
                 self._published_at.append(history.time)
                 yield call
             else:
-                self._tried[agent] = _scores(history.records[agent])
+                self._attempted[agent] = _scores(history.records[agent])
 
     def _note_published(self, history: History) -> None:
-        """No record is paid for twice: an owner can have it withdrawn for less than writing it costs."""
-        self._tried |= {a: _scores(last.record) for a, last in history.publications.items() if last.record}
+        """Never publish a record twice, or an owner could drain the keeper by withdrawing it each time."""
+        self._attempted |= {
+            a: _scores(last.record) for a, last in history.publications.items() if last.record
+        }
 
     def _unpublished(self, history: History, agent: Address) -> int:
         """How many settled entries the registry is behind by, if it is time to tell it; else 0."""
         record, last = _scores(history.records[agent]), history.publications.get(agent)
-        if agent not in history.identities or self._tried.get(agent) == record:
+        if agent not in history.identities or self._attempted.get(agent) == record:
             return 0
         if last and history.time < last.step.time + (self.publish_every or 0):
             return 0
@@ -196,5 +208,5 @@ class Keeper:
 
 
 def _scores(record: Record) -> Record:
-    """A new entry alone waits for its score: publishing costs many times what the entry did."""
+    """The record without its count of entries, since an unscored entry is not worth a publication."""
     return replace(record, entries=0)

@@ -1,10 +1,12 @@
-"""Turns a config into a league's terms, finds that league on an arena, and holds the two together."""
+"""Finds or creates the league that a config names, and checks that the two agree."""
 
+from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
 
+from sealcast.chain.calls import Transactor
 from sealcast.chain.networks import LOCAL_CHAIN_ID
-from sealcast.contracts.arena import Arena
+from sealcast.contracts.arena import Arena, created_league_id
 from sealcast.contracts.deployment import Deployment
 from sealcast.contracts.publisher import Publisher
 from sealcast.contracts.resolver import Resolver
@@ -22,9 +24,41 @@ from sealcast.venues.rule import QUESTIONS, published_settings
 MAX_SEARCHED = 2000
 
 
+class NoSuchLeague(BadInput):
+    """`others` are the names of the leagues that the operator does have."""
+
+    def __init__(self, operator: Address, name: str, others: Sequence[str]) -> None:
+        super().__init__(f"{operator} has no league named {name!r} on this arena")
+        self.others = others
+
+
+def find_league(arena: Arena, config: LeagueConfig, operator: Address | None, cache: Path) -> LeagueReader:
+    """By the config's id; else by its name, among the leagues of `operator`; else the arena's only league."""
+    name = config.league.name
+    if config.league.id is not None or operator is None or name is None:
+        return LeagueReader(arena.rpc, arena.address, config.league.id, cache)
+    if (count := arena.league_count()) > MAX_SEARCHED:
+        raise BadInput(
+            f"the arena has over {MAX_SEARCHED:,} leagues, too many to search: give the league's id"
+        )
+    others = []
+    for league_id in range(1, count + 1):
+        if arena.league(league_id).operator == operator:
+            reader = LeagueReader(arena.rpc, arena.address, league_id, cache)
+            if (found := reader.refresh().league.terms.name) == name:
+                return reader
+            others.append(found)
+    raise NoSuchLeague(operator, name, others)
+
+
+def create_league(arena: Arena, transactor: Transactor, terms: LeagueTerms) -> League:
+    league_id = created_league_id(transactor.transact(arena.create_league(terms)))
+    return League(league_id, transactor.address, terms)
+
+
 def terms_of(config: LeagueConfig, arena: Arena, deployment: Deployment) -> LeagueTerms:
-    """Checks all that can't be changed once the league exists."""
-    if config.name is None:
+    """The terms of a new league. They can never be changed, so everything in them is checked first."""
+    if config.league.name is None:
         raise BadInput("a new league needs a name")
     rpc = arena.rpc
     for role in ("resolver", "publisher"):
@@ -37,27 +71,23 @@ def terms_of(config: LeagueConfig, arena: Arena, deployment: Deployment) -> Leag
         raise BadInput(f"the deployment's resolver or publisher is wrong: {error}") from None
     if not fits:
         raise BadInput("the deployment's publisher belongs to another arena")
-    if config.drand_chain_hash not in (None, timelock.QUICKNET.chain_hash):
-        _check_may_leave_quicknet(config.kind, rpc.chain_id())
-    rules = config.rule.published(config.source)
+    if config.drand.chain_hash not in (None, timelock.QUICKNET.chain_hash):
+        _check_may_leave_quicknet(config.league.kind, rpc.chain_id())
+    rules = config.selection.rule.published(config.source)
     return LeagueTerms(
-        config.name,
+        config.league.name,
         rules,
-        config.kind,
+        config.league.kind,
         deployment.resolver,
         deployment.publisher,
-        config.timing,
+        config.league.timing,
         _beacon(config),
     )
 
 
-def leagues_of(arena: Arena, operator: Address, cache: Path | None = None) -> list[League]:
-    if (count := arena.league_count()) > MAX_SEARCHED:
-        raise BadInput(
-            f"the arena has over {MAX_SEARCHED:,} leagues, too many to search: give the league's id"
-        )
-    ids = [each for each in range(1, count + 1) if arena.league(each).operator == operator]
-    return [LeagueReader(arena.rpc, arena.address, each, cache).refresh().league for each in ids]
+def check_operator(league: League, address: Address) -> None:
+    if address != league.operator:
+        raise BadInput(f"league {league.id} is operated by {league.operator}, but this key is {address}")
 
 
 def check_league(config: LeagueConfig, league: League, chain_id: int) -> None:
@@ -65,11 +95,14 @@ def check_league(config: LeagueConfig, league: League, chain_id: int) -> None:
     terms = league.terms
     if terms.beacon != timelock.QUICKNET:
         _check_may_leave_quicknet(terms.kind, chain_id)
-    wanted = {"name": config.name or terms.name, "kind": config.kind.name, **asdict(config.timing)}
+    wanted = {
+        "name": config.league.name or terms.name,
+        "kind": config.league.kind.name,
+        **asdict(config.league.timing),
+    }
     actual = {"name": terms.name, "kind": terms.kind.name, **asdict(terms.timing)}
-    if published := published_settings(terms.rules):
-        wanted |= config.rule.settings(config.source)
-        actual |= published
+    if difference := config.selection.rule.first_difference(terms.rules, config.source):
+        key, actual[key], wanted[key] = difference
     for key, value in wanted.items():
         if actual.get(key) != value:
             raise BadInput(
@@ -94,10 +127,10 @@ def _check_may_leave_quicknet(kind: LeagueKind, chain_id: int) -> None:
 
 
 def _beacon(config: LeagueConfig) -> Beacon:
-    chain_hash = config.drand_chain_hash
+    chain_hash = config.drand.chain_hash
     if chain_hash is None or chain_hash == timelock.QUICKNET.chain_hash:
         return timelock.QUICKNET
-    endpoint = Endpoint("drand", config.drand_urls[0])
+    endpoint = Endpoint("drand", config.drand.urls[0])
     try:
         info = parse_json(endpoint.get(f"/{chain_hash.hex()}/info").body)
         key, genesis, period = (

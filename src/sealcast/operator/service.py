@@ -15,6 +15,7 @@ from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metri
 from prometheus_client.registry import Collector
 
 from sealcast.operator.daemon import Operator
+from sealcast.operator.watch import owed_baselines, rounds_in
 from sealcast.protocol.types import RoundState
 from sealcast.support.service import repeating, serving
 
@@ -27,14 +28,12 @@ STALE_AFTER = 300
 def running_operator(
     operator: Operator, listener: socket.socket | None = None, interval: float = 5
 ) -> Iterator[str]:
-    """Yields the URL that it serves."""
+    """Runs each duty in a thread of its own, and yields the URL of the archive and metrics."""
     with ExitStack() as stack:
         url = stack.enter_context(serving(operator_app(operator), listener))
         stack.enter_context(repeating(operator.alerts.deliver, interval, "webhook"))
         for duty in operator.duties:
-            pause = (
-                interval if duty == "baseline" else min(interval * SLOWER, operator.config.cadence.lead / 10)
-            )
+            pause = interval if duty == "baseline" else min(interval * SLOWER, operator.cadence.lead / 10)
             stack.enter_context(repeating(partial(operator.attempt, duty), pause, duty))
         yield url
 
@@ -77,7 +76,7 @@ class _Metrics(Collector):
         self._operator = operator
 
     def collect(self) -> Iterator[Metric]:
-        operator, league = self._operator, self._operator.latest
+        operator, history = self._operator, self._operator.latest
         firing = Counter(name for name, _ in operator.alerts.firing())
         yield _gauges("alerts", "Alerts that are firing", "alert", firing)
         yield _gauges("last_success_seconds", "When a duty last succeeded", "duty", operator.succeeded_at)
@@ -90,12 +89,16 @@ class _Metrics(Collector):
         )
         if operator.balance is not None:
             yield GaugeMetricFamily("sealcast_operator_balance", "In the chain's coin", operator.balance)
-        if league is None:
+        if history is None:
             return
-        yield GaugeMetricFamily("sealcast_operator_chain_time_seconds", "Of the last block read", league.now)
-        yield _gauges("rounds", "Rounds by state", "state", {s: len(league.in_state(s)) for s in RoundState})
-        if owed := league.owed_baselines:
-            left = min(round_.schedule.baseline_deadline for round_ in owed) - league.now
+        yield GaugeMetricFamily(
+            "sealcast_operator_chain_time_seconds", "Of the last block read", history.time
+        )
+        yield _gauges(
+            "rounds", "Rounds by state", "state", {s: len(rounds_in(history, s)) for s in RoundState}
+        )
+        if owed := owed_baselines(history):
+            left = min(round_.schedule.baseline_deadline for round_ in owed) - history.time
             yield GaugeMetricFamily("sealcast_operator_baseline_seconds_left", "Until a window closes", left)
 
 

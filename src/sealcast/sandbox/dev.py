@@ -1,9 +1,9 @@
-"""The development league: simulated markets, a round always open, and an operator that follows the clock."""
+"""The development league: the real operator, with simulated markets and a round always open."""
 
-import itertools
 import socket
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
+from functools import partial
 from pathlib import Path
 
 import httpx
@@ -12,9 +12,13 @@ from prometheus_client.parser import text_string_to_metric_families
 from sealcast.agents.entry.running_dev import RunningDev, announce_dev
 from sealcast.chain.drand import Drand
 from sealcast.chain.networks import LOCAL_CHAIN_ID
+from sealcast.chain.sending.sender import Sender
 from sealcast.errors import SealcastError
 from sealcast.history.model import RoundHistory
 from sealcast.history.reader import LeagueReader
+from sealcast.operator.alerts import Alerts
+from sealcast.operator.config import LeagueConfig
+from sealcast.operator.daemon import Operator
 from sealcast.operator.keeper import Keeper
 from sealcast.protocol.primitives import Address
 from sealcast.protocol.signing import address_of_key
@@ -22,12 +26,14 @@ from sealcast.protocol.types import LeagueKind, RoundState
 from sealcast.sandbox.anvil import LocalChain, local_chain
 from sealcast.sandbox.beacon import LocalBeacon
 from sealcast.sandbox.league import LocalLeague, local_key, local_league, wait_until
-from sealcast.sandbox.simulation import RULES, simulate_market
 from sealcast.support.service import repeating, serving
 from sealcast.support.times import HOUR
 from sealcast.venues.archive import Archive
+from sealcast.venues.scripted import ScriptedVenue
+from sealcast.venues.simulation import RULES, simulated_rounds
 
 OPEN_FOR = 2 * HOUR
+MIN_OPEN = 30
 QUEUE_METRIC = "sealcast_relayer_queue"
 _TICK = 0.5
 
@@ -43,18 +49,14 @@ def dev_league(
         # Empty blocks keep the chain's clock going between transactions.
         chain = stack.enter_context(local_chain(block_time=1, flags=["--mixed-mining"]))
         name, kind, archive = "Simulated development league", LeagueKind.SIMULATED, Archive(chain.scratch)
-        league = stack.enter_context(
-            local_league(chain, name, RULES, kind, archive, relayer_socket, reveal_early=True)
-        )
-        operator = _DevOperator(league, market_count, seed)
-        operator.step()
-        arena = league.contracts.arena.address
-        app = live_dashboard(chain.rpc, arena, league.id, relayer=league.relayer_url, public_rpc=chain.url)
+        venue = ScriptedVenue(simulated_rounds(seed, market_count))
+        league = stack.enter_context(local_league(chain, name, RULES, kind, venue, archive, relayer_socket))
+        stack.enter_context(_operating(league))
+        arena, league_id = league.contracts.arena.address, league.desk.league.id
+        app = live_dashboard(chain.rpc, arena, league_id, relayer=league.relayer_url, public_rpc=chain.url)
         dashboard = stack.enter_context(serving(app, dashboard_socket))
-        stack.enter_context(repeating(operator.step, _TICK, "operator"))
-        stack.enter_context(repeating(league.keeper.step, _TICK, "keeper"))
         dev = RunningDev(
-            chain.url, league.relayer_url, dashboard, league.beacon_url, arena, LOCAL_CHAIN_ID, league.id
+            chain.url, league.relayer_url, dashboard, league.drand.urls[0], arena, LOCAL_CHAIN_ID, league_id
         )
         announce_dev(chain.scratch, dev)
         yield dev
@@ -75,33 +77,32 @@ def bare_chain(
             yield {"rpc": chain.url, "chain_id": LOCAL_CHAIN_ID, "beacon": url, "beacon_hash": chain_hash}
 
 
-class _DevOperator:
-    def __init__(self, league: LocalLeague, market_count: int, seed: int) -> None:
-        self._league, self._market_count = league, market_count
-        self._reader = LeagueReader(league.chain.rpc, league.contracts.arena.address, league.id)
-        self._markets = (simulate_market(seed, number) for number in itertools.count(1))
-        self._unreported: dict[int, list[bool]] = {}
-
-    def step(self) -> None:
-        history = self._reader.refresh()
-        for round_id, outcomes in list(self._unreported.items()):
-            past = history.rounds[round_id]
-            state = past.state(history.time)
-            if state is RoundState.CLOSED:
-                self._league.post_baseline(past.round)
-            elif state is not RoundState.OPEN and history.time >= past.round.schedule.end:
-                del self._unreported[round_id]
-                self._league.report(past.round.markets, outcomes)
-        if not any(past.state(history.time) is RoundState.OPEN for past in history.rounds.values()):
-            drawn = list(itertools.islice(self._markets, self._market_count))
-            round_ = self._league.open_round([each.market for each in drawn], history.time + OPEN_FOR)
-            self._unreported[round_.id] = [each.happened for each in drawn]
+@contextmanager
+def _operating(league: LocalLeague) -> Iterator[None]:
+    """Runs the operator of `sealcast operator run`. Its first round is open when the block starts."""
+    chain = league.chain
+    config = (
+        LeagueConfig()
+        .changed("schedule", every=OPEN_FOR, min_open=MIN_OPEN, first_deadline=chain.now() + OPEN_FOR)
+        .changed("keeper", reveal_early=True, publish_every=0, publications_per_day=10**6)
+        .changed("service", data=chain.scratch)
+    )
+    with ExitStack() as stack:
+        sender = stack.enter_context(Sender(chain.rpc, local_key("operator")))
+        operator = Operator(config, league.desk, sender, league.drand, Alerts(league.desk.league.id))
+        operator.open_rounds()
+        if problems := operator.alerts.firing():
+            raise SealcastError(problems[0][1])
+        # Nobody needs warnings of low funds or a stale node here.
+        for duty in operator.duties.keys() - {"watch"}:
+            stack.enter_context(repeating(partial(operator.attempt, duty), _TICK, duty))
+        yield
 
 
 def play_open_round(
     dev: RunningDev, scratch: Path, progress: Callable[[str], None]
 ) -> tuple[LeagueReader, int]:
-    """Moves the clock. The running operator posts the baseline and the outcomes, as it would in time."""
+    """Only moves the clock. The running operator posts the baseline and the outcomes when they fall due."""
     chain = LocalChain(dev.rpc, scratch)
     reader = LeagueReader(chain.rpc, dev.arena, dev.league_id)
 
@@ -122,7 +123,7 @@ def play_open_round(
     progress(f"Round {round_.id}: moving the clock to the end, opening envelopes and scoring")
     chain.travel_to(round_.schedule.end)
     wait_until(lambda: current().resolved, "the outcomes")
-    # A second keeper, so that the work is known to be done when this returns.
+    # The operator's keeper may still be at work. A second one makes sure that all is settled on return.
     helper = chain.account(address_of_key(local_key("second keeper")))
     Keeper(reader, helper, Drand(reader.refresh().league.terms.beacon, [dev.beacon])).step()
     wait_until(open_rounds, "the next round")

@@ -1,38 +1,32 @@
-"""A league on a local chain with its beacon, relayer and keeper, and an operator that is also the oracle."""
+"""A league on a local chain: its contracts, beacon and relayer, and the desk that runs its rounds."""
 
-import itertools
 import socket
-import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass
 
-from sealcast.chain.calls import Call
+from tenacity import RetryError, Retrying, retry_if_not_result, stop_after_delay, wait_exponential
+
 from sealcast.chain.drand import Drand
-from sealcast.contracts.arena import created_league_id, opened_round
-from sealcast.contracts.resolver import NO_PAYOUTS, YES_PAYOUTS, condition_id
+from sealcast.contracts.deployment import Contracts
 from sealcast.errors import SealcastError
 from sealcast.history.reader import LeagueReader
-from sealcast.operator.keeper import Keeper
-from sealcast.protocol.primitives import keccak, word
+from sealcast.operator.deploy import deploy_local
+from sealcast.operator.desk import Desk
+from sealcast.operator.leagues import create_league
+from sealcast.protocol.primitives import keccak
 from sealcast.protocol.signing import address_of_key
-from sealcast.protocol.types import Beacon, LeagueKind, LeagueTerms, Market, Round, Timing
+from sealcast.protocol.types import LeagueKind, LeagueTerms, Timing
 from sealcast.relayer.limits import NO_LIMITS
 from sealcast.relayer.service import running_relayer
-from sealcast.sandbox.anvil import LocalAccount, LocalChain
+from sealcast.sandbox.anvil import LocalChain
 from sealcast.sandbox.beacon import LocalBeacon
-from sealcast.sandbox.local_contracts import LocalContracts, deploy_local_contracts
 from sealcast.support.service import serving
 from sealcast.support.times import HOUR
 from sealcast.venues.archive import Archive
-from sealcast.venues.evidence import prior_evidence
+from sealcast.venues.venue import Venue
 
-# Short, so that moving the clock to one round's end leaves the next one open.
-MARKET_LIFE = HOUR // 2
 TIMING = Timing(grace=HOUR)
-
-# Naming the gas saves estimating it for each of hundreds of markets.
-_CTF_GAS = 150_000
 _PATIENCE = 120
 
 
@@ -41,52 +35,16 @@ def local_key(role: str) -> bytes:
     return keccak(f"sealcast local key: {role}".encode())
 
 
-@dataclass
+@dataclass(frozen=True)
 class LocalLeague:
+    """Its operator's key is `local_key("operator")`."""
+
     chain: LocalChain
-    contracts: LocalContracts
-    id: int
-    operator: LocalAccount
-    archive: Archive
-    keeper: Keeper
+    contracts: Contracts
+    desk: Desk
     reader: LeagueReader
-    beacon: Beacon
-    beacon_url: str
-    relayer_url: str = ""
-    _shown: dict[bytes, Market] = field(default_factory=dict)
-    _appearances: Iterator[int] = field(default_factory=itertools.count)
-
-    def open_round(self, markets: Sequence[Market], commit_deadline: int) -> Round:
-        """Each appearance of a market gets a condition of its own, since a real one can recur."""
-        oracle, local = self.operator.address, []
-        for market in markets:
-            question_id = keccak(market.id + word(next(self._appearances)))
-            local_id, end = condition_id(oracle, question_id), commit_deadline + MARKET_LIFE
-            local.append(replace(market, id=local_id, end=end, oracle=oracle, question_id=question_id))
-        self._shown |= {market.id: market for market in local}
-        self._send_together([self.contracts.ctf.prepare(oracle, market.question_id) for market in local])
-        return opened_round(
-            self.operator.transact(self.contracts.arena.open_round(self.id, commit_deadline, local))
-        )
-
-    def shown_markets(self, round_: Round) -> list[Market]:
-        """With their rules and prices."""
-        return [self._shown.get(market.id, market) for market in round_.markets]
-
-    def post_baseline(self, round_: Round) -> None:
-        prices, evidence = prior_evidence(round_, [market.price for market in self.shown_markets(round_)])
-        evidence_hash = self.archive.save_evidence(evidence)
-        self.operator.transact(self.contracts.arena.post_baseline(round_, prices, evidence_hash))
-
-    def report(self, markets: Sequence[Market], outcomes: Sequence[bool]) -> None:
-        pairs = zip(markets, outcomes, strict=True)
-        ctf = self.contracts.ctf
-        self._send_together(
-            [ctf.report(m.question_id, YES_PAYOUTS if yes else NO_PAYOUTS) for m, yes in pairs]
-        )
-
-    def _send_together(self, calls: Sequence[Call]) -> None:
-        self.operator.transact_all([replace(call, gas=_CTF_GAS) for call in calls])
+    drand: Drand
+    relayer_url: str
 
 
 @contextmanager
@@ -95,46 +53,43 @@ def local_league(
     name: str,
     rules: str,
     kind: LeagueKind,
+    venue: Venue,
     archive: Archive,
     relayer_socket: socket.socket | None = None,
-    *,
-    reveal_early: bool = False,
 ) -> Iterator[LocalLeague]:
-    operator, keeper = (chain.account(address_of_key(local_key(role))) for role in ("operator", "keeper"))
+    operator = chain.account(address_of_key(local_key("operator")))
     chain.fund(address_of_key(local_key("relayer")))
-    contracts, beacon = deploy_local_contracts(chain.rpc, operator), LocalBeacon(chain.now)
+    contracts, beacon = deploy_local(chain.rpc, operator).connect(chain.rpc), LocalBeacon(chain.now)
     arena = contracts.arena
     terms = LeagueTerms(
         name, rules, kind, contracts.resolver.address, contracts.publisher.address, TIMING, beacon.beacon
     )
-    league_id = created_league_id(operator.transact(arena.create_league(terms)))
+    league = create_league(arena, operator, terms)
     with ExitStack() as stack:
-        beacon_url = stack.enter_context(serving(beacon.app()))
-        drand, reader = Drand(beacon.beacon, [beacon_url]), LeagueReader(chain.rpc, arena.address, league_id)
-        keeping = Keeper(reader, keeper, drand, reveal_early=reveal_early, publications_per_day=10**9)
-        league = LocalLeague(
-            chain, contracts, league_id, operator, archive, keeping, reader, beacon.beacon, beacon_url
-        )
+        drand = Drand(beacon.beacon, [stack.enter_context(serving(beacon.app()))])
         relayer = running_relayer(
             chain.rpc,
             arena.address,
             local_key("relayer"),
             database=chain.scratch / "relayer.sqlite",
-            league_ids=[league_id],
+            league_ids=[league.id],
             limits=NO_LIMITS,
             drand=drand,
-            feed=league.shown_markets,
+            feed=lambda round_: venue.shown(round_.markets),
             linger=0.02,
             listener=relayer_socket,
         )
-        league.relayer_url = stack.enter_context(relayer)
-        yield league
+        desk, reader = Desk(arena, league, venue, archive), LeagueReader(chain.rpc, arena.address, league.id)
+        yield LocalLeague(chain, contracts, desk, reader, drand, stack.enter_context(relayer))
 
 
 def wait_until(is_done: Callable[[], object], what: str) -> None:
-    give_up, pause = time.monotonic() + _PATIENCE, 0.01
-    while not is_done():
-        if time.monotonic() > give_up:
-            raise SealcastError(f"gave up after {_PATIENCE} seconds waiting for {what}")
-        time.sleep(pause)
-        pause = min(0.2, pause * 1.3)
+    poll = Retrying(
+        retry=retry_if_not_result(bool),
+        stop=stop_after_delay(_PATIENCE),
+        wait=wait_exponential(multiplier=0.01, exp_base=1.3, max=0.2),
+    )
+    try:
+        poll(is_done)
+    except RetryError:
+        raise SealcastError(f"gave up after {_PATIENCE} seconds waiting for {what}") from None

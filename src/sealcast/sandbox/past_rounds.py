@@ -19,7 +19,7 @@ MAX_LABEL = 100
 
 
 def find_past_rounds(paths: Sequence[Path], encoding: str | None = None) -> tuple[list[PastRound], LeftOut]:
-    """A file that is named must be usable. In a folder, whatever is not a ForecastBench set is a stray."""
+    """A file that is named must be usable. In a folder, files that are not ForecastBench sets are skipped."""
     left_out, sets, rounds, seen = LeftOut(), [], [], set()
     for path, is_named in _files(paths):
         if (real := path.resolve()) in seen:
@@ -44,7 +44,7 @@ def find_past_rounds(paths: Sequence[Path], encoding: str | None = None) -> tupl
 
 
 def _files(paths: Sequence[Path]) -> Iterator[tuple[Path, bool]]:
-    """Each with whether it was named itself. Named ones come first."""
+    """Each file, and whether it was named rather than found in a folder. Named ones come first."""
     yield from ((path, True) for path in paths if not os.path.isdir(path))  # noqa: PTH112 (it never raises)
     for folder in filter(os.path.isdir, paths):
         found: list[Path] = []

@@ -1,15 +1,17 @@
 """Plays a script on a local chain. Agents hold no gas: all that they send goes through the relayer."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from sealcast.agents.entry.relayer_client import RelayerClient
+from sealcast.chain.calls import Call, Receipt
 from sealcast.history.bundle_file import write_bundle
 from sealcast.history.export import make_bundle
 from sealcast.history.findings import Verification
 from sealcast.history.verify import verify_league
+from sealcast.operator.keeper import Keeper
 from sealcast.protocol.envelope import seal_opening, seal_reasoning
 from sealcast.protocol.identity import Registration, registration_uri
 from sealcast.protocol.primitives import Address, keccak, to_hex, word
@@ -17,16 +19,19 @@ from sealcast.protocol.scores import total_error
 from sealcast.protocol.signing import address_of_key, sign_commit, sign_digest, text_hash
 from sealcast.protocol.types import Opening, Round, SignedCommit
 from sealcast.sandbox.anvil import local_chain
-from sealcast.sandbox.league import MARKET_LIFE, TIMING, LocalLeague, local_key, local_league, wait_until
+from sealcast.sandbox.league import TIMING, LocalLeague, local_key, local_league, wait_until
 from sealcast.sandbox.script import Script, ScriptedAgent, ScriptedRound
 from sealcast.support.files import write_atomically
 from sealcast.support.text import count_of
+from sealcast.support.times import DAY
 from sealcast.venues.archive import Archive
+from sealcast.venues.scripted import MARKET_LIFE, ScriptedVenue
 
 # The clock is synthetic, so that a script always gives the same board: one round a day from 2026-01-01.
 START = 1_767_225_600
 BUNDLE_NAME = "bundle.json"
 _CONNECTIONS = 16
+_CTF_GAS = 150_000
 
 
 @dataclass(frozen=True)
@@ -41,9 +46,10 @@ def play(script: Script, folder: Path, progress: Callable[[str], None]) -> Playe
     for text in texts:
         write_atomically(folder / "reasoning" / to_hex(text_hash(text)), text.encode(errors="replace"))
     progress("Starting a local chain and deploying the contracts")
+    venue = ScriptedVenue(zip(each.markets, each.outcomes, strict=True) for each in script.rounds)
     with (
         local_chain(frozen_at=START) as chain,
-        local_league(chain, script.name, script.rules, script.kind, Archive(folder)) as league,
+        local_league(chain, script.name, script.rules, script.kind, venue, Archive(folder)) as league,
         RelayerClient(league.relayer_url, timeout=120) as relayer,
     ):
         agents = {agent.name: _Agent(agent, league, relayer) for agent in script.agents}
@@ -52,15 +58,17 @@ def play(script: Script, folder: Path, progress: Callable[[str], None]) -> Playe
             agent.register()
         wait_until(lambda: len(league.reader.refresh().identities) == len(agents), "the registrations")
 
-        league.keeper.publish_every = None
+        operator, account = _OperatorAccount(league), chain.account(address_of_key(local_key("keeper")))
+        keeper = Keeper(league.reader, account, league.drand, publish_every=None, publications_per_day=10**9)
         for number, scripted in enumerate(script.rounds, 1):
             progress(f"Round {number} of {len(script.rounds)}")
-            _play_round(league, relayer, scripted, [agents[name] for name in scripted.forecasts])
+            entrants = [agents[name] for name in scripted.forecasts]
+            _play_round(league, operator, keeper, relayer, scripted, entrants)
 
         progress("Publishing the records and verifying")
         chain.travel_to(chain.now() + TIMING.grace)
-        league.keeper.publish_every = 0
-        league.keeper.step()
+        keeper.publish_every = 0
+        keeper.step()
         verification = verify_league(league.reader)
         if not verification.verified:
             return Played(verification, None)
@@ -69,10 +77,16 @@ def play(script: Script, folder: Path, progress: Callable[[str], None]) -> Playe
 
 
 def _play_round(
-    league: LocalLeague, relayer: RelayerClient, scripted: ScriptedRound, agents: list["_Agent"]
+    league: LocalLeague,
+    operator: "_OperatorAccount",
+    keeper: Keeper,
+    relayer: RelayerClient,
+    scripted: ScriptedRound,
+    agents: list["_Agent"],
 ) -> None:
-    deadline = league.chain.now() + 86_400 - MARKET_LIFE
-    round_ = league.open_round(scripted.markets, deadline)
+    desk, history = league.desk, league.reader.refresh()
+    deadline = history.time + DAY - MARKET_LIFE
+    round_ = desk.open(operator, desk.plan_opening(history, deadline))
     openings, commits, reasonings = zip(*(agent.seal(round_, scripted) for agent in agents), strict=True)
     # Sent at once, as agents do before a deadline, so that they share a transaction.
     with ThreadPoolExecutor(_CONNECTIONS) as pool:
@@ -80,14 +94,30 @@ def _play_round(
     wait_until(lambda: len(league.reader.refresh().rounds[round_.id].entries) == len(agents), "the commits")
 
     league.chain.travel_to(deadline)
-    league.post_baseline(round_)
+    desk.post_baseline(operator, desk.plan_baseline(round_, deadline))
     league.chain.travel_to(round_.schedule.end)
-    league.report(round_.markets, scripted.outcomes)
-    league.keeper.step()
+    history = league.reader.refresh()
+    desk.report(operator, desk.plan_outcomes(history.rounds[round_.id], history.time, desk.known_outcomes()))
+    keeper.step()
 
     for agent, opening in zip(agents, openings, strict=True):
         if agent.scripted.hides_bad_rounds:
             agent.reveal_if_it_won(round_, opening)
+
+
+class _OperatorAccount:
+    """Gives calls to the CTF a fixed gas limit, which saves estimating it for each of hundreds of markets."""
+
+    def __init__(self, league: LocalLeague) -> None:
+        self.address = league.desk.league.operator
+        self._account, self._ctf = league.chain.account(self.address), league.contracts.ctf.address
+
+    def transact(self, call: Call) -> Receipt:
+        return self.transact_all([call])[0]
+
+    def transact_all(self, calls: Sequence[Call]) -> list[Receipt]:
+        sized = [replace(call, gas=_CTF_GAS) if call.to == self._ctf else call for call in calls]
+        return self._account.transact_all(sized)
 
 
 class _Agent:
@@ -104,14 +134,14 @@ class _Agent:
         self._relayer.register(registration, signature)
 
     def seal(self, round_: Round, scripted: ScriptedRound) -> tuple[Opening, SignedCommit, bytes]:
-        """The last is its sealed reasoning."""
+        """Its opening, its signed commit and its sealed reasoning."""
         name, reasoning = self.scripted.name, scripted.reasoning.get(self.scripted.name, "")
         opening = Opening(
             tuple(scripted.forecasts[name]), text_hash(reasoning), keccak(self._key + word(round_.id))
         )
         envelope = sealed_reasoning = b""
         if not self.scripted.hides_bad_rounds:
-            lock = (self._league.beacon.public_key, round_.schedule.beacon_round)
+            lock = (self._league.drand.beacon.public_key, round_.schedule.beacon_round)
             envelope = seal_opening(*lock, opening)
             sealed_reasoning = seal_reasoning(*lock, reasoning) if reasoning else b""
         commit = sign_commit(self._key, self._league.contracts.arena.domain, round_, opening, envelope)

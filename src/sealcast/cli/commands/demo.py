@@ -3,7 +3,7 @@
 import argparse
 
 from sealcast.cli.options.common import whole_number
-from sealcast.cli.render import local_league as playing
+from sealcast.cli.render.local_league import add_output, play_and_show, prepare_folder
 from sealcast.protocol.types import MAX_MARKETS
 
 
@@ -15,14 +15,14 @@ def configure(parser: argparse.ArgumentParser) -> None:
     ):
         kind = whole_number(1, highest)
         parser.add_argument(flag, type=kind, default=default, metavar="N", help=f"{about}default: {default}")
-    playing.add_playing(parser, "demo")
+    add_output(parser, "demo")
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from sealcast.sandbox.simulation import HIDER, alpha_if_revealed, demo_script
+    from sealcast.sandbox.demo_script import HIDER, alpha_if_revealed, demo_script
 
     script = demo_script(arguments.rounds, arguments.markets, arguments.agents, arguments.seed)
-    playing.prepare_folder(arguments.out)
+    prepare_folder(arguments.out)
     facts: dict[str, object] = {"seed": arguments.seed}
     remarks = []
     if any(agent.name == HIDER for agent in script.agents):
@@ -30,4 +30,4 @@ def run(arguments: argparse.Namespace) -> int:
         remarks.append(
             f"{HIDER} reveals only the rounds that it won. Revealing all would have scored {alpha:+.4f}."
         )
-    return playing.play_and_show(script, arguments, facts, remarks)
+    return play_and_show(script, arguments, facts, remarks)

@@ -6,10 +6,10 @@ from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import asdict
 
-from sealcast.cli.options import source
 from sealcast.cli.options.common import PORT, add_json, whole_number
-from sealcast.cli.render import local_league as playing
+from sealcast.cli.render.local_league import add_seed
 from sealcast.cli.render.output import note, print_json, program, say
+from sealcast.cli.render.verification import print_verified_board
 from sealcast.errors import BadInput
 from sealcast.protocol.types import MAX_MARKETS
 from sealcast.support import logs
@@ -25,7 +25,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         metavar="N",
         help="in each round; default: 7",
     )
-    playing.add_seed(parser)
+    add_seed(parser)
     logs.add_logging(parser, "warning")
     add_json(parser)
     parser.set_defaults(action=_stay_up)
@@ -118,14 +118,15 @@ def _next(arguments: argparse.Namespace) -> int:
 
     if (found := find_dev(arguments.rpc)) is None:
         raise BadInput(
-            f"no development league is running{' there' if arguments.rpc else ''}: start `{program()} dev`"
+            f"no development league is running{' there' if arguments.rpc else ''} with this SEALCAST_HOME: "
+            f"start `{program()} dev`"
         )
     reader, round_id = play_open_round(*found, note)
     verification = verify_league(reader)
     rounds = verification.history.rounds
     sealed = [e.agent for e in rounds[round_id].entries.values() if e.state is EntryState.COMMITTED]
     extra = {"played_round": round_id, "open_round": max(rounds), "sealed": sealed}
-    code = source.print_verified_board(verification, as_json=arguments.json, extra=extra)
+    code = print_verified_board(verification, as_json=arguments.json, extra=extra)
     write = note if arguments.json else say
     for agent in sealed:
         write(f"{agent} has no envelope that opens, so it is forfeited in an hour unless it reveals.")

@@ -5,10 +5,9 @@ import logging
 import threading
 from contextlib import suppress
 
-from sealcast.cli.options import chain as connect
-from sealcast.cli.options import chain as paying
-from sealcast.cli.options import source
+from sealcast.cli.options.chain import add_arena, add_drand, add_paying, open_drand, open_sender
 from sealcast.cli.options.common import add_json, seconds, whole_number
+from sealcast.cli.options.source import open_reader
 from sealcast.cli.render.output import print_json, say
 from sealcast.errors import SealcastError
 from sealcast.support import logs
@@ -17,9 +16,9 @@ _log = logging.getLogger(__name__)
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    connect.add_arena(parser)
-    connect.add_drand(parser)
-    paying.add_paying(parser)
+    add_arena(parser)
+    add_drand(parser)
+    add_paying(parser)
     parser.add_argument("--once", action="store_true", help="do what is due, then exit")
     parser.add_argument(
         "--interval",
@@ -52,12 +51,12 @@ def run(arguments: argparse.Namespace) -> int:
     from sealcast.support.service import repeating
 
     logs.start_logging(arguments)
-    reader = source.open_reader(arguments)
-    with paying.open_sender(arguments, reader.rpc, "keeper") as sender:
+    reader = open_reader(arguments)
+    with open_sender(arguments, reader.rpc, "keeper") as sender:
         keeper = Keeper(
             reader,
             sender,
-            connect.open_drand(arguments, reader.refresh().league.terms.beacon),
+            open_drand(arguments, reader.refresh().league.terms.beacon),
             reveal_early=arguments.reveal_early,
             publish_every=None if arguments.no_publish else arguments.publish_every,
             publications_per_day=arguments.publications_per_day,

@@ -5,23 +5,33 @@ import os
 import time
 from typing import TYPE_CHECKING
 
-from sealcast.cli.options import league as league_options
 from sealcast.cli.options.common import add_json, whole_number
+from sealcast.cli.options.league import (
+    add_deadline,
+    add_league,
+    add_sources,
+    chosen_deadline,
+    connected,
+    follow_league,
+    open_desk,
+    read_config,
+)
 from sealcast.cli.options.venue import polymarket_urls
 from sealcast.cli.render.output import note, print_json, say
-from sealcast.cli.render.rounds import add_deadline, chosen_deadline, print_candidates
+from sealcast.cli.render.rounds import print_candidates
 from sealcast.errors import BadInput
+from sealcast.support.text import count_of
 from sealcast.support.times import time_text
 
 if TYPE_CHECKING:
     from sealcast.operator.config import LeagueConfig
-    from sealcast.venues.selection import Candidate
+    from sealcast.venues.venue import Candidate
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.set_defaults(checks_questions=True)
-    league_options.add_league(parser, positional=True)
-    league_options.add_sources(parser)
+    add_league(parser, positional=True)
+    add_sources(parser)
     add_deadline(parser)
     parser.add_argument(
         "--all", action="store_true", help="also fetch those that end date or volume rule out (many pages)"
@@ -39,40 +49,38 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from sealcast.support.text import count_of
-    from sealcast.venues.selection import chosen
+    from sealcast.documents.operating import Selection
 
-    config = league_options.read_config(arguments)
+    config = read_config(arguments)
     has_node = arguments.rpc or os.environ.get("SEALCAST_RPC")
     names_league = arguments.config or arguments.arena or arguments.deployment or arguments.league
     on_chain = _on_chain(arguments, config) if has_node and names_league and not arguments.no_chain else None
     deadline, candidates = on_chain or _off_chain(arguments, config)
-    selected = len(chosen(candidates))
+    selection = Selection.of(deadline, candidates)
     if arguments.json:
-        markets = [candidate.to_json() for candidate in candidates]
-        print_json({"commit_deadline": deadline, "selected": selected, "markets": markets})
+        print_json(selection.to_json())
         return 0
     print_candidates(candidates, arguments.limit)
     say()
-    say(f"{selected} of {count_of(len(candidates), 'market')} make a round due {time_text(deadline)}.")
-    if not (arguments.all or config.questions):
+    offered = count_of(len(candidates), "market")
+    say(f"{selection.selected} of {offered} make a round due {time_text(deadline)}.")
+    if not (arguments.all or config.league.questions):
         say("Gamma was asked only for those within the rule's end dates and volume; --all lists the rest.")
     return 0
 
 
 def _on_chain(arguments: argparse.Namespace, config: "LeagueConfig") -> tuple[int, list["Candidate"]] | None:
-    with league_options.connected(arguments, config) as arena:
+    with connected(arguments, config) as arena:
         if not arena.league_count():
             return None
         try:
-            reader = league_options.follow_league(config, arena)
+            reader = follow_league(config, arena)
         except BadInput as error:
             raise BadInput(f"{error}; before the league exists, use --no-chain") from None
         history = reader.refresh()
         deadline = chosen_deadline(arguments, config, history.time, history)
-        used = [market for past in history.rounds.values() for market in past.round.markets]
-        with league_options.open_desk(arguments, config, arena, history.league) as desk:
-            return deadline, desk.candidates(deadline, used, everything=arguments.all)
+        with open_desk(arguments, config, arena, history.league) as desk:
+            return deadline, desk.candidates(history, deadline, everything=arguments.all)
 
 
 def _off_chain(arguments: argparse.Namespace, config: "LeagueConfig") -> tuple[int, list["Candidate"]]:
@@ -80,12 +88,14 @@ def _off_chain(arguments: argparse.Namespace, config: "LeagueConfig") -> tuple[i
     from sealcast.venues.polymarket.api import polymarket_for
     from sealcast.venues.selection import select_from_polymarket
 
-    if config.questions:
+    if config.league.questions:
         raise BadInput("your own questions can be listed once their league exists: `sealcast league create`")
     polymarket = polymarket_for(POLYGON.chain_id, *polymarket_urls(arguments))
     assert polymarket is not None
     deadline = chosen_deadline(arguments, config, int(time.time()))
     with polymarket:
-        candidates = select_from_polymarket(polymarket, config.rule, deadline, everything=arguments.all)
+        candidates = select_from_polymarket(
+            polymarket, config.selection.rule, deadline, everything=arguments.all
+        )
     note("No league was read, so markets that it has used, or that have paid out on chain, are not left out.")
     return deadline, candidates

@@ -6,12 +6,13 @@ import os
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from sealcast.cli.options import league as league_options
 from sealcast.cli.options.chain import add_paying, open_sender
 from sealcast.cli.options.common import PORT, add_actions, number
+from sealcast.cli.options.league import add_league, add_sources, connected, new_terms, open_desk, read_config
 from sealcast.cli.render.output import print_json, say
 from sealcast.errors import BadInput
 from sealcast.support.logs import add_logging, start_logging
@@ -24,7 +25,7 @@ if TYPE_CHECKING:
     from sealcast.protocol.types import League
 
 WEBHOOK_VARIABLE = "SEALCAST_WEBHOOK"
-# Seconds to wait for a transaction before raising an alert. It stays on its way.
+# Seconds to wait for a transaction before raising an alert. The transaction stays pending.
 PATIENCE = 60
 
 _log = logging.getLogger(__name__)
@@ -34,8 +35,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
     action = add_actions(parser)
     running = action("run", _run, "open rounds, post baselines and do the keeper's work, until stopped")
     running.set_defaults(checks_questions=True)
-    league_options.add_league(running, positional=True)
-    league_options.add_sources(running)
+    add_league(running, positional=True)
+    add_sources(running)
     running.add_argument(
         "--once", action="store_true", help="do what is due now, then exit: 1 if anything failed"
     )
@@ -74,16 +75,16 @@ def _run(arguments: argparse.Namespace) -> int:
     from sealcast.operator.service import running_operator
     from sealcast.support.service import listen
 
-    config = league_options.read_config(arguments)
+    config = read_config(arguments)
     if arguments.config is None:
         raise BadInput("name the league's config file: `sealcast operator run league.toml`")
     start_logging(arguments)
     if arguments.once:
         with _operator(arguments, config) as operator:
             return _run_once(arguments, operator)
-    port = config.port if arguments.port is None else arguments.port
+    port = config.service.port if arguments.port is None else arguments.port
     with (
-        listen(config.host, port) as listener,
+        listen(config.service.host, port) as listener,
         _operator(arguments, config) as operator,
         running_operator(operator, listener, arguments.interval) as url,
     ):
@@ -109,50 +110,44 @@ def _run_once(arguments: argparse.Namespace, operator: "Operator") -> int:
 
 @contextmanager
 def _operator(arguments: argparse.Namespace, config: "LeagueConfig") -> Iterator["Operator"]:
-    from dataclasses import replace
-
     from sealcast.chain.drand import drand_for
     from sealcast.operator.alerts import Alerts
     from sealcast.operator.daemon import Operator
-    from sealcast.operator.desk import NO_VENUE
+    from sealcast.operator.leagues import check_operator
     from sealcast.support.fetching import check_urls
 
-    if webhook := config.webhook or os.environ.get(WEBHOOK_VARIABLE):
+    if webhook := config.alerts.webhook or os.environ.get(WEBHOOK_VARIABLE):
         check_urls(webhook, WEBHOOK_VARIABLE)
-    # Naming the state makes a second process with this config stop, where it would open rounds twice.
-    arguments.state = arguments.state or config.data / "transactions.sqlite"
+    # With an explicit state file, a second operator on this config stops instead of opening rounds twice.
+    arguments.state = arguments.state or config.service.data / "transactions.sqlite"
     with (
-        league_options.connected(arguments, config) as arena,
+        connected(arguments, config) as arena,
         open_sender(arguments, arena.rpc, "operator") as sender,
     ):
-        league = _league(arguments, config, arena, sender)
-        league_options.check_operator(league, sender.address)
+        league = _find_or_create_league(arguments, config, arena, sender)
+        check_operator(league, sender.address)
         sender.policy = replace(sender.policy, patience=PATIENCE)
-        with league_options.open_desk(arguments, config, arena, league) as desk:
-            if not (desk.questions or desk.polymarket):
-                raise BadInput(NO_VENUE)
-            drand = drand_for(league.terms.beacon, config.drand_urls) if config.keeps else None
+        with open_desk(arguments, config, arena, league) as desk:
+            desk.venue.check_usable()
+            drand = drand_for(league.terms.beacon, config.drand.urls) if config.keeper.enabled else None
             yield Operator(config, desk, sender, drand, Alerts(league.id, webhook), 12 * arguments.interval)
 
 
-def _league(
+def _find_or_create_league(
     arguments: argparse.Namespace, config: "LeagueConfig", arena: "Arena", sender: "Sender"
 ) -> "League":
-    """Creates a key's first league. A new name beside older leagues is more likely a slip than a wish."""
-    from sealcast.history.reader import LeagueReader
-    from sealcast.operator.leagues import leagues_of
+    """Creates the key's first league. If it has others, an unknown name is more likely a typing mistake."""
+    from sealcast.operator.leagues import NoSuchLeague, create_league, find_league
 
-    cache = config.data / "cache" / "operator"
-    if config.id is not None:
-        return LeagueReader(arena.rpc, arena.address, config.id, cache).refresh().league
-    own = leagues_of(arena, sender.address, cache)
-    if named := [league for league in own if league.terms.name == config.name]:
-        return named[0]
-    if own:
-        raise BadInput(
-            f"this key runs {own[0].terms.name!r}, and no league named {config.name!r}: "
-            f"mend the name, or run `sealcast league create {arguments.config}`"
-        )
-    league = league_options.create_league(arena, sender, league_options.new_terms(arguments, config, arena))
+    cache = config.service.data / "cache" / "operator"
+    try:
+        return find_league(arena, config, sender.address, cache).refresh().league
+    except NoSuchLeague as missing:
+        if missing.others:
+            raise BadInput(
+                f"this key runs {missing.others[0]!r}, and no league named {config.league.name!r}: "
+                f"mend the name, or run `sealcast league create {arguments.config}`"
+            ) from None
+    league = create_league(arena, sender, new_terms(arguments, config, arena))
     _log.info("league created", extra={"league": league.id, "rules": league.terms.rules})
     return league

@@ -6,12 +6,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from sealcast.cli.commands.score import add_encoding
-from sealcast.cli.render import local_league as playing
+from sealcast.cli.render.local_league import Progress, add_output, play_and_show, prepare_folder
 from sealcast.cli.render.output import note
 from sealcast.support.text import count_of
 
 if TYPE_CHECKING:
-    from sealcast.sandbox.replay import Replay
+    from sealcast.sandbox.replay_script import Replay
     from sealcast.venues.past import LeftOut
 
 _LINES_SHOWN = 20
@@ -33,20 +33,20 @@ def configure(parser: argparse.ArgumentParser) -> None:
         help="backtest a forecaster, or the models in a .toml file; may be repeated",
     )
     add_encoding(parser)
-    playing.add_playing(parser, "replay")
+    add_output(parser, "replay")
 
 
 def run(arguments: argparse.Namespace) -> int:
     from sealcast.agents.forecasters.backtest import TRAINING_DATA_WARNING, network_warning
     from sealcast.agents.forecasters.loading import load_forecasters
     from sealcast.sandbox.past_rounds import find_past_rounds
-    from sealcast.sandbox.replay import script_replay
+    from sealcast.sandbox.replay_script import replay_script
 
     rounds, left_out = find_past_rounds(arguments.paths, arguments.encoding)
     forecasters = [each for name in arguments.agent for each in load_forecasters(name, arguments.paths)]
-    playing.prepare_folder(arguments.out)
+    prepare_folder(arguments.out)
     _note_left_out(left_out)
-    replay = script_replay(rounds, forecasters, arguments.seed, playing.Progress())
+    replay = replay_script(rounds, forecasters, arguments.seed, Progress())
     warnings = (
         [TRAINING_DATA_WARNING, *filter(None, map(network_warning, forecasters))] if forecasters else []
     )
@@ -60,7 +60,7 @@ def run(arguments: argparse.Namespace) -> int:
         "backtests": [asdict(backtest) for backtest in replay.backtests],
         "warnings": warnings,
     }
-    return playing.play_and_show(replay.script, arguments, facts, _remarks(replay) + warnings)
+    return play_and_show(replay.script, arguments, facts, _remarks(replay) + warnings)
 
 
 def _note_left_out(left_out: "LeftOut") -> None:

@@ -4,18 +4,22 @@ import argparse
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from sealcast.cli.options import league as league_options
 from sealcast.cli.options.chain import add_drand, add_paying, open_sender
 from sealcast.cli.options.common import ID, add_actions
-from sealcast.cli.render.output import note, print_json, program, say
-from sealcast.cli.render.rounds import (
+from sealcast.cli.options.league import (
     add_deadline,
+    add_league,
+    add_sources,
     chosen_deadline,
-    print_candidates,
-    print_round,
-    print_rounds,
+    connected,
+    follow_league,
+    open_desk,
+    read_config,
 )
+from sealcast.cli.render.output import note, print_json, program, say
+from sealcast.cli.render.rounds import print_candidates, print_round, print_rounds
 from sealcast.errors import BadInput, SealcastError
+from sealcast.protocol.types import CERTAIN, MarketStatus, RoundState
 from sealcast.support.text import count_of, shorten
 from sealcast.support.times import time_text
 
@@ -24,7 +28,6 @@ if TYPE_CHECKING:
     from sealcast.history.reader import LeagueReader
     from sealcast.operator.config import LeagueConfig
     from sealcast.operator.desk import Desk
-    from sealcast.protocol.types import MarketStatus
 
 # Returns the id of the round to show afterwards, if any.
 Action = Callable[[argparse.Namespace, "LeagueConfig", "LeagueReader"], int | None]
@@ -40,9 +43,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
         command.set_defaults(checks_questions=name in ("open", "resolve"))
         if which:
             command.add_argument("round", nargs="?", type=ID, help=f"its id (default: {which})")
-        league_options.add_league(command)
+        add_league(command)
         if pays:
-            league_options.add_sources(command)
+            add_sources(command)
             command.add_argument(
                 "--dry-run", action="store_true", help="say what it would do, and send nothing"
             )
@@ -75,21 +78,40 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    config = league_options.read_config(arguments)
-    with league_options.connected(arguments, config) as arena:
-        reader = league_options.follow_league(config, arena)
+    config = read_config(arguments)
+    with connected(arguments, config) as arena:
+        reader = follow_league(config, arena)
         if (round_id := arguments.action(arguments, config, reader)) is not None:
             if getattr(arguments, "dry_run", False):
                 note("Nothing was sent.")
-            history = reader.refresh()
-            if round_id not in history.rounds:
-                raise SealcastError(f"round {round_id} is open, but the node does not show it yet")
-            print_round(history, history.rounds[round_id], arena.rpc, arguments.json)
+            _print_round(arguments, reader, round_id)
     return 0
 
 
+def _print_round(arguments: argparse.Namespace, reader: "LeagueReader", round_id: int) -> None:
+    from sealcast.contracts.resolver import Resolver
+    from sealcast.documents.operating import RoundReport
+
+    history = reader.refresh()
+    if round_id not in history.rounds:
+        raise SealcastError(f"round {round_id} is open, but the node does not show it yet")
+    resolver = Resolver(reader.rpc, history.league.terms.resolver)
+    report = RoundReport.of(history, history.rounds[round_id], resolver.status, program())
+    if arguments.json:
+        print_json(report.to_json())
+    else:
+        print_round(history.league.terms.name, report)
+
+
 def _list(arguments: argparse.Namespace, config: "LeagueConfig", reader: "LeagueReader") -> None:
-    print_rounds(reader.refresh(), arguments.json)
+    from sealcast.documents.operating import RoundListing
+
+    history = reader.refresh()
+    listing = RoundListing.of(history, program())
+    if arguments.json:
+        print_json(listing.to_json())
+    else:
+        print_rounds(history.league.terms.name, listing)
 
 
 def _show(arguments: argparse.Namespace, config: "LeagueConfig", reader: "LeagueReader") -> int:
@@ -99,46 +121,44 @@ def _show(arguments: argparse.Namespace, config: "LeagueConfig", reader: "League
 
 
 def _open(arguments: argparse.Namespace, config: "LeagueConfig", reader: "LeagueReader") -> int | None:
-    from sealcast.operator.desk import wait_until_idle
-    from sealcast.operator.leagues import check_source
-    from sealcast.venues.selection import chosen, commonest_reasons
+    from sealcast.documents.operating import OpeningDryRun
+    from sealcast.operator.daemon import history_once_idle
+    from sealcast.operator.desk import TooFewMarkets
+    from sealcast.operator.leagues import check_operator, check_source
+    from sealcast.venues.venue import commonest_reasons
 
-    history = reader.refresh()
+    history, has_file = reader.refresh(), config.league.questions is not None
     check_source(history.league, config.source)
     deadline = chosen_deadline(arguments, config, history.time, history)
-    used = [market for past in history.rounds.values() for market in past.round.markets]
-    with league_options.open_desk(arguments, config, reader.arena, history.league) as desk:
-        candidates = desk.candidates(deadline, used)
-        if len(markets := chosen(candidates)) < desk.rule.min_markets:
-            problem = f"too few markets for a round: {len(markets)} ({commonest_reasons(candidates)})"
-            raise BadInput(problem) if config.questions else SealcastError(problem)
-        desk.check_opening(history.time, deadline, markets)
-        plan = f"a round of {count_of(len(markets), 'market')}, with commits until {time_text(deadline)}"
-        if arguments.dry_run and arguments.json:
-            print_json(
-                {"dry_run": True, "commit_deadline": deadline, "markets": [c.to_json() for c in candidates]}
-            )
-        elif arguments.dry_run:
-            print_candidates(candidates, None if config.questions else 0)
-            say(f"This would open {plan}. Nothing was sent.")
+    with open_desk(arguments, config, reader.arena, history.league) as desk:
+        try:
+            plan = desk.plan_opening(history, deadline)
+        except TooFewMarkets as error:
+            # The user can mend a file of questions, so that is bad input. A thin listing is not.
+            raise (BadInput(str(error)) if has_file else error) from None
+        what = f"a round of {count_of(len(plan.markets), 'market')}, with commits until {time_text(deadline)}"
         if arguments.dry_run:
+            if arguments.json:
+                print_json(OpeningDryRun.of(deadline, plan.candidates).to_json())
+            else:
+                print_candidates(plan.candidates, None if has_file else 0)
+                say(f"This would open {what}. Nothing was sent.")
             return None
-        if len(candidates) > len(markets):
-            note(f"Not in this round: {commonest_reasons(candidates)}.")
+        if len(plan.candidates) > len(plan.markets):
+            note(f"Not in this round: {commonest_reasons(plan.candidates)}.")
         with open_sender(arguments, reader.rpc, "round") as sender:
-            league_options.check_operator(history.league, sender.address)
-            wait_until_idle(sender, lambda: reader.refresh().block, sender.policy.patience)
-            if len(used) != sum(len(past.round.markets) for past in reader.refresh().rounds.values()):
+            check_operator(history.league, sender.address)
+            fresh = history_once_idle(sender, reader.refresh, sender.policy.patience)
+            if len(fresh.rounds) != plan.earlier_rounds:
                 raise SealcastError(
                     "another round was on its way: look at `sealcast round list` before trying again"
                 )
-            note(f"Opening {plan}.")
-            return desk.open(sender, deadline, markets).id
+            note(f"Opening {what}.")
+            return desk.open(sender, plan).id
 
 
 def _baseline(arguments: argparse.Namespace, config: "LeagueConfig", reader: "LeagueReader") -> int:
-    from sealcast.operator.desk import dropping
-    from sealcast.protocol.types import CERTAIN, RoundState
+    from sealcast.operator.leagues import check_operator
 
     history = reader.refresh()
     past = _pick(
@@ -149,80 +169,61 @@ def _baseline(arguments: argparse.Namespace, config: "LeagueConfig", reader: "Le
         note(f"Round {round_.id} has its baseline already.")
         return round_.id
     _require(history, past, RoundState.CLOSED)
-    with league_options.open_desk(arguments, config, reader.arena, history.league) as desk:
-        readings, problems = desk.read_prices(round_, history.time)
-        if problems and not arguments.drop_unread:
-            raise SealcastError(
-                f"no price for {count_of(len(problems), 'market')}: {min(problems.values())}; "
-                "try again, or go without with --drop-unread"
-            )
-        readings = dropping(readings, problems)
+    with open_desk(arguments, config, reader.arena, history.league) as desk:
+        plan = desk.plan_baseline(round_, history.time)
+        if plan.problem and not arguments.drop_unread:
+            raise SealcastError(f"{plan.problem}; try again, or go without with --drop-unread")
         note(f"The baseline of round {round_.id}, which cannot be changed once it is posted:")
         for market in round_.markets:
-            price, reason = readings[market.id].price, readings[market.id].reason
-            note(
-                f"  {shorten(market.question)}: {f'dropped ({reason})' if price is None else price / CERTAIN}"
-            )
+            reading = plan.readings[market.id]
+            price = f"dropped ({reading.reason})" if reading.price is None else reading.price / CERTAIN
+            note(f"  {shorten(market.question)}: {price}")
         if not arguments.dry_run:
             with open_sender(arguments, reader.rpc, "round") as sender:
-                league_options.check_operator(history.league, sender.address)
-                evidence_hash = desk.post_baseline(sender, round_, readings)
+                check_operator(history.league, sender.address)
+                evidence_hash = desk.post_baseline(sender, plan)
             note(f"Publish its evidence: {desk.archive.path('evidence', evidence_hash)}")
     return round_.id
 
 
 def _resolve(arguments: argparse.Namespace, config: "LeagueConfig", reader: "LeagueReader") -> int:
-    from sealcast.protocol.types import CERTAIN, MarketStatus, RoundState
+    from sealcast.operator.leagues import check_operator
 
     history = reader.refresh()
     past = _pick(
         arguments, history, lambda p: p.state(history.time) == RoundState.PENDING, "is waiting for outcomes"
     )
-    round_, schedule = past.round, past.round.schedule
+    round_id = past.round.id
     if past.resolved:
-        note(f"Round {round_.id} is resolved already.")
-        return round_.id
+        note(f"Round {round_id} is resolved already.")
+        return round_id
     _require(history, past, RoundState.PENDING)
-    with league_options.open_desk(arguments, config, reader.arena, history.league) as desk:
-        given = desk.written_outcomes() | _given_outcomes(arguments, desk, past)
-        counted = [
-            market for market, price in zip(round_.markets, past.prices, strict=True) if price <= CERTAIN
-        ]
-        undecided = [market for market in counted if desk.resolver.status(market.id) == MarketStatus.OPEN]
-        reports = [(market, given[market.id]) for market in undecided if market.id in given]
-        lacking = [str(round_.markets.index(market) + 1) for market in undecided if market.id not in given]
-        obstacle = None
-        if history.time < schedule.end:
-            obstacle = f"it ends at {time_text(schedule.end)}"
-        elif lacking and history.time < schedule.expiry:
-            obstacle = (
-                f"no outcome yet for market {', '.join(lacking)}; it expires at {time_text(schedule.expiry)}"
-            )
-        if obstacle and not reports:
-            raise SealcastError(f"round {round_.id} cannot be resolved: {obstacle}")
-        for market, outcome in reports:
+    with open_desk(arguments, config, reader.arena, history.league) as desk:
+        known = {**desk.known_outcomes(), **_given_outcomes(arguments, desk, past)}
+        plan = desk.plan_outcomes(past, history.time, known)
+        if plan.obstacle and not plan.reports:
+            raise SealcastError(f"round {round_id} cannot be resolved: {plan.obstacle}")
+        for market, outcome in plan.reports:
             verb = "Would report" if arguments.dry_run else "Reporting"
             note(f"{verb} {outcome.name} for good: {shorten(market.question)}")
-        dropped = f", without market {', '.join(lacking)}" if lacking else ""
-        note(
-            f"The round cannot be resolved yet: {obstacle}."
-            if obstacle
-            else f"Resolving round {round_.id}{dropped}."
-        )
+        if plan.obstacle:
+            note(f"The round cannot be resolved yet: {plan.obstacle}.")
+        else:
+            dropped = f", without market {', '.join(map(str, plan.lacking))}" if plan.lacking else ""
+            note(f"Resolving round {round_id}{dropped}.")
         if not arguments.dry_run:
             with open_sender(arguments, reader.rpc, "round") as sender:
-                if reports:
-                    league_options.check_operator(history.league, sender.address)
-                    desk.report(sender, reports)
-                if not obstacle:
-                    sender.transact(reader.arena.resolve(round_))
-    return round_.id
+                if plan.reports:
+                    check_operator(history.league, sender.address)
+                    desk.report(sender, plan)
+                if not plan.obstacle:
+                    desk.resolve(sender, plan)
+    return round_id
 
 
 def _given_outcomes(
     arguments: argparse.Namespace, desk: "Desk", past: "RoundHistory"
-) -> dict[bytes, "MarketStatus"]:
-    from sealcast.protocol.types import MarketStatus
+) -> dict[bytes, MarketStatus]:
     from sealcast.venues.questions import OUTCOME_WORDS
 
     markets = {str(number): market for number, market in enumerate(past.round.markets, 1)}
@@ -245,21 +246,27 @@ def _given_outcomes(
 
 def _settle(arguments: argparse.Namespace, config: "LeagueConfig", reader: "LeagueReader") -> int:
     from sealcast.chain.drand import drand_for
+    from sealcast.documents.operating import unsettled
+    from sealcast.operator.daemon import publication_interval
     from sealcast.operator.keeper import Keeper
-    from sealcast.operator.progress import OneRoundReader, unsettled
-    from sealcast.protocol.types import RoundState
 
     history = reader.refresh()
     past = _pick(arguments, history, lambda p: bool(p.resolved and unsettled(p)), "is waiting to be settled")
     _require(history, past, RoundState.RESOLVED)
-    drand = drand_for(history.league.terms.beacon, arguments.drand or config.drand_urls)
+    drand = drand_for(history.league.terms.beacon, arguments.drand or config.drand.urls)
     note(
         f"Settling round {past.round.id}: {count_of(unsettled(past), 'entry', 'entries')} left. Those that "
         "open are scored and published, and once the grace is over the rest are forfeited."
     )
     if not arguments.dry_run:
         with open_sender(arguments, reader.rpc, "round") as sender:
-            keeper = Keeper(OneRoundReader(reader, past.round.id), sender, drand)
+            limit = config.keeper.publications_per_day
+            keeper = Keeper(reader, sender, drand, publications_per_day=limit, only_round=past.round.id)
+            if arguments.config:
+                keeper.count_earlier_publications(history)
+                keeper.publish_every = publication_interval(config, reader.rpc.balance(sender.address))
+                if keeper.publish_every is None:
+                    note("Nothing is published, because the key holds less than min_balance.")
             note(f"Sent {count_of(keeper.step().total(), 'transaction')}.")
         if keeper.problems:
             raise SealcastError("; ".join(keeper.problems))
@@ -280,7 +287,7 @@ def _pick(
 
 
 def _require(history: "History", past: "RoundHistory", wanted: str) -> None:
-    from sealcast.operator.progress import next_step
+    from sealcast.documents.operating import next_step
 
     if (state := past.state(history.time)) != wanted:
         raise SealcastError(f"round {past.round.id} is {state}. Next: {next_step(history, past, program())}")

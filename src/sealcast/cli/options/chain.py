@@ -13,10 +13,12 @@ from sealcast.errors import BadInput
 if TYPE_CHECKING:
     from sealcast.chain.drand import Drand
     from sealcast.chain.rpc import Rpc
+    from sealcast.chain.sending.sender import Sender, SendPolicy
     from sealcast.contracts.arena import Arena
     from sealcast.protocol.types import Beacon
 
 DEFAULT_DEPLOYMENT = Path("sealcast-deployment.json")
+STATE_FOLDER = Path("sealcast-out")
 
 
 def add_rpc(parser: argparse.ArgumentParser) -> None:
@@ -82,13 +84,6 @@ def open_arena(arguments: argparse.Namespace) -> "Arena":
     return Arena(rpc, address)
 
 
-if TYPE_CHECKING:
-    from sealcast.chain.rpc import Rpc
-    from sealcast.chain.sending.sender import Sender, SendPolicy
-
-STATE_FOLDER = Path("sealcast-out")
-
-
 def add_fees(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--max-fee",
@@ -123,7 +118,7 @@ def send_policy(arguments: argparse.Namespace) -> "SendPolicy":
 
 @contextmanager
 def open_sender(arguments: argparse.Namespace, rpc: "Rpc", command: str) -> Iterator["Sender"]:
-    """What an earlier run of the command left unfinished is carried on with the next transaction."""
+    """Each command keeps its pending transactions in a file, so that its next run can finish them."""
     from sealcast.chain.keys import load_account
     from sealcast.chain.sending.sender import Sender
     from sealcast.cli.render.output import note

@@ -2,8 +2,7 @@
 
 import argparse
 from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import replace
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -11,21 +10,29 @@ from sealcast.cli.options.chain import DEFAULT_DEPLOYMENT, add_arena, open_arena
 from sealcast.cli.options.venue import add_polymarket, polymarket_urls
 from sealcast.cli.render.output import note
 from sealcast.errors import BadInput
+from sealcast.support.times import parse_span, time_text
 
 if TYPE_CHECKING:
-    from sealcast.chain.calls import Transactor
     from sealcast.contracts.arena import Arena
+    from sealcast.history.model import History
     from sealcast.history.reader import LeagueReader
     from sealcast.operator.config import LeagueConfig
     from sealcast.operator.desk import Desk
     from sealcast.protocol.types import League, LeagueTerms
+    from sealcast.venues.archive import Archive
+    from sealcast.venues.venue import Venue
 
 DEFAULT_CONFIG = Path("league.toml")
-# Each flag, and the setting that stands in for it.
+# Each flag, with the section and the key that it overrides.
 _FLAGS = {
-    "league": "id",
-    "max_fee": "max_fee_gwei",
-    **{name: name for name in ("keystore", "confirmations", "gamma_url", "clob_url", "questions", "data")},
+    "league": ("league", "id"),
+    "questions": ("league", "questions"),
+    "keystore": ("chain", "keystore"),
+    "max_fee": ("chain", "max_fee_gwei"),
+    "confirmations": ("chain", "confirmations"),
+    "gamma_url": ("polymarket", "gamma_url"),
+    "clob_url": ("polymarket", "clob_url"),
+    "data": ("service", "data"),
 }
 
 
@@ -49,26 +56,64 @@ def add_sources(parser: argparse.ArgumentParser) -> None:
     add_polymarket(parser)
 
 
+def add_deadline(parser: argparse.ArgumentParser) -> None:
+    either = parser.add_mutually_exclusive_group()
+    either.add_argument(
+        "--deadline", metavar="TIME", help="the commit deadline, such as 2027-01-31T12:00:00Z"
+    )
+    either.add_argument(
+        "--open-for",
+        metavar="SPAN",
+        help="from now to the deadline, such as 12h (default: as the schedule has it, or 1d)",
+    )
+
+
+def chosen_deadline(
+    arguments: argparse.Namespace, config: "LeagueConfig", now: int, history: "History | None" = None
+) -> int:
+    from sealcast.operator.config import parse_time
+    from sealcast.protocol.rounds import MAX_HORIZON
+
+    cadence = config.schedule.cadence
+    taken = {past.round.schedule.commit_deadline for past in history.rounds.values()} if history else set()
+    try:
+        if arguments.deadline is not None:
+            deadline = parse_time(arguments.deadline)
+        elif arguments.open_for is not None:
+            deadline = now + parse_span(arguments.open_for)
+        else:
+            # The schedule's own deadline, so that `operator run` does not open that round again.
+            due = cadence.due(now) if arguments.config else ()
+            deadline = next((each for each in due if each not in taken), now + cadence.lead)
+    except ValueError as error:
+        raise BadInput(f"{'--open-for' if arguments.deadline is None else '--deadline'} {error}") from None
+    if not now < deadline < now + MAX_HORIZON:
+        raise BadInput(
+            f"the deadline {time_text(deadline)} must be after now, {time_text(now)}, and within ten years"
+        )
+    return deadline
+
+
 def read_config(arguments: argparse.Namespace) -> "LeagueConfig":
-    """Also fills in, from the file, the flags that were not given."""
+    """The file's settings, overridden by the flags. It also fills in the flags that were not given."""
     from sealcast.operator.config import LeagueConfig, load_config
     from sealcast.venues.questions import read_questions
 
     if arguments.config is None and not arguments.arena and DEFAULT_CONFIG.exists():
         arguments.config = DEFAULT_CONFIG
     config = load_config(arguments.config) if arguments.config else LeagueConfig()
-    for flag, setting in _FLAGS.items():
+    for flag, (section, key) in _FLAGS.items():
         if (given := getattr(arguments, flag, None)) is None:
-            setattr(arguments, flag, getattr(config, setting))
+            setattr(arguments, flag, getattr(getattr(config, section), key))
         else:
-            config = replace(config, **{setting: given})
-    arguments.rpc = arguments.rpc or list(config.rpc)
+            config = config.changed(section, **{key: given})
+    arguments.rpc = arguments.rpc or list(config.chain.rpc)
     if arguments.config and not arguments.deployment:
         beside = arguments.config.parent / DEFAULT_DEPLOYMENT
-        arguments.deployment = config.deployment or (beside if beside.exists() else None)
-        arguments.arena = arguments.arena or config.arena
-    if config.questions and getattr(arguments, "checks_questions", False):
-        for assumption in read_questions(config.questions)[1]:
+        arguments.deployment = config.chain.deployment or (beside if beside.exists() else None)
+        arguments.arena = arguments.arena or config.chain.arena
+    if config.league.questions and getattr(arguments, "checks_questions", False):
+        for assumption in read_questions(config.league.questions)[1]:
             note(assumption)
     return config
 
@@ -79,28 +124,21 @@ def connected(arguments: argparse.Namespace, config: "LeagueConfig") -> Iterator
 
     arena = open_arena(arguments)
     with arena.rpc:
-        if config.chain_id not in (None, arena.domain.chain_id):
-            raise BadInput(
-                f"the config is for chain {config.chain_id}, but the node is on chain {arena.domain.chain_id}"
-            )
+        wanted, found = config.chain.chain_id, arena.domain.chain_id
+        if wanted not in (None, found):
+            raise BadInput(f"the config is for chain {wanted}, but the node is on chain {found}")
         if not is_released("Arena", arena.rpc.code(arena.address)):
             raise BadInput(f"the contract at {arena.address} is not a Sealcast arena that this release knows")
         yield arena
 
 
 def follow_league(config: "LeagueConfig", arena: "Arena") -> "LeagueReader":
-    """By its id, as the arena's only league, or as the one that this key made under the config's name."""
-    from sealcast.history.reader import LeagueReader
-    from sealcast.operator.leagues import leagues_of
+    """For commands that may have no key, so it is looked at only to choose among several leagues."""
+    from sealcast.operator.leagues import find_league
     from sealcast.support.files import log_cache_dir
 
-    league_id = config.id
-    if league_id is None and config.name and arena.league_count() > 1 and (operator := _own_address(config)):
-        own = leagues_of(arena, operator, log_cache_dir())
-        league_id = next((league.id for league in own if league.terms.name == config.name), None)
-        if league_id is None:
-            raise BadInput(f"{operator} has no league named {config.name!r} on this arena")
-    return LeagueReader(arena.rpc, arena.address, league_id, log_cache_dir())
+    needs_key = config.league.id is None and config.league.name and arena.league_count() > 1
+    return find_league(arena, config, _own_address(config) if needs_key else None, log_cache_dir())
 
 
 @contextmanager
@@ -109,26 +147,20 @@ def open_desk(
 ) -> Iterator["Desk"]:
     from sealcast.operator.desk import Desk
     from sealcast.operator.leagues import check_league
-    from sealcast.venues.polymarket.api import polymarket_for
+    from sealcast.venues.archive import Archive
 
-    chain_id = arena.domain.chain_id
     if arguments.config:
-        check_league(config, league, chain_id)
-    # Short enough that a hanging request can be tried again within the baseline window.
-    timeout = min(10, league.terms.timing.baseline_window / 30)
-    polymarket = None if config.questions else polymarket_for(chain_id, *polymarket_urls(arguments), timeout)
-    try:
-        rule = config.rule if arguments.config else None
-        yield Desk(arena, league, config.data, rule, polymarket, config.questions)
-    finally:
-        if polymarket:
-            polymarket.close()
+        check_league(config, league, arena.domain.chain_id)
+    rule, data = config.selection.rule if arguments.config else None, config.service.data
+    archive = Archive(data / "archive")
+    with closing(
+        _open_venue(arguments, config, arena, league.terms.timing.baseline_window, archive)
+    ) as venue:
+        yield Desk(arena, league, venue, archive, rule=rule, drafts=data / "drafts")
 
 
 def new_terms(arguments: argparse.Namespace, config: "LeagueConfig", arena: "Arena") -> "LeagueTerms":
-    from sealcast.chain.networks import POLYGON
     from sealcast.contracts.deployment import Deployment
-    from sealcast.operator.desk import NO_VENUE
     from sealcast.operator.leagues import terms_of
 
     path = arguments.deployment or DEFAULT_DEPLOYMENT
@@ -137,32 +169,32 @@ def new_terms(arguments: argparse.Namespace, config: "LeagueConfig", arena: "Are
     deployment = Deployment.load(path)
     if (deployment.chain_id, deployment.arena) != (arena.domain.chain_id, arena.address):
         raise BadInput(f"{path} is not the deployment of the arena {arena.address} on this chain")
-    if (
-        not config.questions
-        and deployment.chain_id != POLYGON.chain_id
-        and not all(polymarket_urls(arguments))
-    ):
-        raise BadInput(NO_VENUE)
+    with closing(_open_venue(arguments, config, arena, config.league.baseline_window, None)) as venue:
+        venue.check_usable()
     return terms_of(config, arena, deployment)
 
 
-def create_league(arena: "Arena", transactor: "Transactor", terms: "LeagueTerms") -> "League":
-    from sealcast.contracts.arena import created_league_id
-    from sealcast.protocol.types import League
+def _open_venue(
+    arguments: argparse.Namespace,
+    config: "LeagueConfig",
+    arena: "Arena",
+    baseline_window: int,
+    archive: "Archive | None",
+) -> "Venue":
+    from sealcast.venues.mixed import open_venue
+    from sealcast.venues.polymarket.api import polymarket_for
 
-    league_id = created_league_id(transactor.transact(arena.create_league(terms)))
-    return League(league_id, transactor.address, terms)
+    if config.league.questions:
+        return open_venue(None, archive, config.league.questions)
+    # Short enough that a hanging request can be tried again within the baseline window.
+    timeout = min(10, baseline_window / 30)
+    return open_venue(polymarket_for(arena.domain.chain_id, *polymarket_urls(arguments), timeout), archive)
 
 
 def _own_address(config: "LeagueConfig") -> str | None:
     """A keystore shows its address, so that looking at a league takes no password."""
     from sealcast.chain.keys import has_key_in_environment, keystore_address, load_account
 
-    if config.keystore is None:
+    if config.chain.keystore is None:
         return load_account().address if has_key_in_environment() else None
-    return keystore_address(config.keystore) or load_account(config.keystore).address
-
-
-def check_operator(league: "League", address: str) -> None:
-    if address != league.operator:
-        raise BadInput(f"league {league.id} is operated by {league.operator}, but this key is {address}")
+    return keystore_address(config.chain.keystore) or load_account(config.chain.keystore).address

@@ -7,9 +7,9 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from sealcast.cli.options import source
 from sealcast.cli.options.common import add_json, whole_number
 from sealcast.cli.render.output import note, program, say
+from sealcast.cli.render.verification import print_verified_board
 from sealcast.errors import BadInput
 
 if TYPE_CHECKING:
@@ -25,7 +25,7 @@ def add_seed(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def add_playing(parser: argparse.ArgumentParser, command: str) -> None:
+def add_output(parser: argparse.ArgumentParser, command: str) -> None:
     add_seed(parser)
     default = Path("sealcast-out", command)
     parser.add_argument("--out", type=Path, default=default, metavar="DIR", help="default: %(default)s")
@@ -59,7 +59,7 @@ def play_and_show(
 
     played = play(script, arguments.out, Progress())
     extra = {**facts, "bundle": played.bundle and str(played.bundle.resolve())}
-    code = source.print_verified_board(played.verification, as_json=arguments.json, extra=extra)
+    code = print_verified_board(played.verification, as_json=arguments.json, extra=extra)
     write = note if arguments.json else say
     for remark in remarks:
         write(remark)

@@ -1,64 +1,24 @@
-"""Simulated markets and forecasters. The same seed gives the same league.
+"""The script of `sealcast demo`: simulated forecasters on simulated markets.
 
-A market's price is uniform on 3% to 97%. The truth differs from it by a hidden error in log-odds. A skilled
-forecaster sees that error through noise; an unskilled one adds noise to the price and sees nothing.
+A skilled forecaster sees a market's hidden error through noise. An unskilled one adds noise to the price.
 """
 
 import itertools
-import math
 import random
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 from sealcast.agents.forecast import at_price
 from sealcast.agents.forecasters.builtin import builtin_forecasters
-from sealcast.protocol.primitives import keccak
 from sealcast.protocol.scores import brier, to_basis_points, total_error
-from sealcast.protocol.signing import text_hash
-from sealcast.protocol.types import CERTAIN, LeagueKind, Market
+from sealcast.protocol.types import CERTAIN, LeagueKind
 from sealcast.sandbox.script import BUILTIN_AGENTS, Script, ScriptedAgent, ScriptedRound, check_size
+from sealcast.venues.simulation import MARKET_ERROR, RULES, SimulatedMarket, shifted, simulate_market
 
 # Standard deviations in log-odds.
-MARKET_ERROR = 0.8
 SKILLED_NOISES = (0.4, 0.7, 1.0)
 TRACKING_NOISE = 0.6
 
-RULES = "Simulated markets, prices and outcomes, drawn from a seed. Nothing here is a real event."
 HIDER = "hider"
-
-_QUESTIONS = {
-    "crypto": ("Will token {n} close the week higher?", "Will network {n} ship its upgrade on time?"),
-    "geopolitics": ("Will summit {n} end in an agreement?", "Will the incumbent win election {n}?"),
-    "sports": ("Will the home side win match {n}?", "Will the top seed reach final {n}?"),
-    "economics": ("Will inflation report {n} beat its forecast?", "Will the bank cut rates at meeting {n}?"),
-}
-
-
-@dataclass(frozen=True)
-class SimulatedMarket:
-    market: Market
-    price: float
-    hidden_error: float
-    happened: bool
-
-
-def simulate_market(seed: int, number: int) -> SimulatedMarket:
-    draws = random.Random(f"market {seed} {number}")
-    price, hidden_error = round(draws.uniform(0.03, 0.97), 3), draws.gauss(0, MARKET_ERROR)
-    happened = draws.random() < _shifted(price, hidden_error)
-    category = draws.choice(sorted(_QUESTIONS))
-    market = Market(
-        id=keccak(f"simulated {seed} {number}".encode()),
-        question="Simulated: " + draws.choice(_QUESTIONS[category]).format(n=number),
-        end=0,
-        category=category,
-        event=f"simulated-{number}",
-        volume=int(draws.lognormvariate(11, 1)),
-        rules_hash=text_hash(RULES),
-        rules=RULES,
-        price=price,
-    )
-    return SimulatedMarket(market, price, hidden_error, happened)
 
 
 def demo_script(round_count: int, market_count: int, agent_count: int, seed: int) -> Script:
@@ -105,10 +65,6 @@ def _simulated_agents() -> Iterator[tuple[ScriptedAgent, float | None]]:
 
 def _forecast(market: SimulatedMarket, noise: float | None, draws: random.Random) -> float:
     if noise is None:
-        return _shifted(market.price, draws.gauss(0, TRACKING_NOISE))
+        return shifted(market.price, draws.gauss(0, TRACKING_NOISE))
     trust = MARKET_ERROR**2 / (MARKET_ERROR**2 + noise**2)
-    return _shifted(market.price, trust * draws.gauss(market.hidden_error, noise))
-
-
-def _shifted(probability: float, log_odds: float) -> float:
-    return 1 / (1 + (1 / probability - 1) * math.exp(-log_odds))
+    return shifted(market.price, trust * draws.gauss(market.hidden_error, noise))

@@ -1,4 +1,4 @@
-"""Turns past rounds into a script: the built-ins, those who forecast them then, and any under backtest."""
+"""The script of `sealcast replay`: past rounds, with their own forecasters, the built-ins and backtests."""
 
 from collections import Counter
 from collections.abc import Callable, Sequence
@@ -34,7 +34,7 @@ class Replay:
     backtests: list[Backtested]
 
 
-def script_replay(
+def replay_script(
     rounds: Sequence[PastRound], forecasters: Sequence[Forecaster], seed: int, progress: Callable[[str], None]
 ) -> Replay:
     agents = {agent.name: agent for agent in BUILTIN_AGENTS}

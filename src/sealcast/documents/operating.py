@@ -1,0 +1,295 @@
+"""What `sealcast round`, `league` and `markets` print. Times in these shapes are Unix seconds."""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import asdict
+from typing import Literal, Self
+
+from sealcast.chain.sending.fees import Cost
+from sealcast.contracts.resolver import OracleKind
+from sealcast.documents.common import Document
+from sealcast.history.model import OUTCOME_TEXTS, History, RoundHistory
+from sealcast.history.validity import labels_of, oracles_of
+from sealcast.protocol.primitives import Address, to_hex
+from sealcast.protocol.types import EntryState, League, LeagueTerms, MarketStatus, RoundState
+from sealcast.support.text import count_of
+from sealcast.support.times import span_text, time_text
+from sealcast.venues.venue import Candidate, chosen
+
+# Rounds
+
+
+class LeagueHeading(Document):
+    league_id: int
+    labels: tuple[str, ...]
+    time: int
+
+
+class RoundProgress(Document):
+    id: int
+    state: RoundState
+    round_hash: str
+    commit_deadline: int
+    baseline_deadline: int
+    end: int
+    expiry: int
+    market_count: int
+    counted_markets: int | None
+    entry_count: int
+    entry_states: dict[EntryState, int]
+    evidence_hash: str | None
+    next: str
+
+    @property
+    def is_finished(self) -> bool:
+        is_settled = self.entry_states.keys() <= {EntryState.SCORED, EntryState.FORFEITED}
+        return self.state == RoundState.VOID or (self.state == RoundState.RESOLVED and is_settled)
+
+
+class MarketProgress(Document):
+    number: int
+    id: str
+    question: str
+    outcomes: tuple[str, str]
+    category: str
+    end: int
+    oracle: OracleKind
+    baseline: float | None
+    outcome: str | None
+
+
+class RoundListing(LeagueHeading):
+    rounds: list[RoundProgress]
+
+    @classmethod
+    def of(cls, history: History, program: str) -> Self:
+        rounds = [_progress(history, past, program) for past in history.rounds.values()]
+        return cls(**dict(_heading(history)), rounds=rounds)
+
+
+class RoundReport(RoundProgress, LeagueHeading):
+    markets: list[MarketProgress]
+
+    @classmethod
+    def of(
+        cls, history: History, past: RoundHistory, status: Callable[[bytes], MarketStatus], program: str
+    ) -> Self:
+        """Until the round is resolved, an outcome is what the resolver's `status` says now."""
+        oracles = oracles_of(history, past)
+        markets = [
+            MarketProgress(
+                number=index + 1,
+                id=to_hex(market.id),
+                question=market.question,
+                outcomes=market.outcomes,
+                category=market.category,
+                end=market.end,
+                oracle=oracles[index],
+                baseline=past.baseline_of(index),
+                outcome=past.outcome_of(index) or OUTCOME_TEXTS.get(status(market.id)),
+            )
+            for index, market in enumerate(past.round.markets)
+        ]
+        return cls(**dict(_heading(history)), **dict(_progress(history, past, program)), markets=markets)
+
+
+def unsettled(past: RoundHistory) -> int:
+    return sum(not entry.is_settled for entry in past.entries.values())
+
+
+def next_step(history: History, past: RoundHistory, program: str) -> str:
+    """What the round is waiting for, with the command to run. `program` is how Sealcast was started."""
+    schedule, number, now = past.round.schedule, past.round.id, history.time
+
+    def at(time: int) -> str:
+        return f"{time_text(time)} (in {span_text(time - now)})" if time > now else time_text(time)
+
+    def run(step: str) -> str:
+        return f"`{program} round {step} {number}`"
+
+    state, window = past.state(now), span_text(schedule.baseline_deadline - schedule.commit_deadline)
+    if state == RoundState.OPEN:
+        return (
+            f"Agents commit until {at(schedule.commit_deadline)}. "
+            f"Then run {run('baseline')} within {window}, or the round is void."
+        )
+    if state == RoundState.CLOSED:
+        return f"Run {run('baseline')} before {at(schedule.baseline_deadline)}, or the round is void."
+    if state == RoundState.VOID:
+        return "Nothing: it got no baseline in time, and counts for nobody."
+    if past.resolved is None:
+        return (
+            f"From {at(schedule.end)}, once every market has an outcome, run {run('resolve')}. "
+            f"From {at(schedule.expiry)} it drops those that have none."
+        )
+    if not (left := unsettled(past)):
+        return f"Nothing: every entry is settled. `{program} leaderboard` shows the board."
+    grace_end = past.resolved.time + history.league.terms.timing.grace
+    return (
+        f"Run {run('settle')} for {count_of(left, 'entry', 'entries')}. "
+        f"From {at(grace_end)} it forfeits those that nobody can open."
+    )
+
+
+def _heading(history: History) -> LeagueHeading:
+    return LeagueHeading(league_id=history.league.id, labels=labels_of(history), time=history.time)
+
+
+def _progress(history: History, past: RoundHistory, program: str) -> RoundProgress:
+    schedule = past.round.schedule
+    return RoundProgress(
+        id=past.round.id,
+        state=past.state(history.time),
+        round_hash=to_hex(past.round.hash),
+        commit_deadline=schedule.commit_deadline,
+        baseline_deadline=schedule.baseline_deadline,
+        end=schedule.end,
+        expiry=schedule.expiry,
+        market_count=len(past.round.markets),
+        counted_markets=past.counted if past.resolved else None,
+        entry_count=len(past.entries),
+        entry_states=Counter(entry.state for entry in past.entries.values()),
+        evidence_hash=to_hex(past.evidence_hash) if past.baseline else None,
+        next=next_step(history, past, program),
+    )
+
+
+# Candidates for a round
+
+
+class UnusableCandidate(Document):
+    """A listing that could not be read as a market."""
+
+    id: None
+    question: str
+    selected: bool
+    reason: str | None
+
+
+class MarketCandidate(Document):
+    id: str
+    question: str
+    outcomes: tuple[str, str]
+    price: float | None
+    category: str
+    event: str
+    end: int
+    volume: int
+    token_id: str
+    selected: bool
+    reason: str | None
+
+
+class Selection(Document):
+    commit_deadline: int
+    selected: int
+    markets: list[MarketCandidate | UnusableCandidate]
+
+    @classmethod
+    def of(cls, deadline: int, candidates: Sequence[Candidate]) -> Self:
+        markets = [*map(_candidate, candidates)]
+        return cls(commit_deadline=deadline, selected=len(chosen(candidates)), markets=markets)
+
+
+class OpeningDryRun(Document):
+    dry_run: Literal[True] = True
+    commit_deadline: int
+    markets: list[MarketCandidate | UnusableCandidate]
+
+    @classmethod
+    def of(cls, deadline: int, candidates: Sequence[Candidate]) -> Self:
+        return cls(commit_deadline=deadline, markets=[*map(_candidate, candidates)])
+
+
+def _candidate(candidate: Candidate) -> MarketCandidate | UnusableCandidate:
+    question, reason = candidate.question, candidate.reason
+    if (market := candidate.market) is None:
+        return UnusableCandidate(id=None, question=question, selected=reason is None, reason=reason)
+    return MarketCandidate(
+        id=to_hex(market.id),
+        question=question,
+        outcomes=market.outcomes,
+        price=market.price,
+        category=market.category,
+        event=market.event,
+        end=market.end,
+        volume=market.volume,
+        token_id=str(market.token_id),
+        selected=reason is None,
+        reason=reason,
+    )
+
+
+# Leagues
+
+
+class Terms(Document):
+    name: str
+    kind: str
+    rules: str
+    resolver: Address
+    publisher: Address
+    timing: dict[str, int]
+    beacon: str
+
+
+class CreationDryRun(Terms):
+    dry_run: Literal[True] = True
+    gas: int
+    gas_price_gwei: float
+    cost: float
+    currency: str
+
+    @classmethod
+    def of(cls, terms: LeagueTerms, cost: Cost) -> Self:
+        return cls.model_validate({**dict(_terms(terms)), **cost.to_json()})
+
+
+class CreatedLeague(Terms):
+    id: int
+    created: bool  # False if this key had already created it
+    operator: Address
+
+    @classmethod
+    def of(cls, league: League, created: bool) -> Self:
+        return cls(**dict(_terms(league.terms)), id=league.id, created=created, operator=league.operator)
+
+
+class StoredLeague(Document):
+    """All that is known of a league whose logs cannot be read."""
+
+    id: int
+    operator: Address
+    rounds: int
+    labels: tuple[str, ...] = ()
+
+
+class ListedLeague(Terms, StoredLeague):
+    @classmethod
+    def of(cls, history: History) -> Self:
+        league = history.league
+        return cls(
+            **dict(_terms(league.terms)),
+            id=league.id,
+            operator=league.operator,
+            rounds=len(history.rounds),
+            labels=labels_of(history),
+        )
+
+
+class LeagueListing(Document):
+    arena: Address
+    count: int
+    leagues: list[ListedLeague | StoredLeague]
+
+
+def _terms(terms: LeagueTerms) -> Terms:
+    return Terms(
+        name=terms.name,
+        kind=terms.kind.name.lower(),
+        rules=terms.rules,
+        resolver=terms.resolver,
+        publisher=terms.publisher,
+        timing=asdict(terms.timing),
+        beacon=terms.beacon.chain_hash.hex(),
+    )
