@@ -7,7 +7,7 @@ import pytest
 
 from sealcast.protocol.primitives import to_hex
 from sealcast.venues.archive import Archive
-from sealcast.venues.evidence import prior_evidence
+from sealcast.venues.evidence import Reading, evidence_of
 from tests.support.cli import sealcast
 from tests.support.full_league import full_league, source_flags
 from tests.support.league import PlayedLeague, address, key_of
@@ -203,8 +203,8 @@ def test_the_price_audit(league, tmp_path):
     audited, archive, rounds = PlayedLeague(league.chain, league.contracts), Archive(tmp_path), []
     for markup, is_kept in ((0, True), (100, True), (0, False)):
         rounds.append(round_ := audited.open(1))
-        (price,), evidence = prior_evidence(round_, [0.4])
-        audited.baseline(round_, [price + markup], archive.save_evidence(evidence) if is_kept else b"x" * 32)
+        evidence = evidence_of(round_, {round_.markets[0].id: Reading(4000)})
+        audited.baseline(round_, [4000 + markup], archive.save_evidence(evidence) if is_kept else b"x" * 32)
 
     def audit(*flags):
         return sealcast(

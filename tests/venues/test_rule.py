@@ -3,6 +3,11 @@ import json
 import pytest
 
 from sealcast.errors import BadInput
+from sealcast.operator.config import load_config
+from sealcast.operator.leagues import check_league
+from sealcast.protocol.primitives import ZERO_ADDRESS
+from sealcast.protocol.timelock import QUICKNET
+from sealcast.protocol.types import League, LeagueKind, LeagueTerms, Timing
 from sealcast.venues.rule import POLYMARKET, QUESTIONS, Rule
 
 CHOSEN = {"markets": 7, "max_spread": 0.03, "categories": ("crypto",), "repeat_events": True}
@@ -29,6 +34,22 @@ def test_a_new_setting_does_not_stop_a_league_from_before_it():
     assert "min_liquidity" in LaterRule().published(POLYMARKET) and "min_liquidity" not in PUBLISHED
     assert LaterRule.of_league(PUBLISHED) == LaterRule(**CHOSEN)
     assert LaterRule(**CHOSEN).first_difference(PUBLISHED, POLYMARKET) is None
+
+
+def test_the_operator_of_a_later_release_accepts_an_old_league(tmp_path, monkeypatch):
+    monkeypatch.setattr("sealcast.operator.config.Rule", LaterRule)
+    rules = Rule(markets=7).published(POLYMARKET)
+    terms = LeagueTerms("A", rules, LeagueKind.LIVE, ZERO_ADDRESS, ZERO_ADDRESS, Timing(), QUICKNET)
+
+    def check(markets):
+        (tmp_path / "league.toml").write_text(f'[league]\nname = "A"\n[selection]\nmarkets = {markets}')
+        config = load_config(tmp_path / "league.toml")
+        assert config.selection.rule.min_liquidity == 0
+        check_league(config, League(1, ZERO_ADDRESS, terms), 137)
+
+    check(7)
+    with pytest.raises(BadInput, match="created with markets = 7, but the config gives 8"):
+        check(8)
 
 
 def test_an_old_league_cannot_take_up_a_new_setting():

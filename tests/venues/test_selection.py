@@ -8,8 +8,9 @@ from sealcast.protocol.types import MarketStatus
 from sealcast.support.times import DAY
 from sealcast.venues.http import SourceError
 from sealcast.venues.polymarket.listing import read_listing
+from sealcast.venues.polymarket.selection import select, select_from_polymarket
 from sealcast.venues.rule import Rule
-from sealcast.venues.selection import chosen, select, select_from_polymarket
+from sealcast.venues.venue import chosen
 from tests.support.cli import sealcast
 from tests.support.polymarket import RECORDED_AT, LoopbackPolymarket, id_of, iso, position_id, token_of
 

@@ -1,4 +1,4 @@
-"""A relayer's signed word that it took a commit in time. The agent can show it if the commit never lands."""
+"""Receipts: a relayer signs that it took a commit, which the agent can show if the commit never lands."""
 
 from coincurve import PrivateKey
 

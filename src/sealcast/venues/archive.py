@@ -67,12 +67,6 @@ class Archive:
         self._write("evidence", digest, evidence)
         return digest
 
-    def save_market(self, market: Market) -> None:
-        self.save_text(market, None if market.token_id else market.price)
-
-    def filled(self, market: Market) -> Market:
-        return self.with_text(market, prior=not market.token_id)
-
     def save_text(self, market: Market, prior: float | None = None) -> None:
         text = MarketText(format=MARKET_FORMAT, version=VERSION, rules=market.rules, prior=prior)
         self._write("markets", market.id, canonical_json(text.model_dump()))

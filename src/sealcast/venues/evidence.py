@@ -1,6 +1,6 @@
 """The document behind a baseline: for each market, the price and the raw reply that it came from."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Annotated
 
@@ -52,7 +52,7 @@ class _Row(Model):
 class _Evidence(Model):
     format: str = FORMAT
     version: int = VERSION
-    round_id: int | None = None  # for people: it is the hash that names the round
+    round_id: int | None = None  # only for people to read: the hash identifies the round
     round_hash: str
     markets: list[_Row]
 
@@ -72,12 +72,6 @@ def evidence_of(round_: Round, readings: Mapping[bytes, Reading]) -> bytes:
     ]
     evidence = _Evidence(round_id=round_.id, round_hash=to_hex(round_.hash), markets=rows)
     return canonical_json(evidence.model_dump())
-
-
-def prior_evidence(round_: Round, priors: Sequence[float | None]) -> tuple[list[int], bytes]:
-    """The prices to post, and their evidence, for a round of the operator's own questions."""
-    readings = dict(zip(round_.market_ids, map(Reading.of_prior, priors), strict=True))
-    return [reading.posted for reading in readings.values()], evidence_of(round_, readings)
 
 
 def read_evidence(round_: Round, evidence: bytes) -> dict[bytes, Reading]:

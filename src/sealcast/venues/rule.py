@@ -8,7 +8,7 @@ from sealcast.errors import BadInput
 from sealcast.protocol.attestation import canonical_json
 from sealcast.protocol.types import MAX_MARKETS
 from sealcast.support.files import check_version, parse_json
-from sealcast.support.models import Model, describe
+from sealcast.support.models import Model
 from sealcast.support.times import DAY, span_text
 from sealcast.venues.polymarket.order_books import WIDEST_SPREAD
 
@@ -59,15 +59,6 @@ class Rule(Model):
             if getattr(self, low) > getattr(self, high):
                 raise ValueError(f"{low} must not be above {high}")
         return self
-
-    def __init__(self, **settings: Any) -> None:
-        try:
-            super().__init__(**settings)
-        except ValidationError as error:
-            raise BadInput(describe(error)) from None
-
-    def check(self) -> None:
-        """A rule is checked as it is built."""
 
     @classmethod
     def of_league(cls, league_rules: str) -> Self:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol
 
-from sealcast.protocol.primitives import Address, to_hex
+from sealcast.protocol.primitives import Address
 from sealcast.protocol.types import League, Market, MarketStatus
 from sealcast.venues.audit import Baseline, PriceAudit
 from sealcast.venues.evidence import Reading
@@ -36,14 +36,6 @@ class Candidate:
     question: str
     market: Market | None
     reason: str | None = None  # why it is left out
-
-    def to_json(self) -> dict[str, Any]:
-        fields: dict[str, Any] = {"id": None, "question": self.question}
-        if market := self.market:
-            fields |= {"id": to_hex(market.id), "outcomes": list(market.outcomes), "price": market.price}
-            fields |= {"category": market.category, "event": market.event, "end": market.end}
-            fields |= {"volume": market.volume, "token_id": str(market.token_id)}
-        return {**fields, "selected": self.reason is None, "reason": self.reason}
 
 
 class Venue(Protocol):

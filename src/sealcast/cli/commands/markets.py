@@ -86,7 +86,7 @@ def _on_chain(arguments: argparse.Namespace, config: "LeagueConfig") -> tuple[in
 def _off_chain(arguments: argparse.Namespace, config: "LeagueConfig") -> tuple[int, list["Candidate"]]:
     from sealcast.chain.networks import POLYGON
     from sealcast.venues.polymarket.api import polymarket_for
-    from sealcast.venues.selection import select_from_polymarket
+    from sealcast.venues.polymarket.selection import select_from_polymarket
 
     if config.league.questions:
         raise BadInput("your own questions can be listed once their league exists: `sealcast league create`")

@@ -19,8 +19,8 @@ from sealcast.venues.http import SourceError
 from sealcast.venues.polymarket.api import Polymarket
 from sealcast.venues.polymarket.listing import Listing
 from sealcast.venues.polymarket.order_books import WIDEST_SPREAD, BookReply
+from sealcast.venues.polymarket.selection import select_from_polymarket
 from sealcast.venues.rule import POLYMARKET, published_settings
-from sealcast.venues.selection import select_from_polymarket
 from sealcast.venues.venue import Candidate, LeagueContext, PricePoint, Venue
 
 NO_API = (

@@ -17,12 +17,8 @@ from sealcast.venues.venue import (
     ALREADY_USED,
     ROUND_IS_FULL,
     Candidate,
-    chosen,
-    commonest_reasons,
     status_flaw,
 )
-
-__all__ = ["ROUND_IS_FULL", "Candidate", "chosen", "commonest_reasons", "status_flaw"]
 
 # A market whose book cannot be read is passed over. More such markets than this mean an outage, and no round.
 MAX_UNREADABLE_BOOKS = 3
