@@ -53,6 +53,13 @@ def test_tools_repairs_and_the_prompt_go_into_the_reasoning(models):
     assert "for 70%, write 0.7" in chat.requests[3]["messages"][-1]["content"]
 
 
+@pytest.mark.parametrize("written", ["0", "0.0", "0.7"])
+def test_the_temperature_is_sealed_as_it_was_written(models, written):
+    with ChatServer(ANSWER) as chat:
+        forecast = models(chat.url, f"temperature = {written}")[0].forecast(live(), 60)
+    assert f'"temperature": {written},' in forecast.reasoning
+
+
 def test_a_market_that_fails_takes_its_price_and_is_marked(models):
     steps = [ANSWER, tool_call("price_history"), error(500, "secret-account-name"), '{"probability": NaN}']
     with ChatServer(*steps) as chat:
@@ -188,13 +195,13 @@ def test_in_a_backtest_the_tools_stop_at_the_cutoff(models):
     [
         ({"settings": 'api_key = "sk-1"'}, "keep the key in the environment"),
         ({"settings": 'api_key_env = "UNSET_MODEL_KEY"'}, "set UNSET_MODEL_KEY"),
-        ({"settings": "max_cots = 1"}, r"\[models.one\]: unknown setting 'max_cots'"),
+        ({"settings": "max_cots = 1"}, r"\[models.one\]: it has no key max_cots; did you mean max_cost"),
         ({"settings": 'tools = ["web_search"]'}, r"needs a \[search\] table"),
         ({"settings": 'tools = "all"'}, "tools must be a list"),
-        ({"settings": "parallel = 0"}, "from 1 to 32"),
+        ({"settings": "parallel = 0"}, "parallel must be greater than or equal to 1"),
         ({"rest": '[models.llama-3.2]\nmodel = "x"'}, "in quotes"),
         ({"rest": '[search]\nprovider = "brave"'}, "api_key_env must name"),
-        ({"rest": '[serach]\nprovider = "brave"'}, "unknown key 'serach'"),
+        ({"rest": '[serach]\nprovider = "brave"'}, "no key serach; did you mean search"),
         ({"name": ":two"}, "no model named 'two'"),
     ],
 )

@@ -17,7 +17,7 @@ def probability(answer):
 
 
 def client_of(server, **settings):
-    return ChatClient(ModelSettings(server.url, "stand-in", **settings))
+    return ChatClient(ModelSettings(**{"base_url": server.url, "model": "stand-in"} | settings))
 
 
 def question(client, **options):
@@ -39,6 +39,50 @@ def test_an_echoed_key_stays_out_of_the_error(monkeypatch):
         question(client_of(server, api_key_env="STAND_IN_KEY"))
     assert "bad key [hidden]" in str(failure.value)
     assert len(server.requests) == 1
+
+
+def test_openais_own_variables_are_never_used(monkeypatch):
+    with ChatServer({"p": 1}) as server, ChatServer({"p": 0}) as other:
+        for name in ("API_KEY", "ADMIN_KEY", "ORG_ID", "PROJECT_ID"):
+            monkeypatch.setenv(f"OPENAI_{name}", "private")
+        monkeypatch.setenv("OPENAI_CUSTOM_HEADERS", "X-Token: private")
+        monkeypatch.setenv("OPENAI_BASE_URL", other.url)
+        monkeypatch.setenv("HTTP_PROXY", other.url)
+        assert question(client_of(server)).value == 1
+    assert "private" not in str(server.headers) and "Authorization" not in server.headers[0]
+    assert other.requests == []
+
+
+def test_a_redirect_is_not_followed():
+    with ChatServer({"p": 0}) as other:
+        moved = Raw(307, headers={"Location": f"{other.url}/chat/completions"})
+        with ChatServer(moved) as server, pytest.raises(ModelUnavailable, match="HTTP 307"):
+            question(client_of(server))
+    assert other.requests == []
+
+
+@pytest.mark.parametrize("ending", ["/", "/chat/completions", "?api-version=1"])
+def test_spellings_of_the_address(ending):
+    with ChatServer({"p": 1}) as server:
+        assert question(client_of(server, base_url=server.url + ending)).value == 1
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [Raw(status, "[" * 500_000) for status in (200, 503)]
+    + [Raw(200, body) for body in ("[]", "7", "null", {"error": "busy"}, {"choices": [{"message": 1}]})],
+)
+def test_what_is_no_completion_is_a_failure(reply):
+    with ChatServer(reply) as server, pytest.raises(ModelUnavailable):
+        question(client_of(server, retries=0))
+
+
+def test_replies_that_bend_the_format_are_read():
+    call = {"function": {"name": "double", "arguments": {"n": 4}}}
+    parts = [{"type": "text", "text": '\ud83d {"p": '}, {"type": "text", "text": "1}"}]
+    with ChatServer(completion({"tool_calls": [call]}), completion({"content": parts})) as server:
+        answer = ask(client_of(server), "\ud83d", "Rain?", schema=SCHEMA, parse=probability, tools=[DOUBLE])
+    assert (answer.value, answer.tool_calls[0]["result"]) == (1, "8")
 
 
 def test_repairs_then_gives_up():
@@ -138,7 +182,8 @@ def test_a_cut_reply_is_no_answer(text):
         ({"base_url": "localhost"}, "base_url must be"),
         ({"max_cost": float("nan")}, "max_cost must be"),
         ({"retries": 1.5}, "whole number"),
-        ({"modle": "x"}, "unknown setting"),
+        ({"modle": "x"}, "no key modle; did you mean model"),
+        ({"max_tokens": True}, "whole number"),
     ],
 )
 def test_bad_settings_are_named(change, message):

@@ -1,23 +1,25 @@
-"""POST /chat/completions, with retries, limits, and fallbacks for what an endpoint doesn't support."""
+"""Asks a chat endpoint, with retries, limits, and fallbacks for what the endpoint doesn't support."""
 
 import json
 import time
 from collections.abc import Sequence
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self, cast
 
 import httpx
 
-from sealcast.errors import BadInput
 from sealcast.llm.conversation import Json, Reply, Tool, ToolCall
 from sealcast.llm.settings import Budget, ModelError, ModelSettings, ModelUnavailable, read_api_key
-from sealcast.support.fetching import TooLarge, fetch, open_client
+from sealcast.support.fetching import TooLarge, TryAgain, fetch, open_client, retried
 from sealcast.support.files import MEGABYTE, parse_json
 from sealcast.support.text import encodable, shorten
+
+if TYPE_CHECKING:
+    from openai.types.chat import ChatCompletion
 
 MAX_REPLY_BYTES = MEGABYTE
 _FIRST_PAUSE_SECONDS = 0.5
 _LONGEST_PAUSE_SECONDS = 30.0
-# A low guess, used before a request and when the endpoint counts nothing.
+# Estimates tokens, on the high side, before a request and when the endpoint reports no count.
 _CHARACTERS_PER_TOKEN = 3
 _TRY_AGAIN = {408, 409, 425, 429, 500, 502, 503, 504, 529}
 _BAD_REQUEST = {400, 422}
@@ -30,24 +32,64 @@ class _Refusal(Exception):
         self.status, self.detail, self.pause = status, detail, pause
 
 
+class _Transport(httpx.BaseTransport):
+    """Sends the SDK's requests to the configured endpoint, under our rules for proxies and replies.
+
+    Only a request's path and body are used. The SDK adds headers from OPENAI_* variables, which are meant
+    for OpenAI and must not reach another host.
+    """
+
+    def __init__(self, settings: ModelSettings, key: str) -> None:
+        self._model, self._base = settings.model, httpx.URL(settings.base_url)
+        headers = {"Content-Type": "application/json"}
+        if key:
+            headers["Authorization"] = f"Bearer {key}"
+        self._http = open_client(settings.base_url, settings.timeout_seconds, headers)
+
+    def close(self) -> None:
+        self._http.close()
+
+    def handle_request(self, request: httpx.Request) -> httpx.Response:
+        prefix = self._base.path.rstrip("/").removesuffix("/chat/completions")
+        url = self._base.copy_with(path=prefix + request.url.path)
+        seconds, body = request.extensions["timeout"]["read"], request.read()
+        try:
+            reply = fetch(
+                self._http, "POST", url, limit=MAX_REPLY_BYTES, seconds=seconds, content=body, timeout=seconds
+            )
+        except TooLarge as limit:
+            raise ModelError(f"the reply of {self._model} is over {limit}") from None
+        except httpx.TimeoutException:
+            raise _Refusal(None, f"no answer within {seconds:.3g} seconds") from None
+        except httpx.HTTPError as error:
+            raise _Refusal(None, str(error) or type(error).__name__) from None
+        text = reply.body.decode(errors="replace")
+        if reply.status != 200:
+            raise _Refusal(reply.status, text, reply.retry_after)
+        try:
+            parse_json(text)  # The SDK's own parser has no limit on nesting.
+        except ValueError:
+            raise _Refusal(None, f"not a chat completion: {text}") from None
+        return httpx.Response(200, headers={"Content-Type": "application/json"}, content=text.encode())
+
+
 class ChatClient:
     """Set `budget` to a new Budget to start the limits afresh, say for each round."""
 
     def __init__(self, settings: ModelSettings) -> None:
         self.settings = settings
-        self.budget = Budget(settings)
         self._key = read_api_key(settings.api_key_env, settings.model)
-        try:
-            base = httpx.URL(settings.base_url)
-        except httpx.InvalidURL:
-            raise BadInput(f"the base_url of {settings.model} is not a web address") from None
-        path = base.path.rstrip("/").removesuffix("/chat/completions")
-        self._url = base.copy_with(path=f"{path}/chat/completions")
-        headers = {"Content-Type": "application/json"}
-        if self._key:
-            headers["Authorization"] = f"Bearer {self._key}"
-        self._http = open_client(settings.base_url, settings.timeout_seconds, headers)
+        # Imported late, since it is slow to import.
+        from openai import OpenAI
+
+        # The transport alone knows the real address and key. The SDK takes httpx, though typed for its fork.
+        http = cast(Any, httpx.Client(transport=_Transport(settings, self._key), trust_env=False))
+        self._sdk = OpenAI(
+            base_url="http://endpoint.invalid", api_key="unused", max_retries=0, http_client=http
+        )
+        self._completions = self._sdk.chat.completions.with_raw_response
         self._unsupported: set[str] = set()
+        self.budget = Budget(settings)
 
     def __enter__(self) -> Self:
         return self
@@ -56,34 +98,36 @@ class ChatClient:
         self.close()
 
     def close(self) -> None:
-        self._http.close()
+        self._sdk.close()
 
     def complete(
         self, messages: Sequence[Json], *, tools: Sequence[Tool] = (), schema: Json | None = None
     ) -> Reply:
-        failures = 0
         dropped = set(self._unsupported)
-        while True:
-            request = self._request(messages, tools, schema, dropped)
-            body = json.dumps(request).encode()
-            self.budget.check(len(body) // _CHARACTERS_PER_TOKEN)
-            try:
-                reply = self._read(self._post(body), len(body))
-            except _Refusal as refusal:
-                transient = refusal.status is None or refusal.status in _TRY_AGAIN
-                if feature := _feature_to_drop(request, refusal):
-                    dropped.add(feature)
-                elif transient and failures < self.settings.retries:
-                    backoff = _FIRST_PAUSE_SECONDS * 2 ** min(failures, 10)
-                    pause = backoff if refusal.pause is None else refusal.pause
-                    time.sleep(max(0, min(pause, _LONGEST_PAUSE_SECONDS, self.budget.seconds_left())))
-                    failures += 1
-                else:
-                    raise self._failure(refusal) from None
-            else:
-                # Only a success shows that the dropped features were the trouble.
-                self._unsupported |= dropped
-                return reply
+
+        def attempt() -> Reply:
+            while True:
+                request = self._request(messages, tools, schema, dropped)
+                try:
+                    return self._send(request)
+                except _Refusal as refusal:
+                    if feature := _feature_to_drop(request, refusal):
+                        dropped.add(feature)
+                    elif refusal.status is None or refusal.status in _TRY_AGAIN:
+                        raise TryAgain(self._failure(refusal), refusal.pause) from None
+                    else:
+                        raise self._failure(refusal) from None
+
+        reply = retried(
+            attempt,
+            self.settings.retries + 1,
+            first_pause=_FIRST_PAUSE_SECONDS,
+            longest_pause=_LONGEST_PAUSE_SECONDS,
+            sleep=lambda seconds: time.sleep(max(0, min(seconds, self.budget.seconds_left()))),
+        )
+        # Only a success shows that the dropped features were the trouble.
+        self._unsupported |= dropped
+        return reply
 
     def _request(
         self, messages: Sequence[Json], tools: Sequence[Tool], schema: Json | None, dropped: set[str]
@@ -111,56 +155,41 @@ class ChatClient:
             request["response_format"] = {"type": "json_object"}
         return request
 
-    def _post(self, body: bytes) -> bytes:
+    def _send(self, request: Json) -> Reply:
+        prompt_tokens = len(json.dumps(request)) // _CHARACTERS_PER_TOKEN
+        self.budget.check(prompt_tokens)
         seconds = max(0.01, min(self.settings.timeout_seconds, self.budget.seconds_left()))
+        # The SDK writes UTF-8, which cannot hold half a surrogate pair from a market's text.
+        fields = json.loads(encodable(json.dumps(request, ensure_ascii=False)))
         try:
-            reply = fetch(
-                self._http,
-                "POST",
-                self._url,
-                limit=MAX_REPLY_BYTES,
-                seconds=seconds,
-                content=body,
-                timeout=seconds,
-            )
-        except TooLarge as limit:
-            raise ModelError(f"the reply of {self.settings.model} is over {limit}") from None
-        except httpx.TimeoutException:
-            self.budget.check()
-            raise _Refusal(None, f"no answer within {seconds:.3g} seconds") from None
-        except httpx.HTTPError as error:
-            raise _Refusal(None, str(error) or type(error).__name__) from None
-        if reply.status != 200:
-            raise _Refusal(reply.status, reply.body.decode(errors="replace"), reply.retry_after)
-        return reply.body
-
-    def _read(self, content: bytes, request_size: int) -> Reply:
-        text = content.decode(errors="replace")
+            response = self._completions.create(**fields, timeout=seconds)
+        except _Refusal:
+            if self.budget.seconds_left() <= 0:
+                self.budget.check()  # Our own time limit cut the request short, so name that.
+            raise
         try:
-            document = parse_json(text)
-            message = document["choices"][0]["message"]
-            calls = enumerate(message.get("tool_calls") or ())
-            reply = Reply(_text_of(message.get("content")), tuple(_tool_call(*call) for call in calls))
+            completion = response.parse()
+            reply = _reply_in(completion)
         except (ValueError, LookupError, TypeError, AttributeError):
-            # Gateways report a provider's passing failure inside a 200.
-            raise _Refusal(None, f"not a chat completion: {text}") from None
-        usage = document.get("usage")
+            # Gateways report a provider's temporary failure with the status 200.
+            raise _Refusal(None, f"not a chat completion: {response.text}") from None
+        usage = completion.usage
         self.budget.spend(
-            int(_reported(usage, "prompt_tokens") or request_size // _CHARACTERS_PER_TOKEN),
-            int(_reported(usage, "completion_tokens") or len(content) // _CHARACTERS_PER_TOKEN),
+            int(_reported(usage, "prompt_tokens") or prompt_tokens),
+            int(_reported(usage, "completion_tokens") or len(response.content) // _CHARACTERS_PER_TOKEN),
             _reported(usage, "cost"),
         )
         return reply
 
     def _failure(self, refusal: _Refusal) -> ModelError:
-        detail = refusal.detail
-        for secret in (self._key, self._url.password, *self._url.params.values()):
+        detail, url = refusal.detail, httpx.URL(self.settings.base_url)
+        for secret in (self._key, url.password, *url.params.values()):
             if len(secret) > 3:
                 detail = detail.replace(secret, "[hidden]")
         status = f"HTTP {refusal.status}: " if refusal.status else ""
         hint = " (check api_key_env)" if refusal.status in (401, 403) else ""
         kind = ModelError if refusal.status in (*_BAD_REQUEST, 413) else ModelUnavailable
-        place = f"{self.settings.model} at {self._url.netloc.decode()}"
+        place = f"{self.settings.model} at {url.netloc.decode()}"
         return kind(f"{place} failed: {status}{shorten(' '.join(detail.split()), 200)}{hint}")
 
 
@@ -176,6 +205,13 @@ def _feature_to_drop(request: Json, refusal: _Refusal) -> str | None:
     if "response_format" in request and (refusal.status in _BAD_REQUEST or "response_format" in detail):
         return str(request["response_format"]["type"])
     return None
+
+
+def _reply_in(completion: "ChatCompletion") -> Reply:
+    """The SDK does not validate a reply, so any field may be absent or of another type."""
+    message = completion.choices[0].message.to_dict(warnings=False)
+    calls = enumerate(cast(Any, message.get("tool_calls")) or ())
+    return Reply(_text_of(message.get("content")), tuple(_tool_call(*call) for call in calls))
 
 
 def _text_of(content: Any) -> str:
@@ -194,5 +230,5 @@ def _tool_call(index: int, call: Any) -> ToolCall:
 
 
 def _reported(usage: object, key: str) -> float | None:
-    value = usage.get(key) if isinstance(usage, dict) else None
+    value = getattr(usage, key, None)
     return value if isinstance(value, int | float) and 0 <= value < 1e12 else None

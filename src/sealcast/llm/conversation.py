@@ -119,17 +119,17 @@ def json_object_in(text: str) -> dict[str, Any]:
         try:
             found, position = decoder.raw_decode(text, match.start())
         except json.JSONDecodeError as error:
-            # An earlier object was a draft, and one inside the broken one is only a part.
+            # The last object is broken. Neither an earlier one nor one nested in it is the answer.
             found, position = None, max(error.pos, match.start() + 1)
         except (ValueError, RecursionError):
-            raise ValueError("the JSON is nested too deeply or holds an endless number") from None
+            raise ValueError("the JSON is nested too deeply or holds a number that is too long") from None
     if found is None:
         raise ValueError("the reply holds no complete JSON object")
     return found
 
 
 def _refuse_deep_nesting(text: str) -> None:
-    """eth-account lifts Python's recursion limit so high that the JSON parser would overflow the stack."""
+    """Only Python's parser can find JSON inside prose, and deep nesting crashes it (see `parse_json`)."""
     if text.count("[") + text.count("{") > _MAX_BRACKETS:
         raise ValueError(f"the JSON holds more than {_MAX_BRACKETS:,} lists and objects")
 

@@ -6,11 +6,13 @@ import re
 import threading
 import time
 from collections.abc import Mapping
-from dataclasses import dataclass, fields
-from typing import Any
+from typing import Annotated, Any, Self
+
+from pydantic import AfterValidator, Field, ValidatorFunctionWrapHandler, field_validator, model_validator
 
 from sealcast.errors import BadInput, SealcastError
 from sealcast.support.fetching import is_web_address
+from sealcast.support.models import Settings, validated
 
 
 class ModelError(SealcastError):
@@ -18,47 +20,73 @@ class ModelError(SealcastError):
 
 
 class ModelUnavailable(ModelError):
-    """The endpoint is down or refuses us, so another question would fare no better."""
+    """The endpoint is down or refuses us, so other questions would fail too."""
 
 
 class LimitReached(ModelError):
     """The budget of money, tokens or time is spent."""
 
 
-@dataclass(frozen=True)
-class ModelSettings:
+def _variable_name(name: str) -> str:
+    if not re.fullmatch(r"[A-Z_][A-Z0-9_]*", name):
+        raise ValueError("must be the name of an environment variable, in capitals")
+    return name
+
+
+VariableName = Annotated[str, AfterValidator(_variable_name)]
+_Amount = Annotated[float, Field(strict=True, ge=0, le=10**12)]
+_Seconds = Annotated[float, Field(strict=True, gt=0, le=10**12)]
+_Tokens = Annotated[int, Field(strict=True, gt=0, le=10**12)]
+
+
+class ModelSettings(Settings):
     base_url: str
     model: str
-    api_key_env: str | None = None
-    temperature: float | None = None
-    max_reply_tokens: int = 2048
-    timeout_seconds: float = 120
-    retries: int = 3
+    api_key_env: VariableName | None = None
+    temperature: _Amount | None = None
+    max_reply_tokens: _Tokens = 2048
+    timeout_seconds: _Seconds = 120
+    retries: Annotated[int, Field(strict=True, ge=0, le=10**12)] = 3
     # Dollars per million tokens, for endpoints that don't report what a request cost.
-    input_price: float | None = None
-    output_price: float | None = None
-    # The limits hold for one Budget.
-    max_cost: float | None = None
-    max_tokens: int | None = None
-    max_seconds: float | None = None
+    input_price: _Amount | None = None
+    output_price: _Amount | None = None
+    # These limits apply to one Budget, such as a round's.
+    max_cost: _Amount | None = None
+    max_tokens: _Tokens | None = None
+    max_seconds: _Seconds | None = None
 
     @classmethod
-    def from_table(cls, table: Mapping[str, Any], place: str) -> "ModelSettings":
+    def from_table(cls, table: Mapping[str, Any], place: str) -> Self:
         """Reads a table of a config file, which `place` names in errors."""
-        known = [field.name for field in fields(cls)]
-        for key in table:
-            if key == "api_key":
-                raise BadInput(f"{place}: keep the key in the environment, and name it in api_key_env")
-            if key not in known:
-                raise BadInput(f"{place}: unknown setting {key!r}; the settings are {', '.join(known)}")
-        for key in ("base_url", "model"):
-            if key not in table:
-                raise BadInput(f"{place}: {key} is missing")
-        for key, value in table.items():
-            if expected := _expectation(key, value):
-                # Never quoted: a key may have been pasted in the wrong place.
-                raise BadInput(f"{place}: {key} must be {expected}")
-        return cls(**table)
+        return validated(cls, dict(table), place)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _refuse_a_key(cls, given: Any) -> Any:
+        if isinstance(given, dict) and "api_key" in given:
+            raise ValueError("keep the key in the environment, and name it in api_key_env")
+        return given
+
+    @field_validator("base_url")
+    @classmethod
+    def _check_address(cls, url: str) -> str:
+        if not (url.isprintable() and is_web_address(url)):
+            raise ValueError("must be an address such as http://127.0.0.1:11434/v1")
+        return url
+
+    @field_validator("model")
+    @classmethod
+    def _check_name(cls, name: str) -> str:
+        if not name.strip():
+            raise ValueError("must be the model's name")
+        return name
+
+    @field_validator("temperature", mode="wrap")
+    @classmethod
+    def _keep_as_written(cls, given: Any, check: ValidatorFunctionWrapHandler) -> Any:
+        """The temperature goes into hashed reasoning, so 0 must not become 0.0."""
+        check(given)
+        return given
 
 
 def read_api_key(variable: str | None, service: str) -> str:
@@ -71,24 +99,6 @@ def read_api_key(variable: str | None, service: str) -> str:
     if not (key.isascii() and key.isprintable()):
         raise BadInput(f"{variable} holds characters that no API key has")
     return key
-
-
-def _expectation(key: str, value: Any) -> str | None:
-    """What the setting should have been, or None if it is fine."""
-    if key == "base_url":
-        is_address = isinstance(value, str) and value.isprintable() and is_web_address(value)
-        return None if is_address else "an address such as http://127.0.0.1:11434/v1"
-    if key == "model":
-        return None if isinstance(value, str) and value.strip() else "the model's name"
-    if key == "api_key_env":
-        is_name = isinstance(value, str) and re.fullmatch(r"[A-Z_][A-Z0-9_]*", value)
-        return None if is_name else "the name of an environment variable, in capitals"
-    whole = key in ("max_reply_tokens", "retries", "max_tokens")
-    may_be_zero = key in ("temperature", "retries", "input_price", "output_price", "max_cost")
-    is_number = type(value) is int or (type(value) is float and not whole)
-    if is_number and 0 <= value <= 1e12 and (value > 0 or may_be_zero):
-        return None
-    return f"a {'whole ' if whole else ''}number {'of 0 or more' if may_be_zero else 'above 0'}"
 
 
 class Budget:
@@ -107,7 +117,7 @@ class Budget:
         return self._deadline - time.monotonic()
 
     def check(self, prompt_tokens: int = 0) -> None:
-        """Refuses a request whose longest reply would pass a limit."""
+        """Raises `LimitReached` if the next request, with the longest reply allowed, would pass a limit."""
         settings = self._settings
         if self.seconds_left() <= 0:
             raise LimitReached(f"{settings.model} reached its limit of {settings.max_seconds:g} seconds")

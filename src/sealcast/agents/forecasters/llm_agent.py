@@ -3,12 +3,12 @@
 import json
 import threading
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from sealcast.agents.forecast import CheckedForecast, at_price, check_probability
-from sealcast.agents.forecasters.llm_config import ModelConfig, read_config
+from sealcast.agents.forecasters.llm_config import ModelConfig, read_models
 from sealcast.agents.forecasters.llm_tools import market_tools
 from sealcast.agents.forecasters.observation import Market, Observation, utc_text
 from sealcast.llm.client import ChatClient
@@ -38,7 +38,7 @@ SCHEMA = {
     "additionalProperties": False,
 }
 _RULES_IN_PROMPT = 2000
-# The endpoint's own words can name private hosts and accounts, so the sealed text has only these.
+# The reasoning becomes public, and an endpoint's errors can name private hosts, so it gives only these.
 _PUBLIC_REASONS = {
     LimitReached: "a limit on cost, tokens or time was reached",
     ModelUnavailable: "the model was unavailable",
@@ -47,7 +47,7 @@ _PUBLIC_REASONS = {
 
 
 @dataclass(frozen=True)
-class _Verdict:
+class _MarketResult:
     basis_points: int
     reasoning: str = ""
     repairs: int = 0
@@ -56,60 +56,59 @@ class _Verdict:
 
 
 def load_models(path: Path, only: str | None = None) -> list["LlmForecaster"]:
-    return [LlmForecaster(config) for config in read_config(path, only)]
+    return [LlmForecaster(config) for config in read_models(path, only)]
 
 
 class LlmForecaster:
     def __init__(self, config: ModelConfig) -> None:
         self.name, self.model, self._config = config.name, config.settings.model, config
         self.hosts: set[str] = set()
-        self._system = f"{SYSTEM_PROMPT}\n\n{config.instructions}".strip()
-        ChatClient(config.settings).close()  # A missing API key shows now, not before a deadline.
+        self._system = f"{SYSTEM_PROMPT}\n\n{config.settings.instructions}".strip()
+        ChatClient(config.settings).close()  # Reports a missing API key now, not in mid-round.
 
     def forecast(self, observation: Observation, seconds: float) -> CheckedForecast:
         """The limits start afresh for each round. A market that the model fails on takes its price."""
         settings = self._config.settings
-        with ChatClient(
-            replace(settings, max_seconds=min(seconds, settings.max_seconds or seconds))
-        ) as client:
-            verdicts = self._ask_all(client, observation)
+        limit = min(seconds, settings.max_seconds or seconds)
+        with ChatClient(settings.model_copy(update={"max_seconds": limit})) as client:
+            results = self._ask_all(client, observation)
         budget = client.budget
         return CheckedForecast(
-            basis_points=tuple(verdict.basis_points for verdict in verdicts),
-            reasoning=self._sealed_text(observation, verdicts, budget),
-            fallbacks=tuple(
-                (i, str(verdict.failure)) for i, verdict in enumerate(verdicts) if verdict.failure
-            ),
+            basis_points=tuple(result.basis_points for result in results),
+            reasoning=self._sealed_text(observation, results, budget),
+            fallbacks=tuple((i, str(result.failure)) for i, result in enumerate(results) if result.failure),
             usage={"requests": budget.requests, "tokens": budget.tokens, "cost": round(budget.cost, 6)},
         )
 
-    def _ask_all(self, client: ChatClient, observation: Observation) -> list[_Verdict]:
-        verdicts: dict[int, _Verdict] = {}
+    def _ask_all(self, client: ChatClient, observation: Observation) -> list[_MarketResult]:
+        results: dict[int, _MarketResult] = {}
         waiting = iter(list(enumerate(observation.markets)))
-        # One outage could be a hiccup. After two in a row, asking on would only use up the time.
+        # After two failures in a row the endpoint counts as down, and the other markets are not asked.
         outages: list[ModelError] = []
 
         def work() -> None:
             for index, market in waiting:
                 if len(outages) >= 2:
-                    verdicts[index] = _Verdict(at_price(market.price), failure=outages[-1])
+                    results[index] = _MarketResult(at_price(market.price), failure=outages[-1])
                     continue
-                verdict = verdicts[index] = self._ask(client, observation, market)
-                if isinstance(verdict.failure, ModelUnavailable):
-                    outages.append(verdict.failure)
+                result = results[index] = self._ask(client, observation, market)
+                if isinstance(result.failure, ModelUnavailable):
+                    outages.append(result.failure)
                 elif len(outages) < 2:
                     outages.clear()
 
         # Daemons, so that Ctrl-C does not wait for a reply.
-        helpers = [threading.Thread(target=work, daemon=True) for _ in range(self._config.parallel - 1)]
+        helpers = [
+            threading.Thread(target=work, daemon=True) for _ in range(self._config.settings.parallel - 1)
+        ]
         for helper in helpers:
             helper.start()
         work()
         for helper in helpers:
             helper.join()
-        return [verdicts[index] for index in range(len(observation.markets))]
+        return [results[index] for index in range(len(observation.markets))]
 
-    def _ask(self, client: ChatClient, observation: Observation, market: Market) -> _Verdict:
+    def _ask(self, client: ChatClient, observation: Observation, market: Market) -> _MarketResult:
         config, model = self._config, _Transcript(client)
         try:
             answer = ask(
@@ -119,14 +118,14 @@ class LlmForecaster:
                 schema=SCHEMA,
                 parse=_parse,
                 tools=market_tools(observation, market, config.tools, config.search),
-                max_tool_calls=config.max_tool_calls,
-                max_repairs=config.max_repairs,
+                max_tool_calls=config.settings.max_tool_calls,
+                max_repairs=config.settings.max_repairs,
             )
         except ModelError as error:
-            return _Verdict(at_price(market.price), tool_calls=model.tool_calls(), failure=error)
-        return _Verdict(*answer.value, answer.repairs, answer.tool_calls)
+            return _MarketResult(at_price(market.price), tool_calls=model.tool_calls(), failure=error)
+        return _MarketResult(*answer.value, answer.repairs, answer.tool_calls)
 
-    def _sealed_text(self, observation: Observation, verdicts: Sequence[_Verdict], budget: Budget) -> str:
+    def _sealed_text(self, observation: Observation, results: Sequence[_MarketResult], budget: Budget) -> str:
         """Texts are cut shorter and shorter until the whole fits an envelope."""
         head = {
             "format": REASONING_FORMAT,
@@ -141,8 +140,8 @@ class LlmForecaster:
             "tokens": budget.tokens,
         }
         for width in (8000, 2000, 1000, 500, 250, 120, 60, 0):
-            pairs = zip(observation.markets, verdicts, strict=True)
-            markets = [_account(number, *pair, width) for number, pair in enumerate(pairs, 1)]
+            pairs = zip(observation.markets, results, strict=True)
+            markets = [_market_entry(number, *pair, width) for number, pair in enumerate(pairs, 1)]
             text = json.dumps(
                 head | {"markets": markets}, ensure_ascii=False, indent=1 if width > 500 else None
             )
@@ -187,17 +186,17 @@ def _parse(answer: dict[str, Any]) -> tuple[int, str]:
     return to_basis_points(check_probability(answer["probability"])), str(answer.get("reasoning") or "")
 
 
-def _account(number: int, market: Market, verdict: _Verdict, width: int) -> dict[str, Any]:
-    account: dict[str, Any] = {
+def _market_entry(number: int, market: Market, result: _MarketResult, width: int) -> dict[str, Any]:
+    entry: dict[str, Any] = {
         "market": number,
         "price": market.price,
-        "probability": verdict.basis_points / CERTAIN,
-        "source": "model" if not verdict.failure else "even odds" if market.price is None else "price",
+        "probability": result.basis_points / CERTAIN,
+        "source": "model" if not result.failure else "even odds" if market.price is None else "price",
     }
-    if verdict.failure:
-        account["failure"] = _PUBLIC_REASONS.get(type(verdict.failure), "the endpoint refused the request")
+    if result.failure:
+        entry["failure"] = _PUBLIC_REASONS.get(type(result.failure), "the endpoint refused the request")
     if not width:
-        return account | {"tool_call_count": len(verdict.tool_calls)}
-    calls = [{name: shorten(text, width) for name, text in call.items()} for call in verdict.tool_calls]
-    texts = {"question": shorten(market.question, width), "reasoning": shorten(verdict.reasoning, 2 * width)}
-    return account | texts | {"repairs": verdict.repairs, "tool_calls": calls}
+        return entry | {"tool_call_count": len(result.tool_calls)}
+    calls = [{name: shorten(text, width) for name, text in call.items()} for call in result.tool_calls]
+    texts = {"question": shorten(market.question, width), "reasoning": shorten(result.reasoning, 2 * width)}
+    return entry | texts | {"repairs": result.repairs, "tool_calls": calls}

@@ -15,7 +15,7 @@ def market_tools(
 ) -> list[Tool]:
     def price_history(arguments: dict[str, Any]) -> object:
         points = market.history(str(arguments.get("until") or "") or None)
-        # Thinned from the end, so that the latest price is always there.
+        # Every nth point, counted from the last, so that the latest price is always shown.
         shown = points[:: -max(1, -(-len(points) // MAX_POINTS))][::-1]
         return [{"time": utc_text(time), "price": price} for time, price in shown] or "no prices are known"
 

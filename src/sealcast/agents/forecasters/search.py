@@ -1,15 +1,16 @@
 """Web search for the LLM agent, through SearXNG, Brave or Tavily."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
-from typing import Any
+from typing import Annotated, Any, Self
 
 import httpx
+from pydantic import Field, field_validator, model_validator
 
-from sealcast.errors import BadInput, SealcastError
-from sealcast.llm.settings import read_api_key
-from sealcast.support.fetching import TooLarge, TooSlow, check_urls, fetch, open_client
+from sealcast.errors import SealcastError
+from sealcast.llm.settings import VariableName, read_api_key
+from sealcast.support.fetching import TooLarge, TooSlow, fetch, is_web_address, open_client
 from sealcast.support.files import MEGABYTE, parse_json
+from sealcast.support.models import Settings
 from sealcast.support.text import shorten
 
 # SearXNG is self-hosted, so it has no usual address.
@@ -23,34 +24,36 @@ MAX_REPLY_BYTES = 2 * MEGABYTE
 TIMEOUT_SECONDS = 20
 
 
-@dataclass(frozen=True)
-class WebSearch:
+class SearchSettings(Settings):
     provider: str
-    url: str
-    max_results: int
-    key: str = field(repr=False)
+    url: str | None = None
+    api_key_env: VariableName | None = None
+    max_results: Annotated[int, Field(strict=True, ge=1, le=20)] = 5
 
+    @property
+    def address(self) -> str:
+        return PROVIDERS[self.provider] if self.url is None else self.url
+
+    @field_validator("provider")
     @classmethod
-    def from_table(cls, table: Mapping[str, Any], place: str) -> "WebSearch":
-        for name in table.keys() - {"provider", "url", "api_key_env", "max_results"}:
-            raise BadInput(
-                f"{place}: unknown setting {name!r}; use provider, url, api_key_env or max_results"
-            )
-        provider, variable, most = (
-            table.get("provider"),
-            table.get("api_key_env"),
-            table.get("max_results", 5),
-        )
-        if not isinstance(provider, str) or (provider := provider.lower()) not in PROVIDERS:
-            raise BadInput(f"{place}: provider must be one of {', '.join(PROVIDERS)}")
-        if type(most) is not int or not 1 <= most <= 20:
-            raise BadInput(f"{place}: max_results must be a whole number from 1 to 20")
-        is_name = isinstance(variable, str) and variable.isidentifier() and variable.isupper()
-        if not is_name and (variable is not None or provider != "searxng"):
-            raise BadInput(f"{place}: api_key_env must name the environment variable that holds the key")
-        key = read_api_key(variable, provider)
-        url = check_urls(str(table.get("url", PROVIDERS[provider])), f"{place}: url")[0]
-        return cls(provider, url, most, key)
+    def _check_provider(cls, name: str) -> str:
+        if name.lower() not in PROVIDERS:
+            raise ValueError(f"must be one of {', '.join(PROVIDERS)}")
+        return name.lower()
+
+    @model_validator(mode="after")
+    def _check_access(self) -> Self:
+        if self.api_key_env is None and self.provider != "searxng":
+            raise ValueError("api_key_env must name the environment variable that holds the key")
+        if not is_web_address(self.address):
+            raise ValueError("url must be a URL that starts with http:// or https://")
+        return self
+
+
+class WebSearch:
+    def __init__(self, settings: SearchSettings) -> None:
+        self.provider, self.url, self.max_results = settings.provider, settings.address, settings.max_results
+        self._key = read_api_key(settings.api_key_env, settings.provider)
 
     def __call__(self, query: str) -> list[dict[str, str]]:
         try:
@@ -66,14 +69,14 @@ class WebSearch:
         headers = {"Accept": "application/json"}
         url, body = httpx.URL(self.url), None
         if self.provider == "brave":
-            headers["X-Subscription-Token"] = self.key
+            headers["X-Subscription-Token"] = self._key
             url = url.copy_merge_params({"q": query, "count": self.max_results})
         elif self.provider == "tavily":
             body = {"query": query, "max_results": self.max_results}
         else:
             url = url.copy_merge_params({"q": query, "format": "json"})
-        if self.key and self.provider != "brave":
-            headers["Authorization"] = f"Bearer {self.key}"
+        if self._key and self.provider != "brave":
+            headers["Authorization"] = f"Bearer {self._key}"
         with open_client(self.url, TIMEOUT_SECONDS, headers) as client:
             method = "POST" if body else "GET"
             reply = fetch(client, method, url, limit=MAX_REPLY_BYTES, seconds=TIMEOUT_SECONDS, json=body)
