@@ -91,9 +91,6 @@ class UnlockedAccount:
         return receipt
 
 
-LocalAccount = UnlockedAccount
-
-
 @contextmanager
 def local_chain(
     *,
