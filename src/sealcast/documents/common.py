@@ -1,5 +1,6 @@
 """The base of every document, and the parts that many of them share."""
 
+from functools import lru_cache
 from typing import Any
 
 from pydantic import ConfigDict, Field
@@ -37,6 +38,7 @@ class Transaction(Document):
     transaction: str
 
 
+@lru_cache(1024)  # the entries of a batch share their transactions
 def transaction_of(step: Step | None) -> Transaction | None:
     if step is None:
         return None
