@@ -23,8 +23,7 @@ from sealcast.protocol.types import (
     Timing,
 )
 from sealcast.support.times import DAY
-from sealcast.web.dashboard import Dashboard
-from sealcast.web.settings import DashboardSettings
+from sealcast.web.dashboard import Dashboard, DashboardSettings
 
 START = 1_767_225_600
 MARKETS = 7

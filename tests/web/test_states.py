@@ -16,8 +16,8 @@ from sealcast.protocol.signing import text_hash
 from sealcast.protocol.types import LeagueKind
 from sealcast.support.service import serving
 from sealcast.web import dashboard, paper
+from sealcast.web.dashboard import DashboardSettings
 from sealcast.web.reasoning import reasons_by_market
-from sealcast.web.settings import DashboardSettings
 from tests.support.cli import sealcast
 from tests.support.crowd import crowd, dashboard_of
 from tests.support.dashboard import REASONING, dashboard_for, served

@@ -25,12 +25,11 @@ from sealcast.protocol.primitives import Address
 from sealcast.support.service import repeating
 from sealcast.web.api import MAX_PARAMETER, api_routes, json_response
 from sealcast.web.assets import all_assets, content_policy
-from sealcast.web.dashboard import PATIENCE, Dashboard
+from sealcast.web.dashboard import PATIENCE, Dashboard, DashboardSettings
 from sealcast.web.links import API, PATHS, server_path
 from sealcast.web.pages import PAGES, Visit
 from sealcast.web.problems import NotFound, status_of
 from sealcast.web.render import render, render_page, render_problem
-from sealcast.web.settings import DashboardSettings
 
 _HEADERS = {
     "content-security-policy": f"{content_policy()}; frame-ancestors 'none'",

@@ -4,7 +4,7 @@ import shlex
 from collections.abc import Mapping
 from typing import Any
 
-from sealcast.web.settings import DashboardSettings
+from sealcast.web.dashboard import DashboardSettings
 
 League = Mapping[str, Any]
 

@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any, Literal
 
 from sealcast.chain.rpc import Rpc
@@ -10,22 +11,54 @@ from sealcast.documents.common import Json
 from sealcast.documents.dashboard import Status
 from sealcast.documents.league import LeagueFacts
 from sealcast.documents.rounds import entry_detail
-from sealcast.errors import SealcastError
+from sealcast.errors import BadInput, SealcastError
 from sealcast.history.bundle_file import MAX_BYTES, bundle_bytes
 from sealcast.history.export import make_bundle
 from sealcast.history.findings import Finding, Findings, Verification
+from sealcast.support.fetching import check_urls, host_of
 from sealcast.support.files import read_bytes
 from sealcast.web.league import LeagueView
 from sealcast.web.paper import BookRankings, Runs
 from sealcast.web.problems import Loading, NotFound, Unavailable
 from sealcast.web.reasoning import ReasoningSource
-from sealcast.web.settings import DashboardSettings
 
+REASONING_FOLDER = "reasoning"
 # How many seconds a request waits for work in progress, before it gets the loading page.
 PATIENCE = 2.0
 # While a league is idle, its boards are redone only after this many seconds of the chain's time.
 _IDLE_REBUILD = 60
 _EXPLORERS = {137: "https://polygonscan.com", 80002: "https://amoy.polygonscan.com"}
+
+
+@dataclass(frozen=True)
+class DashboardSettings:
+    """These addresses are printed on pages. That of the dashboard's own node is not: it may hold a key."""
+
+    bundle: Path | None = None
+    relayer: str | None = None
+    public_rpc: str | None = None
+    explorer: str | None = None
+    reasoning: Path | None = None
+
+    def __post_init__(self) -> None:
+        for name in ("relayer", "public_rpc", "explorer"):
+            if url := getattr(self, name):
+                what = f"the {name.replace('_rpc', ' RPC')} address"
+                check_urls(url, what)
+                if f"@{host_of(url)}" in url:
+                    raise BadInput(f"{what} is shown to visitors, so it may not hold a user or a password")
+                object.__setattr__(self, name, url.rstrip("/"))
+        if self.reasoning and not self.reasoning.is_dir():
+            raise BadInput(f"{self.reasoning} is not a folder of reasoning")
+
+    @property
+    def reasoning_folder(self) -> Path | None:
+        return self.reasoning or (self.bundle and self.bundle.parent / REASONING_FOLDER)
+
+    @property
+    def bundle_name(self) -> str:
+        """What a visitor's download is called."""
+        return "bundle.json.gz" if self.bundle and self.bundle.suffix == ".gz" else "bundle.json"
 
 
 @dataclass(frozen=True)

@@ -52,9 +52,8 @@ def open_dashboard(arguments: argparse.Namespace, *, waits_for_node: bool = Fals
     """
     from sealcast.chain.rpc import RpcUnavailable
     from sealcast.history.verify import verify_league
-    from sealcast.web.dashboard import Dashboard
+    from sealcast.web.dashboard import Dashboard, DashboardSettings
     from sealcast.web.paper import Runs
-    from sealcast.web.settings import DashboardSettings
 
     runs = Runs(arguments.runs) if arguments.runs else None
     for problem in runs.unreadable if runs else ():

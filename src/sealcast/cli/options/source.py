@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING
 
 from sealcast.cli.options.chain import add_arena, open_arena, open_rpc
 from sealcast.cli.render.output import note
-from sealcast.cli.render.verification import print_verified_board as print_verified_board
 from sealcast.errors import BadInput, SealcastError
 from sealcast.support.files import log_cache_dir
 

@@ -75,7 +75,7 @@ class LeagueBook(BookRule, _Owner):
     final_value: float
     max_drawdown: float
     times: list[str]
-    values: list[float]
+    values: list[int | float]  # the opening value is a whole number
     drawdowns: list[float]
     trades: list[BookTrade]
 
