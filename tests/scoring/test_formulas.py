@@ -7,8 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sealcast.scoring import diagnosis as decomposition
-from sealcast.scoring import inference
+from sealcast.scoring import diagnosis, inference
 from sealcast.scoring.power import Assumptions, sample_size
 from sealcast.scoring.totals import overall
 from tests.support.forecasts import happen, predictions, simulate
@@ -23,7 +22,7 @@ def six_places(value):
 
 
 def test_worked_decompositions():
-    assert decomposition.murphy(FORECAST, OUTCOME) == six_places(
+    assert diagnosis.murphy(FORECAST, OUTCOME) == six_places(
         {
             "brier": 0.262567,
             "uncertainty": 0.25,
@@ -33,7 +32,7 @@ def test_worked_decompositions():
             "within_bin_covariance": -0.008333,
         }
     )
-    corp = decomposition.corp(FORECAST, OUTCOME)
+    corp = diagnosis.corp(FORECAST, OUTCOME)
     assert (corp["miscalibration"], corp["discrimination"]) == six_places((0.068122, 0.055556))
 
 
@@ -68,18 +67,18 @@ def test_a_forfeit_scores_one_and_counts_in_the_floor_alone():
 @given(st.lists(st.tuples(st.floats(0, 1), st.booleans()), min_size=1, max_size=40))
 def test_decompositions_add_up(pairs):
     forecast, outcome = (np.array(column) for column in zip(*pairs, strict=True))
-    brier, uncertainty, reliability, resolution, variance, covariance = decomposition.murphy(
+    brier, uncertainty, reliability, resolution, variance, covariance = diagnosis.murphy(
         forecast, outcome
     ).values()
     assert uncertainty + reliability - resolution + variance - 2 * covariance == pytest.approx(
         brier, abs=1e-12
     )
-    corp = decomposition.corp(forecast, outcome)
+    corp = diagnosis.corp(forecast, outcome)
     assert min(corp["miscalibration"], corp["discrimination"]) >= -1e-12
 
 
 def test_bins_are_closed_on_the_left():
-    assert decomposition.bin_of(np.arange(11) / 10).tolist() == [0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 9]
+    assert diagnosis.bin_of(np.arange(11) / 10).tolist() == [0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 9]
 
 
 def test_corp_and_standard_errors_agree_with_independent_libraries():
@@ -91,7 +90,7 @@ def test_corp_and_standard_errors_agree_with_independent_libraries():
         forecast, price, truth = simulate(random, size, edge=0.01)
         forecast, outcome = forecast.round(2), happen(random, truth)
         fitted = IsotonicRegression().fit_transform(forecast, outcome * 1.0)
-        corp = decomposition.corp(forecast, outcome)
+        corp = diagnosis.corp(forecast, outcome)
         assert corp["brier"] - corp["miscalibration"] == pytest.approx(np.mean((fitted - outcome) ** 2))
 
         uneven_rounds = random.integers(0, size // 4, size)

@@ -11,17 +11,17 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sealcast.errors import BadInput
-from sealcast.tables import Column, csv_bytes, limits, read_table
+from sealcast.tables import Column, csv_bytes, read_table, sheets
 
 COLUMNS = [Column("name", ("agent",)), Column("market_price", ("price",)), Column("note", required=False)]
 CLEAN = "name,market_price\nZoë,0.25\nbob,0.5\n"
 RECORDS = [{"name": "Zoë", "market_price": 0.25}, {"Price": "50%", "agent": "bob", "other": [1]}]
 
 
-def workbook(*sheets, percent=()):
+def workbook(*pages, percent=()):
     book = openpyxl.Workbook()
     book.remove(book.active)
-    for rows in sheets:
+    for rows in pages:
         sheet = book.create_sheet()
         for row in rows:
             sheet.append(row)
@@ -42,11 +42,8 @@ def read(tmp_path):
 
 
 SAME_TABLE = {
-    **{
-        name: CLEAN.encode(name) for name in ("utf-8-sig", "utf-16", "utf-16-be", "utf-32", "cp1252", "cp850")
-    },
+    **{name: CLEAN.encode(name) for name in ("utf-8-sig", "utf-16", "utf-16-be", "utf-32", "cp1252")},
     "old Mac line ends": CLEAN.replace("\n", "\r"),
-    "mac_roman": CLEAN.replace("\n", "\r").encode("mac_roman"),
     "decomposed accent": CLEAN.replace("ë", "e\u0308"),
     "tabs": CLEAN.replace(",", "\t"),
     "semicolons": CLEAN.replace(",", ";").replace(".", ","),
@@ -90,8 +87,9 @@ REFUSALS = {
     "row 2: not a JSON object": '{"name": "a", "price": 1}\n[1]',
     "nested more than": '{"a":' * 100_000,
     "row 2: name .* unknown encoding": "name,price\nЖил,1".encode("cp1251"),
-    "not utf-16 text": CLEAN.encode("utf-16")[:-1],
+    "or is damaged": CLEAN.encode("utf-16")[:-1],
     r"old \(.xls\)": b"\xd0\xcf\x11\xe0 and so on",
+    "not utf-8-sig text": CLEAN.encode("utf-8-sig") + b"\xff",
     "not a text file": bytes(range(256)),
     "damaged, cut short": workbook([["name", "price"]])[:-40],
     "unpacks to more than": bomb(),
@@ -110,7 +108,7 @@ def test_refusals_name_the_file_and_the_cause(read, message):
 
 @pytest.mark.parametrize("form", ["tabs", "json lines", "workbook"])
 def test_the_row_limit(read, monkeypatch, form):
-    monkeypatch.setattr(limits, "ROWS", 2)
+    monkeypatch.setattr(sheets, "MAX_ROWS", 2)
     with pytest.raises(BadInput, match="limit of 2 rows"):
         read(SAME_TABLE[form])
 
@@ -119,6 +117,34 @@ def test_a_named_encoding(read):
     assert read("name,price\nЖил,1".encode("cp1251"), encoding="cp1251").texts("name") == ["Жил"]
     with pytest.raises(BadInput, match="not a text encoding"):
         read(CLEAN, encoding="zip")
+
+
+@pytest.mark.parametrize(
+    ("encoding", "title"),
+    [
+        ("cp1252", "Windows-1252"),
+        ("cp850", "MS-DOS 850"),
+        ("mac_roman", "Mac Roman"),
+        ("utf-16-le", "UTF-16"),
+    ],
+)
+def test_a_guessed_encoding_is_said(read, encoding, title):
+    names = ["José Muñoz", "Jürgen Müller", "François Lefèvre", "Søren Ångström", "Zoë à São Paulo"]
+    table = read("\n".join(["name,price", *(f"{name},1" for name in names)]).encode(encoding))
+    assert table.texts("name") == names
+    assert f"not UTF-8, so it was read as {title}" in table.notes[0]
+
+
+@pytest.mark.parametrize("encoding", ["cp850", "mac_roman"])
+def test_a_file_too_short_to_guess_is_noted_and_its_encoding_can_be_named(read, encoding):
+    assert "not UTF-8" in read(CLEAN.encode(encoding)).notes[0]
+    named = read(CLEAN.encode(encoding), encoding=encoding)
+    assert (named.texts("name"), named.notes) == (["Zoë", "bob"], [])
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-32"])
+def test_a_byte_order_mark_wins_over_a_named_encoding(read, encoding):
+    assert read(CLEAN.encode(encoding), encoding="cp1251").texts("name") == ["Zoë", "bob"]
 
 
 def test_assumptions_are_noted(read):

@@ -32,7 +32,7 @@ _LISTED_PENDING_ROUNDS = 100
 
 
 @dataclass(frozen=True)
-class Standing:
+class BoardRow:
     """A row of the board. Scores are None for an agent with no scored prediction in the window."""
 
     rank: int
@@ -65,7 +65,7 @@ class Standing:
 
 @dataclass(frozen=True, eq=False)
 class Board:
-    agents: list[Standing]
+    agents: list[BoardRow]
     window: str
     category: str | None
     categories: list[str]
@@ -73,18 +73,18 @@ class Board:
     table: Predictions
     order: list[int]
 
-    def standing(self, agent: int) -> Standing:
-        """The row of an agent, by its place in the roster."""
+    def standing(self, agent: int) -> BoardRow:
+        """The row of an agent, by its index in the roster."""
         return self._by_roster[agent]
 
     @cached_property
-    def _by_roster(self) -> dict[int, Standing]:
+    def _by_roster(self) -> dict[int, BoardRow]:
         return dict(zip(self.order, self.agents, strict=True))
 
     def to_dict(self) -> dict[str, Any]:
         table = self.table
         return {
-            "agents": [standing.to_dict() for standing in self.agents],
+            "agents": [row.to_dict() for row in self.agents],
             "window": self.window,
             "category": self.category,
             "categories": self.categories,
@@ -95,14 +95,14 @@ class Board:
             "rounds_pending": len(table.pending_rounds),
             "latest_pending_rounds": list(table.pending_rounds[-_LISTED_PENDING_ROUNDS:]),
             "left_out": {"pending": table.pending_predictions, "void": table.void_predictions},
-            "beating_market": sum(standing.beats_market for standing in self.agents),
+            "beating_market": sum(row.beats_market for row in self.agents),
             "ranking": ranking.ranking_contract(),
         }
 
     def csv_rows(self) -> list[list[object]]:
         """Under CSV_COLUMNS."""
         terms = {"window": self.window, "category": self.category, "ranking": ranking.VERSION}
-        rows = (vars(standing) | terms for standing in self.agents)
+        rows = (vars(row) | terms for row in self.agents)
         return [[row[column] for column in CSV_COLUMNS] for row in rows]
 
 
@@ -112,25 +112,25 @@ def build_board(table: Predictions, window: str = "all", category: str | None = 
     whole = totals(table, table.agent, entrants)
     part = whole if shown is table else totals(shown, shown.agent, entrants)
 
-    # The verdict uses the whole record: a choice of windows and categories would be a choice of tests.
+    # The verdict uses the whole record. With a test for each window and category, some would pass by luck.
     log_e_values = inference.log_e_value(whole.total_alpha, whole.verdict_variance)
-    # It waits for an agent that may have settled its wins and held back a loss.
+    # An agent with an unsettled entry gets no verdict: it may have settled its wins and held back a loss.
     is_waiting = np.array([entrant.rounds_unsettled > 0 for entrant in table.roster], np.bool_)
     beats_market = inference.discoveries(np.where(is_waiting, -np.inf, log_e_values)).tolist()
     e_values = np.exp(np.minimum(log_e_values, _LARGEST_LOG_E_VALUE)).tolist()
     qualified = (whole.rounds_scored >= ranking.QUALIFYING_ROUNDS).tolist()
     with np.errstate(divide="ignore"):
         rank_scores = inference.rank_score(part.total_alpha, part.predictions.astype(np.float64)).tolist()
-    figures = part.records(*(name for name in vars(part) if name in Standing.__annotations__))
+    figures = part.records(*(name for name in vars(part) if name in BoardRow.__annotations__))
 
     def sort_key(agent: int) -> tuple[bool, bool, float, int, str, str]:
         entrant, predictions = table.roster[agent], figures[agent]["predictions"]
-        standing = (not qualified[agent], entrant.rounds_unsettled > 0, -rank_scores[agent])
-        return *standing, -predictions, entrant.name, entrant.address or ""
+        leading = (not qualified[agent], entrant.rounds_unsettled > 0, -rank_scores[agent])
+        return *leading, -predictions, entrant.name, entrant.address or ""
 
-    def standing(rank: int, agent: int) -> Standing:
+    def row(rank: int, agent: int) -> BoardRow:
         entrant, predictions = table.roster[agent], figures[agent]["predictions"]
-        return Standing(
+        return BoardRow(
             rank=rank,
             rank_score=rank_scores[agent] if predictions else None,
             beats_market=beats_market[agent],
@@ -144,7 +144,7 @@ def build_board(table: Predictions, window: str = "all", category: str | None = 
 
     order = sorted(range(entrants), key=sort_key)
     return Board(
-        agents=[standing(rank, agent) for rank, agent in enumerate(order, 1)],
+        agents=[row(rank, agent) for rank, agent in enumerate(order, 1)],
         window=window,
         category=None if category is None else category_name(category),
         categories=_categories(table),

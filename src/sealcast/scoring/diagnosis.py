@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from sealcast.scoring.board import Standing
+from sealcast.scoring.board import BoardRow
 from sealcast.scoring.predictions import Codes, Flags, Floats, Predictions
 from sealcast.scoring.ranking import QUALIFYING_ROUNDS
 from sealcast.scoring.totals import records, sum_by
@@ -88,15 +88,15 @@ UNRELATED = 0.3
 BREAK_EVEN = 0.5
 
 
-def diagnose(standing: Standing, revealed: Predictions, split: dict[str, float]) -> str | None:
+def diagnose(row: BoardRow, revealed: Predictions, split: dict[str, float]) -> str | None:
     """`split` is alpha as CORP's resolution gain and reliability gap, and the part lost in forfeits."""
-    alpha = standing.alpha or 0.0
-    if standing.forfeits and alpha < 0 and split["forfeits"] <= alpha / 2:
-        rounds = count_of(standing.forfeits, "round")
+    alpha = row.alpha or 0.0
+    if row.forfeits and alpha < 0 and split["forfeits"] <= alpha / 2:
+        rounds = count_of(row.forfeits, "round")
         return f"Loses mostly by forfeit: {rounds} never revealed cost it {-split['forfeits']:.3f} of alpha."
-    if len(revealed) < FEWEST_PREDICTIONS or standing.rounds_scored < QUALIFYING_ROUNDS:
+    if len(revealed) < FEWEST_PREDICTIONS or row.rounds_scored < QUALIFYING_ROUNDS:
         return None
-    if standing.beats_market and alpha > 0:
+    if row.beats_market and alpha > 0:
         if split["resolution_gain"] >= split["reliability_gap"]:
             return "Beats the market, mostly by telling YES from NO better than the price does."
         return "Beats the market, mostly by being better calibrated than the price."
@@ -134,13 +134,13 @@ def _why_it_trails(revealed: Predictions, forecast: Floats, price: Floats) -> st
 
 
 def _payoff_range(revealed: Predictions, departure: Floats, price: Floats) -> tuple[float, float]:
-    """The share of its departures that came true: the slope of (outcome - price) on (forecast - price)."""
+    """An interval for the payoff, which is the slope of (outcome - price) on (forecast - price)."""
     surprise = revealed.outcome - price
     size = float(np.sum(departure**2))
     payoff = float(np.sum(departure * surprise)) / size
     _, rounds = np.unique(revealed.round, return_inverse=True)
     clustered = np.sum(sum_by(rounds, departure * (surprise - payoff * departure)) ** 2)
-    # Bets on longshots show almost no variance until one comes in, so the prices' own variance is a floor.
+    # Longshots show almost no variance until one happens, so use at least what the prices imply.
     expected = np.sum(departure**2 * price * (1 - price))
     margin = STANDARD_ERRORS * math.sqrt(max(clustered, expected)) / size
     return payoff - margin, payoff + margin

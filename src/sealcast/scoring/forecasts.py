@@ -14,11 +14,10 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 
 from sealcast.errors import BadInput
-from sealcast.scoring.coded import Coded
-from sealcast.scoring.predictions import Codes, Flags, category_name, link_events, pair_codes
+from sealcast.scoring.predictions import Coded, Codes, Flags, category_name, link_events, pair_codes
 from sealcast.support.text import count_of, shorten
 from sealcast.tables import YES_NO, Column, Table, csv_bytes, read_table
-from sealcast.tables.records import read_records
+from sealcast.tables.json_rows import read_records
 
 T = TypeVar("T")
 
@@ -39,7 +38,7 @@ class Outcome(StrEnum):
 
 
 class Forecast(NamedTuple):
-    """A row. Only a pending or void row can lack its price, and only those or a forfeit their forecast."""
+    """A row. An unscored row may lack its price and forecast, and a forfeit may lack its forecast."""
 
     forecaster: str
     address: str
@@ -63,7 +62,7 @@ class ForecastTable:
     columns: Mapping[str, Coded[Any]]
     notes: list[str]
     row_numbers: Sequence[int]
-    # What only a league's export knows: the time of its last block, and its rounds that nobody entered.
+    # Only in a league's export: its last block's time, its count of rounds (empty ones too), its labels.
     as_of: datetime | None = None
     league_rounds: int = 0
     league_labels: tuple[str, ...] = ()
@@ -73,7 +72,7 @@ class ForecastTable:
 
     @cached_property
     def agents(self) -> Codes:
-        """A code for each row's agent. An address is an agent, whatever name it takes; else the name is."""
+        """A code for each row's agent. Agents are told apart by address or, without one, by name."""
         both = self.columns["address"].beside(self.columns["forecaster"])
         return both.map(lambda pair: (pair[0].lower(),) if pair[0] else pair[1]).codes
 
@@ -129,7 +128,7 @@ def forecasts_csv(
     return csv_bytes([*fields, *_LEAGUE_COLUMNS], cells)
 
 
-@lru_cache(maxsize=1)  # a round's rows come together
+@lru_cache(maxsize=1)  # consecutive rows belong to one round, and share its time
 def _utc_text(moment: datetime | None) -> str | None:
     return moment.isoformat().replace("+00:00", "Z") if moment else None
 
@@ -172,7 +171,7 @@ def _checked(table: Table, need_times: bool) -> ForecastTable:
     asked = pair_codes(columns["round"].codes, columns["condition_id"].codes)
     _check_numbers(table, forecasts)
     _check_repeats(table, forecasts, asked)
-    # A league's outcomes are what its resolver said in each round. Any other market has one for good.
+    # A league reads a market's outcome anew in each round. In other tables a market has only one.
     _check_outcomes(table, forecasts, asked if is_export else columns["condition_id"].codes)
     return forecasts
 
@@ -198,7 +197,7 @@ def _is_export(table: Table) -> bool:
 
 
 def _exported_labels(table: Table) -> dict[str, Coded[str]]:
-    """On a chain, labels that differ by a space are different labels."""
+    """Not trimmed or normalized: on chain, labels that differ by a space are different labels."""
     names = ("forecaster", "address", "round", "condition_id", "question", "event", "category")
     return {name: _column(table, name, Table.verbatim).map(str) for name in names}
 
@@ -208,7 +207,7 @@ def _typed_labels(table: Table, market_column: str) -> dict[str, Coded[str]]:
     markets = _column(table, market_column, Table.texts).map(_identifier)
     events = _column(table, "event", optional).map(_identifier)
     forecasters = _column(table, "forecaster", Table.texts)
-    _note_near_namesakes(table, forecasters.values)
+    _note_names_differing_in_case(table, forecasters.values)
     has_rounds = table.has("round") and any(_column(table, "round", optional).values)
     return {
         "forecaster": forecasters,
@@ -217,7 +216,7 @@ def _typed_labels(table: Table, market_column: str) -> dict[str, Coded[str]]:
         if has_rounds
         else _rounds(markets, events),
         "condition_id": markets,
-        "question": _dispensable(table, "question", optional, ""),
+        "question": _column_if_readable(table, "question", optional, ""),
         "event": events,
         "category": _column(table, "category", optional).map(category_name),
     }
@@ -230,7 +229,7 @@ def _identifier(label: str) -> str:
     return label.removesuffix(".0") if label.removesuffix(".0").isdigit() else label
 
 
-def _note_near_namesakes(table: Table, names: list[str]) -> None:
+def _note_names_differing_in_case(table: Table, names: list[str]) -> None:
     first_spelling: dict[str, str] = {}
     for name in names:
         if (earlier := first_spelling.setdefault(name.casefold(), name)) != name:
@@ -261,10 +260,10 @@ def _rounds(markets: Coded[str], events: Coded[str]) -> Coded[str]:
 def _times(table: Table, name: str, needed: bool) -> Coded[datetime | None]:
     if needed:
         return _column(table, name, Table.optional_times)
-    return _dispensable(table, name, Table.optional_times, None)
+    return _column_if_readable(table, name, Table.optional_times, None)
 
 
-def _dispensable(table: Table, name: str, read: Callable[[Table, str], list[T]], blank: T) -> Coded[T]:
+def _column_if_readable(table: Table, name: str, read: Callable[[Table, str], list[T]], blank: T) -> Coded[T]:
     try:
         return _column(table, name, read)
     except BadInput as error:
@@ -316,8 +315,8 @@ def _check_outcomes(table: Table, forecasts: ForecastTable, markets: Codes) -> N
     unscored = np.flatnonzero(
         outcomes.array(lambda outcome: outcome in (Outcome.PENDING, Outcome.VOID), np.bool_)
     )
-    if len(spared := unscored[np.isin(markets[unscored], markets[rows])]):
+    if len(left_out := unscored[np.isin(markets[unscored], markets[rows])]):
         table.notes.append(
-            f"{table.source}: left out {count_of(len(spared), 'pending or void row')} whose market has an "
-            f"outcome in other rows (first: row {table.row_numbers[spared[0]]})"
+            f"{table.source}: left out {count_of(len(left_out), 'pending or void row')} whose market has an "
+            f"outcome in other rows (first: row {table.row_numbers[left_out[0]]})"
         )

@@ -1,4 +1,4 @@
-"""Telling skill from luck. `total` is an agent's summed alpha and `variance` its floored variance.
+"""Telling skill from luck. `total` is an agent's summed alpha and `variance` the V of the docs.
 
 The boundary is Robbins's normal mixture. docs/statistics.md derives each formula.
 """

@@ -39,7 +39,7 @@ class Assumptions:
 
 def sample_size(alpha: float, assumed: Assumptions | None = None) -> dict[str, Any]:
     """For one test at a size fixed beforehand, for the board's interval, and for its verdict."""
-    # Imported late, since `power --help` reads the assumptions.
+    # Imported late: `power --help` imports this module for its defaults, and needs no numpy.
     import numpy as np
 
     from sealcast.scoring import inference
@@ -56,7 +56,7 @@ def sample_size(alpha: float, assumed: Assumptions | None = None) -> dict[str, A
 
     def fewest(passes: Callable[["Floats", "Floats"], Any]) -> dict[str, int]:
         def is_enough(n: int) -> bool:
-            # The total that is reached with the wanted probability, against the larger of the two variances.
+            # The summed alpha that is reached with the wanted power, and the variance that the board uses.
             total = n * alpha - z_power * math.sqrt(n * variance)
             floored = n * max(assumed.distance**2, variance + assumed.markets * alpha**2)
             return bool(passes(np.array([total]), np.array([floored]))[0])

@@ -1,19 +1,21 @@
-"""The plain table that every statistic is computed from."""
+"""The plain table that every statistic is computed from, and columns held as codes."""
 
 import difflib
 import re
 import unicodedata
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, TypeVar
+from typing import Any, Generic, TypeVar
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import DTypeLike, NDArray
 
 from sealcast.errors import BadInput
 from sealcast.support.text import shorten
 
+T = TypeVar("T")
+U = TypeVar("U")
 Label = TypeVar("Label", bound=Hashable)
 Floats = NDArray[np.float64]
 Codes = NDArray[np.integer[Any]]
@@ -78,7 +80,7 @@ class Predictions:
         return self.take(order[starts[agent] : starts[agent + 1]])
 
     def find_agent(self, wanted: str) -> int:
-        """The place in the roster of an address or its start, or else of a name that only one agent has."""
+        """An agent's index in the roster, from its address, the start of that, or its unique name."""
         by_address, by_name = self._directory
         if wanted.lower() in by_address:
             return by_address[wanted.lower()]
@@ -111,8 +113,36 @@ class Predictions:
         return by_address, by_name
 
 
+@dataclass(frozen=True, eq=False)
+class Coded(Generic[T]):
+    """A column whose row i holds `values[codes[i]]`, so that work is done once for each distinct value."""
+
+    values: list[T]
+    codes: Codes
+
+    def __iter__(self) -> Iterator[T]:
+        return map(self.values.__getitem__, self.codes.tolist())
+
+    def __getitem__(self, row: int) -> T:
+        return self.values[int(self.codes[row])]
+
+    def map(self, change: Callable[[T], U]) -> "Coded[U]":
+        """Values that become equal get one code."""
+        values, codes = encode([change(value) for value in self.values])
+        return Coded(values, codes[self.codes])
+
+    def array(self, change: Callable[[T], object], dtype: DTypeLike) -> NDArray[Any]:
+        return np.fromiter(map(change, self.values), dtype, len(self.values))[self.codes]
+
+    def beside(self, other: "Coded[U]") -> "Coded[tuple[T, U]]":
+        """The column of pairs, one from each of the two columns."""
+        pairs, codes = np.unique(pair_codes(self.codes, other.codes), return_inverse=True)
+        places = zip((pairs >> 32).tolist(), (pairs & 0xFFFFFFFF).tolist(), strict=True)
+        return Coded([(self.values[first], other.values[second]) for first, second in places], codes)
+
+
 def _folded(text: str) -> str:
-    """Folding the case can undo the normal form, and a folded name must fold to itself."""
+    """Normalizes again at the end, because changing the case can undo the normal form."""
     return unicodedata.normalize("NFKC", unicodedata.normalize("NFKC", text).casefold())
 
 
@@ -133,17 +163,17 @@ def pair_codes(first: Codes, second: Codes) -> Codes:
 
 
 def link_events(market_count: int, labelled: Iterable[tuple[int, str]]) -> Codes:
-    """Each market's event, as the code of the event's first market. One with no label is its own.
+    """Each market's event, as the code of the event's first market. An unlabelled market is its own event.
 
-    A market with several labels keeps the least. If it joined them, an operator could merge past events
-    by opening a round, and so widen the intervals of agents that never entered it.
+    A market with several labels keeps the alphabetically first. If it linked them all, an operator could
+    merge past events by opening a round, and so widen the intervals of agents that never entered it.
     """
     labels: dict[int, str] = {}
     for market, label in labelled:
         if label:
             labels[market] = min(label, labels.get(market, label))
     events = np.arange(market_count, dtype=np.int32)
-    first_bearer: dict[str, int] = {}
+    first_market: dict[str, int] = {}
     for market in sorted(labels):
-        events[market] = first_bearer.setdefault(labels[market], market)
+        events[market] = first_market.setdefault(labels[market], market)
     return events

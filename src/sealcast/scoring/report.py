@@ -5,10 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from sealcast.scoring import diagnosis as decomposition
-from sealcast.scoring import inference
+from sealcast.scoring import diagnosis, inference
 from sealcast.scoring.board import Board
-from sealcast.scoring.diagnosis import diagnose
 from sealcast.scoring.predictions import Codes, Floats, Predictions
 from sealcast.scoring.totals import Scores, records, score, sum_by, totals
 from sealcast.support.times import optional_time_text
@@ -26,6 +24,8 @@ class Running:
 
 
 class Timeline:
+    """One agent's scores, round by round in order of resolution."""
+
     def __init__(self, table: Predictions, scores: Scores) -> None:
         rounds, place = np.unique(table.round, return_inverse=True)
         times = np.full(len(rounds), np.nan)
@@ -86,7 +86,10 @@ class Timeline:
         }
 
     def _running_floor(self) -> Floats:
-        """An event can span rounds, so each stake adds what it grows its event's squared sum by."""
+        """The variance's floor after each round: the sum, over events, of (the event's stakes so far)^2.
+
+        An event can span rounds. A stake s, after stakes of t in its event, adds (t + s)^2 - t^2.
+        """
         order = np.lexsort((self._step, self._table.event))
         stakes, events = self._scores.stake[order], self._table.event[order]
         before = np.cumsum(stakes) - stakes
@@ -103,7 +106,7 @@ _BARS_EACH_SIDE = 10
 def agent_report(board: Board, agent: str) -> dict[str, Any]:
     """The agent's row of the board and what lies behind it. `agent` is an address or a name."""
     place = board.table.find_agent(agent)
-    standing = board.standing(place)
+    row = board.standing(place)
     table = board.table.of_agent(place)
     scores = score(table)
     timeline = Timeline(table, scores)
@@ -111,14 +114,14 @@ def agent_report(board: Board, agent: str) -> dict[str, Any]:
     revealed = table.take(~table.forfeited)
     decompositions = _decompositions(revealed)
     split = _alpha_split(table, scores, decompositions)
-    return standing.to_dict() | {
+    return row.to_dict() | {
         "window": board.window,
         "category": board.category,
-        "diagnosis": diagnose(standing, revealed, split["corp"]) if split else None,
+        "diagnosis": diagnosis.diagnose(row, revealed, split["corp"]) if split else None,
         "alpha_split": split,
         "decomposition": decompositions,
         "reliability_diagram": {
-            side: decomposition.reliability_diagram(probabilities, revealed.outcome)
+            side: diagnosis.reliability_diagram(probabilities, revealed.outcome)
             for side, probabilities in _sides(revealed).items()
         },
         "alpha_histogram": _histogram(scores.alpha / table.scale**2),
@@ -138,8 +141,8 @@ def _decompositions(revealed: Predictions) -> dict[str, Any] | None:
     sides = _sides(revealed)
     return {
         "predictions": len(revealed),
-        "murphy": {side: decomposition.murphy(sides[side], revealed.outcome) for side in sides},
-        "corp": {side: decomposition.corp(sides[side], revealed.outcome) for side in sides},
+        "murphy": {side: diagnosis.murphy(sides[side], revealed.outcome) for side in sides},
+        "corp": {side: diagnosis.corp(sides[side], revealed.outcome) for side in sides},
     }
 
 
@@ -175,7 +178,7 @@ def _alpha_split(
 
 
 def _histogram(alphas: Floats) -> list[dict[str, Any]]:
-    """Of single predictions' alphas, with the middle bar centred on zero."""
+    """A histogram of single predictions' alphas, with the middle bar centred on zero."""
     if not len(alphas):
         return []
     reach = float(np.abs(alphas).max())

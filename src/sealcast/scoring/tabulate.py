@@ -72,7 +72,7 @@ def _in_exact_units(forecast: Floats, price: Floats) -> tuple[Floats, Floats, in
 
 
 def _roster(forecasts: ForecastTable, *entries: Codes) -> list[Entrant]:
-    """`entries` are the pairs of agent and round behind each of an Entrant's counts."""
+    """`entries` holds the (agent, round) pairs that are entered, pending and unsettled, in that order."""
     _, first_rows = np.unique(forecasts.agents, return_index=True)
     counts = (np.bincount(np.unique(pairs) >> 32, minlength=len(first_rows)).tolist() for pairs in entries)
     names, addresses = forecasts.columns["forecaster"], forecasts.columns["address"]

@@ -11,7 +11,7 @@ from sealcast.scoring.predictions import Codes, Floats, Predictions, pair_codes
 
 @dataclass(frozen=True)
 class Scores:
-    """Per prediction, in the table's own units: `stake` in `scale`, the others in its square."""
+    """One item per prediction. `stake` runs from 0 to the table's `scale`, and losses to its square."""
 
     loss: Floats
     market_loss: Floats
@@ -98,7 +98,7 @@ def totals(table: Predictions, group: Codes, groups: int, scores: Scores | None 
     # A forfeit is a penalty and not noise, so it stays out of the observed variance.
     revealed_sums = sum_by(round_cell, np.where(table.forfeited, 0, alphas)) / unit
     variance = np.maximum(floor, sum_by(round_group, revealed_sums**2, groups))
-    # The verdict counts it all the same, or hiding a bad round would shed more variance than it costs.
+    # The verdict's variance does count forfeits. Otherwise an agent could pass by forfeiting a bad round.
     round_sums = sum_by(round_cell, alphas) / unit
     verdict_variance = np.maximum(floor, sum_by(round_group, round_sums**2, groups))
 

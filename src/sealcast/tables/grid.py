@@ -1,4 +1,4 @@
-"""Finds the table in a grid of cells: under any title, and without the rows that only decorate it."""
+"""Finds the table in a grid of cells: skips a title, comments, rules, units and totals."""
 
 import contextlib
 import itertools
@@ -9,11 +9,17 @@ from typing import NamedTuple
 
 from sealcast.errors import BadInput
 from sealcast.support.text import count_of
-from sealcast.tables import headers, limits
-from sealcast.tables.collect import Batch, batched, check_row_limit, collect
+from sealcast.tables import headers
 from sealcast.tables.headers import Column
-from sealcast.tables.sheets import FENCES, BrokenRow, Sheet
-from sealcast.tables.table import Table
+from sealcast.tables.sheets import (
+    FENCES,
+    MAX_COLUMNS,
+    MAX_ROWS_ABOVE_HEADER,
+    BrokenRow,
+    Sheet,
+    check_row_limit,
+)
+from sealcast.tables.table import Batch, Table, batched, collect
 
 _TOTALS = {"total", "totals", "grand total", "subtotal", "sum"}
 _UNIT = re.compile(r"[(\[].{0,20}[)\]]|[%$€£¢]|usd|eur|utc|percent", re.IGNORECASE)
@@ -46,7 +52,7 @@ def read_grid(source: str, sheets: Sequence[Sheet], columns: Sequence[Column]) -
     for name, position in positions.items():
         table.columns[name].header = header.cells[position]
     table.has_semicolons = header.sheet.separator == ";"
-    table.notes += [*headers.passed_over(place, header.cells, columns), *body.notes()]
+    table.notes += [*headers.alias_notes(place, header.cells, columns), *body.notes()]
     table.notes += [
         f"left out {other.sheet.place}: only the first sheet with these columns is read"
         for other in found
@@ -58,11 +64,11 @@ def read_grid(source: str, sheets: Sequence[Sheet], columns: Sequence[Column]) -
 def _find_header(sheet: Sheet, columns: Sequence[Column]) -> _Header:
     """The first of the rows that name the most required columns."""
     best = _Header(sheet, 0, [], len(columns) + 1)
-    # Quotes look misplaced under the wrong separator, so that alone condemns no file.
+    # Under the wrong separator quotes look misplaced, so the caller goes on to try the next one.
     with contextlib.suppress(BrokenRow):
-        for number, row in enumerate(itertools.islice(sheet.rows(), limits.ROWS_ABOVE_HEADER + 1), 1):
-            if len(row) > limits.COLUMNS:
-                raise BadInput(f"{sheet.place} has more than the limit of {limits.COLUMNS:,} columns")
+        for number, row in enumerate(itertools.islice(sheet.rows(), MAX_ROWS_ABOVE_HEADER + 1), 1):
+            if len(row) > MAX_COLUMNS:
+                raise BadInput(f"{sheet.place} has more than the limit of {MAX_COLUMNS:,} columns")
             lacking = len(headers.missing(list(headers.locate(row, columns)), columns))
             if lacking < best.lacking and any(map(_word, row)):
                 best = _Header(sheet, number, row, lacking)
@@ -81,15 +87,15 @@ class _Body:
     def batches(self) -> Iterator[Batch]:
         sheet, last, header, _ = self.header
         lead = next(position for position, cell in enumerate(header) if _word(cell))
-        telltales = {"", _word(header[lead]), *_TOTALS}
+        non_data_words = {"", _word(header[lead]), *_TOTALS}
         for rows in batched(itertools.islice(sheet.rows(), last, None)):
             numbers = range(last + 1, last + 1 + len(rows))
             is_first, last = last == self.header.number, numbers[-1]
             check_row_limit(sheet.place, last)
-            # Nearly every batch is all data, and its widths and first cells are enough to show it.
+            # The fast path: if the rows' widths and first cells look like data, no row is checked singly.
             if not is_first and set(map(len, rows)) == {len(header)}:
                 columns = list(zip(*rows, strict=True))
-                if telltales.isdisjoint(map(_word, set(columns[lead]))):
+                if non_data_words.isdisjoint(map(_word, set(columns[lead]))):
                     yield Batch(numbers, [columns[position] for position in self.wanted])
                     continue
             numbered = itertools.compress(zip(numbers, rows, strict=True), rows)

@@ -31,7 +31,7 @@ def says_percent(header: str) -> bool:
 
 
 def locate(headers: Sequence[str], columns: Sequence[Column]) -> dict[str, list[int]]:
-    """For each column found, the positions that bear its best name: more than one is a repeated header."""
+    """Each column's positions, under its most preferred name. Several mean that a header is repeated."""
     positions: dict[str, list[int]] = {}
     for position, header in enumerate(headers):
         plain = unicodedata.normalize("NFKC", header[:200]).casefold()
@@ -40,12 +40,12 @@ def locate(headers: Sequence[str], columns: Sequence[Column]) -> dict[str, list[
 
     found: dict[str, list[int]] = {}
     taken: set[int] = set()
-    wishes = [
+    candidates = [
         (preference, column.name, fold(name))
         for column in columns
         for preference, name in enumerate((column.name, *column.aliases))
     ]
-    for _, name, spelling in sorted(wishes, key=lambda wish: wish[0]):
+    for _, name, spelling in sorted(candidates, key=lambda candidate: candidate[0]):
         free = [position for position in positions.get(spelling, ()) if position not in taken]
         if free and name not in found:
             # "PnL %" beside "PnL" is another column, not a repeat.
@@ -67,8 +67,8 @@ def choose(place: str, headers: Sequence[str], columns: Sequence[Column]) -> dic
     return {name: positions[0] for name, positions in found.items()}
 
 
-def passed_over(place: str, headers: Sequence[str], columns: Sequence[Column]) -> list[str]:
-    """A note for each required column that goes by an alias, where a second header could be it too."""
+def alias_notes(place: str, headers: Sequence[str], columns: Sequence[Column]) -> list[str]:
+    """A note for each required column that was found by one alias, while a header matches another."""
     chosen = choose(place, headers, columns)
     unused = ["" if position in chosen.values() else header for position, header in enumerate(headers)]
     rivals = locate(unused, [column for column in columns if column.required])

@@ -1,4 +1,4 @@
-"""Numbers as people write them, read exactly. Failures are ValueErrors that finish "the cell ..."."""
+"""Numbers as people write them, read exactly. A ValueError's words follow the cell: "is not a number"."""
 
 import re
 import unicodedata
@@ -20,7 +20,7 @@ _HUNDREDTHS = {"%", "¢", "pct", "percent"}
 _LONGEST = 100
 
 
-class Written(NamedTuple):
+class WrittenNumber(NamedTuple):
     negative: bool
     digits: str
     exponent: str = ""
@@ -32,7 +32,7 @@ class Written(NamedTuple):
 
     @property
     def has_two_readings(self) -> bool:
-        """1,234 and 1.234 are each a thousand and more in one country and a fraction in another."""
+        """1,234 and 1.234 each mean 1234 in some countries, and a little over 1 in others."""
         return not self.exponent and _TWO_READINGS.fullmatch(self.digits) is not None
 
     @property
@@ -41,7 +41,7 @@ class Written(NamedTuple):
 
     @property
     def decimal_mark(self) -> str | None:
-        """The mark that this number shows its writer to use, if it shows one."""
+        """The decimal mark of whoever wrote this number, or None if the number doesn't reveal it."""
         mark = self.last_mark
         if mark not in self.digits or self.has_two_readings:
             return None
@@ -57,7 +57,7 @@ class Written(NamedTuple):
 
 
 def typed_number(text: str) -> str:
-    """A number that a workbook or JSON holds as a number, spelled so that it has only one reading."""
+    """Spells a workbook's or JSON's number unambiguously: 1.234 becomes 1.2340."""
     return text + "0" if text[-4:-3] == "." and _TWO_READINGS.fullmatch(text.lstrip("-")) else text
 
 
@@ -65,9 +65,9 @@ def other_mark(mark: str) -> str:
     return "," if mark == "." else "."
 
 
-def split(cell: str) -> Written:
+def split(cell: str) -> WrittenNumber:
     if _PLAIN.fullmatch(cell):
-        return Written(cell[0] == "-", cell.lstrip("-"))
+        return WrittenNumber(cell[0] == "-", cell.lstrip("-"))
     text = unicodedata.normalize("NFKC", cell).translate(_TYPOGRAPHY).lower().removeprefix("'")
     in_brackets = text.startswith("(") and text.endswith(")")
     match = len(text) <= _LONGEST and _WRITTEN.fullmatch(text[1:-1].strip() if in_brackets else text)
@@ -77,11 +77,13 @@ def split(cell: str) -> Written:
     if len(signs) > 1:
         raise ValueError("has more than one sign")
     unit = match["after"] or match["before"] or ""
-    return Written(signs == "-", match["digits"], match["exponent"] or "", _SAME_CURRENCY.get(unit, unit))
+    return WrittenNumber(
+        signs == "-", match["digits"], match["exponent"] or "", _SAME_CURRENCY.get(unit, unit)
+    )
 
 
 def fraction(cell: str) -> tuple[Decimal, bool]:
-    """A number too small to have thousands, and whether it was marked as hundredths."""
+    """Reads a small number, whose last mark must be the decimal one. Also says whether it had % or ¢."""
     if _PLAIN.fullmatch(cell):
         return Decimal(cell), False
     written = split(cell)

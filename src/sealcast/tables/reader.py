@@ -1,46 +1,102 @@
 """Tells a file's format and encoding, and hands it to the reader for that format."""
 
+import codecs
+import math
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from sealcast.errors import BadInput
 from sealcast.support.files import MEGABYTE, read_bytes
-from sealcast.tables import limits, sheets
+from sealcast.tables import sheets
 from sealcast.tables.grid import read_grid
 from sealcast.tables.headers import Column
-from sealcast.tables.records import read_json
+from sealcast.tables.json_rows import read_json_rows
 from sealcast.tables.table import Table
 
+_UTF8 = "utf-8-sig"
+_UNICODE_ENCODINGS = {
+    "utf_16": "UTF-16",
+    "utf_16_le": "UTF-16",
+    "utf_16_be": "UTF-16",
+    "utf_32": "UTF-32",
+}
+# What Excel's plain CSV, its MS-DOS CSV and its Macintosh CSV are in, in Western locales.
+_WESTERN_ENCODINGS = {"cp1252": "Windows-1252", "cp850": "MS-DOS 850", "mac_roman": "Mac Roman"}
+_ENCODINGS = _UNICODE_ENCODINGS | _WESTERN_ENCODINGS
+_BYTE_ORDER_MARKS = (codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)
+_OTHER_KINDS = {
+    b"\xd0\xcf\x11\xe0": "an old (.xls) or password-protected workbook",
+    b"\x1f\x8b": "compressed with gzip",
+    b"%PDF": "a PDF",
+    b"PAR1": "a Parquet file",
+    b"\x89PNG": "an image",
+    b"SQLite format": "a database",
+}
 _JSON_START = re.compile(r'\s*(?:(?:```|#|//)[^\r\n]*\s+)*(?:(\[)\s*[{\]]|\{\s*["}])')
 
 
 def read_table(path: Path, columns: Sequence[Column], *, encoding: str | None = None) -> Table:
-    """Reads the given columns. The file's content decides its format, not its name."""
+    """Reads the given columns. The file's content decides its format, not its name.
+
+    `encoding` names the encoding of a file that has no byte-order mark.
+    """
     source = str(path)
-    data = read_bytes(path, limits.FILE_BYTES)
+    data = read_bytes(path, sheets.MAX_FILE_BYTES)
     if not data or data.isspace():
         raise BadInput(f"{source} is empty")
     if sheets.is_workbook(data):
         return read_grid(source, sheets.workbook_sheets(source, data), columns)
+    for start, kind in _OTHER_KINDS.items():
+        if data.startswith(start):
+            raise BadInput(f"{source} is {kind}; save it as CSV, TSV, JSON Lines or xlsx")
 
-    found = sheets.find_encoding(source, data, encoding)
-    start = _JSON_START.match(sheets.open_text(data, found).read(1000))
-    if start is None:
-        table = read_grid(source, sheets.text_sheets(source, data, found), columns)
-    elif start[1] and len(data) > limits.JSON_ARRAY_BYTES:
-        limit = limits.JSON_ARRAY_BYTES // MEGABYTE
-        raise BadInput(f"{source} is a JSON array above the limit of {limit} MB; save it as JSON Lines")
-    else:
-        table = read_json(source, sheets.open_text(data, found), columns, is_array=bool(start[1]))
-    if found in sheets.GUESSED_ENCODINGS and encoding is None:
-        _note_guess(table, found)
+    if encoding and not data.startswith(_BYTE_ORDER_MARKS):
+        return _read_text(source, data, encoding, columns)
+    # UTF-16 can pass for UTF-8, but has a zero byte in each Latin letter.
+    if data.startswith(codecs.BOM_UTF8) or (0 not in data[:4] and _is_utf8(data)):
+        return _read_text(source, data, _UTF8, columns)
+    guess = _guess_encoding(source, data)
+    table = _read_text(source, data, guess, columns)
+    table.is_encoding_guessed = guess in _WESTERN_ENCODINGS
+    advice = "; if letters look wrong, save it as CSV UTF-8" if table.is_encoding_guessed else ""
+    table.notes.append(f"{source} is not UTF-8, so it was read as {_ENCODINGS[guess]}{advice}")
     return table
 
 
-def _note_guess(table: Table, encoding: str) -> None:
-    table.is_encoding_guessed = True
-    if not all(all(map(str.isascii, cells.distinct)) for cells in table.columns.values()):
-        table.notes.append(
-            f"{table.source} is not UTF-8, so it was read as {sheets.GUESSED_ENCODINGS[encoding]}"
-        )
+def _is_utf8(data: bytes) -> bool:
+    """Decodes a piece at a time, so that a large file is not held twice."""
+    text = sheets.open_text(data, _UTF8)
+    with suppress(UnicodeError):
+        while text.read(MEGABYTE):
+            pass
+        return True
+    return False
+
+
+def _guess_encoding(source: str, data: bytes) -> str:
+    from charset_normalizer import from_bytes
+
+    # No threshold: text in another script is refused later, and only in a column that is needed.
+    best = from_bytes(data, cp_isolation=list(_ENCODINGS), threshold=math.inf, enable_fallback=False).best()
+    if best is None or "\0" in sheets.open_text(data, best.encoding).readline(200):
+        raise BadInput(f"{source} is not a text file or an xlsx workbook, or is damaged")
+    return best.encoding
+
+
+def _read_text(source: str, data: bytes, encoding: str, columns: Sequence[Column]) -> Table:
+    try:
+        sheets.check_lines(source, sheets.open_text(data, encoding))
+    except UnicodeError:
+        raise BadInput(f"{source} is not {encoding} text; save it as CSV UTF-8 or as xlsx") from None
+    except LookupError:
+        raise BadInput(f"{encoding!r} is not a text encoding; try cp1251, shift_jis or gbk") from None
+    start = _JSON_START.match(sheets.open_text(data, encoding).read(1000))
+    if start is None:
+        return read_grid(source, sheets.text_sheets(source, data, encoding), columns)
+    is_array = bool(start[1])
+    if is_array and len(data) > sheets.MAX_JSON_ARRAY_BYTES:
+        limit = sheets.MAX_JSON_ARRAY_BYTES // MEGABYTE
+        raise BadInput(f"{source} is a JSON array above the limit of {limit} MB; save it as JSON Lines")
+    return read_json_rows(source, sheets.open_text(data, encoding), columns, is_array)

@@ -4,13 +4,16 @@ A column is kept as its distinct cells and one small code per row, and each dist
 """
 
 import contextlib
+import itertools
 import re
 import unicodedata
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from array import array
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import UTC, date, datetime
 from decimal import Decimal
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 from sealcast.errors import BadInput
 from sealcast.support.text import from_spreadsheet_text, shorten
@@ -29,6 +32,8 @@ _NO_VALUE = frozenset({"", "-", "\u2013", "\u2014", "na", "n/a", "#n/a", "nan", 
 _GARBLED = re.compile(r"[^\x00-\x7f]{3}|(?:[^\x00-\x7f].?){5}")
 _ZERO, _ONE = Decimal(0), Decimal(1)
 _PADDING = " \t\r\n\0\xa0\u200b\u202f\u3000\ufeff"
+# Small batches are freed before they set off a full garbage collection, which is slow on a large table.
+_BATCH_ROWS = 200
 
 
 @dataclass
@@ -50,7 +55,7 @@ class Table:
     row_numbers: Sequence[int]
     columns: dict[str, Cells]
     notes: list[str] = field(default_factory=list)
-    # Semicolons separate cells where commas mark decimals, so there 1.234 can't be taken at face value.
+    # Files with semicolons come from countries with a decimal comma, where 1.234 may mean 1234.
     has_semicolons: bool = False
     is_encoding_guessed: bool = False
 
@@ -64,7 +69,7 @@ class Table:
         return BadInput(f"{self.source}, row {self.row_numbers[index]}: {message}")
 
     def select(self, indexes: Sequence[int]) -> "Table":
-        """Only these rows, so that the cells of the others need not make sense."""
+        """Only these rows. The other rows' cells are never parsed, so they cause no errors."""
         columns = {}
         for name, cells in self.columns.items():
             renumbered: dict[int, int] = {}
@@ -85,7 +90,7 @@ class Table:
         try:
             return read(view, name), cells.codes
         except BadInput:
-            read(self, name)  # fails again, naming the true row
+            read(self, name)  # fails again, this time with the row's number in the file
             raise
 
     def verbatim(self, name: str) -> list[str]:
@@ -171,7 +176,7 @@ class Table:
         evidence: list[set[str]] = []
         units: set[str] = set()
 
-        def settle(written: numbers.Written) -> str:
+        def infer_mark(written: numbers.WrittenNumber) -> str:
             if not evidence:
                 evidence.append(self._decimal_marks([name]) or self._decimal_marks(self.columns))
             if len(evidence[0]) == 1:
@@ -189,7 +194,9 @@ class Table:
                 units.add(written.unit)
                 if len(units) > 1:
                     raise ValueError("is in another currency than the rows above it")
-            return written.value(settle(written) if written.has_two_readings else written.decimal_mark or ".")
+            return written.value(
+                infer_mark(written) if written.has_two_readings else written.decimal_mark or "."
+            )
 
         return parser
 
@@ -251,6 +258,37 @@ class Table:
                 return parser(cell)
 
         return parser
+
+
+class Batch(NamedTuple):
+    row_numbers: Sequence[int]
+    columns: Sequence[Sequence[str]]
+
+    @classmethod
+    def of(cls, numbered_rows: Sequence[tuple[int, Sequence[str]]]) -> "Batch":
+        numbers, rows = zip(*numbered_rows, strict=True)
+        return cls(numbers, list(zip(*rows, strict=True)))
+
+
+def batched(rows: Iterable[T]) -> Iterator[list[T]]:
+    remaining = iter(rows)
+    while batch := list(itertools.islice(remaining, _BATCH_ROWS)):
+        yield batch
+
+
+def collect(source: str, names: Sequence[str], batches: Iterable[Batch]) -> Table:
+    """Builds a table from batches of its rows."""
+    numbers = array("I")
+    known = [defaultdict[str, int](itertools.count().__next__) for _ in names]
+    codes = [array("I") for _ in names]
+    for batch in batches:
+        numbers.extend(batch.row_numbers)
+        for seen, coded, cells in zip(known, codes, batch.columns, strict=True):
+            coded.fromlist(list(map(seen.__getitem__, cells)))
+    columns = {
+        name: Cells(name, list(seen), coded) for name, seen, coded in zip(names, known, codes, strict=True)
+    }
+    return Table(source, numbers, columns)
 
 
 def _refuse_mixed_order(cell: str) -> datetime:

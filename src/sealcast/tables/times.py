@@ -1,4 +1,4 @@
-"""Dates and times as people write them. Failures are ValueErrors that finish "the cell ..."."""
+"""Dates and times as people write them. A ValueError's words follow the cell: "is not a date"."""
 
 import re
 import unicodedata
@@ -47,7 +47,7 @@ def parse_time(cell: str, day_first: bool | None = None) -> datetime:
     try:
         moment = _parse(cell, day_first)
         moment = moment if moment.tzinfo else moment.replace(tzinfo=UTC)
-        moment.astimezone(UTC)  # overflows at the calendar's two ends
+        moment.astimezone(UTC)  # raises OverflowError just outside the years 1 to 9999
     except UnknownOrder:
         raise
     except (ValueError, OverflowError):

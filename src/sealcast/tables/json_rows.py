@@ -7,18 +7,17 @@ from typing import Any
 
 from sealcast.errors import BadInput
 from sealcast.support.files import MAX_JSON_DEPTH, parse_json
-from sealcast.tables import headers, limits
-from sealcast.tables.collect import Batch, batched, check_row_limit, collect
+from sealcast.tables import headers
 from sealcast.tables.headers import Column
 from sealcast.tables.numbers import typed_number
-from sealcast.tables.sheets import FENCES
-from sealcast.tables.table import Table
+from sealcast.tables.sheets import FENCES, MAX_COLUMNS, check_row_limit
+from sealcast.tables.table import Batch, Table, batched, collect
 
 
 def _json_records(source: str, text: io.TextIOWrapper, is_array: bool) -> Iterator[tuple[int, Any]]:
     # Numbers stay as they were written, so that no digit is lost.
     options: dict[str, Any] = {"parse_float": typed_number, "parse_int": str, "parse_constant": str}
-    # One decoder for the lines too short of brackets to nest deeply halves the time for a large file.
+    # A line with few brackets cannot nest deeply. Reusing one decoder for those halves the time.
     decode_flat = json.JSONDecoder(**options).decode
     number = 0
     try:
@@ -44,7 +43,7 @@ def _json_records(source: str, text: io.TextIOWrapper, is_array: bool) -> Iterat
         raise BadInput(f"{source}, line {number or 1}: the JSON is {error}") from None
 
 
-def read_json(source: str, text: io.TextIOWrapper, columns: Sequence[Column], is_array: bool) -> Table:
+def read_json_rows(source: str, text: io.TextIOWrapper, columns: Sequence[Column], is_array: bool) -> Table:
     return read_records(source, _json_records(source, text, is_array), columns)
 
 
@@ -55,8 +54,8 @@ def read_records(source: str, records: Iterable[tuple[int, Any]], columns: Seque
     spelled: dict[str, str] = {}
 
     def layout(place: str, keys: tuple[str, ...]) -> list[str | None]:
-        if len(keys) > limits.COLUMNS or len(layouts) > limits.COLUMNS:
-            raise BadInput(f"{place}: more than the limit of {limits.COLUMNS:,} keys, or sets of keys")
+        if len(keys) > MAX_COLUMNS or len(layouts) > MAX_COLUMNS:
+            raise BadInput(f"{place}: more than the limit of {MAX_COLUMNS:,} keys, or sets of keys")
         chosen = {name: keys[position] for name, position in headers.choose(place, keys, columns).items()}
         spelled.update(chosen)
         return [chosen.get(name) for name in names]
@@ -75,7 +74,7 @@ def read_records(source: str, records: Iterable[tuple[int, Any]], columns: Seque
     if headers.missing(list(spelled), columns):
         raise headers.no_header(source, max(layouts, key=len, default=()), columns)
     if layouts:
-        table.notes += headers.passed_over(source, next(iter(layouts)), columns)
+        table.notes += headers.alias_notes(source, next(iter(layouts)), columns)
     table.columns = {name: cells for name, cells in table.columns.items() if name in spelled}
     for name, cells in table.columns.items():
         cells.header = spelled[name]
