@@ -14,7 +14,7 @@ from sealcast.agents.entry import delivery
 from sealcast.agents.entry.sealing import SavedEntry
 from sealcast.protocol.rounds import round_hash
 from sealcast.protocol.wire import CommitRequest, WireRound
-from tests.support.agent_kit import PRICES, become_new_agent, down, proxy, venue
+from tests.support.agent_kit import PRICES, become_new_agent, down, proxy, relayed_league
 from tests.support.cli import sealcast
 
 FORECAST = ("0.8", "10%", "0,9")
@@ -23,7 +23,7 @@ UNAVAILABLE = (403, {"code": "not-allowed", "detail": "not today", "sendItYourse
 
 @pytest.fixture(scope="module")
 def place():
-    with venue() as running:
+    with relayed_league() as running:
         yield running
 
 

@@ -17,7 +17,7 @@ from sealcast.agents.entry.delivery import wait_for
 from sealcast.agents.forecasters.loading import load_forecasters
 from sealcast.agents.mcp import build_server
 from sealcast.agents.runner import MAX_FORECASTS, Runner
-from tests.support.agent_kit import RULES, become_new_agent, proxy, venue
+from tests.support.agent_kit import RULES, become_new_agent, proxy, relayed_league
 from tests.support.chat_server import ChatServer
 from tests.support.cli import sealcast
 
@@ -35,7 +35,7 @@ COUNTING = """
 
 @pytest.fixture(scope="module")
 def place():
-    with venue() as running:
+    with relayed_league() as running:
         yield running
 
 

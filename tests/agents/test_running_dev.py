@@ -3,7 +3,7 @@
 import pytest
 
 from sealcast.agents.entry.running_dev import SCRATCH_PREFIX, RunningDev, announce_dev, find_dev
-from tests.support.agent_kit import become_new_agent, json_server, venue
+from tests.support.agent_kit import become_new_agent, json_server, relayed_league
 from tests.support.cli import sealcast
 
 COMMIT = ("agent", "commit", "0.8", "0.1", "0.9")
@@ -11,7 +11,7 @@ COMMIT = ("agent", "commit", "0.8", "0.1", "0.9")
 
 @pytest.fixture(scope="module")
 def place():
-    with venue() as running:
+    with relayed_league() as running:
         running.round()
         yield running
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.support.agent_kit import become_new_agent, venue
+from tests.support.agent_kit import become_new_agent, relayed_league
 from tests.support.cli import sealcast
 from tests.support.full_league import source_flags
 
@@ -27,7 +27,7 @@ def loads_web3(*words):
 
 @pytest.fixture(scope="module")
 def place():
-    with venue() as running:
+    with relayed_league() as running:
         yield running
 
 

@@ -53,7 +53,7 @@ def become_new_agent(monkeypatch, tmp_path, relayer=None):
     return address(name)
 
 
-class Venue:
+class RelayedLeague:
     def __init__(self, league, url, drand):
         self.league, self.url, self.rpc_url = league, url, league.chain.url
         reader = LeagueReader(league.rpc, league.arena.address, league.id)
@@ -91,7 +91,7 @@ class Venue:
 
 
 @contextmanager
-def venue():
+def relayed_league():
     def feed(round_):
         return [
             replace(m, price=price, rules=RULES) for m, price in zip(round_.markets, PRICES, strict=False)
@@ -102,7 +102,7 @@ def venue():
         drand = Drand(league.beacon.beacon, [beacon_url])
         options = {"database": None, "limits": NO_LIMITS, "drand": drand, "feed": feed}
         with running_relayer(league.rpc, league.arena.address, key_of("relayer"), **options) as url:
-            place = Venue(league, url, drand)
+            place = RelayedLeague(league, url, drand)
             with place.relayer:
                 yield place
 

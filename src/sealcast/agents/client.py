@@ -73,6 +73,7 @@ class Client:
         label: str = "",
     ) -> None:
         self.network, self.home, self.keystore, self.timelock = network, home, keystore, timelock
+        # A model's client has its name as the label, and the client of the agent's own key as the owner.
         self.owner, self.label = owner or self, label
 
     @classmethod
@@ -126,7 +127,7 @@ class Client:
         raise BadInput(f"rounds {', '.join(str(r.id) for r in rounds)} are open: say which round you mean")
 
     def has_entered(self, round_: OpenRound) -> bool:
-        """An entry that is saved here and still on its way does not count, as it may need sending again."""
+        """A queued entry counts only if it was made elsewhere: one saved here may need sending again."""
         return has_entered(self.network, round_.id, self.address, or_queued=self.saved(round_) is None)
 
     def refuse_second_entry(self, round_: OpenRound) -> None:
@@ -164,7 +165,7 @@ class Client:
         return self._deliver(saved, round_.served)
 
     def saved_entries(self, round_id: int | None = None, last: int | None = None) -> list[SavedEntry]:
-        """The owner's and its models', oldest first: of one round, of the `last` rounds, or all."""
+        """Entries of the agent and its models, oldest first: in one round, the `last` rounds, or all."""
         paths = self.openings.paths(round_id)
         if last:
             recent = set(list(dict.fromkeys(path.name.partition("-")[0] for path in paths))[-last:])
@@ -180,7 +181,7 @@ class Client:
         return next((status for status in found if status.status is not EntryState.SUPERSEDED), found[0])
 
     def reveal(self, round_id: int) -> list[EntryStatus]:
-        """Opens the owner's entry in the round, and its models'."""
+        """Opens the entries that the agent and its models have in the round."""
         if not (saved := self.saved_entries(round_id)):
             raise BadInput(f"no opening of {self.address} for round {round_id} is in {self.home.folder}")
         statuses = [entry_status(self.network, round_id, entry.agent, entry) for entry in saved]

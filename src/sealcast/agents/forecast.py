@@ -28,7 +28,7 @@ class Forecast:
 class CheckedForecast:
     basis_points: tuple[int, ...]
     reasoning: str = ""
-    # Why, for each market that was not forecast and took its price instead. Keys count from 0.
+    # For each market that was not forecast and took its price instead: its index from 0, and the reason.
     fallbacks: tuple[tuple[int, str], ...] = ()
     usage: Mapping[str, float] | None = None  # a model's requests, tokens and cost in dollars
 
@@ -93,7 +93,7 @@ def check_probability(value: Any) -> float | Decimal:
 
 
 def at_price(price: float | None) -> int:
-    """The forecast that says nothing new: the price, or even odds where none is known."""
+    """The price in basis points, or even odds where none is known."""
     return CERTAIN // 2 if price is None else to_basis_points(price)
 
 

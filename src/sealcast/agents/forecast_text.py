@@ -105,7 +105,7 @@ def _number(cell: str) -> Decimal:
 
 
 def _split(text: str, count: int) -> list[str]:
-    """Commas separate, except in 0,65: a list of bare noughts and ones is never what was meant."""
+    """Commas separate values, except in a word like 0,65, where the comma is a decimal point."""
     words = re.sub(r"\s+%", "%", text).replace(";", " ").split()
     if len(words) == count:
         return [word.strip(",") for word in words]
@@ -114,7 +114,7 @@ def _split(text: str, count: int) -> list[str]:
 
 
 def _ambiguous_one(cells: Sequence[str]) -> int | None:
-    """A bare 1 means certain only beside other fractions, and beside no percentage."""
+    """Finds a bare 1 that could mean 1%. Among fractions with no percentage, it clearly means 100%."""
     if "1" not in cells:
         return None
     written = [numbers.fraction(cell) for cell in cells]

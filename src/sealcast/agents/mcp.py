@@ -37,7 +37,7 @@ RoundId = Annotated[int, Field(ge=1, description="A round's id, from list_rounds
 
 
 def build_server(connect: Callable[[], Client]) -> MCPServer[Any]:
-    """It connects anew for each call, so it starts with nothing set up and notices when something is."""
+    """Each call connects anew, so the server can be started before `agent init` has been run."""
     server: MCPServer[Any] = MCPServer(
         "sealcast", instructions=INSTRUCTIONS, version=__version__, log_level="WARNING"
     )

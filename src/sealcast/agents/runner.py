@@ -22,7 +22,7 @@ from sealcast.protocol.types import EntryState
 from sealcast.support.service import repeating
 from sealcast.support.text import encodable
 
-# Kept free before a deadline for the entry to land, or half of what is left if that is less.
+# A forecast must end this long before the deadline, but always gets at least half of the time left.
 SENDING_SECONDS = 120
 MAX_FORECASTS = 3
 _LOST = (EntryState.NOT_ENTERED, EntryState.FAILED, EntryState.SUPERSEDED)
@@ -81,7 +81,7 @@ class Runner:
                 _log.warning("%s", error)
 
     def opening_entries(self, interval: float) -> AbstractContextManager[None]:
-        """From a thread of its own, so that a slow reveal can't make the agent miss a deadline."""
+        """Repeats `open_entries` in its own thread, so that a slow reveal can't cost a deadline."""
         return repeating(self.open_entries, interval, "revealing")
 
     def _reveal_if_due(self, entry: SavedEntry) -> bool:
@@ -146,7 +146,7 @@ class Runner:
             if saved := agent.saved(round_):
                 sealed = CheckedForecast(saved.opening.probabilities, saved.reasoning)
                 return Attempt(round_, forecaster, "committed", sealed, agent.resend(round_))
-        # An answer is kept, so that a relayer's outage does not pay for the forecast twice.
+        # The answer is kept, so that a retry after a relayer's outage does not pay a model again.
         if job not in self._answers:
             self._forecasts[job] += 1
             left = round_.served.seconds_left

@@ -128,7 +128,7 @@ class EntryReply(WireModel):
     def of(cls, history: History, past: RoundHistory, entry: Entry) -> Self:
         means, opening = scores.means(entry.error, past.market_error, past.counted), entry.opening
         return cls(
-            status=EntryState(past.status_of(entry, history.time)),
+            status=past.status_of(entry, history.time),
             round_id=past.round.id,
             agent=entry.agent,
             commitment=entry.commitment,

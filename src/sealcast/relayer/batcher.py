@@ -22,11 +22,11 @@ ROLE = "batcher"
 MAX_TRIES = 5
 # Fewer for a contract wallet, which could pass every dry run and then fail every transaction.
 MAX_WALLET_TRIES = 2
-# Within so many seconds of a deadline, messages wait no longer than the short linger.
+# Within this many seconds of a deadline, messages wait no longer than the short linger.
 NEAR_DEADLINE = 120
 SHORT_LINGER = 0.25
 EXPIRED_AT_ONCE = 2000
-# Of the transactions that may be unmined at once, so many are kept free for kinds that have a deadline.
+# Of the transactions that may be unmined at once, this many are kept free for kinds that have a deadline.
 KEPT_FOR_URGENT = MAX_UNMINED // 4
 SHUTDOWN_SECONDS = 5.0
 _SHORTEST_PAUSE = 0.005
@@ -55,7 +55,7 @@ class Batcher:
 
     @contextmanager
     def running(self) -> Iterator[None]:
-        """On the way out it sends what is queued, for a few seconds. The rest is on disk."""
+        """When stopped, it keeps sending for a few seconds. What is left waits on disk for the next start."""
         stop = threading.Event()
         thread = threading.Thread(target=self._run, args=[stop], name="batcher", daemon=True)
         thread.start()
@@ -118,7 +118,7 @@ class Batcher:
 
     def _lead(self) -> bool:
         database = self._queue.database
-        # A replica that cannot see the chain makes way for one that can.
+        # A replica that cannot read the chain gives up the role, so that another can send.
         if self._view.is_stale:
             self.is_leading = False
             database.release(ROLE)

@@ -1,4 +1,4 @@
-"""The durable queue. Rows stay after they end: they are the record of what was promised and spent."""
+"""The durable queue. Finished messages stay in it, as the record of what was accepted and spent."""
 
 import json
 import time
@@ -186,7 +186,7 @@ class Queue:
         self.database.run_many("INSERT INTO reasoning VALUES (?, ?, ?, NULL) ON CONFLICT DO NOTHING", items)
 
     def keep_reasoning(self, round_id: int, agent: Address, text: str) -> None:
-        """Only for text that matches its hash."""
+        """The caller has checked the text against its hash."""
         self.database.run(
             "INSERT INTO reasoning VALUES (?, ?, NULL, ?) "
             "ON CONFLICT (round_id, agent) DO UPDATE SET sealed = NULL, plain = excluded.plain",

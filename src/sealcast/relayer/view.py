@@ -109,7 +109,7 @@ class ChainView:
     def entry_state(self, round_id: int, agent: Address) -> EntryState | None:
         history, past = self.round(round_id)
         entry = past.entries.get(agent)
-        return EntryState(past.status_of(entry, history.time)) if entry else None
+        return past.status_of(entry, history.time) if entry else None
 
     def league(self, league_id: int | None) -> History:
         """The first league, unless one is named."""

@@ -74,11 +74,11 @@ class Node:
 
     @property
     def publisher(self) -> Address:
-        """Known once the history has been read. Zero unless it is the release's own code."""
+        """Known once the history has been read. Zero unless the contract has the released code."""
         return self._reader.publisher.address if self._reader.publisher else ZERO_ADDRESS
 
     def rounds(self) -> list[ServedRound]:
-        """With no prices and no rules, which are not on chain."""
+        """The league's rounds, without prices and rules, which are not on chain."""
         history = self.history()
         labels = labels_of(history)
         return [served_round(history, past.round, labels) for past in history.rounds.values()]

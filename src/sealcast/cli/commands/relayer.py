@@ -91,7 +91,7 @@ def run(arguments: argparse.Namespace) -> int:
             listener=listener,
             trusted_proxies=arguments.trusted_proxy or (),
         ) as url:
-            # Or a full collection would walk every imported module in the middle of a burst.
+            # Keeps the garbage collector from scanning every imported module in the middle of a burst.
             gc.freeze()
             with contextlib.suppress(KeyboardInterrupt):
                 if arguments.json:
