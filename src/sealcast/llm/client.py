@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, Self, cast
 
 import httpx
 
-from sealcast.llm.conversation import Json, Reply, Tool, ToolCall
+from sealcast.llm.conversation import ChatReply, Json, Tool, ToolCall
 from sealcast.llm.settings import Budget, ModelError, ModelSettings, ModelUnavailable, read_api_key
 from sealcast.support.fetching import TooLarge, TryAgain, fetch, open_client, retried
 from sealcast.support.files import MEGABYTE, parse_json
@@ -102,10 +102,10 @@ class ChatClient:
 
     def complete(
         self, messages: Sequence[Json], *, tools: Sequence[Tool] = (), schema: Json | None = None
-    ) -> Reply:
+    ) -> ChatReply:
         dropped = set(self._unsupported)
 
-        def attempt() -> Reply:
+        def attempt() -> ChatReply:
             while True:
                 request = self._request(messages, tools, schema, dropped)
                 try:
@@ -155,7 +155,7 @@ class ChatClient:
             request["response_format"] = {"type": "json_object"}
         return request
 
-    def _send(self, request: Json) -> Reply:
+    def _send(self, request: Json) -> ChatReply:
         prompt_tokens = len(json.dumps(request)) // _CHARACTERS_PER_TOKEN
         self.budget.check(prompt_tokens)
         seconds = max(0.01, min(self.settings.timeout_seconds, self.budget.seconds_left()))
@@ -207,11 +207,11 @@ def _feature_to_drop(request: Json, refusal: _Refusal) -> str | None:
     return None
 
 
-def _reply_in(completion: "ChatCompletion") -> Reply:
+def _reply_in(completion: "ChatCompletion") -> ChatReply:
     """The SDK does not validate a reply, so any field may be absent or of another type."""
     message = completion.choices[0].message.to_dict(warnings=False)
     calls = enumerate(cast(Any, message.get("tool_calls")) or ())
-    return Reply(_text_of(message.get("content")), tuple(_tool_call(*call) for call in calls))
+    return ChatReply(_text_of(message.get("content")), tuple(_tool_call(*call) for call in calls))
 
 
 def _text_of(content: Any) -> str:

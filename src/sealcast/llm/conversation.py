@@ -36,15 +36,15 @@ class ToolCall:
 
 
 @dataclass(frozen=True)
-class Reply:
+class ChatReply:
     text: str
     tool_calls: tuple[ToolCall, ...] = ()
 
 
-class Model(Protocol):
+class ChatModel(Protocol):
     def complete(
         self, messages: Sequence[Json], *, tools: Sequence[Tool] = (), schema: Json | None = None
-    ) -> Reply: ...
+    ) -> ChatReply: ...
 
 
 @dataclass(frozen=True)
@@ -63,7 +63,7 @@ class UnusableAnswer(ModelError):
 
 
 def ask(
-    model: Model,
+    model: ChatModel,
     system: str,
     question: str,
     *,

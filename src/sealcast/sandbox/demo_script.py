@@ -8,7 +8,7 @@ import random
 from collections.abc import Iterator
 
 from sealcast.agents.forecast import at_price
-from sealcast.agents.forecasters.builtin import builtin_forecasters
+from sealcast.agents.forecasters.loading import builtin_forecasters
 from sealcast.protocol.scores import brier, to_basis_points, total_error
 from sealcast.protocol.types import CERTAIN, LeagueKind
 from sealcast.sandbox.script import BUILTIN_AGENTS, Script, ScriptedAgent, ScriptedRound, check_size

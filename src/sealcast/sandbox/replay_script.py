@@ -6,8 +6,7 @@ from dataclasses import dataclass, field
 
 from sealcast.agents.forecast import at_price
 from sealcast.agents.forecasters.backtest import forecast_as_of
-from sealcast.agents.forecasters.builtin import builtin_forecasters
-from sealcast.agents.forecasters.loading import Forecaster
+from sealcast.agents.forecasters.loading import Forecaster, builtin_forecasters
 from sealcast.protocol.identity import MAX_LABEL
 from sealcast.protocol.scores import to_basis_points
 from sealcast.protocol.types import LeagueKind

@@ -17,7 +17,7 @@ Row = tuple[Any, ...]
 # The statements that lead to each version of a schema, from version 1 on. Add steps; never edit one.
 Migrations = Sequence[Sequence[str]]
 
-# A reply waits for the disk, and a client that vanished loses its locks within half a minute.
+# A commit returns only once it is on disk. A client that vanishes loses its locks within half a minute.
 _POSTGRES_SETTINGS = {
     "synchronous_commit": "on",
     "tcp_keepalives_idle": "10",
@@ -51,7 +51,7 @@ class Database:
         self._lock = threading.RLock()
         self._connection: Any = None
         self._in_transaction = False
-        self.connections = 0  # when this rises, roles were lost and others may have had them
+        self.connections = 0  # rises at each reconnection, which loses every role that was held
 
     def __enter__(self) -> Self:
         return self
@@ -105,7 +105,7 @@ class Database:
             self.run("INSERT INTO schema_versions VALUES (?, ?)", part, len(migrations))
 
     def hold(self, role: str) -> bool:
-        """Takes or keeps a role that one process has at a time. It is freed however that process ends."""
+        """Takes or keeps a named lock between processes, without waiting. Its holder's exit frees it."""
         raise NotImplementedError
 
     def release(self, role: str) -> None:

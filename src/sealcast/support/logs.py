@@ -1,4 +1,4 @@
-"""Logs for the commands that stay up: one event a line on stderr, with whatever `extra` it was given."""
+"""Logs for the long-running commands: one event a line on stderr, with whatever `extra` it was given."""
 
 import argparse
 import json

@@ -18,7 +18,7 @@ def shorten(text: str, width: int = 60) -> str:
 
 
 def encodable(text: str, size: int | None = None) -> str:
-    """JSON can spell half a surrogate pair, which UTF-8 cannot. With `size`, cut to that many bytes."""
+    """Replaces lone surrogates, which JSON allows and UTF-8 doesn't. `size` cuts to that many bytes."""
     return text.encode(errors="replace")[:size].decode(errors="ignore")
 
 

@@ -25,7 +25,7 @@ def parse_span(text: object) -> int:
 
 
 def span_text(seconds: int) -> str:
-    """Its two largest units."""
+    """A span in its two largest units, such as "1d 12h"."""
     parts: list[str] = []
     left = max(seconds, 0)
     for unit in "dhms":
@@ -48,5 +48,5 @@ def time_text(seconds: float) -> str:
 
 
 def optional_time_text(seconds: float | None) -> str | None:
-    """None for None, and for the NaN that stands for it in an array."""
+    """None for a missing time, which in a numpy array is NaN."""
     return None if seconds is None or math.isnan(seconds) else time_text(seconds)

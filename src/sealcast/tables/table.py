@@ -17,7 +17,7 @@ from typing import NamedTuple, TypeVar
 
 from sealcast.errors import BadInput
 from sealcast.support.text import from_spreadsheet_text, shorten
-from sealcast.tables import numbers, times
+from sealcast.tables import dates, numbers
 from sealcast.tables.headers import says_percent
 
 T = TypeVar("T")
@@ -240,7 +240,7 @@ class Table:
 
     def _time_parser(self, name: str) -> Callable[[str], datetime]:
         def orders(names: Iterable[str]) -> set[bool | None]:
-            return {times.shows_day_first(cell) for each in names for cell in self._trimmed(each)} - {None}
+            return {dates.shows_day_first(cell) for each in names for cell in self._trimmed(each)} - {None}
 
         shown = orders([name])
         if len(shown) > 1:
@@ -250,8 +250,8 @@ class Table:
         def parser(cell: str) -> datetime:
             nonlocal shown, looked_further
             try:
-                return times.parse_time(cell, next(iter(shown)) if len(shown) == 1 else None)
-            except times.UnknownOrder:
+                return dates.parse_time(cell, next(iter(shown)) if len(shown) == 1 else None)
+            except dates.UnknownOrder:
                 if looked_further:
                     raise
                 shown, looked_further = orders(self.columns), True
@@ -292,9 +292,9 @@ def collect(source: str, names: Sequence[str], batches: Iterable[Batch]) -> Tabl
 
 
 def _refuse_mixed_order(cell: str) -> datetime:
-    if times.shows_day_first(cell) is not None:
+    if dates.shows_day_first(cell) is not None:
         raise ValueError("is in a column that has both days and months first; write dates like 2026-01-31")
-    return times.parse_time(cell)
+    return dates.parse_time(cell)
 
 
 def _optional(parser: Callable[[str], T]) -> Callable[[str], T | None]:

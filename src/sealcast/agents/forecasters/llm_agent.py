@@ -12,7 +12,7 @@ from sealcast.agents.forecasters.llm_config import ModelConfig, read_models
 from sealcast.agents.forecasters.llm_tools import market_tools
 from sealcast.agents.forecasters.observation import Market, Observation, utc_text
 from sealcast.llm.client import ChatClient
-from sealcast.llm.conversation import Json, Reply, Tool, UnusableAnswer, ask
+from sealcast.llm.conversation import ChatReply, Json, Tool, UnusableAnswer, ask
 from sealcast.llm.settings import Budget, LimitReached, ModelError, ModelUnavailable
 from sealcast.protocol.envelope import MAX_REASONING
 from sealcast.protocol.primitives import to_hex
@@ -159,7 +159,7 @@ class _Transcript:
 
     def complete(
         self, messages: Sequence[Json], *, tools: Sequence[Tool] = (), schema: Json | None = None
-    ) -> Reply:
+    ) -> ChatReply:
         self._messages = messages
         return self._client.complete(messages, tools=tools, schema=schema)
 

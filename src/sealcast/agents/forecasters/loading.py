@@ -1,13 +1,14 @@
-"""Finds the forecasters behind `module:function` or an LLM config file, and runs users' code apart."""
+"""Finds forecasters: the built-ins, an LLM config's models, or a user's function in its own process."""
 
 import contextlib
 import json
 import os
+import random
 import signal
 import subprocess
 import sys
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Any, Protocol
@@ -16,8 +17,9 @@ from sealcast.agents.forecast import CheckedForecast
 from sealcast.agents.forecasters.observation import Observation
 from sealcast.chain.keys import KEY_VARIABLE, PASSWORD_VARIABLE
 from sealcast.errors import BadInput, SealcastError
+from sealcast.protocol.types import Market
 from sealcast.support.files import MEGABYTE, parse_json
-from sealcast.support.loading import hide_secrets
+from sealcast.support.user_functions import hide_secrets
 
 DEFAULT_SECONDS = 600
 _IMPORT_SECONDS = 30
@@ -130,3 +132,21 @@ def _read_reports(output: IO[bytes]) -> list[dict[str, Any]]:
     if len(data) > _MAX_REPORT:
         raise BadInput(f"the forecaster's reasoning is over {_MAX_REPORT // MEGABYTE} MB; shorten it")
     return [parse_json(line) for line in data.split(b"\n")[:-1]]
+
+
+def market_echo(markets: Sequence[Market]) -> list[float]:
+    """The price that it sees, or 50% where it sees none."""
+    return [0.5 if market.price is None else market.price for market in markets]
+
+
+def base_rate(markets: Sequence[Market]) -> list[float]:
+    return [0.5] * len(markets)
+
+
+def builtin_forecasters(seed: int = 0) -> dict[str, Callable[[Sequence[Market]], list[float]]]:
+    draws = random.Random(f"random agent {seed}")
+    return {
+        "market-echo": market_echo,
+        "base-rate": base_rate,
+        "random": lambda markets: [draws.random() for _ in markets],
+    }

@@ -89,7 +89,7 @@ class Market(Mapping[str, Any]):
 
 
 class Observation:
-    """Several forecasters may share one. A live one may also look things up, once each for all of them."""
+    """A round's markets at a cutoff. Forecasters that share a live one also share its look-ups."""
 
     def __init__(
         self,
@@ -111,7 +111,7 @@ class Observation:
         self._locks: dict[object, threading.Lock] = {}
 
     def __reduce__(self) -> tuple[Any, ...]:
-        # Locks can't be copied, and forecasters do hand markets to process pools.
+        # Forecasters send markets to process pools, which pickle them, and locks can't be pickled.
         return Observation.from_json, (self.to_json(),)
 
     @classmethod
@@ -149,7 +149,7 @@ class Observation:
         points: Sequence[PricePoint] = self._prices.get(market.id, [])
         if not points and self.live and self.polymarket:
             points = self.look_up(f"prices of {market.id}", lambda: self._fetch_prices(market))
-        # A past price may be days older than its cutoff, and must not show twice as if it were fresh.
+        # In a backtest the market's price may be the last point, days old. Don't repeat it at the cutoff.
         is_dated = not self.live and bool(points) and points[-1][1] == market.price
         if market.price is not None and not is_dated:
             points = [*(point for point in points if point[0] < self.cutoff), (self.cutoff, market.price)]
@@ -165,7 +165,7 @@ class Observation:
         return {name: value for name, value in shown.items() if name not in ("id", "token_id")}
 
     def look_up(self, what: str, fetch: Callable[[], Any]) -> Any:
-        """Anything from the outside world, which in a backtest already knows what happened."""
+        """Fetches from outside, once for each `what`. Refused in a backtest: it could reveal outcomes."""
         if not self.live:
             self.block(what)
         with self._locks.setdefault(what, threading.Lock()):

@@ -16,8 +16,8 @@ from typing import Any, BinaryIO
 from sealcast.agents.forecast import CheckedForecast, check_forecast
 from sealcast.agents.forecasters.observation import MAX_RECORDED, Blocked, Observation
 from sealcast.errors import BadInput
-from sealcast.support.loading import load_function
 from sealcast.support.text import shorten
+from sealcast.support.user_functions import load_function
 
 _EXIT_SECONDS = 2
 _PACKAGE = str(Path(__file__).parent.parent)
@@ -62,19 +62,22 @@ def main() -> None:
 
 
 def _end_with_parent(pipe: BinaryIO) -> None:
+    """The read returns when the parent ends, which closes the pipe."""
     os.read(pipe.fileno(), 1)
     os.killpg(os.getpid(), signal.SIGKILL)
 
 
 def _watch(observation: Observation, hidden: Sequence[str], on_host: Callable[[str], None]) -> None:
-    """Catches a careless look at the answers. It is no sandbox against code that means to cheat."""
+    """Blocks the files that hold outcomes, and reports connections. It stops accidents, not cheats."""
     hosts: set[str] = set()
-    secrets = [Path(path) for path in hidden]
+    hidden_paths = [Path(path) for path in hidden]
 
     def audit(event: str, arguments: tuple[Any, ...]) -> None:
-        if event == "open" and secrets and not isinstance(arguments[0], int):
+        if event == "open" and hidden_paths and not isinstance(arguments[0], int):
             path = Path(os.path.realpath(os.fsdecode(arguments[0])))
-            if path in secrets or (path.suffix == ".json" and any(map(path.is_relative_to, secrets))):
+            if path in hidden_paths or (
+                path.suffix == ".json" and any(map(path.is_relative_to, hidden_paths))
+            ):
                 observation.block(f"the file {path.name}")
         elif event == "socket.getaddrinfo" and arguments[0] and len(hosts) < MAX_RECORDED:
             note_host(os.fsdecode(arguments[0]))

@@ -6,11 +6,11 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from sealcast.cli.commands import score
 from sealcast.cli.commands.leaderboard import show_league
 from sealcast.cli.options import source
 from sealcast.cli.options.common import add_json
-from sealcast.cli.render.boards import add_scope, agent_label, plain, signed
+from sealcast.cli.options.scoring import add_encoding, add_scope, load_table
+from sealcast.cli.render.boards import agent_label, plain, signed
 from sealcast.cli.render.output import print_json, print_table, say
 from sealcast.errors import BadInput
 from sealcast.support.text import count_of
@@ -30,7 +30,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     )
     source.add_source(parser, positional=False)
     add_scope(parser)
-    score.add_encoding(parser)
+    add_encoding(parser)
     add_json(parser)
 
 
@@ -42,7 +42,7 @@ def run(arguments: argparse.Namespace) -> int:
             raise BadInput("give either FILE or --bundle, not both")
         path = _take_file(arguments)
         if not is_bundle(path):
-            table, facts = score.load_table(path, arguments)
+            table, facts = load_table(path, arguments)
             _show(table, arguments, facts)
             return 0
         arguments.bundle = path

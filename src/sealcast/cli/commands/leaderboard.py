@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING
 
 from sealcast.cli.options import source
+from sealcast.cli.options.scoring import add_board_options
 from sealcast.cli.render import boards
 from sealcast.cli.render.output import note, print_json, say
 from sealcast.cli.render.verification import facts_of, print_heading, print_problems
@@ -17,7 +18,7 @@ View = Callable[["Predictions", argparse.Namespace, Mapping[str, object]], None]
 
 def configure(parser: argparse.ArgumentParser) -> None:
     source.add_source(parser)
-    boards.add_board_options(parser)
+    add_board_options(parser)
 
 
 def run(arguments: argparse.Namespace) -> int:

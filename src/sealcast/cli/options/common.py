@@ -21,7 +21,7 @@ def add_keystore(parser: argparse.ArgumentParser) -> None:
 def add_actions(
     parser: argparse.ArgumentParser,
 ) -> Callable[[str, Callable[..., object], str], argparse.ArgumentParser]:
-    """For a command with actions of its own. Each takes --json, and leaves its function in `action`."""
+    """Returns a function that adds a subcommand. Each gets --json, and sets `arguments.action`."""
     actions = parser.add_subparsers(title="actions", metavar="ACTION", required=True)
 
     def add(name: str, action: Callable[..., object], summary: str) -> argparse.ArgumentParser:
@@ -68,5 +68,5 @@ def seconds(lowest: int, highest: int) -> Callable[[str], int]:
 
 
 PORT = whole_number(0, 65_535)
-# Of a league or a round.
+# A league's or a round's number.
 ID = whole_number(1, 2**40)

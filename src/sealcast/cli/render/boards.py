@@ -1,4 +1,4 @@
-"""How boards and agents' reports look in a terminal, and the flags that choose among them."""
+"""How boards and agents' reports look in a terminal."""
 
 import argparse
 import sys
@@ -7,7 +7,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 from sealcast.cli.render.output import note, print_json, print_table, say
-from sealcast.scoring.ranking import WINDOWS
+from sealcast.scoring.ranking import ranking_contract
 from sealcast.support.text import count_of, printable, shorten
 
 if TYPE_CHECKING:
@@ -19,28 +19,8 @@ _NAME_WIDTH = 32
 _LATEST_ROUNDS = 10
 
 
-def add_scope(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "--window",
-        type=str.lower,
-        choices=WINDOWS,
-        default="all",
-        help="count only what resolved in this span (default: all)",
-    )
-    parser.add_argument("--category", metavar="NAME", help="count only the markets of one category")
-
-
-def add_board_options(parser: argparse.ArgumentParser) -> None:
-    """The flags that `show` reads."""
-    add_scope(parser)
-    parser.add_argument("--agent", metavar="AGENT", help="say why one agent wins or loses (name or address)")
-    formats = parser.add_mutually_exclusive_group()
-    formats.add_argument("--json", action="store_true", help="print one JSON document")
-    formats.add_argument("--csv", action="store_true", help="print CSV: the board, or an agent's rounds")
-
-
 def show(table: "Predictions", arguments: argparse.Namespace, facts: Mapping[str, object]) -> None:
-    """Prints what the flags ask for. `facts` about the source join the JSON."""
+    """Prints what the flags ask for. `facts` about the source are added to the JSON."""
     from sealcast.scoring.board import build_board
     from sealcast.scoring.report import agent_report
 
@@ -66,7 +46,7 @@ def print_board(board: "Board", limit: int | None = None) -> None:
     document = board.to_dict()
     agents = document["agents"]
     if agents:
-        _print_standings(agents[:limit])
+        _print_rows(agents[:limit])
     if limit is not None and len(agents) > limit:
         say(f"... and {count_of(len(agents) - limit, 'more agent')}")
     say()
@@ -83,7 +63,6 @@ def print_board(board: "Board", limit: int | None = None) -> None:
 def _print_board_csv(board: "Board", facts: Mapping[str, Any]) -> None:
     """The ranking contract goes to stderr. Its version, and a league's labels, go into every row."""
     from sealcast.scoring.board import CSV_COLUMNS
-    from sealcast.scoring.ranking import ranking_contract
 
     league = {key: facts[key] for key in ("verified", "labels") if key in facts}
     if "labels" in league:
@@ -158,7 +137,7 @@ def agent_label(agent: Mapping[str, Any]) -> str:
     return f"{name} ({agent['address']})" if has_both else agent["address"] or name
 
 
-def _print_standings(agents: Sequence[Mapping[str, Any]]) -> None:
+def _print_rows(agents: Sequence[Mapping[str, Any]]) -> None:
     rows = [
         {
             "#": agent["rank"],

@@ -1,4 +1,4 @@
-"""Results go to stdout; progress and warnings go to stderr. Users' text stays text."""
+"""Results go to stdout; progress and warnings go to stderr. Control characters are escaped."""
 
 import json
 import os
@@ -11,7 +11,7 @@ from sealcast.support.text import printable
 
 
 def print_json(document: object) -> None:
-    """One line, so that a program can read it from a command that stays up."""
+    """One line, so that a program can read it from a command that keeps running."""
     print(json.dumps(document, allow_nan=False), flush=True)
 
 

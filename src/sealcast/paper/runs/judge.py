@@ -5,7 +5,7 @@ from dataclasses import replace
 from datetime import date, timedelta
 from functools import cached_property, partial
 
-from sealcast.llm.conversation import Model
+from sealcast.llm.conversation import ChatModel
 from sealcast.paper.runs import llm_strategy
 from sealcast.paper.runs.bars import Bars, anomalies, by_day, with_altered_future
 from sealcast.paper.runs.engine import Decide, StartStrategy, Walk, decision_days, walk
@@ -29,7 +29,7 @@ class Judge:
     def built_in(self, facts: StrategyFacts) -> Run:
         return self.judge(facts, _plain(BUILT_IN[facts.reference]))
 
-    def llm(self, facts: StrategyFacts, model: Model | None, recorded: Sequence[ModelReply] = ()) -> Run:
+    def llm(self, facts: StrategyFacts, model: ChatModel | None, recorded: Sequence[ModelReply] = ()) -> Run:
         """Only the first walk asks the model. The checks replay its replies, so they cost nothing."""
         replies = list(recorded)
         models = iter([model])

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from sealcast.llm.conversation import Json, Model, Reply, Tool, ask
+from sealcast.llm.conversation import ChatModel, ChatReply, Json, Tool, ask
 from sealcast.llm.settings import LimitReached, ModelError, ModelUnavailable
 from sealcast.paper.runs.engine import StrategyFailed
 from sealcast.paper.runs.record import Decision, ModelReply
@@ -42,14 +42,14 @@ _SCHEMA = {
 class RecordedModel:
     """Plays `replies` back in order. With a live `model`, it asks that first and records the reply."""
 
-    def __init__(self, replies: list[ModelReply], model: Model | None = None) -> None:
+    def __init__(self, replies: list[ModelReply], model: ChatModel | None = None) -> None:
         self._replies = replies
         self._model = model
         self._position = 0
 
     def complete(
         self, messages: Sequence[Json], *, tools: Sequence[Tool] = (), schema: Json | None = None
-    ) -> Reply:
+    ) -> ChatReply:
         request_hash = document_hash([messages, schema])
         if self._model is not None:
             self._replies.append(_live_reply(self._model, messages, schema, request_hash))
@@ -59,10 +59,12 @@ class RecordedModel:
         self._position += 1
         if reply.error:
             raise StrategyFailed(reply.text) if reply.error == "fatal" else ModelError(reply.text)
-        return Reply(reply.text)
+        return ChatReply(reply.text)
 
 
-def _live_reply(model: Model, messages: Sequence[Json], schema: Json | None, request_hash: str) -> ModelReply:
+def _live_reply(
+    model: ChatModel, messages: Sequence[Json], schema: Json | None, request_hash: str
+) -> ModelReply:
     try:
         return ModelReply(request_hash, model.complete(messages, schema=schema).text)
     except ModelError as error:
@@ -70,7 +72,7 @@ def _live_reply(model: Model, messages: Sequence[Json], schema: Json | None, req
         return ModelReply(request_hash, str(error), "fatal" if is_fatal else "missed")
 
 
-def decide_with(model: Model, view: View) -> Decision:
+def decide_with(model: ChatModel, view: View) -> Decision:
     def parse(answer: dict[str, Any]) -> Decision:
         weights = answer["weights"]
         if isinstance(weights, list):

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from sealcast.errors import BadInput, SealcastError
-from sealcast.llm.conversation import Model
+from sealcast.llm.conversation import ChatModel
 from sealcast.paper import Note, ignore
 from sealcast.paper.runs.bars import count_before, data_hash, select
 from sealcast.paper.runs.bars_file import read_bars
@@ -30,7 +30,7 @@ from sealcast.paper.runs.strategies import BUILT_IN
 from sealcast.paper.runs.user_code import judge_code
 from sealcast.paper.runs.validity import validity
 from sealcast.paper.runs.view import View
-from sealcast.support import models
+from sealcast.support.models import Model
 
 if TYPE_CHECKING:
     from eth_account.signers.local import LocalAccount
@@ -70,7 +70,7 @@ def _check_writable(out: Path) -> None:
         ) from None
 
 
-def _client(stack: ExitStack, spec: Spec, name: str) -> Callable[[], Model]:
+def _client(stack: ExitStack, spec: Spec, name: str) -> Callable[[], ChatModel]:
     """Checks the API key now, but starts the limits only when the model's turn comes."""
     # Imported late: most runs use no model.
     from sealcast.llm.client import ChatClient
@@ -78,14 +78,14 @@ def _client(stack: ExitStack, spec: Spec, name: str) -> Callable[[], Model]:
 
     client = stack.enter_context(ChatClient(spec.models[name]))
 
-    def start() -> Model:
+    def start() -> ChatModel:
         client.budget = Budget(client.settings)
         return client
 
     return start
 
 
-class RecordCheck(models.Model):
+class RecordCheck(Model):
     """`verified` says that the record was reproduced, and `valid` that its run belongs on a board."""
 
     record: str

@@ -23,7 +23,7 @@ from sealcast.paper.runs.strategies import BUILT_IN
 from sealcast.support.files import read_toml
 from sealcast.support.models import Settings, toml_place, validated
 from sealcast.support.text import shorten
-from sealcast.tables.times import parse_time, shows_day_first
+from sealcast.tables.dates import parse_time, shows_day_first
 
 MAX_STRATEGIES = 200
 

@@ -29,9 +29,9 @@ from sealcast.paper.runs.strategies import normalize
 from sealcast.paper.runs.view import LookAheadLog, View
 from sealcast.protocol.attestation import bytes_hash
 from sealcast.support.files import MEGABYTE, read_bytes
-from sealcast.support.loading import hide_secrets, load_function
 from sealcast.support.models import Model, validated
 from sealcast.support.text import encodable, shorten
+from sealcast.support.user_functions import hide_secrets, load_function
 
 
 class _TooSlow(BaseException):

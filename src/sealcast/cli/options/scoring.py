@@ -1,0 +1,51 @@
+"""The flags of the commands that read a table of forecasts or print a board."""
+
+import argparse
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from sealcast.cli.render.output import note
+from sealcast.scoring.ranking import WINDOWS
+
+if TYPE_CHECKING:
+    from sealcast.scoring.predictions import Predictions
+
+
+def add_scope(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--window",
+        type=str.lower,
+        choices=WINDOWS,
+        default="all",
+        help="count only what resolved in this span (default: all)",
+    )
+    parser.add_argument("--category", metavar="NAME", help="count only the markets of one category")
+
+
+def add_board_options(parser: argparse.ArgumentParser) -> None:
+    """The flags that `render.boards.show` reads."""
+    add_scope(parser)
+    parser.add_argument("--agent", metavar="AGENT", help="say why one agent wins or loses (name or address)")
+    formats = parser.add_mutually_exclusive_group()
+    formats.add_argument("--json", action="store_true", help="print one JSON document")
+    formats.add_argument("--csv", action="store_true", help="print CSV: the board, or an agent's rounds")
+
+
+def add_encoding(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--encoding", metavar="NAME", help="of a table that is not UTF-8, such as cp1251 (default: a guess)"
+    )
+
+
+def load_table(path: Path, arguments: argparse.Namespace) -> tuple["Predictions", dict[str, object]]:
+    """The predictions, and the keys to add to the JSON output: an exported league's labels."""
+    from sealcast.scoring.forecasts import read_forecasts
+    from sealcast.scoring.tabulate import tabulate
+
+    is_windowed = arguments.window != "all"
+    forecasts = read_forecasts(path, need_times=is_windowed, encoding=arguments.encoding)
+    for line in forecasts.notes:
+        note(line)
+    if is_windowed and forecasts.time_column == "forecast_time":
+        note(f"{path} has no resolved_at, so the window goes by forecast_time")
+    return tabulate(forecasts), {"labels": forecasts.league_labels} if forecasts.league_labels else {}
