@@ -14,7 +14,7 @@ from sealcast.protocol.primitives import Address, from_hex, keccak, to_hex
 
 if TYPE_CHECKING:
     from eth_typing import HexStr
-    from web3.types import LogReceipt, RPCEndpoint
+    from web3.types import LogReceipt, RPCEndpoint, TxReceipt
 
 _EXECUTION_REVERTED = 3  # JSON-RPC error code
 
@@ -86,14 +86,25 @@ def find_receipt(rpc: Rpc, tx_hash: bytes) -> Receipt | None:
             found = rpc.web3.eth.get_transaction_receipt(cast("HexStr", to_hex(tx_hash)))
         except TransactionNotFound:
             return None
-        return Receipt(
-            tx_hash=tx_hash,
-            block=int(found["blockNumber"]),
-            gas_used=int(found["gasUsed"]),
-            succeeded=found["status"] == 1,
-            contract_address=found.get("contractAddress"),
-            logs=found["logs"],
-        )
+        return _receipt(tx_hash, found)
+
+
+def block_receipts(rpc: Rpc, block: int) -> dict[bytes, Receipt]:
+    """By transaction hash, in one request."""
+    with _refusing_malformed("eth_getBlockReceipts"):
+        found = {bytes(each["transactionHash"]): each for each in rpc.web3.eth.get_block_receipts(block)}
+        return {tx_hash: _receipt(tx_hash, each) for tx_hash, each in found.items()}
+
+
+def _receipt(tx_hash: bytes, found: "TxReceipt") -> Receipt:
+    return Receipt(
+        tx_hash=tx_hash,
+        block=int(found["blockNumber"]),
+        gas_used=int(found["gasUsed"]),
+        succeeded=found["status"] == 1,
+        contract_address=found.get("contractAddress"),
+        logs=found["logs"],
+    )
 
 
 @contextmanager

@@ -12,7 +12,7 @@ from typing import IO
 from tenacity import Retrying, retry_if_result, stop_after_delay, wait_exponential
 
 from sealcast.agents.entry.running_dev import SCRATCH_PREFIX
-from sealcast.chain.calls import Call, Receipt, Reverted, estimate_gas, find_receipt, simulate
+from sealcast.chain.calls import Call, Receipt, Reverted, block_receipts, estimate_gas, find_receipt, simulate
 from sealcast.chain.rpc import Rpc
 from sealcast.errors import SealcastError
 from sealcast.protocol.primitives import Address
@@ -73,21 +73,28 @@ class UnlockedAccount:
             requests = [c.to_rpc(self.address) | {"nonce": hex(n)} for n, c in enumerate(sized, first)]
             # Last nonce first: none is mined until all are in, so they share a block, which is quicker.
             hashes = [self.rpc.call("eth_sendTransaction", request) for request in reversed(requests)][::-1]
-        return [self._receipt(call, tx_hash) for call, tx_hash in zip(sized, hashes, strict=True)]
+        tx_hashes = [bytes.fromhex(each[2:]) for each in hashes]
+        mined: dict[bytes, Receipt] = {}
+        for call, tx_hash in zip(sized, tx_hashes, strict=True):
+            if tx_hash not in mined:
+                mined[tx_hash] = self._wait_for(call, tx_hash)
+                if tx_hash != tx_hashes[-1]:  # The rest are most likely in the same block.
+                    mined |= block_receipts(self.rpc, mined[tx_hash].block)
+            if not mined[tx_hash].succeeded:
+                simulate(self.rpc, call, self.address)
+                raise Reverted(call.label, "it failed when mined")
+        return [mined[tx_hash] for tx_hash in tx_hashes]
 
-    def _receipt(self, call: Call, tx_hash: str) -> Receipt:
+    def _wait_for(self, call: Call, tx_hash: bytes) -> Receipt:
         until_mined = Retrying(
             retry=retry_if_result(lambda receipt: receipt is None),
             wait=wait_exponential(0.002, max=0.1, exp_base=1.5),
             stop=stop_after_delay(120),
             retry_error_callback=lambda _: None,
         )
-        receipt = until_mined(find_receipt, self.rpc, bytes.fromhex(tx_hash[2:]))
+        receipt = until_mined(find_receipt, self.rpc, tx_hash)
         if receipt is None:
             raise SealcastError(f"the local chain did not mine {call.label}")
-        if not receipt.succeeded:
-            simulate(self.rpc, call, self.address)
-            raise Reverted(call.label, "it failed when mined")
         return receipt
 
 

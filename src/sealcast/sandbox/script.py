@@ -21,7 +21,7 @@ class ScriptedAgent:
 
 @dataclass(frozen=True)
 class ScriptedRound:
-    markets: list[Market]  # their prices become the baseline; their ids and ends are replaced by local ones
+    markets: list[Market]  # their prices become the baseline; the venue gives them new ids and ends
     outcomes: list[bool]
     forecasts: dict[str, list[int]]  # basis points, by the names of those who enter
     reasoning: dict[str, str] = field(default_factory=dict)

@@ -3,7 +3,7 @@
 import argparse
 
 from sealcast.cli.options.common import whole_number
-from sealcast.cli.render.local_league import add_output, play_and_show, prepare_folder
+from sealcast.cli.render.local_league import add_output, fewer_collections, play_and_show, prepare_folder
 from sealcast.protocol.types import MAX_MARKETS
 
 
@@ -18,6 +18,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add_output(parser, "demo")
 
 
+@fewer_collections()
 def run(arguments: argparse.Namespace) -> int:
     from sealcast.sandbox.demo_script import HIDER, alpha_if_revealed, demo_script
 

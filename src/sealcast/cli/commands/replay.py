@@ -6,7 +6,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from sealcast.cli.commands.score import add_encoding
-from sealcast.cli.render.local_league import Progress, add_output, play_and_show, prepare_folder
+from sealcast.cli.render.local_league import (
+    Progress,
+    add_output,
+    fewer_collections,
+    play_and_show,
+    prepare_folder,
+)
 from sealcast.cli.render.output import note
 from sealcast.support.text import count_of
 
@@ -36,6 +42,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add_output(parser, "replay")
 
 
+@fewer_collections()
 def run(arguments: argparse.Namespace) -> int:
     from sealcast.agents.forecasters.backtest import TRAINING_DATA_WARNING, network_warning
     from sealcast.agents.forecasters.loading import load_forecasters

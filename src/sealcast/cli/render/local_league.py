@@ -1,9 +1,11 @@
 """What `demo` and `replay` share: the output folder, progress, and the closing lines."""
 
 import argparse
+import gc
 import shlex
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -43,6 +45,17 @@ class Progress:
         if stage != self._stage or time.monotonic() - self._said_at >= _QUIET_SECONDS:
             self._stage, self._said_at = stage, time.monotonic()
             note(line)
+
+
+@contextmanager
+def fewer_collections() -> Iterator[None]:
+    """Collecting garbage at Python's usual rate takes a twentieth of a local league's time."""
+    usual = gc.get_threshold()
+    gc.set_threshold(50_000)
+    try:
+        yield
+    finally:
+        gc.set_threshold(*usual)
 
 
 def prepare_folder(folder: Path) -> None:
