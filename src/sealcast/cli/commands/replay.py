@@ -5,7 +5,7 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from sealcast.cli.commands.score import add_encoding
+from sealcast.cli.options.scoring import add_encoding
 from sealcast.cli.render.local_league import (
     Progress,
     add_output,

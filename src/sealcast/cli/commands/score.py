@@ -7,8 +7,6 @@ from sealcast.cli.options.scoring import add_board_options, add_encoding, load_t
 from sealcast.cli.render import boards
 from sealcast.errors import BadInput
 
-__all__ = ["add_encoding", "configure", "run"]
-
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.epilog = (
