@@ -4,6 +4,7 @@ Bytes are 0x-hex. A number that can pass 2^53 is a decimal string; readers take 
 """
 
 from dataclasses import asdict, dataclass, replace
+from functools import lru_cache
 from typing import Annotated, Any, ClassVar, Self
 
 from pydantic import (
@@ -74,7 +75,7 @@ class WireModel(Model):
     @classmethod
     def _drop_nulls(cls, given: object) -> object:
         if isinstance(given, dict):
-            return {key: value for key, value in given.items() if value is not None}
+            return {k: v for k, v in given.items() if v is not None} if None in given.values() else given
         if not isinstance(given, BaseModel):
             raise ValueError("must be a JSON object")
         return given
@@ -106,9 +107,13 @@ def _hex(*, size: int | None = None, limit: int | None = None) -> PlainValidator
     return PlainValidator(read)
 
 
+# A commit's address is validated again for the queue and for the receipt, so good ones are remembered.
+_parse_address = lru_cache(maxsize=4096)(parse_address)
+
+
 def _read_address(value: object) -> Address:
     try:
-        return parse_address(value, "")
+        return _parse_address(value if isinstance(value, str) else None, "")
     except BadInput as error:
         raise ValueError(str(error).lstrip()) from None
 

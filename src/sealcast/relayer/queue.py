@@ -1,10 +1,10 @@
 """The durable queue. Finished messages stay in it, as the record of what was accepted and spent."""
 
-import json
 import time
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 
 from sealcast.errors import BadInput
@@ -215,8 +215,14 @@ def _row_of(m: Message[Any]) -> tuple[object, ...]:
 def _message_of(row: Sequence[Any]) -> Message[Any]:
     name, scope, agent, body, deadline, gas, by_wallet, budget, is_newcomer, accepted_at, state, *rest = row
     kind = KINDS[name]
-    head = (kind, scope, agent, kind.content_of(kind.request.read(json.loads(body))), deadline, gas)
+    head = (kind, scope, agent, _content_of(kind, body), deadline, gas)
     return Message(*head, bool(by_wallet), budget, bool(is_newcomer), accepted_at, QueueState(state), *rest)
+
+
+@lru_cache(maxsize=4096)
+def _content_of(kind: Kind[Any, Any], body: str) -> object:
+    """Cached, since the batcher reads each message twice: to send it, and when its transaction ends."""
+    return kind.content_of(kind.request.model_validate_json(body))
 
 
 def _is_on_its_way(state: QueueState) -> bool:
