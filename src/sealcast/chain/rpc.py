@@ -56,6 +56,7 @@ class Rpc:
         self._attempts = attempts
         self._current = 0
         self._clients = {url: open_client(url, timeout) for url in dict.fromkeys(self.urls)}
+        self._parsed = {url: httpx.URL(url) for url in self.urls}  # or httpx parses it for each request
         self._reply_seconds = 10 * timeout
 
     def __enter__(self) -> Self:
@@ -134,7 +135,7 @@ class Rpc:
             response = fetch(
                 self._clients[url],
                 "POST",
-                url,
+                self._parsed[url],
                 limit=MAX_REPLY_BYTES,
                 seconds=self._reply_seconds,
                 json=request,

@@ -50,6 +50,7 @@ class OpeningPlan:
     candidates: Sequence[Candidate]  # with those that were left out
     markets: Sequence[Market]
     earlier_rounds: int  # once the league has more, the plan is out of date
+    call: Call
 
 
 @dataclass(frozen=True)
@@ -113,28 +114,24 @@ class Desk:
                 f"too few markets for a round: {count_of(len(markets), 'market')} qualified, "
                 f"of {self.rule.min_markets} needed ({commonest_reasons(candidates)})"
             )
-        plan = OpeningPlan(deadline, candidates, markets, len(history.rounds))
-        self._opening_call(plan, history.time)
-        return plan
+        check_round(history.time, deadline, markets)
+        call = self.arena.open_round(self.league.id, deadline, markets)
+        if len(call.data) > MAX_CALL_BYTES:
+            raise BadInput(
+                f"these {len(markets)} markets' texts are too long for one transaction: take fewer"
+            )
+        return OpeningPlan(deadline, candidates, markets, len(history.rounds), call)
 
     def open(self, transactor: Transactor, plan: OpeningPlan) -> Round:
-        call = self._opening_call(plan, self.arena.rpc.block().time)
+        check_round(self.arena.rpc.block().time, plan.deadline, plan.markets)  # again, as time has passed
         # Saved first, so that no round is ever on chain without its rules and priors.
         self.venue.save(plan.markets)
         if own := [market for market in plan.markets if self.is_own(market)]:
             ctf = self._conditional_tokens()
-            unprepared = [market for market in own if not ctf.is_prepared(market.id)]
+            fresh = {each.market.id for each in plan.candidates if each.market and each.is_fresh}
+            unprepared = [market for market in own if market.id in fresh or not ctf.is_prepared(market.id)]
             transactor.transact_all([ctf.prepare(self.league.operator, m.question_id) for m in unprepared])
-        return opened_round(transactor.transact(call))
-
-    def _opening_call(self, plan: OpeningPlan, now: int) -> Call:
-        check_round(now, plan.deadline, plan.markets)
-        call = self.arena.open_round(self.league.id, plan.deadline, plan.markets)
-        if len(call.data) > MAX_CALL_BYTES:
-            raise BadInput(
-                f"these {len(plan.markets)} markets' texts are too long for one transaction: take fewer"
-            )
-        return call
+        return opened_round(transactor.transact(plan.call))
 
     # The baseline
 

@@ -35,12 +35,12 @@ class ScriptedVenue(OwnMarkets):
     def candidates(
         self, context: LeagueContext, deadline: int, used: Sequence[Market], *, everything: bool = False
     ) -> list[Candidate]:
-        if deadline not in self._offered:
+        if is_fresh := deadline not in self._offered:
             self._offered[deadline] = [
                 self._adopt(market, happened, context.league.operator, deadline)
                 for market, happened in next(self._rounds, ())
             ]
-        return [Candidate(market.question, market) for market in self._offered[deadline]]
+        return [Candidate(each.question, each, is_fresh=is_fresh) for each in self._offered[deadline]]
 
     def save(self, markets: Sequence[Market]) -> None:
         return

@@ -36,6 +36,7 @@ class Candidate:
     question: str
     market: Market | None
     reason: str | None = None  # why it is left out
+    is_fresh: bool = False  # its id was only just made up, so the CTF need not be asked whether it has it
 
 
 class Venue(Protocol):
