@@ -87,7 +87,7 @@ def wait_until(is_done: Callable[[], object], what: str) -> None:
     poll = Retrying(
         retry=retry_if_not_result(bool),
         stop=stop_after_delay(_PATIENCE),
-        wait=wait_exponential(multiplier=0.01, exp_base=1.3, max=0.2),
+        wait=wait_exponential(multiplier=0.04, exp_base=1.5, max=0.2),
     )
     try:
         poll(is_done)

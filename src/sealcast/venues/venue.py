@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Protocol
 
 from sealcast.protocol.primitives import Address
@@ -36,7 +36,8 @@ class Candidate:
     question: str
     market: Market | None
     reason: str | None = None  # why it is left out
-    is_fresh: bool = False  # its id was only just made up, so the CTF need not be asked whether it has it
+    # Its id was only just made up, so the CTF need not be asked whether it has it.
+    is_fresh: bool = field(default=False, kw_only=True)
 
 
 class Venue(Protocol):
