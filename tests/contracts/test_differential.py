@@ -16,7 +16,7 @@ from sealcast.protocol.identity import credential_values
 from sealcast.protocol.packing import pack_entries
 from sealcast.protocol.primitives import ZERO_HASH
 from sealcast.protocol.signing import commit_digest, opens, recover_signer
-from sealcast.protocol.types import CERTAIN, NO_PRICE, EntryState, MarketStatus, Record, Timing
+from sealcast.protocol.types import CERTAIN, ENTRY_STEPS, NO_PRICE, EntryState, MarketStatus, Record, Timing
 from tests.support.league import PlayedLeague, address, played_league
 
 AGENTS = range(8)
@@ -200,5 +200,5 @@ def test_the_contracts_and_the_python_rules_agree():
         check()
 
     kinds = ["void round", "skipped commit", "skipped opening", "scored with predictions"]
-    kinds += ["forfeited with predictions", *(f"settling what was {state}" for state in EntryState)]
+    kinds += ["forfeited with predictions", *(f"settling what was {state}" for state in ENTRY_STEPS)]
     assert [kind for kind in kinds if not seen[kind]] == [], "the histories were too tame"
