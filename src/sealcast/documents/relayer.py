@@ -119,6 +119,7 @@ class EntryReply(WireModel):
     confirmations: Number | None = None
     reason: Text | None = None
     probabilities: Probabilities | None = None
+    answered: tuple[bool, ...] | None = None  # for each market, if the entry declares it
     reasoning_hash: Hash | None = None
     brier: Score | None = None
     market_brier: Score | None = None
@@ -136,6 +137,7 @@ class EntryReply(WireModel):
             block=entry.committed.block,
             confirmations=max(1, history.block - entry.committed.block + 1),
             probabilities=opening.probabilities if opening else None,
+            answered=entry.answered,
             reasoning_hash=opening.reasoning_hash if opening else None,
             brier=means["brier"],
             market_brier=means["market_brier"],

@@ -10,9 +10,11 @@ from typing import NamedTuple
 
 from sealcast.chain.logs.log import Log
 from sealcast.errors import BadInput
+from sealcast.protocol.answered import answered_of
 from sealcast.protocol.journal import Journal
 from sealcast.protocol.packing import pack_entries
 from sealcast.protocol.primitives import ZERO_HASH, Address, keccak
+from sealcast.protocol.questions import Question, even_odds_of, questions_of
 from sealcast.protocol.scores import Truths
 from sealcast.protocol.signing import Domain
 from sealcast.protocol.types import (
@@ -75,6 +77,11 @@ class Entry(NamedTuple):
     def is_settled(self) -> bool:
         return bool(self.scored or self.forfeited)
 
+    @property
+    def answered(self) -> tuple[bool, ...] | None:
+        """For each market, whether its author says it was forecast. None if sealed, or if it does not say."""
+        return answered_of(self.opening) if self.opening else None
+
     def with_score(self, scored: Step, opening: Opening, error: int) -> "Entry":
         """Replaces the last three fields, in a third of the time that `_replace` takes."""
         return Entry(*self[:-3], scored, opening, error)
@@ -94,6 +101,11 @@ class RoundHistory:
     truths: Truths = ()
     counted: int = 0  # how many markets count
     market_error: int = 0
+
+    @property
+    def questions(self) -> list[Question]:
+        """Worked out anew on each use, so keep the list."""
+        return questions_of(self.round.markets)
 
     def state(self, now: int) -> RoundState:
         if self.baseline:
@@ -183,6 +195,18 @@ class History:
         """Changes with each log of the league, and when the clock closes or voids a round."""
         states = [past.state(self.time) for past in self.rounds.values()]
         return keccak(repr((self.journal, self.publisher_journal, states)).encode())[:8].hex()
+
+    @property
+    def is_at_even_odds(self) -> bool:
+        """Whether every baseline so far is even odds, on questions of the operator's own."""
+        is_priced = False
+        for past in self.rounds.values():
+            markets = past.round.markets
+            for market, price, even in zip(markets, past.prices, even_odds_of(markets), strict=False):
+                if market.oracle != self.league.operator or even != price <= CERTAIN:
+                    return False
+                is_priced |= price == even
+        return is_priced
 
     def continues(self, earlier: "History") -> bool:
         """Whether one reader reached this snapshot from `earlier` by adding logs, with no reorg between."""

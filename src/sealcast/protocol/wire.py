@@ -16,6 +16,7 @@ from pydantic import (
     PlainValidator,
     ValidationError,
     WithJsonSchema,
+    computed_field,
     model_validator,
 )
 from pydantic.alias_generators import to_camel
@@ -24,6 +25,7 @@ from sealcast.errors import BadInput
 from sealcast.protocol.envelope import HEADER_SIZE, MAX_REASONING
 from sealcast.protocol.identity import Registration
 from sealcast.protocol.primitives import Address, from_hex, parse_address, to_hex
+from sealcast.protocol.questions import Question, QuestionKind, questions_of
 from sealcast.protocol.rounds import round_hash
 from sealcast.protocol.signing import Domain, text_hash
 from sealcast.protocol.types import (
@@ -235,6 +237,24 @@ class WireMarket(WireModel):
         return replace(Market(**dict(self)), rules=rules)
 
 
+class WireQuestion(WireModel):
+    kind: QuestionKind
+    title: Text
+    markets: list[int] = Field(description="the numbers of its legs in the round, from 1")
+    options: list[Text] = Field(description="of a choice, one for each leg")
+    thresholds: list[Text] = Field(description="of a number, one plain decimal for each leg")
+
+    @classmethod
+    def of(cls, question: Question) -> Self:
+        return cls(
+            kind=question.kind,
+            title=question.title,
+            markets=[index + 1 for index in question.legs],
+            options=list(question.options),
+            thresholds=[f"{threshold:f}" for threshold in question.thresholds],
+        )
+
+
 class WireRound(WireModel):
     noun = "the round"
 
@@ -255,6 +275,12 @@ class WireRound(WireModel):
     expiry: Time
     beacon: WireBeacon
     markets: Annotated[list[WireMarket], Field(min_length=1, max_length=MAX_MARKETS)]
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def questions(self) -> list[WireQuestion]:
+        """They follow from the markets' event labels, which the round's hash covers."""
+        return [WireQuestion.of(question) for question in questions_of(self.markets)]
 
     @classmethod
     def of(cls, served: ServedRound) -> Self:

@@ -1,13 +1,14 @@
-"""Things that break no rule of the contracts, but that a league's logs show and a reader should know."""
+"""What breaks no rule of the contracts, but shows in a league's logs and is wrong or worth knowing."""
 
 from collections.abc import Callable, Hashable, Iterator
 
 from sealcast.chain.networks import LOCAL_CHAIN_ID
 from sealcast.history.findings import Finding, Findings
 from sealcast.history.model import History
+from sealcast.protocol.questions import contradiction
 from sealcast.protocol.timelock import QUICKNET
 from sealcast.protocol.types import LeagueKind, Market, RoundState
-from sealcast.support.text import count_of
+from sealcast.support.text import count_of, shorten
 
 LATE_RESOLUTION_SECONDS = 3600  # after the expiry
 
@@ -24,6 +25,7 @@ def remarks_on(history: History) -> Findings:
         findings.failures.append(
             Finding(message, expected=QUICKNET.public_key, found=terms.beacon.public_key)
         )
+    findings.failures += _contradictions(history)
     findings.notes += _recurrences(history, "market", lambda market: market.id)
     findings.notes += _recurrences(history, "event", lambda market: market.event)
     findings.notes += _odd_rounds(history)
@@ -32,6 +34,14 @@ def remarks_on(history: History) -> Findings:
         count = count_of(len(stale), "ERC-8004 entry is", "ERC-8004 entries are")
         findings.notes.append(Finding(f"{count} older than the agent's record; anybody may publish again"))
     return findings
+
+
+def _contradictions(history: History) -> Iterator[Finding]:
+    for round_id, past in history.rounds.items():
+        for question in past.questions if past.resolved else ():
+            if why := contradiction(question, [past.outcomes[leg] for leg in question.legs]):
+                message = f"the outcomes of {shorten(question.title)!r} contradict each other: {why}"
+                yield Finding(message, round_id)
 
 
 def _recurrences(history: History, what: str, key_of: Callable[[Market], Hashable]) -> Iterator[Finding]:
