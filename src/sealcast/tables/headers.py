@@ -2,8 +2,11 @@
 
 import re
 import unicodedata
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Annotated
+
+from pydantic import BeforeValidator
 
 from sealcast.errors import BadInput
 from sealcast.support.text import shorten
@@ -19,6 +22,12 @@ class Column:
     name: str
     aliases: tuple[str, ...] = ()
     required: bool = True
+    # The header that the user named for it. No other is looked for.
+    header: str | None = None
+
+    @property
+    def spellings(self) -> tuple[str, ...]:
+        return (self.name, *self.aliases) if self.header is None else (self.header,)
 
 
 def fold(text: str) -> str:
@@ -28,6 +37,38 @@ def fold(text: str) -> str:
 
 def says_percent(header: str) -> bool:
     return bool(_PERCENT.search(header))
+
+
+def parse_renames(text: str) -> dict[str, str]:
+    """From `ours=theirs,...`. A header may hold a comma, as long as no = follows it. Raises `ValueError`."""
+    renames: dict[str, str] = {}
+    for pair in re.split(r",(?=[^,=]*=)", text.strip(", ")):
+        ours, _, theirs = (part.strip() for part in pair.partition("="))
+        if not ours or not theirs:
+            raise ValueError("must be pairs of our name and your header, such as time=closed_on,pnl=gain")
+        if renames.setdefault(ours, theirs) != theirs:
+            raise ValueError(f"names two headers for {shorten(ours)}")
+    return renames
+
+
+# The setting `columns` of a TOML file: a table of ours = "theirs", or the text that --columns takes.
+Renames = Annotated[
+    dict[str, str], BeforeValidator(lambda given: parse_renames(given) if isinstance(given, str) else given)
+]
+
+
+def renamed(source: str, columns: Sequence[Column], renames: Mapping[str, str]) -> list[Column]:
+    """The columns, with those in `renames` required under the user's header for them."""
+    by_name = {fold(column.name): column for column in columns}
+    for ours, theirs in renames.items():
+        if fold(ours) not in by_name:
+            names = ", ".join(column.name for column in columns)
+            raise BadInput(
+                f"{source}: {shorten(ours)!r} is not one of our columns, which are {names}; "
+                "write ours first, as ours=theirs"
+            )
+        by_name[fold(ours)] = replace(by_name[fold(ours)], required=True, header=theirs)
+    return list(by_name.values())
 
 
 def locate(headers: Sequence[str], columns: Sequence[Column]) -> dict[str, list[int]]:
@@ -40,16 +81,25 @@ def locate(headers: Sequence[str], columns: Sequence[Column]) -> dict[str, list[
 
     found: dict[str, list[int]] = {}
     taken: set[int] = set()
-    candidates = [
-        (preference, column.name, fold(name))
+    sought = [
+        (preference, column, fold(name))
         for column in columns
-        for preference, name in enumerate((column.name, *column.aliases))
+        for preference, name in enumerate(column.spellings)
     ]
-    for _, name, spelling in sorted(candidates, key=lambda candidate: candidate[0]):
-        free = [position for position in positions.get(spelling, ()) if position not in taken]
-        if free and name not in found:
+    for _, column, spelling in sorted(sought, key=lambda each: (each[1].header is None, each[0])):
+        candidates = positions.get(spelling)
+        if not candidates or column.name in found:
+            continue
+        if column.header is not None:
+            # One header may serve two of our columns, and "PnL %" may be asked for beside "PnL".
+            exact = [
+                each for each in candidates if headers[each].strip().casefold() == column.header.casefold()
+            ]
+            found[column.name] = exact or candidates
+            taken.update(found[column.name])
+        elif free := [position for position in candidates if position not in taken]:
             # "PnL %" beside "PnL" is another column, not a repeat.
-            found[name] = [position for position in free if not says_percent(headers[position])] or free
+            found[column.name] = [each for each in free if not says_percent(headers[each])] or free
             taken.update(free)
     return found
 
@@ -71,7 +121,7 @@ def alias_notes(place: str, headers: Sequence[str], columns: Sequence[Column]) -
     """A note for each required column that was found by one alias, while a header matches another."""
     chosen = choose(place, headers, columns)
     unused = ["" if position in chosen.values() else header for position, header in enumerate(headers)]
-    rivals = locate(unused, [column for column in columns if column.required])
+    rivals = locate(unused, [column for column in columns if column.required and column.header is None])
     return [
         f"{place}: read {name} from {shorten(headers[chosen[name]])!r}, not {shorten(headers[rival[0]])!r}"
         for name, rival in rivals.items()
@@ -81,9 +131,12 @@ def alias_notes(place: str, headers: Sequence[str], columns: Sequence[Column]) -
 
 def no_header(place: str, headers: Sequence[str], columns: Sequence[Column]) -> BadInput:
     absent = missing(list(locate(headers, columns)), columns)
-    wanted = ", ".join(
-        column.name + (f" (or {', '.join(column.aliases[:2])})" if column.aliases else "")
-        for column in absent
-    )
+    wanted = ", ".join(map(_wanted, absent))
     seen = shorten(", ".join(header.strip() for header in headers if header.strip()), 160)
     return BadInput(f"{place} has no column {wanted}; its header reads: {seen or 'nothing'}")
+
+
+def _wanted(column: Column) -> str:
+    if column.header is not None:
+        return f"{shorten(column.header)!r} (named for {column.name})"
+    return column.name + (f" (or {', '.join(column.aliases[:2])})" if column.aliases else "")

@@ -3,7 +3,7 @@
 import codecs
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -11,7 +11,7 @@ from sealcast.errors import BadInput
 from sealcast.support.files import MEGABYTE, read_bytes
 from sealcast.tables import sheets
 from sealcast.tables.grid import read_grid
-from sealcast.tables.headers import Column
+from sealcast.tables.headers import Column, renamed
 from sealcast.tables.json_rows import read_json_rows
 from sealcast.tables.table import Table
 
@@ -37,12 +37,20 @@ _OTHER_KINDS = {
 _JSON_START = re.compile(r'\s*(?:(?:```|#|//)[^\r\n]*\s+)*(?:(\[)\s*[{\]]|\{\s*["}])')
 
 
-def read_table(path: Path, columns: Sequence[Column], *, encoding: str | None = None) -> Table:
+def read_table(
+    path: Path,
+    columns: Sequence[Column],
+    *,
+    encoding: str | None = None,
+    renames: Mapping[str, str] | None = None,
+) -> Table:
     """Reads the given columns. The file's content decides its format, not its name.
 
-    `encoding` names the encoding of a file that has no byte-order mark.
+    `encoding` names the encoding of a file that has no byte-order mark. `renames` gives the header
+    that the user named for any of our columns.
     """
     source = str(path)
+    columns = renamed(source, columns, renames or {})
     data = read_bytes(path, sheets.MAX_FILE_BYTES)
     if not data or data.isspace():
         raise BadInput(f"{source} is empty")

@@ -4,6 +4,7 @@ import argparse
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 from sealcast.support.times import parse_span
 
@@ -16,6 +17,26 @@ def add_keystore(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--keystore", type=Path, metavar="FILE", help="encrypted key (default: $SEALCAST_PRIVATE_KEY)"
     )
+
+
+def add_columns(parser: argparse.ArgumentParser) -> None:
+    """For a command that reads a table. Pass `arguments.columns` to `read_table` as its `renames`."""
+    parser.add_argument(
+        "--columns",
+        action=_AddRenames,
+        metavar="OURS=THEIRS,...",
+        help="your table's headers for columns that are not recognized",
+    )
+
+
+class _AddRenames(argparse.Action):
+    def __call__(self, parser: Any, namespace: argparse.Namespace, values: Any, flag: Any = None) -> None:
+        from sealcast.tables.headers import parse_renames
+
+        try:
+            namespace.columns = (namespace.columns or {}) | parse_renames(values)
+        except ValueError as error:
+            raise argparse.ArgumentError(self, str(error)) from None
 
 
 def add_actions(
