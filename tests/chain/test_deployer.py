@@ -9,8 +9,11 @@ from sealcast.chain.networks import AMOY, POLYGON
 from sealcast.chain.sending.sender import CannotPay, Sender
 from sealcast.contracts.binding import Contract, artifact
 from sealcast.contracts.deployment import Deployment
+from sealcast.contracts.factory import FACTORY, Creation
+from sealcast.contracts.releases import created_by
 from sealcast.contracts.resolver import Resolver, condition_id, module_of, oracle_kind
 from sealcast.errors import BadInput
+from sealcast.operator.deploy import deploy_local
 from sealcast.protocol.primitives import keccak, word
 from sealcast.protocol.types import Market, MarketStatus
 from tests.support.cli import sealcast
@@ -167,3 +170,57 @@ def test_an_oracle_counts_only_if_it_gives_the_id(question):
         == kind(UMA_ADAPTER, UMA_ADAPTER, 1)
         == "unknown"
     )
+
+
+def test_on_a_public_chain_everybody_shares_one_arena_unless_they_ask_for_their_own(tmp_path, monkeypatch):
+    def arena_of(name, *flags):
+        (tmp_path / name).mkdir(exist_ok=True)
+        key = world.new_league(tmp_path / name, monkeypatch)
+        FILE.unlink(missing_ok=True)
+        before = world.sent(key)
+        return deploy(world, "--json", *flags).json["arena"], world.sent(key) - before
+
+    with operated_world(AMOY.chain_id) as world:
+        place_preset_contracts(world.chain, AMOY)
+        shared = Creation.of("Arena").address
+        assert (arena_of("ada"), arena_of("bo")) == ((shared, 3), (shared, 0))
+        first, second = arena_of("bo", "--fresh"), arena_of("bo", "--fresh")
+        assert len({shared, first[0], second[0]}) == 3 and second[1] == 2  # The resolver is shared.
+        assert (arena_of("bo"), arena_of("ada")) == ((second[0], 0), (shared, 0))
+        assert Creation.of("Arena").gives_with_a_published_salt(second[0])
+
+
+def test_local_leagues_never_share_an_arena(local, tmp_path, monkeypatch):
+    arenas = {
+        deploy_local(local.rpc, local.chain.account(address("same key"))).arena for _ in ("one", "another")
+    }
+    for name in ("ada", "bo"):
+        (tmp_path / name).mkdir()
+        local.new_league(tmp_path / name, monkeypatch)
+        arenas.add(deploy(local, "--json").json["arena"])
+    assert len(arenas - {Creation.of("Arena").address}) == 4
+
+
+def test_a_chain_with_no_factory_and_a_deployment_made_without_it(tmp_path, monkeypatch):
+    with operated_world() as world:
+        key, factory = world.new_league(tmp_path, monkeypatch), world.rpc.code(FACTORY)
+        world.rpc.call("anvil_setCode", FACTORY, "0x")
+        made = deploy(world, "--json")
+        assert "no CREATE2 factory" in made.err and made.json["arena"] == created_by(key, 5)
+        world.rpc.call("anvil_setCode", FACTORY, "0x" + factory.hex())
+        FILE.unlink()
+        assert deploy(world, "--json").json == made.json and world.sent(key) == 8
+
+
+def test_a_creation_that_somebody_else_made_first_is_used(local):
+    payer, creation = local.chain.account(address("slow")), Creation.of("CtfResolver", address("a ledger"))
+
+    class Overtaken:
+        address = payer.address
+
+        def transact(self, call):
+            local.chain.account(address("quick")).transact(call)
+            return payer.transact(call)
+
+    assert creation.deploy(local.rpc, Overtaken()) == creation.address
+    assert local.rpc.code(creation.address) == artifact("CtfResolver").runtime

@@ -23,7 +23,7 @@ from sealcast.protocol.types import NO_PRICE, LeagueKind, Market
 from tests.support.cli import sealcast
 from tests.support.full_league import reader_of, source_flags, verified
 from tests.support.league import PlayedLeague, address, played_league
-from tests.support.lying_node import Refusal
+from tests.support.lying_node import LyingNode, Refusal
 
 
 @pytest.fixture(scope="module")
@@ -319,11 +319,18 @@ class TestCode:
         assert was_released_constructor(host.rpc, "Arena", receipt.contract_address, receipt.block)
         assert not was_released_constructor(host.rpc, "Arena", host.arena.address, receipt.block)
 
-    def test_the_standard_create2_factory(self, host):
+    @pytest.mark.parametrize(("salt", "is_published"), [(0, True), (65_535, True), (65_536, False)])
+    def test_a_published_salt_proves_the_constructor_with_no_old_block(self, host, salt, is_published):
         factory, code = "0x4e59b44847b379578588920cA78FbF26c0B4956C", artifact("Arena").bytecode
-        host.send(Call(factory, word(7) + code, "deploying"))
-        arena = address_of(keccak(b"\xff" + bytes.fromhex(factory[2:]) + word(7) + keccak(code))[12:])
-        assert verified(self.league_on(host, arena)).verified
+        host.send(Call(factory, word(salt) + code, "deploying"))
+        arena = address_of(keccak(b"\xff" + bytes.fromhex(factory[2:]) + word(salt) + keccak(code))[12:])
+        league = self.league_on(host, arena)
+        assert verified(league).verified
+        with LyingNode(host.rpc) as node:
+            node.hooks["eth_getBlockByNumber"] = lambda params, honest: None if params[1] else honest(*params)
+            result = verified(league, node.rpc)
+        assert result.verified == is_published and not result.failures
+        assert is_published or "no node has the transactions of block" in said(result.unchecked)
 
 
 def test_on_polygon_only_the_canonical_contracts_and_quicknet_will_do():

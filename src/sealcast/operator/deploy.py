@@ -1,16 +1,22 @@
-"""Deploys the contracts. It stores no progress: a rerun finds on chain what its key has already deployed."""
+"""Deploys the contracts. It stores no progress: a rerun finds on chain what is already there.
 
+Our own contracts go through the CREATE2 factory where the chain has one. Stand-ins are created directly.
+"""
+
+import secrets
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from sealcast.chain.calls import Call, Transactor, estimate_gas
+from sealcast.chain.networks import LOCAL_CHAIN_ID
 from sealcast.chain.rpc import Rpc, RpcUnavailable
 from sealcast.contracts.binding import Contract, artifact
 from sealcast.contracts.deployment import Deployment
+from sealcast.contracts.factory import PUBLISHED_SALTS, SHARED_SALT, Creation, has_factory
 from sealcast.contracts.releases import created_by, is_released, is_stand_in
 from sealcast.contracts.resolver import BINARY_MODULE, NEG_RISK_MODULE, ConditionalTokens
 from sealcast.errors import BadInput, SealcastError
-from sealcast.protocol.primitives import ZERO_HASH, Address, address_of, word
+from sealcast.protocol.primitives import ZERO_HASH, Address, address_bytes, address_of, keccak, word
 from sealcast.support.downloads import ctf_bytecode
 
 CTF = "ConditionalTokens"
@@ -54,13 +60,13 @@ MODULE_STAND_INS = (
 STAND_INS = (*BASIC_STAND_INS, *MODULE_STAND_INS)
 
 
-def own_parts(*, reads_modules: bool) -> tuple[Part, ...]:
+def own_parts(*, reads_modules: bool, publisher: str) -> tuple[Part, ...]:
     modules = {"binaryModule": "binary_module", "negRiskModule": "neg_risk_module"} if reads_modules else {}
     registries = {"identities": "identity_registry", "reputation": "reputation_registry"}
     return (
         Part("arena", "Arena"),
         Part("resolver", "PolymarketResolver" if modules else "CtfResolver", {"ctf": "ctf", **modules}),
-        Part("publisher", "Publisher", {"arena": "arena", **registries}),
+        Part("publisher", publisher, {"arena": "arena", **registries}),
     )
 
 
@@ -68,16 +74,24 @@ class Deployer:
     """`outside` gives the addresses of other people's contracts, by role.
 
     With none, it deploys `stand_ins` in their place: the real CTF, and our imitations of the rest.
+    `salt` is the arena's, and by default `look` chooses it. `publisher` names that contract's artifact.
     """
 
     def __init__(
-        self, rpc: Rpc, outside: Mapping[str, Address], stand_ins: Sequence[Part] = STAND_INS
+        self,
+        rpc: Rpc,
+        outside: Mapping[str, Address],
+        stand_ins: Sequence[Part] = STAND_INS,
+        *,
+        salt: int | None = None,
+        publisher: str = "Publisher",
     ) -> None:
-        self._rpc, self._outside = rpc, outside
+        self._rpc, self._outside, self._salt = rpc, outside, salt
+        self.uses_factory = has_factory(rpc)
         self.addresses = dict(outside)
         first = () if outside else stand_ins
         reads_modules = "binary_module" in {*outside, *(part.role for part in first)}
-        self.parts = (*first, *own_parts(reads_modules=reads_modules))
+        self.parts = (*first, *own_parts(reads_modules=reads_modules, publisher=publisher))
 
     @property
     def missing(self) -> list[Part]:
@@ -113,26 +127,67 @@ class Deployer:
             self.addresses = addresses
         return is_same
 
-    def find_earlier_work(self, sender: Address) -> None:
-        count = self._rpc.number("eth_getTransactionCount", sender, "latest")
-        created = [created_by(sender, nonce) for nonce in range(max(0, count - SEARCHED_NONCES), count)]
-        codes = {address: code for address in reversed(created) if (code := self._rpc.code(address))}
+    def look(self, payer: Address | None, *, fresh: bool = False) -> None:
+        """Finds the contracts that are there already. `fresh` passes over the payer's, and every arena.
+
+        The arena is the payer's newest, if it has one. Otherwise it is the one that everybody shares, except
+        on a local chain: those all have one id, so a signature for a shared arena would hold on each of them.
+        """
+        if self.uses_factory and self._salt is None:
+            newest, unused = self._own_salts(payer or _PLACEHOLDER)
+            if fresh or (newest is None and self._rpc.chain_id() == LOCAL_CHAIN_ID):
+                self._salt = unused
+            elif newest is not None:
+                self._salt, self.addresses["arena"] = newest, Creation.of("Arena", salt=newest).address
+        created = self._created_directly(payer) if payer and not fresh else {}
         for part in self.missing:
-            for address, code in codes.items():
-                if self._is_deployed(part, address, code, self.addresses):
-                    self.addresses[part.role] = address
-                    break
+            found = [a for a, code in created.items() if self._is_deployed(part, a, code, self.addresses)]
+            if not found and (creation := self._through_factory(part)) and creation.is_deployed(self._rpc):
+                found = [creation.address]
+            if found:
+                self.addresses[part.role] = found[0]
 
     def gas(self, part: Part) -> int:
-        return estimate_gas(self._rpc, part.creation(self.addresses), _PLACEHOLDER)
+        creation = self._through_factory(part)
+        # Anybody could have deployed it with the placeholder's address, and it cannot be created twice.
+        is_free = creation and not creation.is_deployed(self._rpc)
+        call = creation.call if creation and is_free else part.creation(self.addresses)
+        return estimate_gas(self._rpc, call, _PLACEHOLDER)
 
     def deploy(self, transactor: Transactor, report: Callable[[Part, Address], object]) -> Deployment:
         for part in self.missing:
-            address = transactor.transact(part.creation(self.addresses)).contract_address
+            if creation := self._through_factory(part):
+                address: Address | None = creation.deploy(self._rpc, transactor)
+            else:
+                address = transactor.transact(part.creation(self.addresses)).contract_address
             assert address is not None
             self.addresses[part.role] = address
             report(part, address)
         return Deployment(chain_id=self._rpc.chain_id(), **self.addresses)
+
+    def _through_factory(self, part: Part) -> Creation | None:
+        if part in STAND_INS or not self.uses_factory:
+            return None
+        salt = self._salt if part.role == "arena" and self._salt is not None else SHARED_SALT
+        return Creation(part.creation(self.addresses), salt)
+
+    def _own_salts(self, payer: Address) -> tuple[int | None, int]:
+        """A key's arenas take published salts in a row. Returns the last one that is used, and the next."""
+        is_local = self._rpc.chain_id() == LOCAL_CHAIN_ID
+        start = int.from_bytes(keccak(address_bytes(payer) + (self._rpc.block(0).hash if is_local else b"")))
+        newest, arena = None, artifact("Arena").creation("Arena")
+        for step in range(PUBLISHED_SALTS - 1):
+            salt = 1 + (start + step) % (PUBLISHED_SALTS - 1)
+            if not Creation(arena, salt).is_deployed(self._rpc):
+                return newest, salt
+            newest = salt
+        raise SealcastError("every published salt has an arena already")
+
+    def _created_directly(self, sender: Address) -> dict[Address, bytes]:
+        """The code of each contract that the sender's latest transactions created, the newest first."""
+        count = self._rpc.number("eth_getTransactionCount", sender, "latest")
+        created = [created_by(sender, nonce) for nonce in range(max(0, count - SEARCHED_NONCES), count)]
+        return {address: code for address in reversed(created) if (code := self._rpc.code(address))}
 
     def _is_deployed(
         self, part: Part, address: Address, code: bytes, addresses: Mapping[str, Address]
@@ -159,6 +214,10 @@ class Deployer:
         return bool(read("moduleId") == module and not read("getResult", unused_id))
 
 
-def deploy_local(rpc: Rpc, transactor: Transactor) -> Deployment:
-    """Everything that a local league needs. Its markets all settle in the CTF, so there are no V2 modules."""
-    return Deployer(rpc, {}, BASIC_STAND_INS).deploy(transactor, report=lambda *_: None)
+def deploy_local(rpc: Rpc, transactor: Transactor, salt: int | None = None) -> Deployment:
+    """Everything that a local league needs. Its markets all settle in the CTF, so there are no V2 modules.
+
+    The salt is random by default, so that a signature for this arena is of no use in any other.
+    """
+    deployer = Deployer(rpc, {}, BASIC_STAND_INS, salt=secrets.randbits(256) if salt is None else salt)
+    return deployer.deploy(transactor, report=lambda *_: None)

@@ -33,7 +33,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "--out", type=Path, default=DEFAULT_DEPLOYMENT, metavar="FILE", help="default: %(default)s"
     )
     parser.add_argument(
-        "--fresh", action="store_true", help="deploy anew, though this key has deployed the contracts before"
+        "--fresh", action="store_true", help="deploy a new arena, though there is one to reuse"
     )
     outside = parser.add_argument_group("outside contracts, on a chain with no preset")
     for role in (*_REQUIRED, *_MODULES):
@@ -54,6 +54,8 @@ def run(arguments: argparse.Namespace) -> int:
     with open_rpc(arguments) as rpc:
         deployer = Deployer(rpc, _outside_addresses(arguments, rpc.chain_id()))
         deployer.check_outside()
+        if not deployer.uses_factory:
+            note("This chain has no CREATE2 factory, so verifiers will need the blocks of this deployment.")
         if arguments.out.exists():
             deployment = Deployment.load(arguments.out)
             if arguments.fresh or not deployer.adopt(deployment):
@@ -107,8 +109,7 @@ def _show_plan(arguments: argparse.Namespace, rpc: "Rpc", deployer: "Deployer") 
 
     has_key = arguments.keystore or has_key_in_environment()
     payer = load_account(arguments.keystore).address if has_key else None
-    if payer and not arguments.fresh:
-        deployer.find_earlier_work(payer)
+    deployer.look(payer, fresh=arguments.fresh)
     gas = {part.role: deployer.gas(part) for part in deployer.missing}
     cost, balance = Cost.of(rpc, sum(gas.values())), payer and rpc.balance(payer) / COIN
     if arguments.json:
@@ -136,11 +137,10 @@ def _deploy(arguments: argparse.Namespace, rpc: "Rpc", deployer: "Deployer") -> 
     write_atomically(probe, b"")
     probe.unlink()
     with open_sender(arguments, rpc, "deploy") as sender:
-        if not arguments.fresh:
-            deployer.find_earlier_work(sender.address)
+        deployer.look(sender.address, fresh=arguments.fresh)
         for part in deployer.parts:
             if part not in deployer.missing:
-                note(f"Found {part.contract} at {deployer.addresses[part.role]}, from an earlier run.")
+                note(f"Found {part.contract} at {deployer.addresses[part.role]}, and will use it.")
         if deployer.missing:
             cost = Cost.of(rpc, sum(map(deployer.gas, deployer.missing)))
             cost.check_affordable(rpc, sender.address)

@@ -1,8 +1,12 @@
 """Checks that a league's contracts are those of a release, set up as a release expects."""
 
+from collections.abc import Sequence
+
 from sealcast.chain.networks import PRESETS
-from sealcast.chain.rpc import Rpc
+from sealcast.chain.rpc import Rpc, RpcError, RpcUnavailable
 from sealcast.contracts.arena import Arena
+from sealcast.contracts.binding import Contract
+from sealcast.contracts.factory import Creation
 from sealcast.contracts.publisher import Publisher
 from sealcast.contracts.releases import is_released, is_stand_in, was_released_constructor
 from sealcast.contracts.resolver import RESOLVER_ARTIFACTS, Resolver, module_of
@@ -16,7 +20,7 @@ CTF_CODE_HASH = bytes.fromhex("adf1ee4719c637975ba08765e3a1187f2fb865c9b17386005
 
 def check_arena(arena: Arena, findings: Findings) -> None:
     if _released_as(arena.rpc, "arena", arena.address, ("Arena",), findings):
-        _check_constructor(arena.rpc, "Arena", arena.address, arena.deployment_block(), findings)
+        check_creation(arena.contract, "Arena", (), findings)
 
 
 def check_resolver(rpc: Rpc, history: History, findings: Findings) -> bool:
@@ -51,11 +55,10 @@ def check_publisher(rpc: Rpc, history: History, findings: Findings) -> bool:
         return False
     if not _released_as(rpc, "publisher", publisher.address, ("Publisher",), findings):
         return False
-    findings.expect(history.domain.contract, publisher.arena(), "the publisher belongs to another arena")
-    _check_constructor(
-        rpc, "Publisher", publisher.address, publisher.contract.read("deploymentBlock"), findings
-    )
+    arena = publisher.arena()
+    findings.expect(history.domain.contract, arena, "the publisher belongs to another arena")
     registries = {"Identity": publisher.identities.address, "Reputation": publisher.reputation.address}
+    check_creation(publisher.contract, "Publisher", (arena, *registries.values()), findings)
     for kind, address in registries.items():
         _check_registry(rpc, history.domain.chain_id, kind, address, findings)
     return len(findings.failures) == before
@@ -84,14 +87,26 @@ def _released_as(
     return name
 
 
-def _check_constructor(rpc: Rpc, name: str, address: Address, block: int, findings: Findings) -> None:
-    if block > rpc.block().number or not was_released_constructor(rpc, name, address, block):
-        findings.unchecked.append(
-            Finding(
-                f"no transaction of block {block}, which the {name.lower()} gives as its first, creates it "
-                "from the release's creation code; another constructor could have forged its storage and logs"
-            )
-        )
+def check_creation(contract: Contract, name: str, arguments: Sequence[object], findings: Findings) -> None:
+    """That the release's own constructor made it. It must have a `deploymentBlock`.
+
+    The address proves that if the salt is a published one. Otherwise it takes the creating transaction.
+    """
+    rpc, address, creation = contract.rpc, contract.address, Creation.of(name, *arguments)
+    block = contract.read("deploymentBlock")
+    if creation.address == address:
+        return
+    what = f"block {block}, which the {name.lower()} gives as its first,"
+    problem = f"no transaction of {what} creates it from the release's creation code"
+    try:
+        if block <= rpc.block().number and was_released_constructor(rpc, name, address, block):
+            return
+    except (RpcError, RpcUnavailable):
+        problem = f"no node has the transactions of {what} to show how it was created"
+    # This comes last since it takes a tenth of a second.
+    if not creation.gives_with_a_published_salt(address):
+        message = f"{problem}; another constructor could have forged its storage and logs"
+        findings.unchecked.append(Finding(message))
 
 
 def _uses_modules(history: History) -> bool:
