@@ -39,7 +39,7 @@ class Bench:
     def __init__(self, chain: LocalChain) -> None:
         self.chain, self.random = chain, random.Random(1)
         self.payer = chain.account(address_of(self.random.randbytes(20)))
-        self.contracts = deploy_local(chain.rpc, self.payer).connect(chain.rpc)
+        self.contracts = deploy_local(chain.rpc, self.payer, salt=1).connect(chain.rpc)
         self.arena, self.publisher = self.contracts.arena, self.contracts.publisher
         resolver = self.contracts.resolver.address
         terms = LeagueTerms(

@@ -6,7 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sealcast.chain.networks import AMOY, POLYGON
-from sealcast.chain.sending.sender import CannotPay, Sender
+from sealcast.chain.sending.fees import CannotPay
+from sealcast.chain.sending.sender import Sender
 from sealcast.contracts.binding import Contract, artifact
 from sealcast.contracts.deployment import Deployment
 from sealcast.contracts.factory import FACTORY, Creation

@@ -7,9 +7,9 @@ from hypothesis import strategies as st
 
 from sealcast.chain.calls import Call, Reverted
 from sealcast.chain.rpc import Rpc
-from sealcast.chain.sending.fees import GWEI, Fees, raised_fees
+from sealcast.chain.sending.fees import GWEI, CannotPay, Fees, raised_fees
 from sealcast.chain.sending.outbox import Outbox
-from sealcast.chain.sending.sender import MAX_UNMINED, CannotPay, Sender, SendPolicy
+from sealcast.chain.sending.sender import MAX_UNMINED, Sender, SendPolicy
 from sealcast.errors import SealcastError
 from sealcast.protocol.primitives import word
 from sealcast.support.database import DatabaseUnavailable, open_database

@@ -107,7 +107,7 @@ def test_one_unreadable_book_is_waited_for_and_then_dropped(world, start):
 
 def test_dear_gas_and_a_stale_node_are_warned_of(start, monkeypatch):
     operator = start()
-    operator.sender.fee_cap = 10**6
+    operator.sender.prices.cap = 10**6
     monkeypatch.setitem(PRESETS, 31_337, AMOY)
     monkeypatch.setattr(time, "time", lambda: 2**33)
     assert operator.attempt("watch") and set(dict(operator.alerts.firing())) == {

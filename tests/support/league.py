@@ -34,7 +34,9 @@ class PlayedLeague:
     def __init__(self, chain, contracts=None, **terms):
         self.chain, self.rpc = chain, chain.rpc
         self.operator = chain.account(address("operator"))
-        self.contracts = contracts or deploy_local(chain.rpc, self.operator).connect(chain.rpc)
+        # The same addresses on every new chain, and a salt that is not a published one.
+        salt = 2**64 + chain.rpc.number("eth_getTransactionCount", self.operator.address, "latest")
+        self.contracts = contracts or deploy_local(chain.rpc, self.operator, salt).connect(chain.rpc)
         self.arena, self.publisher, self.ctf = (
             self.contracts.arena,
             self.contracts.publisher,

@@ -19,11 +19,12 @@ class RpcProxy:
     "underpriced" forwards and reports that error, and "refuse: WORDS" only reports. "429" meets any request.
     `after` is called with each method that has been forwarded, before the reply goes out.
     With `rejects_key` every request gets a JSON-RPC error, and with `stuck_at` that block is the latest.
+    `requests` counts calls by method and `posts` counts HTTP requests. A batch over `batch_limit` is refused.
     """
 
     def __init__(self, node_url):
         self.is_down, self.after = False, lambda method: None
-        self.rejects_key, self.stuck_at = False, None
+        self.rejects_key, self.stuck_at, self.batch_limit, self.posts = False, None, 1000, 0
         self.fired, self.requests, self.broadcasts = Counter(), Counter(), []
         self._node_url, self._node = node_url, httpx.Client(timeout=120, verify=False, trust_env=False)
         self._for_broadcasts, self._for_any = deque(), deque()
@@ -34,7 +35,7 @@ class RpcProxy:
             protocol_version, disable_nagle_algorithm = "HTTP/1.1", True
 
             def do_POST(self):
-                answer = proxy._answer(json.loads(self.rfile.read(int(self.headers["Content-Length"]))))
+                answer = proxy._answer_post(json.loads(self.rfile.read(int(self.headers["Content-Length"]))))
                 if answer is None:
                     self.close_connection = True
                     return
@@ -64,6 +65,24 @@ class RpcProxy:
             self._for_any.clear()
             self._for_broadcasts.clear()
 
+    def _answer_post(self, body):
+        with self._lock:
+            self.posts += 1
+        if not isinstance(body, list):
+            return self._answer(body)
+        if len(body) > self.batch_limit:
+            return error_reply("batch too large", -32600)
+        replies = []
+        for request in body:
+            if (answer := self._answer(request)) is None or answer[0] != 200:
+                return answer
+            replies.append(json.loads(answer[1]) | {"id": request["id"]})
+        return 200, json.dumps(replies[::-1]).encode()  # A node may answer a batch in any order.
+
+    def _forward(self, request):
+        reply = self._node.post(self._node_url, json=request)
+        return reply.status_code, reply.content
+
     def _answer(self, request):
         method = request["method"]
         with self._lock:
@@ -76,20 +95,28 @@ class RpcProxy:
         if fault == "outage":
             return 502, b"<html>Bad gateway</html>"
         if self.rejects_key:
-            return 401, _reply(error={"code": -32051, "message": "API key disabled"})[1]
+            return 401, error_reply("API key disabled", -32051)[1]
         if self.stuck_at is not None:
             request["params"] = [hex(self.stuck_at) if p == "latest" else p for p in request["params"]]
         if fault == "429":
             return 429, b""
         if fault == "swallow":
-            return _reply(result=to_hex(keccak(bytes.fromhex(request["params"][0][2:]))))
+            return result_reply(to_hex(keccak(bytes.fromhex(request["params"][0][2:]))))
         if fault.startswith("refuse: "):
-            return _reply(error={"code": -32000, "message": fault.removeprefix("refuse: ")})
-        reply = self._node.post(self._node_url, json=request)
+            return error_reply(fault.removeprefix("refuse: "))
+        reply = self._forward(request)
         self.after(method)
         if fault == "underpriced":
-            return _reply(error={"code": -32000, "message": "replacement transaction underpriced"})
-        return None if fault == "lose reply" else (reply.status_code, reply.content)
+            return error_reply("replacement transaction underpriced")
+        return None if fault == "lose reply" else reply
+
+
+def result_reply(result):
+    return _reply(result=result)
+
+
+def error_reply(message, code=-32000):
+    return _reply(error={"code": code, "message": message})
 
 
 def _reply(**outcome):

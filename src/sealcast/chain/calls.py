@@ -1,6 +1,6 @@
 """A contract call before it is sent, its receipt afterwards, and the reason if it reverts."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Protocol, cast
@@ -31,6 +31,10 @@ class Call:
     repeatable: bool = True
     # The signatures of the errors that it may revert with, such as "TooLate(uint256)".
     errors: tuple[str, ...] = field(default=(), repr=False)
+    # True if nobody is harmed while it waits, so that it is the first thing that a daily cap stops.
+    optional: bool = False
+    # Gives smaller calls that together do the same, for when fees make it too large for one transaction.
+    split: "Callable[[], Sequence[Call]] | None" = field(default=None, repr=False, compare=False)
 
     def to_rpc(self, sender: Address | None = None) -> dict[str, str]:
         fields = {"from": sender, "to": self.to, "data": to_hex(self.data), "gas": self.gas and hex(self.gas)}
@@ -45,6 +49,7 @@ class Receipt:
     succeeded: bool
     contract_address: Address | None
     logs: "list[LogReceipt]"
+    gas_price: int = 0  # wei, as paid
 
 
 class Transactor(Protocol):
@@ -104,6 +109,7 @@ def _receipt(tx_hash: bytes, found: "TxReceipt") -> Receipt:
         succeeded=found["status"] == 1,
         contract_address=found.get("contractAddress"),
         logs=found["logs"],
+        gas_price=int(found.get("effectiveGasPrice", 0)),
     )
 
 

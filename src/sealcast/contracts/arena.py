@@ -1,7 +1,7 @@
 """The arena: its transactions as `Call`s, and its views."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import astuple, dataclass
+from dataclasses import astuple, dataclass, replace
 from functools import cached_property
 
 from sealcast.chain.calls import Call, Receipt
@@ -67,13 +67,13 @@ class Arena:
         return self.contract.call("postBaseline", round_.id, round_.market_ids, prices, evidence_hash)
 
     def reveal(self, round_id: int, entries: bytes, openings: Iterable[tuple[int, Opening]]) -> Call:
-        return self.contract.call("reveal", round_id, entries, pack_openings(openings))
+        return self._opening("reveal", round_id, entries, list(openings))
 
     def resolve(self, round_: Round) -> Call:
         return self.contract.call("resolve", round_.id, round_.market_ids)
 
     def settle(self, round_id: int, entries: bytes, openings: Iterable[tuple[int, Opening]]) -> Call:
-        return self.contract.call("settle", round_id, entries, pack_openings(openings))
+        return self._opening("settle", round_id, entries, list(openings))
 
     def forfeit(self, round_id: int, entries: bytes) -> Call:
         return self.contract.call("forfeit", round_id, entries)
@@ -109,6 +109,16 @@ class Arena:
             for agent, count, total in zip(some, entries, totals, strict=False):
                 found[agent] = Record(count, *total)
         return found
+
+    def _opening(self, name: str, round_id: int, entries: bytes, openings: list[tuple[int, Opening]]) -> Call:
+        """A batch's entries may be opened a few at a time."""
+
+        def halves() -> list[Call]:
+            parts = openings[: len(openings) // 2], openings[len(openings) // 2 :]
+            return [self._opening(name, round_id, entries, part) for part in parts]
+
+        call = self.contract.call(name, round_id, entries, pack_openings(openings))
+        return replace(call, split=halves) if len(openings) > 1 else call
 
 
 def created_league_id(receipt: Receipt) -> int:

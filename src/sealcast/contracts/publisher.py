@@ -1,5 +1,6 @@
 """The publisher and the ERC-8004 registries behind it."""
 
+from dataclasses import replace
 from functools import cached_property
 
 from sealcast.chain.calls import Call, Reverted
@@ -38,7 +39,7 @@ class Publisher:
         return self.contract.call("link", *head, registration.agent_id, signature)
 
     def publish(self, league_id: int, agent: Address) -> Call:
-        return self.contract.call("publish", league_id, agent)
+        return replace(self.contract.call("publish", league_id, agent), optional=True)
 
     def arena(self) -> Address:
         return parse_address(self.contract.read("arena"))

@@ -9,6 +9,7 @@ from typing import Annotated, Any, Self
 
 from pydantic import BeforeValidator, Field, PlainValidator, model_validator
 
+from sealcast.chain.sending.spending import KEEPER_DAILY_CAP
 from sealcast.errors import BadInput
 from sealcast.operator.cadence import Cadence
 from sealcast.protocol.primitives import Address, from_hex, parse_address
@@ -231,6 +232,7 @@ class KeeperSettings(Settings):
     reveal_early: Flag = False
     publish_every: Span = 7 * DAY
     publications_per_day: Annotated[int, _between(1, 10**6)] = 100
+    daily_cap: Annotated[float, _between(0.0, 1e9)] = KEEPER_DAILY_CAP
 
 
 class ServiceSettings(Settings):

@@ -16,6 +16,7 @@ from sealcast.chain.calls import Call, Receipt, Reverted
 from sealcast.chain.drand import Drand
 from sealcast.chain.sending.fees import COIN, Cost
 from sealcast.chain.sending.sender import Sender
+from sealcast.chain.sending.spending import CappedSender
 from sealcast.errors import SealcastError
 from sealcast.history.model import History
 from sealcast.history.reader import LeagueReader
@@ -157,6 +158,7 @@ class Operator:
             return
         self.done.update(sent)
         self.alerts.set("drand-down", "; ".join(self._keeper.problems))
+        self.alerts.set("keeper-held-up", "; ".join(self._keeper.held_up))
 
     def look_out(self) -> None:
         """Looks for what would cost a round if nobody acted."""
@@ -188,9 +190,10 @@ class Operator:
             allowed.append(call)
         return allowed
 
-    def send_in_turn(self, calls: Sequence[Call]) -> list[Receipt]:
+    def send_in_turn(self, calls: Sequence[Call], *, capped: bool) -> list[Receipt]:
+        sender = CappedSender(self.sender, self.config.keeper.daily_cap) if capped else self.sender
         with self._sending:
-            return self.sender.transact_all(calls)
+            return sender.transact_all(calls)
 
     def _post_baseline(self, round_: Round, now: int) -> None:
         plan, schedule = self.desk.plan_baseline(round_, now), round_.schedule
@@ -292,7 +295,8 @@ def _has_round_due(history: History, deadline: int) -> bool:
 
 
 class _SharedKey:
-    """The operator's key, for work that is not urgent. With `gives_way` it also yields to baselines."""
+    """The operator's key, for work that is not urgent. With `gives_way` it also yields to baselines,
+    and keeps to the daily cap."""
 
     def __init__(self, operator: Operator, *, gives_way: bool = True) -> None:
         self._operator, self._gives_way = operator, gives_way
@@ -303,7 +307,7 @@ class _SharedKey:
 
     def transact_all(self, calls: Sequence[Call]) -> list[Receipt]:
         allowed = self._operator.keeper_may_send(calls) if self._gives_way else calls
-        receipts = self._operator.send_in_turn(allowed) if allowed else []
+        receipts = self._operator.send_in_turn(allowed, capped=self._gives_way) if allowed else []
         if len(allowed) < len(calls):
             raise _GiveWay
         return receipts

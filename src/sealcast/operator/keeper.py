@@ -11,6 +11,8 @@ from dataclasses import replace
 
 from sealcast.chain.calls import Call, Reverted, Transactor, simulate
 from sealcast.chain.drand import BeaconUnavailable, Drand
+from sealcast.chain.sending.refusals import OverFeeLimit
+from sealcast.chain.sending.spending import DailyCapReached
 from sealcast.history.model import Entry, History, RoundHistory
 from sealcast.history.reader import LeagueReader
 from sealcast.protocol.envelope import unseal_opening
@@ -53,17 +55,21 @@ class Keeper:
         self._published_at: deque[int] = deque()
         self._attempted: dict[Address, Record] = {}
         self._beacon_problems: dict[int, str] = {}
+        self.held_up: list[str] = []  # why the last step could not afford work that was due
 
     def step(self) -> Counter[str]:
         """Does all that can be done now, and counts the transactions by kind."""
         sent: Counter[str] = Counter()
         history = self._reader.refresh()
         self._beacon_problems.clear()
+        was_held_up, self.held_up = bool(self.held_up), []
         for stage in (self._resolutions, self._openings, self._forfeits, self._publications):
             if calls := list(stage(history)):
                 sent += self._send(calls)
                 history = self._reader.refresh()
         self._note_published(history)
+        if self.held_up and not was_held_up:
+            _log.warning("%s", self.held_up[0])
         # Remember only which envelopes were bad. Good openings are on chain by now, or cheap to redo.
         self._unsealed = {key: opening for key, opening in self._unsealed.items() if opening is None}
         return sent
@@ -200,6 +206,12 @@ class Keeper:
                 self._transactor.transact_all(some)
             except Reverted as error:
                 _log.info("another keeper may have been first: %s", error)
+            except OverFeeLimit as error:
+                self.held_up.append(str(error))
+            except DailyCapReached as error:
+                self.held_up.append(str(error))
+                sent.update(call.label for call in error.sent)
+                break
             else:
                 sent.update(call.label for call in some)
         if sent:

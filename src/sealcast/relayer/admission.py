@@ -1,9 +1,13 @@
 """Decides which checked messages the relayer will pay for, and stores them. No gas has been spent yet."""
 
+import logging
 import time
 from collections.abc import Sequence
+from functools import cached_property
 from typing import Any
 
+from sealcast.chain.sending.fees import COIN
+from sealcast.chain.sending.spending import Ledger
 from sealcast.relayer.limits import Limits
 from sealcast.relayer.messages import Key, Message, QueueState, Verdict
 from sealcast.relayer.problems import Problem
@@ -16,12 +20,15 @@ COMMITS_PER_SECOND = 300
 TIME_TO_RECOVER = 600
 # A group this large is a burst. Even on a local chain, a burst does not wait for a fresh read of the node.
 BURST_SIZE = 64
+WARN_EVERY = 600  # seconds between two warnings that the daily cap refuses messages
+
+_log = logging.getLogger(__name__)
 
 
 class Admission:
-    def __init__(self, view: ChainView, queue: Queue, limits: Limits) -> None:
-        self._view, self._queue, self._limits = view, queue, limits
-        self._burst_until = 0.0
+    def __init__(self, view: ChainView, queue: Queue, limits: Limits, ledger: Ledger) -> None:
+        self._view, self._queue, self._limits, self._ledger = view, queue, limits, ledger
+        self._burst_until, self._warned_at = 0.0, float("-inf")
 
     def admit_all(self, offered: Sequence[Message[Any]]) -> list[Message[Any] | Problem]:
         """For each, the message as it now is on disk or on chain, or else the refusal.
@@ -32,7 +39,7 @@ class Admission:
             self._burst_until = time.monotonic() + 1
         self._view.wait_until_fresh(exact=False if time.monotonic() < self._burst_until else None)
         with self._queue.database.transaction():
-            group = _Group(self._view, self._queue, self._limits, offered)
+            group = _Group(self._view, self._queue, self._limits, self._ledger, offered)
             results: list[Message[Any] | Problem] = []
             for message in offered:
                 try:
@@ -44,6 +51,9 @@ class Admission:
             for message in offered:
                 if message.reasoning:
                     self._queue.keep_reasoning(message.scope, message.agent, message.reasoning)
+        if group.met_daily_cap and time.monotonic() - self._warned_at > WARN_EVERY:
+            self._warned_at = time.monotonic()
+            _log.warning("the daily cap is refusing messages", extra={"daily_cap": self._limits.daily_cap})
         return results
 
 
@@ -51,9 +61,10 @@ class _Group:
     """The messages that are admitted in one database transaction, and the rows and budgets they touch."""
 
     def __init__(
-        self, view: ChainView, queue: Queue, limits: Limits, offered: Sequence[Message[Any]]
+        self, view: ChainView, queue: Queue, limits: Limits, ledger: Ledger, offered: Sequence[Message[Any]]
     ) -> None:
-        self._view, self._queue, self._limits = view, queue, limits
+        self._view, self._queue, self._limits, self._ledger = view, queue, limits, ledger
+        self.met_daily_cap = False
         self._now = view.now()
         followed: list[Key] = [(m.kind.follows, m.scope, m.agent) for m in offered if m.kind.follows]
         self._stored = queue.find([*(message.key for message in offered), *followed])
@@ -140,5 +151,23 @@ class _Group:
             if message.is_newcomer and spending.newcomer_gas + message.gas > open_to_all:
                 detail = f"the rest of {budget.period} gas budget is kept for returning agents"
                 raise Problem("budget-spent", detail, send_it_yourself=True)
+        if limits.daily_cap is not None and not is_owed:
+            self._charge_day(message, limits.daily_cap * COIN)
         spending.add(message, message.gas)
         spending.newcomers += takes_ration
+
+    def _charge_day(self, message: Message[Any], cap: float) -> None:
+        """The cap is applied here and not at sending, so that whatever was accepted is carried."""
+        share = message.kind.share_of_cap
+        if message.is_newcomer:
+            share = min(share, 1 - self._limits.returning_share / 2)
+        if (total := self._spent_today + message.gas * self._view.gas_price) > cap * share:
+            self.met_daily_cap = True
+            detail = "spent" if share == 1 else "too nearly spent, and the rest is kept for other entries"
+            raise Problem("budget-spent", f"the relayer's daily cap is {detail}", send_it_yourself=True)
+        self._spent_today = total
+
+    @cached_property
+    def _spent_today(self) -> int:
+        """Wei paid in the last 24 hours, and what the messages on their way may cost."""
+        return self._ledger.last_day(self._now) + self._queue.gas_on_its_way() * self._view.gas_price

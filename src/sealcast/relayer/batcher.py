@@ -10,13 +10,14 @@ from contextlib import contextmanager
 from typing import Any
 
 from sealcast.chain.calls import Reverted
+from sealcast.chain.sending.fees import CannotPay
 from sealcast.chain.sending.outbox import Transaction
-from sealcast.chain.sending.sender import MAX_UNMINED, CannotPay, Sender
+from sealcast.chain.sending.sender import MAX_UNMINED, OUTGROWN, Sender
 from sealcast.errors import SealcastError
 from sealcast.relayer.messages import MISSED_DEADLINE, Batch, Message, QueueState, Verdict
 from sealcast.relayer.problems import UNREACHABLE
 from sealcast.relayer.queue import Lane, Queue
-from sealcast.relayer.view import STALE_SECONDS, ChainView
+from sealcast.relayer.view import BATCH_GAS, STALE_SECONDS, ChainView
 
 ROLE = "batcher"
 MAX_TRIES = 5
@@ -151,7 +152,8 @@ class Batcher:
                 self._close(self._queue.carried_by(name), transaction)
 
     def _close(self, messages: Sequence[Message[Any]], transaction: Transaction | None) -> None:
-        receipt = transaction.receipt if transaction else None
+        # Rising fees are not the messages' fault, so that counts as no try.
+        receipt = transaction.receipt if transaction and transaction.failure != OUTGROWN else None
         gas_each = math.ceil(receipt.gas_used / len(messages)) if receipt and messages else 0
         hopeless, again = list[Message[Any]](), list[Message[Any]]()
         for message in self._still_wanted(messages, gas_each):
@@ -223,7 +225,9 @@ class Batcher:
             if not front or not self._view.find_round(lane.scope):
                 return
             wanted = self._still_wanted(front)
-            fitting = kind.fitting(wanted)
+            fitting = kind.fitting(
+                wanted, self._sender.prices.most_gas(BATCH_GAS + sum(m.gas for m in wanted))
+            )
             revoked = [message for message in fitting if kind.is_revoked(self._view, message)]
             self._end(revoked, QueueState.FAILED, "the wallet no longer accepts its signature")
             left -= len(front) - len(wanted) + len(fitting)
@@ -250,10 +254,16 @@ class Batcher:
                     self._end(self._still_wanted(batch.messages), QueueState.FAILED, str(error))
 
     def _send(self, batch: Batch, deadline: int | None) -> None:
+        call, messages = self._sender.sized(batch.call), batch.messages
+        if len(messages) > 1 and not self._sender.prices.fits_easily(call.gas or 0):
+            # The other half stays in the queue.
+            for smaller in messages[0].kind.batches(self._view, messages[: len(messages) // 2]):
+                self._send(smaller, deadline)
+            return
         self._sender.submit(
-            batch.call,
+            call,
             deadline,
-            lambda name: self._queue.move(batch.messages, QueueState.SENT, transaction_id=name),
+            lambda name: self._queue.move(messages, QueueState.SENT, transaction_id=name),
         )
         # A lone transaction may be mined at once, so look for it soon. In a burst that only adds load.
         if len(self._sender.unfinished) == 1 and time.monotonic() - self._full_batch_at > 1:

@@ -29,9 +29,10 @@ class Limits:
     new_addresses: int | None = 500  # a round, and as many registrations a day
     allowlist: frozenset[Address] | None = None
     margin: int = 10  # seconds before a deadline from which commits are refused
+    daily_cap: float | None = 10  # in the chain's coin, over any 24 hours
 
 
-NO_LIMITS = Limits(None, None, None, 0, None, None, 0)
+NO_LIMITS = Limits(None, None, None, 0, None, None, 0, None)
 
 
 def read_allowlist(path: Path) -> frozenset[Address]:

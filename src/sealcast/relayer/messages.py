@@ -101,6 +101,8 @@ class Kind(ABC, Generic[Request, Content]):
     follows: "Kind[Any, Any] | None" = None
     # Whether to give up on a message whose call reverts in a dry run.
     fails_on_revert = False
+    # It is taken only while the day's spending is within this share of the daily cap.
+    share_of_cap = 1.0
 
     # Intake
 
@@ -147,8 +149,8 @@ class Kind(ABC, Generic[Request, Content]):
 
     # Batcher
 
-    def fitting(self, messages: Sequence[Message[Content]]) -> Sequence[Message[Content]]:
-        """For an urgent kind: as many from the front as one transaction holds."""
+    def fitting(self, messages: Sequence[Message[Content]], most_gas: int) -> Sequence[Message[Content]]:
+        """For an urgent kind: as many from the front as one transaction holds, and at least one."""
         return messages
 
     def is_revoked(self, view: ChainView, message: Message[Content]) -> bool:

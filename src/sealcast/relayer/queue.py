@@ -125,6 +125,11 @@ class Queue:
         # The state is a literal, since the partial indexes are not used for a bound value.
         return int(self.database.run(f"SELECT COUNT(*) FROM messages WHERE state = '{state.value}'")[0][0])
 
+    def gas_on_its_way(self) -> int:
+        """What is set aside for the messages that have not ended."""
+        query = "SELECT SUM(gas) FROM messages WHERE state = '{}'"
+        return sum(int(self.database.run(query.format(state))[0][0] or 0) for state in ("queued", "sent"))
+
     def transaction_ids(self) -> set[str]:
         rows = self.database.run("SELECT DISTINCT transaction_id FROM messages WHERE state = 'sent'")
         return {transaction_id for (transaction_id,) in rows}

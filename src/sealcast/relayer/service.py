@@ -55,7 +55,7 @@ def running_relayer(
         view = ChainView(rpc, arena, league_ids, sender.address, sender.fee_cap)
         queue = Queue(store, view.domain)
         batcher = Batcher(view, queue, sender, linger)
-        admission, signer = Admission(view, queue, limits), ReceiptSigner(key, view.domain)
+        admission, signer = Admission(view, queue, limits, sender.ledger), ReceiptSigner(key, view.domain)
 
         def readiness() -> ReadinessReply:
             store.run("SELECT 1")

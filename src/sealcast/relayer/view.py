@@ -45,7 +45,7 @@ class ChainView:
         self._labelled_at: object = None
         self.head = Block(0, b"", 0)
         self.reorgs = 0
-        self.balance = self.affordable_gas = 0
+        self.balance = self.affordable_gas = self.gas_price = 0
         self.problem = ""
         self._changed = threading.Condition()
         self._wanted = threading.Event()
@@ -162,7 +162,7 @@ class ChainView:
             self._read_leagues(head)
         if started - self._wallet_seen_at > WALLET_POLL_SECONDS:
             fees = market_fees(self.rpc, self.domain.chain_id, head, self.fee_cap)
-            self.balance = self.rpc.balance(self.payer)
+            self.balance, self.gas_price = self.rpc.balance(self.payer), fees.price_at(head)
             self.affordable_gas, self._wallet_seen_at = self.balance // fees.max_fee, started
         if self.problem:
             _log.info("the chain can be read again")

@@ -13,12 +13,23 @@ COIN = 10**18
 _LEAST_TIP = {137: 25 * GWEI, 80_002: 25 * GWEI}
 
 
+class CannotPay(SealcastError):
+    """Nothing was sent: the wallet is short, or gas costs more than the cap."""
+
+
 @dataclass(frozen=True, slots=True)
 class Fees:
     """Wei for each unit of gas."""
 
     max_fee: int
     tip: int
+
+    def at_most(self, cap: int) -> "Fees":
+        return Fees(min(self.max_fee, cap), min(self.tip, cap))
+
+    def price_at(self, head: Block) -> int:
+        """What a unit of gas would cost in a block like this one."""
+        return min(head.base_fee + self.tip, self.max_fee)
 
 
 def market_fees(rpc: Rpc, chain_id: int, head: Block, cap: int) -> Fees:
@@ -28,7 +39,7 @@ def market_fees(rpc: Rpc, chain_id: int, head: Block, cap: int) -> Fees:
     except RpcError:
         tip = rpc.number("eth_gasPrice") - head.base_fee
     tip = max(tip, _LEAST_TIP.get(chain_id, 1))
-    return Fees(min(2 * head.base_fee + tip, cap), min(tip, cap))
+    return Fees(2 * head.base_fee + tip, tip).at_most(cap)
 
 
 def raised_fees(last: Fees, market: Fees, cap: int) -> Fees | None:

@@ -2,7 +2,8 @@
 
 A node's reply to a broadcast proves nothing. A transaction is finished only when one of its attempts has a
 receipt with enough confirmations. Until then it is sent again: at a higher fee if it is being passed over,
-or at a fresh nonce if another transaction took its own.
+at a lower one if the node refuses so high an offer, or at a fresh nonce if another transaction took its own.
+One that can no longer be mined is cancelled, so that it holds up no other.
 """
 
 import logging
@@ -12,57 +13,29 @@ import time
 from collections import Counter, deque
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from enum import Enum, auto
-from typing import Any, Self
+from typing import Self
 
-from eth_account import Account
 from tenacity import RetryError, Retrying, retry_if_result, stop_after_delay, wait_exponential
 
-from sealcast.chain.calls import Call, Receipt, Reverted, estimate_gas, find_receipt, simulate
-from sealcast.chain.networks import LOCAL_CHAIN_ID, TRANSACTION_GAS_CAP
+from sealcast.chain.calls import Call, Receipt, Reverted, find_receipt, simulate
+from sealcast.chain.networks import LOCAL_CHAIN_ID
 from sealcast.chain.rpc import Block, Rpc, RpcError, RpcUnavailable
-from sealcast.chain.sending.fees import GWEI, Fees, market_fees, raised_fees
+from sealcast.chain.sending.fees import GWEI, Fees
 from sealcast.chain.sending.outbox import Attempt, Outbox, Transaction
+from sealcast.chain.sending.pricing import Prices
+from sealcast.chain.sending.refusals import TRANSFER_GAS, Broadcast, OverFeeLimit, sign
+from sealcast.chain.sending.spending import Ledger
 from sealcast.errors import SealcastError
 from sealcast.protocol.primitives import Address, to_hex
+from sealcast.protocol.signing import address_of_key
 from sealcast.support.database import Database, DatabaseUnavailable, open_database
 
 MAX_UNMINED = 16  # transactions that Polygon's pools are sure to keep for one account
 MAX_CALL_BYTES = 127 * 1024  # they take 128 KB a transaction, and its other fields need room
 PUBLIC_CONFIRMATIONS = 5
-_TRANSFER_GAS = 21_000
-_QUOTE_SECONDS = 1.0
+OUTGROWN = "fees rose until it was too large for the node's fee limit"
 
 _log = logging.getLogger(__name__)
-
-
-class _Broadcast(Enum):
-    """What a node said to a signed transaction."""
-
-    TAKEN = auto()
-    KNOWN = auto()
-    UNDERPRICED = auto()
-    NO_FUNDS = auto()
-    INVALID = auto()
-    UNCLEAR = auto()
-
-
-_NODE_WORDS = {
-    _Broadcast.NO_FUNDS: ("insufficient funds",),
-    _Broadcast.KNOWN: ("already known", "already imported", "known transaction"),
-    _Broadcast.UNDERPRICED: ("underpriced", "below minimum", "less than block base fee"),
-    _Broadcast.INVALID: (
-        "oversized data",
-        "intrinsic gas",
-        "block gas limit",
-        "gas limit too high",
-        "data gas",
-    ),
-}
-
-
-class CannotPay(SealcastError):
-    """Nothing was sent: the wallet is short, or gas costs more than the cap."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -73,15 +46,6 @@ class SendPolicy:
     patience: float = 600  # seconds that `transact` waits with nothing mined
 
 
-@dataclass(frozen=True, slots=True)
-class _Quote:
-    head: Block
-    fees: Fees
-    balance: int
-    nonce: int
-    made_at: float
-
-
 class Sender:
     """A `Transactor`. Callers that cannot wait use `submit`, and call `advance` often."""
 
@@ -89,23 +53,23 @@ class Sender:
         self, rpc: Rpc, key: bytes, store: Database | None = None, policy: SendPolicy | None = None
     ) -> None:
         self.rpc, self.policy = rpc, policy or SendPolicy()
-        self._account = Account.from_key(key)
-        self.address: Address = self._account.address
+        self._key = key
+        self.address: Address = address_of_key(key)
         self._chain_id = rpc.chain_id()
         usual = 1 if self._chain_id == LOCAL_CHAIN_ID else PUBLIC_CONFIRMATIONS
         self.confirmations = self.policy.confirmations or usual
-        self.fee_cap = int(self.policy.max_fee_gwei * GWEI)
+        self.prices = Prices(rpc, self._chain_id, self.address, int(self.policy.max_fee_gwei * GWEI))
         self.problem = ""  # why the oldest transaction is held up, if that is known
         self.counts: Counter[str] = Counter()
         self._own_store = None if store else open_database(None)
         database = store or self._own_store
         assert database is not None
         self._outbox = Outbox(database, self._chain_id, self.address)
+        self._database, self.ledger = database, Ledger(database, self._outbox.account)
         self.role = f"sender {self._outbox.account}"  # processes that share a store must hold this to send
         self._lock = threading.RLock()
         self._unfinished: dict[str, Transaction] = {}
         self._awaited: set[str] = set()
-        self._quote: _Quote | None = None
         self._gap_since: float | None = None
         self._must_reload = False  # a write to the store failed, and may have taken effect all the same
         self.reload()
@@ -124,14 +88,27 @@ class Sender:
         return self.transact_all([call])[0]
 
     def transact_all(self, calls: Sequence[Call]) -> list[Receipt]:
-        """Sends them without waiting for each, so none may depend on another unless it names its gas."""
+        """Sends them without waiting for each, so none may depend on another unless it names its gas.
+
+        A call that had to be split has a receipt for each part. One that is too large for the node and cannot
+        be split raises `OverFeeLimit`, once the others are mined.
+        """
+        to_send, too_large = self._plan(calls)
         started: list[Transaction] = []
         try:
-            self._send_and_wait(calls, started)
+            self._send_and_wait(to_send, started)
         finally:
             with self._lock:
                 self._awaited -= {transaction.id for transaction in started}
-        return [self._outcome(transaction) for transaction in started]
+        receipts = [self._outcome(transaction) for transaction in started]
+        if too_large:
+            raise too_large
+        return receipts
+
+    @property
+    def fee_cap(self) -> int:
+        """The most to pay for a unit of gas, in wei."""
+        return self.prices.cap
 
     @property
     def unfinished(self) -> list[Transaction]:
@@ -157,10 +134,7 @@ class Sender:
         """The call with a gas limit. Raises `Reverted`, before anything is spent, if the estimate fails."""
         if len(call.data) > MAX_CALL_BYTES:
             raise SealcastError(f"{call.label} takes {len(call.data):,} bytes; nodes take {MAX_CALL_BYTES:,}")
-        if call.gas:
-            return call
-        estimate = estimate_gas(self.rpc, call, self.address)
-        return replace(call, gas=max(estimate, min(estimate * 5 // 4, TRANSACTION_GAS_CAP)))
+        return call if call.gas else replace(call, gas=self.prices.gas_for(call))
 
     def submit(
         self, call: Call, deadline: int | None = None, also: Callable[[str], None] | None = None
@@ -168,15 +142,15 @@ class Sender:
         """Stores and broadcasts the call. `also` gets its id, and writes in the same store transaction."""
         call = self.sized(call)
         with self._lock:
-            quote = self._quote_for(call)
+            quote, fees = self.prices.first_offer(call)
             transaction = Transaction(secrets.token_hex(16), call, 0, deadline)
-            self._start(transaction, self._next_nonce(quote.nonce), quote.fees, quote.head, also)
+            self._start(transaction, self._next_nonce(quote.nonce), fees, quote.head, also)
             return transaction
 
     def advance(self) -> list[Transaction]:
         """Looks at the chain once, does what is due, and returns the transactions that have just ended."""
         with self._lock:
-            self._quote = None
+            self.prices.forget()
             if self._must_reload:
                 self.reload()
             if not (transactions := self.unfinished):
@@ -199,18 +173,35 @@ class Sender:
             else:
                 self.problem = ""
             if ended := [transaction for transaction in self.unfinished if transaction.finished]:
-                self._outbox.remove(ended)
+                with self._database.transaction():
+                    self._outbox.remove(ended)
+                    receipts = [transaction.receipt for transaction in ended if transaction.receipt]
+                    self.ledger.add(sum(each.gas_used * each.gas_price for each in receipts), head.time)
                 for transaction in ended:
                     del self._unfinished[transaction.id]
             return ended
 
-    def _send_and_wait(self, calls: Sequence[Call], started: list[Transaction]) -> None:
+    def _plan(self, calls: Sequence[Call]) -> tuple[deque[Transaction | Call], OverFeeLimit | None]:
         # A call that an earlier run or a time-out left on its way is waited for, not made twice.
         with self._lock:
             left = {(t.call.to, t.call.data): t for t in self.unfinished if t.id not in self._awaited}
-        to_send: deque[Transaction | Call] = deque(
-            left.pop(key) if (key := (call.to, call.data)) in left else self.sized(call) for call in calls
-        )
+        to_send, unplanned, too_large = deque[Transaction | Call](), deque(calls), None
+        while unplanned:
+            call = unplanned.popleft()
+            if earlier := left.pop((call.to, call.data), None):
+                to_send.append(earlier)
+                continue
+            call = self.sized(call)
+            if call.split and not self.prices.fits_easily(call.gas or 0):
+                unplanned.extendleft(reversed(call.split()))
+            elif objection := self.prices.objection(call):
+                too_large = too_large or OverFeeLimit(objection)
+            else:
+                to_send.append(call)
+        return to_send, too_large
+
+    def _send_and_wait(self, to_send: deque[Transaction | Call], started: list[Transaction]) -> None:
+        calls = [each.call if isinstance(each, Transaction) else each for each in to_send]
         # Patience starts afresh whenever one of the calls finishes.
         until_progress = Retrying(
             retry=retry_if_result(lambda now_finished: now_finished == finished),
@@ -245,30 +236,11 @@ class Sender:
     def _outcome(self, transaction: Transaction) -> Receipt:
         if transaction.receipt and not transaction.failure:
             return transaction.receipt
+        if transaction.failure == OUTGROWN:
+            objection = self.prices.objection(transaction.call)
+            raise OverFeeLimit(objection or f"{transaction.call.label} was cancelled: {OUTGROWN}")
         simulate(self.rpc, transaction.call, self.address)
         raise Reverted(transaction.call.label, transaction.failure)
-
-    def _quote_for(self, call: Call) -> _Quote:
-        """Calls submitted in a row share one quote, which spares the node four requests each."""
-        quote, self._quote = self._quote, None
-        if not quote or time.monotonic() - quote.made_at > _QUOTE_SECONDS:
-            if (head := self.rpc.block()).base_fee >= self.fee_cap:
-                raise CannotPay(self._above_cap(head))
-            fees = market_fees(self.rpc, self._chain_id, head, self.fee_cap)
-            quote = _Quote(head, fees, self.rpc.balance(self.address), self._pool_nonce(), time.monotonic())
-        if (balance := quote.balance) < (needed := (call.gas or 0) * quote.fees.max_fee):
-            raise CannotPay(
-                f"{self.address} cannot pay for {call.label}: it has {balance / 1e18:.6g} of the chain's "
-                f"coin and needs {needed / 1e18:.6g} for gas"
-            )
-        self._quote = quote
-        return quote
-
-    def _above_cap(self, head: Block) -> str:
-        return f"gas costs {head.base_fee / GWEI:.6g} gwei, above the cap of {self.fee_cap / GWEI:.6g}"
-
-    def _pool_nonce(self) -> int:
-        return self.rpc.number("eth_getTransactionCount", self.address, "pending")
 
     def _next_nonce(self, known: int) -> int:
         return max([known, *(transaction.nonce + 1 for transaction in self._unfinished.values())])
@@ -323,8 +295,8 @@ class Sender:
         except Reverted as error:
             self._finish(transaction, error.reason)
             return
-        fees = market_fees(self.rpc, self._chain_id, head, self.fee_cap)
-        self._start(transaction, self._next_nonce(self._pool_nonce()), fees, head)
+        quote = self.prices.quote()
+        self._start(transaction, self._next_nonce(quote.nonce), quote.fees, head)
 
     def _fill_gaps(self, spent: int, waiting: list[Transaction], head: Block) -> None:
         """A reorg deeper than the confirmations frees nonces below ours, which would block them for ever."""
@@ -333,71 +305,78 @@ class Sender:
             return
         self._gap_since = self._gap_since or time.monotonic()
         if self._is_due(self._gap_since):
-            fees = market_fees(self.rpc, self._chain_id, head, self.fee_cap)
+            fees = self.prices.quote().fees
             for nonce in range(spent, min(waiting[0].nonce, spent + MAX_UNMINED)):
                 self._start(
                     Transaction(secrets.token_hex(16), self._empty_transfer(), nonce, None), nonce, fees, head
                 )
 
     def _resend(self, transaction: Transaction, head: Block) -> bool:
-        """Sends it again, raised or cancelled if need be. False if the wallet cannot pay for any more."""
-        last = transaction.attempts[-1]
+        """Sends it again, repriced or cancelled if need be. False if the wallet cannot pay for any more."""
+        last, reply = transaction.attempts[-1], None
         passed_over = 0 <= transaction.sent_in_block < head.number
         cancels = last.cancels
         if transaction.deadline is not None and head.time >= transaction.deadline:
             cancels = cancels or "it was not mined before its deadline"
         if cancels == last.cancels:
             reply = self._broadcast(transaction, head)
-            if reply is _Broadcast.NO_FUNDS:
+            if reply is Broadcast.NO_FUNDS:
                 return False
             # Only new blocks that leave it out show that the fee is too low: the chain may have stopped.
-            outbid = reply is _Broadcast.UNDERPRICED or (
-                passed_over and reply in (_Broadcast.KNOWN, _Broadcast.TAKEN)
+            misjudged = reply in (Broadcast.UNDERPRICED, Broadcast.OVER_FEE_LIMIT) or (
+                passed_over and reply in (Broadcast.KNOWN, Broadcast.TAKEN)
             )
-            if reply is _Broadcast.INVALID and not cancels:
+            if reply is Broadcast.INVALID and not cancels:
                 cancels = self.problem
-            elif last.fees.max_fee > head.base_fee and not outbid:
+            elif last.fees.max_fee > head.base_fee and not misjudged:
                 return True
-        market = market_fees(self.rpc, self._chain_id, head, self.fee_cap)
-        fees = raised_fees(last.fees, market, self.fee_cap)
+        was_refused, call = reply is Broadcast.OVER_FEE_LIMIT, transaction.call
+        try:
+            fees = self.prices.next_offer(
+                self._empty_transfer() if cancels else call, last, head, was_refused
+            )
+        except OverFeeLimit:
+            # Left in the pool, it would hold up every later nonce, perhaps a baseline's.
+            cancels = cancels or OUTGROWN
+            fees = self.prices.next_offer(self._empty_transfer(), last, head, was_refused)
         if fees or cancels != last.cancels:
-            call = self._empty_transfer() if cancels else transaction.call
-            attempt = replace(self._sign(call, transaction.nonce, fees or last.fees), cancels=cancels)
+            attempt = self._sign(
+                self._empty_transfer() if cancels else call, transaction.nonce, fees or last.fees
+            )
             try:
-                self._outbox.add_attempt(transaction, attempt)
+                self._outbox.add_attempt(transaction, replace(attempt, cancels=cancels))
             except DatabaseUnavailable:
                 self._must_reload = True
                 raise
-            self._note("raised" if cancels == last.cancels else "cancelled", transaction)
+            repriced = "lowered" if was_refused else "raised"
+            self._note(repriced if cancels == last.cancels else "cancelled", transaction)
             self._broadcast(transaction, head)
-        if head.base_fee >= self.fee_cap:
-            self.problem = self._above_cap(head)
+        self.problem = self.prices.above_cap(head) or self.problem
         return True
 
-    def _broadcast(self, transaction: Transaction, head: Block) -> _Broadcast:
+    def _broadcast(self, transaction: Transaction, head: Block) -> Broadcast:
+        last = transaction.attempts[-1]
         transaction.sent_at, transaction.sent_in_block = time.monotonic(), head.number
         try:
-            self.rpc.call("eth_sendRawTransaction", to_hex(transaction.attempts[-1].signed))
+            self.rpc.call("eth_sendRawTransaction", to_hex(last.signed))
         except RpcUnavailable:
             self.problem, transaction.sent_at = "no node answered its broadcast", None
-            return _Broadcast.UNCLEAR
+            return Broadcast.UNCLEAR
         except RpcError as error:
-            said = error.message.lower()
-            matches = (reply for reply, words in _NODE_WORDS.items() if any(w in said for w in words))
-            reply = next(matches, _Broadcast.UNCLEAR)
-            self.problem = "" if reply is _Broadcast.KNOWN else str(error)
+            reply = Broadcast.of(error)
+            if reply is Broadcast.OVER_FEE_LIMIT and not last.cancels:
+                self.prices.limit.learn(error, (transaction.call.gas or 0) * last.fees.max_fee)
+                transaction.sent_at = None  # It is in no pool, so there is nothing to wait for.
+            self.problem = "" if reply is Broadcast.KNOWN else str(error)
             return reply
         self.problem = ""
-        return _Broadcast.TAKEN
+        return Broadcast.TAKEN
 
     def _sign(self, call: Call, nonce: int, fees: Fees) -> Attempt:
-        fields: dict[str, Any] = {"chainId": self._chain_id, "nonce": nonce, "gas": call.gas, "value": 0}
-        fields |= {"maxFeePerGas": fees.max_fee, "maxPriorityFeePerGas": fees.tip, "data": call.data}
-        signed = self._account.sign_transaction(fields | ({"to": call.to} if call.to else {}))
-        return Attempt(bytes(signed.raw_transaction), fees)
+        return Attempt(sign(self._key, self._chain_id, call, nonce, fees), fees)
 
     def _empty_transfer(self) -> Call:
-        return Call(self.address, b"", "an empty transfer", _TRANSFER_GAS)
+        return Call(self.address, b"", "an empty transfer", TRANSFER_GAS)
 
     def _finish(self, transaction: Transaction, failure: str) -> None:
         transaction.finished, transaction.failure = True, failure

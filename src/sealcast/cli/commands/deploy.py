@@ -1,6 +1,7 @@
 """`sealcast deploy`: the arena, the resolver and the publisher, and the file that names them."""
 
 import argparse
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -112,10 +113,13 @@ def _show_plan(arguments: argparse.Namespace, rpc: "Rpc", deployer: "Deployer") 
     deployer.look(payer, fresh=arguments.fresh)
     gas = {part.role: deployer.gas(part) for part in deployer.missing}
     cost, balance = Cost.of(rpc, sum(gas.values())), payer and rpc.balance(payer) / COIN
+    objections = _objections(rpc, deployer, gas)
     if arguments.json:
+        for objection in objections:
+            note(f"This would fail now: {objection}.")
         plan = {"dry_run": True, "chain_id": rpc.chain_id(), "to_deploy": gas, "present": deployer.addresses}
-        print_json({**plan, **cost.to_json(), "payer": payer, "balance": balance})
-        return 0
+        print_json({**plan, **cost.to_json(), "payer": payer, "balance": balance, "too_large": objections})
+        return 1 if objections else 0
     rows = [(role.replace("_", " "), f"found at {address}") for role, address in deployer.addresses.items()]
     rows += [
         (p.role.replace("_", " "), f"deploy {p.contract}, {gas[p.role]:,} gas") for p in deployer.missing
@@ -125,7 +129,19 @@ def _show_plan(arguments: argparse.Namespace, rpc: "Rpc", deployer: "Deployer") 
     say(f"On chain {rpc.chain_id()} this takes {cost}. Nothing was sent.")
     if payer:
         say(f"{payer} has {balance:.4g} {cost.currency}.")
-    return 0
+    for objection in objections:
+        say(f"This would fail now: {objection}.")
+    return 1 if objections else 0
+
+
+def _objections(rpc: "Rpc", deployer: "Deployer", gas: dict[str, int]) -> list[str]:
+    """For each contract that is too large for the node at today's fees, why, and the remedy."""
+    from sealcast.chain.sending.fees import Cost
+    from sealcast.chain.sending.refusals import FeeLimit
+
+    limit, price = FeeLimit(rpc, rpc.chain_id()), Cost.of(rpc, 0)
+    costs = {f"deploying {part.contract}": replace(price, gas=gas[part.role]) for part in deployer.missing}
+    return [objection for label, cost in costs.items() if (objection := limit.objection(label, cost))]
 
 
 def _deploy(arguments: argparse.Namespace, rpc: "Rpc", deployer: "Deployer") -> "Deployment":
@@ -142,7 +158,10 @@ def _deploy(arguments: argparse.Namespace, rpc: "Rpc", deployer: "Deployer") -> 
             if part not in deployer.missing:
                 note(f"Found {part.contract} at {deployer.addresses[part.role]}, and will use it.")
         if deployer.missing:
-            cost = Cost.of(rpc, sum(map(deployer.gas, deployer.missing)))
+            gas = {part.role: deployer.gas(part) for part in deployer.missing}
+            if objections := _objections(rpc, deployer, gas):
+                raise SealcastError(f"nothing was deployed: {objections[0]}")
+            cost = Cost.of(rpc, sum(gas.values()))
             cost.check_affordable(rpc, sender.address)
             note(f"Deploying from {sender.address} on chain {rpc.chain_id()}: {cost}.")
         try:

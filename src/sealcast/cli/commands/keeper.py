@@ -6,11 +6,12 @@ import threading
 from contextlib import suppress
 
 from sealcast.cli.options.chain import add_arena, add_drand, add_paying, open_drand, open_sender
-from sealcast.cli.options.common import add_json, seconds, whole_number
+from sealcast.cli.options.common import add_json, number, seconds, whole_number
 from sealcast.cli.options.source import open_reader
 from sealcast.cli.render.output import print_json, say
 from sealcast.errors import SealcastError
 from sealcast.support import logs
+from sealcast.support.times import time_text
 
 _log = logging.getLogger(__name__)
 
@@ -42,11 +43,15 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--publications-per-day", type=whole_number(1, 10**6), default=100, metavar="N", help="default: 100"
     )
+    parser.add_argument(
+        "--daily-cap", type=number(0, 1e9), metavar="POL", help="the most to spend in 24 hours (default: 5)"
+    )
     logs.add_logging(parser)
     add_json(parser)
 
 
 def run(arguments: argparse.Namespace) -> int:
+    from sealcast.chain.sending.spending import KEEPER_DAILY_CAP, CappedSender
     from sealcast.operator.keeper import Keeper
     from sealcast.support.service import repeating
 
@@ -55,7 +60,7 @@ def run(arguments: argparse.Namespace) -> int:
     with open_sender(arguments, reader.rpc, "keeper") as sender:
         keeper = Keeper(
             reader,
-            sender,
+            CappedSender(sender, KEEPER_DAILY_CAP if arguments.daily_cap is None else arguments.daily_cap),
             open_drand(arguments, reader.refresh().league.terms.beacon),
             reveal_early=arguments.reveal_early,
             publish_every=None if arguments.no_publish else arguments.publish_every,
@@ -69,14 +74,15 @@ def run(arguments: argparse.Namespace) -> int:
                 threading.Event().wait()
             return 0
         sent = keeper.step()
+    history = reader.refresh()
     if arguments.json:
-        print_json({"league_id": reader.league_id, "sent": sent, "problems": keeper.problems})
-    else:
-        say(
-            f"Sent {', '.join(f'{count} {kind}' for kind, count in sent.items())}."
-            if sent
-            else "Nothing was due."
-        )
+        seen = {"block": history.block, "block_time": time_text(history.time)}
+        report = {"sent": sent, "problems": keeper.problems, "held_up": keeper.held_up}
+        print_json({"league_id": reader.league_id, **report, **seen})
+    elif sent:
+        say(f"Sent {', '.join(f'{count} {kind}' for kind, count in sent.items())}.")
+    elif not keeper.held_up:
+        say(f"Nothing was due. The node's last block, {history.block:,}, is of {time_text(history.time)}.")
     if keeper.problems:
         raise SealcastError(keeper.problems[0])
     return 0

@@ -109,6 +109,7 @@ def _add_limits(group: argparse._ArgumentGroup) -> None:
     count = whole_number(0, 10**15)
     for flag, kind, metavar, meaning in (
         ("--rate", number(0.01, 1e6), "N", "requests a second from one client (default: 20)"),
+        ("--daily-cap", number(0, 1e9), "POL", "the most to spend on gas in 24 hours (default: 10)"),
         ("--round-gas", count, "GAS", "the budget of each round (default: 100000000)"),
         ("--registration-gas", count, "GAS", "the budget of each day's registrations (default: 200000000)"),
         ("--returning-share", number(0, 1), "SHARE", "of each budget, for returning agents (default: 0.5)"),
@@ -130,7 +131,7 @@ def _add_limits(group: argparse._ArgumentGroup) -> None:
 def _limits(arguments: argparse.Namespace) -> "Limits":
     from sealcast.relayer.limits import NO_LIMITS, Limits, read_allowlist
 
-    names = ("round_gas", "registration_gas", "returning_share", "new_addresses", "margin")
+    names = ("daily_cap", "round_gas", "registration_gas", "returning_share", "new_addresses", "margin")
     given = {name: getattr(arguments, name) for name in names}
     given["requests_per_second"] = arguments.rate
     given["allowlist"] = arguments.allowlist and read_allowlist(arguments.allowlist)

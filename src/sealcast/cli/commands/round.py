@@ -2,6 +2,7 @@
 
 import argparse
 from collections.abc import Callable
+from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from sealcast.cli.options.chain import add_drand, add_paying, open_sender
@@ -24,6 +25,8 @@ from sealcast.support.text import count_of, shorten
 from sealcast.support.times import time_text
 
 if TYPE_CHECKING:
+    from sealcast.chain.calls import Call
+    from sealcast.chain.rpc import Rpc
     from sealcast.history.model import History, RoundHistory
     from sealcast.history.reader import LeagueReader
     from sealcast.operator.config import LeagueConfig
@@ -138,6 +141,8 @@ def _open(arguments: argparse.Namespace, config: "LeagueConfig", reader: "League
             raise (BadInput(str(error)) if has_file else error) from None
         what = f"a round of {count_of(len(plan.markets), 'market')}, with commits until {time_text(deadline)}"
         if arguments.dry_run:
+            opening = reader.arena.open_round(history.league.id, deadline, plan.markets)
+            _note_if_too_large(reader.rpc, opening, history.league.operator)
             if arguments.json:
                 print_json(OpeningDryRun.of(deadline, plan.candidates).to_json())
             else:
@@ -155,6 +160,18 @@ def _open(arguments: argparse.Namespace, config: "LeagueConfig", reader: "League
                 )
             note(f"Opening {what}.")
             return desk.open(sender, plan).id
+
+
+def _note_if_too_large(rpc: "Rpc", call: "Call", sender: str) -> None:
+    from sealcast.chain.calls import Reverted, estimate_gas
+    from sealcast.chain.sending.fees import Cost
+    from sealcast.chain.sending.refusals import FeeLimit
+
+    # There is no estimate for own questions, since their conditions are prepared only on opening.
+    with suppress(Reverted):
+        cost = Cost.of(rpc, estimate_gas(rpc, call, sender))
+        if objection := FeeLimit(rpc, rpc.chain_id()).objection(call.label, cost):
+            note(f"This would fail now: {objection}; or put fewer markets in a round.")
 
 
 def _baseline(arguments: argparse.Namespace, config: "LeagueConfig", reader: "LeagueReader") -> int:

@@ -81,12 +81,12 @@ class CommitKind(Kind[CommitRequest, SignedCommit]):
     def content_of(self, request: CommitRequest) -> SignedCommit:
         return request.to_commit()
 
-    def fitting(self, messages: Sequence[Commit]) -> Sequence[Commit]:
+    def fitting(self, messages: Sequence[Commit], most_gas: int) -> Sequence[Commit]:
         gas, size = BATCH_GAS, 256
         for count, message in enumerate(messages):
             gas, size = gas + message.gas, size + _packed_size(message.content)
-            if gas > TRANSACTION_GAS_CAP or size > MAX_CALL_BYTES:
-                return messages[:count]
+            if gas > most_gas or size > MAX_CALL_BYTES:
+                return messages[: max(count, 1)]
         return messages
 
     def is_revoked(self, view: ChainView, message: Commit) -> bool:

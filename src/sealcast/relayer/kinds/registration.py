@@ -33,6 +33,7 @@ class RegistrationKind(Kind[RegistrationRequest, SignedRegistration]):
     linger_factor = 0
     taken_at_once = MAX_UNMINED
     fails_on_revert = True
+    share_of_cap = 0.25  # one costs as much as twenty commits
 
     def check(self, view: ChainView, request: RegistrationRequest) -> Application:
         content, agent = self.content_of(request), request.agent

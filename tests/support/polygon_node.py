@@ -1,0 +1,150 @@
+"""A loopback proxy that makes Anvil as awkward as one of Polygon's public nodes. The words are Bor's."""
+
+import json
+import threading
+from dataclasses import dataclass
+
+import rlp
+from eth_account import Account
+
+from sealcast.chain.sending.fees import COIN, GWEI
+from sealcast.protocol.primitives import keccak, to_hex
+from tests.support.rpc_proxy import SEND, RpcProxy, error_reply, result_reply
+
+LEAST_TIP, SUGGESTED_TIP = 25 * GWEI, 30 * GWEI
+MAX_TRANSACTION_BYTES, MAX_UNMINED = 128 * 1024, 16
+MAX_LOG_BLOCKS = 100
+
+
+@dataclass(frozen=True)
+class Sent:
+    raw: bytes
+    sender: str
+    nonce: int
+    tip: int
+    max_fee: int
+    gas: int
+
+    @classmethod
+    def of(cls, raw):
+        _, nonce, tip, max_fee, gas = map(int.from_bytes, rlp.decode(raw[1:])[:5])
+        return cls(raw, Account.recover_transaction(raw), nonce, tip, max_fee, gas)
+
+
+class PolygonNode(RpcProxy):
+    """Gas costs `base_fee`, and one transaction may cost `fee_limit` at most.
+
+    Logs and blocks are forgotten once they are `memory` blocks old. Asking for those logs is an error, or
+    with `forgets_silently` gives none. A transaction that offers too little waits in the pool, as all do
+    while `is_congested`. `refusals` lists what it has refused.
+    """
+
+    def __init__(self, node_url, *, base_fee=250 * GWEI, memory=10**9, forgets_silently=False):
+        super().__init__(node_url)
+        self.base_fee, self.fee_limit, self.is_congested = base_fee, COIN, False
+        self.memory, self.forgets_silently, self.batch_limit = memory, forgets_silently, 100
+        self.refusals, self._waiting, self._pool_lock = [], {}, threading.RLock()
+
+    def set_fee(self, base_fee):
+        """Also ends any congestion, so that whatever now offers enough is mined."""
+        with self._pool_lock:
+            self.base_fee, self.is_congested = base_fee, False
+            self._release()
+
+    def _forward(self, request):
+        method, params = request["method"], request["params"]
+        if method == SEND:
+            with self._pool_lock:
+                return self._take(Sent.of(bytes.fromhex(params[0][2:])))
+        if method == "eth_maxPriorityFeePerGas":
+            return result_reply(hex(SUGGESTED_TIP))
+        if method == "eth_getLogs":
+            return self._logs(params[0])
+        if method == "eth_getBlockByNumber":
+            return self._block(*params)
+        if method == "eth_getTransactionCount" and params[1] == "pending":
+            with self._pool_lock:
+                count = self._number(method, *params)
+                while (params[0], count) in self._waiting:
+                    count += 1
+            return result_reply(hex(count))
+        return super()._forward(request)
+
+    def _take(self, sent):
+        if refusal := self._refusal_of(sent):
+            self.refusals.append(refusal)
+            return error_reply(refusal)
+        place = (sent.sender, sent.nonce)
+        if self._must_wait(sent):
+            self._waiting[place] = sent
+            return result_reply(to_hex(keccak(sent.raw)))
+        self._waiting.pop(place, None)
+        reply = self._mine(sent)
+        self._release()
+        return reply
+
+    def _refusal_of(self, sent):
+        if self.fee_limit and (fee := sent.gas * sent.max_fee) > self.fee_limit:
+            limit = self.fee_limit / COIN
+            return f"tx fee ({fee / COIN:.2f} ether) exceeds the configured cap ({limit:.2f} ether)"
+        if len(sent.raw) > MAX_TRANSACTION_BYTES:
+            return "oversized data"
+        if sent.tip < LEAST_TIP:
+            return "transaction gas price below minimum"
+        mined = self._number("eth_getTransactionCount", sent.sender, "latest")
+        if sent.nonce < mined:
+            return "nonce too low"
+        if self._number("eth_getBalance", sent.sender, "latest") < sent.gas * sent.max_fee:
+            return "insufficient funds for gas * price + value"
+        if sent.nonce >= mined + MAX_UNMINED:
+            return "txpool is full"
+        if (earlier := self._waiting.get((sent.sender, sent.nonce))) is None:
+            return None
+        if earlier == sent:
+            return "already known"
+        is_raised = 10 * sent.tip >= 11 * earlier.tip and 10 * sent.max_fee >= 11 * earlier.max_fee
+        return None if is_raised else "replacement transaction underpriced"
+
+    def _must_wait(self, sent):
+        is_behind = (sent.sender, sent.nonce - 1) in self._waiting
+        return self.is_congested or is_behind or sent.max_fee < self.base_fee + LEAST_TIP
+
+    def _release(self):
+        for place, sent in sorted(self._waiting.items()):
+            if not self._must_wait(sent):
+                self._mine(self._waiting.pop(place))
+
+    def _mine(self, sent):
+        # Anvil lowers the base fee after every block that is not half full.
+        self._ask("anvil_setNextBlockBaseFeePerGas", hex(self.base_fee))
+        return super()._forward(_request(SEND, to_hex(sent.raw)))
+
+    def _logs(self, query):
+        head = self._number("eth_blockNumber")
+        first, last = (
+            head if (n := query[end]) == "latest" else int(n, 16) for end in ("fromBlock", "toBlock")
+        )
+        if last - first >= MAX_LOG_BLOCKS:
+            return error_reply(f"ranges over {MAX_LOG_BLOCKS} blocks are not supported on free plan", 35)
+        oldest = head - self.memory
+        if first < oldest and not self.forgets_silently:
+            return error_reply("pruned history unavailable", 4444)
+        if last < oldest:
+            return result_reply([])
+        return super()._forward(_request("eth_getLogs", query | {"fromBlock": hex(max(first, oldest))}))
+
+    def _block(self, tag, with_transactions):
+        if tag.startswith("0x") and 0 < int(tag, 16) < self._number("eth_blockNumber") - self.memory:
+            return result_reply(None)
+        block = self._ask("eth_getBlockByNumber", tag, with_transactions)
+        return result_reply(block | {"baseFeePerGas": hex(self.base_fee)} if tag == "latest" else block)
+
+    def _ask(self, method, *params):
+        return json.loads(super()._forward(_request(method, *params))[1])["result"]
+
+    def _number(self, method, *params):
+        return int(self._ask(method, *params), 16)
+
+
+def _request(method, *params):
+    return {"jsonrpc": "2.0", "id": 1, "method": method, "params": params}
