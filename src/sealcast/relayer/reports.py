@@ -15,12 +15,13 @@ from sealcast.documents.relayer import (
     ServedLeague,
     served_round,
 )
-from sealcast.history.model import Entry, History, RoundHistory
-from sealcast.protocol.envelope import unseal_opening, unseal_reasoning
+from sealcast.history.envelopes import open_envelope
+from sealcast.history.model import History, RoundHistory
+from sealcast.protocol.envelope import unseal_reasoning
 from sealcast.protocol.primitives import Address
-from sealcast.protocol.signing import opens, text_hash
+from sealcast.protocol.signing import text_hash
 from sealcast.protocol.timelock import QUICKNET, CannotOpen
-from sealcast.protocol.types import EntryState, Opening, RoundState
+from sealcast.protocol.types import EntryState, RoundState
 from sealcast.protocol.wire import WireRound
 from sealcast.relayer.feed import FeedCache
 from sealcast.relayer.kinds import COMMIT, REGISTRATION, REVEAL
@@ -117,7 +118,7 @@ class Reports:
             assert sealed is not None
             signature = self._beacon_signature(history, past)
             try:
-                opening = self._opening(past, entry, signature)
+                opening = entry.opening or open_envelope(history.domain, past.round, signature, entry)
                 text = unseal_reasoning(signature, sealed, opening.reasoning_hash)
             except CannotOpen as error:
                 raise Problem("no-reasoning", f"the reasoning cannot be shown: {error}") from None
@@ -166,9 +167,3 @@ class Reports:
             return drand.signature(beacon_round)
         except BeaconUnavailable as error:
             raise Problem("unavailable", str(error), retry_after=3) from None
-
-    def _opening(self, past: RoundHistory, entry: Entry, signature: bytes) -> Opening:
-        opening = entry.opening or unseal_opening(signature, entry.envelope)
-        if not opens(self._view.domain, past.round, entry.agent, entry.commitment, opening):
-            raise CannotOpen("the entry's envelope does not hold its opening")
-        return opening

@@ -6,6 +6,7 @@ from contextlib import ExitStack
 from typing import TYPE_CHECKING, Any
 
 from sealcast.cli.options import source
+from sealcast.cli.options.chain import add_drand, open_drand
 from sealcast.cli.options.common import ID, add_json
 from sealcast.cli.options.venue import add_feeds, open_feeds
 from sealcast.cli.render.boards import agent_label, paragraph, plain, signed
@@ -39,6 +40,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         help="compare baselines with the operator's evidence and Polymarket's history",
     )
     add_feeds(parser)
+    add_drand(parser)
     add_json(parser)
 
 
@@ -47,6 +49,8 @@ def run(arguments: argparse.Namespace) -> int:
     extra: dict[str, Any] = {}
     if verification.has_history and (arguments.audit_prices or arguments.archive):
         verification, extra["audit"] = _audit(verification, arguments)
+    if verification.has_history:
+        verification, extra["unopened"] = _open_envelopes(verification, arguments)
     if verification.has_history and (arguments.agent is not None or arguments.round is not None):
         return _narrowed(verification, reader, arguments, extra)
     return print_verified_board(verification, as_json=arguments.json, extra=extra)
@@ -73,11 +77,28 @@ def _audit(
     return verification.adding(findings), report
 
 
+def _open_envelopes(
+    verification: "Verification", arguments: argparse.Namespace
+) -> tuple["Verification", list[dict[str, Any]]]:
+    """An offline check stays offline, unless --drand is given."""
+    from sealcast.history.verify.unopened import judge_unopened
+    from sealcast.protocol.timelock import QUICKNET
+
+    history = verification.history
+    beacon = history.league.terms.beacon
+    has_beacon = arguments.drand or (verification.on_chain and beacon == QUICKNET)
+    rounds = [history.find_round(arguments.round)] if arguments.round else history.rounds.values()
+    unopened, findings = judge_unopened(
+        history, rounds, open_drand(arguments, beacon) if has_beacon else None
+    )
+    return verification.adding(findings), [each.to_json() for each in unopened]
+
+
 def _narrowed(
     verification: "Verification",
     reader: "LeagueReader | None",
     arguments: argparse.Namespace,
-    extra: Mapping[str, object],
+    extra: Mapping[str, Any],
 ) -> int:
     from sealcast.documents.trail import trail_of
     from sealcast.history.predictions import league_predictions
@@ -98,7 +119,9 @@ def _narrowed(
     if arguments.json:
         board, shown = build_board(table).to_dict(), {forecast.agent for forecast in trail.forecasts}
         board["agents"] = [row for row in board["agents"] if row["address"] in shown]
-        print_json({**board, **verification.to_json(), **extra, "trail": trail.to_json()})
+        unopened = [each for each in extra["unopened"] if each["agent"] in shown]
+        more = {**extra, "unopened": unopened, "trail": trail.to_json()}
+        print_json({**board, **verification.to_json(), **more})
         print_problems(verification, note)
     else:
         print_heading(verification)
