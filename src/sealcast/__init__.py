@@ -10,10 +10,21 @@ if TYPE_CHECKING:
     from sealcast.agents.api import Agent
     from sealcast.agents.forecast import Forecast
     from sealcast.agents.forecasters.observation import Blocked, Market
+    from sealcast.agents.forecasters.question import Question, per_question, questions_in
     from sealcast.errors import BadInput, SealcastError
 
 __version__ = "0.1.0"
-__all__ = ["Agent", "BadInput", "Blocked", "Forecast", "Market", "SealcastError"]
+__all__ = [
+    "Agent",
+    "BadInput",
+    "Blocked",
+    "Forecast",
+    "Market",
+    "Question",
+    "SealcastError",
+    "per_question",
+    "questions_in",
+]
 
 _MODULES = {
     "Agent": "agents.api",
@@ -21,7 +32,10 @@ _MODULES = {
     "Blocked": "agents.forecasters.observation",
     "Forecast": "agents.forecast",
     "Market": "agents.forecasters.observation",
+    "Question": "agents.forecasters.question",
     "SealcastError": "errors",
+    "per_question": "agents.forecasters.question",
+    "questions_in": "agents.forecasters.question",
 }
 
 

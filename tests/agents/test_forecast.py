@@ -56,7 +56,7 @@ def test_answers_become_basis_points(answer):
         ([0.5, float("inf"), 0.5], "not between"),
         (np.array([0.5, np.nan, 0.5]), "NaN"),
         ([0.5, Decimal("sNaN"), 0.5], "NaN"),
-        ([0.5, None, 0.5], "None is not a number"),
+        ([None] * 3, "answers no market"),
         ([0.5, "0.5", 0.5], "not a number"),
         (np.array([True, False, True]), "not a number"),
         (np.full((3, 2), 0.5), "not a number"),

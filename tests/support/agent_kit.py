@@ -5,6 +5,7 @@ import json
 import threading
 from contextlib import contextmanager
 from dataclasses import replace
+from decimal import Decimal
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import httpx
@@ -16,6 +17,13 @@ from sealcast.chain.drand import Drand
 from sealcast.history.reader import LeagueReader
 from sealcast.operator.keeper import Keeper
 from sealcast.protocol.primitives import word
+from sealcast.protocol.questions import (
+    QuestionKind,
+    labelled,
+    leg_question,
+    option_outcomes,
+    threshold_outcomes,
+)
 from sealcast.protocol.signing import text_hash
 from sealcast.protocol.types import Market
 from sealcast.relayer.limits import NO_LIMITS
@@ -38,6 +46,28 @@ def past_markets(prices=PRICES):
 
 def seen_markets(prices=PRICES):
     return Observation.of(past_markets(prices), CUTOFF).markets
+
+
+def legs_of(title, kind, labels, prices, first):
+    """One question's markets, whose ids count from `first`."""
+    legs = [
+        Market(
+            word(number), leg_question(title, outcomes), CUTOFF + 86_400, outcomes, rules=RULES, price=price
+        )
+        for number, (outcomes, price) in enumerate(zip(labels, prices, strict=True), first)
+    ]
+    return labelled(legs, kind, title)
+
+
+def mixed_markets(choice=QuestionKind.ONE_OF):
+    """A yes/no market, a choice of three options, and a number with three thresholds."""
+    options = map(option_outcomes, ("Home", "Draw", "Away"))
+    thresholds = [threshold_outcomes(Decimal(each)) for each in (10, 20, 30)]
+    return [
+        *past_markets((0.6,)),
+        *legs_of("Who wins?", choice, options, (0.5, 0.3, 0.24), 2),
+        *legs_of("How many?", QuestionKind.THRESHOLDS, thresholds, (None,) * 3, 5),
+    ]
 
 
 def become_new_agent(monkeypatch, tmp_path, relayer=None):

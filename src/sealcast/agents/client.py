@@ -16,6 +16,7 @@ from sealcast.agents.entry.sealing import Openings, SavedEntry, seal
 from sealcast.agents.entry.status import EntryStatus, entry_status
 from sealcast.agents.forecast import CheckedForecast, check_reasoning
 from sealcast.agents.forecasters.observation import Market, Observation, utc_text
+from sealcast.agents.forecasters.question import Question, questions_in
 from sealcast.chain.keys import keystore_address
 from sealcast.chain.networks import POLYGON
 from sealcast.chain.rpc import RpcUnavailable
@@ -44,6 +45,10 @@ class OpenRound:
         seen = Observation.of(round_.markets, served.time, live=True, polymarket=_polymarket_of(served))
         return cls(round_.id, round_.schedule.commit_deadline, list(seen.markets), served, seen)
 
+    @property
+    def questions(self) -> list[Question]:
+        return questions_in(self.markets)
+
 
 @dataclass(frozen=True)
 class LandedEntry:
@@ -57,6 +62,7 @@ class LandedEntry:
     route: str  # a relayer's host, or "own transaction"
     confirmed_by: str  # "chain", or "relayer" where there is no node to ask
     opening_file: str
+    answered: list[bool]  # False where the price was filled in
 
 
 class Client:
@@ -208,6 +214,7 @@ class Client:
             route=landing.route,
             confirmed_by=landing.confirmed_by,
             opening_file=str(self.openings.path(saved.round, self.address)),
+            answered=saved.forecast.answered,
         )
 
     def _latest_block(self) -> int | None:

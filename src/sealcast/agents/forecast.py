@@ -1,26 +1,31 @@
-"""Checks a forecaster's answer. Nothing is sealed that has not passed through here."""
+"""Checks a forecaster's answer to a round. Nothing is sealed that has not passed through here."""
 
 import itertools
-import math
-import numbers
-from collections.abc import Iterable, Mapping, Sequence, Set
+import json
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
-from decimal import Decimal
-from typing import Any, Protocol
+from typing import Any
 
+from sealcast.agents.answers import Probability, is_keyed, is_list, leg_probabilities, optional_probability
+from sealcast.agents.forecasters.observation import Market
+from sealcast.agents.forecasters.question import Question, fill_ins, question_place, questions_in
 from sealcast.errors import BadInput
 from sealcast.protocol.envelope import MAX_REASONING
-from sealcast.protocol.primitives import to_hex
+from sealcast.protocol.questions import incoherence
 from sealcast.protocol.scores import to_basis_points
 from sealcast.protocol.types import CERTAIN, MAX_MARKETS
 from sealcast.support.text import count_of, encodable, shorten
 
+REASONS_FORMAT, REASONS_VERSION = "sealcast-reasons", 1
+NOT_ANSWERED = "no answer was given"
+
 
 @dataclass(frozen=True)
 class Forecast:
-    """What a forecaster returns in place of a bare list when it has reasoning to seal."""
+    """What a forecaster returns in place of a bare answer when it has reasoning to seal."""
 
-    probabilities: Iterable[float | Decimal]
+    probabilities: Any
     reasoning: str = ""
 
 
@@ -36,31 +41,57 @@ class CheckedForecast:
     def probabilities(self) -> list[float]:
         return [points / CERTAIN for points in self.basis_points]
 
-
-class Question(Protocol):
     @property
-    def id(self) -> bytes | str: ...
+    def answered(self) -> list[bool]:
+        gaps = dict(self.fallbacks)
+        return [index not in gaps for index in range(len(self.basis_points))]
 
-    @property
-    def question(self) -> str: ...
+
+def check_forecast(answer: object, markets: Sequence[Market]) -> CheckedForecast:
+    """Takes any of the answers that docs/agents.md lists. A market that it leaves out takes its price."""
+    answer, reasoning = without_reasoning(answer)
+    questions = questions_in(markets)
+    values = _by_key(answer, questions, markets) if isinstance(answer, Mapping) else None
+    values = values or _in_order(answer, questions, markets)
+    gaps = tuple((index, NOT_ANSWERED) for index, value in enumerate(values) if value is None)
+    if len(gaps) == len(markets) > 0:
+        raise BadInput("the forecast answers no market, so there is nothing to enter")
+    prices = [points for question in questions for points in fill_ins(question)]
+    pairs = zip(values, prices, strict=True)
+    points = tuple(price if value is None else to_basis_points(value) for value, price in pairs)
+    return CheckedForecast(points, reasoning, gaps)
 
 
-def check_forecast(answer: object, markets: Sequence[Question]) -> CheckedForecast:
-    """Takes a list, tuple, array or generator, a dict keyed by market id, or a `Forecast` of one of those."""
-    reasoning = ""
-    if isinstance(answer, Forecast):
-        reasoning, answer = answer.reasoning, answer.probabilities
-        if not isinstance(reasoning, str):
-            raise BadInput(f"the reasoning must be text, not a {type(reasoning).__name__}")
-    values = _listed(answer, markets)
-    check_count(len(values), len(markets))
-    points = []
-    for number, (value, market) in enumerate(zip(values, markets, strict=True), 1):
-        try:
-            points.append(to_basis_points(check_probability(value)))
-        except ValueError as error:
-            raise BadInput(f"{market_place(number, market)}: {error}") from None
-    return CheckedForecast(tuple(points), encodable(reasoning))
+def without_reasoning(answer: object) -> tuple[Any, str]:
+    if not isinstance(answer, Forecast):
+        return answer, ""
+    if not isinstance(answer.reasoning, str):
+        raise BadInput(f"the reasoning must be text, not a {type(answer.reasoning).__name__}")
+    return answer.probabilities, encodable(answer.reasoning)
+
+
+def reasons_text(reasons: Mapping[int, str]) -> str:
+    """One reasoning from a text for each market, by its index. Texts are cut until the whole fits."""
+    longest = MAX_REASONING
+    while any(reasons.values()):
+        markets = [
+            {"market": i + 1, "reasoning": shorten(text, longest)} for i, text in reasons.items() if text
+        ]
+        document = {"format": REASONS_FORMAT, "version": REASONS_VERSION, "markets": markets}
+        if len((text := json.dumps(document, ensure_ascii=False)).encode()) <= MAX_REASONING:
+            return text
+        longest = longest * 2 // 3
+    return ""
+
+
+def incoherences(forecast: CheckedForecast, markets: Sequence[Market]) -> Iterator[str]:
+    """Warnings about a plain list of legs, which is signed as it is given. Filled-in legs are passed over."""
+    given = dict(zip((market.id for market in markets), forecast.probabilities, strict=True))
+    gaps = {markets[index].id for index, _ in forecast.fallbacks}
+    for question in questions_in(markets):
+        ids = [market.id for market in question.markets]
+        if gaps.isdisjoint(ids) and (why := incoherence(question.kind, [given[each] for each in ids])):
+            yield f"{question_place(question, markets)}: {why}"
 
 
 def check_reasoning(forecast: CheckedForecast) -> None:
@@ -77,38 +108,71 @@ def check_count(given: int, wanted: int) -> None:
         )
 
 
-def check_probability(value: Any) -> float | Decimal:
-    if hasattr(value, "item") and math.prod(getattr(value, "shape", (2,))) == 1:
-        value = value.item()  # a numpy or torch scalar
-    if isinstance(value, bool) or not isinstance(value, numbers.Real | Decimal):
-        raise ValueError(f"{shorten(repr(value), 30)} is not a number; give a probability such as 0.65")
-    if value.is_nan() if isinstance(value, Decimal) else value != value:
-        raise ValueError("NaN is not a probability; to say nothing new, give the market's price")
-    number: Any = value
-    if 0 <= number <= 1:
-        return value if isinstance(value, Decimal) else float(value)
-    shown = f"{float(number):.12g}" if -1e15 < number < 1e15 else "so large a number"
-    hint = f"; for {shown}%, write {float(number) / 100:.12g}" if 2 <= number <= 100 else ""
-    raise ValueError(f"{shown} is not between 0 and 1{hint}")
-
-
-def at_price(price: float | None) -> int:
-    """The price in basis points, or even odds where none is known."""
-    return CERTAIN // 2 if price is None else to_basis_points(price)
-
-
-def market_place(number: int, market: Question) -> str:
+def market_place(number: int, market: Market) -> str:
     return f"market {number} ({shorten(market.question, 40)!r})"
 
 
-def _listed(answer: object, markets: Sequence[Question]) -> list[object]:
-    if isinstance(answer, Mapping):
-        ids = [m.id if isinstance(m.id, str) else to_hex(m.id) for m in markets]
-        if set(answer) != set(ids):
-            raise BadInput("a forecast given as a dict needs each market's id as a key, and no other key")
-        return [answer[market_id] for market_id in ids]
-    is_scalar = getattr(answer, "ndim", 1) == 0
-    if is_scalar or isinstance(answer, str | bytes | Set) or not isinstance(answer, Iterable):
+@contextmanager
+def faults_at(place: str) -> Iterator[None]:
+    try:
+        yield
+    except ValueError as error:
+        raise BadInput(f"{place}: {error}") from None
+
+
+def _in_order(
+    answer: Any, questions: Sequence[Question], markets: Sequence[Market]
+) -> list[Probability | None]:
+    """A list has an item for each market, or for each question. A lone question's answer needs no list."""
+    if len(questions) == 1 and (isinstance(answer, Mapping) or hasattr(answer, "cdf")):
+        answer = [answer]
+    if not is_list(answer):
         kind = "None (is a `return` missing?)" if answer is None else f"a {type(answer).__name__}"
         raise BadInput(f"a forecast is a list with one probability for each market, not {kind}")
-    return list(itertools.islice(answer, MAX_MARKETS + 1))
+    items, values = list(itertools.islice(answer, MAX_MARKETS + 1)), list[Probability | None]()
+    # Bare numbers that fall short of the legs are a miscount, unless they pass over every group.
+    skips_groups = all(
+        len(each.markets) == 1 or item is None for each, item in zip(questions, items, strict=False)
+    )
+    if len(items) == len(questions) and (skips_groups or any(map(_is_whole_answer, items))):
+        for question, item in zip(questions, items, strict=True):
+            with faults_at(question_place(question, markets)):
+                values += leg_probabilities(question, item)
+        return values
+    check_count(len(items), len(markets))
+    for number, (market, item) in enumerate(zip(markets, items, strict=True), 1):
+        with faults_at(market_place(number, market)):
+            values.append(optional_probability(item))
+    return values
+
+
+def _is_whole_answer(item: object) -> bool:
+    return hasattr(item, "cdf") or is_keyed(item) or is_list(item)
+
+
+def _by_key(
+    answer: Mapping[Any, Any], questions: Sequence[Question], markets: Sequence[Market]
+) -> list[Probability | None] | None:
+    """None if no key names a market or a question, and the dict may be the only question's own answer."""
+    places = {market.id: index for index, market in enumerate(markets)}
+    values: dict[int, Probability | None] = {}
+    for key, item in answer.items():
+        name = key.id if isinstance(key, Market) else key
+        if name in places:
+            with faults_at(market_place(places[name] + 1, markets[places[name]])):
+                found = {places[name]: optional_probability(item)}
+        elif len(named := [each for each in questions if key in (each.title, each)]) == 1:
+            with faults_at(question_place(named[0], markets)):
+                legs = (places[market.id] for market in named[0].markets)
+                found = dict(zip(legs, leg_probabilities(named[0], item), strict=True))
+        elif len(questions) == 1 and not values:
+            return None
+        else:
+            raise BadInput(
+                "a forecast given as a dict needs each market's id, or a title that only one question has, "
+                f"as its keys, and {shorten(repr(key), 40)} is neither"
+            )
+        if twice := found.keys() & values.keys():
+            raise BadInput(f"{market_place(min(twice) + 1, markets[min(twice)])} is given twice")
+        values |= found
+    return [values.get(index) for index in range(len(markets))]

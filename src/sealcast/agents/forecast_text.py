@@ -1,15 +1,18 @@
 """Probabilities as people write them, in arguments or in a table."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from decimal import Decimal
 from pathlib import Path
 
-from sealcast.agents.forecast import check_count, check_probability, market_place
+from sealcast.agents.answers import Probability, check_probability
+from sealcast.agents.forecast import check_count, faults_at, market_place
 from sealcast.agents.forecasters.observation import Market
+from sealcast.agents.forecasters.question import Question, question_place, questions_in
 from sealcast.errors import BadInput
+from sealcast.protocol.questions import QuestionKind
 from sealcast.support.files import MEGABYTE, read_text
-from sealcast.support.text import printable, shorten
+from sealcast.support.text import count_of, printable, shorten
 from sealcast.tables import Column, Table, numbers, read_table
 from sealcast.tables.headers import fold, says_percent
 
@@ -19,30 +22,56 @@ COLUMNS = (
     Column("question", ("title",), required=False),
     Column("round", ("round_id",), required=False),
 )
+SKIP = "skip"
+# A name may hold commas and equals signs, so a pair ends only after a number.
+_PAIR = re.compile(r"([^=].*?)= *([-+]?[0-9.][0-9.eE+-]* ?%?|skip) *(?:[,;]|$)")
 _AMBIGUOUS = "is ambiguous: is it certain, or 1%? Write 100% or 1.0 for certain, and 1% or 0.01 for the other"
 
 
-def parse_probabilities(words: Sequence[str], markets: Sequence[Market]) -> Sequence[float | Decimal]:
-    """0.65, 0,65 or 65%, one a word or several in one word with commas between them."""
+def parse_answers(items: Sequence[str | Mapping[str, str]], markets: Sequence[Market]) -> Sequence[object]:
+    """A word for each market or, if any item names options or quantiles, an item for each question.
+
+    Such an item is a dict, or a word like "Home=0.5,Away=50%" or "10%=3,90%=12".
+    """
+    questions, words = questions_in(markets), [item for item in items if isinstance(item, str)]
+    has_pairs = len(words) < len(items) or any("=" in word for word in words)
+    skips_groups = len(words) == len(questions) < len(markets) and all(
+        len(each.markets) == 1 or word.lower() == SKIP for each, word in zip(questions, words, strict=True)
+    )
+    if not (has_pairs or skips_groups):
+        return parse_probabilities(words, markets)
+    if len(items) != len(questions):
+        count = count_of(len(questions), "question")
+        raise BadInput(f"the round has {count}, but the forecast has {len(items)}: give one answer for each")
+    answers = []
+    for question, item in zip(questions, items, strict=True):
+        with faults_at(question_place(question, markets)):
+            answers.append(_answer(question, item))
+    return answers
+
+
+def parse_probabilities(words: Sequence[str], markets: Sequence[Market]) -> Sequence[Probability | None]:
+    """0.65, 0,65, 65% or skip, one a word or several in one word with commas between them."""
     cells = [cell for word in words if (cell := word.strip().strip("[],;"))]
     if len(cells) != len(markets):
         cells = _split(" ".join(cells), len(markets))
     check_count(len(cells), len(markets))
     values = []
     for index, (cell, market) in enumerate(zip(cells, markets, strict=True)):
-        try:
-            values.append(check_probability(_number(cell)))
-        except ValueError as error:
-            raise BadInput(f"{market_place(index + 1, market)}: {error}") from None
+        with faults_at(market_place(index + 1, market)):
+            values.append(_probability(cell))
     if (index_ := _ambiguous_one(cells)) is not None:
         raise BadInput(f"{market_place(index_ + 1, markets[index_])}: 1 {_AMBIGUOUS}")
     return values
 
 
 def read_probabilities(
-    path: Path, round_id: int, markets: Sequence[Market]
-) -> tuple[Sequence[float | Decimal], list[str]]:
-    """The probabilities in the round's order, and the assumptions that were made in reading them."""
+    path: Path, round_id: int, markets: Sequence[Market], *, partial: bool = False
+) -> tuple[Sequence[Probability | None], list[str]]:
+    """The probabilities in the round's order, and the assumptions that were made in reading them.
+
+    With `partial`, a market with an empty cell or with no row gets None.
+    """
     try:
         table = read_table(path, COLUMNS)
     except BadInput:
@@ -57,22 +86,61 @@ def read_probabilities(
         if not rows and len(table):
             raise BadInput(f"{path} has no row for round {round_id}, which is the one being entered")
         table = table.select(rows)
-    values = table.probabilities("probability")
+    values = table.optional_probabilities("probability")
+    if None in values and not partial:
+        raise table.error(values.index(None), "probability is empty: fill it in, or use --partial")
     if not says_percent(table.columns["probability"].header):
-        cells = table.texts("probability")
-        if (index := _ambiguous_one(cells)) is not None:
+        written = zip(table.texts("probability", ""), values, strict=True)
+        if (
+            index := _ambiguous_one([SKIP if value is None else cell for cell, value in written])
+        ) is not None:
             raise table.error(index, f"probability 1 {_AMBIGUOUS}")
-    return [values[row] for row in _rows_in_order(table, markets)], table.notes
+    found = _rows_by_market(table, markets)
+    for index, market in enumerate(markets):
+        if index not in found and not partial:
+            place = market_place(index + 1, market)
+            raise BadInput(f"{table.source} has no row for {place}: add one, or use --partial")
+    return [values[found[index]] if index in found else None for index in range(len(markets))], table.notes
 
 
-def _rows_in_order(table: Table, markets: Sequence[Market]) -> list[int]:
+def _answer(question: Question, item: str | Mapping[str, str]) -> object:
+    if isinstance(item, str) and "=" not in item:
+        if item.strip() == "1":
+            raise ValueError(f"1 {_AMBIGUOUS}")
+        return _probability(item.strip())
+    pairs = _pairs(item.strip()) if isinstance(item, str) else list(item.items())
+    answer: dict[object, object]
+    if question.kind is QuestionKind.THRESHOLDS and not any(name[:1].isalpha() for name, _ in pairs):
+        answer = {_number(level): value for level, value in pairs}
+    else:
+        answer = {name: _probability(cell) for name, cell in pairs}
+    if len(answer) < len(pairs):
+        raise ValueError("an option or a level is given twice")
+    return answer
+
+
+def _pairs(word: str) -> list[tuple[str, str]]:
+    pairs, start = [], 0
+    while start < len(word):
+        if not (found := _PAIR.match(word, start)):
+            raise ValueError(f"{shorten(word[start:], 30)!r} is not like Home=0.6,Away=0.4 or 10%=3,90%=12")
+        pairs.append((found[1].strip(), found[2]))
+        start = found.end()
+    return pairs
+
+
+def _probability(cell: str) -> Probability | None:
+    return None if cell.lower() == SKIP else check_probability(_number(cell))
+
+
+def _rows_by_market(table: Table, markets: Sequence[Market]) -> dict[int, int]:
     labels = list(zip(table.texts("market", ""), table.texts("question", ""), strict=True))
     if not any(market or question for market, question in labels):
         try:
             check_count(len(table), len(markets))
         except BadInput as error:
             raise BadInput(f"{table.source}: {error}") from None
-        return list(range(len(table)))
+        return {row: row for row in range(len(table))}
     names = [({m.id, m.id[2:], str(n)}, fold(printable(m.question))) for n, m in enumerate(markets, 1)]
     rows: dict[int, int] = {}
     for row, (label, question) in enumerate(labels):
@@ -88,10 +156,7 @@ def _rows_in_order(table: Table, markets: Sequence[Market]) -> list[int]:
             raise table.error(row, f"{named} {problem if fits else 'is not a market of this round'}")
         if rows.setdefault(fits[0], row) != row:
             raise table.error(row, f"{named} repeats row {table.row_numbers[rows[fits[0]]]}")
-    for index, market in enumerate(markets):
-        if index not in rows:
-            raise BadInput(f"{table.source} has no row for {market_place(index + 1, market)}: add one")
-    return [rows[index] for index in range(len(markets))]
+    return rows
 
 
 def _number(cell: str) -> Decimal:
@@ -117,7 +182,7 @@ def _ambiguous_one(cells: Sequence[str]) -> int | None:
     """Finds a bare 1 that could mean 1%. Among fractions with no percentage, it clearly means 100%."""
     if "1" not in cells:
         return None
-    written = [numbers.fraction(cell) for cell in cells]
+    written = [numbers.fraction(cell) for cell in cells if cell.lower() != SKIP]
     has_fraction = any(0 < number < 1 and not marked for number, marked in written)
     has_percent = any(marked or number > 1 for number, marked in written)
     return None if has_fraction and not has_percent else cells.index("1")

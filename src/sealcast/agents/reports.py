@@ -6,7 +6,8 @@ from sealcast.agents.client import Client, OpenRound
 from sealcast.agents.entry.status import agent_record, entry_status
 from sealcast.agents.forecasters.observation import utc_text
 from sealcast.protocol.primitives import to_hex
-from sealcast.protocol.wire import Json
+from sealcast.protocol.questions import questions_of
+from sealcast.protocol.wire import Json, WireQuestion
 
 
 def round_report(round_: OpenRound) -> Json:
@@ -25,6 +26,7 @@ def round_report(round_: OpenRound) -> Json:
             {"number": number, **market, "token_id": str(market.token_id)}
             for number, market in enumerate(round_.markets, 1)
         ],
+        "questions": [WireQuestion.of(each).to_json() for each in questions_of(served.round.markets)],
     }
 
 

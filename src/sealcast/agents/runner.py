@@ -144,8 +144,7 @@ class Runner:
             if agent.has_entered(round_):
                 return Attempt(round_, forecaster, "already entered")
             if saved := agent.saved(round_):
-                sealed = CheckedForecast(saved.opening.probabilities, saved.reasoning)
-                return Attempt(round_, forecaster, "committed", sealed, agent.resend(round_))
+                return Attempt(round_, forecaster, "committed", saved.forecast, agent.resend(round_))
         # The answer is kept, so that a retry after a relayer's outage does not pay a model again.
         if job not in self._answers:
             self._forecasts[job] += 1

@@ -7,7 +7,6 @@ import itertools
 import random
 from collections.abc import Iterator
 
-from sealcast.agents.forecast import at_price
 from sealcast.agents.forecasters.loading import builtin_forecasters
 from sealcast.protocol.scores import brier, to_basis_points, total_error
 from sealcast.protocol.types import CERTAIN, LeagueKind
@@ -46,7 +45,7 @@ def alpha_if_revealed(script: Script, name: str) -> float:
     gain = predictions = 0
     for scripted in script.rounds:
         truths = tuple(CERTAIN * happened for happened in scripted.outcomes)
-        prices = [at_price(market.price) for market in scripted.markets]
+        prices = [to_basis_points(market.price or 0) for market in scripted.markets]
         gain += total_error(prices, truths) - total_error(scripted.forecasts[name], truths)
         predictions += len(truths)
     return float(brier(gain, predictions))

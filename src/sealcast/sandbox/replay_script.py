@@ -4,7 +4,6 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
-from sealcast.agents.forecast import at_price
 from sealcast.agents.forecasters.backtest import forecast_as_of
 from sealcast.agents.forecasters.loading import Forecaster, builtin_forecasters
 from sealcast.protocol.identity import MAX_LABEL
@@ -59,7 +58,7 @@ def replay_script(
             forecasts[names[author]] = [
                 to_basis_points(past.answers[author])
                 if author in past.answers
-                else at_price(past.market.price)
+                else to_basis_points(past.market.price or 0)
                 for past in each.markets
             ]
             unanswered[names[author]] += sum(author not in past.answers for past in each.markets)

@@ -12,9 +12,10 @@ from filelock import FileLock
 from pydantic import Field, PlainSerializer, PlainValidator
 
 from sealcast.agents.entry.home import AgentFile, Home, Profile
-from sealcast.agents.forecast import CheckedForecast
+from sealcast.agents.forecast import NOT_ANSWERED, CheckedForecast
 from sealcast.chain.networks import LOCAL_CHAIN_ID
 from sealcast.errors import BadInput, SealcastError
+from sealcast.protocol.answered import answered_of, declaring_salt
 from sealcast.protocol.envelope import seal_opening, seal_reasoning
 from sealcast.protocol.primitives import Address, to_hex
 from sealcast.protocol.receipts import CommitReceipt
@@ -74,6 +75,12 @@ class SavedEntry(AgentFile):
         reveal = self.reveal_request
         return reveal.reasoning if text_hash(reveal.reasoning) == reveal.reasoning_hash else ""
 
+    @property
+    def forecast(self) -> CheckedForecast:
+        marks = answered_of(self.opening) or ()
+        gaps = tuple((index, NOT_ANSWERED) for index, is_answered in enumerate(marks) if not is_answered)
+        return CheckedForecast(self.opening.probabilities, self.reasoning, gaps)
+
 
 class Openings:
     """One file an entry. Once saved, an opening is never replaced: it may be on its way to the chain."""
@@ -112,7 +119,8 @@ class Openings:
 
 
 def seal(key: bytes, served: ServedRound, forecast: CheckedForecast, *, timelock: bool = True) -> SavedEntry:
-    opening = Opening(forecast.basis_points, text_hash(forecast.reasoning), secrets.token_bytes(32))
+    salt = declaring_salt(forecast.answered, secrets.token_bytes(32))
+    opening = Opening(forecast.basis_points, text_hash(forecast.reasoning), salt)
     envelope = sealed_reasoning = b""
     if timelock:
         check_timelock(served)

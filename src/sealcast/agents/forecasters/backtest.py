@@ -3,9 +3,10 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from sealcast.agents.forecast import CheckedForecast, at_price, check_reasoning
+from sealcast.agents.forecast import CheckedForecast, check_reasoning
 from sealcast.agents.forecasters.loading import DEFAULT_SECONDS, Forecaster
 from sealcast.agents.forecasters.observation import Observation, PricePoint
+from sealcast.agents.forecasters.question import fill_ins, questions_in
 from sealcast.errors import SealcastError
 from sealcast.protocol.types import Market
 
@@ -39,7 +40,8 @@ def forecast_as_of(
         check_reasoning(forecast)
     except SealcastError as error:
         everywhere = tuple((index, str(error)) for index in range(len(markets)))
-        forecast = CheckedForecast(tuple(at_price(market.price) for market in markets), "", everywhere)
+        filled = [points for question in questions_in(observation.markets) for points in fill_ins(question)]
+        forecast = CheckedForecast(tuple(filled), "", everywhere)
     return Backtest(forecast.basis_points, forecast.reasoning, dict(forecast.fallbacks), observation.blocked)
 
 

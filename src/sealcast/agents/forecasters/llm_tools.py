@@ -1,9 +1,10 @@
-"""What a model may look up about one market. Every tool goes through the as-of layer."""
+"""What a model may look up about one question. Every tool goes through the as-of layer."""
 
 from collections.abc import Sequence
 from typing import Any
 
 from sealcast.agents.forecasters.observation import Market, Observation, utc_text
+from sealcast.agents.forecasters.question import Question, leg_names
 from sealcast.agents.forecasters.search import MAX_QUERY, WebSearch
 from sealcast.llm.conversation import Tool
 
@@ -11,10 +12,18 @@ MAX_POINTS = 60
 
 
 def market_tools(
-    observation: Observation, market: Market, names: Sequence[str], search: WebSearch | None
+    observation: Observation, question: Question, names: Sequence[str], search: WebSearch | None
 ) -> list[Tool]:
+    legs = leg_names(question)
+    which = {"option": "Which option or threshold; by default the first."} if len(legs) > 1 else {}
+
+    def leg(arguments: dict[str, Any]) -> Market:
+        if (wanted := (which and arguments.get("option")) or legs[0]) not in legs:
+            raise ValueError(f"option must be one of: {', '.join(legs)}")
+        return question.markets[legs.index(wanted)]
+
     def price_history(arguments: dict[str, Any]) -> object:
-        points = market.history(str(arguments.get("until") or "") or None)
+        points = leg(arguments).history(str(arguments.get("until") or "") or None)
         # Every nth point, counted from the last, so that the latest price is always shown.
         shown = points[:: -max(1, -(-len(points) // MAX_POINTS))][::-1]
         return [{"time": utc_text(time), "price": price} for time, price in shown] or "no prices are known"
@@ -30,13 +39,13 @@ def market_tools(
         Tool(
             "market_details",
             "This market's full resolution rules, end date, volume and, where known, order book.",
-            _parameters(),
-            lambda _: observation.details(market),
+            _parameters(**which),
+            lambda arguments: observation.details(leg(arguments)),
         ),
         Tool(
             "price_history",
             "This market's earlier prices, oldest first.",
-            _parameters(until="An ISO date to stop at. Leave it out for all prices up to now."),
+            _parameters(until="An ISO date to stop at. Leave it out for all prices up to now.", **which),
             price_history,
         ),
         Tool(

@@ -17,7 +17,8 @@ from sealcast.agents.forecast import CheckedForecast
 from sealcast.agents.forecasters.observation import Observation
 from sealcast.chain.keys import KEY_VARIABLE, PASSWORD_VARIABLE
 from sealcast.errors import BadInput, SealcastError
-from sealcast.protocol.types import Market
+from sealcast.protocol.questions import even_odds_of
+from sealcast.protocol.types import CERTAIN, Market
 from sealcast.support.files import MEGABYTE, parse_json
 from sealcast.support.user_functions import hide_secrets
 
@@ -85,7 +86,8 @@ class IsolatedFunction:
             else:
                 last = report
         if "basis_points" in last:
-            return CheckedForecast(tuple(last["basis_points"]), last["reasoning"])
+            gaps = tuple((index, reason) for index, reason in last["gaps"])
+            return CheckedForecast(tuple(last["basis_points"]), last["reasoning"], gaps)
         if "bad_input" in last:
             raise BadInput(last["bad_input"])
         if "failure" in last:
@@ -135,12 +137,13 @@ def _read_reports(output: IO[bytes]) -> list[dict[str, Any]]:
 
 
 def market_echo(markets: Sequence[Market]) -> list[float]:
-    """The price that it sees, or 50% where it sees none."""
-    return [0.5 if market.price is None else market.price for market in markets]
+    """The price that it sees, or even odds where it sees none."""
+    pairs = zip(markets, base_rate(markets), strict=True)
+    return [even if market.price is None else market.price for market, even in pairs]
 
 
 def base_rate(markets: Sequence[Market]) -> list[float]:
-    return [0.5] * len(markets)
+    return [points / CERTAIN for points in even_odds_of(markets)]
 
 
 def builtin_forecasters(seed: int = 0) -> dict[str, Callable[[Sequence[Market]], list[float]]]:

@@ -10,26 +10,68 @@ import sys
 import threading
 import traceback
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, BinaryIO
 
-from sealcast.agents.forecast import CheckedForecast, check_forecast
-from sealcast.agents.forecasters.observation import MAX_RECORDED, Blocked, Observation
+from sealcast.agents.answers import leg_probabilities
+from sealcast.agents.forecast import (
+    CheckedForecast,
+    Forecast,
+    check_forecast,
+    faults_at,
+    reasons_text,
+    without_reasoning,
+)
+from sealcast.agents.forecasters.observation import MAX_RECORDED, Blocked, Market, Observation
+from sealcast.agents.forecasters.question import is_per_question, question_place, questions_in
 from sealcast.errors import BadInput
 from sealcast.support.text import shorten
 from sealcast.support.user_functions import load_function
 
 _EXIT_SECONDS = 2
-_PACKAGE = str(Path(__file__).parent.parent)
+# Where the code that calls a forecaster lives.
+_NOT_THEIRS = (str(Path(__file__).parent.parent), str(Path(os.__file__).with_name("asyncio")))
 
 
 def call_forecaster(function: Callable[..., Any], observation: Observation) -> CheckedForecast:
-    answer = function(list(observation.markets))
-    if hasattr(answer, "__await__"):
-        import asyncio
+    if is_per_question(function):
+        return _ask_each(function, observation.markets)
+    markets = list(observation.markets)
+    try:
+        return check_forecast(_awaited(function(markets)), observation.markets)
+    except AttributeError as error:
+        if error.obj is markets:
+            error.add_note("A function of one question needs the decorator @sealcast.per_question.")
+        raise
 
-        answer = asyncio.run(answer)
-    return check_forecast(answer, observation.markets)
+
+def _ask_each(function: Callable[..., Any], markets: Sequence[Market]) -> CheckedForecast:
+    """A question on which it raises is left unanswered. If that leaves nothing, the first error stands."""
+    answers, reasons, errors, first = list[object](), dict[int, str](), dict[int, Exception](), 0
+    for question in questions_in(markets):
+        try:
+            answer = _awaited(function(question))
+        except Exception as error:
+            answer = None
+            errors |= dict.fromkeys(range(first, first + len(question.markets)), error)
+        answer, reasons[first] = without_reasoning(answer)
+        with faults_at(question_place(question, markets)):
+            answers += leg_probabilities(question, answer)
+        first += len(question.markets)
+    if errors and all(answer is None for answer in answers):
+        raise next(iter(errors.values()))
+    forecast = check_forecast(Forecast(answers, reasons_text(reasons)), markets)
+    gaps = tuple((i, f"it {_describe(errors[i])}" if i in errors else why) for i, why in forecast.fallbacks)
+    return replace(forecast, fallbacks=gaps)
+
+
+def _awaited(answer: Any) -> Any:
+    if not hasattr(answer, "__await__"):
+        return answer
+    import asyncio
+
+    return asyncio.run(answer)
 
 
 def main() -> None:
@@ -50,7 +92,7 @@ def main() -> None:
     try:
         function = load_function(request["reference"])
         forecast = call_forecaster(function, observation) if observation.markets else CheckedForecast(())
-        report(basis_points=forecast.basis_points, reasoning=forecast.reasoning)
+        report(basis_points=forecast.basis_points, reasoning=forecast.reasoning, gaps=forecast.fallbacks)
     except BadInput as error:
         report(bad_input=str(error))
     except BaseException as error:
@@ -93,11 +135,12 @@ def _watch(observation: Observation, hidden: Sequence[str], on_host: Callable[[s
 
 
 def _describe(error: BaseException) -> str:
-    frames = [f for f in traceback.extract_tb(error.__traceback__) if not f.filename.startswith(_PACKAGE)]
+    frames = [f for f in traceback.extract_tb(error.__traceback__) if not f.filename.startswith(_NOT_THEIRS)]
     own = [frame for frame in frames if frame.filename == frames[0].filename]
     place = f" at {Path(own[-1].filename).name}, line {own[-1].lineno}" if own else ""
     kind = "Blocked" if isinstance(error, Blocked) else type(error).__name__
-    return f"raised {kind}{place}: {shorten(str(error), 300)}".removesuffix(": ")
+    said = ". ".join([str(error), *getattr(error, "__notes__", ())])
+    return f"raised {kind}{place}: {shorten(said, 300)}".removesuffix(": ")
 
 
 if __name__ == "__main__":

@@ -1,7 +1,7 @@
 """`sealcast agent`: enter rounds as a forecaster."""
 
 import argparse
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import asdict
 from pathlib import Path
 
@@ -48,9 +48,17 @@ def configure(parser: argparse.ArgumentParser) -> None:
     rounds.add_argument("--csv", action="store_true", help="print a table to fill in for `commit --file`")
 
     commit = action("commit", _commit, "seal a forecast and enter it; an entry is final")
-    commit.add_argument("probabilities", nargs="*", metavar="P", help="one a market, in order: 0.65 or 65%%")
+    commit.add_argument(
+        "probabilities",
+        nargs="*",
+        metavar="P",
+        help="one a market, in order: 0.65, 65%% or skip; or one a question: A=0.6,B=0.4 or 10%%=3,90%%=12",
+    )
     add_round(commit, "needed while several rounds are open")
     commit.add_argument("--file", type=Path, metavar="TABLE", help="a table with a probability column")
+    commit.add_argument(
+        "--partial", action="store_true", help="markets that the table leaves empty take the price"
+    )
     commit.add_argument(
         "--reasoning", default="", metavar="TEXT", help="sealed too, public after the deadline"
     )
@@ -136,11 +144,11 @@ def _rounds(arguments: argparse.Namespace) -> int:
 
 
 def _commit(arguments: argparse.Namespace) -> int:
-    from sealcast.agents.forecast import Forecast, check_forecast
-    from sealcast.agents.forecast_text import parse_probabilities, read_probabilities
+    from sealcast.agents.forecast import Forecast, check_forecast, incoherences
+    from sealcast.agents.forecast_text import parse_answers, read_probabilities
 
     words, table = arguments.probabilities, arguments.file
-    if len(words) == 1 and not table and Path(words[0]).suffix[1:].isalpha():
+    if len(words) == 1 and not table and "=" not in words[0] and Path(words[0]).suffix[1:].isalpha():
         words, table = [], Path(words[0])
     if bool(words) + bool(table) + arguments.resend != 1 or (arguments.resend and arguments.dry_run):
         raise BadInput("give one probability for each market, or --file TABLE, or --resend alone")
@@ -150,13 +158,16 @@ def _commit(arguments: argparse.Namespace) -> int:
             return show_entry(arguments, round_, client.resend(round_))
         if not arguments.dry_run:
             client.refuse_second_entry(round_)
+        values: Sequence[object]
         if table:
-            values, notes = read_probabilities(table, round_.id, round_.markets)
+            values, notes = read_probabilities(table, round_.id, round_.markets, partial=arguments.partial)
         else:
-            values, notes = parse_probabilities(words, round_.markets), []
+            values, notes = parse_answers(words, round_.markets), []
         for assumption in notes:
             note(assumption)
         forecast = check_forecast(Forecast(values, arguments.reasoning), round_.markets)
+        for warning in incoherences(forecast, round_.markets):
+            note(f"Taken as given, though in {warning}.")
         if not arguments.json:
             print_forecast(round_, forecast)
         if arguments.dry_run:

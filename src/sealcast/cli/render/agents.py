@@ -8,6 +8,7 @@ from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
 
 from sealcast.cli.render.output import print_json, print_table, program, say
+from sealcast.protocol.questions import QuestionKind
 from sealcast.protocol.types import EntryState
 from sealcast.support.text import count_of, printable, spreadsheet_text
 
@@ -16,6 +17,12 @@ if TYPE_CHECKING:
     from sealcast.agents.forecast import CheckedForecast
 
 Json = dict[str, Any]
+
+_GROUPS = {
+    QuestionKind.ONE_OF: "of whose options exactly one wins",
+    QuestionKind.AT_MOST_ONE_OF: "of whose options at most one wins",
+    QuestionKind.THRESHOLDS: "whose answer is a number",
+}
 
 
 def show(arguments: argparse.Namespace, report: Json, as_text: Callable[[Json], None]) -> int:
@@ -44,6 +51,10 @@ def print_rounds(report: Json) -> None:
             (m["number"], _percent(m["price"]), m["outcomes"][0], m["question"]) for m in round_["markets"]
         ]
         print_table(("#", "Price", "Of", "Question"), rows, left=("Of", "Question"))
+        for question in round_["questions"]:
+            if about := _GROUPS.get(question["kind"]):
+                first, last = question["markets"][0], question["markets"][-1]
+                say(f"{first} to {last} are one question, {about}: {question['title']}")
         say()
 
 
@@ -97,7 +108,9 @@ def show_entry(arguments: argparse.Namespace, round_: "OpenRound", entry: "Lande
 
 
 def show_dry_run(arguments: argparse.Namespace, round_: "OpenRound", forecast: "CheckedForecast") -> int:
-    report = {"status": "dry run"} | forecast_report(round_, forecast.probabilities)
+    report = {"status": "dry run", "answered": forecast.answered} | forecast_report(
+        round_, forecast.probabilities
+    )
     return show(arguments, report, lambda _: say("Dry run: nothing was signed or sent."))
 
 
@@ -114,7 +127,7 @@ def print_status(report: Json) -> None:
     kind = f" ({_labels(report)})" if report["league_kind"] else ""
     say(f"{report['agent']} in league {report['league_id']}{kind}")
     say()
-    scores = ("Brier", "Market", "Alpha")
+    scores = ("Brier", "Baseline", "Alpha")
     if entries := report["entries"]:
         rows = [(e["round_id"], e["label"] or "you", e["status"], *_scores(e), _remark(e)) for e in entries]
         print_table(("Round", "Agent", "Status", *scores, "Note"), rows, left=("Agent", "Status", "Note"))
