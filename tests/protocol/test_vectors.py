@@ -7,6 +7,7 @@ from sealcast.protocol import envelope, packing, rounds, scores, signing
 from sealcast.protocol.identity import Registration, credential_values
 from sealcast.protocol.journal import Journal
 from sealcast.protocol.primitives import keccak
+from sealcast.protocol.receipts import ReceiptSigner
 from sealcast.protocol.timelock import QUICKNET
 from sealcast.protocol.types import CERTAIN, MarketStatus, Record, Timing
 from tests.support.vectors import DOMAIN, VECTORS, opening_of, raw, round_of
@@ -54,6 +55,30 @@ def test_the_envelope_opens_with_the_real_beacon():
         sealed = envelope.seal_opening(QUICKNET.public_key, case["schedule"]["beaconRound"], opening_of(case))
     assert sealed == raw(case["envelope"])
     assert envelope.unseal_opening(raw(VECTORS["beaconSignature"]), sealed) == opening_of(case)
+
+
+def test_the_draft_and_both_receipts():
+    """eth-account made these vectors."""
+    case, draft, held = VECTORS["rounds"][-1], VECTORS["draft"], VECTORS["draftReceipt"]
+    key = raw(VECTORS["privateKey"])
+    commit = signing.sign_commit(key, DOMAIN, round_of(case), opening_of(case), raw(case["envelope"]))
+    digest = signing.draft_digest(DOMAIN, commit, draft["sequence"])
+    relayer = ReceiptSigner(raw(VECTORS["link"]["privateKey"]), DOMAIN)
+
+    assert signing.sign_digest(key, digest) == raw(draft["draftSignature"])
+    assert relayer.sign(commit, VECTORS["time"]).to_json() == VECTORS["receipt"]
+    assert relayer.sign_draft(commit, VECTORS["time"], held["sequence"], held["sendAt"]).to_json() == held
+
+
+@each_round
+def test_a_signature_in_any_usual_form_becomes_the_arenas(case):
+    digest, signature = raw(case["commitDigest"]), raw(case["signature"])
+    rs, parity = signature[:64], signature[64] - 27
+    compact = rs[:32] + (int.from_bytes(rs[32:]) | parity << 255).to_bytes(32)
+
+    for form in (signature, rs + bytes([parity]), rs + (35 + 2 * 137 + parity).to_bytes(2), compact):
+        assert signing.key_signature(VECTORS["agent"], digest, form) == signature
+        assert signing.key_signature(VECTORS["arena"], digest, form) is None
 
 
 def test_the_journal():

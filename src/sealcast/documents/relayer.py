@@ -9,7 +9,7 @@ from pydantic import BeforeValidator, Field, WithJsonSchema
 from sealcast.history.model import Entry, History, RoundHistory
 from sealcast.protocol import scores
 from sealcast.protocol.primitives import ZERO_ADDRESS, Address
-from sealcast.protocol.receipts import CommitReceipt
+from sealcast.protocol.receipts import CommitReceipt, DraftReceipt
 from sealcast.protocol.signing import Domain
 from sealcast.protocol.types import ENTRY_STEPS, EntryState, Record, Round
 from sealcast.protocol.wire import (
@@ -27,7 +27,10 @@ from sealcast.protocol.wire import (
     WireRound,
 )
 
-_SERVED_STATES = (EntryState.QUEUED, EntryState.SENT, *ENTRY_STEPS, EntryState.VOID, EntryState.FAILED)
+_SERVED_STATES = (
+    *(EntryState.HELD, EntryState.QUEUED, EntryState.SENT),
+    *(*ENTRY_STEPS, EntryState.VOID, EntryState.FAILED),
+)
 
 ServedState = Annotated[
     EntryState,
@@ -97,6 +100,12 @@ class RoundsReply(WireModel):
 class CommitReply(WireModel):
     status: ServedState
     receipt: CommitReceipt
+    send_at: Time | None = None  # the latest that a queued commit will be sent, if the relayer can send
+
+
+class DraftReply(WireModel):
+    status: ServedState
+    receipt: DraftReceipt
 
 
 class RevealReply(WireModel):
@@ -106,6 +115,23 @@ class RevealReply(WireModel):
 
 class RegisterReply(WireModel):
     status: RegistrationState
+
+
+class MarketResult(WireModel):
+    """How one market of an entry came out. `alpha` is the entry's gain over the baseline, or its loss."""
+
+    baseline: Annotated[float, Field(ge=0, le=1)] | None = None
+    outcome: Text
+    alpha: Score | None = None
+
+    @classmethod
+    def of(cls, past: RoundHistory, entry: Entry, index: int) -> Self:
+        truth, alpha = past.truths[index], None
+        if truth is not None and entry.is_settled:
+            given = entry.opening.probabilities[index] if entry.opening else None  # None if forfeited
+            error = scores.WORST_ERROR if given is None else scores.total_error([given], (truth,))
+            alpha = scores.means(error, scores.total_error([past.prices[index]], (truth,)), 1)["alpha"]
+        return cls(baseline=past.baseline_of(index), outcome=past.outcome_of(index) or "", alpha=alpha)
 
 
 class EntryReply(WireModel):
@@ -124,6 +150,10 @@ class EntryReply(WireModel):
     brier: Score | None = None
     market_brier: Score | None = None
     alpha: Score | None = None
+    results: list[MarketResult] | None = None  # once the round is resolved
+    # While the relayer has it: a draft's sequence, and the time by which it will be sent.
+    sequence: Number | None = None
+    send_at: Time | None = None
 
     @classmethod
     def of(cls, history: History, past: RoundHistory, entry: Entry) -> Self:
@@ -142,6 +172,7 @@ class EntryReply(WireModel):
             brier=means["brier"],
             market_brier=means["market_brier"],
             alpha=means["alpha"],
+            results=[MarketResult.of(past, entry, i) for i in range(len(past.truths))] or None,
         )
 
 

@@ -13,6 +13,7 @@ _FORECAST = keccak(
     b"Forecast(uint256 roundId,address agent,uint16[] probabilities,bytes32 reasoningHash,bytes32 salt)"
 )
 _COMMIT = keccak(b"Commit(uint256 roundId,bytes32 roundHash,address agent,bytes32 commitment,bytes envelope)")
+_DRAFT = keccak(b"Draft(uint256 roundId,address agent,bytes32 commitment,uint256 sequence)")
 
 
 @dataclass(frozen=True)
@@ -56,6 +57,11 @@ def commit_digest(
     return domain.digest(head + commitment + keccak(envelope))
 
 
+def draft_digest(domain: Domain, commit: SignedCommit, sequence: int) -> bytes:
+    head = _DRAFT + word(commit.round_id) + address_word(commit.agent)
+    return domain.digest(head + commit.commitment + word(sequence))
+
+
 def sign_commit(
     key: bytes, domain: Domain, round_: Round, opening: Opening, envelope: bytes = b""
 ) -> SignedCommit:
@@ -79,6 +85,22 @@ def recover_signer(digest: bytes, signature: bytes) -> Address | None:
         return _address(PublicKey.from_signature_and_message(recoverable, digest, hasher=None))
     except ValueError:
         return None
+
+
+def key_signature(signer: Address, digest: bytes, signature: bytes) -> bytes | None:
+    """The signature in the one form that the contracts take, or None if that key did not make it.
+
+    Wallets also write `v` as 0 or 1, or with a chain id in it (EIP-155), or fold it into `s` (EIP-2098).
+    """
+    if recover_signer(digest, signature) == signer:
+        return signature
+    if not 64 <= len(signature) <= 72:
+        return None
+    r, s = signature[:32], signature[32:64]
+    if len(signature) == 64:
+        s = bytes([s[0] & 0x7F]) + s[1:]
+    forms = (r + s + bytes([v]) for v in (27, 28))
+    return next((form for form in forms if recover_signer(digest, form) == signer), None)
 
 
 def address_of_key(key: bytes) -> Address:

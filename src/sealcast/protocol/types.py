@@ -48,6 +48,7 @@ class EntryState(StrEnum):
     FORFEITED = "forfeited"
     VOID = "void"  # its round got no baseline
     # Known only to a relayer.
+    HELD = "held"  # a draft, which can still be replaced
     QUEUED = "queued"
     SENT = "sent"
     FAILED = "failed"

@@ -161,6 +161,7 @@ BigNumber = Annotated[int, _whole(256), _AS_DIGITS, _DIGITS]
 Time = Annotated[
     int, _whole(40), WithJsonSchema(_WHOLE | {"description": "Unix seconds, by the chain's clock"})
 ]
+DraftSequence = Annotated[int, _whole(48), Field(ge=1), WithJsonSchema(_WHOLE | {"minimum": 1})]
 Text = Annotated[str, Field(strict=True), AfterValidator(_check_unicode)]
 HexAddress = Annotated[Address, PlainValidator(_read_address), _exactly(20)]
 Hash = Annotated[bytes, _hex(size=32), _AS_HEX, _exactly(32)]
@@ -330,6 +331,12 @@ class CommitRequest(WireModel):
     envelope: Envelope = b""
     signature: Signature
     sealed_reasoning: SealedReasoning = Field(default=b"", exclude_if=_is_empty)
+    patient: bool = Field(
+        default=False,
+        strict=True,
+        exclude_if=_is_empty,
+        description="it may wait up to a minute for others to share its transaction",
+    )
 
     @classmethod
     def of(cls, commit: SignedCommit, sealed_reasoning: bytes = b"") -> Self:
@@ -344,6 +351,15 @@ class CommitRequest(WireModel):
 
     def to_commit(self) -> SignedCommit:
         return SignedCommit(self.round_id, self.agent, self.commitment, self.envelope, self.signature)
+
+
+class DraftRequest(CommitRequest):
+    """A commit for the relayer to hold, and to replace with one that has a higher sequence."""
+
+    noun = "the draft"
+
+    sequence: DraftSequence
+    draft_signature: Signature
 
 
 class RevealRequest(WireModel):
