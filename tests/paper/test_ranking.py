@@ -128,3 +128,51 @@ def test_a_return_in_percent_is_never_taken_for_the_pnl(rank):
     assert by_name(both)["a"]["realized_pnl"] == 1200
     alone = rank(["a,spot,closed,5,2025-06-29"], header="agent,venue,status,PnL (%),time")
     assert alone.code == 2 and "'PnL (%)' is in percent" in alone.err
+
+
+BOT_ROWS = [
+    *(
+        f"Grid,False,2025-06-2{n} 08:00,2025-06-2{n} 09:00,{pnl / 2},{pnl}"
+        for n, pnl in enumerate([6, 2, -3, 1, 4])
+    ),
+    "Grid,True,2025-06-28 08:00,,0.25,0.5",
+]
+
+
+@pytest.mark.parametrize(
+    ("header", "flags"),
+    [
+        ("strategy,is_open,open_date,close_date,profit_pct,profit_abs", ()),
+        ("bot,flag,entry time,exit time,roi,profit", ()),
+        ("a,b,c,d,e,f", ("--columns", "agent=a,is_open=b,opened=c,time=d,pnl=f")),
+    ],
+)
+def test_a_trading_bots_export(rank, header, flags):
+    result = rank(BOT_ROWS, "--json", *flags, header=header)
+    agent = by_name(result)["Grid"]
+    assert (agent["realized_pnl"], agent["wins"], agent["decided"], agent["open_pnl"]) == (10, 4, 5, 0.5)
+    assert (round(agent["rank_score"], 2), agent["last_activity"]) == (3.76, "2025-06-28T08:00:00Z")
+    assert "every trade counts as spot" in result.err
+
+
+@pytest.mark.parametrize(
+    ("header", "row", "message"),
+    [
+        (
+            "agent,is_open,open_date,close_date,pnl",
+            "a,False,2025-06-01,,1",
+            "row 2: time is empty, but the trade",
+        ),
+        ("agent,status,opened,time,pnl", "a,open,,,1", "time and opened are both empty"),
+        ("agent,time,pnl", "a,2025-06-01,1", "no column status"),
+    ],
+)
+def test_a_trade_with_no_time_or_no_status_is_named(rank, header, row, message):
+    result = rank([row], header=header)
+    assert result.code == 2 and message in result.err
+
+
+def test_an_encoding_can_be_named(tmp_path):
+    (tmp_path / "trades.csv").write_text(f"{HEADER}\n{trade('Робот', 1)}", "cp1251")
+    result = sealcast("paper", "rank", tmp_path / "trades.csv", "--encoding", "cp1251", "--json")
+    assert list(by_name(result)) == ["Робот"]

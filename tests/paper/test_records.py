@@ -55,7 +55,7 @@ def test_a_forged_record_is_not_verified(desk, forge, rehash, message):
 @pytest.mark.parametrize(
     ("spoil", "message"),
     [
-        (lambda record: record.update(version=2), "upgrade Sealcast"),
+        (lambda record: record.update(version=3), "upgrade Sealcast"),
         (lambda record: record.pop("format"), "not a run record"),
         (lambda record: record.pop("paths"), "paths is missing"),
         (lambda record: record["run"]["days"][0].update(cash="1e999999"), "run.days[0].cash is out of range"),

@@ -110,6 +110,9 @@ def test_trades_add_up_to_the_result_and_the_curve_leads_to_each_day(desk):
     [
         ({"cost_bp": 1}, "did you mean cost_bps"),
         ({"cadence": "hourly"}, "cadence must be 'daily', 'weekly' or"),
+        ({"allow": ["margin"]}, "allow[0] must be 'short', 'limit' or 'stop'"),
+        ({"timezone": "Berlin"}, "timezone must be a time zone"),
+        ({"columns": "close=Last"}, "no column 'Last'"),
         ({"capital": 0}, "capital must be a number"),
         ({"cost_bps": -1}, "cost_bps must be a number"),
         ({"start": "01/02/2025"}, "start must be a date"),

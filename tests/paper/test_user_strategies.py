@@ -163,3 +163,21 @@ def test_a_strategy_that_ends_its_process_is_named(desk):
     desk.write_code("import os\ndef f(view): os._exit(3)")
     result = desk.run("mine:f")
     assert result.code == 2 and "mine:f ended its process without a result (exit code 3)" in result.err
+
+
+def test_opening_one_file_of_a_folder_of_bars_is_a_look_ahead(desk):
+    (desk.folder / "all").mkdir()
+    moved = (desk.folder / "bars.csv").rename(desk.folder / "all" / "bars.csv")
+    source = f"def f(view): open({str(moved)!r}).close()"
+    assert "asked for the whole bars file" in judged(desk, source, bars="all")["reason"]
+
+
+def test_a_reason_is_kept_in_the_record_and_verified(desk):
+    desk.write_code("""
+    def f(view):
+        return [{"weights": {"A": 1}, "reason": "cheap"}, {"reason": "no news"}][view.step]
+    """)
+    _, record = desk.one("mine:f", cadence="monthly")
+    decisions = [day["decision"] for day in record["run"]["days"] if day["decision"]]
+    assert [(each["note"], len(each["orders"])) for each in decisions] == [("cheap", 1), ("no news", 0)]
+    assert desk.verify("--run-code").code == 0

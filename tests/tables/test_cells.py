@@ -119,18 +119,18 @@ def test_times(cell):
 
 
 def test_a_date_stays_as_written():
-    assert [str(day) for day in table(["2026-01-31T23:00-05:00", "20260131"]).dates("x")] == [
+    assert [str(day.date()) for day in table(["2026-01-31T23:00-05:00", "20260131"]).local_times("x")] == [
         "2026-01-31"
     ] * 2
 
 
 def test_other_dates_settle_the_order_of_day_and_month():
-    assert table(["01/02/2026", "13/02/2026"]).dates("x")[0].month == 2
-    assert table(["01/02/2026"], other=["02/13/2026"]).dates("x")[0].month == 1
+    assert table(["01/02/2026", "13/02/2026"]).local_times("x")[0].month == 2
+    assert table(["01/02/2026"], other=["02/13/2026"]).local_times("x")[0].month == 1
     with pytest.raises(BadInput, match="row 2: x '01/02/2026' could have its day or its month first"):
-        table(["01/02/2026"]).dates("x")
+        table(["01/02/2026"]).local_times("x")
     with pytest.raises(BadInput, match="both days and months first"):
-        table(["13/02/2026", "02/13/2026"]).dates("x")
+        table(["13/02/2026", "02/13/2026"]).local_times("x")
 
 
 @pytest.mark.parametrize(

@@ -3,7 +3,7 @@
 import codecs
 import math
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -35,6 +35,7 @@ _OTHER_KINDS = {
     b"SQLite format": "a database",
 }
 _JSON_START = re.compile(r'\s*(?:(?:```|#|//)[^\r\n]*\s+)*(?:(\[)\s*[{\]]|\{\s*["}])')
+_SheetsReader = Callable[[str, Sequence[sheets.Sheet], Sequence[Column]], Table]
 
 
 def read_table(
@@ -43,11 +44,12 @@ def read_table(
     *,
     encoding: str | None = None,
     renames: Mapping[str, str] | None = None,
+    read_sheets: _SheetsReader = read_grid,
 ) -> Table:
     """Reads the given columns. The file's content decides its format, not its name.
 
     `encoding` names the encoding of a file that has no byte-order mark. `renames` gives the header
-    that the user named for any of our columns.
+    that the user named for any of our columns. `read_sheets` is for a caller that knows other layouts.
     """
     source = str(path)
     columns = renamed(source, columns, renames or {})
@@ -55,18 +57,18 @@ def read_table(
     if not data or data.isspace():
         raise BadInput(f"{source} is empty")
     if sheets.is_workbook(data):
-        return read_grid(source, sheets.workbook_sheets(source, data), columns)
+        return read_sheets(source, sheets.workbook_sheets(source, data), columns)
     for start, kind in _OTHER_KINDS.items():
         if data.startswith(start):
             raise BadInput(f"{source} is {kind}; save it as CSV, TSV, JSON Lines or xlsx")
 
     if encoding and not data.startswith(_BYTE_ORDER_MARKS):
-        return _read_text(source, data, encoding, columns)
+        return _read_text(source, data, encoding, columns, read_sheets)
     # UTF-16 can pass for UTF-8, but has a zero byte in each Latin letter.
     if data.startswith(codecs.BOM_UTF8) or (0 not in data[:4] and _is_utf8(data)):
-        return _read_text(source, data, _UTF8, columns)
+        return _read_text(source, data, _UTF8, columns, read_sheets)
     guess = _guess_encoding(source, data)
-    table = _read_text(source, data, guess, columns)
+    table = _read_text(source, data, guess, columns, read_sheets)
     table.is_encoding_guessed = guess in _WESTERN_ENCODINGS
     advice = "; if letters look wrong, save it as CSV UTF-8" if table.is_encoding_guessed else ""
     table.notes.append(f"{source} is not UTF-8, so it was read as {_ENCODINGS[guess]}{advice}")
@@ -93,7 +95,9 @@ def _guess_encoding(source: str, data: bytes) -> str:
     return best.encoding
 
 
-def _read_text(source: str, data: bytes, encoding: str, columns: Sequence[Column]) -> Table:
+def _read_text(
+    source: str, data: bytes, encoding: str, columns: Sequence[Column], read_sheets: _SheetsReader
+) -> Table:
     try:
         sheets.check_lines(source, sheets.open_text(data, encoding))
     except UnicodeError:
@@ -102,7 +106,7 @@ def _read_text(source: str, data: bytes, encoding: str, columns: Sequence[Column
         raise BadInput(f"{encoding!r} is not a text encoding; try cp1251, shift_jis or gbk") from None
     start = _JSON_START.match(sheets.open_text(data, encoding).read(1000))
     if start is None:
-        return read_grid(source, sheets.text_sheets(source, data, encoding), columns)
+        return read_sheets(source, sheets.text_sheets(source, data, encoding), columns)
     is_array = bool(start[1])
     if is_array and len(data) > sheets.MAX_JSON_ARRAY_BYTES:
         limit = sheets.MAX_JSON_ARRAY_BYTES // MEGABYTE

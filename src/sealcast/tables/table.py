@@ -11,7 +11,7 @@ from array import array
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from datetime import UTC, date, datetime
+from datetime import UTC, datetime
 from decimal import Decimal
 from typing import NamedTuple, TypeVar
 
@@ -128,10 +128,9 @@ class Table:
         parser = self._time_parser(name)
         return self.parse(name, _optional(lambda cell: parser(cell).astimezone(UTC)))
 
-    def dates(self, name: str) -> list[date]:
-        """The calendar day as written, whatever the time and zone beside it."""
-        parser = self._time_parser(name)
-        return self.parse(name, lambda cell: parser(cell).date())
+    def local_times(self, name: str) -> list[datetime]:
+        """With the offset that each was written with, or else in UTC."""
+        return self.parse(name, self._time_parser(name))
 
     def _text(self, cell: str) -> str:
         if not cell:

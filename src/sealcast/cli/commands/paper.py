@@ -6,7 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from sealcast.cli.options import source
-from sealcast.cli.options.common import add_actions, add_keystore
+from sealcast.cli.options.common import add_actions, add_columns, add_keystore
+from sealcast.cli.options.scoring import add_encoding
 from sealcast.cli.render import paper as paper_output
 from sealcast.cli.render.output import note, print_json, program, say
 from sealcast.cli.render.verification import print_heading, print_problems
@@ -21,6 +22,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
     rank.add_argument(
         "file", type=Path, help="columns: agent, venue, status, pnl, time, and optionally model"
     )
+    add_columns(rank)
+    add_encoding(rank)
     _add_filters(rank, "3m")
     rank.add_argument(
         "--as-of", type=_moment, metavar="TIME", help="rank as it stood then (default: the latest row)"
@@ -42,6 +45,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     )
     run.add_argument("--sign", action="store_true", help="sign each record with your key")
     add_keystore(run)
+    add_columns(run)
 
     verify = action("verify", _verify, "reproduce run records")
     verify.add_argument("records", type=Path, nargs="+", metavar="RECORD", help="files, or folders of them")
@@ -50,10 +54,12 @@ def configure(parser: argparse.ArgumentParser) -> None:
     verify.add_argument(
         "--run-code", action="store_true", help="run the module:function that a record names; trust it first"
     )
+    add_columns(verify)
 
     board = action("board", _board, "rank saved run records")
     board.add_argument("records", type=Path, nargs="+", metavar="RECORD", help="files, or folders of them")
     board.add_argument("--spec", type=Path, help="the terms that count (default: the commonest)")
+    add_columns(board)
     _add_filters(board, "all")
 
 
@@ -82,7 +88,15 @@ def _moment(text: str) -> float:
 def _rank(arguments: argparse.Namespace) -> int:
     from sealcast.paper.ranking.board import rank_file
 
-    board = rank_file(arguments.file, arguments.window, arguments.model, as_of=arguments.as_of, note=note)
+    board = rank_file(
+        arguments.file,
+        arguments.window,
+        arguments.model,
+        as_of=arguments.as_of,
+        columns=arguments.columns,
+        encoding=arguments.encoding,
+        note=note,
+    )
     paper_output.note_if_empty(board)
     if arguments.json:
         print_json(board.model_dump(mode="json"))
@@ -122,7 +136,7 @@ def _run(arguments: argparse.Namespace) -> int:
     from sealcast.paper.runs.runner import run_spec
     from sealcast.paper.runs.spec import read_spec
 
-    spec = read_spec(arguments.spec, note)
+    spec = read_spec(arguments.spec, note, arguments.columns)
     account = None
     if arguments.sign or arguments.keystore:
         from sealcast.chain.keys import load_account
@@ -145,7 +159,9 @@ def _verify(arguments: argparse.Namespace) -> int:
     from sealcast.paper.runs.record import record_paths
     from sealcast.paper.runs.runner import Verifier
 
-    verifier = Verifier(arguments.bars, arguments.code, run_code=arguments.run_code)
+    verifier = Verifier(
+        arguments.bars, arguments.code, run_code=arguments.run_code, columns=arguments.columns
+    )
     results = [verifier.verify(path) for path in record_paths(arguments.records)]
     verified = all(result.verified for result in results)
     if arguments.json:
@@ -161,7 +177,7 @@ def _board(arguments: argparse.Namespace) -> int:
     from sealcast.paper.runs.results import runs_board
     from sealcast.paper.runs.spec import read_spec
 
-    terms = read_spec(arguments.spec, note).terms if arguments.spec else None
+    terms = read_spec(arguments.spec, note, arguments.columns).terms if arguments.spec else None
     records, unreadable = read_records(arguments.records)
     for problem in unreadable:
         note(f"Off the board: {problem}")

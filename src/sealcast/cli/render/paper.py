@@ -89,10 +89,11 @@ def note_if_empty(board: "Ranking") -> None:
 def print_runs(board: "RunsBoard") -> None:
     terms, benchmark = board.terms, board.benchmark
     symbol = "simulated symbol" if terms.simulated else "symbol"
+    allowed = f", with {' and '.join(terms.allow)} orders" if terms.allow else ""
     say(
         f"{count_of(len(terms.universe), symbol)}, {terms.start} to {terms.end}, "
         f"capital {terms.capital:,.2f}, {terms.cadence}, filled at the {terms.fill}, "
-        f"{terms.cost_bps:g} bps a trade"
+        f"{terms.cost_bps:g} bps a trade{allowed}"
     )
     valid = [run for run in board.runs if run.valid]
     rows = [_run_row(run.name, run, run.excess_return, run.grade, run.output_hash) for run in valid]

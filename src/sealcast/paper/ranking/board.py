@@ -1,7 +1,7 @@
 """Ranks books of trades. The rules are compatible with CoinRithm's published arena-ranking-v1."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from decimal import Decimal, localcontext
 from pathlib import Path
@@ -138,10 +138,12 @@ def rank_file(
     model: str | None = None,
     *,
     as_of: float | None = None,
+    columns: Mapping[str, str] | None = None,
+    encoding: str | None = None,
     note: Note = ignore,
 ) -> Ranking:
     """By default the window ends at the file's latest trade, so a file always gives the same board."""
-    books = read_ledger(path, note, until=as_of)
+    books = read_ledger(path, note, until=as_of, columns=columns, encoding=encoding)
     if as_of is None:
         as_of = max(trade.time for _, trades in books for trade in trades)
     return rank(books, "file", as_of, window, model)

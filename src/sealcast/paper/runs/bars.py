@@ -44,15 +44,6 @@ def select(bars: Bars, symbols: Collection[str], end: date) -> Bars:
     return {symbol: [bar for bar in bars[symbol] if bar.date <= end] for symbol in sorted(symbols)}
 
 
-def by_day(bars: Bars, start: date) -> dict[date, dict[str, Bar]]:
-    """The trading days, in order: every day on which any symbol has a bar."""
-    days: dict[date, dict[str, Bar]] = {}
-    for symbol, series in bars.items():
-        for bar in series[count_before(series, start) :]:
-            days.setdefault(bar.date, {})[symbol] = bar
-    return dict(sorted(days.items()))
-
-
 def data_hash(bars: Bars) -> str:
     """Hashes the values and not the file, so the same table saved another way has the same hash."""
     return document_hash(

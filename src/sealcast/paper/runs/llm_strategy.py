@@ -5,12 +5,11 @@ from typing import Any
 
 from sealcast.llm.conversation import ChatModel, ChatReply, Json, Tool, ask
 from sealcast.llm.settings import LimitReached, ModelError, ModelUnavailable
+from sealcast.paper.runs.answers import normalize, reason_text
 from sealcast.paper.runs.engine import StrategyFailed
 from sealcast.paper.runs.record import Decision, ModelReply
-from sealcast.paper.runs.strategies import normalize
 from sealcast.paper.runs.view import View
 from sealcast.protocol.attestation import document_hash
-from sealcast.support.text import encodable, shorten
 
 # Records are replayed by their requests' hashes, so new wording needs a new version, and this one kept.
 PROMPT_VERSION = "paper-weights-1"
@@ -81,8 +80,8 @@ def decide_with(model: ChatModel, view: View) -> Decision:
                 raise ValueError("a symbol is listed twice")
         if not isinstance(weights, dict):
             raise ValueError("weights must be a list")
-        reason = encodable(str(answer.get("reason", "")))
-        return Decision(normalize(weights, view.universe, view.positions), shorten(reason, 1000))
+        orders = normalize(weights, view.universe, (*view.positions, *view.waiting))
+        return Decision(orders, reason_text(str(answer.get("reason", ""))))
 
     try:
         return ask(model, _SYSTEM, _observation(view), schema=_SCHEMA, parse=parse).value
@@ -97,6 +96,8 @@ def _observation(view: View) -> str:
         "symbol,weight,last_close," + ",".join(f"return_{bars}_days" for bars in _HORIZONS),
     ]
     for symbol in view.universe:
+        if symbol not in view.trading and symbol not in view.positions:
+            continue
         closes = view.closes(symbol, max(_HORIZONS) + 1)
         weight = view.positions.get(symbol, 0) * closes[-1] / view.value if closes else 0
         returns = [f"{closes[-1] / closes[-1 - n] - 1:+.1%}" if len(closes) > n else "" for n in _HORIZONS]

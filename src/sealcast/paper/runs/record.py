@@ -3,6 +3,7 @@
 Its parts are dataclasses, which the engine makes quickly and pydantic validates when a file is read.
 """
 
+import operator
 import os
 import re
 from collections.abc import Mapping, Sequence
@@ -18,6 +19,8 @@ from pydantic_core import from_json
 from sealcast.errors import BadInput, SealcastError
 from sealcast.paper.money import decimal_text
 from sealcast.paper.runs.bars import Anomaly
+from sealcast.paper.runs.bars_file import BarsReading
+from sealcast.paper.runs.trading_days import Cadence
 from sealcast.protocol.attestation import canonical_json, checked_signer, document_hash, sign_hash
 from sealcast.support.files import MEGABYTE, check_version, read_text, write_atomically
 from sealcast.support.models import Model, validated
@@ -26,7 +29,8 @@ if TYPE_CHECKING:
     from eth_account.signers.local import LocalAccount
 
 FORMAT = "sealcast-paper-run"
-VERSION = 1
+# A record is verified under the rules of its version. docs/paper-trading.md lists how version 1 differs.
+VERSION = 2
 MAX_RECORD_BYTES = 256 * MEGABYTE
 _PURPOSE = "paper run"
 
@@ -38,8 +42,12 @@ def _bounded(amount: Decimal) -> Decimal:
 
 
 Amount = Annotated[Decimal, AfterValidator(_bounded), PlainSerializer(decimal_text)]
-Cadence = Literal["daily", "weekly", "monthly"]
+Positive = Annotated[Amount, Field(gt=0)]
 FillAt = Literal["open", "close"]
+Allowance = Literal["short", "limit", "stop"]
+UnfilledReason = Literal["no bar", "no cash", "nothing held", "price not reached", "its other order filled"]
+# Terms and orders that use nothing new in version 2 keep the hashes that they had in version 1.
+_OMITTED_IF_UNUSED = Field(exclude_if=operator.not_)
 
 
 @dataclass(frozen=True)
@@ -51,11 +59,12 @@ class Terms:
     universe: tuple[str, ...]
     start: date
     end: date
-    capital: Annotated[Amount, Field(gt=0)]
+    capital: Positive
     cadence: Cadence
     cost_bps: Annotated[Amount, Field(ge=0, le=1000)]
     fill: FillAt
     simulated: bool = False
+    allow: Annotated[tuple[Allowance, ...], _OMITTED_IF_UNUSED] = ()
 
 
 @dataclass(frozen=True)
@@ -74,17 +83,33 @@ class StrategyFacts:
 class Order:
     """Hold `amount` of the portfolio ("weight"), or trade that many "shares" or that much "value".
 
-    A negative amount sells.
+    A negative amount sells. With a `limit` or a `stop`, the order waits for that price.
     """
 
     symbol: str
     kind: Literal["weight", "shares", "value"]
     amount: Amount
+    limit: Annotated[Positive | None, _OMITTED_IF_UNUSED] = None
+    stop: Annotated[Positive | None, _OMITTED_IF_UNUSED] = None
+
+    @property
+    def needs(self) -> list[str]:
+        """What the terms must allow for this order."""
+        uses = {"short": self.kind == "weight" and self.amount < 0, "limit": self.limit, "stop": self.stop}
+        return [name for name, is_used in uses.items() if is_used]
+
+
+@dataclass(frozen=True, slots=True)
+class UnfilledOrder:
+    placed: date
+    order: Order
+    reason: UnfilledReason
 
 
 @dataclass(frozen=True, slots=True)
 class Decision:
     orders: tuple[Order, ...] = ()
+    # The strategy's reason, or why the model gave no answer.
     note: str = ""
     # The model gave no usable answer, so the portfolio stayed as it was.
     missed: bool = False
@@ -110,7 +135,7 @@ class Day:
     fills: tuple[Fill, ...]
     cash: Amount
     positions: dict[str, Amount]
-    value: Annotated[Amount, Field(gt=0)]
+    value: Positive
 
 
 @dataclass(frozen=True)
@@ -147,15 +172,17 @@ class Run:
     strategy: StrategyFacts
     terms: Terms
     days: tuple[Day, ...]
-    benchmark_values: Annotated[tuple[Annotated[Amount, Field(gt=0)], ...], Field(min_length=1)]
+    benchmark_values: Annotated[tuple[Positive, ...], Field(min_length=1)]
     last_prices: dict[str, Amount]
     replies: tuple[ModelReply, ...]
     checks: Checks
+    unfilled: tuple[UnfilledOrder, ...] = ()
+    days_a_year: Literal[252, 365] = 252
 
 
 @dataclass(frozen=True)
 class Record:
-    """A run with its hashes. The paths are hints for finding the bars and the code, and aren't hashed."""
+    """A run with its hashes. The paths and `reading` only lead to the bars and code, and aren't hashed."""
 
     run: Run
     hashes: dict[str, str]
@@ -163,6 +190,8 @@ class Record:
     path: Path
     bars_path: Path
     code_folder: Path
+    reading: BarsReading
+    version: int = VERSION
 
     @property
     def id(self) -> str:
@@ -186,12 +215,13 @@ class _Paths(Model):
 class _RecordFile(Model):
     run: Run
     paths: _Paths
+    reading: BarsReading = Field(default_factory=BarsReading)
     # Anything wrong in these two makes the record altered, not malformed.
     hashes: Any = None
     attestation: Any = None
 
 
-def hashes_of(run: Mapping[str, Any]) -> dict[str, str]:
+def hashes_of(run: Mapping[str, Any], version: int = VERSION) -> dict[str, str]:
     days = run["days"]
     outputs = {
         "decisions": document_hash([[day["date"], day["decision"]] for day in days]),
@@ -203,12 +233,17 @@ def hashes_of(run: Mapping[str, Any]) -> dict[str, str]:
         "output": document_hash(outputs),
         "terms": document_hash(run["terms"]),
         "fingerprint": document_hash({"strategy": run["strategy"], "terms": run["terms"]}),
-        "record": document_hash({"format": FORMAT, "version": VERSION, "run": run}),
+        "record": document_hash({"format": FORMAT, "version": version, "run": run}),
     }
 
 
 def save_record(
-    run: Run, folder: Path, bars_path: Path, code_folder: Path, account: "LocalAccount | None" = None
+    run: Run,
+    folder: Path,
+    bars_path: Path,
+    code_folder: Path,
+    reading: BarsReading,
+    account: "LocalAccount | None" = None,
 ) -> Record:
     """The file's name holds the record's hash, so a different run never overwrites an earlier one."""
     body = RUN_ADAPTER.dump_python(run, mode="json")
@@ -220,13 +255,14 @@ def save_record(
         "run": body,
         "hashes": hashes,
         "paths": {key: os.path.relpath(place.resolve(), folder.resolve()) for key, place in places.items()},
+        "reading": reading.model_dump(),
         "attestation": sign_hash(account, _PURPOSE, hashes["record"]) if account else None,
     }
     stem = re.sub(r"[^A-Za-z0-9_]+", "-", run.name).strip("-")[:80]
     signed = f"-{account.address[2:8].lower()}" if account else ""
     path = folder / f"{stem}-{hashes['record'][2:10]}{signed}.json"
     write_atomically(path, canonical_json(document))
-    return Record(run, hashes, account.address if account else None, path, bars_path, code_folder)
+    return Record(run, hashes, account.address if account else None, path, bars_path, code_folder, reading)
 
 
 def read_record(path: Path) -> Record:
@@ -237,10 +273,11 @@ def read_record(path: Path) -> Record:
         raise BadInput(f"{path}: not JSON, or cut short ({error})") from None
     if not isinstance(document, dict) or document.get("format") != FORMAT:
         raise BadInput(f"{path} is not a run record")
-    check_version(document.get("version"), VERSION, path)
+    version = 1 if document.get("version") == 1 else VERSION
+    check_version(document.get("version"), version, path)
     stored = validated(_RecordFile, document, path)
     try:
-        hashes = hashes_of(document["run"])
+        hashes = hashes_of(document["run"], version)
         bars, code = ((path.parent / place).resolve() for place in (stored.paths.bars, stored.paths.code))
     except ValueError:
         raise BadInput(f"{path}: the record's run or paths are malformed") from None
@@ -252,7 +289,7 @@ def read_record(path: Path) -> Record:
             signer = checked_signer(stored.attestation, _PURPOSE, hashes["record"])
         except BadInput as error:
             raise AlteredRecord(f"{path}: {error}") from None
-    return Record(stored.run, hashes, signer, path, bars, code)
+    return Record(stored.run, hashes, signer, path, bars, code, stored.reading, version)
 
 
 def record_paths(places: Sequence[Path]) -> list[Path]:

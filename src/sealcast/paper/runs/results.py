@@ -1,16 +1,18 @@
 """What the command line and the dashboard show of saved runs: their board, and one run's curve and days."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import fields
 from datetime import UTC, date, datetime, time
+from decimal import Decimal
 from typing import Literal
 
 from sealcast.errors import BadInput
 from sealcast.paper.money import EXACT, ZERO, drawdowns
 from sealcast.paper.ranking.board import Ranking, rank
 from sealcast.paper.ranking.ledger import SPOT, Trade, Trader
-from sealcast.paper.runs.record import Cadence, Day, Fill, FillAt, Record, Run, Terms
+from sealcast.paper.runs.record import Allowance, Day, Fill, FillAt, Record, Run, Terms
+from sealcast.paper.runs.trading_days import Cadence
 from sealcast.paper.runs.validity import Performance, Validity, performance, validity
 from sealcast.support.models import Model
 
@@ -26,6 +28,7 @@ class RunTerms(Model):
     cost_bps: float
     fill: FillAt
     simulated: bool
+    allow: tuple[Allowance, ...]
 
 
 class Benchmark(Performance):
@@ -47,6 +50,7 @@ class RunSummary(Model):
     max_drawdown: float | None = None
     excess_return: float | None
     fills: int
+    unfilled: int
     costs: float
     model: str | None
     prompt_version: str | None
@@ -86,6 +90,13 @@ class RunOrder(Model):
     symbol: str
     kind: str
     amount: float
+    limit: float | None
+    stop: float | None
+
+
+class RunUnfilled(Model):
+    order: RunOrder
+    reason: str
 
 
 class RunDecision(Model):
@@ -105,9 +116,12 @@ class RunFill(Model):
 
 
 class RunDay(Model):
+    """`unfilled` lists the orders of this day's decision that never filled."""
+
     date: date
     decision: RunDecision | None
     fills: list[RunFill]
+    unfilled: list[RunUnfilled]
     cash: float
     positions: dict[str, float]
     value: float
@@ -128,7 +142,8 @@ def runs_board(
         difference = _difference(records[0].run.terms, terms)
         raise BadInput(f"no run is under these terms; the first has {difference}")
     benchmark_values = Counter(run.benchmark_values for run in comparable).most_common(1)[0][0]
-    benchmark = Benchmark(name=terms.benchmark, **dict(performance(benchmark_values, terms)))
+    days_a_year = max(run.days_a_year for run in comparable)
+    benchmark = Benchmark(name=terms.benchmark, **dict(performance(benchmark_values, terms, days_a_year)))
 
     name_counts = Counter(record.run.name for record in records)
     rows = []
@@ -148,17 +163,19 @@ def runs_board(
 
 
 def run_trades(run: Run) -> Iterator[Trade]:
-    """A trade lasts from a symbol's first purchase until none is held, so selling in slices adds no wins.
+    """A trade lasts from when a position opens until it is closed, so selling in slices adds no wins.
 
     The PnL is after costs, and over all trades adds up to the final value less the capital.
     """
     flows: dict[str, Trade] = {}
+    shares: dict[str, Decimal] = {}
     for day in run.days:
         when = _start_of(day.date)
         for fill in day.fills:
             before = flows[fill.symbol].pnl if fill.symbol in flows else ZERO
             pnl = EXACT.subtract(before, EXACT.fma(fill.shares, fill.price, fill.cost))
-            flows[fill.symbol] = Trade(SPOT, fill.symbol not in day.positions, pnl, when)
+            shares[fill.symbol] = EXACT.add(shares.get(fill.symbol, ZERO), fill.shares)
+            flows[fill.symbol] = Trade(SPOT, not shares[fill.symbol], pnl, when)
             if flows[fill.symbol].closed:
                 yield flows.pop(fill.symbol)
     for symbol, trade in flows.items():
@@ -187,11 +204,15 @@ def run_curve(record: Record) -> RunCurve:
 
 def run_days(record: Record) -> list[RunDay]:
     """Each day that has an order, a reason or a fill, with the portfolio at its close."""
+    unfilled = defaultdict(list)
+    for each in record.run.unfilled:
+        unfilled[each.placed].append(RunUnfilled.model_validate(each, from_attributes=True))
     return [
         RunDay(
             date=day.date,
             decision=RunDecision.model_validate(day.decision, from_attributes=True) if day.decision else None,
             fills=[_shown_fill(fill) for fill in day.fills],
+            unfilled=unfilled[day.date],
             cash=float(day.cash),
             positions={symbol: float(shares) for symbol, shares in sorted(day.positions.items())},
             value=float(day.value),
@@ -226,7 +247,9 @@ def _summary(record: Record, name: str, terms: Terms, benchmark: Benchmark) -> R
     checked = validity(run)
     reason = checked.reason if run.terms == terms else f"other terms: it has {_difference(run.terms, terms)}"
     is_complete = len(run.days) == len(run.benchmark_values)
-    figures = dict(performance([day.value for day in run.days], run.terms)) if is_complete else {}
+    figures = (
+        dict(performance([day.value for day in run.days], run.terms, run.days_a_year)) if is_complete else {}
+    )
     fills = [fill for day in run.days for fill in day.fills]
     return RunSummary(
         id=record.id,
@@ -237,6 +260,7 @@ def _summary(record: Record, name: str, terms: Terms, benchmark: Benchmark) -> R
         **figures,
         excess_return=figures["total_return"] - benchmark.total_return if reason is None else None,
         fills=len(fills),
+        unfilled=len(run.unfilled),
         costs=float(sum(fill.cost for fill in fills)),
         model=run.strategy.model,
         prompt_version=run.strategy.prompt_version,
@@ -253,8 +277,12 @@ def _difference(terms: Terms, wanted: Terms) -> str:
     differences = [
         "another universe"
         if name == "universe"
-        else f"{name} {getattr(terms, name)}, not {getattr(wanted, name)}"
+        else f"{name} {_term(terms, name)}, not {_term(wanted, name)}"
         for name in (field.name for field in fields(Terms))
         if name != "data_hash" and getattr(terms, name) != getattr(wanted, name)
     ]
     return "; ".join(differences) or "other bars"
+
+
+def _term(terms: Terms, name: str) -> str:
+    return f"[{', '.join(terms.allow)}]" if name == "allow" else str(getattr(terms, name))

@@ -1,10 +1,9 @@
 """Runs a spec and saves its records, and verifies a saved record by running it again."""
 
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import ExitStack
 from dataclasses import fields, replace
-from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -12,7 +11,7 @@ from sealcast.errors import BadInput, SealcastError
 from sealcast.llm.conversation import ChatModel
 from sealcast.paper import Note, ignore
 from sealcast.paper.runs.bars import count_before, data_hash, select
-from sealcast.paper.runs.bars_file import read_bars
+from sealcast.paper.runs.bars_file import BarsReading, read_bars
 from sealcast.paper.runs.engine import StrategyFailed
 from sealcast.paper.runs.judge import Judge
 from sealcast.paper.runs.record import (
@@ -55,7 +54,7 @@ def run_spec(
                 run = judge.llm(replace(facts, kind="llm", model=spec.models[name].model), clients[name]())
             else:
                 run = judge_code(judge, replace(facts, kind="code"), spec.folder, spec.bars_path, api_keys)
-            records.append(save_record(run, out, spec.bars_path, spec.folder, account))
+            records.append(save_record(run, out, spec.bars_path, spec.folder, spec.reading, account))
     return records
 
 
@@ -105,13 +104,19 @@ class Verifier:
     """Runs each recorded strategy again. A record's own code runs only if `run_code` allows it."""
 
     def __init__(
-        self, bars_path: Path | None = None, code_folder: Path | None = None, *, run_code: bool = False
+        self,
+        bars_path: Path | None = None,
+        code_folder: Path | None = None,
+        *,
+        run_code: bool = False,
+        columns: Mapping[str, str] | None = None,
     ) -> None:
         self._bars_path = bars_path
         self._code_folder = code_folder
         self._run_code = run_code
-        # A folder's records mostly share their bars and terms.
-        self._judge = lru_cache(maxsize=2)(_judge_of)
+        self._columns = dict(columns or {})
+        # A folder's records mostly share their bars and terms, so the last judge is kept.
+        self._last: tuple[object, Judge] | None = None
 
     def verify(self, path: Path) -> RecordCheck:
         try:
@@ -136,9 +141,9 @@ class Verifier:
     def _reproduce(self, record: Record) -> None:
         run, facts = record.run, record.run.strategy
         bars_path = self._bars_path or record.bars_path
-        if not bars_path.is_file():
+        if not bars_path.exists():
             raise BadInput(f"cannot find the bars of {record.path} at {bars_path}: name them with --bars")
-        judge = self._judge(run.terms, bars_path)
+        judge = self._judge(record, bars_path)
         if facts.kind == "llm":
             again = judge.llm(facts, None, run.replies)
         elif facts.kind == "built-in" and facts.reference in BUILT_IN:
@@ -157,15 +162,22 @@ class Verifier:
             raise _NotReproduced(f"the source file of {facts.reference} is not the one that was run")
         _compare(run, again)
 
+    def _judge(self, record: Record, bars_path: Path) -> Judge:
+        reading = record.reading.with_columns(self._columns)
+        inputs = (record.run.terms, bars_path, reading, record.version)
+        if self._last is None or self._last[0] != inputs:
+            self._last = inputs, _judge_of(*inputs)
+        return self._last[1]
 
-def _judge_of(terms: Terms, bars_path: Path) -> Judge:
-    table = read_bars(bars_path)
+
+def _judge_of(terms: Terms, bars_path: Path, reading: BarsReading, version: int) -> Judge:
+    table = read_bars(bars_path, reading, version=version)
     symbols = {terms.benchmark, *terms.universe}
     if not symbols <= table.keys() or data_hash(bars := select(table, symbols, terms.end)) != terms.data_hash:
         raise _NotReproduced(f"{bars_path} does not hold the bars that the run used")
     if not terms.universe or count_before(bars[terms.benchmark], terms.start) == len(bars[terms.benchmark]):
         raise _NotReproduced("its terms leave nothing to trade")
-    return Judge(terms, bars)
+    return Judge(terms, bars, version)
 
 
 def _check_accounts(judge: Judge, run: Run) -> None:
@@ -175,6 +187,8 @@ def _check_accounts(judge: Judge, run: Run) -> None:
         decision = decisions.get(view.date)
         if decision is None or any(order.symbol not in view.universe for order in decision.orders):
             raise StrategyFailed("no decision was recorded")
+        if any(name not in view.allow for order in decision.orders for name in order.needs):
+            raise StrategyFailed("the terms do not allow a recorded order")
         return decision
 
     _compare(run, replace(judge.judge(run.strategy, lambda _: recorded), checks=run.checks))

@@ -17,11 +17,12 @@ from sealcast.llm.settings import ModelSettings
 from sealcast.paper import Note, ignore
 from sealcast.paper.money import decimal_of
 from sealcast.paper.runs.bars import Bars, count_before, data_hash, select
-from sealcast.paper.runs.bars_file import read_bars, symbol_of
-from sealcast.paper.runs.record import Cadence, FillAt, Terms
+from sealcast.paper.runs.bars_file import BarsReading, read_bars, symbol_of
+from sealcast.paper.runs.record import Allowance, FillAt, Terms
 from sealcast.paper.runs.strategies import BUILT_IN
+from sealcast.paper.runs.trading_days import LONG_WEEKEND, Cadence
 from sealcast.support.files import read_toml
-from sealcast.support.models import Settings, toml_place, validated
+from sealcast.support.models import validated
 from sealcast.support.text import shorten
 from sealcast.tables.dates import parse_time, shows_day_first
 
@@ -59,9 +60,10 @@ def _names(value: Any) -> list[str]:
 _Day = Annotated[date, BeforeValidator(_day)]
 _Names = Annotated[tuple[str, ...], BeforeValidator(_names)]
 _ANY_CASE = BeforeValidator(lambda value: str(value).strip().lower())
+_ONE_OR_MANY = BeforeValidator(lambda value: [value] if isinstance(value, str) else value)
 
 
-class SpecFile(Settings):
+class SpecFile(BarsReading):
     bars: str
     benchmark: str
     strategies: _Names
@@ -72,6 +74,7 @@ class SpecFile(Settings):
     cost_bps: Annotated[Decimal, _number(0, 1000)] = Decimal(0)
     fill: Annotated[FillAt, _ANY_CASE] = "open"
     universe: _Names | None = None
+    allow: Annotated[tuple[Annotated[Allowance, _ANY_CASE], ...], _ONE_OR_MANY] = ()
     simulated: StrictBool = False
     seed: StrictInt = 0
     strict: StrictBool = True
@@ -104,18 +107,21 @@ class Spec:
     terms: Terms
     bars: Bars
     bars_path: Path
+    reading: BarsReading
     folder: Path
     models: dict[str, ModelSettings]
 
 
-def read_spec(path: Path, note: Note = ignore) -> Spec:
-    settings = validated(SpecFile, read_toml(path), path, toml_place)
+def read_spec(path: Path, note: Note = ignore, columns: Mapping[str, str] | None = None) -> Spec:
+    """`columns` are added to those that the spec gives."""
+    settings = validated(SpecFile, read_toml(path), path)
     models = _models(path, settings.llm)
     for name in settings.strategies:
         _check_strategy(path, name, models)
 
     bars_path = _bars_path(path, settings.bars)
-    table = read_bars(bars_path, note)
+    reading = settings.with_columns(columns or {})
+    table = read_bars(bars_path, reading, note)
     benchmark = _symbol(f"{path}: benchmark", settings.benchmark, table)
     listed = {_symbol(f"{path}: universe", name, table) for name in settings.universe or ()}
     universe = tuple(sorted(listed or table.keys() - {benchmark}))
@@ -133,6 +139,7 @@ def read_spec(path: Path, note: Note = ignore) -> Spec:
         )
     if sparse := [symbol for symbol in universe if counts[symbol] < counts[benchmark] / 2]:
         note(f"{bars_path}: most days have no bar for {shorten(', '.join(sparse), 200)}")
+    _note_early_ends(bars_path, bars, note)
     terms = Terms(
         data_hash=data_hash(bars),
         benchmark=benchmark,
@@ -144,8 +151,18 @@ def read_spec(path: Path, note: Note = ignore) -> Spec:
         cost_bps=settings.cost_bps,
         fill=settings.fill,
         simulated=settings.simulated,
+        allow=tuple(sorted(set(settings.allow))),
     )
-    return Spec(settings, terms, bars, bars_path, path.parent, models)
+    return Spec(settings, terms, bars, bars_path, reading, path.parent, models)
+
+
+def _note_early_ends(path: Path, bars: Bars, note: Note) -> None:
+    last_days = {symbol: series[-1].date for symbol, series in bars.items() if series}
+    end = max(last_days.values())
+    if stopped := ", ".join(
+        f"{symbol} on {day}" for symbol, day in last_days.items() if end - day > LONG_WEEKEND
+    ):
+        note(f"{path}: a symbol whose bars end early keeps its last close ({shorten(stopped, 200)})")
 
 
 def _bars_path(spec_path: Path, name: str) -> Path:
@@ -155,7 +172,9 @@ def _bars_path(spec_path: Path, name: str) -> Path:
         beside = spec_path.parent / given
         return given if given.exists() and not beside.exists() and "\0" not in name else beside.resolve()
     except (OSError, ValueError, RuntimeError):
-        raise BadInput(f"{spec_path}: bars must be the path of a table, not {shorten(name)!r}") from None
+        raise BadInput(
+            f"{spec_path}: bars must be the path of a table or a folder, not {shorten(name)!r}"
+        ) from None
 
 
 def _models(path: Path, table: Mapping[str, Any]) -> dict[str, ModelSettings]:

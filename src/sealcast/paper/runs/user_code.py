@@ -22,10 +22,11 @@ from typing import Any
 from pydantic_core import from_json
 
 from sealcast.errors import BadInput
+from sealcast.paper.runs.answers import read_answer
+from sealcast.paper.runs.bars_file import bars_files
 from sealcast.paper.runs.engine import Decide, StrategyFailed
 from sealcast.paper.runs.judge import Judge
 from sealcast.paper.runs.record import MAX_RECORD_BYTES, Decision, Run, StrategyFacts
-from sealcast.paper.runs.strategies import normalize
 from sealcast.paper.runs.view import LookAheadLog, View
 from sealcast.protocol.attestation import bytes_hash
 from sealcast.support.files import MEGABYTE, read_bytes
@@ -52,7 +53,7 @@ def judge_code(
     ours = [name for name in os.environ if name.startswith("SEALCAST_")]
     environment = hide_secrets([*ours, *api_key_variables])
     with tempfile.TemporaryFile() as request, tempfile.TemporaryFile() as reply:
-        pickle.dump((judge.terms, judge.bars, facts, folder, bars_path), request)
+        pickle.dump((judge.terms, judge.bars, judge.version, facts, folder, bars_path), request)
         request.seek(0)
         files = (request.fileno(), reply.fileno())
         # -P: a file in the current folder that is named like a standard module must not replace it.
@@ -76,11 +77,11 @@ def judge_code(
 def _serve(request_file: int, reply_file: int) -> None:
     """The main function of the strategy's process."""
     with os.fdopen(request_file, "rb") as request:
-        terms, bars, facts, folder, bars_path = pickle.load(request)
-    strategy = _UserStrategy(facts.reference, folder, bars_path, float(facts.decision_seconds))
+        terms, bars, version, facts, folder, bars_path = pickle.load(request)
+    strategy = _UserStrategy(facts.reference, folder, bars_path, float(facts.decision_seconds), version)
     sys.addaudithook(strategy.on_audit_event)
     try:
-        run = Judge(terms, bars).judge(facts, strategy.start)
+        run = Judge(terms, bars, version).judge(facts, strategy.start)
         outcome = _Outcome(run=replace(run, strategy=replace(facts, source_hash=strategy.source_hash)))
     except BadInput as error:
         outcome = _Outcome(bad_input=encodable(str(error)))
@@ -89,11 +90,12 @@ def _serve(request_file: int, reply_file: int) -> None:
 
 
 class _UserStrategy:
-    def __init__(self, reference: str, folder: Path, bars_path: Path, seconds: float) -> None:
+    def __init__(self, reference: str, folder: Path, bars_path: Path, seconds: float, version: int) -> None:
         self.source_hash: str | None = None
         self._reference = reference
         self._folder = folder
-        self._bars_file = bars_path.stat()
+        self._bars_files = {(file.st_dev, file.st_ino) for file in map(Path.stat, bars_files(bars_path))}
+        self._version = version
         self._seconds = seconds
         self._source = ""
         self._modules_before = set(sys.modules)
@@ -116,16 +118,15 @@ class _UserStrategy:
         return functools.partial(self._decide, function, look_aheads)
 
     def _decide(self, function: Callable[[View], object], look_aheads: LookAheadLog, view: View) -> Decision:
-        held = tuple(view.positions)
         try:
             with self._guard(look_aheads):
-                answer = function(view)
+                answer = function(replace(view, positions=dict(view.positions)))
         except StrategyFailed:
             raise
         except (Exception, SystemExit) as error:
             raise StrategyFailed(self._describe(error)) from None
         try:
-            return Decision(normalize(answer, view.universe, held))
+            return read_answer(answer, view, self._version)
         except (ValueError, TypeError) as error:
             raise StrategyFailed(str(error)) from None
 
@@ -166,7 +167,7 @@ class _UserStrategy:
             opened = os.stat(arguments[0])  # noqa: PTH116 (may be a descriptor)
         except (OSError, ValueError, TypeError):
             return
-        if os.path.samestat(opened, self._bars_file):
+        if (opened.st_dev, opened.st_ino) in self._bars_files:
             self._look_aheads.report("the whole bars file")
 
 

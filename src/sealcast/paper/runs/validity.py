@@ -1,15 +1,15 @@
 """A run's performance, and its grade for coverage, anomalies, look-ahead and reproducibility."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from datetime import date
 from decimal import Decimal
 
 from sealcast.paper.money import drawdowns, sharpe
-from sealcast.paper.runs.record import LookAheadAttempt, Run, Terms
+from sealcast.paper.runs.record import LookAheadAttempt, Run, Terms, UnfilledOrder
 from sealcast.support.models import Model
-from sealcast.support.text import count_of
+from sealcast.support.text import count_of, shorten
 
-TRADING_DAYS = 252
 LEAST_COVERAGE = 0.8
 # The least coverage and the largest share of anomalous bars for each grade. Anything else valid is a C.
 _GRADES = (("A", 0.99, 0.001), ("B", 0.95, 0.01))
@@ -39,7 +39,7 @@ class Validity(Model):
     decision_changed_on: date | None
 
 
-def performance(closing_values: Sequence[Decimal], terms: Terms) -> Performance:
+def performance(closing_values: Sequence[Decimal], terms: Terms, days_a_year: int) -> Performance:
     capital = float(terms.capital)
     values = [float(value) for value in closing_values]
     # Filled at the close, the first day is not a day in the market. Its costs count in the second's return.
@@ -47,7 +47,7 @@ def performance(closing_values: Sequence[Decimal], terms: Terms) -> Performance:
     return Performance(
         final_value=values[-1],
         total_return=values[-1] / capital - 1,
-        sharpe=sharpe([capital, *invested], TRADING_DAYS),
+        sharpe=sharpe([capital, *invested], days_a_year),
         max_drawdown=min(drawdowns(values, capital)),
     )
 
@@ -63,7 +63,7 @@ def validity(run: Run) -> Validity:
     anomalous = len(checks.anomalies) / checks.bars_expected
     grade = next((name for name, least, most in _GRADES if coverage >= least and anomalous <= most), "C")
     doubts = [] if reason else _doubts(run)
-    warnings = list(doubts)
+    warnings = [*doubts, *_unfilled_warnings(run)]
     if run.strategy.kind == "llm":
         warnings.append("the model may have seen these prices in training")
     return Validity(
@@ -103,7 +103,18 @@ def _doubts(run: Run) -> list[str]:
     if outside := run.checks.days_outside_data:
         span = f"{run.days[0].date} to {run.days[-1].date}"
         doubts.append(f"the bars cover only {span}, {count_of(outside, 'day')} short of the terms")
-    ratio = performance([day.value for day in run.days], run.terms).sharpe
+    ratio = performance([day.value for day in run.days], run.terms, run.days_a_year).sharpe
     if ratio and ratio > _SUSPECT_SHARPE and len(run.days) >= _SUSPECT_AFTER_DAYS:
         doubts.append(f"a Sharpe ratio of {ratio:.1f} suggests that the strategy knew later prices")
     return doubts
+
+
+def _unfilled_warnings(run: Run) -> list[str]:
+    by_reason: dict[str, list[UnfilledOrder]] = defaultdict(list)
+    for unfilled in run.unfilled:
+        by_reason[unfilled.reason].append(unfilled)
+    return [
+        f"{count_of(len(orders), 'order')} never filled ({reason}); "
+        f"the first was for {shorten(orders[0].order.symbol)} on {orders[0].placed}"
+        for reason, orders in by_reason.items()
+    ]

@@ -40,11 +40,14 @@ class View:
     date: datetime.date
     step: int
     universe: tuple[str, ...]
+    trading: tuple[str, ...]
     benchmark: str
     cost_bps: float
+    allow: tuple[str, ...]
     cash: float
     value: float
     positions: Mapping[str, float]
+    waiting: tuple[str, ...]
     random: Random = field(repr=False)
     memory: dict[str, Any] = field(repr=False)
     _closed: Bars = field(repr=False)
