@@ -75,6 +75,8 @@ def read_records(source: str, records: Iterable[tuple[int, Any]], columns: Seque
         raise headers.no_header(source, max(layouts, key=len, default=()), columns)
     if layouts:
         table.notes += headers.alias_notes(source, next(iter(layouts)), columns)
+    read = {key for keys in layouts.values() for key in keys}
+    table.unread = [*dict.fromkeys(key for keys in layouts for key in keys if key not in read)]
     table.columns = {name: cells for name, cells in table.columns.items() if name in spelled}
     for name, cells in table.columns.items():
         cells.header = spelled[name]

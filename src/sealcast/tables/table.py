@@ -58,6 +58,7 @@ class Table:
     # Files with semicolons come from countries with a decimal comma, where 1.234 may mean 1234.
     has_semicolons: bool = False
     is_encoding_guessed: bool = False
+    unread: Sequence[str] = ()  # the headers of the file's other columns
 
     def __len__(self) -> int:
         return len(self.row_numbers)
