@@ -1,6 +1,8 @@
 """A league on Anvil whose every text is hostile, and ways to look at its dashboard."""
 
 import argparse
+import html
+import re
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -64,6 +66,12 @@ def hostile_league(folder):
         desk.run("momentum", "buy-and-hold", "random", cadence="weekly", simulated=True)
         desk.run("random", cost_bps=50, simulated=True)
         yield Shown(league, folder / "bundle.json", desk.out)
+
+
+def text_of(page):
+    """What a visitor reads, on one line."""
+    inline = re.sub(r"</?(bdi|code|strong|a)\b[^>]*>", "", page)
+    return " ".join(html.unescape(re.sub(r"<[^>]*>", " ", inline)).split())
 
 
 def dashboard_for(*words):

@@ -3,8 +3,10 @@ import os
 import pytest
 from playwright.sync_api import expect
 
+from sealcast.protocol.types import LeagueKind
 from tests.support.browser import chromium, find_chromium
 from tests.support.dashboard import dashboard_for, hostile_league, served
+from tests.support.league import PlayedLeague
 
 PATIENCE_MS = 60_000
 
@@ -26,6 +28,12 @@ def shown(tmp_path_factory):
 def web(shown):
     with served(dashboard_for(shown.bundle, "--runs", shown.runs)) as client:
         yield client
+
+
+@pytest.fixture
+def league(shown):
+    """A new league on the shared chain. Playing it moves the clock, which no bundle minds."""
+    return PlayedLeague(shown.league.chain, shown.league.contracts, kind=LeagueKind.RETROSPECTIVE)
 
 
 # Playwright keeps an event loop running in this thread, which other modules' tests must not meet.

@@ -50,7 +50,7 @@ def test_the_boards_numbers_are_the_command_lines(page, web, shown):
     for choice, flags in [
         ("All time", []),
         ("7d", ["--window", "7d"]),
-        ("Sports", ["--window", "7d", "--category", "sports"]),
+        ("sports", ["--window", "7d", "--category", "sports"]),
     ]:
         page.get_by_role("link", name=choice, exact=True).click()
         expect(page.locator(".choices [aria-current]", has_text=choice)).to_be_visible()
@@ -93,7 +93,6 @@ def test_paper_numbers_are_the_command_lines(page, web, shown):
     ]
     page.get_by_role("link", name="Runs over daily bars").click()
     expect(page.locator("#simulated-bars")).to_be_visible()
-    expect(page.locator("#refused")).to_contain_text("other terms")
     board = sealcast("paper", "board", shown.runs, "--json").json
     runs = [*(run for run in board["runs"] if run["valid"]), board["benchmark"]]
     assert [row["final_value"] for row in figures(page, "#results tbody tr")] == [
@@ -122,6 +121,8 @@ def test_the_replay_steps_from_the_curve_to_a_days_fills(page, web):
 
     page.locator("#slider").press("ArrowRight")
     expect(page.locator("#step-summary")).to_contain_text("No orders and no fills")
+    held = page.get_by_role("region", name="Held at the close").locator("tbody td:first-child")
+    expect(held).to_have_text(list(days[1]["positions"]))
     page.get_by_role("button", name="Later decision").press("Enter")
     expect(title).to_have_text(days[2]["date"])
 
@@ -130,12 +131,38 @@ def test_every_page_is_labelled_keeps_text_as_text_and_fits_a_phone(page, web):
     page.set_viewport_size({"width": 360, "height": 740})
     for path in every_page(web):
         assert page.goto(web.url + path).ok, path
-        labels = page.locator("#labels").inner_text()
-        assert "Simulated" in labels and "Operator-resolved" in labels, path
+        notices = page.get_by_label("Notices").inner_text()
+        is_of_league = not path.startswith("/paper/runs")
+        assert "Simulated" in notices and ("Operator-resolved" in notices) == is_of_league, path
         assert page.locator("img[src=x], main b:not(.axis b), .chart:not(.drawn)").count() == 0, path
         assert "\u202e" not in page.locator("body").inner_text(), path
         assert page.evaluate("document.documentElement.scrollWidth") <= 360, path
-        assert MARKUP in page.title(), path
+        assert (MARKUP in page.title()) == is_of_league, path
+
+
+def test_a_phone_shows_the_chosen_category_an_entrys_state_and_a_books_pnl(page, web):
+    page.set_viewport_size({"width": 360, "height": 740})
+    for path, part in [
+        ("/?category=sports", "[aria-label=Category] [aria-current]"),
+        ("/rounds/2", "#entries .badge:has-text('Forfeited')"),
+        (f"/paper/books/{ADA}", "#step-tables tbody tr:first-child td:last-child"),
+    ]:
+        page.goto(web.url + path)
+        page.locator(part).evaluate("part => scrollBy(0, part.getBoundingClientRect().top - 200)")
+        expect(page.locator(part)).to_be_in_viewport(ratio=0.99)
+
+
+def test_a_paper_window_keeps_its_place_and_leads_to_a_books_score(page, web, shown):
+    page.set_viewport_size({"width": 360, "height": 740})
+    page.goto(f"{web.url}/paper")
+    page.get_by_role("link", name="7d").click()
+    expect(page.locator("[aria-label=Window] [aria-current]", has_text="7d")).to_be_in_viewport()
+    page.get_by_role("link", name="ada", exact=True).click()
+    books = sealcast("paper", "books", shown.bundle, "--window", "7d", "--json").json["agents"]
+    (book,), (stats,) = [row for row in books if row["address"] == ADA], figures(page, "main > .stats")
+    assert as_printed(book, ("rank_score", "realized_pnl"), 2).items() <= stats.items()
+    assert stats["decided"] == (book["wins"], book["losses"]) != (0, 0)
+    assert book["decided"] < book["decided_all_time"]
 
 
 def test_hostile_text_reads_as_it_was_written(page, web):
@@ -209,6 +236,10 @@ def test_the_static_site_works_from_disk(page, shown, tmp_path):
     assert figures(page, "tbody tr[id]")[0]["alpha"] == round(best["alpha"], 4)
     page.get_by_label("Search the agents").fill("ADA <")
     expect(page.locator("tbody tr:visible")).to_have_count(1)
+    page.get_by_label("Search the agents").fill(f"{ADA[:6]}...{ADA[-4:]}")
+    page.get_by_role("link", name="ada", exact=True).click()
+    page.go_back()
+    expect(page.locator("tbody tr:visible")).to_have_count(1)
     page.get_by_role("link", name="ada", exact=True).click()
     expect(page.locator(".chart.drawn")).to_have_count(4)
     expect(page.locator("#labels")).to_contain_text("Simulated")
@@ -232,7 +263,7 @@ def test_a_live_page_waits_for_its_node_counts_down_and_reports_an_outage(page):
 
     with played_league() as league, LyingNode(league.rpc) as node:
         dashboard = dashboard_for(*source_flags(league, node.url), "--no-cache")
-        node.hooks["eth_chainId"] = refuse
+        node.hooks["*"] = refuse
         with served(dashboard) as web:
             page.goto(web.url)
             expect(page.locator("h1")).to_have_text("The league can't be read")
@@ -245,10 +276,10 @@ def test_a_live_page_waits_for_its_node_counts_down_and_reports_an_outage(page):
             countdown = page.locator("[data-field=countdown]")
             expect(countdown).to_have_text(re.compile(r"2\dm [1-9]\d?s"))
 
-            node.hooks["eth_chainId"] = refuse
+            node.hooks["*"] = refuse
             expect(page.locator("#node-down")).to_be_visible()
             page.reload()
-            expect(page.locator("#verdict")).to_have_text("Not verified")
+            expect(page.locator("#verdict")).to_have_text("Not verified", use_inner_text=True)
             expect(page.locator("#markets")).to_contain_text(round_.markets[0].question)
             node.reset()
             expect(page.locator("#node-down")).to_be_hidden()

@@ -13,7 +13,6 @@ from sealcast.history.bundle_file import read_bundle, write_bundle
 from sealcast.history.verify import verify_bundle
 from sealcast.protocol.primitives import to_hex
 from sealcast.protocol.signing import text_hash
-from sealcast.protocol.types import LeagueKind
 from sealcast.support.service import serving
 from sealcast.web import dashboard, paper
 from sealcast.web.dashboard import DashboardSettings
@@ -22,16 +21,10 @@ from tests.support.cli import sealcast
 from tests.support.crowd import crowd, dashboard_of
 from tests.support.dashboard import REASONING, dashboard_for, served
 from tests.support.full_league import rehashed, source_flags
-from tests.support.league import PlayedLeague, address
+from tests.support.league import address
 from tests.support.relayer import eventually
 
-LEAGUE_PAGES = ("/", "/rounds", "/verification", "/paper", "/paper/runs", "/join")
-
-
-@pytest.fixture
-def league(shown):
-    """A new league on the shared chain. Playing it moves the clock, which no bundle minds."""
-    return PlayedLeague(shown.league.chain, shown.league.contracts, kind=LeagueKind.RETROSPECTIVE)
+LEAGUE_PAGES = ("/", "/rounds", "/verification", "/paper", "/join")
 
 
 def test_a_slow_first_reading_shows_a_loading_page(shown):
@@ -102,7 +95,7 @@ def test_the_nodes_address_is_never_shown(league):
         eventually(lambda: web.get("/").is_success)
         for path in ("/verification", "/join", "/api/v1/verification", "/api/v1/league"):
             assert "secret-key" not in web.get(path).text
-        assert "$SEALCAST_RPC" in web.get("/verification").text
+        assert "${SEALCAST_RPC:?" in web.get("/verification").text
 
 
 @pytest.mark.parametrize(
@@ -211,8 +204,10 @@ def test_an_llm_agents_reasoning_is_shown_market_by_market(league, tmp_path):
     with served(dashboard_for(*source_flags(league), "--no-cache", "--reasoning", tmp_path)) as web:
         eventually(lambda: web.get("/").is_success)
         page = web.get(f"/rounds/{round_.id}/entries/{address('ada')}").text
+        rounds_page = web.get(f"/rounds/{round_.id}").text
     assert re.findall(r"([\d.]+%)</span></h3>\s*<blockquote[^>]*>(.*?)<", page) == [
         ("50%", "The model gave no forecast: it timed out."),
         ("12.5%", "Polls &lt;lean&gt; no."),
     ]
+    assert f"On “<bdi>{round_.markets[0].question}</bdi>”" in rounds_page
     assert reasons_by_market(text.replace('"market": 2', '"market": []')) == {}

@@ -10,7 +10,8 @@ from sealcast.documents.rounds import EntrySummary, RoundSummary
 
 class Status(Document):
     state: Literal["loading", "ready", "stale", "down"]
-    version: str = Field(description="Changes whenever the league or its verification does.")
+    verdict: Literal["verified", "failed", "unchecked"] | None
+    version: str = Field(description="Changes whenever anything that the dashboard shows does.")
     time: int | float | None = Field(description="Of the latest block seen, in Unix seconds.")
 
 

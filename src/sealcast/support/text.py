@@ -1,8 +1,11 @@
 """Keeps other people's text harmless in terminals and spreadsheets."""
 
+import re
 import unicodedata
 
 _INVISIBLE = {"Cc", "Cf", "Cs", "Zl", "Zp"}
+# Emoji, Persian and Indic text need joiners. After a Latin, Greek or Cyrillic letter, one could only hide.
+_NEEDED_JOINER = re.compile(r"(?<=[^\x00-\u05ff\u1e00-\u206f])([\u200c\u200d])")
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "'")
 
 
@@ -10,6 +13,12 @@ def printable(text: str) -> str:
     """One line, with control and direction characters spelled out."""
     if text.isprintable():
         return text
+    parts = _NEEDED_JOINER.split(text)  # the joiners are at the odd places
+    parts[::2] = map(_spelled_out, parts[::2])
+    return "".join(parts)
+
+
+def _spelled_out(text: str) -> str:
     return "".join(ascii(c)[1:-1] if unicodedata.category(c) in _INVISIBLE else c for c in text)
 
 

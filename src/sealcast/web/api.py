@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 from fastapi import APIRouter, Path, Query, Response
 from fastapi.responses import JSONResponse
-from pydantic import BaseModel, create_model
+from pydantic import BaseModel, Field, create_model
 
 from sealcast.documents.boards import AgentReport, BoardDocument, Comparison
 from sealcast.documents.common import Json
@@ -15,11 +15,11 @@ from sealcast.documents.league import LeagueFacts, LeagueSummary, VerificationDo
 from sealcast.documents.rounds import EntryDetail, RoundDetail
 from sealcast.paper.ranking import DEFAULT_WINDOW
 from sealcast.paper.ranking.league import LeagueBook, LeagueRanking
-from sealcast.paper.runs.results import RunDetail, RunsBoard
+from sealcast.paper.runs.results import RunDetail, RunsBoard, RunTerms
 from sealcast.scoring.ranking import WINDOWS
 from sealcast.web.dashboard import Dashboard
 from sealcast.web.league import MAX_PAGE_SIZE, PAGE_SIZE, LeagueView
-from sealcast.web.links import PATHS
+from sealcast.web.links import PATHS, record_name
 
 MAX_PARAMETER = 200
 
@@ -27,6 +27,8 @@ Agent = Annotated[
     str, Path(description="An address, or a name that one agent has.", max_length=MAX_PARAMETER)
 ]
 RoundId = Annotated[int, Path(description="The round's id.", ge=0, le=2**64)]
+RunId = Annotated[str, Path(description="The run's id.", max_length=MAX_PARAMETER)]
+Group = Annotated[str, Query(description="The id of one of the groups.", max_length=MAX_PARAMETER)]
 Window = Annotated[str, Query(description="The span to count.", json_schema_extra={"enum": list(WINDOWS)})]
 Category = Annotated[str, Query(description="Counts one category alone.", max_length=MAX_PARAMETER)]
 Search = Annotated[str, Query(description="Part of a name, model or address.", max_length=MAX_PARAMETER)]
@@ -39,11 +41,24 @@ def _league_reply(name: str, *parts: type[BaseModel]) -> type[BaseModel]:
     return create_model(name, __base__=(*parts, LeagueFacts), __doc__=parts[0].__doc__)
 
 
+class RunGroup(BaseModel):
+    """Runs under the same terms, which alone can be compared."""
+
+    id: str
+    terms: RunTerms
+    runs: int
+
+
 class RunsReply(RunsBoard):
     unreadable: int
+    groups: list[RunGroup]
 
 
-# The OpenAPI document is derived from these. The bundle is a file with a format of its own.
+class RunReply(RunDetail):
+    group: str = Field(description="The run is judged among the others of this group.")
+
+
+# The OpenAPI document is derived from these. Bundles and records are files with formats of their own.
 REPLIES: dict[str, type[BaseModel]] = {
     "status": Status,
     "league": _league_reply("LeagueReply", LeagueSummary),
@@ -59,12 +74,16 @@ REPLIES: dict[str, type[BaseModel]] = {
     "books": _league_reply("BooksReply", LeagueRanking, Paging),
     "book": _league_reply("BookReply", LeagueBook),
     "runs": RunsReply,
-    "run": RunDetail,
+    "run": RunReply,
 }
 
 
 class _Download(Response):
     media_type = "application/octet-stream"
+
+
+def _download(content: bytes, name: str) -> Response:
+    return _Download(content, 200, {"content-disposition": f'attachment; filename="{name}"'})
 
 
 def json_response(document: object, status: int = 200, media_type: str = "application/json") -> Response:
@@ -144,8 +163,7 @@ def api_routes(dashboard: Dashboard) -> APIRouter:
     @route("bundle", "The league as a file for `sealcast verify`")
     def bundle() -> Response:
         file = dashboard.bundle()
-        headers = {"content-disposition": f'attachment; filename="{file.name}"'}
-        return _Download(file.content, 200, headers)
+        return _download(file.content, file.name)
 
     @route("books", "The ranking of the paper books that follow from the forecasts")
     def books(
@@ -160,11 +178,15 @@ def api_routes(dashboard: Dashboard) -> APIRouter:
         return of_league(lambda league: league.book(agent))
 
     @route("runs", "The paper runs over daily bars, and their ranking")
-    def runs() -> Response:
-        return json_response(dashboard.required_runs().board)
+    def runs(group: Group = "") -> Response:
+        return json_response(dashboard.required_runs().board(group))
 
     @route("run", "One run's curve, decisions and fills")
-    def run(run: Annotated[str, Path(description="The run's id.", max_length=MAX_PARAMETER)]) -> Response:
+    def run(run: RunId) -> Response:
         return json_response(dashboard.required_runs().run(run))
+
+    @route("record", "One run as a file for `sealcast paper verify`")
+    def record(run: RunId) -> Response:
+        return _download(dashboard.required_runs().download(run), record_name(run))
 
     return router

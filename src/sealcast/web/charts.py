@@ -145,19 +145,23 @@ def book_frames(book: Row) -> list[Frame]:
 
 
 def run_frames(run: Row) -> list[Frame]:
+    """A quiet day has no `holdings` of its own: it shows those of the last day that has."""
     curve, days = run["curve"], {day["date"]: day for day in run["days"]}
-    frames = []
+    frames, cash = [], None
     for index, date in enumerate(curve["dates"]):
         summary = (
             f"Value {money(curve['values'][index])}, drawdown {percent(curve['drawdowns'][index], 2)}. "
             f"{curve['benchmark']} {money(curve['benchmark_values'][index])}."
         )
         if day := days.get(date):
-            note = day["decision"]["note"] if day["decision"] else ""
-            summary += f" Cash {money(day['cash'])}."
-            frames.append(_frame(date, date, summary, note, _day_tables(day), decided=True))
+            cash, note = day["cash"], day["decision"]["note"] if day["decision"] else ""
+            frame = _frame(date, date, f"{summary} Cash {money(cash)}.", note, _day_tables(day), decided=True)
+            frames.append(frame | {"holdings": _holdings(day)})
         else:
-            frames.append(_frame(date, date, f"{summary} No orders and no fills.", "", [], decided=False))
+            summary += (
+                f" Cash {money(curve['values'][index] if cash is None else cash)}. No orders and no fills."
+            )
+            frames.append(_frame(date, date, summary, "", [], decided=False))
     return frames
 
 
@@ -172,12 +176,12 @@ def _day_tables(day: Row) -> list[Table]:
     return [
         _table("Decision", ("Symbol", "Order"), ((order["symbol"], _order(order)) for order in orders)),
         _table("Fills", ("Symbol", "Side", "Shares", "Price", "Cost"), map(_fill_row, day["fills"]), words=2),
-        _table(
-            "Held at the close",
-            ("Symbol", "Shares"),
-            ((symbol, figure(shares, ",.4f")) for symbol, shares in day["positions"].items()),
-        ),
     ]
+
+
+def _holdings(day: Row) -> Table:
+    rows = ((symbol, figure(shares, ",.4f")) for symbol, shares in day["positions"].items())
+    return _table("Held at the close", ("Symbol", "Shares"), rows)
 
 
 def _order(order: Mapping[str, Any]) -> str:

@@ -1,75 +1,112 @@
-"""The commands that pages offer for copying. No text from the chain goes into one."""
+"""The commands that pages offer for copying. No text from the chain goes into one.
+
+Where a command needs something that only the visitor has, it reads a shell variable. Until that is set, the
+shell refuses the command and says what to set.
+"""
 
 import shlex
 from collections.abc import Mapping
 from typing import Any
 
+from sealcast.agents.entry.running_dev import find_dev
+from sealcast.chain.networks import LOCAL_CHAIN_ID
+from sealcast.paper.runs.record import Record
 from sealcast.web.dashboard import DashboardSettings
+from sealcast.web.links import record_name
 
 League = Mapping[str, Any]
 
-_UNKNOWN_RPC = '"$SEALCAST_RPC"'
-_UNKNOWN_RELAYER = '"$SEALCAST_RELAYER"'
+MCP_REQUIREMENT = "mcp>=2"
 AGENT_SOURCE = '''\
+from sealcast import Forecast
+
 def forecast(markets):
-    """One probability from 0 to 1 for each market."""
-    return [0.5 if market.price is None else market.price for market in markets]
+    """One probability from 0 to 1 for each market, and why."""
+    prices = [0.5 if market.price is None else market.price for market in markets]
+    return Forecast(prices, reasoning="I see no reason to doubt the prices.")
 '''
+# The examples are in a clone of the repository.
+SERVE_RUNS = "sealcast paper run examples/paper/spec.toml\nsealcast serve --runs sealcast-out/paper"
+
+
+def has_chain(settings: DashboardSettings, league: League) -> bool:
+    """A local chain ends with the program that ran it, and leaves only its bundle."""
+    return not settings.bundle or league["chain_id"] != LOCAL_CHAIN_ID or bool(settings.public_rpc)
 
 
 def verify(settings: DashboardSettings, league: League, *words: str) -> str:
-    return " ".join(("sealcast verify", _source(settings, league), *words))
+    source = settings.bundle_name if settings.bundle else _chain(settings, league)
+    return " ".join(("sealcast verify", source, *words))
 
 
-def reputation(settings: DashboardSettings, league: League, agent: str) -> str:
-    return f"sealcast reputation {agent} {_chain(settings, league)}"
+def reputation(settings: DashboardSettings, league: League, agent: str) -> str | None:
+    """None if there is no registry left to read."""
+    return f"sealcast reputation {agent} {_chain(settings, league)}" if has_chain(settings, league) else None
 
 
-def for_verifiers(settings: DashboardSettings, league: League) -> dict[str, str]:
+def for_verifiers(settings: DashboardSettings, league: League) -> dict[str, str | None]:
+    offline = f"sealcast verify {settings.bundle_name}"
     return {
         "repeat": verify(settings, league),
-        "offline": f"sealcast verify {settings.bundle_name}",
-        "tied": f"sealcast verify {settings.bundle_name} --rpc {_rpc(settings)}",
+        "offline": offline,
+        "tied": f"{offline} --rpc {_rpc(settings, league)}" if has_chain(settings, league) else None,
         "export": f"sealcast export {_chain(settings, league)} --out {settings.bundle_name}",
     }
 
 
-def for_agents(settings: DashboardSettings, league: League | None) -> dict[str, str]:
+def for_agents(settings: DashboardSettings, league: League | None) -> dict[str, str | None]:
     """With no league, they are for the one that `sealcast dev` starts."""
-    relayer = shlex.quote(settings.relayer) if settings.relayer else _UNKNOWN_RELAYER
-    node = f" --rpc {_rpc(settings)}" if settings.public_rpc else ""
-    where = f" --relayer {relayer}{node} --arena {league['arena']} --league {league['id']}" if league else ""
-    query = f"/v1/rounds?state=open&league={league['id']}" if league else ""
-    rounds_url = shlex.quote(settings.relayer + query) if settings.relayer else f'"$SEALCAST_RELAYER{query}"'
-    return {
-        "init": f"sealcast agent init{where}",
-        "register": "sealcast agent register my-agent",
-        "write": f"cat > my_agent.py <<'END'\n{AGENT_SOURCE}END",
+    commands: dict[str, str | None] = {
+        "dev": "sealcast dev",
+        "init": "sealcast agent init",
+        "register": f"sealcast agent register {_asked('AGENT_NAME', 'set it to the name that you want')}",
+        # -C keeps the shell from replacing a file of that name.
+        "write": f"(set -C; cat > my_agent.py) <<'END'\n{AGENT_SOURCE}END",
         "run": "sealcast agent run my_agent:forecast --once",
+        "next": "sealcast dev next",
         "rounds": "sealcast agent rounds",
         "status": "sealcast agent status",
+        "install_mcp": f"pip install {shlex.quote(MCP_REQUIREMENT)}",
         "mcp": "sealcast mcp",
-        "http": f"curl {rounds_url}",
-        "dev": "sealcast dev",
+    }
+    if league is None:
+        return commands
+    relayer = _given_or_asked(settings.relayer, "SEALCAST_RELAYER", "set it to the relayer of the league")
+    node = f" --rpc {_rpc(settings, league)}" if settings.public_rpc else ""
+    is_dev = settings.public_rpc and find_dev(settings.public_rpc)
+    query = f"/v1/rounds?state=open&league={league['id']}"
+    rounds = shlex.quote(settings.relayer + query) if settings.relayer else relayer + shlex.quote(query)
+    return commands | {
+        "init": f"sealcast agent init --relayer {relayer}{node} {_league(league)}",
+        "next": f"sealcast dev next{node}" if is_dev else None,
+        "http": f"curl {rounds}",
     }
 
 
-def serve_runs(settings: DashboardSettings) -> str:
-    bundle = f" {settings.bundle_name}" if settings.bundle else ""
-    return f"sealcast paper run examples/paper/spec.toml\nsealcast serve{bundle} --runs sealcast-out/paper"
+def verify_run(record: Record) -> str:
+    bars = _asked("BARS", "set it to your copy of the bars")
+    code = _asked("CODE", "set it to the folder of the code, if you trust that")
+    command = f"sealcast paper verify {record_name(record.id)} --bars {bars}"
+    return f"{command} --run-code --code {code}" if record.run.strategy.kind == "code" else command
 
 
-def verify_run(record: str) -> str:
-    return f"sealcast paper verify {shlex.quote(f'./{record}')}"
-
-
-def _source(settings: DashboardSettings, league: League) -> str:
-    return settings.bundle_name if settings.bundle else _chain(settings, league)
+def _league(league: League) -> str:
+    return f"--arena {league['arena']} --league {league['id']}"
 
 
 def _chain(settings: DashboardSettings, league: League) -> str:
-    return f"--rpc {_rpc(settings)} --arena {league['arena']} --league {league['id']}"
+    return f"--rpc {_rpc(settings, league)} {_league(league)}"
 
 
-def _rpc(settings: DashboardSettings) -> str:
-    return shlex.quote(settings.public_rpc) if settings.public_rpc else _UNKNOWN_RPC
+def _rpc(settings: DashboardSettings, league: League) -> str:
+    return _given_or_asked(
+        settings.public_rpc, "SEALCAST_RPC", f"set it to a node of chain {league['chain_id']}"
+    )
+
+
+def _given_or_asked(value: str | None, variable: str, advice: str) -> str:
+    return shlex.quote(value) if value else _asked(variable, advice)
+
+
+def _asked(variable: str, advice: str) -> str:
+    return f'"${{{variable}:?{advice}}}"'

@@ -18,7 +18,7 @@ from sealcast.history.findings import Finding, Findings, Verification
 from sealcast.support.fetching import check_urls, host_of
 from sealcast.support.files import read_bytes
 from sealcast.web.league import LeagueView
-from sealcast.web.paper import BookRankings, Runs
+from sealcast.web.paper import BookRankings, Runs, SavedRuns
 from sealcast.web.problems import Loading, NotFound, Unavailable
 from sealcast.web.reasoning import ReasoningSource
 
@@ -70,6 +70,7 @@ class State:
     check: Json | None = None  # its document, with any trouble since then added
     time: int | None = None  # of the latest block seen
     problem: str | None = None  # why the league could not be read this time
+    last_passed: int | None = None  # the block of the last verification that passed
 
     @property
     def facts(self) -> Json:
@@ -126,17 +127,15 @@ class Dashboard:
         if self._verify is None:
             return
         try:
-            self._ask_node()
+            head = self._probe.block().number if self._probe else None
             verification = self._verify()
-            if verification.status == "unchecked":
-                self._ask_node()
         except SealcastError as error:
             if not self.is_live:
                 raise
             self._state = self._state_in_trouble(error)
         else:
             if verification is not self._state.verification or self._state.problem:
-                self._state = self._state_after(verification)
+                self._state = self._state_after(verification, _problem_with(verification, head))
         self._has_read.set()
         if self.settings.bundle and self._state.league:
             # The file is kept now, in case another demo overwrites it.
@@ -158,10 +157,10 @@ class Dashboard:
         assert state.check
         return state.check
 
-    def required_runs(self) -> Runs:
+    def required_runs(self) -> SavedRuns:
         if self.runs is None:
             raise NotFound("this dashboard was given no paper runs")
-        return self.runs
+        return self.runs.now()
 
     def status(self, state: State) -> Json:
         name: Literal["loading", "ready", "stale", "down"]
@@ -169,9 +168,14 @@ class Dashboard:
             name = "stale" if state.problem else "ready"
         else:
             name = "down" if state.problem else "loading"
-        verdict = state.check["status"] if state.check else "none"
-        version = f"{state.league.version if state.league else name}-{verdict}"
-        return Status(state=name, version=version, time=state.time).to_json()
+        verdict = state.check["status"] if state.check else None
+        parts = (
+            state.league.version if state.league else name,
+            verdict,
+            self.runs and self.runs.now().version,
+        )
+        version = "-".join(filter(None, parts))
+        return Status(state=name, verdict=verdict, version=version, time=state.time).to_json()
 
     def explorer(self, state: State) -> str | None:
         chain_id = state.league.history.domain.chain_id if state.league else 0
@@ -211,30 +215,38 @@ class Dashboard:
         bundle = make_bundle(verification, self._rpc)
         return BundleFile(self.settings.bundle_name, bundle_bytes(bundle), bundle.hash, version)
 
-    def _state_after(self, verification: Verification) -> State:
-        before, check = self._state.league, _check_of(verification)
+    def _state_after(self, verification: Verification, problem: str | None) -> State:
+        before, shown = self._state.league, verification
         if not verification.has_history:
-            problem = str((verification.failures or verification.unchecked)[0])
-            return State(before, verification, check, self._state.time, problem)
-        history = verification.history
+            if before is None:
+                return State(None, verification, _check_of(verification), None, problem)
+            # The last figures stay on show, but no longer as verified.
+            findings = Findings(verification.failures, verification.unchecked)
+            shown = Verification(before.history, findings, on_chain=True)
+        history = shown.history
         is_still_good = (
             before is not None
-            and before.is_verified == verification.verified
+            and before.is_verified == shown.verified
             and before.version == history.version
             and abs(history.time - before.history.time) < _IDLE_REBUILD
         )
-        league = before if is_still_good else LeagueView(verification, before)
-        return State(league, verification, check, history.time)
+        league = before if is_still_good else LeagueView(shown, before)
+        last_passed = history.block if shown.verified else self._state.last_passed
+        return State(league, verification, _check_of(shown), history.time, problem, last_passed)
 
     def _state_in_trouble(self, error: SealcastError) -> State:
-        """The last figures stay on show, but no longer as verified."""
         last = self._state.verification or Verification(None, Findings(), on_chain=True)
-        check = _check_of(last.adding(Findings(unchecked=[Finding(str(error))])))
-        return replace(self._state, check=check, problem=str(error))
+        doubted = last.adding(Findings(unchecked=[Finding(str(error))]))
+        return replace(self._state_after(doubted, str(error)), verification=self._state.verification)
 
-    def _ask_node(self) -> None:
-        if self._probe:
-            self._probe.chain_id()
+
+def _problem_with(verification: Verification, head: int | None) -> str | None:
+    """Why the league could not be read up to `head`, the newest block that the node has named."""
+    if not verification.has_history:
+        return str((verification.failures or verification.unchecked)[0])
+    if verification.status == "unchecked" and head is not None and verification.history.block < head:
+        return str(verification.unchecked[0])
+    return None
 
 
 def _check_of(verification: Verification) -> Json:

@@ -1,5 +1,6 @@
 """Looks up, caches and pages the documents of one snapshot of a league."""
 
+import re
 import threading
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -20,8 +21,9 @@ from sealcast.protocol.primitives import Address
 from sealcast.protocol.types import RoundState
 from sealcast.scoring.board import Board, build_board
 from sealcast.scoring.compare import compare
-from sealcast.scoring.predictions import Predictions
+from sealcast.scoring.predictions import Predictions, category_name
 from sealcast.scoring.report import agent_report
+from sealcast.support.text import shorten
 from sealcast.web.problems import NotFound
 
 Item = TypeVar("Item")
@@ -29,6 +31,8 @@ Item = TypeVar("Item")
 PAGE_SIZE = 50
 MAX_PAGE_SIZE = 1000
 _CACHED_BOARDS = 8  # few, since a board of one window or category holds a copy of its predictions
+# As pages and wallets show an address: 0x1234…abcd. search.js has the same pattern.
+_SHORTENED_ADDRESS = re.compile(r"(0x[0-9a-f]*)(?:…|\.{2,})([0-9a-f]*)")
 
 
 class LeagueView:
@@ -62,8 +66,9 @@ class LeagueView:
     def page_of(self, ranking: Json, query: str, page: int, size: int) -> Json:
         """A ranking with one page of the agents that match `query`. They keep their ranks."""
         rows = ranking["agents"]
-        if words := query.strip().lower():
-            rows = [row for row in rows if words in self.search_texts.get(row["address"], row["name"])]
+        if query.strip():
+            matches = _matcher(query)
+            rows = [row for row in rows if matches(self.search_texts.get(row["address"], row["name"]))]
         return ranking | paged("agents", rows, page, size)
 
     @cached_property
@@ -86,6 +91,26 @@ class LeagueView:
             raise NotFound(str(error)) from None
         assert address
         return address
+
+    def best_match(self, query: str, besides: Address) -> Address:
+        """Like `address_of`, but it also takes whatever the search finds just one other agent for."""
+        try:
+            return self.address_of(query)
+        except NotFound:
+            matches = _matcher(query)
+            found = [agent for agent, text in self.search_texts.items() if matches(text) and agent != besides]
+            if not found:
+                raise
+        if len(found) > 1:
+            some = ", ".join(shorten(self.history.name_of(agent), 42) for agent in found[:3])
+            raise BadInput(f"{len(found):,} agents match {shorten(query)!r}, such as {some}")
+        return found[0]
+
+    @cached_property
+    def category_titles(self) -> dict[str, str]:
+        """The board folds a category's name, so that NBA becomes nba. This is how it was written."""
+        markets = (market for past in self.history.rounds.values() for market in past.round.markets)
+        return {category_name(label): label for label in {m.category: 0 for m in markets} if label.strip()}
 
     def agent(self, agent: str, window: str = "all", category: str | None = None) -> Json:
         address = self.address_of(agent)
@@ -173,6 +198,15 @@ def paged(
         raise NotFound(f"there is no page {page}; the last is {pages}")
     shown = [show(item) for item in items[(page - 1) * size : page * size]]
     return {key: shown, **Paging(page=page, pages=pages, page_size=size, total=len(items)).to_json()}
+
+
+def _matcher(query: str) -> Callable[[str], bool]:
+    """Tests a search text, which is in lower case and ends with the address."""
+    words = query.strip().lower()
+    if shortened := _SHORTENED_ADDRESS.fullmatch(words):
+        start, end = shortened.groups()
+        return lambda text: text[-42:].startswith(start) and text.endswith(end)
+    return lambda text: words in text
 
 
 def _with_document(board: Board) -> tuple[Board, Json]:

@@ -38,6 +38,7 @@ PATHS = {
     "api.book": f"{API}/paper/books/{{agent}}",
     "api.runs": f"{API}/paper/runs",
     "api.run": f"{API}/paper/runs/{{run}}",
+    "api.record": f"{API}/paper/runs/{{run}}/record",
 }
 
 Parameters = Mapping[str, object]
@@ -45,7 +46,7 @@ Parameters = Mapping[str, object]
 
 def essentials(page: str, parameters: Parameters) -> dict[str, str]:
     """The parameters, sorted and without defaults, so that each page has a single address."""
-    defaults = {"page": "1", "window": DEFAULT_WINDOW if page.endswith("books") else "all"}
+    defaults = {"page": "1", "window": DEFAULT_WINDOW if page.endswith(("book", "books")) else "all"}
     given = {key: str(value) for key, value in sorted(parameters.items()) if value not in (None, "")}
     return {key: value for key, value in given.items() if defaults.get(key) != value}
 
@@ -62,6 +63,11 @@ def file_name(page: str, parameters: Parameters) -> str:
     slots = [query.pop(slot) for slot in re.findall(r"\{(\w+)\}", PATHS[page])]
     parts = [page, *map(_slug, slots), *(f"{key}-{_slug(value)}" for key, value in query.items())]
     return "-".join(parts) + ".html"
+
+
+def record_name(run: str) -> str:
+    """What a visitor's download of a run is called."""
+    return f"run-{run}.json"
 
 
 def _slug(text: str) -> str:

@@ -4,7 +4,6 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from sealcast.chain.networks import LOCAL_CHAIN_ID
 from sealcast.errors import BadInput
 from sealcast.paper.ranking import DEFAULT_WINDOW
 from sealcast.support.text import shorten
@@ -14,7 +13,8 @@ from sealcast.web.api import MAX_PARAMETER
 from sealcast.web.charts import Curve, Row
 from sealcast.web.dashboard import Dashboard, State
 from sealcast.web.league import PAGE_SIZE, LeagueView
-from sealcast.web.problems import NotFound
+from sealcast.web.links import record_name
+from sealcast.web.problems import Loading, NotFound
 from sealcast.web.reasoning import reasons_by_market
 
 Context = dict[str, Any]
@@ -46,7 +46,7 @@ def board(visit: Visit, window: str = "all", category: str = "", q: str = "", pa
     return {
         "board": league.page_of(shown, q, _number(page), PAGE_SIZE),
         "whole": whole,
-        "leader": next(iter(whole["agents"]), None),
+        "leader": next(iter(shown["agents"]), None),
         "categories": [name for name in shown["categories"] if len(name) <= MAX_PARAMETER][:_CATEGORIES],
         "axis_end": formats.axis_end(shown["agents"]),
         "open_round": league.open_round,
@@ -57,16 +57,19 @@ def board(visit: Visit, window: str = "all", category: str = "", q: str = "", pa
     }
 
 
-def agent(visit: Visit, agent: str, vs: str = "", page: str = "1") -> Context:
+def agent(
+    visit: Visit, agent: str, window: str = "all", category: str = "", vs: str = "", page: str = "1"
+) -> Context:
     league = visit.league
-    report = league.agent(agent)
+    report = league.agent(agent, window, category)
     address = report["address"]
-    leaders = league.board()["agents"][: _RIVALS + 1]
+    leaders = league.board(window, category)["agents"][: _RIVALS + 1]
     rivals = [row for row in leaders if row["address"] != address][:_RIVALS]
     comparison, problem = None, None
     try:
         if rivals:
-            comparison = league.comparison(address, vs.strip() or rivals[0]["address"])
+            rival = league.best_match(vs.strip(), address) if vs.strip() else rivals[0]["address"]
+            comparison = league.comparison(address, rival, window, category)
     except BadInput as error:
         problem = str(error)
     return {
@@ -77,7 +80,7 @@ def agent(visit: Visit, agent: str, vs: str = "", page: str = "1") -> Context:
         "comparison": comparison,
         "comparison_problem": problem,
         "command": commands.reputation(visit.dashboard.settings, league.summary, address),
-        "data": visit.link("api.agent", agent=address),
+        "data": visit.link("api.agent", agent=address, window=window, category=category),
     }
 
 
@@ -94,15 +97,19 @@ def round_(visit: Visit, round: str, page: str = "1") -> Context:
     return {
         "round": league.round(round_id),
         "entries": entries,
-        "quoted": [
-            (row, reasons_by_market(text).get(1, text))
-            for row in quoted
-            if (text := row["reasoning"]["text"])
-        ],
+        "quoted": [(row, *_first_reason(row)) for row in quoted if row["reasoning"]["text"]],
         "earlier": max((other for other in league.history.rounds if other < round_id), default=None),
         "later": min((other for other in league.history.rounds if other > round_id), default=None),
         "data": visit.link("api.round", round=round_id),
     }
+
+
+def _first_reason(entry: Row) -> tuple[str | None, str]:
+    """With the question that it is about, unless it is about the whole round."""
+    text = entry["reasoning"]["text"]
+    reasons = reasons_by_market(text)
+    numbered = enumerate(entry["markets"], 1)
+    return next(((market["question"], reasons[n]) for n, market in numbered if n in reasons), (None, text))
 
 
 def entry(visit: Visit, round: str, agent: str) -> Context:
@@ -114,6 +121,8 @@ def entry(visit: Visit, round: str, agent: str) -> Context:
         "reasoning": document["reasoning"],
         "reasons": reasons_by_market(document["reasoning"]["text"]),
         "command": commands.verify(visit.dashboard.settings, league.summary, *narrowing),
+        "bundle_href": visit.link("api.bundle") if visit.dashboard.settings.bundle else None,
+        "bundle_name": visit.dashboard.settings.bundle_name,
         "data": visit.link("api.entry", round=round, agent=document["address"]),
     }
 
@@ -124,7 +133,7 @@ def verification(visit: Visit) -> Context:
     return {
         "check": dashboard.check(visit.state),
         "validity": league and league.validity,
-        "last_passed": league.summary if league and league.is_verified else None,
+        "last_passed": visit.state.last_passed,
         "commands": league and commands.for_verifiers(dashboard.settings, league.summary),
         "bundle_href": visit.link("api.bundle") if dashboard.has_bundle(visit.state) else None,
         "bundle_name": dashboard.settings.bundle_name,
@@ -142,61 +151,74 @@ def books(visit: Visit, window: str = DEFAULT_WINDOW, q: str = "", page: str = "
         "board": league.page_of(ranking, q, _number(page), PAGE_SIZE),
         "curves": [_book_curve(league, league.book(row["address"])) for row in leaders],
         "benchmark": _book_curve(league, league.book(_BENCHMARK_BOOK)),
-        "href_of": lambda trader: visit.link("book", agent=trader["address"] or trader["name"]),
+        "href_of": lambda trader: visit.link(
+            "book", agent=trader["address"] or trader["name"], window=window
+        ),
         "query": q,
         "data": visit.link("api.books", window=window, q=q, page=page),
     }
 
 
-def book(visit: Visit, agent: str) -> Context:
+def book(visit: Visit, agent: str, window: str = DEFAULT_WINDOW) -> Context:
     league = visit.league
     document = league.book(agent)
+    ranking = visit.dashboard.book_ranking(league, window, wait=visit.is_static)
+    owner = document["address"] or document["name"]
+    standing = next((row for row in ranking["agents"] if (row["address"] or row["name"]) == owner), None)
+    if standing is None:
+        raise Loading("This book is new, and is being ranked.")
     return {
         "book": document,
+        "standing": standing,
+        "window": window,
         "curve": _book_curve(league, document),
         "benchmark": _book_curve(league, league.book(_BENCHMARK_BOOK)),
         "steps": charts.book_frames(document),
-        "data": visit.link("api.book", agent=document["address"] or document["name"]),
+        "data": visit.link("api.book", agent=owner),
     }
 
 
-def runs(visit: Visit) -> Context:
-    saved = visit.dashboard.runs
-    if saved is None:
-        return {"board": None, "curves": [], "command": commands.serve_runs(visit.dashboard.settings)}
-    valid = [row for row in saved.board["runs"] if row["valid"]]
+def runs(visit: Visit, group: str = "") -> Context:
+    if visit.dashboard.runs is None:
+        return {"board": None, "curves": [], "command": commands.SERVE_RUNS}
+    saved = visit.dashboard.required_runs()
+    shown = group or saved.groups[0]["id"]
+    board = saved.board(shown)
+    valid = [row for row in board["runs"] if row["valid"]]
     ids = {row["name"]: row["id"] for row in valid}
     curves = [saved.curve(row["id"]) | {"name": row["name"]} for row in valid[: len(charts.CURVE_COLOURS)]]
     return {
-        "board": saved.board,
+        "board": board,
+        "group": shown,
         "curves": [_run_curve(curve) for curve in curves],
         "benchmark": _run_benchmark(curves[0]) if curves else None,
         "href_of": lambda trader: visit.link("run", run=ids[trader["name"]]),
-        "data": visit.link("api.runs"),
+        "data": visit.link("api.runs", group=shown if len(saved.groups) > 1 else None),
     }
 
 
 def run(visit: Visit, run: str) -> Context:
-    document = visit.dashboard.required_runs().run(run)
+    saved = visit.dashboard.required_runs()
+    document, record = saved.run(run), saved.record(run)
     return {
         "run": document,
+        "group": None if document["group"] == saved.groups[0]["id"] else document["group"],
         "curve": _run_curve(document["curve"]),
         "benchmark": _run_benchmark(document["curve"]),
         "steps": charts.run_frames(document),
-        "command": commands.verify_run(document["record"]),
+        "bars": record.bars_path.name,
+        "record_name": record_name(run),
+        "command": commands.verify_run(record),
         "data": visit.link("api.run", run=run),
     }
 
 
 def join(visit: Visit) -> Context:
     league, settings = visit.league, visit.dashboard.settings
-    # A local chain ends with the program that ran it, and leaves only its bundle.
-    is_local = league.summary["chain_id"] == LOCAL_CHAIN_ID
-    is_closed = is_local and settings.bundle and not settings.relayer
+    is_closed = not (commands.has_chain(settings, league.summary) or settings.relayer)
     return {
         "commands": commands.for_agents(settings, None if is_closed else league.summary),
         "is_closed": is_closed,
-        "is_local": is_local,
         "relayer": settings.relayer,
         "open_round": league.open_round,
         "data": visit.link("api.league"),

@@ -1,14 +1,21 @@
 """The dashboard's paper trading: a league's books, and saved runs over bars."""
 
+import hashlib
 import threading
+from collections import defaultdict
 from collections.abc import Sequence
+from contextlib import suppress
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from sealcast.errors import SealcastError
 from sealcast.paper.ranking.league import league_board
-from sealcast.paper.runs.record import read_records
-from sealcast.paper.runs.results import RunDetail, run_curve, run_days, runs_board
+from sealcast.paper.runs.record import MAX_RECORD_BYTES, Record, read_records, record_paths
+from sealcast.paper.runs.results import RunDetail, RunsBoard, run_curve, run_days, runs_board
+from sealcast.protocol.attestation import canonical_json
 from sealcast.scoring.ranking import window_start
+from sealcast.support.files import read_json
 from sealcast.support.text import shorten
 from sealcast.web.league import LeagueView
 from sealcast.web.problems import Loading, NotFound
@@ -48,23 +55,87 @@ class BookRankings:
         self._latest[window] = stamp, ranking.model_dump(mode="json")
 
 
-class Runs:
-    def __init__(self, places: Sequence[Path]) -> None:
-        records, self.unreadable = read_records(places)
+class SavedRuns:
+    """The records at one moment. Runs under the same terms form a group, with its own board."""
+
+    def __init__(self, records: Sequence[Record], unreadable: Sequence[str], version: str) -> None:
+        self.unreadable, self.version = unreadable, version
         self._records = {record.id: record for record in records}
-        board = runs_board(records)
-        # Only a record's file name is shown, so that visitors don't learn the server's folders.
-        rows = [row.model_copy(update={"record": Path(row.record).name}) for row in board.runs]
-        self._rows = {row.id: row for row in rows}
-        self.board = board.model_copy(update={"runs": rows}).model_dump(mode="json")
-        self.board["unreadable"] = len(self.unreadable)
+        grouped = defaultdict(list)
+        for record in records:
+            grouped[_group_of(record)].append(record)
+        # Real bars come first, however many runs there are on simulated ones.
+        order = sorted(
+            grouped, key=lambda group: (grouped[group][0].run.terms.simulated, -len(grouped[group]))
+        )
+        self._boards = {group: _public_board(grouped[group]) for group in order}
+        self._rows = {row.id: row for board in self._boards.values() for row in board.runs}
+        self.groups = [
+            {"id": group, "terms": board.terms.model_dump(mode="json"), "runs": len(board.runs)}
+            for group, board in self._boards.items()
+        ]
+
+    def board(self, group: str = "") -> dict[str, Any]:
+        """With no `group`, it is that of `sealcast paper board`: the commonest terms, and all the records."""
+        if group and group not in self._boards:
+            raise NotFound(f"no run has the terms {shorten(group)!r}")
+        board = self._boards[group] if group else self._of_all
+        return board.model_dump(mode="json") | {"unreadable": len(self.unreadable), "groups": self.groups}
+
+    @cached_property
+    def _of_all(self) -> RunsBoard:
+        return _public_board(list(self._records.values()))
 
     def curve(self, run: str) -> dict[str, Any]:
-        return run_curve(self._records[run]).model_dump(mode="json")
+        return run_curve(self.record(run)).model_dump(mode="json")
 
     def run(self, run: str) -> dict[str, Any]:
+        record = self.record(run)
+        detail = RunDetail(**dict(self._rows[run]), curve=run_curve(record), days=run_days(record))
+        return detail.model_dump(mode="json") | {"group": _group_of(record)}
+
+    def record(self, run: str) -> Record:
         if run not in self._records:
             raise NotFound(f"there is no run {shorten(run)!r}")
-        record = self._records[run]
-        detail = RunDetail(**dict(self._rows[run]), curve=run_curve(record), days=run_days(record))
-        return detail.model_dump(mode="json")
+        return self._records[run]
+
+    def download(self, run: str) -> bytes:
+        """The record's file. Its paths are not hashed, and would tell visitors the server's folders."""
+        record = self.record(run)
+        paths = {"bars": record.bars_path.name, "code": "."}
+        return canonical_json(read_json(record.path, limit=MAX_RECORD_BYTES) | {"paths": paths})
+
+
+class Runs:
+    """Follows files and folders of run records."""
+
+    def __init__(self, places: Sequence[Path]) -> None:
+        self._places, self._reading = places, threading.Lock()
+        version = self._version()
+        self._saved = SavedRuns(*read_records(places), version)
+
+    def now(self) -> SavedRuns:
+        """Reads the records again if a file has changed. While none can be read, the last ones stay."""
+        with self._reading, suppress(SealcastError):
+            if (version := self._version()) != self._saved.version:
+                self._saved = SavedRuns(*read_records(self._places), version)
+        return self._saved
+
+    def _version(self) -> str:
+        digest = hashlib.sha256()
+        for path in record_paths(self._places):
+            with suppress(OSError):  # reading it will say what is wrong
+                status = path.stat()
+                digest.update(repr((path, status.st_mtime_ns, status.st_size)).encode())
+        return digest.hexdigest()[:12]
+
+
+def _group_of(record: Record) -> str:
+    return record.hashes["terms"][2:14]
+
+
+def _public_board(records: Sequence[Record]) -> RunsBoard:
+    """Only a record's file name is shown, so that visitors don't learn the server's folders."""
+    board = runs_board(records)
+    rows = [row.model_copy(update={"record": Path(row.record).name}) for row in board.runs]
+    return board.model_copy(update={"runs": rows})

@@ -58,6 +58,7 @@ def render(visit: Visit, template: str, **context: Any) -> str:
     frame = {
         "league": state.league and state.league.summary,
         "check": state.check,
+        "category_titles": state.league.category_titles if state.league else {},
         "meanings_of_labels": MEANINGS,
         "status": dashboard.status(state),
         "sections": _LEAGUE_SECTIONS if dashboard.has_league else _RUNS_SECTIONS,
@@ -66,6 +67,7 @@ def render(visit: Visit, template: str, **context: Any) -> str:
         "explorer": dashboard.explorer(state),
         "is_static": visit.is_static,
         "is_live": dashboard.is_live and not visit.is_static,
+        "is_watching": bool(dashboard.is_live or dashboard.runs) and not visit.is_static,
         # A static site has no server to send the policy, and some browsers give a file no origin.
         "policy": content_policy("'self' file:") if visit.is_static else None,
         "reloads": None,

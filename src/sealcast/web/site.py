@@ -12,7 +12,7 @@ from sealcast.web import formats
 from sealcast.web.assets import all_assets
 from sealcast.web.dashboard import Dashboard
 from sealcast.web.league import PAGE_SIZE
-from sealcast.web.links import essentials, file_name
+from sealcast.web.links import essentials, file_name, record_name
 from sealcast.web.pages import Visit
 from sealcast.web.render import render_page
 
@@ -77,10 +77,19 @@ class Site:
 
     def _link(self, target: str, /, **given: object) -> str | None:
         parameters = essentials(target, given)
+        if target == "api.record":
+            name = f"records/{record_name(parameters['run'])}"
+            self._put(name, self._dashboard.required_runs().download(parameters["run"]))
+            return name
         if target.startswith("api"):
             return None if parameters else self._documents.get(target)
         if not self._includes(target, parameters):
             return None
+        if target in ("agent", "book"):
+            # A copy of each for every window and category would be thousands of files.
+            parameters = {
+                key: value for key, value in parameters.items() if key not in ("window", "category")
+            }
         name = "index.html" if target == self._first and not parameters else file_name(target, parameters)
         if name not in self._pages:
             self._pages.add(name)
@@ -95,7 +104,7 @@ class Site:
 
     def _write_documents(self) -> None:
         dashboard, state = self._dashboard, self._state
-        documents = {"runs": dashboard.runs.board} if dashboard.runs else {}
+        documents = {"runs": dashboard.runs.now().board()} if dashboard.runs else {}
         if self._league:
             documents["league"] = self._league.summary | state.facts
             documents["board"] = self._league.board() | state.facts

@@ -56,7 +56,7 @@ def open_dashboard(arguments: argparse.Namespace, *, waits_for_node: bool = Fals
     from sealcast.web.paper import Runs
 
     runs = Runs(arguments.runs) if arguments.runs else None
-    for problem in runs.unreadable if runs else ():
+    for problem in runs.now().unreadable if runs else ():
         note(f"Left out: {problem}")
     names_chain = arguments.rpc or arguments.arena or arguments.deployment or arguments.league
     if not (arguments.bundle or names_chain or runs or os.environ.get("SEALCAST_RPC")):

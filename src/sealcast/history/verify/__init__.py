@@ -9,7 +9,7 @@ from sealcast.history.bundle import Bundle
 from sealcast.history.bundle_file import read_bundle
 from sealcast.history.findings import Finding, Findings, Verification
 from sealcast.history.reader import LeagueReader
-from sealcast.history.verify.bundle_checks import compare_with_chain, replay_bundle, signer_of
+from sealcast.history.verify.bundle_checks import compare_with_chain, facts_of, replay_bundle
 from sealcast.history.verify.live import LiveChecks
 
 _checks: WeakKeyDictionary[LeagueReader, LiveChecks] = WeakKeyDictionary()
@@ -27,7 +27,7 @@ def verify_bundle(path: Path, rpc: Rpc | None = None) -> Verification:
     """Offline, or with `rpc` against the chain too. A file that is not a bundle raises `BadInput`."""
     bundle, findings = read_bundle(path), Findings()
     history = replay_bundle(bundle, findings)
-    facts = {"bundle_hash": bundle.hash, "signer": signer_of(bundle, findings)}
+    facts = facts_of(bundle, findings)
     if rpc is not None:
         try:
             _tie_to_chain(bundle, rpc, findings)

@@ -1,6 +1,7 @@
 """Replays a bundle, checks its hashes and signature, and compares it with a chain."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from itertools import zip_longest
 from typing import Any
 
@@ -37,7 +38,20 @@ def replay_bundle(bundle: Bundle, findings: Findings) -> History | None:
     return history
 
 
-def signer_of(bundle: Bundle, findings: Findings) -> str | None:
+def facts_of(bundle: Bundle, findings: Findings) -> dict[str, str | None]:
+    """Its hash and signer. A changed file may still carry the original's, which are then not its own."""
+    signer = _signer_of(bundle, findings)
+    if findings.failures:
+        inputs = inputs_hash(
+            bundle.domain, bundle.league_id, bundle.anchor, bundle.logs, bundle.publisher_logs
+        )
+        true_hash = replace(bundle, inputs_hash=inputs, results_hash=document_hash(bundle.results)).hash
+        if true_hash != bundle.hash:
+            return {"bundle_hash": true_hash, "signer": None}
+    return {"bundle_hash": bundle.hash, "signer": signer}
+
+
+def _signer_of(bundle: Bundle, findings: Findings) -> str | None:
     if bundle.signature is None:
         return None
     try:

@@ -50,24 +50,41 @@
     }
   }
 
+  function showState(status, changed) {
+    // With no answer from the dashboard, nothing vouches for the page any longer.
+    const verdict = status?.verdict ?? "unchecked";
+    const isUp = status !== null && status.state !== "stale";
+    for (const badge of all("[data-verdict]")) badge.hidden = badge.dataset.verdict !== verdict;
+    const shown = {
+      "server-down": status === null,
+      "node-down": status?.state === "stale",
+      failed: verdict === "failed",
+      unchecked: verdict === "unchecked" && isUp,
+      news: changed && isUp && status.verdict !== "failed",
+    };
+    for (const [id, isShown] of Object.entries(shown)) document.getElementById(id)?.toggleAttribute("hidden", !isShown);
+  }
+
   async function watch() {
-    const { status: url, version, reloads } = document.body.dataset;
+    const { status: url, version, reloads, loadedVerdict } = document.body.dataset;
     if (!document.hidden) {
-      const status = await fetch(url).then((reply) => reply.json()).catch(() => null);
+      const status = await fetch(url, { signal: AbortSignal.timeout(20_000) })
+        .then((reply) => (reply.ok ? reply.json() : null))
+        .catch(() => null);
       const changed = status !== null && status.version !== version;
-      if (status && (reloads === "soon" || (reloads && changed))) return location.reload();
-      document.getElementById("server-down").hidden = status !== null;
-      document.getElementById("node-down").hidden = status?.state !== "stale";
-      document.getElementById("news").hidden = !changed || status.state === "stale";
+      const isDue = { soon: true, "on-change": changed, "on-verdict": status?.verdict !== loadedVerdict };
+      if (status && isDue[reloads]) return location.reload();
+      showState(status, changed);
       if (clock && status?.time && status.time !== clock.time) setClock(status.time);
     }
-    setTimeout(watch, reloads ? 700 : 4000);
+    setTimeout(watch, reloads && reloads !== "on-verdict" ? 700 : 4000);
   }
 
   addEventListener("DOMContentLoaded", () => {
     document.getElementById("theme").addEventListener("click", switchTheme);
     document.getElementById("reload")?.addEventListener("click", () => location.reload());
     for (const button of all(".command button")) button.addEventListener("click", () => copy(button));
+    for (const chosen of all(".choices [aria-current]")) chosen.parentElement.scrollTop = chosen.offsetTop - 40;
     if (document.body.dataset.time) {
       setClock(Number(document.body.dataset.time));
       setInterval(countDown, 1000);

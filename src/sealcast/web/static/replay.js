@@ -15,7 +15,8 @@
   function table({ title, headers, rows, words }) {
     const row = (tag, cells) => element("tr", "", ...cells.map((cell, column) => element(tag, column < words ? "" : "number", cell)));
     const grid = element("table", "", element("thead", "", row("th", headers)), element("tbody", "", ...rows.map((cells) => row("td", cells))));
-    const scroll = Object.assign(element("div", "scroll tall", grid), { tabIndex: 0, role: "region", ariaLabel: title });
+    // On a phone, a table of many columns gives each row's first cell a line of its own.
+    const scroll = Object.assign(element("div", `scroll tall${headers.length > 4 ? " stacked" : ""}`, grid), { tabIndex: 0, role: "region", ariaLabel: title });
     return element("section", "card", element("header", "", element("h3", "", title)), scroll);
   }
 
@@ -32,7 +33,9 @@
     document.getElementById("step-title").textContent = step.title;
     document.getElementById("step-summary").textContent = step.summary;
     Object.assign(document.getElementById("step-note"), { textContent: step.note, hidden: !step.note });
-    document.getElementById("step-tables").replaceChildren(...step.tables.map(table));
+    const holdings = steps.findLast((each, index) => index <= place && each.holdings)?.holdings;
+    const tables = holdings?.rows.length ? [...step.tables, holdings] : step.tables;
+    document.getElementById("step-tables").replaceChildren(...tables.map(table));
     replay.dataset.cursor = step.x;
     dispatchEvent(new Event("cursormove"));
   }

@@ -16,15 +16,28 @@
     return item;
   }
 
+  // A text ends with the agent's address. The server's search has the same pattern for a shortened one.
+  function matcher(words) {
+    const [, start, end] = words.match(/^(0x[0-9a-f]*)(?:…|\.{2,})([0-9a-f]*)$/) ?? [];
+    return start ? (text) => text.slice(-42).startsWith(start) && text.endsWith(end) : (text) => text.includes(words);
+  }
+
   function search() {
     const words = form.elements.q.value.trim().toLowerCase();
-    for (const row of rows) row.hidden = !row.dataset.search.includes(words);
-    const matches = index?.filter(([text]) => text.includes(words)) ?? rows.filter((row) => !row.hidden);
+    const isMatch = matcher(words);
+    for (const row of rows) row.hidden = !isMatch(row.dataset.search);
+    const matches = index?.filter(([text]) => isMatch(text)) ?? rows.filter((row) => !row.hidden);
     found.hidden = !words;
     found.querySelector("p").textContent = `${matches.length || "No"} ${matches.length === 1 ? "agent matches" : "agents match"}.`;
     if (index) found.querySelector("ul").replaceChildren(...matches.slice(0, MAX_MATCHES).map(listItem));
   }
 
-  form.addEventListener("input", search);
+  // The words are kept in the history, so that Back finds the search as it was left.
+  form.addEventListener("input", () => {
+    history.replaceState({ words: form.elements.q.value }, "");
+    search();
+  });
   form.addEventListener("submit", (event) => event.preventDefault());
+  form.elements.q.value = history.state?.words ?? "";
+  search();
 })();

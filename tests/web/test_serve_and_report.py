@@ -1,9 +1,7 @@
-"""`serve` and `report`, and the commands that their pages offer."""
+"""`serve` and `report`."""
 
-import html
 import json
 import re
-import shlex
 import signal
 import subprocess
 import sys
@@ -12,7 +10,6 @@ from pathlib import Path
 import httpx
 import pytest
 
-from sealcast.sandbox.dev import dev_league
 from sealcast.support.service import listen
 from sealcast.web.site import Site
 from tests.support.cli import sealcast
@@ -20,47 +17,6 @@ from tests.support.crowd import crowd, dashboard_of
 from tests.support.dashboard import dashboard_for, served
 from tests.support.full_league import source_flags
 from tests.support.league import address
-from tests.support.relayer import eventually
-
-
-def commands_on(text):
-    return [html.unescape(found) for found in re.findall(r"<pre><code>(.*?)</code>", text, re.DOTALL)]
-
-
-def run_as_shown(command):
-    if not command.startswith("sealcast "):
-        return subprocess.run(command, shell=True, check=True, capture_output=True, text=True).stdout
-    result = sealcast(*shlex.split(command)[1:])
-    assert result.code == 0, (command, result.err)
-    return result.out
-
-
-def test_the_commands_on_a_live_leagues_pages_enter_it_and_verify_it(monkeypatch, tmp_path):
-    monkeypatch.setenv("SEALCAST_HOME", str(tmp_path / "home"))
-    monkeypatch.setenv("SEALCAST_KEYSTORE_PASSWORD", "a test password")
-    with dev_league(2, 1, listen(), listen()) as dev, httpx.Client(base_url=dev.dashboard, timeout=60) as web:
-        eventually(lambda: web.get("/join").is_success)
-        *steps, _mcp, over_http = commands_on(web.get("/join").text)
-        assert dev.relayer in steps[0] and dev.arena in steps[0]
-        for command in steps:
-            run_as_shown(command)
-        (url,) = shlex.split(over_http)[1:]
-        (round_,) = web.get(url).json()["rounds"]
-
-        entry = f"/rounds/{round_['id']}/entries/my-agent"
-        eventually(lambda: web.get(entry).is_success)
-        for command in commands_on(web.get(entry).text) + commands_on(web.get("/verification").text):
-            run_as_shown(command.replace("--rpc", "--no-cache --rpc"))
-
-
-def test_the_commands_on_a_bundles_pages_check_its_download(web, shown, tmp_path):
-    (tmp_path / "bundle.json").write_bytes(web.get("/api/v1/bundle").content)
-    assert (tmp_path / "bundle.json").read_bytes() == shown.bundle.read_bytes()
-    offline, tied = commands_on(web.get("/verification").text)
-    (trail,) = commands_on(web.get("/rounds/1/entries/ada").text)
-    assert "Verified offline" in run_as_shown(offline)
-    assert "against the chain" in run_as_shown(tied.replace("$SEALCAST_RPC", shown.league.chain.url))
-    assert address("ada") in run_as_shown(trail)
 
 
 def test_serve_needs_only_a_bundle_and_stops_cleanly(shown):
@@ -112,7 +68,8 @@ def assert_no_broken_links(folder):
     pages = list(folder.glob("*.html"))
     for page in pages:
         text = page.read_text()
-        assert 'id="labels"' in text and "default-src &#39;none&#39;" in text, page.name
+        assert 'id="labels"' in text or page.name.startswith("run"), page.name
+        assert "default-src &#39;none&#39;" in text, page.name
         for target in re.findall(r'<\w+ [^<>]*\b(?:href|src|action)="([^"#]+)', text):
             assert (folder / target).is_file(), (page.name, target)
     return len(pages)
