@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from sealcast.support.text import count_of, printable
+from sealcast.support.text import count_of, printable, shorten
 from sealcast.support.times import parse_iso_time
 from sealcast.web.formats import MISSING, figure, moment, money, percent, probability, signed
 
@@ -166,7 +166,7 @@ def run_frames(run: Row) -> list[Frame]:
 
 
 def _trade_row(trade: Row) -> Sequence[str]:
-    side = "never revealed" if trade["side"] is None else trade["side"]
+    side = "never revealed" if trade["side"] is None else shorten(trade["side"], 24)
     prices = (probability(trade[key]) for key in ("forecast", "baseline", "price"))
     return trade["question"], side, *prices, signed(trade["pnl"], ",.2f")
 
