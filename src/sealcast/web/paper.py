@@ -70,7 +70,7 @@ class SavedRuns:
         )
         self._boards = {group: _public_board(grouped[group]) for group in order}
         self._rows = {row.id: row for board in self._boards.values() for row in board.runs}
-        self.groups = [
+        self.groups: list[dict[str, Any]] = [
             {"id": group, "terms": board.terms.model_dump(mode="json"), "runs": len(board.runs)}
             for group, board in self._boards.items()
         ]
