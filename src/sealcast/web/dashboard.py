@@ -169,12 +169,9 @@ class Dashboard:
         else:
             name = "down" if state.problem else "loading"
         verdict = state.check["status"] if state.check else None
-        parts = (
-            state.league.version if state.league else name,
-            verdict,
-            self.runs and self.runs.now().version,
-        )
-        version = "-".join(filter(None, parts))
+        version = f"{state.league.version if state.league else name}-{verdict}"
+        if self.runs:
+            version += f"-{self.runs.now().version}"
         return Status(state=name, verdict=verdict, version=version, time=state.time).to_json()
 
     def explorer(self, state: State) -> str | None:
