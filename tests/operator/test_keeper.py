@@ -1,9 +1,11 @@
 import threading
 from dataclasses import replace
+from unittest.mock import Mock
 
 import pytest
 
 from sealcast.chain.drand import Drand
+from sealcast.chain.sending.spending import DailyCapReached
 from sealcast.history.reader import LeagueReader
 from sealcast.operator.keeper import Keeper
 from sealcast.protocol.envelope import seal_opening
@@ -180,3 +182,50 @@ def test_publications_are_rationed_and_a_withdrawn_record_is_not_paid_for_again(
     publications = league.history().publications
     assert publications[address("regular")].record is None
     assert publications[address("newcomer")].record.settled == 1
+
+
+def test_addresses_that_only_forfeit_get_no_publication_and_a_spent_budget_is_reported(league):
+    strangers = [f"stranger {number}" for number in range(3)]
+    for name in (*strangers, "worse", "better"):
+        league.register(name)
+    forecasts = {name: [1] for name in strangers} | {"worse": [6000], "better": [9000]}
+    league.play(forecasts, [5000], [True], hidden=strangers)
+    keeper = keeper_of(league, publications_per_day=1)
+
+    assert keeper.step() == {"publish": 1}
+    assert list(league.history().publications) == [address("better")]
+    assert keeper.held_up == ["1 record has to wait: the day's budget of 1 publication is spent"]
+
+    league.chain.travel_to(league.chain.now() + 86_400)
+    assert keeper.step() == {"publish": 1}
+    assert not keeper.held_up
+    assert set(league.history().publications) == {address("better"), address("worse")}
+
+
+def test_a_publication_that_was_never_sent_is_not_charged_to_the_budget(league, monkeypatch):
+    league.register("patient")
+    league.play({"patient": [9000]}, [5000], [True])
+    keeper = keeper_of(league, publications_per_day=1)
+    with monkeypatch.context() as patch:
+        patch.setattr(keeper._transactor, "transact_all", Mock(side_effect=DailyCapReached("no money", [])))
+        assert not keeper.step()
+
+    assert keeper.step() == {"publish": 1}
+
+
+def test_a_restarted_keeper_does_not_try_a_bad_envelope_again(league, tmp_path):
+    round_ = league.open(1)
+    junk = league.sign(round_, "junk", [1])
+    opening = league.openings[round_.id, junk.agent]
+    junk = sign_commit(key_of("junk"), league.arena.domain, round_, opening, b"\x01" + bytes(200))
+    league.send(league.arena.commit(round_.id, [junk]))
+    league.baseline(round_)
+    league.resolve(round_, [True])
+    keeper_of(league, cache=tmp_path).step()
+
+    # A keeper that wants to try an envelope asks for the beacon, and these two cannot reach it.
+    remembering, forgetful = (keeper_of(league, path="/nowhere", cache=cache) for cache in (tmp_path, None))
+    remembering.step()
+    forgetful.step()
+
+    assert (len(remembering.problems), len(forgetful.problems)) == (0, 1)

@@ -67,6 +67,7 @@ class Operator:
             drand,
             reveal_early=config.keeper.reveal_early,
             publications_per_day=config.keeper.publications_per_day,
+            cache=config.service.data / "cache",
         )
         self.latest: History | None = None
         self.balance: float | None = None

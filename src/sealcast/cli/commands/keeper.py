@@ -11,6 +11,7 @@ from sealcast.cli.options.source import open_reader
 from sealcast.cli.render.output import print_json, say
 from sealcast.errors import SealcastError
 from sealcast.support import logs
+from sealcast.support.files import cache_dir
 from sealcast.support.times import time_text
 
 _log = logging.getLogger(__name__)
@@ -65,6 +66,7 @@ def run(arguments: argparse.Namespace) -> int:
             reveal_early=arguments.reveal_early,
             publish_every=None if arguments.no_publish else arguments.publish_every,
             publications_per_day=arguments.publications_per_day,
+            cache=cache_dir(),
         )
         if not arguments.once:
             _log.info("keeper started", extra={"league": reader.league_id, "address": sender.address})
