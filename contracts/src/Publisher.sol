@@ -36,7 +36,7 @@ contract Publisher is IERC721Receiver {
 
     uint256 private constant MAX_LABEL = 64;
     uint256 private constant MAX_URI = 4096;
-    uint256 private constant METRICS = 5;
+    uint256 internal constant METRICS = 5;
     /// @dev Alpha and Brier come first. They have 18 decimals and need a prediction; the rest are counts.
     uint256 private constant MEANS = 2;
     int256 private constant SQUARED_POINTS_TO_18_DECIMALS = 1e10;
@@ -101,7 +101,7 @@ contract Publisher is IERC721Receiver {
 
     /// @notice Replaces the feedback for each metric that has changed. Anyone may call it.
     /// @dev An owner blocks new feedback by approving this contract. The old is then withdrawn all the same.
-    function publish(uint256 leagueId, address agent) external {
+    function publish(uint256 leagueId, address agent) external virtual {
         (bool linked, uint256 agentId) = identityOf(agent);
         require(linked, NotLinked());
         (uint256 entries, Record memory record) = arena.getRecord(leagueId, agent);
@@ -139,7 +139,12 @@ contract Publisher is IERC721Receiver {
 
     /// @notice Where the live feedback is: alpha, Brier, entries, settled and forfeits, in that order.
     /// @dev The registry's summary scans all that was ever withdrawn. With an index, one read does.
-    function feedbackOf(uint256 leagueId, address agent) external view returns (Feedback[METRICS] memory) {
+    function feedbackOf(uint256 leagueId, address agent)
+        external
+        view
+        virtual
+        returns (Feedback[METRICS] memory)
+    {
         return feedback[leagueId][agent];
     }
 
@@ -178,7 +183,7 @@ contract Publisher is IERC721Receiver {
 
     /// @dev The registry takes no feedback from an identity's owner or from those it approves. Its own
     /// `isAuthorizedOrOwner` is missing from some of its published ABIs, so this asks in plain ERC-721.
-    function _isBlocked(uint256 agentId) private view returns (bool) {
+    function _isBlocked(uint256 agentId) internal view returns (bool) {
         address owner = identities.ownerOf(agentId);
         return owner == address(this) || identities.getApproved(agentId) == address(this)
             || identities.isApprovedForAll(owner, address(this));
@@ -204,7 +209,7 @@ contract Publisher is IERC721Receiver {
 
     /// @dev The means lie in [-1, 1] and are cut towards zero.
     function _values(uint256 entries, Record memory record)
-        private
+        internal
         pure
         returns (int128[METRICS] memory values)
     {

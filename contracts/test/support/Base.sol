@@ -64,15 +64,18 @@ abstract contract Base {
         league = arena.createLeague(terms());
     }
 
-    /// @dev The bytecode that the package ships. Only scripts/contract-coverage needs forge's own build.
     function deploy(string memory name, bytes memory arguments) internal returns (address) {
+        return create(bytes.concat(creationCode(name), arguments));
+    }
+
+    /// @dev The bytecode that the package ships. Only scripts/contract-coverage needs forge's own build.
+    function creationCode(string memory name) internal view returns (bytes memory) {
         bool fromSource = vm.envOr("SEALCAST_FROM_SOURCE", false) && bytes3(bytes(name)) != "Dev";
-        bytes memory code = fromSource
+        return fromSource
             ? vm.getCode(string.concat(name, ".sol:", name))
             : vm.parseJsonBytes(
                 vm.readFile(string.concat("src/sealcast/contracts/artifacts/", name, ".json")), ".bytecode"
             );
-        return create(bytes.concat(code, arguments));
     }
 
     function create(bytes memory code) internal returns (address created) {

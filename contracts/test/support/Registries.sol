@@ -55,7 +55,11 @@ abstract contract WithRegistries is Base {
         super.setUp();
         identities = Identities(deploy("DevIdentityRegistry", ""));
         reputation = Reputation(deploy("DevReputationRegistry", abi.encode(identities)));
-        publisher = IPublisher(deploy("Publisher", abi.encode(arena, identities, reputation)));
+        publisher = IPublisher(deploy(publisherName(), abi.encode(arena, identities, reputation)));
+    }
+
+    function publisherName() internal pure virtual returns (string memory) {
+        return "Publisher";
     }
 
     function register(uint256 key) internal returns (uint256 agentId) {
