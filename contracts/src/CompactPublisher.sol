@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: MIT
 pragma solidity 0.8.39;
 
-import {Base64} from "@openzeppelin/contracts/utils/Base64.sol";
 import {Strings} from "@openzeppelin/contracts/utils/Strings.sol";
 import {Publisher} from "./Publisher.sol";
 import {IArena, Record} from "./interfaces/IArena.sol";
@@ -13,7 +12,7 @@ import {Stamp} from "./libraries/Journal.sol";
 
 /// @notice A publisher that keeps one live feedback for each record: its alpha. The whole record goes in the
 /// feedback's URI, which the registry only logs.
-/// @dev That costs a third as much, and a reader that averages all of an agent's feedback gets its alpha.
+/// @dev That costs less than half as much, and a reader that averages all of an agent's feedback gets its alpha.
 contract CompactPublisher is Publisher {
     /// @dev One slot. The three counts tell one state of a record from every other: each change to a record
     /// raises `entries` or `settled`, or lowers `forfeits`.
@@ -48,7 +47,7 @@ contract CompactPublisher is Publisher {
         if (live.index != 0) reputation.revokeFeedback(agentId, live.index);
         int128 alpha = _values(entries, record)[0];
         published[leagueId][agent] = Live({
-            index: _giveAlpha(agentId, leagueId, alpha, _asJson(entries, record)),
+            index: _giveAlpha(agentId, leagueId, alpha, _asUri(entries, record)),
             alpha: int64(alpha),
             entries: uint32(entries),
             settled: record.settled,
@@ -83,35 +82,37 @@ contract CompactPublisher is Publisher {
         journal.add(Withdrawn.selector, uint160(agent), abi.encode(stamp, leagueId));
     }
 
-    function _giveAlpha(uint256 agentId, uint256 leagueId, int128 alpha, bytes memory json)
+    /// @dev The feedback needs no hash, since its URI is the file itself.
+    function _giveAlpha(uint256 agentId, uint256 leagueId, int128 alpha, string memory uri)
         private
         returns (uint64 index)
     {
         string memory league = string.concat("league-", Strings.toString(leagueId));
-        string memory uri = string.concat("data:application/json;base64,", Base64.encode(json));
-        reputation.giveFeedback(agentId, alpha, 18, "alpha", league, "", uri, keccak256(json));
+        reputation.giveFeedback(agentId, alpha, 18, "alpha", league, "", uri, 0);
         return reputation.getLastIndex(agentId, address(this));
     }
 
-    /// @dev The errors, in squared basis points, are strings because they can outgrow a JavaScript number.
-    function _asJson(uint256 entries, Record memory record) private pure returns (bytes memory) {
+    /// @dev A JSON object with its braces and quotes percent-encoded, which is cheaper than base64. The
+    /// errors, in squared basis points, are strings because they can outgrow a JavaScript number.
+    function _asUri(uint256 entries, Record memory record) private pure returns (string memory) {
         string memory counts = string.concat(
-            '{"format":"sealcast-record","version":1,"entries":',
+            "data:application/json,%7B%22version%22:1,%22entries%22:",
             Strings.toString(entries),
-            ',"settled":',
+            ",%22settled%22:",
             Strings.toString(record.settled),
-            ',"forfeits":',
-            Strings.toString(record.forfeits)
+            ",%22forfeits%22:",
+            Strings.toString(record.forfeits),
+            ",%22predictions%22:",
+            Strings.toString(record.predictions)
         );
-        string memory errors = string.concat(
-            ',"predictions":',
-            Strings.toString(record.predictions),
-            ',"agent_error":"',
+        return string.concat(
+            counts,
+            ",%22agent_error%22:%22",
             Strings.toString(record.agentError),
-            '","market_error":"',
-            Strings.toString(record.marketError)
+            "%22,%22market_error%22:%22",
+            Strings.toString(record.marketError),
+            "%22%7D"
         );
-        return bytes(string.concat(counts, errors, '"}'));
     }
 }
 // slither-disable-end reentrancy-no-eth,reentrancy-benign,reentrancy-events

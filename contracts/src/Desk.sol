@@ -27,15 +27,17 @@ contract Desk is Ownable2Step {
         string url;
     }
 
-    event KeySet(address indexed key, bool allowed);
+    event KeysSet(address[] keys);
     event SuccessorNamed(Successor successor);
 
     error NotAKey();
     error LeagueAlreadyCreated();
     error DeadlineAlreadyOpened(uint256 roundId);
     error BadOutcomes();
+    error TooManyKeys();
     error UrlTooLong();
 
+    uint256 private constant MAX_KEYS = 16;
     uint256 private constant MAX_URL = 512;
 
     /// @dev Never changes. It is in storage so that every deployment has the same code hash.
@@ -44,30 +46,28 @@ contract Desk is Ownable2Step {
     /// @notice 0 until the league is created.
     uint40 public leagueId;
 
-    mapping(address key => bool) public isKey;
     /// @notice The round with that commit deadline, or 0.
     mapping(uint40 commitDeadline => uint256 roundId) public roundAt;
+    address[] private allowed;
     Successor private named;
 
     modifier onlyKey() {
-        require(isKey[msg.sender], NotAKey());
+        require(isKey(msg.sender), NotAKey());
         _;
     }
 
     /// @dev The owner is an argument because under CREATE2 the sender is the factory.
     constructor(IArena arena_, address owner_, address firstKey) Ownable(owner_) {
         arena = arena_;
-        _setKey(firstKey, true);
+        allowed.push(firstKey);
+        emit KeysSet(allowed);
     }
 
-    /// @notice Removes keys and adds others in one step, so that the league is never without one.
-    function changeKeys(address[] calldata removed, address[] calldata added) external onlyOwner {
-        for (uint256 i; i < removed.length; ++i) {
-            _setKey(removed[i], false);
-        }
-        for (uint256 i; i < added.length; ++i) {
-            _setKey(added[i], true);
-        }
+    /// @notice Replaces all the keys at once, so that no forgotten one keeps its power.
+    function setKeys(address[] calldata keys_) external onlyOwner {
+        require(keys_.length <= MAX_KEYS, TooManyKeys());
+        allowed = keys_;
+        emit KeysSet(keys_);
     }
 
     /// @notice Only a signpost: it changes no round and no record, and the owner can correct it.
@@ -123,9 +123,16 @@ contract Desk is Ownable2Step {
         return named;
     }
 
-    function _setKey(address key, bool allowed) private {
-        isKey[key] = allowed;
-        emit KeySet(key, allowed);
+    function keys() external view returns (address[] memory) {
+        return allowed;
+    }
+
+    function isKey(address key) public view returns (bool) {
+        uint256 count = allowed.length;
+        for (uint256 i; i < count; ++i) {
+            if (allowed[i] == key) return true;
+        }
+        return false;
     }
 }
 // slither-disable-end calls-loop,reentrancy-no-eth,reentrancy-benign,reentrancy-events

@@ -16,6 +16,10 @@ contract OrderAnchor {
 
     error NoNewOrders(uint64 anchored);
 
+    /// @dev Never changes. It is in storage so that every deployment has the same code hash.
+    // slither-disable-next-line immutable-states
+    uint256 public deploymentBlock = block.number;
+
     mapping(address server => Anchor[]) private anchors;
 
     function anchor(bytes32 head, uint64 orders) external {

@@ -24,12 +24,16 @@ contract PriceLeague {
 
     error BadFeeds();
     error BadOffsets();
+    error TooManyLegs();
     error BadPeriod();
+    error RulesAreFixed();
     error NoRoundDue();
     error UnknownRound();
 
     uint256 private constant MAX_FEEDS = 8;
     uint256 private constant MAX_OFFSETS = 15;
+    /// @dev Opening a round cannot be split up, and must fit a fee cap that allows about 3,500,000 gas.
+    uint256 private constant MAX_LEGS = 64;
     int16 private constant TOTAL_LOSS = -10_000;
     uint16 private constant NO_PRICE = 65_535;
     string private constant RULES = "A contract with no owner runs this league. Each round asks how far Chainlink"
@@ -42,6 +46,7 @@ contract PriceLeague {
     /// @notice Deadlines are the multiples of this many seconds, and a round ends at the next one.
     uint32 public period;
     ChainlinkResolver public resolver;
+    uint48 public deploymentBlock = uint48(block.number);
     // slither-disable-end immutable-states
     IFeed[] private feeds;
     string[] private names;
@@ -49,7 +54,8 @@ contract PriceLeague {
 
     mapping(uint32 deadline => Opened) private opened;
 
-    /// @param terms Its resolver is a ChainlinkResolver. Its rules are replaced by this contract's own.
+    /// @param terms Its resolver is a ChainlinkResolver. Its rules are empty: this contract writes its own,
+    /// and a verifier can then rebuild every argument from the league's state and first log.
     /// @param offsets_ The thresholds that each question has, in basis points of change, rising.
     constructor(
         IArena arena_,
@@ -61,8 +67,13 @@ contract PriceLeague {
         // Envelopes open before a round ends, and so its markets stay open through the baseline window.
         uint256 sealedFor = uint256(terms.timing.baselineWindow) + terms.timing.unlockDelay;
         require(1 hours <= period_ && period_ <= 365 days && sealedFor < period_, BadPeriod());
+        // Otherwise one round of a feed that has stopped could be the price at both ends of a period.
+        resolver = ChainlinkResolver(address(terms.resolver));
+        require(resolver.maxAge() < period_, BadPeriod());
+        require(bytes(terms.rules).length == 0, RulesAreFixed());
         require(feeds_.length != 0 && feeds_.length <= MAX_FEEDS, BadFeeds());
         require(offsets_.length != 0 && offsets_.length <= MAX_OFFSETS, BadOffsets());
+        require(feeds_.length * offsets_.length <= MAX_LEGS, TooManyLegs());
         for (uint256 i; i < offsets_.length; ++i) {
             require(offsets_[i] > (i == 0 ? TOTAL_LOSS : offsets_[i - 1]), BadOffsets());
         }
@@ -75,7 +86,6 @@ contract PriceLeague {
         }
 
         (arena, feeds, offsets, period) = (arena_, feeds_, offsets_, period_);
-        resolver = ChainlinkResolver(address(terms.resolver));
         terms.rules = RULES;
         leagueId = uint40(arena_.createLeague(terms));
     }

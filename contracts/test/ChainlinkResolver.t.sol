@@ -23,6 +23,7 @@ contract ChainlinkResolverTest is WithFeeds {
         vm.assertEq(prices.priceAt(btc, 1, FIRST - 1), 100);
         vm.assertEq(prices.priceAt(btc, 1, FIRST - 2), 0);
         vm.assertEq(prices.maxAge(), MAX_AGE);
+        vm.assertEq(prices.deploymentBlock(), 100);
     }
 
     function testFuzz_theSearchReachesEveryRoundNumber(uint32 time) public {
@@ -112,6 +113,41 @@ contract ChainlinkResolverTest is WithFeeds {
 
         btc.setPhase(2);
         _assertStatus(1, 0, MarketStatus.Yes);
+    }
+
+    function test_nobodyCanBlankThePricesOfAPhaseThatHasNotBegun() public {
+        vm.warp(FIRST);
+        btc.write(2, 100);
+        vm.warp(LAST);
+        btc.write(2, 90);
+        vm.warp(LAST + 1);
+        vm.assertEq(prices.remember(btc, 2, FIRST), 0);
+        vm.assertFalse(prices.isRemembered(btc, 2, FIRST));
+        _assertStatus(2, 0, MarketStatus.Unknown);
+
+        btc.setPhase(2);
+        vm.assertEq(prices.priceAt(btc, 2, FIRST), 100);
+        _assertStatus(2, 0, MarketStatus.Yes);
+    }
+
+    function testFuzz_nobodyCanDropALegWhileItsFeedRefusesReaders(bool knowsTheStart) public {
+        writeAt(btc, FIRST, 100);
+        writeAt(btc, LAST, 110);
+        vm.warp(LAST + 1);
+        prices.remember(btc, 1, knowsTheStart ? FIRST : LAST);
+        btc.refuseReaders(true);
+        prices.remember(btc, 1, FIRST);
+        prices.remember(btc, 1, LAST);
+        _assertStatus(1, 0, MarketStatus.Unknown);
+
+        btc.refuseReaders(false);
+        _assertStatus(1, 0, MarketStatus.No);
+    }
+
+    function test_thatThereWasNoPriceYetIsFinal() public {
+        writeAt(btc, LAST, 100);
+        vm.assertEq(prices.remember(btc, 1, FIRST), 0);
+        vm.assertTrue(prices.isRemembered(btc, 1, FIRST));
     }
 
     function test_aRememberedPriceNeedsNoFeedAndStandsForNoOtherFeedPhaseOrTime() public {

@@ -53,12 +53,13 @@ contract CompactPublisherTest is WithRegistries {
 
         Vm.Log[] memory logs = _publishAndCheckTheJournal();
 
-        bytes memory json = '{"format":"sealcast-record","version":1,"entries":4,"settled":2,"forfeits":1,'
-            '"predictions":3,"agent_error":"201000000","market_error":"66000000"}';
+        string memory expected = "data:application/json,%7B%22version%22:1,%22entries%22:4,%22settled%22:2,"
+            "%22forfeits%22:1,%22predictions%22:3,%22agent_error%22:%22201000000%22,"
+            "%22market_error%22:%2266000000%22%7D";
         (,,,,,, string memory uri, bytes32 hash) =
             abi.decode(logs[0].data, (uint64, int128, uint8, string, string, string, string, bytes32));
-        vm.assertEq(uri, string.concat("data:application/json;base64,", vm.toBase64(json)));
-        vm.assertEq(hash, keccak256(json));
+        vm.assertEq(uri, expected);
+        vm.assertEq(hash, bytes32(0));
         (, uint256 leagueId, uint256 entries, Record memory record) =
             abi.decode(logs[1].data, (Stamp, uint256, uint256, Record));
         vm.assertEq(abi.encode(leagueId, entries, record), abi.encode(league, 4, recordOf(alice)));

@@ -6,7 +6,7 @@ import {Desk} from "../src/Desk.sol";
 import {LeagueTerms, Market} from "../src/interfaces/IArena.sol";
 import {IResolver, MarketStatus} from "../src/interfaces/IResolver.sol";
 import {Base} from "./support/Base.sol";
-import {Vm, vm} from "./support/Vm.sol";
+import {vm} from "./support/Vm.sol";
 
 /// @notice A resolver that is its own ConditionalTokens contract. The Python tests use the real one.
 contract ReportTaker is IResolver {
@@ -64,8 +64,10 @@ contract DeskTest is WithDesk {
     }
 
     function test_aStandbyCannotOpenADeadlineTwice() public {
+        address[] memory both = new address[](2);
+        (both[0], both[1]) = (KEY, STANDBY);
         vm.prank(OWNER);
-        desk.changeKeys(new address[](0), only(STANDBY));
+        desk.setKeys(both);
         Market[] memory markets = newMarkets(1, START + 1 days);
         vm.prank(KEY);
         uint256 roundId = desk.openRound(START + 1 hours, markets);
@@ -88,16 +90,29 @@ contract DeskTest is WithDesk {
 
         vm.recordLogs();
         vm.prank(OWNER);
-        desk.changeKeys(only(KEY), only(STANDBY));
-        Vm.Log[] memory logs = vm.getRecordedLogs();
-        vm.assertEq(abi.encode(logs[0].topics[1], logs[0].data), abi.encode(KEY, abi.encode(false)));
-        vm.assertEq(abi.encode(logs[1].topics[1], logs[1].data), abi.encode(STANDBY, abi.encode(true)));
+        desk.setKeys(only(STANDBY));
+        vm.assertEq(vm.getRecordedLogs()[0].data, abi.encode(only(STANDBY)));
+        vm.assertEq(abi.encode(desk.keys()), abi.encode(only(STANDBY)));
 
         vm.warp(START + 1 hours);
         _assertPowerless(KEY);
         vm.prank(STANDBY);
         desk.postBaseline(roundId, ids, bps(1234), "evidence");
         vm.assertEq(arena.getRound(roundId).prices[0], 1234);
+    }
+
+    function test_itLogsItsFirstKey() public {
+        vm.recordLogs();
+        deploy("Desk", abi.encode(arena, OWNER, KEY));
+        vm.assertEq(vm.getRecordedLogs()[1].data, abi.encode(only(KEY)));
+    }
+
+    function test_itHasUpToSixteenKeys() public {
+        vm.prank(OWNER);
+        desk.setKeys(new address[](16));
+        vm.expectRevert(Desk.TooManyKeys.selector);
+        vm.prank(OWNER);
+        desk.setKeys(new address[](17));
     }
 
     function test_neitherAStrangerNorTheOwnerIsAKey() public {
@@ -109,7 +124,7 @@ contract DeskTest is WithDesk {
         bytes memory refusal = abi.encodeWithSelector(Ownable.OwnableUnauthorizedAccount.selector, KEY);
         vm.expectRevert(refusal);
         vm.prank(KEY);
-        desk.changeKeys(new address[](0), only(STRANGER));
+        desk.setKeys(only(STRANGER));
         vm.expectRevert(refusal);
         vm.prank(KEY);
         desk.nameSuccessor(Desk.Successor(1, STRANGER, 1, ""));

@@ -19,6 +19,7 @@ contract OrderAnchorTest is Base {
 
         OrderAnchor.Anchor[] memory page = anchors.getAnchors(address(this), 0, 9);
         vm.assertEq(abi.encode(page[0]), abi.encode(bytes32("head"), 1, 100, START));
+        vm.assertEq(anchors.deploymentBlock(), 100);
         Vm.Log memory log = vm.getRecordedLogs()[0];
         vm.assertEq(abi.encode(log.topics[1], log.data), abi.encode(this, abi.encode(bytes32("head"), 1)));
     }

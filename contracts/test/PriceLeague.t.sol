@@ -32,8 +32,8 @@ contract PriceLeagueTest is WithFeeds {
         vm.assertEq(abi.encode(feeds, offsets), abi.encode(bothFeeds(), threeOffsets()));
         vm.assertEq(names[1], "BTC / USD");
         vm.assertEq(
-            abi.encode(operator.arena(), operator.resolver(), operator.period()),
-            abi.encode(arena, prices, HOUR)
+            abi.encode(operator.arena(), operator.resolver(), operator.period(), operator.deploymentBlock()),
+            abi.encode(arena, prices, HOUR, 100)
         );
     }
 
@@ -42,6 +42,8 @@ contract PriceLeagueTest is WithFeeds {
         _refuses(_feeds(9), _offsets(1), HOUR, PriceLeague.BadFeeds.selector);
         _refuses(_feeds(1), _offsets(0), HOUR, PriceLeague.BadOffsets.selector);
         _refuses(_feeds(1), _offsets(16), HOUR, PriceLeague.BadOffsets.selector);
+        _refuses(_feeds(4), _offsets(15), HOUR, 0);
+        _refuses(_feeds(5), _offsets(13), HOUR, PriceLeague.TooManyLegs.selector);
         _refuses(_feeds(1), _offsets(1), HOUR - 1, PriceLeague.BadPeriod.selector);
         _refuses(_feeds(1), _offsets(1), 365 days + 1, PriceLeague.BadPeriod.selector);
 
@@ -71,10 +73,25 @@ contract PriceLeagueTest is WithFeeds {
         vm.assertEq(_failure(abi.encode(arena, slow, bothFeeds(), threeOffsets(), HOUR)), bytes32(0));
     }
 
-    function test_theLargestLeagueOpensUnderTheGasCap() public {
-        bytes memory arguments = abi.encode(arena, priceTerms(), _feeds(8), _offsets(15), HOUR);
-        uint256 roundId = PriceLeague(deploy("PriceLeague", arguments)).open{gas: 16_000_000}();
-        vm.assertEq(arena.getRound(roundId).marketCount, 120);
+    function test_aPriceMustGoStaleWithinAPeriod() public {
+        prices = ChainlinkResolver(deploy("ChainlinkResolver", abi.encode(HOUR)));
+        _refuses(_feeds(1), _offsets(1), HOUR, PriceLeague.BadPeriod.selector);
+        _refuses(_feeds(1), _offsets(1), HOUR + 1, 0);
+    }
+
+    function test_itsCreatorCannotWriteRules() public {
+        LeagueTerms memory own = priceTerms();
+        own.rules = "mine";
+        bytes4 reason = _failure(abi.encode(arena, own, bothFeeds(), threeOffsets(), HOUR));
+        vm.assertEq(reason, PriceLeague.RulesAreFixed.selector);
+    }
+
+    function test_theLargestLeagueOpensUnderPolygonsFeeCap() public {
+        bytes memory arguments = abi.encode(arena, priceTerms(), _feeds(8), _offsets(8), HOUR);
+        // The gas is that of the shipped code. Coverage and mutants are built without the optimizer.
+        uint256 limit = vm.envOr("SEALCAST_UNOPTIMIZED", false) ? 16_000_000 : 2_500_000;
+        uint256 roundId = PriceLeague(deploy("PriceLeague", arguments)).open{gas: limit}();
+        vm.assertEq(arena.getRound(roundId).marketCount, 64);
     }
 
     function test_aRoundOpensOnceAndOnlyInTheFirstHalfOfItsPeriod() public {
@@ -166,9 +183,7 @@ contract PriceLeagueTest is WithFeeds {
         Round memory round = arena.getRound(roundId);
         vm.assertEq(round.counted, 7);
         vm.assertEq(round.yes, 6);
-        vm.assertTrue(
-            prices.isRemembered(btc, 1, DEADLINE + HOUR) && prices.isRemembered(eth, 1, DEADLINE + HOUR)
-        );
+        vm.assertTrue(prices.isRemembered(btc, 1, DEADLINE + HOUR));
     }
 
     function test_aRoundThatWasNeverOpenedIsUnknown() public {

@@ -22,6 +22,7 @@ contract StubFeed is IFeed {
     mapping(uint80 roundId => Update) private updates;
     bool private revertsIfMissing;
     uint256 private gasToBurn;
+    bool public refusesReaders;
 
     function write(uint16 phase, int256 answer) public {
         updates[uint80(phase) << 64 | ++latest[phase]] = Update(answer, block.timestamp);
@@ -39,7 +40,13 @@ contract StubFeed is IFeed {
         (revertsIfMissing, gasToBurn) = (revertsIfMissing_, gasToBurn_);
     }
 
+    function refuseReaders(bool refuses) external {
+        refusesReaders = refuses;
+    }
+
+    /// @dev Like a real proxy, it has no aggregator to ask about a phase that has not begun.
     function getRoundData(uint80 roundId) external view returns (uint80, int256, uint256, uint256, uint80) {
+        require(!refusesReaders && roundId >> 64 <= phaseId, "No access");
         burn(gasToBurn);
         Update memory update = updates[roundId];
         require(update.time != 0 || !revertsIfMissing, "No data present");
@@ -86,7 +93,6 @@ abstract contract WithFeeds is Base {
     function priceTerms() internal view returns (LeagueTerms memory made) {
         made = terms();
         made.resolver = prices;
-        made.rules = "whatever its creator says";
     }
 
     function bothFeeds() internal view returns (IFeed[] memory feeds) {
