@@ -9,35 +9,6 @@ import {vm} from "./support/Vm.sol";
 /// @notice What holds after any sequence of the actors' moves. That opening never lowers a score is checked
 /// at each settlement, in `keeperSettles`.
 contract InvariantsTest is Actors {
-    struct Target {
-        address addr;
-        bytes4[] selectors;
-    }
-
-    function targetContracts() public view returns (address[] memory targets) {
-        targets = new address[](1);
-        targets[0] = address(this);
-    }
-
-    function targetSelectors() public view returns (Target[] memory targets) {
-        bytes4[9] memory actions = [
-            this.timePasses.selector,
-            this.operatorOpens.selector,
-            this.operatorPostsPrices.selector,
-            this.oracleReports.selector,
-            this.relayerCommits.selector,
-            this.keeperResolves.selector,
-            this.keeperReveals.selector,
-            this.keeperSettles.selector,
-            this.keeperForfeits.selector
-        ];
-        targets = new Target[](1);
-        targets[0] = Target(address(this), new bytes4[](actions.length));
-        for (uint256 i; i < actions.length; ++i) {
-            targets[0].selectors[i] = actions[i];
-        }
-    }
-
     /// @dev Forge runs a campaign for each invariant function, so one function checks all three.
     function invariant_recordsEntriesAndRoundsFollowTheModel() public view {
         for (uint256 key = 1; key <= AGENTS; ++key) {
@@ -62,13 +33,10 @@ contract InvariantsTest is Actors {
 
     /// @notice A campaign that never got far would prove nothing.
     function test_randomMovesTakeEntriesAlongEveryPath() public {
-        bytes4[] memory actions = targetSelectors()[0].selectors;
         uint256 snapshot = vm.snapshotState();
         uint256[5] memory scoredFrom;
         for (uint256 step = 1; step <= 6 * 300; ++step) {
-            uint256 seed = uint256(keccak256(abi.encode(step)));
-            (bool succeeded,) = address(this).call(abi.encodePacked(actions[seed % actions.length], seed));
-            vm.assertTrue(succeeded);
+            makeMove(step);
             if (step % 300 != 0) continue;
 
             invariant_recordsEntriesAndRoundsFollowTheModel();

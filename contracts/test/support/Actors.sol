@@ -4,11 +4,12 @@ pragma solidity 0.8.39;
 import {IArena, Market, Record} from "../../src/interfaces/IArena.sol";
 import {MarketStatus} from "../../src/interfaces/IResolver.sol";
 import {Base, Entry, Play} from "./Base.sol";
+import {Campaign} from "./Campaign.sol";
 import {vm} from "./Vm.sol";
 
 /// @notice Operators, oracles, agents, relayers and keepers, honest and not, beside a plain model of the rules.
 /// @dev Each action says beforehand whether it must revert, and with what. Any other revert fails the run.
-abstract contract Actors is Base {
+abstract contract Actors is Base, Campaign {
     enum State {
         Absent,
         Sealed,
@@ -40,17 +41,21 @@ abstract contract Actors is Base {
     Model[] internal models;
     /// @notice How often an entry went from one state to another.
     mapping(State => mapping(State => uint256)) public moves;
-    uint256 private clock = START;
-    uint256 private entropy;
 
-    modifier acting(uint256 seed) {
-        entropy = seed;
-        vm.warp(clock);
-        _;
-    }
-
-    function setUp() public override {
+    function setUp() public virtual override {
         super.setUp();
+        clock = START;
+        actions = [
+            this.timePasses.selector,
+            this.operatorOpens.selector,
+            this.operatorPostsPrices.selector,
+            this.oracleReports.selector,
+            this.relayerCommits.selector,
+            this.keeperResolves.selector,
+            this.keeperReveals.selector,
+            this.keeperSettles.selector,
+            this.keeperForfeits.selector
+        ];
         for (uint256 key = 1; key <= AGENTS; ++key) {
             agents[key] = vm.addr(key);
         }
@@ -60,7 +65,7 @@ abstract contract Actors is Base {
     /// @notice Time moves to the next moment at which some round's rules change.
     function timePasses(uint256 seed) external acting(seed) {
         Model storage latest = models[models.length - 1];
-        if (clock < latest.play.deadline && latest.batches.length < 1 + _below(2)) return;
+        if (clock < latest.play.deadline && latest.batches.length < 1 + below(2)) return;
         uint256 next = clock + EXPIRY;
         for (uint256 i; i < models.length; ++i) {
             Play storage play = models[i].play;
@@ -71,7 +76,7 @@ abstract contract Actors is Base {
             }
         }
         vm.warp(clock = next);
-        if (clock == latest.play.deadline && !_oneIn(8)) _postBaseline(latest);
+        if (clock == latest.play.deadline && !oneIn(8)) _postBaseline(latest);
     }
 
     function operatorOpens(uint256 seed) external acting(seed) {
@@ -86,16 +91,16 @@ abstract contract Actors is Base {
     /// @notice Before the baseline, or changing its mind after the resolution.
     function oracleReports(uint256 seed) external acting(seed) {
         Play storage play = _anyRound().play;
-        resolver.set(play.ids[_below(play.ids.length)], MarketStatus(_below(5)));
+        resolver.set(play.ids[below(play.ids.length)], MarketStatus(below(5)));
     }
 
     /// @notice Agents enter twice, copy or forecast 200%. The relayer tampers, misdelivers and comes late.
     function relayerCommits(uint256 seed) external acting(seed) {
-        Model storage model = _oneIn(4) ? _anyRound() : models[models.length - 1];
+        Model storage model = oneIn(4) ? _anyRound() : models[models.length - 1];
         bool isOpen = clock < model.play.deadline;
         model.batches.push();
         bytes memory commits;
-        for (uint256 count = 4 + _below(8); count != 0; --count) {
+        for (uint256 count = 4 + below(8); count != 0; --count) {
             commits = bytes.concat(commits, _offer(model, isOpen));
         }
         uint256 expected = model.batches[model.batches.length - 1].length;
@@ -107,14 +112,14 @@ abstract contract Actors is Base {
 
     function keeperResolves(uint256 seed) external acting(seed) {
         Model storage model = _anyRound();
-        if (model.prices.length != 0 && !_oneIn(4)) _reportOpenMarkets(model);
+        if (model.prices.length != 0 && !oneIn(4)) _reportOpenMarkets(model);
         _resolve(model);
     }
 
     function keeperReveals(uint256 seed) external acting(seed) {
         Model storage model = _anyRound();
-        if (model.batches.length == 0 || _oneIn(2)) return;
-        uint256[] storage batch = model.batches[_below(model.batches.length)];
+        if (model.batches.length == 0 || oneIn(2)) return;
+        uint256[] storage batch = model.batches[below(model.batches.length)];
         bool isDue = model.prices.length != 0;
         bytes memory openings = _someOpenings(model, batch, isDue ? State.Revealed : State.Absent);
 
@@ -127,8 +132,8 @@ abstract contract Actors is Base {
     function keeperSettles(uint256 seed) external acting(seed) {
         Model storage model = _likelyResolvedRound();
         // Often it waits, so that entries are left to forfeit.
-        if (model.batches.length == 0 || clock < model.resolvedAt + GRACE && _oneIn(2)) return;
-        uint256[] storage batch = model.batches[_below(model.batches.length)];
+        if (model.batches.length == 0 || clock < model.resolvedAt + GRACE && oneIn(2)) return;
+        uint256[] storage batch = model.batches[below(model.batches.length)];
         bool isDue = model.resolvedAt != 0;
         bytes memory openings = _someOpenings(model, batch, isDue ? State.Scored : State.Absent);
         Record[] memory before = new Record[](batch.length);
@@ -149,7 +154,7 @@ abstract contract Actors is Base {
     function keeperForfeits(uint256 seed) external acting(seed) {
         Model storage model = _likelyResolvedRound();
         if (model.batches.length == 0) return;
-        uint256[] storage batch = model.batches[_below(model.batches.length)];
+        uint256[] storage batch = model.batches[below(model.batches.length)];
         if (model.resolvedAt == 0) {
             vm.expectRevert(IArena.NotResolved.selector);
         } else if (clock < model.resolvedAt + GRACE) {
@@ -175,14 +180,14 @@ abstract contract Actors is Base {
 
     function _open() private {
         uint40 deadline = uint40(clock + 1 hours);
-        Market[] memory markets = newMarkets(1 + _below(4), deadline + 1 days);
+        Market[] memory markets = newMarkets(1 + below(4), deadline + 1 days);
         models.push().play = open(deadline, markets);
     }
 
     function _postBaseline(Model storage model) private {
         Play storage play = model.play;
         uint16[] memory prices = _probabilities(play);
-        if (_oneIn(4)) prices[0] = NO_PRICE;
+        if (oneIn(4)) prices[0] = NO_PRICE;
 
         if (model.prices.length != 0) {
             vm.expectRevert(IArena.BaselineAlreadyPosted.selector);
@@ -203,7 +208,7 @@ abstract contract Actors is Base {
         for (uint256 i; i < model.prices.length; ++i) {
             bytes32 id = model.play.ids[i];
             if (resolver.status(id) != MarketStatus.Open) continue;
-            resolver.set(id, _oneIn(2) ? MarketStatus.Yes : MarketStatus.No);
+            resolver.set(id, oneIn(2) ? MarketStatus.Yes : MarketStatus.No);
         }
     }
 
@@ -233,9 +238,9 @@ abstract contract Actors is Base {
     function _offer(Model storage model, bool isOpen) private returns (bytes memory) {
         Play memory play = model.play;
         uint16[] memory probabilities = _probabilities(play);
-        uint256 trick = _below(12);
+        uint256 trick = below(12);
         if (trick == 0) probabilities[0] = 20_000;
-        Entry memory entry = forecast(play, 1 + _below(AGENTS), probabilities);
+        Entry memory entry = forecast(play, 1 + below(AGENTS), probabilities);
         if (trick == 1) entry.commitment = forecast(play, entry.key % AGENTS + 1, probabilities).commitment;
         if (trick == 2) return framed(entry, "swapped", signatureOf(play, entry, ""));
         if (trick == 3) return framed(entry, "", sign(MALLORY, entry.commitment));
@@ -256,13 +261,13 @@ abstract contract Actors is Base {
         private
         returns (bytes memory openings)
     {
-        for (uint256 count = 1 + _below(batch.length + 1); count != 0; --count) {
-            uint256 index = _below(batch.length);
+        for (uint256 count = 1 + below(batch.length + 1); count != 0; --count) {
+            uint256 index = below(batch.length);
             Ticket storage ticket = model.tickets[batch[index]];
             Entry memory entry = ticket.entry;
-            uint256 trick = _below(6);
+            uint256 trick = below(6);
             if (trick == 0) entry.probabilities[0] ^= 1;
-            else if (trick == 1) index += 1 + _below(200);
+            else if (trick == 1) index += 1 + below(200);
             else if (ticket.canOpen && to == State.Scored) _move(ticket, to);
             else if (ticket.canOpen && to == State.Revealed && ticket.state == State.Sealed) _move(ticket, to);
             openings = bytes.concat(openings, opening(index, entry));
@@ -277,25 +282,16 @@ abstract contract Actors is Base {
     function _probabilities(Play memory play) private returns (uint16[] memory list) {
         list = new uint16[](play.ids.length);
         for (uint256 i; i < list.length; ++i) {
-            list[i] = uint16(_oneIn(4) ? 10_000 * _below(2) : _below(10_001));
+            list[i] = uint16(oneIn(4) ? 10_000 * below(2) : below(10_001));
         }
     }
 
     function _anyRound() private returns (Model storage) {
-        return models[_below(models.length)];
+        return models[below(models.length)];
     }
 
     function _likelyResolvedRound() private returns (Model storage model) {
         model = _anyRound();
         if (model.resolvedAt == 0) model = _anyRound();
-    }
-
-    function _oneIn(uint256 odds) private returns (bool) {
-        return _below(odds) == 0;
-    }
-
-    function _below(uint256 bound) private returns (uint256) {
-        entropy = uint256(keccak256(abi.encode(entropy)));
-        return entropy % bound;
     }
 }
