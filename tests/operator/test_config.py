@@ -70,7 +70,8 @@ def test_the_examples_load_with_paths_beside_them():
 
 
 def test_the_guide_names_every_key():
-    named = set(re.findall(r"`(\w+)`", (ROOT / "docs" / "operators.md").read_text()))
+    guide = "".join(page.read_text() for page in (ROOT / "docs" / "operating").glob("*.md"))
+    named = set(re.findall(r"`(\w+)`", guide.replace("```", "")))
     assert {key for keys in KEYS.values() for key in keys} - named == set()
 
 
