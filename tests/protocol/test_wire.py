@@ -78,4 +78,4 @@ def test_a_fault_names_its_field(change, complaint):
 
 
 def test_a_status_from_a_later_release_reads_as_unknown():
-    assert RevealReply.read({"status": "held", "revealQueued": False}).status is EntryState.UNKNOWN
+    assert RevealReply.read({"status": "postponed", "revealQueued": False}).status is EntryState.UNKNOWN

@@ -1,6 +1,7 @@
 import pytest
 
 from tests.support.league import PlayedLeague, played_league
+from tests.support.postgres import postgres_server
 from tests.support.relayer import relayer_for
 
 
@@ -22,3 +23,9 @@ def league(first_league):
 def api(league):
     with relayer_for(league) as api:
         yield api
+
+
+@pytest.fixture(scope="module")
+def postgres():
+    with postgres_server() as server:
+        yield server

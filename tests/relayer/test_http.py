@@ -12,7 +12,14 @@ from sealcast.protocol.wire import CommitRequest, RevealRequest
 from sealcast.relayer.guard import RateLimiter
 from sealcast.relayer.limits import MAX_BODY_BYTES, NO_LIMITS
 from tests.support.league import address
-from tests.support.relayer import eventually, refusal, relayer_for, signed_registration, transactions_of
+from tests.support.relayer import (
+    eventually,
+    refusal,
+    relayer_for,
+    signed_draft,
+    signed_registration,
+    transactions_of,
+)
 
 ODD_VALUES = [None, True, -1, 1.5, 2**300, "", "0x1", "0xzz", "\ud800", "9" * 5000, [], {}, [[1]]]
 
@@ -72,6 +79,7 @@ def test_every_route_answers_as_the_openapi_document_says(league, api):
         jsonschema.validate(reply.json(), schema | {"components": components})
         checked.add(path)
 
+    check("/v1/drafts", signed_draft(league, commit, 1, "dan"))
     check("/v1/commits", CommitRequest.of(commit).to_json())
     check("/v1/registrations", signed_registration(league, "dan"))
     api.wait_for(commit)

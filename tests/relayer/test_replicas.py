@@ -4,20 +4,11 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from dataclasses import replace
 
-import pytest
-
 from sealcast.protocol.primitives import address_bytes, to_hex
 from sealcast.protocol.signing import text_hash
 from sealcast.relayer.limits import NO_LIMITS
 from tests.support.league import address
-from tests.support.postgres import postgres_server
 from tests.support.relayer import Api, RelayerProcess, eventually, refusal, relayer_for, transactions_of
-
-
-@pytest.fixture(scope="module")
-def postgres():
-    with postgres_server() as server:
-        yield server
 
 
 def test_replicas_share_one_queue_one_ration_and_one_sender(league, postgres):

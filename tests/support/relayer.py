@@ -10,7 +10,8 @@ from contextlib import contextmanager
 import httpx
 
 from sealcast.protocol.identity import Registration, registration_uri
-from sealcast.protocol.signing import sign_digest
+from sealcast.protocol.primitives import to_hex
+from sealcast.protocol.signing import draft_digest, sign_digest
 from sealcast.protocol.wire import CommitRequest, RegistrationRequest, RevealRequest, WireRound
 from sealcast.relayer.limits import NO_LIMITS
 from sealcast.relayer.service import running_relayer
@@ -113,6 +114,11 @@ def refusal(reply):
 
 def transactions_of(league, name="relayer"):
     return league.rpc.number("eth_getTransactionCount", address(name), "pending")
+
+
+def signed_draft(league, commit, sequence, signer):
+    signature = sign_digest(key_of(signer), draft_digest(league.arena.domain, commit, sequence))
+    return CommitRequest.of(commit).to_json() | {"sequence": sequence, "draftSignature": to_hex(signature)}
 
 
 def signed_registration(league, name, *, signer=None, **fields):

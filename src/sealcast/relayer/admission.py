@@ -1,14 +1,17 @@
 """Decides which checked messages the relayer will pay for, and stores them. No gas has been spent yet."""
 
 import logging
+import math
 import time
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
 from sealcast.chain.sending.fees import COIN
 from sealcast.chain.sending.spending import Ledger
 from sealcast.relayer.limits import Limits
+from sealcast.relayer.linger import Linger, draft_time
 from sealcast.relayer.messages import Key, Message, QueueState, Verdict
 from sealcast.relayer.problems import Problem
 from sealcast.relayer.queue import Queue, Spending
@@ -26,8 +29,9 @@ _log = logging.getLogger(__name__)
 
 
 class Admission:
-    def __init__(self, view: ChainView, queue: Queue, limits: Limits, ledger: Ledger) -> None:
+    def __init__(self, view: ChainView, queue: Queue, limits: Limits, ledger: Ledger, linger: Linger) -> None:
         self._view, self._queue, self._limits, self._ledger = view, queue, limits, ledger
+        self._linger = linger
         self._burst_until, self._warned_at = 0.0, float("-inf")
 
     def admit_all(self, offered: Sequence[Message[Any]]) -> list[Message[Any] | Problem]:
@@ -39,7 +43,7 @@ class Admission:
             self._burst_until = time.monotonic() + 1
         self._view.wait_until_fresh(exact=False if time.monotonic() < self._burst_until else None)
         with self._queue.database.transaction():
-            group = _Group(self._view, self._queue, self._limits, self._ledger, offered)
+            group = _Group(self._view, self._queue, self._limits, self._ledger, self._linger, offered)
             results: list[Message[Any] | Problem] = []
             for message in offered:
                 try:
@@ -61,16 +65,23 @@ class _Group:
     """The messages that are admitted in one database transaction, and the rows and budgets they touch."""
 
     def __init__(
-        self, view: ChainView, queue: Queue, limits: Limits, ledger: Ledger, offered: Sequence[Message[Any]]
+        self,
+        view: ChainView,
+        queue: Queue,
+        limits: Limits,
+        ledger: Ledger,
+        linger: Linger,
+        offered: Sequence[Message[Any]],
     ) -> None:
         self._view, self._queue, self._limits, self._ledger = view, queue, limits, ledger
-        self.met_daily_cap = False
+        self._linger, self.met_daily_cap = linger, False
         self._now = view.now()
         followed: list[Key] = [(m.kind.follows, m.scope, m.agent) for m in offered if m.kind.follows]
         self._stored = queue.find([*(message.key for message in offered), *followed])
         self._backlog = queue.count(QueueState.QUEUED)
         self._spending: dict[str, Spending] = {}
-        self._accepted: list[Message[Any]] = []
+        self._held: dict[int, int] = {}  # how many drafts wait, by deadline
+        self._accepted: dict[Key, Message[Any]] = {}
 
     def admit(self, message: Message[Any]) -> Message[Any]:
         kind, verdict, stored = message.kind, message.verdict(self._view), self._stored.get(message.key)
@@ -83,7 +94,13 @@ class _Group:
         if verdict is Verdict.TOO_LATE:
             detail = f"round {message.scope} closed at {message.deadline}, by the chain's clock"
             raise Problem("too-late", detail)
-        if verdict is Verdict.BEATEN or (live and not repeated):
+        if verdict is Verdict.BEATEN:
+            raise kind.conflict(message)
+        if stored and stored.sequence:
+            _refuse_superseded(stored, message)
+        if live and live.state is QueueState.HELD:
+            return self._change_draft(live, message)
+        if live and not repeated:
             raise kind.conflict(message)
         if repeated:
             if repeated.state is QueueState.LANDED:  # says the queue, but this replica has not seen the block
@@ -96,25 +113,61 @@ class _Group:
         if kind.is_urgent:
             self._check_time(message)
         self._charge(message, is_retry=stored is not None)
-        if stored:
-            self._queue.forget(stored)
-        message.accepted_at = self._now
-        self._stored[message.key] = message
-        self._accepted.append(message)
-        self._backlog += 1
-        return message
+        if message.sequence and (send_at := self._draft_time(message.deadline)) > self._now:
+            message.state, message.send_at = QueueState.HELD, send_at
+        else:
+            self._enqueue(message)
+        # A draft that failed keeps its sequence, so that its older versions are still refused.
+        message.sequence = max(message.sequence, stored.sequence if stored else 0)
+        return self._store(message, stored)
 
     def save(self) -> None:
         if not self._accepted:
             return
-        self._queue.put(self._accepted)
+        accepted = list(self._accepted.values())
+        self._queue.put(accepted)
         for budget, spending in self._spending.items():
             self._queue.set_spending(budget, spending)
         # Sealed reasoning is not signed, so anybody could attach some to a commit that is already public.
         # It is therefore kept only from the request that brought the commit first.
         self._queue.keep_sealed_reasoning(
-            (m.scope, m.agent, m.sealed_reasoning) for m in self._accepted if m.sealed_reasoning
+            (m.scope, m.agent, m.sealed_reasoning) for m in accepted if m.sealed_reasoning
         )
+
+    def _change_draft(self, held: Message[Any], message: Message[Any]) -> Message[Any]:
+        """The same commit again releases a draft, unless it comes as a draft. A later draft replaces it."""
+        if not message.sequence:
+            released = replace(held, is_patient=message.is_patient)
+            self._enqueue(released)
+            return self._store(released, held)
+        if message.sequence == held.sequence:
+            return held
+        if message.gas > held.gas:
+            self._charge(replace(message, gas=message.gas - held.gas), is_retry=True)
+        # It keeps the place in the budget and the time of sending that the first draft was promised.
+        message.gas, message.budget = max(message.gas, held.gas), held.budget
+        message.is_newcomer, message.state, message.send_at = held.is_newcomer, held.state, held.send_at
+        return self._store(message, held)
+
+    def _draft_time(self, deadline: int) -> int:
+        if deadline not in self._held:
+            self._held[deadline] = self._queue.held_for(deadline)
+        self._held[deadline] += 1
+        return draft_time(deadline, self._held[deadline] - 1)
+
+    def _enqueue(self, message: Message[Any]) -> None:
+        wait = self._linger.of(message.kind, message.is_patient, message.deadline - self._now)
+        message.state, message.send_at = QueueState.QUEUED, self._now + math.ceil(wait)
+        self._backlog += 1
+
+    def _store(self, message: Message[Any], replaced: Message[Any] | None) -> Message[Any]:
+        if replaced:
+            self._queue.forget(replaced)
+            if message.sequence and not message.kind.is_same(replaced.content, message.content):
+                self._queue.forget_reasoning(message.scope, message.agent)
+        message.accepted_at = self._now
+        self._stored[message.key] = self._accepted[message.key] = message
+        return message
 
     def _check_time(self, message: Message[Any]) -> None:
         left, margin = message.deadline - self._now, self._limits.margin
@@ -171,3 +224,15 @@ class _Group:
     def _spent_today(self) -> int:
         """Wei paid in the last 24 hours, and what the messages on their way may cost."""
         return self._ledger.last_day(self._now) + self._queue.gas_on_its_way() * self._view.gas_price
+
+
+def _refuse_superseded(draft: Message[Any], message: Message[Any]) -> None:
+    """Only a later draft may differ from the stored one. Anything else could be a replay of an older one."""
+    is_same = draft.kind.is_same(draft.content, message.content)
+    if message.sequence > draft.sequence or (is_same and message.sequence in (0, draft.sequence)):
+        return
+    raise Problem(
+        "superseded",
+        f"the relayer has draft {draft.sequence} of {message.agent} for round {message.scope}, "
+        "and only a draft with a higher sequence can replace it",
+    )

@@ -7,6 +7,7 @@ from fastapi import FastAPI, Path, Query, Request, Response
 from fastapi.exceptions import RequestValidationError
 from prometheus_client import CONTENT_TYPE_LATEST
 from starlette.exceptions import HTTPException
+from starlette.middleware.cors import CORSMiddleware
 from starlette.routing import Route
 from starlette.types import ASGIApp, Receive, Scope, Send
 
@@ -28,9 +29,9 @@ from sealcast.protocol.types import RoundState
 from sealcast.protocol.wire import WireModel, WireRound
 from sealcast.relayer.guard import Guard, read_document
 from sealcast.relayer.intake import Intake
-from sealcast.relayer.kinds import COMMIT, REGISTRATION, REVEAL
+from sealcast.relayer.kinds import COMMIT, DRAFT, REGISTRATION, REVEAL
 from sealcast.relayer.limits import Limits
-from sealcast.relayer.messages import Kind
+from sealcast.relayer.messages import RequestKind
 from sealcast.relayer.metrics import Metrics
 from sealcast.relayer.problems import MEDIA_TYPE, STATUSES, as_problem
 from sealcast.relayer.reports import Reports
@@ -68,8 +69,13 @@ def relayer_app(
 
     @app.post("/v1/commits", **_takes(COMMIT))
     async def commit(request: Request) -> Response:
-        """202 means that the commit is on disk. Repeating it is harmless."""
+        """202 means that the commit is on disk. Repeating it is harmless. It releases a held draft."""
         return _json(await intake.take(COMMIT, await read_document(request)), 202)
+
+    @app.post("/v1/drafts", **_takes(DRAFT))
+    async def draft(request: Request) -> Response:
+        """Holds a commit until the receipt's `sendAt`. Until then, a higher `sequence` replaces it."""
+        return _json(await intake.take(DRAFT, await read_document(request)), 202)
 
     @app.post("/v1/reveals", **_takes(REVEAL))
     async def reveal(request: Request) -> Response:
@@ -151,7 +157,14 @@ def relayer_app(
     commit_route = next(
         route for route in app.routes if isinstance(route, Route) and route.endpoint is commit
     )
-    return Guard(commits_first, limits.requests_per_second, metrics.observe)
+    # Any page may call it: requests carry their own signatures, and there are no cookies to misuse.
+    return CORSMiddleware(
+        Guard(commits_first, limits.requests_per_second, metrics.observe),
+        allow_origins=["*"],
+        allow_methods=["GET", "POST"],
+        expose_headers=["Retry-After"],
+        max_age=7200,
+    )
 
 
 def _json(reply: WireModel, status: int = 200) -> Response:
@@ -166,7 +179,7 @@ def _answers(reply: type[WireModel], status: int = 200) -> dict[str, Any]:
     return {"status_code": status, "response_model": reply, "responses": {"default": refusal}}
 
 
-def _takes(kind: Kind[Any, Any]) -> dict[str, Any]:
+def _takes(kind: RequestKind[Any, Any]) -> dict[str, Any]:
     """The route reads its own body, to apply the limits, so FastAPI must be told the body's schema."""
     body = {"required": True, "content": {"application/json": {"schema": kind.request.model_json_schema()}}}
     return _answers(kind.reply, 202) | {"openapi_extra": {"requestBody": body}}

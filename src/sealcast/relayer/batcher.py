@@ -14,6 +14,7 @@ from sealcast.chain.sending.fees import CannotPay
 from sealcast.chain.sending.outbox import Transaction
 from sealcast.chain.sending.sender import MAX_UNMINED, OUTGROWN, Sender
 from sealcast.errors import SealcastError
+from sealcast.relayer.linger import SHORT_LINGER, Linger
 from sealcast.relayer.messages import MISSED_DEADLINE, Batch, Message, QueueState, Verdict
 from sealcast.relayer.problems import UNREACHABLE
 from sealcast.relayer.queue import Lane, Queue
@@ -23,9 +24,6 @@ ROLE = "batcher"
 MAX_TRIES = 5
 # Fewer for a contract wallet, which could pass every dry run and then fail every transaction.
 MAX_WALLET_TRIES = 2
-# Within this many seconds of a deadline, messages wait no longer than the short linger.
-NEAR_DEADLINE = 120
-SHORT_LINGER = 0.25
 EXPIRED_AT_ONCE = 2000
 # Of the transactions that may be unmined at once, this many are kept free for kinds that have a deadline.
 KEPT_FOR_URGENT = MAX_UNMINED // 4
@@ -38,7 +36,7 @@ _log = logging.getLogger(__name__)
 class Batcher:
     """Of the replicas that share a database, only the one that holds the `ROLE` lock sends."""
 
-    def __init__(self, view: ChainView, queue: Queue, sender: Sender, linger: float) -> None:
+    def __init__(self, view: ChainView, queue: Queue, sender: Sender, linger: Linger) -> None:
         self._view, self._queue, self._sender, self._linger = view, queue, sender, linger
         self.is_leading = False
         self.problem = ""
@@ -79,6 +77,8 @@ class Batcher:
         if self._reorgs_checked != (reorgs := self._view.reorgs):
             self._requeue_undone()
             self._reorgs_checked = reorgs
+        if (due := self._queue.next_draft_time()) is not None and due <= self._view.now():
+            self._queue.queue_drafts(self._view.now())
         lanes = self._queue.lanes()
         for lane in lanes:
             if lane.deadline <= self._view.head.time:
@@ -95,7 +95,7 @@ class Batcher:
                 self._wake.wait(self._next_step - time.monotonic())
             else:
                 stop.wait(self._longest_pause)
-        self._linger, give_up = 0, time.monotonic() + SHUTDOWN_SECONDS
+        self._linger, give_up = Linger.fixed(0), time.monotonic() + SHUTDOWN_SECONDS
         while self._try_step() and self.is_leading and self._sender.unfinished and time.monotonic() < give_up:
             time.sleep(0.05)
 
@@ -197,21 +197,23 @@ class Batcher:
             details = {"kind": kind.name, "scope": scope, "count": len(messages), "reason": reason or None}
             _log.log(logging.WARNING if reason else logging.INFO, "messages %s", state.value, extra=details)
 
-    def _linger_of(self, lane: Lane) -> float:
-        """How long the lane's oldest message may wait for others to share its transaction."""
-        linger = self._linger * lane.kind.linger_factor
+    def _wait_left(self, lane: Lane) -> float:
+        """Seconds until one of the lane's messages has waited as long as it may."""
+        seconds_left, waits = lane.deadline - self._view.now(), []
         # What is left over from a burst goes soon, since no more is likely to come.
-        follows_burst = time.monotonic() - self._full_batch_at < 1
-        if lane.kind.is_urgent and (follows_burst or lane.deadline - self._view.now() < NEAR_DEADLINE):
-            return min(linger, SHORT_LINGER)
-        return linger
+        follows_burst = lane.kind.is_urgent and time.monotonic() - self._full_batch_at < 1
+        for is_patient, waited in ((True, lane.longest_wait), (False, lane.longest_impatient_wait)):
+            if waited is not None:
+                linger = self._linger.of(lane.kind, is_patient, seconds_left)
+                linger = min(linger, SHORT_LINGER) if follows_burst else linger
+                # A negative wait means that a clock was set back, or that replicas' clocks differ.
+                waits.append(linger - waited if waited >= 0 else 0)
+        return min(waits)
 
     def _serve(self, lane: Lane) -> None:
-        linger = self._linger_of(lane)
-        # A negative wait means that a clock was set back, or that replicas' clocks differ.
-        has_waited = not 0 <= lane.longest_wait < linger
-        if not has_waited:
-            self._next_step = min(self._next_step, time.monotonic() + linger - lane.longest_wait)
+        wait_left = self._wait_left(lane)
+        if not (has_waited := wait_left <= 0):
+            self._next_step = min(self._next_step, time.monotonic() + wait_left)
         if lane.kind.is_urgent:
             self._serve_urgent(lane, has_waited)
         elif has_waited and self._sender.room > KEPT_FOR_URGENT:

@@ -9,7 +9,7 @@ from fastapi.concurrency import run_in_threadpool
 from sealcast.protocol.receipts import ReceiptSigner
 from sealcast.protocol.wire import WireModel
 from sealcast.relayer.admission import Admission
-from sealcast.relayer.messages import Kind, Message
+from sealcast.relayer.messages import Message, RequestKind
 from sealcast.relayer.view import ChainView
 
 
@@ -21,7 +21,7 @@ class Intake:
         self._waiting: list[tuple[Message[Any], asyncio.Future[Message[Any]]]] = []
         self._admitting: asyncio.Task[None] | None = None
 
-    async def take(self, kind: Kind[Any, Any], document: object) -> WireModel:
+    async def take(self, kind: RequestKind[Any, Any], document: object) -> WireModel:
         """Returns the reply once the message is on disk, or raises the refusal."""
         view, request = self._view, kind.request.read(document)
         message = kind.check_quickly(view, request) or await run_in_threadpool(kind.check, view, request)

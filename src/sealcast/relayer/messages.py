@@ -25,6 +25,7 @@ Request = TypeVar("Request", bound=WireModel)
 class QueueState(StrEnum):
     """How far the relayer has carried a message of any kind. Agents are told an `EntryState` instead."""
 
+    HELD = "held"  # a draft whose time has not come
     QUEUED = "queued"
     SENT = "sent"
     LANDED = "landed"
@@ -57,6 +58,9 @@ class Message(Generic[Content]):
     tries: int = 0  # transactions that were mined without landing it
     spent: int = 0  # its share of the gas of every mined transaction that carried it
     reason: str = ""
+    is_patient: bool = False  # its client will wait for a longer linger
+    sequence: int = 0  # above 0 if it came as a draft
+    send_at: int = 0  # by the chain's clock: when a draft joins the queue, or the latest that others leave it
     # These come with a request. They are stored in a table of their own, and never go on chain.
     sealed_reasoning: bytes = b""
     reasoning: str = ""
@@ -85,12 +89,29 @@ class Batch:
     call: Call
 
 
-class Kind(ABC, Generic[Request, Content]):
+class RequestKind(ABC, Generic[Request, Content]):
+    """How one kind of request becomes a message, and how it is answered."""
+
+    request: type[Request]
+    reply: type[WireModel]
+
+    def check_quickly(self, view: ChainView, request: Request) -> Message[Content] | None:
+        """Runs in the event loop, so it must not wait for the node. None leaves the request to `check`."""
+        return None
+
+    @abstractmethod
+    def check(self, view: ChainView, request: Request) -> Message[Content]:
+        """Runs in a thread. Raises a `Problem` if the contract would refuse the request."""
+
+    @abstractmethod
+    def acknowledge(self, view: ChainView, signer: ReceiptSigner, message: Message[Content]) -> WireModel:
+        """The reply, once the message is on disk or on chain."""
+
+
+class Kind(RequestKind[Request, Content]):
     """All that is particular to one kind of message. A new one is listed in `kinds`, and gets a route."""
 
     name: str  # in the database, logs and metrics
-    request: type[Request]
-    reply: type[WireModel]
     # It must land before its deadline, so some of the sender's room is kept for it.
     is_urgent = False
     # Multiplies the relayer's linger: the time that a message waits for others to share its transaction.
@@ -104,15 +125,7 @@ class Kind(ABC, Generic[Request, Content]):
     # It is taken only while the day's spending is within this share of the daily cap.
     share_of_cap = 1.0
 
-    # Intake
-
-    def check_quickly(self, view: ChainView, request: Request) -> Message[Content] | None:
-        """Runs in the event loop, so it must not wait for the node. None leaves the request to `check`."""
-        return None
-
-    @abstractmethod
-    def check(self, view: ChainView, request: Request) -> Message[Content]:
-        """Runs in a thread. Raises a `Problem` if the contract would refuse the request."""
+    # Admission
 
     @abstractmethod
     def verdict(self, view: ChainView, message: Message[Content]) -> Verdict: ...
@@ -133,10 +146,6 @@ class Kind(ABC, Generic[Request, Content]):
     def budget(self, view: ChainView, limits: Limits, message: Message[Content]) -> Budget:
         history, _ = view.round(message.scope)
         return Budget(f"round {message.scope}", limits.round_gas, history, "this round's")
-
-    @abstractmethod
-    def acknowledge(self, view: ChainView, signer: ReceiptSigner, message: Message[Content]) -> WireModel:
-        """The reply, once the message is on disk or on chain."""
 
     # Queue
 

@@ -67,6 +67,6 @@ class Metrics(Collector):
         yield ended
         depth = GaugeMetricFamily(_PREFIX + "queue", "Messages on their way", labels=["state"])
         with suppress(DatabaseUnavailable):
-            for state in (QueueState.QUEUED, QueueState.SENT):
+            for state in (QueueState.HELD, QueueState.QUEUED, QueueState.SENT):
                 depth.add_metric([state.value], self._queue.count(state))
         yield depth

@@ -16,6 +16,7 @@ UNREACHABLE = "the relayer cannot reach its node or its database"
 STATUSES = {
     "bad-request": 400,
     "bad-signature": 400,
+    "undeployed-wallet": 400,
     "wrong-opening": 400,
     "not-allowed": 403,
     "unknown-route": 404,
@@ -28,6 +29,7 @@ STATUSES = {
     "too-slow": 408,
     "too-late": 409,
     "already-entered": 409,
+    "superseded": 409,
     "no-baseline": 409,
     "already-registered": 409,
     "cannot-register": 409,

@@ -35,16 +35,26 @@ _MIGRATIONS: Migrations = [
         """CREATE TABLE reasoning (
             round_id BIGINT NOT NULL, agent TEXT NOT NULL, sealed BLOB, plain BLOB,
             PRIMARY KEY (round_id, agent))""",
-    ]
+    ],
+    [
+        "ALTER TABLE messages ADD COLUMN is_patient BIGINT NOT NULL DEFAULT 0",
+        "ALTER TABLE messages ADD COLUMN sequence BIGINT NOT NULL DEFAULT 0",
+        "ALTER TABLE messages ADD COLUMN send_at BIGINT NOT NULL DEFAULT 0",
+        "CREATE INDEX messages_held ON messages (send_at, deadline, gas) WHERE state = 'held'",
+        "DROP INDEX messages_waiting",
+        """CREATE INDEX messages_waiting ON messages (kind, scope, queued_at_ms, deadline, is_patient)
+            WHERE state = 'queued'""",
+    ],
 ]
 _COLUMNS = (
     "kind, scope, agent, body, deadline, gas, by_wallet, budget, is_newcomer, accepted_at, state, tries, "
-    "spent, reason"
+    "spent, reason, is_patient, sequence, send_at"
 )
 # Under the oldest SQLite's limit of 999 values in a statement.
-_ROWS_PER_INSERT = 60
+_ROWS_PER_INSERT = 55
 _AGENTS_PER_QUERY = 500
 DEEPEST_REORG = 1024
+_ON_ITS_WAY = (QueueState.HELD, QueueState.QUEUED, QueueState.SENT)
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,7 +65,9 @@ class Lane:
     scope: int
     length: int
     deadline: int
+    # Seconds, of the oldest message and of the oldest that is not patient.
     longest_wait: float
+    longest_impatient_wait: float | None
 
 
 @dataclass(slots=True)
@@ -92,7 +104,7 @@ class Queue:
         return {message.key: message for message in found}
 
     def put(self, messages: Sequence[Message[Any]]) -> None:
-        """Stores them as queued. An older row with the same key must first be removed with `forget`."""
+        """Stores them, queued or held. An older row with the same key must first be forgotten."""
         now = time.time_ns() // 1_000_000
         for start in range(0, len(messages), _ROWS_PER_INSERT):
             rows = [(*_row_of(message), now) for message in messages[start : start + _ROWS_PER_INSERT]]
@@ -109,13 +121,32 @@ class Queue:
     def lanes(self) -> list[Lane]:
         """Nearest deadline first."""
         rows = self.database.run(
-            "SELECT kind, scope, COUNT(*), MIN(deadline), MIN(queued_at_ms) FROM messages "
+            "SELECT kind, scope, COUNT(*), MIN(deadline), MIN(queued_at_ms), "
+            "MIN(CASE WHEN is_patient = 0 THEN queued_at_ms END) FROM messages "
             "WHERE state = 'queued' GROUP BY kind, scope ORDER BY 4, 5"
         )
+        now = time.time()
         return [
-            Lane(KINDS[kind], scope, length, deadline, time.time() - oldest / 1000)
-            for kind, scope, length, deadline, oldest in rows
+            Lane(KINDS[kind], scope, length, deadline, now - oldest / 1000, other and now - other / 1000)
+            for kind, scope, length, deadline, oldest, other in rows
         ]
+
+    def held_for(self, deadline: int) -> int:
+        query = "SELECT COUNT(*) FROM messages WHERE state = 'held' AND deadline = ?"
+        return int(self.database.run(query, deadline)[0][0])
+
+    def next_draft_time(self) -> int | None:
+        found: int | None = self.database.run("SELECT MIN(send_at) FROM messages WHERE state = 'held'")[0][0]
+        return found
+
+    def queue_drafts(self, now: int) -> None:
+        """Those that are due go to the front of the queue, as if they had waited for ever."""
+        with self.database.transaction():
+            self.database.run(
+                "UPDATE messages SET state = 'queued', queued_at_ms = 1 "
+                "WHERE state = 'held' AND send_at <= ?",
+                now,
+            )
 
     def front_of(self, lane: Lane, count: int) -> list[Message[Any]]:
         condition = "state = 'queued' AND kind = ? AND scope = ? ORDER BY queued_at_ms LIMIT ?"
@@ -128,7 +159,7 @@ class Queue:
     def gas_on_its_way(self) -> int:
         """What is set aside for the messages that have not ended."""
         query = "SELECT SUM(gas) FROM messages WHERE state = '{}'"
-        return sum(int(self.database.run(query.format(state))[0][0] or 0) for state in ("queued", "sent"))
+        return sum(int(self.database.run(query.format(state.value))[0][0] or 0) for state in _ON_ITS_WAY)
 
     def transaction_ids(self) -> set[str]:
         rows = self.database.run("SELECT DISTINCT transaction_id FROM messages WHERE state = 'sent'")
@@ -156,7 +187,7 @@ class Queue:
             return
         changes: dict[str, Spending] = defaultdict(Spending)
         for message in messages:
-            set_aside = message.gas * (_is_on_its_way(state) - _is_on_its_way(message.state))
+            set_aside = message.gas * ((state in _ON_ITS_WAY) - (message.state in _ON_ITS_WAY))
             changes[message.budget].add(message, gas_each + set_aside)
         was_a_try = gas_each > 0 and state is QueueState.QUEUED
         with self.database.transaction():
@@ -190,6 +221,9 @@ class Queue:
         """Never replaces what is there, since the field is not signed."""
         self.database.run_many("INSERT INTO reasoning VALUES (?, ?, ?, NULL) ON CONFLICT DO NOTHING", items)
 
+    def forget_reasoning(self, round_id: int, agent: Address) -> None:
+        self.database.run("DELETE FROM reasoning WHERE round_id = ? AND agent = ?", round_id, agent)
+
     def keep_reasoning(self, round_id: int, agent: Address, text: str) -> None:
         """The caller has checked the text against its hash."""
         self.database.run(
@@ -214,24 +248,24 @@ class Queue:
 def _row_of(m: Message[Any]) -> tuple[object, ...]:
     head = (m.kind.name, m.scope, m.agent, m.kind.to_request(m).model_dump_json(), m.deadline, m.gas)
     flags = (int(m.by_wallet), m.budget, int(m.is_newcomer))
-    return *head, *flags, m.accepted_at, m.state.value, m.tries, m.spent, m.reason
+    progress = (m.accepted_at, m.state.value, m.tries, m.spent, m.reason)
+    return *head, *flags, *progress, int(m.is_patient), m.sequence, m.send_at
 
 
 def _message_of(row: Sequence[Any]) -> Message[Any]:
     name, scope, agent, body, deadline, gas, by_wallet, budget, is_newcomer, accepted_at, state, *rest = row
     kind = KINDS[name]
     head = (kind, scope, agent, _content_of(kind, body), deadline, gas)
-    return Message(*head, bool(by_wallet), budget, bool(is_newcomer), accepted_at, QueueState(state), *rest)
+    tries, spent, reason, is_patient, sequence, send_at = rest
+    progress = (accepted_at, QueueState(state), tries, spent, reason)
+    timing = (bool(is_patient), sequence, send_at)
+    return Message(*head, bool(by_wallet), budget, bool(is_newcomer), *progress, *timing)
 
 
 @lru_cache(maxsize=4096)
 def _content_of(kind: Kind[Any, Any], body: str) -> object:
     """Cached, since the batcher reads each message twice: to send it, and when its transaction ends."""
     return kind.content_of(kind.request.model_validate_json(body))
-
-
-def _is_on_its_way(state: QueueState) -> bool:
-    return state in (QueueState.QUEUED, QueueState.SENT)
 
 
 def _grouped(keys: Iterable[Key]) -> Iterable[tuple[Kind[Any, Any], int, list[Address]]]:

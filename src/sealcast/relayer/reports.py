@@ -102,11 +102,18 @@ class Reports:
             return EntryReply.of(history, past, entry).model_copy(update=from_queue)
         if not commit:
             raise Problem("unknown-entry", f"{agent} has no entry in round {round_id}")
-        status, reason = EntryState.QUEUED if commit.state is QueueState.QUEUED else EntryState.SENT, None
+        is_waiting = commit.state in (QueueState.HELD, QueueState.QUEUED)
+        status, reason = EntryState(commit.state.value) if is_waiting else EntryState.SENT, None
         if commit.state is QueueState.FAILED or past.state(history.time) is not RoundState.OPEN:
             status, reason = EntryState.FAILED, commit.reason or MISSED_DEADLINE
         return EntryReply(
-            status=status, round_id=round_id, agent=agent, commitment=commit.content.commitment, reason=reason
+            status=status,
+            round_id=round_id,
+            agent=agent,
+            commitment=commit.content.commitment,
+            reason=reason,
+            sequence=commit.sequence or None,
+            send_at=(commit.send_at or None) if is_waiting and not reason else None,
         )
 
     def reasoning(self, round_id: int, agent: Address) -> ReasoningReply:

@@ -17,6 +17,7 @@ from sealcast.relayer.batcher import Batcher
 from sealcast.relayer.feed import Feed, FeedCache
 from sealcast.relayer.intake import Intake
 from sealcast.relayer.limits import Limits
+from sealcast.relayer.linger import Linger
 from sealcast.relayer.metrics import Metrics
 from sealcast.relayer.problems import Problem
 from sealcast.relayer.queue import Queue
@@ -38,7 +39,7 @@ def running_relayer(
     drand: Drand | None = None,
     drand_urls: Sequence[str] = (),
     feed: Feed | None = None,
-    linger: float = 0.02,
+    linger: float | Linger = 0.02,
     policy: SendPolicy | None = None,
     listener: socket.socket | None = None,
     trusted_proxies: Sequence[str] = (),
@@ -49,13 +50,13 @@ def running_relayer(
     how many seconds a commit waits for others to share its transaction. Reasoning is opened with each
     league's own beacon, from the endpoints of `drand` or `drand_urls`, or for quicknet the public ones.
     """
-    limits = limits or Limits()
+    limits, linger = limits or Limits(), linger if isinstance(linger, Linger) else Linger.fixed(linger)
     with open_database(database) as store:
         sender = Sender(rpc, key, store, policy)
         view = ChainView(rpc, arena, league_ids, sender.address, sender.fee_cap)
         queue = Queue(store, view.domain)
         batcher = Batcher(view, queue, sender, linger)
-        admission, signer = Admission(view, queue, limits, sender.ledger), ReceiptSigner(key, view.domain)
+        admission = Admission(view, queue, limits, sender.ledger, linger)
 
         def readiness() -> ReadinessReply:
             store.run("SELECT 1")
@@ -66,7 +67,7 @@ def running_relayer(
             return ReadinessReply(leader=batcher.is_leading, warnings=warnings)
 
         app = relayer_app(
-            Intake(view, admission, signer, batcher.wake),
+            Intake(view, admission, ReceiptSigner(key, view.domain), batcher.wake),
             Reports(view, queue, FeedCache(feed), drand.urls if drand else drand_urls),
             Metrics(view, queue, sender, batcher),
             readiness,

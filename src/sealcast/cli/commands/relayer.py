@@ -48,9 +48,10 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--port", type=PORT, default=8600, help="0 is any free one (default: 8600)")
     parser.add_argument(
         "--linger",
-        type=number(0, 60),
-        metavar="SECONDS",
-        help="how long a commit waits for others to share its transaction (default: 2, or 0.1 locally)",
+        type=lambda text: text if text == "auto" else number(0, 60)(text),
+        metavar="SECONDS|auto",
+        help="how long a commit waits for others to share its transaction; auto is as long as its client "
+        "and the deadline allow, up to a minute (default: auto, or 0.1 on a local chain)",
     )
     parser.add_argument(
         "--resend-after",
@@ -68,13 +69,15 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     from sealcast.chain.keys import load_account
     from sealcast.chain.networks import LOCAL_CHAIN_ID
+    from sealcast.relayer.linger import AUTO
     from sealcast.relayer.service import running_relayer
     from sealcast.venues.mixed import open_venue
 
     limits, policy = _limits(arguments), send_policy(arguments)
     with listen(arguments.host, arguments.port) as listener:
         account, arena = load_account(arguments.keystore), open_arena(arguments)
-        usual_linger = 0.1 if arena.domain.chain_id == LOCAL_CHAIN_ID else 2
+        usual_linger = 0.1 if arena.domain.chain_id == LOCAL_CHAIN_ID else "auto"
+        linger = usual_linger if arguments.linger is None else arguments.linger
         venue = open_venue(*open_feeds(arguments, arena.domain.chain_id))
         start_logging(arguments)
         with running_relayer(
@@ -86,7 +89,7 @@ def run(arguments: argparse.Namespace) -> int:
             limits=limits,
             drand_urls=arguments.drand or (),
             feed=lambda round_: venue.shown(round_.markets),
-            linger=usual_linger if arguments.linger is None else arguments.linger,
+            linger=AUTO if isinstance(linger, str) else linger,
             policy=replace(policy, resend_after=arguments.resend_after or policy.resend_after),
             listener=listener,
             trusted_proxies=arguments.trusted_proxy or (),

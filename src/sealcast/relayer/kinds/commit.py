@@ -9,11 +9,12 @@ from sealcast.chain.networks import TRANSACTION_GAS_CAP
 from sealcast.chain.sending.sender import MAX_CALL_BYTES
 from sealcast.documents.relayer import CommitReply
 from sealcast.protocol.receipts import ReceiptSigner
-from sealcast.protocol.signing import commit_digest, recover_signer
+from sealcast.protocol.signing import commit_digest, key_signature
 from sealcast.protocol.types import MAX_BATCH, WALLET_GAS, EntryState, RoundState, SignedCommit
 from sealcast.protocol.wire import CommitRequest
 from sealcast.relayer.messages import Batch, Kind, Message, QueueState, Verdict
 from sealcast.relayer.problems import Problem
+from sealcast.relayer.signatures import wallet_signature
 from sealcast.relayer.view import BATCH_GAS, ChainView
 
 # The arena wants this much left before it asks a contract wallet, and the wallet may burn nearly all of it.
@@ -34,9 +35,8 @@ class CommitKind(Kind[CommitRequest, SignedCommit]):
         if not (found := view.find_round(request.round_id)):
             return None
         fields = (request.round_id, found[1].round.hash, request.agent, request.commitment, request.envelope)
-        if recover_signer(commit_digest(view.domain, *fields), request.signature) != request.agent:
-            return None
-        return self._message(view, request, by_wallet=False)
+        signature = key_signature(request.agent, commit_digest(view.domain, *fields), request.signature)
+        return self._message(view, request, signature, by_wallet=False) if signature else None
 
     def check(self, view: ChainView, request: CommitRequest) -> Commit:
         """For a round that has only just opened, or a contract wallet."""
@@ -44,8 +44,10 @@ class CommitKind(Kind[CommitRequest, SignedCommit]):
         view.round(request.round_id)  # refuses an unknown round
         if message := self.check_quickly(view, request):
             return message
-        if view.rpc.code(request.agent) and _wallet_may_enter(view, request.to_commit()):
-            return self._message(view, request, by_wallet=True)
+        if (signature := wallet_signature(view.rpc, request.agent, request.signature)) is not None:
+            message = self._message(view, request, signature, by_wallet=True)
+            if _wallet_may_enter(view, message.content):
+                return message
         raise Problem(
             "bad-signature",
             f"the signature is not that of {request.agent} on this commit: check the domain's chainId "
@@ -69,11 +71,11 @@ class CommitKind(Kind[CommitRequest, SignedCommit]):
         return view.round(message.scope)[1].entries[message.agent].committed.time
 
     def acknowledge(self, view: ChainView, signer: ReceiptSigner, message: Commit) -> CommitReply:
-        if message.state is QueueState.LANDED:
-            status = view.entry_state(message.scope, message.agent) or EntryState.SENT
-        else:
-            status = EntryState(message.state.value)
-        return CommitReply(status=status, receipt=signer.sign(message.content, message.accepted_at))
+        return CommitReply(
+            status=commit_status(view, message),
+            receipt=signer.sign(message.content, message.accepted_at),
+            send_at=message.send_at if message.state is QueueState.QUEUED else None,
+        )
 
     def to_request(self, message: Commit) -> CommitRequest:
         return CommitRequest.of(message.content)
@@ -102,8 +104,11 @@ class CommitKind(Kind[CommitRequest, SignedCommit]):
                 gas = max(gas, estimate_gas(view.rpc, call, view.payer) * 5 // 4 + for_wallets)
         return [Batch(messages, replace(call, gas=min(gas, TRANSACTION_GAS_CAP)))]
 
-    def _message(self, view: ChainView, request: CommitRequest, by_wallet: bool) -> Commit:
-        commit, (_, past) = request.to_commit(), view.round(request.round_id)
+    def _message(self, view: ChainView, request: CommitRequest, signature: bytes, by_wallet: bool) -> Commit:
+        commit = SignedCommit(
+            request.round_id, request.agent, request.commitment, request.envelope, signature
+        )
+        _, past = view.round(request.round_id)
         return Message(
             self,
             commit.round_id,
@@ -112,11 +117,18 @@ class CommitKind(Kind[CommitRequest, SignedCommit]):
             deadline=past.round.schedule.commit_deadline,
             gas=commit_gas(commit, by_wallet),
             by_wallet=by_wallet,
+            is_patient=request.patient,
             sealed_reasoning=request.sealed_reasoning,
         )
 
 
 COMMIT = CommitKind()
+
+
+def commit_status(view: ChainView, message: Commit) -> EntryState:
+    if message.state is QueueState.LANDED:
+        return view.entry_state(message.scope, message.agent) or EntryState.SENT
+    return EntryState(message.state.value)
 
 
 def commit_gas(commit: SignedCommit, by_wallet: bool) -> int:

@@ -8,11 +8,12 @@ from sealcast.chain.sending.sender import MAX_UNMINED
 from sealcast.documents.relayer import RegisterReply
 from sealcast.protocol.identity import Registration
 from sealcast.protocol.receipts import ReceiptSigner
-from sealcast.protocol.signing import Domain, recover_signer
+from sealcast.protocol.signing import Domain, key_signature
 from sealcast.protocol.wire import RegistrationRequest
 from sealcast.relayer.limits import Limits
 from sealcast.relayer.messages import NO_DEADLINE, Batch, Budget, Kind, Message, QueueState, Verdict
 from sealcast.relayer.problems import Problem
+from sealcast.relayer.signatures import wallet_signature
 from sealcast.relayer.view import ChainView
 from sealcast.support.times import DAY
 
@@ -36,20 +37,23 @@ class RegistrationKind(Kind[RegistrationRequest, SignedRegistration]):
     share_of_cap = 0.25  # one costs as much as twenty commits
 
     def check(self, view: ChainView, request: RegistrationRequest) -> Application:
-        content, agent = self.content_of(request), request.agent
+        registration, agent = request.to_registration(), request.agent
         view.wait_until_fresh()
         league_id = view.league(request.league_id).league.id
         publisher = view.publisher(league_id).address
-        digest = content.registration.digest(Domain(view.domain.chain_id, publisher))
-        by_wallet = recover_signer(digest, content.signature) != agent
+        digest = registration.digest(Domain(view.domain.chain_id, publisher))
+        signature = key_signature(agent, digest, request.signature)
+        if by_wallet := signature is None:
+            signature = wallet_signature(view.rpc, agent, request.signature)
         bad_signature = Problem(
             "bad-signature",
             f"the signature is not that of {agent} on this registration: the domain's verifyingContract "
             f"is the publisher, {publisher}",
         )
-        if by_wallet and not view.rpc.code(agent):
+        if signature is None:
             raise bad_signature
 
+        content = SignedRegistration(registration, signature)
         message = Message(self, league_id, agent, content, NO_DEADLINE, 0, by_wallet)
         if self.verdict(view, message) is Verdict.WANTED:
             try:
