@@ -1,5 +1,6 @@
 """Hand-worked runs with 1,000 of capital, one for each kind of order and each way that one can wait."""
 
+import json
 from datetime import date, timedelta
 from decimal import Decimal
 
@@ -12,6 +13,8 @@ from sealcast.paper.runs.judge import Judge
 from sealcast.paper.runs.record import VERSION, StrategyFacts, Terms
 from sealcast.paper.runs.results import run_trades
 from sealcast.paper.runs.validity import validity
+from sealcast.web import charts
+from sealcast.web.paper import Runs
 
 MONDAY = date(2025, 3, 3)
 FLAT = (100, 100, 100, 100)
@@ -206,6 +209,10 @@ def test_a_spec_allows_them_and_its_record_verifies(desk):
     assert (row["valid"], row["unfilled"]) == (True, 1)
     assert record["run"]["terms"]["allow"] == ["limit", "short"]
     assert float(record["run"]["days"][0]["positions"]["A"]) < 0
+    first_day = json.dumps(charts.run_frames(Runs([desk.out]).now().run(row["id"]))[0])
+    assert all(
+        words in first_day for words in ("A is dear", "50.0% short", "limit 1.00", "price not reached")
+    )
     assert desk.verify("--run-code").code == 0
     assert "the accounts follow from the decisions" in desk.verify().out
     assert "never filled (price not reached)" in desk.run("mine:f", allow=["short", "limit"], flags=()).out

@@ -176,6 +176,7 @@ def _day_tables(day: Row) -> list[Table]:
     return [
         _table("Decision", ("Symbol", "Order"), ((order["symbol"], _order(order)) for order in orders)),
         _table("Fills", ("Symbol", "Side", "Shares", "Price", "Cost"), map(_fill_row, day["fills"]), words=2),
+        _table("Never filled", ("Symbol", "Order", "Why"), map(_unfilled_row, day["unfilled"]), words=3),
     ]
 
 
@@ -187,9 +188,14 @@ def _holdings(day: Row) -> Table:
 def _order(order: Mapping[str, Any]) -> str:
     amount = order["amount"]
     if order["kind"] == "weight":
-        return f"hold {percent(amount)}"
+        return f"hold {percent(abs(amount))}{' short' if amount < 0 else ''}"
     size = f"{figure(abs(amount), ',.4f')} shares" if order["kind"] == "shares" else money(abs(amount))
-    return f"{'sell' if amount < 0 else 'buy'} {size}"
+    condition = "".join(f", {key} {money(order[key])}" for key in ("limit", "stop") if order[key])
+    return f"{'sell' if amount < 0 else 'buy'} {size}{condition}"
+
+
+def _unfilled_row(unfilled: Row) -> Sequence[str]:
+    return unfilled["order"]["symbol"], _order(unfilled["order"]), unfilled["reason"]
 
 
 def _fill_row(fill: Row) -> Sequence[str]:
