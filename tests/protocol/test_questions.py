@@ -2,7 +2,9 @@ import random
 from decimal import Decimal
 
 import pytest
+from eth_abi import encode
 
+from sealcast.chain.sending.sender import MAX_CALL_BYTES
 from sealcast.protocol.answered import answered_of, declaring_salt
 from sealcast.protocol.questions import (
     QuestionKind,
@@ -14,6 +16,7 @@ from sealcast.protocol.questions import (
     questions_of,
     threshold_outcomes,
 )
+from sealcast.protocol.rounds import MARKETS_ABI, MAX_MARKETS_BYTES, fit_one_round, market_to_abi
 from sealcast.protocol.types import MAX_MARKETS, Market, Opening
 from sealcast.protocol.wire import WireQuestion
 from tests.support.vectors import VECTORS, raw
@@ -31,6 +34,14 @@ def test_a_rounds_questions_and_their_even_odds():
         for each in questions_of(MARKETS)
     ]
     assert found == GROUPING["questions"]
+
+
+@pytest.mark.parametrize(("count", "length"), [(128, 300), (128, 330), (90, 750), (90, 800), (129, 1)])
+def test_what_fits_one_round_is_judged_by_its_real_encoding(count, length):
+    markets = [Market(bytes(32), "x" * length, 0)] * count
+    size = len(encode([MARKETS_ABI], [[*map(market_to_abi, markets)]])) - 64
+    assert fit_one_round(markets) == (count <= MAX_MARKETS and size <= MAX_MARKETS_BYTES)
+    assert MAX_MARKETS_BYTES + 256 < MAX_CALL_BYTES
 
 
 def test_labels_are_written_as_they_are_read():

@@ -74,7 +74,10 @@ class LoopbackPolymarket:
             return json.loads((data / "polymarket" / f"{name}.json").read_bytes())
 
         event = read("polyarb/gamma_negrisk_event")
-        parent = {"events": [{"id": event["id"], "slug": event["slug"]}], "tags": event["tags"]}
+        parent = {
+            "events": [{"id": event["id"], "slug": event["slug"], "title": event["title"]}],
+            "tags": event["tags"],
+        }
         self.shape = read("polyarb/gamma_binary_market")
         self.markets += [
             dict(self.shape),

@@ -3,12 +3,18 @@ from pathlib import Path
 import pytest
 
 from sealcast.errors import BadInput
+from sealcast.protocol.questions import questions_of
 from sealcast.protocol.types import MarketStatus
 from sealcast.support.times import parse_span, span_text
 from sealcast.venues.questions import read_questions
 
 EXAMPLES = Path(__file__).parents[2] / "examples" / "league"
 CLEAN = "question,prior,end,outcome\nRain?,0.65,2027-01-31T12:00:00Z,yes\nSnow?,0.1,7d,\n"
+GROUPED = (
+    "question,end,options,thresholds,prior,outcome\n"
+    "Who?,7d,Ann|Bo|Cy,,0.5|0.3|0.2,Bo\nHow many?,7d,,-1.5|2|3000,,2\n"
+)
+YES, NO = MarketStatus.YES, MarketStatus.NO
 
 
 def read(tmp_path, text, name="questions.csv"):
@@ -16,13 +22,64 @@ def read(tmp_path, text, name="questions.csv"):
     return read_questions(tmp_path / name)[0]
 
 
+def legs(question):
+    return question.markets("0x" + "1" * 40, "arena", 1, 1000)
+
+
 def test_a_table(tmp_path):
     rain, snow = read(tmp_path, CLEAN)
-    assert (rain.prior, rain.end, rain.outcome) == (0.65, 1_801_396_800, MarketStatus.YES)
-    assert (snow.market("0x" + "1" * 40, "arena", 1, 1000).end, snow.outcome) == (
-        1000 + 7 * 86_400,
-        MarketStatus.OPEN,
-    )
+    assert (rain.priors, rain.end, rain.outcomes) == ((0.65,), 1_801_396_800, (YES,))
+    assert (legs(snow)[0].end, snow.outcomes) == (1000 + 7 * 86_400, ())
+
+
+def test_options_and_thresholds_become_one_question_each(tmp_path):
+    choice, number = read(tmp_path, GROUPED)
+    markets = legs(choice) + legs(number)
+    assert [(each.kind, each.title, each.leg_names) for each in questions_of(markets)] == [
+        ("one-of", "Who?", ("Ann", "Bo", "Cy")),
+        ("thresholds", "How many?", ("at most -1.5", "at most 2", "at most 3000")),
+    ]
+    assert [market.price for market in markets] == [0.5, 0.3, 0.2, 0.25, 0.5, 0.75]
+    assert (markets[1].question, markets[1].outcomes) == ("Who? (Bo)", ("Bo", "Not Bo"))
+    assert choice.outcomes + number.outcomes == (NO, YES, NO, NO, YES, YES)
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        (
+            "a.csv",
+            'Question;Ends;Choices;Thresholds;Prior;Winner\nWho?;7d;Ann, Bo, Cy;;"50%; 30%; 20%";BO\n'
+            "How many?;7d;;-1,50 | 2,0 | 3000;;2,00\n",
+        ),
+        (
+            "a.csv",
+            "question,end,options,thresholds,prior,outcome\n"
+            "Who?,7d,\"['Ann', 'Bo', 'Cy']\",,50|30|20,Bo\nHow many?,7d,N/A,-1.5 2 3000,,2.0\n",
+        ),
+        (
+            "a.toml",
+            '[[question]]\ntext = "Who?"\nend = "7d"\noptions = ["Ann", "Bo", "Cy"]\n'
+            'prior = [0.5, 0.3, 0.2]\noutcome = "Bo"\n[[question]]\ntext = "How many?"\nend = "7d"\n'
+            "thresholds = [-1.5, 2, 3e3]\noutcome = 2\n",
+        ),
+    ],
+)
+def test_other_spellings_of_groups_give_the_same_markets(tmp_path, name, text):
+    spelled, clean = read(tmp_path, text, name), read(tmp_path, GROUPED)
+    assert (spelled, [*map(legs, spelled)]) == (clean, [*map(legs, clean)])
+
+
+def test_no_prior_is_even_odds_and_a_column_that_may_have_mattered_gets_a_note(tmp_path):
+    (path := tmp_path / "a.csv").write_text("question,end,My chance,optoins,owner\nRain?,7d,0.9,a|b,me\n")
+    [rain], notes = read_questions(path)
+    assert legs(rain)[0].price == 0.5
+    assert [note.partition(": ")[2] for note in notes] == [
+        "the column 'My chance' is not read; if it holds the prior, name it so",
+        "the column 'optoins' is not read; if it holds the options, name it so",
+        "1 question with no prior will be scored against even odds",
+    ]
+    assert read_questions(path, {"prior": "My chance"})[0][0].priors == (0.9,)
 
 
 @pytest.mark.parametrize(
@@ -54,7 +111,19 @@ def test_a_question_keeps_its_id_as_its_prior_and_outcome_change_but_not_across_
 @pytest.mark.parametrize(
     ("name", "text", "words"),
     [
-        ("a.csv", "question,end\nRain?,7d\n", "prior"),
+        ("a.csv", "question,prior\nRain?,0.5\n", "no column end"),
+        ("a.csv", GROUPED.replace("|0.2,", "|0.3,"), "row 2: in its prior, the options add up to 1.1"),
+        ("a.csv", GROUPED.replace("0.5|0.3|0.2", "0.5"), "row 2: prior needs 3 numbers"),
+        ("a.csv", GROUPED.replace("Cy", "ann"), "row 2: options .* the same one twice"),
+        ("a.csv", GROUPED.replace("Ann|Bo|Cy", "Ann"), "needs two or more"),
+        ("a.csv", GROUPED.replace(",Bo\n", ",yes\n"), "outcome 'yes' is not void, nor one of: Ann, Bo, Cy"),
+        ("a.csv", GROUPED.replace(",2\n", ",lots\n"), "row 3: outcome 'lots' is not a number"),
+        ("a.csv", GROUPED.replace(",2\n", ',"2,500"\n'), "ambiguous; write 2500 or 2.5000"),
+        ("a.csv", GROUPED.replace("3000", "1"), "row 3: thresholds .* must rise"),
+        ("a.csv", GROUPED.replace("-1.5|2|3000", '"1,500"'), "is ambiguous"),
+        ("a.csv", GROUPED.replace("-1.5|2|3000", "1e99"), "more than 30 digits"),
+        ("a.csv", GROUPED.replace("-1.5|2|3000", "|".join(map(str, range(51)))), "limit is 50"),
+        ("a.csv", GROUPED.replace("Cy,", "Cy,1|2"), "only one of them"),
         ("a.csv", "question,prior,end\n", "1 to 20,000 questions"),
         ("a.csv", CLEAN.replace("0.1", "1.5"), "row 3: prior '1.5' is not between 0 and 1"),
         ("a.csv", CLEAN.replace("7d", "soon"), "row 3: end 'soon'"),
@@ -74,7 +143,8 @@ def test_bad_files_name_the_place(tmp_path, name, text, words):
 
 def test_the_examples_read():
     assert len(read_questions(EXAMPLES / "questions.csv")[0]) == 6
-    assert read_questions(EXAMPLES / "questions.toml")[0][1].labels == ("Incumbent", "Challenger")
+    firsts = [legs(each)[0].outcomes[0] for each in read_questions(EXAMPLES / "questions.toml")[0]]
+    assert firsts == ["Yes", "Incumbent", "Americas", "at most 10"]
 
 
 def test_spans():

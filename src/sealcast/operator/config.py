@@ -21,6 +21,7 @@ from sealcast.support.models import Location, Settings, json_place, validated
 from sealcast.support.service import LOOPBACK
 from sealcast.support.text import shorten
 from sealcast.support.times import DAY, parse_iso_time, parse_span
+from sealcast.tables import Renames
 from sealcast.venues.polymarket.listing import CATEGORIES, OTHER
 from sealcast.venues.rule import POLYMARKET, QUESTION_SETTINGS, QUESTIONS, Rule
 
@@ -143,6 +144,7 @@ class LeagueSettings(Settings):
     name: Text | None = None
     kind: Annotated[LeagueKind, PlainValidator(_kind)] = LeagueKind.LIVE
     questions: FilePath | None = None
+    columns: Renames | None = None
     baseline_window: Span = Timing().baseline_window
     unlock_delay: Span = Timing().unlock_delay
     expiry_delay: Span = Timing().expiry_delay
@@ -193,6 +195,7 @@ class SelectionSettings(Settings):
     categories: Categories | None = None
     excluded_categories: Categories | None = None
     repeat_events: Flag | None = None
+    group_events: Flag | None = None
     baseline_max_spread: Fraction | None = None
 
     @property

@@ -147,7 +147,7 @@ class Operator:
                 waiting[round_.id] = (
                     f"round {round_.id} needs the outcomes of {count_of(len(plan.lacking), 'question')}, "
                     f"which are dropped at {time_text(round_.schedule.expiry)}"
-                )
+                ) + "".join(f"; {each}" for each in plan.contradictions)
         self.alerts.set_by_round("outcomes-missing", waiting)
 
     def keep(self) -> None:

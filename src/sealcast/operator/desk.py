@@ -24,10 +24,11 @@ from sealcast.contracts.resolver import (
 from sealcast.errors import BadInput, SealcastError
 from sealcast.history.model import History, RoundHistory
 from sealcast.protocol.primitives import to_hex
+from sealcast.protocol.questions import contradiction
 from sealcast.protocol.rounds import check_round
 from sealcast.protocol.types import CERTAIN, League, Market, MarketStatus, Round
 from sealcast.support.files import read_bytes, write_atomically
-from sealcast.support.text import count_of
+from sealcast.support.text import count_of, shorten
 from sealcast.support.times import time_text
 from sealcast.venues.archive import MAX_FILE_BYTES, Archive
 from sealcast.venues.evidence import Reading, evidence_of, read_evidence
@@ -72,6 +73,7 @@ class OutcomePlan:
     reports: Sequence[tuple[Market, MarketStatus]]  # what the operator is to report as their oracle
     lacking: Sequence[int]  # the markets, numbered from 1, that will still have no outcome after that
     obstacle: str | None  # why the round cannot be resolved even then
+    contradictions: Sequence[str]  # of questions that are therefore not reported, and count as lacking
 
 
 class Desk:
@@ -187,6 +189,7 @@ class Desk:
         uses that: a report is final, and waiting leaves time to correct a mistake in the file.
         """
         reports, lacking, schedule = [], [], past.round.schedule
+        known, contradictions = self._without_contradictions(past, known)
         for number, (market, price) in enumerate(zip(past.round.markets, past.prices, strict=True), 1):
             if price > CERTAIN or (only_ended and not (market.end <= now and self.is_own(market))):
                 continue
@@ -202,7 +205,26 @@ class Desk:
         elif lacking and now < schedule.expiry:
             numbers = ", ".join(map(str, lacking))
             obstacle = f"no outcome yet for market {numbers}; it expires at {time_text(schedule.expiry)}"
-        return OutcomePlan(past.round, reports, lacking, obstacle)
+        return OutcomePlan(past.round, reports, lacking, obstacle, contradictions)
+
+    def _without_contradictions(self, past: RoundHistory, known: Outcomes) -> tuple[Outcomes, list[str]]:
+        """A report is final, and one that contradicted its question's other legs would fail the league."""
+        contradictions, held_back = [], set[bytes]()
+        for question in past.questions:
+            ids = [past.round.markets[leg].id for leg in question.legs]
+            if not question.is_grouped or not any(each in known for each in ids):
+                continue
+            statuses = {each: self.resolver.status(each) for each in ids}
+            outcomes = [
+                known.get(each, now) if now == MarketStatus.OPEN else now for each, now in statuses.items()
+            ]
+            if why := contradiction(question, outcomes):
+                contradictions.append(f"{shorten(question.title)!r} cannot be reported so that {why}")
+                held_back.update(ids)
+        sound = {
+            each: known[each] for each in past.round.market_ids if each in known and each not in held_back
+        }
+        return sound, contradictions
 
     def report(self, transactor: Transactor, plan: OutcomePlan) -> None:
         """Pays out the operator's own markets in the CTF, which cannot be undone."""

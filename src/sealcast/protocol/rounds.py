@@ -12,6 +12,8 @@ from sealcast.protocol.types import MAX_MARKETS, Beacon, Market, Schedule, Timin
 from sealcast.support.times import DAY
 
 MAX_HORIZON = 3650 * DAY
+# What a transaction of 128 KB has room for, beside its other fields.
+MAX_MARKETS_BYTES = 126 * 1024
 TIMING_LIMITS = {
     "baseline_window": (60, 3600),
     "unlock_delay": (60, DAY),
@@ -42,6 +44,14 @@ def check_round(now: int, commit_deadline: int, markets: Sequence[Market]) -> No
             raise BadInput(f"market {number} must end after the commit deadline and within ten years")
         if seen.setdefault(market.id, number) != number:
             raise BadInput(f"market {number} repeats market {seen[market.id]}")
+
+
+def fit_one_round(markets: Sequence[Market]) -> bool:
+    """Whether there are few enough, with texts short enough, to open in one transaction."""
+    texts = (text for each in markets for text in (each.question, *each.outcomes, each.category, each.event))
+    # The ABI takes 19 words for a market, and whole words for each text.
+    words = 19 * len(markets) + sum((len(text.encode()) + 31) // 32 for text in texts)
+    return len(markets) <= MAX_MARKETS and 32 * words <= MAX_MARKETS_BYTES
 
 
 def schedule_of(timing: Timing, beacon: Beacon, commit_deadline: int, markets: Sequence[Market]) -> Schedule:

@@ -1,6 +1,6 @@
 """Several venues as one, since a league whose rounds are opened by hand can hold markets of each."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -15,10 +15,15 @@ from sealcast.venues.polymarket.venue import PolymarketVenue
 from sealcast.venues.venue import Candidate, LeagueContext, PricePoint, Venue
 
 
-def open_venue(api: Polymarket | None, archive: Archive | None, questions: Path | None = None) -> Venue:
+def open_venue(
+    api: Polymarket | None,
+    archive: Archive | None,
+    questions: Path | None = None,
+    renames: Mapping[str, str] | None = None,
+) -> Venue:
     """Every venue that a real league can use. New rounds come from `questions` if given, else Polymarket."""
     polymarket = PolymarketVenue(api, archive)
-    own = OwnQuestions(archive, questions) if questions else OwnMarkets(archive)
+    own = OwnQuestions(archive, questions, renames) if questions else OwnMarkets(archive)
     return MixedVenue([polymarket, own], main=own if questions else polymarket)
 
 

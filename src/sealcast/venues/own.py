@@ -1,11 +1,11 @@
 """Markets of the operator's own: it gives each a prior for the baseline, and reports the outcome itself."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from sealcast.errors import BadInput
-from sealcast.protocol.rounds import MAX_HORIZON
+from sealcast.protocol.rounds import MAX_HORIZON, fit_one_round
 from sealcast.protocol.types import LeagueKind, Market, MarketStatus
 from sealcast.venues.archive import Archive
 from sealcast.venues.audit import Baseline, Check, PriceAudit, Verdict
@@ -102,40 +102,49 @@ class OwnQuestions(OwnMarkets):
 
     reports_outcomes = True
 
-    def __init__(self, archive: Archive | None, path: Path) -> None:
+    def __init__(self, archive: Archive | None, path: Path, renames: Mapping[str, str] | None = None) -> None:
         super().__init__(archive)
-        self.path = path
+        self.path, self._renames = path, renames
 
     def candidates(
         self, context: LeagueContext, deadline: int, used: Sequence[Market], *, everything: bool = False
     ) -> list[Candidate]:
-        candidates, room = [], context.rule.markets
-        league, used_ids = context.league, {market.id for market in used}
-        for question in read_questions(self.path)[0]:
-            market = question.market(league.operator, context.arena, league.id, deadline)
+        """A question's legs are taken or left out together, and count as one towards the rule's `markets`."""
+        candidates, taken, room = list[Candidate](), list[Market](), context.rule.markets
+        league, used_ids = context.league, {market.question_id for market in used}
+        for question in read_questions(self.path, self._renames)[0]:
+            legs = question.markets(league.operator, context.arena, league.id, deadline)
+            # Its own id is that of a yes/no question, as which it may have been opened before it had options.
+            ids = {question.question_id(context.arena, league.id), *(leg.question_id for leg in legs)}
             reason = None
-            if market.id in used_ids:
+            if ids & used_ids:
                 reason = ALREADY_USED
-            elif question.outcome != MarketStatus.OPEN and league.terms.kind == LeagueKind.LIVE:
+            elif question.outcomes and league.terms.kind == LeagueKind.LIVE:
                 reason = "its outcome is known, and the league is live"
-            elif market.end <= deadline:
+            elif legs[0].end <= deadline:
                 reason = "ends before the commit deadline"
-            elif market.end > deadline + MAX_HORIZON // 2:
+            elif legs[0].end > deadline + MAX_HORIZON // 2:
                 reason = "ends more than five years after the deadline"
-            elif room == 0:
+            elif room == 0 or (taken and not fit_one_round([*taken, *legs])):
                 reason = ROUND_IS_FULL
-            elif (status := context.status(market.id)) != MarketStatus.UNKNOWN:  # unknown until prepared
-                reason = status_flaw(status)
-            room -= reason is None
-            candidates.append(Candidate(market.question, market, reason))
+            else:
+                # A market is unknown until it has been prepared.
+                statuses = {context.status(leg.id) for leg in legs} - {MarketStatus.UNKNOWN}
+                reason = next(filter(None, map(status_flaw, sorted(statuses))), None)
+            if reason is None:
+                taken, room = taken + legs, room - 1
+            candidates += [Candidate(leg.question, leg, reason) for leg in legs]
         return candidates
 
     def outcomes(self, context: LeagueContext) -> dict[bytes, MarketStatus]:
         league = context.league
         return {
-            question.market(league.operator, context.arena, league.id, 0).id: question.outcome
-            for question in read_questions(self.path)[0]
-            if question.outcome != MarketStatus.OPEN
+            leg.id: outcome
+            for question in read_questions(self.path, self._renames)[0]
+            if question.outcomes
+            for leg, outcome in zip(
+                question.markets(league.operator, context.arena, league.id, 0), question.outcomes, strict=True
+            )
         }
 
 

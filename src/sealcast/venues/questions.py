@@ -1,6 +1,11 @@
 """An operator's own questions, from a table or a TOML file."""
 
 import contextlib
+import difflib
+import itertools
+import json
+from collections.abc import Mapping, Sequence
+from decimal import Decimal
 from pathlib import Path
 from typing import Any, Self
 
@@ -10,44 +15,68 @@ from sealcast.contracts.resolver import condition_id
 from sealcast.errors import BadInput
 from sealcast.protocol.attestation import canonical_json
 from sealcast.protocol.primitives import Address, keccak
+from sealcast.protocol.questions import (
+    Question,
+    QuestionKind,
+    even_odds,
+    incoherence,
+    labelled,
+    leg_question,
+    option_outcomes,
+    threshold_outcomes,
+)
 from sealcast.protocol.signing import text_hash
-from sealcast.protocol.types import Market, MarketStatus
+from sealcast.protocol.types import CERTAIN, Market, MarketStatus
 from sealcast.support.files import check_version, read_toml
 from sealcast.support.models import Model, describe
-from sealcast.support.text import shorten
+from sealcast.support.text import count_of, shorten
 from sealcast.support.times import parse_span
-from sealcast.tables import YES_NO, Column, Table, read_table
-from sealcast.tables.headers import fold
+from sealcast.tables import Column, Table, read_table
+from sealcast.tables.headers import fold, says_percent
 from sealcast.tables.table import Cells
 from sealcast.venues.polymarket.listing import MAX_LABEL, MAX_QUESTION, MAX_RULES
+from sealcast.venues.question_cells import (
+    OUTCOME_WORDS,
+    outcomes_named,
+    read_options,
+    read_priors,
+    read_thresholds,
+)
 
 MAX_QUESTIONS = 20_000
-OUTCOME_WORDS = {
-    **{word: MarketStatus.YES if is_yes else MarketStatus.NO for word, is_yes in YES_NO.items()},
-    **dict.fromkeys(("void", "split", "cancelled", "canceled"), MarketStatus.SPLIT),
-    **dict.fromkeys(("", "-", "?", "open", "pending", "n/a", "na", "nan", "null", "none"), MarketStatus.OPEN),
-}
+MAX_LEGS = 50
 _COLUMNS = (
     Column("question", ("title",)),
-    Column("prior", ("baseline", "probability", "price", "market_price")),
+    Column("prior", ("baseline", "probability", "price", "market_price", "priors"), required=False),
     Column("end", ("end_date", "ends", "resolution_date")),
+    Column("options", ("choices",), required=False),
+    Column("thresholds", required=False),
     Column("id", ("question_id",), required=False),
-    Column("outcome", ("result", "resolution", "answer"), required=False),
+    Column("outcome", ("result", "resolution", "answer", "winner"), required=False),
     Column("rules", ("resolution_criteria", "description"), required=False),
     *(Column(name, required=False) for name in ("category", "event", "yes_label", "no_label")),
 )
 _OPTIONAL_TEXTS = ("id", "rules", "category", "event", "yes_label", "no_label")
 _LONGEST = {"text": MAX_QUESTION, "rules": MAX_RULES}
+# Words that make an unread header look like one of our columns.
+_TELLING_WORDS = {
+    "options": ("option", "choice", "answers", "outcomes", "candidate", "alternative", "type"),
+    "thresholds": ("threshold", "bucket", "bins", "range", "cutoff", "bound", "numeric"),
+    "prior": ("prior", "prob", "chance", "odds", "price", "likelihood", "forecast"),
+    "outcome": ("resolved", "actual", "winning", "truth"),
+}
 
 
-class Question(Model):
-    """One row of the file. It becomes a market only in a league, which gives it an id, and in a round."""
+class OwnQuestion(Model):
+    """One row of the file. It becomes markets only in a league, which gives them ids, and in a round."""
 
     text: str = Field(validation_alias="question")
-    prior: float
     end: int
     ends_after_deadline: bool = False  # `end` is then a span from the commit deadline
-    outcome: MarketStatus = MarketStatus.OPEN
+    options: tuple[str, ...] = ()
+    thresholds: tuple[Decimal, ...] = ()
+    priors: tuple[float, ...] = ()  # one for each leg, or none for even odds
+    outcomes: tuple[MarketStatus, ...] = ()  # one for each leg, or none while it is open
     id: str = ""
     rules: str = ""
     category: str = ""
@@ -64,10 +93,18 @@ class Question(Model):
         return text
 
     @model_validator(mode="after")
-    def _check_labels(self) -> Self:
-        yes, no = self.yes_label, self.no_label
+    def _check(self) -> Self:
+        yes, no, legs = self.yes_label, self.no_label, len(self.shape.legs)
         if (yes or no) and not (yes and no and yes != no):
             raise ValueError("give two different labels, yes_label and no_label, or neither")
+        if sum(map(bool, (yes, self.options, self.thresholds))) > 1:
+            raise ValueError("give options, thresholds or labels, but only one of them")
+        if legs > MAX_LEGS:
+            raise ValueError(f"it has {legs:,} options or thresholds, and the limit is {MAX_LEGS}")
+        if self.priors and len(self.priors) != legs:
+            raise ValueError(f"prior needs {count_of(legs, 'number')}, or none for even odds")
+        if self.priors and (why := incoherence(self.shape.kind, self.priors)):
+            raise ValueError(f"in its prior, {why}")
         return self
 
     @property
@@ -76,50 +113,124 @@ class Question(Model):
         return self.id or f"{' '.join(self.text.split())}\n{self.end}"
 
     @property
-    def labels(self) -> tuple[str, str]:
-        return self.yes_label or "Yes", self.no_label or "No"
-
-    def question_id(self, arena: Address, league_id: int) -> bytes:
-        """Different in each league, since a CTF condition can be reported only once."""
-        return keccak(canonical_json(["sealcast question", arena, league_id, self.key]))
-
-    def market(self, oracle: Address, arena: Address, league_id: int, deadline: int) -> Market:
-        question_id = self.question_id(arena, league_id)
-        return Market(
-            id=condition_id(oracle, question_id),
-            question=self.text,
-            end=deadline + self.end if self.ends_after_deadline else self.end,
-            outcomes=self.labels,
-            category=self.category.lower(),
-            event=self.event,
-            oracle=oracle,
-            question_id=question_id,
-            rules_hash=text_hash(self.rules),
-            rules=self.rules,
-            price=self.prior,
+    def shape(self) -> Question:
+        kind = QuestionKind.THRESHOLDS if self.thresholds else QuestionKind.BINARY
+        legs = range(len(self.options or self.thresholds) or 1)
+        return Question(
+            QuestionKind.ONE_OF if self.options else kind, self.text, legs, self.options, self.thresholds
         )
 
+    def question_id(self, arena: Address, league_id: int, *leg: str) -> bytes:
+        """Different in each league, since a CTF condition can be reported only once."""
+        return keccak(canonical_json(["sealcast question", arena, league_id, self.key, *leg]))
 
-def read_questions(path: Path) -> tuple[list[Question], list[str]]:
+    def markets(self, oracle: Address, arena: Address, league_id: int, deadline: int) -> list[Market]:
+        shape, legs = self.shape, []
+        labels = [*map(option_outcomes, self.options), *map(threshold_outcomes, self.thresholds)]
+        labels = labels or [(self.yes_label or "Yes", self.no_label or "No")]
+        priors = self.priors or [points / CERTAIN for points in even_odds(shape.kind, len(labels))]
+        for outcomes, prior in zip(labels, priors, strict=True):
+            question_id = self.question_id(arena, league_id, *(outcomes[:1] if shape.is_grouped else ()))
+            legs.append(
+                Market(
+                    id=condition_id(oracle, question_id),
+                    question=leg_question(self.text, outcomes) if shape.is_grouped else self.text,
+                    end=deadline + self.end if self.ends_after_deadline else self.end,
+                    outcomes=outcomes,
+                    category=self.category.lower(),
+                    event=self.event,
+                    oracle=oracle,
+                    question_id=question_id,
+                    rules_hash=text_hash(self.rules),
+                    rules=self.rules,
+                    price=prior,
+                )
+            )
+        return labelled(legs, shape.kind, self.text)
+
+
+def read_questions(
+    path: Path, renames: Mapping[str, str] | None = None
+) -> tuple[list[OwnQuestion], list[str]]:
     """The questions in the file's order, and notes on what was assumed in reading them."""
-    table = _toml_table(path) if path.suffix.lower() == ".toml" else read_table(path, _COLUMNS)
+    table = (
+        _toml_table(path) if path.suffix.lower() == ".toml" else read_table(path, _COLUMNS, renames=renames)
+    )
     if not 0 < len(table) <= MAX_QUESTIONS:
         raise BadInput(f"{path} must have 1 to {MAX_QUESTIONS:,} questions, not {len(table):,}")
-    texts = {"question": table.texts("question")}
-    texts |= {name: table.texts(name, "") for name in _OPTIONAL_TEXTS}
-    priors, outcomes = table.probabilities("prior"), table.keywords("outcome", OUTCOME_WORDS)
+    cells: dict[str, Sequence[Any]] = {"question": table.texts("question")}
+    cells |= {name: table.texts(name, "") for name in _OPTIONAL_TEXTS}
+    table.texts("options", "")  # which refuses text in an unknown encoding
+    cells["options"] = table.parse("options", read_options)
+    cells["thresholds"] = table.parse("thresholds", lambda cell: read_thresholds(cell, table.has_semicolons))
+    is_grouped = [bool(a or b) for a, b in zip(cells["options"], cells["thresholds"], strict=True)]
+    cells["priors"] = _priors(table, is_grouped)
 
-    questions: dict[str, Question] = {}
+    questions: dict[str, OwnQuestion] = {}
     for index, (end, is_span) in enumerate(_ends(table)):
-        row = {name: column[index] for name, column in texts.items()}
-        values = {"prior": float(priors[index]), "outcome": outcomes[index]}
+        row = {name: column[index] for name, column in cells.items()}
         try:
-            question = Question.model_validate(row | values | {"end": end, "ends_after_deadline": is_span})
+            question = OwnQuestion.model_validate(row | {"end": end, "ends_after_deadline": is_span})
         except ValidationError as error:
             raise table.error(index, describe(error)) from None
         if questions.setdefault(question.key, question) is not question:
             raise table.error(index, f"{shorten(question.id or question.text)!r} is there twice")
-    return list(questions.values()), table.notes
+    read = _with_outcomes(table, list(questions.values()))
+    return read, table.notes + _notes(table, read)
+
+
+def _priors(table: Table, is_grouped: Sequence[bool]) -> list[tuple[float, ...]]:
+    """A yes/no question's is read with the rest of its column, which shows whether that is in percent."""
+    plain, groups = (
+        [index for index, each in enumerate(is_grouped) if each is kind] for kind in (False, True)
+    )
+    single = table.select(plain).optional_probabilities("prior")
+    priors = {
+        index: () if prior is None else (float(prior),) for index, prior in zip(plain, single, strict=True)
+    }
+    in_percent = table.has("prior") and says_percent(table.columns["prior"].header)
+    listed = table.select(groups).parse("prior", lambda cell: read_priors(cell, in_percent))
+    by_row: dict[int, tuple[float, ...]] = {**priors, **dict(zip(groups, listed, strict=True))}
+    return [by_row[index] for index in range(len(table))]
+
+
+def _with_outcomes(table: Table, questions: Sequence[OwnQuestion]) -> list[OwnQuestion]:
+    plain = [index for index, question in enumerate(questions) if not question.shape.is_grouped]
+    statuses = dict(zip(plain, table.select(plain).keywords("outcome", OUTCOME_WORDS), strict=True))
+    read = []
+    for index, (question, word) in enumerate(zip(questions, table.texts("outcome", ""), strict=True)):
+        try:
+            outcomes = (
+                [statuses[index]]
+                if index in statuses
+                else outcomes_named(question.shape, word, table.has_semicolons)
+            )
+        except ValueError as error:
+            raise table.error(index, f"outcome {shorten(word)!r} {error}") from None
+        read.append(
+            question
+            if MarketStatus.OPEN in outcomes
+            else question.model_copy(update={"outcomes": tuple(outcomes)})
+        )
+    return read
+
+
+def _notes(table: Table, questions: Sequence[OwnQuestion]) -> list[str]:
+    notes = []
+    for header in table.unread:
+        if column := _column_like(header, [column.name for column in _COLUMNS if not table.has(column.name)]):
+            notes.append(f"the column {shorten(header)!r} is not read; if it holds the {column}, name it so")
+    if unpriced := sum(not question.priors for question in questions):
+        notes.append(f"{count_of(unpriced, 'question')} with no prior will be scored against even odds")
+    if any(question.event and question.shape.is_grouped for question in questions):
+        notes.append("a question with options or thresholds is an event of its own, so its event is not used")
+    return [f"{table.source}: {note}" for note in notes]
+
+
+def _column_like(header: str, absent: Sequence[str]) -> str | None:
+    plain = fold(header[:MAX_LABEL])
+    hinted = (name for name in absent if any(word in plain for word in _TELLING_WORDS.get(name, ())))
+    return next(itertools.chain(difflib.get_close_matches(plain, absent, 1, 0.75), hinted), None)
 
 
 def _ends(table: Table) -> list[tuple[int, bool]]:
@@ -146,13 +257,17 @@ def _toml_table(path: Path) -> Table:
     cells: dict[str, list[str]] = {column.name: [""] * len(rows) for column in _COLUMNS}
     for index, row in enumerate(rows):
         for key, value in row.items():
-            if fold(key) not in names or isinstance(value, list | dict):
+            name = names.get(fold(key), "")
+            is_misplaced_list = isinstance(value, list) and name not in ("options", "thresholds", "prior")
+            if not name or is_misplaced_list or isinstance(value, dict):
                 known = ", ".join(column.name for column in _COLUMNS)
                 raise BadInput(f"{path}, question {index + 1}: cannot use {shorten(key)!r}; keys are {known}")
-            cells[names[fold(key)]][index] = _cell(value)
+            cells[name][index] = _cell(value)
     columns = {name: Cells(name, each, range(len(rows))) for name, each in cells.items()}
     return Table(str(path), range(1, len(rows) + 1), columns)
 
 
 def _cell(value: Any) -> str:
+    if isinstance(value, list):
+        return json.dumps(value, default=str)
     return value.isoformat() if hasattr(value, "isoformat") else str(value)

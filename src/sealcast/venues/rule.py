@@ -14,6 +14,7 @@ from sealcast.venues.polymarket.order_books import WIDEST_SPREAD
 
 FORMAT = "sealcast-rule"
 VERSION = 1
+MAX_OPTIONS = 32  # of a neg-risk event that is taken as one question
 POLYMARKET, QUESTIONS = "polymarket", "questions"
 # The only settings that apply to a league of the operator's own questions.
 QUESTION_SETTINGS = ("markets", "min_markets")
@@ -52,6 +53,7 @@ class Rule(Model):
     excluded_categories: _Names = ()
     repeat_events: bool = False
     baseline_max_spread: _Fraction = WIDEST_SPREAD
+    group_events: bool = False  # whether a neg-risk market brings its siblings, as one question
 
     @model_validator(mode="after")
     def _check_order(self) -> Self:
@@ -85,7 +87,8 @@ class Rule(Model):
     def published(self, source: str) -> str:
         words = (
             f"Each round takes up to {self.markets} of the operator's own questions, in its file's order. "
-            "The baseline is the operator's priors, and the operator reports the outcomes."
+            "The baseline is the operator's priors, or even odds where it gives none, "
+            "and the operator reports the outcomes."
         )
         if source == POLYMARKET:
             words = (
@@ -95,7 +98,14 @@ class Rule(Model):
                 "mid-price at the deadline; a market with a one-sided book, or a spread above "
                 f"{self.baseline_max_spread:g}, is dropped."
             )
-        return f"{words}\n{canonical_json(self.settings(source)).decode()}"
+        settings = self.settings(source)
+        if self.group_events:
+            words += (
+                f" A neg-risk market and its likeliest siblings, {MAX_OPTIONS} at most, are one question."
+            )
+        else:  # Left out, so that the first release, which compares rules key by key, can run the league.
+            settings.pop("group_events", None)
+        return f"{words}\n{canonical_json(settings).decode()}"
 
 
 def published_settings(league_rules: str) -> dict[str, Any]:

@@ -71,8 +71,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "--outcome",
         action="append",
         default=[],
-        metavar="N=yes|no|void",
-        help="of your own question number N in `round show`; repeat it, or use the file's outcome column",
+        metavar="N=ANSWER",
+        help="yes, no, void, the winning option or the number, for your own market N in `round show`; "
+        "repeat it, or use the file's outcome column",
     )
     settle = add(
         "settle", _settle, "open a round's envelopes, score them and publish", "the oldest unsettled"
@@ -218,6 +219,8 @@ def _resolve(arguments: argparse.Namespace, config: "LeagueConfig", reader: "Lea
     with open_desk(arguments, config, reader.arena, history.league) as desk:
         known = {**desk.known_outcomes(), **_given_outcomes(arguments, desk, past)}
         plan = desk.plan_outcomes(past, history.time, known)
+        if plan.contradictions:
+            raise BadInput(plan.contradictions[0])
         if plan.obstacle and not plan.reports:
             raise SealcastError(f"round {round_id} cannot be resolved: {plan.obstacle}")
         for market, outcome in plan.reports:
@@ -241,23 +244,28 @@ def _resolve(arguments: argparse.Namespace, config: "LeagueConfig", reader: "Lea
 def _given_outcomes(
     arguments: argparse.Namespace, desk: "Desk", past: "RoundHistory"
 ) -> dict[bytes, MarketStatus]:
-    from sealcast.venues.questions import OUTCOME_WORDS
+    from sealcast.venues.question_cells import leg_outcomes
 
-    markets = {str(number): market for number, market in enumerate(past.round.markets, 1)}
-    given: dict[bytes, MarketStatus] = {}
+    markets, given = past.round.markets, dict[bytes, MarketStatus]()
+    questions = {str(leg + 1): question for question in past.questions for leg in question.legs}
     for text in arguments.outcome:
-        number, _, word = (part.strip().lower() for part in text.partition("="))
-        if number not in markets or (outcome := OUTCOME_WORDS.get(word)) in (None, MarketStatus.OPEN):
-            raise BadInput(
-                f"--outcome {shorten(text)} must be like 1=yes, 1=no or 1=void, from 1 to {len(markets)}"
-            )
-        assert outcome is not None
-        if not desk.is_own(market := markets[number]):
-            raise BadInput(f"market {number} is not the operator's own question: its own oracle decides it")
-        if (status := desk.resolver.status(market.id)) not in (MarketStatus.OPEN, outcome):
-            raise BadInput(f"market {number} was reported as {status.name}, which cannot be changed")
-        if given.setdefault(market.id, outcome) != outcome:
-            raise BadInput(f"market {number} is given two outcomes")
+        named, _, answer = (part.strip() for part in text.partition("="))
+        try:
+            if named not in questions:
+                raise ValueError(f"must be like 1=yes, 1=no or 1=void, from 1 to {len(markets)}")
+            outcomes = leg_outcomes(questions[named], int(named) - 1, answer)
+        except ValueError as error:
+            raise BadInput(f"--outcome {shorten(text)} {error}") from None
+        for leg, outcome in outcomes.items():
+            number, market = leg + 1, markets[leg]
+            if not desk.is_own(market):
+                raise BadInput(
+                    f"market {number} is not the operator's own question: its own oracle decides it"
+                )
+            if (status := desk.resolver.status(market.id)) not in (MarketStatus.OPEN, outcome):
+                raise BadInput(f"market {number} was reported as {status.name}, which cannot be changed")
+            if given.setdefault(market.id, outcome) != outcome:
+                raise BadInput(f"market {number} is given two outcomes")
     return given
 
 

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from sealcast.cli.options.chain import DEFAULT_DEPLOYMENT, add_arena, open_arena
+from sealcast.cli.options.common import add_columns
 from sealcast.cli.options.venue import add_polymarket, polymarket_urls
 from sealcast.cli.render.output import note
 from sealcast.errors import BadInput
@@ -27,6 +28,7 @@ DEFAULT_CONFIG = Path("league.toml")
 _FLAGS = {
     "league": ("league", "id"),
     "questions": ("league", "questions"),
+    "columns": ("league", "columns"),
     "keystore": ("chain", "keystore"),
     "max_fee": ("chain", "max_fee_gwei"),
     "confirmations": ("chain", "confirmations"),
@@ -47,6 +49,7 @@ def add_league(parser: argparse.ArgumentParser, *, positional: bool = False) -> 
 
 def add_sources(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--questions", type=Path, metavar="FILE", help="your own questions, as CSV or TOML")
+    add_columns(parser)
     parser.add_argument(
         "--data",
         type=Path,
@@ -113,7 +116,7 @@ def read_config(arguments: argparse.Namespace) -> "LeagueConfig":
         arguments.deployment = config.chain.deployment or (beside if beside.exists() else None)
         arguments.arena = arguments.arena or config.chain.arena
     if config.league.questions and getattr(arguments, "checks_questions", False):
-        for assumption in read_questions(config.league.questions)[1]:
+        for assumption in read_questions(config.league.questions, config.league.columns)[1]:
             note(assumption)
     return config
 
@@ -185,7 +188,7 @@ def _open_venue(
     from sealcast.venues.polymarket.api import polymarket_for
 
     if config.league.questions:
-        return open_venue(None, archive, config.league.questions)
+        return open_venue(None, archive, config.league.questions, config.league.columns)
     # Short enough that a hanging request can be tried again within the baseline window.
     timeout = min(10, baseline_window / 30)
     return open_venue(polymarket_for(arena.domain.chain_id, *polymarket_urls(arguments), timeout), archive)

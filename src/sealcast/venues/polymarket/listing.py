@@ -37,6 +37,7 @@ class Listing(Candidate):
     starts: int | None = None  # of the match, or of the period that the market is about
     siblings: str = ""  # the same for a group of neg-risk markets, of which at most one comes true
     liquidity: Decimal | None = None
+    event_title: str = ""
 
 
 def read_listing(fields: Any) -> Listing:
@@ -53,8 +54,11 @@ def read_listing(fields: Any) -> Listing:
         reason=_trading_flaw(fields),
         quote=Quote(_level(fields.get("bestBid")), _level(fields.get("bestAsk"))),
         starts=_time(fields.get("gameStartTime")) or _time(fields.get("eventStartTime")),
-        siblings=_text(fields.get("negRiskMarketID")).lower(),
+        siblings=_siblings(fields),
         liquidity=number_of(fields.get("liquidityNum")),
+        event_title=next((_text(each.get("title")) for each in _objects(fields.get("events"))), "")[
+            :MAX_LABEL
+        ],
     )
 
 
@@ -152,6 +156,12 @@ def _event(fields: dict[str, Any]) -> str:
     names = [event.get("slug") for event in _objects(fields.get("events"))]
     names += [_text(fields.get("negRiskMarketID")).lower()[:18], fields.get("slug")]
     return next(filter(None, map(_text, names)), "")[:MAX_LABEL]
+
+
+def _siblings(fields: dict[str, Any]) -> str:
+    """V2's neg-risk markets share an event id instead."""
+    in_v2 = fields.get("onchainEventId") if fields.get("negRisk") else None
+    return _text(fields.get("negRiskMarketID") or in_v2).lower()
 
 
 def _list(value: object) -> list[Any]:

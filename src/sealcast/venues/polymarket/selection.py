@@ -6,13 +6,15 @@ from dataclasses import replace
 from decimal import Decimal
 
 from sealcast.chain.calls import Reverted
+from sealcast.protocol.questions import QuestionKind, labelled, questions_of
+from sealcast.protocol.rounds import fit_one_round
 from sealcast.protocol.types import Market, MarketStatus
 from sealcast.support.times import span_text
 from sealcast.venues.http import SourceError
 from sealcast.venues.polymarket.api import Polymarket
 from sealcast.venues.polymarket.listing import Listing
 from sealcast.venues.polymarket.order_books import Quote
-from sealcast.venues.rule import Rule
+from sealcast.venues.rule import MAX_OPTIONS, Rule
 from sealcast.venues.venue import (
     ALREADY_USED,
     ROUND_IS_FULL,
@@ -39,7 +41,7 @@ def select_from_polymarket(
 
     failures = []
 
-    def confirm(market: Market) -> Market | str:
+    def confirm(market: Market, limits: Rule) -> Market | str:
         # Gamma's prices and flags lag, so each choice is checked against the chain and the live book.
         try:
             if status and (flaw := status_flaw(status(market.id))):
@@ -52,7 +54,7 @@ def select_from_polymarket(
             if len(failures) > MAX_UNREADABLE_BOOKS:
                 raise
             return str(error)
-        return _quote_flaw(rule, quote) or replace(market, price=float(quote.mid))
+        return _quote_flaw(limits, quote) or replace(market, price=float(quote.mid))
 
     return select(listings, rule, deadline, used, confirm)
 
@@ -62,33 +64,52 @@ def select(
     rule: Rule,
     deadline: int,
     used: Sequence[Market] = (),
-    confirm: Callable[[Market], Market | str] = lambda market: market,
+    confirm: Callable[[Market, Rule], Market | str] = lambda market, limits: market,
 ) -> list[Candidate]:
     """Judges every listing, highest volume first.
 
     `confirm` is a costly last check, made only of a market that would be taken. It gives the market, or a
-    reason to leave it out.
+    reason to leave it out under the limits that it is passed.
     """
-    used_ids = {market.id for market in used}
-    used_events = set() if rule.repeat_events else {market.event for market in used if market.event}
+    listings = sorted(_with_shared_events(listings), key=_rank)
+    used_ids, used_events = {market.id for market in used}, {market.event for market in used if market.event}
+    if rule.group_events:  # A question's label is not its event's, so that is found by its legs.
+        used_events |= {each.market.event for each in listings if each.market and each.market.id in used_ids}
     events: Counter[str] = Counter()
     categories: Counter[str] = Counter()
+    taken: list[Market] = []
 
     def judge(listing: Listing, market: Market) -> Market | str:
         if market.id in used_ids:
             return ALREADY_USED
         if flaw := listing.reason or _flaw(rule, deadline, listing, market):
             return flaw
-        if market.event in used_events:
+        if market.event in used_events and not rule.repeat_events:
             return "its event was in an earlier round"
         if market.event and events[market.event] >= rule.per_event:
             return f"its event already has {rule.per_event} in the round"
         if categories[market.category] >= rule.per_category:
             return f"its category already has {rule.per_category} in the round"
-        return ROUND_IS_FULL if categories.total() >= rule.markets else confirm(market)
+        if categories.total() >= rule.markets or (rule.group_events and not fit_one_round([*taken, market])):
+            return ROUND_IS_FULL
+        return confirm(market, rule)
+
+    def with_siblings(first: Listing, market: Market) -> list[Market]:
+        """Most of a choice's options are long shots, so only the first must keep to the limits on price."""
+        title = first.event_title or market.event
+        any_price, legs = rule.model_copy(update={"min_price": 0, "max_price": 1}), [market]
+        for sibling in _sound_siblings(listings, first, any_price, deadline):
+            longer = labelled([*legs, sibling], QuestionKind.AT_MOST_ONE_OF, title)
+            if len(legs) == MAX_OPTIONS or not fit_one_round([*taken, *longer]):
+                break
+            if sibling.id not in used_ids and isinstance(confirmed := confirm(sibling, any_price), Market):
+                legs.append(confirmed)
+        legs.sort(key=lambda leg: (-(leg.price or 0), leg.id))
+        grouped = labelled(legs, QuestionKind.AT_MOST_ONE_OF, title)
+        return grouped if questions_of(grouped)[0].is_grouped else [market]
 
     candidates: list[Candidate] = []
-    for listing in sorted(_with_shared_events(listings), key=_rank):
+    for listing in listings:
         if (market := listing.market) is None:
             candidates.append(listing)
             continue
@@ -98,11 +119,28 @@ def select(
         if isinstance(verdict, str):
             candidates.append(Candidate(market.question, market, verdict))
             continue
-        candidates.append(Candidate(market.question, verdict))
-        used_ids.add(market.id)
+        legs = with_siblings(listing, verdict) if rule.group_events and listing.siblings else [verdict]
+        candidates += [Candidate(leg.question, leg) for leg in legs]
+        taken += legs
+        used_ids.update(leg.id for leg in legs)
         events[market.event] += 1
         categories[market.category] += 1
-    return candidates
+    # A sibling that was taken as a leg was also judged by itself.
+    grouped_ids = {leg.id for leg in taken} if rule.group_events else set()
+    return [
+        each for each in candidates if not (each.reason and each.market and each.market.id in grouped_ids)
+    ]
+
+
+def _sound_siblings(listings: Sequence[Listing], first: Listing, rule: Rule, deadline: int) -> list[Market]:
+    """The other neg-risk markets of its group that the rule allows, the likeliest first."""
+    sound = [
+        (-each.quote.mid, each.market.id, each.market)
+        for each in listings
+        if each.market and each.siblings == first.siblings and each is not first
+        if not (each.reason or _flaw(rule, deadline, each, each.market))
+    ]
+    return [market for *_, market in sorted(sound, key=lambda each: each[:2])]
 
 
 def _flaw(rule: Rule, deadline: int, listing: Listing, market: Market) -> str | None:
