@@ -116,14 +116,14 @@ def refuse(*_):
     raise Refusal("internal error", -32603)
 
 
-@pytest.mark.parametrize("answer", [refuse, lambda *_: None, lambda *_: {"logs": []}])
+@pytest.mark.parametrize("answer", [refuse, lambda *_: None, lambda *_: {"logs": []}, lambda *_: []])
 def test_a_failed_window_is_never_an_empty_one(full, node, answer):
     node.hooks["eth_getLogs"] = answer
     result = verified(full, node.rpc)
     assert (result.status, result.verified, result.has_history) == ("unchecked", False, False)
 
 
-@pytest.mark.parametrize("junk", [[], [None], [{}], [{"topics": [1, 2]}], [[[]]], ["0x"]])
+@pytest.mark.parametrize("junk", [[None], [{}], [{"topics": [1, 2]}], [[[]]], ["0x"]])
 def test_junk_in_place_of_logs(full, node, junk):
     node.rewrite_logs(lambda _: junk)
     assert verified(full, node.rpc).status == "failed"

@@ -70,15 +70,16 @@ def test_every_route_answers_as_the_openapi_document_says(league, api):
     round_ = league.open(1)
     commit = league.sign(round_, "dan", [1], reasoning_hash=text_hash("Why."))
 
-    def check(path, body=None):
+    def check(path, body=None, **query):
         operation, url = paths[path]["post" if body else "get"], path.format(id=round_.id, agent=commit.agent)
         if body:
             jsonschema.validate(body, operation["requestBody"]["content"]["application/json"]["schema"])
-        reply = api.post(url, json=body) if body else api.get(url)
+        reply = api.post(url, json=body) if body else api.get(url, params=query)
         schema = operation["responses"][str(reply.status_code)]["content"]["application/json"]["schema"]
         jsonschema.validate(reply.json(), schema | {"components": components})
         checked.add(path)
 
+    check("/v1/logs", address=league.arena.address, last=league.history().logs[0].block)
     check("/v1/drafts", signed_draft(league, commit, 1, "dan"))
     check("/v1/commits", CommitRequest.of(commit).to_json())
     check("/v1/registrations", signed_registration(league, "dan"))

@@ -3,10 +3,10 @@
 import json
 import threading
 from collections import Counter
+from dataclasses import replace
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 from sealcast.chain.rpc import Rpc, RpcError
-from sealcast.protocol.primitives import to_hex
 
 
 class Refusal(Exception):
@@ -53,7 +53,7 @@ class LyingNode:
             asked = [
                 log for log in logs if log.address == params[0]["address"] and first <= log.block <= last
             ]
-            return [_as_served(log, index) for index, log in enumerate(asked)]
+            return [replace(log, index=index).to_rpc() for index, log in enumerate(asked)]
 
         self.hooks["eth_getLogs"] = answer
 
@@ -75,37 +75,34 @@ def block_range(params):
     return int(params[0]["fromBlock"], 16), int(params[0]["toBlock"], 16)
 
 
-def _as_served(log, index):
-    return {
-        "address": log.address.lower(),
-        "topics": [to_hex(log.signature), to_hex(log.subject)],
-        "data": to_hex(log.data),
-        "blockNumber": hex(log.block),
-        "logIndex": hex(index),
-        "transactionHash": to_hex(log.tx_hash),
-    }
-
-
 class _Handler(BaseHTTPRequestHandler):
     protocol_version = "HTTP/1.1"
     disable_nagle_algorithm = True
 
     def do_POST(self):
         request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-        reply, status = {"jsonrpc": "2.0", "id": request["id"]}, 200
-        try:
-            body = json.dumps(
-                reply | {"result": self.server.node.answer(request["method"], request["params"])}
-            )
-        except Refusal as refusal:
-            error = {"code": refusal.code, "message": refusal.message}
-            body = refusal.message if refusal.code is None else json.dumps(reply | {"error": error})
-            status = refusal.status
+        if isinstance(request, list):
+            answers = [self._answer(each) for each in request]
+            whole = 200, f"[{','.join(body for _, body in answers)}]"
+            status, body = next((answer for answer in answers if answer[0] != 200), whole)
+        else:
+            status, body = self._answer(request)
         self.send_response(status)
         self.send_header("Retry-After", "0")
         self.send_header("Content-Length", str(len(body.encode())))
         self.end_headers()
         self.wfile.write(body.encode())
+
+    def _answer(self, request):
+        reply = {"jsonrpc": "2.0", "id": request["id"]}
+        try:
+            result = self.server.node.answer(request["method"], request["params"])
+        except Refusal as refusal:
+            error = {"code": refusal.code, "message": refusal.message}
+            return refusal.status, refusal.message if refusal.code is None else json.dumps(
+                reply | {"error": error}
+            )
+        return 200, json.dumps(reply | {"result": result})
 
     def log_message(self, *_):
         pass

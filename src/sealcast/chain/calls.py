@@ -1,6 +1,7 @@
 """A contract call before it is sent, its receipt afterwards, and the reason if it reverts."""
 
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Protocol, cast
@@ -16,7 +17,7 @@ if TYPE_CHECKING:
     from eth_typing import HexStr
     from web3.types import LogReceipt, RPCEndpoint, TxReceipt
 
-_EXECUTION_REVERTED = 3  # JSON-RPC error code
+REQUESTS_AT_ONCE = 4  # to a node that takes no batches
 
 
 @dataclass(frozen=True, slots=True)
@@ -77,6 +78,34 @@ def simulate(rpc: Rpc, call: Call, sender: Address | None = None, block: BlockId
         return from_hex(_try_out(rpc, call, "eth_call", call.to_rpc(sender), block_tag(block)), "the answer")
 
 
+def simulate_all(rpc: Rpc, calls: Sequence[Call], block: BlockId) -> Iterator[bytes]:
+    """`simulate` for each, in as few requests as the node allows.
+
+    A call that a batch leaves unanswered is made alone, which raises its error.
+    """
+    results, asked, done = dict[int, Any](), 0, 0
+    while done < len(calls) and (done < asked or min(rpc.batch_size, len(calls) - done) > 1):
+        if done in results:
+            with _refusing_malformed("eth_call"):
+                answer = from_hex(results.pop(done), "the answer")
+            yield answer
+            done += 1
+        elif done < asked:
+            yield simulate(rpc, calls[done], block=block)
+            done += 1
+        else:
+            some = calls[done : done + rpc.batch_size]
+            answered = rpc.batch("eth_call", [(call.to_rpc(), block_tag(block)) for call in some])
+            results = {done + position: result for position, result in answered.items()}
+            asked = max(results, default=done - 1) + 1
+    # A few at a time, since a public node's latency would otherwise be all of the cost.
+    pool = ThreadPoolExecutor(REQUESTS_AT_ONCE)
+    try:
+        yield from pool.map(lambda call: simulate(rpc, call, block=block), calls[done:])
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
 def estimate_gas(rpc: Rpc, call: Call, sender: Address) -> int:
     with _refusing_malformed("eth_estimateGas"):
         return int(_try_out(rpc, call, "eth_estimateGas", call.to_rpc(sender)), 16)
@@ -127,7 +156,7 @@ def _try_out(rpc: Rpc, call: Call, method: str, *params: object) -> Any:
     try:
         return rpc.web3.manager.request_blocking(cast("RPCEndpoint", method), params)
     except RpcError as error:
-        if error.code != _EXECUTION_REVERTED and "revert" not in error.message.lower():
+        if not error.is_revert:
             raise
         raise Reverted(call.label, _contract_error(rpc, call, error.data) or error.message) from None
 

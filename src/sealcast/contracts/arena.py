@@ -1,8 +1,9 @@
 """The arena: its transactions as `Call`s, and its views."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import astuple, dataclass, replace
 from functools import cached_property
+from typing import Any
 
 from sealcast.chain.calls import Call, Receipt
 from sealcast.chain.logs.log import Log
@@ -92,9 +93,10 @@ class Arena:
         )
 
     def round(self, round_id: int, block: BlockId = "latest") -> StoredRound:
-        stored = self.contract.read("getRound", round_id, block=block)
-        round_hash, _, league_id, _, deadline, end, resolved_at, _, _, *scores = stored
-        return StoredRound(round_hash, league_id, deadline, end, resolved_at, *scores)
+        return _stored_round(self.contract.read("getRound", round_id, block=block))
+
+    def rounds(self, round_ids: Sequence[int], block: BlockId) -> Iterator[StoredRound]:
+        return map(_stored_round, self.contract.read_all("getRound", [(each,) for each in round_ids], block))
 
     def has_entered(self, round_id: int, agent: Address, block: BlockId = "latest") -> bool:
         return bool(self.contract.read("hasEntered", round_id, agent, block=block))
@@ -119,6 +121,11 @@ class Arena:
 
         call = self.contract.call(name, round_id, entries, pack_openings(openings))
         return replace(call, split=halves) if len(openings) > 1 else call
+
+
+def _stored_round(stored: Sequence[Any]) -> StoredRound:
+    round_hash, _, league_id, _, deadline, end, resolved_at, _, _, *scores = stored
+    return StoredRound(round_hash, league_id, deadline, end, resolved_at, *scores)
 
 
 def created_league_id(receipt: Receipt) -> int:

@@ -1,7 +1,7 @@
 """The compiled contracts that ship in the package, and calls to any contract by its ABI."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
 from importlib import resources
@@ -10,7 +10,7 @@ from typing import Any, cast
 from eth_abi.exceptions import DecodingError
 from eth_utils.abi import abi_to_signature, collapse_if_tuple
 
-from sealcast.chain.calls import Call, simulate
+from sealcast.chain.calls import Call, simulate, simulate_all
 from sealcast.chain.rpc import BlockId, Rpc
 from sealcast.errors import SealcastError
 from sealcast.protocol.primitives import Address, keccak
@@ -66,8 +66,20 @@ class Contract:
         return Call(self.address, data, name, repeatable=repeatable, errors=_our_errors())
 
     def read(self, name: str, *arguments: object, block: BlockId = "latest") -> Any:
-        reply = simulate(self.rpc, self.call(name, *arguments), block=block)
-        outputs = wire_types(self._functions[name, len(arguments)]["outputs"])
+        return self._decoded(
+            name, len(arguments), simulate(self.rpc, self.call(name, *arguments), block=block)
+        )
+
+    def read_all(
+        self, name: str, each_arguments: Sequence[Sequence[object]], block: BlockId
+    ) -> Iterator[Any]:
+        """`read` for each list of arguments, in batches."""
+        replies = simulate_all(self.rpc, [self.call(name, *arguments) for arguments in each_arguments], block)
+        for arguments, reply in zip(each_arguments, replies, strict=True):
+            yield self._decoded(name, len(arguments), reply)
+
+    def _decoded(self, name: str, argument_count: int, reply: bytes) -> Any:
+        outputs = wire_types(self._functions[name, argument_count]["outputs"])
         try:
             values = self.rpc.web3.codec.decode(outputs, reply)
         except (DecodingError, OverflowError):

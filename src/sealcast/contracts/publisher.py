@@ -1,10 +1,11 @@
 """The publisher and the ERC-8004 registries behind it."""
 
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
 
 from sealcast.chain.calls import Call, Reverted
-from sealcast.chain.rpc import BlockId, Rpc, RpcError
+from sealcast.chain.rpc import CALLS_PER_REQUEST, BlockId, Rpc, RpcError
 from sealcast.contracts.binding import Contract, artifact
 from sealcast.protocol.identity import METRIC_DECIMALS, Registration, league_tag
 from sealcast.protocol.journal import Journal
@@ -55,18 +56,26 @@ class Publisher:
         self, league_id: int, agent_id: int, block: BlockId = "latest"
     ) -> dict[str, tuple[int, int, int]]:
         """The registry's own summary of each metric that has live feedback: count, value and decimals."""
-        league = league_tag(league_id).encode()
-        try:
-            summaries = {
-                metric: self.reputation.read(
-                    "getSummary", agent_id, [self.address], metric.encode(), league, block=block
-                )
-                for metric in METRIC_DECIMALS
-            }
-        except (RpcError, Reverted):
-            # getSummary also scans revoked feedback, so in time it needs more gas than a node allows a call.
-            return self._live_feedback(league_id, agent_id, block)
-        return {metric: summary for metric, summary in summaries.items() if summary[0]}
+        return next(self.credentials(league_id, [agent_id], block))
+
+    def credentials(
+        self, league_id: int, agent_ids: Sequence[int], block: BlockId
+    ) -> Iterator[dict[str, tuple[int, int, int]]]:
+        """`credential` for each, in batches."""
+        league, done = league_tag(league_id).encode(), 0
+        while some := agent_ids[done : done + CALLS_PER_REQUEST // len(METRIC_DECIMALS)]:
+            asked = [
+                (id_, [self.address], metric.encode(), league) for id_ in some for metric in METRIC_DECIMALS
+            ]
+            try:
+                summaries = iter(list(self.reputation.read_all("getSummary", asked, block)))
+            except (RpcError, Reverted):
+                # getSummary also scans revoked feedback, so in time it needs more gas than nodes allow.
+                yield from (self._live_feedback(league_id, agent_id, block) for agent_id in some)
+            else:
+                for _ in some:
+                    yield {metric: summary for metric in METRIC_DECIMALS if (summary := next(summaries))[0]}
+            done += len(some)
 
     def owner_of(self, agent_id: int, block: BlockId = "latest") -> Address:
         return parse_address(self.identities.read("ownerOf", agent_id, block=block))

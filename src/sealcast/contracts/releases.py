@@ -123,12 +123,15 @@ def was_released_constructor(rpc: Rpc, name: str, address: Address, block: int) 
 
     Another constructor could leave the same code behind, along with forged storage and logs.
     """
-    body = rpc.call("eth_getBlockByNumber", hex(block), True)
     versions = [released for released in RELEASES if released.name == name]
-    try:
-        return any(_creates(sent, each, address) for sent in body["transactions"] for each in versions)
-    except (TypeError, KeyError, ValueError, AttributeError, OverflowError, BadInput):
-        raise RpcUnavailable(f"the node does not have the transactions of block {block}") from None
+
+    def shows_it(body: Any) -> bool:
+        try:
+            return any(_creates(sent, each, address) for sent in body["transactions"] for each in versions)
+        except (TypeError, KeyError, ValueError, AttributeError, OverflowError, BadInput):
+            raise RpcUnavailable(f"the node does not have the transactions of block {block}") from None
+
+    return rpc.read(shows_it, "eth_getBlockByNumber", hex(block), True)
 
 
 def created_by(sender: Address, nonce: int) -> Address:

@@ -1,6 +1,6 @@
 """Resolvers, the Gnosis ConditionalTokens contract, and who decides a market's outcome."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from enum import StrEnum
 from typing import Any
 
@@ -8,6 +8,7 @@ from sealcast.chain.calls import Call
 from sealcast.chain.networks import PRESETS
 from sealcast.chain.rpc import BlockId, Rpc
 from sealcast.contracts.binding import Contract, artifact
+from sealcast.errors import SealcastError
 from sealcast.protocol.primitives import Address, address_bytes, keccak, parse_address, word
 from sealcast.protocol.types import Market, MarketStatus
 
@@ -28,6 +29,13 @@ class Resolver:
 
     def status(self, market_id: bytes, block: BlockId = "latest") -> MarketStatus:
         return MarketStatus(self.contract.read("status", market_id, block=block))
+
+    def statuses(self, market_ids: Sequence[bytes], block: BlockId) -> Iterator[MarketStatus]:
+        for status in self.contract.read_all("status", [(each,) for each in market_ids], block):
+            try:
+                yield MarketStatus(status)
+            except ValueError:
+                raise SealcastError("the node's answer for the resolver is not a market's status") from None
 
     def ctf(self) -> "ConditionalTokens":
         return ConditionalTokens(self.contract.rpc, parse_address(self.contract.read("ctf")))

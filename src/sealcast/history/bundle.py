@@ -1,13 +1,16 @@
 """What a bundle holds, and the hashes that tie it together. bundle_file.py has its bytes."""
 
 import hashlib
-from dataclasses import asdict, dataclass
+from contextlib import suppress
+from dataclasses import asdict, dataclass, replace
 from typing import Any
 
-from sealcast.chain.logs.log import Log
+from sealcast.chain.logs.log import Log, MalformedLog
+from sealcast.chain.logs.sources import HeldLogs
+from sealcast.contracts.events import LeagueCreated, decode_event
 from sealcast.history.model import History
 from sealcast.protocol.attestation import canonical_json, document_hash
-from sealcast.protocol.primitives import to_hex
+from sealcast.protocol.primitives import ZERO_ADDRESS, Address, to_hex
 from sealcast.protocol.signing import Domain
 
 FORMAT = "sealcast-bundle"
@@ -62,6 +65,18 @@ def bundle_of(history: History, anchor: Anchor) -> Bundle:
         logs=logs,
         publisher_logs=publisher_logs,
     )
+
+
+def as_log_source(bundle: Bundle, name: str, *, is_spare: bool = False) -> HeldLogs:
+    def placed(logs: list[Log], address: Address) -> list[Log]:
+        return [replace(log, address=address, index=index) for index, log in enumerate(logs)]
+
+    publisher = ZERO_ADDRESS
+    with suppress(MalformedLog):
+        if bundle.logs and isinstance(created := decode_event(bundle.logs[0]), LeagueCreated):
+            publisher = created.league.terms.publisher
+    journals = placed(bundle.logs, bundle.domain.contract), placed(bundle.publisher_logs, publisher)
+    return HeldLogs(name, *journals, is_spare=is_spare)
 
 
 def source_json(domain: Domain, league_id: int, anchor: Anchor) -> dict[str, Any]:

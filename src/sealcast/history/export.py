@@ -1,11 +1,12 @@
 """Writes a verified league as a bundle."""
 
 from bisect import bisect_left
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from sealcast.chain.rpc import Rpc
+from sealcast.chain.rpc import NoSuchBlock, Rpc, RpcError
 from sealcast.errors import SealcastError
 from sealcast.history.bundle import PURPOSE, Anchor, Bundle, bundle_of
 from sealcast.history.bundle_file import write_bundle
@@ -29,7 +30,12 @@ def export_bundle(reader: LeagueReader, path: Path, signer: "LocalAccount | None
 def make_bundle(verification: Verification, rpc: Rpc | None, signer: "LocalAccount | None" = None) -> Bundle:
     """With no `rpc`, the history must come from a bundle, whose anchor is kept."""
     history = verified_history(verification)
-    anchor = _last_change(history, rpc) if rpc else Anchor(history.block, history.block_hash, history.time)
+    anchor = Anchor(history.block, history.block_hash, history.time)
+    if rpc:
+        with suppress(NoSuchBlock, RpcError):  # The nodes have forgotten the block of the last change.
+            anchor = _last_change(history, rpc)
+        if rpc.block(history.block).hash != history.block_hash:
+            raise SealcastError(f"block {history.block} was replaced during the export; run it again")
     bundle = bundle_of(history, anchor)
     return replace(bundle, signature=sign_hash(signer, PURPOSE, bundle.hash)) if signer else bundle
 
@@ -52,6 +58,4 @@ def _last_change(history: History, rpc: Rpc) -> Anchor:
     if (block := rpc.block(number)).time < moment:
         later = range(number + 1, history.block)
         block = rpc.block(later.start + bisect_left(later, moment, key=lambda n: rpc.block(n).time))
-    if rpc.block(history.block).hash != history.block_hash:
-        raise SealcastError(f"block {history.block} was replaced during the export; run it again")
     return Anchor(block.number, block.hash, block.time)

@@ -1,13 +1,18 @@
 """Follows one league on a chain."""
 
+import logging
 import threading
 import time
+from collections.abc import Sequence
 from pathlib import Path
 
-from sealcast.chain.logs.journal import JournalCopy
+from sealcast.chain.logs.cache import remove_unused
+from sealcast.chain.logs.journal import REORG_DEPTH, JournalCopy
 from sealcast.chain.logs.log import Log
-from sealcast.chain.logs.search import WrongLogs
-from sealcast.chain.rpc import Block, BlockId, Rpc, RpcError, RpcUnavailable
+from sealcast.chain.logs.search import LogsGone, WrongLogs
+from sealcast.chain.logs.sources import LogSource
+from sealcast.chain.networks import LOCAL_CHAIN_ID
+from sealcast.chain.rpc import STALE_SECONDS, Block, BlockId, Rpc, RpcError, RpcUnavailable
 from sealcast.contracts.arena import Arena
 from sealcast.contracts.publisher import Publisher
 from sealcast.contracts.releases import is_released
@@ -17,22 +22,32 @@ from sealcast.history.replay import extended, pinned, replay
 from sealcast.protocol.journal import Journal
 from sealcast.protocol.primitives import ZERO_ADDRESS, Address, parse_address, word
 from sealcast.support.text import count_of
+from sealcast.support.times import span_text
 
 PAUSES = (0.05, 0.25)  # between attempts at one refresh
-REORG_DEPTH = 256
 FAILURES_BEFORE_STARTING_OVER = 20
+
+_log = logging.getLogger(__name__)
 
 
 class LeagueReader:
     """Hands out snapshots of a league, and fetches only the logs that it has not seen.
 
-    Threads may share it. With `cache`, a folder, logs are kept between runs.
+    Threads may share it. With `cache`, a folder, logs are kept between runs. `sources`, and those of
+    `rpc`, are asked for logs as well as the nodes.
     """
 
     def __init__(
-        self, rpc: Rpc, arena: Address, league_id: int | None = None, cache: Path | None = None
+        self,
+        rpc: Rpc,
+        arena: Address,
+        league_id: int | None = None,
+        cache: Path | None = None,
+        *,
+        sources: Sequence[LogSource] = (),
     ) -> None:
         self.rpc, self.arena, self._cache = rpc, Arena(rpc, parse_address(arena, "the arena")), cache
+        self._sources = [*rpc.log_sources, *sources]
         self.league_id = _choose_league(self.arena, league_id)
         # None until the first refresh, and if the league names no publisher of a release.
         self.publisher: Publisher | None = None
@@ -41,7 +56,7 @@ class LeagueReader:
         self._history: History | None = None
         self._creation: Log | None = None
         self._first_block = 0
-        self._failures = 0
+        self._failures, self._was_stale = 0, False
         self._refreshing = threading.Lock()
 
     def refresh(self, at: BlockId = "latest") -> History:
@@ -50,20 +65,41 @@ class LeagueReader:
         It costs one request if the chain has not moved, and three if the league has not.
         """
         with self._refreshing:
-            for pause in PAUSES:
-                try:
-                    return self._refresh(at, retry_if_behind=at == "latest")
-                except (WrongLogs, RpcError, _ChainMoved):
-                    time.sleep(pause)
-            try:
-                return self._refresh(at, retry_if_behind=False)
-            except WrongLogs:
-                self._failures += 1
-                raise
+            is_first, history = self._history is None, self._refresh_patiently(at)
+            if is_first and self._cache:
+                remove_unused(self._cache)
+            stale = self.arena.domain.chain_id != LOCAL_CHAIN_ID and staleness(history)
+            if stale and not self._was_stale:
+                _log.warning("%s", stale)
+            self._was_stale = bool(stale)
+            return history
+
+    @property
+    def sources_used(self) -> set[LogSource]:
+        """Where logs have come from, besides the nodes and the cache."""
+        return {source for copy in self._copies for source in copy.sources_used}
 
     def forget_cache(self) -> None:
-        for copy in filter(None, (self._league_logs, self._publisher_logs)):
+        for copy in self._copies:
             copy.forget_cache()
+
+    @property
+    def _copies(self) -> list[JournalCopy]:
+        return [copy for copy in (self._league_logs, self._publisher_logs) if copy]
+
+    def _refresh_patiently(self, at: BlockId) -> History:
+        for pause in PAUSES:
+            try:
+                return self._refresh(at, retry_if_behind=at == "latest")
+            except (WrongLogs, LogsGone, RpcError, _ChainMoved) as error:
+                if isinstance(error, WrongLogs):
+                    self.rpc.move_on()
+                time.sleep(pause)
+        try:
+            return self._refresh(at, retry_if_behind=False)
+        except (WrongLogs, LogsGone):
+            self._failures += 1
+            raise
 
     def _refresh(self, at: BlockId, retry_if_behind: bool) -> History:
         block, history = self.rpc.block(at), self._history
@@ -79,7 +115,7 @@ class LeagueReader:
             self._first_block = self.arena.deployment_block()
             subject = word(self.league_id)
             self._league_logs = JournalCopy(
-                self.rpc, self.arena.address, subject, self._first_block, self._cache
+                self.rpc, self.arena.address, subject, self._first_block, self._cache, self._sources
             )
         if history and block.number < history.block:
             # Behind a load balancer the next request may well reach a node that is up to date.
@@ -138,7 +174,9 @@ class LeagueReader:
         is_ours = address != ZERO_ADDRESS and is_released("Publisher", self.rpc.code(address))
         if is_ours and publisher.arena() == self.arena.address:
             self.publisher = publisher
-            self._publisher_logs = JournalCopy(self.rpc, address, None, self._first_block, self._cache)
+            self._publisher_logs = JournalCopy(
+                self.rpc, address, None, self._first_block, self._cache, self._sources
+            )
         self._creation = creation
 
     def _snapshot_at(self, block: Block, league: JournalCopy) -> History:
@@ -156,6 +194,13 @@ class LeagueReader:
             history = replay(self.arena.domain, logs, publisher_logs)
         self._history = pinned(history, block.number, block.hash, block.time)
         return self._history
+
+
+def staleness(history: History) -> str | None:
+    """In words, if the block that a node called its latest is older than a working chain's would be."""
+    if (age := int(time.time()) - history.time) <= STALE_SECONDS:
+        return None
+    return f"the node's last block, {history.block:,}, is {span_text(age)} old, so nothing since then is seen"
 
 
 class _ChainMoved(SealcastError):

@@ -1,4 +1,4 @@
-"""The operator's threads, and its HTTP side: the archive, metrics and health."""
+"""The operator's threads, and its HTTP side: the archive, the league's logs, metrics and health."""
 
 import re
 import socket
@@ -14,6 +14,7 @@ from prometheus_client import CONTENT_TYPE_LATEST, CollectorRegistry, generate_l
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
 from prometheus_client.registry import Collector
 
+from sealcast.history.sharing import logs_route
 from sealcast.operator.daemon import Operator
 from sealcast.operator.watch import owed_baselines, rounds_in
 from sealcast.protocol.types import RoundState
@@ -58,6 +59,8 @@ def operator_app(operator: Operator) -> FastAPI:
     @app.get("/metrics")
     def metrics() -> Response:
         return Response(generate_latest(registry), media_type=CONTENT_TYPE_LATEST)
+
+    app.include_router(logs_route(lambda: [operator.latest]))
 
     @app.get("/{shelf}/{name}")
     def archived(shelf: str, name: str) -> Response:

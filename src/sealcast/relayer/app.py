@@ -3,9 +3,10 @@
 from collections.abc import Callable
 from typing import Annotated, Any
 
-from fastapi import FastAPI, Path, Query, Request, Response
+from fastapi import APIRouter, FastAPI, Path, Query, Request, Response
 from fastapi.exceptions import RequestValidationError
 from prometheus_client import CONTENT_TYPE_LATEST
+from pydantic import BaseModel
 from starlette.exceptions import HTTPException
 from starlette.middleware.cors import CORSMiddleware
 from starlette.routing import Route
@@ -24,6 +25,7 @@ from sealcast.documents.relayer import (
     RoundsReply,
 )
 from sealcast.errors import SealcastError
+from sealcast.history.sharing import LogPage
 from sealcast.protocol.primitives import parse_address
 from sealcast.protocol.types import RoundState
 from sealcast.protocol.wire import WireModel, WireRound
@@ -46,6 +48,7 @@ def relayer_app(
     metrics: Metrics,
     readiness: Callable[[], ReadinessReply],
     limits: Limits,
+    logs: APIRouter,
 ) -> ASGIApp:
     app = FastAPI(
         title="Sealcast relayer",
@@ -127,6 +130,8 @@ def relayer_app(
         """An agent's totals in a league."""
         return _json(reports.record(parse_address(agent, "the agent"), league))
 
+    app.include_router(logs, responses=_answers(LogPage)["responses"])
+
     @app.get("/healthz", **_answers(HealthReply))
     async def health() -> Response:
         """The process answers."""
@@ -171,7 +176,7 @@ def _json(reply: WireModel, status: int = 200) -> Response:
     return Response(reply.model_dump_json(), status, media_type="application/json")
 
 
-def _answers(reply: type[WireModel], status: int = 200) -> dict[str, Any]:
+def _answers(reply: type[BaseModel], status: int = 200) -> dict[str, Any]:
     """A route's OpenAPI options."""
     problem = ProblemReply.model_json_schema(mode="serialization")
     problem["properties"]["code"]["enum"] = list(STATUSES)

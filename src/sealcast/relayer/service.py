@@ -9,6 +9,7 @@ from sealcast.chain.drand import Drand
 from sealcast.chain.rpc import Rpc
 from sealcast.chain.sending.sender import Sender, SendPolicy
 from sealcast.documents.relayer import ReadinessReply
+from sealcast.history.sharing import logs_route
 from sealcast.protocol.primitives import Address
 from sealcast.protocol.receipts import ReceiptSigner
 from sealcast.relayer.admission import Admission
@@ -24,6 +25,7 @@ from sealcast.relayer.queue import Queue
 from sealcast.relayer.reports import Reports
 from sealcast.relayer.view import ChainView
 from sealcast.support.database import open_database
+from sealcast.support.files import log_cache_dir
 from sealcast.support.service import serving
 
 
@@ -53,7 +55,7 @@ def running_relayer(
     limits, linger = limits or Limits(), linger if isinstance(linger, Linger) else Linger.fixed(linger)
     with open_database(database) as store:
         sender = Sender(rpc, key, store, policy)
-        view = ChainView(rpc, arena, league_ids, sender.address, sender.fee_cap)
+        view = ChainView(rpc, arena, league_ids, sender.address, sender.fee_cap, _log_cache(database))
         queue = Queue(store, view.domain)
         batcher = Batcher(view, queue, sender, linger)
         admission = Admission(view, queue, limits, sender.ledger, linger)
@@ -72,6 +74,7 @@ def running_relayer(
             Metrics(view, queue, sender, batcher),
             readiness,
             limits,
+            logs_route(lambda: view.histories.values()),
         )
         proxies = {"proxy_headers": bool(trusted_proxies), "forwarded_allow_ips": list(trusted_proxies)}
         with (
@@ -80,3 +83,10 @@ def running_relayer(
             serving(app, listener, ws="none", lifespan="off", **proxies) as url,
         ):
             yield url
+
+
+def _log_cache(database: Path | str | None) -> Path | None:
+    """Beside the queue if that is a file, so that whoever keeps the one keeps the other."""
+    if database is None:
+        return None
+    return log_cache_dir() if "://" in str(database) else Path(f"{database}-logs")

@@ -5,9 +5,10 @@ import threading
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from pathlib import Path
 
 from sealcast.chain.networks import LOCAL_CHAIN_ID
-from sealcast.chain.rpc import Block, Rpc
+from sealcast.chain.rpc import Block, NoSuchBlock, Rpc, RpcError
 from sealcast.chain.sending.fees import market_fees
 from sealcast.contracts.arena import Arena
 from sealcast.contracts.publisher import Publisher
@@ -32,14 +33,20 @@ class ChainView:
     """Each read of the chain replaces `histories` with new snapshots, so readers need no lock."""
 
     def __init__(
-        self, rpc: Rpc, arena: Address, league_ids: Sequence[int], payer: Address, fee_cap: int
+        self,
+        rpc: Rpc,
+        arena: Address,
+        league_ids: Sequence[int],
+        payer: Address,
+        fee_cap: int,
+        cache: Path | None,
     ) -> None:
         self.rpc, self.arena, self.payer, self.fee_cap = rpc, Arena(rpc, arena), payer, fee_cap
         self.domain = self.arena.domain
         # A local chain's clock may stand still or jump, so its node is asked again for every request.
         self.is_local = self.domain.chain_id == LOCAL_CHAIN_ID
         chosen: list[int | None] = [*dict.fromkeys(league_ids)] or [None]
-        self._readers = [LeagueReader(rpc, arena, league_id) for league_id in chosen]
+        self._readers = [LeagueReader(rpc, arena, league_id, cache) for league_id in chosen]
         self.histories: dict[int, History] = {}
         self.labels: dict[int, tuple[str, ...]] = {}
         self._labelled_at: object = None
@@ -168,12 +175,18 @@ class ChainView:
             _log.info("the chain can be read again")
         self._true_at, self.problem = started, ""
 
+    def _may_be_replaced(self, block: Block) -> bool:
+        try:
+            return self.rpc.block(block.number).hash != block.hash
+        except (NoSuchBlock, RpcError):  # After a long outage the nodes have forgotten it.
+            return True
+
     def _read_leagues(self, head: Block) -> None:
         last = self.head
         histories = {reader.league_id: reader.refresh(head.number) for reader in self._readers}
         # What was read may be newer than `head`, if a reorg came in between.
         read_hash = next(iter(histories.values())).block_hash
-        if last.hash and (head.number < last.number or self.rpc.block(last.number).hash != last.hash):
+        if last.hash and (head.number < last.number or self._may_be_replaced(last)):
             self.reorgs += 1
             _log.warning("reorg", extra={"block": head.number})
         if self._labelled_at != (stage := (self.reorgs, [len(h.rounds) for h in histories.values()])):

@@ -20,6 +20,7 @@ from sealcast.chain.rpc import Rpc
 from sealcast.documents.dashboard import ProblemDocument
 from sealcast.errors import BadInput, SealcastError
 from sealcast.history.reader import LeagueReader
+from sealcast.history.sharing import logs_route
 from sealcast.history.verify import verify_league
 from sealcast.protocol.primitives import Address
 from sealcast.support.service import repeating
@@ -81,6 +82,9 @@ def create_app(dashboard: Dashboard, interval: float = 1.0) -> FastAPI:
         lifespan=lifespan,
     )
     app.include_router(api_routes(dashboard))
+    app.include_router(
+        logs_route(lambda: [dashboard.league(dashboard.state()).history]), include_in_schema=False
+    )
     for page in PAGES:
         app.add_route(PATHS[page], _page_endpoint(dashboard, page), include_in_schema=False)
     app.add_route(

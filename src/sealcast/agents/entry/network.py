@@ -140,7 +140,9 @@ class Network:
         self.profile, self.is_local = profile, profile.chain_id == LOCAL_CHAIN_ID
         self._open = ExitStack()
         self.relayers = [self._open.enter_context(RelayerClient(url, timeout=8)) for url in profile.relayers]
-        self.node = Node(profile.rpc, profile.domain, profile.league_id) if profile.rpc else None
+        self.node = (
+            Node(profile.rpc, profile.domain, profile.league_id, profile.relayers) if profile.rpc else None
+        )
         if self.node:
             self._open.enter_context(closing(self.node.rpc))
         if not self.relayers and not self.node:

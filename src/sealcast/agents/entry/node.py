@@ -6,6 +6,7 @@ from functools import cached_property
 
 from sealcast.chain.calls import Call, Receipt
 from sealcast.chain.logs.log import Log
+from sealcast.chain.logs.sources import LogServer
 from sealcast.chain.networks import LOCAL_CHAIN_ID
 from sealcast.chain.rpc import Rpc, RpcError, RpcUnavailable
 from sealcast.contracts.arena import Arena
@@ -24,9 +25,11 @@ from sealcast.support.files import log_cache_dir
 
 
 class Node:
-    def __init__(self, urls: Sequence[str], domain: Domain, league: int) -> None:
+    def __init__(
+        self, urls: Sequence[str], domain: Domain, league: int, relayers: Sequence[str] = ()
+    ) -> None:
         self.rpc, self._domain, self._league = Rpc(urls, timeout=10, attempts=3), domain, league
-        self._sending = threading.Lock()
+        self._relayers, self._sending = relayers, threading.Lock()
 
     @cached_property
     def arena(self) -> Arena:
@@ -99,5 +102,6 @@ class Node:
 
     @cached_property
     def _reader(self) -> LeagueReader:
+        self.rpc.log_sources += map(LogServer, self._relayers)
         cache = None if self._domain.chain_id == LOCAL_CHAIN_ID else log_cache_dir()
         return LeagueReader(self.rpc, self.arena.address, self._league, cache)

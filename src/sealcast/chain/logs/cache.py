@@ -1,6 +1,7 @@
 """One journal's logs on disk. Nothing here is trusted: whatever is read is hashed against the chain again.
 
-A cache that is damaged or cannot be written costs time and nothing else.
+Once the nodes have forgotten a log this may be its only copy, so a proven log is only ever replaced by
+another proven one.
 """
 
 import contextlib
@@ -11,14 +12,16 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from sealcast.chain.logs.log import Log
-from sealcast.chain.rpc import Block, Rpc, RpcError, RpcUnavailable
+from sealcast.chain.logs.sources import HeldLogs, LogSource
+from sealcast.chain.rpc import Block, NoSuchBlock, Rpc, RpcError
 from sealcast.protocol.primitives import Address
 
 VERSION = 1
 UNUSED_SECONDS = 90 * 86_400
+_FILES = f"{'[0-9a-f]' * 32}.sqlite"
 
 _SCHEMA = """
-pragma synchronous = off;
+pragma synchronous = normal;
 create table if not exists logs (
     block integer, position integer, signature blob, subject blob, data blob, tx_hash blob,
     primary key (block, position)
@@ -31,65 +34,104 @@ class LogCache:
     def __init__(self, folder: Path, rpc: Rpc, address: Address, subject: bytes | None) -> None:
         # A file for each node: the digest does not cover transaction hashes, so one node's could be false.
         key = hashlib.sha256(repr((VERSION, sorted(rpc.urls), address, subject)).encode()).hexdigest()
-        self._path = folder / f"{key[:32]}.sqlite"
+        self.path = folder / f"{key[:32]}.sqlite"
         self._rpc, self._address = rpc, address
-        with contextlib.suppress(OSError):
-            folder.mkdir(parents=True, exist_ok=True)
-            for path in folder.glob(f"{'[0-9a-f]' * 32}.sqlite"):
-                if path.stat().st_mtime < time.time() - UNUSED_SECONDS:
-                    path.unlink()
 
-    def load(self) -> list[Log]:
-        """Whole blocks, in order. Nothing, if they were saved from a chain that is no longer the node's."""
-        logs: list[Log] = []
+    def load(self, after: int) -> list[Log]:
+        """Whole blocks, in order."""
         with self._database() as database:
-            head = database.execute("select block, hash from head").fetchone()
-            if head and self._is_on_chain(*head):
-                self._path.touch()
-                columns = "signature, subject, data, block, position, tx_hash"
-                rows = database.execute(f"select {columns} from logs order by block, position")
-                logs = [Log(self._address, *row) for row in rows]
-        if logs and all(map(_is_whole, logs)):
-            return logs
-        self.clear()
+            self.path.touch()
+            return _select(database, self._address, "block > ?", after)
         return []
 
-    def add(self, logs: Sequence[Log], head: Block) -> None:
+    def is_of_this_chain(self, head: Block) -> bool:
+        """False if the block at which it was last written has been replaced, or is ahead of `head`."""
+        saved = None
+        with self._database() as database:
+            saved = database.execute("select block, hash from head").fetchone()
+        if not saved or not isinstance(saved[0], int) or saved[0] > head.number:
+            return False
+        try:
+            return bool(self._rpc.block(saved[0]).hash == saved[1])
+        except (NoSuchBlock, RpcError):
+            return True  # It is forgotten, and so too old to be replaced.
+
+    def add(self, logs: Sequence[Log], head: Block, replacing: range | None = None) -> None:
         """`logs` are whole blocks, in order, read while `head` was on the chain."""
+        blocks = replacing or range(logs[0].block, logs[-1].block + 1)
         rows = [(log.block, log.index, log.signature, log.subject, log.data, log.tx_hash) for log in logs]
         with self._database() as database:
-            database.execute("delete from logs where block between ? and ?", (logs[0].block, logs[-1].block))
+            database.execute("delete from logs where block >= ? and block < ?", (blocks.start, blocks.stop))
             database.executemany("insert into logs values (?, ?, ?, ?, ?, ?)", rows)
             database.execute("insert or replace into head values (0, ?, ?)", (head.number, head.hash))
 
-    def drop_after(self, block: int) -> None:
+    def drop(self, blocks: Sequence[int]) -> None:
         with self._database() as database:
-            database.execute("delete from logs where block > ?", (block,))
+            database.executemany("delete from logs where block = ?", [(block,) for block in blocks])
+
+    def is_short_of(self, logs: Sequence[Log]) -> bool:
+        """Whether it holds another number of logs up to their last block. False if it cannot be read."""
+        with self._database() as database:
+            query = "select count(*) from logs where block <= ?"
+            return bool(database.execute(query, (logs[-1].block,)).fetchone()[0] != len(logs))
+        return False
 
     def clear(self) -> None:
         with contextlib.suppress(OSError):
-            self._path.unlink()
-
-    def _is_on_chain(self, number: int, block_hash: bytes) -> bool:
-        try:
-            return self._rpc.block(number).hash == block_hash
-        except (RpcError, RpcUnavailable):
-            # Either the chain is now shorter, or the node is down. If down, this raises and the cache stays.
-            self._rpc.block()
-            return False
+            self.path.unlink()
 
     @contextlib.contextmanager
     def _database(self) -> Iterator[sqlite3.Connection]:
+        """A failure ends the block quietly: a cache that cannot be used costs time and nothing else."""
+        with contextlib.suppress(OSError):
+            self.path.parent.mkdir(parents=True, exist_ok=True)
         try:
-            database = sqlite3.connect(self._path)
+            database = sqlite3.connect(self.path)
         except sqlite3.Error:
-            database = sqlite3.connect(":memory:")
-        with contextlib.closing(database), contextlib.suppress(sqlite3.Error, OSError), database:
+            database = sqlite3.connect(":memory:")  # It has no tables, so that every statement fails.
+        else:
             with contextlib.suppress(sqlite3.Error):
                 database.executescript(_SCHEMA)
-            yield database
+        try:
+            with contextlib.closing(database), database:
+                yield database
+        except (sqlite3.OperationalError, sqlite3.IntegrityError, OSError):
+            pass  # It is locked, or the disk is full.
+        except sqlite3.DatabaseError:
+            self.clear()  # It is damaged.
 
 
-def _is_whole(log: Log) -> bool:
-    values = (log.signature, log.subject, log.data, log.tx_hash, log.block, log.index)
-    return [*map(type, values)] == [bytes, bytes, bytes, bytes, int, int] and log.block >= 0
+class CacheFolder(LogSource):
+    """Any cache file in a folder, such as one that was filled through a node that is no longer used."""
+
+    is_spare = True
+
+    def __init__(self, folder: Path, other_than: Path | None = None) -> None:
+        self.name, self._folder, self._other_than = f"the cache in {folder}", folder, other_than
+
+    def ending_at(self, address: Address, subject: bytes | None, last: int, earliest: int) -> list[Log]:
+        has_last = "select 1 from logs where block = ? and subject = coalesce(?, subject)"
+        for path in set(self._folder.glob(_FILES)) - {self._other_than}:
+            with (
+                contextlib.suppress(sqlite3.Error),
+                contextlib.closing(
+                    sqlite3.connect(f"{path.absolute().as_uri()}?mode=ro", uri=True)
+                ) as database,
+            ):
+                if database.execute(has_last, (last, subject)).fetchone():
+                    logs = _select(database, address, "block between ? and ?", earliest, last)
+                    return HeldLogs(self.name, logs).ending_at(address, subject, last, earliest)
+        return []
+
+
+def remove_unused(folder: Path) -> None:
+    with contextlib.suppress(OSError):
+        for path in folder.glob(_FILES):
+            if path.stat().st_mtime < time.time() - UNUSED_SECONDS:
+                path.unlink()
+
+
+def _select(database: sqlite3.Connection, address: Address, condition: str, *values: int) -> list[Log]:
+    columns = "signature, subject, data, block, position, tx_hash"
+    rows = database.execute(f"select {columns} from logs where {condition} order by block, position", values)
+    return [Log(address, *row) for row in rows if [*map(type, row)] == [bytes, bytes, bytes, int, int, bytes]]

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 from sealcast.chain.logs.decoding import WORD
 from sealcast.errors import SealcastError
-from sealcast.protocol.primitives import Address, address_of
+from sealcast.protocol.primitives import Address, address_of, to_hex
 
 if TYPE_CHECKING:
     from web3.types import LogReceipt
@@ -51,6 +51,16 @@ class Log:
         if sizes != (42, WORD, WORD, WORD) or not (0 <= log.block <= MAX_BLOCK and 0 <= log.index < 2**32):
             raise MalformedLog("the node served a malformed log")
         return log
+
+    def to_rpc(self) -> dict[str, object]:
+        return {
+            "address": self.address,
+            "topics": [to_hex(self.signature), to_hex(self.subject)],
+            "data": to_hex(self.data),
+            "blockNumber": hex(self.block),
+            "logIndex": hex(self.index),
+            "transactionHash": to_hex(self.tx_hash),
+        }
 
     @classmethod
     def from_receipt(cls, entry: "LogReceipt") -> "Log":

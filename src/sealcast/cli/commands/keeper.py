@@ -53,6 +53,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     from sealcast.chain.sending.spending import KEEPER_DAILY_CAP, CappedSender
+    from sealcast.history.reader import staleness
     from sealcast.operator.keeper import Keeper
     from sealcast.support.service import repeating
 
@@ -84,7 +85,8 @@ def run(arguments: argparse.Namespace) -> int:
     elif sent:
         say(f"Sent {', '.join(f'{count} {kind}' for kind, count in sent.items())}.")
     elif not keeper.held_up:
-        say(f"Nothing was due. The node's last block, {history.block:,}, is of {time_text(history.time)}.")
+        stale = staleness(history)
+        say(f"Nothing was due, but {stale}." if stale else "Nothing was due.")
     if keeper.problems:
         raise SealcastError(keeper.problems[0])
     return 0

@@ -12,6 +12,7 @@ from sealcast.errors import BadInput
 
 if TYPE_CHECKING:
     from sealcast.chain.drand import Drand
+    from sealcast.chain.logs.sources import LogSource
     from sealcast.chain.rpc import Rpc
     from sealcast.chain.sending.sender import Sender, SendPolicy
     from sealcast.contracts.arena import Arena
@@ -39,6 +40,13 @@ def add_arena(parser: argparse.ArgumentParser, *, league: bool = True) -> None:
         metavar="FILE",
         help=f"from `sealcast deploy` (default: {DEFAULT_DEPLOYMENT})",
     )
+    parser.add_argument(
+        "--logs",
+        action="append",
+        metavar="SOURCE",
+        help="for logs that the nodes have forgotten: the URL of the league's relayer, dashboard or "
+        "operator, a bundle, or a cache folder; repeat it for more (default: $SEALCAST_LOGS)",
+    )
     if league:
         parser.add_argument("--league", type=ID, metavar="ID", help="where there are several")
 
@@ -60,7 +68,22 @@ def open_rpc(arguments: argparse.Namespace) -> "Rpc":
 
     if not (urls := arguments.rpc or os.environ.get("SEALCAST_RPC", "").split()):
         raise BadInput("name a node with --rpc URL, or set SEALCAST_RPC")
-    return Rpc(urls)
+    rpc = Rpc(urls)
+    rpc.log_sources += map(
+        _log_source, getattr(arguments, "logs", None) or os.environ.get("SEALCAST_LOGS", "").split()
+    )
+    return rpc
+
+
+def _log_source(place: str) -> "LogSource":
+    from sealcast.chain.logs.cache import CacheFolder
+    from sealcast.chain.logs.sources import LogServer
+    from sealcast.history.bundle import as_log_source
+    from sealcast.history.bundle_file import read_bundle
+
+    if "://" in place:
+        return LogServer(place)
+    return CacheFolder(path) if (path := Path(place)).is_dir() else as_log_source(read_bundle(path), place)
 
 
 def open_arena(arguments: argparse.Namespace) -> "Arena":

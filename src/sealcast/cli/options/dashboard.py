@@ -75,6 +75,8 @@ def open_dashboard(arguments: argparse.Namespace, *, waits_for_node: bool = Fals
         dashboard = Dashboard(settings, (lambda: bundle) if bundle else None, None, runs)
         dashboard.refresh()
         return dashboard
+    if settings.relayer:
+        arguments.logs = [*(arguments.logs or os.environ.get("SEALCAST_LOGS", "").split()), settings.relayer]
     reader = cache(lambda: source.open_reader(arguments))
     try:
         reader()  # so that a wrong arena or league is refused at once

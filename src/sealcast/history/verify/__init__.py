@@ -5,7 +5,7 @@ from weakref import WeakKeyDictionary
 
 from sealcast.chain.rpc import Rpc
 from sealcast.errors import BadInput, SealcastError
-from sealcast.history.bundle import Bundle
+from sealcast.history.bundle import Bundle, as_log_source
 from sealcast.history.bundle_file import read_bundle
 from sealcast.history.findings import Finding, Findings, Verification
 from sealcast.history.reader import LeagueReader
@@ -47,7 +47,10 @@ def _tie_to_chain(bundle: Bundle, rpc: Rpc, findings: Findings) -> None:
     if not rpc.code(arena):
         findings.failures.append(Finding(f"the node's chain has no contract at the bundle's arena, {arena}"))
         return
-    live = verify_league(LeagueReader(rpc, arena, bundle.league_id))
+    # The digest proves the bundle's own logs as well as it would a node's.
+    itself = as_log_source(bundle, "the bundle", is_spare=True)
+    reader = LeagueReader(rpc, arena, bundle.league_id, sources=[itself])
+    live = verify_league(reader)
     if live.has_history:
         compare_with_chain(bundle, live.history, rpc, findings)
     findings.failures[:] = dict.fromkeys(findings.failures + live.failures)

@@ -3,20 +3,23 @@
 import threading
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
 
 from sealcast.chain.logs.journal import WrongDigest
 from sealcast.chain.logs.log import Log
 from sealcast.chain.logs.search import WrongLogs
-from sealcast.chain.rpc import Rpc
+from sealcast.chain.networks import LOCAL_CHAIN_ID
+from sealcast.chain.rpc import NoSuchBlock, Rpc
 from sealcast.errors import SealcastError
 from sealcast.history.findings import BrokenRule, Finding, Findings, Verification
 from sealcast.history.model import History, RoundHistory
-from sealcast.history.reader import LeagueReader
+from sealcast.history.reader import LeagueReader, staleness
 from sealcast.history.replay import replay
 from sealcast.history.verify.code import check_arena, check_publisher, check_resolver
 from sealcast.history.verify.remarks import remarks_on
 from sealcast.history.verify.state import StateChecks
 from sealcast.protocol.primitives import Address, to_hex
+from sealcast.protocol.types import LeagueKind
 
 ATTEMPTS_WITHOUT_PROGRESS = 3
 
@@ -28,7 +31,7 @@ class LiveChecks:
         self._state: StateChecks | None = None
         self._code: Findings | None = None
         self._trusts_resolver = self._trusts_publisher = False
-        self._passed: tuple[bytes, Verification] | None = None
+        self._passed: tuple[object, Verification] | None = None
         self._running = threading.Lock()
 
     def run(self, reader: LeagueReader) -> Verification:
@@ -49,10 +52,16 @@ class LiveChecks:
             if self._state is None or not history.continues(self._state.history):
                 self._state, self._code, self._passed = StateChecks(reader.arena, history), None, None
             self._state.history = history
-            if self._passed and self._passed[0] == history.block_hash:
+            # A simulated league's local chain lives in a time of its own.
+            has_real_time = (
+                history.league.terms.kind is LeagueKind.LIVE or history.domain.chain_id != LOCAL_CHAIN_ID
+            )
+            stale = staleness(history) if has_real_time else None
+            if self._passed and self._passed[0] == (history.block_hash, stale):
                 return self._passed[1]
 
             findings, confirmations = Findings(), self._state.confirmations
+            findings.notes += [Finding(stale)] if stale else []
             try:
                 self._check(reader, self._state, findings)
             except SealcastError as error:
@@ -62,7 +71,7 @@ class LiveChecks:
                     continue
                 findings.unchecked.append(Finding(str(error)))
             verification = Verification(history, findings, on_chain=True)
-            self._passed = (history.block_hash, verification) if verification.verified else None
+            self._passed = ((history.block_hash, stale), verification) if verification.verified else None
             return verification
 
     def _check(self, reader: LeagueReader, state: StateChecks, findings: Findings) -> None:
@@ -74,6 +83,9 @@ class LiveChecks:
         if self._trusts_resolver:
             state.check_outcomes(findings)
         findings.extend(remarks_on(history))
+        if names := sorted(source.name for source in reader.sources_used):
+            proven = "the contracts' digests prove all of them but their transaction hashes"
+            findings.notes.append(Finding(f"some logs came from {' and '.join(names)}; {proven}"))
         if findings.failures and reader.rpc.block(history.block).hash != history.block_hash:
             findings.failures.clear()  # They compared two different chains.
             raise SealcastError(f"block {history.block} was replaced while it was being checked")
@@ -95,8 +107,8 @@ def confirm_transactions(rpc: Rpc, past: RoundHistory, agent: Address | None) ->
     for name, step in past.steps(agent).items():
         place, transaction = f"block {step.block}", to_hex(step.tx_hash)
         try:
-            hashes = list(rpc.call("eth_getBlockByNumber", hex(step.block), False)["transactions"])
-        except (SealcastError, TypeError, KeyError):
+            hashes = rpc.read(_transactions_in, "eth_getBlockByNumber", hex(step.block), False)
+        except SealcastError:
             message = f"the node does not list the transactions of {place}"
             findings.unchecked.append(Finding(message, round_id))
             continue
@@ -106,6 +118,13 @@ def confirm_transactions(rpc: Rpc, past: RoundHistory, agent: Address | None) ->
                 Finding(message, round_id, None, f"a transaction of {place}", transaction)
             )
     return findings
+
+
+def _transactions_in(block: Any) -> list[str]:
+    try:
+        return list(block["transactions"])
+    except (TypeError, KeyError):
+        raise NoSuchBlock("the node does not have the block") from None
 
 
 def _explain(reader: LeagueReader, error: SealcastError) -> Findings:

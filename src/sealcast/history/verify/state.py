@@ -1,24 +1,17 @@
 """Compares a replayed history with what the contracts themselves hold, at the history's block."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Mapping, Sequence
 from dataclasses import fields
-from typing import TypeVar
 
 from sealcast.contracts.arena import RECORDS_PER_CALL, Arena
 from sealcast.contracts.publisher import Publisher
 from sealcast.contracts.resolver import Resolver
-from sealcast.errors import SealcastError
 from sealcast.history.findings import Finding, Findings
 from sealcast.history.model import History, Publication, RoundHistory
 from sealcast.protocol.identity import METRIC_DECIMALS, credential_values
 from sealcast.protocol.primitives import Address
 from sealcast.protocol.types import CERTAIN, RESOLVED_EARLY, MarketStatus, Record
 
-Key = TypeVar("Key")
-Answer = TypeVar("Answer")
-
-REQUESTS_AT_ONCE = 4
 OPEN_MARKETS_PER_REPEAT = 8  # how many dropped markets each repeat asks about again, in case they resolved
 # The arena counts an agent's entries at 134 gas each, and nodes cap a call's gas, often at 25 to 50 million.
 ENTRIES_PER_CALL = 100_000
@@ -57,7 +50,7 @@ class StateChecks:
         waiting = [market for market, status in known.items() if status not in _FINAL]
         wanted = [market for past, index, market in slots if not _agrees(past, index, known.get(market))]
         wanted = list(dict.fromkeys(wanted + waiting[:OPEN_MARKETS_PER_REPEAT]))
-        for market, status in _ask_all(wanted, lambda market: _status(resolver, market, history.block)):
+        for market, status in zip(wanted, resolver.statuses(wanted, history.block), strict=True):
             self.confirmations += known.pop(market, None) is None
             known[market] = status
         for past, index, market in slots:
@@ -65,12 +58,10 @@ class StateChecks:
 
     def check_credentials(self, findings: Findings) -> None:
         history, publisher = self.history, Publisher(self._arena.rpc, self.history.league.terms.publisher)
-
-        def read(agent: Address) -> dict[str, tuple[int, int, int]]:
-            return publisher.credential(history.league.id, history.identities[agent].agent_id, history.block)
-
         changed = [a for a, last in history.publications.items() if self._publications.get(a) is not last]
-        for agent, summaries in _ask_all(changed, read):
+        agent_ids = [history.identities[agent].agent_id for agent in changed]
+        read = publisher.credentials(history.league.id, agent_ids, history.block)
+        for agent, summaries in zip(changed, read, strict=True):
             publication, before = history.publications[agent], len(findings.failures)
             values = credential_values(publication.record) if publication.record else {}
             for metric, decimals in METRIC_DECIMALS.items():
@@ -101,7 +92,8 @@ class StateChecks:
     def _check_rounds(self, findings: Findings) -> None:
         history = self.history
         changed = [past for key, past in history.rounds.items() if self._rounds.get(key) != _progress(past)]
-        for past, stored in _ask_all(changed, lambda past: self._arena.round(past.round.id, history.block)):
+        read = self._arena.rounds([past.round.id for past in changed], history.block)
+        for past, stored in zip(changed, read, strict=True):
             pairs = {
                 "round hash": (past.round.hash, stored.hash),
                 "league": (history.league.id, stored.league_id),
@@ -121,32 +113,14 @@ class StateChecks:
         history, names = self.history, [field.name for field in fields(Record)]
         changed = [a for a, record in history.records.items() if self._records.get(a) is not record]
         size = min(RECORDS_PER_CALL, ENTRIES_PER_CALL // max(len(history.rounds), 1) or 1)
-        groups = [changed[i : i + size] for i in range(0, len(changed), size)]
-        for agents, stored in _ask_all(
-            groups, lambda some: self._arena.records(history.league.id, some, history.block)
-        ):
+        for agents in (changed[start : start + size] for start in range(0, len(changed), size)):
+            stored = self._arena.records(history.league.id, agents, history.block)
             for agent in agents:
                 ours, theirs = history.records[agent], stored.get(agent, Record())
                 pairs = {f"record of {name}": (getattr(ours, name), getattr(theirs, name)) for name in names}
                 if _compare(pairs, findings, agent=agent):
                     self._records[agent] = ours
                     self.confirmations += 1
-
-
-def _ask_all(keys: Sequence[Key], ask: Callable[[Key], Answer]) -> Iterator[tuple[Key, Answer]]:
-    """A few at a time, since a public node's latency would otherwise be all of the cost."""
-    pool = ThreadPoolExecutor(REQUESTS_AT_ONCE)
-    try:
-        yield from zip(keys, pool.map(ask, keys), strict=True)
-    finally:
-        pool.shutdown(cancel_futures=True)
-
-
-def _status(resolver: Resolver, market: bytes, block: int) -> MarketStatus:
-    try:
-        return resolver.status(market, block)
-    except ValueError:
-        raise SealcastError("the node's answer for the resolver is not a market's status") from None
 
 
 def _compare(
