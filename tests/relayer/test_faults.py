@@ -19,6 +19,7 @@ def test_every_accepted_commit_lands_once_or_says_why_not(tmp_path):
     assert result["kinds"].keys() == set(FAULTS)
     assert (result["lost"], result["sent_twice"], result["wrong_status"]) == (0, 0, 0)
     assert result["landed"] > 20 and result["failed_with_reason"] > 0
+    assert result["drafts_lost"] == 0 and result["revisions"] > result["drafts"] > 0
 
 
 def test_a_stranger_scores_everybody_after_relayer_and_agents_are_destroyed(league, tmp_path, monkeypatch):

@@ -1,7 +1,8 @@
 """Agents commit through `sealcast relayer` while everything around it fails, in an order that a seed fixes.
 
 A fault counts only if it is seen to bite. Commits are owed a place on chain unless the fault was to hold
-the relayer back past their deadline; then they are owed a reason.
+the relayer back past their deadline; then they are owed a reason. Others hold drafts and revise them all
+along, and are owed a place for the last version that the relayer accepted.
 """
 
 import itertools
@@ -16,16 +17,17 @@ from eth_account import Account
 
 from sealcast.chain.sending.fees import GWEI
 from sealcast.protocol.primitives import address_bytes, to_hex
-from sealcast.protocol.receipts import CommitReceipt, check_receipt
+from sealcast.protocol.receipts import DRAFT_MARGIN, CommitReceipt, check_receipt
 from sealcast.protocol.wire import CommitRequest
 from tests.support.league import address, key_of, played_league
-from tests.support.relayer import Api, RelayerProcess
+from tests.support.relayer import Api, RelayerProcess, signed_draft
 from tests.support.rpc_proxy import SEND, RpcProxy
 
 BLOCK_SECONDS = 0.1
 CONFIRMATIONS = 3
 FEE_CAP_GWEI = 200
 PATIENCE = 120
+DRAFTERS = 10
 RELAYER = address("relayer")
 FLAGS = ("--no-limits", "--linger", 0.1, "--resend-after", 0.5, "--confirmations", CONFIRMATIONS)
 FAULTS = (
@@ -58,11 +60,12 @@ def run_faults(count, seed, folder):
         proxies = [stack.enter_context(RpcProxy(league.chain.url)) for _ in range(2)]
         days = range(1, plan.count("held_past_the_deadline") + 2)
         rounds = [league.open(1, open_for=day * 86_400) for day in days]
+        drafted = league.open(1, open_for=(days[-1] + 1) * 86_400)
         league.chain.fund(RELAYER)
         league.rpc.call("evm_setAutomine", False)
         flags = (*FLAGS, "--max-fee", FEE_CAP_GWEI, "--database", folder / "queue.sqlite")
         relayer = RelayerProcess(league, folder / "relayer.log", *flags, rpc_urls=[p.url for p in proxies])
-        run = _Run(league, rounds, stack.enter_context(relayer), proxies, chance)
+        run = _Run(league, rounds, drafted, stack.enter_context(relayer), proxies, chance)
         stack.callback(run.http.close)
         for name in plan:
             getattr(run, name)()
@@ -74,12 +77,13 @@ def run_faults(count, seed, folder):
 
 
 class _Run:
-    def __init__(self, league, rounds, relayer, proxies, chance):
+    def __init__(self, league, rounds, drafted, relayer, proxies, chance):
         self.league, self.rpc, self.relayer, self.proxies = league, league.rpc, relayer, proxies
         self.rounds, self.chance = deque(rounds), chance
         self.http = httpx.Client(timeout=PATIENCE, verify=False, trust_env=False)
         self.time, self.base_fee, self.first_block = league.chain.now(), GWEI, self.rpc.block().number
         self.names, self.unsent, self.accepted, self.excused = itertools.count(), deque(), [], set()
+        self.drafted, self.drafts, self.sequences, self.unsent_draft = drafted, {}, itertools.count(1), None
 
     def kill(self):
         timer = threading.Timer(self.chance.uniform(0, 3 * BLOCK_SECONDS), self.relayer.kill)
@@ -174,6 +178,7 @@ class _Run:
                 receipt = CommitReceipt.read(reply.json()["receipt"])
                 check_receipt(receipt, self.league.arena.domain, commit, RELAYER)
                 self.accepted.append(self.unsent.popleft())
+            self._revise()
 
     def until(self, condition, *, traffic=True):
         give_up = time.monotonic() + PATIENCE
@@ -193,13 +198,19 @@ class _Run:
 
     def account(self):
         with suppress(AssertionError):
+            self.until(lambda: not self.unsent_draft)
             self.settle()
+            self.time = self.drafted.schedule.commit_deadline - DRAFT_MARGIN
+            self.until(lambda: not self._drafts_not_landed(), traffic=False)
         missing, calldata = self._not_landed(), self._mined_calldata()
         with Api(self.relayer.url) as api:
             reports = {commit: api.entry(commit.round_id, commit.agent) for commit in self.accepted}
         explained = [c for c in missing if reports[c].get("status") == "failed" and reports[c]["reason"]]
         landed = set(self.accepted) - set(missing)
         return {
+            "drafts": len(self.drafts),
+            "revisions": next(self.sequences) - 1 - len(self.drafts),
+            "drafts_lost": len(self._drafts_not_landed()),
             "accepted": len(self.accepted),
             "landed": len(landed),
             "failed_with_reason": len(self.excused.intersection(explained)),
@@ -209,6 +220,21 @@ class _Run:
                 reports[commit].get("status") not in ("committed", "void") for commit in landed
             ),
         }
+
+    def _revise(self):
+        if not self.unsent_draft:
+            name = f"drafter {self.chance.randrange(DRAFTERS)}"
+            commit = self.league.sign(self.drafted, name, [(sequence := next(self.sequences)) % 10_000])
+            self.unsent_draft = commit, signed_draft(self.league, commit, sequence, name)
+        commit, request = self.unsent_draft
+        reply = self.http.post(f"{self.relayer.url}/v1/drafts", json=request)
+        if reply.status_code != 503:
+            assert reply.json()["status"] == "held", reply.text
+            self.drafts[commit.agent], self.unsent_draft = commit.commitment, None
+
+    def _drafts_not_landed(self):
+        entries = self.league.history().rounds[self.drafted.id].entries
+        return self.drafts.items() - {(agent, entry.commitment) for agent, entry in entries.items()}
 
     def _not_landed(self):
         rounds = self.league.history().rounds

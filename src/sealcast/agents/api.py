@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, Self
 
-from sealcast.agents.client import Client, LandedEntry, OpenRound
+from sealcast.agents.client import Client, OpenRound, SentEntry
 from sealcast.agents.entry.registration import AgentIdentity
 from sealcast.agents.entry.status import AgentRecord, EntryStatus, agent_record
 from sealcast.agents.forecast import Forecast, check_forecast
@@ -45,7 +45,7 @@ class Agent:
         """The open rounds, oldest first."""
         return self._client.rounds()
 
-    def enter(self, forecaster: Callable[[list[Market]], Any]) -> list[LandedEntry]:
+    def enter(self, forecaster: Callable[[list[Market]], Any]) -> list[SentEntry]:
         """Calls the function, in this process, for each open round that the agent has not entered."""
         client = self._client
         return [
@@ -53,16 +53,29 @@ class Agent:
             if client.saved(round_)
             else client.commit(round_, call_forecaster(forecaster, round_.observation))
             for round_ in client.rounds()
-            if not client.has_entered(round_)
+            if not client.has_entered(round_) and not client.has_draft_from_elsewhere(round_)
         ]
 
     def commit(
-        self, probabilities: Any, round: OpenRound | int | None = None, reasoning: str = ""
-    ) -> LandedEntry:
-        """Checks, seals, saves and sends a forecast, and returns once it is on chain."""
+        self,
+        probabilities: Any,
+        round: OpenRound | int | None = None,
+        reasoning: str = "",
+        *,
+        hold: bool = False,
+    ) -> SentEntry:
+        """Checks, seals, saves and sends a forecast, and returns once it is on chain.
+
+        With `hold` it returns once a relayer holds it as a draft, which a later commit replaces.
+        """
         chosen = round if isinstance(round, OpenRound) else self._client.round(round)
         answer = Forecast(probabilities, reasoning) if reasoning else probabilities
-        return self._client.commit(chosen, check_forecast(answer, chosen.markets))
+        return self._client.commit(chosen, check_forecast(answer, chosen.markets), hold=hold)
+
+    def release(self, round: OpenRound | int | None = None) -> SentEntry:
+        """Makes a draft final, and returns once it is on chain."""
+        chosen = round if isinstance(round, OpenRound) else self._client.round(round)
+        return self._client.resend(chosen, release=True)
 
     def reveal(self, round_id: int) -> EntryStatus:
         """Only an entry without a time lock needs this."""

@@ -8,12 +8,12 @@ from functools import cached_property
 from pathlib import Path
 from typing import Self
 
-from sealcast.agents.entry.delivery import AlreadyEntered, Delivery, has_entered, reveal_entry
+from sealcast.agents.entry.delivery import AlreadyEntered, Delivery, has_entered, held_sequence, reveal_entry
 from sealcast.agents.entry.home import Home, find_keystore, load_key, model_key
 from sealcast.agents.entry.network import Network, resolve_profile
 from sealcast.agents.entry.registration import AgentIdentity, register_agent
 from sealcast.agents.entry.sealing import Openings, SavedEntry, seal
-from sealcast.agents.entry.status import EntryStatus, entry_status
+from sealcast.agents.entry.status import EntryStatus, entry_status, standing_entry
 from sealcast.agents.forecast import CheckedForecast, check_reasoning
 from sealcast.agents.forecasters.observation import Market, Observation, utc_text
 from sealcast.agents.forecasters.question import Question, questions_in
@@ -26,6 +26,7 @@ from sealcast.protocol.primitives import Address, to_hex
 from sealcast.protocol.signing import address_of_key
 from sealcast.protocol.types import CERTAIN, EntryState
 from sealcast.protocol.wire import ServedRound
+from sealcast.support.times import time_text
 from sealcast.venues.polymarket.api import CLOB_URL, GAMMA_URL
 
 
@@ -51,8 +52,8 @@ class OpenRound:
 
 
 @dataclass(frozen=True)
-class LandedEntry:
-    """An entry that is on chain."""
+class SentEntry:
+    """An entry that is on chain, or a draft that a relayer holds until `send_at`."""
 
     round_id: int
     agent: Address
@@ -63,6 +64,8 @@ class LandedEntry:
     confirmed_by: str  # "chain", or "relayer" where there is no node to ask
     opening_file: str
     answered: list[bool]  # False where the price was filled in
+    status: EntryState  # COMMITTED or HELD
+    send_at: str | None
 
 
 class Client:
@@ -136,6 +139,9 @@ class Client:
         """A queued entry counts only if it was made elsewhere: one saved here may need sending again."""
         return has_entered(self.network, round_.id, self.address, or_queued=self.saved(round_) is None)
 
+    def has_draft_from_elsewhere(self, round_: OpenRound) -> bool:
+        return self.saved(round_) is None and held_sequence(self.network, round_.id, self.address) > 0
+
     def refuse_second_entry(self, round_: OpenRound) -> None:
         if self.has_entered(round_):
             raise AlreadyEntered(round_.id, self.address)
@@ -143,8 +149,11 @@ class Client:
     def saved(self, round_: OpenRound) -> SavedEntry | None:
         return self.openings.find(round_.served.round, self.address)
 
-    def commit(self, round_: OpenRound, forecast: CheckedForecast) -> LandedEntry:
-        """Returns once the entry is on chain. The opening is on disk before anything is sent."""
+    def commit(self, round_: OpenRound, forecast: CheckedForecast, *, hold: bool = False) -> SentEntry:
+        """Returns once the entry is on chain or, with `hold`, held as a draft. Either replaces a draft.
+
+        The opening is on disk before anything is sent.
+        """
         check_reasoning(forecast)
         key = self.key
         # The round may have closed while the forecast was made or the password typed.
@@ -153,22 +162,29 @@ class Client:
             raise BadInput(f"round {round_.id} is not the one that was forecast; list the rounds again")
         block = self._latest_block()
         self.refuse_second_entry(round_)
+        if not hold and self.has_draft_from_elsewhere(round_):
+            raise BadInput(
+                f"{self.address} has a draft in round {round_.id} that was made elsewhere; "
+                "only another draft replaces it: use `sealcast agent commit --hold`"
+            )
         with self.openings.locked():
-            if (saved := self.saved(round_)) is None:
+            if (saved := self.saved(round_)) is None or saved.can_be_replaced:
                 sealed = seal(key, current, forecast, timelock=self.timelock)
-                saved = sealed.model_copy(update={"label": self.label, "block": block})
-                self.openings.save(saved)
+                saved = self._save(
+                    sealed.model_copy(update={"label": self.label, "block": block}), saved, hold
+                )
         if (saved.opening.probabilities, saved.reasoning) != (forecast.basis_points, forecast.reasoning):
             raise BadInput(
                 f"another forecast for round {round_.id} is already sealed and may be on its way, so it "
                 "cannot be changed; send it again with `sealcast agent commit --resend`"
             )
-        return self._deliver(saved, current)
+        return self._deliver(saved, current, release=not hold)
 
-    def resend(self, round_: OpenRound) -> LandedEntry:
+    def resend(self, round_: OpenRound, *, release: bool = False) -> SentEntry:
+        """A draft stays a draft, unless it is released: then it is sent now, and is final."""
         if (saved := self.saved(round_)) is None:
             raise BadInput(f"{self.address} has no saved entry in round {round_.id}")
-        return self._deliver(saved, round_.served)
+        return self._deliver(saved, round_.served, release)
 
     def saved_entries(self, round_id: int | None = None, last: int | None = None) -> list[SavedEntry]:
         """Entries of the agent and its models, oldest first: in one round, the `last` rounds, or all."""
@@ -183,15 +199,17 @@ class Client:
         if not own:
             return entry_status(self.network, round_id, self.address, None)
         # There are several only if a relayer once showed a false round under the same id.
-        found = [entry_status(self.network, round_id, self.address, saved) for saved in own]
+        found = [self.standing(saved)[1] for saved in own]
         return next((status for status in found if status.status is not EntryState.SUPERSEDED), found[0])
+
+    def standing(self, saved: SavedEntry) -> tuple[SavedEntry, EntryStatus]:
+        return standing_entry(self.network, self.openings, saved)
 
     def reveal(self, round_id: int) -> list[EntryStatus]:
         """Opens the entries that the agent and its models have in the round."""
         if not (saved := self.saved_entries(round_id)):
             raise BadInput(f"no opening of {self.address} for round {round_id} is in {self.home.folder}")
-        statuses = [entry_status(self.network, round_id, entry.agent, entry) for entry in saved]
-        landed = [entry for entry, now in zip(saved, statuses, strict=True) if now.status.is_on_chain]
+        landed = [entry for entry, now in map(self.standing, saved) if now.status.is_on_chain]
         return [reveal_entry(self.network, entry, lambda: self.owner.key) for entry in landed or saved]
 
     def register(
@@ -203,9 +221,22 @@ class Client:
         registration = Registration(self.address, name, model, uri, link)
         return register_agent(self.network, registration, self.key, self.owner.key)
 
-    def _deliver(self, saved: SavedEntry, served: ServedRound) -> LandedEntry:
-        landing = Delivery(self.network, self.openings, saved, self.owner.key).send(served.seconds_left)
-        return LandedEntry(
+    def _save(self, sealed: SavedEntry, replaced: SavedEntry | None, hold: bool) -> SavedEntry:
+        if replaced:
+            self.openings.keep_replaced(replaced)
+        if hold or replaced:
+            own = replaced.draft.sequence if replaced and replaced.draft else 0
+            latest = max(own, held_sequence(self.network, sealed.round.id, self.address))
+            sealed = sealed.as_draft(self.key, latest + 1)
+        self.openings.save(sealed)
+        return sealed
+
+    def _deliver(self, saved: SavedEntry, served: ServedRound, release: bool) -> SentEntry:
+        if release and saved.can_be_replaced:
+            self.openings.save(saved := saved.with_draft(released=True))
+        delivery = Delivery(self.network, self.openings, saved, self.owner.key)
+        landing = (delivery.hold() if saved.can_be_replaced else None) or delivery.send(served.seconds_left)
+        return SentEntry(
             round_id=saved.round.id,
             agent=self.address,
             probabilities=[points / CERTAIN for points in saved.opening.probabilities],
@@ -215,6 +246,8 @@ class Client:
             confirmed_by=landing.confirmed_by,
             opening_file=str(self.openings.path(saved.round, self.address)),
             answered=saved.forecast.answered,
+            status=EntryState.HELD if landing.send_at else EntryState.COMMITTED,
+            send_at=time_text(landing.send_at) if landing.send_at else None,
         )
 
     def _latest_block(self) -> int | None:

@@ -3,7 +3,7 @@
 from dataclasses import asdict
 
 from sealcast.agents.client import Client, OpenRound
-from sealcast.agents.entry.status import agent_record, entry_status
+from sealcast.agents.entry.status import agent_record
 from sealcast.agents.forecasters.observation import utc_text
 from sealcast.protocol.primitives import to_hex
 from sealcast.protocol.questions import questions_of
@@ -34,12 +34,13 @@ def status_report(client: Client, round_id: int | None = None, last: int = 10) -
     """The agent's record, its models' records, and their entries in one round or in the latest few."""
     saved = client.saved_entries(round_id, last)
     entries = [
-        asdict(entry_status(client.network, entry.round.id, entry.agent, entry))
+        asdict(status)
         | {"label": entry.label or None, "timelocked": bool(entry.commit.envelope)}
-        for entry in saved
+        | {"questions": [market.question for market in entry.round.markets]}
+        for entry, status in map(client.standing, saved)
     ]
     if round_id is not None and not saved:
-        entries = [asdict(client.status(round_id)) | {"label": None, "timelocked": None}]
+        entries = [asdict(client.status(round_id)) | {"label": None, "timelocked": None, "questions": None}]
     models = {entry.agent: entry.label for entry in saved if entry.label}
     return {
         "agent": client.address,

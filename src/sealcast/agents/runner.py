@@ -1,6 +1,7 @@
 """Enters every round shortly before its deadline. It can be restarted at any time."""
 
 import logging
+import math
 import threading
 import time
 from collections import Counter
@@ -8,34 +9,43 @@ from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
+from typing import Literal, NamedTuple
 
-from sealcast.agents.client import Client, LandedEntry, OpenRound
+from sealcast.agents.client import Client, OpenRound, SentEntry
 from sealcast.agents.entry.delivery import AlreadyEntered, baseline_stands, reveal_entry
 from sealcast.agents.entry.sealing import SavedEntry
-from sealcast.agents.entry.status import entry_status
 from sealcast.agents.forecast import CheckedForecast, check_reasoning
 from sealcast.agents.forecasters.loading import DEFAULT_SECONDS, Forecaster
 from sealcast.errors import SealcastError
 from sealcast.protocol.identity import MAX_LABEL
+from sealcast.protocol.receipts import DRAFT_MARGIN
 from sealcast.protocol.types import EntryState
 from sealcast.support.service import repeating
 from sealcast.support.text import encodable
 
 # A forecast must end this long before the deadline, but always gets at least half of the time left.
 SENDING_SECONDS = 120
+# A draft's revision must reach the relayer before that sends the draft.
+REVISING_SECONDS = DRAFT_MARGIN + SENDING_SECONDS
 MAX_FORECASTS = 3
 _LOST = (EntryState.NOT_ENTERED, EntryState.FAILED, EntryState.SUPERSEDED)
 _log = logging.getLogger(__name__)
+
+
+class Job(NamedTuple):
+    round_hash: bytes
+    forecaster: str
+    # A draft that was sealed more than this many seconds before the deadline is forecast again.
+    replaces_before: float
 
 
 @dataclass(frozen=True)
 class Attempt:
     round: OpenRound
     forecaster: Forecaster
-    status: Literal["committed", "already entered", "dry run", "failed"]
+    status: Literal["committed", "held", "already entered", "dry run", "failed"]
     forecast: CheckedForecast | None = None
-    entry: LandedEntry | None = None
+    entry: SentEntry | None = None
     error: SealcastError | None = None
 
 
@@ -47,13 +57,14 @@ class Runner:
         *,
         seconds: float = DEFAULT_SECONDS,
         dry_run: bool = False,
+        hold: bool = False,
     ) -> None:
-        self._client, self._seconds, self._dry_run = client, seconds, dry_run
+        self._client, self._seconds, self._dry_run, self._hold = client, seconds, dry_run, hold
         self._agents = [(f, client.for_model(f.name) if f.model else client) for f in forecasters]
-        self._jobs: dict[tuple[bytes, str], threading.Thread] = {}
-        self._done: set[tuple[bytes, str]] = set()
-        self._forecasts: Counter[tuple[bytes, str]] = Counter()
-        self._answers: dict[tuple[bytes, str], CheckedForecast] = {}
+        self._jobs: dict[Job, threading.Thread] = {}
+        self._done: set[Job] = set()
+        self._forecasts: Counter[Job] = Counter()
+        self._answers: dict[Job, CheckedForecast] = {}
         self._registered: set[str] = set()
         self._finished: set[Path] = set()
         if not dry_run:
@@ -62,14 +73,22 @@ class Runner:
     def enter(self, rounds: Sequence[OpenRound]) -> list[Attempt]:
         """Enters these rounds now, all forecasters side by side, and waits for them."""
         attempts: list[Attempt] = []
-        for job in self._start(rounds, attempts.append):
+        for job in self._start(rounds, attempts.append, 0 if self._hold else math.inf):
             job.join()
         order = [forecaster.name for forecaster, _ in self._agents]
         return sorted(attempts, key=lambda attempt: (attempt.round.id, order.index(attempt.forecaster.name)))
 
     def step(self, lead: float, report: Callable[[Attempt], None]) -> list[threading.Thread]:
-        """Starts on the rounds that close within `lead` seconds. It waits for no forecaster."""
-        return self._start([r for r in self._client.rounds() if r.served.seconds_left <= lead], report)
+        """Starts on the rounds that close within `lead` seconds. It waits for no forecaster.
+
+        A runner that holds drafts also enters the other rounds, and revises each when it gets that close.
+        """
+        rounds = self._client.rounds()
+        late = [round_ for round_ in rounds if round_.served.seconds_left <= lead]
+        if not self._hold:
+            return self._start(late, report, math.inf)
+        early = [round_ for round_ in rounds if round_.served.seconds_left > lead]
+        return self._start(late, report, lead) + self._start(early, report, math.inf)
 
     def open_entries(self) -> None:
         """Reveals what no keeper will: an entry with no envelope, or one that was forfeited."""
@@ -84,12 +103,13 @@ class Runner:
         """Repeats `open_entries` in its own thread, so that a slow reveal can't cost a deadline."""
         return repeating(self.open_entries, interval, "revealing")
 
-    def _reveal_if_due(self, entry: SavedEntry) -> bool:
+    def _reveal_if_due(self, saved: SavedEntry) -> bool:
         """Returns whether the entry needs nothing more."""
-        if entry.finished:
+        if saved.finished:
             return True
         network = self._client.network
-        state = entry_status(network, entry.round.id, entry.agent, entry).status
+        entry, status = self._client.standing(saved)
+        state = status.status
         is_due = (
             state is EntryState.FORFEITED
             or (state is EntryState.COMMITTED and not entry.commit.envelope)
@@ -101,28 +121,33 @@ class Runner:
         has_expired = not network.is_local and time.time() > entry.round.schedule.expiry
         is_finished = state in (EntryState.SCORED, EntryState.VOID) or (has_expired and state in _LOST)
         if is_finished:
-            self._client.openings.save(entry.model_copy(update={"finished": True}))
+            self._client.openings.save(saved.model_copy(update={"finished": True}))
         return is_finished
 
     def _start(
-        self, rounds: Sequence[OpenRound], report: Callable[[Attempt], None]
+        self, rounds: Sequence[OpenRound], report: Callable[[Attempt], None], replaces_before: float
     ) -> list[threading.Thread]:
         self._jobs = {job: thread for job, thread in self._jobs.items() if thread.is_alive()}
         started = []
         for round_ in rounds:
             for forecaster, agent in self._agents:
-                job = (round_.served.round.hash, forecaster.name)
-                if job not in self._done and job not in self._jobs:
-                    arguments = (round_, forecaster, agent, report)
+                job = Job(round_.served.round.hash, forecaster.name, replaces_before)
+                # An early forecast that is still running must not arrive after its own revision.
+                if job not in self._done and all(other[:2] != job[:2] for other in self._jobs):
+                    arguments = (round_, forecaster, agent, job, report)
                     self._jobs[job] = threading.Thread(target=self._work, args=arguments, daemon=True)
                     self._jobs[job].start()
                     started.append(self._jobs[job])
         return started
 
     def _work(
-        self, round_: OpenRound, forecaster: Forecaster, agent: Client, report: Callable[[Attempt], None]
+        self,
+        round_: OpenRound,
+        forecaster: Forecaster,
+        agent: Client,
+        job: Job,
+        report: Callable[[Attempt], None],
     ) -> None:
-        job = (round_.served.round.hash, forecaster.name)
         try:
             attempt = self._attempt(round_, forecaster, agent, job)
         except AlreadyEntered:
@@ -137,18 +162,19 @@ class Runner:
             self._answers.pop(job, None)
         report(attempt)
 
-    def _attempt(
-        self, round_: OpenRound, forecaster: Forecaster, agent: Client, job: tuple[bytes, str]
-    ) -> Attempt:
+    def _attempt(self, round_: OpenRound, forecaster: Forecaster, agent: Client, job: Job) -> Attempt:
         if not self._dry_run:
-            if agent.has_entered(round_):
+            if agent.has_entered(round_) or (job.replaces_before and agent.has_draft_from_elsewhere(round_)):
                 return Attempt(round_, forecaster, "already entered")
-            if saved := agent.saved(round_):
-                return Attempt(round_, forecaster, "committed", saved.forecast, agent.resend(round_))
+            saved = agent.saved(round_)
+            if saved and not (saved.can_be_replaced and saved.served.seconds_left > job.replaces_before):
+                return _entered(round_, forecaster, saved.forecast, agent.resend(round_))
         # The answer is kept, so that a retry after a relayer's outage does not pay a model again.
         if job not in self._answers:
             self._forecasts[job] += 1
             left = round_.served.seconds_left
+            if self._hold and left > DRAFT_MARGIN:
+                left -= DRAFT_MARGIN
             answer = forecaster.forecast(
                 round_.observation, min(self._seconds, max(left / 2, left - SENDING_SECONDS))
             )
@@ -157,9 +183,9 @@ class Runner:
         forecast = self._answers[job]
         if self._dry_run:
             return Attempt(round_, forecaster, "dry run", forecast)
-        entry = agent.commit(round_, forecast)
+        entry = agent.commit(round_, forecast, hold=self._hold)
         self._name(forecaster, agent)
-        return Attempt(round_, forecaster, "committed", forecast, entry)
+        return _entered(round_, forecaster, forecast, entry)
 
     def _name(self, forecaster: Forecaster, agent: Client) -> None:
         """Registers a model under its name, since the user has no keystore with which to do that."""
@@ -170,3 +196,7 @@ class Runner:
             self._registered.add(forecaster.name)
         except SealcastError as error:
             _log.warning("%s has entered, but has no name on the board yet: %s", forecaster.name, error)
+
+
+def _entered(round_: OpenRound, by: Forecaster, forecast: CheckedForecast, entry: SentEntry) -> Attempt:
+    return Attempt(round_, by, "held" if entry.status is EntryState.HELD else "committed", forecast, entry)

@@ -14,6 +14,7 @@ from sealcast.protocol.signing import Domain
 from sealcast.protocol.types import ENTRY_STEPS, EntryState, Record, Round
 from sealcast.protocol.wire import (
     BigNumber,
+    DraftSequence,
     Hash,
     HexAddress,
     KindName,
@@ -152,7 +153,7 @@ class EntryReply(WireModel):
     alpha: Score | None = None
     results: list[MarketResult] | None = None  # once the round is resolved
     # While the relayer has it: a draft's sequence, and the time by which it will be sent.
-    sequence: Number | None = None
+    sequence: DraftSequence | None = None
     send_at: Time | None = None
 
     @classmethod

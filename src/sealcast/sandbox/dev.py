@@ -21,6 +21,7 @@ from sealcast.operator.config import LeagueConfig
 from sealcast.operator.daemon import Operator
 from sealcast.operator.keeper import Keeper
 from sealcast.protocol.primitives import Address
+from sealcast.protocol.receipts import DRAFT_MARGIN
 from sealcast.protocol.signing import address_of_key
 from sealcast.protocol.types import LeagueKind, RoundState
 from sealcast.sandbox.anvil import LocalChain, local_chain
@@ -117,6 +118,8 @@ def play_open_round(
         return reader.refresh().rounds[round_.id]
 
     progress(f"Round {round_.id}: moving the clock to the deadline, and posting the baseline")
+    # A relayer sends its drafts shortly before the deadline, so the clock must stop there first.
+    chain.travel_to(round_.schedule.commit_deadline - DRAFT_MARGIN)
     wait_until(lambda: not _waiting_messages(dev.relayer), "the relayer to land what it has accepted")
     chain.travel_to(round_.schedule.commit_deadline)
     wait_until(lambda: current().baseline, "the baseline")

@@ -23,6 +23,8 @@ from sealcast.support.text import shorten
 
 # Seconds that a relayer gets to land what it accepted: while another way is left to try, and when none is.
 PATIENCE, LAST_PATIENCE = 30.0, 120.0
+# The longest that a relayer may gather a batch for a commit that opts in.
+LONGEST_LINGER = 60
 _SEALED = (EntryState.COMMITTED, EntryState.FORFEITED)
 _OPENED = (EntryState.REVEALED, EntryState.SCORED)
 _log = logging.getLogger(__name__)
@@ -41,6 +43,7 @@ class AlreadyEntered(BadInput):
 class Landing:
     route: str  # a relayer's host, or "own transaction"
     confirmed_by: str  # "chain", or "relayer" where there is no node to ask
+    send_at: int | None = None  # only while it is held as a draft
 
 
 def wait_for(probe: Callable[[], T | None], seconds: float) -> T | None:
@@ -68,6 +71,14 @@ def has_entered(network: Network, round_id: int, agent: Address, *, or_queued: b
     return False
 
 
+def held_sequence(network: Network, round_id: int, agent: Address) -> int:
+    """Of the draft that the first relayer holds, which may have been made elsewhere. 0 if there is none."""
+    with suppress(RelayerError):
+        if network.relayers and (reply := network.relayers[0].entry(round_id, agent)):
+            return (reply.sequence or 0) if reply.status is EntryState.HELD else 0
+    return 0
+
+
 class Delivery:
     """Every attempt carries the same signed message, so at most one lands and none can undo another."""
 
@@ -75,14 +86,38 @@ class Delivery:
         self._network, self._openings, self._entry, self._payer = network, openings, entry, payer
         self._round_id, self._agent = entry.round.id, entry.agent
 
+    def hold(self) -> Landing | None:
+        """Hands a draft to the first relayer. None if that sends it at once, as in a round's last minutes.
+
+        No other relayer is tried: one that missed a replacement would send the older version.
+        """
+        if not self._network.relayers:
+            raise BadInput("a draft is held by a relayer, and this agent has none")
+        relayer = self._network.relayers[0]
+        try:
+            reply = relayer.hold(self._entry.draft_request())
+        except RelayerRefused as refusal:
+            if refusal.code == "already-entered":
+                raise AlreadyEntered(self._round_id, self._agent) from None
+            raise
+        if self._is_valid(relayer, reply.receipt):
+            self._entry = self._entry.with_draft(receipt=reply.receipt)
+            self._openings.save(self._entry)
+        is_held = reply.status is EntryState.HELD
+        return Landing(relayer.host, "relayer", reply.receipt.send_at) if is_held else None
+
     def send(self, seconds_left: float) -> Landing:
         deadline, node, problems = time.monotonic() + seconds_left, self._network.node, []
         relayers = self._network.relayers
+        if self._entry.draft and relayers:
+            with suppress(RelayerError):  # The relayer may hold an older version, which this must replace.
+                self.hold()
         for number, relayer in enumerate(relayers, 1):
             others = len(relayers) - number + self._can_pay()
             share = (deadline - time.monotonic()) / (others + 1)
             try:
-                return self._through(relayer, min(PATIENCE, share) if others else LAST_PATIENCE)
+                patience = min(PATIENCE, share) if others else LAST_PATIENCE
+                return self._through(relayer, patience, can_linger=share >= PATIENCE + LONGEST_LINGER)
             except RelayerError as error:
                 problems.append(str(error))
                 if others:
@@ -103,9 +138,10 @@ class Delivery:
             "Send it again before the deadline with `sealcast agent commit --resend`"
         )
 
-    def _through(self, relayer: RelayerClient, patience: float) -> Landing:
+    def _through(self, relayer: RelayerClient, patience: float, can_linger: bool) -> Landing:
+        commit, reasoning = self._entry.commit, self._entry.commit_request.sealed_reasoning
         try:
-            reply = relayer.commit(self._entry.commit, self._entry.commit_request.sealed_reasoning)
+            reply = relayer.commit(commit, reasoning, patient=can_linger)
         except BrokenReply as error:  # it may land the entry all the same
             _log.warning("%s", error)
         except RelayerRefused as refusal:
@@ -114,6 +150,10 @@ class Delivery:
             raise
         else:
             self._keep_receipt(relayer, reply.receipt)
+            linger = min((reply.send_at or 0) - reply.receipt.accepted_at, LONGEST_LINGER)
+            if linger > 2:
+                _log.info("the relayer has it, and will send it with others within %d s", linger)
+                patience += linger if can_linger else 0
         if witness := wait_for(lambda: self._witness(relayer), patience):
             return Landing(relayer.host, witness)
         raise RelayerError(
@@ -152,14 +192,19 @@ class Delivery:
     def _can_pay(self) -> bool:
         return self._network.node is not None and self._network.node.can_pay(self._payer)
 
-    def _keep_receipt(self, relayer: RelayerClient, receipt: CommitReceipt) -> None:
-        entry = self._entry
+    def _is_valid(self, relayer: RelayerClient, receipt: CommitReceipt) -> bool:
         try:
-            check_receipt(receipt, entry.served.domain, entry.commit)
+            check_receipt(receipt, self._entry.served.domain, self._entry.commit)
         except BadInput as error:
             _log.warning("the relayer at %s gave no valid receipt: %s", relayer.host, error)
-            return
-        if all(kept.relayer != receipt.relayer for kept in entry.receipts):
+            return False
+        return True
+
+    def _keep_receipt(self, relayer: RelayerClient, receipt: CommitReceipt) -> None:
+        entry = self._entry
+        if self._is_valid(relayer, receipt) and all(
+            kept.relayer != receipt.relayer for kept in entry.receipts
+        ):
             self._entry = entry.model_copy(update={"receipts": (*entry.receipts, receipt)})
             self._openings.save(self._entry)
 

@@ -7,6 +7,7 @@ import httpx
 
 from sealcast.documents.relayer import (
     CommitReply,
+    DraftReply,
     EntryReply,
     InfoReply,
     ProblemReply,
@@ -23,6 +24,7 @@ from sealcast.protocol.primitives import Address
 from sealcast.protocol.types import Opening, RoundState, SignedCommit
 from sealcast.protocol.wire import (
     CommitRequest,
+    DraftRequest,
     Json,
     RegistrationRequest,
     RevealRequest,
@@ -102,8 +104,14 @@ class RelayerClient:
             raise BrokenReply(self.host, f"it sent round {reply.id} for round {round_id}")
         return self._rehashed(reply)
 
-    def commit(self, commit: SignedCommit, sealed_reasoning: bytes = b"") -> CommitReply:
-        return self._request(CommitReply, "/v1/commits", CommitRequest.of(commit, sealed_reasoning))
+    def commit(
+        self, commit: SignedCommit, sealed_reasoning: bytes = b"", *, patient: bool = False
+    ) -> CommitReply:
+        request = CommitRequest.of(commit, sealed_reasoning).model_copy(update={"patient": patient})
+        return self._request(CommitReply, "/v1/commits", request)
+
+    def hold(self, draft: DraftRequest) -> DraftReply:
+        return self._request(DraftReply, "/v1/drafts", draft)
 
     def reveal(self, round_id: int, agent: Address, opening: Opening, reasoning: str = "") -> RevealReply:
         return self._request(

@@ -18,11 +18,22 @@ from sealcast.errors import BadInput, SealcastError
 from sealcast.protocol.answered import answered_of, declaring_salt
 from sealcast.protocol.envelope import seal_opening, seal_reasoning
 from sealcast.protocol.primitives import Address, to_hex
-from sealcast.protocol.receipts import CommitReceipt
-from sealcast.protocol.signing import opens, sign_commit, text_hash
+from sealcast.protocol.receipts import CommitReceipt, DraftReceipt
+from sealcast.protocol.signing import draft_digest, opens, sign_commit, sign_digest, text_hash
 from sealcast.protocol.timelock import QUICKNET
 from sealcast.protocol.types import Opening, Round, SignedCommit
-from sealcast.protocol.wire import CommitRequest, Number, RevealRequest, ServedRound, Text, WireRound
+from sealcast.protocol.wire import (
+    CommitRequest,
+    DraftRequest,
+    DraftSequence,
+    KeySignature,
+    Number,
+    RevealRequest,
+    ServedRound,
+    Text,
+    WireModel,
+    WireRound,
+)
 
 _SavedRound = Annotated[
     ServedRound,
@@ -31,6 +42,13 @@ _SavedRound = Annotated[
     ),
     PlainSerializer(lambda served: WireRound.of(served).to_json()),
 ]
+
+
+class SavedDraft(WireModel):
+    sequence: DraftSequence
+    signature: KeySignature
+    released: bool = False  # sent as a commit too, so it can no longer be replaced
+    receipt: DraftReceipt | None = None
 
 
 class SavedEntry(AgentFile):
@@ -45,6 +63,7 @@ class SavedEntry(AgentFile):
     block: Number | None = None  # a block at which the entry was not yet on chain
     receipts: tuple[CommitReceipt, ...] = ()
     finished: bool = False  # scored, void or lost, so there is nothing more to send
+    draft: SavedDraft | None = Field(default=None, exclude_if=lambda draft: draft is None)
 
     @classmethod
     def load(cls, path: Path) -> Self:
@@ -76,6 +95,22 @@ class SavedEntry(AgentFile):
         return reveal.reasoning if text_hash(reveal.reasoning) == reveal.reasoning_hash else ""
 
     @property
+    def can_be_replaced(self) -> bool:
+        return self.draft is not None and not self.draft.released
+
+    def as_draft(self, key: bytes, sequence: int) -> Self:
+        signature = sign_digest(key, draft_digest(self.served.domain, self.commit, sequence))
+        return self.model_copy(update={"draft": SavedDraft(sequence=sequence, signature=signature)})
+
+    def with_draft(self, **changes: object) -> Self:
+        return self.model_copy(update={"draft": self.draft and self.draft.model_copy(update=changes)})
+
+    def draft_request(self) -> DraftRequest:
+        assert self.draft is not None
+        signed = {"sequence": self.draft.sequence, "draft_signature": self.draft.signature}
+        return DraftRequest.model_validate(dict(self.commit_request) | signed)
+
+    @property
     def forecast(self) -> CheckedForecast:
         marks = answered_of(self.opening) or ()
         gaps = tuple((index, NOT_ANSWERED) for index, is_answered in enumerate(marks) if not is_answered)
@@ -83,7 +118,7 @@ class SavedEntry(AgentFile):
 
 
 class Openings:
-    """One file an entry. Once saved, an opening is never replaced: it may be on its way to the chain."""
+    """One file an entry. No opening is ever lost, not even a replaced draft's: its commit can still land."""
 
     def __init__(self, home: Home, profile: Profile, owner: Address) -> None:
         arena = f"{profile.chain_id}-{profile.arena}-{profile.local_run}".rstrip("-")
@@ -103,6 +138,16 @@ class Openings:
 
     def save(self, entry: SavedEntry) -> None:
         entry.save(self.path(entry.round, entry.agent))
+
+    def keep_replaced(self, entry: SavedEntry) -> None:
+        entry.save(self._replaced_path(to_hex(entry.commit.commitment)))
+
+    def find_replaced(self, commitment: str) -> SavedEntry | None:
+        path = self._replaced_path(commitment)
+        return SavedEntry.load(path) if os.path.lexists(path) else None
+
+    def _replaced_path(self, commitment: str) -> Path:
+        return self.folder / "replaced" / f"{commitment}.json"
 
     @contextmanager
     def locked(self) -> Iterator[None]:

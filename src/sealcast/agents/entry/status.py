@@ -6,15 +6,25 @@ from dataclasses import dataclass, replace
 from sealcast.agents.entry.network import Network
 from sealcast.agents.entry.node import Node
 from sealcast.agents.entry.relayer_client import RelayerClient
-from sealcast.agents.entry.sealing import SavedEntry
+from sealcast.agents.entry.sealing import Openings, SavedEntry
 from sealcast.documents.relayer import EntryReply
 from sealcast.errors import SealcastError
 from sealcast.protocol import scores
 from sealcast.protocol.primitives import Address, to_hex
 from sealcast.protocol.types import CERTAIN, EntryState, Record
 from sealcast.support.text import shorten
+from sealcast.support.times import time_text
 
 _NEEDS_NO_REVEAL = (EntryState.REVEALED, EntryState.SCORED, EntryState.VOID)
+
+
+@dataclass(frozen=True)
+class MarketGain:
+    """`alpha` is the forecast's gain over the baseline on this market, or its loss."""
+
+    baseline: float | None
+    outcome: str
+    alpha: float | None
 
 
 @dataclass(frozen=True)
@@ -28,6 +38,8 @@ class EntryStatus:
     alpha: float | None = None
     commitment: str | None = None
     reason: str | None = None
+    send_at: str | None = None  # while a relayer has it, the latest that it will be sent
+    results: list[MarketGain] | None = None  # once its round is resolved
 
 
 @dataclass(frozen=True)
@@ -64,6 +76,17 @@ def entry_status(network: Network, round_id: int, agent: Address, saved: SavedEn
     return replace(status, probabilities=[points / CERTAIN for points in saved.opening.probabilities])
 
 
+def standing_entry(network: Network, openings: Openings, saved: SavedEntry) -> tuple[SavedEntry, EntryStatus]:
+    """The version that counts, and its status: the saved one, unless a replaced draft took its place."""
+    status = entry_status(network, saved.round.id, saved.agent, saved)
+    if status.status is EntryState.SUPERSEDED and (older := openings.find_replaced(status.commitment or "")):
+        status = entry_status(network, saved.round.id, saved.agent, older)
+        if status.status is EntryState.FAILED:
+            return older, status
+        return older, replace(status, reason="this is an earlier draft, and the last one did not replace it")
+    return saved, status
+
+
 def agent_record(network: Network, agent: Address) -> AgentRecord:
     """With a node, the totals are the contract's own."""
     league = network.profile.league_id
@@ -93,6 +116,9 @@ def _status_of(round_id: int, agent: Address, reply: EntryReply | None) -> Entry
         alpha=reply.alpha,
         commitment=to_hex(reply.commitment),
         reason=reply.reason and shorten(reply.reason, 300),
+        send_at=time_text(reply.send_at) if reply.send_at else None,
+        results=[MarketGain(r.baseline, shorten(r.outcome, 60), r.alpha) for r in reply.results or ()]
+        or None,
     )
 
 

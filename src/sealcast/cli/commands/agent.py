@@ -47,7 +47,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add_round(rounds, "only this round")
     rounds.add_argument("--csv", action="store_true", help="print a table to fill in for `commit --file`")
 
-    commit = action("commit", _commit, "seal a forecast and enter it; an entry is final")
+    commit = action(
+        "commit", _commit, "seal a forecast and enter it; it is final, unless it is held as a draft"
+    )
     commit.add_argument(
         "probabilities",
         nargs="*",
@@ -62,6 +64,10 @@ def configure(parser: argparse.ArgumentParser) -> None:
     commit.add_argument(
         "--reasoning", default="", metavar="TEXT", help="sealed too, public after the deadline"
     )
+    commit.add_argument(
+        "--hold", action="store_true", help="a draft: sent shortly before the deadline, replaced by repeating"
+    )
+    commit.add_argument("--release", action="store_true", help="send the draft now, which makes it final")
     commit.add_argument("--resend", action="store_true", help="send the saved entry again")
     add_sealing(commit)
 
@@ -150,12 +156,15 @@ def _commit(arguments: argparse.Namespace) -> int:
     words, table = arguments.probabilities, arguments.file
     if len(words) == 1 and not table and "=" not in words[0] and Path(words[0]).suffix[1:].isalpha():
         words, table = [], Path(words[0])
-    if bool(words) + bool(table) + arguments.resend != 1 or (arguments.resend and arguments.dry_run):
-        raise BadInput("give one probability for each market, or --file TABLE, or --resend alone")
+    is_saved = arguments.resend or arguments.release
+    if bool(words) + bool(table) + is_saved != 1 or (is_saved and (arguments.dry_run or arguments.hold)):
+        raise BadInput(
+            "give one probability for each market, or --file TABLE, or --resend or --release alone"
+        )
     with connect(arguments) as client:
         round_ = client.round(arguments.round)
-        if arguments.resend:
-            return show_entry(arguments, round_, client.resend(round_))
+        if is_saved:
+            return show_entry(arguments, round_, client.resend(round_, release=arguments.release))
         if not arguments.dry_run:
             client.refuse_second_entry(round_)
         values: Sequence[object]
@@ -172,7 +181,7 @@ def _commit(arguments: argparse.Namespace) -> int:
             print_forecast(round_, forecast)
         if arguments.dry_run:
             return show_dry_run(arguments, round_, forecast)
-        return show_entry(arguments, round_, client.commit(round_, forecast))
+        return show_entry(arguments, round_, client.commit(round_, forecast, hold=arguments.hold))
 
 
 def _reveal(arguments: argparse.Namespace) -> int:

@@ -33,6 +33,11 @@ def configure(parser: argparse.ArgumentParser) -> None:
         help=f"how long before a deadline to start (default: {DEFAULT_LEAD}; on a local chain, at once)",
     )
     parser.add_argument(
+        "--hold",
+        action="store_true",
+        help="enter each round at once with a draft, and revise it --lead seconds before the deadline",
+    )
+    parser.add_argument(
         "--timeout", type=_SECONDS, default=600, metavar="SECONDS", help="for one forecast (default: 600)"
     )
     parser.add_argument(
@@ -46,11 +51,15 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     from sealcast.agents.forecasters.loading import load_forecasters
-    from sealcast.agents.runner import Runner
+    from sealcast.agents.runner import REVISING_SECONDS, Runner
 
+    if arguments.hold and (arguments.lead or DEFAULT_LEAD) < REVISING_SECONDS:
+        raise BadInput(f"with --hold, --lead must be {REVISING_SECONDS} or more, or the draft is sent first")
     with connect(arguments) as client:
         forecasters = load_forecasters(arguments.forecaster, seconds=arguments.timeout)
-        runner = Runner(client, forecasters, seconds=arguments.timeout, dry_run=arguments.dry_run)
+        runner = Runner(
+            client, forecasters, seconds=arguments.timeout, dry_run=arguments.dry_run, hold=arguments.hold
+        )
         if not (arguments.once or arguments.round or arguments.dry_run):
             return _keep_running(arguments, runner, client.network.is_local)
         runner.open_entries()
@@ -68,7 +77,7 @@ def run(arguments: argparse.Namespace) -> int:
 
 def _keep_running(arguments: argparse.Namespace, runner: "Runner", is_local: bool) -> int:
     # A local chain's clock jumps straight past a deadline, so waiting for it would miss the round.
-    lead = arguments.lead or (math.inf if is_local else DEFAULT_LEAD)
+    lead = arguments.lead or (math.inf if is_local and not arguments.hold else DEFAULT_LEAD)
     interval = min(arguments.interval or (2 if is_local else 30), lead / 4)
     printing = threading.Lock()
 
@@ -79,6 +88,8 @@ def _keep_running(arguments: argparse.Namespace, runner: "Runner", is_local: boo
             _tell(attempt, quietly=arguments.json)
 
     when = "as it opens" if lead == math.inf else f"{lead:,} seconds before its deadline"
+    if arguments.hold:
+        when = f"as it opens, with a draft, and revise that {when}"
     note(f"{arguments.forecaster} will enter each round {when}. Stop with Ctrl-C.")
     trouble = ""
     with runner.opening_entries(interval * (1 if is_local else _LOOKS_BETWEEN_REVEALS)):

@@ -13,7 +13,7 @@ from sealcast.protocol.types import EntryState
 from sealcast.support.text import count_of, printable, spreadsheet_text
 
 if TYPE_CHECKING:
-    from sealcast.agents.client import LandedEntry, OpenRound
+    from sealcast.agents.client import OpenRound, SentEntry
     from sealcast.agents.forecast import CheckedForecast
 
 Json = dict[str, Any]
@@ -102,8 +102,8 @@ def forecast_report(round_: "OpenRound", probabilities: Sequence[float]) -> Json
     return {"round_id": round_.id, "probabilities": list(probabilities), "markets": markets}
 
 
-def show_entry(arguments: argparse.Namespace, round_: "OpenRound", entry: "LandedEntry") -> int:
-    report = {"status": "committed"} | forecast_report(round_, entry.probabilities) | asdict(entry)
+def show_entry(arguments: argparse.Namespace, round_: "OpenRound", entry: "SentEntry") -> int:
+    report = forecast_report(round_, entry.probabilities) | asdict(entry)
     return show(arguments, report, lambda _: print_entry(entry))
 
 
@@ -114,9 +114,14 @@ def show_dry_run(arguments: argparse.Namespace, round_: "OpenRound", forecast: "
     return show(arguments, report, lambda _: say("Dry run: nothing was signed or sent."))
 
 
-def print_entry(entry: "LandedEntry") -> None:
+def print_entry(entry: "SentEntry") -> None:
     witness = "the chain confirms it" if entry.confirmed_by == "chain" else "the relayer says it is on chain"
-    say(f"{entry.agent} entered round {entry.round_id} ({entry.route}), and {witness}.")
+    if entry.status is EntryState.HELD:
+        say(f"{entry.route} holds the draft of {entry.agent}, round {entry.round_id} until {entry.send_at}.")
+        say("Until then, committing again replaces it. It is lost if the relayer is down at that time;")
+        say(f"`{program()} agent commit --release` sends it now.")
+    else:
+        say(f"{entry.agent} entered round {entry.round_id} ({entry.route}), and {witness}.")
     if entry.timelocked:
         say(f"It will be opened and scored without you. Check with: {program()} agent status")
     else:
@@ -131,6 +136,11 @@ def print_status(report: Json) -> None:
     if entries := report["entries"]:
         rows = [(e["round_id"], e["label"] or "you", e["status"], *_scores(e), _remark(e)) for e in entries]
         print_table(("Round", "Agent", "Status", *scores, "Note"), rows, left=("Agent", "Status", "Note"))
+        latest = entries[-1]["round_id"]
+        scored = [entry["round_id"] for entry in entries if entry["results"]]
+        for entry in entries:
+            if entry["round_id"] in (latest, *scored[-1:]) and entry["questions"] and entry["probabilities"]:
+                _print_markets(entry)
     else:
         say("No entry is saved in this agent's folder.")
     say()
@@ -140,6 +150,20 @@ def print_status(report: Json) -> None:
         for record in (report["record"], *report["models"])
     ]
     print_table(("Record", *map(str.capitalize, keys), *scores), records, left=("Record",))
+
+
+def _print_markets(entry: Json) -> None:
+    """What was sealed and, once the round is resolved, what each market gained or lost."""
+    say()
+    say(f"Round {entry['round_id']}, {entry['label'] or 'you'}:")
+    header, rows = ["#", "Forecast"], [[n, _percent(p)] for n, p in enumerate(entry["probabilities"], 1)]
+    if len(entry["results"] or ()) == len(rows):
+        header += ["Baseline", "Outcome", "Gain"]
+        for row, result in zip(rows, entry["results"], strict=True):
+            gain = "-" if result["alpha"] is None else f"{result['alpha']:+.4f}"
+            row += [_percent(result["baseline"]), result["outcome"], gain]
+    lines = [(*row, question) for row, question in zip(rows, entry["questions"], strict=False)]
+    print_table((*header, "Question"), lines, left=("Outcome", "Question"))
 
 
 def _labels(report: Json) -> str:
@@ -154,7 +178,7 @@ def _remark(entry: Json) -> str:
         return f"needs: {program()} agent reveal --round {entry['round_id']}"
     if entry["status"] is EntryState.NOT_ENTERED and entry["probabilities"]:
         return f"saved here; while the round is open: {program()} agent commit --resend"
-    return entry["reason"] or ""
+    return entry["reason"] or (f"will be sent by {entry['send_at']}" if entry["send_at"] else "")
 
 
 def _scores(row: Json) -> list[str]:
