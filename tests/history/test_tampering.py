@@ -48,7 +48,9 @@ def test_every_lie_of_a_node_is_caught(full, truth, node, kind, monkeypatch):
     for what, forged in forgeries(logs, place):
         node.serve_logs(forged + others)
         result = verified(full, node.rpc)
-        assert (result.status, result.has_history) == ("failed", False), what
+        # A node that lacks only the oldest log may just have forgotten it.
+        status = "unchecked" if forged == logs[1:] else "failed"
+        assert (result.status, result.has_history) == (status, False), what
 
 
 def changing(kind, change):

@@ -161,7 +161,7 @@ class _Walk:
     def between(self, known: Journal, target: Journal) -> list[Log]:
         backwards: list[Log] = []
         block, earliest = target.last_block, max(self._copy.first_block, known.last_block + 1)
-        while block > known.last_block and len(backwards) <= target.count - known.count:
+        while block > known.last_block and len(backwards) < target.count - known.count:
             if block not in self._blocks:
                 self._blocks |= _by_block(self._find(block, min(block, earliest)))
             backwards += reversed(self._blocks[block])

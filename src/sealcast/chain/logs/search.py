@@ -5,6 +5,7 @@ Empty stretches are never scanned, and an empty answer is never believed.
 """
 
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import pairwise
 
 from sealcast.chain.logs.log import MAX_BLOCK, Log, MalformedLog
 from sealcast.chain.rpc import Rpc, RpcError, RpcUnavailable
@@ -30,6 +31,7 @@ class LogSearch:
     def __init__(self, rpc: Rpc, address: Address, subject: bytes | None) -> None:
         self._rpc, self._address, self._subject = rpc, address, subject
         self._window, self._oldest_served = FIRST_WINDOW, MAX_BLOCK + 1
+        self._false_links: set[int] = set()  # blocks that a log pointed to, past another log
         self._successes, self._successes_to_widen = 0, 1
 
     def ending_at(self, last: int, earliest: int) -> list[Log]:
@@ -62,8 +64,9 @@ class LogSearch:
                 raise RpcUnavailable("the node's answer to eth_getLogs is not a list")
             logs = _parsed(reply)
             self._oldest_served = min([self._oldest_served, *(log.block for log in logs[:1])])
-            # Some nodes answer with nothing for blocks that they have forgotten.
-            if not logs and last < self._oldest_served:
+            self._false_links |= {b.previous_block for a, b in pairwise(logs) if b.previous_block < a.block}
+            # Some nodes answer with nothing for blocks that they have forgotten. Those are the oldest.
+            if not logs and last < self._oldest_served and last not in self._false_links:
                 raise LogsGone(f"no node has the logs of block {last:,}")
             _check(logs, self._address, self._subject, first, last)
             return logs
