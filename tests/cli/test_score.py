@@ -76,7 +76,8 @@ def test_each_event_or_else_each_market_is_a_round(file):
 
 def test_a_market_that_spans_rounds_is_one_event(file):
     def width(second_market):
-        path = file(f"{HEADER},round", "a,m1,0.5,0.6,1,1", f"a,{second_market},0.5,0.6,1,2")
+        others = (f"a,other{number},0.5,0.5,1,3" for number in range(5))  # or both intervals are clipped
+        path = file(f"{HEADER},round", "a,m1,0.5,0.6,1,1", f"a,{second_market},0.5,0.6,1,2", *others)
         (agent,) = sealcast("score", path, "--json").json["agents"]
         return agent["alpha_high"] - agent["alpha_low"]
 

@@ -179,7 +179,9 @@ def test_diagnoses(forecaster, sentence):
     forecast = forecaster(price, truth, random.standard_normal(2800))
     table = predictions(forecast, price, happen(random, truth))
     assert agent_report(build_board(table), "a0")["diagnosis"].startswith(sentence)
-    assert agent_report(build_board(table.take(np.arange(21))), "a0")["diagnosis"] is None
+    assert agent_report(build_board(table.take(np.arange(21))), "a0")["diagnosis"].startswith(
+        sentence if sentence.startswith(("Copies", "Gives")) else "Departs from the price by"
+    )
 
 
 def test_against_a_copy_of_the_market_a_comparison_is_alpha():

@@ -1,5 +1,7 @@
 """Small tables of forecasts, and simulated leagues of known skill."""
 
+import csv
+
 import numpy as np
 
 from sealcast.scoring.predictions import Entrant, Predictions
@@ -58,3 +60,35 @@ def simulate(random, shape, edge=0.0, noise=None):
 
 def happen(random, truth):
     return random.random(np.shape(truth)) < truth
+
+
+def football(data, leg="option", names_the_answer=True):
+    """FiveThirtyEight against the early odds, as options, or thresholds on home 0, draw 1 and away 2."""
+
+    def chances(match, source, power=-1):
+        implied = np.array([float(match[f"{source}_{side}"]) ** power for side in "hda"])
+        return implied / implied.sum()
+
+    with (data / "football/matches.csv").open() as file:
+        for match in csv.DictReader(file):
+            result = "HDA".index(match["outcome"])
+            columns = {
+                "forecast": chances(match, "spi", power=1),
+                "market_price": chances(match, "pinnacle_early"),
+                "later_price": chances(match, "pinnacle_close"),
+                "outcome": np.eye(3)[result],
+            }
+            legs = ("Home", "Draw", "Away") if leg == "option" else (0, 1)
+            for index, name in enumerate(legs):
+                start = index if leg == "option" else 0
+                row = {key: sum(values[start : index + 1]) for key, values in columns.items()}
+                if names_the_answer:
+                    row["outcome"] = legs[result] if leg == "option" else result
+                question = f"{match['date']} {match['home']} v {match['away']}"
+                yield {
+                    "forecaster": "spi",
+                    "question": question,
+                    "resolved_at": match["date"],
+                    leg: name,
+                    **row,
+                }

@@ -11,15 +11,19 @@ from pydantic import Field
 from sealcast.documents.common import Document, Json, Means
 from sealcast.documents.credential import LoggedCredential
 
+# Why an interval shows no difference.
+Undecided = Literal["too little evidence", "too close"]
+
 
 class MeansWithInterval(Means):
     predictions: int
     alpha_low: float | None
     alpha_high: float | None
+    answered: int | None = Field(description="Predictions that the agent says it made. Null if undeclared.")
 
 
 class RankedAgent(MeansWithInterval):
-    rank: int
+    rank: int | None = Field(description="Null for an agent of a replay that answered nothing.")
     name: str
     address: str
     rank_score: float | None
@@ -36,6 +40,14 @@ class RankedAgent(MeansWithInterval):
     rounds_unsettled: int
     share_of_rounds: float
     forfeits: int
+    questions: int
+    question_brier: float | None
+    question_alpha: float | None
+    filled_in: int
+    later_alpha: float | None = Field(description="Against later prices. An early sign, which never ranks.")
+    later_questions: int
+    later_standard_error: float | None
+    undecided: Undecided | None
 
 
 class Scope(Document):
@@ -43,6 +55,7 @@ class Scope(Document):
 
     window: str
     category: str | None
+    baseline: str = Field(description="What alpha is measured against: market, even odds or random walk.")
 
 
 class BoardDocument(Scope):
@@ -56,6 +69,7 @@ class BoardDocument(Scope):
     latest_pending_rounds: list[str]
     left_out: dict[str, int]
     beating_market: int
+    conclusion: str
     ranking: Json = Field(description="The ranking contract: its version, constants and rules.")
 
 
@@ -71,6 +85,7 @@ class ResolvedRound(Document):
 
 class RoundRow(ResolvedRound, Means):
     forfeited: bool
+    answered: int | None
 
 
 class RunningAlpha(ResolvedRound):
@@ -117,6 +132,8 @@ class ComparedAgent(Means):
     name: str
     address: str
     forfeits: int
+    answered: int | None
+    filled_in: int
 
 
 class Difference(Document):
@@ -139,6 +156,9 @@ class Comparison(Difference):
     standard_error: float | None
     clustered_standard_error: float | None
     better: Literal["first", "second"] | None
+    undecided: Undecided | None
+    baseline: str
+    ranking_version: str
     rounds_won: int
     rounds_lost: int
     rounds_tied: int

@@ -5,10 +5,11 @@ Only settled entries count, so that every board equals the arena's own records.
 
 from array import array
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from datetime import UTC, datetime
 from decimal import Decimal
-from functools import cache
+from functools import cache, lru_cache
 from itertools import compress
 
 import numpy as np
@@ -16,24 +17,46 @@ import numpy as np
 from sealcast.history.model import History, RoundHistory
 from sealcast.history.validity import labels_of
 from sealcast.protocol.primitives import Address
-from sealcast.protocol.types import CERTAIN, RoundState
-from sealcast.scoring.forecasts import Forecast, Outcome, forecasts_csv
-from sealcast.scoring.predictions import Entrant, Predictions, category_name, encode, link_events
+from sealcast.protocol.types import CERTAIN, LeagueKind, RoundState
+from sealcast.scoring.forecast_table import Forecast, Outcome, forecasts_csv
+from sealcast.scoring.later import RevealedLegs, later_scores
+from sealcast.scoring.predictions import (
+    Answer,
+    Codes,
+    Entrant,
+    Floats,
+    LaterScores,
+    Predictions,
+    Questions,
+    category_name,
+    encode,
+    link_events,
+)
+from sealcast.scoring.ranking import Baseline
+
+# By round id, each market's price in basis points some time after the deadline, or None if it had none.
+LaterPrices = Mapping[int, Sequence[int | None]]
 
 
-def league_predictions(history: History) -> Predictions:
+def baseline_of(history: History) -> Baseline:
+    """What every surface calls the league's baseline."""
+    return Baseline.EVEN_ODDS if history.is_at_even_odds else Baseline.MARKET
+
+
+def league_predictions(history: History, later_prices: LaterPrices | None = None) -> Predictions:
     """Rounds are named by their ids, and markets by theirs in 0x-hex."""
     entered = [past for past in history.rounds.values() if past.entries]
     places = {agent: place for place, agent in enumerate(history.records)}
     # A slot is one market of one round. Each prediction points at a slot, which holds what all agents share.
     slots = [(past, index) for past in entered for index in range(len(past.round.markets))]
-    agents, slot_rows, forecasts, forfeits = array("i"), array("i"), array("H"), array("b")
+    agents, slot_rows, forecasts = array("i"), array("i"), array("H")
+    forfeits, answers = array("b"), array("b")
     pending, unsettled = Counter[str](), Counter[str]()
     pending_rounds, outcomes, left_out = [], list[Outcome](), Counter[Outcome]()
 
     for past in entered:
         results = _outcomes(past, history.time)
-        counts = [result.is_scored for result in results]
+        counts = tuple(result.is_scored for result in results)
         scored_slots = array("i", compress(range(len(outcomes), len(outcomes) + len(results)), counts))
         size = len(scored_slots)
         outcomes += results
@@ -52,6 +75,7 @@ def league_predictions(history: History) -> Predictions:
             opening = entry.opening if entry.scored else None
             forecasts.extend(compress(opening.probabilities, counts) if opening else [0] * size)
             forfeits.extend([opening is None] * size)
+            answers.extend(_answers(entry.answered, counts))
 
     markets = [past.round.markets[index] for past, index in slots]
     round_names, round_ = encode([str(past.round.id) for past, _ in slots])
@@ -61,9 +85,12 @@ def league_predictions(history: History) -> Predictions:
         len(market_names), zip(market.tolist(), (each.event for each in markets), strict=True)
     )
     prices = [past.prices[index] if past.prices else np.nan for past, index in slots]
-    times = [past.resolved.time if past.resolved else np.nan for past, _ in slots]
+    times = np.array([past.resolved.time if past.resolved else np.nan for past, _ in slots], np.float64)
+    questions = [question for past in entered for question in past.questions]
+    sizes = np.array([len(each.legs) for each in questions], np.int32)
+    question = np.repeat(np.arange(len(questions), dtype=np.int32), sizes)
     slot = np.array(slot_rows, np.int32)
-    return Predictions(
+    table = Predictions(
         roster=[
             Entrant(history.name_of(agent), agent, record.entries, pending[agent], unsettled[agent])
             for agent, record in history.records.items()
@@ -80,14 +107,77 @@ def league_predictions(history: History) -> Predictions:
         price=np.array(prices, np.float64)[slot],
         outcome=np.array([outcome is Outcome.YES for outcome in outcomes], np.bool_)[slot],
         forfeited=np.array(forfeits, np.bool_),
-        resolved_at=np.array(times, np.float64)[slot],
+        resolved_at=times[slot],
         rounds=_round_count(history),
         scale=CERTAIN,
         as_of=history.time,
         pending_rounds=pending_rounds,
         pending_predictions=left_out[Outcome.PENDING],
         void_predictions=left_out[Outcome.VOID],
+        baseline=baseline_of(history),
+        answered=np.array(answers, np.int8),
+        later=_later(history, entered, later_prices, question, category, times) if later_prices else None,
+        first_deadlines=_first_deadlines(history),
+        is_self_reported=history.league.terms.kind is not LeagueKind.RETROSPECTIVE,
     )
+    if any(each.is_grouped for each in questions):
+        kinds = [each.kind for each in questions]
+        return replace(table, question=question[slot], leg=slot, questions=Questions(kinds, sizes))
+    return table
+
+
+@lru_cache(maxsize=1024)  # Most entries of a round declare the same.
+def _answers(declared: tuple[bool, ...] | None, counts: tuple[bool, ...]) -> "array[int]":
+    return array("b", map(Answer.of, compress(declared or [None] * len(counts), counts)))
+
+
+def _first_deadlines(history: History) -> list[float]:
+    first: dict[Address, float] = {}
+    for past in sorted(history.rounds.values(), key=lambda past: -past.round.schedule.commit_deadline):
+        first |= dict.fromkeys(past.entries, past.round.schedule.commit_deadline)
+    return [first[agent] for agent in history.records]
+
+
+def _later(
+    history: History,
+    entered: Sequence[RoundHistory],
+    later_prices: LaterPrices,
+    question: Codes,
+    category: Codes,
+    times: Floats,
+) -> LaterScores | None:
+    """Every opened entry counts, resolved or not. The three columns have an item for each slot."""
+    places = {agent: place for place, agent in enumerate(history.records)}
+    agents, slot_rows, forecasts = array("i"), array("i"), array("H")
+    prices, laters = list[int | None](), list[int | None]()
+    for past in entered:
+        size, start = len(past.round.markets), len(prices)
+        prices += past.prices or [None] * size
+        laters += _later_prices_of(past, history.time, later_prices)
+        for agent, entry in past.entries.items() if past.round.id in later_prices else ():
+            if entry.opening:
+                agents.extend([places[agent]] * size)
+                slot_rows.extend(range(start, start + size))
+                forecasts.extend(entry.opening.probabilities)
+    slot = np.array(slot_rows, np.int32)
+    return later_scores(
+        RevealedLegs(
+            agent=np.array(agents, np.int32),
+            question=question[slot],
+            category=category[slot],
+            resolved_at=times[slot],
+            forecast=np.array(forecasts) / CERTAIN,
+            price=np.array(prices, np.float64)[slot] / CERTAIN,
+            later_price=np.array(laters, np.float64)[slot] / CERTAIN,
+        )
+    )
+
+
+def _later_prices_of(past: RoundHistory, now: int, later_prices: LaterPrices) -> list[int | None]:
+    """None for a market that was dropped, or has no later price."""
+    prices = later_prices.get(past.round.id) or [None] * len(past.round.markets)
+    pairs = zip(prices, _outcomes(past, now), strict=True)
+    return [None if outcome is Outcome.VOID else price for price, outcome in pairs]
 
 
 def find_agent(history: History, wanted: str) -> Address:
@@ -95,13 +185,14 @@ def find_agent(history: History, wanted: str) -> Address:
     return list(history.records)[league_predictions(history).find_agent(wanted)]
 
 
-def league_csv(history: History) -> bytes:
+def league_csv(history: History, later_prices: LaterPrices | None = None) -> bytes:
     """One row for each market of each entry. `sealcast score` reads it back to the same board."""
     as_of = datetime.fromtimestamp(history.time, UTC)
-    return forecasts_csv(_forecasts(history), as_of, _round_count(history), labels_of(history))
+    rows = _forecasts(history, later_prices or {})
+    return forecasts_csv(rows, as_of, _round_count(history), labels_of(history), baseline_of(history))
 
 
-def _forecasts(history: History) -> Iterator[Forecast]:
+def _forecasts(history: History, later_prices: LaterPrices) -> Iterator[Forecast]:
     for past in history.rounds.values():
         markets = past.round.markets
         unknown = [None] * len(markets)
@@ -110,13 +201,17 @@ def _forecasts(history: History) -> Iterator[Forecast]:
         waiting = [Outcome.UNSETTLED if result.is_scored else result for result in results]
         prices = [_probability(price) for price in past.prices] or unknown
         resolved_at = datetime.fromtimestamp(past.resolved.time, UTC) if past.resolved else None
+        deadline = datetime.fromtimestamp(past.round.schedule.commit_deadline, UTC)
+        later = [_probability(price) for price in _later_prices_of(past, history.time, later_prices)]
+        legs = [(question, leg) for question in past.questions for leg in range(len(question.legs))]
         for agent, entry in past.entries.items():
+            answered = entry.answered or unknown
             forecasts = (
                 [_probability(each) for each in entry.opening.probabilities] if entry.opening else unknown
             )
             name, forfeited = history.name_of(agent), bool(entry.forfeited and not entry.scored)
             outcomes = results if entry.is_settled else waiting
-            for index, market in enumerate(markets):
+            for index, (market, (question, leg)) in enumerate(zip(markets, legs, strict=True)):
                 yield Forecast(
                     forecaster=name,
                     address=agent,
@@ -131,6 +226,13 @@ def _forecasts(history: History) -> Iterator[Forecast]:
                     forfeited=forfeited,
                     forecast_time=None,
                     resolved_at=resolved_at,
+                    group=market.event if question.is_grouped else "",
+                    kind=question.kind,
+                    option=question.options[leg] if question.options else "",
+                    threshold=question.thresholds[leg] if question.thresholds else None,
+                    answered=answered[index],
+                    later_price=later[index],
+                    deadline=deadline,
                 )
 
 
@@ -150,6 +252,6 @@ def _outcomes(past: RoundHistory, now: int) -> list[Outcome]:
 
 
 @cache
-def _probability(basis_points: int) -> Decimal | None:
+def _probability(basis_points: int | None) -> Decimal | None:
     """None for the marks that a baseline puts in place of a dropped market's price."""
-    return Decimal(basis_points) / CERTAIN if basis_points <= CERTAIN else None
+    return Decimal(basis_points) / CERTAIN if basis_points is not None and basis_points <= CERTAIN else None

@@ -1,17 +1,25 @@
 """The leaderboard, sorted by the ranking contract."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from sealcast.errors import BadInput
-from sealcast.scoring import inference, ranking
+from sealcast.scoring import inference
+from sealcast.scoring.later import later_figures
 from sealcast.scoring.predictions import Predictions, category_name
-from sealcast.scoring.ranking import window_start
+from sealcast.scoring.ranking import (
+    CLOSE_MARGIN,
+    QUALIFYING_ROUNDS,
+    SMALL_SAMPLE,
+    Ranking,
+    ranking_contract,
+    window_start,
+)
 from sealcast.scoring.totals import totals
-from sealcast.support.text import shorten
+from sealcast.support.text import count_of, shorten
 from sealcast.support.times import optional_time_text
 
 CSV_COLUMNS = (
@@ -27,6 +35,11 @@ CSV_COLUMNS = (
     *("closed_form_variance", "e_value", "rounds_scored", "rounds_entered", "rounds_pending"),
     *("rounds_unsettled", "share_of_rounds", "forfeits", "window", "category", "ranking"),
 )
+# These follow every column that the first release wrote, for programs that read columns by position.
+ADDED_CSV_COLUMNS = (
+    *("baseline", "questions", "question_brier", "question_alpha", "answered", "filled_in"),
+    *("later_alpha", "later_questions", "later_standard_error"),
+)
 _LARGEST_LOG_E_VALUE = 700.0
 _LISTED_PENDING_ROUNDS = 100
 
@@ -35,7 +48,7 @@ _LISTED_PENDING_ROUNDS = 100
 class BoardRow:
     """A row of the board. Scores are None for an agent with no scored prediction in the window."""
 
-    rank: int
+    rank: int | None  # None for an agent that answered nothing
     name: str
     address: str | None
     predictions: int
@@ -58,6 +71,15 @@ class BoardRow:
     rounds_unsettled: int
     share_of_rounds: float
     forfeits: int
+    questions: int
+    question_brier: float | None
+    question_alpha: float | None
+    answered: int | None  # None where no entry says what it answered
+    filled_in: int
+    later_alpha: float | None
+    later_questions: int
+    later_standard_error: float | None
+    undecided: str | None  # why the interval shows no difference from the baseline
 
     def to_dict(self) -> dict[str, Any]:
         return dict(vars(self))
@@ -72,6 +94,7 @@ class Board:
     # The predictions inside the window and category, and the roster's agents in rank order.
     table: Predictions
     order: list[int]
+    ranking: Ranking = Ranking.V2
 
     def standing(self, agent: int) -> BoardRow:
         """The row of an agent, by its index in the roster."""
@@ -80,6 +103,20 @@ class Board:
     @cached_property
     def _by_roster(self) -> dict[int, BoardRow]:
         return dict(zip(self.order, self.agents, strict=True))
+
+    @property
+    def conclusion(self) -> str:
+        baseline = self.table.baseline.the
+        if winners := sum(row.beats_market for row in self.agents):
+            return f"{count_of(winners, 'agent beats', 'agents beat')} {baseline}."
+        could_be_ahead = sum(
+            row.alpha_high is None or row.alpha_high > CLOSE_MARGIN for row in self.agents if row.rank
+        )
+        return f"Nobody has been shown to beat {baseline}." + (
+            f" For {count_of(could_be_ahead, 'agent')} there is too little evidence to tell."
+            if could_be_ahead
+            else ""
+        )
 
     def to_dict(self) -> dict[str, Any]:
         table = self.table
@@ -96,50 +133,65 @@ class Board:
             "latest_pending_rounds": list(table.pending_rounds[-_LISTED_PENDING_ROUNDS:]),
             "left_out": {"pending": table.pending_predictions, "void": table.void_predictions},
             "beating_market": sum(row.beats_market for row in self.agents),
-            "ranking": ranking.ranking_contract(),
+            "baseline": table.baseline.value,
+            "conclusion": self.conclusion,
+            "ranking": ranking_contract(self.ranking, table.baseline),
         }
 
-    def csv_rows(self) -> list[list[object]]:
-        """Under CSV_COLUMNS."""
-        terms = {"window": self.window, "category": self.category, "ranking": ranking.VERSION}
-        rows = (vars(row) | terms for row in self.agents)
-        return [[row[column] for column in CSV_COLUMNS] for row in rows]
+    def csv_rows(self) -> list[dict[str, Any]]:
+        """With every one of CSV_COLUMNS and ADDED_CSV_COLUMNS."""
+        scope = {"window": self.window, "category": self.category}
+        terms = {"ranking": self.ranking.version, "baseline": self.table.baseline.value}
+        return [vars(row) | scope | terms for row in self.agents]
 
 
-def build_board(table: Predictions, window: str = "all", category: str | None = None) -> Board:
+def build_board(
+    table: Predictions, window: str = "all", category: str | None = None, ranking: str = Ranking.V2
+) -> Board:
+    ranking = Ranking.named(ranking)
     entrants = len(table.roster)
     shown = narrow(table, window, category)
-    whole = totals(table, table.agent, entrants)
-    part = whole if shown is table else totals(shown, shown.agent, entrants)
+    whole = totals(table, table.agent, entrants, ranking=ranking)
+    part = whole if shown is table else totals(shown, shown.agent, entrants, ranking=ranking)
 
+    answered_nothing = (whole.filled_in > 0) & np.array([not count for count in whole.answered], np.bool_)
+    is_ranked = ~answered_nothing | table.is_self_reported
     # The verdict uses the whole record. With a test for each window and category, some would pass by luck.
     log_e_values = inference.log_e_value(whole.total_alpha, whole.verdict_variance)
     # An agent with an unsettled entry gets no verdict: it may have settled its wins and held back a loss.
     is_waiting = np.array([entrant.rounds_unsettled > 0 for entrant in table.roster], np.bool_)
-    beats_market = inference.discoveries(np.where(is_waiting, -np.inf, log_e_values)).tolist()
+    deadlines = None if ranking is Ranking.V1 else table.first_deadlines
+    beats_market = inference.discoveries(
+        np.where(is_waiting | ~is_ranked, -np.inf, log_e_values),
+        None if deadlines is None else inference.entry_weights(deadlines),
+    ).tolist()
     e_values = np.exp(np.minimum(log_e_values, _LARGEST_LOG_E_VALUE)).tolist()
-    qualified = (whole.rounds_scored >= ranking.QUALIFYING_ROUNDS).tolist()
+    ranked = is_ranked.tolist()
+    qualified = (is_ranked & (whole.rounds_scored >= QUALIFYING_ROUNDS)).tolist()
     with np.errstate(divide="ignore"):
         rank_scores = inference.rank_score(part.total_alpha, part.predictions.astype(np.float64)).tolist()
     figures = part.records(*(name for name in vars(part) if name in BoardRow.__annotations__))
+    later = later_figures(shown.later, entrants)
 
-    def sort_key(agent: int) -> tuple[bool, bool, float, int, str, str]:
+    def sort_key(agent: int) -> tuple[bool, bool, bool, float, int, str, str]:
         entrant, predictions = table.roster[agent], figures[agent]["predictions"]
-        leading = (not qualified[agent], entrant.rounds_unsettled > 0, -rank_scores[agent])
+        leading = (not ranked[agent], not qualified[agent], entrant.rounds_unsettled > 0, -rank_scores[agent])
         return *leading, -predictions, entrant.name, entrant.address or ""
 
     def row(rank: int, agent: int) -> BoardRow:
-        entrant, predictions = table.roster[agent], figures[agent]["predictions"]
+        entrant, own = table.roster[agent], figures[agent]
         return BoardRow(
-            rank=rank,
-            rank_score=rank_scores[agent] if predictions else None,
+            rank=rank if ranked[agent] else None,
+            rank_score=rank_scores[agent] if own["predictions"] and ranked[agent] else None,
             beats_market=beats_market[agent],
             qualified=qualified[agent],
-            small_sample=predictions < ranking.SMALL_SAMPLE,
+            small_sample=own["predictions"] < SMALL_SAMPLE,
             e_value=e_values[agent],
             share_of_rounds=entrant.rounds_entered / max(table.rounds, 1),
+            undecided=inference.undecided(own["alpha_low"], own["alpha_high"]),
             **vars(entrant),
-            **figures[agent],
+            **own,
+            **later[agent],
         )
 
     order = sorted(range(entrants), key=sort_key)
@@ -150,6 +202,7 @@ def build_board(table: Predictions, window: str = "all", category: str | None = 
         categories=_categories(table),
         table=shown,
         order=order,
+        ranking=ranking,
     )
 
 
@@ -163,14 +216,17 @@ def narrow(table: Predictions, window: str = "all", category: str | None = None)
             raise BadInput(
                 f"no scored prediction is in the category {shorten(category)!r}; there are: {choices}"
             )
-        table = table.take(table.category == table.category_names.index(name))
+        code = table.category_names.index(name)
+        later = table.later and table.later.take(table.later.category == code)
+        table = replace(table.take(table.category == code), later=later)
     if start is not None:
         if untimed := int(np.isnan(table.resolved_at).sum()):
             raise BadInput(
                 f"the window {window} goes by resolution time, which {untimed:,} of the predictions lack; "
                 "give each a resolved_at"
             )
-        table = table.take(table.resolved_at >= start)
+        later = table.later and table.later.take(table.later.resolved_at >= start)
+        table = replace(table.take(table.resolved_at >= start), later=later)
     return table
 
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from sealcast.scoring.board import BoardRow
 from sealcast.scoring.predictions import Codes, Flags, Floats, Predictions
-from sealcast.scoring.ranking import QUALIFYING_ROUNDS
+from sealcast.scoring.ranking import QUALIFYING_ROUNDS, Baseline
 from sealcast.scoring.totals import records, sum_by
 from sealcast.support.text import count_of
 
@@ -86,59 +86,98 @@ FOLLOWS = 0.7
 UNRELATED = 0.3
 # Alpha is mean(d^2) (2 x payoff - 1), so departures from the price break even at a payoff of one half.
 BREAK_EVEN = 0.5
+# Habits show in the forecasts alone, so they need far fewer than a claim about skill does.
+FEWEST_FOR_A_HABIT = 5
+HABIT_SHARE = 0.75
 
 
-def diagnose(row: BoardRow, revealed: Predictions, split: dict[str, float]) -> str | None:
-    """`split` is alpha as CORP's resolution gain and reliability gap, and the part lost in forfeits."""
-    alpha = row.alpha or 0.0
+def diagnose(row: BoardRow, answered: Predictions, split: dict[str, float]) -> str:
+    """`split` is alpha as CORP's resolution gain and reliability gap, and the parts not forecast."""
+    alpha, baseline = row.alpha or 0.0, answered.baseline
     if row.forfeits and alpha < 0 and split["forfeits"] <= alpha / 2:
         rounds = count_of(row.forfeits, "round")
         return f"Loses mostly by forfeit: {rounds} never revealed cost it {-split['forfeits']:.3f} of alpha."
-    if len(revealed) < FEWEST_PREDICTIONS or row.rounds_scored < QUALIFYING_ROUNDS:
-        return None
+    if not len(answered):
+        return "Answered nothing, so there is no forecast of its own to judge."
     if row.beats_market and alpha > 0:
         if split["resolution_gain"] >= split["reliability_gap"]:
-            return "Beats the market, mostly by telling YES from NO better than the price does."
-        return "Beats the market, mostly by being better calibrated than the price."
+            return f"Beats {baseline.the}, mostly by telling YES from NO better than {baseline.level} does."
+        return f"Beats {baseline.the}, mostly by being better calibrated than {baseline.level}."
 
-    forecast, price = revealed.forecast / revealed.scale, revealed.price / revealed.scale
+    forecast, price = answered.forecast / answered.scale, answered.price / answered.scale
     departure = forecast - price
-    if math.sqrt(np.mean(departure**2)) < COPYING_DISTANCE:
-        return "Copies the market, so it can neither win nor lose by much."
-    if np.ptp(forecast) == 0:
-        return "Gives every market the same forecast, so it tells no outcome from another."
-    low, high = _payoff_range(revealed, departure, price)
+    if len(answered) >= FEWEST_FOR_A_HABIT:
+        if math.sqrt(np.mean(departure**2)) < COPYING_DISTANCE:
+            return f"Copies {baseline.the}, so it can neither win nor lose by much."
+        if np.ptp(forecast) == 0:
+            asked = "market" if baseline is Baseline.MARKET else "question"
+            return f"Gives every {asked} the same forecast, so it tells no outcome from another."
+    rounds_answered = len(np.unique(answered.round))
+    if len(answered) < FEWEST_PREDICTIONS or rounds_answered < QUALIFYING_ROUNDS or not departure.any():
+        return (
+            f"{_so_far(answered, forecast, price)} That is too little evidence to tell skill from luck: "
+            f"{count_of(len(answered), 'answer')} in {count_of(rounds_answered, 'round')}, where a diagnosis "
+            f"needs {FEWEST_PREDICTIONS} in {QUALIFYING_ROUNDS}."
+        )
+
+    low, high = _payoff_range(answered, departure, price)
+    if high >= BREAK_EVEN and low > 0:
+        return f"Its departures from {baseline.level} carry information, but no edge is proven yet."
     if high >= BREAK_EVEN:
         return (
-            "Its departures from the price carry information, but no edge is proven yet." if low > 0 else None
+            f"{_so_far(answered, forecast, price)} There is too little evidence to tell whether its "
+            f"departures from {baseline.level} are information or noise."
         )
-    if low > BREAK_EVEN / 4 and _correlation(forecast, price) >= UNRELATED:
-        return "Departs from the price in the right direction, but much too far."
-    return _why_it_trails(revealed, forecast, price)
+    # Even odds do not move, so nothing can be seen to follow them.
+    following = None if baseline is Baseline.EVEN_ODDS else _correlation(forecast, price)
+    if low > BREAK_EVEN / 4 and (following is None or following >= UNRELATED):
+        return f"Departs from {baseline.level} in the right direction, but much too far."
+    if following is None:
+        if high < 0:
+            return "Its forecasts point the wrong way; check that YES and NO are not swapped."
+        return "Its forecasts have little to do with the outcome."
+    return _why_it_trails(answered, forecast, price, following)
 
 
-def _why_it_trails(revealed: Predictions, forecast: Floats, price: Floats) -> str:
-    following = _correlation(forecast, price)
+def _so_far(answered: Predictions, forecast: Floats, price: Floats) -> str:
+    """What happened, with no claim that it will go on."""
+    baseline, departure = answered.baseline, forecast - price
+    closer = int(np.sum(np.abs(forecast - answered.outcome) < np.abs(price - answered.outcome)))
+    habits = {"upwards": departure > 0, "downwards": departure < 0}
+    if baseline is not Baseline.EVEN_ODDS:  # from which every departure is towards more certainty
+        boldness = np.abs(forecast - 0.5) - np.abs(price - 0.5)
+        habits = {"towards more certainty": boldness > 0, "towards the middle": boldness < 0} | habits
+    habit = max(habits, key=lambda name: habits[name].mean())
+    is_habit = len(answered) >= FEWEST_FOR_A_HABIT and habits[habit].mean() >= HABIT_SHARE
+    return (
+        f"Departs from {baseline.level} by {np.abs(departure).mean():.2f} on average"
+        f"{f', mostly {habit}' if is_habit else ''}, and came closer than {baseline.the} on "
+        f"{closer:,} of {len(answered):,}."
+    )
+
+
+def _why_it_trails(answered: Predictions, forecast: Floats, price: Floats, following: float) -> str:
+    baseline = answered.baseline
     if following >= FOLLOWS:
         sharpening = _correlation(forecast - price, price)
         if sharpening <= -FOLLOWS:
-            return "Tracks the market but hedges towards the middle, which costs it."
+            return f"Tracks {baseline.the} but hedges towards the middle, which costs it."
         if sharpening >= FOLLOWS:
-            return "Tracks the market but overstates its confidence."
-        return "Tracks the market and adds noise."
-    if max(abs(following), abs(_correlation(forecast, revealed.outcome.astype(np.float64)))) < UNRELATED:
-        return "Its forecasts have little to do with the price or the outcome."
+            return f"Tracks {baseline.the} but overstates its confidence."
+        return f"Tracks {baseline.the} and adds noise."
+    if max(abs(following), abs(_correlation(forecast, answered.outcome.astype(np.float64)))) < UNRELATED:
+        return f"Its forecasts have little to do with {baseline.level} or the outcome."
     if following <= -UNRELATED:
-        return "Forecasts against the market and loses; check that YES and NO are not swapped."
-    return "Strays far from the market, and the outcomes don't bear it out."
+        return f"Forecasts against {baseline.the} and loses; check that YES and NO are not swapped."
+    return f"Strays far from {baseline.the}, and the outcomes don't bear it out."
 
 
-def _payoff_range(revealed: Predictions, departure: Floats, price: Floats) -> tuple[float, float]:
+def _payoff_range(answered: Predictions, departure: Floats, price: Floats) -> tuple[float, float]:
     """An interval for the payoff, which is the slope of (outcome - price) on (forecast - price)."""
-    surprise = revealed.outcome - price
+    surprise = answered.outcome - price
     size = float(np.sum(departure**2))
     payoff = float(np.sum(departure * surprise)) / size
-    _, rounds = np.unique(revealed.round, return_inverse=True)
+    _, rounds = np.unique(answered.round, return_inverse=True)
     clustered = np.sum(sum_by(rounds, departure * (surprise - payoff * departure)) ** 2)
     # Longshots show almost no variance until one happens, so use at least what the prices imply.
     expected = np.sum(departure**2 * price * (1 - price))

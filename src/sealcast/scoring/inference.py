@@ -1,24 +1,76 @@
 """Telling skill from luck. `total` is an agent's summed alpha and `variance` the V of the docs.
 
-The boundary is Robbins's normal mixture. docs/statistics.md derives each formula.
+The boundary is Robbins's normal mixture. docs/ranking.md derives each formula.
 """
 
 import math
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
 from sealcast.scoring.predictions import Flags, Floats
-from sealcast.scoring.ranking import ERROR_RATE, MIXTURE_RHO, RANK_VARIANCE
+from sealcast.scoring.ranking import (
+    CENTRING_ROUNDS,
+    CLOSE_MARGIN,
+    ENTRY_SCALE,
+    ERROR_RATE,
+    MIXTURE_RHO,
+    RANK_VARIANCE,
+    TOO_CLOSE,
+    TOO_LITTLE_EVIDENCE,
+    Ranking,
+)
 
 _erfc = np.vectorize(math.erfc, otypes=[np.float64])
 # Below this, the normal distribution's tail underflows, and its leading term is exact to a part in 1,000.
 _FAR_TAIL = -35.0
 
 
+class RoundSums(NamedTuple):
+    """Sums over rounds, of which each has a summed alpha X over n predictions."""
+
+    rounds: Floats
+    x: Floats
+    n: Floats
+    xx: Floats
+    xn: Floats
+    nn: Floats
+
+    @staticmethod
+    def terms(x: Floats, n: Floats) -> tuple[Floats, ...]:
+        """What each round adds to each sum. A round with no predictions adds nothing."""
+        return np.sign(n), x, n, x * x, x * n, n * n
+
+    def variance(self, ranking: Ranking) -> Floats:
+        """The variance that the rounds show. v2 measures it around the agent's own alpha."""
+        if ranking is Ranking.V1:
+            return self.xx
+        with np.errstate(divide="ignore", invalid="ignore"):
+            alpha = self.x / self.n
+            centred = (self.xx - 2 * alpha * self.xn + alpha**2 * self.nn) * self.rounds / (self.rounds - 1)
+        return np.where(self.rounds >= CENTRING_ROUNDS, centred, self.xx)
+
+
 def boundary(variance: Floats, rho: float = MIXTURE_RHO) -> Floats:
     """How far summed alpha may ever stray from its expectation, except with probability ERROR_RATE."""
     spread = variance + rho
     return np.sqrt(spread * np.log(spread / (rho * ERROR_RATE**2)))
+
+
+def interval(alpha: Floats, variance: Floats, predictions: Floats, ranking: Ranking) -> tuple[Floats, Floats]:
+    half_width = boundary(variance) / predictions
+    reach = np.inf if ranking is Ranking.V1 else 1
+    return np.maximum(alpha - half_width, -reach), np.minimum(alpha + half_width, reach)
+
+
+def undecided(low: float | None, high: float | None) -> str | None:
+    """Why an interval shows no difference. None if it shows one."""
+    if low is None or high is None:
+        return TOO_LITTLE_EVIDENCE
+    if not low <= 0 <= high:
+        return None
+    return TOO_CLOSE if max(-low, high) <= CLOSE_MARGIN else TOO_LITTLE_EVIDENCE
 
 
 def rank_score(total: Floats, predictions: Floats) -> Floats:
@@ -37,9 +89,26 @@ def log_e_value(total: Floats, variance: Floats, rho: float = MIXTURE_RHO) -> Fl
     return result
 
 
-def discoveries(log_e_values: Floats) -> Flags:
-    """e-BH (Wang and Ramdas): the top j pass, for the largest j whose e-value reaches K / (ERROR_RATE j)."""
+def weight_of_places(before: Floats, last: Floats) -> Floats:
+    """The weight of each of the entrants who hold the places from `before` + 1 to `last` together."""
+    return ((1 + before / ENTRY_SCALE) ** -0.5 - (1 + last / ENTRY_SCALE) ** -0.5) / (last - before)
+
+
+def entry_weights(first_deadlines: Sequence[float]) -> Floats:
+    """Each entrant's share of the error rate, from the deadline of its first round. They sum to under 1."""
+    _, cohort, sizes = np.unique(first_deadlines, return_inverse=True, return_counts=True)
+    last = np.cumsum(sizes, dtype=np.float64)
+    return weight_of_places(last - sizes, last)[cohort]
+
+
+def discoveries(log_e_values: Floats, weights: Floats | None = None) -> Flags:
+    """e-BH (Wang and Ramdas): the top j pass, for the largest j whose w E reaches 1 / (ERROR_RATE j).
+
+    Without `weights`, each of the K agents has w = 1 / K.
+    """
     agents = len(log_e_values)
-    descending = np.sort(log_e_values)[::-1]
-    passing = descending[descending >= np.log(agents / (ERROR_RATE * np.arange(1, agents + 1)))]
-    return log_e_values >= (passing[-1] if len(passing) else np.inf)
+    weighted = log_e_values + np.log(1 / max(agents, 1) if weights is None else weights)
+    descending = np.sort(weighted)[::-1]
+    passing = descending[descending >= -np.log(ERROR_RATE * np.arange(1, agents + 1))]
+    result: Flags = weighted >= (passing[-1] if len(passing) else np.inf)
+    return result

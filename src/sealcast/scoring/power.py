@@ -8,7 +8,7 @@ from statistics import NormalDist
 from typing import TYPE_CHECKING, Any
 
 from sealcast.errors import BadInput
-from sealcast.scoring.ranking import ERROR_RATE
+from sealcast.scoring.ranking import CENTRING_ROUNDS, ERROR_RATE, Ranking
 
 if TYPE_CHECKING:
     from sealcast.scoring.predictions import Floats
@@ -26,6 +26,8 @@ class Assumptions:
     distance: float = 0.15
     markets: int = 7
     agents: int = 10
+    ranking: str = Ranking.V2
+    earlier: int = 0  # how many entered the league in rounds before the `agents` did
 
     def __post_init__(self) -> None:
         for name, low, high in (("level", 1e-9, 0.5), ("power", 0.5, 1), ("probability", 1e-9, 1)):
@@ -35,6 +37,8 @@ class Assumptions:
             raise BadInput(f"distance must be above 0 and at most 1, not {self.distance:g}")
         if self.markets < 1 or self.agents < 1:
             raise BadInput("markets and agents must each be at least 1")
+        if self.earlier < 0:
+            raise BadInput("earlier must be at least 0")
 
 
 def sample_size(alpha: float, assumed: Assumptions | None = None) -> dict[str, Any]:
@@ -45,6 +49,7 @@ def sample_size(alpha: float, assumed: Assumptions | None = None) -> dict[str, A
     from sealcast.scoring import inference
 
     assumed = assumed or Assumptions()
+    is_first_ranking = Ranking.named(assumed.ranking) is Ranking.V1
     if not SMALLEST_EDGE <= alpha <= 1:
         raise BadInput(f"alpha must be from {SMALLEST_EDGE:f} to 1, not {alpha:g}; a good edge is 0.02")
     variance = 4 * assumed.probability * (1 - assumed.probability) * assumed.distance**2
@@ -58,12 +63,18 @@ def sample_size(alpha: float, assumed: Assumptions | None = None) -> dict[str, A
         def is_enough(n: int) -> bool:
             # The summed alpha that is reached with the wanted power, and the variance that the board uses.
             total = n * alpha - z_power * math.sqrt(n * variance)
-            floored = n * max(assumed.distance**2, variance + assumed.markets * alpha**2)
+            is_centred = not is_first_ranking and size(n)["rounds"] >= CENTRING_ROUNDS
+            floored = n * max(
+                assumed.distance**2, variance + (0 if is_centred else assumed.markets * alpha**2)
+            )
             return bool(passes(np.array([total]), np.array([floored]))[0])
 
         return size(1 + bisect.bisect_left(range(1, _MOST_PREDICTIONS), True, key=is_enough))
 
-    lone_winner = math.log(assumed.agents / ERROR_RATE)
+    earlier = np.array([assumed.earlier], np.float64)
+    last = earlier + assumed.agents
+    weight = 1 / last if is_first_ranking else inference.weight_of_places(earlier, last)
+    lone_winner = -math.log(weight[0] * ERROR_RATE)
     return {
         "alpha": alpha,
         **size(max(1, math.ceil((z_level + z_power) ** 2 * variance / alpha**2))),

@@ -5,6 +5,7 @@ import re
 import unicodedata
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from enum import IntEnum
 from functools import cached_property
 from typing import Any, Generic, TypeVar
 
@@ -12,6 +13,8 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from sealcast.errors import BadInput
+from sealcast.protocol.questions import QuestionKind
+from sealcast.scoring.ranking import Baseline
 from sealcast.support.text import shorten
 
 T = TypeVar("T")
@@ -26,7 +29,44 @@ _ADDRESS_START = re.compile(r"0x[0-9a-fA-F]{6,}")
 _COLUMNS = (
     *("agent", "round", "market", "event", "category"),
     *("forecast", "price", "outcome", "forfeited", "resolved_at"),
+    *("answered", "question", "leg"),
 )
+
+
+class Answer(IntEnum):
+    """Whether a prediction is its agent's own."""
+
+    UNDECLARED = -1  # which counts as its own
+    FILLED_IN = 0
+    GIVEN = 1
+
+    @classmethod
+    def of(cls, is_answered: bool | None) -> "Answer":
+        return cls.UNDECLARED if is_answered is None else cls(is_answered)
+
+
+@dataclass(frozen=True, eq=False)
+class Questions:
+    """One item for each question of each round. A plain market is a question of one leg."""
+
+    kinds: Sequence[QuestionKind]
+    sizes: Codes  # how many legs each has, scored or not
+
+    def are(self, kind: QuestionKind) -> Flags:
+        return np.array([each is kind for each in self.kinds], np.bool_)
+
+
+@dataclass(frozen=True, eq=False)
+class LaterScores:
+    """One row for each agent's answer to a question that has a later price, resolved or not."""
+
+    agent: Codes
+    category: Codes
+    resolved_at: Floats
+    alpha: Floats
+
+    def take(self, rows: Flags) -> "LaterScores":
+        return LaterScores(*(column[rows] for column in vars(self).values()))
 
 
 @dataclass(frozen=True)
@@ -67,13 +107,38 @@ class Predictions:
     pending_rounds: Sequence[str] = ()
     pending_predictions: int = 0
     void_predictions: int = 0
+    baseline: Baseline = Baseline.MARKET
+    # Each row's Answer. None if all are given.
+    answered: Codes | None = None
+    # Each row's place in `questions`, and a number that orders a question's legs. None if none is grouped.
+    question: Codes | None = None
+    leg: Codes | None = None
+    questions: Questions | None = None
+    later: LaterScores | None = None
+    # In a league, the deadline of each agent's first round. None for a plain table, which is a closed set.
+    first_deadlines: Sequence[float] | None = None
+    # Then `answered` is only the agent's word, and cannot take its rank away.
+    is_self_reported: bool = False
 
     def __len__(self) -> int:
         return len(self.agent)
 
     def take(self, rows: Flags | Codes) -> "Predictions":
         """These rows, with the same roster."""
-        return replace(self, **{name: getattr(self, name)[rows] for name in _COLUMNS})
+        columns = {name: getattr(self, name) for name in _COLUMNS}
+        return replace(self, **{name: column[rows] for name, column in columns.items() if column is not None})
+
+    @property
+    def filled_in(self) -> Flags:
+        if self.answered is None:
+            return np.zeros(len(self), np.bool_)
+        result: Flags = (self.answered == Answer.FILLED_IN) & ~self.forfeited
+        return result
+
+    @property
+    def is_own(self) -> Flags:
+        """The forecasts that somebody made and revealed."""
+        return ~(self.filled_in | self.forfeited)
 
     def of_agent(self, agent: int) -> "Predictions":
         order, starts = self._by_agent
@@ -84,7 +149,7 @@ class Predictions:
         by_address, by_name = self._directory
         if wanted.lower() in by_address:
             return by_address[wanted.lower()]
-        alike = by_name.get(_folded(wanted), [])
+        alike = by_name.get(folded(wanted), [])
         matches = [agent for agent in alike if self.roster[agent].name == wanted] or alike
         if _ADDRESS_START.fullmatch(wanted):
             matches = [by_address[each] for each in by_address if each.startswith(wanted.lower())] or matches
@@ -107,7 +172,7 @@ class Predictions:
         by_address: dict[str, int] = {}
         by_name: dict[str, list[int]] = {}
         for agent, entrant in enumerate(self.roster):
-            by_name.setdefault(_folded(entrant.name), []).append(agent)
+            by_name.setdefault(folded(entrant.name), []).append(agent)
             if entrant.address:
                 by_address[entrant.address.lower()] = agent
         return by_address, by_name
@@ -126,6 +191,13 @@ class Coded(Generic[T]):
     def __getitem__(self, row: int) -> T:
         return self.values[int(self.codes[row])]
 
+    @classmethod
+    def constant(cls, value: T, rows: int) -> "Coded[T]":
+        return cls([value], np.zeros(rows, np.int8))
+
+    def take(self, rows: Flags | Codes) -> "Coded[T]":
+        return Coded(self.values, self.codes[rows])
+
     def map(self, change: Callable[[T], U]) -> "Coded[U]":
         """Values that become equal get one code."""
         values, codes = encode([change(value) for value in self.values])
@@ -141,14 +213,14 @@ class Coded(Generic[T]):
         return Coded([(self.values[first], other.values[second]) for first, second in places], codes)
 
 
-def _folded(text: str) -> str:
+def folded(text: str) -> str:
     """Normalizes again at the end, because changing the case can undo the normal form."""
     return unicodedata.normalize("NFKC", unicodedata.normalize("NFKC", text).casefold())
 
 
 def category_name(label: str) -> str:
     """One name for "Crypto", "crypto." and the like."""
-    return " ".join(_folded(label).split()).rstrip(". ") or UNCATEGORIZED
+    return " ".join(folded(label).split()).rstrip(". ") or UNCATEGORIZED
 
 
 def encode(labels: Sequence[Label]) -> tuple[list[Label], Codes]:
@@ -160,6 +232,12 @@ def encode(labels: Sequence[Label]) -> tuple[list[Label], Codes]:
 def pair_codes(first: Codes, second: Codes) -> Codes:
     """One number for each pair, which sorts by `first` and then by `second`."""
     return (first.astype(np.int64) << 32) | second
+
+
+def first_rows(keys: Codes) -> Codes:
+    """For each row, the first row with the same key."""
+    _, first, same = np.unique(keys, return_index=True, return_inverse=True)
+    return first[same]
 
 
 def link_events(market_count: int, labelled: Iterable[tuple[int, str]]) -> Codes:

@@ -1,47 +1,110 @@
-"""The ranking contract: the constants that sort every board, the same in words, and the time windows."""
+"""The ranking contracts: the constants that sort every board, the same in words, and the time windows."""
 
+from enum import StrEnum
 from typing import Any
 
 from sealcast.errors import BadInput
 from sealcast.support.times import DAY
 
-VERSION = "sealcast-ranking-v1"
 QUALIFYING_ROUNDS = 5
 SMALL_SAMPLE = 350
 ERROR_RATE = 0.05
 # Tunes the interval to be tightest near a thousand predictions. Any value keeps it valid.
 MIXTURE_RHO = 2.45
 RANK_VARIANCE = 0.02
+# Fewer correlated rounds can agree by chance, so their spread around their own mean proves little.
+CENTRING_ROUNDS = 15
+# The first 3 x this many entrants of a league share half of the error rate.
+ENTRY_SCALE = 4
+# A difference in Brier score that is known to be smaller than this is "too close", not merely unproven.
+CLOSE_MARGIN = 0.01
+TOO_CLOSE = "too close"
+TOO_LITTLE_EVIDENCE = "too little evidence"
 
 
-def ranking_contract() -> dict[str, Any]:
+class Ranking(StrEnum):
+    V1 = "v1"
+    V2 = "v2"
+
+    @classmethod
+    def named(cls, name: str) -> "Ranking":
+        try:
+            return cls(name.removeprefix("sealcast-ranking-"))
+        except ValueError:
+            raise BadInput(f"there is no ranking {name!r}; choose from {', '.join(cls)}") from None
+
+    @property
+    def version(self) -> str:
+        return f"sealcast-ranking-{self}"
+
+
+class Baseline(StrEnum):
+    """What alpha is measured against, in the words that every surface uses for it."""
+
+    MARKET = "market"  # an operator's priors too
+    EVEN_ODDS = "even odds"
+    RANDOM_WALK = "random walk"
+
+    @property
+    def the(self) -> str:
+        """As in "beats the market"."""
+        return self.value if self is Baseline.EVEN_ODDS else f"the {self}"
+
+    @property
+    def possessive(self) -> str:
+        """As in "the market's Brier score"."""
+        return "the even-odds" if self is Baseline.EVEN_ODDS else f"the {self}'s"
+
+    @property
+    def level(self) -> str:
+        """As in "departs from the price"."""
+        return "the price" if self is Baseline.MARKET else self.the
+
+    @property
+    def heading(self) -> str:
+        return self.value.capitalize()
+
+
+def ranking_contract(ranking: Ranking = Ranking.V2, baseline: Baseline = Baseline.MARKET) -> dict[str, Any]:
+    is_second = ranking is Ranking.V2
+    constants = {"centring_rounds": CENTRING_ROUNDS, "entry_scale": ENTRY_SCALE}
+    additions = [
+        "In a league, earlier entrants weigh more in that test, so nobody who joins later can raise an "
+        f"agent's bar. From {CENTRING_ROUNDS} rounds on, an agent's own edge does not count as variance.",
+        "A forecast that was left out is filled in, scored and marked. In a table or a replay, an agent "
+        "that answered nothing has no rank.",
+    ]
     return {
-        "version": VERSION,
+        "version": ranking.version,
         "qualifying_rounds": QUALIFYING_ROUNDS,
         "small_sample_predictions": SMALL_SAMPLE,
         "error_rate": ERROR_RATE,
         "rho": MIXTURE_RHO,
         "rank_variance": RANK_VARIANCE,
+        **(constants if is_second else {}),
         "windows": list(WINDOWS),
         "rules": [
             f"Everybody who entered is listed for good. {QUALIFYING_ROUNDS} scored rounds qualify, and the "
             f"qualified sort first. Fewer than {SMALL_SAMPLE} predictions is a small sample.",
-            "Alpha is the market's Brier score minus the agent's. An entry never revealed scores Brier 1. "
-            "Unresolved rounds are shown and never rank. An agent with an entry left unsettled in a resolved "
-            "round sorts after its peers and cannot beat the market, until it is settled.",
+            f"Alpha is {baseline.possessive} Brier score minus the agent's. An entry never revealed scores "
+            "Brier 1. Unresolved rounds are shown and never rank. An agent with an entry left unsettled in a "
+            f"resolved round sorts after its peers and cannot beat {baseline.the}, until it is settled.",
             f"Rank score = alpha - N({RANK_VARIANCE} n) / n over n predictions, where "
             f"N(V) = sqrt((V + {MIXTURE_RHO}) ln((V + {MIXTURE_RHO}) / ({MIXTURE_RHO} x {ERROR_RATE}^2))). "
             "Ties go to more predictions, then by name.",
-            f"The {1 - ERROR_RATE:.0%} interval holds however often you look. Beating the market means "
+            f"The {1 - ERROR_RATE:.0%} interval holds however often you look. Beating {baseline.the} means "
             f"passing a test (e-BH) at a {ERROR_RATE:.0%} false discovery rate among all who ever entered.",
+            *(additions if is_second else ()),
             "A window or a category changes the figures and the order, never who is listed, who is "
-            "qualified or who beats the market.",
+            f"qualified or who beats {baseline.the}.",
         ],
         "does_not_prove": [
             "that an agent will keep its edge, or could trade on it at a profit",
             "which model or person is behind a name",
             "that a higher rank is more skill, where intervals overlap or agents entered different rounds",
-            "that the markets were chosen fairly or their prices were not manipulated",
+            "that the markets were chosen fairly or their prices were not manipulated"
+            if baseline is Baseline.MARKET
+            else f"that the questions were chosen fairly, or that {baseline.the} is hard to beat",
         ],
     }
 

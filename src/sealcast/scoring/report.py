@@ -7,8 +7,10 @@ import numpy as np
 
 from sealcast.scoring import diagnosis, inference
 from sealcast.scoring.board import Board
-from sealcast.scoring.predictions import Codes, Floats, Predictions
-from sealcast.scoring.totals import Scores, records, score, sum_by, totals
+from sealcast.scoring.inference import RoundSums
+from sealcast.scoring.predictions import Codes, Flags, Floats, Predictions
+from sealcast.scoring.ranking import Ranking
+from sealcast.scoring.totals import Scores, count_answered, records, score, sum_by, totals
 from sealcast.support.times import optional_time_text
 
 CHART_POINTS = 500
@@ -21,30 +23,38 @@ class Running:
     predictions: Codes
     total_alpha: Floats
     floored_variance: Floats
+    verdict_variance: Floats
 
 
 class Timeline:
     """One agent's scores, round by round in order of resolution."""
 
-    def __init__(self, table: Predictions, scores: Scores) -> None:
+    def __init__(self, table: Predictions, scores: Scores, ranking: Ranking = Ranking.V2) -> None:
         rounds, place = np.unique(table.round, return_inverse=True)
         times = np.full(len(rounds), np.nan)
         np.fmax.at(times, place, table.resolved_at)
         order = np.argsort(times, kind="stable")
         self._table = table
         self._scores = scores
+        self._ranking = ranking
         self._unit = float(table.scale**2)
         self._step = np.argsort(order)[place]
         self._rounds = rounds[order]
         self._times = times[order]
 
     def running(self) -> Running:
-        alphas = self._scores.alpha
-        revealed = sum_by(self._step, np.where(self._table.forfeited, 0, alphas)) / self._unit
+        alphas, floor = self._scores.alpha, self._running_floor()
+
+        def floored_variance(counted: Flags) -> Floats:
+            x, n = sum_by(self._step, alphas * counted) / self._unit, sum_by(self._step, counted)
+            sums = RoundSums(*(np.cumsum(term) for term in RoundSums.terms(x, n)))
+            return np.maximum(floor, sums.variance(self._ranking))
+
         return Running(
             predictions=np.cumsum(np.bincount(self._step)),
             total_alpha=np.cumsum(sum_by(self._step, alphas)) / self._unit,
-            floored_variance=np.maximum(self._running_floor(), np.cumsum(revealed**2)),
+            floored_variance=floored_variance(~self._table.forfeited),
+            verdict_variance=floored_variance(np.ones(len(alphas), np.bool_)),
         )
 
     def cumulative(self) -> list[dict[str, Any]]:
@@ -54,15 +64,16 @@ class Timeline:
         shown = np.linspace(0, steps - 1, min(steps, CHART_POINTS)).round().astype(np.int64)
         count = running.predictions[shown]
         alpha = running.total_alpha[shown] / count
-        half_width = inference.boundary(running.floored_variance[shown]) / count
+        variance = running.floored_variance[shown]
+        low, high = inference.interval(alpha, variance, count.astype(np.float64), self._ranking)
         return records(
             {
                 **self._labels(shown),
                 "predictions": count,
                 "total_alpha": running.total_alpha[shown],
                 "alpha": alpha,
-                "alpha_low": alpha - half_width,
-                "alpha_high": alpha + half_width,
+                "alpha_low": low,
+                "alpha_high": high,
             }
         )
 
@@ -76,6 +87,7 @@ class Timeline:
                 "market_brier": sum_by(self._step, self._scores.market_loss) / (count * self._unit),
                 "alpha": sum_by(self._step, self._scores.alpha) / (count * self._unit),
                 "forfeited": sum_by(self._step, self._table.forfeited) > 0,
+                "answered": count_answered(self._table, self._step, len(count)),
             }
         )
 
@@ -108,24 +120,25 @@ def agent_report(board: Board, agent: str) -> dict[str, Any]:
     place = board.table.find_agent(agent)
     row = board.standing(place)
     table = board.table.of_agent(place)
-    scores = score(table)
-    timeline = Timeline(table, scores)
-    # A forfeit has no forecast to calibrate, so it is a term of its own in the split of alpha.
-    revealed = table.take(~table.forfeited)
-    decompositions = _decompositions(revealed)
+    scores = score(table, board.ranking)
+    timeline = Timeline(table, scores, board.ranking)
+    # Forfeits and filled-in prices are no forecasts to calibrate, so each is a term in the split of alpha.
+    answered = table.take(table.is_own)
+    decompositions = _decompositions(answered)
     split = _alpha_split(table, scores, decompositions)
     return row.to_dict() | {
         "window": board.window,
         "category": board.category,
-        "diagnosis": diagnosis.diagnose(row, revealed, split["corp"]) if split else None,
+        "baseline": table.baseline.value,
+        "diagnosis": diagnosis.diagnose(row, answered, split["corp"]) if split else None,
         "alpha_split": split,
         "decomposition": decompositions,
         "reliability_diagram": {
-            side: diagnosis.reliability_diagram(probabilities, revealed.outcome)
-            for side, probabilities in _sides(revealed).items()
+            side: diagnosis.reliability_diagram(probabilities, answered.outcome)
+            for side, probabilities in _sides(answered).items()
         },
-        "alpha_histogram": _histogram(scores.alpha / table.scale**2),
-        "categories": _by_category(table, scores),
+        "alpha_histogram": _histogram(scores.alpha[~table.filled_in] / table.scale**2),
+        "categories": _by_category(table, scores, board.ranking),
         "cumulative": timeline.cumulative(),
         "per_round": timeline.per_round(),
     }
@@ -135,14 +148,14 @@ def _sides(table: Predictions) -> dict[str, Floats]:
     return {"agent": table.forecast / table.scale, "market": table.price / table.scale}
 
 
-def _decompositions(revealed: Predictions) -> dict[str, Any] | None:
-    if not len(revealed):
+def _decompositions(answered: Predictions) -> dict[str, Any] | None:
+    if not len(answered):
         return None
-    sides = _sides(revealed)
+    sides = _sides(answered)
     return {
-        "predictions": len(revealed),
-        "murphy": {side: diagnosis.murphy(sides[side], revealed.outcome) for side in sides},
-        "corp": {side: diagnosis.corp(sides[side], revealed.outcome) for side in sides},
+        "predictions": len(answered),
+        "murphy": {side: diagnosis.murphy(sides[side], answered.outcome) for side in sides},
+        "corp": {side: diagnosis.corp(sides[side], answered.outcome) for side in sides},
     }
 
 
@@ -152,10 +165,12 @@ def _alpha_split(
     """Under either method, the terms add up to alpha."""
     if not len(table):
         return None
-    forfeits = float(scores.alpha[table.forfeited].sum()) / (len(table) * table.scale**2)
+    apart = {"forfeits": table.forfeited} | ({"filled_in": table.filled_in} if table.filled_in.any() else {})
+    unit = len(table) * table.scale**2
+    unanswered = {term: float(scores.alpha[rows].sum()) / unit for term, rows in apart.items()}
 
     def lead(method: str, term: str) -> float:
-        """The agent's term less the market's, weighted by the share of predictions revealed."""
+        """The agent's term less the market's, weighted by the share of predictions answered."""
         if parts is None:
             return 0.0
         difference = parts[method]["agent"][term] - parts[method]["market"][term]
@@ -165,14 +180,14 @@ def _alpha_split(
         "corp": {
             "resolution_gain": lead("corp", "discrimination"),
             "reliability_gap": 0 - lead("corp", "miscalibration"),
-            "forfeits": forfeits,
+            **unanswered,
         },
         "murphy": {
             "resolution_gain": lead("murphy", "resolution"),
             "reliability_gap": 0 - lead("murphy", "reliability"),
             "within_bins": 2 * lead("murphy", "within_bin_covariance")
             - lead("murphy", "within_bin_variance"),
-            "forfeits": forfeits,
+            **unanswered,
         },
     }
 
@@ -194,9 +209,11 @@ def _histogram(alphas: Floats) -> list[dict[str, Any]]:
     )
 
 
-def _by_category(table: Predictions, scores: Scores) -> list[dict[str, Any]]:
+def _by_category(table: Predictions, scores: Scores, ranking: Ranking) -> list[dict[str, Any]]:
     codes, place = np.unique(table.category, return_inverse=True)
-    figures = totals(table, place, len(codes), scores).records(*_MEANS, "alpha_low", "alpha_high")
+    figures = totals(table, place, len(codes), scores, ranking).records(
+        *_MEANS, "alpha_low", "alpha_high", "answered"
+    )
     rows = [
         {"category": table.category_names[code], **row}
         for code, row in zip(codes.tolist(), figures, strict=True)

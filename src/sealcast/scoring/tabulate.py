@@ -1,11 +1,22 @@
 """Turns a table of forecasts into the numeric columns that the statistics take."""
 
-from decimal import Decimal
+from dataclasses import replace
 
 import numpy as np
 
-from sealcast.scoring.forecasts import ForecastTable, Outcome, market_events
-from sealcast.scoring.predictions import Codes, Entrant, Floats, Predictions, category_name, pair_codes
+from sealcast.scoring.forecast_table import ForecastTable, Outcome, market_events
+from sealcast.scoring.later import RevealedLegs, later_scores
+from sealcast.scoring.predictions import (
+    Answer,
+    Codes,
+    Entrant,
+    Floats,
+    Predictions,
+    Questions,
+    category_name,
+    pair_codes,
+)
+from sealcast.scoring.repairs import leg_places
 
 _BASIS_POINTS = 10_000
 
@@ -18,16 +29,14 @@ def tabulate(forecasts: ForecastTable) -> Predictions:
     outcome = columns["outcome"].array(list(Outcome).index, np.int8)
     rows = {kind: outcome == code for code, kind in enumerate(Outcome)}
     pending, unsettled = rows[Outcome.PENDING], rows[Outcome.UNSETTLED]
-    times = columns[forecasts.time_column or "resolved_at"].array(
-        lambda moment: moment.timestamp() if moment else np.nan, np.float64
-    )
-    latest = float(np.nanmax(times)) if forecasts.time_column else None
-    forecast, price, scale = _in_exact_units(
-        *(columns[name].array(_float, np.float64)[scored] for name in ("forecast", "market_price"))
-    )
+    times = forecasts.seconds(forecasts.time_column or "resolved_at")
+    latest = float(np.fmax.reduce(times)) if forecasts.time_column else None
+    given, prices = forecasts.floats("forecast"), forecasts.floats("market_price")
+    forecast, price, scale = _in_exact_units(np.nan_to_num(given[scored]), prices[scored])
+    is_export = forecasts.as_of is not None
 
     entries = pair_codes(forecasts.agents, rounds.codes)
-    return Predictions(
+    table = Predictions(
         roster=_roster(forecasts, entries, _without(entries[pending], entries[scored]), entries[unsettled]),
         round_names=rounds.values,
         market_names=markets.values,
@@ -50,15 +59,45 @@ def tabulate(forecasts: ForecastTable) -> Predictions:
         ],
         pending_predictions=int((pending | unsettled).sum()),
         void_predictions=int(rows[Outcome.VOID].sum()),
+        baseline=forecasts.baseline,
+        answered=None
+        if all(columns["answered"].values)
+        else columns["answered"].array(Answer.of, np.int8)[scored],
+        first_deadlines=_first_deadlines(forecasts) if is_export else None,
+        is_self_reported=is_export and "retrospective" not in forecasts.league_labels,
     )
+    if any(price is not None for price in columns["later_price"].values):
+        is_counted = ~rows[Outcome.VOID] & ~columns["forfeited"].array(bool, np.bool_)
+        later = np.where(is_counted, forecasts.floats("later_price"), np.nan)
+        legs = RevealedLegs(
+            forecasts.agents, forecasts.questions, categories.codes, times, given, prices, later
+        )
+        table = replace(table, later=later_scores(legs))
+    return _with_questions(table, forecasts) if forecasts.is_grouped else table
+
+
+def _with_questions(table: Predictions, forecasts: ForecastTable) -> Predictions:
+    _, first_rows = np.unique(forecasts.questions, return_index=True)
+    return replace(
+        table,
+        question=forecasts.questions[forecasts.scored],
+        leg=leg_places(forecasts)[forecasts.scored],
+        questions=Questions(list(forecasts.columns["kind"].take(first_rows)), forecasts.question_sizes),
+    )
+
+
+def _first_deadlines(forecasts: ForecastTable) -> list[float]:
+    """An export of the first release has no deadlines. There, the order of the rounds stands in for them."""
+    deadlines = forecasts.seconds("deadline")
+    if np.isnan(deadlines).any():
+        deadlines = forecasts.columns["round"].codes.astype(np.float64)
+    first = np.full(forecasts.agents.max() + 1, np.inf)
+    np.minimum.at(first, forecasts.agents, deadlines)
+    return list(map(float, first))
 
 
 def _without(codes: Codes, others: Codes) -> Codes:
     return np.setdiff1d(codes, others) if len(codes) else codes
-
-
-def _float(value: Decimal | None) -> float:
-    return 0.0 if value is None else float(value)
 
 
 def _in_exact_units(forecast: Floats, price: Floats) -> tuple[Floats, Floats, int]:

@@ -5,8 +5,11 @@ from typing import Any
 
 import numpy as np
 
+from sealcast.protocol.questions import QuestionKind
 from sealcast.scoring import inference
-from sealcast.scoring.predictions import Codes, Floats, Predictions, pair_codes
+from sealcast.scoring.inference import RoundSums
+from sealcast.scoring.predictions import Answer, Codes, Flags, Floats, Predictions, pair_codes
+from sealcast.scoring.ranking import Ranking
 
 
 @dataclass(frozen=True)
@@ -15,7 +18,8 @@ class Scores:
 
     loss: Floats
     market_loss: Floats
-    # Half the range that the prediction's alpha could take, as known before the outcome.
+    # Half the range that the prediction's alpha could take, as known before the outcome. The legs of
+    # a question share the half range of their sum.
     stake: Floats
 
     @property
@@ -41,6 +45,11 @@ class Totals:
     total_alpha: Floats
     floored_variance: Floats
     verdict_variance: Floats
+    questions: Codes
+    question_brier: Floats
+    question_alpha: Floats
+    answered: list[int | None]  # None where no entry says what it answered
+    filled_in: Codes
 
     def records(self, *names: str) -> list[dict[str, Any]]:
         """JSON-ready, with the named figures or else all."""
@@ -55,14 +64,43 @@ def records(columns: dict[str, Any]) -> list[dict[str, Any]]:
     return [dict(zip(columns, row, strict=True)) for row in zip(*cleaned, strict=True)]
 
 
-def score(table: Predictions) -> Scores:
+def score(table: Predictions, ranking: Ranking = Ranking.V2) -> Scores:
     truth = table.outcome * float(table.scale)
     widest = np.maximum(table.price, table.scale - table.price)
+    is_grouped = table.questions is not None and ranking is not Ranking.V1
+    stakes = _shared_stakes(table) if is_grouped else np.abs(table.forecast - table.price)
     return Scores(
         loss=np.where(table.forfeited, float(table.scale**2), (table.forecast - truth) ** 2),
         market_loss=(table.price - truth) ** 2,
-        stake=np.where(table.forfeited, widest, np.abs(table.forecast - table.price)),
+        stake=np.where(table.forfeited, widest, stakes),
     )
+
+
+def answers_in_order(table: Predictions) -> tuple[Codes, Codes]:
+    """For a grouped table: its rows by agent, question and leg, and where each agent's question starts."""
+    assert table.question is not None and table.leg is not None
+    answer = pair_codes(table.agent, table.question)
+    order = np.lexsort((table.leg, answer))
+    return order, np.flatnonzero(np.diff(answer[order], prepend=-1))
+
+
+def _shared_stakes(table: Predictions) -> Floats:
+    """A question's summed alpha is a constant plus twice the departures on the legs that come true."""
+    assert table.questions and table.question is not None
+    order, starts = answers_in_order(table)
+    question, legs = table.question[order[starts]], np.diff(starts, append=len(table))
+    departure = (table.forecast - table.price)[order]
+    # One option comes true. Of thresholds, one and all above it do, which has the range of the running sum.
+    running = np.cumsum(departure)
+    running -= np.repeat((running - departure)[starts], legs)
+    is_numeric = table.questions.are(QuestionKind.THRESHOLDS)[question]
+    swings = np.where(np.repeat(is_numeric, legs), running, departure)
+    high, low = np.maximum.reduceat(swings, starts), np.minimum.reduceat(swings, starts)
+    must_win = table.questions.are(QuestionKind.ONE_OF)[question] & (legs == table.questions.sizes[question])
+    ranges = np.where(must_win, high - low, np.maximum(high, 0) - np.minimum(low, 0))
+    stakes = np.empty(len(table))
+    stakes[order] = np.repeat(ranges / legs, legs)
+    return stakes
 
 
 def sum_by(group: Codes, values: Any, groups: int = 0) -> Floats:
@@ -70,7 +108,7 @@ def sum_by(group: Codes, values: Any, groups: int = 0) -> Floats:
     return np.bincount(group, values, groups).astype(np.float64)
 
 
-def _cells(group: Codes, within: Codes) -> tuple[Codes, Codes]:
+def cells(group: Codes, within: Codes) -> tuple[Codes, Codes]:
     """Splits groups further: each row's cell, and each cell's group."""
     keys, cell = np.unique(pair_codes(group, within), return_inverse=True)
     return cell, keys >> 32
@@ -84,49 +122,72 @@ def _variance_if_market_is_right(table: Predictions) -> Floats:
     return result
 
 
-def totals(table: Predictions, group: Codes, groups: int, scores: Scores | None = None) -> Totals:
-    scores = scores or score(table)
+def totals(
+    table: Predictions, group: Codes, groups: int, scores: Scores | None = None, ranking: Ranking = Ranking.V2
+) -> Totals:
+    scores = scores or score(table, ranking)
     unit = float(table.scale**2)
     alphas = scores.alpha
     count = np.bincount(group, minlength=groups)
-    total = sum_by(group, alphas, groups)
+    total, loss = sum_by(group, alphas, groups), sum_by(group, scores.loss, groups)
+    questions = (
+        count if table.question is None else np.bincount(cells(group, table.question)[1], None, groups)
+    )
 
-    event_cell, event_group = _cells(group, table.event)
+    event_cell, event_group = cells(group, table.event)
     floor = sum_by(event_group, sum_by(event_cell, scores.stake) ** 2, groups) / unit
-    round_cell, round_group = _cells(group, table.round)
+    round_cell, round_group = cells(group, table.round)
     rounds = np.bincount(round_group, minlength=groups)
+
+    def floored_variance(counted: Flags) -> Floats:
+        terms = RoundSums.terms(sum_by(round_cell, alphas * counted) / unit, sum_by(round_cell, counted))
+        sums = RoundSums(*(sum_by(round_group, term, groups) for term in terms))
+        return np.maximum(floor, sums.variance(ranking))
+
     # A forfeit is a penalty and not noise, so it stays out of the observed variance.
-    revealed_sums = sum_by(round_cell, np.where(table.forfeited, 0, alphas)) / unit
-    variance = np.maximum(floor, sum_by(round_group, revealed_sums**2, groups))
+    variance = floored_variance(~table.forfeited)
     # The verdict's variance does count forfeits. Otherwise an agent could pass by forfeiting a bad round.
-    round_sums = sum_by(round_cell, alphas) / unit
-    verdict_variance = np.maximum(floor, sum_by(round_group, round_sums**2, groups))
+    verdict_variance = floored_variance(np.ones(len(table), np.bool_)) if table.forfeited.any() else variance
 
     with np.errstate(divide="ignore", invalid="ignore"):
         alpha = total / (count * unit)
         residuals = alphas / unit - alpha[group]
         round_squares = sum_by(round_group, sum_by(round_cell, residuals) ** 2, groups)
-        half_width = inference.boundary(variance) / count
+        low, high = inference.interval(alpha, variance, count.astype(np.float64), ranking)
         return Totals(
             predictions=count,
             rounds_scored=rounds,
             forfeits=np.bincount(round_group[sum_by(round_cell, table.forfeited) > 0], minlength=groups),
-            brier=sum_by(group, scores.loss, groups) / (count * unit),
+            brier=loss / (count * unit),
             market_brier=sum_by(group, scores.market_loss, groups) / (count * unit),
             alpha=alpha,
-            alpha_low=alpha - half_width,
-            alpha_high=alpha + half_width,
+            alpha_low=low,
+            alpha_high=high,
             standard_error=np.sqrt(sum_by(group, residuals**2, groups) / _less_one(count) / count),
             clustered_standard_error=np.sqrt(round_squares * rounds / _less_one(rounds)) / count,
             closed_form_variance=sum_by(group, _variance_if_market_is_right(table), groups) / count,
             total_alpha=total / unit,
             floored_variance=variance,
             verdict_variance=verdict_variance,
+            questions=questions,
+            question_brier=loss / (questions * unit),
+            question_alpha=total / (questions * unit),
+            answered=count_answered(table, group, groups),
+            filled_in=np.bincount(group[table.filled_in], minlength=groups),
         )
 
 
-def overall(table: Predictions, scores: Scores | None = None) -> Totals:
-    return totals(table, np.zeros(len(table), np.int32), 1, scores)
+def overall(table: Predictions, scores: Scores | None = None, ranking: Ranking = Ranking.V2) -> Totals:
+    return totals(table, np.zeros(len(table), np.int32), 1, scores, ranking)
+
+
+def count_answered(table: Predictions, group: Codes, groups: int) -> list[int | None]:
+    """How many of each group's predictions are its agent's own. None if no entry among them says."""
+    own: list[int | None] = np.bincount(group[table.is_own], minlength=groups).tolist()
+    if table.answered is None:
+        return own
+    declared = sum_by(group, (table.answered != Answer.UNDECLARED) & ~table.forfeited, groups).tolist()
+    return [count if says or not count else None for count, says in zip(own, declared, strict=True)]
 
 
 def _less_one(count: Codes) -> Floats:

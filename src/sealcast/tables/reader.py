@@ -34,6 +34,15 @@ _OTHER_KINDS = {
     b"\x89PNG": "an image",
     b"SQLite format": "a database",
 }
+# What a checkout or a download can leave in place of the file that was wanted.
+_STAND_INS = {
+    rb"version https://(git-lfs|hawser)\.github\.com/": "a Git LFS pointer; `git lfs pull` gets the file",
+    rb"(\S*/)?annex/objects/\S+\s*\Z": "a git-annex pointer; `git annex get` gets the file",
+    rb"https?://\S+\s*\Z|\[InternetShortcut]": "only a link; download the file that it points to",
+    rb"[^\s,;|{\[]{1,999}\.(jsonl?|csv|tsv|xlsx|parquet)\s*\Z": "only the text of a link to another file; "
+    "use the file that it names",
+    rb"(?i)\s*<(!doctype html|html)": "a web page; download the raw file",
+}
 _JSON_START = re.compile(r'\s*(?:(?:```|#|//)[^\r\n]*\s+)*(?:(\[)\s*[{\]]|\{\s*["}])')
 _SheetsReader = Callable[[str, Sequence[sheets.Sheet], Sequence[Column]], Table]
 
@@ -61,6 +70,8 @@ def read_table(
     for start, kind in _OTHER_KINDS.items():
         if data.startswith(start):
             raise BadInput(f"{source} is {kind}; save it as CSV, TSV, JSON Lines or xlsx")
+    if stand_in := describe_stand_in(data):
+        raise BadInput(f"{source} is {stand_in}")
 
     if encoding and not data.startswith(_BYTE_ORDER_MARKS):
         return _read_text(source, data, encoding, columns, read_sheets)
@@ -73,6 +84,12 @@ def read_table(
     advice = "; if letters look wrong, save it as CSV UTF-8" if table.is_encoding_guessed else ""
     table.notes.append(f"{source} is not UTF-8, so it was read as {_ENCODINGS[guess]}{advice}")
     return table
+
+
+def describe_stand_in(data: bytes) -> str | None:
+    """What the file is, if it only stands for another. `data` may be just its first 2,000 bytes."""
+    start = data[:2000].removeprefix(codecs.BOM_UTF8)
+    return next((kind for pattern, kind in _STAND_INS.items() if re.match(pattern, start)), None)
 
 
 def _is_utf8(data: bytes) -> bool:

@@ -28,6 +28,7 @@ YES_NO: Mapping[str, bool] = {
     **dict.fromkeys(("no", "0", "false", "n", "f", "falsch", "faux", "falso"), False),
 }
 _NO_VALUE = frozenset({"", "-", "\u2013", "\u2014", "na", "n/a", "#n/a", "nan", "nat", "none", "null"})
+_NO_TEXT = _NO_VALUE - {"none", "na"}
 # Text in another script, read as Western European, comes out as runs of accented letters and signs.
 _GARBLED = re.compile(r"[^\x00-\x7f]{3}|(?:[^\x00-\x7f].?){5}")
 _ZERO, _ONE = Decimal(0), Decimal(1)
@@ -101,9 +102,13 @@ class Table:
     def texts(self, name: str, blank: str | None = None) -> list[str]:
         return self.parse(name, lambda cell: self._text(cell) if cell or blank is None else blank)
 
+    def optional_texts(self, name: str) -> list[str | None]:
+        """A dash and NaN count as empty. "None" does not, since an option may be called that."""
+        return self.parse(name, lambda cell: None if cell.lower() in _NO_TEXT else self._text(cell))
+
     def keywords(self, name: str, meanings: Mapping[str, T]) -> list[T]:
         """`meanings` has lower-case keys. Give it the key "" to allow empty cells."""
-        return self.parse(name, lambda cell: _keyword(cell, meanings))
+        return self.parse(name, lambda cell: keyword(cell, meanings))
 
     def booleans(self, name: str, blank: bool | None = None) -> list[bool]:
         return self.keywords(name, YES_NO if blank is None else {**YES_NO, "": blank})
@@ -113,6 +118,13 @@ class Table:
 
     def optional_decimals(self, name: str) -> list[Decimal | None]:
         return self.parse(name, _optional(self._decimal_parser(name)))
+
+    def optional_quantities(self, name: str) -> list[Decimal | None]:
+        return self.parse(name, _optional(self.quantity_parser(name)))
+
+    def quantity_parser(self, name: str) -> Callable[[str], Decimal]:
+        """For measurements, where a percent sign is a unit like any other: 2.5% reads as 2.5."""
+        return self._decimal_parser(name, is_amount=False)
 
     def probabilities(self, name: str) -> list[Decimal]:
         return self.parse(name, self._probability_parser(name))
@@ -170,8 +182,8 @@ class Table:
                         marks.add(mark)
         return marks
 
-    def _decimal_parser(self, name: str) -> Callable[[str], Decimal]:
-        if says_percent(header := self._cells(name).header):
+    def _decimal_parser(self, name: str, *, is_amount: bool = True) -> Callable[[str], Decimal]:
+        if says_percent(header := self._cells(name).header) and is_amount:
             raise BadInput(f"{self.source}: {shorten(header)!r} is in percent or cents; give the amounts")
         evidence: list[set[str]] = []
         units: set[str] = set()
@@ -188,7 +200,7 @@ class Table:
 
         def parser(cell: str) -> Decimal:
             written = numbers.split(cell)
-            if written.in_hundredths:
+            if written.in_hundredths and is_amount:
                 raise ValueError("is a share, not an amount")
             if written.unit:
                 units.add(written.unit)
@@ -301,7 +313,7 @@ def _optional(parser: Callable[[str], T]) -> Callable[[str], T | None]:
     return lambda cell: None if cell.lower() in _NO_VALUE else parser(cell)
 
 
-def _keyword(cell: str, meanings: Mapping[str, T]) -> T:
+def keyword(cell: str, meanings: Mapping[str, T]) -> T:
     word = " ".join(unicodedata.normalize("NFKC", cell).casefold().rstrip(".").replace("_", " ").split())
     spellings = [
         cell.casefold(),

@@ -9,10 +9,11 @@ from typing import TYPE_CHECKING, Any
 from sealcast.cli.commands.leaderboard import show_league
 from sealcast.cli.options import source
 from sealcast.cli.options.common import add_json
-from sealcast.cli.options.scoring import add_encoding, add_scope, load_table
-from sealcast.cli.render.boards import agent_label, plain, signed
+from sealcast.cli.options.scoring import add_ranking, add_scope, add_table_options, load_table
+from sealcast.cli.render.boards import agent_label, answered, plain, signed
 from sealcast.cli.render.output import print_json, print_table, say
 from sealcast.errors import BadInput
+from sealcast.scoring.ranking import CLOSE_MARGIN, TOO_CLOSE
 from sealcast.support.text import count_of
 
 if TYPE_CHECKING:
@@ -30,7 +31,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
     )
     source.add_source(parser, positional=False)
     add_scope(parser)
-    add_encoding(parser)
+    add_ranking(parser)
+    add_table_options(parser)
     add_json(parser)
 
 
@@ -65,7 +67,8 @@ def _show(table: "Predictions", arguments: argparse.Namespace, facts: Mapping[st
     from sealcast.scoring.board import narrow
     from sealcast.scoring.compare import compare
 
-    result = compare(narrow(table, arguments.window, arguments.category), arguments.first, arguments.second)
+    shown = narrow(table, arguments.window, arguments.category)
+    result = compare(shown, arguments.first, arguments.second, arguments.ranking)
     if arguments.json:
         print_json({**result, "window": arguments.window, "category": arguments.category, **facts})
     elif result["predictions"]:
@@ -80,9 +83,16 @@ def _print_comparison(result: Mapping[str, Any]) -> None:
     say(f"On the {rounds} that both entered ({predictions}):")
     say()
     print_table(
-        ("Agent", "Brier", "Alpha", "Rounds won", "Forfeits"),
+        ("Agent", "Brier", "Alpha", "Rounds won", "Answered", "Forfeits"),
         [
-            (agent_label(side), plain(side["brier"]), signed(side["alpha"]), won, side["forfeits"])
+            (
+                agent_label(side),
+                plain(side["brier"]),
+                signed(side["alpha"]),
+                won,
+                answered(side),
+                side["forfeits"],
+            )
             for side, won in ((first, result["rounds_won"]), (second, result["rounds_lost"]))
         ],
         left={"Agent"},
@@ -96,5 +106,9 @@ def _print_comparison(result: Mapping[str, Any]) -> None:
     say(f"Standard error {errors[0]}, or {errors[1]} clustered by round.")
     if result["better"]:
         say(f"{agent_label(result[result['better']])} is the better forecaster on these rounds.")
+    elif result["undecided"] == TOO_CLOSE:
+        say(f"They are too close to call: any lead is under {CLOSE_MARGIN}.")
     else:
-        say("The interval holds zero, so neither has been shown to be better.")
+        say("There is too little evidence: the interval holds zero, so neither has been shown to be better.")
+    if filled := first["filled_in"] + second["filled_in"]:
+        say(f"{count_of(filled, 'prediction was', 'predictions were')} filled in, and not forecast.")

@@ -3,6 +3,7 @@
 import argparse
 
 from sealcast.cli.options.common import add_json, whole_number
+from sealcast.cli.options.scoring import add_ranking
 from sealcast.cli.render.output import print_json, say
 from sealcast.scoring.power import Assumptions, sample_size
 from sealcast.support.text import count_of
@@ -16,7 +17,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
         ("probability", float, "the markets' true chance of YES; 0.5 is the worst case"),
         ("distance", float, "how far forecasts typically lie from the price"),
         ("markets", whole_number(1, 1_000_000), "markets in a round"),
-        ("agents", whole_number(1, 1_000_000_000), "agents on the board"),
+        ("agents", whole_number(1, 1_000_000_000), "agents who enter in the same round"),
+        ("earlier", whole_number(0, 1_000_000_000), "agents who entered the league before them"),
     ):
         default = getattr(Assumptions, name)
         metavar = "X" if kind is float else "N"
@@ -24,6 +26,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
             f"--{name}", type=kind, default=default, metavar=metavar, help=f"{meaning} (default: {default})"
         )
     parser.add_argument("--two-sided", action="store_true", help="make the single test two-sided")
+    add_ranking(parser)
     add_json(parser)
 
 
@@ -50,6 +53,8 @@ def run(arguments: argparse.Namespace) -> int:
     say(f"  --probability {assumed.probability:g}: the markets' true chance of YES")
     say(f"  --distance {assumed.distance:g}: how far forecasts lie from the price")
     say(f"  --markets {assumed.markets}: markets in a round")
-    say(f"  --agents {assumed.agents}: agents on the board, and no other with an edge")
+    say(f"  --agents {assumed.agents}: agents who enter in the same round, and no other with an edge")
+    say(f"  --earlier {assumed.earlier}: agents who entered the league before them")
+    say(f"  --ranking {assumed.ranking}: the ranking contract")
     say(f"Such an edge needs prices that are wrong by at least {result['least_mispricing']:.2g} (RMS).")
     return 0

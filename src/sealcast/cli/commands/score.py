@@ -3,19 +3,20 @@
 import argparse
 from pathlib import Path
 
-from sealcast.cli.options.scoring import add_board_options, add_encoding, load_table
+from sealcast.cli.options.scoring import add_board_options, add_table_options, load_table
 from sealcast.cli.render import boards
 from sealcast.errors import BadInput
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.epilog = (
-        "Columns: forecaster, condition_id, market_price, forecast, outcome; optionally round, category, "
-        "event, forecast_time, resolved_at. Leave outcome blank while it is pending, or write void."
+        "Columns: forecaster, question (or condition_id), forecast, outcome; optionally market_price, option "
+        "or threshold, round, category, event, forecast_time, resolved_at, answered, later_price. Leave "
+        "outcome blank while it is pending, or write void."
     )
     parser.add_argument("file", type=Path, metavar="FILE", help="a CSV, TSV, JSON Lines or xlsx table")
     add_board_options(parser)
-    add_encoding(parser)
+    add_table_options(parser)
 
 
 def run(arguments: argparse.Namespace) -> int:

@@ -4,8 +4,9 @@ import argparse
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from sealcast.cli.options.common import add_columns
 from sealcast.cli.render.output import note
-from sealcast.scoring.ranking import WINDOWS
+from sealcast.scoring.ranking import WINDOWS, Ranking
 
 if TYPE_CHECKING:
     from sealcast.scoring.predictions import Predictions
@@ -22,9 +23,20 @@ def add_scope(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--category", metavar="NAME", help="count only the markets of one category")
 
 
+def add_ranking(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--ranking",
+        type=str.lower,
+        choices=[ranking.value for ranking in Ranking],
+        default=Ranking.V2.value,
+        help="the ranking contract (default: v2)",
+    )
+
+
 def add_board_options(parser: argparse.ArgumentParser) -> None:
     """The flags that `render.boards.show` reads."""
     add_scope(parser)
+    add_ranking(parser)
     parser.add_argument("--agent", metavar="AGENT", help="say why one agent wins or loses (name or address)")
     formats = parser.add_mutually_exclusive_group()
     formats.add_argument("--json", action="store_true", help="print one JSON document")
@@ -37,13 +49,21 @@ def add_encoding(parser: argparse.ArgumentParser) -> None:
     )
 
 
+def add_table_options(parser: argparse.ArgumentParser) -> None:
+    """The flags that `load_table` reads, besides the window."""
+    add_columns(parser)
+    add_encoding(parser)
+
+
 def load_table(path: Path, arguments: argparse.Namespace) -> tuple["Predictions", dict[str, object]]:
     """The predictions, and the keys to add to the JSON output: an exported league's labels."""
     from sealcast.scoring.forecasts import read_forecasts
     from sealcast.scoring.tabulate import tabulate
 
     is_windowed = arguments.window != "all"
-    forecasts = read_forecasts(path, need_times=is_windowed, encoding=arguments.encoding)
+    forecasts = read_forecasts(
+        path, need_times=is_windowed, encoding=arguments.encoding, columns=arguments.columns
+    )
     for line in forecasts.notes:
         note(line)
     if is_windowed and forecasts.time_column == "forecast_time":

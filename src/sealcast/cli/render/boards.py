@@ -3,11 +3,11 @@
 import argparse
 import sys
 import textwrap
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 from sealcast.cli.render.output import note, print_json, print_table, say
-from sealcast.scoring.ranking import ranking_contract
+from sealcast.scoring.ranking import Baseline, ranking_contract
 from sealcast.support.text import count_of, printable, shorten
 
 if TYPE_CHECKING:
@@ -24,12 +24,21 @@ def show(table: "Predictions", arguments: argparse.Namespace, facts: Mapping[str
     from sealcast.scoring.board import build_board
     from sealcast.scoring.report import agent_report
 
-    board = build_board(table, arguments.window, arguments.category)
+    board = build_board(table, arguments.window, arguments.category, arguments.ranking)
     report = None if arguments.agent is None else agent_report(board, arguments.agent)
     if arguments.json:
         print_json({**(report or board.to_dict()), **facts})
     elif report and arguments.csv:
-        columns = ("round", "resolved_at", "predictions", "brier", "market_brier", "alpha", "forfeited")
+        columns = (
+            "round",
+            "resolved_at",
+            "predictions",
+            "brier",
+            "market_brier",
+            "alpha",
+            "forfeited",
+            "answered",
+        )
         _print_csv(columns, [[row[column] for column in columns] for row in report["per_round"]])
     elif report:
         print_agent(report)
@@ -46,12 +55,14 @@ def print_board(board: "Board", limit: int | None = None) -> None:
     document = board.to_dict()
     agents = document["agents"]
     if agents:
-        _print_rows(agents[:limit])
+        _print_rows(agents[:limit], board.table.baseline)
     if limit is not None and len(agents) > limit:
         say(f"... and {count_of(len(agents) - limit, 'more agent')}")
     say()
     paragraph(_summary(document))
-    say(_verdict(document))
+    for legend in _legends(agents, board.table.is_self_reported):
+        paragraph(legend)
+    say(document["conclusion"])
     say()
     contract = document["ranking"]
     say(f"Ranking contract {contract['version']}")
@@ -62,23 +73,31 @@ def print_board(board: "Board", limit: int | None = None) -> None:
 
 def _print_board_csv(board: "Board", facts: Mapping[str, Any]) -> None:
     """The ranking contract goes to stderr. Its version, and a league's labels, go into every row."""
-    from sealcast.scoring.board import CSV_COLUMNS
+    from sealcast.scoring.board import ADDED_CSV_COLUMNS, CSV_COLUMNS
 
     league = {key: facts[key] for key in ("verified", "labels") if key in facts}
     if "labels" in league:
         league["labels"] = " ".join(league["labels"])
-    _print_csv([*CSV_COLUMNS, *league], [[*row, *league.values()] for row in board.csv_rows()])
-    contract = ranking_contract()
+    columns, rows = [*CSV_COLUMNS, *league, *ADDED_CSV_COLUMNS], (row | league for row in board.csv_rows())
+    _print_csv(columns, [[row[column] for column in columns] for row in rows])
+    contract = ranking_contract(board.ranking, board.table.baseline)
     note(f"Ranking contract {contract['version']}: {' '.join(contract['rules'])}")
     note(f"This board does not prove {'; '.join(contract['does_not_prove'])}.")
 
 
 def print_agent(report: Mapping[str, Any]) -> None:
-    say(f"{agent_label(report)}, rank {report['rank']}" + "".join(f", {flag}" for flag in _flags(report)))
+    baseline = Baseline(report["baseline"])
+    say(", ".join([agent_label(report), f"rank {report['rank'] or 'none'}", *_flags(report, baseline)]))
     say(
         f"Entered {count_of(report['rounds_entered'], 'round')} ({report['share_of_rounds']:.0%} of all), "
         f"{report['rounds_pending']:,} pending, {report['rounds_unsettled']:,} resolved but unsettled."
     )
+    if report["later_questions"]:
+        questions = count_of(report["later_questions"], "question")
+        say(
+            f"Later alpha {signed(report['later_alpha'])} on {questions}, standard error "
+            f"{plain(report['later_standard_error'])}: an early sign, which never ranks."
+        )
     if not report["predictions"]:
         say(f"No scored prediction{_scope(report)} yet.")
         return
@@ -86,18 +105,29 @@ def print_agent(report: Mapping[str, Any]) -> None:
         f"Scored{_scope(report)}: {count_of(report['predictions'], 'prediction')} in "
         f"{count_of(report['rounds_scored'], 'round')}, {report['forfeits']:,} forfeited."
     )
-    say(f"Brier {plain(report['brier'])} against the market's {plain(report['market_brier'])}.")
-    say(f"Alpha {signed(report['alpha'])}, interval {_interval(report)}.")
+    if report["filled_in"]:
+        say(
+            f"It answered {answered(report)}. The other {report['filled_in']:,} were filled in: they are "
+            "scored, but left out of its calibration and diagnosis."
+        )
+    say(f"Brier {plain(report['brier'])} against {baseline.possessive} {plain(report['market_brier'])}.")
+    reading = f": {report['undecided']} to call" if report["undecided"] else ""
+    say(f"Alpha {signed(report['alpha'])}, interval {_interval(report)}{reading}.")
+    if report["questions"] != report["predictions"]:
+        say(
+            f"Over its {count_of(report['questions'], 'question')}, each the sum of its legs: "
+            f"Brier {plain(report['question_brier'])}, alpha {signed(report['question_alpha'])}."
+        )
     say(
         f"Standard error {plain(report['standard_error'])}, or {plain(report['clustered_standard_error'])} "
         f"clustered by round. Closed-form variance {plain(report['closed_form_variance'])} a prediction."
     )
     say()
-    say(report["diagnosis"] or "The record is too short or too even for a diagnosis.")
-    _print_decompositions(report)
+    paragraph(report["diagnosis"])
+    _print_decompositions(report, baseline)
     say()
     print_table(
-        ("Category", "Predictions", "Brier", "Market", "Alpha", "Interval"),
+        ("Category", "Predictions", "Answered", "Brier", baseline.heading, "Alpha", "Interval"),
         [
             (shorten(row["category"], _NAME_WIDTH), *_means(row), _interval(row))
             for row in report["categories"]
@@ -107,7 +137,7 @@ def print_agent(report: Mapping[str, Any]) -> None:
     say()
     latest = report["per_round"][-_LATEST_ROUNDS:]
     print_table(
-        ("Round", "Resolved", "Predictions", "Brier", "Market", "Alpha", ""),
+        ("Round", "Resolved", "Predictions", "Answered", "Brier", baseline.heading, "Alpha", ""),
         [
             (
                 shorten(row["round"], 20),
@@ -131,27 +161,40 @@ def signed(value: float | None) -> str:
     return "-" if value is None else f"{value:+.4f}"
 
 
+def answered(row: Mapping[str, Any]) -> str:
+    return "-" if row["answered"] is None else f"{row['answered']:,}"
+
+
 def agent_label(agent: Mapping[str, Any]) -> str:
     name = shorten(agent["name"], _NAME_WIDTH)
     has_both = agent["address"] and agent["address"] != agent["name"]
     return f"{name} ({agent['address']})" if has_both else agent["address"] or name
 
 
-def _print_rows(agents: Sequence[Mapping[str, Any]]) -> None:
+def _print_rows(agents: Sequence[Mapping[str, Any]], baseline: Baseline) -> None:
+    """A column is left out if it is empty, or would only repeat another."""
+    is_grouped = any(agent["questions"] != agent["predictions"] for agent in agents)
+    has_later = any(agent["later_questions"] for agent in agents)
+    is_declared = any(agent["answered"] or agent["filled_in"] for agent in agents)
     rows = [
         {
-            "#": agent["rank"],
+            "#": agent["rank"] or "-",
             "Agent": "(unnamed)"
             if agent["name"] == agent["address"]
             else shorten(agent["name"], _NAME_WIDTH),
             "Address": (agent["address"] or "")[:10],
             "n": f"{agent['predictions']:,}",
+            "Answered": answered(agent) * is_declared,
             "Brier": plain(agent["brier"]),
             "Alpha": signed(agent["alpha"]),
             "Interval": _interval(agent),
             "Rank score": signed(agent["rank_score"]),
+            "Questions": f"{agent['questions']:,}" * is_grouped,
+            "Q. Brier": plain(agent["question_brier"]) * is_grouped,
+            "Q. alpha": signed(agent["question_alpha"]) * is_grouped,
+            "Later alpha": signed(agent["later_alpha"]) * has_later,
             "Entered": f"{agent['share_of_rounds']:.0%}",
-            "Notes": ", ".join([*_flags(agent), *_counts(agent)]),
+            "Notes": ", ".join([*_flags(agent, baseline), *_counts(agent)]),
         }
         for agent in agents
     ]
@@ -159,10 +202,11 @@ def _print_rows(agents: Sequence[Mapping[str, Any]]) -> None:
     print_table(headers, ([row[header] for header in headers] for row in rows), {"Agent", "Address", "Notes"})
 
 
-def _flags(agent: Mapping[str, Any]) -> list[str]:
+def _flags(agent: Mapping[str, Any], baseline: Baseline) -> list[str]:
     flags = {
-        "BEATS THE MARKET": agent["beats_market"],
-        "not qualified": not agent["qualified"],
+        f"BEATS {baseline.the.upper()}": agent["beats_market"],
+        "answered nothing": agent["rank"] is None,
+        "not qualified": agent["rank"] is not None and not agent["qualified"],
         "small sample": agent["small_sample"],
     }
     return [flag for flag, is_raised in flags.items() if is_raised]
@@ -170,6 +214,7 @@ def _flags(agent: Mapping[str, Any]) -> list[str]:
 
 def _counts(agent: Mapping[str, Any]) -> list[str]:
     counts = {
+        "filled in": agent["filled_in"],
         "forfeited": agent["forfeits"],
         "pending": agent["rounds_pending"],
         "unsettled": agent["rounds_unsettled"],
@@ -182,7 +227,8 @@ def _interval(row: Mapping[str, Any]) -> str:
 
 
 def _means(row: Mapping[str, Any]) -> tuple[str, ...]:
-    return f"{row['predictions']:,}", plain(row["brier"]), plain(row["market_brier"]), signed(row["alpha"])
+    means = plain(row["brier"]), plain(row["market_brier"]), signed(row["alpha"])
+    return f"{row['predictions']:,}", answered(row), *means
 
 
 def _scope(document: Mapping[str, Any]) -> str:
@@ -205,14 +251,17 @@ def _summary(document: Mapping[str, Any]) -> str:
     return " ".join(sentences)
 
 
-def _verdict(document: Mapping[str, Any]) -> str:
-    winners = document["beating_market"]
-    if not winners:
-        return "Nobody has been shown to beat the market."
-    return f"{count_of(winners, 'agent beats', 'agents beat')} the market."
+def _legends(agents: Sequence[Mapping[str, Any]], is_self_reported: bool) -> Iterator[str]:
+    if any(agent["questions"] != agent["predictions"] for agent in agents):
+        yield "n, Brier and Alpha count each option or threshold. The Q. columns sum them for each question."
+    if filled := sum(agent["filled_in"] for agent in agents):
+        source = ", by their agents' own word" if is_self_reported else ""
+        yield f"{count_of(filled, 'prediction was', 'predictions were')} filled in, and not forecast{source}."
+    if any(agent["later_questions"] for agent in agents):
+        yield "Later alpha takes a later price in place of the outcome. It is an early sign, and never ranks."
 
 
-def _print_decompositions(report: Mapping[str, Any]) -> None:
+def _print_decompositions(report: Mapping[str, Any], baseline: Baseline) -> None:
     say()
     split = report["alpha_split"]
     print_table(
@@ -226,7 +275,7 @@ def _print_decompositions(report: Mapping[str, Any]) -> None:
     if parts := report["decomposition"]:
         say()
         print_table(
-            ("Method", "Term of the Brier score", "Agent", "Market"),
+            ("Method", "Term of the Brier score", "Agent", baseline.heading),
             [
                 (title, term.replace("_", " "), plain(value), plain(parts[method]["market"][term]))
                 for method, title in (("murphy", "Murphy"), ("corp", "CORP"))

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 from sealcast.cli.render.boards import paragraph, print_board
 from sealcast.cli.render.output import note, print_json, say
+from sealcast.scoring.ranking import Ranking
 from sealcast.support.text import shorten
 
 if TYPE_CHECKING:
@@ -26,12 +27,17 @@ def print_verified_board(
     as_json: bool = False,
     extra: Mapping[str, object] | None = None,
     limit: int | None = None,
+    ranking: str = Ranking.V2,
 ) -> int:
     """Returns the exit code. `extra` joins the JSON, and `limit` shows only the top rows of the table."""
     from sealcast.history.predictions import league_predictions
     from sealcast.scoring.board import build_board
 
-    board = build_board(league_predictions(verification.history)) if verification.has_history else None
+    board = (
+        build_board(league_predictions(verification.history), ranking=ranking)
+        if verification.has_history
+        else None
+    )
     if as_json:
         print_json(
             {**(board.to_dict() if board else {"agents": []}), **verification.to_json(), **(extra or {})}

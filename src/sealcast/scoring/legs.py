@@ -1,0 +1,240 @@
+"""Rows that are legs of a question: reading their options, thresholds and outcomes from a table."""
+
+from collections import defaultdict
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from decimal import Decimal
+from functools import cache, partial
+from typing import Any
+
+import numpy as np
+
+from sealcast.protocol.questions import Question, QuestionKind, contradiction, threshold_outcomes
+from sealcast.protocol.types import MarketStatus
+from sealcast.scoring.forecast_table import OUTCOME_WORDS, Outcome, coded
+from sealcast.scoring.predictions import Coded, folded
+from sealcast.support.text import count_of, shorten
+from sealcast.tables import Table
+from sealcast.tables.table import keyword
+
+# An option, a threshold, or None in a row that is a plain market.
+Leg = str | Decimal | None
+_STATUSES = {Outcome.YES: MarketStatus.YES, Outcome.NO: MarketStatus.NO}
+# As an outcome, each is either a number or a way to write NO, void and YES.
+_NUMBER_OR_WORD = (Decimal(0), Decimal("0.5"), Decimal(1))
+
+
+def read_legs(table: Table) -> Coded[Leg]:
+    """Options that differ only in letter case are one option."""
+    spellings: dict[str, str] = {}
+    options = coded(table, "option", Table.optional_texts).map(
+        lambda option: option and spellings.setdefault(folded(option), option)
+    )
+    pairs = options.beside(coded(table, "threshold", Table.optional_quantities))
+    if (both := pairs.array(lambda pair: None not in pair, np.bool_)).any():
+        raise table.error(int(both.argmax()), "a row has an option or a threshold, not both")
+    return pairs.map(lambda pair: pair[0] or pair[1])
+
+
+def leg_columns(table: Table, labels: Mapping[str, Coded[str]], legs: Coded[Leg]) -> dict[str, Coded[Any]]:
+    """The columns that legs add or change. In each, the rows of plain markets stay as they are."""
+    markets = labels["condition_id"]
+    # Some tables have an id for each question, and others one for each leg.
+    has_leg_ids = len(markets.beside(legs).values) == len(markets.values)
+    titles = labels["question"] if any(labels["question"].values) else labels["event"]
+    groups = titles.beside(markets).map(lambda pair: pair[0] or pair[1]) if has_leg_ids else markets
+    asked = groups.beside(legs).map(lambda pair: ("" if pair[1] is None else pair[0], pair[1]))
+    cells = asked.beside(coded(table, "outcome", partial(Table.texts, blank="")))
+    questions, outcomes = _settle(table, cells)
+
+    # A question's legs are one event, whether or not every row names it.
+    events = {group: event for (group, _), event in asked.beside(labels["event"]).values if event}
+    return {
+        "condition_id": markets
+        if has_leg_ids
+        else markets.beside(legs).map(
+            lambda pair: f"{pair[0]} ({_name(pair[1])})" if pair[1] is not None else pair[0]
+        ),
+        "event": asked.beside(labels["event"]).map(
+            lambda pair: events.get(pair[0][0], pair[0][0]) if pair[0][0] else pair[1]
+        ),
+        "group": asked.map(lambda pair: pair[0]),
+        "kind": asked.map(lambda pair: questions[pair[0]].kind if pair[0] else QuestionKind.BINARY),
+        "option": legs.map(lambda leg: leg if isinstance(leg, str) else ""),
+        "threshold": legs.map(lambda leg: leg if isinstance(leg, Decimal) else None),
+        "outcome": Coded(outcomes, cells.codes).map(Outcome),
+    }
+
+
+def _name(leg: Leg) -> str:
+    return threshold_outcomes(leg.normalize())[0] if isinstance(leg, Decimal) else leg or ""
+
+
+@dataclass
+class _Written:
+    """The distinct (leg, outcome cell) pairs of one question, each with its first row."""
+
+    title: str
+    rows: dict[tuple[Any, str], int] = field(default_factory=dict)
+    kind: QuestionKind = QuestionKind.BINARY
+
+    @property
+    def legs(self) -> list[Any]:
+        return sorted({leg for leg, _ in self.rows})
+
+    @property
+    def cells(self) -> set[str]:
+        return {cell for _, cell in self.rows if cell}
+
+
+def _settle(
+    table: Table, cells: Coded[tuple[tuple[str, Leg], str]]
+) -> tuple[dict[str, _Written], list[Outcome]]:
+    """The questions by their ids, and the outcome of each of the distinct `cells`."""
+    questions: dict[str, _Written] = {}
+    first_rows = np.unique(cells.codes, return_index=True)[1].tolist()
+    for row, ((group, leg), cell) in sorted(zip(first_rows, cells.values, strict=True)):
+        question = questions.get(group) or questions.setdefault(group, _Written(group))
+        kind = QuestionKind.THRESHOLDS if isinstance(leg, Decimal) else QuestionKind.ONE_OF
+        if question.rows and kind is not question.kind:
+            raise table.error(row, f"the question {shorten(group)!r} has both options and thresholds")
+        question.rows[leg, cell], question.kind = row, kind
+
+    plain = questions.pop("", _Written(""))
+    outcomes = {("", *key): _read(table, row, key[1], _word) for key, row in plain.rows.items()}
+    number = _number_reader(table, [each for each in questions.values() if not each.kind.is_choice])
+    for group, question in questions.items():
+        read = _option_reader(question) if question.kind.is_choice else _threshold_reader(question, number)
+        outcomes |= {(group, *key): outcome for key, outcome in _outcomes(table, question, read).items()}
+    return questions, [outcomes[group, leg, cell] for (group, leg), cell in cells.values]
+
+
+# What an outcome cell says: something of its own leg, or of the question the winning option or the number.
+_Meaning = Outcome | str | Decimal
+
+
+@cache
+def _word(cell: str) -> Outcome:
+    return keyword(cell, OUTCOME_WORDS)
+
+
+def _read(table: Table, row: int, cell: str, read: Callable[[str], Any]) -> Any:
+    try:
+        return read(cell)
+    except ValueError as error:
+        raise table.error(row, f"outcome {shorten(cell)!r} {error}") from None
+
+
+def _option_reader(question: _Written) -> Callable[[str], _Meaning]:
+    """An option may be called 1 or Yes. Such a cell names the winner only if every row has the same."""
+    options: dict[str, str] = {folded(option): option for option in question.legs}
+    is_unanimous = len(set(map(folded, question.cells))) == 1
+
+    def read(cell: str) -> _Meaning:
+        winner = options.get(folded(cell)) or options.get(cell.removesuffix(".0"))
+        try:
+            return winner if winner and is_unanimous else _word(cell)
+        except ValueError:
+            if winner:
+                return winner
+            known = shorten(", ".join(options.values()), 100)
+            raise ValueError(
+                f"is not 1, 0, void or one of the options: {known}; if none won, write 0"
+            ) from None
+
+    return read
+
+
+def _number_reader(table: Table, questions: list[_Written]) -> Callable[[str], Decimal | None]:
+    """Gives None for a cell that is no number, and for every cell if the table writes outcomes as 1 and 0."""
+    parse = table.quantity_parser("outcome")
+
+    @cache
+    def number(cell: str) -> Decimal | None:
+        try:
+            return parse(cell)
+        except ValueError:
+            return None
+
+    found = [{number(cell) for cell in question.cells} - {None} for question in questions]
+    if any(each not in _NUMBER_OR_WORD for numbers in found for each in numbers):
+        return number
+    has_legs = any(numbers and len(each.legs) > 1 for numbers, each in zip(found, questions, strict=True))
+    if has_legs and all(len(numbers) <= 1 for numbers in found):
+        table.notes.append(
+            f"{table.source}: the outcomes of {count_of(len(questions), 'question')} with thresholds are all "
+            "0 or 1, and were read as no and yes for each threshold, not as the number itself"
+        )
+    return lambda cell: None
+
+
+def _threshold_reader(
+    question: _Written, number: Callable[[str], Decimal | None]
+) -> Callable[[str], _Meaning]:
+    is_by_leg = {number(cell) for cell in question.cells} == {0, 1}
+
+    def read(cell: str) -> _Meaning:
+        if not is_by_leg and (value := number(cell)) is not None:
+            return value
+        try:
+            return _word(cell)
+        except ValueError:
+            raise ValueError("is not a number, yes, no or void") from None
+
+    return read
+
+
+def _outcomes(
+    table: Table, question: _Written, read: Callable[[str], _Meaning]
+) -> dict[tuple[Any, str], Outcome]:
+    """What any row says of a question holds for all of its rows, except those marked void."""
+    title, legs = repr(shorten(question.title)), question.legs
+    meanings = {key: _read(table, row, key[1], read) for key, row in question.rows.items()}
+    said: dict[Any, dict[Outcome, int]] = defaultdict(dict)
+    answer: tuple[_Meaning, int] | None = None
+    for (leg, cell), meaning in meanings.items():
+        row = question.rows[leg, cell]
+        if isinstance(meaning, Outcome):
+            said[leg].setdefault(meaning, row)
+        elif answer is None:
+            answer = meaning, row
+        elif meaning != answer[0]:
+            what = "winners" if question.kind.is_choice else "numbers"
+            raise table.error(
+                row,
+                f"two {what} for the question {title}: {shorten(str(meaning))} here, and "
+                f"{shorten(str(answer[0]))} in row {table.row_numbers[answer[1]]}",
+            )
+
+    settled: dict[Any, Outcome] = {}
+    for leg in legs:
+        if answer:
+            is_true = leg == answer[0] if question.kind.is_choice else answer[0] <= leg
+            said[leg].setdefault(Outcome.YES if is_true else Outcome.NO, answer[1])
+        rows = {outcome: row for outcome, row in said[leg].items() if outcome.is_scored}
+        if len(rows) > 1:
+            earlier, later = sorted(rows.values())
+            problem = f"two outcomes for {shorten(_name(leg))!r} in the question {title}"
+            raise table.error(later, f"{problem}, here and in row {table.row_numbers[earlier]}")
+        settled[leg] = next(iter(rows), Outcome.VOID if Outcome.VOID in said[leg] else Outcome.PENDING)
+
+    _check_consistency(table, question, settled, said)
+    if question.kind.is_choice and Outcome.YES in settled.values():
+        settled = {leg: Outcome.NO if each is Outcome.PENDING else each for leg, each in settled.items()}
+    return {key: Outcome.VOID if each is Outcome.VOID else settled[key[0]] for key, each in meanings.items()}
+
+
+def _check_consistency(
+    table: Table, question: _Written, settled: dict[Any, Outcome], said: dict[Any, dict[Outcome, int]]
+) -> None:
+    """A table does not say whether its options are complete. They are taken to be, unless none won."""
+    legs, is_choice = tuple(settled), question.kind.is_choice
+    if is_choice and (len(legs) == 1 or set(settled.values()) == {Outcome.NO}):
+        question.kind = QuestionKind.AT_MOST_ONE_OF
+    whole = Question(
+        question.kind, question.title, range(len(legs)), legs if is_choice else (), () if is_choice else legs
+    )
+    if problem := contradiction(whole, [_STATUSES.get(each, MarketStatus.OPEN) for each in settled.values()]):
+        row = max(rows[Outcome.YES] for rows in said.values() if Outcome.YES in rows)
+        what = "two winners" if is_choice else "outcomes that contradict each other"
+        raise table.error(row, f"{what} for the question {shorten(question.title)!r}: {problem}")

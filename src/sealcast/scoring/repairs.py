@@ -1,0 +1,159 @@
+"""What a typed table needs before it is scored: one row for each forecast, a baseline, and every leg."""
+
+from dataclasses import replace
+from decimal import Decimal
+
+import numpy as np
+
+from sealcast.errors import BadInput
+from sealcast.protocol.questions import SUM_TOLERANCE, QuestionKind, incoherence
+from sealcast.scoring.forecast_table import ForecastTable
+from sealcast.scoring.predictions import Coded, Codes, Floats, first_rows, pair_codes
+from sealcast.scoring.ranking import Baseline
+from sealcast.support.text import count_of, shorten
+from sealcast.tables import Table
+from sealcast.tables.sheets import MAX_ROWS
+
+
+def last_updates(table: Table, forecasts: ForecastTable) -> ForecastTable:
+    """Of a forecaster's rows on one market in one round, only the one with the latest forecast_time."""
+    columns = forecasts.columns
+    asked = first_rows(pair_codes(columns["round"].codes, columns["condition_id"].codes))
+    same = first_rows(pair_codes(forecasts.agents, asked))
+    if np.array_equal(same, np.arange(len(same))):
+        return forecasts
+    times = forecasts.seconds("forecast_time")
+    order = np.lexsort((times, same))  # missing times sort last
+    is_last = np.append(np.diff(same[order]) != 0, True)
+    is_unclear = ~is_last[:-1] & is_last[1:] & ~(np.diff(times[order]) > 0)
+    if is_unclear.any():
+        earlier, index = sorted(order[is_unclear.argmax() :][:2].tolist())
+        name, market = (columns[each][index] for each in ("forecaster", "condition_id"))
+        advice = "; to count only the last, give each a forecast_time of its own"
+        advice += "" if table.has("round") else ", or to score both, add a round column"
+        raise table.error(
+            index,
+            f"duplicate of row {table.row_numbers[earlier]}: "
+            f"{shorten(name)!r} forecasts {shorten(market, 70)!r} twice{advice}",
+        )
+    table.notes.append(
+        f"{table.source} has a row for each update: counted each forecaster's last forecast on a question, "
+        f"and left out {count_of(int((~is_last).sum()), 'earlier one')}"
+    )
+    return forecasts.take(np.sort(order[is_last]))
+
+
+def at_even_odds(table: Table, forecasts: ForecastTable) -> ForecastTable:
+    """Each of a choice's options is equally likely, and so is each span that thresholds mark off."""
+    table.notes.append(f"{table.source} has no prices, so it is scored against even odds")
+    prices = Coded.constant(Decimal("0.5"), len(forecasts))
+    if forecasts.is_grouped:
+        sizes = forecasts.question_sizes[forecasts.questions]
+        is_numeric = forecasts.columns["kind"].array(lambda kind: kind is QuestionKind.THRESHOLDS, np.bool_)
+        shares = np.where(is_numeric, leg_places(forecasts) + 1, 1)
+        pairs, codes = np.unique(pair_codes(shares, np.maximum(sizes + is_numeric, 2)), return_inverse=True)
+        prices = Coded([Decimal(pair >> 32) / (pair & 0xFFFFFFFF) for pair in pairs.tolist()], codes)
+    return replace(forecasts.with_columns(market_price=prices), baseline=Baseline.EVEN_ODDS)
+
+
+def leg_places(forecasts: ForecastTable) -> Codes:
+    """For each row, how many of its question's thresholds are lower than its own."""
+    thresholds = forecasts.columns["threshold"]
+    rising = {value: place for place, value in enumerate(sorted({each or 0 for each in thresholds.values}))}
+    ranks = thresholds.array(lambda value: rising[value or 0], np.int32)
+    legs, leg = np.unique(pair_codes(forecasts.questions, ranks), return_inverse=True)
+    return leg - np.searchsorted(legs >> 32, forecasts.questions)
+
+
+def with_every_leg(table: Table, forecasts: ForecastTable) -> ForecastTable:
+    """Adds a row, not answered, for each leg that a forecaster left out of a question.
+
+    Otherwise leaving out the option that won would improve a score.
+    """
+    question, markets = forecasts.questions, forecasts.columns["condition_id"].codes
+    _, answers, answer, given = np.unique(
+        pair_codes(forecasts.agents, question), return_index=True, return_inverse=True, return_counts=True
+    )
+    partial = np.flatnonzero(given < forecasts.question_sizes[question[answers]])
+    if not len(partial):
+        return forecasts
+    sizes = forecasts.question_sizes[question[answers[partial]]]
+    if len(forecasts) + sizes.sum() - given[partial].sum() > MAX_ROWS:
+        raise BadInput(
+            f"{table.source}: with the legs left out, it would pass the limit of {MAX_ROWS:,} rows"
+        )
+
+    # Each partial answer is paired with the first row of each of its question's legs.
+    legs, leg_rows = np.unique(pair_codes(question, markets), return_index=True)
+    first_legs = np.searchsorted(legs >> 32, question[answers[partial]])
+    models = leg_rows[np.repeat(first_legs - (np.cumsum(sizes) - sizes), sizes) + np.arange(sizes.sum())]
+    owners = np.repeat(partial, sizes)
+    is_gap = ~np.isin(pair_codes(owners, markets[models]), pair_codes(answer, markets))
+    models, authors = models[is_gap], answers[owners[is_gap]]
+
+    table.notes.append(
+        f"{table.source}: filled in {count_of(len(models), 'option or threshold', 'options or thresholds')} "
+        f"that a forecaster left out, from {forecasts.baseline.level} "
+        f"(first: the question of row {forecasts.row_numbers[authors.min()]})"
+    )
+    rows, old = np.arange(len(forecasts)), forecasts.columns
+    by_author = {
+        name: old[name].take(np.append(rows, authors))
+        for name in ("forecaster", "address", "forfeited", "forecast_time")
+    }
+    blank = {
+        name: Coded(
+            [*old[name].values, value], np.append(old[name].codes, [len(old[name].values)] * len(models))
+        )
+        for name, value in (("forecast", None), ("answered", False))
+    }
+    return forecasts.take(np.append(rows, models)).with_columns(**by_author, **blank)
+
+
+def with_gaps_filled(forecasts: ForecastTable) -> ForecastTable:
+    """A forecast that is blank, and marked as not answered, takes the price."""
+    given, prices = forecasts.columns["forecast"], forecasts.columns["market_price"]
+    is_gap = forecasts.columns["answered"].array(lambda answered: answered is False, np.bool_)
+    if not is_gap.any():
+        return forecasts
+    is_gap &= np.isnan(forecasts.floats("forecast"))
+    codes = np.where(is_gap, prices.codes.astype(np.int64) + len(given.values), given.codes)
+    return forecasts.with_columns(forecast=Coded([*given.values, *prices.values], codes))
+
+
+def note_incoherence(table: Table, forecasts: ForecastTable) -> None:
+    """Notes options that do not add up, and thresholds out of order. They are scored as they are given."""
+    columns = forecasts.columns
+    answer = pair_codes(forecasts.agents, forecasts.questions)
+    order = np.lexsort((leg_places(forecasts), answer))
+    starts = np.flatnonzero(np.diff(answer[order], prepend=-1))
+    is_own = columns["answered"].array(lambda answered: answered is not False, np.bool_)
+    values = np.where(is_own, forecasts.floats("forecast"), np.nan)[order]
+    falls = np.diff(values, prepend=0) < 0
+    falls[starts] = False
+    is_numeric = columns["kind"].array(lambda kind: kind is QuestionKind.THRESHOLDS, np.bool_)[order[starts]]
+    is_choice = columns["kind"].array(lambda kind: kind.is_choice, np.bool_)[order[starts]]
+    # These two tests only narrow the search, so that the exact rule is asked about few answers.
+    is_off = np.abs(np.add.reduceat(values, starts) - 1) > float(SUM_TOLERANCE)
+    suspects = {
+        "options that do not add up": is_choice & is_off,
+        "thresholds out of order": is_numeric & np.logical_or.reduceat(falls, starts),
+    }
+    ends = np.append(starts[1:], len(order))
+    for flaw, is_suspect in suspects.items():
+        found = [
+            (int(order[start:end].min()), problem)
+            for start, end in zip(starts[is_suspect].tolist(), ends[is_suspect].tolist(), strict=True)
+            if (problem := incoherence(columns["kind"][order[start]], _known(values[start:end])))
+        ]
+        if found:
+            row, problem = min(found)
+            table.notes.append(
+                f"{table.source}: {count_of(len(found), 'answer has', 'answers have')} {flaw}, "
+                f"scored as given (first: row {forecasts.row_numbers[row]}, "
+                f"{shorten(columns['forecaster'][row])!r} on {shorten(columns['group'][row])!r}: {problem})"
+            )
+
+
+def _known(values: Floats) -> list[float]:
+    return [value for value in values.tolist() if value == value]
