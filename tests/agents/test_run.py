@@ -18,7 +18,7 @@ from sealcast.agents.forecasters.loading import load_forecasters
 from sealcast.agents.mcp import build_server
 from sealcast.agents.runner import MAX_FORECASTS, Runner
 from tests.support.agent_kit import RULES, become_new_agent, proxy, relayed_league
-from tests.support.chat_server import ChatServer
+from tests.support.chat_server import ChatServer, error
 from tests.support.cli import sealcast
 
 COUNTING = """
@@ -86,6 +86,7 @@ def test_once_enters_once(place, me, monkeypatch):
     [
         ("return [50] * len(markets)", 2, "for 50%, write 0.5"),
         ("raise OSError('no luck')", 1, "mine.py, line 8: no luck"),
+        ("return [None] * len(markets)", 1, "answered no market"),
         ("time.sleep(600)", 1, "was stopped"),
     ],
 )
@@ -95,6 +96,16 @@ def test_once_fails_with_the_forecaster(place, me, statement, code, complaint):
     result = run("mine:forecast", "--once", "--timeout", 1 if "sleep" in statement else 60)
     assert (result.code, complaint in result.err) == (code, True), result.err
     assert place.relayer.entry(round_.id, me) is None
+
+
+def test_a_model_that_answers_no_market_enters_nothing(place, me):
+    round_ = place.round()
+    with ChatServer(error(400, "no such model")) as chat:
+        Path("models.toml").write_text(f'[models.one]\nbase_url = "{chat.url}"\nmodel = "m"')
+        result = run("models.toml", "--once")
+    assert result.code == 1 and "answered no market" in result.err and "no such model" in result.err
+    with Client.connect() as client:
+        assert not client.for_model("one").has_entered(client.round(round_.id))
 
 
 def test_it_waits_for_the_deadline_and_tries_a_failure_again(place, me):

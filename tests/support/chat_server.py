@@ -73,7 +73,7 @@ class ChatServer:
 class _Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-        if self.path.partition("?")[0] == "/v1/chat/completions":
+        if self.path.partition("?")[0] == ("/v1/responses" if "input" in request else "/v1/chat/completions"):
             response = self.server.chat.answer(request, dict(self.headers))
         else:
             response = error(404, "no such route")

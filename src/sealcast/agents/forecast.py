@@ -21,6 +21,10 @@ REASONS_FORMAT, REASONS_VERSION = "sealcast-reasons", 1
 NOT_ANSWERED = "no answer was given"
 
 
+class NothingAnswered(BadInput):
+    """Every market would take its price, and an entry is final."""
+
+
 @dataclass(frozen=True)
 class Forecast:
     """What a forecaster returns in place of a bare answer when it has reasoning to seal."""
@@ -55,7 +59,7 @@ def check_forecast(answer: object, markets: Sequence[Market]) -> CheckedForecast
     values = values or _in_order(answer, questions, markets)
     gaps = tuple((index, NOT_ANSWERED) for index, value in enumerate(values) if value is None)
     if len(gaps) == len(markets) > 0:
-        raise BadInput("the forecast answers no market, so there is nothing to enter")
+        raise NothingAnswered("the forecast answers no market, so there is nothing to enter")
     prices = [points for question in questions for points in fill_ins(question)]
     pairs = zip(values, prices, strict=True)
     points = tuple(price if value is None else to_basis_points(value) for value, price in pairs)

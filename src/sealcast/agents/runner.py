@@ -15,7 +15,7 @@ from sealcast.agents.client import Client, OpenRound, SentEntry
 from sealcast.agents.entry.delivery import AlreadyEntered, baseline_stands, reveal_entry
 from sealcast.agents.entry.sealing import SavedEntry
 from sealcast.agents.forecast import CheckedForecast, check_reasoning
-from sealcast.agents.forecasters.loading import DEFAULT_SECONDS, Forecaster
+from sealcast.agents.forecasters.loading import DEFAULT_SECONDS, Forecaster, ForecasterFailed
 from sealcast.errors import SealcastError
 from sealcast.protocol.identity import MAX_LABEL
 from sealcast.protocol.receipts import DRAFT_MARGIN
@@ -178,6 +178,8 @@ class Runner:
             answer = forecaster.forecast(
                 round_.observation, min(self._seconds, max(left / 2, left - SENDING_SECONDS))
             )
+            if answer.fallbacks and not any(answer.answered):
+                raise ForecasterFailed(f"it answered no market: {answer.fallbacks[0][1]}")
             check_reasoning(answer)
             self._answers[job] = answer
         forecast = self._answers[job]

@@ -39,6 +39,8 @@ class ToolCall:
 class ChatReply:
     text: str
     tool_calls: tuple[ToolCall, ...] = ()
+    message: Json | None = None  # the whole of it, to send back
+    is_cut: bool = False  # by the limit on its length
 
 
 class ChatModel(Protocol):
@@ -87,21 +89,25 @@ def ask(
         # Many endpoints can't call a tool while their output is held to a schema.
         reply = model.complete(messages, tools=offered, schema=None if offered else schema)
         if offered and reply.tool_calls:
-            allowed = reply.tool_calls[: max_tool_calls - len(calls)]
-            messages.append(_tool_request(reply.text, allowed))
-            for call in allowed:
-                result = _run_tool(call, tools)
-                calls.append({"name": call.name, "arguments": call.arguments, "result": result})
+            messages.append(reply.message or {})
+            for call in reply.tool_calls:
+                # Every call needs a result, even one past the limit.
+                result = "error: no more tool calls are allowed; answer now"
+                if len(calls) < max_tool_calls:
+                    result = _run_tool(call, tools)
+                    calls.append({"name": call.name, "arguments": call.arguments, "result": result})
                 messages.append({"role": "tool", "tool_call_id": call.id, "content": result})
             continue
         try:
             return Answer(parse(json_object_in(reply.text)), reply.text, repairs, calls)
         except (ValueError, KeyError, TypeError) as error:
             problem = f"{error} is missing" if isinstance(error, KeyError) else shorten(str(error), 300)
+        if reply.is_cut:
+            problem = "the reply was cut at its limit (max_reply_tokens), so it must be shorter"
         if repairs == max_repairs:
             raise UnusableAnswer(f"no usable answer in {repairs + 1} tries: {problem}", calls)
         repairs += 1
-        messages.append({"role": "assistant", "content": reply.text or "(nothing)"})
+        messages.append(_without_calls(reply))
         messages.append({"role": "user", "content": f"That can't be used: {problem}. {form}"})
 
 
@@ -134,15 +140,11 @@ def _refuse_deep_nesting(text: str) -> None:
         raise ValueError(f"the JSON holds more than {_MAX_BRACKETS:,} lists and objects")
 
 
-def _tool_request(text: str, calls: Sequence[ToolCall]) -> Json:
-    return {
-        "role": "assistant",
-        "content": text,
-        "tool_calls": [
-            {"id": call.id, "type": "function", "function": {"name": call.name, "arguments": call.arguments}}
-            for call in calls
-        ],
-    }
+def _without_calls(reply: ChatReply) -> Json:
+    """A reply that is to be repaired. Endpoints refuse an empty message, and a call with no result."""
+    kept = {name: value for name, value in (reply.message or {}).items() if name != "tool_calls"}
+    content = (reply.text and kept.get("content")) or reply.text or "(nothing)"
+    return kept | {"role": "assistant", "content": content}
 
 
 def _run_tool(call: ToolCall, tools: Sequence[Tool]) -> str:

@@ -6,9 +6,16 @@ import re
 import threading
 import time
 from collections.abc import Mapping
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, Field, ValidatorFunctionWrapHandler, field_validator, model_validator
+from pydantic import (
+    AfterValidator,
+    Field,
+    JsonValue,
+    ValidatorFunctionWrapHandler,
+    field_validator,
+    model_validator,
+)
 
 from sealcast.errors import BadInput, SealcastError
 from sealcast.support.fetching import is_web_address
@@ -27,6 +34,10 @@ class LimitReached(ModelError):
     """The budget of money, tokens or time is spent."""
 
 
+class ReplyCut(ModelError):
+    """The model's thinking left no room for its answer."""
+
+
 def _variable_name(name: str) -> str:
     if not re.fullmatch(r"[A-Z_][A-Z0-9_]*", name):
         raise ValueError("must be the name of an environment variable, in capitals")
@@ -37,6 +48,11 @@ VariableName = Annotated[str, AfterValidator(_variable_name)]
 _Amount = Annotated[float, Field(strict=True, ge=0, le=10**12)]
 _Seconds = Annotated[float, Field(strict=True, gt=0, le=10**12)]
 _Tokens = Annotated[int, Field(strict=True, gt=0, le=10**12)]
+# The limits, and the record of how a model was asked, would be untrue if a user could replace these.
+_OUR_FIELDS = {
+    *("model", "messages", "input", "tools", "stream", "temperature", "reasoning_effort"),
+    *("max_tokens", "max_completion_tokens", "max_output_tokens"),
+}
 
 
 class ModelSettings(Settings):
@@ -45,6 +61,10 @@ class ModelSettings(Settings):
     api_key_env: VariableName | None = None
     temperature: _Amount | None = None
     max_reply_tokens: _Tokens = 2048
+    # With no `api`, chat completions, unless the endpoint asks for the Responses API.
+    api: Literal["chat", "responses"] | None = None
+    reasoning_effort: Annotated[str, Field(min_length=1)] | None = None
+    extra_body: dict[str, JsonValue] = Field(default_factory=dict)  # added to each request as it is
     timeout_seconds: _Seconds = 120
     retries: Annotated[int, Field(strict=True, ge=0, le=10**12)] = 3
     # Dollars per million tokens, for endpoints that don't report what a request cost.
@@ -81,6 +101,13 @@ class ModelSettings(Settings):
             raise ValueError("must be the model's name")
         return name
 
+    @field_validator("extra_body")
+    @classmethod
+    def _leave_our_fields(cls, fields: dict[str, JsonValue]) -> dict[str, JsonValue]:
+        if taken := sorted(fields.keys() & _OUR_FIELDS):
+            raise ValueError(f"cannot hold {taken[0]}, which the client sets itself")
+        return fields
+
     @field_validator("temperature", mode="wrap")
     @classmethod
     def _keep_as_written(cls, given: Any, check: ValidatorFunctionWrapHandler) -> Any:
@@ -116,12 +143,12 @@ class Budget:
     def seconds_left(self) -> float:
         return self._deadline - time.monotonic()
 
-    def check(self, prompt_tokens: int = 0) -> None:
+    def check(self, prompt_tokens: int = 0, reply_tokens: int = 0) -> None:
         """Raises `LimitReached` if the next request, with the longest reply allowed, would pass a limit."""
         settings = self._settings
         if self.seconds_left() <= 0:
             raise LimitReached(f"{settings.model} reached its limit of {settings.max_seconds:g} seconds")
-        most_tokens = self.tokens + prompt_tokens + settings.max_reply_tokens
+        most_tokens = self.tokens + prompt_tokens + reply_tokens
         if settings.max_tokens is not None and most_tokens > settings.max_tokens:
             raise LimitReached(f"{settings.model} would pass its limit of {settings.max_tokens:,} tokens")
         if settings.max_cost is None:
@@ -131,7 +158,7 @@ class Budget:
                 f"max_cost cannot be kept, as {settings.model} reports no cost: "
                 "set input_price and output_price"
             )
-        most_cost = self._priced(prompt_tokens, settings.max_reply_tokens)
+        most_cost = self._priced(prompt_tokens, reply_tokens)
         if most_cost is None:
             most_cost = self.cost / max(self.requests, 1)
         if self.cost + most_cost > settings.max_cost:

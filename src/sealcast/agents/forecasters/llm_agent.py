@@ -13,9 +13,10 @@ from sealcast.agents.forecasters.llm_prompts import MARKET_PROMPT, PROMPT_VERSIO
 from sealcast.agents.forecasters.llm_tools import market_tools
 from sealcast.agents.forecasters.observation import Market, Observation
 from sealcast.agents.forecasters.question import Question, fill_ins, questions_in
+from sealcast.llm.adjustments import Adjustment
 from sealcast.llm.client import ChatClient
 from sealcast.llm.conversation import ChatReply, Json, Tool, UnusableAnswer, ask
-from sealcast.llm.settings import Budget, LimitReached, ModelError, ModelUnavailable
+from sealcast.llm.settings import LimitReached, ModelError, ModelUnavailable, ReplyCut
 from sealcast.protocol.envelope import MAX_REASONING
 from sealcast.protocol.primitives import to_hex
 from sealcast.protocol.signing import text_hash
@@ -27,6 +28,7 @@ REASONING_FORMAT, REASONING_VERSION = "sealcast-llm-reasoning", 1
 _PUBLIC_REASONS = {
     LimitReached: "a limit on cost, tokens or time was reached",
     ModelUnavailable: "the model was unavailable",
+    ReplyCut: "the reply was cut while the model was thinking",
     UnusableAnswer: "the model gave no usable answer",
 }
 
@@ -59,7 +61,7 @@ class LlmForecaster:
         budget = client.budget
         return CheckedForecast(
             basis_points=tuple(result.basis_points for result in results),
-            reasoning=self._sealed_text(observation, results, budget),
+            reasoning=self._sealed_text(observation, results, client),
             fallbacks=tuple((i, str(result.failure)) for i, result in enumerate(results) if result.failure),
             usage={"requests": budget.requests, "tokens": budget.tokens, "cost": round(budget.cost, 6)},
         )
@@ -132,8 +134,11 @@ class LlmForecaster:
     def _with_instructions(self, system: str) -> str:
         return f"{system}\n\n{self._config.settings.instructions}".strip()
 
-    def _sealed_text(self, observation: Observation, results: Sequence[_MarketResult], budget: Budget) -> str:
+    def _sealed_text(
+        self, observation: Observation, results: Sequence[_MarketResult], client: ChatClient
+    ) -> str:
         """Texts are cut shorter and shorter until the whole fits an envelope."""
+        settings, budget, made = client.settings, client.budget, client.adjustments
         head = {
             "format": REASONING_FORMAT,
             "version": REASONING_VERSION,
@@ -141,8 +146,10 @@ class LlmForecaster:
             "prompt_version": PROMPT_VERSION,
             "prompt_hash": to_hex(text_hash(self._with_instructions(MARKET_PROMPT))),
             "question_prompt_hash": to_hex(text_hash(self._with_instructions(QUESTION_PROMPT))),
-            "temperature": self._config.settings.temperature,
-            "tools": self._config.tools,
+            "temperature": None if Adjustment.NO_TEMPERATURE in made else settings.temperature,
+            "reasoning_effort": None if Adjustment.NO_EFFORT in made else settings.reasoning_effort,
+            "tools": () if Adjustment.NO_TOOLS in made else self._config.tools,
+            "adjustments": sorted(made),
             "as_of": observation.cutoff,
             "requests": budget.requests,
             "tokens": budget.tokens,

@@ -39,7 +39,7 @@ class AgentSettings(ModelSettings):
     @model_validator(mode="before")
     @classmethod
     def _refuse_a_dotted_name(cls, given: dict[str, Any]) -> dict[str, Any]:
-        if any(isinstance(value, dict) for value in given.values()):
+        if any(isinstance(value, dict) for key, value in given.items() if key != "extra_body"):
             raise ValueError('it holds another table; put a name with a dot in quotes: [models."llama-3.2"]')
         return given
 

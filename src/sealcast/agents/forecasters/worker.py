@@ -18,6 +18,7 @@ from sealcast.agents.answers import leg_probabilities
 from sealcast.agents.forecast import (
     CheckedForecast,
     Forecast,
+    NothingAnswered,
     check_forecast,
     faults_at,
     reasons_text,
@@ -93,6 +94,8 @@ def main() -> None:
         function = load_function(request["reference"])
         forecast = call_forecaster(function, observation) if observation.markets else CheckedForecast(())
         report(basis_points=forecast.basis_points, reasoning=forecast.reasoning, gaps=forecast.fallbacks)
+    except NothingAnswered:
+        report(failure="answered no market")
     except BadInput as error:
         report(bad_input=str(error))
     except BaseException as error:
