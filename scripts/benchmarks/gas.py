@@ -15,10 +15,11 @@ from unittest import mock
 from sealcast.chain.calls import Call
 from sealcast.cli.render import output
 from sealcast.contracts.arena import created_league_id, opened_round
+from sealcast.contracts.publisher import COMPACT_PUBLISHER
 from sealcast.contracts.resolver import NO_PAYOUTS, YES_PAYOUTS, condition_id
 from sealcast.operator.deploy import deploy_local
 from sealcast.protocol.envelope import seal_opening
-from sealcast.protocol.identity import Registration, registration_uri
+from sealcast.protocol.identity import Place, Registration, registration_uri
 from sealcast.protocol.packing import pack_entries
 from sealcast.protocol.primitives import address_of
 from sealcast.protocol.signing import address_of_key, sign_commit, sign_digest
@@ -36,10 +37,10 @@ PEER = {7: 405_976, 20: 567_794}
 class Bench:
     """One league on the real ConditionalTokens contract. A relayer pays for every agent."""
 
-    def __init__(self, chain: LocalChain) -> None:
+    def __init__(self, chain: LocalChain, publisher: str = "Publisher") -> None:
         self.chain, self.random = chain, random.Random(1)
         self.payer = chain.account(address_of(self.random.randbytes(20)))
-        self.contracts = deploy_local(chain.rpc, self.payer, salt=1).connect(chain.rpc)
+        self.contracts = deploy_local(chain.rpc, self.payer, salt=1, publisher=publisher).connect(chain.rpc)
         self.arena, self.publisher = self.contracts.arena, self.contracts.publisher
         resolver = self.contracts.resolver.address
         terms = LeagueTerms(
@@ -89,7 +90,8 @@ class Bench:
 
     def register(self) -> int:
         key, name, model = self.keys[0], self._text(16), self._text(16)
-        uri = registration_uri(name, self._text(100), self._text(60), model)
+        place = Place(self.arena.domain.chain_id, self.arena.address, self.contracts.identity_registry)
+        uri = registration_uri(name, self._text(100), self._text(60), model, place=place)
         registration = Registration(address_of_key(key), name, model, uri)
         signature = sign_digest(key, registration.digest(self.publisher.domain))
         return self._gas([self.publisher.register(registration, signature)])
@@ -132,6 +134,17 @@ class Bench:
         return "".join(self.random.choices(string.ascii_letters, k=size))
 
 
+def compact_publications() -> dict[str, int]:
+    """The same two publications as the first publisher's, on a chain of their own."""
+    with local_chain(frozen_at=START, flags=["--hardfork", "prague"]) as chain:
+        bench = Bench(chain, COMPACT_PUBLISHER)
+        bench.play()
+        bench.register()
+        first = bench.publish()
+        bench.play()
+        return {"publish_compact_first": first, "publish_compact": bench.publish()}
+
+
 def measure() -> dict[str, object]:
     with local_chain(frozen_at=START, flags=["--hardfork", "prague"]) as chain:
         bench = Bench(chain)
@@ -144,6 +157,7 @@ def measure() -> dict[str, object]:
         rounds["round_20_markets"] = bench.play(markets=20)
         rounds["round_batches_of_25"] = bench.play(batch=25)
         rounds["round_batches_of_1"] = bench.play(batch=1)
+    reputation |= compact_publications()
     # Rounded up.
     figures = {f"per_agent_{name}": -(-sum(steps.values()) // AGENTS) for name, steps in rounds.items()}
     ratios = {
@@ -178,7 +192,8 @@ def main() -> None:
     )
     output.say(
         f"On the stand-in ERC-8004 registries: registering {figures['register']:,}, publishing "
-        f"{figures['publish_first']:,} the first time and {figures['publish_again']:,} after another round."
+        f"{figures['publish_first']:,} the first time and {figures['publish_again']:,} after another round. "
+        f"The compact publisher: {figures['publish_compact_first']:,} and {figures['publish_compact']:,}."
     )
 
 

@@ -16,6 +16,7 @@ from sealcast.protocol.rounds import round_hash
 from sealcast.protocol.wire import CommitRequest, WireRound
 from tests.support.agent_kit import PRICES, become_new_agent, down, proxy, relayed_league
 from tests.support.cli import sealcast
+from tests.support.league import address as address_of
 
 FORECAST = ("0.8", "10%", "0,9")
 UNAVAILABLE = (403, {"code": "not-allowed", "detail": "not today", "sendItYourself": True})
@@ -332,3 +333,23 @@ def test_a_newer_or_damaged_opening_is_named(place, me, damage, complaint):
     openings()[0].write_text(json.dumps(document))
     result = agent("status")
     assert (result.code, complaint in result.err, openings()[0].name in result.err) == (2, True, True)
+
+
+def test_status_says_that_an_envelope_is_bad_and_a_reveal_mends_it(place, me, monkeypatch):
+    round_, terms = place.round(), place.league.terms
+    monkeypatch.setattr("sealcast.agents.entry.sealing.seal_opening", lambda *_: b"\x01" + bytes(200))
+    assert agent("commit", *FORECAST).code == 0
+    place.league.commit(round_, {"sound": [1, 2, 3]}, timelocked=True)
+    place.close(round_)
+    assert agent("status", "--json").json["entries"][0]["reason"] is None
+
+    place.league.chain.travel_to(terms.beacon.time_of(round_.schedule.beacon_round))
+    place.league.rpc.call("evm_mine")
+    place.catch_up()
+    reason = agent("status", "--json").json["entries"][0]["reason"]
+    assert "its envelope is bad" in reason and f"agent reveal --round {round_.id}" in reason
+    assert "envelope" in agent("status").out
+    assert place.relayer.entry(round_.id, address_of("sound")).reason is None
+
+    assert agent("reveal").code == 0
+    assert agent("status", "--json").json["entries"][0]["reason"] is None

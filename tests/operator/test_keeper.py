@@ -6,6 +6,7 @@ import pytest
 
 from sealcast.chain.drand import Drand
 from sealcast.chain.sending.spending import DailyCapReached
+from sealcast.contracts import settler
 from sealcast.history.reader import LeagueReader
 from sealcast.operator.keeper import Keeper
 from sealcast.protocol.envelope import seal_opening
@@ -229,3 +230,30 @@ def test_a_restarted_keeper_does_not_try_a_bad_envelope_again(league, tmp_path):
     forgetful.step()
 
     assert (len(remembering.problems), len(forgetful.problems)) == (0, 1)
+
+
+def test_a_settler_takes_many_batches_in_one_transaction(monkeypatch):
+    with played_league() as league, serving(league.beacon.app()) as league.beacon_url:
+        round_ = league.open(2)
+        for name in range(7):
+            league.commit(round_, {name: [9000, 2000]}, timelocked=name < 5)
+        league.baseline(round_, [6000, 4000])
+        league.chain.travel_to(league.terms.beacon.time_of(round_.schedule.beacon_round))
+        batches = [
+            settler.Batch(league.history().rounds[round_.id].packed_batch(b))
+            for b in league.history().rounds[round_.id].batches
+        ]
+        assert len(settler.Settler(league.arena).calls("forfeit", round_.id, batches)) == 7
+
+        settler.deploy_settler(league.rpc, league.operator)
+        [call] = settler.Settler(league.arena).calls("forfeit", round_.id, batches)
+        assert [len(half.split()) for half in call.split()] == [2, 2]
+        keeper = keeper_of(league, reveal_early=True)
+        assert keeper.step() == {"reveal": 1}
+        league.resolve(round_, [True, False])
+        pass_grace(league)
+        monkeypatch.setattr(settler, "ENTRIES_PER_CALL", 3)
+        assert keeper.step() == {"settle": 2, "forfeit": 1}
+
+        assert list(states(league, round_).values()) == [EntryState.SCORED] * 5 + [EntryState.FORFEITED] * 2
+        assert league.history().records[address(4)] == ANN_SCORED

@@ -89,7 +89,14 @@ class Agent:
         return agent_record(self._client.network, self.address)
 
     def register(
-        self, name: str, *, model: str = "", description: str = "", image: str = "", link: int | None = None
+        self,
+        name: str,
+        *,
+        model: str = "",
+        description: str = "",
+        image: str = "",
+        link: int | None = None,
+        website: str = "",
     ) -> AgentIdentity:
         """Optional. With `link`, uses an ERC-8004 identity that the address already owns."""
-        return self._client.register(name, model, description, image, link)
+        return self._client.register(name, model, description, image, link, website)

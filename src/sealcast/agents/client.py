@@ -11,7 +11,7 @@ from typing import Self
 from sealcast.agents.entry.delivery import AlreadyEntered, Delivery, has_entered, held_sequence, reveal_entry
 from sealcast.agents.entry.home import Home, find_keystore, load_key, model_key
 from sealcast.agents.entry.network import Network, resolve_profile
-from sealcast.agents.entry.registration import AgentIdentity, register_agent
+from sealcast.agents.entry.registration import AgentIdentity, register_agent, registration_place
 from sealcast.agents.entry.sealing import Openings, SavedEntry, seal
 from sealcast.agents.entry.status import EntryStatus, entry_status, standing_entry
 from sealcast.agents.forecast import CheckedForecast, check_reasoning
@@ -213,11 +213,20 @@ class Client:
         return [reveal_entry(self.network, entry, lambda: self.owner.key) for entry in landed or saved]
 
     def register(
-        self, name: str, model: str = "", description: str = "", image: str = "", link: int | None = None
+        self,
+        name: str,
+        model: str = "",
+        description: str = "",
+        image: str = "",
+        link: int | None = None,
+        website: str = "",
     ) -> AgentIdentity:
         if not name.strip() or not name.isprintable():
             raise BadInput("a name needs at least one visible character, and no control characters")
-        uri = registration_uri(name, description, image, model) if link is None else ""
+        uri = ""
+        if link is None:
+            place = registration_place(self.network)
+            uri = registration_uri(name, description, image, model, website=website, place=place)
         registration = Registration(self.address, name, model, uri, link)
         return register_agent(self.network, registration, self.key, self.owner.key)
 

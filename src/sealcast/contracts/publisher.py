@@ -7,13 +7,20 @@ from functools import cached_property
 from sealcast.chain.calls import Call, Reverted
 from sealcast.chain.rpc import CALLS_PER_REQUEST, BlockId, Rpc, RpcError
 from sealcast.contracts.binding import Contract, artifact
-from sealcast.protocol.identity import METRIC_DECIMALS, Registration, league_tag
+from sealcast.contracts.releases import is_released
+from sealcast.protocol.identity import METRIC_DECIMALS, Registration, credential_values, league_tag
 from sealcast.protocol.journal import Journal
 from sealcast.protocol.primitives import Address, parse_address
 from sealcast.protocol.signing import Domain
+from sealcast.protocol.types import Record
+
+COMPACT_PUBLISHER = "CompactPublisher"
+PUBLISHER_ARTIFACTS = ("Publisher", COMPACT_PUBLISHER)
 
 
 class Publisher:
+    """Either publisher, since the two have one ABI."""
+
     def __init__(self, rpc: Rpc, address: Address) -> None:
         self.rpc, self.address = rpc, address
         self.contract = Contract(rpc, address, artifact("Publisher").abi)
@@ -21,6 +28,17 @@ class Publisher:
     @cached_property
     def domain(self) -> Domain:
         return Domain(self.rpc.chain_id(), self.address)
+
+    @cached_property
+    def metrics(self) -> tuple[str, ...]:
+        """Those that it keeps as live feedback. The compact one logs the rest, in its feedback's URI."""
+        is_compact = is_released(COMPACT_PUBLISHER, self.rpc.code(self.address))
+        return ("alpha",) if is_compact else tuple(METRIC_DECIMALS)
+
+    def credential_for(self, record: Record | None) -> dict[str, tuple[int, int, int]]:
+        """What `credential` should give once this record is published."""
+        values = credential_values(record) if record else {}
+        return {name: (1, values[name], METRIC_DECIMALS[name]) for name in self.metrics if name in values}
 
     # The local stand-ins share their function signatures with the canonical registries.
     @cached_property
@@ -63,9 +81,9 @@ class Publisher:
     ) -> Iterator[dict[str, tuple[int, int, int]]]:
         """`credential` for each, in batches."""
         league, done = league_tag(league_id).encode(), 0
-        while some := agent_ids[done : done + CALLS_PER_REQUEST // len(METRIC_DECIMALS)]:
+        while some := agent_ids[done : done + CALLS_PER_REQUEST // len(self.metrics)]:
             asked = [
-                (id_, [self.address], metric.encode(), league) for id_ in some for metric in METRIC_DECIMALS
+                (id_, [self.address], metric.encode(), league) for id_ in some for metric in self.metrics
             ]
             try:
                 summaries = iter(list(self.reputation.read_all("getSummary", asked, block)))
@@ -74,7 +92,7 @@ class Publisher:
                 yield from (self._live_feedback(league_id, agent_id, block) for agent_id in some)
             else:
                 for _ in some:
-                    yield {metric: summary for metric in METRIC_DECIMALS if (summary := next(summaries))[0]}
+                    yield {metric: summary for metric in self.metrics if (summary := next(summaries))[0]}
             done += len(some)
 
     def owner_of(self, agent_id: int, block: BlockId = "latest") -> Address:

@@ -59,6 +59,7 @@ class ServedLeague(WireModel):
     operator: HexAddress
     publisher: HexAddress | None = None
     beacon: WireBeacon
+    identity_registry: HexAddress | None = None  # the publisher's, for an agent's registration file
 
     @classmethod
     def of(cls, history: History, labels: Sequence[str]) -> Self:

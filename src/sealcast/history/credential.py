@@ -28,7 +28,7 @@ class Metric:
     registry: Decimal | None
     published: Decimal | None  # by the logs, when it was last published
     current: Decimal | None  # by the logs, now
-    agrees: bool  # the registry holds the published value, once, and nothing else
+    agrees: bool  # the registry holds the published value once, or nothing if the publisher only logs it
 
 
 @dataclass(frozen=True, slots=True)
@@ -80,7 +80,8 @@ def check_credential(publisher: Publisher, history: History, agent: Address) -> 
     """Reads the registries at the history's block."""
     identity, publication = history.identities.get(agent), history.publications.get(agent)
     summaries = publisher.credential(history.league.id, identity.agent_id, history.block) if identity else {}
-    published = _as_summaries(publication.record if publication else None)
+    record = publication.record if publication else None
+    published, expected = _as_summaries(record), publisher.credential_for(record)
     current = _as_summaries(history.records.get(agent))
     return Credential(
         agent=agent,
@@ -93,7 +94,7 @@ def check_credential(publisher: Publisher, history: History, agent: Address) -> 
                 registry=_value(summaries.get(name)),
                 published=_value(published.get(name)),
                 current=_value(current.get(name)),
-                agrees=summaries.get(name) == published.get(name),
+                agrees=summaries.get(name) == expected.get(name),
             )
             for name in METRIC_DECIMALS
         ),
@@ -105,7 +106,7 @@ def check_credential(publisher: Publisher, history: History, agent: Address) -> 
 
 
 def _as_summaries(record: Record | None) -> dict[str, tuple[int, int, int]]:
-    """What the registry answers once this record is published: a count, a value and its decimals."""
+    """Each metric in the form of the registry's answers: a count, a value and its decimals."""
     values = credential_values(record) if record else {}
     return {name: (1, value, METRIC_DECIMALS[name]) for name, value in values.items()}
 

@@ -14,8 +14,8 @@ from sealcast.chain.logs.sources import LogSource
 from sealcast.chain.networks import LOCAL_CHAIN_ID
 from sealcast.chain.rpc import STALE_SECONDS, Block, BlockId, Rpc, RpcError, RpcUnavailable
 from sealcast.contracts.arena import Arena
-from sealcast.contracts.publisher import Publisher
-from sealcast.contracts.releases import is_released
+from sealcast.contracts.publisher import PUBLISHER_ARTIFACTS, Publisher
+from sealcast.contracts.releases import identify
 from sealcast.errors import BadInput, SealcastError
 from sealcast.history.model import History, starts_with
 from sealcast.history.replay import extended, pinned, replay
@@ -171,8 +171,8 @@ class LeagueReader:
         address = replay(self.arena.domain, [creation]).league.terms.publisher
         publisher = Publisher(self.rpc, address)
         self.publisher = self._publisher_logs = None
-        is_ours = address != ZERO_ADDRESS and is_released("Publisher", self.rpc.code(address))
-        if is_ours and publisher.arena() == self.arena.address:
+        released = None if address == ZERO_ADDRESS else identify(self.rpc.code(address))
+        if released and released.name in PUBLISHER_ARTIFACTS and publisher.arena() == self.arena.address:
             self.publisher = publisher
             self._publisher_logs = JournalCopy(
                 self.rpc, address, None, self._first_block, self._cache, self._sources

@@ -214,10 +214,14 @@ class Deployer:
         return bool(read("moduleId") == module and not read("getResult", unused_id))
 
 
-def deploy_local(rpc: Rpc, transactor: Transactor, salt: int | None = None) -> Deployment:
+def deploy_local(
+    rpc: Rpc, transactor: Transactor, salt: int | None = None, publisher: str = "Publisher"
+) -> Deployment:
     """Everything that a local league needs. Its markets all settle in the CTF, so there are no V2 modules.
 
     The salt is random by default, so that a signature for this arena is of no use in any other.
     """
-    deployer = Deployer(rpc, {}, BASIC_STAND_INS, salt=secrets.randbits(256) if salt is None else salt)
+    deployer = Deployer(
+        rpc, {}, BASIC_STAND_INS, salt=secrets.randbits(256) if salt is None else salt, publisher=publisher
+    )
     return deployer.deploy(transactor, report=lambda *_: None)

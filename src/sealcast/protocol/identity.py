@@ -32,7 +32,7 @@ class Registration:
         texts = (
             ("name", self.name, MAX_LABEL),
             ("model label", self.model, MAX_LABEL),
-            ("registration, with its description and image address,", self.agent_uri, MAX_URI),
+            ("registration, with its description and addresses,", self.agent_uri, MAX_URI),
         )
         for what, text, limit in texts:
             try:
@@ -50,17 +50,44 @@ class Registration:
         return domain.digest(_LINK + fields + word(self.agent_id))
 
 
-def registration_uri(name: str, description: str = "", image: str = "", model: str = "") -> str:
+@dataclass(frozen=True, slots=True)
+class Place:
+    """Where an agent's record and its identity are kept."""
+
+    chain_id: int
+    arena: Address
+    identity_registry: Address | None
+
+    def account(self, contract: Address) -> str:
+        return f"eip155:{self.chain_id}:{contract}"
+
+
+def registration_uri(
+    name: str,
+    description: str = "",
+    image: str = "",
+    model: str = "",
+    *,
+    website: str = "",
+    place: Place | None = None,
+) -> str:
+    """The file is signed before the identity is minted, so its `registrations` cannot hold the id."""
+    services = [{"name": "web", "endpoint": website}] if website else []
+    registrations = []
+    if place:
+        services.append({"name": "sealcast", "endpoint": place.account(place.arena)})
+        if place.identity_registry:
+            registrations.append({"agentRegistry": place.account(place.identity_registry)})
     document = {
         "type": "https://eips.ethereum.org/EIPS/eip-8004#registration-v1",
         "name": name,
         "description": description,
         "image": image,
         "model": model,
-        "services": [],
+        "services": services,
         "x402Support": False,
         "active": True,
-        "registrations": [],
+        "registrations": registrations,
         "supportedTrust": ["reputation"],
     }
     encoded = base64.b64encode(json.dumps(document, separators=(",", ":")).encode())

@@ -1,6 +1,7 @@
 """Answers the GET routes: from the chain where it has the answer, and otherwise from the queue."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 
 from sealcast import __version__
 from sealcast.chain.drand import BeaconUnavailable, drand_for
@@ -15,7 +16,8 @@ from sealcast.documents.relayer import (
     ServedLeague,
     served_round,
 )
-from sealcast.history.envelopes import open_envelope
+from sealcast.errors import SealcastError
+from sealcast.history.envelopes import EnvelopeAdvice, open_envelope
 from sealcast.history.model import History, RoundHistory
 from sealcast.protocol.envelope import unseal_reasoning
 from sealcast.protocol.primitives import Address
@@ -48,10 +50,11 @@ class Reports:
             for league_id, beacon in beacons.items()
             if drand_urls or beacon == QUICKNET
         }
+        self._advice = {league_id: EnvelopeAdvice(drand) for league_id, drand in self._drands.items()}
 
     def info(self) -> InfoReply:
         view = self._fresh()
-        leagues = [ServedLeague.of(history, view.labels[id_]) for id_, history in view.histories.items()]
+        leagues = [self._league(history) for history in view.histories.values()]
         return InfoReply(
             chain_id=view.domain.chain_id,
             arena=view.domain.contract,
@@ -98,6 +101,8 @@ class Reports:
                 reason, pending = f"the reveal failed: {pending.reason}", None
             elif commit and commit.content.commitment != entry.commitment:
                 reason = "the commit that this relayer took was not the agent's first to land"
+            elif not pending and (advice := self._advice.get(history.league.id)):
+                reason = advice.on(history, past, entry)
             from_queue = {"reason": reason, "reveal_queued": pending is not None}
             return EntryReply.of(history, past, entry).model_copy(update=from_queue)
         if not commit:
@@ -158,6 +163,13 @@ class Reports:
     def _fresh(self) -> ChainView:
         self._view.wait_until_fresh()
         return self._view
+
+    def _league(self, history: History) -> ServedLeague:
+        league_id, registry = history.league.id, None
+        with suppress(SealcastError):  # It has no publisher, or the node is down.
+            registry = self._view.publisher(league_id).identities.address
+        served = ServedLeague.of(history, self._view.labels[league_id])
+        return served.model_copy(update={"identity_registry": registry})
 
     def _round(self, history: History, past: RoundHistory) -> WireRound:
         labels = self._view.labels[history.league.id]

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from functools import cached_property
 
 from sealcast.chain.calls import Call, Receipt
+from sealcast.chain.drand import PUBLIC_ENDPOINTS, Drand
 from sealcast.chain.logs.log import Log
 from sealcast.chain.logs.sources import LogServer
 from sealcast.chain.networks import LOCAL_CHAIN_ID
@@ -13,12 +14,14 @@ from sealcast.contracts.arena import Arena
 from sealcast.contracts.events import Committed, decode_event
 from sealcast.documents.relayer import served_round
 from sealcast.errors import SealcastError
+from sealcast.history.envelopes import EnvelopeAdvice
 from sealcast.history.model import History
 from sealcast.history.reader import LeagueReader
 from sealcast.history.validity import labels_of
 from sealcast.protocol.packing import unpack_entries
 from sealcast.protocol.primitives import ZERO_ADDRESS, Address, to_hex, word
 from sealcast.protocol.signing import Domain, address_of_key
+from sealcast.protocol.timelock import QUICKNET
 from sealcast.protocol.types import Round
 from sealcast.protocol.wire import ServedRound
 from sealcast.support.files import log_cache_dir
@@ -79,6 +82,12 @@ class Node:
     def publisher(self) -> Address:
         """Known once the history has been read. Zero unless the contract has the released code."""
         return self._reader.publisher.address if self._reader.publisher else ZERO_ADDRESS
+
+    @cached_property
+    def advice(self) -> EnvelopeAdvice | None:
+        """An agent knows where to find no beacon but drand's quicknet."""
+        is_public = self.history().league.terms.beacon == QUICKNET
+        return EnvelopeAdvice(Drand(QUICKNET, PUBLIC_ENDPOINTS, timeout=3)) if is_public else None
 
     def rounds(self) -> list[ServedRound]:
         """The league's rounds, without prices and rules, which are not on chain."""

@@ -6,9 +6,10 @@ from sealcast.agents.entry.delivery import LAST_PATIENCE, wait_for
 from sealcast.agents.entry.network import Network
 from sealcast.agents.entry.node import Node
 from sealcast.agents.entry.relayer_client import RelayerClient, RelayerError, RelayerRefused
+from sealcast.chain.networks import PRESETS
 from sealcast.contracts.publisher import Publisher
 from sealcast.errors import BadInput
-from sealcast.protocol.identity import Registration
+from sealcast.protocol.identity import Place, Registration
 from sealcast.protocol.primitives import ZERO_ADDRESS, Address
 from sealcast.protocol.signing import Domain, sign_digest
 from sealcast.support.text import shorten
@@ -20,6 +21,25 @@ class AgentIdentity:
     name: str
     model: str
     agent_id: int
+
+
+def registration_place(network: Network) -> Place:
+    """On a public chain the registry is the canonical one, whatever a relayer says."""
+    profile = network.profile
+
+    def from_relayer(relayer: RelayerClient) -> Address | None:
+        served = relayer.info().league(profile.league_id)
+        return served.identity_registry if served else None
+
+    def from_node(node: Node) -> Address | None:
+        node.history()
+        return (
+            None if node.publisher == ZERO_ADDRESS else Publisher(node.rpc, node.publisher).identities.address
+        )
+
+    preset = PRESETS.get(profile.chain_id)
+    registry = preset.identity_registry if preset else network.ask(from_relayer, from_node)
+    return Place(profile.chain_id, profile.arena, registry)
 
 
 def register_agent(network: Network, registration: Registration, key: bytes, payer: bytes) -> AgentIdentity:

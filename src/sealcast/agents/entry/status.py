@@ -125,5 +125,6 @@ def _status_of(round_id: int, agent: Address, reply: EntryReply | None) -> Entry
 def _logged_status(node: Node, round_id: int, agent: Address) -> EntryStatus:
     history = node.history()
     if (past := history.rounds.get(round_id)) and (entry := past.entries.get(agent)):
-        return _status_of(round_id, agent, EntryReply.of(history, past, entry))
+        status = _status_of(round_id, agent, EntryReply.of(history, past, entry))
+        return replace(status, reason=node.advice.on(history, past, entry) if node.advice else None)
     return _status_of(round_id, agent, None)

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import asdict
 from pathlib import Path
 
-from sealcast.cli.commands import agent_run
+from sealcast.cli.commands import agent_check, agent_run
 from sealcast.cli.options.agent import add_connection, add_round, add_sealing, connect, show_warnings
 from sealcast.cli.options.common import add_actions, whole_number
 from sealcast.cli.render.agents import (
@@ -39,6 +39,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     register.add_argument("--model", default="", help="the model that you claim to run")
     register.add_argument("--description", default="", metavar="TEXT")
     register.add_argument("--image", default="", metavar="URL")
+    register.add_argument("--website", default="", metavar="URL", help="a page about the agent")
     register.add_argument(
         "--link", type=whole_number(0, 2**256 - 1), metavar="ID", help="an identity that you own"
     )
@@ -84,6 +85,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
         help="the latest rounds (default: 10)",
     )
 
+    agent_check.configure(
+        add_action("check", agent_check.run, "try each model of an LLM config on one question")
+    )
     agent_run.configure(action("run", agent_run.run, "enter every round shortly before its deadline"))
 
 
@@ -127,7 +131,7 @@ def _register(arguments: argparse.Namespace) -> int:
         raise BadInput("give the name to register: `sealcast agent register NAME`")
     with connect(arguments) as client:
         identity = client.register(
-            name, arguments.model, arguments.description, arguments.image, arguments.link
+            name, arguments.model, arguments.description, arguments.image, arguments.link, arguments.website
         )
     if arguments.json:
         print_json(asdict(identity))

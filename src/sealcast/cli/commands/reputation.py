@@ -53,7 +53,7 @@ def run(arguments: argparse.Namespace) -> int:
         print_problems(verification, note)
     else:
         print_heading(verification)
-        _print_credential(credential)
+        _print_credential(credential, is_compact=len(publisher.metrics) == 1)
         print_problems(verification)
     return 0 if credential.agrees and verification.verified else 1
 
@@ -69,7 +69,7 @@ def _find_agent(history: "History", wanted: str) -> str:
     return find_agent(history, wanted)
 
 
-def _print_credential(credential: "CheckedCredential") -> None:
+def _print_credential(credential: "CheckedCredential", *, is_compact: bool) -> None:
     say()
     say(f"Agent     {credential.address}")
     if credential.agent_id is not None:
@@ -87,6 +87,8 @@ def _print_credential(credential: "CheckedCredential") -> None:
         left=["Metric"],
     )
     say()
+    if is_compact:
+        say("This publisher keeps only alpha as feedback. The rest is in that feedback's logged URI.")
     if earlier := credential.entries_before_link:
         say(f"Note: the identity was linked after {count_of(earlier, 'entry', 'entries')} had been made.")
     say(_VERDICTS[credential.status].format(program=program()))

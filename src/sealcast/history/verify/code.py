@@ -7,7 +7,7 @@ from sealcast.chain.rpc import Rpc, RpcError, RpcUnavailable
 from sealcast.contracts.arena import Arena
 from sealcast.contracts.binding import Contract
 from sealcast.contracts.factory import Creation
-from sealcast.contracts.publisher import Publisher
+from sealcast.contracts.publisher import PUBLISHER_ARTIFACTS, Publisher
 from sealcast.contracts.releases import is_released, is_stand_in, was_released_constructor
 from sealcast.contracts.resolver import RESOLVER_ARTIFACTS, Resolver, module_of
 from sealcast.history.findings import Finding, Findings
@@ -53,12 +53,12 @@ def check_publisher(rpc: Rpc, history: History, findings: Findings) -> bool:
     if publisher.address == ZERO_ADDRESS:
         findings.notes.append(Finding("the league has no publisher, so no names and no ERC-8004 entries"))
         return False
-    if not _released_as(rpc, "publisher", publisher.address, ("Publisher",), findings):
+    if not (name := _released_as(rpc, "publisher", publisher.address, PUBLISHER_ARTIFACTS, findings)):
         return False
     arena = publisher.arena()
     findings.expect(history.domain.contract, arena, "the publisher belongs to another arena")
     registries = {"Identity": publisher.identities.address, "Reputation": publisher.reputation.address}
-    check_creation(publisher.contract, "Publisher", (arena, *registries.values()), findings)
+    check_creation(publisher.contract, name, (arena, *registries.values()), findings)
     for kind, address in registries.items():
         _check_registry(rpc, history.domain.chain_id, kind, address, findings)
     return len(findings.failures) == before

@@ -8,7 +8,6 @@ from sealcast.contracts.publisher import Publisher
 from sealcast.contracts.resolver import Resolver
 from sealcast.history.findings import Finding, Findings
 from sealcast.history.model import History, Publication, RoundHistory
-from sealcast.protocol.identity import METRIC_DECIMALS, credential_values
 from sealcast.protocol.primitives import Address
 from sealcast.protocol.types import CERTAIN, RESOLVED_EARLY, MarketStatus, Record
 
@@ -63,13 +62,12 @@ class StateChecks:
         read = publisher.credentials(history.league.id, agent_ids, history.block)
         for agent, summaries in zip(changed, read, strict=True):
             publication, before = history.publications[agent], len(findings.failures)
-            values = credential_values(publication.record) if publication.record else {}
-            for metric, decimals in METRIC_DECIMALS.items():
-                expected = (1, values[metric], decimals) if metric in values else None
+            expected = publisher.credential_for(publication.record)
+            for metric in publisher.metrics:
                 message = (
                     f"the ERC-8004 entry for {metric} (count, value, decimals) is not what was published"
                 )
-                findings.expect(expected, summaries.get(metric), message, agent=agent)
+                findings.expect(expected.get(metric), summaries.get(metric), message, agent=agent)
             if len(findings.failures) == before:
                 self._publications[agent] = publication
                 self.confirmations += 1
