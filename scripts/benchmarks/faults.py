@@ -1,4 +1,4 @@
-"""The long fault run. It fails if an accepted commit is lost, is sent twice, or has the wrong status."""
+"""The long fault run. It fails if a commit or a draft is lost, is sent twice, or has the wrong status."""
 
 import argparse
 import sys
@@ -28,7 +28,7 @@ def main():
     else:
         kinds = sorted(result.pop("kinds").items())
         print_table(["figure", "value"], [*kinds, *result.items()], left=["figure"])
-    return 1 if result["lost"] or result["sent_twice"] or result["wrong_status"] else 0
+    return int(any(result[fault] for fault in ("lost", "drafts_lost", "sent_twice", "wrong_status")))
 
 
 if __name__ == "__main__":
