@@ -49,6 +49,7 @@ class LoopbackPolymarket:
     def __init__(self, clock=lambda: RECORDED_AT):
         self.clock, self.shape = clock, {}
         self.markets, self.books, self.histories = [], {}, {}
+        self.resolutions = {}  # the Data API's status of a V2 market, by its id
         self.down, self.scripted, self.requests = set(), {}, []
         self._numbers = itertools.count(1)
         self.ignores_filters = self.repeats_page = False
@@ -151,6 +152,11 @@ class LoopbackPolymarket:
             return 503, {"type": "service unavailable", "error": "try again later"}
         if path == "/markets/keyset":
             return self._page(query, one)
+        if path == "/v2/resolutions":
+            if len(one.get("condition_id", "")) != 66:
+                return 400, {"error": "invalid condition id"}
+            status = self.resolutions.get(bytes.fromhex(one["condition_id"][2:]))
+            return 200, {"data": [{"condition_id": one["condition_id"], "status": status}] if status else []}
         if path == "/book" and int(token) in self.books:
             return 200, {"timestamp": f"{self.clock()}073"} | self.books[int(token)]
         if path == "/book":

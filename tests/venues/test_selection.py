@@ -152,3 +152,20 @@ def test_the_command_needs_no_chain(venue, tmp_path, monkeypatch):
     venue.down.add("/markets/keyset")
     failed = sealcast("markets", *venue.flags)
     assert failed.code == 1 and "HTTP 503" in failed.err
+
+
+def test_a_v2_market_with_a_proposed_resolution_is_left_out(venue, caplog):
+    stages = [None, "active", "proposed", "disputed"]
+    markets = [venue.add(END, position=position_id(1, stage)) for stage in stages]
+    venue.resolutions = dict(zip(map(id_of, markets), stages, strict=True))
+
+    def reasons_now():
+        found = {
+            each.market.id: each.reason for each in select_from_polymarket(venue.client, Rule(), DEADLINE)
+        }
+        return [found[id_of(market)] for market in markets]
+
+    assert reasons_now() == [None, None, "its resolution is proposed", "its resolution is disputed"]
+    venue.down.add("/v2/resolutions")
+    assert reasons_now() == [None] * 4
+    assert caplog.text.count("not checked for proposed resolutions") == 1

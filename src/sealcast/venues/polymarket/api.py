@@ -1,4 +1,4 @@
-"""Polymarket's public APIs: Gamma for listings, the CLOB for books and price history."""
+"""Polymarket's public APIs: Gamma for listings, the CLOB for books and prices, and the Data API."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -18,11 +18,13 @@ from sealcast.venues.polymarket.order_books import BookReply, number_of
 
 GAMMA_URL = "https://gamma-api.polymarket.com"
 CLOB_URL = "https://clob.polymarket.com"
+DATA_URL = "https://data-api.polymarket.com"
 PAGE_SIZE = 100
 MAX_PAGES = 2000
 IDS_PER_REQUEST = 25
 BOOKS_AT_ONCE = 16
 MAX_BOOK_BYTES = MEGABYTE // 4
+_NOTHING_PROPOSED = (None, "initialized", "posed", "active")
 
 
 class Polymarket:
@@ -31,6 +33,9 @@ class Polymarket:
     def __init__(self, gamma_url: str, clob_url: str, *, timeout: float = 10, attempts: int = 3) -> None:
         self._gamma = Endpoint("Gamma", gamma_url, timeout=timeout, attempts=attempts)
         self._clob = Endpoint("the CLOB", clob_url, timeout=timeout, attempts=attempts)
+        # Whatever stands in for Gamma stands in for the Data API too.
+        data_url = DATA_URL if gamma_url.rstrip("/") == GAMMA_URL else gamma_url
+        self._data = Endpoint("the Data API", data_url, timeout=timeout, attempts=attempts)
 
     def __enter__(self) -> Self:
         return self
@@ -41,6 +46,7 @@ class Polymarket:
     def close(self) -> None:
         self._gamma.close()
         self._clob.close()
+        self._data.close()
 
     def listings(self, ends: tuple[int, int] | None = None, min_volume: int = 0) -> list[Listing]:
         """Every open market of both settlement systems, without repeats. Gamma may ignore the filters."""
@@ -86,6 +92,22 @@ class Polymarket:
             "status": listing.reason or "trading",
             **{name: None if number is None else float(number) for name, number in numbers.items()},
         }
+
+    def proposal(self, market_id: bytes) -> str | None:
+        """How far a V2 market's resolution has got, once one is proposed. Gamma says so only for V1."""
+        rows = _document(self._data, "/v2/resolutions", {"condition_id": to_hex(market_id)}).get("data")
+        if not isinstance(rows, list):
+            raise SourceError(f"{self._data.name} answered with no list of resolutions")
+        # A V2 condition id has 31 bytes, and may come padded.
+        condition = to_hex(market_id[:31])
+        ours = [
+            r
+            for r in rows
+            if isinstance(r, dict) and str(r.get("condition_id")).lower().startswith(condition)
+        ]
+        return next(
+            (shorten(str(r["status"]), 20) for r in ours if r.get("status") not in _NOTHING_PROPOSED), None
+        )
 
     def book(self, token_id: int) -> BookReply:
         raw = self._clob.get("/book", {"token_id": str(token_id)}, MAX_BOOK_BYTES)

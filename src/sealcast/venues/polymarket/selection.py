@@ -1,11 +1,13 @@
 """Picks a round's markets. The same listings, books and league give the same round, in any order."""
 
+import logging
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from decimal import Decimal
 
 from sealcast.chain.calls import Reverted
+from sealcast.contracts.resolver import module_of
 from sealcast.protocol.questions import QuestionKind, labelled, questions_of
 from sealcast.protocol.rounds import fit_one_round
 from sealcast.protocol.types import Market, MarketStatus
@@ -25,6 +27,8 @@ from sealcast.venues.venue import (
 # A market whose book cannot be read is passed over. More such markets than this mean an outage, and no round.
 MAX_UNREADABLE_BOOKS = 3
 
+_log = logging.getLogger(__name__)
+
 
 def select_from_polymarket(
     polymarket: Polymarket,
@@ -39,7 +43,17 @@ def select_from_polymarket(
     ends = (deadline + rule.min_horizon, deadline + rule.max_horizon)
     listings = polymarket.listings() if everything else polymarket.listings(ends, rule.min_volume)
 
-    failures = []
+    failures, asks_for_proposals = [], True
+
+    def proposal_flaw(market: Market) -> str | None:
+        """An outage here costs no round, as the limits on price leave out most such markets anyway."""
+        nonlocal asks_for_proposals
+        try:
+            stage = polymarket.proposal(market.id) if asks_for_proposals and module_of(market.id) else None
+        except SourceError as error:
+            _log.warning("V2 markets are not checked for proposed resolutions: %s", error)
+            stage, asks_for_proposals = None, False
+        return stage and f"its resolution is {stage}"
 
     def confirm(market: Market, limits: Rule) -> Market | str:
         # Gamma's prices and flags lag, so each choice is checked against the chain and the live book.
@@ -54,7 +68,7 @@ def select_from_polymarket(
             if len(failures) > MAX_UNREADABLE_BOOKS:
                 raise
             return str(error)
-        return _quote_flaw(limits, quote) or replace(market, price=float(quote.mid))
+        return _quote_flaw(limits, quote) or proposal_flaw(market) or replace(market, price=float(quote.mid))
 
     return select(listings, rule, deadline, used, confirm)
 
