@@ -13,6 +13,7 @@ def test_the_demo_ends_verified_and_hiding_does_not_pay(tmp_path):
     assert "simulated" in board["labels"]
     assert len(board["categories"]) == 4
     assert {agent["predictions"] for agent in agents.values()} == {350}
+    assert (agents["skilled-1"]["questions"], agents["skilled-1"]["answered"]) == (250, 350)
     assert agents["random"]["alpha"] == pytest.approx(-0.15, abs=0.03)
     assert agents["hider"]["forfeits"] > 0
     assert agents["hider"]["alpha"] < board["hider_alpha_if_revealed"] - 0.1

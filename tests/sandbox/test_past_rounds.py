@@ -73,6 +73,40 @@ def test_unanswered_markets_take_the_baseline_and_nobody_takes_a_built_in_name(s
     assert replay.unanswered == {"random (2)": 1}
 
 
+def test_market_sources_keep_their_ids_apart_and_leave_the_datasets_out(data, tmp_path):
+    rounds, left_out = find_past_rounds([data / "forecastbench" / "unfiltered"], sources="markets")
+    assert [(len(each.markets), each.is_priced) for each in rounds] == [(128, True), (4, True)]
+    assert left_out.counts["questions from sources that are not markets"] == 250
+
+    ids = [
+        {"id": "aB", "source": "manifold"},
+        {"id": "Ab", "source": "manifold"},
+        {"id": "aB", "source": "infer"},
+    ]
+    write_set(tmp_path / "q.json", questions=[question(1, **each) for each in ids])
+    write_set(tmp_path / "r.json", resolutions=[resolution(1, n % 2, **each) for n, each in enumerate(ids)])
+    (round_,), _ = find_past_rounds([tmp_path], sources="markets")
+    assert [past.happened for past in round_.markets] == [False, True, False]
+
+
+def test_a_forecast_of_a_dataset_belongs_to_its_horizon(tmp_path):
+    series, dates = {"id": "DFF", "source": "fred"}, ("2026-03-08", "2026-03-31")
+    write_set(
+        tmp_path / "q.json", questions=[question(1, "4.33", question="Up by {resolution_date}?", **series)]
+    )
+    write_set(
+        tmp_path / "r.json", resolutions=[resolution(1, resolution_date=each, **series) for each in dates]
+    )
+    write_set(
+        tmp_path / "f.json", model="m", forecasts=[forecast(1, 0.9, resolution_date=dates[1], **series)]
+    )
+    rounds, _ = find_past_rounds([tmp_path], sources="all")
+    found = [
+        (past.market.question, past.market.price, past.answers) for each in rounds for past in each.markets
+    ]
+    assert found == [("Up by 2026-03-08?", 0.5, {}), ("Up by 2026-03-31?", 0.5, {"m": 0.9})]
+
+
 def test_a_set_too_large_for_a_round_is_split(tmp_path):
     write_set(tmp_path / "q.json", questions=[question(n) for n in range(130)])
     write_set(tmp_path / "r.json", resolutions=[resolution(n) for n in range(130)])

@@ -17,7 +17,8 @@ class LocalBeacon:
         self._secret = secrets.randbits(250) if secret is None else secret
         public_key = timelock.public_key_of(self._secret)
         chain_hash = hashlib.sha256(public_key).digest()
-        self.beacon = Beacon(chain_hash, public_key, timelock.QUICKNET.genesis, timelock.QUICKNET.period)
+        genesis = min(timelock.QUICKNET.genesis, clock())  # A replay's clock may start before drand's did.
+        self.beacon = Beacon(chain_hash, public_key, genesis, timelock.QUICKNET.period)
 
     def app(self) -> FastAPI:
         app = FastAPI(title="Simulated drand beacon", openapi_url=None)

@@ -7,11 +7,11 @@ import itertools
 import random
 from collections.abc import Iterator
 
-from sealcast.agents.forecasters.loading import builtin_forecasters
+from sealcast.agents.forecasters.loading import builtin_forecasters, market_echo
 from sealcast.protocol.scores import brier, to_basis_points, total_error
 from sealcast.protocol.types import CERTAIN, LeagueKind
 from sealcast.sandbox.script import BUILTIN_AGENTS, Script, ScriptedAgent, ScriptedRound, check_size
-from sealcast.venues.simulation import MARKET_ERROR, RULES, SimulatedMarket, shifted, simulate_market
+from sealcast.venues.simulation import GROUPED_KINDS, MARKET_ERROR, RULES, SimulatedQuestion, simulate_round
 
 # Standard deviations in log-odds.
 SKILLED_NOISES = (0.4, 0.7, 1.0)
@@ -25,17 +25,18 @@ def demo_script(round_count: int, market_count: int, agent_count: int, seed: int
     simulated = list(itertools.islice(_simulated_agents(), max(0, agent_count - len(BUILTIN_AGENTS))))
     builtins = dict(list(builtin_forecasters(seed).items())[:agent_count])
     rounds = []
-    for first in range(1, round_count * market_count + 1, market_count):
-        drawn = [simulate_market(seed, number) for number in range(first, first + market_count)]
-        markets = [simulated_market.market for simulated_market in drawn]
+    for index in range(round_count):
+        drawn = simulate_round(seed, index, market_count, [GROUPED_KINDS[index % len(GROUPED_KINDS)]])
+        markets = [market for question in drawn for market in question.markets]
         forecasts = {name: forecaster(markets) for name, forecaster in builtins.items()}
         reasoning = {}
         for agent, noise in simulated:
-            draws = random.Random(f"agent {seed} {agent.name} {first}")
-            forecasts[agent.name] = [_forecast(market, noise, draws) for market in drawn]
+            draws = random.Random(f"agent {seed} {agent.name} {index * market_count + 1}")
+            forecasts[agent.name] = [leg for question in drawn for leg in _forecast(question, noise, draws)]
             reasoning[agent.name] = f"Simulated reasoning. {agent.description}"
         in_points = {name: [*map(to_basis_points, forecast)] for name, forecast in forecasts.items()}
-        rounds.append(ScriptedRound(markets, [market.happened for market in drawn], in_points, reasoning))
+        outcomes = [happened for question in drawn for happened in question.outcomes]
+        rounds.append(ScriptedRound(markets, outcomes, in_points, reasoning))
     agents = BUILTIN_AGENTS[:agent_count] + [agent for agent, _ in simulated]
     return Script(f"Simulated demo, seed {seed}", RULES, LeagueKind.SIMULATED, agents, rounds)
 
@@ -45,7 +46,7 @@ def alpha_if_revealed(script: Script, name: str) -> float:
     gain = predictions = 0
     for scripted in script.rounds:
         truths = tuple(CERTAIN * happened for happened in scripted.outcomes)
-        prices = [to_basis_points(market.price or 0) for market in scripted.markets]
+        prices = [*map(to_basis_points, market_echo(scripted.markets))]
         gain += total_error(prices, truths) - total_error(scripted.forecasts[name], truths)
         predictions += len(truths)
     return float(brier(gain, predictions))
@@ -62,8 +63,8 @@ def _simulated_agents() -> Iterator[tuple[ScriptedAgent, float | None]]:
         yield ScriptedAgent(f"noisy-{number}", "Tracks the market with noise.", "simulated"), None
 
 
-def _forecast(market: SimulatedMarket, noise: float | None, draws: random.Random) -> float:
+def _forecast(question: SimulatedQuestion, noise: float | None, draws: random.Random) -> list[float]:
     if noise is None:
-        return shifted(market.price, draws.gauss(0, TRACKING_NOISE))
+        return question.shifted([draws.gauss(0, TRACKING_NOISE) for _ in question.hidden_errors])
     trust = MARKET_ERROR**2 / (MARKET_ERROR**2 + noise**2)
-    return shifted(market.price, trust * draws.gauss(market.hidden_error, noise))
+    return question.shifted([trust * draws.gauss(error, noise) for error in question.hidden_errors])

@@ -1,26 +1,39 @@
 """Finds past rounds in files and folders: ForecastBench sets, and tables of forecasts."""
 
+import math
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from sealcast.errors import BadInput
-from sealcast.protocol.primitives import keccak
-from sealcast.protocol.scores import to_basis_points
-from sealcast.protocol.types import CERTAIN, MAX_MARKETS, Market
-from sealcast.scoring.forecasts import Forecast, Outcome, read_forecasts
+from sealcast.protocol.questions import questions_of
+from sealcast.protocol.rounds import fit_one_round
+from sealcast.protocol.types import MAX_MARKETS
+from sealcast.sandbox.table_rounds import table_rounds
+from sealcast.scoring.forecasts import read_forecasts
 from sealcast.support.text import shorten
+from sealcast.support.times import DAY
+from sealcast.tables.reader import describe_stand_in
 from sealcast.venues import forecastbench
 from sealcast.venues.past import LeftOut, PastMarket, PastRound
+from sealcast.venues.scripted import MARKET_LIFE
 
 MAX_FILES = 20_000
-MAX_LABEL = 100
+_USABLE_TIMES = range(2 * DAY, 2**33)  # from 1970 to 2242
 
 
-def find_past_rounds(paths: Sequence[Path], encoding: str | None = None) -> tuple[list[PastRound], LeftOut]:
-    """A file that is named must be usable. In a folder, files that are not ForecastBench sets are skipped."""
-    left_out, sets, rounds, seen = LeftOut(), [], [], set()
+def find_past_rounds(
+    paths: Sequence[Path],
+    encoding: str | None = None,
+    sources: str = "polymarket",
+    renames: Mapping[str, str] | None = None,
+) -> tuple[list[PastRound], LeftOut]:
+    """In order of their deadlines, and those with no dates last.
+
+    A file that is named must be usable. In a folder, files that are not ForecastBench sets are skipped.
+    """
+    left_out, sets, rounds, seen = LeftOut(), [], list[PastRound](), set()
     for path, is_named in _files(paths):
         if (real := path.resolve()) in seen:
             continue
@@ -28,19 +41,34 @@ def find_past_rounds(paths: Sequence[Path], encoding: str | None = None) -> tupl
         if not is_named and not path.is_file():
             left_out.files.append((str(path), "not a regular file"))
         elif forecastbench.looks_like_set(path):
-            sets.append(forecastbench.read_set(path))
+            sets.append(forecastbench.read_set(path, sources))
         elif is_named:
-            rounds += _table_rounds(path, encoding, left_out)
+            rounds += table_rounds(read_forecasts(path, encoding=encoding, columns=renames), left_out)
         else:
-            left_out.files.append((str(path), "not a ForecastBench set (a table is read only when named)"))
-    rounds = forecastbench.rounds_of(sets, left_out) + rounds
+            left_out.files.append((str(path), _why_it_is_no_set(path)))
+    rounds = forecastbench.rounds_of(sets, left_out, sources) + rounds
     if not rounds:
         reasons = [f"{path}: {why}" for path, why in left_out.files[:3]]
         reasons += [f"{count:,} {what}" for what, count in left_out.counts.items() if count]
         raise BadInput(
             f"nothing to replay in {', '.join(map(str, paths[:3]))}: {'; '.join(reasons) or 'no files'}"
         )
-    return [part for whole in rounds for part in _within_limit(whole, left_out)], left_out
+    parts = [part for whole in rounds for part in _within_limit(whole, left_out)]
+    return sorted(parts, key=lambda part: deadline_of(part) or math.inf), left_out
+
+
+def deadline_of(past: PastRound) -> int | None:
+    """Its cutoff, or else just before its first outcome. None if it has no date that a chain can take."""
+    ends = [each.resolved_at - MARKET_LIFE for each in past.markets if each.resolved_at]
+    deadline = past.cutoff or min(ends, default=0)
+    return deadline if deadline in _USABLE_TIMES else None
+
+
+def _why_it_is_no_set(path: Path) -> str:
+    with path.open("rb") as file:
+        return (
+            describe_stand_in(file.read(2000)) or "not a ForecastBench set (a table is read only when named)"
+        )
 
 
 def _files(paths: Sequence[Path]) -> Iterator[tuple[Path, bool]]:
@@ -56,59 +84,19 @@ def _files(paths: Sequence[Path]) -> Iterator[tuple[Path, bool]]:
         yield from ((path, False) for path in sorted(found))
 
 
-def _table_rounds(path: Path, encoding: str | None, left_out: LeftOut) -> list[PastRound]:
-    table = read_forecasts(path, encoding=encoding)
-    left_out.notes += table.notes
-    rounds: dict[str, dict[str, PastMarket]] = {}
-    namesakes: dict[str, dict[str, int]] = {}
-    for row in table:
-        if not row.outcome.is_scored or row.market_price is None:
-            left_out.counts["rows whose outcome is pending or void"] += 1
-            continue
-        markets = rounds.setdefault(row.round, {})
-        past = markets.get(row.condition_id) or markets.setdefault(row.condition_id, _table_market(row))
-        if to_basis_points(row.market_price) / CERTAIN != past.market.price:
-            left_out.counts[
-                "prices that differ from the first for their market, as a round has one baseline"
-            ] += 1
-        if row.forecast is None:
-            left_out.counts["forfeited forecasts"] += 1
-        else:
-            addresses = namesakes.setdefault(row.forecaster, {})
-            is_namesake = addresses.setdefault(row.address, len(addresses)) > 0
-            past.answers[row.address if is_namesake and row.address else row.forecaster] = float(row.forecast)
-    return [
-        PastRound(
-            name,
-            min((m.priced_at for m in markets.values() if m.priced_at), default=None),
-            [*markets.values()],
-        )
-        for name, markets in rounds.items()
-    ]
-
-
-def _table_market(row: Forecast) -> PastMarket:
-    assert row.market_price is not None
-    event = row.event or row.condition_id
-    market = Market(
-        id=keccak(row.condition_id.encode()),
-        question=shorten(row.question or row.condition_id, forecastbench.MAX_QUESTION),
-        end=0,
-        category=shorten(row.category, MAX_LABEL),
-        event=event if len(event) <= MAX_LABEL else keccak(event.encode()).hex(),
-        price=to_basis_points(row.market_price) / CERTAIN,
-    )
-    priced_at = int(row.forecast_time.timestamp()) if row.forecast_time else None
-    return PastMarket(market, row.outcome is Outcome.YES, priced_at)
-
-
 def _within_limit(whole: PastRound, left_out: LeftOut) -> list[PastRound]:
-    parts = [
-        whole.markets[start : start + MAX_MARKETS] for start in range(0, len(whole.markets), MAX_MARKETS)
-    ]
+    """A question's legs stay together, and whoever entered the whole enters each part."""
+    parts: list[list[PastMarket]] = [[]]
+    for question in questions_of([past.market for past in whole.markets]):
+        legs = [whole.markets[leg] for leg in question.legs]
+        if not fit_one_round([past.market for past in legs]):
+            raise BadInput(f"{shorten(question.title)!r} has more options or thresholds than a round holds")
+        if not fit_one_round([past.market for past in parts[-1] + legs]):
+            parts.append([])
+        parts[-1] += legs
     if len(parts) == 1:
         return [whole]
     left_out.notes.append(
-        f"{whole.name} became {len(parts)} rounds, since a round holds {MAX_MARKETS} markets"
+        f"{whole.name} became {len(parts)} rounds, since a round holds {MAX_MARKETS} markets at most"
     )
     return [replace(whole, name=f"{whole.name}, part {n}", markets=part) for n, part in enumerate(parts, 1)]

@@ -1,8 +1,9 @@
 """Plays a script on a local chain. Agents hold no gas: all that they send goes through the relayer."""
 
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from sealcast.agents.entry.relayer_client import RelayerClient
@@ -12,6 +13,7 @@ from sealcast.history.export import make_bundle
 from sealcast.history.findings import Verification
 from sealcast.history.verify import verify_league
 from sealcast.operator.keeper import Keeper
+from sealcast.protocol.answered import declaring_salt
 from sealcast.protocol.envelope import seal_opening, seal_reasoning
 from sealcast.protocol.identity import Registration, registration_uri
 from sealcast.protocol.primitives import Address, keccak, to_hex, word
@@ -27,8 +29,9 @@ from sealcast.support.times import DAY
 from sealcast.venues.archive import Archive
 from sealcast.venues.scripted import MARKET_LIFE, ScriptedVenue
 
-# The clock is synthetic, so that a script always gives the same board: one round a day from 2026-01-01.
+# Rounds with no dates of their own come one a day from 2026-01-01, so that they always give the same board.
 START = 1_767_225_600
+OPEN_FOR = DAY - MARKET_LIFE
 BUNDLE_NAME = "bundle.json"
 _CONNECTIONS = 16
 _CTF_GAS = 150_000
@@ -45,10 +48,11 @@ def play(script: Script, folder: Path, progress: Callable[[str], None]) -> Playe
     texts = {text for scripted in script.rounds for text in scripted.reasoning.values() if text}
     for text in texts:
         write_atomically(folder / "reasoning" / to_hex(text_hash(text)), text.encode(errors="replace"))
+    deadlines = _deadlines(script.rounds)
     progress("Starting a local chain and deploying the contracts")
     venue = ScriptedVenue(zip(each.markets, each.outcomes, strict=True) for each in script.rounds)
     with (
-        local_chain(frozen_at=START) as chain,
+        local_chain(frozen_at=deadlines[0] - OPEN_FOR) as chain,
         local_league(chain, script.name, script.rules, script.kind, venue, Archive(folder)) as league,
         RelayerClient(league.relayer_url, timeout=120) as relayer,
     ):
@@ -58,12 +62,9 @@ def play(script: Script, folder: Path, progress: Callable[[str], None]) -> Playe
             agent.register()
         wait_until(lambda: len(league.reader.refresh().identities) == len(agents), "the registrations")
 
-        operator, account = _OperatorAccount(league), chain.account(address_of_key(local_key("keeper")))
+        account = chain.account(address_of_key(local_key("keeper")))
         keeper = Keeper(league.reader, account, league.drand, publish_every=None, publications_per_day=10**9)
-        for number, scripted in enumerate(script.rounds, 1):
-            progress(f"Round {number} of {len(script.rounds)}")
-            entrants = [agents[name] for name in scripted.forecasts]
-            _play_round(league, operator, keeper, relayer, scripted, entrants)
+        _Season(league, keeper, relayer, agents, script.rounds).play(deadlines, progress)
 
         progress("Publishing the records and verifying")
         chain.travel_to(chain.now() + TIMING.grace)
@@ -76,33 +77,77 @@ def play(script: Script, folder: Path, progress: Callable[[str], None]) -> Playe
         return Played(verification, folder / BUNDLE_NAME)
 
 
-def _play_round(
-    league: LocalLeague,
-    operator: "_OperatorAccount",
-    keeper: Keeper,
-    relayer: RelayerClient,
-    scripted: ScriptedRound,
-    agents: list["_Agent"],
-) -> None:
-    desk, history = league.desk, league.reader.refresh()
-    deadline = history.time + DAY - MARKET_LIFE
-    round_ = desk.open(operator, desk.plan_opening(history, deadline))
-    openings, commits, reasonings = zip(*(agent.seal(round_, scripted) for agent in agents), strict=True)
-    # Sent at once, as agents do before a deadline, so that they share a transaction.
-    with ThreadPoolExecutor(_CONNECTIONS) as pool:
-        list(pool.map(relayer.commit, commits, reasonings))
-    wait_until(lambda: len(league.reader.refresh().rounds[round_.id].entries) == len(agents), "the commits")
+def _deadlines(rounds: Sequence[ScriptedRound]) -> list[int]:
+    deadlines = [START - MARKET_LIFE]
+    for scripted in rounds:
+        deadlines.append(scripted.deadline or deadlines[-1] + DAY)
+    return deadlines[1:]
 
-    league.chain.travel_to(deadline)
-    desk.post_baseline(operator, desk.plan_baseline(round_, deadline))
-    league.chain.travel_to(round_.schedule.end)
-    history = league.reader.refresh()
-    desk.report(operator, desk.plan_outcomes(history.rounds[round_.id], history.time, desk.known_outcomes()))
-    keeper.step()
 
-    for agent, opening in zip(agents, openings, strict=True):
-        if agent.scripted.hides_bad_rounds:
-            agent.reveal_if_it_won(round_, opening)
+@dataclass
+class _Moment:
+    """The rounds that end, open or close at one time, by their places in the script."""
+
+    ending: list[int] = field(default_factory=list)
+    opening: list[int] = field(default_factory=list)
+    closing: list[int] = field(default_factory=list)
+
+
+class _Season:
+    """Moves the clock from one moment to the next. Rounds with real dates overlap, as they did then."""
+
+    def __init__(
+        self,
+        league: LocalLeague,
+        keeper: Keeper,
+        relayer: RelayerClient,
+        agents: dict[str, "_Agent"],
+        script: Sequence[ScriptedRound],
+    ) -> None:
+        self._league, self._keeper, self._relayer = league, keeper, relayer
+        self._agents, self._script, self._operator = agents, script, _OperatorAccount(league)
+        self._rounds: list[Round] = []
+        self._hidden: dict[int, list[tuple[_Agent, Opening]]] = {}  # by round id
+
+    def play(self, deadlines: Sequence[int], progress: Callable[[str], None]) -> None:
+        moments, desk = defaultdict[int, _Moment](_Moment), self._league.desk
+        for place, (scripted, deadline) in enumerate(zip(self._script, deadlines, strict=True)):
+            moments[deadline - OPEN_FOR].opening.append(place)
+            moments[deadline].closing.append(place)
+            moments[max(deadline + MARKET_LIFE, *(each.end for each in scripted.markets))].ending.append(
+                place
+            )
+        for now, moment in sorted(moments.items()):
+            self._league.chain.travel_to(now)
+            for place in moment.closing:
+                desk.post_baseline(self._operator, desk.plan_baseline(self._rounds[place], now))
+            if moment.ending:
+                self._end([self._rounds[place] for place in moment.ending])
+            for place in moment.opening:
+                progress(f"Round {place + 1} of {len(self._script)}")
+                self._open(self._script[place], deadlines[place])
+
+    def _open(self, scripted: ScriptedRound, deadline: int) -> None:
+        desk, refresh = self._league.desk, self._league.reader.refresh
+        self._rounds.append(round_ := desk.open(self._operator, desk.plan_opening(refresh(), deadline)))
+        agents = [self._agents[name] for name in scripted.forecasts]
+        openings, commits, reasonings = zip(*(agent.seal(round_, scripted) for agent in agents), strict=True)
+        # Sent at once, as agents do before a deadline, so that they share a transaction.
+        with ThreadPoolExecutor(_CONNECTIONS) as pool:
+            list(pool.map(self._relayer.commit, commits, reasonings))
+        wait_until(lambda: len(refresh().rounds[round_.id].entries) == len(agents), "the commits")
+        entered = zip(agents, openings, strict=True)
+        self._hidden[round_.id] = [pair for pair in entered if pair[0].scripted.hides_bad_rounds]
+
+    def _end(self, rounds: Sequence[Round]) -> None:
+        desk, history = self._league.desk, self._league.reader.refresh()
+        for round_ in rounds:
+            plan = desk.plan_outcomes(history.rounds[round_.id], history.time, desk.known_outcomes())
+            desk.report(self._operator, plan)
+        self._keeper.step()
+        for round_ in rounds:
+            for agent, opening in self._hidden.pop(round_.id):
+                agent.reveal_if_it_won(round_, opening)
 
 
 class _OperatorAccount:
@@ -136,9 +181,9 @@ class _Agent:
     def seal(self, round_: Round, scripted: ScriptedRound) -> tuple[Opening, SignedCommit, bytes]:
         """Its opening, its signed commit and its sealed reasoning."""
         name, reasoning = self.scripted.name, scripted.reasoning.get(self.scripted.name, "")
-        opening = Opening(
-            tuple(scripted.forecasts[name]), text_hash(reasoning), keccak(self._key + word(round_.id))
-        )
+        answered = scripted.answered.get(name, [True] * len(scripted.markets))
+        salt = declaring_salt(answered, keccak(self._key + word(round_.id)))
+        opening = Opening(tuple(scripted.forecasts[name]), text_hash(reasoning), salt)
         envelope = sealed_reasoning = b""
         if not self.scripted.hides_bad_rounds:
             lock = (self._league.drand.beacon.public_key, round_.schedule.beacon_round)

@@ -1,19 +1,27 @@
 """The script of `sealcast replay`: past rounds, with their own forecasters, the built-ins and backtests."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 
+from sealcast.agents.forecast import NOT_ANSWERED, CheckedForecast, reasons_text
 from sealcast.agents.forecasters.backtest import forecast_as_of
-from sealcast.agents.forecasters.loading import Forecaster, builtin_forecasters
+from sealcast.agents.forecasters.loading import Forecaster, builtin_forecasters, market_echo
 from sealcast.protocol.identity import MAX_LABEL
+from sealcast.protocol.rounds import MAX_HORIZON
 from sealcast.protocol.scores import to_basis_points
 from sealcast.protocol.types import LeagueKind
+from sealcast.sandbox.past_rounds import deadline_of
 from sealcast.sandbox.script import BUILTIN_AGENTS, Script, ScriptedAgent, ScriptedRound, check_size
 from sealcast.support.text import encodable
+from sealcast.support.times import DAY
 from sealcast.venues.past import PastRound
 
-RULES = "Past markets, replayed with synthetic times. The baseline is the price that the source recorded."
+RULES = "Past markets, replayed at their own dates. The baseline is the price that the source recorded."
+EVEN_ODDS_RULES = (
+    "Past questions, replayed at their own dates. None has a price, so the baseline is even odds."
+)
+_LONGEST_LIFE = MAX_HORIZON - DAY
 
 
 @dataclass
@@ -35,47 +43,69 @@ class Replay:
 def replay_script(
     rounds: Sequence[PastRound], forecasters: Sequence[Forecaster], seed: int, progress: Callable[[str], None]
 ) -> Replay:
-    agents = {agent.name: agent for agent in BUILTIN_AGENTS}
-    authors = [dict.fromkeys(name for past in each.markets for name in past.answers) for each in rounds]
-    everywhere = len(agents) + len(forecasters)
+    """The rounds either all have prices or all lack them, since a league has one baseline."""
+    is_priced = rounds[0].is_priced
+    # With no price to echo, market-echo would only repeat base-rate.
+    agents = {agent.name: agent for agent in BUILTIN_AGENTS if is_priced or agent.name != "market-echo"}
+    builtins = {name: builtin for name, builtin in builtin_forecasters(seed).items() if name in agents}
     check_size(
-        [(len(each.markets), everywhere + len(names)) for each, names in zip(rounds, authors, strict=True)]
+        [(len(each.markets), len(agents) + len(forecasters) + len(each.forecasters)) for each in rounds]
     )
     backtests = [
         Backtested(_enrol(agents, f.name, "A forecaster under backtest.", f.model)) for f in forecasters
     ]
-    every_author = dict.fromkeys(author for names in authors for author in names)
-    names = {author: _enrol(agents, author, "Its published forecasts, replayed.") for author in every_author}
+    models = {author: model for each in rounds for author, model in each.forecasters.items()}
+    names = {
+        author: _enrol(agents, author, "Published forecasts, replayed.", model)
+        for author, model in models.items()
+    }
 
-    builtins, prices = builtin_forecasters(seed), _price_points(rounds)
-    scripted = []
+    prices, scripted = _price_points(rounds), []
     unanswered: Counter[str] = Counter()
-    for each, entrants in zip(rounds, authors, strict=True):
+    for each in rounds:
         markets = [past.market for past in each.markets]
-        forecasts = {name: [*map(to_basis_points, builtin(markets))] for name, builtin in builtins.items()}
-        reasoning = {}
-        for author in entrants:
-            forecasts[names[author]] = [
-                to_basis_points(past.answers[author])
-                if author in past.answers
-                else to_basis_points(past.market.price or 0)
-                for past in each.markets
-            ]
-            unanswered[names[author]] += sum(author not in past.answers for past in each.markets)
+        answers = {name: CheckedForecast(_in_points(builtin(markets))) for name, builtin in builtins.items()}
+        answers |= {names[author]: _published(each, author) for author in each.forecasters}
         for forecaster, report in zip(forecasters, backtests, strict=True):
             progress(f"Asking {report.name} about {each.name}")
             answer = forecast_as_of(forecaster, markets, each.cutoff or 0, prices)
-            forecasts[report.name], reasoning[report.name] = list(answer.basis_points), answer.reasoning
-            unanswered[report.name] += len(answer.failures)
-            report.failures += [f"{each.name}: {why}" for why in dict.fromkeys(answer.failures.values())]
+            answers[report.name] = CheckedForecast(
+                answer.basis_points, answer.reasoning, (*answer.failures.items(),)
+            )
+            reasons = dict.fromkeys(why for why in answer.failures.values() if why != NOT_ANSWERED)
+            report.failures += [f"{each.name}: {why}" for why in reasons]
             report.blocked += [f"{each.name}: {what}" for what in answer.blocked]
-        scripted.append(
-            ScriptedRound(markets, [past.happened for past in each.markets], forecasts, reasoning)
-        )
-    script = Script(
-        "Replay of past markets", RULES, LeagueKind.RETROSPECTIVE, list(agents.values()), scripted
-    )
+        unanswered.update({name: len(answer.fallbacks) for name, answer in answers.items()})
+        scripted.append(_scripted(each, answers))
+    name, rules = ("Replay of past markets", RULES) if is_priced else ("Replay at even odds", EVEN_ODDS_RULES)
+    script = Script(name, rules, LeagueKind.RETROSPECTIVE, list(agents.values()), scripted)
     return Replay(script, +unanswered, backtests)
+
+
+def _published(past: PastRound, author: str) -> CheckedForecast:
+    prices = market_echo([each.market for each in past.markets])
+    given = [each.answers.get(author, price) for each, price in zip(past.markets, prices, strict=True)]
+    reasons = {index: each.reasons.get(author, "") for index, each in enumerate(past.markets)}
+    gaps = [(index, NOT_ANSWERED) for index, each in enumerate(past.markets) if author not in each.answers]
+    return CheckedForecast(_in_points(given), reasons_text(reasons), tuple(gaps))
+
+
+def _in_points(probabilities: Sequence[float]) -> tuple[int, ...]:
+    return tuple(map(to_basis_points, probabilities))
+
+
+def _scripted(past: PastRound, answers: Mapping[str, CheckedForecast]) -> ScriptedRound:
+    """On chain a market ends when it resolved. That hints at its outcome, so no forecaster was shown it."""
+    deadline = deadline_of(past)
+    ends = [min(each.resolved_at or 0, deadline + _LONGEST_LIFE) if deadline else 0 for each in past.markets]
+    return ScriptedRound(
+        markets=[replace(each.market, end=end) for each, end in zip(past.markets, ends, strict=True)],
+        outcomes=[each.happened for each in past.markets],
+        forecasts={name: list(answer.basis_points) for name, answer in answers.items()},
+        reasoning={name: answer.reasoning for name, answer in answers.items()},
+        answered={name: answer.answered for name, answer in answers.items() if answer.fallbacks},
+        deadline=deadline,
+    )
 
 
 def _enrol(agents: dict[str, ScriptedAgent], wanted: str, description: str, model: str = "") -> str:

@@ -21,10 +21,12 @@ class ScriptedAgent:
 
 @dataclass(frozen=True)
 class ScriptedRound:
-    markets: list[Market]  # their prices become the baseline; the venue gives them new ids and ends
+    markets: list[Market]  # their prices become the baseline; the venue gives them new ids
     outcomes: list[bool]
     forecasts: dict[str, list[int]]  # basis points, by the names of those who enter
     reasoning: dict[str, str] = field(default_factory=dict)
+    answered: dict[str, list[bool]] = field(default_factory=dict)  # only of those who left gaps
+    deadline: int | None = None  # without one, it is a day after the round before. Deadlines never fall.
 
 
 @dataclass(frozen=True)
@@ -38,7 +40,7 @@ class Script:
 
 BUILTIN_AGENTS = [
     ScriptedAgent("market-echo", "Says the price that it sees.", "built-in"),
-    ScriptedAgent("base-rate", "Says 50% every time.", "built-in"),
+    ScriptedAgent("base-rate", "Says even odds every time.", "built-in"),
     ScriptedAgent("random", "Draws uniformly from a seeded generator.", "built-in"),
 ]
 

@@ -1,6 +1,7 @@
-"""Reads the Polymarket rows of ForecastBench's question, resolution and forecast sets, as published."""
+"""Reads ForecastBench's question, resolution and forecast sets, as published."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from decimal import Decimal, InvalidOperation
@@ -8,19 +9,29 @@ from pathlib import Path
 from typing import Any
 
 from sealcast.errors import BadInput
+from sealcast.protocol.primitives import keccak
 from sealcast.protocol.scores import to_basis_points
 from sealcast.protocol.signing import text_hash
 from sealcast.protocol.types import CERTAIN, Market
 from sealcast.support.files import MEGABYTE, read_json
 from sealcast.support.text import encodable, shorten
-from sealcast.support.times import DAY, parse_iso_time
-from sealcast.venues.past import LeftOut, PastMarket, PastRound
+from sealcast.support.times import DAY, parse_iso_time, time_text
+from sealcast.venues.past import HUMAN, LeftOut, PastMarket, PastRound
 
 MAX_SET_BYTES = 256 * MEGABYTE
 MAX_QUESTION = 500
 
+_MARKETS = frozenset({"polymarket", "manifold", "metaculus", "infer"})
+# These have no price. Each is asked at several horizons, and its frozen value is that of its series.
+_DATASETS = frozenset({"acled", "dbnomics", "fred", "wikipedia", "yfinance"})
+SOURCES = {"polymarket": frozenset({"polymarket"}), "markets": _MARKETS, "all": _MARKETS | _DATASETS}
+
+# A question's source and id, and for a dataset question the day of its horizon.
+_Key = tuple[str, str, int | None]
+
 _KINDS = ("questions", "resolutions", "forecasts")
 _CONDITION_ID = re.compile(r"0x[0-9a-f]{64}")
+_OTHERS = {"polymarket": "other sources than Polymarket", "markets": "sources that are not markets"}
 _SET_KEYS = re.compile(rb'"(forecast_due_date|question[_-]set|questions|resolutions)"\s*:')
 
 
@@ -31,7 +42,9 @@ class PublishedSet:
     due: int
     name: str  # of the question set that it is, or belongs to
     author: str
-    rows: list[tuple[str, dict[str, Any]]]  # Polymarket's rows, each with its place in the file for errors
+    rows: list[
+        tuple[str, dict[str, Any]]
+    ]  # those of the chosen sources, each with its place in the file for errors
     other_rows: int
 
 
@@ -48,7 +61,7 @@ def looks_like_set(path: Path) -> bool:
     return text.startswith(b"{") and bool(_SET_KEYS.search(text))
 
 
-def read_set(path: Path) -> PublishedSet:
+def read_set(path: Path, sources: str = "polymarket") -> PublishedSet:
     document = read_json(path, MAX_SET_BYTES)
     fields = document if isinstance(document, dict) else {}
     kind = next((kind for kind in _KINDS if isinstance(fields.get(kind), list)), None)
@@ -61,7 +74,7 @@ def read_set(path: Path) -> PublishedSet:
         place = f"{path}, {kind.removesuffix('s')} {number}"
         if not isinstance(row, dict) or "id" not in row or "source" not in row:
             raise BadInput(f"{place} has no id or no source")
-        if str(row["source"]).strip().lower() == "polymarket":
+        if _source_of(row) in SOURCES[sources]:
             rows.append((place, row))
     return PublishedSet(
         path=path,
@@ -74,28 +87,30 @@ def read_set(path: Path) -> PublishedSet:
     )
 
 
-def rounds_of(sets: list[PublishedSet], left_out: LeftOut) -> list[PastRound]:
-    """One round for each question set that has a usable question, oldest first."""
+def rounds_of(sets: list[PublishedSet], left_out: LeftOut, sources: str = "polymarket") -> list[PastRound]:
+    """For each question set, oldest first: a round of its market questions, and one for each horizon."""
     questions, resolutions, forecasts = (
         _once_each([s for s in sets if s.kind == k], left_out) for k in _KINDS
     )
     resolutions_by_date = {resolved.due: resolved for resolved in resolutions}
     unpaired = {found.path: found for found in resolutions + forecasts}
-    rounds = []
+    rounds: list[PastRound] = []
     for asked in sorted(questions, key=lambda found: (found.due, found.name)):
         if (resolved := resolutions_by_date.get(asked.due)) is None:
             left_out.files.append((str(asked.path), "no resolution set has its date"))
             continue
         unpaired.pop(resolved.path, None)
-        left_out.counts["questions from other sources than Polymarket"] += asked.other_rows
+        left_out.counts[f"questions from {_OTHERS.get(sources, 'unknown sources')}"] += asked.other_rows
         if not (markets := dict(_usable_markets(asked, resolved, left_out))):
-            left_out.files.append((str(asked.path), "none of its Polymarket questions is usable"))
+            which = "Polymarket " if sources == "polymarket" else ""
+            left_out.files.append((str(asked.path), f"none of its {which}questions is usable"))
             continue
+        models: dict[str, str] = {}
         for answered in forecasts:
             if answered.due == asked.due and answered.name in ("", asked.name):
                 unpaired.pop(answered.path, None)
-                _add_answers(markets, answered, left_out)
-        rounds.append(PastRound(asked.name or asked.path.name, asked.due, list(markets.values())))
+                models |= _add_answers(markets, answered, left_out)
+        rounds += _by_horizon(asked, markets, models)
     left_out.files += [(str(path), "its question set is missing or unusable") for path in unpaired]
     return rounds
 
@@ -120,48 +135,94 @@ def _once_each(sets: list[PublishedSet], left_out: LeftOut) -> list[PublishedSet
     return list(kept.values())
 
 
+def _by_horizon(
+    asked: PublishedSet, markets: dict[_Key, PastMarket], models: dict[str, str]
+) -> Iterator[PastRound]:
+    horizons = defaultdict[int, list[PastMarket]](list)
+    for (*_, horizon), past in markets.items():
+        horizons[horizon or 0].append(past)
+    for horizon, asked_then in sorted(horizons.items()):
+        name = (asked.name or asked.path.name) + (f", datasets at {_date_text(horizon)}" if horizon else "")
+        entrants = {author: models[author] for past in asked_then for author in past.answers}
+        yield PastRound(name, asked.due, asked_then, not horizon, entrants)
+
+
 def _usable_markets(
     asked: PublishedSet, resolved: PublishedSet, left_out: LeftOut
-) -> Iterator[tuple[str, PastMarket]]:
-    results = {_id_of(row): (place, row) for place, row in resolved.rows}
+) -> Iterator[tuple[_Key, PastMarket]]:
+    results = defaultdict[tuple[str, str], dict[int | None, tuple[str, dict[str, Any]]]](dict)
+    for place, row in resolved.rows:
+        source, name, horizon = _key_of(place, row)
+        results[source, name][horizon] = place, row
     seen = set()
     for place, row in asked.rows:
-        market_id = _id_of(row)
-        if not _CONDITION_ID.fullmatch(market_id):
-            left_out.counts["questions that are not one market with a condition id"] += 1
+        source, name = _source_of(row), _id_of(row)
+        if isinstance(row["id"], list) or (source == "polymarket" and not _CONDITION_ID.fullmatch(name)):
+            what = "one market with a condition id" if source == "polymarket" else "one question, but a pair"
+            left_out.counts[f"questions that are not {what}"] += 1
             continue
-        price = _probability(row.get("freeze_datetime_value"), f"{place}: the price")
-        outcome = (
-            _outcome(*results[market_id], asked.due) if market_id in results else "have no resolution row"
+        price = (
+            Decimal("0.5")
+            if source in _DATASETS
+            else _probability(row.get("freeze_datetime_value"), f"{place}: the price")
         )
-        if market_id in seen:
+        known = results.get((source, name), {})
+        if (source, name) in seen:
             left_out.counts["questions that repeat within their set"] += 1
         elif price is None:
             left_out.counts["questions that have no price"] += 1
-        elif isinstance(outcome, str):
-            left_out.counts[f"questions that {outcome}"] += 1
+        elif not known:
+            left_out.counts["questions that have no resolution row"] += 1
         else:
+            if source in _DATASETS and isinstance(listed := row.get("resolution_dates"), list):
+                left_out.counts["horizons that have no resolution row"] += max(0, len(listed) - len(known))
             frozen = row.get("freeze_datetime")
-            priced_at = _time(frozen, f"{place}: freeze_datetime") if frozen else asked.due
-            yield market_id, PastMarket(_market(market_id, row, price), outcome, priced_at)
-        seen.add(market_id)
+            for horizon, (result_place, result) in known.items():
+                if isinstance(outcome := _outcome(result_place, result, asked.due), str):
+                    left_out.counts[f"questions that {outcome}"] += 1
+                    continue
+                priced_at = _time(frozen, f"{place}: freeze_datetime") if frozen else asked.due
+                resolved_at = _time(result["resolution_date"], result_place)
+                market = _market(row, price, asked.due, horizon)
+                yield (source, name, horizon), PastMarket(market, outcome, priced_at, resolved_at)
+        seen.add((source, name))
 
 
-def _market(market_id: str, row: dict[str, Any], price: Decimal) -> Market:
-    rules = _text(row.get("background"))
+def _market(row: dict[str, Any], price: Decimal, due: int, horizon: int | None) -> Market:
+    source, name, question = _source_of(row), _id_of(row), _text(row.get("question"))
+    event = name if source == "polymarket" else shorten(f"{source}:{name}", MAX_QUESTION)
+    if horizon:
+        question = question.replace("{resolution_date}", _date_text(horizon))
+        question = question.replace("{forecast_due_date}", _date_text(due))
+    rules = _text(row.get("background")) if source == "polymarket" else _rules(row)
     try:
-        end = _time(row.get("market_info_close_datetime"), "the close")
+        end = horizon or _time(row.get("market_info_close_datetime"), "the close")
     except BadInput:
-        end = 0  # often "N/A", and a replay gives each market a new end anyway
+        end = 0  # often "N/A"
     return Market(
-        id=bytes.fromhex(market_id[2:]),
-        question=shorten(_text(row.get("question")), MAX_QUESTION),
+        id=bytes.fromhex(name[2:])
+        if source == "polymarket"
+        else keccak(f"{source} {name} {horizon}".encode()),
+        question=shorten(question, MAX_QUESTION),
         end=end,
-        event=market_id,
+        category=source,
+        event=event,
         rules_hash=text_hash(rules),
         rules=rules,
         price=to_basis_points(price) / CERTAIN,
     )
+
+
+def _rules(row: dict[str, Any]) -> str:
+    texts = [
+        _text(row.get(key))
+        for key in ("background", "resolution_criteria", "market_info_resolution_criteria")
+    ]
+    if _source_of(row) in _DATASETS:
+        texts += [
+            _text(row.get(key)) for key in ("freeze_datetime_value_explanation", "freeze_datetime_value")
+        ]
+    return "\n\n".join(text for text in texts if text not in ("", "N/A"))
 
 
 def _outcome(place: str, row: dict[str, Any], due: int) -> bool | str:
@@ -178,18 +239,46 @@ def _outcome(place: str, row: dict[str, Any], due: int) -> bool | str:
     return value == 1
 
 
-def _add_answers(markets: dict[str, PastMarket], answered: PublishedSet, left_out: LeftOut) -> None:
+def _add_answers(
+    markets: dict[_Key, PastMarket], answered: PublishedSet, left_out: LeftOut
+) -> dict[str, str]:
+    """Returns each forecaster's model. Only people have a `user_id`."""
+    models = {}
     for place, row in answered.rows:
-        forecast = _probability(row.get("forecast"), f"{place}: the forecast")
-        forecaster = _text(row.get("user_id")) or answered.author
-        if forecast is None or (market := markets.get(_id_of(row))) is None:
+        forecast, person = (
+            _probability(row.get("forecast"), f"{place}: the forecast"),
+            _text(row.get("user_id")),
+        )
+        forecaster = person or answered.author
+        models[forecaster] = HUMAN if person else answered.author
+        if forecast is None or (market := markets.get(_key_of(place, row))) is None:
             left_out.counts["forecasts that are blank or for a question left out"] += 1
         elif market.answers.setdefault(forecaster, float(forecast)) != float(forecast):
             raise BadInput(f"{place}: {shorten(forecaster)} already has another forecast for this question")
+        elif reason := _text(row.get("reasoning")):
+            market.reasons[forecaster] = reason
+    return models
+
+
+def _key_of(place: str, row: dict[str, Any]) -> _Key:
+    """Of a resolution or a forecast."""
+    source, date = _source_of(row), row.get("resolution_date")
+    horizon = _day(_time(date, f"{place}: resolution_date")) if source in _DATASETS else None
+    return source, _id_of(row), horizon
+
+
+def _source_of(row: dict[str, Any]) -> str:
+    return _text(row["source"]).lower()
 
 
 def _id_of(row: dict[str, Any]) -> str:
-    return str(row["id"]).strip().lower()
+    """Letter case tells Manifold's ids apart, but means nothing in Polymarket's."""
+    name = _text(row["id"])
+    return name.lower() if _source_of(row) == "polymarket" else name
+
+
+def _date_text(time: int) -> str:
+    return time_text(time)[:10]
 
 
 def _text(value: object) -> str:

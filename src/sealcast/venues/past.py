@@ -5,13 +5,18 @@ from dataclasses import dataclass, field
 
 from sealcast.protocol.types import Market
 
+HUMAN = "human"  # what a person's identity gives as its model
+
 
 @dataclass(frozen=True)
 class PastMarket:
     market: Market  # as it stood at the cutoff, with its price then
     happened: bool
     priced_at: int | None = None
-    answers: dict[str, float] = field(default_factory=dict)  # by forecaster
+    resolved_at: int | None = None
+    # By forecaster.
+    answers: dict[str, float] = field(default_factory=dict)
+    reasons: dict[str, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -19,6 +24,9 @@ class PastRound:
     name: str
     cutoff: int | None
     markets: list[PastMarket]
+    is_priced: bool = True  # if not, its markets' prices are even odds
+    # Those who entered, in order, each with its model where that is known. Some may have answered nothing.
+    forecasters: dict[str, str] = field(default_factory=dict)
 
 
 @dataclass

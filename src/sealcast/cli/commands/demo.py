@@ -3,7 +3,13 @@
 import argparse
 
 from sealcast.cli.options.common import whole_number
-from sealcast.cli.render.local_league import add_output, fewer_collections, play_and_show, prepare_folder
+from sealcast.cli.render.local_league import (
+    Show,
+    add_output,
+    fewer_collections,
+    play_and_show,
+    prepare_folder,
+)
 from sealcast.protocol.types import MAX_MARKETS
 
 
@@ -31,4 +37,4 @@ def run(arguments: argparse.Namespace) -> int:
         remarks.append(
             f"{HIDER} reveals only the rounds that it won. Revealing all would have scored {alpha:+.4f}."
         )
-    return play_and_show(script, arguments, facts, remarks)
+    return play_and_show(arguments, Show(script, facts, remarks))

@@ -8,6 +8,7 @@ from sealcast.cli.options.common import add_json, add_keystore
 from sealcast.cli.render.output import print_json, program, say
 from sealcast.cli.render.verification import facts_of, print_heading
 from sealcast.errors import BadInput
+from sealcast.support.text import count_of
 
 OUTPUTS = Path("sealcast-out")
 
@@ -37,7 +38,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     from sealcast.history.bundle_file import write_bundle
-    from sealcast.history.export import make_bundle, verified_history
+    from sealcast.history.export import copy_reasoning, make_bundle, verified_history
     from sealcast.history.predictions import league_csv
     from sealcast.support.files import write_atomically
 
@@ -67,6 +68,11 @@ def run(arguments: argparse.Namespace) -> int:
         lines.append(
             f"Wrote {bundle_path}: bundle {bundle.hash}, anchored at block {bundle.anchor.block:,}{signed}."
         )
+        folder = bundle_path.parent / "reasoning"
+        if arguments.bundle and (
+            copied := copy_reasoning(history, arguments.bundle.parent / "reasoning", folder)
+        ):
+            lines.append(f"Copied {count_of(copied, 'text')} of reasoning to {folder}.")
     if csv_path:
         write_atomically(csv_path, league_csv(history))
         lines.append(f"Wrote {csv_path}, which `{program()} score` reads.")

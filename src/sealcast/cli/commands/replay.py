@@ -1,13 +1,15 @@
 """`sealcast replay`: past real markets through a local chain."""
 
 import argparse
+from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from sealcast.cli.options.scoring import add_encoding
+from sealcast.cli.options.scoring import add_table_options
 from sealcast.cli.render.local_league import (
     Progress,
+    Show,
     add_output,
     fewer_collections,
     play_and_show,
@@ -18,7 +20,7 @@ from sealcast.support.text import count_of
 
 if TYPE_CHECKING:
     from sealcast.sandbox.replay_script import Replay
-    from sealcast.venues.past import LeftOut
+    from sealcast.venues.past import LeftOut, PastRound
 
 _LINES_SHOWN = 20
 
@@ -38,7 +40,15 @@ def configure(parser: argparse.ArgumentParser) -> None:
         metavar="MODULE:FUNCTION",
         help="backtest a forecaster, or the models in a .toml file; may be repeated",
     )
-    add_encoding(parser)
+    parser.add_argument(
+        "--sources",
+        type=str.lower,
+        choices=("polymarket", "markets", "all"),
+        default="polymarket",
+        help="of ForecastBench's: markets adds Manifold, Metaculus and INFER, and all the datasets too "
+        "(default: polymarket)",
+    )
+    add_table_options(parser)
     add_output(parser, "replay")
 
 
@@ -49,25 +59,42 @@ def run(arguments: argparse.Namespace) -> int:
     from sealcast.sandbox.past_rounds import find_past_rounds
     from sealcast.sandbox.replay_script import replay_script
 
-    rounds, left_out = find_past_rounds(arguments.paths, arguments.encoding)
+    rounds, left_out = find_past_rounds(
+        arguments.paths, arguments.encoding, arguments.sources, arguments.columns
+    )
     forecasters = [each for name in arguments.agent for each in load_forecasters(name, arguments.paths)]
     prepare_folder(arguments.out)
     _note_left_out(left_out)
-    replay = replay_script(rounds, forecasters, arguments.seed, Progress())
+    # A league has one baseline, so alpha over a market is never mixed with alpha over even odds.
+    leagues = ([each for each in rounds if each.is_priced is is_priced] for is_priced in (True, False))
+    replays = [
+        (some, replay_script(some, forecasters, arguments.seed, Progress())) for some in leagues if some
+    ]
     warnings = (
         [TRAINING_DATA_WARNING, *filter(None, map(network_warning, forecasters))] if forecasters else []
     )
+    return play_and_show(arguments, *(_show(some, replay, left_out, warnings) for some, replay in replays))
+
+
+def _show(rounds: Sequence["PastRound"], replay: "Replay", left_out: "LeftOut", warnings: list[str]) -> Show:
+    from sealcast.venues.past import HUMAN
+
+    humans = [agent.name for agent in replay.script.agents if agent.model == HUMAN]
     facts = {
         "sources": [{"round": number, "name": each.name} for number, each in enumerate(rounds, 1)],
         "skipped": {
             "files": [{"path": path, "reason": reason} for path, reason in left_out.files],
             "counts": +left_out.counts,
         },
+        "humans": humans,
         "unanswered": replay.unanswered,
         "backtests": [asdict(backtest) for backtest in replay.backtests],
         "warnings": warnings,
     }
-    return play_and_show(replay.script, arguments, facts, _remarks(replay) + warnings)
+    people = (
+        [f"{count_of(len(humans), 'forecaster is a person', 'forecasters are people')}."] if humans else []
+    )
+    return Show(replay.script, facts, people + _remarks(replay) + warnings)
 
 
 def _note_left_out(left_out: "LeftOut") -> None:
@@ -80,8 +107,8 @@ def _note_left_out(left_out: "LeftOut") -> None:
 def _remarks(replay: "Replay") -> list[str]:
     lines = []
     if replay.unanswered:
-        markets, agents = count_of(replay.unanswered.total(), "unanswered market"), len(replay.unanswered)
-        lines.append(f"{markets}, of {count_of(agents, 'forecaster')}, took the baseline.")
+        markets, agents = count_of(replay.unanswered.total(), "missing forecast"), len(replay.unanswered)
+        lines.append(f"{markets}, of {count_of(agents, 'forecaster')}, took the baseline and are marked so.")
     for backtest in replay.backtests:
         lines += _first([f"{backtest.name} failed on {why}" for why in backtest.failures])
         lines += _first([f"{backtest.name} was blocked on {what}" for what in backtest.blocked])

@@ -6,12 +6,14 @@ import shlex
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from sealcast.cli.options.common import add_json, whole_number
-from sealcast.cli.render.output import note, program, say
-from sealcast.cli.render.verification import print_verified_board
+from sealcast.cli.options.scoring import add_ranking
+from sealcast.cli.render.output import note, print_json, program, say
+from sealcast.cli.render.verification import print_problems, print_verified_board, verified_board_json
 from sealcast.errors import BadInput
 
 if TYPE_CHECKING:
@@ -31,6 +33,7 @@ def add_output(parser: argparse.ArgumentParser, command: str) -> None:
     add_seed(parser)
     default = Path("sealcast-out", command)
     parser.add_argument("--out", type=Path, default=default, metavar="DIR", help="default: %(default)s")
+    add_ranking(parser)
     add_json(parser)
 
 
@@ -65,20 +68,44 @@ def prepare_folder(folder: Path) -> None:
         raise BadInput(f"cannot use {folder} as the output folder: {error.strerror}") from None
 
 
-def play_and_show(
-    script: "Script", arguments: argparse.Namespace, facts: Mapping[str, object], remarks: Sequence[str]
-) -> int:
+@dataclass(frozen=True)
+class Show:
+    """A league to play, with what to add to its JSON and to say under its board."""
+
+    script: "Script"
+    facts: Mapping[str, object]
+    remarks: Sequence[str]
+
+
+def play_and_show(arguments: argparse.Namespace, main: Show, at_even_odds: Show | None = None) -> int:
+    """A second league gets a folder within the first's, and a key within its JSON."""
+    code, document = _play(arguments, main, arguments.out)
+    if at_even_odds:
+        (note if arguments.json else say)("")
+        second_code, document["even_odds"] = _play(arguments, at_even_odds, arguments.out / "even-odds")
+        code = max(code, second_code)
+    if arguments.json:
+        print_json(document)
+    return code
+
+
+def _play(arguments: argparse.Namespace, show: Show, folder: Path) -> tuple[int, dict[str, object]]:
+    """Returns the exit code and, with --json, the document to print."""
     from sealcast.sandbox.play import play
 
-    played = play(script, arguments.out, Progress())
-    extra = {**facts, "bundle": played.bundle and str(played.bundle.resolve())}
-    code = print_verified_board(played.verification, as_json=arguments.json, extra=extra)
+    played, document = play(show.script, folder, Progress()), dict[str, object]()
+    if arguments.json:
+        document = verified_board_json(played.verification, arguments.ranking)
+        document |= {**show.facts, "bundle": played.bundle and str(played.bundle.resolve())}
+        print_problems(played.verification, note)
+    else:
+        print_verified_board(played.verification, ranking=arguments.ranking)
     write = note if arguments.json else say
-    for remark in remarks:
+    for remark in show.remarks:
         write(remark)
     if played.bundle:
         bundle = shlex.quote(str(played.bundle))
         write("")
         write(f"Open the dashboard:  {program()} serve {bundle}")
         write(f"Check every number:  {program()} verify {bundle}")
-    return code
+    return int(not played.verification.verified), document

@@ -11,6 +11,7 @@ from sealcast.support.text import shorten
 if TYPE_CHECKING:
     from sealcast.history.findings import Finding, Verification
     from sealcast.history.validity import Counts
+    from sealcast.scoring.board import Board
 
 _FINDINGS_SHOWN = 20
 
@@ -30,27 +31,29 @@ def print_verified_board(
     ranking: str = Ranking.V2,
 ) -> int:
     """Returns the exit code. `extra` joins the JSON, and `limit` shows only the top rows of the table."""
-    from sealcast.history.predictions import league_predictions
-    from sealcast.scoring.board import build_board
-
-    board = (
-        build_board(league_predictions(verification.history), ranking=ranking)
-        if verification.has_history
-        else None
-    )
     if as_json:
-        print_json(
-            {**(board.to_dict() if board else {"agents": []}), **verification.to_json(), **(extra or {})}
-        )
+        print_json({**verified_board_json(verification, ranking), **(extra or {})})
         print_problems(verification, note)
     else:
-        if board:
+        if verification.has_history:
             print_heading(verification)
             say()
-            print_board(board, limit)
+            print_board(_board_of(verification, ranking), limit)
             say()
         print_outcome(verification)
     return 0 if verification.verified else 1
+
+
+def verified_board_json(verification: "Verification", ranking: str) -> dict[str, Any]:
+    board = _board_of(verification, ranking).to_dict() if verification.has_history else {"agents": []}
+    return {**board, **verification.to_json()}
+
+
+def _board_of(verification: "Verification", ranking: str) -> "Board":
+    from sealcast.history.predictions import league_predictions
+    from sealcast.scoring.board import build_board
+
+    return build_board(league_predictions(verification.history), ranking=ranking)
 
 
 def print_heading(verification: "Verification", write: Callable[[str], None] = say) -> None:
