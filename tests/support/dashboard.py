@@ -70,7 +70,7 @@ def hostile_league(folder):
 
 def text_of(page):
     """What a visitor reads, on one line."""
-    inline = re.sub(r"</?(bdi|code|strong|a)\b[^>]*>", "", page)
+    inline = re.sub(r"</?(bdi|code|strong|a)\b[^>]*>|<script.*?</script>", "", page)
     return " ".join(html.unescape(re.sub(r"<[^>]*>", " ", inline)).split())
 
 

@@ -51,12 +51,14 @@ def test_every_route_answers_as_its_openapi_document_says(web):
     run = api(web, "paper/runs")["runs"][0]["id"]
     openapi = web.get("/openapi.json").json()
     routes = openapi["paths"]
-    assert len(routes) == 17
+    assert len(routes) == 19
     for path, methods in routes.items():
         assert list(methods) == ["get"]
         ((media_type, content),) = methods["get"]["responses"]["200"]["content"].items()
         for round_id in (3, 6, 7, 8):
-            reply = web.get(path.format(agent=ADA, rival=CY, round=round_id, run=run))
+            reply = web.get(
+                path.format(agent=ADA, rival=CY, round=round_id, run=run, question=f"r{round_id}m1")
+            )
             assert (reply.status_code, reply.headers["content-type"]) == (200, media_type), path
             if media_type == "application/json":
                 jsonschema.validate(reply.json(), content["schema"] | {"components": openapi["components"]})

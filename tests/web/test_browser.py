@@ -20,6 +20,7 @@ def every_page(web):
     run = web.get("/api/v1/paper/runs").json()["runs"][0]["id"]
     return [
         *("/", "/rounds", "/rounds/3", "/rounds/8", f"/rounds/1/entries/{ADA}", "/verification", "/join"),
+        *("/questions", "/questions/r1m1", "/questions/r7m1", "/questions/r8m1"),
         *(f"/agents/{address(MARKUP)}", f"/agents/{ADA}?vs={address(MARKUP)}"),
         *("/paper", f"/paper/books/{address(MARKUP)}", "/paper/runs", f"/paper/runs/{run}", "/api"),
     ]
@@ -167,7 +168,7 @@ def test_a_paper_window_keeps_its_place_and_leads_to_a_books_score(page, web, sh
 
 def test_hostile_text_reads_as_it_was_written(page, web):
     page.goto(f"{web.url}/rounds/1")
-    expect(page.locator("#markets tbody th > bdi").first).to_have_text(MARKUP)
+    expect(page.locator("#markets tbody th a").first).to_have_text(MARKUP)
     expect(page.locator("#reasoning blockquote")).to_have_text(REASONING)
     expect(page.locator(f"[id='{address(REVERSED)}'] .name")).to_have_text("bob\\u202eevil")
     page.locator(f"[id='{ADA}']").get_by_role("link", name="Trail").click()

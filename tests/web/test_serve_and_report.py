@@ -64,11 +64,11 @@ def test_runs_need_no_league(shown):
     assert result.code == 0 and "buy-and-hold" in Path(result.json["index"]).read_text()
 
 
-def assert_no_broken_links(folder):
+def assert_no_broken_links(folder, notice='id="labels"'):
     pages = list(folder.glob("*.html"))
     for page in pages:
         text = page.read_text()
-        assert 'id="labels"' in text or page.name.startswith("run"), page.name
+        assert notice in text or page.name.startswith("run"), page.name
         assert "default-src &#39;none&#39;" in text, page.name
         for target in re.findall(r'<\w+ [^<>]*\b(?:href|src|action)="([^"#]+)', text):
             assert (folder / target).is_file(), (page.name, target)

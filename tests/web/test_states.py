@@ -24,7 +24,7 @@ from tests.support.full_league import rehashed, source_flags
 from tests.support.league import address
 from tests.support.relayer import eventually
 
-LEAGUE_PAGES = ("/", "/rounds", "/verification", "/paper", "/join")
+LEAGUE_PAGES = ("/", "/rounds", "/questions", "/verification", "/paper", "/join")
 
 
 def test_a_slow_first_reading_shows_a_loading_page(shown):

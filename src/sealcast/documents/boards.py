@@ -25,7 +25,7 @@ class MeansWithInterval(Means):
 class RankedAgent(MeansWithInterval):
     rank: int | None = Field(description="Null for an agent of a replay that answered nothing.")
     name: str
-    address: str
+    address: str | None = Field(description="Null in a table that gives none.")
     rank_score: float | None
     beats_market: bool
     qualified: bool
@@ -130,7 +130,7 @@ class AgentReport(RankedAgent, Scope):
 
 class ComparedAgent(Means):
     name: str
-    address: str
+    address: str | None = Field(description="Null in a table that gives none.")
     forfeits: int
     answered: int | None
     filled_in: int

@@ -5,6 +5,7 @@ from typing import Literal
 from pydantic import Field
 
 from sealcast.documents.common import Document
+from sealcast.documents.questions import QuestionDocument, QuestionForecast
 from sealcast.documents.rounds import EntrySummary, RoundSummary
 
 
@@ -28,6 +29,17 @@ class RoundsPage(Paging):
 
 class EntriesPage(Paging):
     entries: list[EntrySummary]
+
+
+class QuestionsPage(Paging):
+    questions: list[QuestionDocument]
+
+
+class QuestionPage(QuestionDocument, Paging):
+    """A question, and a page of its forecasts with the closest first."""
+
+    baseline_brier: float | None
+    forecasts: list[QuestionForecast]
 
 
 class ProblemDocument(Document):

@@ -1,21 +1,22 @@
 """Rounds, their markets and their entries, as the dashboard serves them."""
 
 from collections import Counter
-from typing import Any, Literal
+from typing import Literal
 
 import numpy as np
 from pydantic import Field
 
 from sealcast.documents.common import Document, Json, Means, Transaction, hash_or_none, transaction_of
+from sealcast.documents.questions import QuestionDocument, QuestionWithScore, Spread, spread_of
+from sealcast.documents.round_questions import RoundQuestions, why_dropped
+from sealcast.history.envelopes import sealed_entries
 from sealcast.history.model import Entry, History, RoundHistory, Step
+from sealcast.history.preview import Preview
 from sealcast.history.validity import Validity
 from sealcast.protocol import scores
 from sealcast.protocol.primitives import ZERO_ADDRESS, to_hex
-from sealcast.protocol.types import CERTAIN, ENTRY_STEPS, NO_PRICE, RESOLVED_EARLY, MarketStatus, RoundState
+from sealcast.protocol.types import CERTAIN, ENTRY_STEPS, MarketStatus, RoundState
 from sealcast.support.times import time_text
-
-_QUANTILES = {"lowest": 0, "lower_quartile": 0.25, "median": 0.5, "upper_quartile": 0.75, "highest": 1}
-_DROPPED_PRICES = {NO_PRICE: "no usable price", RESOLVED_EARLY: "resolved before the baseline"}
 
 
 class MarketCore(Document):
@@ -35,17 +36,6 @@ class MarketDetail(MarketCore):
     oracle: str | None = Field(description="The oracle's address.")
     happened: bool | None
     dropped: str | None = Field(description="Why the market does not count.")
-
-
-class Spread(Document):
-    """How the opened forecasts of one market are distributed."""
-
-    forecasts: int
-    lowest: float
-    lower_quartile: float
-    median: float
-    upper_quartile: float
-    highest: float
 
 
 class MarketWithSpread(MarketDetail):
@@ -74,7 +64,9 @@ class Deadline(Document):
 
 class RoundSummary(RoundCore):
     first_question: str
+    question_count: int
     market_count: int
+    provisional_markets: int = Field(description="How many have an outcome that the arena has yet to record.")
     counted_markets: int | None
     entry_count: int
     market_brier: float | None
@@ -95,12 +87,17 @@ class Stage(Document):
 
 
 class RoundDetail(RoundSummary):
+    """`markets` holds only what is on chain. `questions` groups them, and adds what is provisional."""
+
     round_hash: str
     evidence_hash: str | None
     beacon_round: int
     entry_states: dict[str, int]
     timeline: list[Stage]
     markets: list[MarketWithSpread]
+    questions: list[QuestionDocument]
+    sealed_envelopes: int = Field(description="How many hold an opening that is not on chain.")
+    opened_envelopes: int = Field(description="How many of those the dashboard has opened itself.")
 
 
 class EntrySteps(Document):
@@ -118,10 +115,21 @@ class EntryCore(Means):
     state: str = Field(json_schema_extra={"enum": [*map(str, ENTRY_STEPS), "void"]})
 
 
+class ProvisionalScore(Means):
+    """An entry that is not scored on chain, over the markets that have resolved so far. It never ranks."""
+
+    predictions: int
+
+
 class EntrySummary(EntryCore):
     address: str
     reasoning_hash: str | None
     trail: EntrySteps
+    answered: int | None = Field(description="How many markets it says were forecast, and not filled in.")
+    filled_in: int | None
+    provisional: ProvisionalScore | None = Field(
+        description="Null while it is sealed, and once it is scored."
+    )
 
 
 class Reasoning(Document):
@@ -136,6 +144,7 @@ class EntryDetail(EntrySummary):
     salt: str | None
     timelocked: bool
     markets: list[MarketWithForecast]
+    questions: list[QuestionWithScore]
     reasoning: Reasoning
 
 
@@ -165,11 +174,15 @@ def entry_core(history: History, past: RoundHistory, entry: Entry) -> Json:
     }
 
 
-def round_summary(history: History, past: RoundHistory, validity: Validity) -> RoundSummary:
-    graded = validity.rounds[past.round.id]
+def round_summary(history: History, past: RoundHistory, validity: Validity, preview: Preview) -> RoundSummary:
+    graded, questions = validity.rounds[past.round.id], past.questions
     return RoundSummary(
         **round_core(history, past),
-        first_question=past.round.markets[0].question,
+        first_question=questions[0].title,
+        question_count=len(questions),
+        provisional_markets=0
+        if past.resolved
+        else sum(each > MarketStatus.OPEN for each in preview.statuses(past)),
         market_count=len(past.round.markets),
         counted_markets=past.counted if past.resolved else None,
         entry_count=len(past.entries),
@@ -181,21 +194,25 @@ def round_summary(history: History, past: RoundHistory, validity: Validity) -> R
     )
 
 
-def round_detail(history: History, past: RoundHistory, validity: Validity) -> RoundDetail:
+def round_detail(history: History, past: RoundHistory, validity: Validity, preview: Preview) -> RoundDetail:
     states = Counter(entry.state for entry in past.entries.values())
     openings = [entry.opening.probabilities for entry in past.entries.values() if entry.opening]
     forecasts = np.array(openings, np.uint16).reshape(len(openings), len(past.round.markets))
+    sealed = sealed_entries(past)
     return RoundDetail(
-        **vars(round_summary(history, past, validity)),
+        **vars(round_summary(history, past, validity, preview)),
         round_hash=to_hex(past.round.hash),
         evidence_hash=hash_or_none(past.evidence_hash),
         beacon_round=past.round.schedule.beacon_round,
         entry_states={state.value: states[state] for state in ENTRY_STEPS},
         timeline=_timeline(history, past),
         markets=[
-            MarketWithSpread(**_market_detail(past, index), spread=_spread(column))
+            MarketWithSpread(**_market_detail(past, index), spread=spread_of(column, CERTAIN))
             for index, column in enumerate(forecasts.T)
         ],
+        questions=list(map(RoundQuestions(history, past, preview).with_spread, past.questions)),
+        sealed_envelopes=len(sealed),
+        opened_envelopes=sum(preview.opened(entry).opening is not None for entry in sealed),
     )
 
 
@@ -204,9 +221,11 @@ def ranked_entries(past: RoundHistory) -> list[Entry]:
     return sorted(past.entries.values(), key=lambda entry: (entry.error is None, entry.error))
 
 
-def entry_summary(history: History, past: RoundHistory, entry: Entry) -> EntrySummary:
+def entry_summary(history: History, past: RoundHistory, entry: Entry, preview: Preview) -> EntrySummary:
     fields = entry_core(history, past, entry)
     fields["market_brier"] = _market_brier(past)  # shown here even before the entry has a score
+    opened = preview.opened(entry)
+    marks = opened.answered
     return EntrySummary(
         **fields,
         address=entry.agent,
@@ -217,18 +236,35 @@ def entry_summary(history: History, past: RoundHistory, entry: Entry) -> EntrySu
             scored=transaction_of(entry.scored),
             forfeited=transaction_of(entry.forfeited),
         ),
+        answered=marks.count(True) if marks else None,
+        filled_in=marks.count(False) if marks else None,
+        provisional=_provisional_score(past, opened, preview),
     )
 
 
-def entry_detail(history: History, past: RoundHistory, entry: Entry, reasoning: Reasoning) -> EntryDetail:
+def entry_detail(
+    history: History, past: RoundHistory, entry: Entry, reasoning: Reasoning, preview: Preview
+) -> EntryDetail:
+    questions = RoundQuestions(history, past, preview)
     return EntryDetail(
-        **vars(entry_summary(history, past, entry)),
+        **vars(entry_summary(history, past, entry, preview)),
         commitment=to_hex(entry.commitment),
         salt=to_hex(entry.opening.salt) if entry.opening else None,
         timelocked=bool(entry.envelope),
         markets=[_market_with_forecast(past, entry, index) for index in range(len(past.round.markets))],
+        questions=[questions.with_score(question, entry) for question in past.questions],
         reasoning=reasoning,
     )
+
+
+def _provisional_score(past: RoundHistory, entry: Entry, preview: Preview) -> ProvisionalScore | None:
+    if entry.scored or not entry.opening:
+        return None
+    truths = preview.truths(past)
+    counted = sum(truth is not None for truth in truths)
+    error = scores.total_error(entry.opening.probabilities, truths)
+    market_error = scores.total_error(past.prices, truths) if counted else 0
+    return ProvisionalScore(predictions=counted, **scores.means(error, market_error, counted))
 
 
 def _market_with_forecast(past: RoundHistory, entry: Entry, index: int) -> MarketWithForecast:
@@ -247,9 +283,7 @@ def _market_with_forecast(past: RoundHistory, entry: Entry, index: int) -> Marke
 def _market_detail(past: RoundHistory, index: int) -> Json:
     market = past.round.markets[index]
     truth = past.truths[index] if past.resolved else None
-    dropped = _DROPPED_PRICES.get(past.prices[index]) if past.prices else None
-    if past.resolved and truth is None and not dropped:
-        dropped = "split payout" if past.outcomes[index] == MarketStatus.SPLIT else "unresolved at the expiry"
+    dropped = why_dropped(past, index, past.outcomes[index] if past.resolved else MarketStatus.UNKNOWN)
     return market_core(past, index) | {
         "outcomes": market.outcomes,
         "category": market.category,
@@ -264,13 +298,6 @@ def _market_detail(past: RoundHistory, index: int) -> Json:
 
 def _market_brier(past: RoundHistory) -> float | None:
     return float(scores.brier(past.market_error, past.counted)) if past.counted else None
-
-
-def _spread(forecasts: Any) -> Spread | None:
-    if not len(forecasts):
-        return None
-    quantiles = np.quantile(forecasts, list(_QUANTILES.values())) / CERTAIN
-    return Spread(forecasts=len(forecasts), **dict(zip(_QUANTILES, quantiles.tolist(), strict=True)))
 
 
 def _next_deadline(history: History, past: RoundHistory) -> Deadline | None:

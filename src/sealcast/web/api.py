@@ -10,15 +10,24 @@ from pydantic import BaseModel, Field, create_model
 
 from sealcast.documents.boards import AgentReport, BoardDocument, Comparison
 from sealcast.documents.common import Json
-from sealcast.documents.dashboard import EntriesPage, Paging, ProblemDocument, RoundsPage, Status
+from sealcast.documents.dashboard import (
+    EntriesPage,
+    Paging,
+    ProblemDocument,
+    QuestionPage,
+    QuestionsPage,
+    RoundsPage,
+    Status,
+)
 from sealcast.documents.league import LeagueFacts, LeagueSummary, VerificationDocument
 from sealcast.documents.rounds import EntryDetail, RoundDetail
 from sealcast.paper.ranking import DEFAULT_WINDOW
 from sealcast.paper.ranking.league import LeagueBook, LeagueRanking
 from sealcast.paper.runs.results import RunDetail, RunsBoard, RunTerms
 from sealcast.scoring.ranking import WINDOWS
-from sealcast.web.dashboard import Dashboard
-from sealcast.web.league import MAX_PAGE_SIZE, PAGE_SIZE, LeagueView
+from sealcast.web.board import MAX_PAGE_SIZE, PAGE_SIZE, BoardView
+from sealcast.web.dashboard import GLANCE, Dashboard
+from sealcast.web.league import LeagueView
 from sealcast.web.links import PATHS, record_name
 
 MAX_PARAMETER = 200
@@ -32,6 +41,8 @@ Group = Annotated[str, Query(description="The id of one of the groups.", max_len
 Window = Annotated[str, Query(description="The span to count.", json_schema_extra={"enum": list(WINDOWS)})]
 Category = Annotated[str, Query(description="Counts one category alone.", max_length=MAX_PARAMETER)]
 Search = Annotated[str, Query(description="Part of a name, model or address.", max_length=MAX_PARAMETER)]
+Words = Annotated[str, Query(description="Words of a title, option or category.", max_length=MAX_PARAMETER)]
+QuestionId = Annotated[str, Path(description="The question's id.", max_length=MAX_PARAMETER)]
 Page = Annotated[int, Query(description="Counts from 1.", ge=1, le=10**9)]
 PageSize = Annotated[int, Query(description="Rows on a page.", ge=1, le=MAX_PAGE_SIZE)]
 
@@ -66,6 +77,8 @@ REPLIES: dict[str, type[BaseModel]] = {
     "agent": _league_reply("AgentReply", AgentReport),
     "comparison": _league_reply("ComparisonReply", Comparison),
     "agent_entries": _league_reply("AgentEntriesReply", EntriesPage),
+    "questions": _league_reply("QuestionsReply", QuestionsPage),
+    "question": _league_reply("QuestionReply", QuestionPage),
     "rounds": _league_reply("RoundsReply", RoundsPage),
     "round": _league_reply("RoundReply", RoundDetail),
     "entries": _league_reply("EntriesReply", EntriesPage),
@@ -108,10 +121,17 @@ def api_routes(dashboard: Dashboard) -> APIRouter:
 
     def of_league(read: Callable[[LeagueView], Json]) -> Response:
         state = dashboard.state()
-        return json_response(read(dashboard.league(state)) | state.facts)
+        dashboard.look_ahead(GLANCE)
+        return json_response(read(dashboard.league(state)) | dashboard.facts(state))
+
+    def of_league_or_table(read: Callable[[BoardView], Json]) -> Response:
+        if table := dashboard.table:
+            return json_response(read(table) | dashboard.facts(dashboard.state()))
+        return of_league(read)
 
     @route("status", "Whether the dashboard is ready, and a version that changes with the league")
     def status() -> Response:
+        dashboard.look_ahead(0)
         return json_response(dashboard.status(dashboard.state(patience=0)))
 
     @route("league", "The league, its contracts and its labels")
@@ -126,19 +146,27 @@ def api_routes(dashboard: Dashboard) -> APIRouter:
         page: Page = 1,
         page_size: PageSize = PAGE_SIZE,
     ) -> Response:
-        return of_league(lambda league: league.page_of(league.board(window, category), q, page, page_size))
+        return of_league_or_table(lambda view: view.page_of(view.board(window, category), q, page, page_size))
 
     @route("agent", "Why one agent wins or loses, and its ERC-8004 credential")
     def agent(agent: Agent, window: Window = "all", category: Category = "") -> Response:
-        return of_league(lambda league: league.agent(agent, window, category))
+        return of_league_or_table(lambda view: view.agent(agent, window, category))
 
     @route("comparison", "Two agents on the rounds that both entered")
     def comparison(agent: Agent, rival: Agent, window: Window = "all", category: Category = "") -> Response:
-        return of_league(lambda league: league.comparison(agent, rival, window, category))
+        return of_league_or_table(lambda view: view.comparison(agent, rival, window, category))
 
     @route("agent_entries", "One agent's entries, the latest first")
     def agent_entries(agent: Agent, page: Page = 1, page_size: PageSize = PAGE_SIZE) -> Response:
         return of_league(lambda league: league.agent_entries(agent, page, page_size))
+
+    @route("questions", "The questions, the latest first")
+    def questions(q: Words = "", page: Page = 1, page_size: PageSize = PAGE_SIZE) -> Response:
+        return of_league_or_table(lambda view: view.question_list(q, page, page_size))
+
+    @route("question", "One question and its forecasts, the closest first")
+    def question(question: QuestionId, page: Page = 1, page_size: PageSize = PAGE_SIZE) -> Response:
+        return of_league_or_table(lambda view: view.question(question, page, page_size))
 
     @route("rounds", "The rounds, the latest first")
     def rounds(page: Page = 1, page_size: PageSize = PAGE_SIZE) -> Response:

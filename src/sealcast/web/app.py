@@ -2,7 +2,7 @@
 
 import inspect
 import threading
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import ExitStack, asynccontextmanager
 from functools import cache
 from http import HTTPStatus
@@ -26,11 +26,12 @@ from sealcast.protocol.primitives import Address
 from sealcast.support.service import repeating
 from sealcast.web.api import MAX_PARAMETER, api_routes, json_response
 from sealcast.web.assets import all_assets, content_policy
-from sealcast.web.dashboard import PATIENCE, Dashboard, DashboardSettings
+from sealcast.web.dashboard import GLANCE, PATIENCE, Dashboard, DashboardSettings
 from sealcast.web.links import API, PATHS, server_path
-from sealcast.web.pages import PAGES, Visit
+from sealcast.web.pages import PAGES
+from sealcast.web.pages.visit import Visit
 from sealcast.web.problems import NotFound, status_of
-from sealcast.web.render import render, render_page, render_problem
+from sealcast.web.render import render, render_badge, render_page, render_problem
 
 _HEADERS = {
     "content-security-policy": f"{content_policy()}; frame-ancestors 'none'",
@@ -48,11 +49,12 @@ def live_dashboard(
     *,
     relayer: str | None = None,
     public_rpc: str | None = None,
+    drand: Sequence[str] = (),
     interval: float = 1.0,
 ) -> FastAPI:
     """`public_rpc` is a node's address that is safe to print on the pages."""
     reader = cache(lambda: LeagueReader(rpc, arena, league_id))
-    settings = DashboardSettings(relayer=relayer, public_rpc=public_rpc)
+    settings = DashboardSettings(relayer=relayer, public_rpc=public_rpc, drand=tuple(drand))
     return create_app(Dashboard(settings, lambda: verify_league(reader()), rpc), interval)
 
 
@@ -92,6 +94,7 @@ def create_app(dashboard: Dashboard, interval: float = 1.0) -> FastAPI:
         lambda request: HTMLResponse(render(_visit(dashboard, request), "api", schema=app.openapi())),
         include_in_schema=False,
     )
+    app.add_route(PATHS["badge"], lambda request: _badge(dashboard, request), include_in_schema=False)
     app.add_route("/assets/{name}", _asset, include_in_schema=False)
     for kind in (SealcastError, HTTPException, RequestValidationError):
         app.add_exception_handler(kind, lambda request, error: _problem(dashboard, request, error))
@@ -115,15 +118,22 @@ def _page_endpoint(dashboard: Dashboard, page: str) -> Callable[[Request], Respo
     names = list(inspect.signature(PAGES[page]).parameters)[1:]
 
     def endpoint(request: Request) -> Response:
-        if page in ("board", "books") and not dashboard.has_league:
+        if page in ("board", "books") and not (dashboard.has_league or (dashboard.table and page == "board")):
             return RedirectResponse(f".{PATHS['runs']}")
         given = {**request.query_params, **request.path_params}
         parameters = {name: given[name] for name in names if given.get(name)}
         if any(len(value) > MAX_PARAMETER for value in parameters.values()):
             raise BadInput(f"a part of the address is longer than {MAX_PARAMETER} characters")
-        return HTMLResponse(render_page(_visit(dashboard, request, PATIENCE), page, parameters))
+        visit = _visit(dashboard, request, PATIENCE)
+        dashboard.look_ahead(GLANCE)
+        return HTMLResponse(render_page(visit, page, parameters))
 
     return endpoint
+
+
+def _badge(dashboard: Dashboard, request: Request) -> Response:
+    image = render_badge(_visit(dashboard, request, PATIENCE), request.path_params["agent"][:MAX_PARAMETER])
+    return Response(image, media_type="image/svg+xml")
 
 
 def _asset(request: Request) -> Response:

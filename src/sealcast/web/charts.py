@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from sealcast.scoring.ranking import Baseline
 from sealcast.support.text import count_of, printable, shorten
 from sealcast.support.times import parse_iso_time
 from sealcast.web.formats import MISSING, figure, moment, money, percent, probability, signed
@@ -44,10 +45,10 @@ def cumulative(points: Sequence[Row], key: str, label: str, zero_label: str) -> 
     )
 
 
-def reliability(diagram: Mapping[str, Sequence[Row]]) -> Chart:
+def reliability(diagram: Mapping[str, Sequence[Row]], baseline: Baseline) -> Chart:
     def side(label: str, colour: str, bins: Sequence[Row]) -> Chart:
         notes = [
-            f"{label}: {percent(row['observed'])} of {count_of(row['predictions'], 'market')} came true"
+            f"{label}: {percent(row['observed'])} of {count_of(row['predictions'], 'prediction')} came true"
             for row in bins
         ]
         return _series(label, "dots", colour, [(row["forecast"], row["observed"]) for row in bins], notes)
@@ -56,12 +57,12 @@ def reliability(diagram: Mapping[str, Sequence[Row]]) -> Chart:
         _axis("percent", "Forecast", 0, 1),
         _axis("percent", "Came true", 0, 1),
         side("Agent", "link", diagram["agent"]),
-        side("Market", "market", diagram["market"]),
+        side(baseline.heading, "market", diagram["market"]),
         _series("Perfect calibration", "guide", "soft", [(0, 0), (1, 1)]),
     )
 
 
-def histogram(bars: Sequence[Row]) -> Chart:
+def histogram(bars: Sequence[Row], baseline: Baseline) -> Chart:
     def centre(bar: Row) -> float:
         return float(round((bar["low"] + bar["high"]) / 2, 6))
 
@@ -76,7 +77,7 @@ def histogram(bars: Sequence[Row]) -> Chart:
     return _chart(
         _axis("alpha", "Alpha", bars[0]["low"], bars[-1]["high"]) | {"ticks": list(map(centre, bars[::5]))},
         _axis("count", "Predictions"),
-        side("Market did better", "bad", [row for row in bars if row["high"] < 0]),
+        side(f"{baseline.heading} did better", "bad", [row for row in bars if row["high"] < 0]),
         side("About even", "soft", [row for row in bars if row["low"] <= 0 <= row["high"]]),
         side("Agent did better", "good", [row for row in bars if row["low"] > 0]),
     )
@@ -131,7 +132,7 @@ def book_frames(book: Row) -> list[Frame]:
         rounds = ", ".join(dict.fromkeys(str(trade["round"]) for trade in trades))
         fills = _table(
             "Each forecast against the baseline, and the fill that followed",
-            ("Market", "Bought", "Forecast", "Baseline", "Price paid", "PnL"),
+            ("Question", "Bought", "Forecast", "Baseline", "Price paid", "PnL"),
             map(_trade_row, trades),
             words=2,
         )

@@ -15,16 +15,22 @@ from sealcast.errors import BadInput, SealcastError
 from sealcast.history.bundle_file import MAX_BYTES, bundle_bytes
 from sealcast.history.export import make_bundle
 from sealcast.history.findings import Finding, Findings, Verification
+from sealcast.history.verify.live import stuck_node_note
+from sealcast.scoring.ranking import Ranking
 from sealcast.support.fetching import check_urls, host_of
 from sealcast.support.files import read_bytes
+from sealcast.web.board import BoardView
 from sealcast.web.league import LeagueView
 from sealcast.web.paper import BookRankings, Runs, SavedRuns
+from sealcast.web.previews import Previews
 from sealcast.web.problems import Loading, NotFound, Unavailable
 from sealcast.web.reasoning import ReasoningSource
 
 REASONING_FOLDER = "reasoning"
 # How many seconds a request waits for work in progress, before it gets the loading page.
 PATIENCE = 2.0
+# How many seconds it waits for provisional figures, before it goes without the newest.
+GLANCE = 0.5
 # While a league is idle, its boards are redone only after this many seconds of the chain's time.
 _IDLE_REBUILD = 60
 _EXPLORERS = {137: "https://polygonscan.com", 80002: "https://amoy.polygonscan.com"}
@@ -39,6 +45,8 @@ class DashboardSettings:
     public_rpc: str | None = None
     explorer: str | None = None
     reasoning: Path | None = None
+    drand: tuple[str, ...] = ()  # never printed
+    ranking: str = Ranking.V2
 
     def __post_init__(self) -> None:
         for name in ("relayer", "public_rpc", "explorer"):
@@ -48,6 +56,8 @@ class DashboardSettings:
                 if f"@{host_of(url)}" in url:
                     raise BadInput(f"{what} is shown to visitors, so it may not hold a user or a password")
                 object.__setattr__(self, name, url.rstrip("/"))
+        if self.drand:
+            check_urls(self.drand, "a drand address")
         if self.reasoning and not self.reasoning.is_dir():
             raise BadInput(f"{self.reasoning} is not a folder of reasoning")
 
@@ -72,12 +82,6 @@ class State:
     problem: str | None = None  # why the league could not be read this time
     last_passed: int | None = None  # the block of the last verification that passed
 
-    @property
-    def facts(self) -> Json:
-        """What goes with any of the league's figures, wherever they are shown."""
-        assert self.check and self.league
-        return LeagueFacts(verified=self.check["verified"], labels=self.league.summary["labels"]).to_json()
-
 
 @dataclass(frozen=True)
 class BundleFile:
@@ -90,7 +94,7 @@ class BundleFile:
 class Dashboard:
     """`verify` gives the league's latest state, and `rpc` is its node if it is live.
 
-    A dashboard that shows only paper runs has neither.
+    A dashboard that shows a plain `table`, or only paper runs, has neither.
     """
 
     def __init__(
@@ -99,14 +103,16 @@ class Dashboard:
         verify: Callable[[], Verification] | None,
         rpc: Rpc | None = None,
         runs: Runs | None = None,
+        table: BoardView | None = None,
     ) -> None:
-        self.settings, self.runs = settings, runs
+        self.settings, self.runs, self.table = settings, runs, table
         self.has_league, self.is_live = verify is not None, rpc is not None
         self._verify, self._rpc = verify, rpc
         # Verification waits minutes for a silent node, so an impatient client checks first.
         self._probe = rpc and Rpc(rpc.urls, timeout=5, attempts=2)
         self._reasoning = ReasoningSource(settings.reasoning_folder, settings.relayer)
         self._books = BookRankings()
+        self._previews = Previews(self._probe, settings.drand)
         self._state = State()
         self._has_read = threading.Event()
         self._exporting = threading.Lock()  # so that many downloads at once build one bundle
@@ -122,6 +128,11 @@ class Dashboard:
         if self.has_league:
             self._has_read.wait(patience)
         return self._state
+
+    def look_ahead(self, patience: float | None) -> None:
+        """Opens envelopes and asks for early outcomes. Only visits call it, so an idle league is free."""
+        if league := self._state.league:
+            self._previews.update(league.history, patience)
 
     def refresh(self) -> None:
         if self._verify is None:
@@ -141,9 +152,17 @@ class Dashboard:
             # The file is kept now, in case another demo overwrites it.
             self.bundle()
 
+    def view(self, state: State) -> BoardView:
+        return self.table or self.league(state)
+
+    def facts(self, state: State) -> Json:
+        """What goes with any of the figures, wherever they are shown. Nothing verifies a table."""
+        is_verified = bool(state.check and state.check["verified"])
+        return LeagueFacts(verified=is_verified, labels=list(self.view(state).labels)).to_json()
+
     def league(self, state: State) -> LeagueView:
         if not self.has_league:
-            raise NotFound("this dashboard shows paper runs and no league")
+            raise NotFound(f"this dashboard shows {'a table' if self.table else 'paper runs'} and no league")
         if state.league:
             return state.league
         if state.problem:
@@ -169,7 +188,9 @@ class Dashboard:
         else:
             name = "down" if state.problem else "loading"
         verdict = state.check["status"] if state.check else None
-        version = f"{state.league.version if state.league else name}-{verdict}"
+        version = (
+            f"{state.league.version if state.league else name}-{verdict}-{self._previews.latest.version}"
+        )
         if self.runs:
             version += f"-{self.runs.now().version}"
         return Status(state=name, verdict=verdict, version=version, time=state.time).to_json()
@@ -180,15 +201,16 @@ class Dashboard:
 
     def entry(self, league: LeagueView, round_id: int, agent: str) -> Json:
         past, entry = league.find_entry(round_id, agent)
-        reasoning = self._reasoning.find(round_id, entry)
-        return entry_detail(league.history, past, entry, reasoning).to_json()
+        preview = league.preview()
+        reasoning = self._reasoning.find(round_id, preview.opened(entry))
+        return entry_detail(league.history, past, entry, reasoning, preview).to_json()
 
     def book_ranking(self, league: LeagueView, window: str, *, wait: bool = False) -> dict[str, Any]:
         return self._books.ranking(league, window, None if wait else PATIENCE)
 
     def has_bundle(self, state: State) -> bool:
         """A league that does not verify is never exported."""
-        return state.league is not None and bool(self.settings.bundle or state.facts["verified"])
+        return state.league is not None and bool(self.settings.bundle or state.league.is_verified)
 
     def bundle(self) -> BundleFile:
         """The file that the league was read from, or else a new export of it."""
@@ -227,7 +249,11 @@ class Dashboard:
             and before.version == history.version
             and abs(history.time - before.history.time) < _IDLE_REBUILD
         )
-        league = before if is_still_good else LeagueView(shown, before)
+        league = (
+            before
+            if is_still_good
+            else LeagueView(shown, before, lambda: self._previews.latest, self.settings.ranking)
+        )
         last_passed = history.block if shown.verified else self._state.last_passed
         return State(league, verification, _check_of(shown), history.time, problem, last_passed)
 
@@ -241,9 +267,11 @@ def _problem_with(verification: Verification, head: int | None) -> str | None:
     """Why the league could not be read up to `head`, the newest block that the node has named."""
     if not verification.has_history:
         return str((verification.failures or verification.unchecked)[0])
-    if verification.status == "unchecked" and head is not None and verification.history.block < head:
+    if head is None:
+        return None
+    if verification.status == "unchecked" and verification.history.block < head:
         return str(verification.unchecked[0])
-    return None
+    return stuck_node_note(verification.history)
 
 
 def _check_of(verification: Verification) -> Json:

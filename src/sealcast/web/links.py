@@ -3,6 +3,7 @@
 import hashlib
 import re
 from collections.abc import Mapping
+from typing import Any
 from urllib.parse import quote, urlencode
 
 from sealcast.paper.ranking import DEFAULT_WINDOW
@@ -11,6 +12,9 @@ API = "/api/v1"
 PATHS = {
     "board": "/",
     "agent": "/agents/{agent}",
+    "badge": "/agents/{agent}/badge.svg",
+    "questions": "/questions",
+    "question": "/questions/{question}",
     "rounds": "/rounds",
     "round": "/rounds/{round}",
     "entry": "/rounds/{round}/entries/{agent}",
@@ -28,6 +32,8 @@ PATHS = {
     "api.agent": f"{API}/agents/{{agent}}",
     "api.comparison": f"{API}/agents/{{agent}}/compare/{{rival}}",
     "api.agent_entries": f"{API}/agents/{{agent}}/entries",
+    "api.questions": f"{API}/questions",
+    "api.question": f"{API}/questions/{{question}}",
     "api.rounds": f"{API}/rounds",
     "api.round": f"{API}/rounds/{{round}}",
     "api.entries": f"{API}/rounds/{{round}}/entries",
@@ -41,7 +47,15 @@ PATHS = {
     "api.record": f"{API}/paper/runs/{{run}}/record",
 }
 
+_ADDRESS = "0x[0-9a-fA-F]{40}"
+
 Parameters = Mapping[str, object]
+
+
+def agent_key(agent: Mapping[str, Any]) -> str:
+    """What names an agent in a link. In a table it may have no address, and any text for a name."""
+    known_as: str = agent["address"] or agent["name"]
+    return known_as if re.fullmatch(_ADDRESS, known_as) else _slug(known_as)
 
 
 def essentials(page: str, parameters: Parameters) -> dict[str, str]:
@@ -62,7 +76,7 @@ def file_name(page: str, parameters: Parameters) -> str:
     query = essentials(page, parameters)
     slots = [query.pop(slot) for slot in re.findall(r"\{(\w+)\}", PATHS[page])]
     parts = [page, *map(_slug, slots), *(f"{key}-{_slug(value)}" for key, value in query.items())]
-    return "-".join(parts) + ".html"
+    return "-".join(parts) + (".svg" if page == "badge" else ".html")
 
 
 def record_name(run: str) -> str:
@@ -72,7 +86,7 @@ def record_name(run: str) -> str:
 
 def _slug(text: str) -> str:
     """A category is anybody's text, so it never reaches a file's name as it is."""
-    if re.fullmatch(r"[0-9a-z]{1,42}|0x[0-9a-fA-F]{40}", text):
+    if re.fullmatch(f"[0-9a-z]{{1,42}}|{_ADDRESS}", text):
         return text.lower()
     letters = re.sub(r"[^0-9a-z]+", "_", text.lower())[:24]
     return f"{letters}_{hashlib.sha256(text.encode(errors='replace')).hexdigest()[:12]}"

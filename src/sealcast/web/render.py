@@ -4,35 +4,47 @@ from functools import cache
 from typing import Any, NamedTuple
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
 
 from sealcast import __version__
 from sealcast.errors import SealcastError
 from sealcast.history.validity import MEANINGS
-from sealcast.scoring.ranking import WINDOWS
-from sealcast.web import charts, formats
-from sealcast.web.assets import content_policy
-from sealcast.web.pages import PAGES, Visit
+from sealcast.scoring.ranking import WINDOWS, Baseline
+from sealcast.web import badge, charts, formats
+from sealcast.web.assets import all_assets, content_policy
+from sealcast.web.dashboard import Dashboard
+from sealcast.web.links import agent_key
+from sealcast.web.pages import PAGES
+from sealcast.web.pages.visit import Visit
 from sealcast.web.problems import Loading, NotFound, Unavailable
 
 
 class Section(NamedTuple):
     page: str
     title: str
-    more: str = ""  # left out on a phone
+    short_title: str = ""  # for a phone
 
 
+_BOARD, _QUESTIONS = Section("board", "Leaderboard", "Board"), Section("questions", "Questions")
+_RUNS = Section("runs", "Paper trading")
 _LEAGUE_SECTIONS = (
-    Section("board", "Leaderboard"),
+    _BOARD,
     Section("rounds", "Rounds"),
-    Section("verification", "Verification"),
-    Section("books", "Paper", "trading"),
+    _QUESTIONS,
+    Section("verification", "Verification", "Verify"),
+    Section("books", "Paper trading", "Paper"),
     Section("join", "Join"),
 )
-_RUNS_SECTIONS = (Section("runs", "Paper trading"),)
 
 
 def render_page(visit: Visit, page: str, parameters: dict[str, str]) -> str:
     return render(visit, page, **PAGES[page](visit, **parameters))
+
+
+def render_badge(visit: Visit, agent: str) -> str:
+    claims = badge.claims(visit.view, agent, visit.dashboard.facts(visit.state))
+    seal = Markup(all_assets()["seal.svg"].content.decode())
+    return _templates().get_template("badge.svg").render(claims=claims, seal=seal)
 
 
 def render_problem(visit: Visit, error: SealcastError) -> str:
@@ -55,13 +67,17 @@ def render_problem(visit: Visit, error: SealcastError) -> str:
 
 def render(visit: Visit, template: str, **context: Any) -> str:
     dashboard, state = visit.dashboard, visit.state
+    view = dashboard.table or state.league
     frame = {
+        "source": view and {"name": view.name, "labels": view.labels, "is_table": view is dashboard.table},
         "league": state.league and state.league.summary,
         "check": state.check,
-        "category_titles": state.league.category_titles if state.league else {},
+        "category_titles": view.category_titles if view else {},
+        "baseline": view.table.baseline if view else Baseline.MARKET,
+        "model_of": view and view.model_of,
         "meanings_of_labels": MEANINGS,
         "status": dashboard.status(state),
-        "sections": _LEAGUE_SECTIONS if dashboard.has_league else _RUNS_SECTIONS,
+        "sections": _sections(dashboard),
         "link": visit.link,
         "asset": visit.asset,
         "explorer": dashboard.explorer(state),
@@ -74,6 +90,12 @@ def render(visit: Visit, template: str, **context: Any) -> str:
         "data": None,
     }
     return _templates().get_template(f"{template}.html").render(frame | context)
+
+
+def _sections(dashboard: Dashboard) -> tuple[Section, ...]:
+    if dashboard.has_league:
+        return _LEAGUE_SECTIONS
+    return (*((_BOARD, _QUESTIONS) if dashboard.table else ()), *((_RUNS,) if dashboard.runs else ()))
 
 
 def _sentence(text: str) -> str:
@@ -91,7 +113,7 @@ def _templates() -> Environment:
         lstrip_blocks=True,
         auto_reload=False,
     )
-    templates.filters |= formats.FILTERS
+    templates.filters |= formats.FILTERS | {"key": agent_key}
     templates.globals |= {"charts": charts, "all_windows": WINDOWS, "version": __version__}
     templates.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
     return templates

@@ -2,7 +2,7 @@
 
 import json
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from sealcast.errors import BadInput
@@ -10,11 +10,11 @@ from sealcast.support.files import read_json
 from sealcast.support.text import printable
 from sealcast.web import formats
 from sealcast.web.assets import all_assets
+from sealcast.web.board import PAGE_SIZE, BoardView
 from sealcast.web.dashboard import Dashboard
-from sealcast.web.league import PAGE_SIZE
-from sealcast.web.links import essentials, file_name, record_name
-from sealcast.web.pages import Visit
-from sealcast.web.render import render_page
+from sealcast.web.links import agent_key, essentials, file_name, record_name
+from sealcast.web.pages.visit import Visit
+from sealcast.web.render import render_badge, render_page
 
 MANIFEST = "sealcast-site.json"
 _FORMAT, _VERSION = "sealcast-site", 1
@@ -30,11 +30,12 @@ class Site:
     def __init__(self, dashboard: Dashboard, folder: Path, top: int) -> None:
         self._dashboard, self._folder = dashboard, folder
         self._state = dashboard.state()
-        self._league = dashboard.league(self._state) if dashboard.has_league else None
-        self._rows = self._league.board()["agents"] if self._league else []
-        self._left_out = {row["address"] for row in self._rows[top:]}
+        dashboard.look_ahead(None)
+        self._view = dashboard.view(self._state) if dashboard.has_league or dashboard.table else None
+        self._rows = self._view.board()["agents"] if self._view else []
+        self._left_out = set(map(agent_key, self._rows[top:]))
         self._last_page = -(-top // PAGE_SIZE)
-        self._first = "board" if self._league else "runs"
+        self._first = "board" if self._view else "runs"
         self._queue: deque[tuple[str, str, dict[str, str]]] = deque()
         self._pages: set[str] = set()
         self._documents: dict[str, str] = {}  # file names by the API's names for them
@@ -42,7 +43,7 @@ class Site:
 
     @property
     def pages(self) -> int:
-        return len(self._pages)
+        return sum(name.endswith(".html") for name in self._pages)
 
     @property
     def agents_left_out(self) -> int:
@@ -55,7 +56,9 @@ class Site:
             for name, asset in all_assets().items():
                 self._put(f"assets/{name}", asset.content)
             self._write_pages(progress)
-            self._write_search_index()
+            if self._view:
+                self._write_agent_index(self._view)
+                self._write_question_index(self._view)
             for name in earlier - self._written:
                 _change(self._folder / name, None)
             earlier.clear()
@@ -71,7 +74,10 @@ class Site:
         done = 0
         while self._queue:
             name, page, parameters = self._queue.popleft()
-            self._put(name, render_page(visit, page, parameters).encode())
+            text = (
+                render_badge(visit, **parameters) if page == "badge" else render_page(visit, page, parameters)
+            )
+            self._put(name, text.encode())
             if (done := done + 1) % _REPORT_EVERY == 0:
                 progress(f"written {done:,} pages")
 
@@ -99,15 +105,18 @@ class Site:
     def _includes(self, page: str, parameters: dict[str, str]) -> bool:
         if parameters.get("agent") in self._left_out:
             return False
-        lists_agents = page in ("round", "books") or (page == "board" and parameters.keys() != {"page"})
+        lists_agents = page in ("round", "question", "books") or (
+            page == "board" and parameters.keys() != {"page"}
+        )
         return not (lists_agents and self._left_out and int(parameters.get("page", 1)) > self._last_page)
 
     def _write_documents(self) -> None:
         dashboard, state = self._dashboard, self._state
         documents = {"runs": dashboard.runs.now().board()} if dashboard.runs else {}
-        if self._league:
-            documents["league"] = self._league.summary | state.facts
-            documents["board"] = self._league.board() | state.facts
+        if self._view:
+            documents["board"] = self._view.board() | dashboard.facts(state)
+        if state.league:
+            documents["league"] = state.league.summary | dashboard.facts(state)
             documents["verification"] = dashboard.check(state)
             if dashboard.has_bundle(state):
                 bundle = dashboard.bundle()
@@ -117,19 +126,27 @@ class Site:
             self._put(f"data/{name}.json", json.dumps(document, allow_nan=False).encode())
             self._documents[f"api.{name}"] = f"data/{name}.json"
 
-    def _write_search_index(self) -> None:
-        """The index is a script, because a page opened from disk may not fetch a JSON file."""
-        if self._league is None or len(self._rows) <= PAGE_SIZE:
-            return
+    def _write_agent_index(self, view: BoardView) -> None:
         index = []
         for place, row in enumerate(self._rows):
-            address = row["address"]
-            on_board = f"{self._link('board', page=place // PAGE_SIZE + 1)}#{address}"
-            name = f"{printable(formats.agent_name(row))} ({formats.short_hex(address)})"
-            label = f"{row['rank']:,}. {name}, alpha {formats.signed(row['alpha'])}"
-            href = self._link("agent", agent=address) or on_board
-            index.append((self._league.search_texts[address], label, href))
-        self._put("assets/agents.js", f"window.sealcastAgents = {json.dumps(index)};\n".encode())
+            key, name = agent_key(row), printable(formats.agent_name(row))
+            on_board = f"{self._link('board', page=place // PAGE_SIZE + 1)}#{key}"
+            address = f" ({formats.short_hex(row['address'])})" if row["address"] else ""
+            label = f"{formats.count(row['rank'])}. {name}{address}, alpha {formats.signed(row['alpha'])}"
+            index.append((view.search_texts[key], label, self._link("agent", agent=key) or on_board))
+        self._write_index("agents", index)
+
+    def _write_question_index(self, view: BoardView) -> None:
+        index = [
+            (text, printable(view.question_summary(key).title), self._link("question", question=key))
+            for key, text in view.question_texts.items()
+        ]
+        self._write_index("questions", index)
+
+    def _write_index(self, name: str, index: Sequence[object]) -> None:
+        """For a search over several pages. It is a script, since a page opened from disk can't fetch JSON."""
+        if len(index) > PAGE_SIZE:
+            self._put(f"assets/{name}.js", f"window.sealcastIndex = {json.dumps(index)};\n".encode())
 
     def _put(self, name: str, content: bytes) -> None:
         _change(self._folder / name, content)

@@ -1,4 +1,4 @@
-"""`sealcast serve`: the dashboard of a live league, a bundle or paper runs."""
+"""`sealcast serve`: the dashboard of a live league, a bundle, a table or paper runs."""
 
 import argparse
 import threading

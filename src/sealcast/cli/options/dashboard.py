@@ -8,19 +8,25 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from sealcast.cli.options import source
-from sealcast.cli.options.chain import open_rpc
+from sealcast.cli.options.chain import add_drand, open_rpc
+from sealcast.cli.options.scoring import add_ranking, add_table_options
 from sealcast.cli.render.output import note, program
 from sealcast.errors import BadInput
 
 if TYPE_CHECKING:
     from sealcast.web.dashboard import Dashboard
+    from sealcast.web.table import TableView
 
 # Such an address can't hold a key, so pages may print it.
 _LOCAL_NODE = re.compile(r"http://(127\.0\.0\.1|localhost|\[::1\]):\d+/?")
 
 
 def add_dashboard(parser: argparse.ArgumentParser) -> None:
-    source.add_source(parser)
+    about = "a file from `sealcast export`, or a table of forecasts; without one, a node is asked"
+    parser.add_argument("bundle", nargs="?", type=Path, metavar="BUNDLE", help=about)
+    source.add_reader(parser)
+    add_ranking(parser)
+    add_table_options(parser)
     parser.add_argument(
         "--runs",
         type=Path,
@@ -39,6 +45,7 @@ def add_dashboard(parser: argparse.ArgumentParser) -> None:
         metavar="DIR",
         help="reasoning in files named by their hashes (default: reasoning/ beside the bundle)",
     )
+    add_drand(parser)
     parser.add_argument("--public-rpc", metavar="URL", help="a node to name in the pages' commands")
     parser.add_argument(
         "--explorer", metavar="URL", help="a block explorer (default on Polygon: Polygonscan)"
@@ -46,7 +53,7 @@ def add_dashboard(parser: argparse.ArgumentParser) -> None:
 
 
 def open_dashboard(arguments: argparse.Namespace, *, waits_for_node: bool = False) -> "Dashboard":
-    """A bundle is read now, and a live league by the first `refresh`.
+    """A bundle or a table is read now, and a live league by the first `refresh`.
 
     With `waits_for_node`, a node that is down at the start is no error.
     """
@@ -60,7 +67,11 @@ def open_dashboard(arguments: argparse.Namespace, *, waits_for_node: bool = Fals
         note(f"Left out: {problem}")
     names_chain = arguments.rpc or arguments.arena or arguments.deployment or arguments.league
     if not (arguments.bundle or names_chain or runs or os.environ.get("SEALCAST_RPC")):
-        raise BadInput("name a BUNDLE, a live league with --rpc and --arena, or paper runs with --runs")
+        raise BadInput("name a BUNDLE or a table, a live league with --rpc and --arena, or runs with --runs")
+    if table := _open_table(arguments):
+        if names_chain:
+            raise BadInput(f"{arguments.bundle} is a table, so there is no chain to check it against")
+        return Dashboard(DashboardSettings(), None, runs=runs, table=table)
     rpc = open_rpc(arguments) if arguments.bundle is None and (names_chain or not runs) else None
     local_node = next(filter(_LOCAL_NODE.fullmatch, rpc.urls), None) if rpc else None
     settings = DashboardSettings(
@@ -69,6 +80,8 @@ def open_dashboard(arguments: argparse.Namespace, *, waits_for_node: bool = Fals
         public_rpc=arguments.public_rpc or local_node,
         explorer=arguments.explorer,
         reasoning=arguments.reasoning,
+        drand=tuple(arguments.drand or ()),
+        ranking=arguments.ranking,
     )
     if rpc is None:
         bundle = source.read_source(arguments) if arguments.bundle else None
@@ -85,6 +98,21 @@ def open_dashboard(arguments: argparse.Namespace, *, waits_for_node: bool = Fals
             raise
         note(f"The node is not answering, so the dashboard will keep trying: {error}")
     return Dashboard(settings, lambda: verify_league(reader()), rpc, runs)
+
+
+def _open_table(arguments: argparse.Namespace) -> "TableView | None":
+    """None if no file is named, or if it is a bundle. A pipe is taken for a bundle."""
+    from sealcast.history.bundle_file import is_bundle
+    from sealcast.scoring.forecasts import read_forecasts
+    from sealcast.web.table import TableView
+
+    path = arguments.bundle
+    if path is None or not path.is_file() or is_bundle(path):
+        return None
+    forecasts = read_forecasts(path, encoding=arguments.encoding, columns=arguments.columns)
+    for line in forecasts.notes:
+        note(line)
+    return TableView(forecasts, path.name, arguments.ranking)
 
 
 def note_if_unverified(dashboard: "Dashboard") -> None:

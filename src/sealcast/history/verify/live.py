@@ -52,11 +52,7 @@ class LiveChecks:
             if self._state is None or not history.continues(self._state.history):
                 self._state, self._code, self._passed = StateChecks(reader.arena, history), None, None
             self._state.history = history
-            # A simulated league's local chain lives in a time of its own.
-            has_real_time = (
-                history.league.terms.kind is LeagueKind.LIVE or history.domain.chain_id != LOCAL_CHAIN_ID
-            )
-            stale = staleness(history) if has_real_time else None
+            stale = stuck_node_note(history)
             if self._passed and self._passed[0] == (history.block_hash, stale):
                 return self._passed[1]
 
@@ -99,6 +95,12 @@ class LiveChecks:
             self._trusts_publisher = check_publisher(reader.rpc, history, findings)
             self._code = findings
         return self._code
+
+
+def stuck_node_note(history: History) -> str | None:
+    """A simulated league's local chain lives in a time of its own, so its blocks are never too old."""
+    has_real_time = history.league.terms.kind is LeagueKind.LIVE or history.domain.chain_id != LOCAL_CHAIN_ID
+    return staleness(history) if has_real_time else None
 
 
 def confirm_transactions(rpc: Rpc, past: RoundHistory, agent: Address | None) -> Findings:

@@ -33,6 +33,13 @@
     setTimeout(() => (button.textContent = "Copy"), 1500);
   }
 
+  function writeBadgeMarkdown(box) {
+    if (!box || location.protocol === "file:") return;
+    const [image, page] = [document.querySelector(".agent-badge").src, new URL(box.dataset.page, location)];
+    box.querySelector("code").textContent = `[![Sealcast record](${image})](${page})`;
+    box.hidden = false;
+  }
+
   function duration(seconds) {
     const [days, hours, minutes] = [seconds / 86400, (seconds / 3600) % 24, (seconds / 60) % 60].map(Math.floor);
     if (days) return `${days}d ${hours}h ${minutes}m`;
@@ -84,6 +91,7 @@
     document.getElementById("theme").addEventListener("click", switchTheme);
     document.getElementById("reload")?.addEventListener("click", () => location.reload());
     for (const button of all(".command button")) button.addEventListener("click", () => copy(button));
+    writeBadgeMarkdown(document.getElementById("badge-markdown"));
     for (const chosen of all(".choices [aria-current]")) chosen.parentElement.scrollTop = chosen.offsetTop - 40;
     if (document.body.dataset.time) {
       setClock(Number(document.body.dataset.time));

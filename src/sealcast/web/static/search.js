@@ -6,8 +6,9 @@
   const form = document.querySelector("form.search");
   const found = document.getElementById("found");
   const rows = [...document.querySelectorAll("tr[data-search]")];
-  // Every agent as [text to search, label, link]. Absent when the whole board is on this page.
-  const index = window.sealcastAgents;
+  // Every item as [text to search, label, link]. Absent when they are all on this page.
+  const index = window.sealcastIndex;
+  const { noun } = form.dataset;
 
   function listItem([, label, href]) {
     const link = Object.assign(document.createElement("a"), { href, textContent: label });
@@ -16,10 +17,10 @@
     return item;
   }
 
-  // A text ends with the agent's address. The server's search has the same pattern for a shortened one.
+  // An agent's text ends with its address. The server's search has the same pattern for a shortened one.
   function matcher(words) {
     const [, start, end] = words.match(/^(0x[0-9a-f]*)(?:…|\.{2,})([0-9a-f]*)$/) ?? [];
-    return start ? (text) => text.slice(-42).startsWith(start) && text.endsWith(end) : (text) => text.includes(words);
+    return start ? (text) => text.slice(-42).startsWith(start) && text.endsWith(end) : (text) => words.split(/\s+/).every((word) => text.includes(word));
   }
 
   function search() {
@@ -28,7 +29,7 @@
     for (const row of rows) row.hidden = !isMatch(row.dataset.search);
     const matches = index?.filter(([text]) => isMatch(text)) ?? rows.filter((row) => !row.hidden);
     found.hidden = !words;
-    found.querySelector("p").textContent = `${matches.length || "No"} ${matches.length === 1 ? "agent matches" : "agents match"}.`;
+    found.querySelector("p").textContent = `${matches.length || "No"} ${matches.length === 1 ? `${noun} matches` : `${noun}s match`}.`;
     if (index) found.querySelector("ul").replaceChildren(...matches.slice(0, MAX_MATCHES).map(listItem));
   }
 

@@ -1,0 +1,81 @@
+"""What anybody can know of a league before the arena records it: what envelopes hold, and early outcomes.
+
+Nothing that follows from a preview may rank, and it is called provisional wherever it shows.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from sealcast.chain.drand import Drand
+from sealcast.chain.rpc import Rpc
+from sealcast.contracts.resolver import Resolver
+from sealcast.history.envelopes import open_envelopes, sealed_entries
+from sealcast.history.model import Entry, History, RoundHistory
+from sealcast.protocol.primitives import Address
+from sealcast.protocol.scores import Truths, truths_of
+from sealcast.protocol.types import CERTAIN, MarketStatus, Opening
+
+# By agent and commitment, which stay true through a reorg. None marks a bad envelope.
+Openings = Mapping[tuple[Address, bytes], Opening | None]
+Outcomes = Mapping[bytes, MarketStatus]
+
+
+@dataclass(frozen=True)
+class Preview:
+    openings: Openings = field(default_factory=dict)
+    outcomes: Outcomes = field(default_factory=dict)
+
+    @property
+    def version(self) -> str:
+        return f"{len(self.openings)}.{len(self.outcomes)}"
+
+    def opened(self, entry: Entry) -> Entry:
+        """The entry with its opening, if that is known here. Its state stays the chain's."""
+        opening = None if entry.opening else self.openings.get((entry.agent, entry.commitment))
+        return entry._replace(opening=opening) if opening else entry
+
+    def statuses(self, past: RoundHistory) -> tuple[MarketStatus, ...]:
+        """The arena's outcomes or, until it has them, the resolver's."""
+        if past.resolved:
+            return past.outcomes
+        early = {index: self.outcomes.get(market) for index, market in _awaited(past).items()}
+        return tuple(early.get(index) or MarketStatus.UNKNOWN for index in range(len(past.round.markets)))
+
+    def truths(self, past: RoundHistory) -> Truths:
+        return past.truths if past.resolved else truths_of(self.statuses(past))
+
+
+def unlocked_rounds(history: History) -> list[RoundHistory]:
+    """The rounds that count, and whose time lock has run out."""
+    beacon = history.league.terms.beacon
+    return [
+        past
+        for past in history.rounds.values()
+        if past.baseline and beacon.time_of(past.round.schedule.beacon_round) <= history.time
+    ]
+
+
+def find_openings(history: History, past: RoundHistory, drand: Drand, known: Openings) -> Openings:
+    """Of the round's sealed entries. Only those that are not `known` are opened."""
+    entries = {(entry.agent, entry.commitment): entry for entry in sealed_entries(past)}
+    new = [entry for key, entry in entries.items() if key not in known]
+    opened = (
+        open_envelopes(history, past, drand.signature(past.round.schedule.beacon_round), new) if new else {}
+    )
+    return {key: known[key] if key in known else opened[entry.agent] for key, entry in entries.items()}
+
+
+def find_outcomes(history: History, rpc: Rpc, known: Outcomes) -> Outcomes:
+    """Of the markets that have resolved while their rounds still wait. Only the open ones are asked again."""
+    awaited = {market for past in history.rounds.values() for market in _awaited(past).values()}
+    resolver = Resolver(rpc, history.league.terms.resolver)
+    unknown = list(awaited - known.keys())
+    statuses = {market: known[market] for market in awaited & known.keys()}
+    statuses |= zip(unknown, resolver.statuses(unknown, "latest"), strict=True)
+    return {market: status for market, status in statuses.items() if status > MarketStatus.OPEN}
+
+
+def _awaited(past: RoundHistory) -> dict[int, bytes]:
+    """The ids of the markets whose outcomes the round waits for, by their places in it."""
+    prices = () if past.resolved else past.prices
+    return {index: past.round.markets[index].id for index, price in enumerate(prices) if price <= CERTAIN}

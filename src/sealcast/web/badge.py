@@ -1,0 +1,56 @@
+"""What a badge or a link's preview says of an agent: never a score without its sample size and labels."""
+
+from dataclasses import dataclass
+
+from sealcast.documents.common import Json
+from sealcast.support.text import count_of
+from sealcast.web.board import BoardView
+from sealcast.web.formats import agent_name, signed
+from sealcast.web.table import TableView
+
+
+@dataclass(frozen=True)
+class Claims:
+    name: str
+    source: str
+    score: str
+    sample: str
+    verdict: str
+    labels: list[str]
+    tone: str
+
+    def __str__(self) -> str:
+        labels = f" ({', '.join(self.labels)})" if self.labels else ""
+        return f"{self.name} in {self.source}{labels}: {self.score}, {self.sample}. {self.verdict}."
+
+
+def claims(view: BoardView, agent: str, facts: Json) -> Claims:
+    """Of its whole record."""
+    row, baseline = view.row_of(agent), view.table.baseline.the
+    if row["rank"] is None:
+        verdict, tone = "Not ranked, since it answered nothing", "plain"
+    elif not row["predictions"]:
+        verdict, tone = "No score yet", "plain"
+    elif row["beats_market"]:
+        verdict, tone = f"Beats {baseline}", "good"
+    elif row["alpha_high"] < 0:
+        verdict, tone = f"Behind {baseline}", "bad"
+    elif row["undecided"]:
+        verdict, tone = f"Against {baseline}: {row['undecided']}", "plain"
+    else:
+        verdict, tone = f"Not shown to beat {baseline}", "plain"
+    sample = count_of(row["predictions"], "prediction")
+    if row["filled_in"]:
+        sample += f", {row['filled_in']:,} filled in"
+    if row["forfeits"]:
+        sample += f", {count_of(row['forfeits'], 'forfeit')}"
+    doubts = ["plain table"] if isinstance(view, TableView) else [] if facts["verified"] else ["not verified"]
+    return Claims(
+        name=agent_name(row),
+        source=view.name,
+        score=f"alpha {signed(row['alpha'])}",
+        sample=sample,
+        verdict=verdict,
+        labels=[*facts["labels"], *doubts],
+        tone=tone if facts["verified"] else "plain",
+    )

@@ -1,0 +1,188 @@
+"""What a league and a plain table have in common: a board, agents and questions, to look up and page."""
+
+import re
+import threading
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import cached_property, lru_cache
+from typing import Any, TypeVar
+
+import numpy as np
+
+from sealcast.documents.common import Json
+from sealcast.documents.dashboard import Paging
+from sealcast.documents.questions import Given, QuestionDocument, brier_of, closest_first, forecast_of
+from sealcast.errors import BadInput
+from sealcast.scoring.board import Board, build_board
+from sealcast.scoring.compare import compare
+from sealcast.scoring.predictions import Predictions, category_name
+from sealcast.scoring.report import agent_report
+from sealcast.support.text import shorten
+from sealcast.web.links import agent_key
+from sealcast.web.problems import NotFound
+
+Item = TypeVar("Item")
+
+PAGE_SIZE = 50
+MAX_PAGE_SIZE = 1000
+_CACHED_BOARDS = 8  # few, since a board of one window or category holds a copy of its predictions
+# As pages and wallets show an address: 0x1234…abcd. search.js has the same pattern.
+_SHORTENED_ADDRESS = re.compile(r"(0x[0-9a-f]*)(?:…|\.{2,})([0-9a-f]*)")
+
+
+class BoardView(ABC):
+    """Its figures never change, so requests share it. An agent's key is that of `links.agent_key`."""
+
+    def __init__(self, table: Predictions, name: str, labels: Sequence[str], ranking: str) -> None:
+        self.table, self.name, self.labels, self._ranking = table, name, labels, ranking
+        self._whole = self._narrow("all", None)
+        self._narrowing = threading.Lock()
+        self._narrowed = lru_cache(_CACHED_BOARDS)(self._narrow)
+
+    @property
+    @abstractmethod
+    def written_categories(self) -> Iterable[str]: ...
+
+    @property
+    @abstractmethod
+    def question_texts(self) -> Mapping[str, str]:
+        """What a search looks through, in lower case, by each question's id. The latest comes first."""
+
+    @abstractmethod
+    def question_summary(self, question: str) -> QuestionDocument: ...
+
+    @abstractmethod
+    def forecasts_of(self, question: str) -> tuple[QuestionDocument, list[Given]]: ...
+
+    def model_of(self, key: str) -> str | None:
+        return None
+
+    def credential_of(self, key: str) -> Json | None:
+        return None
+
+    @cached_property
+    def has_times(self) -> bool:
+        """Whether it can be narrowed to a window."""
+        return not np.isnan(self.table.resolved_at).any()
+
+    @cached_property
+    def category_titles(self) -> dict[str, str]:
+        """The board folds a category's name, so that NBA becomes nba. This is how it was written."""
+        return {
+            category_name(label): label for label in dict.fromkeys(self.written_categories) if label.strip()
+        }
+
+    def board(self, window: str = "all", category: str | None = None) -> Json:
+        return self._scoped(window, category)[1]
+
+    def page_of(self, ranking: Json, query: str, page: int, size: int) -> Json:
+        """A ranking with one page of the agents that match `query`. They keep their ranks."""
+        rows = ranking["agents"]
+        if query.strip():
+            matches = _matcher(query)
+            rows = [row for row in rows if matches(self.search_texts.get(agent_key(row), row["name"]))]
+        return ranking | paged("agents", rows, page, size)
+
+    @cached_property
+    def search_texts(self) -> dict[str, str]:
+        """By key, in lower case. An address comes last."""
+        return {
+            key: f"{self.table.roster[place].name} {self.model_of(key) or ''} {self._address(place)}".lower()
+            for key, place in self._places.items()
+        }
+
+    def key_of(self, agent: str) -> str:
+        """`agent` is a key, the start of an address, or a name that only one agent has."""
+        try:
+            return (
+                agent
+                if agent in self._places
+                else agent_key(vars(self.table.roster[self.table.find_agent(agent)]))
+            )
+        except BadInput as error:
+            raise NotFound(str(error)) from None
+
+    def best_match(self, query: str, besides: str) -> str:
+        """Like `key_of`, but it also takes whatever the search finds just one other agent for."""
+        try:
+            return self.key_of(query)
+        except NotFound:
+            matches = _matcher(query)
+            found = [key for key, text in self.search_texts.items() if matches(text) and key != besides]
+            if not found:
+                raise
+        if len(found) > 1:
+            some = ", ".join(shorten(self.table.roster[self._places[key]].name, 42) for key in found[:3])
+            raise BadInput(f"{len(found):,} agents match {shorten(query)!r}, such as {some}")
+        return found[0]
+
+    def row_of(self, agent: str) -> Json:
+        """Its row on the all-time board."""
+        return self._whole[0].standing(self._places[self.key_of(agent)]).to_dict()
+
+    def agent(self, agent: str, window: str = "all", category: str | None = None) -> Json:
+        key = self.key_of(agent)
+        report = agent_report(self._scoped(window, category)[0], self._known_as(key))
+        return report | {"credential": self.credential_of(key)}
+
+    def comparison(self, agent: str, rival: str, window: str = "all", category: str | None = None) -> Json:
+        first, second = (self._known_as(self.key_of(each)) for each in (agent, rival))
+        return compare(self._scoped(window, category)[0].table, first, second, self._ranking)
+
+    def question_list(self, query: str, page: int, size: int) -> Json:
+        matches = _matcher(query)
+        found = [question for question, text in self.question_texts.items() if matches(text)]
+        return paged("questions", found, page, size, lambda each: self.question_summary(each).to_json())
+
+    def question(self, question: str, page: int, size: int) -> Json:
+        if question not in self.question_texts:
+            raise NotFound(f"there is no question {shorten(question)!r}")
+        document, forecasts = self.forecasts_of(question)
+        ranked = closest_first(document, forecasts)
+        return (
+            document.to_json()
+            | {"baseline_brier": brier_of(document.legs, (leg.baseline for leg in document.legs))}
+            | paged("forecasts", ranked, page, size, lambda given: forecast_of(document, given).to_json())
+        )
+
+    @cached_property
+    def _places(self) -> dict[str, int]:
+        return {agent_key(vars(entrant)): place for place, entrant in enumerate(self.table.roster)}
+
+    def _address(self, place: int) -> str:
+        return self.table.roster[place].address or ""
+
+    def _known_as(self, key: str) -> str:
+        """What the statistics find the agent by."""
+        entrant = self.table.roster[self._places[key]]
+        return entrant.address or entrant.name
+
+    def _scoped(self, window: str, category: str | None) -> tuple[Board, Json]:
+        if window == "all" and not category:
+            return self._whole
+        with self._narrowing:  # one at a time, which bounds the memory
+            return self._narrowed(window, category or None)
+
+    def _narrow(self, window: str, category: str | None) -> tuple[Board, Json]:
+        board = build_board(self.table, window, category, self._ranking)
+        return board, board.to_dict()
+
+
+def paged(
+    key: str, items: Sequence[Item], page: int, size: int, show: Callable[[Item], Any] = lambda item: item
+) -> Json:
+    """One page under `key`, with the counts beside it. `show` runs on that page's items alone."""
+    pages = max(1, -(-len(items) // size))
+    if not 1 <= page <= pages:
+        raise NotFound(f"there is no page {page}; the last is {pages}")
+    shown = [show(item) for item in items[(page - 1) * size : page * size]]
+    return {key: shown, **Paging(page=page, pages=pages, page_size=size, total=len(items)).to_json()}
+
+
+def _matcher(query: str) -> Callable[[str], bool]:
+    """Tests whether a search text holds every word, or ends with the address that `query` shortens."""
+    if shortened := _SHORTENED_ADDRESS.fullmatch(query.strip().lower()):
+        start, end = shortened.groups()
+        return lambda text: text[-42:].startswith(start) and text.endswith(end)
+    words = query.lower().split()
+    return lambda text: all(word in text for word in words)

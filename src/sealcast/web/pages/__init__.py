@@ -1,0 +1,23 @@
+"""Gathers the documents that each page shows. A page's parameters come from its URL, as text."""
+
+from collections.abc import Callable
+
+from sealcast.web.pages import boards, league, paper, rounds
+from sealcast.web.pages.visit import Context
+
+# By the names that they have in links.PATHS and among the templates.
+PAGES: dict[str, Callable[..., Context]] = {
+    "board": boards.board,
+    "agent": boards.agent,
+    "rounds": rounds.rounds,
+    "round": rounds.round_,
+    "entry": rounds.entry,
+    "questions": rounds.questions,
+    "question": rounds.question,
+    "verification": league.verification,
+    "join": league.join,
+    "books": paper.books,
+    "book": paper.book,
+    "runs": paper.runs,
+    "run": paper.run,
+}

@@ -1,0 +1,94 @@
+"""The pages of rounds, entries and questions."""
+
+from sealcast.web import commands
+from sealcast.web.board import PAGE_SIZE
+from sealcast.web.charts import Row
+from sealcast.web.pages.visit import Context, Visit, number
+from sealcast.web.reasoning import reasons_by_market
+
+_QUOTED_ENTRIES = 3
+
+
+def rounds(visit: Visit, page: str = "1") -> Context:
+    listing = visit.league.round_list(number(page), PAGE_SIZE)
+    return {"listing": listing, "data": visit.link("api.rounds", page=page)}
+
+
+def round_(visit: Visit, round: str, page: str = "1") -> Context:
+    league, round_id = visit.league, number(round)
+    entries = league.entries(round_id, number(page), PAGE_SIZE)
+    reasoned = [
+        row["address"] for row in entries["entries"] if league.has_reasoning(round_id, row["address"])
+    ]
+    quoted = [visit.dashboard.entry(league, round_id, address) for address in reasoned[:_QUOTED_ENTRIES]]
+    return {
+        "round": league.round(round_id),
+        "entries": entries,
+        "reasoned": reasoned,
+        "quoted": [(row, *_first_reason(row)) for row in quoted if row["reasoning"]["text"]],
+        "earlier": max((other for other in league.history.rounds if other < round_id), default=None),
+        "later": min((other for other in league.history.rounds if other > round_id), default=None),
+        "data": visit.link("api.round", round=round_id),
+    }
+
+
+def entry(visit: Visit, round: str, agent: str) -> Context:
+    league, settings = visit.league, visit.dashboard.settings
+    document = visit.dashboard.entry(league, number(round), agent)
+    narrowing = ("--round", str(document["round"]), "--agent", document["address"])
+    return {
+        "entry": document,
+        "reasoning": document["reasoning"],
+        "reasons": _reasons_by_question(document),
+        "command": commands.verify(settings, league.summary, *narrowing),
+        "bundle_href": visit.link("api.bundle") if settings.bundle else None,
+        "bundle_name": settings.bundle_name,
+        "data": visit.link("api.entry", round=round, agent=document["address"]),
+    }
+
+
+def questions(visit: Visit, q: str = "", page: str = "1") -> Context:
+    return {
+        "listing": visit.view.question_list(q, number(page), PAGE_SIZE),
+        "query": q,
+        "search_text": visit.view.question_texts.get,
+        "data": visit.link("api.questions", q=q, page=page),
+    }
+
+
+def question(visit: Visit, question: str, page: str = "1") -> Context:
+    document = visit.view.question(question, number(page), PAGE_SIZE)
+    made = [row for row in document["forecasts"] if row["probabilities"] and any(row["answered"] or [True])]
+    closest = [row for row in made if row["brier"] is not None] if document["page"] == 1 else []
+    return {
+        "question": document,
+        "closest": [(row, *_reason_for(visit, document, row)) for row in closest[:_QUOTED_ENTRIES]],
+        "data": visit.link("api.question", question=question, page=page),
+    }
+
+
+def _reasons_by_question(entry: Row) -> dict[str, str]:
+    """By the questions' ids. Empty for reasoning that is about the whole round."""
+    by_market = reasons_by_market(entry["reasoning"]["text"])
+    reasons, first = {}, 1
+    for each in entry["questions"]:
+        legs = range(first, first := first + len(each["legs"]))
+        if texts := dict.fromkeys(by_market[leg] for leg in legs if leg in by_market):
+            reasons[each["id"]] = "\n".join(texts)
+    return reasons
+
+
+def _first_reason(entry: Row) -> tuple[str | None, str]:
+    """With the question that it is about, unless it is about the whole round."""
+    reasons = _reasons_by_question(entry)
+    found = ((each["title"], reasons[each["id"]]) for each in entry["questions"] if each["id"] in reasons)
+    return next(found, (None, entry["reasoning"]["text"]))
+
+
+def _reason_for(visit: Visit, question: Row, forecast: Row) -> tuple[str | None, bool]:
+    """The agent's words, and whether they are about this question alone."""
+    if visit.state.league is None:
+        return None, False
+    entry = visit.dashboard.entry(visit.league, question["round"], forecast["address"])
+    reasons = _reasons_by_question(entry)
+    return (reasons.get(question["id"]), True) if reasons else (entry["reasoning"]["text"], False)

@@ -1,0 +1,68 @@
+"""Keeps a preview of the league's unfinished rounds up to date, for as long as somebody is looking."""
+
+import logging
+import threading
+import time
+from collections.abc import Sequence
+from dataclasses import replace
+
+from sealcast.chain.drand import BeaconUnavailable, Drand, drand_for
+from sealcast.chain.rpc import Rpc
+from sealcast.errors import SealcastError
+from sealcast.history.model import History
+from sealcast.history.preview import Openings, Preview, find_openings, find_outcomes, unlocked_rounds
+from sealcast.protocol.timelock import QUICKNET
+
+# Seconds between looks at the markets that are still open.
+INTERVAL = 60
+
+_log = logging.getLogger(__name__)
+
+
+class Previews:
+    """Works in a thread of its own, since a beacon can be slow and a large round takes seconds to open."""
+
+    def __init__(self, rpc: Rpc | None, drand_urls: Sequence[str]) -> None:
+        self.latest = Preview()
+        self._rpc, self._drand_urls = rpc, drand_urls
+        self._lock = threading.Lock()
+        self._worker: threading.Thread | None = None
+        self._looked_at, self._unlocked = 0.0, -1
+
+    def update(self, history: History, patience: float | None) -> None:
+        """Starts a look if one is due, and waits `patience` seconds for it, or to its end if that is None."""
+        unlocked = len(unlocked_rounds(history))
+        with self._lock:
+            is_due = unlocked != self._unlocked or time.monotonic() >= self._looked_at + INTERVAL
+            if is_due and not (self._worker and self._worker.is_alive()):
+                self._looked_at, self._unlocked = time.monotonic(), unlocked
+                self._worker = threading.Thread(target=self._look, args=[history], daemon=True)
+                self._worker.start()
+            elif patience is not None:
+                return
+            worker = self._worker
+        assert worker
+        worker.join(patience)
+
+    def _look(self, history: History) -> None:
+        try:
+            if self._rpc:
+                outcomes = find_outcomes(history, self._rpc, self.latest.outcomes)
+                self.latest = replace(self.latest, outcomes=outcomes)
+        except SealcastError as error:
+            _log.warning("no provisional outcomes: %s", error)
+        # A bundle is shown offline, unless a beacon is named.
+        beacon = history.league.terms.beacon
+        if self._drand_urls or (self._rpc and beacon == QUICKNET):
+            self._open_envelopes(history, drand_for(beacon, self._drand_urls))
+
+    def _open_envelopes(self, history: History, drand: Drand) -> None:
+        known = self.latest.openings
+        found: Openings = {}
+        try:
+            for past in reversed(unlocked_rounds(history)):
+                found = {**found, **find_openings(history, past, drand, known)}
+        except BeaconUnavailable as error:
+            _log.warning("some envelopes stay shut: %s", error)
+            found = {**known, **found}
+        self.latest = replace(self.latest, openings=found)
