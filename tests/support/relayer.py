@@ -75,10 +75,11 @@ def relayer_for(league, name="relayer", *, rpc=None, funded=True, **options):
 class RelayerProcess:
     """`sealcast relayer`, which can be killed and started again. Its logs go to the file `log`."""
 
-    def __init__(self, league, log, *flags, rpc_urls=(), name="relayer"):
+    def __init__(self, league, log, *flags, rpc_urls=(), name="relayer", where=None):
         nodes = [word for url in rpc_urls or [league.chain.url] for word in ("--rpc", url)]
         self._command = [sys.executable, "-m", "sealcast", "relayer", "--json", "--port", "0", *nodes]
-        self._command += ["--arena", league.arena.address, "--league", str(league.id), *map(str, flags)]
+        where = ("--arena", league.arena.address, "--league", league.id) if where is None else where
+        self._command += map(str, [*where, *flags])
         self._environment = os.environ | {"SEALCAST_PRIVATE_KEY": key_of(name).hex()}
         self.log, self.process, self.url = log, None, None
 

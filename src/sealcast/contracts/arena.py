@@ -92,6 +92,10 @@ class Arena:
             parse_address(operator), parse_address(resolver), rounds, baselines, Journal(*journal)
         )
 
+    def operators(self, league_ids: Sequence[int]) -> list[Address]:
+        stored = self.contract.read_all("getLeague", [(each,) for each in league_ids], "latest")
+        return [parse_address(operator) for operator, *_ in stored]
+
     def round(self, round_id: int, block: BlockId = "latest") -> StoredRound:
         return _stored_round(self.contract.read("getRound", round_id, block=block))
 

@@ -16,6 +16,7 @@ from sealcast.relayer.messages import Key, Message, QueueState, Verdict
 from sealcast.relayer.problems import Problem
 from sealcast.relayer.queue import Queue, Spending
 from sealcast.relayer.view import BATCH_GAS, ChainView
+from sealcast.support.database import DatabaseUnavailable
 
 # A cautious guess at how fast the queue drains, to tell whether a commit at its back would land in time.
 COMMITS_PER_SECOND = 300
@@ -23,7 +24,8 @@ COMMITS_PER_SECOND = 300
 TIME_TO_RECOVER = 600
 # A group this large is a burst. Even on a local chain, a burst does not wait for a fresh read of the node.
 BURST_SIZE = 64
-WARN_EVERY = 600  # seconds between two warnings that the daily cap refuses messages
+WARN_EVERY = 600  # seconds between two warnings that the same budget refuses messages
+_SPENT = ("budget-spent", "ration-spent")
 
 _log = logging.getLogger(__name__)
 
@@ -32,7 +34,14 @@ class Admission:
     def __init__(self, view: ChainView, queue: Queue, limits: Limits, ledger: Ledger, linger: Linger) -> None:
         self._view, self._queue, self._limits, self._ledger = view, queue, limits, ledger
         self._linger = linger
-        self._burst_until, self._warned_at = 0.0, float("-inf")
+        self._burst_until = 0.0
+        self._warned_at: dict[str, float] = {}  # by the refusal's words
+        self.store_failed_at = float("-inf")
+
+    @property
+    def spent_budgets(self) -> list[str]:
+        """Those that have refused a message lately."""
+        return [why for why, at in dict(self._warned_at).items() if time.monotonic() - at <= WARN_EVERY]
 
     def admit_all(self, offered: Sequence[Message[Any]]) -> list[Message[Any] | Problem]:
         """For each, the message as it now is on disk or on chain, or else the refusal.
@@ -42,6 +51,18 @@ class Admission:
         if len(offered) >= BURST_SIZE:
             self._burst_until = time.monotonic() + 1
         self._view.wait_until_fresh(exact=False if time.monotonic() < self._burst_until else None)
+        try:
+            results = self._admit_together(offered)
+        except DatabaseUnavailable:
+            self.store_failed_at = time.monotonic()
+            raise
+        spent = {each.detail for each in results if isinstance(each, Problem) and each.code in _SPENT}
+        for why in spent - set(self.spent_budgets):
+            self._warned_at[why] = time.monotonic()
+            _log.warning("a budget is refusing messages", extra={"reason": why})
+        return results
+
+    def _admit_together(self, offered: Sequence[Message[Any]]) -> list[Message[Any] | Problem]:
         with self._queue.database.transaction():
             group = _Group(self._view, self._queue, self._limits, self._ledger, self._linger, offered)
             results: list[Message[Any] | Problem] = []
@@ -55,9 +76,6 @@ class Admission:
             for message in offered:
                 if message.reasoning:
                     self._queue.keep_reasoning(message.scope, message.agent, message.reasoning)
-        if group.met_daily_cap and time.monotonic() - self._warned_at > WARN_EVERY:
-            self._warned_at = time.monotonic()
-            _log.warning("the daily cap is refusing messages", extra={"daily_cap": self._limits.daily_cap})
         return results
 
 
@@ -74,7 +92,7 @@ class _Group:
         offered: Sequence[Message[Any]],
     ) -> None:
         self._view, self._queue, self._limits, self._ledger = view, queue, limits, ledger
-        self._linger, self.met_daily_cap = linger, False
+        self._linger = linger
         self._now = view.now()
         followed: list[Key] = [(m.kind.follows, m.scope, m.agent) for m in offered if m.kind.follows]
         self._stored = queue.find([*(message.key for message in offered), *followed])
@@ -215,7 +233,6 @@ class _Group:
         if message.is_newcomer:
             share = min(share, 1 - self._limits.returning_share / 2)
         if (total := self._spent_today + message.gas * self._view.gas_price) > cap * share:
-            self.met_daily_cap = True
             detail = "spent" if share == 1 else "too nearly spent, and the rest is kept for other entries"
             raise Problem("budget-spent", f"the relayer's daily cap is {detail}", send_it_yourself=True)
         self._spent_today = total

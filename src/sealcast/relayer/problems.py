@@ -51,7 +51,7 @@ class Problem(SealcastError):
         self, code: str, detail: str, *, send_it_yourself: bool = False, retry_after: int | None = None
     ) -> None:
         super().__init__(detail + ("; your own transaction can still carry it" if send_it_yourself else ""))
-        self.code, self.status = code, STATUSES[code]
+        self.code, self.status, self.detail = code, STATUSES[code], detail
         self.send_it_yourself, self.retry_after = send_it_yourself, retry_after
 
     def response(self) -> Response:

@@ -32,6 +32,10 @@ class DatabaseUnavailable(SealcastError):
     """The database failed. A transaction that was being committed may or may not have been."""
 
 
+class UnusableDatabase(BadInput):
+    """Its file cannot be opened."""
+
+
 def open_database(location: Path | str | None) -> "Database":
     """A PostgreSQL URL, the path of an SQLite file, or None for one that lives in memory."""
     if isinstance(location, str) and "://" in location:
@@ -104,6 +108,12 @@ class Database:
             self.run("DELETE FROM schema_versions WHERE part = ?", part)
             self.run("INSERT INTO schema_versions VALUES (?, ?)", part, len(migrations))
 
+    def check_writable(self) -> None:
+        """Commits a change that comes to nothing, since a full or read-only disk still answers reads."""
+        with self.transaction():
+            self.run("UPDATE schema_versions SET version = version + 1")
+            self.run("UPDATE schema_versions SET version = version - 1")
+
     def hold(self, role: str) -> bool:
         """Takes or keeps a named lock between processes, without waiting. Its holder's exit frees it."""
         raise NotImplementedError
@@ -153,7 +163,7 @@ class _Sqlite(Database):
             self._connection.execute("PRAGMA synchronous = FULL")
         except (OSError, sqlite3.Error) as error:
             reason = getattr(error, "strerror", None) or error
-            raise BadInput(f"cannot use {path} as a database: {reason}") from None
+            raise UnusableDatabase(f"cannot use {path} as a database: {reason}") from None
 
     def hold(self, role: str) -> bool:
         if self._path and role not in self._held:

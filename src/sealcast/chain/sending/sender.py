@@ -84,6 +84,10 @@ class Sender:
         if self._own_store:
             self._own_store.close()
 
+    def without_store(self) -> "Sender":
+        """Another sender with this key, for an urgent call that is safe to repeat, if the store fails."""
+        return Sender(self.rpc, self._key, None, self.policy)
+
     def transact(self, call: Call) -> Receipt:
         return self.transact_all([call])[0]
 

@@ -4,7 +4,7 @@ import argparse
 from dataclasses import asdict
 from typing import TYPE_CHECKING
 
-from sealcast.cli.options.chain import add_arena, add_paying, open_arena, open_sender
+from sealcast.cli.options.chain import add_arena, add_paying, deployment_file, open_arena, open_sender
 from sealcast.cli.options.common import add_actions, whole_number
 from sealcast.cli.options.league import add_league, add_sources, connected, new_terms, read_config
 from sealcast.cli.render.output import note, print_json, print_table, program, say
@@ -50,6 +50,7 @@ def _create(arguments: argparse.Namespace) -> None:
     from sealcast.documents.operating import CreatedLeague, CreationDryRun
     from sealcast.operator.config import parse_name
     from sealcast.operator.leagues import NoSuchLeague, check_league, create_league, find_league
+    from sealcast.operator.remembered import remember_league
     from sealcast.protocol.types import LeagueKind
 
     config = read_config(arguments)
@@ -80,6 +81,7 @@ def _create(arguments: argparse.Namespace) -> None:
             except NoSuchLeague:
                 note(f"Creating it from {sender.address}: {cost}.")
                 league, is_new = create_league(arena, sender, terms), True
+            remember_league(deployment_file(arguments), arena, league.id)
             check_league(config, league, arena.domain.chain_id)
     if arguments.json:
         print_json(CreatedLeague.of(league, is_new).to_json())

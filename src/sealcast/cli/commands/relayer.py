@@ -12,9 +12,17 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from sealcast.cli.options.chain import STATE_FOLDER, add_arena, add_drand, add_fees, open_arena, send_policy
+from sealcast.cli.options.chain import (
+    STATE_FOLDER,
+    add_arena,
+    add_drand,
+    add_fees,
+    open_arena,
+    send_policy,
+    usual_league,
+)
 from sealcast.cli.options.common import ID, PORT, add_json, add_keystore, number, whole_number
-from sealcast.cli.options.venue import add_feeds, open_feeds
+from sealcast.cli.options.venue import add_feeds, is_archive, open_feeds
 from sealcast.cli.render.output import print_json, say
 from sealcast.support.logs import add_logging, start_logging
 from sealcast.support.service import LOOPBACK, listen
@@ -60,7 +68,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         help="how long a transaction may go unmined before it is sent again, or outbid (default: 6)",
     )
     add_drand(parser)
-    add_feeds(parser)
+    add_feeds(parser, waits_for_archive=True)
     _add_limits(parser.add_argument_group("limits"))
     add_logging(parser)
     add_json(parser)
@@ -80,12 +88,16 @@ def run(arguments: argparse.Namespace) -> int:
         linger = usual_linger if arguments.linger is None else arguments.linger
         venue = open_venue(*open_feeds(arguments, arena.domain.chain_id))
         start_logging(arguments)
+        if arguments.archive and not is_archive(arguments.archive):
+            _log.warning(
+                "waiting for the archive, which is not there yet", extra={"archive": arguments.archive}
+            )
         with running_relayer(
             arena.rpc,
             arena.address,
             bytes(account.key),
             database=arguments.database or os.environ.get("SEALCAST_DATABASE") or DEFAULT_DATABASE,
-            league_ids=arguments.league or (),
+            league_ids=arguments.league or [*filter(None, [usual_league(arguments, arena)])],
             limits=limits,
             drand_urls=arguments.drand or (),
             feed=lambda round_: venue.shown(round_.markets),

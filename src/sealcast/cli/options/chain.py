@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from sealcast.cli.options.common import ID, add_keystore, number, whole_number
-from sealcast.errors import BadInput
+from sealcast.errors import BadInput, SealcastError
 
 if TYPE_CHECKING:
     from sealcast.chain.drand import Drand
@@ -105,6 +105,30 @@ def open_arena(arguments: argparse.Namespace) -> "Arena":
     if not rpc.code(address):
         raise BadInput(f"there is no contract at {address} on chain {rpc.chain_id()}")
     return Arena(rpc, address)
+
+
+def deployment_file(arguments: argparse.Namespace) -> Path:
+    path: Path = arguments.deployment or DEFAULT_DEPLOYMENT
+    return path
+
+
+def usual_league(arguments: argparse.Namespace, arena: "Arena") -> int | None:
+    """For a command that names no league. None if the arena has only one, or if the user must choose."""
+    from sealcast.cli.render.output import note
+    from sealcast.operator.remembered import first_league_stands_alone, remembered_leagues
+
+    if remembered := remembered_leagues(deployment_file(arguments), arena):
+        return remembered[0] if len(remembered) == 1 else None
+    try:
+        count = arena.league_count()
+    except SealcastError:  # The league's reader says what is wrong.
+        return None
+    if count < 2 or not first_league_stands_alone(arena, count):
+        return None
+    note(
+        f"Others have added leagues to this arena. This is its first; --league chooses one of the {count:,}."
+    )
+    return 1
 
 
 def add_fees(parser: argparse.ArgumentParser) -> None:

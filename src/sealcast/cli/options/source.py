@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from sealcast.cli.options.chain import add_arena, open_arena, open_rpc
+from sealcast.cli.options.chain import add_arena, open_arena, open_rpc, usual_league
 from sealcast.cli.render.output import note
 from sealcast.errors import BadInput, SealcastError
 from sealcast.support.files import log_cache_dir
@@ -35,7 +35,7 @@ def open_reader(arguments: argparse.Namespace) -> "LeagueReader":
 
     arena = open_arena(arguments)
     cache = None if getattr(arguments, "no_cache", False) else log_cache_dir()
-    return LeagueReader(arena.rpc, arena.address, arguments.league, cache)
+    return LeagueReader(arena.rpc, arena.address, arguments.league or usual_league(arguments, arena), cache)
 
 
 def read_source(arguments: argparse.Namespace) -> "Verification":

@@ -18,11 +18,12 @@ def add_polymarket(parser: argparse.ArgumentParser) -> None:
         )
 
 
-def add_feeds(parser: argparse.ArgumentParser) -> None:
+def add_feeds(parser: argparse.ArgumentParser, *, waits_for_archive: bool = False) -> None:
+    """A service may start before the operator has made the archive's folder."""
     add_polymarket(parser)
     parser.add_argument(
         "--archive",
-        type=_location,
+        type=str if waits_for_archive else _location,
         metavar="DIR_OR_URL",
         help="the operator's evidence, market rules and priors",
     )
@@ -43,7 +44,11 @@ def open_feeds(arguments: argparse.Namespace, chain_id: int) -> tuple["Polymarke
     return polymarket, Archive(arguments.archive) if arguments.archive else None
 
 
+def is_archive(location: str) -> bool:
+    return "://" in location or os.path.isdir(location)  # noqa: PTH112 (unlike Path.is_dir, it never raises)
+
+
 def _location(text: str) -> str:
-    if "://" not in text and not os.path.isdir(text):  # noqa: PTH112 (unlike Path.is_dir, it never raises)
+    if not is_archive(text):
         raise argparse.ArgumentTypeError(f"{text} is neither a folder nor a URL")
     return text
