@@ -1,5 +1,6 @@
 """The README's agent, the guides' examples and examples/agents, as written, against `sealcast dev`."""
 
+import asyncio
 import json
 import os
 import re
@@ -10,7 +11,10 @@ import sys
 from pathlib import Path
 
 import pytest
+from mcp import Client as McpClient
 
+from sealcast.agents.client import Client
+from sealcast.agents.mcp import build_server
 from tests.support.agent_kit import become_new_agent
 from tests.support.chat_server import ChatServer
 from tests.support.cli import sealcast
@@ -114,6 +118,32 @@ def test_the_agents_page(me, data):
     report = status()
     assert (report["record"]["name"], report["record"]["settled"]) == ("My agent", 3)
     assert {model["name"]: model["settled"] for model in report["models"]} == {"careful": 1, "bold": 1}
+
+
+def test_the_page_on_questions_and_the_same_answer_over_mcp(me, dev):
+    outputs = follow((ROOT / "docs" / "questions.md").read_text())
+    assert "filled in" in outputs[-1]
+
+    async def seal(*answers):
+        async with McpClient(build_server(Client.connect)) as assistant:
+            [listed] = (await assistant.call_tool("list_rounds", {})).structured_content["rounds"]
+            assert [each["kind"] for each in listed["questions"]] == ["binary", "one-of", "thresholds"]
+            arguments = ({"round_id": listed["id"], "probabilities": each} for each in answers)
+            return [await assistant.call_tool("seal_forecast", each) for each in arguments]
+
+    options, quantiles = {"Home": 0.5, "Draw": "30%", "Away": 0.2}, {"0.1": 2, "0.5": 3, "0.9": 4}
+    refused, _ = asyncio.run(seal([None, options | {"Home": 0.9}, quantiles], [None, options, quantiles]))
+    assert "add up to 1.4" in refused.content[0].text
+    board = json.loads(in_process("dev", "next", "--json"))
+
+    [row] = [row for row in board["agents"] if row["address"] == me]
+    assert (row["predictions"], row["questions"], row["answered"]) == (21, 9, 18)
+    typed, sealed = status()["entries"][1:]
+    assert typed["probabilities"][1:] == sealed["probabilities"][1:] == [0.5, 0.3, 0.2, 0.1, 0.5, 0.9]
+    node = ("--rpc", dev["rpc"], "--arena", dev["arena"], "--agent", me, "--round", sealed["round_id"])
+    [trail] = json.loads(in_process("verify", *node, "--json"))["trail"]["forecasts"]
+    assert trail["answered"] == sealed["answered"] == [False] + [True] * 6
+    assert in_process("verify", *node).count("filled in") == 1
 
 
 def test_the_page_for_autonomous_agents(newcomer):

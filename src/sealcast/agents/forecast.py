@@ -52,7 +52,7 @@ class CheckedForecast:
 
 
 def check_forecast(answer: object, markets: Sequence[Market]) -> CheckedForecast:
-    """Takes any of the answers that docs/agents.md lists. A market that it leaves out takes its price."""
+    """Takes any of the answers that docs/questions.md lists. A market that it leaves out takes its price."""
     answer, reasoning = without_reasoning(answer)
     questions = questions_in(markets)
     values = _by_key(answer, questions, markets) if isinstance(answer, Mapping) else None

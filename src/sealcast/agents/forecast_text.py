@@ -66,14 +66,19 @@ def parse_probabilities(words: Sequence[str], markets: Sequence[Market]) -> Sequ
 
 
 def read_probabilities(
-    path: Path, round_id: int, markets: Sequence[Market], *, partial: bool = False
+    path: Path,
+    round_id: int,
+    markets: Sequence[Market],
+    *,
+    partial: bool = False,
+    renames: Mapping[str, str] | None = None,
 ) -> tuple[Sequence[Probability | None], list[str]]:
     """The probabilities in the round's order, and the assumptions that were made in reading them.
 
     With `partial`, a market with an empty cell or with no row gets None.
     """
     try:
-        table = read_table(path, COLUMNS)
+        table = read_table(path, COLUMNS, renames=renames)
     except BadInput:
         if (text := _bare_list(path)) is None:
             raise

@@ -36,6 +36,7 @@ class TrailForecast(EntryCore):
     commitment: str
     timelocked: bool
     probabilities: list[int] | None
+    answered: tuple[bool, ...] | None  # for each market, if the entry declares it
     reasoning_hash: str | None
     salt: str | None
     predictions: int
@@ -110,6 +111,7 @@ def _forecast(history: History, past: RoundHistory, entry: Entry) -> TrailForeca
         commitment=to_hex(entry.commitment),
         timelocked=bool(entry.envelope),
         probabilities=list(opening.probabilities) if opening else None,
+        answered=entry.answered,
         reasoning_hash=to_hex(opening.reasoning_hash) if opening else None,
         salt=to_hex(opening.salt) if opening else None,
         predictions=past.counted if entry.is_settled else 0,

@@ -10,6 +10,7 @@ from sealcast.agents.entry.sealing import Openings, SavedEntry
 from sealcast.documents.relayer import EntryReply
 from sealcast.errors import SealcastError
 from sealcast.protocol import scores
+from sealcast.protocol.answered import answered_of
 from sealcast.protocol.primitives import Address, to_hex
 from sealcast.protocol.types import CERTAIN, EntryState, Record
 from sealcast.support.text import shorten
@@ -40,6 +41,7 @@ class EntryStatus:
     reason: str | None = None
     send_at: str | None = None  # while a relayer has it, the latest that it will be sent
     results: list[MarketGain] | None = None  # once its round is resolved
+    answered: list[bool] | None = None  # for each market, if the entry declares it
 
 
 @dataclass(frozen=True)
@@ -73,7 +75,10 @@ def entry_status(network: Network, round_id: int, agent: Address, saved: SavedEn
         return replace(
             status, status=EntryState.SUPERSEDED, reason=f"another entry by this key is {status.status}"
         )
-    return replace(status, probabilities=[points / CERTAIN for points in saved.opening.probabilities])
+    marks = answered_of(saved.opening)
+    return replace(
+        status, probabilities=saved.forecast.probabilities, answered=list(marks) if marks else None
+    )
 
 
 def standing_entry(network: Network, openings: Openings, saved: SavedEntry) -> tuple[SavedEntry, EntryStatus]:
@@ -111,6 +116,7 @@ def _status_of(round_id: int, agent: Address, reply: EntryReply | None) -> Entry
         agent,
         reply.status,
         probabilities=[points / CERTAIN for points in reply.probabilities] if reply.probabilities else None,
+        answered=list(reply.answered) if reply.answered else None,
         brier=reply.brier,
         market_brier=reply.market_brier,
         alpha=reply.alpha,

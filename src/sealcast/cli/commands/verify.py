@@ -135,7 +135,7 @@ def _print_trail(trail: "Trail") -> None:
     if trail.agent:
         _print_agent(trail.agent)
     if trail.round:
-        _print_round(trail.round, trail.forecasts[0].fractions if trail.agent else [])
+        _print_round(trail.round, trail.forecasts[0] if trail.agent else None)
     if trail.forecasts:
         _print_forecasts(trail.forecasts)
     if trail.round and trail.agent:
@@ -158,12 +158,12 @@ def _print_agent(agent: "TrailAgent") -> None:
         f"Record: {count_of(record.entries, 'entry', 'entries')}, {record.settled:,} settled, "
         f"{record.forfeits:,} forfeited, {count_of(record.predictions, 'prediction')}. "
         f"In squared basis points its error is {record.agent_error:,} "
-        f"and the market's {record.market_error:,}."
+        f"and the baseline's {record.market_error:,}."
     )
     say()
 
 
-def _print_round(round_: "TrailRound", forecasts: list[float]) -> None:
+def _print_round(round_: "TrailRound", entry: "TrailForecast | None") -> None:
     say(f"Round {round_.id}, {round_.state}. Commit deadline {round_.commit_deadline}, end {round_.end}.")
     say(f"Round hash      {round_.round_hash}")
     say(f"Evidence hash   {round_.evidence_hash or 'none'}")
@@ -173,10 +173,12 @@ def _print_round(round_: "TrailRound", forecasts: list[float]) -> None:
         [number, shorten(market.question), market.oracle, plain(market.baseline), market.outcome or "-"]
         for number, market in enumerate(round_.markets, 1)
     ]
-    if forecasts:
+    if entry and entry.fractions:
         headers.append("Forecast")
-        for row, forecast in zip(rows, forecasts, strict=True):
-            row.append(plain(forecast))
+        for row, forecast, is_answered in zip(
+            rows, entry.fractions, entry.answered or [True] * len(rows), strict=True
+        ):
+            row.append(plain(forecast) if is_answered else f"({plain(forecast)}, filled in)")
     print_table(headers, rows, left={"Question", "Oracle", "Outcome"})
     say()
 

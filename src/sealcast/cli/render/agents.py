@@ -157,6 +157,8 @@ def _print_markets(entry: Json) -> None:
     say()
     say(f"Round {entry['round_id']}, {entry['label'] or 'you'}:")
     header, rows = ["#", "Forecast"], [[n, _percent(p)] for n, p in enumerate(entry["probabilities"], 1)]
+    for row, is_answered in zip(rows, entry["answered"] or (), strict=False):
+        row[1] = row[1] if is_answered else f"({row[1]}, filled in)"
     if len(entry["results"] or ()) == len(rows):
         header += ["Baseline", "Outcome", "Gain"]
         for row, result in zip(rows, entry["results"], strict=True):

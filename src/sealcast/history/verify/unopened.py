@@ -11,6 +11,7 @@ from sealcast.history.envelopes import open_envelopes, sealed_entries
 from sealcast.history.findings import Finding, Findings
 from sealcast.history.model import Entry, History, RoundHistory
 from sealcast.protocol import scores
+from sealcast.protocol.answered import answered_of
 from sealcast.protocol.types import CERTAIN, Opening
 from sealcast.support.text import count_of
 
@@ -43,6 +44,7 @@ class Unopened:
             "verdict": self.verdict.value,
             "has_envelope": bool(self.entry.envelope),
             "probabilities": self.opening and [points / CERTAIN for points in self.opening.probabilities],
+            "answered": self.opening and answered_of(self.opening),
             **self.true_score,
         }
 
