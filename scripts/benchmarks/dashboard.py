@@ -25,6 +25,8 @@ def paths(agents, rounds):
         "agent": "/agents/agent-7",
         "round": f"/rounds/{rounds}",
         "entry": f"/rounds/{rounds}/entries/agent-7",
+        "question": f"/questions/r{rounds}m1",
+        "question search": "/questions?q=question+3",
         "verification": "/verification",
         "paper ranking": "/paper",
         "paper book": "/paper/books/agent-7",

@@ -54,7 +54,14 @@ def dev_league(
         league = stack.enter_context(local_league(chain, name, RULES, kind, venue, archive, relayer_socket))
         stack.enter_context(_operating(league))
         arena, league_id = league.contracts.arena.address, league.desk.league.id
-        app = live_dashboard(chain.rpc, arena, league_id, relayer=league.relayer_url, public_rpc=chain.url)
+        app = live_dashboard(
+            chain.rpc,
+            arena,
+            league_id,
+            relayer=league.relayer_url,
+            public_rpc=chain.url,
+            drand=league.drand.urls,
+        )
         dashboard = stack.enter_context(serving(app, dashboard_socket))
         dev = RunningDev(
             chain.url, league.relayer_url, dashboard, league.drand.urls[0], arena, LOCAL_CHAIN_ID, league_id

@@ -10,6 +10,7 @@ from sealcast import __version__
 from sealcast.errors import SealcastError
 from sealcast.history.validity import MEANINGS
 from sealcast.scoring.ranking import WINDOWS, Baseline
+from sealcast.venues.past import HUMAN
 from sealcast.web import badge, charts, formats
 from sealcast.web.assets import all_assets, content_policy
 from sealcast.web.dashboard import Dashboard
@@ -114,6 +115,11 @@ def _templates() -> Environment:
         auto_reload=False,
     )
     templates.filters |= formats.FILTERS | {"key": agent_key}
-    templates.globals |= {"charts": charts, "all_windows": WINDOWS, "version": __version__}
+    templates.globals |= {
+        "charts": charts,
+        "all_windows": WINDOWS,
+        "human_model": HUMAN,
+        "version": __version__,
+    }
     templates.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
     return templates
