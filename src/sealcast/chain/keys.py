@@ -3,13 +3,14 @@
 import getpass
 import json
 import os
+import secrets
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from sealcast.errors import BadInput
 from sealcast.protocol.primitives import Address, parse_address
-from sealcast.support.files import read_json, write_atomically
+from sealcast.support.files import read_json, read_text, write_atomically
 
 # eth-account takes most of a second to import, so it waits until a key is needed.
 if TYPE_CHECKING:
@@ -19,13 +20,16 @@ KEY_VARIABLE = "SEALCAST_PRIVATE_KEY"
 PASSWORD_VARIABLE = "SEALCAST_KEYSTORE_PASSWORD"
 
 
-def load_account(keystore: Path | None = None, variable: str = KEY_VARIABLE) -> "LocalAccount":
+def load_account(
+    keystore: Path | None = None, variable: str = KEY_VARIABLE, *, password: str | None = None
+) -> "LocalAccount":
     """The keystore's key if one is named, else the one in the environment."""
     from eth_account import Account
 
     if keystore is not None:
         document = read_json(keystore)
-        password = _password(f"Password for {keystore}: ")
+        if password is None or password_file(keystore).exists():
+            password = password_for(keystore)
         try:
             key: bytes | str = bytes(Account.decrypt(document, password))
         except (ValueError, KeyError, TypeError, AttributeError, NotImplementedError):
@@ -41,17 +45,35 @@ def load_account(keystore: Path | None = None, variable: str = KEY_VARIABLE) -> 
     return account
 
 
-def create_keystore(path: Path) -> "LocalAccount":
-    from eth_account import Account
+def create_keystore(path: Path, password: str | None = None) -> "LocalAccount":
+    _refuse_to_overwrite(path)
+    return _write_keystore(path, password or choose_password())
 
-    if path.exists():
-        raise BadInput(f"{path} already exists, and a key is never overwritten")
+
+def create_unattended_keystore(path: Path) -> "LocalAccount":
+    """Its password is random and kept beside it, so only the files' permissions protect the key."""
+    _refuse_to_overwrite(path)
+    write_atomically(password_file(path), (password := secrets.token_hex(32)).encode(), private=True)
+    # Nobody can guess such a password, so there is no need to make guessing slow.
+    return _write_keystore(path, password, kdf="pbkdf2", iterations=1)
+
+
+def choose_password() -> str:
     password = _password("Choose a password: ")
     if not password or password != _password("Repeat it: "):
         raise BadInput("the password must not be empty, and must be the same both times")
-    account: LocalAccount = Account.create()
-    write_atomically(path, json.dumps(Account.encrypt(account.key, password)).encode(), private=True)
-    return account
+    return password
+
+
+def password_file(keystore: Path) -> Path:
+    return keystore.with_name(f"{keystore.name}.password")
+
+
+def password_for(keystore: Path) -> str:
+    """From the file beside it, else the environment, else the terminal."""
+    if (beside := password_file(keystore)).exists():
+        return read_text(beside, 4096).rstrip("\r\n")
+    return _password(f"Password for {keystore}: ")
 
 
 def keystore_address(path: Path) -> Address | None:
@@ -65,6 +87,20 @@ def keystore_address(path: Path) -> Address | None:
 
 def has_key_in_environment() -> bool:
     return bool(os.environ.get(KEY_VARIABLE, "").strip())
+
+
+def _refuse_to_overwrite(path: Path) -> None:
+    if path.exists():
+        raise BadInput(f"{path} already exists, and a key is never overwritten")
+
+
+def _write_keystore(path: Path, password: str, **options: Any) -> "LocalAccount":
+    from eth_account import Account
+
+    account: LocalAccount = Account.create()
+    document = Account.encrypt(account.key, password, **options)
+    write_atomically(path, json.dumps(document).encode(), private=True)
+    return account
 
 
 def _password(prompt: str) -> str:

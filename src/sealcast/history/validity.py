@@ -7,6 +7,7 @@ from typing import Any
 from sealcast.contracts.resolver import OracleKind, oracle_kind
 from sealcast.history.model import History, RoundHistory
 from sealcast.protocol.primitives import ZERO_HASH
+from sealcast.protocol.timelock import QUICKNET
 from sealcast.protocol.types import LeagueKind, RoundState
 
 VERSION = 1
@@ -129,15 +130,22 @@ MEANINGS = {
     "simulated": "The markets, prices and outcomes are simulated.",
     "retrospective": "Past markets were replayed, so the outcomes were known before any entry was made.",
     "operator-resolved": "The league's own operator decides outcomes.",
+    "local-chain": "The league's owner holds its chain, and could rewrite its history or set its clock.",
+    "local-beacon": "The league's owner holds the beacon too, and could read sealed forecasts early.",
 }
+# `sealcast up` starts the rules of a league on its own chain with this.
+SELF_HOSTED = "This league runs on its owner's own chain."
 
 
 def labels_of(history: History) -> tuple[str, ...]:
-    kind = history.league.terms.kind
+    terms = history.league.terms
+    kind, is_self_hosted = terms.kind, terms.rules.startswith(SELF_HOSTED)
     applies = {
         "simulated": kind is LeagueKind.SIMULATED,
         "retrospective": kind is LeagueKind.RETROSPECTIVE,
         "operator-resolved": oracle_counts(history)[OracleKind.OPERATOR] > 0,
+        "local-chain": is_self_hosted,
+        "local-beacon": is_self_hosted and terms.beacon != QUICKNET,
     }
     return tuple(label for label in MEANINGS if applies[label])
 

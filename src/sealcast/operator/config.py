@@ -1,6 +1,7 @@
 """league.toml. Every key is known and checked, so that a mistake shows before any gas is spent."""
 
 import difflib
+import ipaddress
 import unicodedata
 from collections.abc import Callable
 from datetime import date
@@ -9,6 +10,7 @@ from typing import Annotated, Any, Self
 
 from pydantic import BeforeValidator, Field, PlainValidator, model_validator
 
+from sealcast.chain.networks import LOCAL_CHAIN_ID
 from sealcast.chain.sending.spending import KEEPER_DAILY_CAP
 from sealcast.errors import BadInput
 from sealcast.operator.cadence import Cadence
@@ -88,6 +90,20 @@ def _categories(value: object) -> tuple[str, ...]:
     return tuple(names)
 
 
+def _networks(value: object) -> tuple[str, ...]:
+    listed = value if isinstance(value, list) else [value]
+    try:
+        return tuple(str(ipaddress.ip_network(str(item))) for item in listed)
+    except ValueError:
+        raise ValueError('must list IP addresses or networks, such as "127.0.0.1"') from None
+
+
+def _linger(value: Any) -> float | str:
+    if value == "auto" or (type(value) in (int, float) and 0 <= value <= 60):
+        return "auto" if value == "auto" else float(value)
+    raise ValueError('must be "auto", or a number of seconds from 0 to 60')
+
+
 def _between(lowest: float, highest: float) -> PlainValidator:
     """Whole numbers only, if `lowest` is an int. Unlike pydantic's own bounds, the error names both ends."""
     is_whole = isinstance(lowest, int)
@@ -121,6 +137,7 @@ Url = Annotated[str, PlainValidator(lambda value: _urls([value])[0])]
 Span = Annotated[int, BeforeValidator(_span)]
 Time = Annotated[int, BeforeValidator(parse_time)]
 Flag = Annotated[bool, Field(strict=True)]
+Port = Annotated[int, _between(0, 65_535)]
 MarketCount = Annotated[int, _between(1, MAX_MARKETS)]
 Fraction = Annotated[float, _between(0.0, 1.0)]
 Categories = Annotated[tuple[str, ...], PlainValidator(_categories)]
@@ -135,8 +152,16 @@ class ChainSettings(Settings):
     deployment: FilePath | None = None
     arena: Annotated[Address, _without_subject(lambda value: parse_address(value, ""))] | None = None
     keystore: FilePath | None = None
+    owner_keystore: FilePath | None = None
+    local: Flag = False  # the lasting chain of `sealcast up`
     max_fee_gwei: Annotated[float, _between(1e-9, 1e6)] | None = None
     confirmations: Annotated[int, _between(1, 100)] | None = None
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if self.local and (self.rpc or self.chain_id not in (None, LOCAL_CHAIN_ID)):
+            raise ValueError("local = true runs a chain of its own, so it takes no rpc or other chain_id")
+        return self
 
 
 class LeagueSettings(Settings):
@@ -222,11 +247,14 @@ class PolymarketSettings(Settings):
 class DrandSettings(Settings):
     urls: Urls = ()
     chain_hash: ChainHash | None = None
+    beacon_key: FilePath | None = None  # for a beacon that `sealcast up` runs itself
 
     @model_validator(mode="after")
     def _check(self) -> Self:
         if self.chain_hash and not self.urls:
             raise ValueError("chain_hash needs the urls that serve it")
+        if self.beacon_key and self.urls:
+            raise ValueError("takes beacon_key, for a beacon of your own, or urls, but not both")
         return self
 
 
@@ -241,7 +269,22 @@ class KeeperSettings(Settings):
 class ServiceSettings(Settings):
     data: FilePath = Path("sealcast-out/operator")  # `load_config` names it after the file instead
     host: Text = LOOPBACK
-    port: Annotated[int, _between(0, 65_535)] = 8601
+    port: Port = 8601
+    # Only `sealcast up` reads the rest.
+    url: Url | None = None
+    public_rpc: Url | None = None
+    predecessor: Url | None = None
+    trusted_proxies: Annotated[tuple[str, ...], PlainValidator(_networks)] = ()
+    metrics_port: Port | None = None
+
+
+class RelayerSettings(Settings):
+    """Of the relayer that `sealcast up` runs."""
+
+    keystore: FilePath | None = None
+    linger: Annotated[float | str, PlainValidator(_linger)] | None = None
+    daily_cap: Annotated[float, _between(0.0, 1e9)] | None = None
+    members_only: Flag = False
 
 
 class AlertSettings(Settings):
@@ -257,6 +300,7 @@ class LeagueConfig(Settings):
     polymarket: PolymarketSettings = Field(default_factory=PolymarketSettings)
     drand: DrandSettings = Field(default_factory=DrandSettings)
     keeper: KeeperSettings = Field(default_factory=KeeperSettings)
+    relayer: RelayerSettings = Field(default_factory=RelayerSettings)
     service: ServiceSettings = Field(default_factory=ServiceSettings)
     alerts: AlertSettings = Field(default_factory=AlertSettings)
 

@@ -163,7 +163,7 @@ class Deployer:
             assert address is not None
             self.addresses[part.role] = address
             report(part, address)
-        return Deployment(chain_id=self._rpc.chain_id(), **self.addresses)
+        return Deployment.model_validate({"chain_id": self._rpc.chain_id(), **self.addresses})
 
     def _through_factory(self, part: Part) -> Creation | None:
         if part in STAND_INS or not self.uses_factory:

@@ -7,11 +7,13 @@ all work through this one class.
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 from sealcast.chain.calls import Call, Transactor
 from sealcast.chain.sending.sender import MAX_CALL_BYTES
 from sealcast.contracts.arena import Arena, opened_round
+from sealcast.contracts.desk import DeskContract
 from sealcast.contracts.resolver import (
     NO_PAYOUTS,
     SPLIT_PAYOUTS,
@@ -26,14 +28,14 @@ from sealcast.history.model import History, RoundHistory
 from sealcast.protocol.primitives import to_hex
 from sealcast.protocol.questions import contradiction
 from sealcast.protocol.rounds import check_round
-from sealcast.protocol.types import CERTAIN, League, Market, MarketStatus, Round
+from sealcast.protocol.types import CERTAIN, League, Market, MarketStatus, Round, RoundState
 from sealcast.support.files import read_bytes, write_atomically
 from sealcast.support.text import count_of, shorten
 from sealcast.support.times import time_text
 from sealcast.venues.archive import MAX_FILE_BYTES, Archive
 from sealcast.venues.evidence import Reading, evidence_of, read_evidence
 from sealcast.venues.http import SourceError
-from sealcast.venues.rule import Rule
+from sealcast.venues.rule import QUESTIONS, Rule
 from sealcast.venues.venue import Candidate, LeagueContext, Venue, chosen, commonest_reasons
 
 PAYOUTS = {MarketStatus.YES: YES_PAYOUTS, MarketStatus.NO: NO_PAYOUTS, MarketStatus.SPLIT: SPLIT_PAYOUTS}
@@ -99,6 +101,11 @@ class Desk:
         self._drafts = drafts
         self._ctf: ConditionalTokens | None = None
 
+    @cached_property
+    def contract(self) -> DeskContract | None:
+        """The league's operator if that is a Desk contract, through which its keys then act."""
+        return DeskContract.at(self.arena.rpc, self.league.operator)
+
     def is_own(self, market: Market) -> bool:
         """Whether the league's operator is its oracle."""
         return oracle_kind(market, self.league.operator, self.arena.domain.chain_id) == OracleKind.OPERATOR
@@ -106,7 +113,11 @@ class Desk:
     # Opening
 
     def candidates(self, history: History, deadline: int, *, everything: bool = False) -> list[Candidate]:
-        used = [market for past in history.rounds.values() for market in past.round.markets]
+        """A void round gives its questions back, except in a plain key's league of Polymarket's markets."""
+        rounds = list(history.rounds.values())
+        if self.venue.source == QUESTIONS or self.contract:
+            rounds = [past for past in rounds if past.state(history.time) is not RoundState.VOID]
+        used = [market for past in rounds for market in past.round.markets]
         return self.venue.candidates(self._context, deadline, used, everything=everything)
 
     def plan_opening(self, history: History, deadline: int) -> OpeningPlan:
@@ -117,7 +128,10 @@ class Desk:
                 f"of {self.rule.min_markets} needed ({commonest_reasons(candidates)})"
             )
         check_round(history.time, deadline, markets)
-        call = self.arena.open_round(self.league.id, deadline, markets)
+        if self.contract:
+            call = self.contract.open_round(deadline, markets)
+        else:
+            call = self.arena.open_round(self.league.id, deadline, markets)
         if len(call.data) > MAX_CALL_BYTES:
             raise BadInput(
                 f"these {len(markets)} markets' texts are too long for one transaction: take fewer"
@@ -159,7 +173,7 @@ class Desk:
         """Returns the hash of the evidence, which is in the archive before it is on chain."""
         evidence_hash = self.archive.save_evidence(evidence_of(plan.round, plan.readings))
         prices = [plan.readings[market_id].posted for market_id in plan.round.market_ids]
-        transactor.transact(self.arena.post_baseline(plan.round, prices, evidence_hash))
+        transactor.transact((self.contract or self.arena).post_baseline(plan.round, prices, evidence_hash))
         if draft := self._draft_path(plan.round):
             draft.unlink(missing_ok=True)
         return evidence_hash
@@ -228,7 +242,9 @@ class Desk:
 
     def report(self, transactor: Transactor, plan: OutcomePlan) -> None:
         """Pays out the operator's own markets in the CTF, which cannot be undone."""
-        if plan.reports:
+        if plan.reports and self.contract:
+            transactor.transact(self.contract.report(plan.reports))
+        elif plan.reports:
             ctf = self._conditional_tokens()
             transactor.transact_all([ctf.report(m.question_id, PAYOUTS[each]) for m, each in plan.reports])
 

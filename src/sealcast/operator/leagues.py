@@ -6,8 +6,10 @@ from pathlib import Path
 
 from sealcast.chain.calls import Transactor
 from sealcast.chain.networks import LOCAL_CHAIN_ID
+from sealcast.chain.rpc import Rpc
 from sealcast.contracts.arena import Arena, created_league_id
 from sealcast.contracts.deployment import Deployment
+from sealcast.contracts.desk import DeskContract
 from sealcast.contracts.publisher import Publisher
 from sealcast.contracts.resolver import Resolver
 from sealcast.errors import BadInput, SealcastError
@@ -85,9 +87,13 @@ def terms_of(config: LeagueConfig, arena: Arena, deployment: Deployment) -> Leag
     )
 
 
-def check_operator(league: League, address: Address) -> None:
-    if address != league.operator:
-        raise BadInput(f"league {league.id} is operated by {league.operator}, but this key is {address}")
+def check_operator(rpc: Rpc, league: League, address: Address) -> None:
+    if address == league.operator:
+        return
+    desk = DeskContract.at(rpc, league.operator)
+    if address not in (keys := desk.keys() if desk else [league.operator]):
+        whom = " and ".join(keys) or "no key"
+        raise BadInput(f"league {league.id} is operated by {whom}, but this key is {address}")
 
 
 def check_league(config: LeagueConfig, league: League, chain_id: int) -> None:

@@ -3,7 +3,7 @@
 import ipaddress
 import re
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
@@ -27,7 +27,7 @@ class Limits:
     registration_gas: int | None = 200_000_000  # a day
     returning_share: float = 0.5  # of both budgets, kept for agents that have entered before
     new_addresses: int | None = 500  # a round, and as many registrations a day
-    allowlist: frozenset[Address] | None = None
+    allowlist: Container[Address] | None = None
     margin: int = 10  # seconds before a deadline from which commits are refused
     daily_cap: float | None = 10  # in the chain's coin, over any 24 hours
 

@@ -4,6 +4,9 @@ import socket
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
+
+from starlette.types import ASGIApp
 
 from sealcast.chain.drand import Drand
 from sealcast.chain.rpc import Rpc
@@ -35,6 +38,29 @@ def running_relayer(
     arena: Address,
     key: bytes,
     *,
+    listener: socket.socket | None = None,
+    trusted_proxies: Sequence[str] = (),
+    **settings: Any,
+) -> Iterator[str]:
+    """Serves a relayer from threads of this process, and yields its URL. `settings` are `relaying`'s."""
+    with (
+        relaying(rpc, arena, key, **settings) as app,
+        serving(app, listener, ws="none", lifespan="off", **behind(trusted_proxies)) as url,
+    ):
+        yield url
+
+
+def behind(trusted_proxies: Sequence[str]) -> dict[str, Any]:
+    """The options of `serving` under which only these proxies may name the client."""
+    return {"proxy_headers": bool(trusted_proxies), "forwarded_allow_ips": list(trusted_proxies)}
+
+
+@contextmanager
+def relaying(
+    rpc: Rpc,
+    arena: Address,
+    key: bytes,
+    *,
     database: Path | str | None,
     league_ids: Sequence[int] = (),
     limits: Limits | None = None,
@@ -43,10 +69,8 @@ def running_relayer(
     feed: Feed | None = None,
     linger: float | Linger = 0.02,
     policy: SendPolicy | None = None,
-    listener: socket.socket | None = None,
-    trusted_proxies: Sequence[str] = (),
-) -> Iterator[str]:
-    """Runs a relayer in threads of this process, and yields its URL.
+) -> Iterator[ASGIApp]:
+    """Runs a relayer's threads, and yields its routes for the caller to serve.
 
     `database` is as for `open_database`. With no `league_ids` the arena must have one league. `linger` is
     how many seconds a commit waits for others to share its transaction. Reasoning is opened with each
@@ -76,13 +100,8 @@ def running_relayer(
             limits,
             logs_route(lambda: view.histories.values()),
         )
-        proxies = {"proxy_headers": bool(trusted_proxies), "forwarded_allow_ips": list(trusted_proxies)}
-        with (
-            view.following(),
-            batcher.running(),
-            serving(app, listener, ws="none", lifespan="off", **proxies) as url,
-        ):
-            yield url
+        with view.following(), batcher.running():
+            yield app
 
 
 def _log_cache(database: Path | str | None) -> Path | None:

@@ -125,7 +125,7 @@ def _operator(arguments: argparse.Namespace, config: "LeagueConfig") -> Iterator
         open_sender(arguments, arena.rpc, "operator") as sender,
     ):
         league = _find_or_create_league(arguments, config, arena, sender)
-        check_operator(league, sender.address)
+        check_operator(arena.rpc, league, sender.address)
         sender.policy = replace(sender.policy, patience=PATIENCE)
         with open_desk(arguments, config, arena, league) as desk:
             desk.venue.check_usable()

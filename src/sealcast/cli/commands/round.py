@@ -153,7 +153,7 @@ def _open(arguments: argparse.Namespace, config: "LeagueConfig", reader: "League
         if len(plan.candidates) > len(plan.markets):
             note(f"Not in this round: {commonest_reasons(plan.candidates)}.")
         with open_sender(arguments, reader.rpc, "round") as sender:
-            check_operator(history.league, sender.address)
+            check_operator(sender.rpc, history.league, sender.address)
             fresh = history_once_idle(sender, reader.refresh, sender.policy.patience)
             if len(fresh.rounds) != plan.earlier_rounds:
                 raise SealcastError(
@@ -198,7 +198,7 @@ def _baseline(arguments: argparse.Namespace, config: "LeagueConfig", reader: "Le
             note(f"  {shorten(market.question)}: {price}")
         if not arguments.dry_run:
             with open_sender(arguments, reader.rpc, "round") as sender:
-                check_operator(history.league, sender.address)
+                check_operator(sender.rpc, history.league, sender.address)
                 evidence_hash = desk.post_baseline(sender, plan)
             note(f"Publish its evidence: {desk.archive.path('evidence', evidence_hash)}")
     return round_.id
@@ -234,7 +234,7 @@ def _resolve(arguments: argparse.Namespace, config: "LeagueConfig", reader: "Lea
         if not arguments.dry_run:
             with open_sender(arguments, reader.rpc, "round") as sender:
                 if plan.reports:
-                    check_operator(history.league, sender.address)
+                    check_operator(sender.rpc, history.league, sender.address)
                     desk.report(sender, plan)
                 if not plan.obstacle:
                     desk.resolve(sender, plan)

@@ -49,6 +49,7 @@ def _recurrences(history: History, what: str, key_of: Callable[[Market], Hashabl
     repeats = {
         key: round_id
         for round_id, past in history.rounds.items()
+        if past.state(history.time) is not RoundState.VOID
         for key in filter(None, map(key_of, past.round.markets))
         if first_round.setdefault(key, round_id) != round_id
     }
