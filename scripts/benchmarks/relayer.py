@@ -27,13 +27,14 @@ from sealcast.protocol.signing import sign_commit
 from sealcast.protocol.types import Opening
 from sealcast.protocol.wire import CommitRequest
 from tests.support.league import address, key_of, played_league
+from tests.support.polygon_node import PolygonNode
 from tests.support.relayer import RelayerProcess
 
 MARKETS = 7
 ENVELOPE_SIZE = HEADER_SIZE + 64 + 2 * MARKETS
 PATIENCE = 60
 # The limits stay on, so that their cost is measured, but are set above the load.
-LIMITS = ("--rate", 1e6, "--round-gas", 10**12, "--new-addresses", 10**6)
+LIMITS = ("--rate", 1e6, "--round-gas", 10**12, "--new-addresses", 10**6, "--daily-cap", 10**6)
 
 
 def signed_commits(league, round_, group, count):
@@ -98,12 +99,17 @@ def stop_and_measure(process):
     return peak, usage.ru_utime + usage.ru_stime
 
 
-def measure_relayer(league, round_, count, connections, database):
+def measure_relayer(league, round_, count, connections, database, node_url):
     with (
         tempfile.TemporaryDirectory() as folder,
         # It starts before the load is built, since a child's peak memory begins at its parent's.
         RelayerProcess(
-            league, Path(folder, "log"), "--database", database or Path(folder, "queue.sqlite"), *LIMITS
+            league,
+            Path(folder, "log"),
+            "--database",
+            database or Path(folder, "queue.sqlite"),
+            *LIMITS,
+            rpc_urls=[node_url],
         ) as relayer,
     ):
         commits = signed_commits(league, round_, "relayed", count)
@@ -151,16 +157,18 @@ def main():
     parser.add_argument("--connections", type=whole_number(1, 900), default=256)
     parser.add_argument("--baseline-commits", type=whole_number(1, 10_000), default=1000)
     parser.add_argument("--database", metavar="URL", help="an empty PostgreSQL database, in place of SQLite")
+    parser.add_argument("--polygon", action="store_true", help="behind a node with Polygon's fees and limits")
     add_json(parser)
     arguments = parser.parse_args()
 
-    with played_league(frozen_at=None) as league:
+    with played_league(frozen_at=None) as league, PolygonNode(league.chain.url) as node:
         rounds = [league.open(MARKETS) for _ in range(2)]
         league.chain.fund(address("relayer"))
         league.rpc.call("evm_setIntervalMining", 1)
+        node_url = node.url if arguments.polygon else league.chain.url
         note(f"relaying {arguments.commits:,} commits")
         result = measure_relayer(
-            league, rounds[0], arguments.commits, arguments.connections, arguments.database
+            league, rounds[0], arguments.commits, arguments.connections, arguments.database, node_url
         )
         note(f"sending {arguments.baseline_commits:,} commits one by one")
         baseline = measure_baseline(league, rounds[1], arguments.baseline_commits)

@@ -1,18 +1,17 @@
 """Twenty overlapping rounds under a real `sealcast operator run`, which is killed along the way.
 
-The chain has Polygon's id and addresses. Polymarket is the recordings, and made-up markets in their shape.
+The chain has Polygon's id and addresses, behind a node with its fees and limits that soon forgets logs.
+Polymarket is the recordings, and made-up markets in their shape.
 """
 
 import itertools
-import json
 import random
-import subprocess
-import sys
 from collections import Counter
 from fractions import Fraction
 
 import pytest
 
+from sealcast.chain.sending.fees import GWEI
 from sealcast.contracts.resolver import module_of
 from sealcast.history.reader import LeagueReader
 from sealcast.history.validity import oracle_counts
@@ -20,7 +19,8 @@ from sealcast.protocol.types import NO_PRICE, RESOLVED_EARLY, EntryState, Market
 from sealcast.support.times import DAY
 from tests.support.cli import sealcast
 from tests.support.league import address
-from tests.support.operated import operated_world, place_preset_contracts, webhook
+from tests.support.operated import OperatorProcess, operated_world, place_preset_contracts, webhook
+from tests.support.polygon_node import PolygonNode
 from tests.support.polymarket import RECORDED_AT, iso, position_id, token_of
 from tests.support.relayer import eventually
 
@@ -30,39 +30,11 @@ CATEGORIES = ("politics", "crypto", "economy", "tech", "weather")
 RECORDED_PRICES = {"Will Spain win the 2026 FIFA World Cup?": 1065, "Iran Nuke before 2027?": 655}
 
 
-class Process:
-    def __init__(self, folder):
-        self.log, self.running = folder / "operator.log", None
-
-    def start(self):
-        command = [
-            sys.executable,
-            "-m",
-            "sealcast",
-            "operator",
-            "run",
-            "league.toml",
-            "--interval",
-            "0.1",
-            "--json",
-        ]
-        with self.log.open("ab") as log:
-            self.running = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=log)
-        with self.running.stdout as output:
-            line = output.readline()
-        assert line, self.log.read_text()
-        self.url = json.loads(line)["url"]
-
-    def kill(self):
-        self.running.kill()
-        self.running.wait()
-
-
 class Season:
     """Plays Polymarket, its oracles and two agents, and keeps its own account of what should count."""
 
-    def __init__(self, world, operator, process, hook):
-        self.world, self.operator, self.process, self.hook = world, operator, process, hook
+    def __init__(self, world, node, operator, process, hook):
+        self.world, self.node, self.operator, self.process, self.hook = world, node, operator, process, hook
         self.chain, self.polymarket, self.random = world.chain, world.polymarket, random.Random(7)
         self.prices, self.payouts, self.forecasts = {}, {}, {}  # by market id; no price if dropped
         self.withheld = set()
@@ -255,21 +227,28 @@ class Season:
 @pytest.fixture(scope="module")
 def season(data, tmp_path_factory):
     folder = tmp_path_factory.mktemp("season")
-    with operated_world(137) as world, webhook() as hook, pytest.MonkeyPatch.context() as monkeypatch:
+    with (
+        operated_world(137) as world,
+        PolygonNode(world.chain.url, base_fee=195 * GWEI, memory=50) as node,
+        webhook() as hook,
+        pytest.MonkeyPatch.context() as monkeypatch,
+    ):
         place_preset_contracts(world.chain)
         operator = world.new_league(
             folder,
             monkeypatch,
+            chain={"rpc": node.url},
             league={"kind": "simulated"},
             selection={"markets": SIZE, "min_markets": SIZE, "per_category": 2, "max_horizon": "200d"},
             schedule={"open_for": "2d", "first_deadline": iso(FIRST), "last_deadline": iso(FIRST + 19 * DAY)},
             alerts={"webhook": hook.url},
         )
-        deployed = sealcast("deploy", "--rpc", world.chain.url, "--preset", "polygon", "--confirmations", 1)
+        deployed = sealcast("deploy", "--rpc", node.url, "--preset", "polygon", "--confirmations", 1)
         assert deployed.code == 0, deployed.err
+        node.set_fee(250 * GWEI)
         world.load_deployment(folder)
         world.polymarket.load_recordings(data)
-        played = Season(world, operator, Process(folder), hook)
+        played = Season(world, node, operator, OperatorProcess(folder), hook)
         try:
             played.list_markets()
             played.play()
@@ -338,9 +317,10 @@ def check_outcomes(season, rounds):
 
 def check_verified(season):
     audit = ("--audit-prices", "--archive", season.process.url, *season.polymarket.flags)
-    result = sealcast("verify", "--rpc", season.chain.url, *audit, "--json")
+    result = sealcast("verify", "--rpc", season.node.url, "--logs", season.process.url, *audit, "--json")
     assert result.code == 0, result.err
     assert result.json["verified"] and result.json["entries"] == 2 * ROUNDS
+    assert any("some logs came from" in note["message"] for note in result.json["notes"])
     guesser = next(agent for agent in result.json["agents"] if agent["address"] == address("guesser"))
     scores = (guesser["predictions"], guesser["brier"], guesser["market_brier"])
     assert scores == pytest.approx(season.expected_scores(), abs=1e-12)

@@ -20,12 +20,13 @@ from sealcast.protocol.primitives import address_bytes, to_hex
 from sealcast.protocol.receipts import DRAFT_MARGIN, CommitReceipt, check_receipt
 from sealcast.protocol.wire import CommitRequest
 from tests.support.league import address, key_of, played_league
+from tests.support.polygon_node import PolygonNode
 from tests.support.relayer import Api, RelayerProcess, signed_draft
 from tests.support.rpc_proxy import SEND, RpcProxy
 
 BLOCK_SECONDS = 0.1
 CONFIRMATIONS = 3
-FEE_CAP_GWEI = 200
+USUAL_GWEI, FEE_CAP_GWEI = 250, 1000
 PATIENCE = 120
 DRAFTERS = 10
 RELAYER = address("relayer")
@@ -57,7 +58,8 @@ def run_faults(count, seed, folder):
     plan = list(itertools.islice(shuffled, count))
     with ExitStack() as stack:
         league = stack.enter_context(played_league())
-        proxies = [stack.enter_context(RpcProxy(league.chain.url)) for _ in range(2)]
+        node = stack.enter_context(PolygonNode(league.chain.url, memory=400))
+        proxies = [stack.enter_context(RpcProxy(node.url)) for _ in range(2)]
         days = range(1, plan.count("held_past_the_deadline") + 2)
         rounds = [league.open(1, open_for=day * 86_400) for day in days]
         drafted = league.open(1, open_for=(days[-1] + 1) * 86_400)
@@ -65,7 +67,7 @@ def run_faults(count, seed, folder):
         league.rpc.call("evm_setAutomine", False)
         flags = (*FLAGS, "--max-fee", FEE_CAP_GWEI, "--database", folder / "queue.sqlite")
         relayer = RelayerProcess(league, folder / "relayer.log", *flags, rpc_urls=[p.url for p in proxies])
-        run = _Run(league, rounds, drafted, stack.enter_context(relayer), proxies, chance)
+        run = _Run(league, rounds, drafted, stack.enter_context(relayer), node, proxies, chance)
         stack.callback(run.http.close)
         for name in plan:
             getattr(run, name)()
@@ -77,11 +79,11 @@ def run_faults(count, seed, folder):
 
 
 class _Run:
-    def __init__(self, league, rounds, drafted, relayer, proxies, chance):
+    def __init__(self, league, rounds, drafted, relayer, node, proxies, chance):
         self.league, self.rpc, self.relayer, self.proxies = league, league.rpc, relayer, proxies
-        self.rounds, self.chance = deque(rounds), chance
+        self.rounds, self.node, self.chance = deque(rounds), node, chance
         self.http = httpx.Client(timeout=PATIENCE, verify=False, trust_env=False)
-        self.time, self.base_fee, self.first_block = league.chain.now(), GWEI, self.rpc.block().number
+        self.time, self.first_block = league.chain.now(), self.rpc.block().number
         self.names, self.unsent, self.accepted, self.excused = itertools.count(), deque(), [], set()
         self.drafted, self.drafts, self.sequences, self.unsent_draft = drafted, {}, itertools.count(1), None
 
@@ -126,7 +128,7 @@ class _Run:
         self._reorg(CONFIRMATIONS + self.chance.randint(3, 8))
 
     def fee_spike(self):
-        self._spike(self.chance.randint(20, FEE_CAP_GWEI // 2) * GWEI)
+        self._spike(self.chance.randint(2 * USUAL_GWEI, FEE_CAP_GWEI - 100) * GWEI)
 
     def fee_spike_past_the_cap(self):
         self._spike(2 * FEE_CAP_GWEI * GWEI)
@@ -159,7 +161,7 @@ class _Run:
 
     def mine(self):
         self.time += 1
-        self.rpc.call("anvil_setNextBlockBaseFeePerGas", hex(self.base_fee))
+        self.rpc.call("anvil_setNextBlockBaseFeePerGas", hex(self.node.base_fee))
         self.rpc.call("evm_mine", self.time)
 
     def traffic(self):
@@ -292,6 +294,6 @@ class _Run:
     def _spike(self, base_fee):
         """It comes while a transaction waits at the old price."""
         self.until(self._pooled)
-        self.base_fee = base_fee
+        self.node.set_fee(base_fee)
         self.blocks(self.chance.randint(8, 15))
-        self.base_fee = GWEI
+        self.node.set_fee(USUAL_GWEI * GWEI)

@@ -1,6 +1,8 @@
 """A chain, a loopback Polymarket and a beacon, for tests that drive the operator's own commands."""
 
 import json
+import subprocess
+import sys
 import threading
 from contextlib import ExitStack, contextmanager
 from http.server import BaseHTTPRequestHandler, HTTPServer
@@ -133,6 +135,28 @@ class World:
             envelope = seal_opening(self.beacon.public_key, round_.schedule.beacon_round, opening)
             commits.append(sign_commit(key_of(name), arena.domain, round_, opening, envelope))
         self.chain.account(REPORTER).transact(arena.commit(round_.id, commits))
+
+
+class OperatorProcess:
+    """`sealcast operator run league.toml`, which can be killed and started again."""
+
+    def __init__(self, folder):
+        self.log, self.running = folder / "operator.log", None
+
+    def start(self):
+        command = [sys.executable, "-m", "sealcast", "operator", "run", "league.toml"]
+        with self.log.open("ab") as log:
+            self.running = subprocess.Popen(
+                [*command, "--interval", "0.1", "--json"], stdout=subprocess.PIPE, stderr=log
+            )
+        with self.running.stdout as output:
+            line = output.readline()
+        assert line, self.log.read_text()
+        self.url = json.loads(line)["url"]
+
+    def kill(self):
+        self.running.kill()
+        self.running.wait()
 
 
 @contextmanager

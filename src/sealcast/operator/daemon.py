@@ -57,12 +57,12 @@ class Operator:
         self.config, self.desk, self.sender, self.alerts = config, desk, sender, alerts
         self.cadence = config.schedule.cadence
         self._rpc, self._retry_after = sender.rpc, retry_after
-        self._reader = self._new_reader("operator")
+        self._reader = self._new_reader()
         self._sending = threading.Lock()  # keeps the keeper from sending while a round is being opened
         self._unopened: int | None = None  # the deadline whose round failed to open
         self._tried_at: dict[str, float] = {}
         self._keeper = drand and Keeper(
-            self._new_reader("keeper"),
+            self._new_reader(),
             _SharedKey(self),
             drand,
             reveal_early=config.keeper.reveal_early,
@@ -252,10 +252,9 @@ class Operator:
         self.done[event] += 1
         _log.info(event, extra=details)
 
-    def _new_reader(self, name: str) -> LeagueReader:
-        return LeagueReader(
-            self._rpc, self.desk.arena.address, self.desk.league.id, self.config.service.data / "cache" / name
-        )
+    def _new_reader(self) -> LeagueReader:
+        cache = self.config.service.data / "cache" / "operator"
+        return LeagueReader(self._rpc, self.desk.arena.address, self.desk.league.id, cache)
 
 
 def publication_interval(config: LeagueConfig, balance: int) -> int | None:

@@ -123,9 +123,12 @@ def read_config(arguments: argparse.Namespace) -> "LeagueConfig":
 
 @contextmanager
 def connected(arguments: argparse.Namespace, config: "LeagueConfig") -> Iterator["Arena"]:
+    from sealcast.chain.logs.cache import CacheFolder
     from sealcast.contracts.releases import is_released
 
     arena = open_arena(arguments)
+    # What the running operator has kept serves the commands that are run by hand beside it.
+    arena.rpc.log_sources.append(CacheFolder(config.service.data / "cache" / "operator"))
     with arena.rpc:
         wanted, found = config.chain.chain_id, arena.domain.chain_id
         if wanted not in (None, found):
