@@ -139,14 +139,13 @@ def test_the_daily_cap_outlasts_a_restart_stops_optional_calls_first_and_ends_af
             capped = CappedSender(Sender(node.rpc, key_of(payer), store), 0.05)
             return capped.transact(replace(call_with(league, 60_000), **changes))
 
-    before = league.rpc.balance(address(payer))
     send(optional=True)
     with pytest.raises(DailyCapReached, match="half is kept"):
         send(optional=True)
     with pytest.raises(DailyCapReached):
         for _ in range(4):
             send()
-    assert 0.04 < (before - league.rpc.balance(address(payer))) / COIN <= 0.05
+    assert 0.04 < node.paid_by(address(payer)) <= 0.05
     league.chain.travel_to(league.chain.now() + DAY)
     assert send().succeeded
 

@@ -12,7 +12,7 @@ from types import SimpleNamespace
 import httpx
 import pytest
 
-from sealcast.chain.sending.fees import COIN, GWEI
+from sealcast.chain.sending.fees import GWEI
 from sealcast.history.reader import LeagueReader
 from sealcast.protocol.envelope import seal_opening
 from sealcast.protocol.primitives import ZERO_HASH, to_hex, word
@@ -66,15 +66,13 @@ class _League:
             world.polymarket.add(FIRST + number // MARKETS * DAY + 2 * HOUR, volumeNum=900_000 - number)
         world.prepare(world.polymarket.markets)
         self._start()
-        before = {name: world.rpc.balance(payer) for name, payer in self.payers.items()}
+        before = {name: self.node.paid_by(payer) for name, payer in self.payers.items()}
         for number in range(1, rounds + 1):
             self.node.set_fee(self.chance.randint(*USUAL_GWEI) * GWEI)
             self._play_round(number, agents)
             if number == rounds // 2:
                 self._restart_after_the_node_forgets()
-        spent = {
-            name: (before[name] - world.rpc.balance(payer)) / COIN for name, payer in self.payers.items()
-        }
+        spent = {name: self.node.paid_by(payer) - before[name] for name, payer in self.payers.items()}
         self._forget()
         alone, helped = self._verify(), self._verify("--logs", self.relayer.url)
         history = self.reader.refresh()

@@ -37,6 +37,9 @@ class PolygonNode(RpcProxy):
     Logs and blocks are forgotten once they are `memory` blocks old. Asking for those logs is an error, or
     with `forgets_silently` gives none. A transaction that offers too little waits in the pool, as all do
     while `is_congested`. `refusals` lists what it has refused.
+
+    The fees show in the latest block and in receipts. Anvil itself charges its own, lower ones, so that a test
+    can still send to it directly.
     """
 
     def __init__(self, node_url, *, base_fee=250 * GWEI, memory=10**9, forgets_silently=False):
@@ -44,6 +47,11 @@ class PolygonNode(RpcProxy):
         self.base_fee, self.fee_limit, self.is_congested = base_fee, COIN, False
         self.memory, self.forgets_silently, self.batch_limit = memory, forgets_silently, 100
         self.refusals, self._waiting, self._pool_lock = [], {}, threading.RLock()
+        self._prices, self._costs = {}, {}  # by transaction hash
+
+    def paid_by(self, sender):
+        """In POL, for the transactions whose receipts have been asked for."""
+        return sum(wei for payer, wei in self._costs.values() if payer == sender.lower()) / COIN
 
     def set_fee(self, base_fee):
         """Also ends any congestion, so that whatever now offers enough is mined."""
@@ -62,6 +70,8 @@ class PolygonNode(RpcProxy):
             return self._logs(params[0])
         if method == "eth_getBlockByNumber":
             return self._block(*params)
+        if method == "eth_getTransactionReceipt":
+            return self._receipt(params[0])
         if method == "eth_getTransactionCount" and params[1] == "pending":
             with self._pool_lock:
                 count = self._number(method, *params)
@@ -115,9 +125,15 @@ class PolygonNode(RpcProxy):
                 self._mine(self._waiting.pop(place))
 
     def _mine(self, sent):
-        # Anvil lowers the base fee after every block that is not half full.
-        self._ask("anvil_setNextBlockBaseFeePerGas", hex(self.base_fee))
+        self._prices[to_hex(keccak(sent.raw))] = min(sent.max_fee, self.base_fee + sent.tip)
         return super()._forward(_request(SEND, to_hex(sent.raw)))
+
+    def _receipt(self, tx_hash):
+        receipt, price = self._ask("eth_getTransactionReceipt", tx_hash), self._prices.get(tx_hash)
+        if receipt and price:
+            receipt["effectiveGasPrice"] = hex(price)
+            self._costs[tx_hash] = receipt["from"].lower(), price * int(receipt["gasUsed"], 16)
+        return result_reply(receipt)
 
     def _logs(self, query):
         head = self._number("eth_blockNumber")
