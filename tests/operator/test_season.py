@@ -317,7 +317,9 @@ def check_outcomes(season, rounds):
 
 def check_verified(season):
     audit = ("--audit-prices", "--archive", season.process.url, *season.polymarket.flags)
-    result = sealcast("verify", "--rpc", season.node.url, "--logs", season.process.url, *audit, "--json")
+    result = sealcast(
+        "verify", "--rpc", season.node.url, "--no-cache", "--logs", season.process.url, *audit, "--json"
+    )
     assert result.code == 0, result.err
     assert result.json["verified"] and result.json["entries"] == 2 * ROUNDS
     assert any("some logs came from" in note["message"] for note in result.json["notes"])

@@ -38,8 +38,8 @@ class PolygonNode(RpcProxy):
     with `forgets_silently` gives none. A transaction that offers too little waits in the pool, as all do
     while `is_congested`. `refusals` lists what it has refused.
 
-    The fees show in the latest block and in receipts. Anvil itself charges its own, lower ones, so that a test
-    can still send to it directly.
+    The fees show in the latest block and in receipts. Anvil itself charges its own, lower ones, so that a
+    test can still send to it directly.
     """
 
     def __init__(self, node_url, *, base_fee=250 * GWEI, memory=10**9, forgets_silently=False):
