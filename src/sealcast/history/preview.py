@@ -20,7 +20,7 @@ Openings = Mapping[tuple[Address, bytes], Opening | None]
 Outcomes = Mapping[bytes, MarketStatus]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Preview:
     openings: Openings = field(default_factory=dict)
     outcomes: Outcomes = field(default_factory=dict)

@@ -13,6 +13,7 @@ from sealcast.documents.common import Json
 from sealcast.documents.dashboard import Paging
 from sealcast.documents.questions import Given, QuestionDocument, brier_of, closest_first, forecast_of
 from sealcast.errors import BadInput
+from sealcast.history.preview import Preview
 from sealcast.scoring.board import Board, build_board
 from sealcast.scoring.compare import compare
 from sealcast.scoring.predictions import Predictions, category_name
@@ -26,6 +27,7 @@ Item = TypeVar("Item")
 PAGE_SIZE = 50
 MAX_PAGE_SIZE = 1000
 _CACHED_BOARDS = 8  # few, since a board of one window or category holds a copy of its predictions
+_CACHED_QUESTIONS = 8
 # As pages and wallets show an address: 0x1234…abcd. search.js has the same pattern.
 _SHORTENED_ADDRESS = re.compile(r"(0x[0-9a-f]*)(?:…|\.{2,})([0-9a-f]*)")
 
@@ -38,6 +40,7 @@ class BoardView(ABC):
         self._whole = self._narrow("all", None)
         self._narrowing = threading.Lock()
         self._narrowed = lru_cache(_CACHED_BOARDS)(self._narrow)
+        self._ranked = lru_cache(_CACHED_QUESTIONS)(lambda question, _preview: self._rank(question))
 
     @property
     @abstractmethod
@@ -53,6 +56,10 @@ class BoardView(ABC):
 
     @abstractmethod
     def forecasts_of(self, question: str) -> tuple[QuestionDocument, list[Given]]: ...
+
+    def preview(self) -> Preview | None:
+        """What is known beyond the chain. It grows while the view lasts, and reaches no board."""
+        return None
 
     def model_of(self, key: str) -> str | None:
         return None
@@ -137,8 +144,7 @@ class BoardView(ABC):
     def question(self, question: str, page: int, size: int) -> Json:
         if question not in self.question_texts:
             raise NotFound(f"there is no question {shorten(question)!r}")
-        document, forecasts = self.forecasts_of(question)
-        ranked = closest_first(document, forecasts)
+        document, ranked = self._ranked(question, self.preview())
         return (
             document.to_json()
             | {"baseline_brier": brier_of(document.legs, (leg.baseline for leg in document.legs))}
@@ -148,6 +154,10 @@ class BoardView(ABC):
     @cached_property
     def _places(self) -> dict[str, int]:
         return {agent_key(vars(entrant)): place for place, entrant in enumerate(self.table.roster)}
+
+    def _rank(self, question: str) -> tuple[QuestionDocument, list[Given]]:
+        document, forecasts = self.forecasts_of(question)
+        return document, closest_first(document, forecasts)
 
     def _address(self, place: int) -> str:
         return self.table.roster[place].address or ""

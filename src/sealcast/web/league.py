@@ -25,10 +25,7 @@ _ROUNDS_IN_PLAY = 3
 
 
 class LeagueView(BoardView):
-    """`before` is the view that it replaces, whose table of predictions is reused if the league is the same.
-
-    `preview` gives what is known beyond the chain, which grows while the view lasts and reaches no board.
-    """
+    """`before` is the view that it replaces, whose predictions are reused if the league is the same."""
 
     def __init__(
         self,
@@ -37,7 +34,7 @@ class LeagueView(BoardView):
         preview: Callable[[], Preview],
         ranking: str,
     ) -> None:
-        self.history, self.preview = verification.history, preview
+        self.history, self._preview = verification.history, preview
         self.version: str = self.history.version
         self.validity = verification.validity
         self.is_verified = verification.verified
@@ -48,6 +45,9 @@ class LeagueView(BoardView):
             table = league_predictions(self.history)
         super().__init__(table, self.history.league.terms.name, verification.labels, ranking)
         self._ranked_entries = lru_cache(64)(lambda round_id: rounds.ranked_entries(self._past(round_id)))
+
+    def preview(self) -> Preview:
+        return self._preview()
 
     @cached_property
     def summary(self) -> Json:
