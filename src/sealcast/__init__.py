@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from sealcast.agents.forecasters.observation import Blocked, Market
     from sealcast.agents.forecasters.question import Question, per_question, questions_in
     from sealcast.errors import BadInput, SealcastError
+    from sealcast.studies.api import score, study
 
 __version__ = "0.1.0"
 __all__ = [
@@ -24,6 +25,8 @@ __all__ = [
     "SealcastError",
     "per_question",
     "questions_in",
+    "score",
+    "study",
 ]
 
 _MODULES = {
@@ -36,6 +39,8 @@ _MODULES = {
     "SealcastError": "errors",
     "per_question": "agents.forecasters.question",
     "questions_in": "agents.forecasters.question",
+    "score": "studies.api",
+    "study": "studies.api",
 }
 
 

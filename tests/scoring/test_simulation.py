@@ -1,74 +1,40 @@
-"""Seeded simulations of agents with a known edge. docs/statistics.md quotes what `pytest -s` prints."""
-
-from statistics import NormalDist
+"""Seeded simulations of agents with a known edge. `scripts/bench ranking` runs them at full size."""
 
 import numpy as np
 import pytest
 
-from sealcast.scoring import inference
+from scripts.benchmarks import ranking
 from sealcast.scoring.board import build_board
 from sealcast.scoring.power import Assumptions, sample_size
-from sealcast.scoring.report import Timeline
-from sealcast.scoring.totals import score, totals
+from sealcast.scoring.totals import overall
 from tests.support.forecasts import happen, predictions, simulate, tilt
 
-AGENTS, ROUNDS, MARKETS = 1000, 200, 7
-SHAPE = (AGENTS, ROUNDS * MARKETS)
+ROUNDS, MARKETS = 200, 7
 
 
-def independent(random):
-    forecast, price, truth = simulate(random, SHAPE)
-    return forecast, price, happen(random, truth)
+@pytest.mark.parametrize("strategy", ranking.NO_EDGE)
+def test_agents_with_no_edge_are_seldom_flagged_however_often_one_looks(strategy):
+    for rates in ranking.false_verdicts(np.random.default_rng(5), 400, strategy).values():
+        assert max(rates["interval leaves zero"], rates["alone in a table"]) <= 0.05
+        assert max(rates["ten in a league"], rates["ten in a table"]) <= 0.1  # of only 40 boards
 
 
-def correlated(random):
-    def within_rounds():
-        shared = random.standard_normal((AGENTS, ROUNDS)).repeat(MARKETS, axis=1)
-        return (shared + random.standard_normal(SHAPE)) / np.sqrt(2)
-
-    forecast, price, truth = simulate(random, SHAPE, noise=within_rounds())
-    levels = np.linspace(-5, 5, 2001)
-    return forecast, price, np.interp(within_rounds(), levels, [NormalDist().cdf(z) for z in levels]) < truth
+def test_trying_addresses_one_after_another_seldom_pays():
+    assert max(ranking.one_after_another(np.random.default_rng(5), 40).values()) <= 0.1
 
 
-def longshot(random):
-    """Copies the market, but says 0 on a market priced 0.02 whose true chance is 0.01."""
-    price = random.uniform(0.03, 0.97, SHAPE)
-    forecast, truth = price.copy(), price.copy()
-    price[:, ::MARKETS], forecast[:, ::MARKETS], truth[:, ::MARKETS] = 0.02, 0, 0.01
-    return forecast, price, happen(random, truth)
-
-
-def after_each_round(table):
-    """Summed alpha and floored variance, by agent and round."""
-    tables = (table.of_agent(agent) for agent in range(len(table.roster)))
-    paths = [Timeline(rows, score(rows)).running() for rows in tables]
-    return np.array([path.total_alpha for path in paths]), np.array([path.floored_variance for path in paths])
-
-
-@pytest.mark.parametrize("strategy", [independent, correlated, longshot])
-def test_a_swarm_with_no_edge_is_seldom_flagged_however_often_one_looks(strategy):
-    total, variance = after_each_round(predictions(*strategy(np.random.default_rng(5))))
-    log_e_values = inference.log_e_value(total, variance)
-    flagged = {
-        "interval leaves zero": np.abs(total) > inference.boundary(variance),
-        "beats the market, alone": log_e_values >= np.log(20),
-        "beats the market, in the swarm": np.array([inference.discoveries(e) for e in log_e_values.T]).T,
-    }
-    rates = {name: float(flags.any(axis=1).mean()) for name, flags in flagged.items()}
-    print(strategy.__name__, rates)
-    assert max(rates.values()) < 0.05
-    assert rates["beats the market, in the swarm"] == 0
+def test_only_earlier_entrants_raise_the_bar():
+    first, later, earlier, _, large = ranking.predictions_for_power(np.random.default_rng(5), 150).values()
+    assert first["v2"] == later["v2"] == pytest.approx(1239, rel=0.15)
+    assert earlier["v2"] > earlier["v1"] == later["v1"] > 1.5 * first["v1"]
+    assert large["v2"] < large["v1"]
 
 
 def test_a_plain_t_test_falls_for_the_longshot():
     """The strategy in the test above is not a harmless one."""
-    forecast, price, outcome = (column[:, : 30 * MARKETS] for column in longshot(np.random.default_rng(5)))
-    table = predictions(forecast, price, outcome)
-    sums = totals(table, table.agent, AGENTS)
-    fooled = np.mean(sums.alpha > 2 * sums.clustered_standard_error)
-    print("t-test at round 30", fooled)
-    assert fooled > 0.5
+    random = np.random.default_rng(5)
+    sums = [overall(ranking.longshot(random, 30, MARKETS)) for _ in range(200)]
+    assert np.mean([each.alpha > 2 * each.clustered_standard_error for each in sums]) > 0.5
 
 
 def test_a_board_of_ten_finds_a_true_edge_nine_times_in_ten():
@@ -79,7 +45,6 @@ def test_a_board_of_ten_finds_a_true_edge_nine_times_in_ten():
         rivals = np.where(random.random((9, len(price))) < 0.5, price, np.clip(2 * truth - price, 0, 1))
         board = build_board(predictions(np.vstack([skilled, rivals]), price, happen(random, truth)))
         found.append(board.standing(0).beats_market)
-    print("edge found", np.mean(found))
     assert 0.85 <= np.mean(found) <= 0.97
 
 
@@ -106,5 +71,8 @@ def test_the_sizes_that_power_gives_reach_that_power():
         price = 0.5 - (0.02 + 0.15**2) / 0.3
         table = predictions(np.full(shape, price + 0.15), price, happen(random, np.full(shape, 0.5)))
         agents = build_board(table).agents
-        passed = [each.alpha_low > 0 if goal == "board_interval" else each.e_value >= 200 for each in agents]
+        passed = [
+            each.alpha_low > 0 if goal == "board_interval" else each.e_value >= 20 * 21.4833
+            for each in agents
+        ]
         assert np.mean(passed) == pytest.approx(0.8, abs=0.06)

@@ -22,6 +22,7 @@ COMMANDS = {
     "score": "score a table of forecasts, with no chain",
     "leaderboard": "show the board of a league or a bundle",
     "compare": "compare two agents on the rounds that both entered",
+    "study": "compare forecasters for a paper: tests, tables and figures",
     "power": "say how many predictions it takes to show an edge",
     "verify": "recompute every number from a chain or a bundle",
     "export": "write a league as a bundle or a CSV",

@@ -114,7 +114,7 @@ def cells(group: Codes, within: Codes) -> tuple[Codes, Codes]:
     return cell, keys >> 32
 
 
-def _variance_if_market_is_right(table: Predictions) -> Floats:
+def variance_if_market_is_right(table: Predictions) -> Floats:
     """4 q (1 - q) d^2, with the price as q. A forfeit's alpha moves only with the market's own loss."""
     price = table.price / table.scale
     swing = np.where(table.forfeited, 1 - 2 * price, 2 * (table.forecast / table.scale - price))
@@ -165,7 +165,7 @@ def totals(
             alpha_high=high,
             standard_error=np.sqrt(sum_by(group, residuals**2, groups) / _less_one(count) / count),
             clustered_standard_error=np.sqrt(round_squares * rounds / _less_one(rounds)) / count,
-            closed_form_variance=sum_by(group, _variance_if_market_is_right(table), groups) / count,
+            closed_form_variance=sum_by(group, variance_if_market_is_right(table), groups) / count,
             total_alpha=total / unit,
             floored_variance=variance,
             verdict_variance=verdict_variance,
@@ -188,6 +188,15 @@ def count_answered(table: Predictions, group: Codes, groups: int) -> list[int | 
         return own
     declared = sum_by(group, (table.answered != Answer.UNDECLARED) & ~table.forfeited, groups).tolist()
     return [count if says or not count else None for count, says in zip(own, declared, strict=True)]
+
+
+def in_answered_questions(table: Predictions) -> Flags:
+    """The rows of each question of which the agent gave at least one leg. Forfeits are among them."""
+    if table.question is None:
+        return ~table.filled_in
+    answer, _ = cells(table.agent, table.question)
+    result: Flags = (sum_by(answer, ~table.filled_in) > 0)[answer]
+    return result
 
 
 def _less_one(count: Codes) -> Floats:

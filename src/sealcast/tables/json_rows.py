@@ -68,7 +68,7 @@ def read_records(source: str, records: Iterable[tuple[int, Any]], columns: Seque
                 layouts[keys] = layout(f"{source}, row {number}", keys)
             values = map(record.get, layouts[keys])
             if record:
-                yield number, [value if type(value) is str else _json_text(value) for value in values]
+                yield number, [value if type(value) is str else cell_text(value) for value in values]
 
     table = collect(source, names, map(Batch.of, batched(rows())))
     if headers.missing(list(spelled), columns):
@@ -83,7 +83,13 @@ def read_records(source: str, records: Iterable[tuple[int, Any]], columns: Seque
     return table
 
 
-def _json_text(value: object) -> str:
+def cell_text(value: object) -> str:
+    """A Python value as a file would spell it. None, NaN and pandas's marks for no value are empty."""
+    if isinstance(value, str):
+        return str(value)
     if isinstance(value, bool | list | dict):
         return json.dumps(value, ensure_ascii=False, default=str)
-    return "" if value is None else str(value)
+    if isinstance(value, bytes):
+        return f"0x{value.hex()}"
+    text = "" if value is None else str(value)
+    return "" if text in ("nan", "NaN", "NaT", "<NA>") else typed_number(text)

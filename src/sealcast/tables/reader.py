@@ -10,6 +10,7 @@ from pathlib import Path
 from sealcast.errors import BadInput
 from sealcast.support.files import MEGABYTE, read_bytes
 from sealcast.tables import sheets
+from sealcast.tables.frames import read_parquet
 from sealcast.tables.grid import read_grid
 from sealcast.tables.headers import Column, renamed
 from sealcast.tables.json_rows import read_json_rows
@@ -30,7 +31,6 @@ _OTHER_KINDS = {
     b"\xd0\xcf\x11\xe0": "an old (.xls) or password-protected workbook",
     b"\x1f\x8b": "compressed with gzip",
     b"%PDF": "a PDF",
-    b"PAR1": "a Parquet file",
     b"\x89PNG": "an image",
     b"SQLite format": "a database",
 }
@@ -67,6 +67,8 @@ def read_table(
         raise BadInput(f"{source} is empty")
     if sheets.is_workbook(data):
         return read_sheets(source, sheets.workbook_sheets(source, data), columns)
+    if data.startswith(b"PAR1"):
+        return read_parquet(source, data, columns)
     for start, kind in _OTHER_KINDS.items():
         if data.startswith(start):
             raise BadInput(f"{source} is {kind}; save it as CSV, TSV, JSON Lines or xlsx")

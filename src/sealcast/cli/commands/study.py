@@ -1,0 +1,107 @@
+"""`sealcast study`: several forecasters compared once, with tables and figures for a paper."""
+
+import argparse
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from sealcast.cli.options import source
+from sealcast.cli.options.common import add_json
+from sealcast.cli.options.scoring import add_table_options
+from sealcast.cli.render.boards import paragraph
+from sealcast.cli.render.output import note, print_json, print_table, say
+from sealcast.studies.design import CLUSTERS, PERIODS, Design, cutoff
+from sealcast.support.text import count_of
+
+if TYPE_CHECKING:
+    from sealcast.studies.analysis import Analysis
+    from sealcast.studies.sources import Source
+
+_ROWS_SHOWN = 45
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.epilog = "Its tests hold for one look. For a record that is still growing, use `leaderboard`."
+    about = "a table of forecasts, or a bundle; without one, the league is read from a node"
+    parser.add_argument("bundle", nargs="?", type=Path, metavar="SOURCE", help=about)
+    parser.add_argument(
+        "--out", "-o", type=Path, metavar="DIR", help="write tables, figures and the method here"
+    )
+    parser.add_argument(
+        "--since", metavar="DATE", help="count only what resolved from then, such as a training cutoff"
+    )
+    parser.add_argument("--category", metavar="NAME", help="count only the questions of one category")
+    parser.add_argument("--agent", action="append", default=[], help="study only this agent; may be repeated")
+    parser.add_argument(
+        "--answered-only", action="store_true", help="leave out forecasts that were filled in"
+    )
+    parser.add_argument(
+        "--cluster", choices=CLUSTERS, default="round", help="what counts as independent (default: round)"
+    )
+    parser.add_argument("--period", choices=PERIODS, help="of the table by date (default: one that fits)")
+    add_table_options(parser)
+    source.add_reader(parser)
+    add_json(parser)
+
+
+def run(arguments: argparse.Namespace) -> int:
+    from sealcast.studies import files, writeup
+    from sealcast.studies.analysis import Analysis
+
+    design = Design(
+        since=cutoff(arguments.since),
+        category=arguments.category,
+        agents=arguments.agent,
+        answered_only=arguments.answered_only,
+        cluster=arguments.cluster,
+        period=arguments.period,
+    )
+    study = Analysis(_open(arguments), design)
+    for line in study.source.notes:
+        note(line)
+    if design.since and study.source.is_dated_by_forecast:
+        note("The table has no resolved_at, so --since goes by forecast_time")
+    written = files.write_study(study, arguments.out) if arguments.out else []
+    if written and not files.can_draw():
+        note(f"Wrote only the tables, as {files.FIGURES_NEED}")
+    if arguments.json:
+        print_json(writeup.document(study) | {"files": [str(path) for path in written]})
+    else:
+        _print(study)
+        say()
+        say(
+            f"Wrote {count_of(len(written), 'file')} to {arguments.out}."
+            if written
+            else "Add --out DIR for these tables as Markdown, LaTeX and CSV, and for figures."
+        )
+    return 0
+
+
+def _open(arguments: argparse.Namespace) -> "Source":
+    from sealcast.history.bundle_file import is_bundle
+    from sealcast.studies.sources import league_source, table_source
+
+    path = arguments.bundle
+    if path is None or is_bundle(path):
+        return league_source(source.read_source(arguments), path)
+    need_times = bool(arguments.since or arguments.period)
+    return table_source(path, need_times=need_times, columns=arguments.columns, encoding=arguments.encoding)
+
+
+def _print(study: "Analysis") -> None:
+    from sealcast.history.validity import MEANINGS
+    from sealcast.studies import writeup
+
+    for label in study.source.labels:
+        say(f"{label.upper()}. {MEANINGS.get(label, '')}")
+    for name, sheet in writeup.sheets(study).items():
+        # A single category or period would only repeat the first table.
+        is_repeat = name in ("categories", "dates") and len({row[0] for row in sheet.rows}) == 1
+        if sheet.rows and not is_repeat:
+            say(sheet.caption)
+            print_table(sheet.headers, sheet.rows[:_ROWS_SHOWN], left=sheet.headers[: sheet.labels])
+            if len(sheet.rows) > _ROWS_SHOWN:
+                say(f"... and {len(sheet.rows) - _ROWS_SHOWN:,} more, which --out and --json give")
+            say()
+    for warning in study.warnings:
+        paragraph(warning, bullet="! ")
+    paragraph(writeup.method(study))

@@ -1,0 +1,1 @@
+"""Studies: several forecasters compared once, in tables and figures for a paper."""

@@ -1,0 +1,288 @@
+"""Computes a study: each agent's scores, every pair, and the same by category and by date."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from datetime import date, timedelta
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from sealcast.scoring import one_look
+from sealcast.scoring.predictions import Codes, Floats, Predictions, encode, pair_codes
+from sealcast.scoring.ranking import CENTRING_ROUNDS, ERROR_RATE, Baseline
+from sealcast.scoring.totals import (
+    cells,
+    count_answered,
+    in_answered_questions,
+    records,
+    score,
+    sum_by,
+    variance_if_market_is_right,
+)
+from sealcast.studies.design import PERIODS, Design
+from sealcast.studies.sources import Source
+from sealcast.support.text import count_of, shorten
+from sealcast.support.times import DAY
+
+Row = dict[str, Any]
+
+MAX_PAIRED_AGENTS = 100
+_MOST_PERIODS = 16
+# An observed variance under this share of what the prices imply may only mean that no rare miss came yet.
+_COLLAPSED = 0.25
+_Z_95 = 1.96
+
+
+@dataclass(frozen=True, eq=False)
+class Analysis:
+    """Each part is computed on first use, as JSON-ready rows."""
+
+    source: Source
+    design: Design
+
+    @cached_property
+    def table(self) -> Predictions:
+        return self.design.select(self.source.table)
+
+    @cached_property
+    def names(self) -> list[str]:
+        """By place in the roster. Agents that share a name are told apart by their addresses."""
+        roster = self.table.roster
+        uses = Counter(entrant.name for entrant in roster)
+        return [f"{each.name} ({each.address})" if uses[each.name] > 1 else each.name for each in roster]
+
+    @cached_property
+    def losses(self) -> Floats:
+        return score(self.table).loss / self.table.scale**2
+
+    @cached_property
+    def alphas(self) -> Floats:
+        return score(self.table).alpha / self.table.scale**2
+
+    @cached_property
+    def order(self) -> list[int]:
+        """The roster's agents, best first."""
+        key = "adjusted_brier" if self.is_adjusted else "alpha"
+
+        def place(agent: int) -> tuple[bool, float, str]:
+            value = self._by_roster[agent][key]
+            return value is None, (value or 0) * (1 if self.is_adjusted else -1), self.names[agent]
+
+        return sorted(range(len(self.names)), key=place)
+
+    @property
+    def is_adjusted(self) -> bool:
+        return self.table.baseline is Baseline.EVEN_ODDS
+
+    @cached_property
+    def agents(self) -> list[Row]:
+        return [self._by_roster[agent] for agent in self.order]
+
+    @cached_property
+    def pairs(self) -> list[Row]:
+        """`difference` is b's Brier score less a's, so it is positive when a did better."""
+        scored = [agent for agent in self.order if self._by_roster[agent]["alpha"] is not None]
+        if not 2 <= len(scored) <= MAX_PAIRED_AGENTS:
+            return []
+        named, shared, found = zip(*self._paired(scored), strict=True)
+        tests = one_look.Estimates(*map(np.concatenate, zip(*found, strict=True)))
+        return records(
+            {
+                "a": [self.names[a] for a, _ in named],
+                "b": [self.names[b] for _, b in named],
+                "predictions": shared,
+                "difference": tests.mean,
+                **_test_columns(tests),
+                "p_holm": one_look.holm(tests.p_value),
+            }
+        )
+
+    @cached_property
+    def categories(self) -> list[Row]:
+        rows = np.arange(len(self.table))
+        return self._breakdown("category", self.table.category_names, self.table.category, rows)
+
+    @cached_property
+    def period(self) -> str | None:
+        """None if no prediction has a date."""
+        days = self._days[0]
+        fitting = (each for each in PERIODS if len({_period_of(day, each) for day in days}) <= _MOST_PERIODS)
+        return (self.design.period or next(fitting, PERIODS[-1])) if days else None
+
+    @cached_property
+    def dates(self) -> list[Row]:
+        days, day, rows = self._days
+        names, codes = encode([_period_of(each, self.period or "") for each in days])
+        return self._breakdown("period", names, codes[day], rows)
+
+    @cached_property
+    def warnings(self) -> list[str]:
+        return list(self._warnings())
+
+    @cached_property
+    def _cluster(self) -> Codes:
+        return self.table.round if self.design.cluster == "round" else self.table.event
+
+    @cached_property
+    def _by_roster(self) -> list[Row]:
+        table, agents = self.table, len(self.names)
+        cell, cell_agent = cells(table.agent, self._cluster)
+        sizes = np.bincount(cell)
+        brier, alpha = (
+            one_look.from_cluster_sums(sum_by(cell, values), sizes, cell_agent, agents)
+            for values in (self.losses, self.alphas)
+        )
+        logs, rows = one_look.log_scores(table, table.forecast)
+        logs[table.forfeited[rows]] = -np.log(one_look.LOG_FLOOR)
+        log = one_look.clustered_means(logs, table.agent[rows], agents, self._cluster[rows])
+        count, questions = (np.bincount(each, minlength=agents) for each in (table.agent, table.agent[rows]))
+        legs = count / np.maximum(questions, 1)
+        adjusted = self._adjusted() if self.is_adjusted else np.full(agents, np.nan)
+        filled_in = np.bincount(table.agent[table.filled_in], minlength=agents)
+        counts = {
+            "name": self.names,
+            "address": [entrant.address for entrant in table.roster],
+            "predictions": count,
+            "questions": questions,
+            "answered": count_answered(table, table.agent, agents),
+            "filled_in": filled_in,
+            "forfeited": np.bincount(table.agent[table.forfeited], minlength=agents),
+            "clusters": alpha.clusters,
+        }
+        scores = {
+            "brier": brier.mean,
+            "brier_low": np.maximum(brier.low, 0),
+            "brier_high": np.minimum(brier.high, 1),
+            "log_score": log.mean,
+            "log_score_low": np.maximum(log.low, 0),
+            "log_score_high": log.high,
+            "brier_index": one_look.brier_index(brier.mean),
+            "brier_index_low": one_look.brier_index(np.minimum(brier.high, 1)),
+            "brier_index_high": one_look.brier_index(brier.low),
+            "market_brier": brier.mean + alpha.mean,
+            "alpha": alpha.mean,
+            **_test_columns(alpha),
+            "question_brier": brier.mean * legs,
+            "question_alpha": alpha.mean * legs,
+            "adjusted_brier": adjusted,
+            "adjusted_brier_index": one_look.brier_index(adjusted),
+        }
+        has_own = filled_in < count
+        return records(counts | {name: np.where(has_own, values, np.nan) for name, values in scores.items()})
+
+    def _adjusted(self) -> Floats:
+        table, own = self.table, ~self.table.filled_in
+        asked = pair_codes(table.round, table.market)[own]
+        return one_look.difficulty_adjusted(self.losses[own], table.agent[own], len(self.names), asked)
+
+    def _paired(self, agents: Sequence[int]) -> Iterator[tuple[tuple[int, int], int, one_look.Estimates]]:
+        """Each pair, how many predictions they share, and the test on those."""
+        table = self.table
+        asked, slot = np.unique(pair_codes(table.round, table.market), return_inverse=True)
+        rows = np.flatnonzero(in_answered_questions(table))
+        rows = rows[np.lexsort((self._cluster[rows], table.agent[rows]))]
+        own = np.split(rows, np.searchsorted(table.agent[rows], np.arange(1, len(self.names))))
+        answers = {a: (slot[own[a]], self.losses[own[a]], self._cluster[own[a]]) for a in agents}
+        for place, first in enumerate(agents):
+            first_losses = np.full(len(asked), np.nan)
+            first_losses[answers[first][0]] = answers[first][1]
+            for second in agents[place + 1 :]:
+                slots, losses, clusters = answers[second]
+                leads = losses - first_losses[slots]
+                is_shared = ~np.isnan(leads)
+                cell = np.cumsum(np.diff(clusters[is_shared], prepend=-1) != 0) - 1
+                sums, sizes = sum_by(cell, leads[is_shared]), np.bincount(cell)
+                test = one_look.from_cluster_sums(sums, sizes, np.zeros(len(sums), np.intp), 1)
+                yield (first, second), len(cell), test
+
+    @cached_property
+    def _days(self) -> tuple[list[date], Codes, Codes]:
+        """The distinct days, the day of each dated row, and those rows."""
+        rows = np.flatnonzero(~np.isnan(self.table.resolved_at))
+        days, day = np.unique(self.table.resolved_at[rows] // DAY, return_inverse=True)
+        return [date(1970, 1, 1) + timedelta(each) for each in days.tolist()], day, rows
+
+    def _breakdown(self, key: str, labels: Sequence[str], label: Codes, rows: Codes) -> list[Row]:
+        """A row for each label and agent, unless the agent answered nothing there."""
+        table = self.table.take(rows)
+        keys, group = np.unique(pair_codes(label, table.agent), return_inverse=True)
+        agents, count = (keys & 0xFFFFFFFF).tolist(), np.bincount(group)
+        alpha = one_look.clustered_means(self.alphas[rows], group, len(keys), self._cluster[rows])
+        found = records(
+            {
+                key: [labels[code] for code in (keys >> 32).tolist()],
+                "name": [self.names[agent] for agent in agents],
+                "predictions": count,
+                "answered": count_answered(table, group, len(keys)),
+                "filled_in": np.bincount(group[table.filled_in], minlength=len(keys)),
+                "brier": sum_by(group, self.losses[rows]) / count,
+                "alpha": alpha.mean,
+                **_test_columns(alpha),
+            }
+        )
+        places = {self.names[agent]: place for place, agent in enumerate(self.order)}
+        kept = (row for row in found if row["filled_in"] < row["predictions"])
+        return sorted(kept, key=lambda row: (row[key], places[row["name"]]))
+
+    def _warnings(self) -> Iterator[str]:
+        cluster, baseline = self.design.cluster, self.table.baseline
+        scored = [row for row in self.agents if row["alpha"] is not None]
+        other = " If a round's events are independent, cluster by event." if cluster == "round" else ""
+        implied = sum_by(self.table.agent, variance_if_market_is_right(self.table), len(self.names))
+        cases = {
+            "Answered nothing, and so has no scores: {}.": [r for r in self.agents if r["alpha"] is None],
+            "Some predictions of {} were filled in, and not forecast. They count in the scores, "
+            "unless only the answered are studied.": [row for row in scored if row["filled_in"]],
+            "Entries of {} were never revealed, and take the worst score.": [
+                row for row in scored if row["forfeited"]
+            ],
+            f"No interval or test for {{}}: that takes two {cluster}s with different results.{other}": [
+                row for row in scored if row["p_value"] is None
+            ],
+            f"With fewer than {CENTRING_ROUNDS} {cluster}s, the intervals of {{}} are rough.": [
+                row for row in scored if row["p_value"] is not None and row["clusters"] < CENTRING_ROUNDS
+            ],
+            f"Do not rely on the p-value of {{}}: the results vary far less than {baseline.level} implies, "
+            "as when bets against longshots have not yet had one of their rare misses.": [
+                self._by_roster[agent]
+                for agent in self.order
+                if _rests_on_luck(self._by_roster[agent], implied[agent])
+            ],
+            "No difficulty-adjusted score for {}: no shared question links them to the others.": [
+                row for row in scored if self.is_adjusted and row["adjusted_brier"] is None
+            ],
+        }
+        for sentence, rows in cases.items():
+            if rows:
+                more = f" and {len(rows) - 3:,} more" if len(rows) > 3 else ""
+                yield sentence.format(", ".join(shorten(row["name"], 42) for row in rows[:3]) + more)
+        if len(scored) > MAX_PAIRED_AGENTS:
+            yield f"Pairs are tested among at most {MAX_PAIRED_AGENTS} agents, so choose some."
+        if self.period and (undated := len(self.table) - len(self._days[2])):
+            yield f"The table by date leaves out {count_of(undated, 'prediction')} with no date."
+
+
+def _test_columns(test: one_look.Estimates) -> dict[str, Floats]:
+    return {name: getattr(test, name) for name in ("low", "high", "standard_error", "p_value")}
+
+
+def _rests_on_luck(row: Row, implied_variance: float) -> bool:
+    """Whether a significant alpha would not be, given its sum's variance if the prices are right."""
+    if row["p_value"] is None or row["p_value"] >= ERROR_RATE:
+        return False
+    implied_error = implied_variance**0.5 / row["predictions"]
+    is_collapsed = row["standard_error"] ** 2 < _COLLAPSED * implied_error**2
+    return bool(is_collapsed and abs(row["alpha"]) < _Z_95 * implied_error)
+
+
+def _period_of(day: date, period: str) -> str:
+    """Names that sort in order of time."""
+    year, week, _ = day.isocalendar()
+    return {
+        "week": f"{year}-W{week:02}",
+        "month": day.isoformat()[:7],
+        "quarter": f"{day.year}-Q{(day.month + 2) // 3}",
+        "year": str(day.year),
+    }.get(period, day.isoformat())

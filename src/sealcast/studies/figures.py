@@ -1,0 +1,263 @@
+"""A study's figures, sized for a journal's page and legible in grey."""
+
+import io
+import math
+import warnings
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+import matplotlib
+import numpy as np
+from matplotlib import dates, ticker
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from sealcast.scoring.diagnosis import reliability_diagram
+from sealcast.scoring.ranking import ERROR_RATE
+from sealcast.scoring.totals import sum_by
+from sealcast.studies.analysis import Analysis
+from sealcast.support.text import printable, shorten
+from sealcast.support.times import DAY
+
+PAGE_WIDTH = 6.5  # inches
+# Okabe and Ito's colours, which people with any common colour blindness can tell apart.
+_COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#8C6D31")
+_DASHES = ("-", (0, (5, 1.5)), (0, (1, 1)), (0, (5, 1.2, 1, 1.2)))
+_GREY = "#777777"
+_MOST_INTERVALS, _MOST_PANELS, _MOST_IN_MATRIX = 45, 12, 12
+_MOST_POINTS = 1500
+_CAVEATS = ("simulated", "retrospective")  # labels that must travel with a figure
+_STYLE: dict[Any, Any] = {
+    "font.size": 8,
+    "axes.titlesize": 8,
+    "figure.labelsize": 8,
+    "axes.linewidth": 0.6,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "xtick.major.width": 0.6,
+    "ytick.major.width": 0.6,
+    "legend.frameon": False,
+    "date.autoformatter.month": "%b %Y",
+    "date.autoformatter.hour": "%d %b %H:%M",
+    # Names are text, whatever signs they hold, and stay text in the files.
+    "text.parse_math": False,
+    "text.usetex": False,
+    "svg.fonttype": "none",
+    "pdf.fonttype": 42,
+    "svg.hashsalt": "sealcast",  # so that one study always gives the same bytes
+}
+
+
+@contextmanager
+def _styled() -> Iterator[None]:
+    with matplotlib.rc_context(_STYLE), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
+        yield
+
+
+def draw(study: Analysis) -> dict[str, Figure]:
+    """By name. A figure with nothing to show is left out."""
+    drawings: dict[str, tuple[Callable[[Analysis, list[int]], Figure], int, bool]] = {
+        "intervals": (_intervals, _MOST_INTERVALS, True),
+        "calibration": (_calibration, _MOST_PANELS, True),
+        "cumulative": (_cumulative, len(_COLOURS), True),
+        "pairs": (_pairs, _MOST_IN_MATRIX, bool(study.pairs)),
+    }
+    scored = [place for place, row in enumerate(study.agents) if row["alpha"] is not None]
+    # Choosing by score would show only the luckiest.
+    busiest = sorted(scored, key=lambda at: study.agents[at]["filled_in"] - study.agents[at]["predictions"])
+    figures = {}
+    with _styled():
+        for name, (drawing, most, is_possible) in drawings.items():
+            if is_possible and scored:
+                figures[name] = drawing(study, sorted(busiest[:most]))
+                remarks = [f"The {most} of {len(scored):,} forecasters with the most answers."] * (
+                    len(scored) > most
+                )
+                remarks += [
+                    f"{label.capitalize()} data." for label in study.source.labels if label in _CAVEATS
+                ]
+                if remarks:
+                    figures[name].suptitle(" ".join(remarks), x=0.99, ha="right", size=7, color=_GREY)
+    return figures
+
+
+def rendered(figure: Figure, kind: str) -> bytes:
+    """`kind` is svg or pdf."""
+    data = io.BytesIO()
+    with _styled():
+        figure.savefig(data, format=kind, metadata={"Date" if kind == "svg" else "CreationDate": None})
+    return data.getvalue()
+
+
+def _figure(height: float, width: float = PAGE_WIDTH) -> Figure:
+    return Figure(figsize=(width, height), layout="constrained")
+
+
+def _name(study: Analysis, place: int, width: int = 28) -> str:
+    return shorten(printable(study.agents[place]["name"]), width)
+
+
+def _round_ticks(most: int, *, integer: bool = False) -> ticker.Locator:
+    return ticker.MaxNLocator(most, steps=[1, 2, 5, 10], integer=integer)
+
+
+def _signed(value: float, digits: int = 3) -> str:
+    return f"{value:+z.{digits}f}".replace("-", "\N{MINUS SIGN}")
+
+
+def _intervals(study: Analysis, shown: list[int]) -> Figure:
+    figure = _figure(0.85 + 0.21 * len(shown))
+    axes = figure.add_subplot()
+    rows, baseline = [study.agents[place] for place in shown], study.table.baseline
+    axes.axvline(0, color=_GREY, linewidth=0.7, linestyle=_DASHES[1])
+    for height, row in enumerate(rows):
+        if row["low"] is not None:
+            axes.plot([row["low"], row["high"]], [height] * 2, color=_COLOURS[0], linewidth=1.2)
+        is_significant = row["p_value"] is not None and row["p_value"] < ERROR_RATE
+        fill = _COLOURS[0] if is_significant else "white"
+        axes.plot(row["alpha"], height, "o", color=_COLOURS[0], markerfacecolor=fill, markersize=4.5)
+    axes.set_yticks(range(len(rows)), [_name(study, place) for place in shown])
+    axes.set_ylim(len(rows) - 0.4, -0.6)
+    axes.set_xlabel(f"Alpha against {baseline.the} (higher is better; filled where p < {ERROR_RATE})")
+    axes.xaxis.set_major_locator(_round_ticks(6))
+    axes.spines["left"].set_visible(False)
+    axes.tick_params(axis="y", length=0)
+
+    columns = {
+        (8, "left", "Alpha [95% CI]"): [
+            _signed(row["alpha"])
+            + ("" if row["low"] is None else f" [{_signed(row['low'])}, {_signed(row['high'])}]")
+            for row in rows
+        ],
+        (160, "right", "Answered"): [
+            "\N{EN DASH}" if row["answered"] is None else f"{row['answered']:,}" for row in rows
+        ],
+    }
+    for (offset, side, heading), texts in columns.items():
+        at: dict[str, Any] = {"xytext": (offset, 0), "textcoords": "offset points", "ha": side, "size": 7}
+        axes.annotate(heading, (1, 1), xycoords="axes fraction", va="bottom", weight="bold", **at)
+        for height, text in enumerate(texts):
+            axes.annotate(text, (1, height), xycoords=("axes fraction", "data"), va="center", **at)
+    return figure
+
+
+def _calibration(study: Analysis, shown: list[int]) -> Figure:
+    across = len(shown) if len(shown) <= 4 else 3 if len(shown) in (5, 6, 9) else 4
+    down, side = math.ceil(len(shown) / across), min(PAGE_WIDTH / across, 2.8)
+    figure = _figure((side - 0.05) * down + 0.6, max(side * across, 3.3))
+    panels = figure.subplots(down, across, sharex=True, sharey=True, squeeze=False).ravel()
+    for spare in range(len(shown), len(panels)):
+        panels[spare].set_visible(False)
+        panels[spare - across].tick_params(labelbottom=True)
+    for axes, place in zip(panels, shown, strict=False):
+        own = study.table.of_agent(study.order[place])
+        own = own.take(own.is_own)
+        axes.plot([0, 1], [0, 1], color="#BBBBBB", linewidth=0.6)
+        if not study.is_adjusted:  # even odds have no curve
+            prices = reliability_diagram(own.price / own.scale, own.outcome)
+            points = [[each[key] for each in prices] for key in ("forecast", "observed")]
+            axes.plot(
+                *points, "x", color=_GREY, markersize=3.5, markeredgewidth=0.7, label=own.baseline.heading
+            )
+        _reliability(axes, reliability_diagram(own.forecast / own.scale, own.outcome))
+        axes.set_title(f"{_name(study, place, int(side * 14))}\nn = {len(own):,}")
+        axes.set(
+            xlim=(-0.04, 1.04),
+            ylim=(-0.04, 1.04),
+            xticks=[0, 0.5, 1],
+            yticks=[0, 0.5, 1],
+        )
+    figure.supylabel("Observed frequency")
+    for axes in panels[(down - 1) * across : len(shown)]:
+        axes.set_xlabel("Forecast probability")
+    figure.legend(*panels[0].get_legend_handles_labels(), loc="outside lower center", ncols=2, fontsize=7)
+    return figure
+
+
+def _reliability(axes: Axes, bins: Sequence[dict[str, Any]]) -> None:
+    """With Wilson's interval for each bin's frequency."""
+    forecast, observed, count = (
+        np.array([each[key] for each in bins], np.float64) for key in ("forecast", "observed", "predictions")
+    )
+    pull = 1.96**2 / count
+    centre = (observed + pull / 2) / (1 + pull)
+    reach = np.sqrt(pull * observed * (1 - observed) + pull**2 / 4) / (1 + pull)
+    spans = np.abs([observed - (centre - reach), centre + reach - observed])
+    style: dict[str, Any] = {"color": _COLOURS[0], "ecolor": "#7FB8D8", "markersize": 3.2, "elinewidth": 0.8}
+    axes.errorbar(forecast, observed, spans, fmt="o", label="Forecaster, with 95% CI", **style)
+
+
+def _cumulative(study: Analysis, shown: list[int]) -> Figure:
+    figure, table = _figure(3.1), study.table
+    axes = figure.add_subplot()
+    is_dated = not np.isnan(table.resolved_at).any() and np.ptp(table.resolved_at) > 0
+    is_by_round = len(np.unique(table.round)) > 1
+    steps = table.resolved_at if is_dated else table.round if is_by_round else table.market
+    times, step = np.unique(steps, return_inverse=True)
+    places = times / DAY if is_dated else np.arange(1.0, len(times) + 1)
+    kept = np.unique(np.linspace(0, len(times) - 1, min(len(times), _MOST_POINTS)).round().astype(np.intp))
+    axes.axhline(0, color=_GREY, linewidth=0.6)
+    lines = []
+    for number, place in enumerate(shown):
+        own = table.agent == study.order[place]
+        running = np.cumsum(sum_by(step[own], study.alphas[own], len(times)))
+        style: dict[str, Any] = {"color": _COLOURS[number], "linestyle": _DASHES[number % len(_DASHES)]}
+        path = np.append(places[0], places[kept]), np.append(0, running[kept])
+        lines += axes.plot(*path, drawstyle="steps-post", linewidth=1.1, **style)
+    if is_dated:
+        locator = dates.AutoDateLocator(minticks=3, maxticks=6)  # type: ignore[no-untyped-call]
+        axes.xaxis.set_major_locator(locator)
+        axes.xaxis.set_major_formatter(dates.AutoDateFormatter(locator))  # type: ignore[no-untyped-call]
+        axes.set_xlabel("Date of forecast" if study.source.is_dated_by_forecast else "Date of resolution")
+    else:
+        axes.xaxis.set_major_locator(_round_ticks(8, integer=True))
+        axes.set_xlabel("Round" if is_by_round else "Question")
+    axes.set_ylabel(f"Cumulative alpha against {table.baseline.the}")
+    axes.legend(
+        lines, [_name(study, place) for place in shown], loc="upper left", bbox_to_anchor=(1, 1), fontsize=7
+    )
+    return figure
+
+
+def _pairs(study: Analysis, shown: list[int]) -> Figure:
+    """The upper triangle, since the lower would only repeat it."""
+    places = {study.agents[place]["name"]: at for at, place in enumerate(shown)}
+    pairs = [row for row in study.pairs if row["a"] in places and row["b"] in places]
+    size = len(shown) - 1
+    leads = np.full((size, size), np.nan)
+    for row in pairs:
+        leads[places[row["a"]], places[row["b"]] - 1] = row["difference"]
+    reach = 1.4 * float(np.abs(np.nan_to_num(leads)).max()) or 1.0
+
+    figure = _figure(1.7 + 0.3 * size, min(PAGE_WIDTH, 2.9 + 0.6 * size))
+    axes = figure.add_subplot()
+    edges = np.arange(size + 1) - 0.5
+    mesh = axes.pcolormesh(
+        edges, edges, leads, cmap="RdBu", vmin=-reach, vmax=reach, edgecolors="white", linewidth=1
+    )
+    for row in pairs:
+        lead, is_significant = row["difference"], row["p_holm"] is not None and row["p_holm"] < ERROR_RATE
+        axes.text(
+            places[row["b"]] - 1,
+            places[row["a"]],
+            "\N{EN DASH}" if lead is None else _signed(lead) + "*" * is_significant,
+            ha="center",
+            va="center",
+            size=7 if size <= 6 else 5,
+            color="white" if abs(lead or 0) > 0.6 * reach else "black",
+        )
+    names = [_name(study, place, 24) for place in shown]
+    axes.xaxis.tick_top()
+    axes.set_xticks(range(size), names[1:], rotation=35, ha="left", rotation_mode="anchor")
+    axes.set_yticks(range(size), names[:-1])
+    axes.invert_yaxis()
+    axes.tick_params(length=0)
+    axes.spines[:].set_visible(False)
+    label = f"Row's lead over column in Brier score (* p < {ERROR_RATE}, Holm)"
+    bar = figure.colorbar(mesh, location="bottom", shrink=0.7, aspect=30, label=label)
+    bar.locator = _round_ticks(5)
+    if bar.solids:
+        bar.solids.set(rasterized=False, edgecolor="face")
+    return figure

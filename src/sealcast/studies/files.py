@@ -1,0 +1,46 @@
+"""Writes a study's tables, figures and method into a folder."""
+
+from collections.abc import Iterator
+from importlib.util import find_spec
+from pathlib import Path
+
+from sealcast.studies import writeup
+from sealcast.studies.analysis import Analysis
+from sealcast.support.files import write_atomically
+from sealcast.tables import csv_bytes
+
+FIGURES_NEED = "figures need matplotlib: pip install 'sealcast[figures]'"
+
+
+def can_draw() -> bool:
+    return find_spec("matplotlib") is not None
+
+
+def write_study(study: Analysis, folder: Path) -> list[Path]:
+    """Without matplotlib, everything but the figures."""
+    files = {name: text.encode(errors="backslashreplace") for name, text in _texts(study)}
+    for name in writeup.sheets(study):
+        if rows := getattr(study, name):
+            files[f"{name}.csv"] = csv_bytes(list(rows[0]), [list(row.values()) for row in rows])
+    if can_draw():
+        from sealcast.studies import figures
+
+        for name, figure in figures.draw(study).items():
+            files |= {f"{name}.{kind}": figures.rendered(figure, kind) for kind in ("svg", "pdf")}
+    for name, data in files.items():
+        write_atomically(folder / name, data)
+    return [folder / name for name in sorted(files)]
+
+
+def _texts(study: Analysis) -> Iterator[tuple[str, str]]:
+    paragraphs = [writeup.method(study), *study.warnings]
+    yield "method.md", "\n\n".join(map(writeup.markdown_text, paragraphs)) + "\n"
+    # TeX would not break the hash, which is too long to fit in a line beside other words.
+    digest = study.source.sha256
+    breakable = r"\allowbreak{}".join(digest[start : start + 8] for start in range(0, len(digest), 8))
+    latex = "\n\n".join(map(writeup.latex_text, paragraphs))
+    yield "method.tex", f"% SHA-256 {digest}\n{latex.replace(digest, breakable)}\n"
+    for name, sheet in writeup.sheets(study).items():
+        if sheet.rows:
+            yield f"{name}.md", sheet.as_markdown()
+            yield f"{name}.tex", sheet.as_latex()

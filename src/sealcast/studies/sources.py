@@ -1,0 +1,96 @@
+"""What a study or a board is made from: a table, rows, a frame, a bundle or a league."""
+
+import hashlib
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from sealcast.errors import BadInput, SealcastError
+from sealcast.scoring.forecast_columns import COLUMNS
+from sealcast.scoring.forecast_table import ForecastTable
+from sealcast.scoring.forecasts import checked, read_forecasts
+from sealcast.scoring.predictions import Predictions
+from sealcast.scoring.tabulate import tabulate
+from sealcast.tables import frames
+from sealcast.tables.headers import renamed
+from sealcast.tables.json_rows import read_records
+
+if TYPE_CHECKING:
+    from sealcast.history.findings import Verification
+
+
+@dataclass(frozen=True)
+class Source:
+    table: Predictions
+    name: str
+    # A file's bytes, or else the scored predictions.
+    sha256: str
+    is_file: bool
+    labels: Sequence[str] = ()
+    notes: Sequence[str] = ()
+    is_dated_by_forecast: bool = False
+
+
+def open_source(
+    data: Any, *, need_times: bool, columns: Mapping[str, str] | None = None, encoding: str | None = None
+) -> Source:
+    """From Python's side. A bundle that does not verify is refused."""
+    if isinstance(data, str | os.PathLike):
+        from sealcast.history.bundle_file import is_bundle
+
+        if not is_bundle(path := Path(data)):
+            return table_source(path, need_times=need_times, columns=columns, encoding=encoding)
+        from sealcast.history.verify import verify_bundle
+
+        return league_source(verify_bundle(path), path)
+
+    name = "the forecasts"
+    wanted = renamed(name, COLUMNS, columns or {})
+    if frames.library_of(data):
+        table = frames.read_frame(name, data, wanted)
+    elif isinstance(data, Iterable) and not isinstance(data, Mapping | bytes):
+        rows = (dict(row) if isinstance(row, Mapping) else row for row in data)
+        table = read_records(name, enumerate(rows, 1), wanted)
+    else:
+        raise BadInput(f"give a path, a list of dictionaries or a DataFrame, not a {type(data).__name__}")
+    return _of_forecasts(checked(table, need_times), "a table in memory", None)
+
+
+def table_source(
+    path: Path, *, need_times: bool, columns: Mapping[str, str] | None, encoding: str | None
+) -> Source:
+    forecasts = read_forecasts(path, need_times=need_times, encoding=encoding, columns=columns)
+    return _of_forecasts(forecasts, path.name, path)
+
+
+def league_source(verification: "Verification", bundle: Path | None) -> Source:
+    from sealcast.history.predictions import league_predictions
+
+    if not verification.verified:
+        cause = (verification.failures or verification.unchecked)[0]
+        raise SealcastError(f"nothing was scored, because the league does not verify: {cause}")
+    history = verification.history
+    table, domain = league_predictions(history), history.domain
+    name = f"league {history.league.id} of {domain.contract} on chain {domain.chain_id}"
+    name = f"{bundle.name} ({name})" if bundle else f"{name}, at block {history.block}"
+    return Source(table, name, *_hash(table, bundle), verification.labels)
+
+
+def _of_forecasts(forecasts: ForecastTable, name: str, path: Path | None) -> Source:
+    table, by_forecast = tabulate(forecasts), forecasts.time_column == "forecast_time"
+    return Source(table, name, *_hash(table, path), forecasts.league_labels, forecasts.notes, by_forecast)
+
+
+def _hash(table: Predictions, path: Path | None) -> tuple[str, bool]:
+    if path and path.is_file():
+        with path.open("rb") as file:
+            return hashlib.file_digest(file, "sha256").hexdigest(), True
+    names = [(each.name, each.address) for each in table.roster], table.round_names, table.market_names
+    digest = hashlib.sha256(ascii(names).encode())
+    for column in (table.agent, table.round, table.market, table.outcome, table.forfeited, table.filled_in):
+        digest.update(column.astype("<i4").tobytes())
+    for probabilities in (table.forecast, table.price):
+        digest.update((probabilities / table.scale).astype("<f8").tobytes())
+    return digest.hexdigest(), False

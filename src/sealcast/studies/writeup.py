@@ -1,0 +1,212 @@
+"""A study in words and tables, as plain text, Markdown, LaTeX and HTML. Names stay text in each."""
+
+import html
+import re
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from sealcast import __version__
+from sealcast.scoring.one_look import LOG_FLOOR
+from sealcast.studies.analysis import Analysis, Row
+from sealcast.support.text import count_of, printable, shorten
+
+_NAME_WIDTH = 60
+_LATEX = {
+    **{sign: "\\" + sign for sign in "&%$#_{}"},
+    "\\": r"\textbackslash{}",
+    "~": r"\textasciitilde{}",
+    "^": r"\textasciicircum{}",
+    "<": r"\textless{}",
+    ">": r"\textgreater{}",
+    "|": r"\textbar{}",
+    "…": r"\ldots{}",
+    # After the end of a row, LaTeX would take these two as its arguments.
+    "[": "{[}",
+    "*": "{*}",
+}
+# Pairs such as -- would become one sign.
+_LIGATURE = re.compile(r"(?<=[-`',!?])(?=[-`',])")
+
+
+class Sheet(NamedTuple):
+    """A table as people read it. Its first `labels` columns are text, and the rest figures."""
+
+    caption: str
+    headers: Sequence[str]
+    rows: Sequence[Sequence[str]]
+    labels: int
+
+    def as_markdown(self) -> str:
+        rules = [":--"] * self.labels + ["--:"] * (len(self.headers) - self.labels)
+        lines = [self.headers, rules, *self._escaped(markdown_text, str)]
+        return "".join(f"| {' | '.join(line)} |\n" for line in lines) + f"\n{self.caption}\n"
+
+    def as_latex(self) -> str:
+        """Only the tabular, for the paper's own table environment. It needs the package booktabs."""
+        alignment = "l" * self.labels + "r" * (len(self.headers) - self.labels)
+        lines = [
+            f"% {self.caption}",
+            f"\\begin{{tabular}}{{{alignment}}}",
+            r"\toprule",
+            " & ".join(map(latex_text, self.headers)) + r" \\",
+            r"\midrule",
+            *(" & ".join(row) + r" \\" for row in self._escaped(latex_text, _latex_figure)),
+            r"\bottomrule",
+            r"\end{tabular}",
+        ]
+        return "\n".join(lines) + "\n"
+
+    def as_html(self) -> str:
+        head = "".join(f"<th>{html.escape(header)}</th>" for header in self.headers)
+        body = "".join(
+            f"<tr><td>{'</td><td>'.join(row)}</td></tr>" for row in self._escaped(html_text, html.escape)
+        )
+        caption = f"<caption>{html.escape(self.caption)}</caption>"
+        return f"<table>{caption}<thead><tr>{head}</tr></thead><tbody>{body}</tbody></table>"
+
+    def _escaped(self, label: Callable[[str], str], figure: Callable[[str], str]) -> list[list[str]]:
+        return [[*map(label, row[: self.labels]), *map(figure, row[self.labels :])] for row in self.rows]
+
+
+def markdown_text(text: str) -> str:
+    # The colon of :// and the dot of www. would start a link.
+    escaped = re.sub(r"[\\`*_\[\]|~$#@]|:(?=//)|(?<=www)\.", r"\\\g<0>", printable(text))
+    return html.escape(escaped, quote=False)
+
+
+def latex_text(text: str) -> str:
+    return _LIGATURE.sub("{}", "".join(_LATEX.get(sign, sign) for sign in printable(text)))
+
+
+def html_text(text: str) -> str:
+    """A notebook would set anything between two dollar signs as mathematics, unless tags part them."""
+    return html.escape(printable(text)).replace("$", "<span>$</span>")
+
+
+def _latex_figure(figure: str) -> str:
+    return "--" if figure == "-" else "$" + figure.replace(",", "{,}").replace("{,} ", ",\\ ") + "$"
+
+
+def sheets(study: Analysis) -> dict[str, Sheet]:
+    """By the name of the rows that each shows. A column that says nothing here is left out."""
+    baseline, period = study.table.baseline, study.period or "date"
+    is_grouped = any(row["questions"] != row["predictions"] for row in study.agents)
+    name: dict[str, Callable[[Row], str]] = {"Forecaster": _label("name")}
+    counts = {"n": _figure("predictions", ","), "Answered": _figure("answered", ",")}
+    alpha = {"Alpha": _figure("alpha", "+z.4f"), "95% CI": _interval, "p": _p_value("p_value")}
+    scores = {
+        "Brier": _figure("brier", ".4f"),
+        **({"Question Brier": _figure("question_brier", ".4f")} if is_grouped else {}),
+        "Log score": _figure("log_score", ".4f"),
+        "Brier Index": _figure("brier_index", ".1f"),
+    }
+    if study.is_adjusted:
+        scores["Adjusted Brier"] = _figure("adjusted_brier", ".4f")
+        scores["Adjusted Index"] = _figure("adjusted_brier_index", ".1f")
+    part = name | counts | {"Brier": scores["Brier"]} | alpha
+    meaning = f"Alpha is {baseline.possessive} Brier score less the forecaster's, so higher is better."
+    uncorrected = "The p-values are not corrected for how many there are."
+    return {
+        "agents": _sheet(f"Scores. {meaning}", name | counts | scores | alpha, study.agents, 1),
+        "pairs": _sheet(
+            "Every pair, on the questions that both answered. A positive lead means that A did better.",
+            {
+                "A": _label("a"),
+                "B": _label("b"),
+                "n": counts["n"],
+                "Lead in Brier": _figure("difference", "+z.4f"),
+                "95% CI": _interval,
+                "p": alpha["p"],
+                "p (Holm)": _p_value("p_holm"),
+            },
+            study.pairs,
+            2,
+        ),
+        "categories": _sheet(
+            f"By category. {uncorrected}", {"Category": _label("category")} | part, study.categories, 2
+        ),
+        "dates": _sheet(
+            f"By {period}. {uncorrected}", {period.capitalize(): _label("period")} | part, study.dates, 2
+        ),
+    }
+
+
+def _sheet(caption: str, columns: dict[str, Callable[[Row], str]], rows: Sequence[Row], labels: int) -> Sheet:
+    return Sheet(caption, list(columns), [[cell(row) for cell in columns.values()] for row in rows], labels)
+
+
+def _label(key: str) -> Callable[[Row], str]:
+    return lambda row: shorten(row[key], _NAME_WIDTH)
+
+
+def _figure(key: str, style: str) -> Callable[[Row], str]:
+    return lambda row: "-" if row[key] is None else format(row[key], style)
+
+
+def _interval(row: Row) -> str:
+    return "-" if row["low"] is None else f"[{row['low']:+z.4f}, {row['high']:+z.4f}]"
+
+
+def _p_value(key: str) -> Callable[[Row], str]:
+    return lambda row: "-" if row[key] is None else "<0.001" if row[key] < 0.001 else f"{row[key]:.3f}"
+
+
+def method(study: Analysis) -> str:
+    """One paragraph, for a paper's section on method."""
+    source, design, table = study.source, study.design, study.table
+    baseline, dated = table.baseline, "forecast" if source.is_dated_by_forecast else "resolved"
+    clusters = len(np.unique(table.round if design.cluster == "round" else table.event))
+    hashed = "SHA-256" if source.is_file else "SHA-256 of the scored predictions"
+    left_out = source.table.pending_predictions, source.table.void_predictions
+    sentences = [
+        f"We scored {count_of(len(table), 'prediction')} by {count_of(len(table.roster), 'forecaster')}, "
+        f"in {count_of(clusters, design.cluster)}, with Sealcast {__version__}.",
+        f"The input was {source.name} ({hashed} {source.sha256}).",
+        source.labels and f"Its league is labelled {', '.join(source.labels)}.",
+        any(left_out) and "Its {:,} pending and {:,} void predictions were left out.".format(*left_out),
+        design.since and f"Only questions {dated} at or after {design.since:%Y-%m-%d %H:%M} UTC count.",
+        design.category and f"Only the category {design.category} counts.",
+        design.answered_only and "Questions that a forecaster did not answer were left out of its scores.",
+        table.filled_in.any()
+        and f"{count_of(int(table.filled_in.sum()), 'prediction was', 'predictions were')} filled in and not "
+        "forecast; those count in the scores, but not in pairs or calibration.",
+        table.forfeited.any() and "An entry that was never revealed takes the worst score.",
+        "The Brier score is the mean squared error of a probability, and the Brier Index is 100 times one "
+        "minus its square root.",
+        table.questions is not None
+        and "Each option or threshold is one prediction, and the question Brier score is their sum: the "
+        "multi-class Brier score, or the ranked probability score.",
+        "The log score is the mean, over questions, of the negative natural logarithm of the probability "
+        f"given to what happened, floored at {LOG_FLOOR}.",
+        f"Alpha is {baseline.possessive} Brier score less the forecaster's.",
+        study.is_adjusted
+        and "Adjusted scores follow ForecastBench (Karger et al., 2025): we fitted Brier score = forecaster "
+        "+ question by least squares, took away each question's effect, and shifted the result so that "
+        "always saying 0.5 scores 0.25.",
+        f"Intervals (95%) and two-sided p-values use standard errors clustered by {design.cluster}, and "
+        f"Student's t with one degree of freedom fewer than the {design.cluster}s.",
+        study.pairs
+        and "Pairs were compared on the questions that both answered, with Holm's correction over "
+        f"{count_of(sum(row['p_value'] is not None for row in study.pairs), 'test')}.",
+        "These tests hold for one look at the data, and do not survive repeated looks.",
+    ]
+    return " ".join(sentence for sentence in sentences if isinstance(sentence, str) and sentence)
+
+
+def document(study: Analysis) -> dict[str, Any]:
+    return {
+        "agents": study.agents,
+        "pairs": study.pairs,
+        "categories": study.categories,
+        "dates": study.dates,
+        "baseline": study.table.baseline.value,
+        "cluster": study.design.cluster,
+        "period": study.period,
+        "since": study.design.since and study.design.since.isoformat().replace("+00:00", "Z"),
+        "labels": list(study.source.labels),
+        "sha256": study.source.sha256,
+        "method": method(study),
+        "warnings": study.warnings,
+    }

@@ -1,0 +1,255 @@
+"""A study's figures against statsmodels and scikit-learn, and what it writes."""
+
+import csv
+import gzip
+import hashlib
+import json
+import re
+import subprocess
+import sys
+from pathlib import Path
+from xml.etree import ElementTree
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+from sklearn.metrics import brier_score_loss, log_loss
+from statsmodels.formula.api import ols
+from statsmodels.stats.multitest import multipletests
+
+import sealcast
+from sealcast.scoring.one_look import holm
+from tests.support import cli
+from tests.support.forecasts import football, happen, tilt
+
+pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
+
+ROOT = Path(__file__).parents[2]
+
+
+@pytest.fixture(scope="module")
+def frame():
+    """Four forecasters of rising noise, each of which skips a third of 400 questions, in uneven rounds."""
+    random = np.random.default_rng(2)
+    truth = random.uniform(0.05, 0.95, 400)
+    questions = pd.DataFrame(
+        {
+            "question": [f"q{number}" for number in range(400)],
+            "round": random.integers(0, 30, 400),
+            "category": random.choice(["sport", "science"], 400),
+            "resolved_at": pd.Timestamp("2025-01-01") + pd.to_timedelta(np.arange(400) // 2, "D"),
+            "price": tilt(truth, 0.8 * random.standard_normal(400)),
+            "outcome": happen(random, truth).astype(int),
+        }
+    )
+    answers = (
+        questions.assign(forecaster=name, forecast=tilt(truth, noise * random.standard_normal(400)))
+        for name, noise in zip("abcd", (0.1, 0.5, 1, 2), strict=True)
+    )
+    return pd.concat([each[random.random(400) < 2 / 3] for each in answers], ignore_index=True)
+
+
+def scored(frame):
+    loss = (frame.forecast - frame.outcome) ** 2
+    return frame.assign(loss=loss, alpha=(frame.price - frame.outcome) ** 2 - loss)
+
+
+def mean_test(rows, column):
+    """The mean, its interval and its p-value."""
+    fit = ols(f"{column} ~ 1", rows).fit(cov_type="cluster", cov_kwds={"groups": rows["round"]}, use_t=True)
+    return pytest.approx((fit.params.iloc[0], *fit.conf_int().iloc[0], fit.pvalues.iloc[0]), rel=1e-8)
+
+
+def test_agents_agree_with_independent_libraries(frame):
+    agents = sealcast.study(frame).agents
+    assert sorted(agents.name) == list("abcd") and agents.alpha.is_monotonic_decreasing
+    for row in agents.itertuples():
+        own = scored(frame[frame.forecaster == row.name])
+        assert (row.answered, row.brier) == (
+            len(own),
+            pytest.approx(brier_score_loss(own.outcome, own.forecast)),
+        )
+        assert row.log_score == pytest.approx(log_loss(own.outcome, own.forecast))
+        assert row.brier_index == pytest.approx(100 * (1 - own.loss.mean() ** 0.5))
+        assert (row.alpha, row.low, row.high, row.p_value) == mean_test(own, "alpha")
+        assert [row.brier, row.brier_low, row.brier_high] == pytest.approx(
+            mean_test(own, "loss").expected[:3]
+        )
+
+
+def test_pairs_use_the_questions_that_both_answered(frame):
+    pairs = sealcast.study(frame).pairs
+    wide = scored(frame).pivot(index=["round", "question"], columns="forecaster", values="loss").reset_index()
+    assert len(pairs) == 6
+    for row in pairs.itertuples():
+        shared = wide.assign(lead=wide[row.b] - wide[row.a]).dropna(subset="lead")
+        assert row.predictions == len(shared)
+        assert (row.difference, row.low, row.high, row.p_value) == mean_test(shared, "lead")
+    assert list(pairs.p_holm) == pytest.approx(multipletests(pairs.p_value, method="holm")[1])
+
+
+def test_holm_counts_only_the_tests_that_could_be_made():
+    assert holm(np.array([0.04, np.nan, 0.03])) == pytest.approx([0.06, np.nan, 0.06], nan_ok=True)
+
+
+def test_by_category_by_date_and_since(frame):
+    study, first = sealcast.study(frame, since="2025-03-01"), scored(frame[frame.forecaster == "a"])
+    first = first[first.resolved_at >= "2025-03-01"]
+    parts = (
+        (study.agents, first),
+        (study.categories.query("category == 'sport'"), first[first.category == "sport"]),
+        (study.dates.query("period == '2025-04'"), first[first.resolved_at.dt.month == 4]),
+    )
+    for rows, expected in parts:
+        (row,) = rows[rows.name == "a"].itertuples()
+        assert (row.alpha, row.low, row.high, row.p_value) == mean_test(expected, "alpha")
+    with pytest.raises(sealcast.BadInput, match="no scored prediction since 2030"):
+        sealcast.study(frame, since="2030-01-01")
+    with pytest.raises(sealcast.BadInput, match="since goes by date"):
+        sealcast.study(frame.drop(columns="resolved_at"), since="2025-03-01")
+
+
+def test_with_no_prices_scores_are_adjusted_for_difficulty(frame):
+    half = frame.drop_duplicates("question").assign(forecaster="half", forecast=0.5)
+    apart = half.head(3).assign(forecaster="apart", question=list("xyz"))
+    study = sealcast.study(pd.concat([frame, apart]).drop(columns="price"))
+    effects = ols("loss ~ 0 + C(forecaster) + C(question)", scored(frame)).fit().params
+    difficulty = effects.filter(like="question").sum() / frame.question.nunique()
+    adjusted = study.agents.set_index("name").adjusted_brier
+    assert list(adjusted[list("abcd")]) == pytest.approx(list(effects.filter(like="forecaster") + difficulty))
+    assert np.isnan(adjusted["apart"]) and any("score for apart" in each for each in study.warnings)
+    assert "market" not in (study.method + repr(study)).lower()
+    assert list(sealcast.study(half.drop(columns="price")).agents.adjusted_brier_index) == pytest.approx([50])
+
+
+@pytest.mark.parametrize("leg", ["option", "threshold"])
+def test_the_log_score_of_a_grouped_question(data, leg):
+    (row,) = sealcast.study(football(data, leg)).agents.itertuples()
+    assert (row.questions, row.log_score) == (1312, pytest.approx(0.9767250084, abs=5e-11))
+
+
+def rows_of(name, forecasts, price, outcomes, **columns):
+    pairs = enumerate(zip(forecasts, outcomes, strict=True))
+    return [{"agent": name, "id": n, "price": price, "p": p, "outcome": x, **columns} for n, (p, x) in pairs]
+
+
+def test_warnings():
+    outcomes = [0] * 40
+    study = sealcast.study(
+        rows_of("longshot", [0, 0.001] * 20, 0.02, outcomes)
+        + rows_of("copy", [0.02] * 40, 0.02, outcomes)
+        + rows_of("crashed", [None] * 40, 0.02, outcomes, answered=False)
+    )
+    agents = study.agents.set_index("name")
+    assert (agents.p_value["longshot"] < 1e-9, agents.p_value["copy"]) == (True, 1)
+    assert np.isnan(agents.brier["crashed"]) and len(study.pairs) == 1
+    assert [each.split(":")[0] for each in study.warnings] == [
+        "Answered nothing, and so has no scores",
+        "Do not rely on the p-value of longshot",
+    ]
+
+
+def test_a_certain_miss_is_floored_and_one_round_gives_no_test():
+    rows = rows_of("a", [0, 1, 1], 0.5, [1, 1, 1], round=1)
+    (row,) = (study := sealcast.study(rows)).agents.itertuples()
+    assert (row.log_score, row.p_value) == (pytest.approx(-np.log(0.0001) / 3), None)
+    assert "cluster by event" in study.warnings[0]
+    assert sealcast.study(rows, cluster="event").agents.p_value[0] > 0.05
+
+
+def test_filled_in_forecasts_stay_out_of_pairs_and_can_be_left_out(frame):
+    marked = frame.assign(answered=(frame.forecaster != "a") | (frame.index % 2 == 0))
+    expected = sealcast.study(marked[marked.answered], agents=["a", "b"])
+    answered = sealcast.study(marked, agents=["a", "b"], answered_only=True)
+    pd.testing.assert_frame_equal(answered.agents, expected.agents)
+    pd.testing.assert_frame_equal(sealcast.study(marked, agents=["a", "b"]).pairs, expected.pairs)
+
+
+def test_every_kind_of_input_gives_the_same_board(frame, tmp_path):
+    frame = frame.assign(
+        event=np.where(frame["round"] < 3, "linked", None), outcome=frame.outcome.astype("Int8")
+    )
+    frame.loc[frame.question == "q7", "outcome"] = pd.NA
+    frame.to_csv(tmp_path / "table.csv", index=False)
+    frame.astype({"forecaster": "category"}).to_parquet(tmp_path / "table.parquet")
+    expected = sealcast.score(str(tmp_path / "table.csv"), window="3m")
+    for data in (frame, frame.set_index("forecaster"), frame.to_dict("records"), tmp_path / "table.parquet"):
+        pd.testing.assert_frame_equal(sealcast.score(data, window="3m"), expected)
+    polars = pl.from_pandas(frame).rename({"forecast": "belief"})
+    for data in (polars, polars.lazy()):
+        assert sealcast.score(data, window="3m", columns={"forecast": "belief"})["alpha"].equals(
+            pl.Series(expected.alpha)
+        )
+    assert isinstance(sealcast.study(pl.from_pandas(frame)).pairs, pl.DataFrame)
+
+
+def test_bad_input_from_python(frame, tmp_path):
+    (tmp_path / "cut.parquet").write_bytes(frame.to_parquet()[:500])
+    for data, message in (
+        (tmp_path / "cut.parquet", "damaged Parquet file"),
+        (frame.drop(columns="forecast"), "has no column forecast"),
+        (frame.assign(forecast=[[1]] * len(frame)), "row 1: forecast '.1.' is not a number"),
+        (frame.forecast, "a Series, not a DataFrame"),
+        ({"forecast": [0.5]}, "not a dict"),
+    ):
+        with pytest.raises(sealcast.BadInput, match=message):
+            sealcast.score(data)
+
+
+def test_names_stay_text_in_every_file(frame, tmp_path):
+    names = dict(zip("abcd", (r"\input{x} 5% $a_$", "<b>x</b>|[y](z)", "=1+1", "[1] 模型\x07"), strict=True))
+    frame.replace({"forecaster": names}).to_csv(path := tmp_path / "table.csv", index=False)
+    result = cli.sealcast("study", path, "--out", out := tmp_path / "out", "--json").json
+    assert len(result["files"]) == 22
+    assert hashlib.sha256(path.read_bytes()).hexdigest() in (out / "method.md").read_text("utf-8")
+
+    latex, markdown = ((out / f"agents.{kind}").read_text("utf-8") for kind in ("tex", "md"))
+    assert "\n" + r"\textbackslash{}input\{x\} 5\% \$a\_\$ & " in latex and "\n{[}1] " in latex
+    assert r"| &lt;b&gt;x&lt;/b&gt;\|\[y\](z) |" in markdown
+    with (out / "pairs.csv").open(encoding="utf-8") as file:
+        assert "'=1+1" in [row["b"] for row in csv.DictReader(file)]
+    for figure in ("intervals", "calibration", "cumulative", "pairs"):
+        assert {names["a"], names["b"]} <= set(ElementTree.parse(out / f"{figure}.svg").getroot().itertext())
+        assert (out / f"{figure}.pdf").read_bytes().startswith(b"%PDF")
+    assert "<b>" not in sealcast.study(path)._repr_html_()
+
+
+def test_a_bundle_is_verified_and_labelled(tmp_path):
+    bundle = ROOT / "tests/compat/released/demo.json.gz"
+    result, board = (
+        cli.sealcast("study", bundle, "--json").json,
+        cli.sealcast("leaderboard", bundle, "--json").json,
+    )
+    assert [row["alpha"] for row in result["agents"]] == pytest.approx(
+        [row["alpha"] for row in board["agents"]]
+    )
+    assert "labelled simulated" in result["method"] and "SIMULATED." in cli.sealcast("study", bundle).out
+
+    document = json.loads(gzip.decompress(bundle.read_bytes()))
+    document["logs"].pop()
+    (tmp_path / "cut.json").write_text(json.dumps(document))
+    with pytest.raises(sealcast.SealcastError, match="does not verify"):
+        sealcast.study(tmp_path / "cut.json")
+
+
+def test_the_example_runs_on_real_data(data, tmp_path):
+    command = [sys.executable, ROOT / "examples/study.py", data / "forecasts/llm_forecasts.csv", tmp_path]
+    printed = subprocess.run(command, capture_output=True, text=True, check=True).stdout
+    assert re.search(r"sequential_pipeline +\d+ +0\.\d+", printed)
+    assert (tmp_path / "intervals.pdf").is_file()
+
+
+def test_the_extras_are_optional(frame, tmp_path):
+    frame.to_csv(tmp_path / "table.csv", index=False)
+    script = """
+import sys
+sys.modules.update(pandas=None, matplotlib=None, pyarrow=None)
+import sealcast
+assert "numpy" not in sys.modules
+print(len(sealcast.score("table.csv")), len(sealcast.study("table.csv").write("out")))
+"""
+    done = subprocess.run(
+        [sys.executable, "-c", script], capture_output=True, text=True, cwd=tmp_path, check=False
+    )
+    assert (done.stdout, "sealcast[figures]" in done.stderr) == ("4 14\n", True), done.stderr
