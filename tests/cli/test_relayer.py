@@ -1,4 +1,5 @@
 import argparse
+import resource
 
 import pytest
 
@@ -8,8 +9,10 @@ from sealcast.protocol.signing import Domain
 from sealcast.relayer.queue import Queue
 from sealcast.support.database import open_database
 from sealcast.support.service import listen
+from sealcast.venues.archive import Archive
 from tests.support.cli import sealcast
 from tests.support.league import address, key_of, played_league
+from tests.support.relayer import Api, RelayerProcess, eventually
 
 
 @pytest.fixture(scope="module")
@@ -55,3 +58,25 @@ def test_two_runs_never_share_a_state_file(league, capsys):
             assert "keeps no state" in capsys.readouterr().err
         with pytest.raises(BadInput, match="another process"), open_sender(named, league.rpc, "keeper"):
             pass
+
+
+@pytest.mark.skipif(not hasattr(resource, "prlimit"), reason="only Linux can limit another process's files")
+def test_it_is_not_ready_on_a_full_disk_and_waits_for_its_archive(league, tmp_path):
+    round_ = league.open(1)
+    flags = ("--database", tmp_path / "queue", "--archive", tmp_path / "later", "--new-addresses", 1)
+    league.chain.fund(address("relayer"))
+    with RelayerProcess(league, tmp_path / "log", *flags) as relayer, Api(relayer.url) as api:
+        assert "waiting for the archive" in relayer.log.read_text()
+        Archive(tmp_path / "later").save_text(round_.markets[0], prior=0.25)
+        assert eventually(lambda: api.open_rounds()[-1].round.markets[0].price) == 0.25
+        commit = league.sign(round_, "ann", [1])
+
+        resource.prlimit(relayer.process.pid, resource.RLIMIT_FSIZE, (0, resource.RLIM_INFINITY))
+        assert api.get("/readyz").status_code == api.commit(commit).status_code == 503
+        resource.prlimit(relayer.process.pid, resource.RLIMIT_FSIZE, (resource.RLIM_INFINITY,) * 2)
+        assert api.commit(commit).status_code == 202
+
+        assert api.commit(league.sign(round_, "bob", [1])).status_code == 429
+        [warning] = eventually(lambda: api.get("/readyz").json().get("warnings"))
+        assert "ration of new addresses is used up" in warning
+        assert "a budget is refusing messages" in relayer.log.read_text()

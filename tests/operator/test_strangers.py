@@ -7,7 +7,9 @@ from pathlib import Path
 import pytest
 
 from sealcast.contracts.factory import Creation
+from sealcast.operator import leagues
 from sealcast.operator.deploy import deploy_local
+from sealcast.protocol.types import LeagueKind, LeagueTerms, Timing
 from tests.support.cli import sealcast
 from tests.support.league import address
 from tests.support.operated import operated_world
@@ -30,7 +32,10 @@ def arena(world, tmp_path, monkeypatch):
 
 
 def strangers_create(world, count=1):
-    call = replace(world.arena.create_league(world.history().league.terms), gas=2_000_000)
+    parts = (world.deployment.resolver, world.deployment.publisher, Timing(), world.beacon)
+    call = replace(
+        world.arena.create_league(LeagueTerms("Theirs", "", LeagueKind.SIMULATED, *parts)), gas=2_000_000
+    )
     world.chain.account(address("stranger")).transact_all([call] * count)
 
 
@@ -41,9 +46,7 @@ def league_of(*words):
 
 
 def test_the_deployment_file_remembers_our_league_among_earlier_and_later_ones(world, arena, tmp_path):
-    assert sealcast("league", "create").code == 0
-    strangers_create(world)
-    world.deployment.save(Path("sealcast-deployment.json"))
+    strangers_create(world, 2)
     assert sealcast("league", "create", "--name", "Ours").code == 0
     strangers_create(world)
 
@@ -72,6 +75,22 @@ def test_with_only_the_arena_its_first_league_stays_the_meaning_until_its_operat
     for where in (("--arena", arena.address), ("--deployment", "elsewhere.json")):
         result = sealcast("verify", *where)
         assert (result.code, "choose one with --league" in result.err) == (2, True)
+
+
+def test_the_operator_finds_its_league_however_many_others_there_are(world, arena, monkeypatch):
+    monkeypatch.setattr(leagues, "_AT_ONCE", 2)
+    strangers_create(world, 4)
+
+    def run():
+        return sealcast("operator", "run", "--once", "--json").json["league_id"]
+
+    assert run() == 5
+    strangers_create(world, 2)
+    monkeypatch.setattr(leagues, "MAX_SEARCHED", 2)
+    assert run() == 5
+    world.deployment.save(Path("sealcast-deployment.json"))  # which forgets the league
+    monkeypatch.setattr(leagues, "MAX_SEARCHED", 6)
+    assert run() == 5 and arena.league_count() == 7
 
 
 def test_the_shared_arenas_first_league_is_nobodys_default(world, arena):

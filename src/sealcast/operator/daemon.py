@@ -9,6 +9,7 @@ import threading
 import time
 from collections import Counter
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 
 from tenacity import RetryError, Retrying, retry_if_not_result, stop_after_delay, wait_fixed
 
@@ -23,10 +24,11 @@ from sealcast.history.reader import LeagueReader
 from sealcast.operator import watch
 from sealcast.operator.alerts import Alerts
 from sealcast.operator.config import LeagueConfig
-from sealcast.operator.desk import Desk
+from sealcast.operator.desk import BaselinePlan, Desk
 from sealcast.operator.keeper import Keeper
 from sealcast.protocol.primitives import to_hex
 from sealcast.protocol.types import Round, RoundState
+from sealcast.support.database import DatabaseUnavailable
 from sealcast.support.text import count_of
 from sealcast.support.times import time_text
 from sealcast.venues.http import SourceError
@@ -43,7 +45,8 @@ class _GiveWay(SealcastError):
 
 class Operator:
     """With no `drand` it leaves the keeper's work to others. `retry_after` is the seconds between attempts
-    at work that is costly for the venue."""
+    at work that is costly for the venue. With a `fault`, which it cannot run in full with, it only posts
+    the baselines that are owed."""
 
     def __init__(
         self,
@@ -53,11 +56,13 @@ class Operator:
         drand: Drand | None,
         alerts: Alerts,
         retry_after: float = 60,
+        fault: str | None = None,
     ) -> None:
         self.config, self.desk, self.sender, self.alerts = config, desk, sender, alerts
         self.cadence = config.schedule.cadence
         self._rpc, self._retry_after = sender.rpc, retry_after
-        self._reader = self._new_reader()
+        self._reader, self.fault = self._new_reader(), fault
+        self._spare_sender: Sender | None = None
         self._sending = threading.Lock()  # keeps the keeper from sending while a round is being opened
         self._unopened: int | None = None  # the deadline whose round failed to open
         self._tried_at: dict[str, float] = {}
@@ -77,6 +82,8 @@ class Operator:
     @property
     def duties(self) -> dict[str, Callable[[], None]]:
         """The most urgent first."""
+        if self.fault:
+            return {"baseline": self.post_baselines, "watch": self.look_out}
         duties = {"baseline": self.post_baselines, "opening": self.open_rounds, "watch": self.look_out}
         if self.desk.venue.reports_outcomes:
             duties["outcomes"] = self.report_outcomes
@@ -102,7 +109,8 @@ class Operator:
         return history
 
     def post_baselines(self) -> None:
-        self.sender.advance()  # carries on with transactions that an earlier run left pending
+        with suppress(DatabaseUnavailable):
+            self.sender.advance()  # carries on with transactions that an earlier run left pending
         history, failures = self.refresh(), []
         for round_ in watch.rounds_in(history, RoundState.CLOSED):
             try:
@@ -163,6 +171,8 @@ class Operator:
 
     def look_out(self) -> None:
         """Looks for what would cost a round if nobody acted."""
+        self.alerts.set("baselines-only", self.fault and f"{self.fault}; mend that, and restart")
+        self.alerts.set("evidence-unsaved", self._save_evidence())
         history, price = self.refresh(), Cost.of(self._rpc, 0)
         self.balance = self._rpc.balance(self.sender.address) / COIN
         shortage = watch.low_balance(history, self.balance, self.config.alerts.min_balance, price)
@@ -205,13 +215,29 @@ class Operator:
         if plan.problem and not (is_late and len(plan.unread) < len(round_.markets)):
             raise SealcastError(plan.problem)
         try:
-            evidence_hash = self.desk.post_baseline(self.sender, plan)
+            evidence_hash = self._send_baseline(plan)
         except Reverted as error:
             if error.reason.startswith("BaselineAlreadyPosted"):
                 return
             raise
         dropped = {to_hex(key): each.reason for key, each in plan.readings.items() if each.price is None}
         self._did("baseline posted", round=round_.id, evidence=to_hex(evidence_hash), dropped=dropped or None)
+
+    def _send_baseline(self, plan: BaselinePlan) -> bytes:
+        """The arena refuses a second baseline, so it is safe to send one that could not be stored."""
+        try:
+            return self.desk.post_baseline(self.sender, plan, saves_later=True)
+        except DatabaseUnavailable as error:
+            _log.warning("sending a baseline without storing it", extra={"reason": error})
+        self._spare_sender = self._spare_sender or self.sender.without_store()
+        return self.desk.post_baseline(self._spare_sender, plan, saves_later=True)
+
+    def _save_evidence(self) -> str | None:
+        try:
+            self.desk.save_evidence()
+        except SealcastError as error:
+            return f"{error}; a baseline's evidence is only in memory, so mend that without a restart"
+        return None
 
     def _open(self, deadline: int) -> None:
         history = self.refresh()

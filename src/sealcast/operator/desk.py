@@ -5,7 +5,9 @@ carries that plan out, through any `Transactor`. The daemon, the `round` command
 all work through this one class.
 """
 
+import hashlib
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -99,6 +101,9 @@ class Desk:
         self.resolver = Resolver(arena.rpc, league.terms.resolver)
         self._context = LeagueContext(league, arena.address, self.rule, self.resolver.status)
         self._drafts = drafts
+        # What the disk would not take, by round hash and by the evidence's hash.
+        self._unsaved_drafts: dict[bytes, dict[bytes, Reading]] = {}
+        self._unsaved_evidence: dict[bytes, bytes] = {}
         self._ctf: ConditionalTokens | None = None
 
     @cached_property
@@ -156,7 +161,7 @@ class Desk:
 
         It is the one nearest to the deadline, and an operator must not be able to retry for a better price.
         """
-        readings = self._read_draft(round_)
+        readings = self._read_draft(round_) | self._unsaved_drafts.get(round_.hash, {})
         wanted = [market for market in round_.markets if market.id not in readings]
         unread = {}
         for market_id, reading in self.venue.readings(self._context, wanted, now).items():
@@ -165,18 +170,41 @@ class Desk:
             else:
                 readings[market_id] = reading
         if len(wanted) > len(unread) and (draft := self._draft_path(round_)):
-            write_atomically(draft, evidence_of(round_, readings))
+            try:
+                write_atomically(draft, evidence_of(round_, readings))
+            except BadInput:
+                self._unsaved_drafts[round_.hash] = readings
         dropped = {market_id: Reading(price=None, reason=reason) for market_id, reason in unread.items()}
         return BaselinePlan(round_, readings | dropped, unread)
 
-    def post_baseline(self, transactor: Transactor, plan: BaselinePlan) -> bytes:
-        """Returns the hash of the evidence, which is in the archive before it is on chain."""
-        evidence_hash = self.archive.save_evidence(evidence_of(plan.round, plan.readings))
+    def post_baseline(
+        self, transactor: Transactor, plan: BaselinePlan, *, saves_later: bool = False
+    ) -> bytes:
+        """Returns the hash of the evidence, which is in the archive before it is on chain.
+
+        With `saves_later`, evidence that cannot be written is kept for `save_evidence`, and stops nothing.
+        """
+        evidence = evidence_of(plan.round, plan.readings)
+        evidence_hash = hashlib.sha256(evidence).digest()
+        try:
+            self.archive.save_evidence(evidence)
+        except BadInput:
+            if not saves_later:
+                raise
+            self._unsaved_evidence[evidence_hash] = evidence
         prices = [plan.readings[market_id].posted for market_id in plan.round.market_ids]
         transactor.transact((self.contract or self.arena).post_baseline(plan.round, prices, evidence_hash))
+        self._unsaved_drafts.pop(plan.round.hash, None)
         if draft := self._draft_path(plan.round):
-            draft.unlink(missing_ok=True)
+            with suppress(OSError):
+                draft.unlink()
         return evidence_hash
+
+    def save_evidence(self) -> None:
+        """Writes what `post_baseline` could not. Raises `BadInput` if it still cannot."""
+        for evidence_hash, evidence in dict(self._unsaved_evidence).items():
+            self.archive.save_evidence(evidence)
+            del self._unsaved_evidence[evidence_hash]
 
     def _read_draft(self, round_: Round) -> dict[bytes, Reading]:
         draft = self._draft_path(round_)

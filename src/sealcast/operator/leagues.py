@@ -1,6 +1,6 @@
 """Finds or creates the league that a config names, and checks that the two agree."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from pathlib import Path
 
@@ -22,34 +22,42 @@ from sealcast.support.files import parse_json
 from sealcast.venues.http import Endpoint
 from sealcast.venues.rule import QUESTIONS, published_settings
 
-# Anybody can create leagues, and looking at each takes a request.
-MAX_SEARCHED = 2000
+# Anybody can create leagues, and looking at each hundred takes a request.
+MAX_SEARCHED = 100_000
+_AT_ONCE = 100
 
 
 class NoSuchLeague(BadInput):
-    """`others` are the names of the leagues that the operator does have."""
+    """`others` are the names of the leagues that the operator does have, by id."""
 
-    def __init__(self, operator: Address, name: str, others: Sequence[str]) -> None:
+    def __init__(self, operator: Address, name: str, others: Mapping[int, str]) -> None:
         super().__init__(f"{operator} has no league named {name!r} on this arena")
         self.others = others
 
 
-def find_league(arena: Arena, config: LeagueConfig, operator: Address | None, cache: Path) -> LeagueReader:
-    """By the config's id; else by its name, among the leagues of `operator`; else the arena's only league."""
+def find_league(
+    arena: Arena, config: LeagueConfig, operator: Address | None, cache: Path, likely: Sequence[int] = ()
+) -> LeagueReader:
+    """By the config's id; else by its name, among the leagues of `operator`; else the arena's only league.
+
+    The ids in `likely` are looked at first, and then the oldest, so leagues added later cost nothing.
+    """
     name = config.league.name
     if config.league.id is not None or operator is None or name is None:
         return LeagueReader(arena.rpc, arena.address, config.league.id, cache)
-    if (count := arena.league_count()) > MAX_SEARCHED:
+    count, others = arena.league_count(), dict[int, str]()
+    searched = range(1, min(count, MAX_SEARCHED) + 1)
+    for ids in (likely, *(searched[start : start + _AT_ONCE] for start in range(0, len(searched), _AT_ONCE))):
+        for league_id, its_operator in zip(ids, arena.operators(ids), strict=True):
+            if its_operator == operator and league_id not in others:
+                reader = LeagueReader(arena.rpc, arena.address, league_id, cache)
+                if (found := reader.refresh().league.terms.name) == name:
+                    return reader
+                others[league_id] = found
+    if count > MAX_SEARCHED:
         raise BadInput(
             f"the arena has over {MAX_SEARCHED:,} leagues, too many to search: give the league's id"
         )
-    others = []
-    for league_id in range(1, count + 1):
-        if arena.league(league_id).operator == operator:
-            reader = LeagueReader(arena.rpc, arena.address, league_id, cache)
-            if (found := reader.refresh().league.terms.name) == name:
-                return reader
-            others.append(found)
     raise NoSuchLeague(operator, name, others)
 
 

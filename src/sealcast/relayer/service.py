@@ -11,7 +11,6 @@ from starlette.types import ASGIApp
 from sealcast.chain.drand import Drand
 from sealcast.chain.rpc import Rpc
 from sealcast.chain.sending.sender import Sender, SendPolicy
-from sealcast.documents.relayer import ReadinessReply
 from sealcast.history.sharing import logs_route
 from sealcast.protocol.primitives import Address
 from sealcast.protocol.receipts import ReceiptSigner
@@ -23,8 +22,8 @@ from sealcast.relayer.intake import Intake
 from sealcast.relayer.limits import Limits
 from sealcast.relayer.linger import Linger
 from sealcast.relayer.metrics import Metrics
-from sealcast.relayer.problems import Problem
 from sealcast.relayer.queue import Queue
+from sealcast.relayer.readiness import Readiness
 from sealcast.relayer.reports import Reports
 from sealcast.relayer.view import ChainView
 from sealcast.support.database import open_database
@@ -83,20 +82,11 @@ def relaying(
         queue = Queue(store, view.domain)
         batcher = Batcher(view, queue, sender, linger)
         admission = Admission(view, queue, limits, sender.ledger, linger)
-
-        def readiness() -> ReadinessReply:
-            store.run("SELECT 1")
-            if view.is_stale:
-                raise Problem("unavailable", "the relayer cannot read the chain", retry_after=2)
-            # An empty wallet is only a warning: agents who pay their own gas still read the rounds here.
-            warnings = [why] if (why := view.obstacle()) else []
-            return ReadinessReply(leader=batcher.is_leading, warnings=warnings)
-
         app = relayer_app(
             Intake(view, admission, ReceiptSigner(key, view.domain), batcher.wake),
             Reports(view, queue, FeedCache(feed), drand.urls if drand else drand_urls),
             Metrics(view, queue, sender, batcher),
-            readiness,
+            Readiness(store, view, admission, batcher),
             limits,
             logs_route(lambda: view.histories.values()),
         )

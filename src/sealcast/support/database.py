@@ -167,7 +167,10 @@ class _Sqlite(Database):
 
     def hold(self, role: str) -> bool:
         if self._path and role not in self._held:
-            descriptor = os.open(f"{self._path}.{_role_key(role):x}.lock", os.O_RDWR | os.O_CREAT, 0o600)
+            try:
+                descriptor = os.open(f"{self._path}.{_role_key(role):x}.lock", os.O_RDWR | os.O_CREAT, 0o600)
+            except OSError as error:
+                raise DatabaseUnavailable(f"{self.name} cannot be locked: {error.strerror}") from None
             try:
                 fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
             except BlockingIOError:

@@ -78,7 +78,9 @@ def _create(arguments: argparse.Namespace) -> None:
             try:
                 reader = find_league(arena, config, sender.address, log_cache_dir())
                 league, is_new = reader.refresh().league, False
-            except NoSuchLeague:
+            except NoSuchLeague as missing:
+                for other in missing.others:  # or commands that meant one of those would now take the new one
+                    remember_league(deployment_file(arguments), arena, other)
                 note(f"Creating it from {sender.address}: {cost}.")
                 league, is_new = create_league(arena, sender, terms), True
             remember_league(deployment_file(arguments), arena, league.id)

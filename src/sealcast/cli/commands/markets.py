@@ -74,7 +74,7 @@ def _on_chain(arguments: argparse.Namespace, config: "LeagueConfig") -> tuple[in
         if not arena.league_count():
             return None
         try:
-            reader = follow_league(config, arena)
+            reader = follow_league(arguments, config, arena)
         except BadInput as error:
             raise BadInput(f"{error}; before the league exists, use --no-chain") from None
         history = reader.refresh()

@@ -84,7 +84,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     config = read_config(arguments)
     with connected(arguments, config) as arena:
-        reader = follow_league(config, arena)
+        reader = follow_league(arguments, config, arena)
         if (round_id := arguments.action(arguments, config, reader)) is not None:
             if getattr(arguments, "dry_run", False):
                 note("Nothing was sent.")

@@ -6,7 +6,13 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from sealcast.cli.options.chain import DEFAULT_DEPLOYMENT, add_arena, open_arena
+from sealcast.cli.options.chain import (
+    DEFAULT_DEPLOYMENT,
+    add_arena,
+    deployment_file,
+    open_arena,
+    usual_league,
+)
 from sealcast.cli.options.common import add_columns
 from sealcast.cli.options.venue import add_polymarket, polymarket_urls
 from sealcast.cli.render.output import note
@@ -100,7 +106,6 @@ def chosen_deadline(
 def read_config(arguments: argparse.Namespace) -> "LeagueConfig":
     """The file's settings, overridden by the flags. It also fills in the flags that were not given."""
     from sealcast.operator.config import LeagueConfig, load_config
-    from sealcast.venues.questions import read_questions
 
     if arguments.config is None and not arguments.arena and DEFAULT_CONFIG.exists():
         arguments.config = DEFAULT_CONFIG
@@ -115,10 +120,17 @@ def read_config(arguments: argparse.Namespace) -> "LeagueConfig":
         beside = arguments.config.parent / DEFAULT_DEPLOYMENT
         arguments.deployment = config.chain.deployment or (beside if beside.exists() else None)
         arguments.arena = arguments.arena or config.chain.arena
-    if config.league.questions and getattr(arguments, "checks_questions", False):
+    if getattr(arguments, "checks_questions", False):
+        check_questions(config)
+    return config
+
+
+def check_questions(config: "LeagueConfig") -> None:
+    from sealcast.venues.questions import read_questions
+
+    if config.league.questions:
         for assumption in read_questions(config.league.questions, config.league.columns)[1]:
             note(assumption)
-    return config
 
 
 @contextmanager
@@ -138,26 +150,37 @@ def connected(arguments: argparse.Namespace, config: "LeagueConfig") -> Iterator
         yield arena
 
 
-def follow_league(config: "LeagueConfig", arena: "Arena") -> "LeagueReader":
+def follow_league(arguments: argparse.Namespace, config: "LeagueConfig", arena: "Arena") -> "LeagueReader":
     """For commands that may have no key, so it is looked at only to choose among several leagues."""
     from sealcast.operator.leagues import find_league
+    from sealcast.operator.remembered import remembered_leagues
     from sealcast.support.files import log_cache_dir
 
     needs_key = config.league.id is None and config.league.name and arena.league_count() > 1
-    return find_league(arena, config, _own_address(config) if needs_key else None, log_cache_dir())
+    operator = _own_address(config) if needs_key else None
+    if config.league.id is None and operator is None:
+        config = config.changed("league", id=usual_league(arguments, arena))
+    likely = remembered_leagues(deployment_file(arguments), arena)
+    return find_league(arena, config, operator, log_cache_dir(), likely)
 
 
 @contextmanager
 def open_desk(
-    arguments: argparse.Namespace, config: "LeagueConfig", arena: "Arena", league: "League"
+    arguments: argparse.Namespace,
+    config: "LeagueConfig",
+    arena: "Arena",
+    league: "League",
+    *,
+    follows_config: bool = True,
 ) -> Iterator["Desk"]:
+    """Without `follows_config`, or without a config file, the desk keeps to the league's published rule."""
     from sealcast.operator.desk import Desk
     from sealcast.operator.leagues import check_league
     from sealcast.venues.archive import Archive
 
-    if arguments.config:
+    if follows_config := follows_config and arguments.config:
         check_league(config, league, arena.domain.chain_id)
-    rule, data = config.selection.rule if arguments.config else None, config.service.data
+    rule, data = config.selection.rule if follows_config else None, config.service.data
     archive = Archive(data / "archive")
     with closing(
         _open_venue(arguments, config, arena, league.terms.timing.baseline_window, archive)
