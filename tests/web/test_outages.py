@@ -10,10 +10,11 @@ from playwright.sync_api import expect
 from sealcast.history.bundle import PURPOSE
 from sealcast.history.bundle_file import read_bundle, write_bundle
 from sealcast.protocol.attestation import sign_hash
+from sealcast.protocol.types import LeagueKind
 from tests.support.cli import sealcast
 from tests.support.dashboard import dashboard_for, served
 from tests.support.full_league import edited, flip, source_flags
-from tests.support.league import key_of
+from tests.support.league import PlayedLeague, key_of
 from tests.support.lying_node import LyingNode, Refusal
 from tests.support.relayer import eventually
 
@@ -50,6 +51,16 @@ def test_a_node_that_answers_only_some_calls_is_an_outage_with_one_grade(league,
         node.reset()
         eventually(lambda: web.get("/api/v1/status").json()["state"] == "ready")
         assert grade_on(web.get("/verification").text) == grade
+
+
+def test_a_node_that_is_stuck_at_an_old_block_is_not_shown_as_current(league):
+    # The chain's clock stands still in the past, which only a league of real markets minds.
+    real = PlayedLeague(league.chain, league.contracts, kind=LeagueKind.LIVE)
+    for played, state in ((league, "ready"), (real, "stale")):
+        with served(dashboard_for(*source_flags(played), "--no-cache")) as web:
+            page = eventually(lambda web=web: (reply := web.get("/")).is_success and reply.text)
+            assert web.get("/api/v1/status").json()["state"] == state
+            assert ('id="node-down" class="notice alarm">' in page) == (state == "stale")
 
 
 def test_an_open_page_gives_up_its_verdict_without_a_reload(page, league):

@@ -10,7 +10,7 @@ from sealcast.chain.rpc import Rpc
 from sealcast.documents.common import Json
 from sealcast.documents.dashboard import Status
 from sealcast.documents.league import LeagueFacts
-from sealcast.documents.rounds import entry_detail
+from sealcast.documents.rounds import Reasoning, entry_detail
 from sealcast.errors import BadInput, SealcastError
 from sealcast.history.bundle_file import MAX_BYTES, bundle_bytes
 from sealcast.history.export import make_bundle
@@ -201,9 +201,12 @@ class Dashboard:
 
     def entry(self, league: LeagueView, round_id: int, agent: str) -> Json:
         past, entry = league.find_entry(round_id, agent)
-        preview = league.preview()
-        reasoning = self._reasoning.find(round_id, preview.opened(entry))
-        return entry_detail(league.history, past, entry, reasoning, preview).to_json()
+        reasoning = self.reasoning(league, round_id, agent)
+        return entry_detail(league.history, past, entry, reasoning, league.preview()).to_json()
+
+    def reasoning(self, league: LeagueView, round_id: int, agent: str) -> Reasoning:
+        _, entry = league.find_entry(round_id, agent)
+        return self._reasoning.find(round_id, league.preview().opened(entry))
 
     def book_ranking(self, league: LeagueView, window: str, *, wait: bool = False) -> dict[str, Any]:
         return self._books.ranking(league, window, None if wait else PATIENCE)

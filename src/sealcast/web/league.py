@@ -81,6 +81,9 @@ class LeagueView(BoardView):
         reader = RoundQuestions(self.history, past, self.preview())
         return reader.with_spread(asked), [reader.given(asked, entry) for entry in past.entries.values()]
 
+    def legs_of(self, question: str) -> range:
+        return self._questions[question][1].legs
+
     def agent_entries(self, agent: str, page: int, size: int) -> Json:
         address = self.key_of(agent)
         entered = [past for past in self.history.rounds.values() if address in past.entries][::-1]

@@ -1,8 +1,11 @@
 """The pages of rounds, entries and questions."""
 
+from collections.abc import Sequence
+
 from sealcast.web import commands
 from sealcast.web.board import PAGE_SIZE
 from sealcast.web.charts import Row
+from sealcast.web.league import LeagueView
 from sealcast.web.pages.visit import Context, Visit, number
 from sealcast.web.reasoning import reasons_by_market
 
@@ -25,7 +28,7 @@ def round_(visit: Visit, round: str, page: str = "1") -> Context:
         "round": league.round(round_id),
         "entries": entries,
         "reasoned": reasoned,
-        "quoted": [(row, *_first_reason(row)) for row in quoted if row["reasoning"]["text"]],
+        "quoted": [(row, *_first_reason(league, row)) for row in quoted if row["reasoning"]["text"]],
         "earlier": max((other for other in league.history.rounds if other < round_id), default=None),
         "later": min((other for other in league.history.rounds if other > round_id), default=None),
         "data": visit.link("api.round", round=round_id),
@@ -39,7 +42,7 @@ def entry(visit: Visit, round: str, agent: str) -> Context:
     return {
         "entry": document,
         "reasoning": document["reasoning"],
-        "reasons": _reasons_by_question(document),
+        "reasons": _reasons_by_question(league, document["reasoning"]["text"], document["questions"]),
         "command": commands.verify(settings, league.summary, *narrowing),
         "bundle_href": visit.link("api.bundle") if settings.bundle else None,
         "bundle_name": settings.bundle_name,
@@ -63,32 +66,35 @@ def question(visit: Visit, question: str, page: str = "1") -> Context:
     return {
         "question": document,
         "closest": [(row, *_reason_for(visit, document, row)) for row in closest[:_QUOTED_ENTRIES]],
+        "ties": sum(row["brier"] == closest[0]["brier"] for row in closest),
         "data": visit.link("api.question", question=question, page=page),
     }
 
 
-def _reasons_by_question(entry: Row) -> dict[str, str]:
+def _reasons_by_question(league: LeagueView, text: str | None, questions: Sequence[Row]) -> dict[str, str]:
     """By the questions' ids. Empty for reasoning that is about the whole round."""
-    by_market = reasons_by_market(entry["reasoning"]["text"])
-    reasons, first = {}, 1
-    for each in entry["questions"]:
-        legs = range(first, first := first + len(each["legs"]))
-        if texts := dict.fromkeys(by_market[leg] for leg in legs if leg in by_market):
+    by_market, reasons = reasons_by_market(text), {}
+    for each in questions:
+        numbers = (index + 1 for index in league.legs_of(each["id"]))
+        if texts := dict.fromkeys(by_market[leg] for leg in numbers if leg in by_market):
             reasons[each["id"]] = "\n".join(texts)
     return reasons
 
 
-def _first_reason(entry: Row) -> tuple[str | None, str]:
+def _first_reason(league: LeagueView, entry: Row) -> tuple[str | None, str]:
     """With the question that it is about, unless it is about the whole round."""
-    reasons = _reasons_by_question(entry)
-    found = ((each["title"], reasons[each["id"]]) for each in entry["questions"] if each["id"] in reasons)
-    return next(found, (None, entry["reasoning"]["text"]))
+    text, asked = entry["reasoning"]["text"], entry["questions"]
+    reasons = _reasons_by_question(league, text, asked)
+    return next(
+        ((each["title"], reasons[each["id"]]) for each in asked if each["id"] in reasons), (None, text)
+    )
 
 
 def _reason_for(visit: Visit, question: Row, forecast: Row) -> tuple[str | None, bool]:
-    """The agent's words, and whether they are about this question alone."""
-    if visit.state.league is None:
+    """The agent's words, and whether they are about the whole round."""
+    if (league := visit.state.league) is None:
         return None, False
-    entry = visit.dashboard.entry(visit.league, question["round"], forecast["address"])
-    reasons = _reasons_by_question(entry)
-    return (reasons.get(question["id"]), True) if reasons else (entry["reasoning"]["text"], False)
+    text = visit.dashboard.reasoning(league, question["round"], forecast["address"]).text
+    if not reasons_by_market(text):
+        return text, True
+    return _reasons_by_question(league, text, [question]).get(question["id"]), False
