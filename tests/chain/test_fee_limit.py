@@ -124,7 +124,8 @@ def test_a_keeper_settles_a_full_batch_in_parts_and_keeps_to_its_daily_cap(leagu
     node.set_fee(450 * GWEI)
     with serving(league.beacon.app()) as drand:
         capped = sealcast("keeper", "--once", "--drand", drand, *where, "--daily-cap", 1, "--json")
-        assert not capped.json["sent"] and "the daily cap is 1 ETH" in capped.json["held_up"][0]
+        assert "the daily cap is 1 ETH" in capped.json["held_up"][0]
+        assert 0.5 < node.paid_by(address(payer)) <= 1
         assert sealcast("keeper", "--once", "--drand", drand, *where).code == 0
     entries = league.history().rounds[round_.id].entries.values()
     assert {entry.state for entry in entries} == {EntryState.SCORED}

@@ -38,7 +38,6 @@ def run_league(rounds, agents, folder):
         world = stack.enter_context(operated_world(137))
         node = stack.enter_context(PolygonNode(world.chain.url, base_fee=CHEAP_GWEI * GWEI, memory=MEMORY))
         patch = stack.enter_context(pytest.MonkeyPatch.context())
-        patch.setenv("SEALCAST_CACHE", str(folder / "verifier's cache"))
         place_preset_contracts(world.chain)
         operator = world.new_league(
             folder,

@@ -1,5 +1,6 @@
 """What an account has paid for gas in the last day, and a service's cap on that."""
 
+from collections import deque
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
@@ -65,8 +66,13 @@ class CappedSender:
         spent = sender.ledger.last_day(quote.head.time)
         spent += sum(each.call.gas or 0 for each in sender.unfinished) * quote.price
         allowed, waiting = list[Call](), list[Call]()
-        for call in map(sender.sized, calls):
+        unplanned = deque(calls)
+        while unplanned:
+            call = sender.sized(unplanned.popleft())
             cost = (call.gas or 0) * quote.price
+            if call.split and cost > self._cap > 0:  # Whole, it would wait for ever.
+                unplanned.extendleft(reversed(call.split()))
+                continue
             fits = spent + cost <= self._cap * (OPTIONAL_SHARE if call.optional else 1)
             (allowed if fits else waiting).append(call)
             spent += cost * fits
