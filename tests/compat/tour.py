@@ -295,6 +295,7 @@ def _operator(tour, world):
         world.outside.has_books = False
         world.chain.travel_to(deadline(5))
         eventually(lambda: "baseline_seconds_left" in get(f"{url}/metrics").text)
+        tour.metrics += get(f"{url}/metrics").text  # now, since it goes again once the baseline is posted
         world.outside.has_books = True
         eventually(lambda: "actions_total{" in get(f"{url}/metrics").text)
         tour.metrics += get(f"{url}/metrics").text
