@@ -1,0 +1,68 @@
+"""`sealcast init`: writes a league's folder, for `sealcast up` to run."""
+
+import argparse
+import os
+import shlex
+import sys
+from pathlib import Path
+
+from sealcast.cli.options.common import add_json, seconds
+from sealcast.cli.render.output import print_json, program, say
+from sealcast.support.times import DAY
+
+# POL for each key to start with: the first start, and some weeks of a daily league, at 100 gwei.
+_FUNDS = {"polygon": {"operator": 10, "relayer": 10}, "amoy": {"operator": 2, "relayer": 1}, "local": {}}
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("folder", type=Path, metavar="DIR")
+    parser.add_argument(
+        "--chain",
+        choices=("local", "amoy", "polygon"),
+        default="local",
+        help="local is a chain of the league's own, which needs no money and no node (default: local)",
+    )
+    parser.add_argument("--name", help="the league's (default: the folder's)")
+    parser.add_argument(
+        "--every",
+        type=seconds(60, 365 * DAY),
+        default=DAY,
+        metavar="SPAN",
+        help="between rounds; try 5m to see a whole round in minutes (default: 1d)",
+    )
+    parser.add_argument("--members-only", action="store_true", help="only those whom you invite can enter")
+    add_json(parser)
+
+
+def run(arguments: argparse.Namespace) -> int:
+    from sealcast.chain.keys import PASSWORD_VARIABLE, choose_password
+    from sealcast.hosting.folder import CONFIG, Wishes, check_unused, write_folder
+    from sealcast.operator.config import parse_name
+
+    folder, chain = arguments.folder, arguments.chain
+    name = parse_name((folder.resolve().name or "League") if arguments.name is None else arguments.name)
+    wishes = Wishes(name, chain, arguments.every, arguments.members_only)
+    check_unused(folder)
+    can_ask = os.environ.get(PASSWORD_VARIABLE) or sys.stdin.isatty()
+    password = choose_password() if chain != "local" and can_ask else None
+    addresses = write_folder(folder, wishes, password)
+    funds = [{"role": role, "address": addresses[role], "amount": pol} for role, pol in _FUNDS[chain].items()]
+    if arguments.json:
+        print_json({"folder": str(folder), "chain": chain, "addresses": addresses, "fund": funds})
+        return 0
+    say(f"Wrote {folder}:")
+    say(f"  {CONFIG:15}its settings; some are fixed by the first start, so read it first")
+    if wishes.has_own_questions:
+        say("  questions.csv  example questions, to replace with your own")
+    protection = "encrypted with your password" if password else "with their passwords beside them"
+    say(f"  keys/          its keys, {protection}; keep them private, and back them up")
+    say()
+    if funds:
+        say(f"Fund these on {chain}, and set SEALCAST_RPC to the URL of a node:")
+        for each in funds:
+            say(f"  {each['address']}  {each['amount']} POL, for the {each['role']}")
+        say(f"The owner, {addresses['owner']}, needs 0.1 POL only when it changes a key.")
+    else:
+        say("There is nothing to fund: the league runs on a chain of its own.")
+    say(f"Next: `{program()} up {shlex.quote(str(folder))}`")
+    return 0

@@ -1,0 +1,87 @@
+"""`sealcast up`: runs a whole league from its folder, behind one URL."""
+
+import argparse
+import os
+import sys
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from sealcast.cli.options.chain import add_rpc
+from sealcast.cli.options.common import PORT, add_json
+from sealcast.cli.render.output import note, print_json, program, say
+from sealcast.errors import BadInput
+from sealcast.support.logs import add_logging, start_logging
+
+if TYPE_CHECKING:
+    from sealcast.operator.config import LeagueConfig
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "folder", nargs="?", type=Path, default=Path(), metavar="DIR", help="from `sealcast init` (default: here)"
+    )
+    parser.add_argument("--port", type=PORT, metavar="N", help="0 is any free one (default: the config's)")
+    parser.add_argument("--host", help="the address to listen on (default: the config's)")
+    add_rpc(parser)
+    add_logging(parser)
+    add_json(parser)
+
+
+def run(arguments: argparse.Namespace) -> int:
+    from sealcast.chain.keys import password_file, password_for
+    from sealcast.hosting.supervisor import Job, supervise
+    from sealcast.support.service import listen
+
+    config = _config(arguments)
+    keystores = filter(None, (config.chain.keystore, config.relayer.keystore))
+    locked = next((path for path in keystores if not password_file(path).exists()), None)
+    port = config.service.port if arguments.port is None else arguments.port
+    logs = argparse.Namespace(log_format=arguments.log_format, log_level=arguments.log_level)
+    with listen(arguments.host or config.service.host, port) as listener, suppress(KeyboardInterrupt):
+        job = Job(arguments.folder, config, listener, partial(start_logging, logs), locked and password_for(locked))
+        start_logging(arguments)
+        supervise(job, print_json if arguments.json else partial(_print_ready, config))
+    return 0
+
+
+def _config(arguments: argparse.Namespace) -> "LeagueConfig":
+    """The folder's, with what the environment adds. What can be checked with no node is checked here."""
+    from sealcast.cli.commands.operator import WEBHOOK_VARIABLE
+    from sealcast.hosting.folder import CONFIG
+    from sealcast.operator.config import load_config
+    from sealcast.support.fetching import check_urls
+    from sealcast.venues.questions import read_questions
+
+    if not (path := arguments.folder / CONFIG).exists():
+        raise BadInput(f"there is no {path}: name a league's folder, or make one with `sealcast init DIR`")
+    config = load_config(path)
+    if not config.relayer.keystore or config.relayer.keystore == config.chain.keystore:
+        raise BadInput(f"{path}: [relayer] needs a keystore of its own; `sealcast operator key FILE` makes one")
+    if config.chain.local and arguments.rpc:
+        raise BadInput(f"{path} says that the league runs a chain of its own, so it takes no --rpc")
+    if not config.chain.local:
+        if config.drand.beacon_key:
+            raise BadInput(f"{path}: [drand] beacon_key is only for a league with [chain] local = true")
+        if not (nodes := arguments.rpc or config.chain.rpc or os.environ.get("SEALCAST_RPC", "").split()):
+            raise BadInput("name a node with --rpc URL, or set SEALCAST_RPC")
+        config = config.changed("chain", rpc=tuple(nodes))
+    if webhook := config.alerts.webhook or os.environ.get(WEBHOOK_VARIABLE):
+        config = config.changed("alerts", webhook=check_urls(webhook, WEBHOOK_VARIABLE)[0])
+    if not config.polymarket.gamma_url:
+        urls = {f"{api}_url": os.environ.get(f"SEALCAST_{api.upper()}_URL") for api in ("gamma", "clob")}
+        config = config.changed("polymarket", **urls)
+    if config.league.questions:
+        for assumption in read_questions(config.league.questions, config.league.columns)[1]:
+            note(assumption)
+    return config
+
+
+def _print_ready(config: "LeagueConfig", ready: dict[str, Any]) -> None:
+    url = ready["url"]
+    joining = "league invite" if config.relayer.members_only else f"agent init {url}"
+    say(f"The league is at {url} (Ctrl-C stops it, and nothing is lost).")
+    say(f"  To {'let somebody ' * config.relayer.members_only}join: {program()} {joining}")
+    say(f"  To check it: {program()} verify {url}")
+    sys.stdout.flush()

@@ -1,0 +1,283 @@
+"""Runs every part of a league in this process: chain, beacon, operator, keeper, relayer and dashboard."""
+
+import secrets
+import socket
+import time
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, closing, contextmanager
+from dataclasses import dataclass, replace
+from pathlib import Path
+from urllib.parse import urlsplit
+
+from fastapi import FastAPI
+from starlette.types import ASGIApp
+
+from sealcast.chain.drand import drand_for
+from sealcast.chain.keys import keystore_address, load_account
+from sealcast.chain.paced import PacedRpc
+from sealcast.chain.rpc import Rpc
+from sealcast.chain.sending.sender import Sender, SendPolicy
+from sealcast.documents.discovery import Discovery
+from sealcast.errors import BadInput, SealcastError
+from sealcast.history.reader import LeagueReader
+from sealcast.history.validity import labels_of
+from sealcast.history.verify import verify_league
+from sealcast.hosting import site
+from sealcast.hosting.folder import DEPLOYMENT, Running, read_beacon_key
+from sealcast.hosting.founding import found_league
+from sealcast.hosting.lasting_chain import LastingChain, lasting_chain
+from sealcast.hosting.members import Members, database_for, open_members
+from sealcast.hosting.node_gate import READING, SENDING, node_gate
+from sealcast.operator import watch
+from sealcast.operator.alerts import Alerts
+from sealcast.operator.config import LeagueConfig
+from sealcast.operator.daemon import Operator
+from sealcast.operator.desk import Desk
+from sealcast.operator.leagues import check_league, check_operator
+from sealcast.operator.service import operator_app, running_operator
+from sealcast.protocol.receipts import DRAFT_MARGIN
+from sealcast.relayer.limits import NO_LIMITS, Limits
+from sealcast.relayer.linger import AUTO, NEAR_DEADLINE
+from sealcast.relayer.service import behind, relaying
+from sealcast.sandbox.beacon import LocalBeacon
+from sealcast.support.database import open_database
+from sealcast.support.service import listen, serving, url_of
+from sealcast.venues.archive import Archive
+from sealcast.venues.mixed import open_venue
+from sealcast.venues.polymarket.api import polymarket_for
+from sealcast.venues.venue import Venue
+from sealcast.web.app import create_app
+from sealcast.web.dashboard import Dashboard, DashboardSettings
+
+# Seconds between looks at the chain. At rest most of them are answered from memory.
+OPERATOR_INTERVAL, DASHBOARD_INTERVAL = 1, 2
+AWAKE_AFTER_REQUEST = 2
+# Seconds to wait for a transaction before raising an alert, and for the first round before going on.
+PATIENCE = 60
+
+
+@dataclass(frozen=True)
+class Ready:
+    """What `sealcast up` prints."""
+
+    url: str
+    rpc: str
+    arena: str
+    chain_id: int
+    league_id: int
+
+
+@contextmanager
+def hosted_league(
+    folder: Path,
+    config: LeagueConfig,
+    listener: socket.socket,
+    password: str | None = None,
+    clock: Callable[[], float] = time.time,
+) -> Iterator["HostedLeague"]:
+    """`password` opens keystores that have none beside them. `clock` is that of a local chain."""
+    with ExitStack() as stack:
+        yield HostedLeague(stack, folder, config, listener, password, clock)
+
+
+class HostedLeague:
+    """Each part is started on `stack`, after those that it needs, and so is stopped before them."""
+
+    def __init__(
+        self,
+        stack: ExitStack,
+        folder: Path,
+        config: LeagueConfig,
+        listener: socket.socket,
+        password: str | None,
+        clock: Callable[[], float],
+    ) -> None:
+        self._stack, self._config, self._password = stack, config, password
+        self._data, self._url = config.service.data, (config.service.url or _url_of(listener)).rstrip("/")
+        self._chain: LastingChain | None = None
+        self._beacon: ASGIApp | None = None
+        if config.chain.local:
+            self._start_chain(clock)
+        self.rpc = stack.enter_context(PacedRpc(self._config.chain.rpc))
+        if (wanted := config.chain.chain_id) not in (None, self.rpc.chain_id()):
+            raise BadInput(f"the config is for chain {wanted}, but the node is on chain {self.rpc.chain_id()}")
+        self.operator = self._start_operator(config.chain.deployment or folder / DEPLOYMENT)
+        self._arena, self._league = self.operator.desk.arena.address, self.operator.desk.league
+        self._members: Members | None = None
+        if config.relayer.members_only:
+            self._members = stack.enter_context(open_members(self._data))
+        self._serve(listener)
+        own_rpc, own_drand = self._config.chain.rpc[0], next(iter(self._config.drand.urls), None)
+        Running(url=self._url, rpc=self._chain and own_rpc, drand=own_drand if self._beacon else None).save(
+            self._data
+        )
+        self._wait_for_first_round()
+        self.ready = Ready(
+            self._url, self._public_rpc(self._url), self._arena, self.rpc.chain_id(), self._league.id
+        )
+
+    def look_after(self) -> None:
+        """Raises if the league needs starting again."""
+        if self._chain:
+            self._chain.look_after()
+        keystore = self._config.chain.keystore
+        if keystore and keystore_address(keystore) not in (None, self.operator.sender.address):
+            raise SealcastError("the operator's key was replaced")
+
+    def _start_chain(self, clock: Callable[[], float]) -> None:
+        config = self._config
+        self._chain = chain = self._stack.enter_context(lasting_chain(self._data / "chain.sqlite", clock))
+        keystores = (config.chain.keystore, config.relayer.keystore)
+        chain.fund([load_account(path, password=self._password).address for path in keystores])
+        if (path := config.chain.owner_keystore) and path.exists() and (owner := keystore_address(path)):
+            chain.fund([owner])
+        # The league's own parts and its operator's commands send through this, on a port of its own.
+        app, secret_path = FastAPI(openapi_url=None), f"/{secrets.token_hex(16)}"
+        app.add_route(secret_path, node_gate(chain.answer, SENDING), ["POST"])
+        url = self._stack.enter_context(serving(app))
+        self._config = config = config.changed("chain", rpc=(url + secret_path,))
+        if config.drand.beacon_key:
+            beacon = LocalBeacon(chain.now, read_beacon_key(config.drand.beacon_key))
+            self._beacon = beacon.app()
+            app.mount(site.DRAND_PATH, self._beacon)
+            urls = (url + site.DRAND_PATH,)
+            self._config = config.changed("drand", urls=urls, chain_hash=beacon.beacon.chain_hash)
+
+    def _start_operator(self, deployment: Path) -> Operator:
+        config, stack = self._config, self._stack
+        archive = Archive(self._data / "archive")
+        venue = self._open_venue(archive)
+        venue.check_usable()
+        store = stack.enter_context(open_database(self._data / "transactions.sqlite"))
+        sender = Sender(self.rpc, self._key(config.chain.keystore), store, self._policy())
+        if not store.hold(sender.role):
+            raise BadInput(f"another process is running the league in {self._data}")
+        arena, league_id = found_league(config, sender, deployment)
+        league = LeagueReader(self.rpc, arena.address, league_id, self._cache("operator")).refresh().league
+        check_operator(self.rpc, league, sender.address)
+        check_league(config, league, self.rpc.chain_id())
+        if config.drand.beacon_key and config.drand.chain_hash != league.terms.beacon.chain_hash:
+            raise BadInput(f"league {league.id} was not created with the beacon of {config.drand.beacon_key}")
+        sender.policy = replace(sender.policy, patience=PATIENCE)
+        desk = Desk(arena, league, venue, archive, rule=config.selection.rule, drafts=self._data / "drafts")
+        drand = drand_for(league.terms.beacon, config.drand.urls) if config.keeper.enabled else None
+        operator = Operator(config, desk, sender, drand, Alerts(league.id, config.alerts.webhook))
+        self.rpc.is_urgent = lambda now: _is_near_a_deadline(operator, now)
+        stack.enter_context(running_operator(operator, interval=OPERATOR_INTERVAL))
+        return operator
+
+    def _start_relayer(self) -> ASGIApp:
+        settings, is_free = self._config.relayer, self._chain is not None
+        limits = replace(NO_LIMITS, requests_per_second=Limits().requests_per_second) if is_free else Limits()
+        if settings.daily_cap is not None:
+            limits = replace(limits, daily_cap=settings.daily_cap)
+        linger = (0.1 if is_free else "auto") if settings.linger is None else settings.linger
+        venue = self._open_venue(Archive(self._data / "archive"))
+        relayer = relaying(
+            self.rpc,
+            self._arena,
+            self._key(settings.keystore),
+            database=database_for(self._data, "relayer"),
+            league_ids=[self._league.id],
+            limits=replace(limits, allowlist=self._members),
+            drand_urls=self._config.drand.urls,
+            feed=lambda round_: venue.shown(round_.markets),
+            linger=AUTO if isinstance(linger, str) else linger,
+            policy=self._policy(),
+        )
+        return self._stack.enter_context(relayer)
+
+    def _dashboard(self) -> ASGIApp:
+        reader = LeagueReader(self.rpc, self._arena, self._league.id, self._cache("dashboard"))
+        settings = DashboardSettings(
+            relayer=self._url,
+            public_rpc=self._public_rpc(self._url),
+            drand=self._config.drand.urls,
+            url=self._url,
+            predecessor=self._config.service.predecessor,
+            members=self._members and self._members.addresses,
+        )
+        dashboard = Dashboard(settings, lambda: verify_league(reader), self.rpc)
+        return create_app(dashboard, DASHBOARD_INTERVAL)
+
+    def _serve(self, listener: socket.socket) -> None:
+        relayer, operator, service = self._start_relayer(), operator_app(self.operator), self._config.service
+        routes = [
+            (site.OWN_PATHS, site.own_routes(self._describe, self._public_node(), self._beacon, self._members)),
+            (("/v1/openapi.json",), site.at_path("/openapi.json", relayer)),
+            (("/v1/",), site.calling_first(lambda: self.rpc.wake(AWAKE_AFTER_REQUEST), relayer)),
+            (("/readyz",), relayer),
+            (("/healthz", "/evidence/", "/markets/"), operator),
+        ]
+        public = site.routed(routes, otherwise=self._dashboard())
+        self._stack.enter_context(serving(public, listener, ws="none", **behind(service.trusted_proxies)))
+        if service.metrics_port is not None:
+            metrics = site.routed([(("/relayer/metrics",), site.at_path("/metrics", relayer))], operator)
+            self._stack.enter_context(serving(metrics, listen(port=service.metrics_port)))
+
+    def _public_node(self) -> object:
+        if self._chain:
+            return node_gate(self._chain.answer, READING)
+        if self._config.service.public_rpc:
+            return None
+        node = self._stack.enter_context(Rpc(self.rpc.urls, attempts=2))
+        # An API key may be any long part of a node's address.
+        parts = [part for url in node.urls for part in url.replace("=", "/").split("/") if len(part) > 8]
+        return node_gate(lambda method, params: node.call(method, *params), READING, secrets=parts)
+
+    def _describe(self, visited: str) -> Discovery:
+        url, drand = (self._config.service.url or visited).rstrip("/"), self._config.drand
+        return Discovery(
+            name=self._league.terms.name,
+            chain_id=self.rpc.chain_id(),
+            arena=self._arena,
+            league_id=self._league.id,
+            labels=list(labels_of(self.operator.latest or self.operator.refresh())),
+            members_only=self._members is not None,
+            relayer=url,
+            rpc=self._public_rpc(url),
+            logs=url,
+            archive=url,
+            drand=[url + site.DRAND_PATH] if self._beacon else list(drand.urls),
+        )
+
+    def _wait_for_first_round(self) -> None:
+        """So that an agent which starts on the ready line finds it open."""
+        give_up, operator = time.monotonic() + PATIENCE, self.operator
+        while "opening" not in operator.succeeded_at and time.monotonic() < give_up:
+            if "opening-failing" in dict(operator.alerts.firing()):
+                return
+            time.sleep(0.05)
+
+    def _public_rpc(self, url: str) -> str:
+        return (not self._chain and self._config.service.public_rpc) or url + site.RPC_PATH
+
+    def _open_venue(self, archive: Archive) -> Venue:
+        league, urls = self._config.league, self._config.polymarket
+        # Short enough that a hanging request can be tried again within the baseline window.
+        timeout = min(10, league.baseline_window / 30)
+        api = polymarket_for(self.rpc.chain_id(), urls.gamma_url, urls.clob_url, timeout)
+        return self._stack.enter_context(closing(open_venue(api, archive, league.questions, league.columns)))
+
+    def _key(self, keystore: Path | None) -> bytes:
+        return bytes(load_account(keystore, password=self._password).key)
+
+    def _policy(self) -> SendPolicy:
+        chain = self._config.chain
+        return SendPolicy(chain.max_fee_gwei or SendPolicy().max_fee_gwei, chain.confirmations)
+
+    def _cache(self, reader: str) -> Path:
+        return self._data / "cache" / reader
+
+
+def _is_near_a_deadline(operator: Operator, now: int) -> bool:
+    """From the last two minutes until the baseline is posted, and for the moment at which drafts are sent."""
+    owed = watch.owed_baselines(operator.latest) if operator.latest else []
+    lefts = [round_.schedule.commit_deadline - now for round_ in owed]
+    return any(left <= NEAR_DEADLINE + 5 or abs(left - DRAFT_MARGIN) <= 2 for left in lefts)
+
+
+def _url_of(listener: socket.socket) -> str:
+    url = url_of(listener)
+    address = urlsplit(url)
+    return f"http://{socket.gethostname()}:{address.port}" if address.hostname in ("0.0.0.0", "::") else url

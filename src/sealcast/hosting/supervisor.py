@@ -1,0 +1,122 @@
+"""Keeps a league running. Its parts live in a child process, which is replaced if any of them dies.
+
+Each part can be killed at any moment, so starting all of them again from disk mends any fault. The port
+stays open meanwhile, and requests wait.
+"""
+
+import logging
+import multiprocessing
+import os
+import signal
+import socket
+import threading
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import asdict, dataclass, field
+from multiprocessing.connection import Connection, wait
+from pathlib import Path
+from typing import Any, NoReturn
+
+from sealcast.errors import BadInput, SealcastError
+from sealcast.operator.config import LeagueConfig
+
+LOOK_EVERY = 1.0
+LONGEST_PAUSE = 30
+# A league that has run for this long is started again without a pause.
+STEADY_SECONDS = 60
+STOP_SECONDS = 40
+
+_log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Job:
+    """All that the child needs. It goes through a pipe, so the password is in no argument or variable."""
+
+    folder: Path
+    config: LeagueConfig
+    listener: socket.socket
+    start_logging: Callable[[], None]
+    password: str | None = field(repr=False)
+
+
+def supervise(job: Job, on_ready: Callable[[dict[str, Any]], None]) -> NoReturn:
+    """Runs until interrupted. Only a failure of the first start is raised, since that needs a person."""
+    processes, has_run, pause = multiprocessing.get_context("spawn"), False, 0.0
+    while True:
+        reader, writer = processes.Pipe(duplex=False)
+        child, started = processes.Process(target=_work, args=[job, writer], name="league"), time.monotonic()
+        try:
+            child.start()
+            writer.close()
+            why = None
+            with suppress(EOFError):
+                while isinstance(news := reader.recv(), dict):
+                    if not has_run:
+                        on_ready(news)
+                    has_run = True
+                why = news
+            child.join(STOP_SECONDS)
+        finally:
+            reader.close()
+            _stop(child)
+        is_bad_input, reason = why or (False, f"its process ended with code {child.exitcode}")
+        if not has_run:
+            raise (BadInput if is_bad_input else SealcastError)(reason)
+        pause = 0 if time.monotonic() - started > STEADY_SECONDS else min(2 * pause + 0.5, LONGEST_PAUSE)
+        _log.warning("starting the league again", extra={"reason": reason})
+        time.sleep(pause)
+
+
+def _stop(child: multiprocessing.process.BaseProcess) -> None:
+    if child.is_alive():
+        child.terminate()
+        try:
+            child.join(STOP_SECONDS)
+        finally:
+            child.kill()
+            child.join()
+
+
+def _work(job: Job, parent: Connection) -> None:
+    # Ctrl-C reaches the parent too, which then asks once, so that the stop is not cut short.
+    signal.signal(signal.SIGINT, lambda *_: None)
+    signal.signal(signal.SIGTERM, _stop_once)
+    threading.Thread(target=_end_with_parent, daemon=True).start()
+    job.start_logging()
+    try:
+        _host(job, parent)
+    except KeyboardInterrupt:
+        pass
+    except SealcastError as error:
+        parent.send((isinstance(error, BadInput), str(error)))
+
+
+def _host(job: Job, parent: Connection) -> None:
+    from sealcast.hosting.league import hosted_league
+
+    def die_with_thread(death: threading.ExceptHookArgs) -> None:
+        _log.error("a part has died", exc_info=death.exc_value)
+        os._exit(1)
+
+    threading.excepthook = die_with_thread
+    with hosted_league(job.folder, job.config, job.listener, job.password) as league:
+        parent.send(asdict(league.ready))
+        with suppress(KeyboardInterrupt):
+            while True:
+                time.sleep(LOOK_EVERY)
+                league.look_after()
+
+
+def _stop_once(*_: object) -> None:
+    signal.signal(signal.SIGTERM, lambda *_: None)
+    raise KeyboardInterrupt
+
+
+def _end_with_parent() -> None:
+    """At once, so that after a SIGKILL the port and the folder are free for the next start."""
+    parent = multiprocessing.parent_process()
+    assert parent
+    wait([parent.sentinel])
+    os._exit(1)
