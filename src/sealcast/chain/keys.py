@@ -58,6 +58,24 @@ def create_unattended_keystore(path: Path) -> "LocalAccount":
     return _write_keystore(path, password, kdf="pbkdf2", iterations=1)
 
 
+def create_keystore_like(old: Path, path: Path) -> "LocalAccount":
+    """With the same password, or with one beside it if the old one has that."""
+    if password_file(old).exists():
+        return create_unattended_keystore(path)
+    password = password_for(old)
+    if old.exists():
+        load_account(old, password=password)  # so that a mistyped password locks nothing
+    return create_keystore(path, password)
+
+
+def move_keystore(path: Path, to: Path) -> None:
+    """With its password, which is copied first, so that a crash leaves no key without one."""
+    if password_file(path).exists():
+        write_atomically(password_file(to), password_for(path).encode(), private=True)
+    path.replace(to)
+    password_file(path).unlink(missing_ok=True)
+
+
 def choose_password() -> str:
     password = _password("Choose a password: ")
     if not password or password != _password("Repeat it: "):
@@ -83,6 +101,11 @@ def keystore_address(path: Path) -> Address | None:
     if not isinstance(stated, str):
         return None
     return parse_address("0x" + stated.lower().removeprefix("0x"), f"{path}: address")
+
+
+def address_in(keystore: Path) -> Address:
+    """It is unlocked only if it states no address."""
+    return keystore_address(keystore) or load_account(keystore).address
 
 
 def has_key_in_environment() -> bool:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated
 
-from pydantic import BeforeValidator, Field, StrictInt
+from pydantic import BeforeValidator, StrictInt
 
 from sealcast.chain.rpc import Rpc
 from sealcast.contracts.arena import Arena
@@ -53,8 +53,6 @@ class Deployment(Model):
     # Polymarket's V2 modules, if the resolver reads them.
     binary_module: _Address | None = None
     neg_risk_module: _Address | None = None
-    # In a league's own folder, the league that `sealcast up` created.
-    league_id: StrictInt | None = Field(None, exclude_if=lambda value: value is None)
 
     @classmethod
     def load(cls, path: Path) -> "Deployment":

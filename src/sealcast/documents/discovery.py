@@ -1,4 +1,4 @@
-"""The document with which a league's URL says where everything else is."""
+"""The document with which a league's URL says where everything else is, and invitations to it."""
 
 from typing import Annotated, Literal
 from urllib.parse import parse_qs, urlsplit
@@ -9,6 +9,7 @@ from pydantic import AfterValidator, Field
 from sealcast.documents.common import Document
 from sealcast.errors import BadInput, SealcastError
 from sealcast.protocol.primitives import Address, parse_address
+from sealcast.protocol.wire import HexAddress, Text, WireModel
 from sealcast.support.fetching import TooLarge, check_urls, fetch, host_of, open_client
 from sealcast.support.files import check_version, parse_json
 from sealcast.support.models import validated
@@ -38,6 +39,16 @@ class Discovery(Document):
     logs: _Url = Field(description="A server with the route /v1/logs.")
     archive: _Url
     drand: list[_Url] = Field(description="Empty for drand's public endpoints.")
+
+
+class JoinRequest(WireModel):
+    agent: HexAddress
+    invitation: Text
+
+
+class JoinReply(WireModel):
+    agent: HexAddress
+    member: bool = True
 
 
 def invitation_link(url: str, code: str) -> str:

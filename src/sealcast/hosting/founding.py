@@ -4,7 +4,7 @@ import logging
 from dataclasses import replace
 from pathlib import Path
 
-from sealcast.chain.keys import keystore_address
+from sealcast.chain.keys import address_in
 from sealcast.chain.networks import LOCAL_CHAIN_ID, PRESETS
 from sealcast.chain.rpc import Rpc
 from sealcast.chain.sending.fees import Cost
@@ -21,6 +21,7 @@ from sealcast.history.validity import SELF_HOSTED
 from sealcast.operator.config import LeagueConfig
 from sealcast.operator.deploy import BASIC_STAND_INS, STAND_INS, Deployer
 from sealcast.operator.leagues import terms_of
+from sealcast.operator.remembered import remember_league, remembered_leagues
 from sealcast.protocol.primitives import Address, address_bytes, keccak
 
 # An upper bound for the desk, the settler and the league.
@@ -39,9 +40,10 @@ def found_league(config: LeagueConfig, sender: Sender, path: Path) -> tuple[Aren
         advice = f": restore {config.service.data} from a backup" if config.chain.local else ""
         raise BadInput(f"the arena that {path} names is not on this chain{advice}")
     arena = Arena(rpc, deployment.arena)
-    if (league_id := config.league.id or deployment.league_id) is None:
+    league_id = config.league.id or max(remembered_leagues(path, arena), default=None)
+    if league_id is None:
         league_id = _create_league(config, sender, arena, deployment)
-        deployment.model_copy(update={"league_id": league_id}).save(path)
+        remember_league(path, arena, league_id)
     return arena, league_id
 
 
@@ -84,9 +86,6 @@ def _create_league(config: LeagueConfig, sender: Sender, arena: Arena, deploymen
 
 
 def _owner(config: LeagueConfig) -> Address:
-    if not (keystore := config.chain.owner_keystore) or not (owner := keystore_address(keystore)):
-        raise BadInput(
-            "give [chain] owner_keystore, a keystore that states its address, to create a league; "
-            "or [league] id, for one that exists"
-        )
-    return owner
+    if not config.chain.owner_keystore:
+        raise BadInput("give [chain] owner_keystore to create a league, or [league] id for one that exists")
+    return address_in(config.chain.owner_keystore)

@@ -13,12 +13,13 @@ from fastapi import FastAPI
 from starlette.types import ASGIApp
 
 from sealcast.chain.drand import drand_for
-from sealcast.chain.keys import keystore_address, load_account
+from sealcast.chain.keys import address_in, keystore_address, load_account
 from sealcast.chain.paced import PacedRpc
 from sealcast.chain.rpc import Rpc
 from sealcast.chain.sending.sender import Sender, SendPolicy
 from sealcast.documents.discovery import Discovery
 from sealcast.errors import BadInput, SealcastError
+from sealcast.history.model import History
 from sealcast.history.reader import LeagueReader
 from sealcast.history.validity import labels_of
 from sealcast.history.verify import verify_league
@@ -45,6 +46,7 @@ from sealcast.support.service import listen, serving, url_of
 from sealcast.venues.archive import Archive
 from sealcast.venues.mixed import open_venue
 from sealcast.venues.polymarket.api import polymarket_for
+from sealcast.venues.rule import POLYMARKET, QUESTIONS
 from sealcast.venues.venue import Venue
 from sealcast.web.app import create_app
 from sealcast.web.dashboard import Dashboard, DashboardSettings
@@ -54,6 +56,8 @@ OPERATOR_INTERVAL, DASHBOARD_INTERVAL = 1, 2
 AWAKE_AFTER_REQUEST = 2
 # Seconds to wait for a transaction before raising an alert, and for the first round before going on.
 PATIENCE = 60
+# Seconds between attempts to open a round. Reading a file again costs nothing.
+RETRY_AFTER = {POLYMARKET: 60, QUESTIONS: 10}
 
 
 @dataclass(frozen=True)
@@ -127,10 +131,8 @@ class HostedLeague:
     def _start_chain(self, clock: Callable[[], float]) -> None:
         config = self._config
         self._chain = chain = self._stack.enter_context(lasting_chain(self._data / "chain.sqlite", clock))
-        keystores = (config.chain.keystore, config.relayer.keystore)
-        chain.fund([load_account(path, password=self._password).address for path in keystores])
-        if (path := config.chain.owner_keystore) and path.exists() and (owner := keystore_address(path)):
-            chain.fund([owner])
+        keystores = (config.chain.keystore, config.relayer.keystore, config.chain.owner_keystore)
+        chain.fund([address_in(path) for path in keystores if path and path.exists()])
         # The league's own parts and its operator's commands send through this, on a port of its own.
         app, secret_path = FastAPI(openapi_url=None), f"/{secrets.token_hex(16)}"
         app.add_route(secret_path, node_gate(chain.answer, SENDING), ["POST"])
@@ -153,15 +155,16 @@ class HostedLeague:
         if not store.hold(sender.role):
             raise BadInput(f"another process is running the league in {self._data}")
         arena, league_id = found_league(config, sender, deployment)
-        league = LeagueReader(self.rpc, arena.address, league_id, self._cache("operator")).refresh().league
+        history = LeagueReader(self.rpc, arena.address, league_id, self._cache("operator")).refresh()
+        league = history.league
         check_operator(self.rpc, league, sender.address)
-        check_league(config, league, self.rpc.chain_id())
-        if config.drand.beacon_key and config.drand.chain_hash != league.terms.beacon.chain_hash:
-            raise BadInput(f"league {league.id} was not created with the beacon of {config.drand.beacon_key}")
+        fault = _fault_in(config, history)
         sender.policy = replace(sender.policy, patience=PATIENCE)
-        desk = Desk(arena, league, venue, archive, rule=config.selection.rule, drafts=self._data / "drafts")
-        drand = drand_for(league.terms.beacon, config.drand.urls) if config.keeper.enabled else None
-        operator = Operator(config, desk, sender, drand, Alerts(league.id, config.alerts.webhook))
+        desk = Desk(arena, league, venue, archive, drafts=self._data / "drafts")
+        has_keeper = config.keeper.enabled and not fault
+        drand = drand_for(league.terms.beacon, config.drand.urls) if has_keeper else None
+        alerts = Alerts(league.id, config.alerts.webhook)
+        operator = Operator(config, desk, sender, drand, alerts, RETRY_AFTER[config.source], fault)
         self.rpc.is_urgent = lambda now: _is_near_a_deadline(operator, now)
         stack.enter_context(running_operator(operator, interval=OPERATOR_INTERVAL))
         return operator
@@ -245,7 +248,7 @@ class HostedLeague:
         """So that an agent which starts on the ready line finds it open."""
         give_up, operator = time.monotonic() + PATIENCE, self.operator
         while "opening" not in operator.succeeded_at and time.monotonic() < give_up:
-            if "opening-failing" in dict(operator.alerts.firing()):
+            if operator.fault or "opening-failing" in dict(operator.alerts.firing()):
                 return
             time.sleep(0.05)
 
@@ -268,6 +271,20 @@ class HostedLeague:
 
     def _cache(self, reader: str) -> Path:
         return self._data / "cache" / reader
+
+
+def _fault_in(config: LeagueConfig, history: History) -> str | None:
+    """How the config disagrees with the league. That is raised, unless stopping would void a round."""
+    league, beacon_key = history.league, config.drand.beacon_key
+    try:
+        check_league(config, league, history.domain.chain_id)
+        if beacon_key and config.drand.chain_hash != league.terms.beacon.chain_hash:
+            raise BadInput(f"league {league.id} was not created with the beacon of {beacon_key}")
+    except BadInput as error:
+        if not watch.owed_baselines(history):
+            raise
+        return str(error)
+    return None
 
 
 def _is_near_a_deadline(operator: Operator, now: int) -> bool:

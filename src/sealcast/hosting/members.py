@@ -79,6 +79,8 @@ class Members:
         with self._database.transaction():
             if self._database.run("SELECT 1 FROM members WHERE address = ?", address):
                 return
+            if not code:
+                raise NotInvited("this league is for members only: ask its operator for an invitation link")
             query = "SELECT note FROM invitations WHERE hash = ? AND uses_left > 0 AND expires > ?"
             if not (found := self._database.run(query, _hashed(code), int(time.time()))):
                 raise NotInvited("this invitation is unknown, used up or too old: ask for another")

@@ -10,10 +10,9 @@ from starlette.exceptions import HTTPException
 from starlette.middleware.cors import CORSMiddleware
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from sealcast.documents.discovery import MEMBERS_PATH, PATH, Discovery
+from sealcast.documents.discovery import MEMBERS_PATH, PATH, Discovery, JoinReply, JoinRequest
 from sealcast.errors import SealcastError
 from sealcast.hosting.members import Members, NotInvited
-from sealcast.protocol.wire import HexAddress, Text, WireModel
 from sealcast.relayer.guard import Guard, read_document
 from sealcast.relayer.limits import Limits
 from sealcast.relayer.problems import Problem, as_problem
@@ -23,11 +22,6 @@ OWN_PATHS = (PATH, RPC_PATH, DRAND_PATH, MEMBERS_PATH)
 
 # The starts of some paths, and the app that answers them.
 Route = tuple[tuple[str, ...], ASGIApp]
-
-
-class JoinRequest(WireModel):
-    agent: HexAddress
-    invitation: Text
 
 
 def routed(routes: Sequence[Route], otherwise: ASGIApp) -> ASGIApp:
@@ -75,7 +69,7 @@ def own_routes(
                 await run_in_threadpool(members.accept, asked.invitation, asked.agent)
         except NotInvited as error:
             raise Problem("not-allowed", str(error)) from None
-        return JSONResponse({"agent": asked.agent, "member": True})
+        return JSONResponse(JoinReply(agent=asked.agent).to_json())
 
     if node:
         app.add_route(RPC_PATH, node, ["POST"])

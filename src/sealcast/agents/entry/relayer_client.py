@@ -5,6 +5,7 @@ from typing import Self, TypeVar
 
 import httpx
 
+from sealcast.documents.discovery import MEMBERS_PATH, JoinReply, JoinRequest
 from sealcast.documents.relayer import (
     CommitReply,
     DraftReply,
@@ -130,6 +131,10 @@ class RelayerClient:
     ) -> RegisterReply:
         request = RegistrationRequest.of(registration, signature, league)
         return self._request(RegisterReply, "/v1/registrations", request)
+
+    def join(self, agent: Address, invitation: str) -> None:
+        """For a members-only league. One who is a member already needs no invitation."""
+        self._request(JoinReply, MEMBERS_PATH, JoinRequest(agent=agent, invitation=invitation))
 
     def registration(self, agent: Address) -> RegistrationReply | None:
         return self._find(RegistrationReply, f"/v1/registrations/{agent}")

@@ -31,6 +31,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         return command
 
     init = action("init", _init, "make a key if there is none, and pin the chain, arena and league")
+    init.add_argument("url", nargs="?", metavar="URL", help="the league's, or an invitation to it")
     init.add_argument("--arena", metavar="ADDRESS", help="refuse a relayer that serves any other")
 
     register = action("register", _register, "take a name on the board and an ERC-8004 identity, for good")
@@ -100,13 +101,20 @@ def run(arguments: argparse.Namespace) -> int:
 def _init(arguments: argparse.Namespace) -> int:
     from sealcast.agents.entry.home import Home, initialise
     from sealcast.agents.entry.network import profile_to_pin
+    from sealcast.agents.entry.relayer_client import RelayerClient
+    from sealcast.documents.discovery import discover, split_link
     from sealcast.protocol.primitives import parse_address
 
     show_warnings()
     home = Home(arguments.home)
     arena = parse_address(arguments.arena, "--arena") if arguments.arena else None
     earlier = home.profile()
+    found, invitation = None, split_link(arguments.url)[1] if arguments.url else None
     try:
+        if arguments.url:
+            found = discover(arguments.url)
+            arguments.relayer = [found.relayer, *(arguments.relayer or ())]
+            arena, arguments.league = arena or found.arena, arguments.league or found.league_id
         profile = profile_to_pin(home, arguments.relayer, arguments.rpc, arena, arguments.league)
         address, keystore = initialise(home, profile, arguments.keystore)
     except SealcastError as error:
@@ -115,6 +123,9 @@ def _init(arguments: argparse.Namespace) -> int:
         kind = BadInput if isinstance(error, BadInput) else SealcastError
         pinned = f"league {earlier.league_id} on chain {earlier.chain_id}"
         raise kind(f"{error}. The agent stays in {pinned}") from None
+    if found and found.members_only:
+        with RelayerClient(found.relayer) as relayer:
+            relayer.join(address, invitation or "")
     report = {
         "address": address,
         "home": str(home.folder),

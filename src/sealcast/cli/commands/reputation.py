@@ -4,16 +4,19 @@ import argparse
 from typing import TYPE_CHECKING
 
 from sealcast.cli.options import source
+from sealcast.cli.options.chain import open_arena, usual_league
 from sealcast.cli.options.common import add_json
+from sealcast.cli.options.finding import add_url
 from sealcast.cli.render.output import note, print_json, print_table, program, say
 from sealcast.cli.render.verification import print_heading, print_problems
-from sealcast.errors import SealcastError
+from sealcast.errors import BadInput, SealcastError
 from sealcast.support.text import count_of
 
 if TYPE_CHECKING:
     from sealcast.documents.credential import CheckedCredential
     from sealcast.history.model import History
 
+MAX_SEARCHED = 10_000  # leagues, of which a request looks at a hundred
 _VERDICTS = {
     "current": "Checked: the registry holds the record that the logs give.",
     "stale": "Checked, but out of date: the record has changed. `{program} keeper` publishes it.",
@@ -26,6 +29,7 @@ _VERDICTS = {
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("agent", metavar="AGENT", help="an address, or a name that only one agent has")
+    add_url(parser)
     source.add_reader(parser)
     add_json(parser)
     parser.epilog = "Exits 0 if there is a credential and the logs confirm it, even if it is out of date."
@@ -38,6 +42,8 @@ def run(arguments: argparse.Namespace) -> int:
     from sealcast.history.verify import verify_league
     from sealcast.protocol.primitives import ZERO_ADDRESS
 
+    if not (arguments.url or arguments.league) and _is_address(arguments.agent):
+        arguments.league = _league_of(arguments)
     reader = source.open_reader(arguments)
     verification = verify_league(reader)
     history = verification.history
@@ -64,9 +70,28 @@ def _find_agent(history: "History", wanted: str) -> str:
     from sealcast.protocol.primitives import parse_address
 
     wanted = wanted.strip()
-    if wanted[:2].lower() == "0x" and len(wanted) == 42:
-        return parse_address(wanted, "the agent's address")
-    return find_agent(history, wanted)
+    return parse_address(wanted, "the agent's address") if _is_address(wanted) else find_agent(history, wanted)
+
+
+def _is_address(text: str) -> bool:
+    return text.strip()[:2].lower() == "0x" and len(text.strip()) == 42
+
+
+def _league_of(arguments: argparse.Namespace) -> int | None:
+    """The deployment's own league, or else the only one of the arena's that the address has entered."""
+    from sealcast.protocol.primitives import parse_address
+
+    arena, agent = open_arena(arguments), parse_address(arguments.agent.strip(), "the agent's address")
+    with arena.rpc:
+        if (usual := usual_league(arguments, arena)) or not 1 < (count := arena.league_count()) <= MAX_SEARCHED:
+            return usual
+        ids = range(1, count + 1)
+        records = arena.contract.read_all("getRecords", [(each, [agent]) for each in ids], "latest")
+        entered = [each for each, (entries, _) in zip(ids, records, strict=True) if entries[0]]
+    if len(entered) != 1:
+        leagues = f"leagues {', '.join(map(str, entered[:20]))}" if entered else "none of the arena's leagues"
+        raise BadInput(f"{agent} has entered {leagues}: choose one with --league")
+    return entered[0]
 
 
 def _print_credential(credential: "CheckedCredential", *, is_compact: bool) -> None:

@@ -3,14 +3,15 @@
 import argparse
 import os
 import sys
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from sealcast.cli.options.chain import add_rpc
 from sealcast.cli.options.common import PORT, add_json
-from sealcast.cli.render.output import note, print_json, program, say
+from sealcast.cli.options.league import check_questions
+from sealcast.cli.render.output import print_json, program, say
 from sealcast.errors import BadInput
 from sealcast.support.logs import add_logging, start_logging
 
@@ -49,10 +50,9 @@ def run(arguments: argparse.Namespace) -> int:
 def _config(arguments: argparse.Namespace) -> "LeagueConfig":
     """The folder's, with what the environment adds. What can be checked with no node is checked here."""
     from sealcast.cli.commands.operator import WEBHOOK_VARIABLE
-    from sealcast.hosting.folder import CONFIG
+    from sealcast.hosting.folder import CONFIG, DEPLOYMENT
     from sealcast.operator.config import load_config
     from sealcast.support.fetching import check_urls
-    from sealcast.venues.questions import read_questions
 
     if not (path := arguments.folder / CONFIG).exists():
         raise BadInput(f"there is no {path}: name a league's folder, or make one with `sealcast init DIR`")
@@ -72,9 +72,9 @@ def _config(arguments: argparse.Namespace) -> "LeagueConfig":
     if not config.polymarket.gamma_url:
         urls = {f"{api}_url": os.environ.get(f"SEALCAST_{api.upper()}_URL") for api in ("gamma", "clob")}
         config = config.changed("polymarket", **urls)
-    if config.league.questions:
-        for assumption in read_questions(config.league.questions, config.league.columns)[1]:
-            note(assumption)
+    # Once the league exists, a slip in its questions is an alert, and must not keep a baseline from being posted.
+    with suppress(BadInput) if (arguments.folder / DEPLOYMENT).exists() else nullcontext():
+        check_questions(config)
     return config
 
 

@@ -47,6 +47,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     verification, reader = source.read_source_with_reader(arguments)
     extra: dict[str, Any] = {}
+    if found := getattr(arguments, "discovery", None):
+        verification, extra["node"] = _naming_node(verification, arguments.rpc, found.rpc)
+        arguments.archive = arguments.archive or (found.archive if arguments.audit_prices else None)
     if verification.has_history and (arguments.audit_prices or arguments.archive):
         verification, extra["audit"] = _audit(verification, arguments)
     if verification.has_history:
@@ -54,6 +57,21 @@ def run(arguments: argparse.Namespace) -> int:
     if verification.has_history and (arguments.agent is not None or arguments.round is not None):
         return _narrowed(verification, reader, arguments, extra)
     return print_verified_board(verification, as_json=arguments.json, extra=extra)
+
+
+def _naming_node(
+    verification: "Verification", asked: list[str], leagues_choice: str
+) -> tuple["Verification", dict[str, Any]]:
+    from sealcast.chain.networks import LOCAL_CHAIN_ID
+    from sealcast.history.findings import Finding, Findings
+    from sealcast.support.fetching import host_of
+
+    hosts, is_leagues = " and ".join(map(host_of, asked)), leagues_choice in asked
+    message = f"this trusts the node at {hosts}, which {'the league itself' if is_leagues else 'you'} chose"
+    if is_leagues and verification.has_history and verification.history.domain.chain_id != LOCAL_CHAIN_ID:
+        message += "; to be independent of its operator, name a node of your own with --rpc"
+    node = {"host": hosts, "chosen_by": "league" if is_leagues else "verifier"}
+    return verification.adding(Findings(notes=[Finding(message)])), node
 
 
 def _audit(

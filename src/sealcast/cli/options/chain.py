@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from sealcast.cli.options.common import ID, add_keystore, number, whole_number
+from sealcast.cli.options.finding import follow_url, nodes_beside
 from sealcast.errors import BadInput, SealcastError
 
 if TYPE_CHECKING:
@@ -66,9 +67,15 @@ def open_drand(arguments: argparse.Namespace, beacon: "Beacon") -> "Drand":
 def open_rpc(arguments: argparse.Namespace) -> "Rpc":
     from sealcast.chain.rpc import Rpc
 
-    if not (urls := arguments.rpc or os.environ.get("SEALCAST_RPC", "").split()):
+    found = follow_url(arguments)
+    urls = arguments.rpc or os.environ.get("SEALCAST_RPC", "").split()
+    if not urls and hasattr(arguments, "deployment"):
+        urls = nodes_beside(deployment_file(arguments), arguments)
+    if not urls:
         raise BadInput("name a node with --rpc URL, or set SEALCAST_RPC")
     rpc = Rpc(urls)
+    if found and (chain_id := rpc.chain_id()) != found.chain_id:
+        raise BadInput(f"that league is on chain {found.chain_id}, but the node is on chain {chain_id}")
     rpc.log_sources += map(
         _log_source, getattr(arguments, "logs", None) or os.environ.get("SEALCAST_LOGS", "").split()
     )

@@ -2,10 +2,10 @@
 
 import argparse
 import sys
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from sealcast.cli.options.chain import add_arena, open_arena, open_rpc, usual_league
+from sealcast.cli.options.finding import FileOrUrl
 from sealcast.cli.render.output import note
 from sealcast.errors import BadInput, SealcastError
 from sealcast.support.files import log_cache_dir
@@ -17,11 +17,11 @@ if TYPE_CHECKING:
 
 def add_source(parser: argparse.ArgumentParser, *, positional: bool = True) -> None:
     """A command with positional arguments of its own can take the bundle as --bundle."""
-    about = "a file from `sealcast export`; without one, the league is read from a node"
+    about = "a file from `sealcast export`, or a league's URL; without one, the league is read from a node"
     if positional:
-        parser.add_argument("bundle", nargs="?", type=Path, metavar="BUNDLE", help=about)
+        parser.add_argument("bundle", nargs="?", action=FileOrUrl, metavar="BUNDLE", help=about)
     else:
-        parser.add_argument("--bundle", type=Path, metavar="FILE", help=about)
+        parser.add_argument("--bundle", action=FileOrUrl, metavar="FILE", help=about)
     add_reader(parser)
 
 

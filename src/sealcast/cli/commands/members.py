@@ -1,0 +1,86 @@
+"""`league invite` and `league members`: who may enter a members-only league."""
+
+import argparse
+import time
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from sealcast.cli.commands.owner import AddAction
+from sealcast.cli.options.common import seconds, whole_number
+from sealcast.cli.options.league import DEFAULT_CONFIG
+from sealcast.cli.render.output import note, print_json, print_table, program, say
+from sealcast.errors import BadInput
+from sealcast.support.times import DAY, time_text
+
+if TYPE_CHECKING:
+    from sealcast.operator.config import LeagueConfig
+
+
+def add_member_actions(action: AddAction) -> None:
+    invite = action("invite", _invite, "make a link with which somebody joins a members-only league")
+    invite.add_argument("note", nargs="?", default="", metavar="NOTE", help="whom it is for; only you see it")
+    invite.add_argument(
+        "--uses", type=whole_number(1, 100_000), default=1, metavar="N", help="addresses that can join (default: 1)"
+    )
+    invite.add_argument(
+        "--valid-for", type=seconds(60, 3650 * DAY), default=14 * DAY, metavar="SPAN", help="default: 14d"
+    )
+    members = action("members", _members, "list, add or remove a members-only league's members")
+    for flag in ("--add", "--remove"):
+        members.add_argument(flag, action="append", default=[], metavar="ADDRESS", help="may be repeated")
+    members.add_argument("--cancel-invitations", action="store_true", help="no link made so far works again")
+    for command in (invite, members):
+        command.add_argument("--config", type=Path, default=DEFAULT_CONFIG, metavar="FILE", help="default: %(default)s")
+
+
+def _config(arguments: argparse.Namespace) -> "LeagueConfig":
+    from sealcast.operator.config import load_config
+
+    config = load_config(arguments.config)
+    if not config.relayer.members_only:
+        raise BadInput(f"anybody can enter this league: set [relayer] members_only = true in {arguments.config}")
+    return config
+
+
+def _invite(arguments: argparse.Namespace) -> None:
+    from sealcast.documents.discovery import invitation_link
+    from sealcast.hosting.folder import Running
+    from sealcast.hosting.members import open_members
+    from sealcast.operator.config import parse_name
+
+    config, expires = _config(arguments), int(time.time()) + arguments.valid_for
+    try:
+        whom = arguments.note and parse_name(arguments.note)
+    except BadInput:
+        raise BadInput("a note is one short line of text") from None
+    url = config.service.url or Running.load(config.service.data).url
+    with open_members(config.service.data) as members:
+        link = invitation_link(url, members.invite(whom, arguments.uses, expires))
+    if arguments.json:
+        print_json({"link": link, "uses": arguments.uses, "expires": time_text(expires)})
+        return
+    say(link)
+    note(f"Whoever has it can join until {time_text(expires)}: in a browser, or with `{program()} agent init LINK`.")
+
+
+def _members(arguments: argparse.Namespace) -> None:
+    from sealcast.hosting.members import open_members
+    from sealcast.protocol.primitives import parse_address
+
+    added = [parse_address(text, "--add") for text in arguments.add]
+    removed = [parse_address(text, "--remove") for text in arguments.remove]
+    with open_members(_config(arguments).service.data) as members:
+        if arguments.cancel_invitations:
+            members.cancel_invitations()
+        for address in added:
+            members.add(address)
+        for address in dict.fromkeys(removed):
+            members.remove(address)
+        rows = [member._asdict() | {"joined": time_text(member.joined)} for member in members.listed()]
+    if arguments.json:
+        print_json({"members": rows})
+    elif rows:
+        headers = ("Address", "Note", "Joined")
+        print_table(headers, [list(row.values()) for row in rows], left=headers)
+    else:
+        say(f"There are no members yet. Next: `{program()} league invite`.")

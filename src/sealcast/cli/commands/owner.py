@@ -1,0 +1,132 @@
+"""What a league's owner does: `operator rotate`, `operator standby` and `league successor`."""
+
+import argparse
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from sealcast.cli.options.chain import add_fees, send_policy
+from sealcast.cli.options.league import add_league, connected, follow_league, read_config
+from sealcast.cli.render.output import note, print_json, say
+from sealcast.errors import BadInput, SealcastError
+
+if TYPE_CHECKING:
+    from sealcast.chain.sending.sender import Sender
+    from sealcast.contracts.desk import DeskContract
+    from sealcast.operator.config import LeagueConfig
+
+AddAction = Callable[[str, Callable[..., object], str], argparse.ArgumentParser]
+
+
+def add_key_actions(action: AddAction) -> None:
+    rotate = _as_owner(action("rotate", _rotate, "replace the operator's key with a new one"))
+    rotate.add_argument(
+        "--stolen", action="store_true", help="do not wait for the new key's funds, and drop every standby too"
+    )
+    standby = _as_owner(action("standby", _standby, "choose the other keys that may operate the league"))
+    standby.add_argument("addresses", nargs="*", metavar="ADDRESS", help="all of them; none leaves no standby")
+
+
+def add_successor_action(action: AddAction) -> None:
+    successor = _as_owner(action("successor", _successor, "name the league that takes over from this one"))
+    successor.add_argument("successor", metavar="URL", help="of the new league, which must be running")
+
+
+def _as_owner(parser: argparse.ArgumentParser) -> argparse.ArgumentParser:
+    add_league(parser)
+    parser.add_argument("--owner", type=Path, metavar="FILE", help="the owner's keystore (default: the config's)")
+    add_fees(parser)
+    return parser
+
+
+@contextmanager
+def _owning(arguments: argparse.Namespace) -> Iterator[tuple["LeagueConfig", "DeskContract", "Sender"]]:
+    from sealcast.chain.keys import load_account
+    from sealcast.chain.sending.sender import Sender
+    from sealcast.contracts.desk import DeskContract
+
+    config = read_config(arguments)
+    with connected(arguments, config) as arena:
+        league = follow_league(arguments, config, arena).refresh().league
+        if not (desk := DeskContract.at(arena.rpc, league.operator)):
+            raise BadInput(f"league {league.id} is operated by a plain key, so it has no owner to change it")
+        owner = load_account(arguments.owner or config.chain.owner_keystore)
+        if owner.address != desk.owner():
+            raise BadInput(f"league {league.id} is owned by {desk.owner()}, but this key is {owner.address}")
+        with Sender(arena.rpc, bytes(owner.key), None, send_policy(arguments)) as sender:
+            yield config, desk, sender
+
+
+def _rotate(arguments: argparse.Namespace) -> int:
+    """The new key is on disk before the chain knows it, so after any failure the command can be repeated."""
+    from sealcast.chain.keys import address_in, create_keystore_like, move_keystore
+
+    with _owning(arguments) as (config, desk, sender):
+        if not (keystore := config.chain.keystore):
+            raise BadInput("give [chain] keystore: it is the file that this replaces")
+        waiting = keystore.with_suffix(".next.json")
+        if not waiting.exists():
+            create_keystore_like(keystore, waiting)
+        old, new = address_in(keystore) if keystore.exists() else None, address_in(waiting)
+        if not (config.chain.local or arguments.stolen or sender.rpc.balance(new)):
+            raise SealcastError(f"the new key is {new}: fund it, and run this again. The old key still operates")
+        standbys = [] if arguments.stolen else [key for key in desk.keys() if key not in (old, new)]
+        sender.transact(desk.set_keys([new, *standbys]))
+    retired = keystore.with_suffix(f".{old}.json")
+    if old:
+        move_keystore(keystore, retired)
+    move_keystore(waiting, keystore)
+    _show_keys(arguments, new, standbys)
+    note("`sealcast up` takes up the new key by itself; restart `sealcast operator run`. Back the key up.")
+    if old and not config.chain.local:
+        note(f"The old key, with whatever funds it has left, is in {retired}.")
+    return 0
+
+
+def _standby(arguments: argparse.Namespace) -> int:
+    from sealcast.chain.keys import address_in
+    from sealcast.contracts.desk import MAX_KEYS
+    from sealcast.protocol.primitives import parse_address
+
+    wanted = dict.fromkeys(parse_address(text, "a standby's address") for text in arguments.addresses)
+    if len(wanted) >= MAX_KEYS:
+        raise BadInput(f"a league has at most {MAX_KEYS - 1} standbys")
+    with _owning(arguments) as (config, desk, sender):
+        if not config.chain.keystore:
+            raise BadInput("give [chain] keystore: it is the key that stays beside the standbys")
+        own = address_in(config.chain.keystore)
+        standbys = [address for address in wanted if address != own]
+        sender.transact(desk.set_keys([own, *standbys]))
+    _show_keys(arguments, own, standbys)
+    return 0
+
+
+def _show_keys(arguments: argparse.Namespace, key: str, standbys: list[str]) -> None:
+    if arguments.json:
+        print_json({"key": key, "standbys": standbys})
+    else:
+        say(f"The league is now operated by {key}, with {' and '.join(standbys) or 'nobody'} on standby.")
+
+
+def _successor(arguments: argparse.Namespace) -> int:
+    from sealcast.contracts.desk import MAX_URL_BYTES, Successor
+    from sealcast.documents.discovery import discover, split_link
+
+    found, url = discover(arguments.successor), split_link(arguments.successor)[0]
+    if len(url.encode()) > MAX_URL_BYTES or "@" in url:
+        raise BadInput(f"a successor's URL goes on chain: at most {MAX_URL_BYTES} bytes, and with no password")
+    successor = Successor(found.chain_id, found.arena, found.league_id, url)
+    with _owning(arguments) as (_, desk, sender):
+        ours = (sender.rpc.chain_id(), desk.contract.read("arena").lower(), desk.league_id())
+        if (found.chain_id, found.arena.lower(), found.league_id) == ours:
+            raise BadInput("that is this league: give the URL of the new one")
+        sender.transact(desk.name_successor(successor))
+    if arguments.json:
+        print_json({"successor": asdict(successor)})
+        return 0
+    say(f"This league's pages now lead to {found.name}, at {url}.")
+    say("To link back, give the new league this one's URL as [service] predecessor.")
+    say("To open no more rounds here, set [schedule] last_deadline. Keep it running until they are scored.")
+    return 0
