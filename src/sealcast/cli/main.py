@@ -30,6 +30,8 @@ COMMANDS = {
     "serve": "serve the dashboard",
     "report": "write the dashboard as a static site",
     "paper": "rank and run paper-trading agents",
+    "init": "write a league's folder: its config, keys and example questions",
+    "up": "run a whole league from its folder, behind one URL",
     "deploy": "deploy the contracts",
     "league": "create and list leagues",
     "markets": "list Polymarket candidates for a round",

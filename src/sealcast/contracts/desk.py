@@ -65,7 +65,7 @@ class DeskContract:
     def owner(self, block: BlockId = "latest") -> Address:
         return parse_address(self.contract.read("owner", block=block))
 
-    def keys(self, block: BlockId = "latest") -> list[Address]:
+    def allowed_keys(self, block: BlockId = "latest") -> list[Address]:
         return [parse_address(key) for key in self.contract.read("keys", block=block)]
 
     def successor(self, block: BlockId = "latest") -> Successor | None:

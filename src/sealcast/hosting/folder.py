@@ -43,7 +43,7 @@ class Wishes:
 def write_folder(folder: Path, wishes: Wishes, password: str | None) -> dict[str, Address]:
     """Returns each role's address. With no `password`, each key gets a random one in a file beside it."""
     check_unused(folder)
-    addresses = {}
+    addresses: dict[str, Address] = {}
     for role in ROLES:
         path = folder / "keys" / f"{role}.json"
         account = create_keystore(path, password) if password else create_unattended_keystore(path)
@@ -63,7 +63,9 @@ def write_folder(folder: Path, wishes: Wishes, password: str | None) -> dict[str
 def check_unused(folder: Path) -> None:
     for name in (CONFIG, DEPLOYMENT, "keys", "league-data"):
         if (folder / name).exists():
-            raise BadInput(f"{folder / name} is there already, and is never overwritten: choose another folder")
+            raise BadInput(
+                f"{folder / name} is there already, and is never overwritten: choose another folder"
+            )
 
 
 def read_beacon_key(path: Path) -> int:

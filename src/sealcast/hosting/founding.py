@@ -35,7 +35,9 @@ def found_league(config: LeagueConfig, sender: Sender, path: Path) -> tuple[Aren
     rpc = sender.rpc
     deployment = Deployment.load(path) if path.exists() else _deploy(config, sender, path)
     if deployment.chain_id != rpc.chain_id():
-        raise BadInput(f"{path} is for chain {deployment.chain_id}, but the node is on chain {rpc.chain_id()}")
+        raise BadInput(
+            f"{path} is for chain {deployment.chain_id}, but the node is on chain {rpc.chain_id()}"
+        )
     if not is_released("Arena", rpc.code(deployment.arena)):
         advice = f": restore {config.service.data} from a backup" if config.chain.local else ""
         raise BadInput(f"the arena that {path} names is not on this chain{advice}")
@@ -56,7 +58,9 @@ def _deploy(config: LeagueConfig, sender: Sender, path: Path) -> Deployment:
     deployer.check_outside()
     deployer.look(sender.address)
     if not config.chain.local:
-        Cost.of(rpc, LEAGUE_GAS + sum(map(deployer.gas, deployer.missing))).check_affordable(rpc, sender.address)
+        Cost.of(rpc, LEAGUE_GAS + sum(map(deployer.gas, deployer.missing))).check_affordable(
+            rpc, sender.address
+        )
     deployment = deployer.deploy(sender, lambda part, at: _log.info("deployed %s at %s", part.contract, at))
     deployment.save(path)
     return deployment
@@ -66,7 +70,9 @@ def _outside(rpc: Rpc) -> dict[str, Address]:
     if (chain_id := rpc.chain_id()) == LOCAL_CHAIN_ID:
         return {}
     if chain_id not in PRESETS:
-        raise BadInput(f"Sealcast has no preset for chain {chain_id}: run `sealcast deploy` in the folder first")
+        raise BadInput(
+            f"Sealcast has no preset for chain {chain_id}: run `sealcast deploy` in the folder first"
+        )
     return {part.role: address for part in STAND_INS if (address := getattr(PRESETS[chain_id], part.role))}
 
 

@@ -46,6 +46,9 @@ def lasting_chain(path: Path, clock: Callable[[], float] = time.time) -> Iterato
 class LastingChain:
     """Safe to share between threads. `anvil` is where it keeps the running Anvil."""
 
+    _rpc: Rpc  # Anvil's
+    _checkpoint: int  # the block of the last one
+
     def __init__(self, store: ChainStore, anvil: ExitStack, clock: Callable[[], float]) -> None:
         self._store, self._anvil, self._clock = store, anvil, clock
         self._lock = threading.RLock()
@@ -96,7 +99,9 @@ class LastingChain:
             if self._head.number > self._checkpoint:
                 state = json.loads(gzip.decompress(self._rpc.data("anvil_dumpState")))
                 latest = max(state["blocks"], key=lambda block: int(block["header"]["number"], 16))
-                self._store.save_checkpoint(self._head.number, state | {"blocks": [latest], "transactions": []})
+                self._store.save_checkpoint(
+                    self._head.number, state | {"blocks": [latest], "transactions": []}
+                )
                 self._checkpoint = self._head.number
 
     def _start_anvil(self) -> None:
@@ -132,7 +137,7 @@ class LastingChain:
         self._rpc.call("evm_mine", step.time)
 
     def _extend(self, transaction: bytes | None = None, funded: Sequence[Address] = ()) -> None:
-        """`transaction` is in Anvil's pool already. If this machine's clock is set back, the chain's waits."""
+        """`transaction` is in Anvil's pool already. If the clock is set back, the chain's time waits."""
         step = Step(self._head.number + 1, max(self._head.time, int(self._clock())), transaction, funded)
         with self._breaking_on_failure():
             self._mine(step)
@@ -201,7 +206,7 @@ def _alternatives(given: object) -> list[str]:
     listed = given if isinstance(given, list) else [] if given is None else [given]
     if len(listed) > 100 or not all(isinstance(each, str) for each in listed):
         raise BadInput("a log filter takes up to 100 addresses or topics, each in hex")
-    return [each.lower() for each in listed]
+    return [str(each).lower() for each in listed]
 
 
 def _result_of(receipt: Json | None) -> object:

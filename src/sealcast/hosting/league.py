@@ -42,7 +42,7 @@ from sealcast.relayer.linger import AUTO, NEAR_DEADLINE
 from sealcast.relayer.service import behind, relaying
 from sealcast.sandbox.beacon import LocalBeacon
 from sealcast.support.database import open_database
-from sealcast.support.service import listen, serving, url_of
+from sealcast.support.service import LOOPBACK, listen, serving, url_of
 from sealcast.venues.archive import Archive
 from sealcast.venues.mixed import open_venue
 from sealcast.venues.polymarket.api import polymarket_for
@@ -97,24 +97,28 @@ class HostedLeague:
         clock: Callable[[], float],
     ) -> None:
         self._stack, self._config, self._password = stack, config, password
-        self._data, self._url = config.service.data, (config.service.url or _url_of(listener)).rstrip("/")
+        self._data, self._url = (
+            config.service.data,
+            (config.service.url or _url_of(listener, socket.gethostname())).rstrip("/"),
+        )
         self._chain: LastingChain | None = None
         self._beacon: ASGIApp | None = None
         if config.chain.local:
             self._start_chain(clock)
         self.rpc = stack.enter_context(PacedRpc(self._config.chain.rpc))
         if (wanted := config.chain.chain_id) not in (None, self.rpc.chain_id()):
-            raise BadInput(f"the config is for chain {wanted}, but the node is on chain {self.rpc.chain_id()}")
+            raise BadInput(
+                f"the config is for chain {wanted}, but the node is on chain {self.rpc.chain_id()}"
+            )
         self.operator = self._start_operator(config.chain.deployment or folder / DEPLOYMENT)
         self._arena, self._league = self.operator.desk.arena.address, self.operator.desk.league
         self._members: Members | None = None
         if config.relayer.members_only:
             self._members = stack.enter_context(open_members(self._data))
         self._serve(listener)
-        own_rpc, own_drand = self._config.chain.rpc[0], next(iter(self._config.drand.urls), None)
-        Running(url=self._url, rpc=self._chain and own_rpc, drand=own_drand if self._beacon else None).save(
-            self._data
-        )
+        own_rpc = self._config.chain.rpc[0] if self._chain else None
+        own_drand = self._config.drand.urls[0] if self._beacon else None
+        Running(url=self._url, rpc=own_rpc, drand=own_drand).save(self._data)
         self._wait_for_first_round()
         self.ready = Ready(
             self._url, self._public_rpc(self._url), self._arena, self.rpc.chain_id(), self._league.id
@@ -190,29 +194,33 @@ class HostedLeague:
         )
         return self._stack.enter_context(relayer)
 
-    def _dashboard(self) -> ASGIApp:
+    def _dashboard(self, listener: socket.socket) -> ASGIApp:
         reader = LeagueReader(self.rpc, self._arena, self._league.id, self._cache("dashboard"))
         settings = DashboardSettings(
             relayer=self._url,
             public_rpc=self._public_rpc(self._url),
             drand=self._config.drand.urls,
             url=self._url,
+            own_relayer=_url_of(listener, LOOPBACK),
             predecessor=self._config.service.predecessor,
-            members=self._members and self._members.addresses,
+            members=self._members.addresses if self._members else None,
         )
         dashboard = Dashboard(settings, lambda: verify_league(reader), self.rpc)
         return create_app(dashboard, DASHBOARD_INTERVAL)
 
     def _serve(self, listener: socket.socket) -> None:
         relayer, operator, service = self._start_relayer(), operator_app(self.operator), self._config.service
-        routes = [
-            (site.OWN_PATHS, site.own_routes(self._describe, self._public_node(), self._beacon, self._members)),
+        routes: list[site.Route] = [
+            (
+                site.OWN_PATHS,
+                site.own_routes(self._describe, self._public_node(), self._beacon, self._members),
+            ),
             (("/v1/openapi.json",), site.at_path("/openapi.json", relayer)),
             (("/v1/",), site.calling_first(lambda: self.rpc.wake(AWAKE_AFTER_REQUEST), relayer)),
             (("/readyz",), relayer),
             (("/healthz", "/evidence/", "/markets/"), operator),
         ]
-        public = site.routed(routes, otherwise=self._dashboard())
+        public = site.routed(routes, otherwise=self._dashboard(listener))
         self._stack.enter_context(serving(public, listener, ws="none", **behind(service.trusted_proxies)))
         if service.metrics_port is not None:
             metrics = site.routed([(("/relayer/metrics",), site.at_path("/metrics", relayer))], operator)
@@ -294,7 +302,8 @@ def _is_near_a_deadline(operator: Operator, now: int) -> bool:
     return any(left <= NEAR_DEADLINE + 5 or abs(left - DRAFT_MARGIN) <= 2 for left in lefts)
 
 
-def _url_of(listener: socket.socket) -> str:
+def _url_of(listener: socket.socket, host: str) -> str:
+    """`host` stands in for a listener on every address."""
     url = url_of(listener)
     address = urlsplit(url)
-    return f"http://{socket.gethostname()}:{address.port}" if address.hostname in ("0.0.0.0", "::") else url
+    return f"http://{host}:{address.port}" if address.hostname in ("0.0.0.0", "::") else url

@@ -84,7 +84,9 @@ class Members:
             query = "SELECT note FROM invitations WHERE hash = ? AND uses_left > 0 AND expires > ?"
             if not (found := self._database.run(query, _hashed(code), int(time.time()))):
                 raise NotInvited("this invitation is unknown, used up or too old: ask for another")
-            self._database.run("UPDATE invitations SET uses_left = uses_left - 1 WHERE hash = ?", _hashed(code))
+            self._database.run(
+                "UPDATE invitations SET uses_left = uses_left - 1 WHERE hash = ?", _hashed(code)
+            )
             self.add(address, found[0][0])
         self._read_at = float("-inf")
 

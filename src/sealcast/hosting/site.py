@@ -29,7 +29,9 @@ def routed(routes: Sequence[Route], otherwise: ASGIApp) -> ASGIApp:
 
     async def app(scope: Scope, receive: Receive, send: Send) -> None:
         path = scope.get("path", "")
-        await next((each for starts, each in routes if path.startswith(starts)), otherwise)(scope, receive, send)
+        await next((each for starts, each in routes if path.startswith(starts)), otherwise)(
+            scope, receive, send
+        )
 
     return app
 

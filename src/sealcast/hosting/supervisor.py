@@ -85,6 +85,9 @@ def _work(job: Job, parent: Connection) -> None:
     signal.signal(signal.SIGTERM, _stop_once)
     threading.Thread(target=_end_with_parent, daemon=True).start()
     job.start_logging()
+    if job.config.chain.local and not _log.isEnabledFor(logging.DEBUG):
+        # Its transactions are free and instant, so they are no news.
+        logging.getLogger("sealcast.chain.sending").setLevel(logging.WARNING)
     try:
         _host(job, parent)
     except KeyboardInterrupt:

@@ -99,7 +99,7 @@ def check_operator(rpc: Rpc, league: League, address: Address) -> None:
     if address == league.operator:
         return
     desk = DeskContract.at(rpc, league.operator)
-    if address not in (keys := desk.keys() if desk else [league.operator]):
+    if address not in (keys := desk.allowed_keys() if desk else [league.operator]):
         whom = " and ".join(keys) or "no key"
         raise BadInput(f"league {league.id} is operated by {whom}, but this key is {address}")
 

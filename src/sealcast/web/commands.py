@@ -76,8 +76,11 @@ def for_agents(settings: DashboardSettings, league: League | None) -> dict[str, 
     is_dev = settings.public_rpc and find_dev(settings.public_rpc)
     query = f"/v1/rounds?state=open&league={league['id']}"
     rounds = shlex.quote(settings.relayer + query) if settings.relayer else relayer + shlex.quote(query)
+    where = shlex.quote(settings.url) if settings.url else f"--relayer {relayer}{node} {_league(league)}"
+    if settings.members:
+        where = _asked("INVITATION", "set it to the link that you were sent")
     return commands | {
-        "init": f"sealcast agent init --relayer {relayer}{node} {_league(league)}",
+        "init": f"sealcast agent init {where}",
         "next": f"sealcast dev next{node}" if is_dev else None,
         "http": f"curl {rounds}",
     }
@@ -95,6 +98,8 @@ def _league(league: League) -> str:
 
 
 def _chain(settings: DashboardSettings, league: League) -> str:
+    if settings.url:
+        return shlex.quote(settings.url)
     return f"--rpc {_rpc(settings, league)} {_league(league)}"
 
 

@@ -2,11 +2,15 @@
 
 import threading
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, Literal
 
+from sealcast.chain.paced import PacedRpc
 from sealcast.chain.rpc import Rpc
+from sealcast.contracts.desk import DeskContract, Successor
 from sealcast.documents.common import Json
 from sealcast.documents.dashboard import Status
 from sealcast.documents.league import LeagueFacts
@@ -16,6 +20,7 @@ from sealcast.history.bundle_file import MAX_BYTES, bundle_bytes
 from sealcast.history.export import make_bundle
 from sealcast.history.findings import Finding, Findings, Verification
 from sealcast.history.verify.live import stuck_node_note
+from sealcast.protocol.primitives import Address
 from sealcast.scoring.ranking import Ranking
 from sealcast.support.fetching import check_urls, host_of
 from sealcast.support.files import read_bytes
@@ -47,9 +52,14 @@ class DashboardSettings:
     reasoning: Path | None = None
     drand: tuple[str, ...] = ()  # never printed
     ranking: str = Ranking.V2
+    # Of a league that `sealcast up` runs.
+    url: str | None = None
+    own_relayer: str | None = None  # never printed: where this process reaches `relayer`
+    predecessor: str | None = None
+    members: Callable[[], frozenset[Address]] | None = None  # if given, nobody else is shown
 
     def __post_init__(self) -> None:
-        for name in ("relayer", "public_rpc", "explorer"):
+        for name in ("url", "relayer", "public_rpc", "explorer", "predecessor"):
             if url := getattr(self, name):
                 what = f"the {name.replace('_rpc', ' RPC')} address"
                 check_urls(url, what)
@@ -108,9 +118,12 @@ class Dashboard:
         self.settings, self.runs, self.table = settings, runs, table
         self.has_league, self.is_live = verify is not None, rpc is not None
         self._verify, self._rpc = verify, rpc
-        # Verification waits minutes for a silent node, so an impatient client checks first.
-        self._probe = rpc and Rpc(rpc.urls, timeout=5, attempts=2)
-        self._reasoning = ReasoningSource(settings.reasoning_folder, settings.relayer)
+        # Verification waits minutes for a silent node, so an impatient client checks first. A paced one is
+        # shared with other services, and a second client would undo its savings.
+        self._probe = rpc if isinstance(rpc, PacedRpc) else rpc and Rpc(rpc.urls, timeout=5, attempts=2)
+        self._desk_at = lru_cache(1)(DeskContract.at)
+        self.successor: Successor | None = None
+        self._reasoning = ReasoningSource(settings.reasoning_folder, settings.own_relayer or settings.relayer)
         self._books = BookRankings()
         self._previews = Previews(self._probe, settings.drand)
         self._state = State()
@@ -120,7 +133,7 @@ class Dashboard:
 
     def close(self) -> None:
         self._reasoning.close()
-        if self._probe:
+        if self._probe and self._probe is not self._rpc:
             self._probe.close()
 
     def state(self, patience: float = PATIENCE) -> State:
@@ -145,7 +158,9 @@ class Dashboard:
                 raise
             self._state = self._state_in_trouble(error)
         else:
-            if verification is not self._state.verification or self._state.problem:
+            is_new = verification is not self._state.verification or self._state.problem
+            if is_new or (self._state.league and self._state.league.members != self._members()):
+                self._look_for_successor(verification)
                 self._state = self._state_after(verification, _problem_with(verification, head))
         self._has_read.set()
         if self.settings.bundle and self._state.league:
@@ -237,6 +252,16 @@ class Dashboard:
         bundle = make_bundle(verification, self._rpc)
         return BundleFile(self.settings.bundle_name, bundle_bytes(bundle), bundle.hash, version)
 
+    def _members(self) -> frozenset[Address] | None:
+        return self.settings.members() if self.settings.members else None
+
+    def _look_for_successor(self, verification: Verification) -> None:
+        """A failure leaves the last answer standing."""
+        if self._rpc and verification.has_history:
+            with suppress(SealcastError):
+                desk = self._desk_at(self._rpc, verification.history.league.operator)
+                self.successor = desk.successor(verification.history.block) if desk else None
+
     def _state_after(self, verification: Verification, problem: str | None) -> State:
         before, shown = self._state.league, verification
         if not verification.has_history:
@@ -245,17 +270,17 @@ class Dashboard:
             # The last figures stay on show, but no longer as verified.
             findings = Findings(verification.failures, verification.unchecked)
             shown = Verification(before.history, findings, on_chain=True)
-        history = shown.history
+        history, members = shown.history, self._members()
         is_still_good = (
             before is not None
             and before.is_verified == shown.verified
-            and before.version == history.version
+            and (before.history.version, before.members) == (history.version, members)
             and abs(history.time - before.history.time) < _IDLE_REBUILD
         )
         league = (
             before
             if is_still_good
-            else LeagueView(shown, before, lambda: self._previews.latest, self.settings.ranking)
+            else LeagueView(shown, before, lambda: self._previews.latest, self.settings.ranking, members)
         )
         last_passed = history.block if shown.verified else self._state.last_passed
         return State(league, verification, _check_of(shown), history.time, problem, last_passed)

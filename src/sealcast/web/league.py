@@ -1,5 +1,6 @@
 """Looks up, caches and pages the documents of one snapshot of a league."""
 
+import zlib
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 from functools import cached_property, lru_cache
@@ -11,7 +12,7 @@ from sealcast.documents.league import league_summary
 from sealcast.documents.questions import Given, QuestionDocument
 from sealcast.documents.round_questions import RoundQuestions, question_id
 from sealcast.history.findings import Verification
-from sealcast.history.model import Entry, RoundHistory
+from sealcast.history.model import Entry, History, RoundHistory
 from sealcast.history.predictions import league_predictions
 from sealcast.history.preview import Preview
 from sealcast.paper.ranking.league import BASELINES, league_book
@@ -25,7 +26,10 @@ _ROUNDS_IN_PLAY = 3
 
 
 class LeagueView(BoardView):
-    """`before` is the view that it replaces, whose predictions are reused if the league is the same."""
+    """`before` is the view that it replaces, whose predictions are reused if the league is the same.
+
+    With `members`, other addresses' entries are left out of everything that it shows.
+    """
 
     def __init__(
         self,
@@ -33,9 +37,14 @@ class LeagueView(BoardView):
         before: "LeagueView | None",
         preview: Callable[[], Preview],
         ranking: str,
+        members: frozenset[Address] | None = None,
     ) -> None:
         self.history, self._preview = verification.history, preview
         self.version: str = self.history.version
+        self.members = members
+        if members is not None:
+            self.history = _of_members(self.history, members)
+            self.version += f"-{zlib.crc32(repr(sorted(members)).encode()):x}"
         self.validity = verification.validity
         self.is_verified = verification.verified
         self.is_proven = verification.verified and verification.on_chain
@@ -150,3 +159,17 @@ class LeagueView(BoardView):
 
     def _entry_summary(self, past: RoundHistory, entry: Entry) -> Json:
         return rounds.entry_summary(self.history, past, entry, self.preview()).to_json()
+
+
+def _of_members(history: History, members: frozenset[Address]) -> History:
+    """Its logs stay whole, so what is served to verifiers is still the whole league."""
+    if members.issuperset(history.records):
+        return history
+    kept = {
+        round_id: replace(
+            past, entries={agent: each for agent, each in past.entries.items() if agent in members}
+        )
+        for round_id, past in history.rounds.items()
+    }
+    records = {agent: record for agent, record in history.records.items() if agent in members}
+    return replace(history, rounds=kept, records=records)

@@ -10,6 +10,7 @@ from sealcast import __version__
 from sealcast.errors import SealcastError
 from sealcast.history.validity import MEANINGS
 from sealcast.scoring.ranking import WINDOWS, Baseline
+from sealcast.support.fetching import is_web_address
 from sealcast.venues.past import HUMAN
 from sealcast.web import badge, charts, formats
 from sealcast.web.assets import all_assets, content_policy
@@ -77,6 +78,11 @@ def render(visit: Visit, template: str, **context: Any) -> str:
         "baseline": view.table.baseline if view else Baseline.MARKET,
         "model_of": view and view.model_of,
         "meanings_of_labels": MEANINGS,
+        "is_members_only": dashboard.settings.members is not None,
+        "predecessor": dashboard.settings.predecessor,
+        "successor": dashboard.successor,
+        # Its URL is text from the chain, which becomes a link only if it is a web address.
+        "links_successor": dashboard.successor and is_web_address(dashboard.successor.url),
         "status": dashboard.status(state),
         "sections": _sections(dashboard),
         "link": visit.link,

@@ -4,8 +4,11 @@ import argparse
 from dataclasses import asdict
 from typing import TYPE_CHECKING
 
+from sealcast.cli.commands.members import add_member_actions
+from sealcast.cli.commands.owner import add_successor_action
 from sealcast.cli.options.chain import add_arena, add_paying, deployment_file, open_arena, open_sender
 from sealcast.cli.options.common import add_actions, whole_number
+from sealcast.cli.options.finding import add_url
 from sealcast.cli.options.league import add_league, add_sources, connected, new_terms, read_config
 from sealcast.cli.render.output import note, print_json, print_table, program, say
 from sealcast.errors import BadInput, SealcastError
@@ -35,8 +38,11 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add_paying(create)
 
     listing = action("list", _list, "list an arena's leagues, the newest last")
+    add_url(listing)
     add_arena(listing, league=False)
     listing.add_argument("--limit", type=whole_number(1, 10_000), default=50, metavar="N", help="default: 50")
+    add_member_actions(action)
+    add_successor_action(action)
 
 
 def run(arguments: argparse.Namespace) -> int:

@@ -20,7 +20,11 @@ def add_member_actions(action: AddAction) -> None:
     invite = action("invite", _invite, "make a link with which somebody joins a members-only league")
     invite.add_argument("note", nargs="?", default="", metavar="NOTE", help="whom it is for; only you see it")
     invite.add_argument(
-        "--uses", type=whole_number(1, 100_000), default=1, metavar="N", help="addresses that can join (default: 1)"
+        "--uses",
+        type=whole_number(1, 100_000),
+        default=1,
+        metavar="N",
+        help="addresses that can join (default: 1)",
     )
     invite.add_argument(
         "--valid-for", type=seconds(60, 3650 * DAY), default=14 * DAY, metavar="SPAN", help="default: 14d"
@@ -30,7 +34,9 @@ def add_member_actions(action: AddAction) -> None:
         members.add_argument(flag, action="append", default=[], metavar="ADDRESS", help="may be repeated")
     members.add_argument("--cancel-invitations", action="store_true", help="no link made so far works again")
     for command in (invite, members):
-        command.add_argument("--config", type=Path, default=DEFAULT_CONFIG, metavar="FILE", help="default: %(default)s")
+        command.add_argument(
+            "--config", type=Path, default=DEFAULT_CONFIG, metavar="FILE", help="default: %(default)s"
+        )
 
 
 def _config(arguments: argparse.Namespace) -> "LeagueConfig":
@@ -38,7 +44,9 @@ def _config(arguments: argparse.Namespace) -> "LeagueConfig":
 
     config = load_config(arguments.config)
     if not config.relayer.members_only:
-        raise BadInput(f"anybody can enter this league: set [relayer] members_only = true in {arguments.config}")
+        raise BadInput(
+            f"anybody can enter this league: set [relayer] members_only = true in {arguments.config}"
+        )
     return config
 
 
@@ -60,7 +68,7 @@ def _invite(arguments: argparse.Namespace) -> None:
         print_json({"link": link, "uses": arguments.uses, "expires": time_text(expires)})
         return
     say(link)
-    note(f"Whoever has it can join until {time_text(expires)}: in a browser, or with `{program()} agent init LINK`.")
+    note(f"It works until {time_text(expires)}: in a browser, or with `{program()} agent init LINK`.")
 
 
 def _members(arguments: argparse.Namespace) -> None:

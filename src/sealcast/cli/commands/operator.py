@@ -10,6 +10,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from sealcast.cli.commands.owner import add_key_actions
 from sealcast.cli.options.chain import add_paying, deployment_file, open_sender, send_policy
 from sealcast.cli.options.common import PORT, add_actions, number
 from sealcast.cli.options.league import (
@@ -61,6 +62,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
     key = action("key", _key, "make an encrypted keystore, and show the address to fund")
     key.add_argument("keystore", type=Path, metavar="FILE")
+    add_key_actions(action)
 
 
 def run(arguments: argparse.Namespace) -> int:
@@ -199,6 +201,10 @@ def _find_league(
         config.service.data / "cache" / "operator",
         remembered_leagues(deployment_file(arguments), arena),
     )
+    if config.chain.owner_keystore and config.league.id is None:
+        if not likely:
+            raise BadInput("a league with an owner is created by `sealcast up`: run that once")
+        config = config.changed("league", id=max(likely))
     try:
         return find_league(arena, config, sender.address, cache, likely).refresh()
     except NoSuchLeague as missing:

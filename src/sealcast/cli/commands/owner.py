@@ -23,10 +23,14 @@ AddAction = Callable[[str, Callable[..., object], str], argparse.ArgumentParser]
 def add_key_actions(action: AddAction) -> None:
     rotate = _as_owner(action("rotate", _rotate, "replace the operator's key with a new one"))
     rotate.add_argument(
-        "--stolen", action="store_true", help="do not wait for the new key's funds, and drop every standby too"
+        "--stolen",
+        action="store_true",
+        help="do not wait for the new key's funds, and drop every standby too",
     )
     standby = _as_owner(action("standby", _standby, "choose the other keys that may operate the league"))
-    standby.add_argument("addresses", nargs="*", metavar="ADDRESS", help="all of them; none leaves no standby")
+    standby.add_argument(
+        "addresses", nargs="*", metavar="ADDRESS", help="all of them; none leaves no standby"
+    )
 
 
 def add_successor_action(action: AddAction) -> None:
@@ -36,7 +40,9 @@ def add_successor_action(action: AddAction) -> None:
 
 def _as_owner(parser: argparse.ArgumentParser) -> argparse.ArgumentParser:
     add_league(parser)
-    parser.add_argument("--owner", type=Path, metavar="FILE", help="the owner's keystore (default: the config's)")
+    parser.add_argument(
+        "--owner", type=Path, metavar="FILE", help="the owner's keystore (default: the config's)"
+    )
     add_fees(parser)
     return parser
 
@@ -71,8 +77,10 @@ def _rotate(arguments: argparse.Namespace) -> int:
             create_keystore_like(keystore, waiting)
         old, new = address_in(keystore) if keystore.exists() else None, address_in(waiting)
         if not (config.chain.local or arguments.stolen or sender.rpc.balance(new)):
-            raise SealcastError(f"the new key is {new}: fund it, and run this again. The old key still operates")
-        standbys = [] if arguments.stolen else [key for key in desk.keys() if key not in (old, new)]
+            raise SealcastError(
+                f"the new key is {new}: fund it, and run this again. The old key still operates"
+            )
+        standbys = [] if arguments.stolen else [key for key in desk.allowed_keys() if key not in (old, new)]
         sender.transact(desk.set_keys([new, *standbys]))
     retired = keystore.with_suffix(f".{old}.json")
     if old:
@@ -116,7 +124,9 @@ def _successor(arguments: argparse.Namespace) -> int:
 
     found, url = discover(arguments.successor), split_link(arguments.successor)[0]
     if len(url.encode()) > MAX_URL_BYTES or "@" in url:
-        raise BadInput(f"a successor's URL goes on chain: at most {MAX_URL_BYTES} bytes, and with no password")
+        raise BadInput(
+            f"a successor's URL goes on chain: at most {MAX_URL_BYTES} bytes, and with no password"
+        )
     successor = Successor(found.chain_id, found.arena, found.league_id, url)
     with _owning(arguments) as (_, desk, sender):
         ours = (sender.rpc.chain_id(), desk.contract.read("arena").lower(), desk.league_id())

@@ -70,7 +70,9 @@ def _find_agent(history: "History", wanted: str) -> str:
     from sealcast.protocol.primitives import parse_address
 
     wanted = wanted.strip()
-    return parse_address(wanted, "the agent's address") if _is_address(wanted) else find_agent(history, wanted)
+    return (
+        parse_address(wanted, "the agent's address") if _is_address(wanted) else find_agent(history, wanted)
+    )
 
 
 def _is_address(text: str) -> bool:
@@ -83,7 +85,9 @@ def _league_of(arguments: argparse.Namespace) -> int | None:
 
     arena, agent = open_arena(arguments), parse_address(arguments.agent.strip(), "the agent's address")
     with arena.rpc:
-        if (usual := usual_league(arguments, arena)) or not 1 < (count := arena.league_count()) <= MAX_SEARCHED:
+        if (usual := usual_league(arguments, arena)) or not 1 < (
+            count := arena.league_count()
+        ) <= MAX_SEARCHED:
             return usual
         ids = range(1, count + 1)
         records = arena.contract.read_all("getRecords", [(each, [agent]) for each in ids], "latest")

@@ -21,7 +21,12 @@ if TYPE_CHECKING:
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "folder", nargs="?", type=Path, default=Path(), metavar="DIR", help="from `sealcast init` (default: here)"
+        "folder",
+        nargs="?",
+        type=Path,
+        default=Path(),
+        metavar="DIR",
+        help="from `sealcast init` (default: here)",
     )
     parser.add_argument("--port", type=PORT, metavar="N", help="0 is any free one (default: the config's)")
     parser.add_argument("--host", help="the address to listen on (default: the config's)")
@@ -38,10 +43,11 @@ def run(arguments: argparse.Namespace) -> int:
     config = _config(arguments)
     keystores = filter(None, (config.chain.keystore, config.relayer.keystore))
     locked = next((path for path in keystores if not password_file(path).exists()), None)
+    password = password_for(locked) if locked else None
     port = config.service.port if arguments.port is None else arguments.port
     logs = argparse.Namespace(log_format=arguments.log_format, log_level=arguments.log_level)
     with listen(arguments.host or config.service.host, port) as listener, suppress(KeyboardInterrupt):
-        job = Job(arguments.folder, config, listener, partial(start_logging, logs), locked and password_for(locked))
+        job = Job(arguments.folder, config, listener, partial(start_logging, logs), password)
         start_logging(arguments)
         supervise(job, print_json if arguments.json else partial(_print_ready, config))
     return 0
@@ -58,7 +64,9 @@ def _config(arguments: argparse.Namespace) -> "LeagueConfig":
         raise BadInput(f"there is no {path}: name a league's folder, or make one with `sealcast init DIR`")
     config = load_config(path)
     if not config.relayer.keystore or config.relayer.keystore == config.chain.keystore:
-        raise BadInput(f"{path}: [relayer] needs a keystore of its own; `sealcast operator key FILE` makes one")
+        raise BadInput(
+            f"{path}: [relayer] needs a keystore of its own; `sealcast operator key FILE` makes one"
+        )
     if config.chain.local and arguments.rpc:
         raise BadInput(f"{path} says that the league runs a chain of its own, so it takes no --rpc")
     if not config.chain.local:
@@ -72,7 +80,7 @@ def _config(arguments: argparse.Namespace) -> "LeagueConfig":
     if not config.polymarket.gamma_url:
         urls = {f"{api}_url": os.environ.get(f"SEALCAST_{api.upper()}_URL") for api in ("gamma", "clob")}
         config = config.changed("polymarket", **urls)
-    # Once the league exists, a slip in its questions is an alert, and must not keep a baseline from being posted.
+    # Once the league exists, a slip in its questions is only an alert, since a baseline may be owed.
     with suppress(BadInput) if (arguments.folder / DEPLOYMENT).exists() else nullcontext():
         check_questions(config)
     return config

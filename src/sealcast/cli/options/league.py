@@ -14,6 +14,7 @@ from sealcast.cli.options.chain import (
     usual_league,
 )
 from sealcast.cli.options.common import add_columns
+from sealcast.cli.options.finding import with_running_chain
 from sealcast.cli.options.venue import add_polymarket, polymarket_urls
 from sealcast.cli.render.output import note
 from sealcast.errors import BadInput
@@ -115,6 +116,8 @@ def read_config(arguments: argparse.Namespace) -> "LeagueConfig":
             setattr(arguments, flag, getattr(getattr(config, section), key))
         else:
             config = config.changed(section, **{key: given})
+    if not arguments.rpc:
+        config = with_running_chain(config)
     arguments.rpc = arguments.rpc or list(config.chain.rpc)
     if arguments.config and not arguments.deployment:
         beside = arguments.config.parent / DEFAULT_DEPLOYMENT
@@ -156,7 +159,9 @@ def follow_league(arguments: argparse.Namespace, config: "LeagueConfig", arena: 
     from sealcast.operator.remembered import remembered_leagues
     from sealcast.support.files import log_cache_dir
 
-    needs_key = config.league.id is None and config.league.name and arena.league_count() > 1
+    # A league with an owner is operated by a contract, so it cannot be found by its key.
+    is_by_key = config.league.id is None and config.league.name and not config.chain.owner_keystore
+    needs_key = is_by_key and arena.league_count() > 1
     operator = _own_address(config) if needs_key else None
     if config.league.id is None and operator is None:
         config = config.changed("league", id=usual_league(arguments, arena))
