@@ -107,6 +107,25 @@ def test_a_forecast_of_a_dataset_belongs_to_its_horizon(tmp_path):
     assert found == [("Up by 2026-03-08?", 0.5, {}), ("Up by 2026-03-31?", 0.5, {"m": 0.9})]
 
 
+@pytest.mark.parametrize(("round_column", "sizes"), [("note", {1, 2, 6}), ("round", {1})])
+def test_hundreds_of_choices_with_no_rounds_share_them_if_the_same_people_answered(
+    tmp_path, round_column, sizes
+):
+    rows = [
+        f"{who},r{n},Q{n},{option},0.5,A"
+        for n in range(201)
+        for who in ["ann", "bob"][: 1 + (n == 7)]
+        for option in "AB"
+    ]
+    (table := tmp_path / "t.csv").write_text(
+        "\n".join([f"agent,{round_column},question,option,p,outcome", *rows])
+    )
+    rounds, _ = find_past_rounds([table])
+    assert {len(each.markets) // 2 for each in rounds} == sizes
+    assert sum(len(each.markets) for each in rounds) == 402
+    assert not replay_script(rounds, [], 1, print).unanswered
+
+
 def test_a_set_too_large_for_a_round_is_split(tmp_path):
     write_set(tmp_path / "q.json", questions=[question(n) for n in range(130)])
     write_set(tmp_path / "r.json", resolutions=[resolution(n) for n in range(130)])

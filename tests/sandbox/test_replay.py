@@ -95,9 +95,7 @@ def test_all_of_a_set_with_the_datasets_kept_apart_from_the_markets(data, tmp_pa
 
 
 def test_the_football_matches_as_options_score_the_same_through_the_chain(data, tmp_path):
-    # A full round at a time, since with no round column each match would be one.
-    rows = [row | {"round": number // 126} for number, row in enumerate(football(data))]
-    (table := tmp_path / "options.jsonl").write_text("\n".join(map(json.dumps, rows)))
+    (table := tmp_path / "options.jsonl").write_text("\n".join(map(json.dumps, football(data))))
 
     board = sealcast("replay", table, "--out", tmp_path / "out", "--json").json
 

@@ -49,7 +49,7 @@ def test_options_and_thresholds_become_one_question_each(tmp_path):
     [
         (
             "a.csv",
-            'Question;Ends;Choices;Thresholds;Prior;Winner\nWho?;7d;Ann, Bo, Cy;;"50%; 30%; 20%";BO\n'
+            'Question;Ends;Choices;Thresholds;Prior;Result\nWho?;7d;Ann, Bo, Cy;;"50%; 30%; 20%";BO\n'
             "How many?;7d;;-1,50 | 2,0 | 3000;;2,00\n",
         ),
         (

@@ -2,6 +2,7 @@
 
 import math
 import os
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -11,7 +12,7 @@ from sealcast.protocol.questions import questions_of
 from sealcast.protocol.rounds import fit_one_round
 from sealcast.protocol.types import MAX_MARKETS
 from sealcast.sandbox.table_rounds import table_rounds
-from sealcast.scoring.forecasts import read_forecasts
+from sealcast.scoring.forecasts import ForecastTable, read_forecasts
 from sealcast.support.text import shorten
 from sealcast.support.times import DAY
 from sealcast.tables.reader import describe_stand_in
@@ -20,6 +21,7 @@ from sealcast.venues.past import LeftOut, PastMarket, PastRound
 from sealcast.venues.scripted import MARKET_LIFE
 
 MAX_FILES = 20_000
+MANY_ROUNDS, JOINED_ROUNDS = 200, 40
 _USABLE_TIMES = range(2 * DAY, 2**33)  # from 1970 to 2242
 
 
@@ -43,7 +45,7 @@ def find_past_rounds(
         elif forecastbench.looks_like_set(path):
             sets.append(forecastbench.read_set(path, sources))
         elif is_named:
-            rounds += table_rounds(read_forecasts(path, encoding=encoding, columns=renames), left_out)
+            rounds += _of_table(read_forecasts(path, encoding=encoding, columns=renames), left_out)
         else:
             left_out.files.append((str(path), _why_it_is_no_set(path)))
     rounds = forecastbench.rounds_of(sets, left_out, sources) + rounds
@@ -54,7 +56,7 @@ def find_past_rounds(
             f"nothing to replay in {', '.join(map(str, paths[:3]))}: {'; '.join(reasons) or 'no files'}"
         )
     parts = [part for whole in rounds for part in _within_limit(whole, left_out)]
-    return sorted(parts, key=lambda part: deadline_of(part) or math.inf), left_out
+    return sorted(parts, key=_order), left_out
 
 
 def deadline_of(past: PastRound) -> int | None:
@@ -82,6 +84,39 @@ def _files(paths: Sequence[Path]) -> Iterator[tuple[Path, bool]]:
             if len(found) > MAX_FILES:
                 raise BadInput(f"{folder} holds more than {MAX_FILES:,} files: name the folder of the sets")
         yield from ((path, False) for path in sorted(found))
+
+
+def _of_table(table: ForecastTable, left_out: LeftOut) -> list[PastRound]:
+    """With no round column each question is a round, and hundreds of rounds take a chain many minutes.
+
+    Tables of yes/no questions alone are left so, since joining their rounds would change released results.
+    """
+    rounds = list(table_rounds(table, left_out))
+    has_own_rounds = any(row.round not in (row.event, row.condition_id) for row in table)
+    if len(rounds) <= MANY_ROUNDS or has_own_rounds or not table.is_grouped:
+        return rounds
+    # Only rounds with the same forecasters are joined, so that nobody gets a gap that it did not leave.
+    alike = defaultdict[frozenset[str], list[PastRound]](list)
+    for each in sorted(rounds, key=_order):
+        alike[frozenset(each.forecasters)].append(each)
+    size = math.ceil(len(rounds) / JOINED_ROUNDS)
+    joined = [
+        _joined(some[start : start + size]) for some in alike.values() for start in range(0, len(some), size)
+    ]
+    left_out.notes.append(
+        f"The table has no round column, so {len(rounds):,} events were played as {len(joined):,} rounds. "
+        "Its scores stay the same, and its intervals may differ from those of `sealcast score`"
+    )
+    return joined
+
+
+def _joined(rounds: Sequence[PastRound]) -> PastRound:
+    name = rounds[0].name + (f" and {len(rounds) - 1} more" if len(rounds) > 1 else "")
+    return replace(rounds[0], name=name, markets=[past for each in rounds for past in each.markets])
+
+
+def _order(past: PastRound) -> float:
+    return deadline_of(past) or math.inf
 
 
 def _within_limit(whole: PastRound, left_out: LeftOut) -> list[PastRound]:

@@ -52,7 +52,7 @@ _COLUMNS = (
     Column("options", ("choices",), required=False),
     Column("thresholds", required=False),
     Column("id", ("question_id",), required=False),
-    Column("outcome", ("result", "resolution", "answer", "winner"), required=False),
+    Column("outcome", ("result", "resolution", "answer"), required=False),
     Column("rules", ("resolution_criteria", "description"), required=False),
     *(Column(name, required=False) for name in ("category", "event", "yes_label", "no_label")),
 )
@@ -63,7 +63,7 @@ _TELLING_WORDS = {
     "options": ("option", "choice", "answers", "outcomes", "candidate", "alternative", "type"),
     "thresholds": ("threshold", "bucket", "bins", "range", "cutoff", "bound", "numeric"),
     "prior": ("prior", "prob", "chance", "odds", "price", "likelihood", "forecast"),
-    "outcome": ("resolved", "actual", "winning", "truth"),
+    "outcome": ("resolved", "actual", "winn", "truth"),
 }
 
 
@@ -181,37 +181,27 @@ def read_questions(
 
 def _priors(table: Table, is_grouped: Sequence[bool]) -> list[tuple[float, ...]]:
     """A yes/no question's is read with the rest of its column, which shows whether that is in percent."""
-    plain, groups = (
-        [index for index, each in enumerate(is_grouped) if each is kind] for kind in (False, True)
-    )
-    single = table.select(plain).optional_probabilities("prior")
-    priors = {
-        index: () if prior is None else (float(prior),) for index, prior in zip(plain, single, strict=True)
-    }
+    plain = table.select([index for index, each in enumerate(is_grouped) if not each])
+    groups = table.select([index for index, each in enumerate(is_grouped) if each])
     in_percent = table.has("prior") and says_percent(table.columns["prior"].header)
-    listed = table.select(groups).parse("prior", lambda cell: read_priors(cell, in_percent))
-    by_row: dict[int, tuple[float, ...]] = {**priors, **dict(zip(groups, listed, strict=True))}
-    return [by_row[index] for index in range(len(table))]
+    single = (() if each is None else (float(each),) for each in plain.optional_probabilities("prior"))
+    listed = iter(groups.parse("prior", lambda cell: read_priors(cell, in_percent)))
+    return [next(listed) if each else next(single) for each in is_grouped]
 
 
 def _with_outcomes(table: Table, questions: Sequence[OwnQuestion]) -> list[OwnQuestion]:
-    plain = [index for index, question in enumerate(questions) if not question.shape.is_grouped]
-    statuses = dict(zip(plain, table.select(plain).keywords("outcome", OUTCOME_WORDS), strict=True))
-    read = []
+    plain = table.select([index for index, each in enumerate(questions) if not each.shape.is_grouped])
+    statuses, read = iter(plain.keywords("outcome", OUTCOME_WORDS)), []
     for index, (question, word) in enumerate(zip(questions, table.texts("outcome", ""), strict=True)):
-        try:
-            outcomes = (
-                [statuses[index]]
-                if index in statuses
-                else outcomes_named(question.shape, word, table.has_semicolons)
-            )
-        except ValueError as error:
-            raise table.error(index, f"outcome {shorten(word)!r} {error}") from None
-        read.append(
-            question
-            if MarketStatus.OPEN in outcomes
-            else question.model_copy(update={"outcomes": tuple(outcomes)})
-        )
+        if not question.shape.is_grouped:
+            outcomes = [next(statuses)]
+        else:
+            try:
+                outcomes = outcomes_named(question.shape, word, table.has_semicolons)
+            except ValueError as error:
+                raise table.error(index, f"outcome {shorten(word)!r} {error}") from None
+        known = () if MarketStatus.OPEN in outcomes else tuple(outcomes)
+        read.append(question.model_copy(update={"outcomes": known}))
     return read
 
 
