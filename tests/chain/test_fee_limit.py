@@ -46,7 +46,6 @@ def payer(host, tmp_path, monkeypatch):
     """The name of a new account with funds, whose key is in the environment."""
     host.chain.fund(address(name := next(_numbers)))
     monkeypatch.setenv("SEALCAST_PRIVATE_KEY", key_of(name).hex())
-    monkeypatch.setenv("SEALCAST_CACHE", str(tmp_path / "cache"))
     monkeypatch.chdir(tmp_path)
     return name
 
@@ -115,7 +114,8 @@ def test_a_large_transaction_that_fees_have_left_behind_does_not_block_a_baselin
     assert [transaction.failure for transaction in stuck] == [OUTGROWN] * 3
 
 
-def test_a_keeper_settles_a_full_batch_in_parts_and_keeps_to_its_daily_cap(league, node, payer):
+def test_a_keeper_settles_a_full_batch_in_parts_and_keeps_to_its_daily_cap(league, node, payer, monkeypatch):
+    monkeypatch.setenv("SEALCAST_CACHE", "cache")
     round_ = league.open(1)
     league.commit(round_, {f"{payer} {n}": [n] for n in range(MAX_BATCH)}, timelocked=True)
     league.baseline(round_)
@@ -162,6 +162,7 @@ def test_the_relayer_sizes_its_batches_again_when_fees_rise(league, node, payer)
         league.chain.travel_to(round_.schedule.commit_deadline - 60)
         eventually(lambda: len(league.history().rounds[round_.id].entries) == MAX_BATCH)
         assert api.metric('transactions_total{event="cancelled"}') >= 1
+        eventually(lambda: api.metric("paid_last_day_wei") > 1.5 * COIN)
     assert max(map(len, league.history().rounds[round_.id].batches.values())) < 45
 
 

@@ -186,7 +186,9 @@ def test_a_node_that_gets_stuck_later_is_left_too(league, monkeypatch):
 
 
 def test_a_longer_chain_with_another_id_is_not_taken_for_a_fresher_node(league):
-    with local_chain(flags=["--chain-id", "5"]) as other, Rpc([other.url, league.chain.url]) as rpc:
+    with LyingNode(league.rpc) as other, Rpc([other.url, league.chain.url]) as rpc:
+        other.hooks["eth_chainId"] = lambda *_: "0x5"
+        other.hooks["eth_getBlockByNumber"] = lambda _, honest: honest("0x0", False)
         assert (rpc.block().number, rpc.chain_id()) == (0, 5)
 
 

@@ -1,11 +1,30 @@
-"""A small size of `scripts/bench polygon`, with more agents than one transaction can carry."""
+"""Operating a league behind a node with Polygon's fees and limits."""
 
+from sealcast.chain.sending.fees import GWEI
+from sealcast.support.times import DAY
+from tests.support.cli import sealcast
+from tests.support.operated import operated_world
 from tests.support.polygon_league import run_league
+from tests.support.polygon_node import PolygonNode
 
 
 def test_a_league_outlives_its_node_s_memory_and_loses_nothing(tmp_path):
+    """A small size of `scripts/bench polygon`, with more agents than one transaction can carry."""
     result = run_league(rounds=2, agents=70, folder=tmp_path)
 
     assert (result["rounds"], result["void_rounds"], result["lost_entries"]) == (2, 0, 0)
     assert result["verify_from_the_node_alone"] == "unchecked"
     assert (result["verify_with_the_relayer_s_logs"], result["verified_entries"]) == ("verified", 140)
+
+
+def test_a_dry_run_says_when_a_round_is_too_large_to_open(tmp_path, monkeypatch):
+    with operated_world() as world, PolygonNode(world.chain.url) as node:
+        world.deploy()
+        selection = {"markets": 50, "per_category": 50}
+        world.new_league(tmp_path, monkeypatch, chain={"rpc": node.url}, selection=selection)
+        world.prepare([world.polymarket.add(world.chain.now() + 5 * DAY) for _ in range(50)])
+        assert sealcast("league", "create").code == 0
+        assert "would fail" not in sealcast("round", "open", "--dry-run").err
+        node.set_fee(950 * GWEI)
+        assert "or put fewer markets in a round" in sealcast("round", "open", "--dry-run").err
+        assert "Wait until gas costs under" in sealcast("round", "open").err

@@ -1,14 +1,12 @@
 """The signs that a round is about to be lost. Each check returns what is wrong, in words."""
 
-import time
-
 from sealcast.chain.networks import PRESETS
 from sealcast.chain.sending.fees import COIN, GWEI, Cost
 from sealcast.history.model import History
+from sealcast.history.reader import staleness
 from sealcast.protocol.types import Round, RoundState
-from sealcast.support.times import DAY, span_text, time_text
+from sealcast.support.times import DAY, time_text
 
-MAX_CLOCK_LAG = 120
 LATE_AFTER = 60
 NEAR_THE_CAP = 0.8
 # An upper bound on a baseline's gas on Polygon, where reading storage costs more than on Ethereum.
@@ -43,10 +41,7 @@ def high_gas_price(gas_price: int, cap: int) -> str | None:
 
 def chain_behind(history: History, chain_id: int) -> str | None:
     """Only on the public chains: a local one's clock may stand still or jump."""
-    lag = int(time.time()) - history.time
-    if chain_id not in PRESETS or lag <= MAX_CLOCK_LAG:
-        return None
-    return f"the node's last block is {span_text(lag)} old"
+    return staleness(history) if chain_id in PRESETS else None
 
 
 def late_baselines(history: History) -> dict[int | None, str]:

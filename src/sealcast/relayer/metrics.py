@@ -65,6 +65,9 @@ class Metrics(Collector):
         for (kind, state), count in dict(self._batcher.ended).items():
             ended.add_metric([kind, state.value], count)
         yield ended
+        with suppress(DatabaseUnavailable):
+            paid = self._sender.ledger.last_day(view.now())
+            yield GaugeMetricFamily(_PREFIX + "paid_last_day_wei", "What counts towards the daily cap", paid)
         depth = GaugeMetricFamily(_PREFIX + "queue", "Messages on their way", labels=["state"])
         with suppress(DatabaseUnavailable):
             for state in (QueueState.HELD, QueueState.QUEUED, QueueState.SENT):

@@ -85,19 +85,20 @@ class JournalCopy:
         while to_leave_out and len(failures) < MAX_ATTEMPTS:
             left_out = to_leave_out.popleft()
             allowed = [source for source in sources if source not in left_out]
-            in_hand = [] if any(half.is_spare or half in left_out for half in halves) else cached
-            walk = _Walk(self, allowed, halves, in_hand, head, self._cache if in_hand is cached else None)
+            # A walk that passes over part of the cache must not overwrite it with logs that are not proven.
+            passes_over = any(half.is_spare or half in left_out for half in halves)
+            walk = _Walk(self, allowed, halves, cached, head, None if passes_over else self._cache)
             try:
                 self._extend(kept, walk.between(known, target), target, head)
             except (WrongLogs, LogsGone) as error:
-                if isinstance(error, WrongLogs) and self._cache:
+                if self._cache and (isinstance(error, WrongLogs) or set(walk.used) - set(halves)):
                     self._cache.drop(walk.saved)
                 failures.append((error, walk.used))
                 more = (left_out | {source} for source in walk.used)
                 to_leave_out += [each for each in more if each not in to_leave_out]
             else:
                 self.sources_used |= set(walk.used) - set(halves)
-                if self._cache and (not walk.is_saved or self._cache.is_short_of(self.logs)):
+                if self._cache and (passes_over or self._cache.is_short_of(self.logs)):
                     self._cache.add(self.logs, head, replacing=range(head.number + 1))
                 return
         if any(isinstance(error, WrongLogs) for error, _ in failures):
@@ -151,12 +152,11 @@ class _Walk:
         cache: LogCache | None,
     ) -> None:
         self._copy, self._sources, self._local, self._head, self._cache = copy, sources, local, head, cache
-        self._cached_blocks = [log.block for log in cached]
+        self._cached_blocks = [log.block for log in cached] if cache else []
         self._blocks: dict[int, list[Log]] = {}
         self._complaints: list[str] = []
         self.used: list[LogSource] = []
         self.saved: list[int] = []
-        self.is_saved = cache is not None
 
     def between(self, known: Journal, target: Journal) -> list[Log]:
         backwards: list[Log] = []
