@@ -159,7 +159,7 @@ def test_the_python_and_llm_examples(me, monkeypatch):
     monkeypatch.setenv("OPENROUTER_API_KEY", "stand-in")
     with ChatServer(ANSWER) as chat:
         config, count = re.subn(
-            r'base_url = "\S+"', f'base_url = "{chat.url}"', (EXAMPLES / "models.toml").read_text()
+            r'(?m)^base_url = "\S+"', f'base_url = "{chat.url}"', (EXAMPLES / "models.toml").read_text()
         )
         assert count == 2
         Path("models.toml").write_text(config)
