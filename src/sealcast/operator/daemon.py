@@ -24,7 +24,7 @@ from sealcast.history.reader import LeagueReader
 from sealcast.operator import watch
 from sealcast.operator.alerts import Alerts
 from sealcast.operator.config import LeagueConfig
-from sealcast.operator.desk import BaselinePlan, Desk
+from sealcast.operator.desk import BaselinePlan, Desk, OutcomePlan
 from sealcast.operator.keeper import Keeper
 from sealcast.protocol.primitives import to_hex
 from sealcast.protocol.types import Round, RoundState
@@ -65,6 +65,7 @@ class Operator:
         self._spare_sender: Sender | None = None
         self._sending = threading.Lock()  # keeps the keeper from sending while a round is being opened
         self._unopened: int | None = None  # the deadline whose round failed to open
+        self._idle_plans: dict[object, OutcomePlan] = {}
         self._tried_at: dict[str, float] = {}
         self._keeper = drand and Keeper(
             self._new_reader(),
@@ -146,9 +147,16 @@ class Operator:
     def report_outcomes(self) -> None:
         history, known = self.refresh(), self.desk.known_outcomes()
         waiting: dict[int | None, str] = {}
+        earlier, self._idle_plans = self._idle_plans, {}
         for round_ in watch.rounds_in(history, RoundState.PENDING):
-            plan = self.desk.plan_outcomes(history.rounds[round_.id], history.time, known, only_ended=True)
-            if plan.reports:
+            # A plan costs a request for each market, so one with nothing to do stands until these change.
+            inputs = (round_.hash, *((known.get(m.id), m.end <= history.time) for m in round_.markets))
+            plan = earlier.get(inputs) or self.desk.plan_outcomes(
+                history.rounds[round_.id], history.time, known, only_ended=True
+            )
+            if not plan.reports:
+                self._idle_plans[inputs] = plan
+            else:
                 self.desk.report(_SharedKey(self, gives_way=False), plan)
                 self._did("outcomes reported", round=round_.id, markets=len(plan.reports))
             if plan.lacking and history.time >= round_.schedule.end:
@@ -251,6 +259,10 @@ class Operator:
             if len(fresh.rounds) != plan.earlier_rounds or deadline not in self.cadence.due(fresh.time):
                 return  # The plan is out of date. The next attempt makes a new one.
             round_ = self.desk.open(self.sender, plan)
+        except Reverted as error:
+            if not error.reason.startswith("DeadlineAlreadyOpened"):
+                raise
+            return  # A standby was first.
         finally:
             self._sending.release()
         self._did("round opened", round=round_.id, markets=len(plan.markets), deadline=time_text(deadline))

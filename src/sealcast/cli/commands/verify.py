@@ -17,7 +17,7 @@ from sealcast.cli.render.verification import (
     print_problems,
     print_verified_board,
 )
-from sealcast.errors import BadInput
+from sealcast.errors import BadInput, SealcastError
 from sealcast.support.text import count_of, shorten
 
 if TYPE_CHECKING:
@@ -50,6 +50,8 @@ def run(arguments: argparse.Namespace) -> int:
     if found := getattr(arguments, "discovery", None):
         verification, extra["node"] = _naming_node(verification, arguments.rpc, found.rpc)
         arguments.archive = arguments.archive or (found.archive if arguments.audit_prices else None)
+    if reader and verification.verified:
+        verification, extra["desk"] = _naming_desk(verification, reader)
     if verification.has_history and (arguments.audit_prices or arguments.archive):
         verification, extra["audit"] = _audit(verification, arguments)
     if verification.has_history:
@@ -72,6 +74,19 @@ def _naming_node(
         message += "; to be independent of its operator, name a node of your own with --rpc"
     node = {"host": hosts, "chosen_by": "league" if is_leagues else "verifier"}
     return verification.adding(Findings(notes=[Finding(message)])), node
+
+
+def _naming_desk(
+    verification: "Verification", reader: "LeagueReader"
+) -> tuple["Verification", dict[str, Any] | None]:
+    from sealcast.history.findings import Finding, Findings
+    from sealcast.history.verify.desk import describe_desk
+
+    try:
+        facts, findings = describe_desk(reader.rpc, verification.history)
+    except SealcastError as error:
+        facts, findings = None, Findings(notes=[Finding(f"the operator's keys could not be read: {error}")])
+    return verification.adding(findings), facts
 
 
 def _audit(
