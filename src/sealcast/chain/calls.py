@@ -78,6 +78,14 @@ def simulate(rpc: Rpc, call: Call, sender: Address | None = None, block: BlockId
         return from_hex(_try_out(rpc, call, "eth_call", call.to_rpc(sender), block_tag(block)), "the answer")
 
 
+def would_pass(rpc: Rpc, call: Call, sender: Address | None = None) -> bool:
+    try:
+        simulate(rpc, call, sender)
+    except Reverted:
+        return False
+    return True
+
+
 def simulate_all(rpc: Rpc, calls: Sequence[Call], block: BlockId) -> Iterator[bytes]:
     """`simulate` for each, in as few requests as the node allows.
 

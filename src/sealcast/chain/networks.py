@@ -1,6 +1,7 @@
 """The chains that Sealcast knows, and where other people's contracts are on them."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 
 from sealcast.protocol.primitives import Address
 
@@ -21,6 +22,7 @@ class Preset:
     neg_risk_module: Address | None = None
     polymarket_oracles: tuple[Address, ...] = ()
     currency: str = "POL"
+    feeds: Mapping[str, Address] = field(default_factory=dict)  # Chainlink's USD proxies, by coin
 
 
 POLYGON = Preset(
@@ -39,6 +41,12 @@ POLYGON = Preset(
         "0xd91E80cF2E7be2e162c6513ceD06f1dD0dA35296",  # NegRiskAdapter
         "0x58e1745bEdda7312C4CDdb72618923da1B90EfDE",  # Up/Down markets
     ),
+    feeds={
+        "BTC": "0xc907E116054Ad103354f2D350FD2514433D57F6f",
+        "ETH": "0xF9680D99D6C9589e2a93a78A04A279e509205945",
+        "SOL": "0x10C8264C0935b3B9870013e057f330Ff3e9C56dC",
+        "POL": "0xAB594600376Ec9fD91F8e885dADF0CE036862dE0",
+    },
 )
 AMOY = Preset(
     name="amoy",

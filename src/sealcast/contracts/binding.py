@@ -39,6 +39,16 @@ def artifact(name: str) -> Artifact:
     return Artifact(document["abi"], *(bytes.fromhex(document[key][2:]) for key in ("bytecode", "runtime")))
 
 
+def function_abi(name: str, inputs: Sequence[str], outputs: Sequence[str] = ()) -> dict[str, Any]:
+    """For other people's contracts, of which the package has no artifact."""
+    return {
+        "type": "function",
+        "name": name,
+        "inputs": [{"type": kind} for kind in inputs],
+        "outputs": [{"type": kind} for kind in outputs],
+    }
+
+
 def signature_of(item: dict[str, Any]) -> str:
     """Of a function, an event or an error: "name(type,type)"."""
     return abi_to_signature(cast(Any, item))

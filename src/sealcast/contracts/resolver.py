@@ -2,12 +2,11 @@
 
 from collections.abc import Iterator, Sequence
 from enum import StrEnum
-from typing import Any
 
 from sealcast.chain.calls import Call
-from sealcast.chain.networks import PRESETS
+from sealcast.chain.networks import LOCAL_CHAIN_ID, PRESETS
 from sealcast.chain.rpc import BlockId, Rpc
-from sealcast.contracts.binding import Contract, artifact
+from sealcast.contracts.binding import Contract, artifact, function_abi
 from sealcast.errors import SealcastError
 from sealcast.protocol.primitives import Address, address_bytes, keccak, parse_address, word
 from sealcast.protocol.types import Market, MarketStatus
@@ -56,20 +55,11 @@ def condition_id(oracle: Address, question_id: bytes) -> bytes:
     return keccak(address_bytes(oracle) + question_id + word(2))
 
 
-def _function(name: str, inputs: Sequence[str], outputs: Sequence[str] = ()) -> dict[str, Any]:
-    return {
-        "type": "function",
-        "name": name,
-        "inputs": [{"type": kind} for kind in inputs],
-        "outputs": [{"type": kind} for kind in outputs],
-    }
-
-
 _CTF_ABI = [
-    _function("prepareCondition", ["address", "bytes32", "uint256"]),
-    _function("reportPayouts", ["bytes32", "uint256[]"]),
-    _function("getOutcomeSlotCount", ["bytes32"], ["uint256"]),
-    _function("payoutNumerators", ["bytes32", "uint256"], ["uint256"]),
+    function_abi("prepareCondition", ["address", "bytes32", "uint256"]),
+    function_abi("reportPayouts", ["bytes32", "uint256[]"]),
+    function_abi("getOutcomeSlotCount", ["bytes32"], ["uint256"]),
+    function_abi("payoutNumerators", ["bytes32", "uint256"], ["uint256"]),
 ]
 
 
@@ -92,6 +82,7 @@ class ConditionalTokens:
 class OracleKind(StrEnum):
     POLYMARKET = "polymarket"
     OPERATOR = "operator"
+    CHAINLINK = "chainlink"
     UNKNOWN = "unknown"
 
 
@@ -111,3 +102,9 @@ def oracle_kind(market: Market, operator: Address, chain_id: int) -> OracleKind:
     if is_proven and preset and market.oracle in preset.polymarket_oracles:
         return OracleKind.POLYMARKET
     return OracleKind.UNKNOWN
+
+
+def feed_kind(feed: Address, chain_id: int) -> OracleKind:
+    """The same for a price league's feed. Anybody can deploy one that calls itself "BTC / USD"."""
+    feeds = PRESETS[chain_id].feeds.values() if chain_id in PRESETS else ()
+    return OracleKind.CHAINLINK if feed in feeds or chain_id == LOCAL_CHAIN_ID else OracleKind.UNKNOWN

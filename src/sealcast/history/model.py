@@ -13,6 +13,7 @@ from sealcast.errors import BadInput
 from sealcast.protocol.answered import answered_of
 from sealcast.protocol.journal import Journal
 from sealcast.protocol.packing import pack_entries
+from sealcast.protocol.price_legs import AUTONOMOUS_RULES
 from sealcast.protocol.primitives import ZERO_HASH, Address, keccak
 from sealcast.protocol.questions import Question, even_odds_of, questions_of
 from sealcast.protocol.scores import Truths
@@ -195,6 +196,11 @@ class History:
         """Changes with each log of the league, and when the clock closes or voids a round."""
         states = [past.state(self.time) for past in self.rounds.values()]
         return keccak(repr((self.journal, self.publisher_journal, states)).encode())[:8].hex()
+
+    @property
+    def is_autonomous(self) -> bool:
+        """Whether it says that it is a price league. Verifying it against a node shows whether it is."""
+        return self.league.terms.rules == AUTONOMOUS_RULES
 
     @property
     def is_at_even_odds(self) -> bool:

@@ -40,6 +40,8 @@ LaterPrices = Mapping[int, Sequence[int | None]]
 
 def baseline_of(history: History) -> Baseline:
     """What every surface calls the league's baseline."""
+    if history.is_autonomous:
+        return Baseline.RANDOM_WALK
     return Baseline.EVEN_ODDS if history.is_at_even_odds else Baseline.MARKET
 
 

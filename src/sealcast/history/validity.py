@@ -4,7 +4,7 @@ from collections import Counter
 from dataclasses import astuple, dataclass
 from typing import Any
 
-from sealcast.contracts.resolver import OracleKind, oracle_kind
+from sealcast.contracts.resolver import OracleKind, feed_kind, oracle_kind
 from sealcast.history.model import History, RoundHistory
 from sealcast.protocol.primitives import ZERO_HASH
 from sealcast.protocol.timelock import QUICKNET
@@ -130,6 +130,7 @@ MEANINGS = {
     "simulated": "The markets, prices and outcomes are simulated.",
     "retrospective": "Past markets were replayed, so the outcomes were known before any entry was made.",
     "operator-resolved": "The league's own operator decides outcomes.",
+    "autonomous": "A contract with no owner asks the questions, and takes prices and outcomes from feeds.",
     "local-chain": "The league's owner holds its chain, and could rewrite its history or set its clock.",
     "local-beacon": "The league's owner holds the beacon too, and could read sealed forecasts early.",
 }
@@ -144,6 +145,7 @@ def labels_of(history: History) -> tuple[str, ...]:
         "simulated": kind is LeagueKind.SIMULATED,
         "retrospective": kind is LeagueKind.RETROSPECTIVE,
         "operator-resolved": oracle_counts(history)[OracleKind.OPERATOR] > 0,
+        "autonomous": history.is_autonomous,
         "local-chain": is_self_hosted,
         "local-beacon": is_self_hosted and terms.beacon != QUICKNET,
     }
@@ -152,6 +154,8 @@ def labels_of(history: History) -> tuple[str, ...]:
 
 def oracles_of(history: History, past: RoundHistory) -> list[OracleKind]:
     operator, chain_id = history.league.operator, history.domain.chain_id
+    if history.is_autonomous:
+        return [feed_kind(market.oracle, chain_id) for market in past.round.markets]
     return [oracle_kind(market, operator, chain_id) for market in past.round.markets]
 
 

@@ -1,20 +1,24 @@
 """The work that anybody may do for a league: open envelopes, resolve, settle, forfeit and publish.
 
+In a price league it also opens rounds and posts their baselines.
+
 The keeper needs no store. Each step reads the chain and does what is still undone, so it can stop anywhere,
 and two keepers at once only waste a little gas.
 """
 
 import logging
 from collections import Counter, deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cached_property
 from pathlib import Path
 
-from sealcast.chain.calls import Call, Reverted, Transactor, simulate
+from sealcast.chain.calls import Call, Reverted, Transactor, would_pass
 from sealcast.chain.drand import Drand
 from sealcast.chain.sending.refusals import OverFeeLimit
 from sealcast.chain.sending.spending import DailyCapReached
 from sealcast.contracts.settler import Action, Batch, Settler
 from sealcast.history.model import History, RoundHistory
+from sealcast.history.price_duties import PriceDuties
 from sealcast.history.reader import LeagueReader
 from sealcast.operator.publications import PUBLICATIONS_PER_DAY, PublicationQueue
 from sealcast.operator.unsealing import Unsealer
@@ -58,7 +62,7 @@ class Keeper:
         history = self._reader.refresh()
         self._unsealer.problems.clear()
         was_held_up, self.held_up = bool(self.held_up), []
-        for stage in (self._resolutions, self._openings, self._forfeits, self._publications):
+        for stage in (*self._first_stages, self._openings, self._forfeits, self._publications):
             if calls := list(stage(history)):
                 sent += self._send(calls)
                 history = self._reader.refresh()
@@ -75,6 +79,11 @@ class Keeper:
     def count_earlier_publications(self, history: History) -> None:
         """Charges the last day's publications to the daily limit, which otherwise starts at zero."""
         self._queue.count_earlier(history)
+
+    @cached_property
+    def _first_stages(self) -> Sequence[Callable[[History], Iterable[Call]]]:
+        duties = PriceDuties.of(self._arena.rpc, self._reader.refresh())
+        return duties.stages if duties else [self._resolutions]
 
     def _rounds(self, history: History) -> list[RoundHistory]:
         return [past for past in history.rounds.values() if self._only_round in (None, past.round.id)]
@@ -139,11 +148,7 @@ class Keeper:
             )
 
     def _would_pass(self, call: Call) -> bool:
-        try:
-            simulate(self._arena.rpc, call, self._transactor.address)
-        except Reverted:
-            return False
-        return True
+        return would_pass(self._arena.rpc, call, self._transactor.address)
 
     def _send(self, calls: list[Call]) -> Counter[str]:
         sent: Counter[str] = Counter()

@@ -128,6 +128,8 @@ class Market:
     # Shown to forecasters, but not on chain: the text behind `rules_hash`, and the price from 0 to 1.
     rules: str = field(default="", compare=False)
     price: float | None = field(default=None, compare=False)
+    # In a price league, the feed's recent prices as (time, price), oldest first.
+    history: tuple[tuple[int, float], ...] = field(default=(), compare=False, repr=False)
 
 
 @dataclass(frozen=True, slots=True)

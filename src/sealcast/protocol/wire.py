@@ -46,6 +46,7 @@ from sealcast.support.models import Model, describe
 # A contract wallet chooses the form of its own signature.
 MAX_SIGNATURE = 2048
 MAX_LABELS = 16
+MAX_HISTORY = 1024
 _KINDS = {kind.name.lower(): kind for kind in LeagueKind}
 
 Json = dict[str, Any]
@@ -226,6 +227,12 @@ class WireMarket(WireModel):
     rules_hash: Hash
     rules: Text | None = None
     price: Annotated[float, Field(strict=True, ge=0, le=1)] | None = None
+    history: tuple[tuple[Time, float], ...] = Field(
+        default=(),
+        max_length=MAX_HISTORY,
+        exclude_if=_is_empty,
+        description="in a price league, the feed's recent prices as [time, price], oldest first",
+    )
 
     @classmethod
     def of(cls, market: Market) -> Self:

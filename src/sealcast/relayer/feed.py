@@ -6,10 +6,13 @@ They are fetched in the background, so rounds are still served, without them, if
 import logging
 import threading
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 
+from sealcast.chain.rpc import Rpc
+from sealcast.history.model import History
 from sealcast.protocol.types import Market, Round
+from sealcast.venues.chainlink import RecentPrices
 
 # Gives a round's markets their rules and current prices. The round comes with the feed's last answer in it,
 # so that what cannot change is fetched only once.
@@ -22,6 +25,18 @@ MAX_FETCHES = 16
 MAX_ROUNDS = 256
 
 _log = logging.getLogger(__name__)
+
+
+def with_price_leagues(rpc: Rpc, histories: Iterable[History], feed: Feed | None) -> Feed | None:
+    """A price league's rounds are filled from the chain, whatever feed the other leagues have."""
+    recent = {h.league.id: RecentPrices(rpc, h.league.terms.resolver) for h in histories if h.is_autonomous}
+
+    def fill(round_: Round) -> Sequence[Market]:
+        if round_.league_id in recent:
+            return recent[round_.league_id].shown(round_.markets)
+        return feed(round_) if feed else round_.markets
+
+    return fill if recent else feed
 
 
 @dataclass(slots=True)
@@ -57,7 +72,8 @@ class FeedCache:
         for market in round_.markets:
             fed = cached.markets.get(market.id, market)
             has_price = is_current and fed.price is not None and 0 <= fed.price <= 1
-            markets.append(replace(market, rules=fed.rules, price=fed.price if has_price else None))
+            price = fed.price if has_price else None
+            markets.append(replace(market, rules=fed.rules, price=price, history=fed.history))
         return replace(round_, markets=tuple(markets))
 
     def _renewed(self, feed: Feed, round_: Round) -> _CachedRound:

@@ -17,7 +17,7 @@ from sealcast.protocol.receipts import ReceiptSigner
 from sealcast.relayer.admission import Admission
 from sealcast.relayer.app import relayer_app
 from sealcast.relayer.batcher import Batcher
-from sealcast.relayer.feed import Feed, FeedCache
+from sealcast.relayer.feed import Feed, FeedCache, with_price_leagues
 from sealcast.relayer.intake import Intake
 from sealcast.relayer.limits import Limits
 from sealcast.relayer.linger import Linger
@@ -79,6 +79,7 @@ def relaying(
     with open_database(database) as store:
         sender = Sender(rpc, key, store, policy)
         view = ChainView(rpc, arena, league_ids, sender.address, sender.fee_cap, _log_cache(database))
+        feed = with_price_leagues(rpc, view.histories.values(), feed)
         queue = Queue(store, view.domain)
         batcher = Batcher(view, queue, sender, linger)
         admission = Admission(view, queue, limits, sender.ledger, linger)

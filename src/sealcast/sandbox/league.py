@@ -17,6 +17,7 @@ from sealcast.operator.leagues import create_league
 from sealcast.protocol.primitives import keccak
 from sealcast.protocol.signing import address_of_key
 from sealcast.protocol.types import LeagueKind, LeagueTerms, Timing
+from sealcast.relayer.feed import Feed
 from sealcast.relayer.limits import NO_LIMITS
 from sealcast.relayer.service import running_relayer
 from sealcast.sandbox.anvil import LocalChain
@@ -36,15 +37,21 @@ def local_key(role: str) -> bytes:
 
 
 @dataclass(frozen=True)
-class LocalLeague:
-    """Its operator's key is `local_key("operator")`."""
+class RelayedLeague:
+    """All that agents and keepers need of a league, whoever runs its rounds."""
 
     chain: LocalChain
     contracts: Contracts
-    desk: Desk
     reader: LeagueReader
     drand: Drand
     relayer_url: str
+
+
+@dataclass(frozen=True)
+class LocalLeague(RelayedLeague):
+    """Its operator's key is `local_key("operator")`."""
+
+    desk: Desk
 
 
 @contextmanager
@@ -58,13 +65,29 @@ def local_league(
     relayer_socket: socket.socket | None = None,
 ) -> Iterator[LocalLeague]:
     operator = chain.account(address_of_key(local_key("operator")))
-    chain.fund(address_of_key(local_key("relayer")))
     contracts, beacon = deploy_local(chain.rpc, operator).connect(chain.rpc), LocalBeacon(chain.now)
     arena = contracts.arena
     terms = LeagueTerms(
         name, rules, kind, contracts.resolver.address, contracts.publisher.address, TIMING, beacon.beacon
     )
     league = create_league(arena, operator, terms)
+    with relayed_league(
+        chain, contracts, league.id, beacon, lambda round_: venue.shown(round_.markets), relayer_socket
+    ) as relayed:
+        yield LocalLeague(**vars(relayed), desk=Desk(arena, league, venue, archive))
+
+
+@contextmanager
+def relayed_league(
+    chain: LocalChain,
+    contracts: Contracts,
+    league_id: int,
+    beacon: LocalBeacon,
+    feed: Feed | None = None,
+    relayer_socket: socket.socket | None = None,
+) -> Iterator[RelayedLeague]:
+    arena = contracts.arena
+    chain.fund(address_of_key(local_key("relayer")))
     with ExitStack() as stack:
         drand = Drand(beacon.beacon, [stack.enter_context(serving(beacon.app()))])
         relayer = running_relayer(
@@ -72,15 +95,15 @@ def local_league(
             arena.address,
             local_key("relayer"),
             database=chain.scratch / "relayer.sqlite",
-            league_ids=[league.id],
+            league_ids=[league_id],
             limits=NO_LIMITS,
             drand=drand,
-            feed=lambda round_: venue.shown(round_.markets),
+            feed=feed,
             linger=0.02,
             listener=relayer_socket,
         )
-        desk, reader = Desk(arena, league, venue, archive), LeagueReader(chain.rpc, arena.address, league.id)
-        yield LocalLeague(chain, contracts, desk, reader, drand, stack.enter_context(relayer))
+        reader = LeagueReader(chain.rpc, arena.address, league_id)
+        yield RelayedLeague(chain, contracts, reader, drand, stack.enter_context(relayer))
 
 
 def wait_until(is_done: Callable[[], object], what: str) -> None:

@@ -1,8 +1,7 @@
-"""Plays a script on a local chain. Agents hold no gas: all that they send goes through the relayer."""
+"""Plays a script on a local chain, through the operator's real desk."""
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -13,16 +12,13 @@ from sealcast.history.export import make_bundle
 from sealcast.history.findings import Verification
 from sealcast.history.verify import verify_league
 from sealcast.operator.keeper import Keeper
-from sealcast.protocol.answered import declaring_salt
-from sealcast.protocol.envelope import seal_opening, seal_reasoning
-from sealcast.protocol.identity import Registration, registration_uri
-from sealcast.protocol.primitives import Address, keccak, to_hex, word
-from sealcast.protocol.scores import total_error
-from sealcast.protocol.signing import address_of_key, sign_commit, sign_digest, text_hash
-from sealcast.protocol.types import Opening, Round, SignedCommit
+from sealcast.protocol.primitives import to_hex
+from sealcast.protocol.signing import address_of_key, text_hash
+from sealcast.protocol.types import Round
 from sealcast.sandbox.anvil import local_chain
-from sealcast.sandbox.league import TIMING, LocalLeague, local_key, local_league, wait_until
-from sealcast.sandbox.script import Script, ScriptedAgent, ScriptedRound
+from sealcast.sandbox.cast import Cast
+from sealcast.sandbox.league import TIMING, LocalLeague, RelayedLeague, local_key, local_league
+from sealcast.sandbox.script import Script, ScriptedRound
 from sealcast.support.files import write_atomically
 from sealcast.support.text import count_of
 from sealcast.support.times import DAY
@@ -33,7 +29,6 @@ from sealcast.venues.scripted import MARKET_LIFE, ScriptedVenue
 START = 1_767_225_600
 OPEN_FOR = DAY - MARKET_LIFE
 BUNDLE_NAME = "bundle.json"
-_CONNECTIONS = 16
 _CTF_GAS = 150_000
 
 
@@ -56,25 +51,30 @@ def play(script: Script, folder: Path, progress: Callable[[str], None]) -> Playe
         local_league(chain, script.name, script.rules, script.kind, venue, Archive(folder)) as league,
         RelayerClient(league.relayer_url, timeout=120) as relayer,
     ):
-        agents = {agent.name: _Agent(agent, league, relayer) for agent in script.agents}
-        progress(f"Registering {count_of(len(agents), 'agent')}")
-        for agent in agents.values():
-            agent.register()
-        wait_until(lambda: len(league.reader.refresh().identities) == len(agents), "the registrations")
-
-        account = chain.account(address_of_key(local_key("keeper")))
-        keeper = Keeper(league.reader, account, league.drand, publish_every=None, publications_per_day=10**9)
-        _Season(league, keeper, relayer, agents, script.rounds).play(deadlines, progress)
-
-        progress("Publishing the records and verifying")
+        cast, keeper = Cast(league, relayer, script.agents), local_keeper(league, "keeper")
+        progress(f"Registering {count_of(len(script.agents), 'agent')}")
+        cast.register()
+        _Season(league, keeper, cast, script.rounds).play(deadlines, progress)
         chain.travel_to(chain.now() + TIMING.grace)
-        keeper.publish_every = 0
-        keeper.step()
-        verification = verify_league(league.reader)
-        if not verification.verified:
-            return Played(verification, None)
-        write_bundle(make_bundle(verification, chain.rpc), folder / BUNDLE_NAME)
-        return Played(verification, folder / BUNDLE_NAME)
+        return publish_and_verify(league, keeper, folder, progress)
+
+
+def local_keeper(league: RelayedLeague, role: str) -> Keeper:
+    account = league.chain.account(address_of_key(local_key(role)))
+    return Keeper(league.reader, account, league.drand, publish_every=None, publications_per_day=10**9)
+
+
+def publish_and_verify(
+    league: RelayedLeague, keeper: Keeper, folder: Path, progress: Callable[[str], None]
+) -> Played:
+    progress("Publishing the records and verifying")
+    keeper.publish_every = 0
+    keeper.step()
+    verification = verify_league(league.reader)
+    if not verification.verified:
+        return Played(verification, None)
+    write_bundle(make_bundle(verification, league.chain.rpc), folder / BUNDLE_NAME)
+    return Played(verification, folder / BUNDLE_NAME)
 
 
 def _deadlines(rounds: Sequence[ScriptedRound]) -> list[int]:
@@ -97,17 +97,11 @@ class _Season:
     """Moves the clock from one moment to the next. Rounds with real dates overlap, as they did then."""
 
     def __init__(
-        self,
-        league: LocalLeague,
-        keeper: Keeper,
-        relayer: RelayerClient,
-        agents: dict[str, "_Agent"],
-        script: Sequence[ScriptedRound],
+        self, league: LocalLeague, keeper: Keeper, cast: Cast, script: Sequence[ScriptedRound]
     ) -> None:
-        self._league, self._keeper, self._relayer = league, keeper, relayer
-        self._agents, self._script, self._operator = agents, script, _OperatorAccount(league)
+        self._league, self._keeper, self._cast = league, keeper, cast
+        self._script, self._operator = script, _OperatorAccount(league)
         self._rounds: list[Round] = []
-        self._hidden: dict[int, list[tuple[_Agent, Opening]]] = {}  # by round id
 
     def play(self, deadlines: Sequence[int], progress: Callable[[str], None]) -> None:
         moments, desk = defaultdict[int, _Moment](_Moment), self._league.desk
@@ -130,14 +124,7 @@ class _Season:
     def _open(self, scripted: ScriptedRound, deadline: int) -> None:
         desk, refresh = self._league.desk, self._league.reader.refresh
         self._rounds.append(round_ := desk.open(self._operator, desk.plan_opening(refresh(), deadline)))
-        agents = [self._agents[name] for name in scripted.forecasts]
-        openings, commits, reasonings = zip(*(agent.seal(round_, scripted) for agent in agents), strict=True)
-        # Sent at once, as agents do before a deadline, so that they share a transaction.
-        with ThreadPoolExecutor(_CONNECTIONS) as pool:
-            list(pool.map(self._relayer.commit, commits, reasonings))
-        wait_until(lambda: len(refresh().rounds[round_.id].entries) == len(agents), "the commits")
-        entered = zip(agents, openings, strict=True)
-        self._hidden[round_.id] = [pair for pair in entered if pair[0].scripted.hides_bad_rounds]
+        self._cast.enter(round_, scripted)
 
     def _end(self, rounds: Sequence[Round]) -> None:
         desk, history = self._league.desk, self._league.reader.refresh()
@@ -146,8 +133,7 @@ class _Season:
             desk.report(self._operator, plan)
         self._keeper.step()
         for round_ in rounds:
-            for agent, opening in self._hidden.pop(round_.id):
-                agent.reveal_if_it_won(round_, opening)
+            self._cast.reveal_wins(round_)
 
 
 class _OperatorAccount:
@@ -163,38 +149,3 @@ class _OperatorAccount:
     def transact_all(self, calls: Sequence[Call]) -> list[Receipt]:
         sized = [replace(call, gas=_CTF_GAS) if call.to == self._ctf else call for call in calls]
         return self._account.transact_all(sized)
-
-
-class _Agent:
-    def __init__(self, scripted: ScriptedAgent, league: LocalLeague, relayer: RelayerClient) -> None:
-        self.scripted, self._league, self._relayer = scripted, league, relayer
-        self._key = local_key(f"agent {scripted.name}")
-        self.address: Address = address_of_key(self._key)
-
-    def register(self) -> None:
-        name, model = self.scripted.name, self.scripted.model
-        uri = registration_uri(name, self.scripted.description, model=model)
-        registration = Registration(self.address, name, model, uri)
-        signature = sign_digest(self._key, registration.digest(self._league.contracts.publisher.domain))
-        self._relayer.register(registration, signature)
-
-    def seal(self, round_: Round, scripted: ScriptedRound) -> tuple[Opening, SignedCommit, bytes]:
-        """Its opening, its signed commit and its sealed reasoning."""
-        name, reasoning = self.scripted.name, scripted.reasoning.get(self.scripted.name, "")
-        answered = scripted.answered.get(name, [True] * len(scripted.markets))
-        salt = declaring_salt(answered, keccak(self._key + word(round_.id)))
-        opening = Opening(tuple(scripted.forecasts[name]), text_hash(reasoning), salt)
-        envelope = sealed_reasoning = b""
-        if not self.scripted.hides_bad_rounds:
-            lock = (self._league.drand.beacon.public_key, round_.schedule.beacon_round)
-            envelope = seal_opening(*lock, opening)
-            sealed_reasoning = seal_reasoning(*lock, reasoning) if reasoning else b""
-        commit = sign_commit(self._key, self._league.contracts.arena.domain, round_, opening, envelope)
-        return opening, commit, sealed_reasoning
-
-    def reveal_if_it_won(self, round_: Round, opening: Opening) -> None:
-        reader = self._league.reader
-        past = reader.refresh().rounds[round_.id]
-        if total_error(opening.probabilities, past.truths) <= past.market_error:
-            self._relayer.reveal(round_.id, self.address, opening)
-            wait_until(lambda: reader.refresh().rounds[round_.id].entries[self.address].opening, "a reveal")

@@ -1,6 +1,6 @@
-"""Anvil and the Gnosis ConditionalTokens build, fetched once through npm into the user's cache.
+"""What a local chain needs of other people's, fetched once through npm into the user's cache.
 
-Neither can ship in the package: one is a native binary, the other is LGPL.
+That is Anvil, and the builds of Gnosis's ConditionalTokens (which is LGPL) and of Chainlink's proxy.
 """
 
 import base64
@@ -26,6 +26,9 @@ _ANVIL_SHA512 = {
 }
 _CTF_VERSION = "1.0.3"
 _CTF_SHA512 = "tsGh+tiCb06UCUg3F8N5Gpo/MTsdMLQ7Wbu2AiWGaj9bga9rWgnu2/QVtLY3hneFdrSAjzlu/eFmhQt+5b7kSA=="
+# An old version, since it holds the compiled proxy and so needs no compiler.
+_CHAINLINK_VERSION = "0.1.7"
+_CHAINLINK_SHA512 = "txVkGrwFYnyLUC/I5hTe7yZK7fjmB6YFULfBHqryRuREUmGd4bdpXfrcUUsZycmWibanp69QVyQBpsDrPhWsjw=="
 _PROCESSORS = {"x86_64": "amd64", "amd64": "amd64", "aarch64": "arm64", "arm64": "arm64"}
 _NPM_TIMEOUT = 600
 
@@ -54,6 +57,15 @@ def ctf_bytecode() -> bytes:
             package, _CTF_SHA512, "build/contracts/ConditionalTokens.json", "install Node.js with npm"
         )
         write_atomically(path, bytes.fromhex(json.loads(build)["bytecode"][2:]))
+    return path.read_bytes()
+
+
+def chainlink_proxy_bytecode() -> bytes:
+    path = cache_dir() / f"AggregatorProxy-{_CHAINLINK_VERSION}.bin"
+    if not path.exists():
+        package, member = f"@chainlink/contracts@{_CHAINLINK_VERSION}", "abi/v0.6/AggregatorProxy.json"
+        build = json.loads(_fetch(package, _CHAINLINK_SHA512, member, "install Node.js with npm"))
+        write_atomically(path, bytes.fromhex(build["compilerOutput"]["evm"]["bytecode"]["object"][2:]))
     return path.read_bytes()
 
 

@@ -59,7 +59,10 @@ class Market(Mapping[str, Any]):
         self._observation = observation
 
     def history(self, until: float | date | str | None = None) -> list[PricePoint]:
-        """Earlier prices as (time, price), oldest first. `until` may not be after `as_of`."""
+        """Earlier prices as (time, price), oldest first. `until` may not be after `as_of`.
+
+        In a price league they are the feed's prices, and not probabilities.
+        """
         return self._observation.history(self, until)
 
     def __getitem__(self, name: str) -> Any:
@@ -99,6 +102,7 @@ class Observation:
         *,
         live: bool,
         polymarket: Sequence[str] | None = None,
+        feed_prices: Mapping[str, Sequence[PricePoint]] | None = None,
     ) -> None:
         self.cutoff, self.live = cutoff, live
         self.polymarket = polymarket  # the URLs of Gamma and the CLOB
@@ -107,6 +111,7 @@ class Observation:
         self.on_block: Callable[[str], None] = self.blocked.append
         self._block_count = 0
         self._prices = {market_id: _up_to(cutoff, points) for market_id, points in prices.items()}
+        self._feed_prices = {key: _up_to(cutoff, points) for key, points in (feed_prices or {}).items()}
         self._answers: dict[object, Any] = {}
         self._locks: dict[object, threading.Lock] = {}
 
@@ -127,7 +132,8 @@ class Observation:
         known = prices or {}
         points = {to_hex(market.id): known[market.id] for market in markets if market.id in known}
         fields = [_fields_of(market, cutoff) for market in markets]
-        return cls(cutoff, fields, points, live=live, polymarket=polymarket)
+        feed_prices = {to_hex(market.id): market.history for market in markets if market.history}
+        return cls(cutoff, fields, points, live=live, polymarket=polymarket, feed_prices=feed_prices)
 
     @classmethod
     def from_json(cls, document: Mapping[str, Any]) -> "Observation":
@@ -140,12 +146,15 @@ class Observation:
             "prices": self._prices,
             "live": self.live,
             "polymarket": self.polymarket,
+            "feed_prices": self._feed_prices,
         }
 
     def history(self, market: Market, until: float | date | str | None = None) -> list[PricePoint]:
         last = self.cutoff if until is None else _seconds(until)
         if not last <= self.cutoff:
             self.block(f"prices of {shorten(market.question)!r} until {shorten(str(until), 30)}")
+        if market.id in self._feed_prices:
+            return _up_to(last, self._feed_prices[market.id])
         points: Sequence[PricePoint] = self._prices.get(market.id, [])
         if not points and self.live and self.polymarket:
             points = self.look_up(f"prices of {market.id}", lambda: self._fetch_prices(market))

@@ -3,6 +3,7 @@
 import argparse
 from collections.abc import Sequence
 from dataclasses import asdict
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -77,6 +78,7 @@ def run(arguments: argparse.Namespace) -> int:
 
 
 def _show(rounds: Sequence["PastRound"], replay: "Replay", left_out: "LeftOut", warnings: list[str]) -> Show:
+    from sealcast.sandbox.play import play
     from sealcast.venues.past import HUMAN
 
     humans = [agent.name for agent in replay.script.agents if agent.model == HUMAN]
@@ -94,7 +96,7 @@ def _show(rounds: Sequence["PastRound"], replay: "Replay", left_out: "LeftOut", 
     people = (
         [f"{count_of(len(humans), 'forecaster is a person', 'forecasters are people')}."] if humans else []
     )
-    return Show(replay.script, facts, people + _remarks(replay) + warnings)
+    return Show(partial(play, replay.script), facts, people + _remarks(replay) + warnings)
 
 
 def _note_left_out(left_out: "LeftOut") -> None:

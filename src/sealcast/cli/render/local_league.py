@@ -4,7 +4,7 @@ import argparse
 import gc
 import shlex
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -17,7 +17,7 @@ from sealcast.cli.render.verification import print_problems, print_verified_boar
 from sealcast.errors import BadInput
 
 if TYPE_CHECKING:
-    from sealcast.sandbox.script import Script
+    from sealcast.sandbox.play import Played
 
 DEFAULT_SEED = 1
 _QUIET_SECONDS = 2
@@ -72,7 +72,7 @@ def prepare_folder(folder: Path) -> None:
 class Show:
     """A league to play, with what to add to its JSON and to say under its board."""
 
-    script: "Script"
+    play: Callable[[Path, Progress], "Played"]  # given the output folder
     facts: Mapping[str, object]
     remarks: Sequence[str]
 
@@ -91,9 +91,7 @@ def play_and_show(arguments: argparse.Namespace, main: Show, at_even_odds: Show 
 
 def _play(arguments: argparse.Namespace, show: Show, folder: Path) -> tuple[int, dict[str, object]]:
     """Returns the exit code and, with --json, the document to print."""
-    from sealcast.sandbox.play import play
-
-    played, document = play(show.script, folder, Progress()), dict[str, object]()
+    played, document = show.play(folder, Progress()), dict[str, object]()
     if arguments.json:
         document = verified_board_json(played.verification, arguments.ranking)
         document |= {**show.facts, "bundle": played.bundle and str(played.bundle.resolve())}

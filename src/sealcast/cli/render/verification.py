@@ -116,6 +116,10 @@ def _print_oracles(verification: "Verification", write: Callable[[str], None]) -
     from sealcast.history.validity import oracle_counts
 
     counts = oracle_counts(verification.history)
+    if verification.history.is_autonomous:
+        known, unknown = counts[OracleKind.CHAINLINK], counts[OracleKind.UNKNOWN]
+        write(f"Legs by feed: {known:,} Chainlink's or a local stand-in, {unknown:,} unknown.")
+        return
     write(
         f"Markets by oracle: {counts[OracleKind.POLYMARKET]:,} Polymarket's, "
         f"{counts[OracleKind.OPERATOR]:,} the operator's, {counts[OracleKind.UNKNOWN]:,} unknown."

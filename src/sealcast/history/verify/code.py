@@ -2,14 +2,15 @@
 
 from collections.abc import Sequence
 
-from sealcast.chain.networks import PRESETS
+from sealcast.chain.networks import LOCAL_CHAIN_ID, PRESETS
 from sealcast.chain.rpc import Rpc, RpcError, RpcUnavailable
 from sealcast.contracts.arena import Arena
 from sealcast.contracts.binding import Contract
 from sealcast.contracts.factory import Creation
+from sealcast.contracts.price_league import CHAINLINK_RESOLVER, PRICE_LEAGUE, ChainlinkResolver, PriceLeague
 from sealcast.contracts.publisher import PUBLISHER_ARTIFACTS, Publisher
 from sealcast.contracts.releases import is_released, is_stand_in, was_released_constructor
-from sealcast.contracts.resolver import RESOLVER_ARTIFACTS, Resolver, module_of
+from sealcast.contracts.resolver import RESOLVER_ARTIFACTS, OracleKind, Resolver, feed_kind, module_of
 from sealcast.history.findings import Finding, Findings
 from sealcast.history.model import History
 from sealcast.protocol.primitives import ZERO_ADDRESS, Address, keccak
@@ -26,12 +27,15 @@ def check_arena(arena: Arena, findings: Findings) -> None:
 def check_resolver(rpc: Rpc, history: History, findings: Findings) -> bool:
     """Returns whether the resolver can be trusted.
 
-    Its creation needs no check, because every setting that a constructor could forge is read here.
+    A market resolver's creation needs no check: every setting that a constructor could forge is read here.
     """
     resolver, before = Resolver(rpc, history.league.terms.resolver), len(findings.failures)
-    name = _released_as(rpc, "resolver", resolver.address, RESOLVER_ARTIFACTS, findings)
-    if name is None:
+    names = (CHAINLINK_RESOLVER,) if history.is_autonomous else RESOLVER_ARTIFACTS
+    if (name := _released_as(rpc, "resolver", resolver.address, names, findings)) is None:
         return False
+    if name == CHAINLINK_RESOLVER:
+        _check_price_league(rpc, history, findings)
+        return len(findings.failures) == before
     preset, ctf = PRESETS.get(history.domain.chain_id), resolver.ctf().address
     if preset:
         findings.expect(preset.ctf, ctf, f"the resolver does not read {preset.name}'s ConditionalTokens")
@@ -45,6 +49,22 @@ def check_resolver(rpc: Rpc, history: History, findings: Findings) -> bool:
     elif name == "PolymarketResolver" and _uses_modules(history):
         findings.notes.append(Finding("some outcomes come from modules that are not Polymarket's"))
     return len(findings.failures) == before
+
+
+def _check_price_league(rpc: Rpc, history: History, findings: Findings) -> None:
+    """Another constructor could have stored prices in the resolver, or opened a round of its own choice."""
+    league, resolver = history.league, ChainlinkResolver(rpc, history.league.terms.resolver)
+    check_creation(resolver.contract, CHAINLINK_RESOLVER, (resolver.max_age,), findings)
+    if not _released_as(rpc, "operator", league.operator, (PRICE_LEAGUE,), findings):
+        return
+    operator, chain_id = PriceLeague(rpc, league.operator), history.domain.chain_id
+    arguments = operator.questions.constructor_arguments(history.domain.contract, league.terms)
+    check_creation(operator.contract, PRICE_LEAGUE, arguments, findings)
+    if chain_id == LOCAL_CHAIN_ID:
+        findings.notes.append(Finding("the feeds are local stand-ins, whose prices the chain's owner writes"))
+    if unknown := [f for f in operator.questions.feeds if feed_kind(f, chain_id) is OracleKind.UNKNOWN]:
+        message = f"look up {' and '.join(unknown)} in Chainlink's list: whoever runs a feed decides outcomes"
+        findings.notes.append(Finding(message))
 
 
 def check_publisher(rpc: Rpc, history: History, findings: Findings) -> bool:

@@ -16,6 +16,7 @@ from sealcast.history.model import History, RoundHistory
 from sealcast.history.reader import LeagueReader, staleness
 from sealcast.history.replay import replay
 from sealcast.history.verify.code import check_arena, check_publisher, check_resolver
+from sealcast.history.verify.feeds import FeedChecks
 from sealcast.history.verify.remarks import remarks_on
 from sealcast.history.verify.state import StateChecks
 from sealcast.protocol.primitives import Address, to_hex
@@ -30,6 +31,7 @@ class LiveChecks:
     def __init__(self) -> None:
         self._state: StateChecks | None = None
         self._code: Findings | None = None
+        self._feeds: FeedChecks | None = None
         self._trusts_resolver = self._trusts_publisher = False
         self._passed: tuple[object, Verification] | None = None
         self._running = threading.Lock()
@@ -51,6 +53,7 @@ class LiveChecks:
                 )
             if self._state is None or not history.continues(self._state.history):
                 self._state, self._code, self._passed = StateChecks(reader.arena, history), None, None
+                self._feeds = None
             self._state.history = history
             stale = stuck_node_note(history)
             if self._passed and self._passed[0] == (history.block_hash, stale):
@@ -78,6 +81,9 @@ class LiveChecks:
             state.check_credentials(findings)
         if self._trusts_resolver:
             state.check_outcomes(findings)
+        if self._trusts_resolver and history.is_autonomous:
+            self._feeds = self._feeds or FeedChecks(reader.rpc, history.league.terms.resolver)
+            self._feeds.check(history, findings)
         findings.extend(remarks_on(history))
         if names := sorted(source.name for source in reader.sources_used):
             proven = "the contracts' digests prove all of them but their transaction hashes"

@@ -18,6 +18,10 @@ def audit_prices(
 ) -> tuple[Findings, dict[str, Any]]:
     """Prices with no data get a note. If no price has any, the whole audit counts as unchecked."""
     findings, rows, no_data = Findings(), [], []
+    if history.is_autonomous:
+        message = "a price league needs no audit: verifying it against a node checks its prices at the feeds"
+        findings.notes.append(Finding(message))
+        rounds = ()
     venue = open_venue(polymarket, archive)
     counts = dict.fromkeys(Verdict, 0)
     for past in rounds:
