@@ -5,12 +5,13 @@ Only settled entries count, so that every board equals the arena's own records.
 
 from array import array
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
 from decimal import Decimal
 from functools import cache, lru_cache
 from itertools import compress
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -34,8 +35,8 @@ from sealcast.scoring.predictions import (
 )
 from sealcast.scoring.ranking import Baseline
 
-# By round id, each market's price in basis points some time after the deadline, or None if it had none.
-LaterPrices = Mapping[int, Sequence[int | None]]
+if TYPE_CHECKING:
+    from sealcast.history.preview import Preview
 
 
 def baseline_of(history: History) -> Baseline:
@@ -45,8 +46,8 @@ def baseline_of(history: History) -> Baseline:
     return Baseline.EVEN_ODDS if history.is_at_even_odds else Baseline.MARKET
 
 
-def league_predictions(history: History, later_prices: LaterPrices | None = None) -> Predictions:
-    """Rounds are named by their ids, and markets by theirs in 0x-hex."""
+def league_predictions(history: History, preview: "Preview | None" = None) -> Predictions:
+    """Rounds are named by their ids, and markets by theirs in 0x-hex. A `preview` adds only later alpha."""
     entered = [past for past in history.rounds.values() if past.entries]
     places = {agent: place for place, agent in enumerate(history.records)}
     # A slot is one market of one round. Each prediction points at a slot, which holds what all agents share.
@@ -118,7 +119,7 @@ def league_predictions(history: History, later_prices: LaterPrices | None = None
         void_predictions=left_out[Outcome.VOID],
         baseline=baseline_of(history),
         answered=np.array(answers, np.int8),
-        later=_later(history, entered, later_prices, question, category, times) if later_prices else None,
+        later=_later(history, entered, preview, question, category, times) if preview else None,
         first_deadlines=_first_deadlines(history),
         is_self_reported=history.league.terms.kind is not LeagueKind.RETROSPECTIVE,
     )
@@ -143,24 +144,26 @@ def _first_deadlines(history: History) -> list[float]:
 def _later(
     history: History,
     entered: Sequence[RoundHistory],
-    later_prices: LaterPrices,
+    preview: "Preview",
     question: Codes,
     category: Codes,
     times: Floats,
 ) -> LaterScores | None:
     """Every opened entry counts, resolved or not. The three columns have an item for each slot."""
+    if not preview.later_prices:
+        return None
     places = {agent: place for place, agent in enumerate(history.records)}
     agents, slot_rows, forecasts = array("i"), array("i"), array("H")
     prices, laters = list[int | None](), list[int | None]()
     for past in entered:
         size, start = len(past.round.markets), len(prices)
         prices += past.prices or [None] * size
-        laters += _later_prices_of(past, history.time, later_prices)
-        for agent, entry in past.entries.items() if past.round.id in later_prices else ():
-            if entry.opening:
+        laters += _later_prices_of(past, history.time, preview)
+        for agent, entry in past.entries.items() if past.round.id in preview.later_prices else ():
+            if opening := preview.opened(entry).opening:
                 agents.extend([places[agent]] * size)
                 slot_rows.extend(range(start, start + size))
-                forecasts.extend(entry.opening.probabilities)
+                forecasts.extend(opening.probabilities)
     slot = np.array(slot_rows, np.int32)
     return later_scores(
         RevealedLegs(
@@ -175,9 +178,9 @@ def _later(
     )
 
 
-def _later_prices_of(past: RoundHistory, now: int, later_prices: LaterPrices) -> list[int | None]:
+def _later_prices_of(past: RoundHistory, now: int, preview: "Preview | None") -> list[int | None]:
     """None for a market that was dropped, or has no later price."""
-    prices = later_prices.get(past.round.id) or [None] * len(past.round.markets)
+    prices = (preview and preview.later_prices.get(past.round.id)) or [None] * len(past.round.markets)
     pairs = zip(prices, _outcomes(past, now), strict=True)
     return [None if outcome is Outcome.VOID else price for price, outcome in pairs]
 
@@ -187,14 +190,14 @@ def find_agent(history: History, wanted: str) -> Address:
     return list(history.records)[league_predictions(history).find_agent(wanted)]
 
 
-def league_csv(history: History, later_prices: LaterPrices | None = None) -> bytes:
+def league_csv(history: History, preview: "Preview | None" = None) -> bytes:
     """One row for each market of each entry. `sealcast score` reads it back to the same board."""
     as_of = datetime.fromtimestamp(history.time, UTC)
-    rows = _forecasts(history, later_prices or {})
+    rows = _forecasts(history, preview)
     return forecasts_csv(rows, as_of, _round_count(history), labels_of(history), baseline_of(history))
 
 
-def _forecasts(history: History, later_prices: LaterPrices) -> Iterator[Forecast]:
+def _forecasts(history: History, preview: "Preview | None") -> Iterator[Forecast]:
     for past in history.rounds.values():
         markets = past.round.markets
         unknown = [None] * len(markets)
@@ -204,9 +207,10 @@ def _forecasts(history: History, later_prices: LaterPrices) -> Iterator[Forecast
         prices = [_probability(price) for price in past.prices] or unknown
         resolved_at = datetime.fromtimestamp(past.resolved.time, UTC) if past.resolved else None
         deadline = datetime.fromtimestamp(past.round.schedule.commit_deadline, UTC)
-        later = [_probability(price) for price in _later_prices_of(past, history.time, later_prices)]
+        later = [_probability(price) for price in _later_prices_of(past, history.time, preview)]
         legs = [(question, leg) for question in past.questions for leg in range(len(question.legs))]
-        for agent, entry in past.entries.items():
+        for agent, recorded in past.entries.items():
+            entry = preview.opened(recorded) if preview else recorded
             answered = entry.answered or unknown
             forecasts = (
                 [_probability(each) for each in entry.opening.probabilities] if entry.opening else unknown

@@ -1,9 +1,9 @@
-"""What anybody can know of a league before the arena records it: what envelopes hold, and early outcomes.
+"""What anybody can know of a league before the arena records it: envelopes, early outcomes and later prices.
 
 Nothing that follows from a preview may rank, and it is called provisional wherever it shows.
 """
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from sealcast.chain.drand import Drand
@@ -18,16 +18,24 @@ from sealcast.protocol.types import CERTAIN, MarketStatus, Opening
 # By agent and commitment, which stay true through a reorg. None marks a bad envelope.
 Openings = Mapping[tuple[Address, bytes], Opening | None]
 Outcomes = Mapping[bytes, MarketStatus]
+# By round id, each market's price in basis points a day after the deadline, or None if it had none.
+LaterPrices = Mapping[int, Sequence[int | None]]
 
 
 @dataclass(frozen=True, eq=False)
 class Preview:
     openings: Openings = field(default_factory=dict)
     outcomes: Outcomes = field(default_factory=dict)
+    later_prices: LaterPrices = field(default_factory=dict)
 
     @property
     def version(self) -> str:
-        return f"{len(self.openings)}.{len(self.outcomes)}"
+        return f"{len(self.openings)}.{len(self.outcomes)}.{len(self.later_prices)}"
+
+    @property
+    def later_version(self) -> tuple[int, int] | None:
+        """Changes when later alpha may."""
+        return (len(self.later_prices), len(self.openings)) if self.later_prices else None
 
     def opened(self, entry: Entry) -> Entry:
         """The entry with its opening, if that is known here. Its state stays the chain's."""

@@ -202,6 +202,7 @@ class HostedLeague:
             drand=self._config.drand.urls,
             url=self._url,
             own_relayer=_url_of(listener, LOOPBACK),
+            archive=self._data / "archive",
             predecessor=self._config.service.predecessor,
             members=self._members.addresses if self._members else None,
         )

@@ -19,6 +19,7 @@ from sealcast.chain.sending.fees import COIN, Cost
 from sealcast.chain.sending.sender import Sender
 from sealcast.chain.sending.spending import CappedSender
 from sealcast.errors import SealcastError
+from sealcast.history import later_prices
 from sealcast.history.model import History
 from sealcast.history.reader import LeagueReader
 from sealcast.operator import watch
@@ -88,6 +89,7 @@ class Operator:
         duties = {"baseline": self.post_baselines, "opening": self.open_rounds, "watch": self.look_out}
         if self.desk.venue.reports_outcomes:
             duties["outcomes"] = self.report_outcomes
+        duties["later-prices"] = self.archive_later_prices
         return duties | ({"keeper": self.keep} if self._keeper else {})
 
     def attempt(self, duty: str) -> bool:
@@ -165,6 +167,14 @@ class Operator:
                     f"which are dropped at {time_text(round_.schedule.expiry)}"
                 ) + "".join(f"; {each}" for each in plan.contradictions)
         self.alerts.set_by_round("outcomes-missing", waiting)
+
+    def archive_later_prices(self) -> None:
+        history = self.latest or self.refresh()  # nothing here is urgent enough to ask the node for
+        for past in later_prices.rounds_to_read(history):
+            # From halfway through the window, markets that still cannot be read are left out.
+            is_late = 2 * later_prices.seconds_overdue(past, history.time) >= later_prices.READING_WINDOW
+            if self.desk.archive_later_prices(past, history.time, is_last_try=is_late):
+                self._did("later prices archived", round=past.round.id)
 
     def keep(self) -> None:
         assert self._keeper

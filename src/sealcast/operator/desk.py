@@ -34,7 +34,7 @@ from sealcast.protocol.types import CERTAIN, League, Market, MarketStatus, Round
 from sealcast.support.files import read_bytes, write_atomically
 from sealcast.support.text import count_of, shorten
 from sealcast.support.times import time_text
-from sealcast.venues.archive import MAX_FILE_BYTES, Archive
+from sealcast.venues.archive import LATER_SHELF, MAX_FILE_BYTES, Archive
 from sealcast.venues.evidence import Reading, evidence_of, read_evidence
 from sealcast.venues.http import SourceError
 from sealcast.venues.rule import QUESTIONS, Rule
@@ -205,6 +205,32 @@ class Desk:
         for evidence_hash, evidence in dict(self._unsaved_evidence).items():
             self.archive.save_evidence(evidence)
             del self._unsaved_evidence[evidence_hash]
+
+    def archive_later_prices(self, past: RoundHistory, now: int, *, is_last_try: bool) -> bool:
+        """Returns whether it wrote the round's file, which is written only once.
+
+        A market that has paid out has no book left, and takes its outcome as its price.
+        """
+        traded = [
+            market
+            for index, market in enumerate(past.round.markets)
+            if past.baseline_of(index) is not None and not self.is_own(market)
+        ]
+        if not traded or self.archive.read(LATER_SHELF, past.round.hash):
+            return False
+        payouts = {MarketStatus.YES: CERTAIN, MarketStatus.NO: 0}
+        readings = {
+            market.id: Reading(payouts[status], "paid out", time=now)
+            for market in traded
+            if (status := self.resolver.status(market.id)) in payouts
+        }
+        unpaid = [market for market in traded if market.id not in readings]
+        for market_id, reading in self.venue.readings(self._context, unpaid, now).items():
+            if isinstance(reading, SourceError) and not is_last_try:
+                raise reading
+            readings[market_id] = Reading(None, str(reading)) if isinstance(reading, SourceError) else reading
+        self.archive.save_later_prices(past.round.hash, evidence_of(past.round, readings))
+        return True
 
     def _read_draft(self, round_: Round) -> dict[bytes, Reading]:
         draft = self._draft_path(round_)

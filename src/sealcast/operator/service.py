@@ -19,6 +19,7 @@ from sealcast.operator.daemon import Operator
 from sealcast.operator.watch import owed_baselines, rounds_in
 from sealcast.protocol.types import RoundState
 from sealcast.support.service import repeating, serving
+from sealcast.venues.archive import SHELVES
 
 # Only baselines are urgent. The other duties run once in this many intervals, which spares the node.
 SLOWER = 6
@@ -64,7 +65,7 @@ def operator_app(operator: Operator) -> FastAPI:
 
     @app.get("/{shelf}/{name}")
     def archived(shelf: str, name: str) -> Response:
-        if shelf in ("evidence", "markets") and re.fullmatch(r"0x[0-9a-f]{64}\.json", name):
+        if shelf in SHELVES and re.fullmatch(r"0x[0-9a-f]{64}\.json", name):
             path = operator.desk.archive.path(shelf, bytes.fromhex(name[2:66]))
             if path.is_file():
                 headers = {"X-Content-Type-Options": "nosniff", "Access-Control-Allow-Origin": "*"}

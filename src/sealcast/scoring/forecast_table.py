@@ -11,7 +11,7 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 
 from sealcast.protocol.questions import QuestionKind
-from sealcast.scoring.predictions import Coded, Codes, Flags, Floats, link_events, pair_codes
+from sealcast.scoring.predictions import Coded, Codes, Flags, Floats, count_pairs, link_events, pair_codes
 from sealcast.scoring.ranking import Baseline
 from sealcast.tables import YES_NO, Table, csv_bytes
 
@@ -118,7 +118,7 @@ class ForecastTable:
     @cached_property
     def question_sizes(self) -> Codes:
         """How many legs each of `questions` has."""
-        return np.bincount(np.unique(pair_codes(self.questions, self.columns["condition_id"].codes)) >> 32)
+        return count_pairs(pair_codes(self.questions, self.columns["condition_id"].codes))
 
     @cached_property
     def agents(self) -> Codes:

@@ -14,6 +14,7 @@ from sealcast.scoring.predictions import (
     Predictions,
     Questions,
     category_name,
+    count_pairs,
     pair_codes,
 )
 from sealcast.scoring.repairs import leg_places
@@ -113,7 +114,7 @@ def _in_exact_units(forecast: Floats, price: Floats) -> tuple[Floats, Floats, in
 def _roster(forecasts: ForecastTable, *entries: Codes) -> list[Entrant]:
     """`entries` holds the (agent, round) pairs that are entered, pending and unsettled, in that order."""
     _, first_rows = np.unique(forecasts.agents, return_index=True)
-    counts = (np.bincount(np.unique(pairs) >> 32, minlength=len(first_rows)).tolist() for pairs in entries)
+    counts = (count_pairs(pairs, len(first_rows)).tolist() for pairs in entries)
     names, addresses = forecasts.columns["forecaster"], forecasts.columns["address"]
     return [
         Entrant(names[row], addresses[row] or None, *rounds)

@@ -45,7 +45,7 @@ _STYLE: dict[Any, Any] = {
     "text.usetex": False,
     "svg.fonttype": "none",
     "pdf.fonttype": 42,
-    "svg.hashsalt": "sealcast",  # so that one study always gives the same bytes
+    "svg.hashsalt": "sealcast",  # or else each file has random ids
 }
 
 
@@ -83,12 +83,15 @@ def draw(study: Analysis) -> dict[str, Figure]:
     return figures
 
 
-def rendered(figure: Figure, kind: str) -> bytes:
-    """`kind` is svg or pdf."""
-    data = io.BytesIO()
-    with _styled():
-        figure.savefig(data, format=kind, metadata={"Date" if kind == "svg" else "CreationDate": None})
-    return data.getvalue()
+def rendered(figure: Figure) -> dict[str, bytes]:
+    """By file extension. The files hold no date, so one study always gives the same bytes."""
+    files = {}
+    for kind, date_key in (("pdf", "CreationDate"), ("svg", "Date")):
+        with _styled(), io.BytesIO() as data:
+            figure.savefig(data, format=kind, metadata={date_key: None})
+            files[kind] = data.getvalue()
+        figure.set_layout_engine(None)  # laying it out is most of the work, and is needed only once
+    return files
 
 
 def _figure(height: float, width: float = PAGE_WIDTH) -> Figure:

@@ -26,7 +26,7 @@ def write_study(study: Analysis, folder: Path) -> list[Path]:
         from sealcast.studies import figures
 
         for name, figure in figures.draw(study).items():
-            files |= {f"{name}.{kind}": figures.rendered(figure, kind) for kind in ("svg", "pdf")}
+            files |= {f"{name}.{kind}": data for kind, data in figures.rendered(figure).items()}
     for name, data in files.items():
         write_atomically(folder / name, data)
     return [folder / name for name in sorted(files)]

@@ -31,6 +31,7 @@ _NO_VALUE = frozenset({"", "-", "\u2013", "\u2014", "na", "n/a", "#n/a", "nan", 
 _NO_TEXT = _NO_VALUE - {"none", "na"}
 # Text in another script, read as Western European, comes out as runs of accented letters and signs.
 _GARBLED = re.compile(r"[^\x00-\x7f]{3}|(?:[^\x00-\x7f].?){5}")
+_PLAIN_PROBABILITY = re.compile(r"0(\.\d{1,40})?|1(\.0{1,40})?|\d(\.\d{1,40})?e-0[1-9]|", re.ASCII)
 _ZERO, _ONE = Decimal(0), Decimal(1)
 _PADDING = " \t\r\n\0\xa0\u200b\u202f\u3000\ufeff"
 # Small batches are freed before they set off a full garbage collection, which is slow on a large table.
@@ -130,6 +131,10 @@ class Table:
         return self.parse(name, self._probability_parser(name))
 
     def optional_probabilities(self, name: str) -> list[Decimal | None]:
+        cells = self._cells(name)
+        # A program's output can hold a million distinct numbers, and this way takes a fifth of the time.
+        if not says_percent(cells.header) and all(map(_PLAIN_PROBABILITY.fullmatch, cells.distinct)):
+            return self._spread(name, [Decimal(cell) if cell else None for cell in cells.distinct])
         return self.parse(name, _optional(self._probability_parser(name)))
 
     def times(self, name: str) -> list[datetime]:

@@ -2,6 +2,7 @@
 
 evidence/HASH.json   a baseline's evidence, named by its SHA-256, which is on chain
 markets/ID.json      a market's rules, whose hash is on chain, and its prior if it is the operator's own
+later/HASH.json      a round's prices a day after its deadline, named by the round's hash
 """
 
 import hashlib
@@ -24,6 +25,8 @@ from sealcast.venues.http import Endpoint, SourceError
 
 MARKET_FORMAT = "sealcast-market"
 VERSION = 1
+LATER_SHELF = "later"
+SHELVES = ("evidence", "markets", LATER_SHELF)
 MAX_FILE_BYTES = 64 * MEGABYTE
 
 _log = logging.getLogger(__name__)
@@ -66,6 +69,9 @@ class Archive:
         digest = hashlib.sha256(evidence).digest()
         self._write("evidence", digest, evidence)
         return digest
+
+    def save_later_prices(self, round_hash: bytes, evidence: bytes) -> None:
+        self._write(LATER_SHELF, round_hash, evidence)
 
     def save_text(self, market: Market, prior: float | None = None) -> None:
         text = MarketText(format=MARKET_FORMAT, version=VERSION, rules=market.rules, prior=prior)

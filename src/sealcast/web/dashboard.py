@@ -24,6 +24,7 @@ from sealcast.protocol.primitives import Address
 from sealcast.scoring.ranking import Ranking
 from sealcast.support.fetching import check_urls, host_of
 from sealcast.support.files import read_bytes
+from sealcast.venues.archive import Archive
 from sealcast.web.board import BoardView
 from sealcast.web.league import LeagueView
 from sealcast.web.paper import BookRankings, Runs, SavedRuns
@@ -52,6 +53,7 @@ class DashboardSettings:
     reasoning: Path | None = None
     drand: tuple[str, ...] = ()  # never printed
     ranking: str = Ranking.V2
+    archive: str | Path | None = None  # the operator's, for later alpha; never printed
     # Of a league that `sealcast up` runs.
     url: str | None = None
     own_relayer: str | None = None  # never printed: where this process reaches `relayer`
@@ -125,7 +127,8 @@ class Dashboard:
         self.successor: Successor | None = None
         self._reasoning = ReasoningSource(settings.reasoning_folder, settings.own_relayer or settings.relayer)
         self._books = BookRankings()
-        self._previews = Previews(self._probe, settings.drand)
+        self._archive = Archive(settings.archive) if settings.archive else None
+        self._previews = Previews(self._probe, settings.drand, self._archive)
         self._state = State()
         self._has_read = threading.Event()
         self._exporting = threading.Lock()  # so that many downloads at once build one bundle
@@ -133,6 +136,8 @@ class Dashboard:
 
     def close(self) -> None:
         self._reasoning.close()
+        if self._archive:
+            self._archive.close()
         if self._probe and self._probe is not self._rpc:
             self._probe.close()
 
@@ -146,6 +151,9 @@ class Dashboard:
         """Opens envelopes and asks for early outcomes. Only visits call it, so an idle league is free."""
         if league := self._state.league:
             self._previews.update(league.history, patience)
+            # A live league's board takes up later prices at its next refresh. Nothing else refreshes these.
+            if (patience is None or not self.is_live) and self._lacks_later_prices():
+                self.refresh()
 
     def refresh(self) -> None:
         if self._verify is None:
@@ -159,7 +167,8 @@ class Dashboard:
             self._state = self._state_in_trouble(error)
         else:
             is_new = verification is not self._state.verification or self._state.problem
-            if is_new or (self._state.league and self._state.league.members != self._members()):
+            has_new_members = self._state.league and self._state.league.members != self._members()
+            if is_new or has_new_members or self._lacks_later_prices():
                 self._look_for_successor(verification)
                 self._state = self._state_after(verification, _problem_with(verification, head))
         self._has_read.set()
@@ -262,6 +271,10 @@ class Dashboard:
                 desk = self._desk_at(self._rpc, verification.history.league.operator)
                 self.successor = desk.successor(verification.history.block) if desk else None
 
+    def _lacks_later_prices(self) -> bool:
+        league = self._state.league
+        return league is not None and league.later_version != self._previews.latest.later_version
+
     def _state_after(self, verification: Verification, problem: str | None) -> State:
         before, shown = self._state.league, verification
         if not verification.has_history:
@@ -275,6 +288,7 @@ class Dashboard:
             before is not None
             and before.is_verified == shown.verified
             and (before.history.version, before.members) == (history.version, members)
+            and not self._lacks_later_prices()
             and abs(history.time - before.history.time) < _IDLE_REBUILD
         )
         league = (

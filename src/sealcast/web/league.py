@@ -48,10 +48,12 @@ class LeagueView(BoardView):
         self.validity = verification.validity
         self.is_verified = verification.verified
         self.is_proven = verification.verified and verification.on_chain
-        if before and before.version == self.version:
+        known = preview()
+        self.later_version: tuple[int, int] | None = known.later_version
+        if before and (before.version, before.later_version) == (self.version, self.later_version):
             table = replace(before.table, as_of=self.history.time)
         else:
-            table = league_predictions(self.history)
+            table = league_predictions(self.history, known)
         super().__init__(table, self.history.league.terms.name, verification.labels, ranking)
         self._ranked_entries = lru_cache(64)(lambda round_id: rounds.ranked_entries(self._past(round_id)))
 

@@ -9,9 +9,11 @@ from dataclasses import replace
 from sealcast.chain.drand import BeaconUnavailable, Drand, drand_for
 from sealcast.chain.rpc import Rpc
 from sealcast.errors import SealcastError
+from sealcast.history.later_prices import LaterPriceReader
 from sealcast.history.model import History
 from sealcast.history.preview import Openings, Preview, find_openings, find_outcomes, unlocked_rounds
 from sealcast.protocol.timelock import QUICKNET
+from sealcast.venues.archive import Archive
 
 # Seconds between looks at the markets that are still open.
 INTERVAL = 60
@@ -22,9 +24,10 @@ _log = logging.getLogger(__name__)
 class Previews:
     """Works in a thread of its own, since a beacon can be slow and a large round takes seconds to open."""
 
-    def __init__(self, rpc: Rpc | None, drand_urls: Sequence[str]) -> None:
+    def __init__(self, rpc: Rpc | None, drand_urls: Sequence[str], archive: Archive | None = None) -> None:
         self.latest = Preview()
         self._rpc, self._drand_urls = rpc, drand_urls
+        self._later = archive and LaterPriceReader(archive)
         self._lock = threading.Lock()
         self._worker: threading.Thread | None = None
         self._looked_at, self._unlocked = 0.0, -1
@@ -51,6 +54,11 @@ class Previews:
                 self.latest = replace(self.latest, outcomes=outcomes)
         except SealcastError as error:
             _log.warning("no provisional outcomes: %s", error)
+        try:
+            if self._later:
+                self.latest = replace(self.latest, later_prices=self._later.prices(history))
+        except SealcastError as error:
+            _log.warning("no later prices: %s", error)
         # A bundle is shown offline, unless a beacon is named.
         beacon = history.league.terms.beacon
         if self._drand_urls or (self._rpc and beacon == QUICKNET):

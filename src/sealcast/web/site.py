@@ -29,8 +29,8 @@ class Site:
 
     def __init__(self, dashboard: Dashboard, folder: Path, top: int) -> None:
         self._dashboard, self._folder = dashboard, folder
-        self._state = dashboard.state()
         dashboard.look_ahead(None)
+        self._state = dashboard.state()
         self._view = dashboard.view(self._state) if dashboard.has_league or dashboard.table else None
         self._rows = self._view.board()["agents"] if self._view else []
         self._left_out = set(map(agent_key, self._rows[top:]))

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from sealcast.cli.options import source
 from sealcast.cli.options.common import add_json, add_keystore
+from sealcast.cli.options.venue import add_later_alpha, later_preview
 from sealcast.cli.render.output import print_json, program, say
 from sealcast.cli.render.verification import facts_of, print_heading
 from sealcast.errors import BadInput
@@ -32,6 +33,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         help="write a row for each prediction, which `sealcast score` reads back",
     )
     parser.add_argument("--sign", action="store_true", help="sign the bundle with your key")
+    add_later_alpha(parser)
     add_keystore(parser)
     add_json(parser)
 
@@ -74,7 +76,7 @@ def run(arguments: argparse.Namespace) -> int:
         ):
             lines.append(f"Copied {count_of(copied, 'text')} of reasoning to {folder}.")
     if csv_path:
-        write_atomically(csv_path, league_csv(history))
+        write_atomically(csv_path, league_csv(history, later_preview(arguments, history)))
         lines.append(f"Wrote {csv_path}, which `{program()} score` reads.")
     if arguments.json:
         print_json(facts_of(verification) | written)

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from sealcast.cli.options import source
 from sealcast.cli.options.scoring import add_board_options
+from sealcast.cli.options.venue import add_later_alpha, later_preview
 from sealcast.cli.render import boards
 from sealcast.cli.render.output import note, print_json, say
 from sealcast.cli.render.verification import facts_of, print_heading, print_problems
@@ -19,6 +20,7 @@ View = Callable[["Predictions", argparse.Namespace, Mapping[str, object]], None]
 def configure(parser: argparse.ArgumentParser) -> None:
     source.add_source(parser)
     add_board_options(parser)
+    add_later_alpha(parser)
 
 
 def run(arguments: argparse.Namespace) -> int:
@@ -34,7 +36,8 @@ def show_league(arguments: argparse.Namespace, view: View, *, is_for_programs: b
     if verification.has_history:
         print_heading(verification, write)
         write("")
-        view(league_predictions(verification.history), arguments, facts_of(verification))
+        preview = later_preview(arguments, verification.history)
+        view(league_predictions(verification.history, preview), arguments, facts_of(verification))
     elif arguments.json:
         print_json({"agents": [], **facts_of(verification)})
     if verification.verified:

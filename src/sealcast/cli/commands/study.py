@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from sealcast.cli.options import source
 from sealcast.cli.options.common import add_json
+from sealcast.cli.options.finding import FileOrUrl
 from sealcast.cli.options.scoring import add_table_options
 from sealcast.cli.render.boards import paragraph
 from sealcast.cli.render.output import note, print_json, print_table, say
@@ -21,8 +22,8 @@ _ROWS_SHOWN = 45
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.epilog = "Its tests hold for one look. For a record that is still growing, use `leaderboard`."
-    about = "a table of forecasts, or a bundle; without one, the league is read from a node"
-    parser.add_argument("bundle", nargs="?", type=Path, metavar="SOURCE", help=about)
+    about = "a table of forecasts, a bundle or a league's URL; without one, the league is read from a node"
+    parser.add_argument("bundle", nargs="?", action=FileOrUrl, metavar="SOURCE", help=about)
     parser.add_argument(
         "--out", "-o", type=Path, metavar="DIR", help="write tables, figures and the method here"
     )

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 from sealcast.cli.options import source
 from sealcast.cli.options.chain import add_drand, open_drand
 from sealcast.cli.options.common import ID, add_json
+from sealcast.cli.options.scoring import add_ranking
 from sealcast.cli.options.venue import add_feeds, open_feeds
 from sealcast.cli.render.boards import agent_label, paragraph, plain, signed
 from sealcast.cli.render.output import note, print_json, print_table, say
@@ -41,6 +42,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     )
     add_feeds(parser)
     add_drand(parser)
+    add_ranking(parser)
     add_json(parser)
 
 
@@ -58,7 +60,7 @@ def run(arguments: argparse.Namespace) -> int:
         verification, extra["unopened"] = _open_envelopes(verification, arguments)
     if verification.has_history and (arguments.agent is not None or arguments.round is not None):
         return _narrowed(verification, reader, arguments, extra)
-    return print_verified_board(verification, as_json=arguments.json, extra=extra)
+    return print_verified_board(verification, as_json=arguments.json, extra=extra, ranking=arguments.ranking)
 
 
 def _naming_node(
@@ -150,7 +152,8 @@ def _narrowed(
     verification = verification.with_notes_on(arguments.round)
 
     if arguments.json:
-        board, shown = build_board(table).to_dict(), {forecast.agent for forecast in trail.forecasts}
+        board = build_board(table, ranking=arguments.ranking).to_dict()
+        shown = {forecast.agent for forecast in trail.forecasts}
         board["agents"] = [row for row in board["agents"] if row["address"] in shown]
         unopened = [each for each in extra["unopened"] if each["agent"] in shown]
         more = {**extra, "unopened": unopened, "trail": trail.to_json()}

@@ -8,8 +8,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from sealcast.cli.options import source
-from sealcast.cli.options.chain import add_drand, open_rpc
+from sealcast.cli.options.chain import open_rpc
 from sealcast.cli.options.scoring import add_ranking, add_table_options
+from sealcast.cli.options.venue import add_later_alpha
 from sealcast.cli.render.output import note, program
 from sealcast.errors import BadInput
 
@@ -45,7 +46,7 @@ def add_dashboard(parser: argparse.ArgumentParser) -> None:
         metavar="DIR",
         help="reasoning in files named by their hashes (default: reasoning/ beside the bundle)",
     )
-    add_drand(parser)
+    add_later_alpha(parser)
     parser.add_argument("--public-rpc", metavar="URL", help="a node to name in the pages' commands")
     parser.add_argument(
         "--explorer", metavar="URL", help="a block explorer (default on Polygon: Polygonscan)"
@@ -82,6 +83,7 @@ def open_dashboard(arguments: argparse.Namespace, *, waits_for_node: bool = Fals
         reasoning=arguments.reasoning,
         drand=tuple(arguments.drand or ()),
         ranking=arguments.ranking,
+        archive=arguments.archive,
     )
     if rpc is None:
         bundle = source.read_source(arguments) if arguments.bundle else None
