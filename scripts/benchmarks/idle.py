@@ -77,7 +77,7 @@ def play(chain, node, folder, services, seconds):
         time.sleep(2)
         [open_round] = agent.rounds()
         started = time.monotonic()
-        agent.commit(open_round, [market.price for market in open_round.markets])
+        agent.commit([market.price for market in open_round.markets], open_round)
         entry_seconds = time.monotonic() - started
         wait_until(lambda: reader.refresh().rounds[round_.id].baseline, "the baseline")
         chain.travel_to(round_.schedule.end + HOUR)

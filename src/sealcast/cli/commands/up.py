@@ -30,6 +30,13 @@ def configure(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--port", type=PORT, metavar="N", help="0 is any free one (default: the config's)")
     parser.add_argument("--host", help="the address to listen on (default: the config's)")
+    parser.add_argument("--url", help="the address that visitors use (default: the config's)")
+    parser.add_argument(
+        "--trusted-proxy",
+        action="append",
+        metavar="IP",
+        help="a proxy whose X-Forwarded-For names the client",
+    )
     add_rpc(parser)
     add_logging(parser)
     add_json(parser)
@@ -57,12 +64,16 @@ def _config(arguments: argparse.Namespace) -> "LeagueConfig":
     """The folder's, with what the environment adds. What can be checked with no node is checked here."""
     from sealcast.cli.commands.operator import WEBHOOK_VARIABLE
     from sealcast.hosting.folder import CONFIG, DEPLOYMENT
-    from sealcast.operator.config import load_config
+    from sealcast.operator.config import ServiceSettings, load_config
     from sealcast.support.fetching import check_urls
+    from sealcast.support.models import validated
 
     if not (path := arguments.folder / CONFIG).exists():
         raise BadInput(f"there is no {path}: name a league's folder, or make one with `sealcast init DIR`")
     config = load_config(path)
+    given = {"url": arguments.url, "trusted_proxies": arguments.trusted_proxy}
+    flags = validated(ServiceSettings, {key: value for key, value in given.items() if value})
+    config = config.changed("service", **{key: getattr(flags, key) for key in flags.model_fields_set})
     if not config.relayer.keystore or config.relayer.keystore == config.chain.keystore:
         raise BadInput(
             f"{path}: [relayer] needs a keystore of its own; `sealcast operator key FILE` makes one"

@@ -1,0 +1,144 @@
+import sqlite3
+
+import pytest
+from eth_account import Account
+from fastapi import FastAPI
+from fastapi.testclient import TestClient
+
+from sealcast.chain.rpc import RpcError
+from sealcast.errors import BadInput, SealcastError
+from sealcast.hosting import lasting_chain as module
+from sealcast.hosting.chain_store import ChainStore
+from sealcast.hosting.lasting_chain import ChainBroken, lasting_chain
+from sealcast.hosting.node_gate import READING, node_gate
+from sealcast.protocol.primitives import to_hex
+
+PAYER = Account.from_key("22" * 32)
+# Logs the block's time, its parent's hash and its randomness, and stores the time: TIMESTAMP, BLOCKHASH of
+# NUMBER - 1 and PREVRANDAO into LOG3, then TIMESTAMP into slot 0.
+RECORDER = "0x426001430340445f5fa3425f5500"
+
+
+class Clock:
+    now = 1_800_000_000
+
+    def __call__(self):
+        return self.now
+
+
+class Killed(Exception):
+    pass
+
+
+def send(chain, nonce):
+    fields = {"chainId": 31337, "nonce": nonce, "gas": 200_000, "gasPrice": 10**10, "data": RECORDER}
+    return chain.answer("eth_sendRawTransaction", [to_hex(PAYER.sign_transaction(fields).raw_transaction)])
+
+
+def all_that_it_shows(chain):
+    head = int(chain.answer("eth_blockNumber", []), 16)
+    blocks = [chain.answer("eth_getBlockByNumber", [hex(n), False]) for n in range(head + 1)]
+    receipts = [chain.answer("eth_getTransactionReceipt", [h]) for b in blocks for h in b["transactions"]]
+    return (
+        [[block[key] for key in ("hash", "parentHash", "timestamp", "transactions")] for block in blocks],
+        receipts,
+        chain.answer("eth_getLogs", [{"fromBlock": "0x0"}]),
+        [chain.answer("eth_getStorageAt", [r["contractAddress"], "0x0", "latest"]) for r in receipts],
+        chain.answer("eth_getBalance", [PAYER.address, "latest"]),
+    )
+
+
+def test_a_killed_chain_comes_back_the_same_with_or_without_its_checkpoint(tmp_path, monkeypatch):
+    path, clock = tmp_path / "chain.sqlite", Clock()
+    monkeypatch.setattr(module, "BLOCKS_BETWEEN_CHECKPOINTS", 4)
+    with pytest.raises(Killed), lasting_chain(path, clock) as chain:
+        chain.fund([PAYER.address])
+        for nonce in range(5):
+            clock.now += 100
+            chain.answer("eth_getBlockByNumber", ["latest", False])
+            send(chain, nonce)
+            chain.look_after()
+        before = all_that_it_shows(chain)
+        raise Killed
+    assert [int(stored, 16) for stored in before[3]] == [Clock.now + 100 * n for n in range(1, 6)]
+
+    mined_again, mine = [], module.LastingChain._mine_again
+    monkeypatch.setattr(module.LastingChain, "_mine_again", lambda *a: mined_again.append(mine(*a)))
+    for blocks in (2, 11):
+        mined_again.clear()
+        clock.now += 10**6
+        with lasting_chain(path, clock) as chain:
+            assert (all_that_it_shows(chain), len(mined_again)) == (before, blocks)
+        with sqlite3.connect(path) as database:
+            database.execute("DELETE FROM checkpoint")
+
+    with sqlite3.connect(path) as database:
+        database.execute("UPDATE blocks SET time = time + 1 WHERE number = 11")
+    with pytest.raises(SealcastError, match="block 11 .* does not come out"), lasting_chain(path, clock):
+        pass
+
+
+def test_it_shows_nothing_that_is_not_on_disk(tmp_path, monkeypatch):
+    path, clock = tmp_path / "chain.sqlite", Clock()
+    with pytest.raises(ChainBroken, match="disk is full"), lasting_chain(path, clock) as chain:
+        chain.fund([PAYER.address])
+        with pytest.raises(BadInput, match="another process"), lasting_chain(path):
+            pass
+        with pytest.raises(RpcError, match="nonce too high"):
+            send(chain, 1)
+        clock.now -= 50
+        send(chain, 0)
+        assert chain.now() == Clock.now
+        assert chain.answer("eth_getTransactionCount", [PAYER.address, "pending"]) == "0x1"
+
+        def fail(*_):
+            raise OSError("the disk is full")
+
+        with monkeypatch.context() as patch, pytest.raises(ChainBroken):
+            patch.setattr(ChainStore, "add", fail)
+            send(chain, 1)
+        with pytest.raises(ChainBroken):
+            chain.answer("eth_getTransactionCount", [PAYER.address, "latest"])
+    with lasting_chain(path, clock) as chain:
+        assert chain.answer("eth_getTransactionCount", [PAYER.address, "latest"]) == "0x1"
+
+
+def gate(answer, **options):
+    app = FastAPI()
+    app.add_route("/", node_gate(answer, READING, **options), ["POST"])
+    return TestClient(app)
+
+
+def call(method, *params):
+    return {"jsonrpc": "2.0", "id": 7, "method": method, "params": params}
+
+
+def test_the_gate_passes_on_only_reading_in_batches_too():
+    asked = []
+    client = gate(lambda method, params: asked.append(method) or "0x1")
+    refused = [
+        call("anvil_setBalance", PAYER.address, "0x1"),
+        call("evm_mine"),
+        call("eth_sendRawTransaction", "0x00"),
+        call("eth_sendTransaction", {}),
+        call("ETH_CHAINID"),
+        call("eth_call", {}, "latest", {PAYER.address: {"balance": "0x1"}}),
+        call(["eth_chainId"]),
+        [call("evm_mine")],
+        None,
+    ]
+    replies = client.post("/", json=[call("eth_chainId"), *refused]).json()
+    assert replies[0] == {"jsonrpc": "2.0", "id": 7, "result": "0x1"}
+    assert ["error" in reply for reply in replies[1:]] == [True] * len(refused)
+    assert client.post("/", json=refused[0]).json()["error"]["code"] == -32601
+    assert client.post("/", json=[call("eth_chainId")] * 101).status_code == 413
+    assert client.post("/", content=b"{").status_code == 400
+    assert asked == ["eth_chainId"]
+
+
+def test_the_gate_keeps_a_nodes_key_to_itself():
+    def refuse(method, params):
+        raise RpcError(method, -32000, "the key abcdef123456 is over its quota")
+
+    reply = gate(refuse, secrets=["abcdef123456"]).post("/", json=call("eth_chainId"))
+    assert "error" in reply.json() and "abcdef" not in reply.text
