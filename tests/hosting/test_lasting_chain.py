@@ -74,7 +74,7 @@ def test_a_killed_chain_comes_back_the_same_with_or_without_its_checkpoint(tmp_p
 
     with sqlite3.connect(path) as database:
         database.execute("UPDATE blocks SET time = time + 1 WHERE number = 11")
-    with pytest.raises(SealcastError, match="block 11 .* does not come out"), lasting_chain(path, clock):
+    with pytest.raises(SealcastError, match=r"block 11 .* does not come out"), lasting_chain(path, clock):
         pass
 
 
