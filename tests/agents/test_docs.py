@@ -18,6 +18,7 @@ from sealcast.agents.mcp import build_server
 from tests.support.agent_kit import become_new_agent
 from tests.support.chat_server import ChatServer
 from tests.support.cli import sealcast
+from tests.support.processes import running_dev
 
 ROOT = Path(__file__).resolve().parents[2]
 EXAMPLES = ROOT / "examples" / "agents"
@@ -26,14 +27,8 @@ ANSWER = {"reasoning": "because", "probability": 0.7}
 
 @pytest.fixture(scope="module")
 def dev(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("dev")
-    command = [sys.executable, "-m", "sealcast", "dev", "--json"]
-    environment = os.environ | {"SEALCAST_HOME": str(folder / "home")}
-    with subprocess.Popen(command, stdout=subprocess.PIPE, env=environment) as process:
-        try:
-            yield json.loads(process.stdout.readline()) | {"home": folder / "home"}
-        finally:
-            process.terminate()
+    with running_dev(tmp_path_factory.mktemp("dev") / "home") as dev:
+        yield dev
 
 
 @pytest.fixture
@@ -170,14 +165,37 @@ def test_the_python_and_llm_examples(me, monkeypatch):
     ]
 
 
-def test_the_javascript_example(me):
-    script = EXAMPLES / "agent.mjs"
-    entry = json.loads(execute("node", script, "commit"))
-    assert (entry["agent"], entry["status"]) == (me, "committed")
-    assert json.loads(execute("node", script, "commit")) == entry
+def test_the_packed_typescript_client_revises_a_draft_and_finds_it_scored(me, tmp_path):
+    execute("npm", "pack", "--pack-destination", tmp_path, cwd=ROOT / "typescript")
+    Path("package.json").write_text("{}")
+    [packed] = tmp_path.glob("sealcast-*.tgz")
+    execute("npm", "install", "--prefer-offline", "--no-audit", "--no-fund", packed)
+    assert Path("node_modules/sealcast/dist/index.d.ts").exists()
+    shutil.copy(EXAMPLES / "agent.mjs", ".")
+    [guide] = re.findall(r"```js\n(.*?)```", (ROOT / "docs/typescript.md").read_text(), re.DOTALL)
+    Path("guide.mjs").write_text(guide)
+
+    first = json.loads(execute("node", "agent.mjs", "hold"))
+    assert (first["agent"], first["status"]) == (me, "held")
+    assert execute("node", "guide.mjs").startswith("held")
     in_process("dev", "next")
-    assert json.loads(execute("node", script, "reveal", str(entry["roundId"])))["status"] == "scored"
-    assert (status()["record"]["settled"], status()["record"]["forfeits"]) == (1, 0)
+
+    [entry] = json.loads(execute("node", "agent.mjs", "status"))
+    assert (entry["status"], entry["isEarlierDraft"]) == ("scored", False)
+    assert entry["commitment"] != first["commitment"]
+    assert (entry["probabilities"][0], entry["answered"][0], entry["answered"][-1]) == (0.7, True, False)
+    result = entry["results"][0]
+    truth = result["outcome"] == "yes"
+    assert result["alpha"] == pytest.approx((result["baseline"] - truth) ** 2 - (0.7 - truth) ** 2)
+    assert status()["record"]["alpha"] == entry["alpha"]
+
+    # A final entry takes the place of a draft, and repeating it changes nothing.
+    execute("node", "agent.mjs", "hold")
+    final = json.loads(execute("node", "agent.mjs", "commit"))
+    assert final["status"] == "committed"
+    assert json.loads(execute("node", "agent.mjs", "commit"))["commitment"] == final["commitment"]
+    refused = subprocess.run(["node", "guide.mjs"], capture_output=True, text=True)
+    assert "can no longer be changed" in refused.stderr
 
 
 @pytest.mark.skipif(not os.environ.get("SEALCAST_TEST_CHAT_URL"), reason="opt in with SEALCAST_TEST_CHAT_URL")

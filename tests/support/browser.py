@@ -21,10 +21,14 @@ def find_chromium():
     return next(filter(None, map(shutil.which, filter(None, names))), None)
 
 
+def launch_options():
+    return {"executable_path": find_chromium(), "args": _QUIET}
+
+
 @contextmanager
 def chromium():
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=find_chromium(), args=_QUIET)
+        browser = playwright.chromium.launch(**launch_options())
         try:
             yield browser
         finally:

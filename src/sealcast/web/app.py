@@ -27,6 +27,7 @@ from sealcast.support.service import repeating
 from sealcast.web.api import MAX_PARAMETER, api_routes, json_response
 from sealcast.web.assets import all_assets, content_policy
 from sealcast.web.dashboard import GLANCE, PATIENCE, Dashboard, DashboardSettings
+from sealcast.web.entering import separate_relayer
 from sealcast.web.links import API, PATHS, server_path
 from sealcast.web.pages import PAGES
 from sealcast.web.pages.visit import Visit
@@ -34,7 +35,6 @@ from sealcast.web.problems import NotFound, status_of
 from sealcast.web.render import render, render_badge, render_page, render_problem
 
 _HEADERS = {
-    "content-security-policy": f"{content_policy()}; frame-ancestors 'none'",
     "x-content-type-options": "nosniff",
     "referrer-policy": "no-referrer",
     "cache-control": "no-cache",
@@ -99,7 +99,8 @@ def create_app(dashboard: Dashboard, interval: float = 1.0) -> FastAPI:
     for kind in (SealcastError, HTTPException, RequestValidationError):
         app.add_exception_handler(kind, lambda request, error: _problem(dashboard, request, error))
     app.add_middleware(GZipMiddleware, compresslevel=4)
-    app.add_middleware(_WithHeaders)
+    policy = f"{content_policy(relayer=separate_relayer(dashboard))}; frame-ancestors 'none'"
+    app.add_middleware(_WithHeaders, _HEADERS | {"content-security-policy": policy})
     return app
 
 
@@ -173,14 +174,14 @@ def _problem(dashboard: Dashboard, request: Request, cause: Exception) -> Respon
 
 
 class _WithHeaders:
-    def __init__(self, app: ASGIApp) -> None:
-        self._app = app
+    def __init__(self, app: ASGIApp, headers: dict[str, str]) -> None:
+        self._app, self._headers = app, headers
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         async def send_with_headers(message: Message) -> None:
             if message["type"] == "http.response.start":
                 headers = MutableHeaders(scope=message)
-                for name, value in _HEADERS.items():
+                for name, value in self._headers.items():
                     headers.setdefault(name, value)
             await send(message)
 

@@ -5,6 +5,7 @@ import hashlib
 from dataclasses import dataclass
 from functools import cache, cached_property
 from importlib.resources import files
+from urllib.parse import quote
 
 _TYPES = {"css": "text/css", "js": "text/javascript", "svg": "image/svg+xml"}
 
@@ -35,9 +36,12 @@ def all_assets() -> dict[str, Asset]:
     }
 
 
-def content_policy(own: str = "'self'") -> str:
+def content_policy(own: str = "'self'", relayer: str | None = None) -> str:
     """Trusted Types makes the browser refuse any script that turns a string into markup."""
+    reachable = "'self'"
+    if relayer:
+        reachable += f" {quote(relayer.removesuffix('/v1'), safe=':/%[]')}/v1/"
     return (
-        f"default-src 'none'; script-src {own}; style-src {own}; img-src {own}; connect-src 'self'; "
+        f"default-src 'none'; script-src {own}; style-src {own}; img-src {own}; connect-src {reachable}; "
         "form-action 'self'; base-uri 'none'; require-trusted-types-for 'script'"
     )

@@ -24,6 +24,7 @@ PATHS = {
     "runs": "/paper/runs",
     "run": "/paper/runs/{run}",
     "join": "/join",
+    "mine": "/mine",
     "api": "/api",
     "api.schema": "/openapi.json",
     "api.status": f"{API}/status",

@@ -15,6 +15,7 @@ from sealcast.venues.past import HUMAN
 from sealcast.web import badge, charts, formats
 from sealcast.web.assets import all_assets, content_policy
 from sealcast.web.dashboard import Dashboard
+from sealcast.web.entering import separate_relayer, takes_entries
 from sealcast.web.links import agent_key
 from sealcast.web.pages import PAGES
 from sealcast.web.pages.visit import Visit
@@ -28,7 +29,7 @@ class Section(NamedTuple):
 
 
 _BOARD, _QUESTIONS = Section("board", "Leaderboard", "Board"), Section("questions", "Questions")
-_RUNS = Section("runs", "Paper trading")
+_RUNS, _MINE = Section("runs", "Paper trading"), Section("mine", "My forecasts", "Mine")
 _LEAGUE_SECTIONS = (
     _BOARD,
     Section("rounds", "Rounds"),
@@ -70,6 +71,7 @@ def render_problem(visit: Visit, error: SealcastError) -> str:
 def render(visit: Visit, template: str, **context: Any) -> str:
     dashboard, state = visit.dashboard, visit.state
     view = dashboard.table or state.league
+    can_enter = takes_entries(dashboard) and not visit.is_static
     frame = {
         "source": view and {"name": view.name, "labels": view.labels, "is_table": view is dashboard.table},
         "league": state.league and state.league.summary,
@@ -84,7 +86,8 @@ def render(visit: Visit, template: str, **context: Any) -> str:
         # Its URL is text from the chain, which becomes a link only if it is a web address.
         "links_successor": dashboard.successor and is_web_address(dashboard.successor.url),
         "status": dashboard.status(state),
-        "sections": _sections(dashboard),
+        "sections": (*_sections(dashboard), *([_MINE] if can_enter else [])),
+        "entering_relayer": can_enter and (separate_relayer(dashboard) or visit.link("board")),
         "link": visit.link,
         "asset": visit.asset,
         "explorer": dashboard.explorer(state),

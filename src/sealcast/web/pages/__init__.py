@@ -16,6 +16,7 @@ PAGES: dict[str, Callable[..., Context]] = {
     "question": rounds.question,
     "verification": league.verification,
     "join": league.join,
+    "mine": league.mine,
     "books": paper.books,
     "book": paper.book,
     "runs": paper.runs,

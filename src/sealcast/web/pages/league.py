@@ -1,7 +1,9 @@
-"""The pages about the league itself: its verification, and how to join it."""
+"""The pages about the league itself: its verification, how to join it, and a visitor's own part in it."""
 
 from sealcast.web import commands
+from sealcast.web.entering import takes_entries
 from sealcast.web.pages.visit import Context, Visit
+from sealcast.web.problems import NotFound
 
 
 def verification(visit: Visit) -> Context:
@@ -29,3 +31,10 @@ def join(visit: Visit) -> Context:
         "open_round": league.open_round,
         "data": visit.link("api.league"),
     }
+
+
+def mine(visit: Visit) -> Context:
+    """The server knows nothing of the visitor: the page's script fills it in."""
+    if not takes_entries(visit.dashboard):
+        raise NotFound("this dashboard takes no entries: it shows no live league, or was told of no relayer")
+    return {"open_round": visit.league.open_round}

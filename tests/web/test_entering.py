@@ -1,0 +1,297 @@
+"""The round's form and "My forecasts", in Chromium at the size of a phone."""
+
+import json
+import re
+from contextlib import contextmanager
+from importlib.resources import files
+
+import httpx
+import pytest
+from eth_account import Account
+from playwright.sync_api import expect
+
+from sealcast.protocol.primitives import to_hex
+from tests.support.browser import launch_options
+from tests.support.cli import sealcast
+from tests.support.league import address, key_of
+from tests.support.processes import running, running_dev
+from tests.web.conftest import PATIENCE_MS
+
+PHONE = {"viewport": {"width": 390, "height": 780}, "is_mobile": True, "has_touch": True}
+REASONING = "A <b>secret</b> hunch, für später"
+WALLET = """window.ethereum = {request: async (call) => {
+    const reply = await window.askWallet(call);
+    if (reply.error) throw reply.error;
+    return reply.result;
+}}"""
+
+
+@pytest.fixture(scope="module")
+def dev(tmp_path_factory):
+    with running_dev(tmp_path_factory.mktemp("dev") / "home", "--markets", 12) as dev:
+        yield dev
+
+
+@contextmanager
+def phone(context):
+    """Fails the test on a script error or a breach of the policy. `page.sent` has every request."""
+    context.set_default_timeout(PATIENCE_MS)
+    page, trouble = context.new_page(), []
+    page.sent = []
+    page.on("request", page.sent.append)
+    page.on("pageerror", lambda error: trouble.append(str(error)))
+    page.on("console", lambda message: message.type == "error" and trouble.append(message.text))
+    try:
+        yield page
+    finally:
+        context.close()
+    assert [text for text in trouble if not text.startswith("Failed to load resource")] == []
+
+
+@pytest.fixture
+def page(browser):
+    with phone(browser.new_context(**PHONE)) as page:
+        yield page
+
+
+def get(url):
+    return httpx.get(url, trust_env=False, timeout=60).json()
+
+
+def open_form(page, url, relayer):
+    [round_] = get(f"{relayer}/v1/rounds?state=open")["rounds"]
+    # The dashboard may be a moment behind the relayer.
+    while page.goto(f"{url}/rounds/{round_['id']}").status != 200:
+        page.wait_for_timeout(500)
+    expect(page.locator("#enter-form")).to_be_visible()
+    return round_
+
+
+def boxes(page, round_, kind="binary"):
+    title = next(question["title"] for question in round_["questions"] if question["kind"] == kind)
+    return page.get_by_role("group", name=title, exact=True).get_by_role("textbox")
+
+
+def type_in(box, text):
+    box.fill(text)
+    box.press("Tab")
+
+
+def press(page, name):
+    page.get_by_role("button", name=name, exact=True).click()
+
+
+def seal(page, button="Seal as a draft"):
+    press(page, button)
+    expect(page.locator("#enter-progress")).to_contain_text("All sealed")
+
+
+def posts(page):
+    return [request.post_data_json for request in page.sent if request.method == "POST"]
+
+
+def fits_the_screen(page):
+    return page.evaluate("document.documentElement.scrollWidth") == PHONE["viewport"]["width"]
+
+
+def test_a_visitor_seals_revises_closes_the_browser_and_finds_it_scored(browser, dev, tmp_path, monkeypatch):
+    def visit():
+        return phone(browser.browser_type.launch_persistent_context(tmp_path, **launch_options(), **PHONE))
+
+    with visit() as page:
+        round_ = open_form(page, dev["dashboard"], dev["relayer"])
+        expect(page.locator("#enter-notes")).to_contain_text("code comes from the league's operator")
+        expect(page.locator(".price").first).to_contain_text(f"{round_['markets'][0]['price'] * 100:g}%")
+        expect(page.locator(".ask details").first).to_contain_text(round_["markets"][0]["rules"])
+        page.get_by_role("slider").first.fill("20")
+        seal(page)
+        type_in(boxes(page, round_), "87,65 %")
+        for leg, text in enumerate(["10", "25"]):
+            type_in(boxes(page, round_, "one-of").nth(leg), text)
+        type_in(boxes(page, round_, "thresholds").first, "99")
+        page.get_by_label("Your reasoning").fill(REASONING)
+        expect(page.locator("#enter-progress")).to_contain_text("not sealed")
+        seal(page, "Seal the changes")
+        assert fits_the_screen(page)
+        page.get_by_role("link", name="Follow it in My forecasts").click()
+        expect(page.locator(".entry .badge")).to_have_text("Draft")
+        me, key = page.locator("#mine-address").inner_text(), page.locator("#mine-secret").text_content()
+        sent = " ".join(f"{each.url} {each.headers} {each.post_data}" for each in page.sent)
+        drafts = posts(page)
+
+    assert Account.from_key(key).address == me
+    sealed_fields = {"commitment", "envelope", "sealedReasoning", "signature", "draftSignature"}
+    assert drafts[1].keys() == {"roundId", "agent", "sequence", *sealed_fields}
+    assert [draft["sequence"] for draft in drafts] == [1, 2]
+
+    monkeypatch.setenv("SEALCAST_HOME", str(dev["home"]))
+    assert sealcast("dev", "next").code == 0
+    entry = get(f"{dev['relayer']}/v1/rounds/{round_['id']}/entries/{me}")
+    prices = [round(market["price"] * 10_000) for market in round_["markets"]]
+    assert entry["probabilities"] == [8765, *prices[1:-6], 1000, 2500, 6500, 9900, 9900, 9900]
+    assert entry["answered"] == [True, *[False] * 5, *[True] * 6]
+    reasoning = get(f"{dev['relayer']}/v1/rounds/{round_['id']}/entries/{me}/reasoning")
+    assert (entry["status"], reasoning["reasoning"]) == ("scored", REASONING)
+    packed = b"".join(points.to_bytes(2) for points in entry["probabilities"])
+    for secret in (key[2:], packed.hex(), "87.65", "0.8765", "hunch", b"hunch".hex()):
+        assert secret not in sent
+
+    with visit() as page:
+        page.goto(dev["dashboard"])
+        page.get_by_role("link", name="Mine").click()
+        card = page.get_by_role("region", name=f"Round {round_['id']}")
+        expect(card.locator(".badge")).to_have_text("Scored")
+        expect(card.locator("[data-field=forecast]").first).to_have_text("87.65%")
+        expect(card.get_by_text("not answered")).to_have_count(5)
+        expect(card.locator(".prose")).to_have_text(REASONING)
+        gains = card.locator("[data-field=gain]").all_inner_texts()
+        assert [float(text.replace("\N{MINUS SIGN}", "-")) for text in gains] == pytest.approx(
+            [result["alpha"] for result in entry["results"]], abs=0.000051
+        )
+        assert fits_the_screen(page)
+
+
+def test_slips_and_a_lost_connection_lose_nothing(page, dev):
+    round_ = open_form(page, dev["dashboard"], dev["relayer"])
+    alert, box = page.locator("#enter-alert"), boxes(page, round_)
+    press(page, "Seal as a draft")
+    expect(alert).to_contain_text("Answer at least one question")
+    type_in(box, "120")
+    press(page, "Seal as a draft")
+    expect(alert).to_contain_text("not a percentage")
+    expect(box).to_be_focused()
+    assert posts(page) == []
+
+    # By the keyboard alone, and through a reload.
+    type_in(box, "40")
+    page.get_by_role("slider", name=re.compile("^Chance of Yes: ")).first.press("ArrowRight")
+    page.reload()
+    expect(box).to_have_value("41")
+    page.get_by_role("button", name="Seal as a draft").press("Enter")
+    expect(page.locator("#enter-standing")).to_be_focused()
+
+    page.route("**/v1/drafts", lambda route: route.abort())
+    type_in(box, "60")
+    press(page, "Seal the changes")
+    expect(alert).to_contain_text("cannot be reached")
+    expect(page.locator("#enter-words")).to_contain_text("your last change did not replace it")
+    page.unroute("**/v1/drafts")
+    press(page, "Send the last change again")
+    expect(page.locator("#enter-progress")).to_contain_text("All sealed")
+    expect(alert).to_be_empty()
+
+    page.get_by_text("Make it final now").click()
+    press(page, "Yes, make it final")
+    expect(page.locator("#enter-badge")).to_have_text("Sealed")
+    expect(box).to_be_disabled()
+    expect(box).to_have_value("60")
+
+
+def test_a_backup_carries_the_key_and_the_draft_to_another_browser(browser, page, dev, tmp_path):
+    with phone(browser.new_context(**PHONE)) as old:
+        round_ = open_form(old, dev["dashboard"], dev["relayer"])
+        type_in(boxes(old, round_), "33")
+        seal(old)
+        with old.expect_download() as download:
+            press(old, "Download a backup")
+        download.value.save_as(backup := tmp_path / "backup.json")
+        expect(old.get_by_text("Back up your key.")).to_be_hidden()
+    me = json.loads(backup.read_text())["address"]
+
+    page.goto(f"{dev['dashboard']}/mine")
+    page.get_by_text("Restore a key", exact=True).click()
+    (tmp_path / "other.json").write_text("[]")
+    page.get_by_label("From a backup file").set_input_files(tmp_path / "other.json")
+    expect(page.locator("#mine-alert")).to_contain_text("other.json is not a backup")
+    for pasted, shown in [
+        ("0x12", "That is not a key"),
+        (f" {key_of('earlier').hex().upper()} ", address("earlier")),
+    ]:
+        page.get_by_label("Or paste the key").fill(pasted)
+        press(page, "Restore")
+        expect(page.locator("#mine-keys")).to_contain_text(shown)
+    page.get_by_label("From a backup file").set_input_files(backup)
+    expect(page.locator("[data-field=forecast]").first).to_have_text("33%")
+    expect(page.get_by_role("button", name=f"Switch to key {address('earlier')[:6]}")).to_be_visible()
+
+    page.get_by_label("Your name").fill("Zoë")
+    press(page, "Take it for good")
+    expect(page.get_by_role("heading", level=1)).to_contain_text("Zoë")
+    page.get_by_role("link", name="Change my forecast").click()
+    type_in(boxes(page, round_), "34")
+    seal(page, "Seal the changes")
+    assert get(f"{dev['relayer']}/v1/rounds/{round_['id']}/entries/{me}")["sequence"] == 2
+
+
+class Wallet:
+    """Starts on another chain, declines once, and gives `v` as 0 or 1 as hardware wallets do."""
+
+    def __init__(self):
+        self.chain_id, self.has_declined = 1, False
+
+    def answer(self, call):
+        method, params = call["method"], call["params"]
+        if method == "wallet_switchEthereumChain":
+            self.chain_id = int(params[0]["chainId"], 16)
+        if method != "eth_signTypedData_v4":
+            known = {"eth_requestAccounts": [address("wallet").lower()], "eth_chainId": hex(self.chain_id)}
+            return {"result": known.get(method)}
+        message = json.loads(params[1])
+        if message["domain"]["chainId"] != self.chain_id or "EIP712Domain" not in message["types"]:
+            return {"error": {"code": -32602, "message": "Provided chainId must match the active chainId"}}
+        if not self.has_declined:
+            self.has_declined = True
+            return {"error": {"code": 4001, "message": "User rejected the request."}}
+        signature = bytes(Account.sign_typed_data(key_of("wallet"), full_message=message).signature)
+        return {"result": to_hex(signature[:64] + bytes([signature[64] - 27]))}
+
+
+def test_an_injected_wallet_signs(page, dev):
+    wallet = Wallet()
+    page.expose_function("askWallet", lambda call: wallet.answer(call))
+    page.add_init_script(WALLET)
+    round_ = open_form(page, dev["dashboard"], dev["relayer"])
+    press(page, "Use my wallet instead")
+    expect(page.locator("#enter-signer")).to_contain_text(address("wallet"))
+    type_in(boxes(page, round_), "12")
+    press(page, "Seal as a draft")
+    expect(page.locator("#enter-alert")).to_contain_text("declined in the wallet")
+    assert posts(page) == []
+    seal(page)
+    page.get_by_text("Make it final now").click()
+    press(page, "Yes, make it final")
+    expect(page.locator("#enter-badge")).to_have_text("Sealed")
+    assert {post["signature"][-2:] for post in posts(page)} <= {"1b", "1c"}
+    assert (
+        get(f"{dev['relayer']}/v1/rounds/{round_['id']}/entries/{address('wallet')}")["status"] == "committed"
+    )
+
+
+def test_a_members_only_league_is_entered_with_an_invitation(page, tmp_path):
+    assert sealcast("init", tmp_path / "team", "--members-only").code == 0
+    config = ("--config", tmp_path / "team/league.toml", "--json")
+    with running(tmp_path / "home", "up", tmp_path / "team", "--port", 0) as league:
+        # Not the name that the league knows itself by.
+        url = league["url"].replace("127.0.0.1", "localhost")
+        round_ = open_form(page, url, league["url"])
+        type_in(boxes(page, round_), "70")
+        press(page, "Seal as a draft")
+        expect(page.locator("#enter-alert")).to_contain_text("Only members can enter")
+        expect(page.locator("#enter-badge")).to_have_text("Not sent")
+
+        page.goto(sealcast("league", "invite", *config).json["link"].replace(league["url"], url))
+        expect(page.get_by_text("You have an invitation.")).to_be_visible()
+        page.get_by_role("link", name="Forecast round").click()
+        seal(page)
+        [member] = sealcast("league", "members", *config).json["members"]
+        assert member["address"] == posts(page)[-1]["agent"]
+
+
+def test_the_policy_adds_only_the_relayer_and_a_bundle_has_no_form(dev, web):
+    policy = httpx.get(dev["dashboard"], trust_env=False, timeout=60).headers["content-security-policy"]
+    assert f"connect-src 'self' {dev['relayer']}/v1/;" in policy
+    assert "script-src 'self';" in policy and "require-trusted-types-for 'script'" in policy
+    assert web.get("/mine").status_code == 404
+    assert "enter.js" not in web.get("/rounds/8").text
+    script = (files("sealcast.web") / "static" / "enter.js").read_text()
+    assert all(re.search(rf"^{name} \d", script, re.MULTILINE) for name in ("viem", "@noble/curves"))

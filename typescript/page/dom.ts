@@ -1,0 +1,76 @@
+// Building blocks of the pages. Other people's text only ever goes in as text nodes.
+import { SealcastError } from "../src/errors.js";
+
+export type Child = Node | string | false | null | undefined;
+type Attributes = Record<string, string | number | boolean>;
+
+/** `name` may end in classes, as in "p.soft.small". */
+export function make<K extends keyof HTMLElementTagNameMap>(
+  name: K | `${K}.${string}`,
+  attributes: Attributes = {},
+  ...children: Child[]
+): HTMLElementTagNameMap[K] {
+  const [tag, ...classes] = name.split(".");
+  const element = document.createElement(tag as K);
+  element.classList.add(...classes.filter(Boolean));
+  for (const [key, value] of Object.entries(attributes)) {
+    if (value !== false) element.setAttribute(key, value === true ? "" : String(value));
+  }
+  fill(element, ...children);
+  return element;
+}
+
+export function fill(element: Element, ...children: Child[]): void {
+  element.replaceChildren(...children.filter((child) => !!child).map((child) => child as Node | string));
+}
+
+export function byId<T extends HTMLElement = HTMLElement>(id: string): T {
+  return document.getElementById(id) as T;
+}
+
+/** Keeps other people's text from turning its neighbours around. */
+export function theirs(text: string): HTMLElement {
+  return make("bdi", {}, text);
+}
+
+/** Runs one action at a time from a button, and says in `alert` why it failed. */
+export function onPress(button: HTMLElement, alert: HTMLElement, action: () => Promise<void>): HTMLElement {
+  button.addEventListener("click", () => {
+    if (button.getAttribute("aria-disabled") === "true") return;
+    button.setAttribute("aria-disabled", "true");
+    void attempt(alert, action).then(() => button.removeAttribute("aria-disabled"));
+  });
+  return button;
+}
+
+export async function attempt(alert: HTMLElement, action: () => Promise<void>): Promise<void> {
+  alert.textContent = "";
+  try {
+    await action();
+  } catch (error) {
+    if (!(error instanceof SealcastError)) console.error(error);
+    alert.textContent = sentence(error instanceof SealcastError ? error.message : `something went wrong: ${String(error)}`);
+  }
+}
+
+export function sentence(text: string): string {
+  return text.replace(/^./, (first) => first.toUpperCase()).replace(/[^.?]$/, "$&.");
+}
+
+export function percent(probability: number): string {
+  return `${Number((100 * probability).toFixed(2))}%`;
+}
+
+export function signed(value: number): string {
+  return `${value > 0 ? "+" : value < 0 ? "−" : ""}${Math.abs(value).toFixed(4)}`;
+}
+
+export function toneOf(value: number | null): string {
+  return !value ? "" : value > 0 ? "good" : "bad";
+}
+
+/** In the visitor's own time zone. */
+export function moment(time: number): string {
+  const parts = { day: "numeric", month: "short", hour: "2-digit", minute: "2-digit", timeZoneName: "short" } as const;
+  return new Date(1000 * time).toLocaleString("en-GB", parts);
+}

@@ -1,0 +1,28 @@
+// The dashboard's script for entering rounds. `npm run build` makes web/static/enter.js of it.
+import { getAddress } from "viem";
+import { attempt, byId } from "./dom.js";
+import { showForm } from "./form.js";
+import { showMine } from "./mine.js";
+import { type Site, keepInvitation } from "./visitor.js";
+
+const data = byId("entering").dataset as Record<"page" | "relayer" | "chainId" | "arena" | "league" | "baseline", string> & DOMStringMap;
+const site: Site = {
+  relayer: new URL(data.relayer, location.href).href,
+  chainId: Number(data.chainId),
+  arena: getAddress(data.arena),
+  league: Number(data.league),
+  baseline: data.baseline,
+  link: (page, key) => data[`${page}Link`]!.replace("KEY", String(key)),
+};
+
+async function showInvitation(): Promise<void> {
+  const isInvited = await keepInvitation(site);
+  document.getElementById("entering-invited")?.toggleAttribute("hidden", !isInvited);
+}
+
+addEventListener("hashchange", () => void attempt(byId("entering-alert"), showInvitation));
+void attempt(byId("entering-alert"), async () => {
+  await showInvitation();
+  if (data.page === "round") await showForm(site, Number(data.round));
+  if (data.page === "mine") await showMine(site);
+}).then(() => byId("entering-loading").remove());

@@ -1,0 +1,12 @@
+export { Agent, type AgentOptions, type EntryStatus } from "./agent.js";
+export { BrowserStore } from "./browser-store.js";
+export type { SavedEntry, Store } from "./entries.js";
+export { RelayerError, SealcastError } from "./errors.js";
+export { type Answer, type Forecast, type Opening, answeredOf } from "./forecast.js";
+export type { Identity } from "./identity.js";
+export { type Question, type QuestionKind, questionsOf } from "./questions.js";
+export { type AgentRecord, type EntryState, type MarketResult, type Registration, Relayer } from "./relayer.js";
+export { type Beacon, type Market, type Round, type RoundState, roundHash } from "./rounds.js";
+export { type Commit, type Receipt, type Signer, type TypedMessage, checkReceipt, commitmentOf } from "./signing.js";
+export { QUICKNET, checkTimelock, seal, unseal } from "./timelock.js";
+export { type WalletProvider, connectWallet } from "./wallet.js";
