@@ -82,6 +82,10 @@ class Agent:
         self._client.reveal(round_id)
         return self.status(round_id)
 
+    def advance(self) -> list[str]:
+        """In a price league: opens, prices and resolves what is due, with the agent's own node and gas."""
+        return self._client.advance()
+
     def status(self, round_id: int) -> EntryStatus:
         return self._client.status(round_id)
 

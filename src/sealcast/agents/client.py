@@ -186,6 +186,11 @@ class Client:
             raise BadInput(f"{self.address} has no saved entry in round {round_.id}")
         return self._deliver(saved, round_.served, release)
 
+    def advance(self) -> list[str]:
+        if not self.network.node:
+            raise BadInput("opening and resolving rounds takes a node: give --rpc")
+        return self.network.node.advance(self.key)
+
     def saved_entries(self, round_id: int | None = None, last: int | None = None) -> list[SavedEntry]:
         """Entries of the agent and its models, oldest first: in one round, the `last` rounds, or all."""
         paths = self.openings.paths(round_id)

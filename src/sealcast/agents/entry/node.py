@@ -2,9 +2,10 @@
 
 import threading
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import cached_property
 
-from sealcast.chain.calls import Call, Receipt
+from sealcast.chain.calls import Call, Receipt, Reverted
 from sealcast.chain.drand import PUBLIC_ENDPOINTS, Drand
 from sealcast.chain.logs.log import Log
 from sealcast.chain.logs.sources import LogServer
@@ -13,9 +14,10 @@ from sealcast.chain.rpc import Rpc, RpcError, RpcUnavailable
 from sealcast.contracts.arena import Arena
 from sealcast.contracts.events import Committed, decode_event
 from sealcast.documents.relayer import served_round
-from sealcast.errors import SealcastError
+from sealcast.errors import BadInput, SealcastError
 from sealcast.history.envelopes import EnvelopeAdvice
 from sealcast.history.model import History
+from sealcast.history.price_duties import PriceDuties
 from sealcast.history.reader import LeagueReader
 from sealcast.history.validity import labels_of
 from sealcast.protocol.packing import unpack_entries
@@ -108,6 +110,22 @@ class Node:
             raise SealcastError(f"{payer} has no funds for a transaction of its own")
         with self._sending, Sender(self.rpc, key, policy=SendPolicy(confirmations=1, patience=120)) as sender:
             return sender.transact(call)
+
+    def advance(self, key: bytes) -> list[str]:
+        """Pays for whatever is due in a price league, and returns what it sent."""
+        sent = []
+        for stage in self._duties.stages:
+            for call in stage(self.history()):
+                with suppress(Reverted):  # Somebody else was first.
+                    self.transact(key, call)
+                    sent.append(call.label)
+        return sent
+
+    @cached_property
+    def _duties(self) -> PriceDuties:
+        if not (duties := PriceDuties.of(self.rpc, self.history())):
+            raise BadInput(f"league {self._league} is no price league, so only its operator runs its rounds")
+        return duties
 
     @cached_property
     def _reader(self) -> LeagueReader:

@@ -4,6 +4,7 @@ import argparse
 import math
 import threading
 import time
+from contextlib import nullcontext
 from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
 
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
     from sealcast.agents.runner import Attempt, Runner
 
 DEFAULT_LEAD = 900
+_ADVANCE_SECONDS = 15  # well within the shortest baseline window
 _SECONDS = seconds(1, 365 * 86_400)
 # Saved entries are checked this many times less often than rounds are, since each costs a request.
 _LOOKS_BETWEEN_REVEALS = 20
@@ -38,6 +40,11 @@ def configure(parser: argparse.ArgumentParser) -> None:
         help="enter each round at once with a draft, and revise it --lead seconds before the deadline",
     )
     parser.add_argument(
+        "--advance",
+        action="store_true",
+        help="in a price league, also open, price and resolve its rounds; needs --rpc and gas money",
+    )
+    parser.add_argument(
         "--timeout", type=_SECONDS, default=600, metavar="SECONDS", help="for one forecast (default: 600)"
     )
     parser.add_argument(
@@ -52,6 +59,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     from sealcast.agents.forecasters.loading import load_forecasters
     from sealcast.agents.runner import REVISING_SECONDS, Runner
+    from sealcast.support.service import repeating
 
     if arguments.hold and (arguments.lead or DEFAULT_LEAD) < REVISING_SECONDS:
         raise BadInput(f"with --hold, --lead must be {REVISING_SECONDS} or more, or the draft is sent first")
@@ -60,8 +68,11 @@ def run(arguments: argparse.Namespace) -> int:
         runner = Runner(
             client, forecasters, seconds=arguments.timeout, dry_run=arguments.dry_run, hold=arguments.hold
         )
+        if advances := arguments.advance and not arguments.dry_run:
+            client.advance()
         if not (arguments.once or arguments.round or arguments.dry_run):
-            return _keep_running(arguments, runner, client.network.is_local)
+            with repeating(client.advance, _ADVANCE_SECONDS, "advancing") if advances else nullcontext():
+                return _keep_running(arguments, runner, client.network.is_local)
         runner.open_entries()
         rounds = [client.round(arguments.round)] if arguments.round else client.rounds()
         if not rounds:

@@ -1,0 +1,185 @@
+"""A price league on Anvil, behind Chainlink's own proxy."""
+
+import itertools
+from dataclasses import replace
+
+import pytest
+
+import sealcast as kit
+from sealcast.chain.drand import Drand
+from sealcast.contracts.binding import Contract, function_abi
+from sealcast.contracts.price_league import PriceQuestions
+from sealcast.history.reader import LeagueReader
+from sealcast.history.verify import verify_league
+from sealcast.operator.keeper import Keeper
+from sealcast.operator.price_league import create_price_league
+from sealcast.protocol.price_legs import AUTONOMOUS_RULES
+from sealcast.protocol.primitives import keccak, to_hex, word
+from sealcast.protocol.types import NO_PRICE, RoundState
+from sealcast.sandbox.feeds import UNIT, LocalFeed, deploy_aggregator
+from sealcast.support.times import HOUR
+from tests.support.agent_kit import become_new_agent
+from tests.support.cli import sealcast
+from tests.support.league import PlayedLeague, address, played_league
+from tests.support.relayer import eventually, relayer_for
+
+OFFSETS = (-50, 50)
+_SWAP = [function_abi(name, ["address"]) for name in ("proposeAggregator", "confirmAggregator")]
+
+
+@pytest.fixture(scope="module")
+def base():
+    with played_league() as league:
+        yield league
+
+
+class Prices:
+    """A new league on one feed, which has swung between 100 and 101 each hour, and is now at 100."""
+
+    def __init__(self, base):
+        self.chain, self.rpc, self.arena, self.payer = base.chain, base.rpc, base.arena, base.operator
+        self.chain.travel_to(now := self.chain.now() // HOUR * HOUR + HOUR)
+        past = [(now - ago * HOUR, (100 + ago % 2) * UNIT) for ago in range(14, -1, -1)]
+        self.feed = LocalFeed.deploy(self.rpc, self.payer, "COIN / USD", past)
+        questions = PriceQuestions([self.feed.proxy], OFFSETS, HOUR)
+        self.id = create_price_league(self.arena, self.payer, base.terms, questions)
+        self.reader, account = LeagueReader(self.rpc, self.arena.address, self.id), self.chain.account
+        self.keeper = Keeper(
+            self.reader, account(address("keeper")), Drand(base.terms.beacon, [self.chain.url])
+        )
+        self.chain.travel_to(now + 1)
+
+    def next_hour(self, price=None):
+        self.chain.travel_to(now := self.chain.now() // HOUR * HOUR + HOUR)
+        if price:
+            self.payer.transact(self.feed.write(price * UNIT))
+        self.chain.travel_to(now + 1)
+
+    def play(self, *prices):
+        self.keeper.step()
+        for price in prices:
+            self.next_hour(price)
+            self.keeper.step()
+        return list(self.reader.refresh().rounds.values())
+
+    def verify(self):
+        return verify_league(LeagueReader(self.rpc, self.arena.address, self.id))
+
+
+@pytest.fixture
+def league(base):
+    return Prices(base)
+
+
+def outcomes(rounds):
+    return [[status.name for status in past.outcomes] for past in rounds if past.resolved]
+
+
+def test_a_keeper_runs_it_in_transactions_that_fit_polygons_fee_cap(league):
+    first_block = league.rpc.block().number + 1
+    rounds = league.play(101, 100, 100)
+
+    assert outcomes(rounds) == [["YES", "YES"], ["NO", "YES"]] and rounds[0].prices == (2756, 7244)
+    [question] = rounds[0].questions
+    assert question.kind == "thresholds" and [*map(str, question.thresholds)] == ["-0.50", "0.50"]
+    assert not league.keeper.step()
+    blocks = range(first_block, league.rpc.block().number + 1)
+    sent = [
+        tx for n in blocks for tx in league.rpc.call("eth_getBlockByNumber", hex(n), True)["transactions"]
+    ]
+    assert max(int(tx["gas"], 16) for tx in sent) < 1_500_000
+    result = league.verify()
+    assert result.verified and "autonomous" in result.labels and result.validity.grade == "A"
+
+
+def test_a_stale_feed_drops_its_legs_and_a_missed_window_voids_only_its_round(league):
+    league.play(101, None)
+    league.next_hour(100)
+    league.chain.travel_to(league.chain.now() + 600)
+    rounds = league.play(101, 100)
+
+    assert outcomes(rounds) == [["SPLIT", "SPLIT"], ["UNKNOWN", "UNKNOWN"], ["YES", "YES"]]
+    assert rounds[1].prices == (NO_PRICE,) * 2 and rounds[2].state(league.chain.now()) is RoundState.VOID
+    assert league.verify().verified
+
+
+def test_a_change_of_phase_drops_the_legs_that_it_cuts(league):
+    league.play(101)
+    successor = deploy_aggregator(league.rpc, league.payer, "COIN / USD", [(league.chain.now(), 90 * UNIT)])
+    for step in _SWAP:
+        league.payer.transact(
+            Contract(league.rpc, league.feed.proxy, _SWAP).call(step["name"], successor.address)
+        )
+    league.feed = replace(league.feed, aggregator=successor)
+
+    rounds = league.play(90, 91)
+
+    assert outcomes(rounds) == [["SPLIT", "SPLIT"], ["UNKNOWN", "UNKNOWN"]]
+    assert rounds[2].prices == (NO_PRICE,) * 2, "the new phase has too little history for a baseline"
+    assert league.verify().verified
+
+
+@pytest.mark.parametrize(
+    ("number", "words"), [(10, "made from other prices"), (17, "outcome that its feed gives")]
+)
+def test_verify_fails_when_the_feed_no_longer_shows_what_was_used(league, number, words):
+    league.play(101, 100)
+    aggregator, slot = league.feed.aggregator.address, hex(int.from_bytes(keccak(word(3))) + number - 1)
+    stored = int(league.rpc.call("eth_getStorageAt", aggregator, slot, "latest"), 16)
+    league.rpc.call("anvil_setStorageAt", aggregator, slot, to_hex(word(stored + 5 * UNIT)))
+
+    assert any(words in failure.message for failure in league.verify().failures)
+
+
+def test_an_operator_that_only_claims_to_be_autonomous_fails_and_gets_no_keepers_gas(base, league):
+    resolver = league.reader.refresh().league.terms.resolver
+    fake = PlayedLeague(base.chain, base.contracts, rules=AUTONOMOUS_RULES, resolver=resolver)
+    reader = LeagueReader(base.rpc, base.arena.address, fake.id)
+
+    assert any("code of the operator" in failure.message for failure in verify_league(reader).failures)
+    assert not Keeper(reader, base.operator, Drand(base.terms.beacon, [base.chain.url])).step()
+
+
+def test_an_agent_sees_the_feeds_prices_and_runs_the_league_by_itself(league, monkeypatch, tmp_path):
+    seen = []
+
+    def forecast(markets):
+        seen.append(([market.price for market in markets], markets[0].history()))
+        return [0.2, 0.8]
+
+    with relayer_for(league) as api:
+        league.chain.fund(me := become_new_agent(monkeypatch, tmp_path, api.url))
+        with kit.Agent() as without_a_node, pytest.raises(kit.BadInput, match="--rpc"):
+            without_a_node.advance()
+        with kit.Agent(rpc=league.chain.url) as agent:
+            assert agent.advance()[0] == "open" and agent.advance() == []
+            eventually(lambda: agent.rounds()[0].markets[0].price)
+            agent.enter(forecast)
+            league.next_hour(101)
+            assert agent.advance() == ["postBaseline", "open"]
+            league.next_hour(100)
+            assert "resolve" in agent.advance()
+
+    [(prices, history)] = seen
+    assert prices == [0.2756, 0.7244] and [price for _, price in history[-3:]] == [100, 101, 100]
+    assert all(later[0] - earlier[0] == HOUR for earlier, later in itertools.pairwise(history))
+    assert me in league.reader.refresh().records
+
+
+def test_the_demo_on_real_prices_ends_verified_and_never_says_market(data, tmp_path):
+    words = (
+        "--prices",
+        data / "crypto" / "btc_usd_hourly.csv",
+        "--rounds",
+        6,
+        "--agents",
+        4,
+        "--out",
+        tmp_path,
+    )
+    played = sealcast("demo", "--price-league", *words, "--json").json
+
+    assert played["verified"] and played["labels"] == ["retrospective", "autonomous"]
+    assert played["baseline"] == "random walk" and {row["predictions"] for row in played["agents"]} == {30}
+    board = sealcast("leaderboard", tmp_path / "bundle.json").out
+    assert "the random walk" in board and "the market" not in board and "Market" not in board
