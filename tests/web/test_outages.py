@@ -1,6 +1,7 @@
 """What the pages say when the node, the league or the bundle goes wrong."""
 
 import re
+import threading
 from dataclasses import replace
 
 import pytest
@@ -11,6 +12,7 @@ from sealcast.history.bundle import PURPOSE
 from sealcast.history.bundle_file import read_bundle, write_bundle
 from sealcast.protocol.attestation import sign_hash
 from sealcast.protocol.types import LeagueKind
+from sealcast.web import dashboard
 from tests.support.cli import sealcast
 from tests.support.dashboard import dashboard_for, served
 from tests.support.full_league import edited, flip, source_flags
@@ -51,6 +53,23 @@ def test_a_node_that_answers_only_some_calls_is_an_outage_with_one_grade(league,
         node.reset()
         eventually(lambda: web.get("/api/v1/status").json()["state"] == "ready")
         assert grade_on(web.get("/verification").text) == grade
+
+
+def test_a_node_that_hangs_halfway_through_a_reading_is_an_outage(league, monkeypatch):
+    release = threading.Event()
+    with (
+        LyingNode(league.rpc) as node,
+        served(dashboard_for(*source_flags(league, node.url), "--no-cache")) as web,
+    ):
+        eventually(lambda: web.get("/").is_success)
+        monkeypatch.setattr(dashboard, "OVERDUE", 0.5)
+        node.hooks["eth_call"] = lambda params, honest: release.wait() and honest(*params)
+        league.open(1)
+        eventually(lambda: web.get("/api/v1/status").json()["verdict"] == "unchecked")
+        assert "taking too long" in web.get("/verification").text
+        monkeypatch.setattr(dashboard, "OVERDUE", 600)
+        release.set()
+        eventually(lambda: web.get("/api/v1/board").json()["verified"])
 
 
 def test_a_node_that_is_stuck_at_an_old_block_is_not_shown_as_current(league):

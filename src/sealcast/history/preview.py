@@ -73,14 +73,11 @@ def find_openings(history: History, past: RoundHistory, drand: Drand, known: Ope
     return {key: known[key] if key in known else opened[entry.agent] for key, entry in entries.items()}
 
 
-def find_outcomes(history: History, rpc: Rpc, known: Outcomes) -> Outcomes:
-    """Of the markets that have resolved while their rounds still wait. Only the open ones are asked again."""
-    awaited = {market for past in history.rounds.values() for market in _awaited(past).values()}
-    resolver = Resolver(rpc, history.league.terms.resolver)
-    unknown = list(awaited - known.keys())
-    statuses = {market: known[market] for market in awaited & known.keys()}
-    statuses |= zip(unknown, resolver.statuses(unknown, "latest"), strict=True)
-    return {market: status for market, status in statuses.items() if status > MarketStatus.OPEN}
+def find_outcomes(history: History, rpc: Rpc) -> Outcomes:
+    """Of the markets that have resolved while their rounds still wait."""
+    awaited = list({market for past in history.rounds.values() for market in _awaited(past).values()})
+    statuses = Resolver(rpc, history.league.terms.resolver).statuses(awaited, "latest")
+    return {market: each for market, each in zip(awaited, statuses, strict=True) if each > MarketStatus.OPEN}
 
 
 def _awaited(past: RoundHistory) -> dict[int, bytes]:

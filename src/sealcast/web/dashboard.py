@@ -1,6 +1,8 @@
 """Keeps the latest verified state of a league for the pages and the API to read."""
 
+import math
 import threading
+import time
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -37,6 +39,8 @@ REASONING_FOLDER = "reasoning"
 PATIENCE = 2.0
 # How many seconds it waits for provisional figures, before it goes without the newest.
 GLANCE = 0.5
+# A reading that has taken this many seconds counts as an outage until it ends.
+OVERDUE = 60
 # While a league is idle, its boards are redone only after this many seconds of the chain's time.
 _IDLE_REBUILD = 60
 _EXPLORERS = {137: "https://polygonscan.com", 80002: "https://amoy.polygonscan.com"}
@@ -131,6 +135,7 @@ class Dashboard:
         self._previews = Previews(self._probe, settings.drand, self._archive)
         self._state = State()
         self._has_read = threading.Event()
+        self._overdue_at = math.inf
         self._exporting = threading.Lock()  # so that many downloads at once build one bundle
         self._bundle: BundleFile | None = None
 
@@ -145,6 +150,9 @@ class Dashboard:
         """Waits a moment for the first reading, which is all that a small league needs."""
         if self.has_league:
             self._has_read.wait(patience)
+        if self._state.league and time.monotonic() > self._overdue_at:
+            self._overdue_at = math.inf
+            self._state = self._state_in_trouble(SealcastError("the node is taking too long to answer"))
         return self._state
 
     def look_ahead(self, patience: float | None) -> None:
@@ -158,6 +166,7 @@ class Dashboard:
     def refresh(self) -> None:
         if self._verify is None:
             return
+        self._overdue_at = time.monotonic() + OVERDUE
         try:
             head = self._probe.block().number if self._probe else None
             verification = self._verify()
@@ -171,6 +180,8 @@ class Dashboard:
             if is_new or has_new_members or self._lacks_later_prices():
                 self._look_for_successor(verification)
                 self._state = self._state_after(verification, _problem_with(verification, head))
+        finally:
+            self._overdue_at = math.inf
         self._has_read.set()
         if self.settings.bundle and self._state.league:
             # The file is kept now, in case another demo overwrites it.

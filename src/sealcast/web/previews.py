@@ -15,7 +15,7 @@ from sealcast.history.preview import Openings, Preview, find_openings, find_outc
 from sealcast.protocol.timelock import QUICKNET
 from sealcast.venues.archive import Archive
 
-# Seconds between looks at the markets that are still open.
+# Seconds between looks at the markets of unresolved rounds.
 INTERVAL = 60
 
 _log = logging.getLogger(__name__)
@@ -50,8 +50,7 @@ class Previews:
     def _look(self, history: History) -> None:
         try:
             if self._rpc:
-                outcomes = find_outcomes(history, self._rpc, self.latest.outcomes)
-                self.latest = replace(self.latest, outcomes=outcomes)
+                self.latest = replace(self.latest, outcomes=find_outcomes(history, self._rpc))
         except SealcastError as error:
             _log.warning("no provisional outcomes: %s", error)
         try:

@@ -66,7 +66,7 @@
       "server-down": status === null,
       "node-down": status?.state === "stale",
       failed: verdict === "failed",
-      unchecked: verdict === "unchecked" && isUp,
+      "not-verified": verdict === "unchecked" && isUp,
       news: changed && isUp && status.verdict !== "failed",
     };
     for (const [id, isShown] of Object.entries(shown)) document.getElementById(id)?.toggleAttribute("hidden", !isShown);
