@@ -14,9 +14,11 @@ from urllib.parse import urljoin
 import httpx
 import pytest
 
+from sealcast.hosting import league as hosting
 from sealcast.sandbox.dev import dev_league
 from sealcast.support.service import listen
 from tests.conftest import ROOT
+from tests.hosting.test_up import Hosted
 from tests.support.cli import sealcast
 from tests.support.dashboard import dashboard_for, served
 from tests.support.league import address
@@ -110,6 +112,19 @@ def test_a_live_leagues_commands_enter_it_and_check_it(home, web, monkeypatch, t
         for command in steps_of_a_closed_league:
             if command not in (install, mcp):
                 run(command)
+
+
+def test_a_hosted_leagues_commands_need_only_its_address(home, monkeypatch):
+    monkeypatch.setattr(hosting, "DASHBOARD_INTERVAL", 0.5)
+    monkeypatch.setenv("AGENT_NAME", "visitor")
+    assert sealcast("init", "office").code == 0
+    with Hosted("office").running() as league, httpx.Client(base_url=league.ready.url, timeout=60) as web:
+        eventually(lambda: web.get("/rounds/1").is_success)
+        *steps, _install, _mcp, over_http = visit(web, "/join")
+        for command in (*steps, over_http):
+            run(command)
+        for path, count in (("/rounds/1/entries/visitor", 1), ("/verification", 3)):
+            assert len([run(command) for command in visit(web, path)]) == count
 
 
 def test_a_bundles_commands_need_only_what_their_page_offers(web):
