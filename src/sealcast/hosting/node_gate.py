@@ -10,8 +10,8 @@ from fastapi.responses import JSONResponse
 from sealcast.chain.networks import TRANSACTION_GAS_CAP
 from sealcast.chain.rpc import RpcError
 from sealcast.errors import BadInput, SealcastError
-from sealcast.relayer.guard import read_document
-from sealcast.relayer.problems import Problem
+from sealcast.gateway.guard import read_document
+from sealcast.gateway.problems import Problem
 
 Answer = Callable[[str, Sequence[Any]], Any]
 

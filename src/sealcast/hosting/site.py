@@ -12,10 +12,10 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 
 from sealcast.documents.discovery import MEMBERS_PATH, PATH, Discovery, JoinReply, JoinRequest
 from sealcast.errors import SealcastError
+from sealcast.gateway.guard import Guard, read_document
+from sealcast.gateway.problems import Problem, as_problem
 from sealcast.hosting.members import Members, NotInvited
-from sealcast.relayer.guard import Guard, read_document
 from sealcast.relayer.limits import Limits
-from sealcast.relayer.problems import Problem, as_problem
 
 RPC_PATH, DRAND_PATH = "/rpc", "/drand"
 OWN_PATHS = (PATH, RPC_PATH, DRAND_PATH, MEMBERS_PATH)

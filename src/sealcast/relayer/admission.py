@@ -10,10 +10,10 @@ from typing import Any
 
 from sealcast.chain.sending.fees import COIN
 from sealcast.chain.sending.spending import Ledger
+from sealcast.gateway.problems import Problem
 from sealcast.relayer.limits import Limits
 from sealcast.relayer.linger import Linger, draft_time
 from sealcast.relayer.messages import Key, Message, QueueState, Verdict
-from sealcast.relayer.problems import Problem
 from sealcast.relayer.queue import Queue, Spending
 from sealcast.relayer.view import BATCH_GAS, ChainView
 from sealcast.support.database import DatabaseUnavailable

@@ -25,17 +25,17 @@ from sealcast.documents.relayer import (
     RoundsReply,
 )
 from sealcast.errors import SealcastError
+from sealcast.gateway.guard import Guard, read_document
+from sealcast.gateway.problems import MEDIA_TYPE, STATUSES, as_problem
 from sealcast.history.sharing import LogPage
 from sealcast.protocol.primitives import parse_address
 from sealcast.protocol.types import RoundState
 from sealcast.protocol.wire import WireModel, WireRound
-from sealcast.relayer.guard import Guard, read_document
 from sealcast.relayer.intake import Intake
 from sealcast.relayer.kinds import COMMIT, DRAFT, REGISTRATION, REVEAL
 from sealcast.relayer.limits import Limits
 from sealcast.relayer.messages import RequestKind
 from sealcast.relayer.metrics import Metrics
-from sealcast.relayer.problems import MEDIA_TYPE, STATUSES, as_problem
 from sealcast.relayer.reports import Reports
 
 MAX_PAGE = 100

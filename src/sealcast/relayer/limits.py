@@ -1,21 +1,14 @@
 """What the relayer will do, and spend, for strangers. None switches a limit off."""
 
-import ipaddress
 import re
-import time
-from collections.abc import Callable, Container
+from collections.abc import Container
 from dataclasses import dataclass
-from functools import lru_cache
 from pathlib import Path
 
 from sealcast.errors import BadInput
 from sealcast.protocol.primitives import Address, parse_address
 from sealcast.support.files import MEGABYTE, read_text
 
-# Room for the longest reasoning, with every character escaped.
-MAX_BODY_BYTES = 400 * 1024
-BURST_SECONDS = 10
-MAX_CLIENTS = 50_000
 # Also matches a mistyped address, so that it is refused rather than skipped.
 _ADDRESS_LIKE = re.compile(r"\b0[xX]\w*|\b[0-9a-fA-F]{38,}\b")
 
@@ -44,31 +37,3 @@ def read_allowlist(path: Path) -> frozenset[Address]:
     if not found:
         raise BadInput(f"{path} holds no address; an allowlist has one a line, such as 0x and 40 hex digits")
     return frozenset(found)
-
-
-class RateLimiter:
-    """A token bucket for each client. Past `MAX_CLIENTS`, the one seen longest ago is forgotten."""
-
-    def __init__(self, per_second: float, clock: Callable[[], float] = time.monotonic) -> None:
-        self._rate, self._burst, self._clock = per_second, max(1.0, per_second * BURST_SECONDS), clock
-        self._buckets: dict[str, tuple[float, float]] = {}
-
-    def wait_for(self, host: str) -> float:
-        """Takes a token and returns 0, or returns the seconds until there is one."""
-        client, now = _client_of(host), self._clock()
-        tokens, then = self._buckets.pop(client, (self._burst, now))
-        tokens = min(self._burst, tokens + (now - then) * self._rate)
-        self._buckets[client] = (tokens - 1 if tokens >= 1 else tokens, now)
-        if len(self._buckets) > MAX_CLIENTS:
-            del self._buckets[next(iter(self._buckets))]
-        return max(0.0, (1 - tokens) / self._rate)
-
-
-@lru_cache(maxsize=1024)
-def _client_of(host: str) -> str:
-    """An IPv6 customer has a whole /64, so that counts as one client."""
-    try:
-        address = ipaddress.IPv6Address(host)
-    except ValueError:
-        return host
-    return str(address.ipv4_mapped or address.packed[:8].hex())

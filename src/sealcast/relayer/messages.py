@@ -7,12 +7,12 @@ from enum import Enum, StrEnum, auto
 from typing import Any, Generic, TypeVar
 
 from sealcast.chain.calls import Call
+from sealcast.gateway.problems import Problem
 from sealcast.history.model import History
 from sealcast.protocol.primitives import Address
 from sealcast.protocol.receipts import ReceiptSigner
 from sealcast.protocol.wire import WireModel
 from sealcast.relayer.limits import Limits
-from sealcast.relayer.problems import Problem
 from sealcast.relayer.view import ChainView
 
 NO_DEADLINE = 1 << 40

@@ -4,9 +4,9 @@ import threading
 import time
 
 from sealcast.documents.relayer import ReadinessReply
+from sealcast.gateway.problems import Problem
 from sealcast.relayer.admission import Admission
 from sealcast.relayer.batcher import Batcher
-from sealcast.relayer.problems import Problem
 from sealcast.relayer.view import ChainView
 from sealcast.support.database import Database
 

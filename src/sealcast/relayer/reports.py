@@ -17,6 +17,7 @@ from sealcast.documents.relayer import (
     served_round,
 )
 from sealcast.errors import SealcastError
+from sealcast.gateway.problems import Problem
 from sealcast.history.envelopes import EnvelopeAdvice, open_envelope
 from sealcast.history.model import History, RoundHistory
 from sealcast.protocol.envelope import unseal_reasoning
@@ -28,7 +29,6 @@ from sealcast.protocol.wire import WireRound
 from sealcast.relayer.feed import FeedCache
 from sealcast.relayer.kinds import COMMIT, REGISTRATION, REVEAL
 from sealcast.relayer.messages import MISSED_DEADLINE, Key, QueueState
-from sealcast.relayer.problems import Problem
 from sealcast.relayer.queue import Queue
 from sealcast.relayer.view import ChainView
 

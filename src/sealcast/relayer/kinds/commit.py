@@ -8,12 +8,12 @@ from sealcast.chain.calls import Reverted, estimate_gas, simulate
 from sealcast.chain.networks import TRANSACTION_GAS_CAP
 from sealcast.chain.sending.sender import MAX_CALL_BYTES
 from sealcast.documents.relayer import CommitReply
+from sealcast.gateway.problems import Problem
 from sealcast.protocol.receipts import ReceiptSigner
 from sealcast.protocol.signing import commit_digest, key_signature
 from sealcast.protocol.types import MAX_BATCH, WALLET_GAS, EntryState, RoundState, SignedCommit
 from sealcast.protocol.wire import CommitRequest
 from sealcast.relayer.messages import Batch, Kind, Message, QueueState, Verdict
-from sealcast.relayer.problems import Problem
 from sealcast.relayer.signatures import wallet_signature
 from sealcast.relayer.view import BATCH_GAS, ChainView
 

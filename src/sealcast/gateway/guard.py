@@ -1,20 +1,25 @@
 """What every request passes first: the rate limit, the size limit, and the metrics."""
 
 import asyncio
+import ipaddress
 import math
 import time
 from collections.abc import Callable
+from functools import lru_cache
 
 from fastapi import Request
 from starlette.requests import ClientDisconnect
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from sealcast.relayer.limits import MAX_BODY_BYTES, RateLimiter
-from sealcast.relayer.problems import Problem
+from sealcast.gateway.problems import Problem
 from sealcast.support.files import parse_json
 
+# Room for the longest reasoning, with every character escaped.
+MAX_BODY_BYTES = 400 * 1024
+BURST_SECONDS = 10
+MAX_CLIENTS = 50_000
 BODY_SECONDS = 30
-# Health checks are exempt, or heavy traffic could get a healthy relayer restarted.
+# Health checks are exempt, or heavy traffic could get a healthy service restarted.
 _UNLIMITED_PATHS = ("/healthz", "/readyz")
 
 
@@ -63,3 +68,31 @@ async def read_document(request: Request) -> object:
 
 def _too_large() -> Problem:
     return Problem("too-large", f"the body is over {MAX_BODY_BYTES:,} bytes")
+
+
+class RateLimiter:
+    """A token bucket for each client. Past `MAX_CLIENTS`, the one seen longest ago is forgotten."""
+
+    def __init__(self, per_second: float, clock: Callable[[], float] = time.monotonic) -> None:
+        self._rate, self._burst, self._clock = per_second, max(1.0, per_second * BURST_SECONDS), clock
+        self._buckets: dict[str, tuple[float, float]] = {}
+
+    def wait_for(self, host: str) -> float:
+        """Takes a token and returns 0, or returns the seconds until there is one."""
+        client, now = _client_of(host), self._clock()
+        tokens, then = self._buckets.pop(client, (self._burst, now))
+        tokens = min(self._burst, tokens + (now - then) * self._rate)
+        self._buckets[client] = (tokens - 1 if tokens >= 1 else tokens, now)
+        if len(self._buckets) > MAX_CLIENTS:
+            del self._buckets[next(iter(self._buckets))]
+        return max(0.0, (1 - tokens) / self._rate)
+
+
+@lru_cache(maxsize=1024)
+def _client_of(host: str) -> str:
+    """An IPv6 customer has a whole /64, so that counts as one client."""
+    try:
+        address = ipaddress.IPv6Address(host)
+    except ValueError:
+        return host
+    return str(address.ipv4_mapped or address.packed[:8].hex())

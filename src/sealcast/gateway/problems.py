@@ -41,6 +41,8 @@ STATUSES = {
     "internal-error": 500,
     "unavailable": 503,
 }
+# Only a server of paper accounts gives these, so the relayer's OpenAPI document leaves them out.
+PAPER_STATUSES = {"unknown-market": 404, "id-taken": 409, "not-trading": 409}
 MEDIA_TYPE = "application/problem+json"
 
 _log = logging.getLogger(__name__)
@@ -51,7 +53,7 @@ class Problem(SealcastError):
         self, code: str, detail: str, *, send_it_yourself: bool = False, retry_after: int | None = None
     ) -> None:
         super().__init__(detail + ("; your own transaction can still carry it" if send_it_yourself else ""))
-        self.code, self.status, self.detail = code, STATUSES[code], detail
+        self.code, self.status, self.detail = code, (STATUSES | PAPER_STATUSES)[code], detail
         self.send_it_yourself, self.retry_after = send_it_yourself, retry_after
 
     def response(self) -> Response:

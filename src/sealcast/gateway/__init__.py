@@ -1,0 +1,1 @@
+"""What every service that strangers write to shares: rate and size limits, and refusals."""
