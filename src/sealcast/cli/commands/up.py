@@ -3,7 +3,8 @@
 import argparse
 import os
 import sys
-from contextlib import nullcontext, suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext, suppress
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -11,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 from sealcast.cli.options.chain import add_rpc
 from sealcast.cli.options.common import PORT, add_json
 from sealcast.cli.options.league import check_questions
-from sealcast.cli.render.output import print_json, program, say
+from sealcast.cli.render.output import note, print_json, program, say
 from sealcast.errors import BadInput
 from sealcast.support.logs import add_logging, start_logging
 
@@ -86,15 +87,25 @@ def _config(arguments: argparse.Namespace) -> "LeagueConfig":
         if not (nodes := arguments.rpc or config.chain.rpc or os.environ.get("SEALCAST_RPC", "").split()):
             raise BadInput("name a node with --rpc URL, or set SEALCAST_RPC")
         config = config.changed("chain", rpc=tuple(nodes))
-    if webhook := config.alerts.webhook or os.environ.get(WEBHOOK_VARIABLE):
-        config = config.changed("alerts", webhook=check_urls(webhook, WEBHOOK_VARIABLE)[0])
     if not config.polymarket.gamma_url:
         urls = {f"{api}_url": os.environ.get(f"SEALCAST_{api.upper()}_URL") for api in ("gamma", "clob")}
         config = config.changed("polymarket", **urls)
-    # Once the league exists, a slip in its questions is only an alert, since a baseline may be owed.
-    with suppress(BadInput) if (arguments.folder / DEPLOYMENT).exists() else nullcontext():
+    # Once the league exists, a slip in these must not stop it, since a baseline may be owed.
+    slips = _only_noted if (arguments.folder / DEPLOYMENT).exists() else nullcontext
+    with slips():
         check_questions(config)
+    with slips():
+        if webhook := config.alerts.webhook or os.environ.get(WEBHOOK_VARIABLE):
+            config = config.changed("alerts", webhook=check_urls(webhook, WEBHOOK_VARIABLE)[0])
     return config
+
+
+@contextmanager
+def _only_noted() -> Iterator[None]:
+    try:
+        yield
+    except BadInput as error:
+        note(f"Starting all the same, but {error}")
 
 
 def _print_ready(config: "LeagueConfig", ready: dict[str, Any]) -> None:
