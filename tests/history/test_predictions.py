@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from sealcast.history.predictions import league_csv, league_predictions
+from sealcast.history.verify import verify_bundle
 from sealcast.protocol import scores
 from sealcast.protocol.types import NO_PRICE
 from sealcast.scoring.board import build_board
@@ -104,3 +105,32 @@ def test_no_name_makes_the_csv_look_like_a_binary_file(tmp_path):
     )
     (path := tmp_path / "league.csv").write_bytes(league_csv(history))
     assert tabulate(read_forecasts(path)).roster[0].name == "\x01" * 64
+
+
+def test_an_export_carries_legs_marks_the_baseline_and_the_order_of_entry(tmp_path):
+    rows = ["forecaster,round,question,option,threshold,forecast,outcome,answered"]
+    for number in range(1, 4):
+        for name in ("early", "crashed", "late")[: 2 if number == 1 else 3]:
+            legs = (("who", "x", "", 0.7, "x"), ("who", "y", "", 0.2, "x"), ("who", "z", "", 0.1, "x"))
+            legs += (("size", "", 1, 0.2, 2), ("size", "", 2.5, 0.9, 2))
+            for title, option, threshold, forecast, outcome in legs:
+                given = "" if name == "crashed" else forecast
+                rows.append(
+                    f"{name},{number},{title}{number},{option},{threshold},{given},{outcome},{given != ''}"
+                )
+    (tmp_path / "table.csv").write_text("\n".join(rows))
+    assert sealcast("replay", tmp_path / "table.csv", "--out", tmp_path / "out").code == 0
+
+    history = verify_bundle(tmp_path / "out/bundle.json").history
+    (path := tmp_path / "league.csv").write_bytes(league_csv(history))
+    direct, again = league_predictions(history), tabulate(read_forecasts(path))
+    board = build_board(direct).to_dict()
+    assert build_board(again).to_dict() == board
+    assert list(again.first_deadlines) == direct.first_deadlines and len(set(direct.first_deadlines)) == 2
+    by_name = {row["name"]: row for row in board["agents"]}
+    assert (board["baseline"], by_name["early"]["questions"], by_name["early"]["answered"]) == (
+        "even odds",
+        6,
+        15,
+    )
+    assert (by_name["crashed"]["rank"], by_name["crashed"]["filled_in"]) == (None, 15)

@@ -10,6 +10,7 @@ import pytest
 from sealcast.errors import BadInput
 from sealcast.protocol.questions import QuestionKind
 from sealcast.scoring.board import build_board
+from sealcast.scoring.compare import compare
 from sealcast.scoring.forecasts import forecasts_from
 from sealcast.scoring.predictions import Questions
 from sealcast.scoring.ranking import Ranking
@@ -135,6 +136,21 @@ def test_ids_may_name_the_questions_or_their_legs():
     assert (
         only_row(read(" ".join(["agent,question_id,question,option,forecast,outcome", *rows]))).questions == 2
     )
+
+
+@pytest.mark.parametrize("titles", [["Who?"] * 4, ["x?", "y?"] * 2, ["1", "2", "3", "4"], [""] * 4])
+def test_legs_with_ids_of_their_own_are_grouped_within_their_events(titles):
+    legs = zip(titles, "EEFF", "xyxy", "1001", strict=True)
+    rows = [f"a,m{n},{title},{event},{option},.5,{won}" for n, (title, event, option, won) in enumerate(legs)]
+    assert (
+        only_row(read(" ".join(["agent,market,title,event,option,forecast,outcome", *rows]))).questions == 2
+    )
+
+
+def test_one_that_answered_nothing_is_not_the_better_forecaster():
+    table = predictions([[0.5] * 200, [0.1] * 200], 0.5, True, answered=[[0], [1]])
+    assert compare(table, "a0", "a1")["better"] is None
+    assert compare(replace(table, answered=None), "a0", "a1")["better"] == "first"
 
 
 def test_even_odds_of_each_kind_of_question():

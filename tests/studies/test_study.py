@@ -233,6 +233,18 @@ def test_a_bundle_is_verified_and_labelled(tmp_path):
         sealcast.study(tmp_path / "cut.json")
 
 
+def test_in_a_league_a_cutoff_goes_by_the_deadlines(tmp_path):
+    bundle, table = ROOT / "tests/compat/released/demo.json.gz", tmp_path / "league.csv"
+    cli.sealcast("export", bundle, "--csv", table)
+    rows = pd.read_csv(table, parse_dates=["deadline", "resolved_at"])
+    since = rows.deadline[len(rows) // 2] + pd.Timedelta(seconds=1)
+    expected = ((rows.deadline >= since) & rows.outcome.astype(str).isin(["0", "1"])).sum()
+    assert (rows.resolved_at >= since).sum() > (rows.deadline >= since).sum() >= expected > 0
+    assert [sealcast.study(each, since=since).agents.predictions.sum() for each in (bundle, table)] == [
+        expected
+    ] * 2
+
+
 def test_the_example_runs_on_real_data(data, tmp_path):
     command = [sys.executable, ROOT / "examples/study.py", data / "forecasts/llm_forecasts.csv", tmp_path]
     printed = subprocess.run(command, capture_output=True, text=True, check=True).stdout

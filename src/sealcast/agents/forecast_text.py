@@ -72,13 +72,14 @@ def read_probabilities(
     *,
     partial: bool = False,
     renames: Mapping[str, str] | None = None,
+    encoding: str | None = None,
 ) -> tuple[Sequence[Probability | None], list[str]]:
     """The probabilities in the round's order, and the assumptions that were made in reading them.
 
     With `partial`, a market with an empty cell or with no row gets None.
     """
     try:
-        table = read_table(path, COLUMNS, renames=renames)
+        table = read_table(path, COLUMNS, renames=renames, encoding=encoding)
     except BadInput:
         if (text := _bare_list(path)) is None:
             raise

@@ -8,7 +8,7 @@ import numpy as np
 from sealcast.errors import BadInput
 from sealcast.scoring import inference
 from sealcast.scoring.predictions import Predictions, pair_codes
-from sealcast.scoring.ranking import Ranking
+from sealcast.scoring.ranking import TOO_LITTLE_EVIDENCE, Ranking
 from sealcast.scoring.report import Timeline
 from sealcast.scoring.totals import Scores, overall, score
 from sealcast.support.text import shorten
@@ -28,6 +28,8 @@ def compare(table: Predictions, first: str, second: str, ranking: str = Ranking.
     timeline = Timeline(duel, scores, ranking)
     by_round = [row["alpha"] for row in timeline.per_round()]
     undecided = inference.undecided(result["alpha_low"], result["alpha_high"])
+    if not table.is_self_reported and (ours.filled_in.all() or theirs.filled_in.all()):
+        undecided = TOO_LITTLE_EVIDENCE  # one of them answered none of these
     better = None if undecided else "first" if result["alpha"] > 0 else "second"
     return {
         "first": _side(ours, agents[0]),

@@ -41,8 +41,7 @@ def leg_columns(table: Table, labels: Mapping[str, Coded[str]], legs: Coded[Leg]
     markets = labels["condition_id"]
     # Some tables have an id for each question, and others one for each leg.
     has_leg_ids = len(markets.beside(legs).values) == len(markets.values)
-    titles = labels["question"] if any(labels["question"].values) else labels["event"]
-    groups = titles.beside(markets).map(lambda pair: pair[0] or pair[1]) if has_leg_ids else markets
+    groups = _groups_of_ids(labels, legs) if has_leg_ids else markets
     asked = groups.beside(legs).map(lambda pair: ("" if pair[1] is None else pair[0], pair[1]))
     cells = asked.beside(coded(table, "outcome", partial(Table.texts, blank="")))
     questions, outcomes = _settle(table, cells)
@@ -64,6 +63,20 @@ def leg_columns(table: Table, labels: Mapping[str, Coded[str]], legs: Coded[Leg]
         "threshold": legs.map(lambda leg: leg if isinstance(leg, Decimal) else None),
         "outcome": Coded(outcomes, cells.codes).map(Outcome),
     }
+
+
+def _groups_of_ids(labels: Mapping[str, Coded[str]], legs: Coded[Leg]) -> Coded[str]:
+    """The first label that brings ids together, with no option or threshold twice under one name."""
+    markets, titles, events = labels["condition_id"], labels["question"], labels["event"]
+    both = events.beside(titles).map(lambda pair: f"{pair[0]}: {pair[1]}" if all(pair) else "")
+    own = markets.beside(legs)
+    for label in (both, titles, events) if all(events.values) else (titles, events):
+        groups = label.beside(own).map(
+            lambda pair: pair[0] if pair[0] and pair[1][1] is not None else pair[1][0]
+        )
+        if len(groups.values) < len(markets.values) == len(groups.beside(legs).values):
+            return groups
+    return markets
 
 
 def _name(leg: Leg) -> str:
@@ -131,7 +144,7 @@ def _option_reader(question: _Written) -> Callable[[str], _Meaning]:
     is_unanimous = len(set(map(folded, question.cells))) == 1
 
     def read(cell: str) -> _Meaning:
-        winner = options.get(folded(cell)) or options.get(cell.removesuffix(".0"))
+        winner = options.get(folded(cell)) or options.get(folded(cell).removesuffix(".0").rstrip("."))
         try:
             return winner if winner and is_unanimous else _word(cell)
         except ValueError:

@@ -44,7 +44,7 @@ class Analysis:
 
     @cached_property
     def table(self) -> Predictions:
-        return self.design.select(self.source.table)
+        return self.design.select(self.source)
 
     @cached_property
     def names(self) -> list[str]:

@@ -10,6 +10,7 @@ from sealcast.support.text import shorten
 
 if TYPE_CHECKING:
     from sealcast.scoring.predictions import Predictions
+    from sealcast.studies.sources import Source
 
 CLUSTERS = ("round", "event")
 PERIODS = ("day", "week", "month", "quarter", "year")
@@ -29,25 +30,27 @@ class Design:
             if (value := getattr(self, name)) not in choices and (name, value) != ("period", None):
                 raise BadInput(f"there is no {name} {value!r}; choose from {', '.join(choices)}")
 
-    def select(self, table: "Predictions") -> "Predictions":
+    def select(self, source: "Source") -> "Predictions":
         # Imported late: `study --help` imports this module for its choices, and needs no numpy.
         import numpy as np
 
         from sealcast.scoring.board import narrow
         from sealcast.scoring.totals import in_answered_questions
 
-        table = narrow(table, category=self.category)
+        table = narrow(source.table, category=self.category)
         if self.agents:
             chosen = np.unique([table.find_agent(agent) for agent in self.agents])
             table = table.take(np.isin(table.agent, chosen))
             roster = [table.roster[agent] for agent in chosen]
             table = replace(table, roster=roster, agent=np.searchsorted(chosen, table.agent))
         if self.since:
-            if untimed := int(np.isnan(table.resolved_at).sum()):
+            # A round resolves with its last market, so only its deadline shows that none was known before.
+            times = table.resolved_at if source.deadlines is None else source.deadlines[table.round]
+            if untimed := int(np.isnan(times).sum()):
                 raise BadInput(
                     f"since goes by date, which {untimed:,} of the predictions lack; add resolved_at"
                 )
-            table = table.take(table.resolved_at >= self.since.timestamp())
+            table = table.take(times >= self.since.timestamp())
         if self.answered_only:
             table = table.take(in_answered_questions(table))
         if not len(table):

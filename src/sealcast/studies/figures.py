@@ -106,8 +106,8 @@ def _round_ticks(most: int, *, integer: bool = False) -> ticker.Locator:
     return ticker.MaxNLocator(most, steps=[1, 2, 5, 10], integer=integer)
 
 
-def _signed(value: float, digits: int = 3) -> str:
-    return f"{value:+z.{digits}f}".replace("-", "\N{MINUS SIGN}")
+def _signed(value: float) -> str:
+    return f"{value:+z.3f}".replace("-", "\N{MINUS SIGN}")
 
 
 def _intervals(study: Analysis, shown: list[int]) -> Figure:
@@ -116,10 +116,11 @@ def _intervals(study: Analysis, shown: list[int]) -> Figure:
     rows, baseline = [study.agents[place] for place in shown], study.table.baseline
     axes.axvline(0, color=_GREY, linewidth=0.7, linestyle=_DASHES[1])
     for height, row in enumerate(rows):
-        if row["low"] is not None:
-            axes.plot([row["low"], row["high"]], [height] * 2, color=_COLOURS[0], linewidth=1.2)
-        is_significant = row["p_value"] is not None and row["p_value"] < ERROR_RATE
-        fill = _COLOURS[0] if is_significant else "white"
+        if row["low"] is None:
+            axes.plot(row["alpha"], height, "x", color=_GREY, markersize=4)
+            continue
+        axes.plot([row["low"], row["high"]], [height] * 2, color=_COLOURS[0], linewidth=1.2)
+        fill = _COLOURS[0] if row["p_value"] < ERROR_RATE else "white"
         axes.plot(row["alpha"], height, "o", color=_COLOURS[0], markerfacecolor=fill, markersize=4.5)
     axes.set_yticks(range(len(rows)), [_name(study, place) for place in shown])
     axes.set_ylim(len(rows) - 0.4, -0.6)
@@ -131,7 +132,11 @@ def _intervals(study: Analysis, shown: list[int]) -> Figure:
     columns = {
         (8, "left", "Alpha [95% CI]"): [
             _signed(row["alpha"])
-            + ("" if row["low"] is None else f" [{_signed(row['low'])}, {_signed(row['high'])}]")
+            + (
+                " [no interval]"
+                if row["low"] is None
+                else f" [{_signed(row['low'])}, {_signed(row['high'])}]"
+            )
             for row in rows
         ],
         (160, "right", "Answered"): [

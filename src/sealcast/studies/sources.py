@@ -7,11 +7,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
 from sealcast.errors import BadInput, SealcastError
 from sealcast.scoring.forecast_columns import COLUMNS
 from sealcast.scoring.forecast_table import ForecastTable
 from sealcast.scoring.forecasts import checked, read_forecasts
-from sealcast.scoring.predictions import Predictions
+from sealcast.scoring.predictions import Floats, Predictions
 from sealcast.scoring.tabulate import tabulate
 from sealcast.tables import frames
 from sealcast.tables.headers import renamed
@@ -31,6 +33,15 @@ class Source:
     labels: Sequence[str] = ()
     notes: Sequence[str] = ()
     is_dated_by_forecast: bool = False
+    # In a league, each round's deadline, by its place in the table's `round_names`.
+    deadlines: Floats | None = None
+
+    @property
+    def dated_by(self) -> str:
+        """What a cutoff goes by, in words that follow "questions"."""
+        if self.deadlines is not None:
+            return "of rounds that closed"
+        return "forecast" if self.is_dated_by_forecast else "resolved"
 
 
 def open_source(
@@ -74,13 +85,19 @@ def league_source(verification: "Verification", bundle: Path | None) -> Source:
     history = verification.history
     table, domain = league_predictions(history), history.domain
     name = f"league {history.league.id} of {domain.contract} on chain {domain.chain_id}"
-    name = f"{bundle.name} ({name})" if bundle else f"{name}, at block {history.block}"
-    return Source(table, name, *_hash(table, bundle), verification.labels)
+    name = f"{bundle.name}, a bundle of {name}" if bundle else f"{name}, at block {history.block}"
+    deadlines = [history.rounds[int(each)].round.schedule.commit_deadline for each in table.round_names]
+    return Source(table, name, *_hash(table, bundle), verification.labels, deadlines=np.array(deadlines))
 
 
 def _of_forecasts(forecasts: ForecastTable, name: str, path: Path | None) -> Source:
     table, by_forecast = tabulate(forecasts), forecasts.time_column == "forecast_time"
-    return Source(table, name, *_hash(table, path), forecasts.league_labels, forecasts.notes, by_forecast)
+    deadlines = None
+    if all(forecasts.columns["deadline"].values):
+        deadlines = np.empty(len(table.round_names))
+        deadlines[forecasts.columns["round"].codes] = forecasts.seconds("deadline")
+    labels = forecasts.league_labels
+    return Source(table, name, *_hash(table, path), labels, forecasts.notes, by_forecast, deadlines)
 
 
 def _hash(table: Predictions, path: Path | None) -> tuple[str, bool]:

@@ -156,7 +156,7 @@ def _p_value(key: str) -> Callable[[Row], str]:
 def method(study: Analysis) -> str:
     """One paragraph, for a paper's section on method."""
     source, design, table = study.source, study.design, study.table
-    baseline, dated = table.baseline, "forecast" if source.is_dated_by_forecast else "resolved"
+    baseline, dated = table.baseline, source.dated_by
     clusters = len(np.unique(table.round if design.cluster == "round" else table.event))
     hashed = "SHA-256" if source.is_file else "SHA-256 of the scored predictions"
     left_out = source.table.pending_predictions, source.table.void_predictions

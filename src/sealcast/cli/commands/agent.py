@@ -7,7 +7,8 @@ from pathlib import Path
 
 from sealcast.cli.commands import agent_check, agent_run
 from sealcast.cli.options.agent import add_connection, add_round, add_sealing, connect, show_warnings
-from sealcast.cli.options.common import add_actions, add_columns, whole_number
+from sealcast.cli.options.common import add_actions, whole_number
+from sealcast.cli.options.scoring import add_table_options
 from sealcast.cli.render.agents import (
     print_blank_table,
     print_forecast,
@@ -60,7 +61,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     )
     add_round(commit, "needed while several rounds are open")
     commit.add_argument("--file", type=Path, metavar="TABLE", help="a table with a probability column")
-    add_columns(commit)
+    add_table_options(commit)
     commit.add_argument(
         "--partial", action="store_true", help="markets that the table leaves empty take the price"
     )
@@ -186,7 +187,12 @@ def _commit(arguments: argparse.Namespace) -> int:
         values: Sequence[object]
         if table:
             values, notes = read_probabilities(
-                table, round_.id, round_.markets, partial=arguments.partial, renames=arguments.columns
+                table,
+                round_.id,
+                round_.markets,
+                partial=arguments.partial,
+                renames=arguments.columns,
+                encoding=arguments.encoding,
             )
         else:
             values, notes = parse_answers(words, round_.markets), []

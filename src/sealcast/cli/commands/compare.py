@@ -109,6 +109,6 @@ def _print_comparison(result: Mapping[str, Any]) -> None:
     elif result["undecided"] == TOO_CLOSE:
         say(f"They are too close to call: any lead is under {CLOSE_MARGIN}.")
     else:
-        say("There is too little evidence: the interval holds zero, so neither has been shown to be better.")
+        say("There is too little evidence, so neither has been shown to be better.")
     if filled := first["filled_in"] + second["filled_in"]:
         say(f"{count_of(filled, 'prediction was', 'predictions were')} filled in, and not forecast.")

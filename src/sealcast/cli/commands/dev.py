@@ -7,6 +7,7 @@ from contextlib import suppress
 from dataclasses import asdict
 
 from sealcast.cli.options.common import PORT, add_json, whole_number
+from sealcast.cli.options.scoring import add_ranking
 from sealcast.cli.render.local_league import add_seed
 from sealcast.cli.render.output import note, print_json, program, say
 from sealcast.cli.render.verification import print_verified_board
@@ -35,6 +36,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "next", help="play the running league's open round to its end, and open another"
     )
     next_.add_argument("--rpc", metavar="URL", help="where several are running (default: the newest)")
+    add_ranking(next_)
     add_json(next_)
     next_.set_defaults(action=_next)
 
@@ -126,7 +128,7 @@ def _next(arguments: argparse.Namespace) -> int:
     rounds = verification.history.rounds
     sealed = [e.agent for e in rounds[round_id].entries.values() if e.state is EntryState.COMMITTED]
     extra = {"played_round": round_id, "open_round": max(rounds), "sealed": sealed}
-    code = print_verified_board(verification, as_json=arguments.json, extra=extra)
+    code = print_verified_board(verification, as_json=arguments.json, extra=extra, ranking=arguments.ranking)
     write = note if arguments.json else say
     for agent in sealed:
         write(f"{agent} has no envelope that opens, so it is forfeited in an hour unless it reveals.")

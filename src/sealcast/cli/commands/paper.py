@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from sealcast.cli.options import source
-from sealcast.cli.options.common import add_actions, add_columns, add_keystore
-from sealcast.cli.options.scoring import add_encoding
+from sealcast.cli.options.common import add_actions, add_keystore
+from sealcast.cli.options.scoring import add_table_options
 from sealcast.cli.render import paper as paper_output
 from sealcast.cli.render.output import note, print_json, program, say
 from sealcast.cli.render.verification import print_heading, print_problems
@@ -22,8 +22,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     rank.add_argument(
         "file", type=Path, help="columns: agent, venue, status, pnl, time, and optionally model"
     )
-    add_columns(rank)
-    add_encoding(rank)
+    add_table_options(rank)
     _add_filters(rank, "3m")
     rank.add_argument(
         "--as-of", type=_moment, metavar="TIME", help="rank as it stood then (default: the latest row)"
@@ -45,7 +44,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     )
     run.add_argument("--sign", action="store_true", help="sign each record with your key")
     add_keystore(run)
-    add_columns(run)
+    add_table_options(run)
 
     verify = action("verify", _verify, "reproduce run records")
     verify.add_argument("records", type=Path, nargs="+", metavar="RECORD", help="files, or folders of them")
@@ -54,12 +53,12 @@ def configure(parser: argparse.ArgumentParser) -> None:
     verify.add_argument(
         "--run-code", action="store_true", help="run the module:function that a record names; trust it first"
     )
-    add_columns(verify)
+    add_table_options(verify)
 
     board = action("board", _board, "rank saved run records")
     board.add_argument("records", type=Path, nargs="+", metavar="RECORD", help="files, or folders of them")
     board.add_argument("--spec", type=Path, help="the terms that count (default: the commonest)")
-    add_columns(board)
+    add_table_options(board)
     _add_filters(board, "all")
 
 
@@ -136,7 +135,7 @@ def _run(arguments: argparse.Namespace) -> int:
     from sealcast.paper.runs.runner import run_spec
     from sealcast.paper.runs.spec import read_spec
 
-    spec = read_spec(arguments.spec, note, arguments.columns)
+    spec = read_spec(arguments.spec, note, arguments.columns, arguments.encoding)
     account = None
     if arguments.sign or arguments.keystore:
         from sealcast.chain.keys import load_account
@@ -160,7 +159,11 @@ def _verify(arguments: argparse.Namespace) -> int:
     from sealcast.paper.runs.runner import Verifier
 
     verifier = Verifier(
-        arguments.bars, arguments.code, run_code=arguments.run_code, columns=arguments.columns
+        arguments.bars,
+        arguments.code,
+        run_code=arguments.run_code,
+        columns=arguments.columns,
+        encoding=arguments.encoding,
     )
     results = [verifier.verify(path) for path in record_paths(arguments.records)]
     verified = all(result.verified for result in results)
@@ -177,7 +180,11 @@ def _board(arguments: argparse.Namespace) -> int:
     from sealcast.paper.runs.results import runs_board
     from sealcast.paper.runs.spec import read_spec
 
-    terms = read_spec(arguments.spec, note, arguments.columns).terms if arguments.spec else None
+    terms = (
+        read_spec(arguments.spec, note, arguments.columns, arguments.encoding).terms
+        if arguments.spec
+        else None
+    )
     records, unreadable = read_records(arguments.records)
     for problem in unreadable:
         note(f"Off the board: {problem}")

@@ -107,7 +107,7 @@ def print_agent(report: Mapping[str, Any]) -> None:
     )
     if report["filled_in"]:
         say(
-            f"It answered {answered(report)}. The other {report['filled_in']:,} were filled in: they are "
+            f"It answered {answered(report)}, and had {report['filled_in']:,} filled in. Those are "
             "scored, but left out of its calibration and diagnosis."
         )
     say(f"Brier {plain(report['brier'])} against {baseline.possessive} {plain(report['market_brier'])}.")

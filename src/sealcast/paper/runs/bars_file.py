@@ -68,9 +68,9 @@ class BarsReading(Settings):
     encoding: str | None = None
     timezone: Annotated[dict[str, str], BeforeValidator(_zones)] = Field(default_factory=dict)
 
-    def with_columns(self, columns: Mapping[str, str]) -> "BarsReading":
+    def with_flags(self, columns: Mapping[str, str], encoding: str | None) -> "BarsReading":
         return BarsReading(
-            columns={**self.columns, **columns}, encoding=self.encoding, timezone=self.timezone
+            columns={**self.columns, **columns}, encoding=encoding or self.encoding, timezone=self.timezone
         )
 
 

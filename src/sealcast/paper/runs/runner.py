@@ -110,11 +110,12 @@ class Verifier:
         *,
         run_code: bool = False,
         columns: Mapping[str, str] | None = None,
+        encoding: str | None = None,
     ) -> None:
         self._bars_path = bars_path
         self._code_folder = code_folder
         self._run_code = run_code
-        self._columns = dict(columns or {})
+        self._columns, self._encoding = dict(columns or {}), encoding
         # A folder's records mostly share their bars and terms, so the last judge is kept.
         self._last: tuple[object, Judge] | None = None
 
@@ -163,7 +164,7 @@ class Verifier:
         _compare(run, again)
 
     def _judge(self, record: Record, bars_path: Path) -> Judge:
-        reading = record.reading.with_columns(self._columns)
+        reading = record.reading.with_flags(self._columns, self._encoding)
         inputs = (record.run.terms, bars_path, reading, record.version)
         if self._last is None or self._last[0] != inputs:
             self._last = inputs, _judge_of(*inputs)

@@ -112,15 +112,17 @@ class Spec:
     models: dict[str, ModelSettings]
 
 
-def read_spec(path: Path, note: Note = ignore, columns: Mapping[str, str] | None = None) -> Spec:
-    """`columns` are added to those that the spec gives."""
+def read_spec(
+    path: Path, note: Note = ignore, columns: Mapping[str, str] | None = None, encoding: str | None = None
+) -> Spec:
+    """`columns` are added to those that the spec gives, and `encoding` replaces its own."""
     settings = validated(SpecFile, read_toml(path), path)
     models = _models(path, settings.llm)
     for name in settings.strategies:
         _check_strategy(path, name, models)
 
     bars_path = _bars_path(path, settings.bars)
-    reading = settings.with_columns(columns or {})
+    reading = settings.with_flags(columns or {}, encoding)
     table = read_bars(bars_path, reading, note)
     benchmark = _symbol(f"{path}: benchmark", settings.benchmark, table)
     listed = {_symbol(f"{path}: universe", name, table) for name in settings.universe or ()}
