@@ -3,6 +3,8 @@ pragma solidity 0.8.39;
 
 import {Beacon, IArena, LeagueKind, LeagueTerms, Market, Timing} from "../src/interfaces/IArena.sol";
 import {IResolver, MarketStatus} from "../src/interfaces/IResolver.sol";
+import {Leg, Legs} from "../src/libraries/Legs.sol";
+import {RandomWalk} from "../src/libraries/RandomWalk.sol";
 import {Scores} from "../src/libraries/Scores.sol";
 import {IPublisher, WithRegistries} from "./support/Registries.sol";
 import {StubResolver} from "./support/Stubs.sol";
@@ -31,6 +33,27 @@ contract VectorsTest is WithRegistries {
         vm.assertEq(log.topics[0], _word(".firstLog.topics[0]"));
         vm.assertEq(log.data, _bytes(".firstLog.data"));
         vm.assertEq(arena.getLeague(league).journal.digest, _word(".firstLog.journalDigest"));
+    }
+
+    function test_thePriceLeaguesLegAndRandomWalk() public view {
+        Leg memory leg = Legs.parse(_word(".priceLeague.leg.id"));
+        vm.assertEq(address(leg.feed), _address(".priceLeague.leg.feed"));
+        vm.assertEq(leg.phase, _number(".priceLeague.leg.phase"));
+        vm.assertEq(leg.start, _number(".priceLeague.leg.start"));
+        vm.assertEq(leg.end, _number(".priceLeague.leg.end"));
+        vm.assertEq(leg.offset, vm.parseJsonInt(json, ".priceLeague.leg.offset"), "the offset");
+
+        for (uint256 i; i < _length(".priceLeague.walks"); ++i) {
+            string memory walk = _item(".priceLeague.walks", i);
+            uint256[] memory prices = new uint256[](RandomWalk.PERIODS + 1);
+            for (uint256 ago; ago < prices.length; ++ago) {
+                prices[ago] = _number(_item(string.concat(walk, ".prices"), ago));
+            }
+            (bool known, uint256 variance) = RandomWalk.spread(prices);
+            int16 offset = int16(vm.parseJsonInt(json, string.concat(walk, ".offset")));
+            uint256 chance = known ? RandomWalk.atMost(offset, variance) : NO_PRICE;
+            vm.assertEq(chance, _number(string.concat(walk, ".chance")));
+        }
     }
 
     function test_theRoundsTheRecordAndTheCredential() public {

@@ -1,6 +1,7 @@
 """A league's folder: what `sealcast init` writes there, and how other commands find the running league."""
 
 import json
+import math
 import secrets
 import time
 from dataclasses import dataclass
@@ -13,6 +14,7 @@ from jinja2 import Environment, StrictUndefined
 from sealcast.chain.keys import create_keystore, create_unattended_keystore
 from sealcast.chain.networks import PRESETS
 from sealcast.errors import BadInput
+from sealcast.operator.price_league import HOURLY_OFFSETS
 from sealcast.protocol.primitives import Address
 from sealcast.support.files import check_version, read_json, read_text, write_atomically
 from sealcast.support.models import Model, validated
@@ -33,18 +35,19 @@ class Wishes:
     chain: str  # "local", or a preset's name
     every: int = DAY
     members_only: bool = False
+    price_league: bool = False
 
     @property
     def has_own_questions(self) -> bool:
         """Polymarket's markets settle on Polygon alone."""
-        return self.chain != "polygon"
+        return self.chain != "polygon" and not self.price_league
 
 
 def write_folder(folder: Path, wishes: Wishes, password: str | None) -> dict[str, Address]:
     """Returns each role's address. With no `password`, each key gets a random one in a file beside it."""
     check_unused(folder)
     addresses: dict[str, Address] = {}
-    for role in ROLES:
+    for role in (role for role in ROLES if not (wishes.price_league and role == "owner")):
         path = folder / "keys" / f"{role}.json"
         account = create_keystore(path, password) if password else create_unattended_keystore(path)
         addresses[role] = account.address
@@ -112,9 +115,11 @@ def _template_values(wishes: Wishes) -> dict[str, object]:
         "first_deadline": time_text((int(time.time()) + wishes.every) // step * step),
         "min_open": "30s" if is_trial else "5m",
         # A local chain's host may sleep, and its priors do not go stale as prices do.
-        "baseline_window": "1m" if is_trial else "10m" if chain_id else "1h",
+        "baseline_window": "1m" if is_trial else "10m" if chain_id or wishes.price_league else "1h",
         "unlock_delay": "1m" if is_trial else "5m",
         "ends_after": "1m" if is_trial else span_text(wishes.every),
+        # A random walk's changes grow with the root of the time.
+        "offsets": [round(offset * math.sqrt(wishes.every / HOUR)) for offset in HOURLY_OFFSETS],
         "port": _free_port(),
     }
 

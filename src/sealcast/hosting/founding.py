@@ -18,14 +18,15 @@ from sealcast.contracts.releases import is_released
 from sealcast.contracts.settler import deploy_settler
 from sealcast.errors import BadInput
 from sealcast.history.validity import SELF_HOSTED
+from sealcast.hosting.prices import found_price_league
 from sealcast.operator.config import LeagueConfig
 from sealcast.operator.deploy import BASIC_STAND_INS, STAND_INS, Deployer
 from sealcast.operator.leagues import terms_of
 from sealcast.operator.remembered import remember_league, remembered_leagues
 from sealcast.protocol.primitives import Address, address_bytes, keccak
 
-# An upper bound for the desk, the settler and the league.
-LEAGUE_GAS = 3_000_000
+# Upper bounds for the settler and the league, with its desk or with the price league's two contracts.
+LEAGUE_GAS, PRICE_LEAGUE_GAS = 3_000_000, 4_500_000
 
 _log = logging.getLogger(__name__)
 
@@ -52,15 +53,16 @@ def found_league(config: LeagueConfig, sender: Sender, path: Path) -> tuple[Aren
 def _deploy(config: LeagueConfig, sender: Sender, path: Path) -> Deployment:
     rpc = sender.rpc
     # Local chains share an id, so each has an arena of its own, or one's signatures would hold on another.
-    own_salt = int.from_bytes(keccak(address_bytes(_owner(config))))
+    own_salt = int.from_bytes(
+        keccak(address_bytes(sender.address if config.prices.feeds else _owner(config)))
+    )
     salt = own_salt if rpc.chain_id() == LOCAL_CHAIN_ID else None
     deployer = Deployer(rpc, _outside(rpc), BASIC_STAND_INS, salt=salt, publisher=COMPACT_PUBLISHER)
     deployer.check_outside()
     deployer.look(sender.address)
     if not config.chain.local:
-        Cost.of(rpc, LEAGUE_GAS + sum(map(deployer.gas, deployer.missing))).check_affordable(
-            rpc, sender.address
-        )
+        gas = PRICE_LEAGUE_GAS if config.prices.feeds else LEAGUE_GAS
+        Cost.of(rpc, gas + sum(map(deployer.gas, deployer.missing))).check_affordable(rpc, sender.address)
     deployment = deployer.deploy(sender, lambda part, at: _log.info("deployed %s at %s", part.contract, at))
     deployment.save(path)
     return deployment
@@ -77,6 +79,9 @@ def _outside(rpc: Rpc) -> dict[str, Address]:
 
 
 def _create_league(config: LeagueConfig, sender: Sender, arena: Arena, deployment: Deployment) -> int:
+    if config.prices.feeds:
+        deploy_settler(sender.rpc, sender)
+        return found_price_league(config, sender, arena, deployment)
     rpc, terms = sender.rpc, terms_of(config, arena, deployment)
     if config.chain.local:
         terms = replace(terms, rules=f"{SELF_HOSTED} {terms.rules}")

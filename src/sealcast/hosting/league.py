@@ -29,6 +29,7 @@ from sealcast.hosting.founding import found_league
 from sealcast.hosting.lasting_chain import LastingChain, lasting_chain
 from sealcast.hosting.members import Members, database_for, open_members
 from sealcast.hosting.node_gate import READING, SENDING, node_gate
+from sealcast.hosting.prices import PriceKeeper, check_price_terms
 from sealcast.operator import watch
 from sealcast.operator.alerts import Alerts
 from sealcast.operator.config import LeagueConfig
@@ -153,7 +154,8 @@ class HostedLeague:
         config, stack = self._config, self._stack
         archive = Archive(self._data / "archive")
         venue = self._open_venue(archive)
-        venue.check_usable()
+        if not (is_price_league := bool(config.prices.feeds)):
+            venue.check_usable()
         store = stack.enter_context(open_database(self._data / "transactions.sqlite"))
         sender = Sender(self.rpc, self._key(config.chain.keystore), store, self._policy())
         if not store.hold(sender.role):
@@ -161,14 +163,19 @@ class HostedLeague:
         arena, league_id = found_league(config, sender, deployment)
         history = LeagueReader(self.rpc, arena.address, league_id, self._cache("operator")).refresh()
         league = history.league
-        check_operator(self.rpc, league, sender.address)
-        fault = _fault_in(config, history)
+        if is_price_league:
+            check_price_terms(config, sender, history)
+        else:
+            check_operator(self.rpc, league, sender.address)
+        # Nothing in a config can change what a price league does, so no fault stops its keeper.
+        fault = None if is_price_league else _fault_in(config, history)
         sender.policy = replace(sender.policy, patience=PATIENCE)
         desk = Desk(arena, league, venue, archive, drafts=self._data / "drafts")
         has_keeper = config.keeper.enabled and not fault
         drand = drand_for(league.terms.beacon, config.drand.urls) if has_keeper else None
         alerts = Alerts(league.id, config.alerts.webhook)
-        operator = Operator(config, desk, sender, drand, alerts, RETRY_AFTER[config.source], fault)
+        kind = PriceKeeper if is_price_league else Operator
+        operator = kind(config, desk, sender, drand, alerts, RETRY_AFTER[config.source], fault)
         self.rpc.is_urgent = lambda now: _is_near_a_deadline(operator, now)
         stack.enter_context(running_operator(operator, interval=OPERATOR_INTERVAL))
         return operator

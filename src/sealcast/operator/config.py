@@ -14,6 +14,7 @@ from sealcast.chain.networks import LOCAL_CHAIN_ID
 from sealcast.chain.sending.spending import KEEPER_DAILY_CAP
 from sealcast.errors import BadInput
 from sealcast.operator.cadence import Cadence
+from sealcast.operator.price_league import HOURLY_OFFSETS, MAX_AGE
 from sealcast.protocol.primitives import Address, from_hex, parse_address
 from sealcast.protocol.rounds import MAX_HORIZON, check_timing
 from sealcast.protocol.types import MAX_MARKETS, LeagueKind, Timing
@@ -22,7 +23,7 @@ from sealcast.support.files import read_toml
 from sealcast.support.models import Location, Settings, json_place, validated
 from sealcast.support.service import LOOPBACK
 from sealcast.support.text import shorten
-from sealcast.support.times import DAY, parse_iso_time, parse_span
+from sealcast.support.times import DAY, HOUR, parse_iso_time, parse_span
 from sealcast.tables import Renames
 from sealcast.venues.polymarket.listing import CATEGORIES, OTHER
 from sealcast.venues.rule import POLYMARKET, QUESTION_SETTINGS, QUESTIONS, Rule
@@ -244,6 +245,28 @@ class PolymarketSettings(Settings):
         return self
 
 
+class PriceSettings(Settings):
+    """Naming feeds makes it a price league. The limits are its contract's."""
+
+    feeds: Annotated[tuple[Text, ...], Field(max_length=8)] = ()
+    offsets: Annotated[
+        tuple[Annotated[int, _between(-9999, 32_767)], ...], Field(min_length=1, max_length=15)
+    ] = HOURLY_OFFSETS
+    max_age: Span = MAX_AGE
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if list(self.offsets) != sorted(set(self.offsets)):
+            raise ValueError("offsets must rise")
+        if len({name.lower() for name in self.feeds}) < len(self.feeds):
+            raise ValueError("feeds has one feed twice")
+        if len(self.feeds) * len(self.offsets) > 64:
+            raise ValueError("feeds times offsets may be at most 64")
+        if self.model_fields_set and not self.feeds:
+            raise ValueError('needs feeds, such as ["BTC"]')
+        return self
+
+
 class DrandSettings(Settings):
     urls: Urls = ()
     chain_hash: ChainHash | None = None
@@ -298,6 +321,7 @@ class LeagueConfig(Settings):
     schedule: ScheduleSettings = Field(default_factory=ScheduleSettings)
     selection: SelectionSettings = Field(default_factory=SelectionSettings)
     polymarket: PolymarketSettings = Field(default_factory=PolymarketSettings)
+    prices: PriceSettings = Field(default_factory=PriceSettings)
     drand: DrandSettings = Field(default_factory=DrandSettings)
     keeper: KeeperSettings = Field(default_factory=KeeperSettings)
     relayer: RelayerSettings = Field(default_factory=RelayerSettings)
@@ -326,7 +350,9 @@ class LeagueConfig(Settings):
 
     @model_validator(mode="after")
     def _check_across_sections(self) -> Self:
-        if self.league.questions:
+        if self.prices.feeds:
+            self._check_price_league()
+        elif self.league.questions:
             unused = [key for key, value in self.selection if value is not None]
             unused = [key for key in unused if key not in QUESTION_SETTINGS]
             if unused := unused + [key for key, value in self.polymarket if value]:
@@ -338,6 +364,23 @@ class LeagueConfig(Settings):
                 "[selection] min_horizon must be above baseline_window, or markets may end with no price"
             )
         return self
+
+    def _check_price_league(self) -> None:
+        league, every = self.league, self.schedule.cadence.every
+        sections = (self.selection, self.polymarket, self.schedule)
+        unused = {key for section in sections for key in section.model_fields_set} - {"every"}
+        if unused := unused | (league.model_fields_set & {"questions"}):
+            raise ValueError(
+                f"a price league writes its own questions and deadlines, so it takes no {min(unused)}"
+            )
+        if not HOUR <= every <= 365 * DAY:
+            raise ValueError("[schedule] every must be from 1h to 365d in a price league")
+        if not 3 <= self.prices.max_age < every or league.baseline_window + league.unlock_delay >= every:
+            raise ValueError("max_age, and baseline_window plus unlock_delay, must each be under every")
+        if not self.keeper.enabled:
+            raise ValueError("a price league is run by its keeper, so [keeper] cannot be switched off")
+        if self.chain.local and league.kind is not LeagueKind.SIMULATED:
+            raise ValueError('a local chain has only simulated feeds, so [league] kind must be "simulated"')
 
 
 # The keys of each section.

@@ -10,9 +10,9 @@ from typing import Self
 
 from sealcast.chain.calls import Call, Transactor
 from sealcast.chain.rpc import Rpc
-from sealcast.contracts.binding import Contract, artifact
+from sealcast.contracts.binding import Contract, artifact, function_abi
 from sealcast.errors import BadInput
-from sealcast.protocol.primitives import Address, address_word
+from sealcast.protocol.primitives import Address, address_word, parse_address
 from sealcast.support.downloads import chainlink_proxy_bytecode
 from sealcast.support.times import HOUR, time_text
 from sealcast.tables import Column, read_table
@@ -42,8 +42,9 @@ class LocalFeed:
         return cls(proxy, aggregator)
 
     @classmethod
-    def at(cls, rpc: Rpc, proxy: Address, aggregator: Address) -> Self:
-        return cls(proxy, Contract(rpc, aggregator, artifact(_AGGREGATOR).abi))
+    def at(cls, rpc: Rpc, proxy: Address) -> Self:
+        aggregator = Contract(rpc, proxy, [function_abi("aggregator", [], ["address"])]).read("aggregator")
+        return cls(proxy, Contract(rpc, parse_address(aggregator), artifact(_AGGREGATOR).abi))
 
     def write(self, answer: int) -> Call:
         return self.aggregator.call("write", answer)

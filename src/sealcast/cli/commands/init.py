@@ -8,7 +8,8 @@ from pathlib import Path
 
 from sealcast.cli.options.common import add_json, seconds
 from sealcast.cli.render.output import print_json, program, say
-from sealcast.support.times import DAY
+from sealcast.errors import BadInput
+from sealcast.support.times import DAY, HOUR
 
 # POL for each key to start with: the first start, and some weeks of a daily league, at 100 gwei.
 _FUNDS = {"polygon": {"operator": 10, "relayer": 10}, "amoy": {"operator": 2, "relayer": 1}, "local": {}}
@@ -26,11 +27,13 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--every",
         type=seconds(60, 365 * DAY),
-        default=DAY,
         metavar="SPAN",
-        help="between rounds; try 5m to see a whole round in minutes (default: 1d)",
+        help="between rounds; try 5m to see a whole round in minutes (default: 1d; in a price league, 1h)",
     )
     parser.add_argument("--members-only", action="store_true", help="only those whom you invite can enter")
+    parser.add_argument(
+        "--price-league", action="store_true", help="a league with nobody in charge, on Chainlink's prices"
+    )
     add_json(parser)
 
 
@@ -41,7 +44,10 @@ def run(arguments: argparse.Namespace) -> int:
 
     folder, chain = arguments.folder, arguments.chain
     name = parse_name((folder.resolve().name or "League") if arguments.name is None else arguments.name)
-    wishes = Wishes(name, chain, arguments.every, arguments.members_only)
+    every = arguments.every or (HOUR if arguments.price_league else DAY)
+    if arguments.price_league and every < HOUR:
+        raise BadInput("a price league's rounds are at least an hour apart")
+    wishes = Wishes(name, chain, every, arguments.members_only, arguments.price_league)
     check_unused(folder)
     can_ask = os.environ.get(PASSWORD_VARIABLE) or sys.stdin.isatty()
     password = choose_password() if chain != "local" and can_ask else None
@@ -61,7 +67,8 @@ def run(arguments: argparse.Namespace) -> int:
         say(f"Fund these on {chain}, and set SEALCAST_RPC to the URL of a node:")
         for each in funds:
             say(f"  {each['address']}  {each['amount']} POL, for the {each['role']}")
-        say(f"The owner, {addresses['owner']}, needs 0.1 POL only when it changes a key.")
+        if "owner" in addresses:
+            say(f"The owner, {addresses['owner']}, needs 0.1 POL only when it changes a key.")
     else:
         say("There is nothing to fund: the league runs on a chain of its own.")
     say(f"Next: `{program()} up {shlex.quote(str(folder))}`")
