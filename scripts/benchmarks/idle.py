@@ -73,6 +73,7 @@ def play(chain, node, folder, services, seconds):
         reader = LeagueReader(chain.rpc, Deployment.load(folder / DEPLOYMENT).arena)
         round_ = [*reader.refresh().rounds.values()][-1].round
         deadline = round_.schedule.commit_deadline
+        note(f"entering as {agent.address}")  # which loads the key before the clock starts
         chain.travel_to(deadline - BEFORE_DEADLINE)
         time.sleep(2)
         [open_round] = agent.rounds()
