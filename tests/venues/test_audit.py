@@ -50,7 +50,7 @@ class Case:
         audits = audit_baseline(
             self.round, [price, 7000], evidence_hash, self.archive, self.venue.client, rules
         )
-        return tuple(check.verdict for check in audits[0].checks.values())
+        return tuple(check.verdict for check in [*audits[0].checks.values()][:3])
 
 
 @pytest.fixture

@@ -25,26 +25,35 @@ class Check:
     detail: str = ""
 
 
+NO_EXCHANGES = Check(Verdict.NO_DATA, "no node with Polymarket's exchanges was asked")
+
+
 @dataclass(frozen=True, slots=True)
 class PriceAudit:
-    """One posted price, checked against the operator's evidence and the venue's own history and listing."""
+    """One posted price, against the operator's evidence and the venue's history, listing and fills."""
 
     market: Market
     price: int
     evidence: Check
     history: Check
     listing: Check
+    fills: Check = NO_EXCHANGES
 
     @property
     def checks(self) -> dict[str, Check]:
-        return {"evidence": self.evidence, "history": self.history, "listing": self.listing}
+        return {
+            "evidence": self.evidence,
+            "history": self.history,
+            "listing": self.listing,
+            "fills": self.fills,
+        }
 
     @property
     def verdict(self) -> Verdict:
         """The listing can show that a market is wrong, but cannot confirm its price."""
         if any(check.verdict == Verdict.DIFFERS for check in self.checks.values()):
             return Verdict.DIFFERS
-        is_confirmed = Verdict.AGREES in (self.evidence.verdict, self.history.verdict)
+        is_confirmed = Verdict.AGREES in (self.evidence.verdict, self.history.verdict, self.fills.verdict)
         return Verdict.AGREES if is_confirmed else Verdict.NO_DATA
 
     def to_json(self) -> dict[str, Any]:

@@ -6,7 +6,7 @@ from contextlib import ExitStack
 from typing import TYPE_CHECKING, Any
 
 from sealcast.cli.options import source
-from sealcast.cli.options.chain import add_drand, open_drand
+from sealcast.cli.options.chain import add_drand, open_drand, open_rpc
 from sealcast.cli.options.common import ID, add_json
 from sealcast.cli.options.scoring import add_ranking
 from sealcast.cli.options.venue import add_feeds, open_feeds
@@ -38,7 +38,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--audit-prices",
         action="store_true",
-        help="compare baselines with the operator's evidence and Polymarket's history",
+        help="compare baselines with the operator's evidence, Polymarket's history and its trades on chain",
     )
     add_feeds(parser)
     add_drand(parser)
@@ -55,7 +55,7 @@ def run(arguments: argparse.Namespace) -> int:
     if reader and verification.verified:
         verification, extra["desk"] = _naming_desk(verification, reader)
     if verification.has_history and (arguments.audit_prices or arguments.archive):
-        verification, extra["audit"] = _audit(verification, arguments)
+        verification, extra["audit"] = _audit(verification, reader, arguments)
     if verification.has_history:
         verification, extra["unopened"] = _open_envelopes(verification, arguments)
     if verification.has_history and (arguments.agent is not None or arguments.round is not None):
@@ -92,21 +92,26 @@ def _naming_desk(
 
 
 def _audit(
-    verification: "Verification", arguments: argparse.Namespace
+    verification: "Verification", reader: "LeagueReader | None", arguments: argparse.Namespace
 ) -> tuple["Verification", dict[str, Any]]:
     from sealcast.history.findings import Finding
     from sealcast.history.verify.prices import audit_prices
+    from sealcast.venues.polymarket.exchanges import exchanges_on
 
     history = verification.history
     rounds = [history.find_round(arguments.round)] if arguments.round else history.rounds.values()
     polymarket, archive = open_feeds(arguments, history.domain.chain_id)
-    if not (polymarket or archive):
-        raise BadInput("off Polygon the audit needs --archive DIR_OR_URL, or --gamma-url and --clob-url")
     with ExitStack() as stack:
+        exchanges = None
+        if verification.on_chain:
+            rpc = reader.rpc if reader else stack.enter_context(open_rpc(arguments))
+            exchanges = exchanges_on(rpc, history.domain.chain_id)
+        if not (polymarket or archive or exchanges):
+            raise BadInput("off Polygon the audit needs --archive DIR_OR_URL, or --gamma-url and --clob-url")
         for feed in (polymarket, archive):
             if feed:
                 stack.callback(feed.close)
-        findings, report = audit_prices(history, rounds, archive, polymarket)
+        findings, report = audit_prices(history, rounds, archive, polymarket, exchanges)
     summary = f"{report['agree']:,} agree, {report['differ']:,} differ, {report['no_data']:,} have no data"
     findings.notes.insert(0, Finding(f"of the audited prices {summary}"))
     return verification.adding(findings), report

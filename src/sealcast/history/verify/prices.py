@@ -1,6 +1,7 @@
 """Audits a league's baselines, and turns what the audit finds into findings."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import Any
 
 from sealcast.history.findings import Finding, Findings
@@ -11,10 +12,16 @@ from sealcast.venues.archive import Archive
 from sealcast.venues.audit import Baseline, Verdict
 from sealcast.venues.mixed import open_venue
 from sealcast.venues.polymarket.api import Polymarket
+from sealcast.venues.polymarket.exchanges import Exchanges
+from sealcast.venues.polymarket.fill_audit import FillAudit
 
 
 def audit_prices(
-    history: History, rounds: Iterable[RoundHistory], archive: Archive | None, polymarket: Polymarket | None
+    history: History,
+    rounds: Iterable[RoundHistory],
+    archive: Archive | None,
+    polymarket: Polymarket | None,
+    exchanges: Exchanges | None = None,
 ) -> tuple[Findings, dict[str, Any]]:
     """Prices with no data get a note. If no price has any, the whole audit counts as unchecked."""
     findings, rows, no_data = Findings(), [], []
@@ -29,7 +36,11 @@ def audit_prices(
             continue
         rules, round_id = history.league.terms.rules, past.round.id
         baseline = Baseline.read(past.round, past.prices, past.evidence_hash, archive, rules)
-        for number, audit in enumerate(venue.audit(baseline, past.round.markets), 1):
+        audits = venue.audit(baseline, past.round.markets)
+        if exchanges:
+            fills = FillAudit(exchanges, baseline, past.baseline.block, past.baseline.time)
+            audits = [replace(audit, fills=fills.check(audit.market)) for audit in audits]
+        for number, audit in enumerate(audits, 1):
             rows.append({"round": round_id, **audit.to_json()})
             findings.failures += [
                 Finding(f"market {number} differs from its {source}: {check.detail}", round_id)
@@ -45,7 +56,7 @@ def audit_prices(
         round_id, first = no_data[0]
         message = (
             f"the price audit has no data for {count_of(len(no_data), 'market')}, as in round {round_id}: "
-            f"{first.evidence.detail}; {first.history.detail}"
+            f"{first.evidence.detail}; {first.history.detail}; {first.fills.detail}"
         )
         (findings.unchecked if len(no_data) == sum(counts.values()) else findings.notes).append(
             Finding(message)

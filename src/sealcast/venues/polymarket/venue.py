@@ -40,6 +40,11 @@ _NOT_ASKED = Check(Verdict.NO_DATA, "Polymarket was not asked")
 _log = logging.getLogger(__name__)
 
 
+def is_polymarkets(market: Market) -> bool:
+    """Any one sign is enough, so that an operator cannot avoid the audit by leaving the token out."""
+    return bool(market.token_id or module_of(market.id) or market.oracle in POLYGON.polymarket_oracles)
+
+
 class PolymarketVenue(Venue):
     """With no `api`, as off Polygon, it can still show archived rules and audit the evidence."""
 
@@ -49,8 +54,7 @@ class PolymarketVenue(Venue):
         self._api, self._archive = api, archive
 
     def holds(self, market: Market) -> bool:
-        """Any one sign is enough, so that an operator cannot avoid the audit by leaving the token out."""
-        return bool(market.token_id or module_of(market.id) or market.oracle in POLYGON.polymarket_oracles)
+        return is_polymarkets(market)
 
     def check_usable(self) -> None:
         self._required_api()
@@ -97,7 +101,7 @@ class PolymarketVenue(Venue):
         return self._required_api().details(market)
 
     def audit(self, baseline: Baseline, markets: Sequence[Market]) -> list[PriceAudit]:
-        listings, max_spread = self._listings(markets), _published_max_spread(baseline.league_rules)
+        listings, max_spread = self._listings(markets), published_max_spread(baseline.league_rules)
         return [
             PriceAudit(
                 market,
@@ -179,7 +183,7 @@ def _mid(market: Market, book: BookReply | SourceError) -> float | None:
     return None if quote.flaw(WIDEST_SPREAD) else float(quote.mid)
 
 
-def _published_max_spread(league_rules: str) -> float:
+def published_max_spread(league_rules: str) -> float:
     """Read alone, so that a rule of a later version, or with a fault elsewhere, does not stop an audit."""
     spread = published_settings(league_rules).get("baseline_max_spread")
     return spread if isinstance(spread, int | float) and 0 <= spread <= 1 else WIDEST_SPREAD
