@@ -30,9 +30,9 @@ def run(block, world=None):
     return names
 
 
-def final_value(strategy):
+def final_value(strategy, more=""):
     Path("paper/spec.toml").write_text(
-        f'bars = "bars.csv"\nbenchmark = "INDEX"\ncadence = "weekly"\nstrategies = ["{strategy}"]'
+        f'bars = "bars.csv"\nbenchmark = "INDEX"\ncadence = "weekly"\nstrategies = ["{strategy}"]\n{more}'
     )
     [result] = sealcast("paper", "run", "paper/spec.toml")["runs"]
     return result["final_value"]
@@ -42,7 +42,7 @@ def final_value(strategy):
 def test_todays_block_runs(world, name, capsys):
     if strategy := re.match(r"def (\w+)\(view\)", TODAY[name]):
         Path("paper/todays_strategy.py").write_text(TODAY[name])
-        assert final_value(f"todays_strategy:{strategy[1]}") > 0
+        assert final_value(f"todays_strategy:{strategy[1]}", 'allow = ["limit", "stop"]') > 0
     else:
         run(TODAY[name], world)
         assert capsys.readouterr().out or "print(" not in TODAY[name]

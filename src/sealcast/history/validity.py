@@ -127,8 +127,8 @@ def _count(past: RoundHistory, now: int, oracles: tuple[OracleKind, ...]) -> Cou
 
 
 MEANINGS = {
-    "simulated": "The markets, prices and outcomes are simulated.",
-    "retrospective": "Past markets were replayed, so the outcomes were known before any entry was made.",
+    "simulated": "The questions, prices and outcomes are simulated.",
+    "retrospective": "Past questions were replayed, so the outcomes were known before any entry was made.",
     "operator-resolved": "The league's own operator decides outcomes.",
     "autonomous": "A contract with no owner asks the questions, and takes prices and outcomes from feeds.",
     "local-chain": "The league's owner holds its chain, and could rewrite its history or set its clock.",

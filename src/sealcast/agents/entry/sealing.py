@@ -40,7 +40,7 @@ _SavedRound = Annotated[
     PlainValidator(
         lambda given: given if isinstance(given, ServedRound) else WireRound.read(given).to_served()
     ),
-    PlainSerializer(lambda served: WireRound.of(served).to_json()),
+    PlainSerializer(lambda served: WireRound.of(served).model_dump(mode="json", exclude={"questions"})),
 ]
 
 
