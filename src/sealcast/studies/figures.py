@@ -65,16 +65,16 @@ def draw(study: Analysis) -> dict[str, Figure]:
         "pairs": (_pairs, _MOST_IN_MATRIX, bool(study.pairs)),
     }
     scored = [place for place, row in enumerate(study.agents) if row["alpha"] is not None]
-    # Choosing by score would show only the luckiest.
+    # Choosing by score alone would show the luckiest of those with few answers.
     busiest = sorted(scored, key=lambda at: study.agents[at]["filled_in"] - study.agents[at]["predictions"])
     figures = {}
     with _styled():
         for name, (drawing, most, is_possible) in drawings.items():
             if is_possible and scored:
                 figures[name] = drawing(study, sorted(busiest[:most]))
-                remarks = [f"The {most} of {len(scored):,} forecasters with the most answers."] * (
-                    len(scored) > most
-                )
+                remarks = [
+                    f"The {most} of {len(scored):,} forecasters with most answers, then best scores."
+                ] * (len(scored) > most)
                 remarks += [
                     f"{label.capitalize()} data." for label in study.source.labels if label in _CAVEATS
                 ]
@@ -107,7 +107,7 @@ def _round_ticks(most: int, *, integer: bool = False) -> ticker.Locator:
 
 
 def _signed(value: float) -> str:
-    return f"{value:+z.3f}".replace("-", "\N{MINUS SIGN}")
+    return f"{value:+.3f}".replace("-", "\N{MINUS SIGN}")
 
 
 def _intervals(study: Analysis, shown: list[int]) -> Figure:
