@@ -133,6 +133,7 @@ def test_the_gate_passes_on_only_reading_in_batches_too():
     assert client.post("/", json=refused[0]).json()["error"]["code"] == -32601
     assert client.post("/", json=[call("eth_chainId")] * 101).status_code == 413
     assert client.post("/", content=b"{").status_code == 400
+    assert client.post("/", content=rb'{"id": "\ud800", "method": "x"}').json()["id"] == "\ud800"
     assert asked == ["eth_chainId"]
 
 

@@ -13,12 +13,14 @@ import httpx
 import pytest
 
 from sealcast.chain.keys import load_account
+from sealcast.errors import BadInput, SealcastError
 from sealcast.hosting import league as hosting
 from sealcast.hosting.folder import Running
 from sealcast.operator import service
 from sealcast.operator.config import load_config
 from sealcast.protocol.types import RoundState
 from sealcast.support.service import listen
+from sealcast.support.times import HOUR
 from sealcast.venues.questions import read_questions
 from tests.support.cli import sealcast
 from tests.support.league import address, key_of
@@ -119,11 +121,17 @@ def test_an_entry_outlives_a_kill_and_ends_in_a_verified_score(monkeypatch):
     assert "start `sealcast up`" in sealcast("round", "list", "--config", "office/league.toml").err
 
     hosted = Hosted("office", port)
+    deadline = load_config(Path("office/league.toml")).schedule.first_deadline
+    hosted.travel_to(deadline)
+    with monkeypatch.context() as patch, pytest.raises(BadInput, match="PostgreSQL URL"):
+        patch.setenv("SEALCAST_DATABASE", "postgresql://[")
+        with hosted.running():  # The relayer cannot start, and the baseline is posted all the same.
+            pass
+    hosted.travel_to(deadline + 2 * HOUR)
     with hosted.running():
+        assert hosted.round(1).baseline and hosted.round(2)
         ok("agent", "register", "Ada")
         schedule = hosted.round(1).round.schedule
-        hosted.travel_to(schedule.commit_deadline)
-        eventually(lambda: hosted.round(1).baseline and hosted.round(2))
         for row, outcome in (("55%,", "yes"), ("20%,", "Canteen"), ("85%,", "7")):
             edit("office/questions.csv", row + "\n", row + outcome + "\n")
         hosted.travel_to(schedule.end)
@@ -171,7 +179,7 @@ def test_members_new_keys_a_void_round_and_a_successor(as_agent):
         ok("operator", "standby", address("spare"), *config)
         rotated = ok("operator", "rotate", *config)
         assert rotated["standbys"] == [address("spare")] and rotated["key"] != keys["operator"]
-        with pytest.raises(hosting.SealcastError, match="key was replaced"):
+        with pytest.raises(SealcastError, match="key was replaced"):
             league.look_after()
         retired = f"club/keys/operator.{keys['operator']}.json"
         refused = sealcast("round", "open", "--open-for", "1h", "--keystore", retired, *config)
@@ -187,7 +195,7 @@ def test_members_new_keys_a_void_round_and_a_successor(as_agent):
         twice = sealcast(
             "round", "open", "--deadline", time.strftime("%FT%TZ", time.gmtime(deadline)), *config
         )
-        assert twice.code != 0 and hosted.round(3) is None
+        assert "DeadlineAlreadyOpened" in twice.err and hosted.round(3) is None
 
         assert "that is this league" in sealcast("league", "successor", hosted.url, *config).err
         ok("league", "successor", successor.url, *config)

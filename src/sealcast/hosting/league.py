@@ -38,11 +38,12 @@ from sealcast.operator.desk import Desk
 from sealcast.operator.leagues import check_league, check_operator
 from sealcast.operator.service import operator_app, running_operator
 from sealcast.protocol.receipts import DRAFT_MARGIN
+from sealcast.protocol.timelock import QUICKNET
 from sealcast.relayer.limits import NO_LIMITS, Limits
 from sealcast.relayer.linger import AUTO, NEAR_DEADLINE
 from sealcast.relayer.service import behind, relaying
 from sealcast.sandbox.beacon import LocalBeacon
-from sealcast.support.database import open_database
+from sealcast.support.database import DatabaseUnavailable, UnusableDatabase, open_database
 from sealcast.support.service import LOOPBACK, listen, serving, url_of
 from sealcast.venues.archive import Archive
 from sealcast.venues.mixed import open_venue
@@ -98,10 +99,8 @@ class HostedLeague:
         clock: Callable[[], float],
     ) -> None:
         self._stack, self._config, self._password = stack, config, password
-        self._data, self._url = (
-            config.service.data,
-            (config.service.url or _url_of(listener, socket.gethostname())).rstrip("/"),
-        )
+        self._data = config.service.data
+        self._url = (config.service.url or _url_of(listener, socket.gethostname())).rstrip("/")
         self._chain: LastingChain | None = None
         self._beacon: ASGIApp | None = None
         if config.chain.local:
@@ -156,10 +155,7 @@ class HostedLeague:
         venue = self._open_venue(archive)
         if not (is_price_league := bool(config.prices.feeds)):
             venue.check_usable()
-        store = stack.enter_context(open_database(self._data / "transactions.sqlite"))
-        sender = Sender(self.rpc, self._key(config.chain.keystore), store, self._policy())
-        if not store.hold(sender.role):
-            raise BadInput(f"another process is running the league in {self._data}")
+        sender, disk_fault = self._open_sender(may_do_without_disk=deployment.exists())
         arena, league_id = found_league(config, sender, deployment)
         history = LeagueReader(self.rpc, arena.address, league_id, self._cache("operator")).refresh()
         league = history.league
@@ -168,7 +164,7 @@ class HostedLeague:
         else:
             check_operator(self.rpc, league, sender.address)
         # Nothing in a config can change what a price league does, so no fault stops its keeper.
-        fault = None if is_price_league else _fault_in(config, history)
+        fault = None if is_price_league else _fault_in(config, history, disk_fault)
         sender.policy = replace(sender.policy, patience=PATIENCE)
         desk = Desk(arena, league, venue, archive, drafts=self._data / "drafts")
         has_keeper = config.keeper.enabled and not fault
@@ -177,8 +173,24 @@ class HostedLeague:
         kind = PriceKeeper if is_price_league else Operator
         operator = kind(config, desk, sender, drand, alerts, RETRY_AFTER[config.source], fault)
         self.rpc.is_urgent = lambda now: _is_near_a_deadline(operator, now)
+        # First of all, so that a part which then fails to start costs no round.
+        operator.attempt("baseline")
         stack.enter_context(running_operator(operator, interval=OPERATOR_INTERVAL))
         return operator
+
+    def _open_sender(self, *, may_do_without_disk: bool) -> tuple[Sender, SealcastError | None]:
+        """The operator's, and why it keeps its transactions only in memory, if it does."""
+        key = self._key(self._config.chain.keystore)
+        try:
+            store = self._stack.enter_context(open_database(self._data / "transactions.sqlite"))
+            sender = Sender(self.rpc, key, store, self._policy())
+        except (UnusableDatabase, DatabaseUnavailable) as error:
+            if not may_do_without_disk:
+                raise
+            return self._stack.enter_context(Sender(self.rpc, key, None, self._policy())), error
+        if not store.hold(sender.role):
+            raise BadInput(f"another process is running the league in {self._data}")
+        return sender, None
 
     def _start_relayer(self) -> ASGIApp:
         settings, is_free = self._config.relayer, self._chain is not None
@@ -245,7 +257,9 @@ class HostedLeague:
         return node_gate(lambda method, params: node.call(method, *params), READING, secrets=parts)
 
     def _describe(self, visited: str) -> Discovery:
-        url, drand = (self._config.service.url or visited).rstrip("/"), self._config.drand
+        url = (self._config.service.url or visited).rstrip("/")
+        # The operator's own endpoints for drand may be private, and anybody has the public ones.
+        drand = [] if self._league.terms.beacon == QUICKNET else list(self._config.drand.urls)
         return Discovery(
             name=self._league.terms.name,
             chain_id=self.rpc.chain_id(),
@@ -257,7 +271,7 @@ class HostedLeague:
             rpc=self._public_rpc(url),
             logs=url,
             archive=url,
-            drand=[url + site.DRAND_PATH] if self._beacon else list(drand.urls),
+            drand=[url + site.DRAND_PATH] if self._beacon else drand,
         )
 
     def _wait_for_first_round(self) -> None:
@@ -289,14 +303,16 @@ class HostedLeague:
         return self._data / "cache" / reader
 
 
-def _fault_in(config: LeagueConfig, history: History) -> str | None:
-    """How the config disagrees with the league. That is raised, unless stopping would void a round."""
+def _fault_in(config: LeagueConfig, history: History, found: SealcastError | None) -> str | None:
+    """`found`, or how the config disagrees with the league. It is raised, unless that would void a round."""
     league, beacon_key = history.league, config.drand.beacon_key
     try:
+        if found:
+            raise found
         check_league(config, league, history.domain.chain_id)
         if beacon_key and config.drand.chain_hash != league.terms.beacon.chain_hash:
             raise BadInput(f"league {league.id} was not created with the beacon of {beacon_key}")
-    except BadInput as error:
+    except SealcastError as error:
         if not watch.owed_baselines(history):
             raise
         return str(error)

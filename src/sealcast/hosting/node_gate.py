@@ -1,11 +1,11 @@
 """A JSON-RPC endpoint that passes on only listed methods, so that a node's other powers stay out of reach."""
 
 import asyncio
+import json
 from collections.abc import Awaitable, Callable, Collection, Sequence
 from typing import Any
 
 from fastapi import Request, Response
-from fastapi.responses import JSONResponse
 
 from sealcast.chain.networks import TRANSACTION_GAS_CAP
 from sealcast.chain.rpc import RpcError
@@ -57,21 +57,27 @@ def node_gate(
             return head | {"error": {"code": error.code, "message": message, **data}}
         except BadInput as error:
             return head | {"error": {"code": _BAD_PARAMS, "message": str(error)}}
+        except ValueError:  # such as half a character, which cannot be passed on
+            return head | {"error": {"code": _BAD_PARAMS, "message": "the params are malformed"}}
 
     async def route(request: Request) -> Response:
         try:
             document = await read_document(request)
             if not isinstance(document, list):
-                return JSONResponse(await reply_to(document))
+                return _json(await reply_to(document))
             if not 0 < len(document) <= MAX_BATCH:
                 raise Problem("too-large", f"a batch holds 1 to {MAX_BATCH} calls")
-            return JSONResponse([await reply_to(call) for call in document])
+            return _json([await reply_to(call) for call in document])
         except Problem as problem:
             return problem.response()
         except SealcastError:
             return Problem("unavailable", "the league's node does not answer", retry_after=2).response()
 
     return route
+
+
+def _json(document: object) -> Response:
+    return Response(json.dumps(document), media_type="application/json")
 
 
 def _checked(call: dict[str, Any], methods: dict[str, int]) -> tuple[str, list[Any]]:
