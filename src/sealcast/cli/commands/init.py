@@ -11,8 +11,8 @@ from sealcast.cli.render.output import print_json, program, say
 from sealcast.errors import BadInput
 from sealcast.support.times import DAY, HOUR
 
-# POL for each key to start with: the first start, and some weeks of a daily league, at 100 gwei.
-_FUNDS = {"polygon": {"operator": 10, "relayer": 10}, "amoy": {"operator": 2, "relayer": 1}, "local": {}}
+# POL for each key: enough for the first start, and for a few weeks of a small daily league.
+_FUNDS = {"polygon": {"operator": 20, "relayer": 10}, "amoy": {"operator": 2, "relayer": 1}, "local": {}}
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
