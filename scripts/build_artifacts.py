@@ -12,12 +12,10 @@ ROOT = Path(__file__).resolve().parent.parent
 ARTIFACTS = ROOT / "src" / "sealcast" / "contracts" / "artifacts"
 
 
-def compile_contracts() -> dict[str, str]:
-    """The artifact files' texts, by file name."""
+def compile_contracts(paths: list[str], changed: dict[str, str] | None = None) -> dict[str, Any]:
+    """Builds the contract that each file is named after, as a release does. `changed` replaces files' texts."""
     profiles = tomllib.loads((ROOT / "foundry.toml").read_text())["profile"]
     profile = profiles["default"] | profiles["release"]
-    paths = sorted([*ROOT.glob("contracts/src/*.sol"), *ROOT.glob("contracts/dev/*.sol")])
-    sources = {path.relative_to(ROOT).as_posix(): {"content": path.read_text()} for path in paths}
     wanted = ["abi", "evm.bytecode.object", "evm.deployedBytecode.object"]
     settings: dict[str, Any] = {
         "remappings": profile["remappings"],
@@ -25,16 +23,22 @@ def compile_contracts() -> dict[str, str]:
         "optimizer": {"enabled": profile["optimizer"], "runs": profile["optimizer_runs"]},
         "viaIR": profile["via_ir"],
         "metadata": {"bytecodeHash": profile["bytecode_hash"], "appendCBOR": profile["cbor_metadata"]},
-        "outputSelection": {source: {Path(source).stem: wanted} for source in sources},
+        "outputSelection": {path: {Path(path).stem: wanted} for path in paths},
     }
+    texts = {path: (ROOT / path).read_text() for path in paths} | (changed or {})
+    contents = {path: {"content": text} for path, text in texts.items()}
     output = solcx.compile_standard(
-        {"language": "Solidity", "sources": sources, "settings": settings},
+        {"language": "Solidity", "sources": contents, "settings": settings},
         solc_binary=ROOT / "scripts" / "solc",
     )
+    return {Path(path).stem: output["contracts"][path][Path(path).stem] for path in paths}
+
+
+def artifact_texts() -> dict[str, str]:
+    """The artifact files' texts, by file name."""
+    paths = sorted([*ROOT.glob("contracts/src/*.sol"), *ROOT.glob("contracts/dev/*.sol")])
     texts = {}
-    for source in sources:
-        name = Path(source).stem
-        contract = output["contracts"][source][name]
+    for name, contract in compile_contracts([path.relative_to(ROOT).as_posix() for path in paths]).items():
         artifact = {
             "abi": contract["abi"],
             "bytecode": "0x" + contract["evm"]["bytecode"]["object"],
@@ -45,7 +49,7 @@ def compile_contracts() -> dict[str, str]:
 
 
 def main() -> int:
-    built = compile_contracts()
+    built = artifact_texts()
     shipped = {path.name: path.read_text() for path in ARTIFACTS.glob("*.json")}
     stale = sorted(name for name in built.keys() | shipped.keys() if built.get(name) != shipped.get(name))
     if "--check" in sys.argv:

@@ -30,11 +30,25 @@ SOURCES = {
     "libraries/Scores.sol": "Arena",
     "libraries/Signatures.sol": "Arena",
     "Publisher.sol": "Publisher",
+    "CompactPublisher.sol": "CompactPublisher",
+    "Desk.sol": "Desk",
+    "Settler.sol": "Settler",
+    "OrderAnchor.sol": "OrderAnchor",
+    "ChainlinkResolver.sol": "ChainlinkResolver",
+    "libraries/Legs.sol": "ChainlinkResolver",
+    "PriceLeague.sol": "PriceLeague",
+    "libraries/RandomWalk.sol": "PriceLeague",
 }
 # The quick suites run first, since they catch nearly everything.
 STAGES = {
     "Arena": ["Promises", "Rounds|Signers|KnownFailures", "Entries", "GasLimits|Vectors|Invariants"],
-    "Publisher": ["Publisher", "Vectors|GasLimits"],
+    "Publisher": ["^Publisher", "Vectors|GasLimits"],
+    "CompactPublisher": ["CompactPublisher", "ServicesCampaign"],
+    "Desk": ["Desk", "KeysCampaign"],
+    "Settler": ["Settler", "ServicesCampaign"],
+    "OrderAnchor": ["OrderAnchor", "KeysCampaign"],
+    "ChainlinkResolver": ["ChainlinkResolver", "PriceLeague|PriceCampaign"],
+    "PriceLeague": ["PriceLeague", "PriceCampaign"],
 }
 SWAPS = {
     **{"<": "<=", "<=": "<", ">": ">=", ">=": ">", "==": "!=", "!=": "==", "&&": "||", "||": "&&"},
@@ -124,6 +138,7 @@ class Workshop:
     def _suites_pass(self, suites: str) -> bool:
         quick = {"FUZZ_RUNS": "24", "INVARIANT_RUNS": "2", "INVARIANT_SHRINK_RUN_LIMIT": "0"}
         environment = os.environ | {f"FOUNDRY_{key}": value for key, value in quick.items()}
+        environment["SEALCAST_UNOPTIMIZED"] = "true"
         command = [self.folder / "scripts/forge", "test", "--fail-fast", "--threads", "1", "--mc", suites]
         done = subprocess.run(command, env=environment, capture_output=True, text=True, check=False)
         shutil.rmtree(self.folder / "build/forge-failures", ignore_errors=True)  # or forge would replay them
@@ -150,11 +165,12 @@ class Workshop:
 
 def judge(workshop: Workshop, only: list[str], minutes: float) -> dict[str, Counter[str]]:
     stop = time.monotonic() + 60 * minutes
-    originals = {contract: workshop.bytecode(contract, {}) for contract in STAGES}
-    if not all(code and workshop.passes(contract, code) for contract, code in originals.items()):
-        sys.exit("the tests fail with no mutation: run scripts/forge test")
     mutants = [mutant for source in SOURCES for mutant in workshop.mutants(source)]
     mutants = [m for m in mutants if m.name(workshop.texts[m.source]).startswith(tuple(only or [""]))]
+    contracts = {SOURCES[mutant.source] for mutant in mutants}
+    originals = {contract: workshop.bytecode(contract, {}) for contract in contracts}
+    if not all(code and workshop.passes(contract, code) for contract, code in originals.items()):
+        sys.exit("the tests fail with no mutation: run scripts/forge test")
     random.Random(1).shuffle(mutants)  # so that a run that is cut short is a fair sample
     print(f"{len(mutants)} mutants", flush=True)
 

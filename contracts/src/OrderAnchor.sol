@@ -20,6 +20,8 @@ contract OrderAnchor {
     // slither-disable-next-line immutable-states
     uint256 public deploymentBlock = block.number;
 
+    /// @dev Written through a storage pointer, which Slither does not follow.
+    // slither-disable-next-line uninitialized-state
     mapping(address server => Anchor[]) private anchors;
 
     function anchor(bytes32 head, uint64 orders) external {

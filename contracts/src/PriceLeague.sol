@@ -10,8 +10,9 @@ import {Leg, Legs} from "./libraries/Legs.sol";
 import {RandomWalk} from "./libraries/RandomWalk.sol";
 
 // Slither: deadlines are the point, and `%` finds the next one. Every loop is over the fixed feeds, offsets or
-// periods. The arena and the resolver call feeds only statically, so nothing can re-enter.
-// slither-disable-start timestamp,weak-prng,calls-loop,reentrancy-no-eth,reentrancy-benign
+// periods. The arena and the resolver call feeds only statically, so nothing can re-enter. Reading a length
+// again costs 100 gas for each of at most 8 feeds.
+// slither-disable-start timestamp,weak-prng,calls-loop,reentrancy-no-eth,reentrancy-benign,cache-array-length
 
 /// @notice The operator of a league that has no owner and no key. Each round asks how far each feed will
 /// move in the period after its deadline. Anyone may open, price and resolve a round, and has no choice to make.
@@ -228,4 +229,4 @@ contract PriceLeague {
         );
     }
 }
-// slither-disable-end timestamp,weak-prng,calls-loop,reentrancy-no-eth,reentrancy-benign
+// slither-disable-end timestamp,weak-prng,calls-loop,reentrancy-no-eth,reentrancy-benign,cache-array-length

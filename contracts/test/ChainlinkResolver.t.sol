@@ -56,7 +56,7 @@ contract ChainlinkResolverTest is WithFeeds {
     }
 
     function test_anAnswerThatIsNotPositiveOrIsHugeIsNone() public {
-        int256[5] memory answers = [int256(0), -1, 2 ** 128, 2 ** 128 - 1, 1];
+        int256[5] memory answers = [int256(0), -1, 2 ** 128 + 1, 2 ** 128 - 1, 1];
         for (uint32 i; i < answers.length; ++i) {
             writeAt(btc, FIRST + i, answers[i]);
             vm.warp(FIRST + i + 1);
@@ -72,6 +72,14 @@ contract ChainlinkResolverTest is WithFeeds {
         vm.warp(LAST);
         vm.assertEq(prices.priceAt(btc, 1, FIRST - 1), 100);
         vm.assertEq(prices.priceAt(btc, 1, FIRST), 0);
+    }
+
+    function test_aPhaseWithNoFirstRoundIsSilent() public {
+        btc.skip(1, 1);
+        writeAt(btc, FIRST, 100);
+        vm.warp(LAST);
+        vm.assertEq(prices.remember(btc, 1, FIRST), 0);
+        vm.assertFalse(prices.isRemembered(btc, 1, FIRST));
     }
 
     function test_aLegIsYesWhenTheChangeIsAtMostItsOffset() public {
@@ -175,6 +183,19 @@ contract ChainlinkResolverTest is WithFeeds {
             vm.assertEq(price, 102);
         } catch {
             vm.assertLe(limit % 2_000_000, 1_800_000);
+        }
+    }
+
+    function testFuzz_withAnyGasLimitTheFeedGetsExactlyItsGas(uint256 limit) public {
+        // Every round exists, at time 1. Its answer is the gas that is left after one instruction, GAS.
+        vm.etch(address(btc), hex"5a602052600160605260a05ff3");
+        limit = 300_000 + limit % 200_000;
+
+        try prices.lastRound{gas: limit}(btc, 1, FIRST) returns (uint256 number, int256 gas, uint256) {
+            vm.assertEq(number, type(uint32).max);
+            vm.assertEq(uint256(gas), 300_000 - 2);
+        } catch {
+            vm.assertLe(limit, 450_000);
         }
     }
 

@@ -135,6 +135,18 @@ contract PriceLeagueTest is WithFeeds {
         vm.assertEq(markets[5].eventLabel, label);
     }
 
+    function test_aWholePercentKeepsItsTwoDecimals() public {
+        int16[] memory offsets = new int16[](1);
+        offsets[0] = 200;
+        operator =
+            PriceLeague(deploy("PriceLeague", abi.encode(arena, priceTerms(), _feeds(1), offsets, HOUR)));
+        vm.recordLogs();
+        operator.open();
+        (,,,, Market[] memory markets) =
+            abi.decode(vm.getRecordedLogs()[0].data, (Stamp, uint256, bytes32, Schedule, Market[]));
+        vm.assertEq(markets[0].outcomes[0], "at most 2.00");
+    }
+
     function test_theBaselineIsTheRandomWalkAndAFeedWithNoPricesIsDropped() public {
         // Up by 1% and down again: the root mean square is 0.995%.
         uint256 roundId = _openAfterHistory(13, 1_000_000, 1_010_000);
@@ -154,6 +166,10 @@ contract PriceLeagueTest is WithFeeds {
         }
         (,,, bytes32 logged) = abi.decode(vm.getRecordedLogs()[0].data, (Stamp, uint256, uint16[], bytes32));
         vm.assertEq(logged, keccak256(abi.encode(evidence)));
+    }
+
+    function test_changesAreCutToWholeMillionths() public {
+        _assertBaseline(_priced(_openAfterHistory(13, 1_000_001, 1_000_305)), [3, 5000, 9784]);
     }
 
     function test_sixChangesAreEnough() public {

@@ -1,0 +1,96 @@
+// SPDX-License-Identifier: MIT
+pragma solidity 0.8.39;
+
+import {ChainlinkResolver} from "../src/ChainlinkResolver.sol";
+import {IFeed} from "../src/interfaces/IFeed.sol";
+import {deploy, oneOf, vm} from "./Proof.sol";
+
+/// @notice The shipped resolver against a feed whose newest rounds are arbitrary. This contract is that feed.
+contract ResolverProofs {
+    uint16 private constant PHASE = 3;
+    uint32 private constant MAX_AGE = 600;
+
+    ChainlinkResolver private resolver;
+    IFeed private feed = IFeed(address(this));
+    /// @dev So many rounds come before the arbitrary ones. They are all from time 1.
+    uint256 private older;
+    uint256 private count;
+    bool private revertsIfMissing;
+    int256[16] private answers;
+    uint256[16] private times; // 0 for a missing round
+
+    function setUp() public {
+        resolver = ChainlinkResolver(deploy("ChainlinkResolver", abi.encode(MAX_AGE)));
+        vm.warp(2 ** 32);
+    }
+
+    function check_theSearchFindsTheLastRoundAtOrBeforeATime(uint32 time) public {
+        _findsTheLastRound(time, 3);
+    }
+
+    /// @dev The arbitrary rounds are the first, those around 2^20, or the last that an aggregator can have.
+    function deep_theSearchFindsTheLastRoundAtOrBeforeATime(uint32 time, bool reverts) public {
+        older = [0, 2 ** 20 - 4, 2 ** 32 - 9][oneOf(3)];
+        revertsIfMissing = reverts;
+        _findsTheLastRound(time, oneOf(9));
+    }
+
+    function check_laterRoundsNeverChangeAPrice(uint32 time) public {
+        _laterRoundsChangeNothing(time, 1, 2);
+    }
+
+    function deep_laterRoundsNeverChangeAPrice(uint32 time, bool reverts) public {
+        revertsIfMissing = reverts;
+        _laterRoundsChangeNothing(time, oneOf(5), 2);
+    }
+
+    function getRoundData(uint80 id) external view returns (uint80, int256, uint256, uint256, uint80) {
+        assert(id >> 64 == PHASE);
+        uint256 number = uint64(id);
+        if (number != 0 && number <= older) return (id, 1, 0, 1, id);
+        bool isListed = number != 0 && number - older <= count;
+        uint256 time = isListed ? times[number - older - 1] : 0;
+        require(!revertsIfMissing || time != 0);
+        return (id, isListed ? answers[number - older - 1] : int256(0), 0, time, id);
+    }
+
+    function _findsTheLastRound(uint32 time, uint256 rounds) private {
+        vm.assume(time != 0);
+        (uint256 last, int256 answer, uint256 updatedAt) =
+            older == 0 ? (0, int256(0), 0) : (older, int256(1), 1);
+        for (uint256 i; i < rounds; ++i) {
+            _writeAnything();
+            vm.assume(times[i] >= (i == 0 ? 1 : times[i - 1]));
+            if (times[i] <= time) (last, answer, updatedAt) = (older + i + 1, answers[i], times[i]);
+        }
+
+        (uint256 found, int256 itsAnswer, uint256 itsTime) = resolver.lastRound(feed, PHASE, time);
+        assert(found == last && itsAnswer == answer && itsTime == updatedAt);
+        uint256 price = resolver.priceAt(feed, PHASE, time);
+        bool isGood = answer > 0 && answer < 2 ** 128 && time - updatedAt <= MAX_AGE;
+        assert(price == (isGood ? uint256(answer) : 0));
+    }
+
+    /// @dev Nothing is assumed of the earlier rounds: they may have gaps, or be out of order.
+    function _laterRoundsChangeNothing(uint32 time, uint256 earlier, uint256 later) private {
+        for (uint256 i; i < earlier; ++i) {
+            _writeAnything();
+        }
+        uint256 price = resolver.priceAt(feed, PHASE, time);
+
+        for (uint256 i = earlier; i < earlier + later; ++i) {
+            _writeAnything();
+            // Later or missing: 0 wraps around.
+            unchecked {
+                vm.assume(times[i] - 1 >= time);
+            }
+        }
+        assert(resolver.remember(feed, PHASE, time) == price);
+        assert(resolver.priceAt(feed, PHASE, time) == price);
+    }
+
+    function _writeAnything() private {
+        (answers[count], times[count]) = (int256(vm.randomUint(256)), vm.randomUint(256));
+        ++count;
+    }
+}
