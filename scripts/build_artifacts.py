@@ -13,7 +13,7 @@ ARTIFACTS = ROOT / "src" / "sealcast" / "contracts" / "artifacts"
 
 
 def compile_contracts(paths: list[str], changed: dict[str, str] | None = None) -> dict[str, Any]:
-    """Builds the contract that each file is named after, as a release does. `changed` replaces files' texts."""
+    """Builds the contract that each file is named after, as a release does. `changed` replaces texts."""
     profiles = tomllib.loads((ROOT / "foundry.toml").read_text())["profile"]
     profile = profiles["default"] | profiles["release"]
     wanted = ["abi", "evm.bytecode.object", "evm.deployedBytecode.object"]

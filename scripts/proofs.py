@@ -110,7 +110,7 @@ def proof_names(prefix: str, pattern: str) -> list[str]:
 
 
 def prove(prefix: str, pattern: str) -> bool:
-    """Compares with the proofs that are written, since halmos only warns of a contract that it cannot set up."""
+    """Every proof that is written must report back: halmos only warns of a contract that it cannot set up."""
     results = run_halmos(prefix, pattern, shipped_code(), quiet=False)
     wanted = proof_names(prefix, pattern)
     unproved = [name for name in wanted if results.get(name) != PASSED]

@@ -51,6 +51,7 @@ contract DeskTest is WithDesk {
         desk.setKeys(only(STANDBY));
         vm.assertEq(vm.getRecordedLogs()[0].data, abi.encode(only(STANDBY)));
         vm.assertEq(abi.encode(desk.keys()), abi.encode(only(STANDBY)));
+        vm.assertTrue(desk.isKey(STANDBY) && !desk.isKey(KEY));
 
         vm.warp(START + 1 hours);
         _assertPowerless(KEY);

@@ -98,8 +98,15 @@ def test_the_protocol_page_gives_each_log_as_the_contracts_do():
         assert keccak(signature_of(event).encode()).hex() in row
 
 
+def test_the_testing_page_gives_the_bounds_of_every_proof():
+    proofs = "".join(path.read_text() for path in ROOT.glob("contracts/proofs/*.sol"))
+    listed = re.findall(r"^\| `([a-z]\w+)` \|", (ROOT / "docs/contract-testing.md").read_text(), re.MULTILINE)
+    assert len(listed) > 10
+    assert sorted(listed) == sorted(re.findall(r"function check_(\w+)", proofs))
+
+
 def test_the_security_page_names_only_tests_that_exist():
-    named = set(re.findall(r"`((?:test|invariant)_\w+)`", (ROOT / "docs/security.md").read_text()))
+    named = set(re.findall(r"`((?:test|testFuzz|invariant)_\w+)`", (ROOT / "docs/security.md").read_text()))
     files = [*ROOT.glob("contracts/test/*.sol"), *ROOT.glob("tests/contracts/*.py")]
     written = set(re.findall(r"(?:function|def) (\w+)\(", "".join(path.read_text() for path in files)))
     assert len(named) > 20
