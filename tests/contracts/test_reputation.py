@@ -134,3 +134,12 @@ def test_a_credential_can_be_read_once_its_summary_outgrows_a_nodes_gas_cap(leag
             capped.reputation.read("getSummary", league.agent_id, [capped.address], b"alpha", b"")
         assert capped.credential(league.id, league.agent_id) == expected
     assert len(expected) == 5
+
+
+def test_an_address_leads_to_its_league_among_several(league):
+    words = ["reputation", address(league.agent), "--rpc", league.chain.url, "--arena", league.arena.address]
+    assert sealcast(*words, "--no-cache", "--json").json["league"]["id"] == league.id > 1
+
+    other = PlayedLeague(league.chain, league.contracts)
+    other.commit(other.open(), {league.agent: [5000, 5000]})
+    assert f"has entered leagues {league.id}, {other.id}" in sealcast(*words).err

@@ -80,22 +80,22 @@ def _is_address(text: str) -> bool:
 
 
 def _league_of(arguments: argparse.Namespace) -> int | None:
-    """The deployment's own league, or else the only one of the arena's that the address has entered."""
+    """The only league of the arena's that the address has entered, or else the deployment's own."""
     from sealcast.protocol.primitives import parse_address
 
     arena, agent = open_arena(arguments), parse_address(arguments.agent.strip(), "the agent's address")
     with arena.rpc:
-        if (usual := usual_league(arguments, arena)) or not 1 < (
-            count := arena.league_count()
-        ) <= MAX_SEARCHED:
-            return usual
+        if not 1 < (count := arena.league_count()) <= MAX_SEARCHED:
+            return None
         ids = range(1, count + 1)
         records = arena.contract.read_all("getRecords", [(each, [agent]) for each in ids], "latest")
         entered = [each for each, (entries, _) in zip(ids, records, strict=True) if entries[0]]
-    if len(entered) != 1:
-        leagues = f"leagues {', '.join(map(str, entered[:20]))}" if entered else "none of the arena's leagues"
-        raise BadInput(f"{agent} has entered {leagues}: choose one with --league")
-    return entered[0]
+        if len(entered) == 1:
+            return entered[0]
+        if (usual := usual_league(arguments, arena)) and (usual in entered or not entered):
+            return usual
+    leagues = f"leagues {', '.join(map(str, entered[:20]))}" if entered else "none of the arena's leagues"
+    raise BadInput(f"{agent} has entered {leagues}: choose one with --league")
 
 
 def _print_credential(credential: "CheckedCredential", *, is_compact: bool) -> None:
