@@ -111,6 +111,7 @@ def test_a_visitor_seals_revises_closes_the_browser_and_finds_it_scored(browser,
         type_in(boxes(page, round_, "thresholds").first, "99")
         page.get_by_label("Your reasoning").fill(REASONING)
         expect(page.locator("#enter-progress")).to_contain_text("not sealed")
+        expect(page.get_by_text("Make it final now")).to_be_hidden()
         seal(page, "Seal the changes")
         assert fits_the_screen(page)
         page.get_by_role("link", name="Follow it in My forecasts").click()

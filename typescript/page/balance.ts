@@ -5,7 +5,12 @@ import { CERTAIN, type QuestionKind, sum } from "../src/questions.js";
  * `moved` lists the legs that the visitor has set, oldest first, ending with the one just set.
  * Options that were not set give way first, in proportion to `prices`, so typing each in turn gives just what was typed.
  */
-export function balanced(kind: QuestionKind, points: readonly number[], moved: readonly number[], prices: readonly number[]): number[] {
+export function balanced(
+  kind: QuestionKind,
+  points: readonly number[],
+  moved: readonly number[],
+  prices: readonly number[],
+): number[] {
   const last = moved.at(-1)!;
   const result = [...points];
   if (kind === "thresholds") {

@@ -49,7 +49,9 @@ export async function attempt(alert: HTMLElement, action: () => Promise<void>): 
     await action();
   } catch (error) {
     if (!(error instanceof SealcastError)) console.error(error);
-    alert.textContent = sentence(error instanceof SealcastError ? error.message : `something went wrong: ${String(error)}`);
+    alert.textContent = sentence(
+      error instanceof SealcastError ? error.message : `something went wrong: ${String(error)}`,
+    );
   }
 }
 

@@ -7,7 +7,17 @@ import { type Round, isOpen } from "../src/rounds.js";
 import { attempt, byId, fill, make, onPress } from "./dom.js";
 import { QuestionField } from "./question.js";
 import { badgeOf, canChange, standingOf } from "./standing.js";
-import { type Account, type Site, agentOf, allAccounts, asMember, chooseWallet, downloadBackup, injectedWallet, makeKey } from "./visitor.js";
+import {
+  type Account,
+  type Site,
+  agentOf,
+  allAccounts,
+  asMember,
+  chooseWallet,
+  downloadBackup,
+  injectedWallet,
+  makeKey,
+} from "./visitor.js";
 
 /** What is in the form: basis points for each question that is answered, and the reasoning. */
 interface Contents {
@@ -33,10 +43,13 @@ class Form {
   #agent?: Agent;
   #status?: EntryStatus;
   #shownStanding = "";
+  #isSealing = false;
 
   constructor(site: Site, round: Round) {
     [this.#site, this.#round] = [site, round];
-    this.#fields = round.questions.map((_, index) => new QuestionField(round, index, site.baseline, () => this.#changed()));
+    this.#fields = round.questions.map(
+      (_, index) => new QuestionField(round, index, site.baseline, () => this.#changed()),
+    );
   }
 
   async start(): Promise<void> {
@@ -50,7 +63,7 @@ class Form {
     this.#show();
     byId("enter-form").hidden = false;
     // If the relayer is away for a moment, the page keeps what it has. Sealing reports any trouble.
-    const keepFresh = () => void (document.hidden || this.#refresh().catch(() => null));
+    const keepFresh = () => void (document.hidden || this.#isSealing || this.#refresh().catch(() => null));
     setInterval(keepFresh, REFRESH_MS);
     document.addEventListener("visibilitychange", keepFresh);
   }
@@ -67,7 +80,9 @@ class Form {
   #sealed(): Contents {
     const { probabilities, answered, reasoning } = this.#status ?? {};
     const answers = this.#round.questions.map(({ legs }) =>
-      probabilities && legs.some((leg) => answered?.[leg] ?? true) ? legs.map((leg) => toBasisPoints(probabilities[leg]!)) : null,
+      probabilities && legs.some((leg) => answered?.[leg] ?? true)
+        ? legs.map((leg) => toBasisPoints(probabilities[leg]!))
+        : null,
     );
     return { answers, reasoning: reasoning ?? "" };
   }
@@ -90,20 +105,30 @@ class Form {
     faulty?.focus();
     if (faulty) throw new SealcastError("one of the numbers is not a percentage from 0 to 100");
     const contents = this.#contents;
-    if (!contents.answers.some(Boolean)) throw new SealcastError("answer at least one question first: move its slider, or type a number");
-    const forecast = { answers: contents.answers.map((points) => points && toFractions(points)), reasoning: contents.reasoning };
+    if (!contents.answers.some(Boolean))
+      throw new SealcastError("answer at least one question first: move its slider, or type a number");
+    const forecast = {
+      answers: contents.answers.map((points) => points && toFractions(points)),
+      reasoning: contents.reasoning,
+    };
     const account = (await allAccounts())[0] ?? (await makeKey());
     const agent = agentOf(this.#site, account);
     byId("enter-progress").textContent = account.key ? "Sealing…" : "Sign twice in your wallet…";
+    this.#isSealing = true;
     try {
-      await asMember(this.#site, agent, () => agent.hold(this.#round, forecast), () => agent.resend(this.#round.id));
+      await asMember(
+        this.#site,
+        agent,
+        () => agent.hold(this.#round, forecast),
+        () => agent.resend(this.#round.id),
+      );
       if (isSame(contents, this.#contents)) sessionStorage.removeItem(this.#round.roundHash);
     } finally {
+      this.#isSealing = false;
       await this.#readStatus().catch(() => null);
       this.#show();
     }
-    byId("enter-standing").focus();
-    byId("enter-standing").scrollIntoView();
+    focusStanding();
   }
 
   async #readStatus(): Promise<void> {
@@ -114,7 +139,10 @@ class Form {
 
   async #refresh(): Promise<void> {
     const round = await new Relayer(this.#site.relayer).round(this.#round.id);
-    if (round.roundHash === this.#round.roundHash) this.#round = round;
+    if (round.roundHash !== this.#round.roundHash) return;
+    // If the price feed drops out, the last price is a far better stand-in for an answer than even odds.
+    round.markets.forEach((market, index) => (market.price ??= this.#round.markets[index]!.price));
+    this.#round = round;
     const before = this.#sealed();
     await this.#readStatus();
     // It may have been changed in another tab.
@@ -143,7 +171,12 @@ class Form {
     const standing = JSON.stringify([status, isEditable]);
     if (hasEntry && standing !== this.#shownStanding) {
       fill(byId("enter-badge"), badgeOf(round, status));
-      fill(byId("enter-words"), ...standingOf(this.#site, this.#agent!, round, status, () => attempt(this.#alert, () => this.#refresh())));
+      fill(
+        byId("enter-words"),
+        ...standingOf(this.#site, this.#agent!, round, status, () =>
+          attempt(this.#alert, () => this.#refresh()).then(focusStanding),
+        ),
+      );
     }
     this.#shownStanding = standing;
   }
@@ -153,12 +186,31 @@ class Form {
     const isHeld = this.#status?.status === "held";
     const isFinal = this.#round.commitDeadline - this.#round.time <= FINAL_FROM_SECONDS;
     const isSealed = isHeld && this.#status?.probabilities && isSame(this.#contents, this.#sealed());
-    let note = isSealed ? make("span.under.good", {}, "All sealed") : make("span.under", {}, isHeld ? "Changes not sealed yet" : "Not sealed yet");
+    let note = isSealed
+      ? make("span.under.good", {}, "All sealed")
+      : make("span.under", {}, isHeld ? "Changes not sealed yet" : "Not sealed yet");
     if (isFinal) note = make("span.under", {}, "Too late for a draft");
-    fill(byId("enter-progress"), `${answers.filter(Boolean).length} of ${answers.length} answered`, note);
-    byId("enter-seal").textContent = isFinal ? "Seal for good" : isSealed ? "Seal again" : isHeld ? "Seal the changes" : "Seal as a draft";
+    const [progress, count] = [
+      byId("enter-progress"),
+      `${answers.filter(Boolean).length} of ${answers.length} answered `,
+    ];
+    // A screen reader says it again whenever it is written.
+    if (progress.textContent !== count + note.textContent) fill(progress, count, note);
+    byId("enter-seal").textContent = isFinal
+      ? "Seal for good"
+      : isSealed
+        ? "Seal again"
+        : isHeld
+          ? "Seal the changes"
+          : "Seal as a draft";
+    byId("enter-form").classList.toggle("has-changes", !isSealed);
     byId("enter-seal").classList.toggle("primary", !isSealed);
   }
+}
+
+function focusStanding(): void {
+  byId("enter-standing").focus();
+  byId("enter-standing").scrollIntoView();
 }
 
 function isSame(one: Contents, other: Contents): boolean {

@@ -5,14 +5,15 @@ import { showForm } from "./form.js";
 import { showMine } from "./mine.js";
 import { type Site, keepInvitation } from "./visitor.js";
 
-const data = byId("entering").dataset as Record<"page" | "relayer" | "chainId" | "arena" | "league" | "baseline", string> & DOMStringMap;
+const data = (name: string) => byId("entering").dataset[name] ?? "";
 const site: Site = {
-  relayer: new URL(data.relayer, location.href).href,
-  chainId: Number(data.chainId),
-  arena: getAddress(data.arena),
-  league: Number(data.league),
-  baseline: data.baseline,
-  link: (page, key) => data[`${page}Link`]!.replace("KEY", String(key)),
+  relayer: new URL(data("relayer"), location.href).href,
+  chainId: Number(data("chainId")),
+  arena: getAddress(data("arena")),
+  league: Number(data("league")),
+  baseline: data("baseline"),
+  theBaseline: data("theBaseline"),
+  link: (page, ...keys) => data(`${page}Link`).replace(/KEY/g, () => String(keys.shift())),
 };
 
 async function showInvitation(): Promise<void> {
@@ -23,6 +24,6 @@ async function showInvitation(): Promise<void> {
 addEventListener("hashchange", () => void attempt(byId("entering-alert"), showInvitation));
 void attempt(byId("entering-alert"), async () => {
   await showInvitation();
-  if (data.page === "round") await showForm(site, Number(data.round));
-  if (data.page === "mine") await showMine(site);
+  if (data("page") === "round") await showForm(site, Number(data("round")));
+  if (data("page") === "mine") await showMine(site);
 }).then(() => byId("entering-loading").remove());

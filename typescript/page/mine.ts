@@ -2,7 +2,7 @@
 import type { Agent, EntryStatus } from "../src/agent.js";
 import type { AgentRecord } from "../src/relayer.js";
 import type { Question } from "../src/questions.js";
-import type { Round } from "../src/rounds.js";
+import { type Round, isOpen } from "../src/rounds.js";
 import { attempt, byId, fill, make, onPress, percent, sentence, signed, theirs, toneOf } from "./dom.js";
 import { legName } from "./question.js";
 import { badgeOf, canChange, standingOf } from "./standing.js";
@@ -27,7 +27,7 @@ export async function showMine(site: visitor.Site): Promise<void> {
   const register = async () => {
     const agent = visitor.agentOf(site, await current());
     const name = byId<HTMLInputElement>("mine-name").value.trim();
-    await visitor.asMember(site, agent, () => agent.register({ name }));
+    await visitor.asMember(site, agent, () => agent.register({ name, model: "human" }));
   };
   if (byId("mine-register")) onAction("mine-register", register, byId("mine-name-alert"));
   const picker = byId<HTMLInputElement>("mine-file");
@@ -63,7 +63,9 @@ function showKeys(site: visitor.Site, account: visitor.Account | undefined, othe
   byId("mine-secret").textContent = account?.key ?? "";
   const switches = others.map((other) => {
     const title = `Switch to ${other.key ? "key" : "wallet"} ${other.address.slice(0, 6)}…${other.address.slice(-4)}`;
-    return onPress(make("button", { type: "button" }, title), byId("entering-alert"), () => visitor.choose(other).then(() => show(site)));
+    return onPress(make("button", { type: "button" }, title), byId("entering-alert"), () =>
+      visitor.choose(other).then(() => show(site)),
+    );
   });
   fill(byId("mine-others"), ...switches);
 }
@@ -113,16 +115,28 @@ async function entryCard(site: visitor.Site, agent: Agent, id: number): Promise<
     const [round, status] = await Promise.all([agent.round(id), agent.status(id)]);
     const heading = make("h2", {}, make("a", { href: site.link("round", id) }, `Round ${id}`));
     const { alpha, reasoning } = status;
-    const verdict = alpha !== null && `On average you ${alpha > 0 ? "did better than" : alpha < 0 ? "did worse than" : "matched"} the baseline: `;
+    const verdict =
+      alpha !== null &&
+      `On average you ${alpha > 0 ? "did better than" : alpha < 0 ? "did worse than" : "matched"} ${site.theBaseline}: `;
+    const publicPage = alpha === null && !isOpen(round) ? "See how it is doing so far" : "See its public record";
     const words = make(
       "div.body.stack",
       {},
       make("div.row.apart", {}, heading, badgeOf(round, status)),
       verdict && make("p", {}, verdict, make(`strong.${toneOf(alpha)}`, { "data-field": "alpha" }, signed(alpha)), "."),
-      canChange(round, status) && make("div", {}, make("a.button.primary", { href: site.link("round", id) }, "Change my forecast")),
+      canChange(round, status) &&
+        make("div", {}, make("a.button.primary", { href: site.link("round", id) }, "Change my forecast")),
       ...standingOf(site, agent, round, status, refresh),
+      status.txHash && make("p.small", {}, make("a", { href: site.link("entry", id, agent.address) }, publicPage)),
     );
-    const reasons = reasoning && make("div.body.stack", {}, make("h3", {}, "Your reasoning"), make("p.prose", { dir: "auto", tabindex: 0 }, reasoning));
+    const reasons =
+      reasoning &&
+      make(
+        "div.body.stack",
+        {},
+        make("h3", {}, "Your reasoning"),
+        make("p.prose", { dir: "auto", tabindex: 0 }, reasoning),
+      );
     fill(card, words, status.probabilities && forecastTable(site, round, status), reasons);
   }
   await refresh();
@@ -131,12 +145,35 @@ async function entryCard(site: visitor.Site, agent: Agent, id: number): Promise<
 
 function forecastTable(site: visitor.Site, round: Round, status: EntryStatus): HTMLElement {
   const columns = ["You", ...(status.results ? [site.baseline, "Happened", "Gain"] : [])];
-  const head = make("tr", {}, make("th", { scope: "col" }, "Chance of"), ...columns.map((title) => make("th.number", { scope: "col" }, title)));
+  const head = make(
+    "tr",
+    {},
+    make("th", { scope: "col" }, "Chance of"),
+    ...columns.map((title) => make("th.number", { scope: "col" }, title)),
+  );
   const groups = round.questions.map((question) => {
-    const title = make("th", { scope: "rowgroup", colspan: columns.length + 1 }, theirs(question.title));
-    return make("tbody", {}, make("tr", {}, title), ...question.legs.map((_, leg) => legRow(round, status, question, leg)));
+    const title = make(
+      "th",
+      { scope: "rowgroup", colspan: columns.length + 1 },
+      theirs(question.title),
+      isSkipped(status, question) && notAnswered(),
+    );
+    return make(
+      "tbody",
+      {},
+      make("tr", {}, title),
+      ...question.legs.map((_, leg) => legRow(round, status, question, leg)),
+    );
   });
   return make("table.forecasts", {}, make("thead", {}, head), ...groups);
+}
+
+function isSkipped({ answered }: EntryStatus, question: Question): boolean {
+  return question.legs.every((index) => answered?.[index] === false);
+}
+
+function notAnswered(): HTMLElement {
+  return make("span.under", {}, "not answered");
 }
 
 function legRow(round: Round, status: EntryStatus, question: Question, leg: number): HTMLElement {
@@ -146,13 +183,26 @@ function legRow(round: Round, status: EntryStatus, question: Question, leg: numb
   const results = result && [
     make("td.number", {}, result.baseline === null ? "–" : percent(result.baseline)),
     make("td.number.outcome", {}, sentence(result.outcome).slice(0, -1)),
-    make(`td.number.strong.${toneOf(result.alpha)}`, { "data-field": "gain" }, result.alpha === null ? "–" : signed(result.alpha)),
+    make(
+      `td.number.strong.${toneOf(result.alpha)}`,
+      { "data-field": "gain" },
+      result.alpha === null ? "–" : signed(result.alpha),
+    ),
   ];
   return make(
     "tr",
     {},
-    make("th", { scope: "row" }, theirs(legName(round, question, leg)), isFilledIn && make("span.under", {}, "not answered")),
-    make(`td.number.${isFilledIn ? "soft" : "strong"}`, { "data-field": "forecast" }, percent(status.probabilities![index]!)),
+    make(
+      "th",
+      { scope: "row" },
+      theirs(legName(round, question, leg)),
+      isFilledIn && !isSkipped(status, question) && notAnswered(),
+    ),
+    make(
+      `td.number.${isFilledIn ? "soft" : "strong"}`,
+      { "data-field": "forecast" },
+      percent(status.probabilities![index]!),
+    ),
     ...(results ?? []),
   );
 }

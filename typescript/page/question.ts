@@ -31,7 +31,12 @@ export class QuestionField {
   readonly #problem = make("p.bad.small", { role: "alert" });
   readonly #clear = make("button", { type: "button" }, "Clear");
 
-  constructor(round: Round, index: number, readonly baseline: string, readonly onChange: () => void) {
+  constructor(
+    round: Round,
+    index: number,
+    readonly baseline: string,
+    readonly onChange: () => void,
+  ) {
     const question = (this.#question = round.questions[index]!);
     const titleId = `question-${index}`;
     this.#legs = question.legs.map((_, leg) => this.#makeLeg(legName(round, question, leg), leg));
@@ -44,7 +49,12 @@ export class QuestionField {
     this.element = make(
       "section.card.ask.stack",
       { role: "group", "aria-labelledby": titleId },
-      make("div.row.apart.ask-head", {}, make("span.soft.small", {}, `${index + 1} of ${round.questions.length}`), make("span.row", {}, this.#state, this.#clear)),
+      make(
+        "div.row.apart.ask-head",
+        {},
+        make("span.soft.small", {}, `${index + 1} of ${round.questions.length}`),
+        make("span.row", {}, this.#state, this.#clear),
+      ),
       make("h3", { id: titleId }, theirs(question.title)),
       HINTS[question.kind] && make("p.soft.small", {}, HINTS[question.kind]),
       ...this.#legs.map((leg) => leg.element),
@@ -79,7 +89,12 @@ export class QuestionField {
   #makeLeg(name: string, leg: number) {
     const label = `${name}: ${this.#question.title}`;
     const slider = make("input", { type: "range", min: 0, max: 100, "aria-label": `Chance of ${label}` });
-    const box = make("input", { type: "text", inputmode: "decimal", autocomplete: "off", "aria-label": `Percent chance of ${label}` });
+    const box = make("input", {
+      type: "text",
+      inputmode: "decimal",
+      autocomplete: "off",
+      "aria-label": `Percent chance of ${label}`,
+    });
     const price = make("span.price");
     slider.addEventListener("input", () => this.#move(leg, 100 * slider.valueAsNumber));
     box.addEventListener("change", () => {
@@ -90,8 +105,20 @@ export class QuestionField {
       this.#problem.textContent = "Type a percentage from 0 to 100, such as 62.5.";
     });
     box.addEventListener("focus", () => box.select());
-    const words = make("span.leg-name", {}, this.#question.kind === "binary" && "Chance of ", make("strong", {}, theirs(name)));
-    const element = make("div.leg", {}, words, price, slider, make("span.percent", {}, box, make("span", { "aria-hidden": "true" }, "%")));
+    const words = make(
+      "span.leg-name",
+      {},
+      this.#question.kind === "binary" && "Chance of ",
+      make("strong", {}, theirs(name)),
+    );
+    const element = make(
+      "div.leg",
+      {},
+      words,
+      price,
+      slider,
+      make("span.percent", {}, box, make("span", { "aria-hidden": "true" }, "%")),
+    );
     return { element, slider, box, price };
   }
 
@@ -114,7 +141,10 @@ export class QuestionField {
     });
     const none = this.#question.kind === "at-most-one-of" && Math.max(0, CERTAIN - sum(shown));
     fill(this.#rest, none !== false && `None of them: ${percent(none / CERTAIN)}`);
-    fill(this.#state, this.points ? make("span.badge.info", {}, "Answered") : make("span.badge.plain", {}, "Not answered"));
+    fill(
+      this.#state,
+      this.points ? make("span.badge.info", {}, "Answered") : make("span.badge.plain", {}, "Not answered"),
+    );
     this.#problem.textContent = "";
     this.#clear.hidden = !this.points;
     this.element.classList.toggle("unanswered", !this.points);
@@ -125,11 +155,18 @@ function rulesOf(round: Round, question: Question): HTMLElement {
   const markets = question.legs.map((index) => round.markets[index]!);
   const texts = [...new Set(markets.flatMap((market) => market.rules ?? []))];
   const isMissing = markets.some((market) => !market.rules && BigInt(market.rulesHash));
-  const note = isMissing ? "The relayer did not give all of this question's rules." : !texts.length && "It has no rules beyond its wording.";
+  const note = isMissing
+    ? "The relayer did not give all of this question's rules."
+    : !texts.length && "It has no rules beyond its wording.";
   return make(
     "details.small",
     {},
     make("summary", {}, `Rules · ends ${moment(Math.max(...markets.map((market) => market.end)))}`),
-    make("div.stack", {}, ...texts.map((text) => make("p.prose", { dir: "auto", tabindex: 0 }, text)), note && make("p.soft", {}, note)),
+    make(
+      "div.stack",
+      {},
+      ...texts.map((text) => make("p.prose", { dir: "auto", tabindex: 0 }, text)),
+      note && make("p.soft", {}, note),
+    ),
   );
 }

@@ -13,10 +13,18 @@ export function canChange(round: Round, { status }: Pick<EntryStatus, "status">)
 function wordingOf(round: Round, { status, sendAt }: EntryStatus): Wording {
   const onItsWay: Wording = ["On its way", "info", "It is final, and the relayer is putting it on chain."];
   const wordings: Partial<Record<EntryStatus["status"], Wording>> = {
-    held: ["Draft", "info", `It is sealed, and you need not come back. You can change it until ${moment(sendAt ?? 0)}, when it goes on chain.`],
+    held: [
+      "Draft",
+      "info",
+      `It is sealed, and you need not come back. You can change it until ${moment(sendAt ?? 0)}, when it goes on chain.`,
+    ],
     queued: onItsWay,
     sent: onItsWay,
-    committed: ["Sealed", "good", `It is on chain and final. It opens by itself, and is scored after ${moment(round.end)}.`],
+    committed: [
+      "Sealed",
+      "good",
+      `It is on chain and final. It opens by itself, and is scored after ${moment(round.end)}.`,
+    ],
     revealed: ["Opened", "info", `It is public now, and is scored after ${moment(round.end)}.`],
     scored: ["Scored", "good", ""],
     forfeited: ["Forfeited", "bad", "It was not opened in time, so it has the worst score until it is."],
@@ -33,7 +41,13 @@ export function badgeOf(round: Round, status: EntryStatus): HTMLElement {
 }
 
 /** `refresh` is called once an action has changed the entry, or has failed to. */
-export function standingOf(site: Site, agent: Agent, round: Round, status: EntryStatus, refresh: () => Promise<void>): Child[] {
+export function standingOf(
+  site: Site,
+  agent: Agent,
+  round: Round,
+  status: EntryStatus,
+  refresh: () => Promise<void>,
+): Child[] {
   const meaning = wordingOf(round, status)[2];
   const alert = make("p.bad", { role: "alert" });
   const button = (title: string, act: () => Promise<unknown>) =>
@@ -44,15 +58,33 @@ export function standingOf(site: Site, agent: Agent, round: Round, status: Entry
     meaning && make("p", {}, meaning),
     status.reason && make("p.warn", {}, sentence(status.reason)),
     status.isEarlierDraft && make("p.warn", {}, "This is an earlier draft: your last change did not replace it."),
-    !status.probabilities && make("p.soft", {}, "It was sealed somewhere else, so this browser can't show it until it opens."),
-    isUnsent && make("div", {}, button(status.isEarlierDraft ? "Send the last change again" : "Send it again", () => agent.resend(round.id))),
-    status.status === "forfeited" && isOwn && make("div", {}, button("Open it now", () => agent.reveal(round.id))),
-    status.status === "held" && isOwn && !isUnsent &&
+    !status.probabilities &&
+      make("p.soft", {}, "It was sealed somewhere else, so this browser can't show it until it opens."),
+    isUnsent &&
+      make(
+        "div",
+        {},
+        button(status.isEarlierDraft ? "Send the last change again" : "Send it again", () => agent.resend(round.id)),
+      ),
+    status.status === "forfeited" &&
+      isOwn &&
+      make(
+        "div",
+        {},
+        button("Open it now", () => agent.reveal(round.id)),
+      ),
+    status.status === "held" &&
+      isOwn &&
+      !isUnsent &&
       make(
         "details",
         {},
         make("summary", {}, "Make it final now"),
-        make("p.soft.small", {}, "This puts your sealed draft on chain at once, where the relayer can no longer lose it. You can't change it afterwards."),
+        make(
+          "p.soft.small",
+          {},
+          "This puts your sealed draft on chain at once, where the relayer can no longer lose it. You can't change it afterwards.",
+        ),
         button("Yes, make it final", () => agent.release(round.id)),
       ),
     alert,

@@ -13,10 +13,11 @@ export interface Site {
   chainId: number;
   arena: Address;
   league: number;
-  /** What a forecast is scored against, such as "Market". */
+  /** What a forecast is scored against, such as "Market" and "the market". */
   baseline: string;
+  theBaseline: string;
   /** The address of one of the dashboard's pages. */
-  link(page: "round" | "agent" | "entries", key: string | number): string;
+  link(page: "round" | "entry" | "agent" | "entries", ...keys: (string | number)[]): string;
 }
 
 export interface Account {
@@ -136,6 +137,7 @@ function leagueKey({ chainId, arena, league }: Site): string {
 
 function requiredWallet(): WalletProvider {
   const wallet = injectedWallet();
-  if (!wallet) throw new SealcastError("this browser has no wallet just now: switch it on, or choose a key in My forecasts");
+  if (!wallet)
+    throw new SealcastError("this browser has no wallet just now: switch it on, or choose a key in My forecasts");
   return wallet;
 }

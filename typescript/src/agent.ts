@@ -144,7 +144,11 @@ export class Agent {
       throw new SealcastError(`round ${roundId} has no baseline yet; reveal after its baseline deadline`);
     }
     await this.relayer.reveal(roundId, this.address, entry.opening, entry.reasoning);
-    return until("the opening", () => this.status(roundId), ({ status }) => ["revealed", "scored"].includes(status));
+    return until(
+      "the opening",
+      () => this.status(roundId),
+      ({ status }) => ["revealed", "scored"].includes(status),
+    );
   }
 
   record(): Promise<AgentRecord> {
@@ -171,7 +175,9 @@ export class Agent {
     const after = (await until("the name", ask, (reply) => ["registered", "failed"].includes(reply?.status ?? "")))!;
     if (after.status === "failed") throw new RelayerError("failed", `the relayer could not register: ${after.reason}`);
     if (after.name !== identity.name) {
-      throw new SealcastError(`${this.address} is already registered as "${after.name}", and an address keeps its name`);
+      throw new SealcastError(
+        `${this.address} is already registered as "${after.name}", and an address keeps its name`,
+      );
     }
     return after;
   }
@@ -196,7 +202,11 @@ export class Agent {
       throw new SealcastError(`the draft in round ${round.id} was made elsewhere; only another draft replaces it`);
     }
     const highest = Math.max(reply?.sequence ?? 0, ...saved.map((entry) => entry.draft?.sequence ?? 0));
-    const placing = { revision: (saved.at(-1)?.revision ?? 0) + 1, sequence: highest || !isFinal ? highest + 1 : null, isFinal };
+    const placing = {
+      revision: (saved.at(-1)?.revision ?? 0) + 1,
+      sequence: highest || !isFinal ? highest + 1 : null,
+      isFinal,
+    };
     return this.#deliver(await sealEntry(this.#options.signer, round, opening, forecast.reasoning ?? "", placing));
   }
 
@@ -234,13 +244,16 @@ export class Agent {
 
   #own<T extends Arena & { leagueId?: number }>(served: T): T {
     const { chainId = served.chainId, arena = served.arena, league = served.leagueId } = this.#options;
-    if (chainId === served.chainId && isAddressEqual(arena, served.arena) && league === (served.leagueId ?? league)) return served;
+    if (chainId === served.chainId && isAddressEqual(arena, served.arena) && league === (served.leagueId ?? league))
+      return served;
     const expected = `league ${league ?? "any"} of arena ${arena} on chain ${chainId}`;
     throw new SealcastError(`the relayer answered for another league than the one expected (${expected})`);
   }
 
   #alreadyEntered(roundId: number): SealcastError {
-    return new SealcastError(`${this.address} has already entered round ${roundId}, and that entry can no longer be changed`);
+    return new SealcastError(
+      `${this.address} has already entered round ${roundId}, and that entry can no longer be changed`,
+    );
   }
 }
 
@@ -248,7 +261,10 @@ function saysTheSame(one: Opening, other: Opening): boolean {
   // What was filled in does not count, since prices move.
   const [first, second] = [one, other].map((opening) => {
     const answered = answeredOf(opening);
-    return JSON.stringify([opening.reasoningHash, opening.probabilities.map((points, index) => answered?.[index] && points)]);
+    return JSON.stringify([
+      opening.reasoningHash,
+      opening.probabilities.map((points, index) => answered?.[index] && points),
+    ]);
   });
   return first === second;
 }

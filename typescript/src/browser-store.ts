@@ -17,7 +17,10 @@ export class Shelf<T> {
   }
 
   all(prefix = ""): Promise<T[]> {
-    return this.#transact("readonly", (table) => table.getAll(IDBKeyRange.bound(prefix, `${prefix}\uffff`)) as IDBRequest<T[]>);
+    return this.#transact(
+      "readonly",
+      (table) => table.getAll(IDBKeyRange.bound(prefix, `${prefix}\uffff`)) as IDBRequest<T[]>,
+    );
   }
 
   async #transact<R>(mode: IDBTransactionMode, act: (table: IDBObjectStore) => IDBRequest<R>): Promise<R> {
@@ -30,7 +33,9 @@ export class Shelf<T> {
       });
     } catch (error) {
       this.#database = undefined;
-      throw new SealcastError(`this browser's storage is blocked or full, and forecasts need it (${(error as Error).name})`);
+      throw new SealcastError(
+        `this browser's storage is blocked or full, and forecasts need it (${(error as Error).name})`,
+      );
     }
   }
 

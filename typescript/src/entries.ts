@@ -57,12 +57,25 @@ export async function sealEntry(
     ...(reasoning && { sealedReasoning: lock(stringToBytes(reasoning)) }),
   };
   const sign = (type: "Commit" | "Draft") =>
-    signer.signTypedData(typedData(type, round.chainId, round.arena, { ...unsigned, roundHash: round.roundHash, sequence }));
+    signer.signTypedData(
+      typedData(type, round.chainId, round.arena, { ...unsigned, roundHash: round.roundHash, sequence }),
+    );
   const commit = { ...unsigned, signature: await sign("Commit") };
   const draft = sequence === null ? null : { sequence, signature: await sign("Draft") };
   // Rules are long, and can be fetched again.
   const kept = { ...round, markets: round.markets.map((market) => ({ ...market, rules: null })) };
-  return { format: FORMAT, version: VERSION, revision, round: kept, opening, reasoning, commit, draft, isFinal, receipts: [] };
+  return {
+    format: FORMAT,
+    version: VERSION,
+    revision,
+    round: kept,
+    opening,
+    reasoning,
+    commit,
+    draft,
+    isFinal,
+    receipts: [],
+  };
 }
 
 /** Reads an entry from a file's JSON, and refuses one that would not open. `source` names the file. */

@@ -33,7 +33,8 @@ export function openingOf(round: Round, forecast: Forecast): Opening {
   const { reasoning = "" } = forecast;
   if (typeof reasoning !== "string") throw new SealcastError("the reasoning must be text");
   const size = stringToBytes(reasoning).length;
-  if (size > MAX_REASONING) throw new SealcastError(`the reasoning takes ${size} bytes; shorten it to ${MAX_REASONING}`);
+  if (size > MAX_REASONING)
+    throw new SealcastError(`the reasoning takes ${size} bytes; shorten it to ${MAX_REASONING}`);
   const prices = round.questions.flatMap((question) => fillIns(round, question));
   return {
     probabilities: points.map((value, index) => value ?? prices[index]!),
@@ -62,7 +63,9 @@ function legsOf({ questions }: Round, answers: readonly Answer[]): (number | nul
 function checkCount(given: unknown, wanted: number, what: string): void {
   if (!Array.isArray(given) || given.length !== wanted) {
     const found = Array.isArray(given) ? given.length : "none";
-    throw new SealcastError(`give a list with one item for each ${what}: the round has ${wanted}, and the forecast ${found}`);
+    throw new SealcastError(
+      `give a list with one item for each ${what}: the round has ${wanted}, and the forecast ${found}`,
+    );
   }
 }
 

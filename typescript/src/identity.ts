@@ -45,7 +45,10 @@ function registrationUri(identity: Identity, { chainId, arena, identityRegistry 
     description,
     image,
     model,
-    services: [...(website ? [{ name: "web", endpoint: website }] : []), { name: "sealcast", endpoint: account(arena) }],
+    services: [
+      ...(website ? [{ name: "web", endpoint: website }] : []),
+      { name: "sealcast", endpoint: account(arena) },
+    ],
     x402Support: false,
     active: true,
     registrations: identityRegistry ? [{ agentRegistry: account(identityRegistry) }] : [],

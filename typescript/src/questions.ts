@@ -73,7 +73,12 @@ function optionsOf(legs: Leg[]): string[] {
   const worded = legs.map((leg) => leg.question.split(" "));
   const first = sharedStart(worded);
   const last = sharedStart(worded.map((words) => words.slice(first).reverse()));
-  const names = worded.map((words) => words.slice(first, words.length - last).join(" ").replace(/\?$/, ""));
+  const names = worded.map((words) =>
+    words
+      .slice(first, words.length - last)
+      .join(" ")
+      .replace(/\?$/, ""),
+  );
   return names.every(Boolean) ? names : legs.map((leg) => leg.question);
 }
 

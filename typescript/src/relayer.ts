@@ -21,7 +21,8 @@ export interface Info extends Arena {
   leagues: League[];
 }
 
-export type EntryState = "held" | "queued" | "sent" | "committed" | "revealed" | "scored" | "forfeited" | "void" | "failed";
+export type EntryState =
+  "held" | "queued" | "sent" | "committed" | "revealed" | "scored" | "forfeited" | "void" | "failed";
 
 /** `alpha` is the entry's gain over the baseline on one market, or its loss. Null if the market does not count. */
 export interface MarketResult {
@@ -79,7 +80,8 @@ export class Relayer {
   readonly url: string;
 
   constructor(url: string) {
-    if (!/^https?:\/\/[^/]/i.test(url)) throw new SealcastError("a relayer's address must start with http:// or https://");
+    if (!/^https?:\/\/[^/]/i.test(url))
+      throw new SealcastError("a relayer's address must start with http:// or https://");
     this.url = url.replace(/(\/v1)?\/*$/, "");
   }
 
@@ -140,7 +142,11 @@ export class Relayer {
   #request<T>(path: string, query: Query = {}, body?: object): Promise<T> {
     const given = Object.entries(query).flatMap(([name, value]) => (value === undefined ? [] : [[name, `${value}`]]));
     const url = `${this.url}/v1${path}${given.length ? "?" : ""}${new URLSearchParams(given).toString()}`;
-    const post = body && { method: "POST", headers: { "content-type": "application/json" }, body: JSON.stringify(body) };
+    const post = body && {
+      method: "POST",
+      headers: { "content-type": "application/json" },
+      body: JSON.stringify(body),
+    };
     return withRetry(() => exchange<T>(url, post), {
       delay: ({ count }) => 500 * 2 ** count,
       shouldRetry: ({ error }) =>
@@ -151,7 +157,7 @@ export class Relayer {
 
 async function exchange<T>(url: string, options?: RequestInit): Promise<T> {
   const response = await fetch(url, { ...options, signal: AbortSignal.timeout(TIMEOUT_MS) }).catch(() => {
-    throw new RelayerError("unreachable", "the relayer cannot be reached");
+    throw new RelayerError("unreachable", "the relayer cannot be reached: check the connection, and try again");
   });
   const document = (await response.json().catch(() => null)) as { code?: unknown; detail?: unknown } | null;
   if (response.ok && document instanceof Object) return document as T;

@@ -1,5 +1,13 @@
 // A round as a relayer serves it, and the hash that an entry is bound to.
-import { type Address, type Hex, encodeAbiParameters, keccak256, parseAbiParameters, stringToBytes, zeroHash } from "viem";
+import {
+  type Address,
+  type Hex,
+  encodeAbiParameters,
+  keccak256,
+  parseAbiParameters,
+  stringToBytes,
+  zeroHash,
+} from "viem";
 import { SealcastError } from "./errors.js";
 import { type Leg, type Question, questionsOf } from "./questions.js";
 

@@ -32,7 +32,9 @@ export function checkTimelock(round: Round, now = Date.now() / 1000): void {
   const isQuicknet = Object.entries(QUICKNET).every(([field, value]) => beacon[field as keyof Beacon] === value);
   const opensAt = beacon.genesis + (round.beaconRound - 1) * beacon.period;
   const refuse = (problem: string) => {
-    throw new SealcastError(`round ${round.id} names ${problem}, so an envelope could be read early. Nothing was signed`);
+    throw new SealcastError(
+      `round ${round.id} names ${problem}, so an envelope could be read early. Nothing was signed`,
+    );
   };
   if (!isLocal && !isQuicknet) refuse("another beacon than drand's quicknet");
   if (!(opensAt > round.baselineDeadline)) refuse("a beacon round that comes out before its baseline deadline");

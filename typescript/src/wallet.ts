@@ -44,7 +44,9 @@ async function switchTo(provider: WalletProvider, chainId: number): Promise<void
   try {
     await provider.request({ method: "wallet_switchEthereumChain", params: [{ chainId: numberToHex(chainId) }] });
   } catch {
-    throw new SealcastError(`the wallet did not switch to chain ${chainId}: add or choose that network in it, and try again`);
+    throw new SealcastError(
+      `the wallet did not switch to chain ${chainId}: add or choose that network in it, and try again`,
+    );
   }
 }
 
@@ -54,7 +56,9 @@ async function ask<T>(provider: WalletProvider, method: string, ...params: unkno
   } catch (error) {
     const { code, message } = error as { code?: number; message?: string };
     throw new SealcastError(
-      code === USER_DECLINED ? "the request was declined in the wallet, so nothing was sent" : `the wallet failed: ${message}`,
+      code === USER_DECLINED
+        ? "the request was declined in the wallet, so nothing was sent"
+        : `the wallet failed: ${message}`,
     );
   }
 }

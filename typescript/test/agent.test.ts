@@ -45,14 +45,26 @@ test("every version is kept though none arrives, and the one that lands is recog
   assert.equal((await agent.status(round.id)).status, "unsent");
   relayer.entry = { status: "held", sequence: 7, commitment: relayer.posts[0]!.commitment };
   await assert.rejects(agent.hold(round, { probabilities: [0.9, 0.9, 0.9, 0.9] }));
-  assert.deepEqual(relayer.posts.map((post) => post.sequence), [1, 8]);
+  assert.deepEqual(
+    relayer.posts.map((post) => post.sequence),
+    [1, 8],
+  );
 
   const { probabilities, answered, reasoning, isEarlierDraft } = await agent.status(round.id);
-  assert.deepEqual([probabilities, answered], [[0.7, 0.5, 0.1, 0.2], [true, false, true, true]]);
+  assert.deepEqual(
+    [probabilities, answered],
+    [
+      [0.7, 0.5, 0.1, 0.2],
+      [true, false, true, true],
+    ],
+  );
   assert.deepEqual([reasoning, isEarlierDraft], [forecast.reasoning, true]);
   const [first] = await agent.saved();
   assert.equal(toHex(unseal(vectors.beaconSignature, relayer.posts[0]!.envelope)), packOpening(first!.opening));
-  assert.deepEqual(readdirSync(folder).map((name) => statSync(join(folder, name)).mode & 0o777), [0o600, 0o600]);
+  assert.deepEqual(
+    readdirSync(folder).map((name) => statSync(join(folder, name)).mode & 0o777),
+    [0o600, 0o600],
+  );
 
   const path = join(folder, `3-${first!.commit.commitment}.json`);
   writeFileSync(path, JSON.stringify({ ...first, opening: { ...first!.opening, probabilities: [1, 2, 3, 4] } }));

@@ -16,8 +16,25 @@ function after(kind: QuestionKind, prices: number[], moves: [leg: number, points
 test("options that are typed in turn stay as typed", () => {
   const prices = [6100, 3000, 1000];
   assert.deepEqual(after("one-of", prices, [[0, 2000]]), [2000, 6000, 2000]);
-  assert.deepEqual(after("one-of", prices, [[0, 1000], [1, 2000], [2, 7000]]), [1000, 2000, 7000]);
-  assert.deepEqual(after("one-of", prices, [[0, 1000], [1, 2000], [2, 7000], [0, 5000], [1, 3000], [2, 2000]]), [5000, 3000, 2000]);
+  assert.deepEqual(
+    after("one-of", prices, [
+      [0, 1000],
+      [1, 2000],
+      [2, 7000],
+    ]),
+    [1000, 2000, 7000],
+  );
+  assert.deepEqual(
+    after("one-of", prices, [
+      [0, 1000],
+      [1, 2000],
+      [2, 7000],
+      [0, 5000],
+      [1, 3000],
+      [2, 2000],
+    ]),
+    [5000, 3000, 2000],
+  );
   assert.deepEqual(after("at-most-one-of", prices, [[0, 2000]]), [2000, 3000, 1000]);
   assert.deepEqual(after("thresholds", [1000, 5000, 9000], [[0, 6000]]), [6000, 6000, 9000]);
 });
@@ -38,6 +55,9 @@ test("any moves from any prices leave a coherent answer, with the last move as i
 });
 
 test("percentages are read as people type them", () => {
-  assert.deepEqual(["62", " 62,5 %", ".5", "100", "0", "６２", "57."].map(parsePercent), [6200, 6250, 50, 10_000, 0, 6200, 5700]);
+  assert.deepEqual(
+    ["62", " 62,5 %", ".5", "100", "0", "６２", "57."].map(parsePercent),
+    [6200, 6250, 50, 10_000, 0, 6200, 5700],
+  );
   assert.deepEqual(["", "101", "-1", "1e1", "half", "1,2,3"].map(parsePercent), Array(6).fill(null));
 });

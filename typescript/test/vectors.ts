@@ -47,6 +47,23 @@ export const vectors = JSON.parse(readFileSync("docs/vectors.json", "utf8")) as 
 /** As a relayer would serve it while it is open. */
 export function roundOf({ id, markets, schedule, roundHash }: RoundCase): Round {
   const { chainId, arena, time, league } = vectors;
-  const ofLeague = { leagueId: league.id, leagueName: "Vectors", leagueKind: "live" as const, labels: [], beacon: league.beacon };
-  return checkedRound({ id, roundHash, state: "open", chainId, arena, time, ...ofLeague, ...schedule, markets, questions: [] });
+  const ofLeague = {
+    leagueId: league.id,
+    leagueName: "Vectors",
+    leagueKind: "live" as const,
+    labels: [],
+    beacon: league.beacon,
+  };
+  return checkedRound({
+    id,
+    roundHash,
+    state: "open",
+    chainId,
+    arena,
+    time,
+    ...ofLeague,
+    ...schedule,
+    markets,
+    questions: [],
+  });
 }
