@@ -215,6 +215,12 @@ def test_names_stay_text_in_every_file(frame, tmp_path):
     assert "<b>" not in sealcast.study(path)._repr_html_()
 
 
+def test_a_study_never_overwrites_its_input(tmp_path):
+    (path := tmp_path / "agents.csv").write_text("agent,question,forecast,outcome\na,q,0.7,1\n")
+    assert "its own input" in cli.sealcast("study", path, "--out", tmp_path).err
+    assert list(tmp_path.iterdir()) == [path] and path.read_text().startswith("agent,")
+
+
 def test_a_bundle_is_verified_and_labelled(tmp_path):
     bundle = ROOT / "tests/compat/released/demo.json.gz"
     result, board = (

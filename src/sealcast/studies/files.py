@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from importlib.util import find_spec
 from pathlib import Path
 
+from sealcast.errors import BadInput
 from sealcast.studies import writeup
 from sealcast.studies.analysis import Analysis
 from sealcast.support.files import write_atomically
@@ -27,6 +28,8 @@ def write_study(study: Analysis, folder: Path) -> list[Path]:
 
         for name, figure in figures.draw(study).items():
             files |= {f"{name}.{kind}": data for kind, data in figures.rendered(figure).items()}
+    if any((folder / name).resolve() == study.source.file for name in files):
+        raise BadInput(f"the study would overwrite its own input, {study.source.file}; choose another folder")
     for name, data in files.items():
         write_atomically(folder / name, data)
     return [folder / name for name in sorted(files)]

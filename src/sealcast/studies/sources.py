@@ -27,9 +27,8 @@ if TYPE_CHECKING:
 class Source:
     table: Predictions
     name: str
-    # A file's bytes, or else the scored predictions.
-    sha256: str
-    is_file: bool
+    sha256: str  # of the file's bytes, or else of the scored predictions
+    file: Path | None
     labels: Sequence[str] = ()
     notes: Sequence[str] = ()
     is_dated_by_forecast: bool = False
@@ -100,14 +99,14 @@ def _of_forecasts(forecasts: ForecastTable, name: str, path: Path | None) -> Sou
     return Source(table, name, *_hash(table, path), labels, forecasts.notes, by_forecast, deadlines)
 
 
-def _hash(table: Predictions, path: Path | None) -> tuple[str, bool]:
+def _hash(table: Predictions, path: Path | None) -> tuple[str, Path | None]:
     if path and path.is_file():
         with path.open("rb") as file:
-            return hashlib.file_digest(file, "sha256").hexdigest(), True
+            return hashlib.file_digest(file, "sha256").hexdigest(), path.resolve()
     names = [(each.name, each.address) for each in table.roster], table.round_names, table.market_names
     digest = hashlib.sha256(ascii(names).encode())
     for column in (table.agent, table.round, table.market, table.outcome, table.forfeited, table.filled_in):
         digest.update(column.astype("<i4").tobytes())
     for probabilities in (table.forecast, table.price):
         digest.update((probabilities / table.scale).astype("<f8").tobytes())
-    return digest.hexdigest(), False
+    return digest.hexdigest(), None

@@ -158,7 +158,7 @@ def method(study: Analysis) -> str:
     source, design, table = study.source, study.design, study.table
     baseline, dated = table.baseline, source.dated_by
     clusters = len(np.unique(table.round if design.cluster == "round" else table.event))
-    hashed = "SHA-256" if source.is_file else "SHA-256 of the scored predictions"
+    hashed = "SHA-256" if source.file else "SHA-256 of the scored predictions"
     left_out = source.table.pending_predictions, source.table.void_predictions
     sentences = [
         f"We scored {count_of(len(table), 'prediction')} by {count_of(len(table.roster), 'forecaster')}, "
