@@ -6,9 +6,6 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Protocol, cast
 
-from eth_abi.exceptions import DecodingError
-from eth_abi.grammar import parse
-
 from sealcast.chain.rpc import BlockId, Rpc, RpcError, RpcUnavailable, block_tag
 from sealcast.errors import SealcastError
 from sealcast.protocol.primitives import Address, from_hex, keccak, to_hex
@@ -171,6 +168,9 @@ def _try_out(rpc: Rpc, call: Call, method: str, *params: object) -> Any:
 
 def _contract_error(rpc: Rpc, call: Call, revert_data: object) -> str | None:
     """Such as "TooLate(1700000000)", if the data is one of the call's errors."""
+    from eth_abi.exceptions import DecodingError
+    from eth_abi.grammar import parse
+
     try:
         data = bytes.fromhex(str(revert_data)[2:])
         signature = {keccak(each.encode())[:4]: each for each in call.errors}[data[:4]]

@@ -5,10 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
 from importlib import resources
-from typing import Any, cast
-
-from eth_abi.exceptions import DecodingError
-from eth_utils.abi import abi_to_signature, collapse_if_tuple
+from typing import Any
 
 from sealcast.chain.calls import Call, simulate, simulate_all
 from sealcast.chain.rpc import BlockId, Rpc
@@ -51,12 +48,22 @@ def function_abi(name: str, inputs: Sequence[str], outputs: Sequence[str] = ()) 
 
 def signature_of(item: dict[str, Any]) -> str:
     """Of a function, an event or an error: "name(type,type)"."""
-    return abi_to_signature(cast(Any, item))
+    return f"{item['name']}{_tuple_type(item['inputs'])}"
 
 
 def wire_types(parameters: Sequence[dict[str, Any]]) -> list[str]:
     """Strings travel as bytes, which is the same encoding: the chain does not check that they are UTF-8."""
-    return [collapse_if_tuple(parameter).replace("string", "bytes") for parameter in parameters]
+    return [_type_of(parameter).replace("string", "bytes") for parameter in parameters]
+
+
+def _type_of(parameter: dict[str, Any]) -> str:
+    """eth-utils can do this, but importing it would add a quarter of a second to every offline command."""
+    kind: str = parameter["type"]
+    return kind.replace("tuple", _tuple_type(parameter.get("components", ())))
+
+
+def _tuple_type(parts: Sequence[dict[str, Any]]) -> str:
+    return f"({','.join(map(_type_of, parts))})"
 
 
 class Contract:
@@ -89,6 +96,8 @@ class Contract:
             yield self._decoded(name, len(arguments), reply)
 
     def _decoded(self, name: str, argument_count: int, reply: bytes) -> Any:
+        from eth_abi.exceptions import DecodingError
+
         outputs = wire_types(self._functions[name, argument_count]["outputs"])
         try:
             values = self.rpc.web3.codec.decode(outputs, reply)

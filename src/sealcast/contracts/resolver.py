@@ -98,8 +98,8 @@ def oracle_kind(market: Market, operator: Address, chain_id: int) -> OracleKind:
     # The claimed oracle is ignored here, so that an operator can't hide by naming another.
     if condition_id(operator, market.question_id) == market.id:
         return OracleKind.OPERATOR
-    is_proven = condition_id(market.oracle, market.question_id) == market.id
-    if is_proven and preset and market.oracle in preset.polymarket_oracles:
+    is_claimed = preset and market.oracle in preset.polymarket_oracles
+    if is_claimed and condition_id(market.oracle, market.question_id) == market.id:
         return OracleKind.POLYMARKET
     return OracleKind.UNKNOWN
 

@@ -28,6 +28,7 @@ _GZIP_MAGIC = b"\x1f\x8b"
 _GZIP_PIECE = 4096
 _PEEK = 4096  # how much of a file's start is searched for the opening brace
 _FORMAT_MARK = re.compile(rb'"format"\s*:\s*"%s"' % FORMAT.encode())
+_NOT_BEFORE_A_VALUE = bytes(byte for byte in range(256) if byte not in b",[{")
 _HEAD = {"format", "version", "chain_id", "arena", "league", "anchor", "rules", "hashes", "results"}
 _LOG_FIELDS = {"block", "transaction", "topics", "data"}
 _SIGNATURE = re.compile(r"0x[0-9a-f]{128}1[bc]")
@@ -118,7 +119,7 @@ def _read_plain(path: Path) -> bytes:
     data = _unpacked(path)
     if not _opens_object(data):
         raise BadInput(f"{path} is not a bundle; `sealcast export` writes one")
-    if sum(map(data.count, (b",", b"[", b"{"))) > 10_000 + len(data) // LEAST_BYTES_PER_VALUE:
+    if len(data.translate(None, _NOT_BEFORE_A_VALUE)) > 10_000 + len(data) // LEAST_BYTES_PER_VALUE:
         raise BadInput(
             f"{path} is not a bundle: it is nested too deeply, or has too many values for its size"
         )

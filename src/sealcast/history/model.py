@@ -84,8 +84,8 @@ class Entry(NamedTuple):
         return answered_of(self.opening) if self.opening else None
 
     def with_score(self, scored: Step, opening: Opening, error: int) -> "Entry":
-        """Replaces the last three fields, in a third of the time that `_replace` takes."""
-        return Entry(*self[:-3], scored, opening, error)
+        """Replaces the last three fields, in a fraction of the time that `_replace` takes."""
+        return tuple.__new__(Entry, (*self[:-3], scored, opening, error))
 
 
 @dataclass(frozen=True, slots=True)

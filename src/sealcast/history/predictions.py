@@ -10,7 +10,7 @@ from dataclasses import replace
 from datetime import UTC, datetime
 from decimal import Decimal
 from functools import cache, lru_cache
-from itertools import compress
+from itertools import chain, compress, cycle
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -52,8 +52,9 @@ def league_predictions(history: History, preview: "Preview | None" = None) -> Pr
     places = {agent: place for place, agent in enumerate(history.records)}
     # A slot is one market of one round. Each prediction points at a slot, which holds what all agents share.
     slots = [(past, index) for past in entered for index in range(len(past.round.markets))]
-    agents, slot_rows, forecasts = array("i"), array("i"), array("H")
-    forfeits, answers = array("b"), array("b")
+    slot_rows, forecasts, answers = array("i"), array("H"), array("b")
+    # For each settled entry: whose it is, whether it is a forfeit, and how many predictions it holds.
+    agents, forfeits, widths = array("i"), array("b"), array("i")
     pending, unsettled = Counter[str](), Counter[str]()
     pending_rounds, outcomes, left_out = [], list[Outcome](), Counter[Outcome]()
 
@@ -68,17 +69,20 @@ def league_predictions(history: History, preview: "Preview | None" = None) -> Pr
         if Outcome.PENDING in results:
             pending_rounds.append(str(past.round.id))
             pending.update(past.entries.keys())
-        for agent, entry in past.entries.items() if size else ():
-            if not entry.is_settled:
-                unsettled[agent] += 1
-                left_out[Outcome.PENDING] += size
-                continue
-            agents.extend([places[agent]] * size)
-            slot_rows.extend(scored_slots)
-            opening = entry.opening if entry.scored else None
-            forecasts.extend(compress(opening.probabilities, counts) if opening else [0] * size)
-            forfeits.extend([opening is None] * size)
-            answers.extend(_answers(entry.answered, counts))
+        if not size:
+            continue
+        settled = [entry for entry in past.entries.values() if entry.is_settled]
+        if len(settled) < len(past.entries):
+            unsettled.update(agent for agent, entry in past.entries.items() if not entry.is_settled)
+            left_out[Outcome.PENDING] += size * (len(past.entries) - len(settled))
+        openings = [entry.opening if entry.scored else None for entry in settled]
+        agents.extend([places[entry.agent] for entry in settled])
+        forfeits.extend([opening is None for opening in openings])
+        widths.extend([size] * len(settled))
+        slot_rows.extend(scored_slots * len(settled))
+        given = [opening.probabilities if opening else (0,) * len(counts) for opening in openings]
+        forecasts.fromlist(list(compress(chain.from_iterable(given), cycle(counts))))
+        answers.frombytes(b"".join([_answers(entry.answered, counts) for entry in settled]))
 
     markets = [past.round.markets[index] for past, index in slots]
     round_names, round_ = encode([str(past.round.id) for past, _ in slots])
@@ -101,7 +105,7 @@ def league_predictions(history: History, preview: "Preview | None" = None) -> Pr
         round_names=round_names,
         market_names=market_names,
         category_names=category_names,
-        agent=np.array(agents, np.int32),
+        agent=np.repeat(np.array(agents, np.int32), widths),
         round=round_[slot],
         market=market[slot],
         event=events[market][slot],
@@ -109,7 +113,7 @@ def league_predictions(history: History, preview: "Preview | None" = None) -> Pr
         forecast=np.array(forecasts, np.float64),
         price=np.array(prices, np.float64)[slot],
         outcome=np.array([outcome is Outcome.YES for outcome in outcomes], np.bool_)[slot],
-        forfeited=np.array(forfeits, np.bool_),
+        forfeited=np.repeat(np.array(forfeits, np.bool_), widths),
         resolved_at=times[slot],
         rounds=_round_count(history),
         scale=CERTAIN,

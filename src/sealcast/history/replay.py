@@ -1,9 +1,7 @@
 """Builds a `History` from logs, checking each against the contracts' rules in plain Python."""
 
-import gc
 from collections import deque
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields, replace
 from operator import attrgetter
 
@@ -29,6 +27,7 @@ from sealcast.protocol.types import (
     Opening,
     Record,
 )
+from sealcast.support.collector import collector_paused
 
 LAST_TIME = 2**37  # in the year 6325, so that every time in a history can be shown as a date
 
@@ -155,7 +154,7 @@ def extended(history: History, logs: Sequence[Log], publisher_logs: Sequence[Log
     if not logs and not publisher_logs:
         return history
     draft, waiting = _Draft(history), deque((log, _decode(log)) for log in publisher_logs)
-    with _collector_paused():
+    with collector_paused():
         for log in logs:
             while waiting and _comes_before(draft, *waiting[0], log.block):
                 _apply_publisher_log(draft, *waiting.popleft())
@@ -173,18 +172,6 @@ def pinned(history: History, block: int, block_hash: bytes, time: int) -> Histor
             raise _broken("a log is later than the anchor", None, f"at the latest {latest}", found)
     _require(time <= LAST_TIME, f"the time of block {block} is thousands of years off")
     return replace(history, block=block, block_hash=block_hash, time=time)
-
-
-@contextmanager
-def _collector_paused() -> Iterator[None]:
-    """Garbage collection would take a third of a replay's time, and a history has no cycles to find."""
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_enabled:
-            gc.enable()
 
 
 def _decode(log: Log) -> events.Event:

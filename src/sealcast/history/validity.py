@@ -1,7 +1,7 @@
 """How cleanly each round and league was run: a grade from stated counts, and the league's labels."""
 
 from collections import Counter
-from dataclasses import astuple, dataclass
+from dataclasses import dataclass
 from typing import Any
 
 from sealcast.contracts.resolver import OracleKind, feed_kind, oracle_kind
@@ -95,7 +95,9 @@ def validity_of(history: History, is_verified: bool) -> Validity:
         oracles = tuple(oracles_of(history, past))
         counts = _count(past, history.time, oracles)
         rounds[round_id] = Graded(grade(counts), counts, oracles)
-    total = Counts(*map(sum, zip(*(astuple(graded.counts) for graded in rounds.values()), strict=True)))
+    total = Counts(
+        *(sum(getattr(each.counts, name) for each in rounds.values()) for name in Counts.__slots__)
+    )
     return Validity(grade(total), total, rounds)
 
 

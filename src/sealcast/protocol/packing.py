@@ -58,9 +58,8 @@ def unpack_openings(data: bytes, market_count: int) -> list[tuple[int, Opening]]
     size = 65 + 2 * market_count
     if len(data) % size:
         raise BadInput(f"{len(data)} bytes are not a whole number of openings")
-    return [
-        (data[start], unpack_opening(data[start + 1 : start + size])) for start in range(0, len(data), size)
-    ]
+    rows = struct.iter_unpack(f">B32s32s{market_count}H", data)
+    return [(row[0], Opening(row[3:], row[1], row[2])) for row in rows]
 
 
 def _with_length(data: bytes) -> bytes:

@@ -8,8 +8,6 @@ import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from eth_abi.abi import encode
-
 from sealcast.protocol.primitives import Address, address_of, keccak
 from sealcast.protocol.types import CERTAIN, NO_PRICE, MarketStatus
 
@@ -79,4 +77,6 @@ def random_walk(offset: int, prices: Sequence[int]) -> int:
 
 
 def evidence_hash(prices_by_feed: Sequence[Sequence[int]]) -> bytes:
+    from eth_abi.abi import encode  # It is slow to import, and verifying a bundle does without it.
+
     return keccak(encode(["uint256[][]"], [prices_by_feed]))

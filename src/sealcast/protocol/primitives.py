@@ -48,6 +48,7 @@ def address_bytes(address: Address) -> bytes:
     return bytes.fromhex(address[2:])
 
 
+@lru_cache(maxsize=1 << 12)
 def address_word(address: Address) -> bytes:
     return bytes(12) + address_bytes(address)
 

@@ -4,8 +4,6 @@ from collections.abc import Sequence
 from dataclasses import astuple
 from typing import Any
 
-from eth_abi.abi import encode
-
 from sealcast.errors import BadInput
 from sealcast.protocol.primitives import address_bytes, address_of, keccak
 from sealcast.protocol.types import MAX_MARKETS, Beacon, Market, Schedule, Timing
@@ -62,6 +60,8 @@ def schedule_of(timing: Timing, beacon: Beacon, commit_deadline: int, markets: S
 
 
 def round_hash(league_id: int, schedule: Schedule, markets: Sequence[Market]) -> bytes:
+    from eth_abi.abi import encode  # It is slow to import, and verifying a bundle does without it.
+
     values = [league_id, astuple(schedule), [market_to_abi(market) for market in markets]]
     return keccak(encode(["uint256", SCHEDULE_ABI, MARKETS_ABI], values))
 

@@ -29,9 +29,12 @@ def truths_of(outcomes: Sequence[MarketStatus]) -> Truths:
 
 
 def total_error(probabilities: Sequence[int], truths: Truths) -> int:
-    return sum(
-        [(p - truth) ** 2 for p, truth in zip(probabilities, truths, strict=True) if truth is not None]
-    )
+    total = 0
+    for probability, truth in zip(probabilities, truths, strict=True):
+        if truth is not None:
+            miss = probability - truth
+            total += miss * miss
+    return total
 
 
 def brier(error: int, predictions: int) -> Fraction:

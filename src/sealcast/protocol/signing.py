@@ -1,7 +1,8 @@
 """The EIP-712 messages, hashed directly: a general encoder is fifty times slower."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
+from struct import Struct
 
 from coincurve import PrivateKey, PublicKey
 
@@ -36,9 +37,15 @@ def text_hash(text: str) -> bytes:
 
 
 def commitment_of(domain: Domain, round_id: int, agent: Address, opening: Opening) -> bytes:
-    probabilities = keccak(b"".join([p.to_bytes(32) for p in opening.probabilities]))
+    probabilities = keccak(_words(len(opening.probabilities)).pack(*opening.probabilities))
     head = _FORECAST + word(round_id) + address_word(agent)
     return domain.digest(head + probabilities + opening.reasoning_hash + opening.salt)
+
+
+@lru_cache
+def _words(count: int) -> Struct:
+    """Packs that many small numbers, each in 32 bytes."""
+    return Struct(">" + "24xQ" * count)
 
 
 def opens(domain: Domain, round_: Round, agent: Address, commitment: bytes, opening: Opening) -> bool:

@@ -110,8 +110,14 @@ def sum_by(group: Codes, values: Any, groups: int = 0) -> Floats:
 
 def cells(group: Codes, within: Codes) -> tuple[Codes, Codes]:
     """Splits groups further: each row's cell, and each cell's group."""
-    keys, cell = np.unique(pair_codes(group, within), return_inverse=True)
-    return cell, keys >> 32
+    width = int(within.max(initial=0)) + 1
+    if (possible := width * (int(group.max(initial=0)) + 1)) > 2 * len(group):
+        keys, cell = np.unique(pair_codes(group, within), return_inverse=True)
+        return cell, keys >> 32
+    # With few possible cells, marking the used ones is several times faster than sorting.
+    places, is_used = group.astype(np.int64) * width + within, np.zeros(possible, np.bool_)
+    is_used[places] = True
+    return (np.cumsum(is_used) - 1)[places], np.flatnonzero(is_used) // width
 
 
 def variance_if_market_is_right(table: Predictions) -> Floats:
@@ -136,6 +142,7 @@ def totals(
 
     event_cell, event_group = cells(group, table.event)
     floor = sum_by(event_group, sum_by(event_cell, scores.stake) ** 2, groups) / unit
+    del event_cell, event_group  # Each can be as long as the table.
     round_cell, round_group = cells(group, table.round)
     rounds = np.bincount(round_group, minlength=groups)
 

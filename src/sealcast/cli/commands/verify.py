@@ -2,7 +2,7 @@
 
 import argparse
 from collections.abc import Mapping
-from contextlib import ExitStack
+from contextlib import ExitStack, nullcontext
 from typing import TYPE_CHECKING, Any
 
 from sealcast.cli.options import source
@@ -19,6 +19,7 @@ from sealcast.cli.render.verification import (
     print_verified_board,
 )
 from sealcast.errors import BadInput, SealcastError
+from sealcast.support.collector import collector_paused
 from sealcast.support.text import count_of, shorten
 
 if TYPE_CHECKING:
@@ -47,6 +48,12 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
+    # Requests to a node leave cycles behind, so only an offline check can do without the collector.
+    with collector_paused() if arguments.bundle and not arguments.rpc else nullcontext():
+        return _verify(arguments)
+
+
+def _verify(arguments: argparse.Namespace) -> int:
     verification, reader = source.read_source_with_reader(arguments)
     extra: dict[str, Any] = {}
     if found := getattr(arguments, "discovery", None):

@@ -64,12 +64,14 @@ def read_source_with_reader(arguments: argparse.Namespace) -> tuple["Verificatio
 
 def _verify_bundle(arguments: argparse.Namespace) -> "Verification":
     """Only --rpc ties a bundle to a chain. $SEALCAST_RPC does not, since it may well name another."""
-    from sealcast.contracts.deployment import Deployment
     from sealcast.history.verify import verify_bundle
     from sealcast.protocol.primitives import parse_address
 
     arena = arguments.arena and parse_address(arguments.arena, "--arena")
-    arena = arena or (arguments.deployment and Deployment.load(arguments.deployment).arena)
+    if arguments.deployment and not arena:
+        from sealcast.contracts.deployment import Deployment
+
+        arena = Deployment.load(arguments.deployment).arena
     verification = verify_bundle(arguments.bundle, open_rpc(arguments) if arguments.rpc else None)
     if verification.has_history:
         history = verification.history
