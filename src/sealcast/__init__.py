@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from sealcast.agents.forecast import Forecast
     from sealcast.agents.forecasters.observation import Blocked, Market
     from sealcast.agents.forecasters.question import Question, per_question, questions_in
+    from sealcast.agents.paper_account import PaperAccount
     from sealcast.errors import BadInput, SealcastError
     from sealcast.studies.api import score, study
 
@@ -21,6 +22,7 @@ __all__ = [
     "Blocked",
     "Forecast",
     "Market",
+    "PaperAccount",
     "Question",
     "SealcastError",
     "per_question",
@@ -35,6 +37,7 @@ _MODULES = {
     "Blocked": "agents.forecasters.observation",
     "Forecast": "agents.forecast",
     "Market": "agents.forecasters.observation",
+    "PaperAccount": "agents.paper_account",
     "Question": "agents.forecasters.question",
     "SealcastError": "errors",
     "per_question": "agents.forecasters.question",

@@ -13,7 +13,13 @@ from fastapi import FastAPI
 from starlette.types import ASGIApp
 
 from sealcast.chain.drand import drand_for
-from sealcast.chain.keys import address_in, keystore_address, load_account
+from sealcast.chain.keys import (
+    address_in,
+    create_keystore,
+    create_unattended_keystore,
+    keystore_address,
+    load_account,
+)
 from sealcast.chain.paced import PacedRpc
 from sealcast.chain.rpc import Rpc
 from sealcast.chain.sending.sender import Sender, SendPolicy
@@ -29,6 +35,7 @@ from sealcast.hosting.founding import found_league
 from sealcast.hosting.lasting_chain import LastingChain, lasting_chain
 from sealcast.hosting.members import Members, database_for, open_members
 from sealcast.hosting.node_gate import READING, SENDING, node_gate
+from sealcast.hosting.paper_accounts import hosted_accounts
 from sealcast.hosting.prices import PriceKeeper, check_price_terms
 from sealcast.operator import watch
 from sealcast.operator.alerts import Alerts
@@ -37,14 +44,17 @@ from sealcast.operator.daemon import Operator
 from sealcast.operator.desk import Desk
 from sealcast.operator.leagues import check_league, check_operator
 from sealcast.operator.service import operator_app, running_operator
+from sealcast.paper.accounts.documents import PATH as PAPER_PATH
+from sealcast.paper.accounts.exchange import Exchange
+from sealcast.paper.accounts.service import PaperLimits, accounts_app
 from sealcast.protocol.receipts import DRAFT_MARGIN
 from sealcast.protocol.timelock import QUICKNET
 from sealcast.relayer.limits import NO_LIMITS, Limits
 from sealcast.relayer.linger import AUTO, NEAR_DEADLINE
-from sealcast.relayer.service import behind, relaying
+from sealcast.relayer.service import relaying
 from sealcast.sandbox.beacon import LocalBeacon
 from sealcast.support.database import DatabaseUnavailable, UnusableDatabase, open_database
-from sealcast.support.service import LOOPBACK, listen, serving, url_of
+from sealcast.support.service import LOOPBACK, behind, listen, serving, url_of
 from sealcast.venues.archive import Archive
 from sealcast.venues.mixed import open_venue
 from sealcast.venues.polymarket.api import polymarket_for
@@ -115,6 +125,7 @@ class HostedLeague:
         self._members: Members | None = None
         if config.relayer.members_only:
             self._members = stack.enter_context(open_members(self._data))
+        self._accounts = self._start_accounts() if config.paper.enabled else None
         self._serve(listener)
         own_rpc = self._config.chain.rpc[0] if self._chain else None
         own_drand = self._config.drand.urls[0] if self._beacon else None
@@ -213,6 +224,20 @@ class HostedLeague:
         )
         return self._stack.enter_context(relayer)
 
+    def _start_accounts(self) -> Exchange:
+        keystore = self._config.paper.keystore
+        # A price league's questions have no order books.
+        resolver = None if self._config.prices.feeds else self._league.terms.resolver
+        if not keystore.exists() and self._password:
+            create_keystore(keystore, self._password)
+        elif not keystore.exists():
+            create_unattended_keystore(keystore)
+        return self._stack.enter_context(
+            hosted_accounts(
+                self._config, self.rpc, self._key(keystore), resolver, self._policy(), self._chain
+            )
+        )
+
     def _dashboard(self, listener: socket.socket) -> ASGIApp:
         reader = LeagueReader(self.rpc, self._arena, self._league.id, self._cache("dashboard"))
         settings = DashboardSettings(
@@ -224,6 +249,7 @@ class HostedLeague:
             archive=self._data / "archive",
             predecessor=self._config.service.predecessor,
             members=self._members.addresses if self._members else None,
+            accounts=self._accounts,
         )
         dashboard = Dashboard(settings, lambda: verify_league(reader), self.rpc)
         return create_app(dashboard, DASHBOARD_INTERVAL)
@@ -236,15 +262,23 @@ class HostedLeague:
                 site.own_routes(self._describe, self._public_node(), self._beacon, self._members),
             ),
             (("/v1/openapi.json",), site.at_path("/openapi.json", relayer)),
-            (("/v1/",), site.calling_first(lambda: self.rpc.wake(AWAKE_AFTER_REQUEST), relayer)),
+            (("/v1/",), site.calling_first(self._wake, relayer)),
             (("/readyz",), relayer),
             (("/healthz", "/evidence/", "/markets/"), operator),
         ]
+        if self._accounts:
+            paper = accounts_app(
+                self._accounts, PaperLimits(allowlist=self._members), self._public_rpc(self._url)
+            )
+            routes.insert(0, ((f"{PAPER_PATH}/",), site.calling_first(self._wake, paper)))
         public = site.routed(routes, otherwise=self._dashboard(listener))
         self._stack.enter_context(serving(public, listener, ws="none", **behind(service.trusted_proxies)))
         if service.metrics_port is not None:
             metrics = site.routed([(("/relayer/metrics",), site.at_path("/metrics", relayer))], operator)
             self._stack.enter_context(serving(metrics, listen(port=service.metrics_port)))
+
+    def _wake(self) -> None:
+        self.rpc.wake(AWAKE_AFTER_REQUEST)
 
     def _public_node(self) -> object:
         if self._chain:

@@ -310,6 +310,17 @@ class RelayerSettings(Settings):
     members_only: Flag = False
 
 
+class PaperSettings(Settings):
+    """Of the live paper accounts that `sealcast up` runs."""
+
+    enabled: Flag = False
+    keystore: FilePath = Path("keys/paper.json")
+    feeds: dict[str, Annotated[Address, _without_subject(lambda value: parse_address(value, ""))]] | None = (
+        None
+    )
+    anchor_every: Annotated[Span, Field(ge=1, le=120)] | None = None
+
+
 class AlertSettings(Settings):
     webhook: Url | None = Field(default=None, repr=False)
     min_balance: Annotated[float, _between(0.0, 1e9)] = 5
@@ -327,6 +338,7 @@ class LeagueConfig(Settings):
     relayer: RelayerSettings = Field(default_factory=RelayerSettings)
     service: ServiceSettings = Field(default_factory=ServiceSettings)
     alerts: AlertSettings = Field(default_factory=AlertSettings)
+    paper: PaperSettings = Field(default_factory=PaperSettings)
 
     @property
     def source(self) -> str:

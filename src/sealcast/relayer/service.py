@@ -28,7 +28,7 @@ from sealcast.relayer.reports import Reports
 from sealcast.relayer.view import ChainView
 from sealcast.support.database import open_database
 from sealcast.support.files import log_cache_dir
-from sealcast.support.service import serving
+from sealcast.support.service import behind, serving
 
 
 @contextmanager
@@ -47,11 +47,6 @@ def running_relayer(
         serving(app, listener, ws="none", lifespan="off", **behind(trusted_proxies)) as url,
     ):
         yield url
-
-
-def behind(trusted_proxies: Sequence[str]) -> dict[str, Any]:
-    """The options of `serving` under which only these proxies may name the client."""
-    return {"proxy_headers": bool(trusted_proxies), "forwarded_allow_ips": list(trusted_proxies)}
 
 
 @contextmanager

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import httpx
 from prometheus_client.parser import text_string_to_metric_families
+from starlette.routing import Route
 
 from sealcast.agents.entry.running_dev import RunningDev, announce_dev
 from sealcast.chain.drand import Drand
@@ -44,6 +45,9 @@ def dev_league(
     market_count: int, seed: int, relayer_socket: socket.socket, dashboard_socket: socket.socket
 ) -> Iterator[RunningDev]:
     # Imported here so that `dev next` does without it.
+    from sealcast.paper.accounts.documents import PATH
+    from sealcast.paper.accounts.service import PaperLimits, accounts_app
+    from sealcast.sandbox.paper_accounts import simulated_accounts
     from sealcast.web.app import live_dashboard
 
     with ExitStack() as stack:
@@ -54,6 +58,7 @@ def dev_league(
         league = stack.enter_context(local_league(chain, name, RULES, kind, venue, archive, relayer_socket))
         stack.enter_context(_operating(league))
         arena, league_id = league.contracts.arena.address, league.desk.league.id
+        accounts = stack.enter_context(simulated_accounts(league, venue, seed))
         app = live_dashboard(
             chain.rpc,
             arena,
@@ -61,6 +66,10 @@ def dev_league(
             relayer=league.relayer_url,
             public_rpc=chain.url,
             drand=league.drand.urls,
+            accounts=accounts,
+        )
+        app.router.routes.append(
+            Route(f"{PATH}/{{rest:path}}", accounts_app(accounts, PaperLimits(None, None), chain.url))
         )
         dashboard = stack.enter_context(serving(app, dashboard_socket))
         dev = RunningDev(

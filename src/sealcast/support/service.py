@@ -4,7 +4,7 @@ import logging
 import socket
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
@@ -76,3 +76,8 @@ def repeating(step: Callable[[], object], interval: float, name: str) -> Iterato
     finally:
         stop.set()
         thread.join()
+
+
+def behind(trusted_proxies: Sequence[str]) -> dict[str, Any]:
+    """The options of `serving` under which only these proxies may name the client."""
+    return {"proxy_headers": bool(trusted_proxies), "forwarded_allow_ips": list(trusted_proxies)}

@@ -22,6 +22,7 @@ from sealcast.errors import BadInput, SealcastError
 from sealcast.history.reader import LeagueReader
 from sealcast.history.sharing import logs_route
 from sealcast.history.verify import verify_league
+from sealcast.paper.accounts.exchange import Exchange
 from sealcast.protocol.primitives import Address
 from sealcast.support.service import repeating
 from sealcast.web.api import MAX_PARAMETER, api_routes, json_response
@@ -50,11 +51,14 @@ def live_dashboard(
     relayer: str | None = None,
     public_rpc: str | None = None,
     drand: Sequence[str] = (),
+    accounts: Exchange | None = None,
     interval: float = 1.0,
 ) -> FastAPI:
     """`public_rpc` is a node's address that is safe to print on the pages."""
     reader = cache(lambda: LeagueReader(rpc, arena, league_id))
-    settings = DashboardSettings(relayer=relayer, public_rpc=public_rpc, drand=tuple(drand))
+    settings = DashboardSettings(
+        relayer=relayer, public_rpc=public_rpc, drand=tuple(drand), accounts=accounts
+    )
     return create_app(Dashboard(settings, lambda: verify_league(reader()), rpc), interval)
 
 

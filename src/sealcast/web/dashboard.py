@@ -22,6 +22,7 @@ from sealcast.history.bundle_file import MAX_BYTES, bundle_bytes
 from sealcast.history.export import make_bundle
 from sealcast.history.findings import Finding, Findings, Verification
 from sealcast.history.verify.live import stuck_node_note
+from sealcast.paper.accounts.exchange import Exchange
 from sealcast.protocol.primitives import Address
 from sealcast.scoring.ranking import Ranking
 from sealcast.support.fetching import check_urls, host_of
@@ -63,6 +64,7 @@ class DashboardSettings:
     own_relayer: str | None = None  # never printed: where this process reaches `relayer`
     predecessor: str | None = None
     members: Callable[[], frozenset[Address]] | None = None  # if given, nobody else is shown
+    accounts: Exchange | None = None  # live paper accounts, which `sealcast dev` has too
 
     def __post_init__(self) -> None:
         for name in ("url", "relayer", "public_rpc", "explorer", "predecessor"):

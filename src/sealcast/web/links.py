@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from typing import Any
 from urllib.parse import quote, urlencode
 
+from sealcast.paper.accounts.documents import PATH as PAPER_API
 from sealcast.paper.ranking import DEFAULT_WINDOW
 
 API = "/api/v1"
@@ -23,6 +24,8 @@ PATHS = {
     "book": "/paper/books/{agent}",
     "runs": "/paper/runs",
     "run": "/paper/runs/{run}",
+    "accounts": "/paper/accounts",
+    "account": "/paper/accounts/{address}",
     "join": "/join",
     "mine": "/mine",
     "api": "/api",
@@ -41,6 +44,8 @@ PATHS = {
     "api.entry": f"{API}/rounds/{{round}}/entries/{{agent}}",
     "api.verification": f"{API}/verification",
     "api.bundle": f"{API}/bundle",
+    "api.accounts": f"{PAPER_API}/board",
+    "api.account": f"{PAPER_API}/accounts/{{address}}",
     "api.books": f"{API}/paper/books",
     "api.book": f"{API}/paper/books/{{agent}}",
     "api.runs": f"{API}/paper/runs",
@@ -61,7 +66,10 @@ def agent_key(agent: Mapping[str, Any]) -> str:
 
 def essentials(page: str, parameters: Parameters) -> dict[str, str]:
     """The parameters, sorted and without defaults, so that each page has a single address."""
-    defaults = {"page": "1", "window": DEFAULT_WINDOW if page.endswith(("book", "books")) else "all"}
+    defaults = {
+        "page": "1",
+        "window": DEFAULT_WINDOW if page.endswith(("book", "books", "accounts")) else "all",
+    }
     given = {key: str(value) for key, value in sorted(parameters.items()) if value not in (None, "")}
     return {key: value for key, value in given.items() if defaults.get(key) != value}
 

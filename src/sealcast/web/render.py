@@ -81,6 +81,7 @@ def render(visit: Visit, template: str, **context: Any) -> str:
         "model_of": view and view.model_of,
         "meanings_of_labels": MEANINGS,
         "is_members_only": dashboard.settings.members is not None,
+        "has_accounts": dashboard.settings.accounts is not None,
         "predecessor": dashboard.settings.predecessor,
         "successor": dashboard.successor,
         # Its URL is text from the chain, which becomes a link only if it is a web address.

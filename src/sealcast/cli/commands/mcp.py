@@ -1,6 +1,7 @@
 """`sealcast mcp`: serves the agent's tools on stdio."""
 
 import argparse
+from functools import partial
 
 from sealcast.cli.options.agent import add_connection, connect
 from sealcast.errors import BadInput
@@ -17,5 +18,9 @@ def run(arguments: argparse.Namespace) -> int:
         if not str(error.name).startswith("mcp"):
             raise
         raise BadInput("the MCP server needs an extra: in the clone, run pip install '.[mcp]'") from None
-    build_server(lambda: connect(arguments)).run("stdio")
+    from sealcast.agents.paper_account import PaperAccount
+
+    url = arguments.relayer[0] if arguments.relayer else None
+    paper = partial(PaperAccount, url, home=arguments.home, keystore=arguments.keystore)
+    build_server(lambda: connect(arguments), paper).run("stdio")
     return 0

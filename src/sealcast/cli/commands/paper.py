@@ -1,22 +1,25 @@
-"""`sealcast paper`: rank ledgers and league books, and run and verify strategies over daily bars."""
+"""`sealcast paper`: live accounts, rankings of ledgers and league books, and strategies over daily bars."""
 
 import argparse
 import shlex
 from pathlib import Path
 from typing import Any
 
+from sealcast.cli.commands import paper_accounts
 from sealcast.cli.options import source
 from sealcast.cli.options.common import add_actions, add_keystore
 from sealcast.cli.options.scoring import add_table_options
 from sealcast.cli.render import paper as paper_output
 from sealcast.cli.render.output import note, print_json, program, say
 from sealcast.cli.render.verification import print_heading, print_problems
+from sealcast.errors import BadInput
 from sealcast.scoring.ranking import WINDOWS
 from sealcast.support.times import parse_iso_time
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
     action = add_actions(parser)
+    paper_accounts.configure(action)
 
     rank = action("rank", _rank, "rank a file of trades")
     rank.add_argument(
@@ -46,8 +49,11 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add_keystore(run)
     add_table_options(run)
 
-    verify = action("verify", _verify, "reproduce run records")
-    verify.add_argument("records", type=Path, nargs="+", metavar="RECORD", help="files, or folders of them")
+    verify = action("verify", _verify, "reproduce run records, or replay a server's live accounts")
+    verify.add_argument(
+        "records", nargs="+", metavar="RECORD", help="files, folders of them, or the server's URL"
+    )
+    paper_accounts.add_verifying(verify)
     verify.add_argument("--bars", type=Path, metavar="FILE", help="the bars, if they have moved")
     verify.add_argument("--code", type=Path, metavar="DIR", help="with --run-code: the code, if it has moved")
     verify.add_argument(
@@ -158,6 +164,10 @@ def _verify(arguments: argparse.Namespace) -> int:
     from sealcast.paper.runs.record import record_paths
     from sealcast.paper.runs.runner import Verifier
 
+    if any("://" in place for place in arguments.records):
+        if len(arguments.records) > 1:
+            raise BadInput("give one URL, or run records, but not both")
+        return paper_accounts.verify(arguments, arguments.records[0])
     verifier = Verifier(
         arguments.bars,
         arguments.code,
@@ -165,7 +175,7 @@ def _verify(arguments: argparse.Namespace) -> int:
         columns=arguments.columns,
         encoding=arguments.encoding,
     )
-    results = [verifier.verify(path) for path in record_paths(arguments.records)]
+    results = [verifier.verify(path) for path in record_paths([*map(Path, arguments.records)])]
     verified = all(result.verified for result in results)
     if arguments.json:
         print_json({"verified": verified, "records": [result.model_dump() for result in results]})

@@ -3,7 +3,6 @@
 import argparse
 import contextlib
 import gc
-import ipaddress
 import logging
 import os
 import sys
@@ -21,7 +20,15 @@ from sealcast.cli.options.chain import (
     send_policy,
     usual_league,
 )
-from sealcast.cli.options.common import ID, PORT, add_json, add_keystore, number, whole_number
+from sealcast.cli.options.common import (
+    ID,
+    PORT,
+    add_json,
+    add_keystore,
+    add_trusted_proxy,
+    number,
+    whole_number,
+)
 from sealcast.cli.options.venue import add_feeds, is_archive, open_feeds
 from sealcast.cli.render.output import print_json, say
 from sealcast.support.logs import add_logging, start_logging
@@ -133,13 +140,7 @@ def _add_limits(group: argparse._ArgumentGroup) -> None:
         ("--allowlist", Path, "FILE", "pay only for the addresses in this file"),
     ):
         group.add_argument(flag, type=kind, metavar=metavar, help=meaning)
-    group.add_argument(
-        "--trusted-proxy",
-        type=_network,
-        action="append",
-        metavar="IP",
-        help="a proxy whose X-Forwarded-For names the client",
-    )
+    add_trusted_proxy(group)
     group.add_argument("--no-limits", action="store_true", help="apply only the limits that are given here")
 
 
@@ -152,10 +153,3 @@ def _limits(arguments: argparse.Namespace) -> "Limits":
     given["allowlist"] = arguments.allowlist and read_allowlist(arguments.allowlist)
     usual = NO_LIMITS if arguments.no_limits else Limits()
     return replace(usual, **{name: value for name, value in given.items() if value is not None})
-
-
-def _network(text: str) -> str:
-    try:
-        return str(ipaddress.ip_network(text))
-    except ValueError:
-        raise argparse.ArgumentTypeError(f"{text!r} is not an IP address or network") from None

@@ -1,6 +1,7 @@
 """Flags that mean the same in every command."""
 
 import argparse
+import ipaddress
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
@@ -17,6 +18,23 @@ def add_keystore(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--keystore", type=Path, metavar="FILE", help="encrypted key (default: $SEALCAST_PRIVATE_KEY)"
     )
+
+
+def add_trusted_proxy(parser: argparse._ActionsContainer) -> None:
+    parser.add_argument(
+        "--trusted-proxy",
+        type=_network,
+        action="append",
+        metavar="IP",
+        help="a proxy whose X-Forwarded-For names the client",
+    )
+
+
+def _network(text: str) -> str:
+    try:
+        return str(ipaddress.ip_network(text))
+    except ValueError:
+        raise argparse.ArgumentTypeError(f"{text!r} is not an IP address or network") from None
 
 
 def add_columns(parser: argparse.ArgumentParser) -> None:

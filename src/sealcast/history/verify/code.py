@@ -20,7 +20,7 @@ CTF_CODE_HASH = bytes.fromhex("adf1ee4719c637975ba08765e3a1187f2fb865c9b17386005
 
 
 def check_arena(arena: Arena, findings: Findings) -> None:
-    if _released_as(arena.rpc, "arena", arena.address, ("Arena",), findings):
+    if released_as(arena.rpc, "arena", arena.address, ("Arena",), findings):
         check_creation(arena.contract, "Arena", (), findings)
 
 
@@ -31,31 +31,45 @@ def check_resolver(rpc: Rpc, history: History, findings: Findings) -> bool:
     """
     resolver, before = Resolver(rpc, history.league.terms.resolver), len(findings.failures)
     names = (CHAINLINK_RESOLVER,) if history.is_autonomous else RESOLVER_ARTIFACTS
-    if (name := _released_as(rpc, "resolver", resolver.address, names, findings)) is None:
+    if (name := released_as(rpc, "resolver", resolver.address, names, findings)) is None:
         return False
     if name == CHAINLINK_RESOLVER:
         _check_price_league(rpc, history, findings)
         return len(findings.failures) == before
-    preset, ctf = PRESETS.get(history.domain.chain_id), resolver.ctf().address
+    has_other_modules = _check_ledgers(resolver, name, history.domain.chain_id, findings)
+    if has_other_modules and _uses_modules(history):
+        findings.notes.append(Finding("some outcomes come from modules that are not Polymarket's"))
+    return len(findings.failures) == before
+
+
+def check_outcome_source(resolver: Resolver, chain_id: int, findings: Findings) -> None:
+    """For a market resolver that is used outside a league."""
+    name = released_as(resolver.contract.rpc, "resolver", resolver.address, RESOLVER_ARTIFACTS, findings)
+    if name and _check_ledgers(resolver, name, chain_id, findings):
+        findings.notes.append(Finding("outcomes may come from modules that are not Polymarket's"))
+
+
+def _check_ledgers(resolver: Resolver, name: str, chain_id: int, findings: Findings) -> bool:
+    """Returns whether it reads modules on a chain where Polymarket has none."""
+    preset, ctf = PRESETS.get(chain_id), resolver.ctf().address
     if preset:
         findings.expect(preset.ctf, ctf, f"the resolver does not read {preset.name}'s ConditionalTokens")
     else:
         message = f"the resolver reads {ctf}, whose code hash is not that of Gnosis's ConditionalTokens"
-        findings.expect(CTF_CODE_HASH, keccak(rpc.code(ctf)), message)
+        findings.expect(CTF_CODE_HASH, keccak(resolver.contract.rpc.code(ctf)), message)
     if name == "PolymarketResolver" and preset and preset.binary_module:
         canonical = (preset.binary_module, preset.neg_risk_module)
         for expected, found in zip(canonical, resolver.modules(), strict=True):
             findings.expect(expected, found, "the resolver does not read Polymarket's module")
-    elif name == "PolymarketResolver" and _uses_modules(history):
-        findings.notes.append(Finding("some outcomes come from modules that are not Polymarket's"))
-    return len(findings.failures) == before
+        return False
+    return name == "PolymarketResolver"
 
 
 def _check_price_league(rpc: Rpc, history: History, findings: Findings) -> None:
     """Another constructor could have stored prices in the resolver, or opened a round of its own choice."""
     league, resolver = history.league, ChainlinkResolver(rpc, history.league.terms.resolver)
     check_creation(resolver.contract, CHAINLINK_RESOLVER, (resolver.max_age,), findings)
-    if not _released_as(rpc, "operator", league.operator, (PRICE_LEAGUE,), findings):
+    if not released_as(rpc, "operator", league.operator, (PRICE_LEAGUE,), findings):
         return
     operator, chain_id = PriceLeague(rpc, league.operator), history.domain.chain_id
     arguments = operator.questions.constructor_arguments(history.domain.contract, league.terms)
@@ -73,7 +87,7 @@ def check_publisher(rpc: Rpc, history: History, findings: Findings) -> bool:
     if publisher.address == ZERO_ADDRESS:
         findings.notes.append(Finding("the league has no publisher, so no names and no ERC-8004 entries"))
         return False
-    if not (name := _released_as(rpc, "publisher", publisher.address, PUBLISHER_ARTIFACTS, findings)):
+    if not (name := released_as(rpc, "publisher", publisher.address, PUBLISHER_ARTIFACTS, findings)):
         return False
     arena = publisher.arena()
     findings.expect(history.domain.contract, arena, "the publisher belongs to another arena")
@@ -95,7 +109,7 @@ def _check_registry(rpc: Rpc, chain_id: int, kind: str, address: Address, findin
         findings.unchecked.append(Finding(message))
 
 
-def _released_as(
+def released_as(
     rpc: Rpc, role: str, address: Address, names: tuple[str, ...], findings: Findings
 ) -> str | None:
     code = rpc.code(address)

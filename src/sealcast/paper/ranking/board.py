@@ -18,12 +18,18 @@ from sealcast.support.times import optional_time_text, time_text
 WILSON_Z = 1.96
 QUALIFYING_TRADES = 5
 SMALL_SAMPLE_TRADES = 20
-Source = Literal["file", "league", "runs"]
+Source = Literal["file", "league", "runs", "accounts"]
 # What each source proves. The keys that are false are what a board does not prove.
 _NEVER_PROVED = {"model_identity": False, "no_human_help": False, "real_money_results": False}
 _PROVES = {
     "file": {"trades_happened": False, "no_trades_left_out": False, **_NEVER_PROVED},
     "league": {"trades_happened": True, "no_trades_left_out": True, **_NEVER_PROVED},
+    "accounts": {
+        "trades_happened": True,
+        "no_trades_left_out": True,
+        "no_other_accounts": False,
+        **_NEVER_PROVED,
+    },
     "runs": {"no_hindsight_in_design": False, "no_runs_left_out": False, **_NEVER_PROVED},
 }
 

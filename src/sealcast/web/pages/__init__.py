@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from sealcast.web.pages import boards, league, paper, rounds
+from sealcast.web.pages import boards, league, paper, paper_accounts, rounds
 from sealcast.web.pages.visit import Context
 
 # By the names that they have in links.PATHS and among the templates.
@@ -19,6 +19,8 @@ PAGES: dict[str, Callable[..., Context]] = {
     "mine": league.mine,
     "books": paper.books,
     "book": paper.book,
+    "accounts": paper_accounts.accounts,
+    "account": paper_accounts.account,
     "runs": paper.runs,
     "run": paper.run,
 }

@@ -1,0 +1,240 @@
+"""The actions of `sealcast paper` for live accounts: serve, order, account, and verify for a URL."""
+
+import argparse
+import contextlib
+import gc
+import os
+import sys
+import threading
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from sealcast.cli.options.chain import STATE_FOLDER, add_fees, add_rpc, open_rpc, send_policy
+from sealcast.cli.options.common import PORT, add_keystore, add_trusted_proxy, number, seconds
+from sealcast.cli.options.venue import add_polymarket, polymarket_urls
+from sealcast.cli.render import paper_accounts as output
+from sealcast.cli.render.output import note, print_json, say
+from sealcast.errors import BadInput
+from sealcast.support.logs import add_logging, start_logging
+from sealcast.support.service import LOOPBACK, behind, listen, serving
+
+if TYPE_CHECKING:
+    from sealcast.agents.paper_account import PaperAccount
+    from sealcast.protocol.primitives import Address
+
+DEFAULT_DATABASE = STATE_FOLDER / "paper.sqlite"
+_LEVELS = {
+    "limit": "buy at this price or less, or sell at it or more; for a stake, the most to pay for a share",
+    "stop": "buy once the price has risen to this, or sell once it has fallen to it",
+    "leverage": "of a future, from 1 to 20 (default: 1)",
+    "stop_loss": "close the future once the price has moved against it to this",
+    "take_profit": "close the future once the price has moved its way to this",
+}
+
+
+def configure(action: Callable[[str, Callable[..., object], str], argparse.ArgumentParser]) -> None:
+    order = action("order", _order, "trade in your live paper account")
+    order.add_argument(
+        "side", metavar="ACTION", help="buy, sell; long, short, protect, close; yes, no; cancel"
+    )
+    order.add_argument("symbol", help="a coin, a prediction market's id, or the id of the order to cancel")
+    order.add_argument("size", nargs="?", help="coins to buy or sell; a future's margin or a stake, in mUSD")
+    for name, meaning in _LEVELS.items():
+        order.add_argument(f"--{name.replace('_', '-')}", metavar="N", help=meaning)
+    order.add_argument("--reason", default="", help="why; it is public")
+    order.add_argument("--id", help="your own name for the order, which makes it safe to repeat")
+    order.add_argument(
+        "--quote", action="store_true", help="show what it would get now; sign and send nothing"
+    )
+    order.add_argument("--wait", action="store_true", help="wait until it has filled, or rests at its price")
+    _add_connection(order)
+
+    account = action("account", _account, "show a live paper account, or rank them all")
+    account.add_argument("address", nargs="?", help="default: your own")
+    account.add_argument("--board", action="store_true", help="rank every account")
+    account.add_argument("--window", type=str.lower, default="3m", help="with --board (default: 3m)")
+    _add_connection(account)
+
+    serve = action("serve", _serve, "run live paper accounts")
+    add_rpc(serve)
+    add_keystore(serve)
+    add_fees(serve)
+    serve.add_argument(
+        "--feed", action="append", metavar="COIN=ADDRESS", help="repeat it for more (default: Polygon's four)"
+    )
+    serve.add_argument("--resolver", metavar="ADDRESS", help="a league's; without it, no prediction markets")
+    add_polymarket(serve)
+    serve.add_argument(
+        "--database",
+        metavar="FILE_OR_URL",
+        help=f"an SQLite file, or a postgresql:// URL (default: $SEALCAST_DATABASE, else {DEFAULT_DATABASE})",
+    )
+    serve.add_argument("--host", default=LOOPBACK, help=f"the address to listen on (default: {LOOPBACK})")
+    serve.add_argument("--port", type=PORT, default=8602, help="0 is any free one (default: 8602)")
+    serve.add_argument(
+        "--anchor-every",
+        type=seconds(1, 120),
+        metavar="SECONDS",
+        help="while orders wait (default: 30, or half a second on a local chain)",
+    )
+    rate = number(0.01, 1e6)
+    serve.add_argument(
+        "--rate", type=rate, metavar="N", help="requests a second from one client (default: 20)"
+    )
+    serve.add_argument(
+        "--order-rate", type=rate, metavar="N", help="orders a second from one account (default: 1)"
+    )
+    add_trusted_proxy(serve)
+    add_logging(serve)
+
+
+def add_verifying(parser: argparse.ArgumentParser) -> None:
+    add_rpc(parser)
+    parser.add_argument(
+        "--receipts",
+        type=Path,
+        metavar="FILE_OR_DIR",
+        help="with a URL: receipts that the log must hold (default: those in your agent's folder)",
+    )
+
+
+def _add_connection(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--url", help="the server (default: $SEALCAST_PAPER, else the league that you joined)"
+    )
+    parser.add_argument("--keystore", type=Path, metavar="FILE", help="encrypted key (default: your agent's)")
+    parser.add_argument(
+        "--home", type=Path, metavar="DIR", help="the agent's folder ($SEALCAST_HOME or ~/.sealcast)"
+    )
+
+
+def _connect(arguments: argparse.Namespace) -> "PaperAccount":
+    from sealcast.agents.paper_account import PaperAccount
+
+    return PaperAccount(arguments.url, home=arguments.home, keystore=arguments.keystore)
+
+
+def _order(arguments: argparse.Namespace) -> int:
+    from sealcast.agents.paper_account import order_of
+
+    words = (arguments.side, arguments.symbol, arguments.size)
+    levels = {name: getattr(arguments, name) for name in _LEVELS}
+    with _connect(arguments) as account:
+        if arguments.quote:
+            quote = account.quote(*words, **levels)
+            if arguments.json:
+                print_json(quote.model_dump())
+            else:
+                output.print_quote(quote)
+            return 0
+        receipt = account.order(*words, reason=arguments.reason, id=arguments.id, **levels)
+        order_id = order_of(receipt).id
+        (note if arguments.json else say)(f"Order {order_id} is entry {receipt.sequence:,} of the log.")
+        event = account.wait(receipt) if arguments.wait else None
+    if arguments.json:
+        print_json({"id": order_id, "receipt": receipt.model_dump(), "event": event and event.model_dump()})
+    elif event:
+        output.print_events([event])
+    elif arguments.wait:
+        say("It waits for its price.")
+    return 1 if event and event.outcome == "rejected" else 0
+
+
+def _account(arguments: argparse.Namespace) -> int:
+    with _connect(arguments) as account:
+        if arguments.board:
+            board = account.board(arguments.window)
+            if arguments.json:
+                print_json(board.model_dump(mode="json"))
+            else:
+                output.print_board(board)
+        else:
+            statement = account.statement(arguments.address)
+            if arguments.json:
+                print_json(statement.model_dump())
+            else:
+                output.print_statement(statement)
+    return 0
+
+
+def verify(arguments: argparse.Namespace, url: str) -> int:
+    from sealcast.agents.entry.home import Home
+    from sealcast.agents.paper_account import RECEIPTS_FOLDER, read_receipts
+    from sealcast.paper.accounts.client import PaperClient
+    from sealcast.paper.accounts.verify import verify_accounts
+
+    own = Home().folder / RECEIPTS_FOLDER
+    receipts = read_receipts(arguments.receipts or own) if arguments.receipts or own.is_dir() else []
+    with PaperClient(url) as client:
+        if not (arguments.rpc or os.environ.get("SEALCAST_RPC")):
+            if not (node := client.info().rpc):
+                raise BadInput("name a node with --rpc URL, or set SEALCAST_RPC")
+            note("Using the node that the server names. To rely on it for nothing, give your own with --rpc.")
+            arguments.rpc = [node]
+        with open_rpc(arguments) as rpc:
+            check = verify_accounts(client, rpc, receipts)
+    if arguments.json:
+        print_json(check.model_dump(mode="json"))
+    else:
+        output.print_check(check)
+    return 0 if check.verified else 1
+
+
+def _serve(arguments: argparse.Namespace) -> int:
+    from sealcast.chain.keys import load_account
+    from sealcast.paper.accounts.markets import polymarket_books
+    from sealcast.paper.accounts.service import PaperLimits, accounts_app, open_exchange, running
+    from sealcast.protocol.primitives import parse_address
+    from sealcast.venues.polymarket.api import polymarket_for
+
+    usual = PaperLimits()
+    limits = PaperLimits(
+        arguments.rate or usual.requests_per_second, arguments.order_rate or usual.orders_per_second
+    )
+    resolver = arguments.resolver and parse_address(arguments.resolver, "--resolver")
+    database = arguments.database or os.environ.get("SEALCAST_DATABASE") or DEFAULT_DATABASE
+    with contextlib.ExitStack() as stack:
+        listener = stack.enter_context(listen(arguments.host, arguments.port))
+        key, rpc = bytes(load_account(arguments.keystore).key), stack.enter_context(open_rpc(arguments))
+        feeds = _feeds(arguments.feed, rpc.chain_id())
+        api = polymarket_for(rpc.chain_id(), *polymarket_urls(arguments))
+        books = polymarket_books(stack.enter_context(api)) if api else None
+        start_logging(arguments)
+        exchange = stack.enter_context(
+            open_exchange(
+                rpc, key, database, feeds, resolver=resolver, books=books, policy=send_policy(arguments)
+            )
+        )
+        stack.enter_context(running(exchange, arguments.anchor_every))
+        options = {"ws": "none", "lifespan": "off", **behind(arguments.trusted_proxy or ())}
+        url, terms = (
+            stack.enter_context(serving(accounts_app(exchange, limits), listener, **options)),
+            exchange.terms,
+        )
+        # Keeps the garbage collector from scanning every imported module in the middle of a burst.
+        gc.freeze()
+        with contextlib.suppress(KeyboardInterrupt):
+            if arguments.json:
+                print_json(
+                    {"url": url, "address": terms.server, "anchor": terms.anchor, "chain_id": terms.chain_id}
+                )
+            else:
+                say(f"Paper accounts at {url} for {', '.join(terms.feeds)}, anchored by {terms.server}")
+                sys.stdout.flush()
+            threading.Event().wait()
+    return 0
+
+
+def _feeds(given: list[str] | None, chain_id: int) -> dict[str, "Address"]:
+    from sealcast.chain.networks import PRESETS
+    from sealcast.protocol.primitives import parse_address
+
+    pairs = (each.partition("=") for each in given or ())
+    feeds = {
+        coin.upper(): parse_address(address, f"the address in --feed {coin}=ADDRESS")
+        for coin, _, address in pairs
+    }
+    if not (feeds := feeds or dict(PRESETS[chain_id].feeds if chain_id in PRESETS else {})):
+        raise BadInput(f"no feeds are known on chain {chain_id}: name each with --feed COIN=ADDRESS")
+    return feeds

@@ -1,0 +1,243 @@
+"""The JSON of paper accounts, built from a replay. Amounts are exact decimal text."""
+
+from collections.abc import Iterator
+from typing import Literal
+
+from sealcast.chain.networks import PRESETS
+from sealcast.paper.accounts import rules
+from sealcast.paper.accounts.account import Account, Event, Outcome
+from sealcast.paper.accounts.engine import Engine
+from sealcast.paper.accounts.orders import Action, Order, Terms
+from sealcast.paper.accounts.replay import Replay
+from sealcast.paper.accounts.rules import as_decimal, as_text, value_of
+from sealcast.paper.ranking import DEFAULT_WINDOW
+from sealcast.paper.ranking.board import Ranking, rank
+from sealcast.paper.ranking.ledger import FUTURES, PREDICTION, SPOT, Trade, Trader
+from sealcast.protocol.primitives import Address, to_hex
+from sealcast.support.models import Model
+from sealcast.support.text import shorten
+from sealcast.support.times import time_text
+
+PATH = "/v1/paper"
+LOG_PAGE = 5000
+
+
+class Constants(Model):
+    currency: str = "mUSD"
+    capital: str = as_text(rules.CAPITAL)
+    smallest: str = as_text(rules.SMALLEST)
+    fee: float = rules.FEE_BPS / 10_000
+    spot_slippage: float = rules.SLIPPAGE_BPS / 10_000
+    maintenance_margin: float = rules.MAINTENANCE_BPS / 10_000
+    max_leverage: int = rules.MAX_LEVERAGE
+    max_waiting_orders: int = rules.MAX_WAITING
+
+
+class Info(Model):
+    """`time` is the chain's, from which an order's expiry is counted. `entries` includes the unanchored."""
+
+    terms: Terms
+    constants: Constants = Constants()
+    chainlink_prices: bool  # if not, whoever runs the feeds chooses the prices
+    time: str
+    entries: int
+    rpc: str | None = None  # a node that verifiers may use
+
+
+class Quote(Model):
+    """What the order would get at the latest price. It will fill at a later one."""
+
+    price: str
+    quantity: str
+    fee: str
+    liquidation_price: str | None = None
+    time: str
+
+
+class OpenPosition(Model):
+    venue: str
+    symbol: str
+    side: Literal["long", "short", "yes", "no"]
+    question: str | None = None
+    quantity: str
+    paid: str  # with fees; for a future, its margin
+    mark: str
+    open_pnl: str
+    liquidation_price: str | None = None
+    stop_loss: str | None = None
+    take_profit: str | None = None
+
+
+class OrderSummary(Model):
+    id: str
+    action: Action
+    symbol: str
+    size: str | None
+    limit: str | None
+    stop: str | None
+    leverage: int | None
+    reason: str
+
+    @property
+    def text(self) -> str:
+        """Such as "buy 0.5 BTC, limit 60000"."""
+        symbol = shorten(self.symbol, 16)
+        what = f"{self.size} {symbol}" if self.action in ("buy", "sell") else f"{symbol} with {self.size}"
+        levels = {"limit": self.limit, "stop": self.stop, "leverage": self.leverage}
+        extras = "".join(f", {name} {value}" for name, value in levels.items() if value)
+        return f"{self.action} {what if self.size else symbol}{extras}"
+
+
+class AccountEvent(Model):
+    time: str
+    outcome: Outcome
+    order: OrderSummary
+    price: str | None
+    quantity: str | None
+    fee: str | None
+    pnl: str | None
+    note: str
+
+
+class Statement(Model):
+    """`waiting` has anchored orders that are yet to fill, and `events` the latest hundred, newest first."""
+
+    address: str
+    as_of: str
+    chainlink_prices: bool
+    active: bool
+    cash: str
+    equity: str
+    positions: list[OpenPosition]
+    waiting: list[OrderSummary]
+    unanchored: tuple[OrderSummary, ...] = ()  # acknowledged, and yet to count
+    events: list[AccountEvent]
+
+
+class AccountsBoard(Ranking):
+    """It counts the first `entries` of the log, which `head` covers, and the rounds before `as_of`."""
+
+    terms: str
+    entries: int
+    head: str
+    chainlink_prices: bool
+    prices: dict[str, str]
+    active: list[str]  # had an order anchored in the last five minutes
+
+
+def has_chainlink_prices(terms: Terms) -> bool:
+    known = PRESETS[terms.chain_id].feeds if terms.chain_id in PRESETS else {}
+    return all(known.get(coin) == feed.address for coin, feed in terms.feeds.items()) and bool(known)
+
+
+def board_of(replay: Replay, window: str = DEFAULT_WINDOW) -> AccountsBoard:
+    engine, accounts = replay.engine, replay.engine.accounts.values()
+    books = (
+        (Trader(each.address, address=each.address), [*each.trades, *_open_trades(engine, each)])
+        for each in accounts
+    )
+    ranking, is_real = rank(books, "accounts", replay.as_of, window), has_chainlink_prices(replay.terms)
+    return AccountsBoard(
+        **dict(ranking.model_copy(update={"proves": ranking.proves | {"real_prices": is_real}})),
+        terms=to_hex(replay.terms.hash),
+        entries=replay.entries,
+        head=to_hex(replay.head),
+        chainlink_prices=is_real,
+        prices={coin: as_text(price) for coin, price in sorted(engine.prices.items())},
+        active=sorted(each.address for each in accounts if _is_active(each, replay.as_of)),
+    )
+
+
+def statement_of(replay: Replay, address: Address) -> Statement:
+    account = replay.engine.accounts.get(address) or Account(address)
+    marked = list(_marked(replay.engine, account))
+    return Statement(
+        address=address,
+        as_of=time_text(replay.as_of),
+        chainlink_prices=has_chainlink_prices(replay.terms),
+        active=_is_active(account, replay.as_of),
+        cash=as_text(account.cash),
+        equity=as_text(account.cash + sum(worth for _, worth, _ in marked)),
+        positions=[position for position, _, _ in marked],
+        waiting=[summary_of(order) for _, order in account.waiting.values()],
+        events=[_event(event) for event in reversed(account.events)],
+    )
+
+
+def summary_of(order: Order) -> OrderSummary:
+    return OrderSummary(
+        id=order.id,
+        action=order.action,
+        symbol=order.symbol,
+        size=_text(order.size),
+        limit=_text(order.limit),
+        stop=_text(order.stop),
+        leverage=order.leverage or None,
+        reason=order.reason,
+    )
+
+
+def _is_active(account: Account, as_of: int) -> bool:
+    return account.last_order is not None and as_of - account.last_order <= rules.ACTIVE_SECONDS
+
+
+def _open_trades(engine: Engine, account: Account) -> list[Trade]:
+    return [trade for _, _, trade in _marked(engine, account)]
+
+
+def _marked(engine: Engine, account: Account) -> Iterator[tuple[OpenPosition, int, Trade]]:
+    """Each open position, with what it is worth and its row in the ledger."""
+
+    def row(
+        venue: str, worth: int, paid: int, time: int, **fields: object
+    ) -> tuple[OpenPosition, int, Trade]:
+        amounts = {"venue": venue, "paid": as_text(paid), "open_pnl": as_text(worth - paid)}
+        return (
+            OpenPosition.model_validate(fields | amounts),
+            worth,
+            Trade(venue, False, as_decimal(worth - paid), time),
+        )
+
+    for coin, held in account.coins.items():
+        price = engine.prices[coin]
+        shown = {"symbol": coin, "side": "long", "quantity": as_text(held.quantity), "mark": as_text(price)}
+        yield row(SPOT, value_of(held.quantity, price), held.cost, held.time, **shown)
+    for coin, position in account.positions.items():
+        price = engine.prices[coin]
+        yield row(
+            FUTURES,
+            position.margin + position.gain(price),
+            position.margin + position.fees,
+            position.time,
+            symbol=coin,
+            side="long" if position.is_long else "short",
+            quantity=as_text(position.quantity),
+            mark=as_text(price),
+            liquidation_price=_text(position.liquidation),
+            stop_loss=_text(position.stop_loss),
+            take_profit=_text(position.take_profit),
+        )
+    for (market, side), held in account.stakes.items():
+        price, question = engine.share_price(market, side), engine.books[market].question
+        shown = {"symbol": market, "side": side, "quantity": as_text(held.quantity), "mark": as_text(price)}
+        yield row(
+            PREDICTION, value_of(held.quantity, price), held.cost, held.time, question=question, **shown
+        )
+
+
+def _event(event: Event) -> AccountEvent:
+    price, quantity, fee, pnl = event.fill
+    return AccountEvent(
+        time=time_text(event.time),
+        outcome=event.outcome,
+        order=summary_of(event.order),
+        price=as_text(price) if quantity else None,
+        quantity=_text(quantity),
+        fee=_text(fee),
+        pnl=None if pnl is None else as_text(pnl),
+        note=event.note,
+    )
+
+
+def _text(units: int) -> str | None:
+    return as_text(units) if units else None

@@ -1,0 +1,212 @@
+"""The server's work: it takes orders into the log, anchors the log, and keeps a replay of it up to date."""
+
+import threading
+import time
+from contextlib import suppress
+
+from coincurve import PrivateKey
+
+from sealcast.chain.sending.sender import Sender
+from sealcast.contracts.feeds import Feed
+from sealcast.contracts.order_anchor import OrderAnchor
+from sealcast.contracts.resolver import Resolver
+from sealcast.errors import BadInput
+from sealcast.gateway.problems import Problem
+from sealcast.paper.accounts import documents, rules
+from sealcast.paper.accounts.account import Rejected, check_levels, opening_fill
+from sealcast.paper.accounts.documents import AccountsBoard, Info, Quote, Statement
+from sealcast.paper.accounts.engine import TOO_THIN
+from sealcast.paper.accounts.log import Log, Stored
+from sealcast.paper.accounts.markets import Books, settlements
+from sealcast.paper.accounts.orders import STAKES, Book, Entry, Instruction, Order, Receipt, Terms
+from sealcast.paper.accounts.replay import Replay, read_entry, read_news
+from sealcast.paper.accounts.rules import as_text
+from sealcast.protocol.primitives import Address, to_hex
+from sealcast.protocol.types import MarketStatus
+from sealcast.support.times import time_text
+
+# Ranking reads every trade, so a busy board is worked out at most this often.
+_BOARD_SECONDS = 1
+
+
+class Exchange:
+    """`anchor` and `follow` are each to be called often, from one thread. The rest may run in any."""
+
+    def __init__(self, terms: Terms, log: Log, key: bytes, sender: Sender, books: Books | None) -> None:
+        self.terms, self.log = terms, log
+        self._key, self._sender, self._books, self._rpc = PrivateKey(key), sender, books, sender.rpc
+        self._anchors = OrderAnchor(self._rpc, terms.anchor, terms.server)
+        self._resolver = Resolver(self._rpc, terms.resolver) if terms.resolver else None
+        self._replay, self._lock = Replay(terms), threading.Lock()
+        self._boards: dict[str, tuple[float, AccountsBoard]] = {}
+        self._followed: bytes | None = None  # the hash of the last block that was looked at
+        self._replaced: set[str] = set()  # coins whose feed has left the pinned phase
+        self._anchored = self._check_log()
+
+    def _check_log(self) -> int:
+        """Returns how many entries are anchored. A server that has lost its log must not start another."""
+        latest = self._anchors.latest()
+        if latest and not ((stored := self.log.at(latest.entries)) and stored.head == latest.head):
+            raise BadInput(
+                f"{self.terms.server} has anchored {latest.entries:,} entries that this database does not "
+                "hold: use the database that goes with the key, or a new key"
+            )
+        return latest.entries if latest else 0
+
+    # Orders
+
+    def place(self, order: Order, signature: bytes) -> Receipt:
+        """The signature must have been checked. A repeat gets the first receipt, however late."""
+        try:
+            stored = self.log.append(Entry(order=order, signature=to_hex(signature), book=self._admit(order)))
+        except Problem:
+            if not (earlier := self.log.find(order.account, order.id)):
+                raise
+            stored = earlier
+        first = read_entry(stored.sequence, stored.line).order
+        if not (first and order.repeats(first)):
+            raise Problem("id-taken", f"the account has used the id {order.id} for another order")
+        return self._receipt(stored)
+
+    def quote(self, order: Instruction) -> Quote:
+        if order.action in STAKES:
+            book, shares = self._stake(order)
+            price = as_text(order.size * rules.UNIT // shares)
+            return Quote(price=price, quantity=as_text(shares), fee="0", time=time_text(book.time))
+        if not order.size:
+            raise BadInput(f"there is no quote for an order to {order.action}")
+        self._check_coin(order.symbol)
+        latest = Feed(self._rpc, self.terms.feeds[order.symbol].address).latest()
+        is_long, liquidation = order.action == "long", None
+        # An order that would wait is quoted at its own level.
+        bound = min if (order.action == "buy") == bool(order.limit) else max
+        level = bound(latest.answer, order.limit or order.stop or latest.answer)
+        if level <= 0 or not (fill := opening_fill(order, level)).quantity:
+            raise Problem("not-trading", f"the feed of {order.symbol} has no usable price")
+        if order.leverage:
+            try:
+                check_levels(order, is_long, level)
+            except Rejected as why:
+                raise BadInput(str(why)) from None
+            cost = rules.value_of(fill.quantity, level)
+            liquidation = as_text(rules.liquidation_price(is_long, fill.quantity, cost, order.size))
+        return Quote(
+            price=as_text(fill.price),
+            quantity=as_text(fill.quantity),
+            fee=as_text(fill.fee),
+            liquidation_price=liquidation,
+            time=time_text(latest.time),
+        )
+
+    def _admit(self, order: Order) -> Book | None:
+        """Refuses what is sure to fail. Whether the money suffices is known only when the order fills."""
+        if order.expires < self._replay.as_of:
+            raise Problem("too-late", f"the order expired at {time_text(order.expires)}")
+        if order.action in STAKES:
+            return self._stake(order)[0]
+        if order.action != "cancel":
+            self._check_coin(order.symbol)
+        return None
+
+    def _check_coin(self, coin: str) -> None:
+        if coin not in self.terms.feeds:
+            raise Problem(
+                "unknown-market", f"there is no coin {coin}; the coins are {', '.join(self.terms.feeds)}"
+            )
+        if coin in self._replaced:
+            raise Problem("not-trading", f"the feed of {coin} has left the phase that these accounts pinned")
+
+    def _stake(self, order: Instruction) -> tuple[Book, int]:
+        if not (self._books and self._resolver):
+            raise Problem("unknown-market", "this server offers no prediction markets")
+        market_id = bytes.fromhex(order.symbol[2:])
+        if (status := self._resolver.status(market_id)) is MarketStatus.UNKNOWN:
+            raise Problem("unknown-market", "the resolver knows no market with that id")
+        if status is not MarketStatus.OPEN:
+            raise Problem("not-trading", "the market has resolved")
+        book = self._books(market_id)
+        if not (shares := rules.shares_for(order.size, book.offers(order.action), order.limit)):
+            raise Problem("not-trading", TOO_THIN)
+        return book, shares
+
+    def _receipt(self, stored: Stored) -> Receipt:
+        raw = self._key.sign_recoverable(Receipt.digest(self.terms, *stored), hasher=None)
+        return Receipt(
+            terms=to_hex(self.terms.hash),
+            sequence=stored.sequence,
+            entry=stored.line.decode(),
+            head=to_hex(stored.head),
+            signature=to_hex(raw[:64] + bytes([raw[64] + 27])),
+        )
+
+    # The chain
+
+    def anchor(self) -> None:
+        """Sends nothing, and asks the node nothing, unless an entry is waiting."""
+        last = self.log.last()
+        if last.sequence > self._anchored:
+            # An anchor that was sent before a crash or a time-out may have landed since.
+            self._anchored = self._check_log()
+        if last.sequence > self._anchored:
+            self._sender.transact(self._anchors.anchor(last.head, last.sequence))
+            self._anchored = last.sequence
+
+    def follow(self) -> None:
+        """Plays what is final on chain, and logs the outcomes of markets that have resolved."""
+        head = self._rpc.block()
+        if head.hash == self._followed:
+            return
+        depth = self._sender.confirmations - 1
+        final = self._rpc.block(max(head.number - depth, 0)) if depth else head
+        # A contract that was only just deployed is not yet in the final block.
+        if self._replay.as_of or self._rpc.code(self.terms.anchor, final.number):
+            self._play(final.number, final.time)
+        for coin, pinned in self.terms.feeds.items():
+            if Feed(self._rpc, pinned.address).latest(head.number).phase != pinned.phase:
+                self._replaced.add(coin)
+        if self._resolver:
+            for settlement in settlements(self._resolver, list(self._replay.engine.books), final.number):
+                self.log.append(Entry(settlement=settlement))
+        self._followed = head.hash
+
+    def _play(self, block: int, until: int) -> None:
+        news = read_news(self._rpc, self._replay, block, until)
+        with self._lock:
+            try:
+                self._replay.play(news, self.log.lines(self._replay.entries))
+            except Exception:
+                self._replay = Replay(self.terms)
+                raise
+
+    # What it shows
+
+    def info(self) -> Info:
+        return Info(
+            terms=self.terms,
+            chainlink_prices=documents.has_chainlink_prices(self.terms),
+            time=time_text(self._rpc.block().time),
+            entries=self.log.last().sequence,
+        )
+
+    def board(self, window: str) -> AccountsBoard:
+        with self._lock:
+            self._check_caught_up()
+            with suppress(KeyError):
+                made, board = self._boards[window]
+                if time.monotonic() - made < _BOARD_SECONDS or board.as_of == time_text(self._replay.as_of):
+                    return board
+            board = documents.board_of(self._replay, window)
+            self._boards[window] = time.monotonic(), board
+            return board
+
+    def statement(self, address: Address) -> Statement:
+        with self._lock:
+            self._check_caught_up()
+            statement, played = documents.statement_of(self._replay, address), self._replay.entries
+        entries = [Entry.model_validate_json(line) for line in self.log.lines_of(address, played)]
+        unanchored = [documents.summary_of(entry.order) for entry in entries if entry.order]
+        return statement.model_copy(update={"unanchored": tuple(unanchored)})
+
+    def _check_caught_up(self) -> None:
+        if not self._replay.as_of:
+            raise Problem("unavailable", "the server is still replaying its log", retry_after=2)

@@ -1,0 +1,183 @@
+"""Puts a server of paper accounts together, and gives it its HTTP routes."""
+
+import logging
+import math
+from collections.abc import Container, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated
+
+from fastapi import FastAPI, Query, Request, Response
+from fastapi.concurrency import run_in_threadpool
+from fastapi.exceptions import RequestValidationError
+from pydantic import BaseModel
+from starlette.exceptions import HTTPException
+from starlette.middleware.cors import CORSMiddleware
+from starlette.types import ASGIApp
+
+from sealcast import __version__
+from sealcast.chain.networks import LOCAL_CHAIN_ID
+from sealcast.chain.rpc import Rpc
+from sealcast.chain.sending.sender import Sender, SendPolicy
+from sealcast.contracts.factory import Creation
+from sealcast.contracts.feeds import Feed
+from sealcast.contracts.order_anchor import ARTIFACT
+from sealcast.errors import BadInput, SealcastError
+from sealcast.gateway.guard import Guard, RateLimiter, read_document
+from sealcast.gateway.problems import Problem, as_problem
+from sealcast.paper.accounts import rules
+from sealcast.paper.accounts.documents import PATH, AccountsBoard, Info, Quote, Statement
+from sealcast.paper.accounts.exchange import Exchange
+from sealcast.paper.accounts.log import Log, settle_terms
+from sealcast.paper.accounts.markets import Books
+from sealcast.paper.accounts.orders import Instruction, Order, PinnedFeed, Receipt, Terms
+from sealcast.paper.ranking import DEFAULT_WINDOW
+from sealcast.protocol.primitives import Address, from_hex, parse_address
+from sealcast.protocol.signing import key_signature
+from sealcast.support.database import open_database
+from sealcast.support.models import Settings, validated
+from sealcast.support.service import repeating
+
+# Seconds between anchors while orders wait, and between looks at the chain.
+LOCAL_PACE, PUBLIC_PACE = (0.5, 0.5), (30, 5)
+
+_log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class PaperLimits:
+    """Each rate may be saved up for ten seconds. None switches a limit off."""
+
+    requests_per_second: float | None = 20  # from one client
+    orders_per_second: float | None = 1  # from one account
+    allowlist: Container[Address] | None = None
+
+
+class SignedOrder(Settings):
+    order: Order
+    signature: str
+
+
+@contextmanager
+def open_exchange(
+    rpc: Rpc,
+    key: bytes,
+    database: Path | str | None,
+    feeds: Mapping[str, Address],
+    *,
+    resolver: Address | None = None,
+    books: Books | None = None,
+    policy: SendPolicy | None = None,
+) -> Iterator[Exchange]:
+    """Deploys the anchor contract if the chain lacks it. `database` is as for `open_database`."""
+    with open_database(database) as store:
+        sender = Sender(rpc, key, store, policy)
+        if not store.hold(sender.role):
+            raise BadInput(f"another process is serving the accounts in {store.name}")
+        if resolver and not rpc.code(resolver):
+            raise BadInput(f"there is no resolver at {resolver} on chain {rpc.chain_id()}")
+        wanted = {
+            "feeds": {coin: _pinned(rpc, coin, address) for coin, address in feeds.items()},
+            "chain_id": rpc.chain_id(),
+            "anchor": Creation.of(ARTIFACT).deploy(rpc, sender),
+            "server": sender.address,
+            "resolver": resolver,
+        }
+        terms = settle_terms(store, validated(Terms, wanted))
+        yield Exchange(terms, Log(store, terms), key, sender, books)
+
+
+def _pinned(rpc: Rpc, coin: str, address: Address) -> PinnedFeed:
+    if not rpc.code(address):
+        raise BadInput(f"there is no feed for {coin} at {address} on chain {rpc.chain_id()}")
+    feed = Feed(rpc, address)
+    if (places := feed.decimals()) != rules.PLACES:
+        raise BadInput(f"the feed for {coin} has {places} decimals, and a USD feed has {rules.PLACES}")
+    return PinnedFeed(address=address, phase=feed.latest().phase)
+
+
+@contextmanager
+def running(exchange: Exchange, anchor_every: float | None = None) -> Iterator[None]:
+    usual, follow_every = LOCAL_PACE if exchange.terms.chain_id == LOCAL_CHAIN_ID else PUBLIC_PACE
+    with (
+        repeating(exchange.anchor, anchor_every or usual, "anchoring paper orders"),
+        repeating(exchange.follow, follow_every, "filling paper orders"),
+    ):
+        yield
+
+
+def accounts_app(exchange: Exchange, limits: PaperLimits, public_rpc: str | None = None) -> ASGIApp:
+    """The docstrings of the routes are their descriptions in the OpenAPI document."""
+    app = FastAPI(
+        title="Sealcast paper accounts",
+        version=__version__,
+        openapi_url=f"{PATH}/openapi.json",
+        docs_url=None,
+        redoc_url=None,
+        redirect_slashes=False,
+    )
+    per_account = RateLimiter(limits.orders_per_second) if limits.orders_per_second else None
+    for kind in (SealcastError, RequestValidationError, HTTPException, Exception):
+        app.add_exception_handler(kind, _refuse)
+
+    @app.post(f"{PATH}/orders", response_model=Receipt, status_code=202)
+    async def order(request: Request) -> Response:
+        """Takes `order` and its `signature`. 202 means that it is on disk. Repeating it is harmless."""
+        signed = validated(SignedOrder, await read_document(request), "the request")
+        account, digest = signed.order.account, signed.order.digest(exchange.terms)
+        if not (signature := key_signature(account, digest, from_hex(signed.signature, "signature"))):
+            raise Problem("bad-signature", f"the order is not signed by the key of {account} for these terms")
+        if limits.allowlist is not None and account not in limits.allowlist:
+            raise Problem("not-allowed", f"{account} is not a member")
+        if per_account and (wait := per_account.wait_for(account)):
+            raise Problem("rate-limited", "too many orders from this account", retry_after=math.ceil(wait))
+        return _json(await run_in_threadpool(exchange.place, signed.order, signature), 202)
+
+    @app.post(f"{PATH}/quotes", response_model=Quote)
+    async def quote(request: Request) -> Response:
+        """Takes an order without its account, id, expiry or reason. It binds nobody."""
+        asked = validated(Instruction, await read_document(request), "the request")
+        return _json(await run_in_threadpool(exchange.quote, asked))
+
+    @app.get(f"{PATH}/info", response_model=Info)
+    def info() -> Response:
+        """The terms that orders sign, and the constants."""
+        return _json(exchange.info().model_copy(update={"rpc": public_rpc}))
+
+    @app.get(f"{PATH}/board", response_model=AccountsBoard)
+    def board(window: str = DEFAULT_WINDOW) -> Response:
+        """Every account that has sent an order, ranked by its closed trades."""
+        return _json(exchange.board(window))
+
+    @app.get(f"{PATH}/accounts/{{address}}", response_model=Statement)
+    def account(address: str) -> Response:
+        """Every address has an account."""
+        return _json(exchange.statement(parse_address(address)))
+
+    @app.get(f"{PATH}/log")
+    def log(after: Annotated[int, Query(ge=0, lt=2**53)] = 0) -> Response:
+        """The entries that follow the first `after`, one a line. An empty page is the last."""
+        lines = b"".join(line + b"\n" for line in exchange.log.page(after))
+        return Response(lines, media_type="application/x-ndjson")
+
+    @app.get("/healthz")
+    def health() -> dict[str, bool]:
+        return {"ok": True}
+
+    # Any page may call it: orders carry their own signatures, and there are no cookies to misuse.
+    guarded = Guard(app, limits.requests_per_second, observe=lambda *_: None)
+    return CORSMiddleware(guarded, ["*"], ["GET", "POST"], expose_headers=["Retry-After"])
+
+
+async def _refuse(request: Request, error: Exception) -> Response:
+    if isinstance(error, SealcastError) and not isinstance(error, Problem | BadInput):
+        # The true cause would name the operator's own hosts and files.
+        _log.warning("request failed", extra={"reason": error})
+        detail = "the server cannot reach its node, its database or the order book"
+        error = Problem("unavailable", detail, retry_after=2)
+    return as_problem(request, error).response()
+
+
+def _json(reply: BaseModel, status: int = 200) -> Response:
+    return Response(reply.model_dump_json(), status, media_type="application/json")

@@ -1,0 +1,300 @@
+"""The server and a stranger's replay, on Anvil with Chainlink's proxy and the real CTF."""
+
+import itertools
+import json
+import os
+import random
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+
+import httpx
+import pytest
+
+from sealcast import BadInput, PaperAccount
+from sealcast.contracts.order_anchor import OrderAnchor
+from sealcast.contracts.resolver import YES_PAYOUTS
+from sealcast.operator.deploy import deploy_local
+from sealcast.paper.accounts import exchange, log, verify
+from sealcast.paper.accounts.client import PaperClient, Refused
+from sealcast.paper.accounts.log import Log
+from sealcast.paper.accounts.markets import polymarket_books
+from sealcast.paper.accounts.orders import Entry, Settlement
+from sealcast.paper.accounts.service import PaperLimits
+from sealcast.paper.accounts.verify import verify_accounts
+from sealcast.protocol.primitives import from_hex, to_hex
+from sealcast.protocol.signing import sign_digest
+from sealcast.sandbox.anvil import local_chain
+from sealcast.sandbox.feeds import read_hourly_prices
+from sealcast.support.times import HOUR, parse_iso_time
+from tests.support.cli import sealcast
+from tests.support.league import address, key_of
+from tests.support.paper_accounts import Floor, order_for
+from tests.support.polymarket import LoopbackPolymarket
+from tests.support.postgres import postgres_server
+from tests.support.relayer import eventually
+
+
+@pytest.fixture(scope="module")
+def chain():
+    with local_chain(frozen_at=1_700_000_000) as chain:
+        yield chain
+
+
+@pytest.fixture
+def floor(chain, tmp_path, monkeypatch):
+    monkeypatch.setattr(exchange, "_BOARD_SECONDS", 0)
+    monkeypatch.setenv("SEALCAST_HOME", str(tmp_path / "home"))
+    monkeypatch.setenv("SEALCAST_PRIVATE_KEY", key_of("ada").hex())
+    return Floor(chain, tmp_path, tmp_path / "paper.sqlite")
+
+
+def check(floor, receipts=()):
+    return verify_accounts(floor.client, floor.chain.rpc, receipts)
+
+
+def test_an_order_fills_at_the_first_round_after_its_anchor_and_a_stranger_agrees(floor):
+    with floor.serving():
+
+        def paper(*words):
+            return sealcast("paper", *words, "--url", floor.url)
+
+        assert (
+            paper("order", "long", "btc", "100", "--leverage", "20", "--quote", "--json").json[
+                "liquidation_price"
+            ]
+            == "95.5"
+        )
+        words = ("order", "buy", "btc", "10", "--id", "first", "--reason", "cheap", "--json")
+        first = paper(*words).json
+        floor.pass_time()
+        floor.write(70)  # before the anchor
+        assert "Not anchored yet: first, buy 10 BTC" in paper("account").out
+        floor.exchange.anchor()
+        floor.write(80)  # in its second
+        floor.play(100)
+        again = paper(*words, "--wait").json
+        assert (again["receipt"], again["event"]["price"]) == (first["receipt"], "100.04")
+        assert "48,999.10 mUSD in cash" in paper("account").out
+        assert "Active in the last five minutes: 1 account" in paper("account", "--board").out
+        result = sealcast("paper", "verify", floor.url, "--rpc", floor.chain.url, "--json")
+        assert (result.code, result.json["receipts"], result.json["anchors"]) == (0, 1, 1)
+        assert result.json["board"] == paper("account", "--board", "--json").json
+
+
+def test_refusals_say_why(floor):
+    with floor.serving(PaperLimits(None, 0.3, {address("ada")})):
+
+        def refusal(name, order, signer=None):
+            signature = to_hex(sign_digest(key_of(signer or name), order.digest(floor.exchange.terms)))
+            return post(json={"order": order.model_dump(), "signature": signature})
+
+        def post(**body):
+            return httpx.post(f"{floor.url}/v1/paper/orders", trust_env=False, **body).json().get("code")
+
+        assert refusal("ada", order_for("ada", 1, "buy", size=1), signer="bob") == "bad-signature"
+        assert refusal("bob", order_for("bob", 1, "buy", size=1)) == "not-allowed"
+        assert refusal("ada", order_for("ada", 1, "buy", size=1, expires=5)) == "too-late"
+        assert refusal("ada", order_for("ada", 1, "buy", "DOGE", size=1)) == "unknown-market"
+        assert refusal("ada", order_for("ada", 1, "buy", size=1)) is None
+        assert "rate-limited" in [refusal("ada", order_for("ada", 1, "buy", size=1)) for _ in range(20)]
+        assert [post(content=b"["), post(json=[]), post(content=b" " * 500_000)] == ["bad-request"] * 2 + [
+            "too-large"
+        ]
+        assert floor.exchange.log.last().sequence == 1
+    with floor.serving(), PaperAccount(floor.url) as account:
+        with pytest.raises(Refused, match="used the id 1 for another order"):
+            account.order("buy", "BTC", 2, id="1")
+        for size in ("1e-9", "nan", -1, "lots", "1e999999999"):
+            with pytest.raises(BadInput, match="size must be a number with at most 8 decimals"):
+                account.order("buy", "BTC", size)
+
+
+@pytest.mark.parametrize(
+    ("tamper", "failure"),
+    [
+        (lambda a, b, c: [a.replace(b'"size":1', b'"size":2'), b, c], "entry 1 is not signed"),
+        (lambda a, b, c: [b, a, c], "entries 1 to 3 are not those"),
+        (lambda a, b, c: [a, c], "an entry was dropped"),
+        (lambda a, b, c: [a, b, c, a], "entry 4 repeats an earlier one"),
+        (lambda a, b, c: [a, b"{}", c], "entry 2 of the log is malformed"),
+    ],
+)
+def test_a_tampered_log_is_caught(floor, monkeypatch, tamper, failure):
+    with floor.serving():
+        for name in ("ada", "bob", "cy"):
+            floor.place(name, 1, "buy", size=1)
+        floor.play(100)
+        assert check(floor).verified
+        lines = tamper(*floor.exchange.log.page(0))
+        monkeypatch.setattr(Log, "page", lambda _, after: lines[after:])
+        assert failure in check(floor).failures[0]
+
+
+def test_a_long_logs_signatures_are_checked_too(floor, monkeypatch):
+    for module in (log, verify):
+        monkeypatch.setattr(module, "LOG_PAGE", 2)
+    with floor.serving():
+        for number in range(5):
+            floor.place("ada", number, "buy", size=1)
+        floor.exchange.log.append(Entry(order=order_for("bob", 1, "close"), signature="0x" + "11" * 65))
+        floor.play(100)
+        assert "entry 6 is not signed" in check(floor).failures[0]
+
+
+def test_a_receipt_convicts_a_server_that_drops_an_order_before_anchoring_it(floor):
+    with floor.serving():
+        receipt = floor.place("ada", 1, "buy", size=1)
+        floor.exchange.log._database.run("DELETE FROM paper_log")
+        assert "lacks entry 1" in check(floor, [receipt]).failures[0]
+        floor.place("bob", 1, "buy", size=1)
+        floor.play(100)
+        assert check(floor).verified
+        assert "differs from the server's receipt for entry 1" in check(floor, [receipt]).failures[0]
+
+
+def test_a_false_or_old_board_is_caught(floor):
+    with floor.serving():
+        floor.place("ada", 1, "buy", size=1)
+        floor.play(100)
+        floor.pass_time(HOUR)
+        assert "leaves out all that happened since" in check(floor).unchecked[0]
+        floor.exchange._replay.engine.accounts[address("ada")].coins["BTC"].quantity *= 2
+        floor.play(100)
+        assert "another open_pnl" in check(floor).failures[0]
+
+
+def test_a_server_keeps_its_terms_and_never_starts_a_second_log(floor, tmp_path):
+    with floor.serving():
+        floor.place("ada", 1, "buy", size=1)
+        floor.play(100)
+        with pytest.raises(BadInput, match="another process"), floor.serving():
+            pass
+    with pytest.raises(BadInput, match="began with resolver"), floor.serving(resolver=floor.feed.proxy):
+        pass
+    floor.database = tmp_path / "empty.sqlite"
+    with pytest.raises(BadInput, match="has anchored 1 entries"), floor.serving():
+        pass
+
+
+def test_a_stake_fills_against_polymarkets_book_and_settles_from_the_resolver(floor, chain):
+    deployer = chain.account(address("deployer"))
+    contracts = deploy_local(chain.rpc, deployer).connect(chain.rpc)
+    with (
+        LoopbackPolymarket() as polymarket,
+        floor.serving(resolver=contracts.resolver.address, books=polymarket_books(polymarket.client)),
+    ):
+        markets = [polymarket.add(chain.now() + HOUR, 0.49) for _ in range(2)]
+        (won, open_), oracle = (
+            [each["conditionId"] for each in markets],
+            chain.account(markets[0]["resolvedBy"]),
+        )
+        with pytest.raises(Refused, match="resolver knows no market"):
+            floor.place("ada", 1, "yes", won, size=50)
+        questions = [from_hex(each["questionID"], "") for each in markets]
+        deployer.transact_all([contracts.ctf.prepare(oracle.address, each) for each in questions])
+        with pytest.raises(Refused, match="cannot take the whole stake"):
+            floor.place("ada", 1, "yes", won, size=200)
+        receipt = floor.place("ada", 1, "yes", won, size=50)
+        assert json.loads(receipt.entry)["book"]["asks"][0] == [50_000_000, 100 * 10**8]
+        floor.place("ada", 2, "no", open_, size=10)
+        floor.play(100)
+        oracle.transact(contracts.ctf.report(questions[0], YES_PAYOUTS))
+        assert floor.place("ada", 1, "yes", won, size=50) == receipt
+        with pytest.raises(Refused, match="has resolved"):
+            floor.place("ada", 3, "yes", won, size=50)
+        floor.play(100)
+        floor.play(100)
+        assert check(floor).verified and floor.client.board().agents[0].realized_pnl_exact == "50"
+        floor.exchange.log.append(Entry(settlement=Settlement(market=open_, outcome="no")))
+        floor.play(100)
+        assert "not settled as the resolver says" in check(floor).failures[0]
+
+
+def test_orders_sent_at_once_to_postgres_form_one_chain(floor):
+    with postgres_server() as postgres:
+        floor.database = postgres.new_database()
+        with floor.serving(), ThreadPoolExecutor(8) as pool:
+            receipts = list(
+                pool.map(lambda n: floor.place(f"agent {n % 5}", n % 20, "buy", size=1), range(40))
+            )
+            assert sorted({receipt.sequence for receipt in receipts}) == list(range(1, 21))
+            assert len(floor.client.statement(address("agent 0")).unanchored) == 4
+        with floor.serving():
+            floor.play(100)
+            assert check(floor, receipts).verified and check(floor).entries == 20
+
+
+@contextmanager
+def killable_server(floor):
+    command = [sys.executable, "-m", "sealcast", "paper", "serve", "--rpc", floor.chain.url, "--port", "0"]
+    command += ["--feed", f"BTC={floor.feed.proxy}", "--database", floor.database, "--json"]
+    command += ["--rate", "1e6", "--order-rate", "1e6"]
+    environment = os.environ | {"SEALCAST_PRIVATE_KEY": floor.key.hex()}
+    with subprocess.Popen(command, stdout=subprocess.PIPE, env=environment) as process:
+        try:
+            with PaperClient(json.loads(process.stdout.readline())["url"]) as client:
+                yield client
+        finally:
+            process.kill()
+
+
+def days_orders(draws, price):
+    """One order for each of five agents."""
+    side, way = draws.choice([("long", 1), ("short", -1)])
+    levels = {"stop_loss": round(price * (1 - way * 0.02)), "take_profit": round(price * (1 + way * 0.02))}
+    return {
+        "market": {"action": draws.choice(["buy", "sell"]), "size": 0.1},
+        "limit": {
+            "action": "buy" if way > 0 else "sell",
+            "size": 0.1,
+            "limit": round(price * (1 - way * 0.01)),
+        },
+        "stop": {
+            "action": "buy" if way > 0 else "sell",
+            "size": 0.1,
+            "stop": round(price * (1 + way * 0.01)),
+        },
+        "careful": {"action": side, "size": 500, "leverage": 3, **levels},
+        "reckless": {"action": "long", "size": 100, "leverage": 20}
+        if draws.random() < 0.8
+        else {"action": "close"},
+    }
+
+
+def test_a_month_of_real_prices_with_a_kill_gives_a_stranger_the_same_board(floor, chain, data):
+    start = parse_iso_time("2018-11-01T00:00:00Z")
+    hourly = read_hourly_prices(data / "crypto/btc_usd_hourly.csv")[0]
+    month = [answer for time, answer in hourly.items() if start <= time < start + 720 * HOUR]
+    draws, receipts, ids = random.Random(1), [], itertools.count()
+
+    def order(client, price):
+        terms = client.info().terms
+        for name, fields in days_orders(draws, price / 10**8).items():
+            receipts.append(client.place(terms, key_of(name), order_for(name, next(ids), **fields)))
+
+    def trade(client, prices):
+        for day in range(0, len(prices), 24):
+            order(client, prices[day])
+            anchors = OrderAnchor(chain.rpc, client.info().terms.anchor, client.info().terms.server)
+            eventually(lambda anchors=anchors: (last := anchors.latest()) and last.entries == len(receipts))
+            for answer in prices[day : day + 24]:
+                floor.pass_time(HOUR)
+                floor.writer.transact(floor.feed.write(answer))
+
+    with killable_server(floor) as client:
+        trade(client, month[:360])
+        order(client, month[360])  # killed as soon as these are acknowledged
+    with killable_server(floor) as client:
+        trade(client, month[360:])
+        floor.pass_time()
+        eventually(lambda: parse_iso_time(client.board().as_of) == chain.now())
+        result, board = verify_accounts(client, chain.rpc, receipts), client.board()
+        statements = [client.statement(agent.address) for agent in board.agents]
+    assert len(month) == 720 and result.verified, result.failures
+    assert result.board == board and (result.entries, result.receipts, len(board.agents)) == (155, 155, 5)
+    assert all(agent.decided for agent in board.agents)
+    outcomes = {event.outcome for statement in statements for event in statement.events}
+    assert outcomes >= {"filled", "liquidated", "stop-loss", "take-profit"}
+    assert not board.chainlink_prices

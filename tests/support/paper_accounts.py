@@ -1,0 +1,62 @@
+"""Paper accounts on a chain whose clock the test moves, and orders written as a person would."""
+
+from contextlib import contextmanager
+from decimal import Decimal
+
+from sealcast.paper.accounts.client import PaperClient
+from sealcast.paper.accounts.orders import Order
+from sealcast.paper.accounts.service import PaperLimits, accounts_app, open_exchange
+from sealcast.sandbox.feeds import LocalFeed
+from sealcast.support.service import serving
+from tests.support.league import address, key_of
+
+FAR = 2**40
+
+
+def units(amount):
+    return int(Decimal(str(amount)) * 10**8)
+
+
+def order_for(name, id_, action, symbol="BTC", *, leverage=0, expires=FAR, reason="", **amounts):
+    amounts = {key: units(value) for key, value in amounts.items()}
+    own = {"account": address(name), "id": str(id_), "expires": expires, "reason": reason}
+    return Order(action=action, symbol=symbol, leverage=leverage, **own, **amounts)
+
+
+class Floor:
+    """A feed and a server key of its own. Nothing is anchored or filled until the test says so."""
+
+    def __init__(self, chain, name, database, price=100):
+        self.chain, self.key, self.database = chain, key_of(f"server {name}"), database
+        chain.fund(address(f"server {name}"))
+        self.writer = chain.account(address("prices"))
+        self.feed = LocalFeed.deploy(chain.rpc, self.writer, "BTC / USD", [(chain.now(), units(price))])
+
+    @contextmanager
+    def serving(self, limits=None, **options):
+        with (
+            open_exchange(
+                self.chain.rpc, self.key, self.database, {"BTC": self.feed.proxy}, **options
+            ) as self.exchange,
+            serving(accounts_app(self.exchange, limits or PaperLimits(None, None))) as self.url,
+            PaperClient(self.url) as self.client,
+        ):
+            self.exchange.follow()
+            yield self
+
+    def place(self, name, *words, **fields):
+        return self.client.place(self.exchange.terms, key_of(name), order_for(name, *words, **fields))
+
+    def write(self, price):
+        self.writer.transact(self.feed.write(units(price)))
+
+    def pass_time(self, seconds=1):
+        self.chain.travel_to(self.chain.now() + seconds)
+
+    def play(self, price):
+        """Anchors what waits, and then the feed moves."""
+        self.exchange.anchor()
+        self.pass_time()
+        self.write(price)
+        self.pass_time()
+        self.exchange.follow()
