@@ -8,6 +8,7 @@ call. One round is open and one waits for its outcomes. The baseline is the same
 import argparse
 import json
 import os
+import statistics
 import subprocess
 import sys
 import tempfile
@@ -27,10 +28,12 @@ from sealcast.hosting.folder import DEPLOYMENT, Wishes, write_folder
 from sealcast.sandbox.anvil import local_chain
 from sealcast.sandbox.league import wait_until
 from sealcast.support.times import HOUR
+from tests.support.league import key_of
 from tests.support.operated import place_preset_contracts
 from tests.support.rpc_proxy import RpcProxy
 
-BEFORE_DEADLINE = 30  # seconds at which the timed entry is made
+ENTRIES = 9
+BEFORE_DEADLINE = 40  # seconds at which they start
 SETTLING = 12
 
 
@@ -67,19 +70,27 @@ def apart(folder):
         yield ready["relayer"]
 
 
+def timed_entry(url, folder, name):
+    """Seconds from sealing it until the relayer shows it on chain."""
+    with (
+        mock.patch.dict(os.environ, SEALCAST_PRIVATE_KEY=key_of(name).hex()),
+        Agent(relayer=url, home=folder / "agents") as agent,
+    ):
+        [round_] = agent.rounds()
+        started = time.monotonic()
+        agent.commit([market.price for market in round_.markets], round_)
+        return time.monotonic() - started
+
+
 def play(chain, node, folder, services, seconds):
     """Takes the newest round past its deadline and its end, and then only counts."""
-    with services(folder) as url, Agent(relayer=url, home=folder / "agent") as agent:
+    with services(folder) as url:
         reader = LeagueReader(chain.rpc, Deployment.load(folder / DEPLOYMENT).arena)
         round_ = [*reader.refresh().rounds.values()][-1].round
         deadline = round_.schedule.commit_deadline
-        note(f"entering as {agent.address}")  # which loads the key before the clock starts
         chain.travel_to(deadline - BEFORE_DEADLINE)
         time.sleep(2)
-        [open_round] = agent.rounds()
-        started = time.monotonic()
-        agent.commit([market.price for market in open_round.markets], open_round)
-        entry_seconds = time.monotonic() - started
+        entry_seconds = statistics.median(timed_entry(url, folder, name) for name in range(ENTRIES))
         wait_until(lambda: reader.refresh().rounds[round_.id].baseline, "the baseline")
         chain.travel_to(round_.schedule.end + HOUR)
         wait_until(lambda: time.sleep(1) or round_.id + 1 in reader.refresh().rounds, "the next round")
@@ -89,7 +100,7 @@ def play(chain, node, folder, services, seconds):
         counted = node.requests - before
         return {
             "requests_per_hour": round(counted.total() * HOUR / seconds),
-            "entry_seconds": round(entry_seconds, 1),
+            "entry_seconds": round(entry_seconds, 2),
             "baseline_seconds": reader.refresh().rounds[round_.id].baseline.time - deadline,
             "requests": dict(counted),
         }
@@ -110,7 +121,6 @@ def measure(seconds):
         config.write_text(config.read_text().replace("markets = 3", "markets = 7"))
         variables = {
             "SEALCAST_RPC": node.url,
-            "SEALCAST_PRIVATE_KEY": "11" * 32,
             "SEALCAST_CACHE": str(folder),
         }
         stack.enter_context(mock.patch.dict(os.environ, variables))

@@ -51,6 +51,7 @@ def all_that_it_shows(chain):
 def test_a_killed_chain_comes_back_the_same_with_or_without_its_checkpoint(tmp_path, monkeypatch):
     path, clock = tmp_path / "chain.sqlite", Clock()
     monkeypatch.setattr(module, "BLOCKS_BETWEEN_CHECKPOINTS", 4)
+    monkeypatch.setattr(module, "MINING_SECONDS_BETWEEN_CHECKPOINTS", float("inf"))
     with pytest.raises(Killed), lasting_chain(path, clock) as chain:
         chain.fund([PAYER.address])
         for nonce in range(5):
@@ -101,6 +102,14 @@ def test_it_shows_nothing_that_is_not_on_disk(tmp_path, monkeypatch):
             chain.answer("eth_getTransactionCount", [PAYER.address, "latest"])
     with lasting_chain(path, clock) as chain:
         assert chain.answer("eth_getTransactionCount", [PAYER.address, "latest"]) == "0x1"
+
+
+def test_slow_mining_brings_a_checkpoint_forward(tmp_path, monkeypatch):
+    monkeypatch.setattr(module, "MINING_SECONDS_BETWEEN_CHECKPOINTS", 1e-9)
+    with lasting_chain(path := tmp_path / "chain.sqlite") as chain, sqlite3.connect(path) as database:
+        chain.fund([PAYER.address])
+        chain.look_after()
+        assert database.execute("SELECT block FROM checkpoint").fetchall() == [(1,)]
 
 
 def gate(answer, **options):

@@ -21,8 +21,10 @@ from sealcast.protocol.primitives import Address, from_hex, to_hex
 from sealcast.sandbox.anvil import local_chain
 from sealcast.support.database import open_database
 
-# A restart mines at most this many blocks again.
+# A restart mines again at most this many blocks, or as many as took this long. Anvil's time for a block
+# grows with the state, so the second limit is the one that keeps an old league's restart short.
 BLOCKS_BETWEEN_CHECKPOINTS = 500
+MINING_SECONDS_BETWEEN_CHECKPOINTS = 3.0
 MAX_LOGS = 10_000
 FUNDS = 10**24  # wei; the coin is worth nothing
 _FLAGS = ("--no-mining", "--no-cors")
@@ -48,6 +50,7 @@ class LastingChain:
 
     _rpc: Rpc  # Anvil's
     _checkpoint: int  # the block of the last one
+    _mining_seconds: float  # since then
 
     def __init__(self, store: ChainStore, anvil: ExitStack, clock: Callable[[], float]) -> None:
         self._store, self._anvil, self._clock = store, anvil, clock
@@ -87,7 +90,8 @@ class LastingChain:
         with self._lock, self._breaking_on_failure():
             self._refuse_if_broken()
             self._rpc.chain_id()
-            if self._head.number - self._checkpoint >= BLOCKS_BETWEEN_CHECKPOINTS:
+            is_long = self._head.number - self._checkpoint >= BLOCKS_BETWEEN_CHECKPOINTS
+            if is_long or self._mining_seconds >= MINING_SECONDS_BETWEEN_CHECKPOINTS:
                 self.save_checkpoint()
                 # Anvil keeps every block that it has mined in memory, so a new one takes over.
                 self._anvil.close()
@@ -105,6 +109,7 @@ class LastingChain:
                 self._checkpoint = self._head.number
 
     def _start_anvil(self) -> None:
+        self._mining_seconds = 0.0
         self._checkpoint, state = self._store.checkpoint() or (0, None)
         first = self._store.block(self._checkpoint)
         first_time = int(first["timestamp"], 16) if first else self._head.time
@@ -134,7 +139,9 @@ class LastingChain:
     def _mine(self, step: Step) -> None:
         for address in step.funded:
             self._rpc.call("anvil_setBalance", address, hex(FUNDS))
+        started = time.monotonic()
         self._rpc.call("evm_mine", step.time)
+        self._mining_seconds += time.monotonic() - started
 
     def _extend(self, transaction: bytes | None = None, funded: Sequence[Address] = ()) -> None:
         """`transaction` is in Anvil's pool already. If the clock is set back, the chain's time waits."""
