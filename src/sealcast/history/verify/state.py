@@ -58,6 +58,8 @@ class StateChecks:
     def check_credentials(self, findings: Findings) -> None:
         history, publisher = self.history, Publisher(self._arena.rpc, self.history.league.terms.publisher)
         changed = [a for a, last in history.publications.items() if self._publications.get(a) is not last]
+        if not changed:
+            return
         agent_ids = [history.identities[agent].agent_id for agent in changed]
         read = publisher.credentials(history.league.id, agent_ids, history.block)
         for agent, summaries in zip(changed, read, strict=True):
