@@ -1,5 +1,9 @@
 """Paper accounts on a chain whose clock the test moves, and orders written as a person would."""
 
+import json
+import os
+import subprocess
+import sys
 from contextlib import contextmanager
 from decimal import Decimal
 
@@ -43,6 +47,18 @@ class Floor:
         ):
             self.exchange.follow()
             yield self
+
+    @contextmanager
+    def served_by_a_process(self, *flags):
+        """`sealcast paper serve`, which anchors by itself, and gets SIGKILL when the block ends."""
+        command = [sys.executable, "-m", "sealcast", "paper", "serve", "--rpc", self.chain.url, "--port", "0"]
+        command += ["--feed", f"BTC={self.feed.proxy}", "--database", self.database, "--json", *flags]
+        environment = os.environ | {"SEALCAST_PRIVATE_KEY": self.key.hex()}
+        with subprocess.Popen(command, stdout=subprocess.PIPE, env=environment) as process:
+            try:
+                yield process, json.loads(process.stdout.readline())["url"]
+            finally:
+                process.kill()
 
     def place(self, name, *words, **fields):
         return self.client.place(self.exchange.terms, key_of(name), order_for(name, *words, **fields))

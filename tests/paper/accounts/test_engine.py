@@ -286,7 +286,7 @@ def test_a_round_never_looks_at_levels_that_it_does_not_reach():
         ({"action": "long", "size": units(10), "leverage": 21}, "leverage must"),
         ({"action": "long", "size": units(9.99), "leverage": 1}, "at least 10 mUSD"),
         ({"action": "yes", "size": units(10)}, "market's id"),
-        ({"action": "buy", "size": 1, "limt": 1}, "did you mean limit"),
+        ({"action": "buy", "size": 1, "limt": 1}, "limt is not a known key"),
     ],
 )
 def test_a_senseless_order_is_named(fields, why):

@@ -2,10 +2,7 @@
 
 import itertools
 import json
-import os
 import random
-import subprocess
-import sys
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 
@@ -106,6 +103,8 @@ def test_refusals_say_why(floor):
     with floor.serving(), PaperAccount(floor.url) as account:
         with pytest.raises(Refused, match="used the id 1 for another order"):
             account.order("buy", "BTC", 2, id="1")
+        with pytest.raises(BadInput, match="reason"):
+            account.order("buy", "BTC", 1, reason="half a character: \ud800")
         for size in ("1e-9", "nan", -1, "lots", "1e999999999"):
             with pytest.raises(BadInput, match="size must be a number with at most 8 decimals"):
                 account.order("buy", "BTC", size)
@@ -138,7 +137,9 @@ def test_a_long_logs_signatures_are_checked_too(floor, monkeypatch):
     with floor.serving():
         for number in range(5):
             floor.place("ada", number, "buy", size=1)
-        floor.exchange.log.append(Entry(order=order_for("bob", 1, "close"), signature="0x" + "11" * 65))
+        floor.exchange.log.append(
+            Entry(order=order_for("bob", 1, "close"), signature="0x" + "11" * 65)
+        ).result()
         floor.play(100)
         assert "entry 6 is not signed" in check(floor).failures[0]
 
@@ -207,7 +208,7 @@ def test_a_stake_fills_against_polymarkets_book_and_settles_from_the_resolver(fl
         floor.play(100)
         floor.play(100)
         assert check(floor).verified and floor.client.board().agents[0].realized_pnl_exact == "50"
-        floor.exchange.log.append(Entry(settlement=Settlement(market=open_, outcome="no")))
+        floor.exchange.log.append(Entry(settlement=Settlement(market=open_, outcome="no"))).result()
         floor.play(100)
         assert "not settled as the resolver says" in check(floor).failures[0]
 
@@ -228,16 +229,11 @@ def test_orders_sent_at_once_to_postgres_form_one_chain(floor):
 
 @contextmanager
 def killable_server(floor):
-    command = [sys.executable, "-m", "sealcast", "paper", "serve", "--rpc", floor.chain.url, "--port", "0"]
-    command += ["--feed", f"BTC={floor.feed.proxy}", "--database", floor.database, "--json"]
-    command += ["--rate", "1e6", "--order-rate", "1e6"]
-    environment = os.environ | {"SEALCAST_PRIVATE_KEY": floor.key.hex()}
-    with subprocess.Popen(command, stdout=subprocess.PIPE, env=environment) as process:
-        try:
-            with PaperClient(json.loads(process.stdout.readline())["url"]) as client:
-                yield client
-        finally:
-            process.kill()
+    with (
+        floor.served_by_a_process("--rate", "1e6", "--order-rate", "1e6") as (_, url),
+        PaperClient(url) as client,
+    ):
+        yield client
 
 
 def days_orders(draws, price):

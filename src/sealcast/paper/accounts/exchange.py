@@ -1,8 +1,10 @@
 """The server's work: it takes orders into the log, anchors the log, and keeps a replay of it up to date."""
 
+import asyncio
 import threading
 import time
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 
 from coincurve import PrivateKey
 
@@ -55,14 +57,20 @@ class Exchange:
 
     # Orders
 
-    def place(self, order: Order, signature: bytes) -> Receipt:
+    async def place(self, order: Order, signature: bytes) -> Receipt:
         """The signature must have been checked. A repeat gets the first receipt, however late."""
         try:
-            stored = self.log.append(Entry(order=order, signature=to_hex(signature), book=self._admit(order)))
+            # Only a stake asks anything of the node and the order book.
+            book = (
+                await asyncio.to_thread(self._admit, order) if order.action in STAKES else self._admit(order)
+            )
         except Problem:
-            if not (earlier := self.log.find(order.account, order.id)):
+            if not (earlier := await asyncio.to_thread(self.log.find, order.account, order.id)):
                 raise
             stored = earlier
+        else:
+            entry = Entry(order=order, signature=to_hex(signature), book=book)
+            stored = await asyncio.wrap_future(self.log.append(entry))
         first = read_entry(stored.sequence, stored.line).order
         if not (first and order.repeats(first)):
             raise Problem("id-taken", f"the account has used the id {order.id} for another order")
@@ -166,7 +174,7 @@ class Exchange:
                 self._replaced.add(coin)
         if self._resolver:
             for settlement in settlements(self._resolver, list(self._replay.engine.books), final.number):
-                self.log.append(Entry(settlement=settlement))
+                self.log.append(Entry(settlement=settlement)).result()
         self._followed = head.hash
 
     def _play(self, block: int, until: int) -> None:
@@ -189,8 +197,7 @@ class Exchange:
         )
 
     def board(self, window: str) -> AccountsBoard:
-        with self._lock:
-            self._check_caught_up()
+        with self._caught_up():
             with suppress(KeyError):
                 made, board = self._boards[window]
                 if time.monotonic() - made < _BOARD_SECONDS or board.as_of == time_text(self._replay.as_of):
@@ -200,13 +207,18 @@ class Exchange:
             return board
 
     def statement(self, address: Address) -> Statement:
-        with self._lock:
-            self._check_caught_up()
+        with self._caught_up():
             statement, played = documents.statement_of(self._replay, address), self._replay.entries
         entries = [Entry.model_validate_json(line) for line in self.log.lines_of(address, played)]
         unanchored = [documents.summary_of(entry.order) for entry in entries if entry.order]
         return statement.model_copy(update={"unanchored": tuple(unanchored)})
 
-    def _check_caught_up(self) -> None:
-        if not self._replay.as_of:
-            raise Problem("unavailable", "the server is still replaying its log", retry_after=2)
+    @contextmanager
+    def _caught_up(self) -> Iterator[None]:
+        """The first replay may take long, and readers that waited for it would leave no thread for orders."""
+        if self._replay.as_of:
+            with self._lock:
+                if self._replay.as_of:
+                    yield
+                    return
+        raise Problem("unavailable", "the server is still replaying its log", retry_after=2)

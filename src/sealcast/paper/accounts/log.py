@@ -1,9 +1,9 @@
 """The server's log on disk. An entry is there before anybody is told of it."""
 
-import threading
 from collections import deque
 from collections.abc import Iterator
-from concurrent.futures import Future
+from concurrent.futures import Future, ThreadPoolExecutor
+from itertools import chain
 from typing import NamedTuple
 
 from sealcast.errors import BadInput
@@ -20,6 +20,8 @@ _MIGRATIONS = (
         "line BLOB NOT NULL, head BLOB NOT NULL, UNIQUE (account, id))",
     ),
 )
+_STORED = "sequence, line, head"
+_BATCH = 200
 
 
 class Stored(NamedTuple):
@@ -56,17 +58,18 @@ class Log:
     def __init__(self, database: Database, terms: Terms) -> None:
         self._database, self._terms = database, terms
         self._queue: deque[tuple[Entry, Future[Stored]]] = deque()
-        self._writing = threading.Lock()
+        self._writer = ThreadPoolExecutor(1, "paper log")
 
-    def append(self, entry: Entry) -> Stored:
-        """Returns the earlier entry instead, if the account has used that id or the market has settled."""
+    def close(self) -> None:
+        self._writer.shutdown()
+
+    def append(self, entry: Entry) -> Future[Stored]:
+        """Gives the earlier entry instead, if the account has used that id or the market has settled."""
         stored = Future[Stored]()
+        stored.set_running_or_notify_cancel()  # so that a caller who gives up cannot cancel it
         self._queue.append((entry, stored))
-        # Whoever gets the lock writes for all who wait, so that one flush of the disk serves many.
-        with self._writing:
-            if not stored.done():
-                self._write([self._queue.popleft() for _ in range(len(self._queue))])
-        return stored.result()
+        self._writer.submit(self._flush)
+        return stored
 
     def find(self, account: Address, id_: str) -> Stored | None:
         return self._one("WHERE account = ? AND id = ?", account, id_)
@@ -79,7 +82,7 @@ class Log:
 
     def page(self, after: int) -> list[bytes]:
         query = "SELECT line FROM paper_log WHERE sequence > ? ORDER BY sequence LIMIT ?"
-        return [bytes(line) for (line,) in self._database.run(query, after, LOG_PAGE)]
+        return [line for (line,) in self._database.run(query, after, LOG_PAGE)]
 
     def lines(self, after: int) -> Iterator[bytes]:
         while page := self.page(after):
@@ -91,27 +94,38 @@ class Log:
         query = (
             "SELECT line FROM paper_log WHERE sequence > ? AND account || '' = ? ORDER BY sequence LIMIT ?"
         )
-        return [bytes(line) for (line,) in self._database.run(query, after, account, LOG_PAGE)]
+        return [line for (line,) in self._database.run(query, after, account, LOG_PAGE)]
 
-    def _write(self, batch: list[tuple[Entry, Future[Stored]]]) -> None:
-        results = []
+    def _flush(self) -> None:
+        """Writes what has gathered since the last time, so that one flush of the disk serves many orders."""
+        batch = [self._queue.popleft() for _ in range(min(len(self._queue), _BATCH))]
         try:
-            with self._database.transaction():
-                last = self.last()
-                for entry, _ in batch:
-                    if not (stored := self.find(*entry.key)):
-                        line = entry.line()
-                        stored = last = Stored(last.sequence + 1, line, next_head(last.head, line))
-                        row = (last.sequence, *entry.key, line, last.head)
-                        self._database.run("INSERT INTO paper_log VALUES (?, ?, ?, ?, ?)", *row)
-                    results.append(stored)
+            known = self._write([entry for entry, _ in batch]) if batch else {}
         except Exception as error:
             for _, future in batch:
                 future.set_exception(error)
         else:
-            for (_, future), stored in zip(batch, results, strict=True):
-                future.set_result(stored)
+            for entry, future in batch:
+                future.set_result(known[entry.key])
+
+    def _write(self, entries: list[Entry]) -> dict[tuple[str, str], Stored]:
+        keys = [part for entry in entries for part in entry.key]
+        matches = " OR ".join(["(account = ? AND id = ?)"] * len(entries))
+        with self._database.transaction():
+            found = self._database.run(f"SELECT account, id, {_STORED} FROM paper_log WHERE {matches}", *keys)
+            known = {(account, id_): Stored(*rest) for account, id_, *rest in found}
+            last, rows = self.last(), []
+            for entry in entries:
+                if entry.key not in known:
+                    line = entry.line()
+                    known[entry.key] = last = Stored(last.sequence + 1, line, next_head(last.head, line))
+                    rows.append((*entry.key, *last))
+            if rows:
+                places = ", ".join(["(?, ?, ?, ?, ?)"] * len(rows))
+                statement = f"INSERT INTO paper_log (account, id, {_STORED}) VALUES {places}"
+                self._database.run(statement, *chain.from_iterable(rows))
+        return known
 
     def _one(self, clause: str, *values: object) -> Stored | None:
-        rows = self._database.run(f"SELECT sequence, line, head FROM paper_log {clause}", *values)
-        return Stored(rows[0][0], bytes(rows[0][1]), bytes(rows[0][2])) if rows else None
+        rows = self._database.run(f"SELECT {_STORED} FROM paper_log {clause}", *values)
+        return Stored(*rows[0]) if rows else None

@@ -4,7 +4,7 @@ import re
 from functools import cached_property, lru_cache
 from typing import Annotated, Literal, Self
 
-from pydantic import AfterValidator, Field, StringConstraints, model_validator
+from pydantic import ConfigDict, Field, StringConstraints, model_validator
 
 from sealcast.paper.accounts import rules
 from sealcast.paper.accounts.rules import Level
@@ -12,7 +12,7 @@ from sealcast.protocol.attestation import canonical_json
 from sealcast.protocol.primitives import address_word, keccak, to_hex, word
 from sealcast.protocol.signing import Domain, recover_signer
 from sealcast.protocol.wire import HexAddress
-from sealcast.support.models import Model, Settings
+from sealcast.support.models import Model
 
 MAX_REASON = 2000
 MAX_LEVELS = 50
@@ -42,15 +42,9 @@ _NOT_FOR = {
 _MARKET_ID = re.compile(r"0x[0-9a-f]{64}")
 
 
-def _check_name(text: str) -> str:
-    if not re.fullmatch(r"[\w.:-]{1,66}", text, re.ASCII):
-        raise ValueError("must be 1 to 66 letters, digits and the signs _ . : -")
-    return text
-
-
 # Below 2^53, so that JavaScript reads it exactly.
 Units = Annotated[int, Field(strict=True, ge=0, lt=2**53)]
-Name = Annotated[str, AfterValidator(_check_name)]
+Name = Annotated[str, StringConstraints(pattern="^[A-Za-z0-9_.:-]+$", max_length=66)]
 HexHash = Annotated[str, StringConstraints(pattern=f"^{_MARKET_ID.pattern}$")]
 HexSignature = Annotated[str, StringConstraints(pattern="^0x[0-9a-f]{130}$")]
 _SharePrice = Annotated[int, Field(strict=True, gt=0, lt=rules.UNIT)]
@@ -81,12 +75,15 @@ class Terms(Model):
         return Domain(self.chain_id, self.anchor)
 
 
-class Instruction(Settings):
+class Instruction(Model):
     """What to trade. Amounts are in units of 10^-8, and 0 is none.
 
     `symbol` is a coin, a market's id, or the id of the order to cancel. `size` is a quantity of the coin on
     spot, the margin of a future, or a stake.
     """
+
+    # A replay reads millions of these, which `Settings` would slow down.
+    model_config = ConfigDict(extra="forbid")
 
     action: Action
     symbol: Name

@@ -3,7 +3,7 @@
 import logging
 import math
 from collections.abc import Container, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated
@@ -85,7 +85,8 @@ def open_exchange(
             "resolver": resolver,
         }
         terms = settle_terms(store, validated(Terms, wanted))
-        yield Exchange(terms, Log(store, terms), key, sender, books)
+        with closing(Log(store, terms)) as log:
+            yield Exchange(terms, log, key, sender, books)
 
 
 def _pinned(rpc: Rpc, coin: str, address: Address) -> PinnedFeed:
@@ -94,7 +95,9 @@ def _pinned(rpc: Rpc, coin: str, address: Address) -> PinnedFeed:
     feed = Feed(rpc, address)
     if (places := feed.decimals()) != rules.PLACES:
         raise BadInput(f"the feed for {coin} has {places} decimals, and a USD feed has {rules.PLACES}")
-    return PinnedFeed(address=address, phase=feed.latest().phase)
+    if feed.rounds(phase := feed.latest().phase, [1]) == [None]:
+        raise BadInput(f"the feed for {coin} does not give its first round, so nobody could replay it")
+    return PinnedFeed(address=address, phase=phase)
 
 
 @contextmanager
@@ -132,7 +135,7 @@ def accounts_app(exchange: Exchange, limits: PaperLimits, public_rpc: str | None
             raise Problem("not-allowed", f"{account} is not a member")
         if per_account and (wait := per_account.wait_for(account)):
             raise Problem("rate-limited", "too many orders from this account", retry_after=math.ceil(wait))
-        return _json(await run_in_threadpool(exchange.place, signed.order, signature), 202)
+        return _json(await exchange.place(signed.order, signature), 202)
 
     @app.post(f"{PATH}/quotes", response_model=Quote)
     async def quote(request: Request) -> Response:

@@ -1,5 +1,6 @@
 """A stranger's check of a server: it takes the log from the server, and all else from the chain."""
 
+import gc
 from collections import defaultdict, deque
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import Future
@@ -9,6 +10,7 @@ from typing import Any
 from loky import ProcessPoolExecutor, cpu_count
 
 from sealcast.chain.rpc import Block, Rpc
+from sealcast.contracts.feeds import Feed
 from sealcast.contracts.order_anchor import ARTIFACT, OrderAnchor
 from sealcast.contracts.resolver import Resolver
 from sealcast.errors import BadInput, SealcastError
@@ -87,8 +89,13 @@ def replay_log(
 ) -> None:
     """Plays the anchored entries, and checks the rest too. Raises `BrokenLog`."""
     lines = _matching(replay.terms, receipts, _signed(replay.terms, pages))
-    replay.play(news, lines)
-    deque(lines, maxlen=0)
+    # A replay makes no cycles, and searching its millions of objects for them would take a third of the time.
+    gc.disable()
+    try:
+        replay.play(news, lines)
+        deque(lines, maxlen=0)
+    finally:
+        gc.enable()
 
 
 def _signed(terms: Terms, pages: Iterable[list[bytes]]) -> Iterator[bytes]:
@@ -162,6 +169,11 @@ def _check_contracts(rpc: Rpc, terms: Terms, findings: Findings) -> bool:
         check_outcome_source(Resolver(rpc, terms.resolver), terms.chain_id, findings)
     if not has_chainlink_prices(terms):
         findings.notes.append(Finding("the feeds are not Chainlink's: whoever runs them chooses the prices"))
+    for coin, pinned in terms.feeds.items():
+        if Feed(rpc, pinned.address).latest().phase != pinned.phase:
+            findings.notes.append(
+                Finding(f"the feed of {coin} has left the pinned phase, whose price may be old")
+            )
     return True
 
 
