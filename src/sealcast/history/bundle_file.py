@@ -28,7 +28,7 @@ _GZIP_MAGIC = b"\x1f\x8b"
 _GZIP_PIECE = 4096
 _PEEK = 4096  # how much of a file's start is searched for the opening brace
 _FORMAT_MARK = re.compile(rb'"format"\s*:\s*"%s"' % FORMAT.encode())
-_NOT_BEFORE_A_VALUE = bytes(byte for byte in range(256) if byte not in b",[{")
+_ALL_BUT_MARKS = bytes(byte for byte in range(256) if byte not in b",[{:")
 _HEAD = {"format", "version", "chain_id", "arena", "league", "anchor", "rules", "hashes", "results"}
 _LOG_FIELDS = {"block", "transaction", "topics", "data"}
 _SIGNATURE = re.compile(r"0x[0-9a-f]{128}1[bc]")
@@ -68,9 +68,15 @@ def is_bundle(path: Path) -> bool:
 
 def read_bundle(path: Path) -> Bundle:
     """Raises `BadInput`. Spacing and key order may vary, but each value must be spelled as it is written."""
-    data = _read_plain(path)
+    data, colons = _read_plain(path)
     try:
-        return _bundle(parse_json(data, object_pairs_hook=_object))
+        document = parse_json(data)
+        # Each key has one colon. The slower parser, which can see a repeated key, runs only if some are over.
+        if colons != _key_count(document):
+            del document
+            document = parse_json(data, object_pairs_hook=_object)
+        del data
+        return _bundle(document)
     except json.JSONDecodeError as error:
         raise BadInput(
             f"{path}, line {error.lineno}: not a bundle, or one that is cut short or damaged ({error.msg})"
@@ -115,15 +121,18 @@ def _opens_object(data: bytes) -> bool:
     return data[:_PEEK].removeprefix(b"\xef\xbb\xbf").lstrip().startswith(b"{")
 
 
-def _read_plain(path: Path) -> bytes:
+def _read_plain(path: Path) -> tuple[bytes, int]:
+    """The JSON text, and how many colons it holds."""
     data = _unpacked(path)
     if not _opens_object(data):
         raise BadInput(f"{path} is not a bundle; `sealcast export` writes one")
-    if len(data.translate(None, _NOT_BEFORE_A_VALUE)) > 10_000 + len(data) // LEAST_BYTES_PER_VALUE:
+    marks = data.translate(None, _ALL_BUT_MARKS)
+    colons = marks.count(b":")
+    if len(marks) - colons > 10_000 + len(data) // LEAST_BYTES_PER_VALUE:
         raise BadInput(
             f"{path} is not a bundle: it is nested too deeply, or has too many values for its size"
         )
-    return data
+    return data, colons
 
 
 def _gunzip(data: bytes, path: Path) -> bytes:
@@ -144,13 +153,19 @@ def _gunzip(data: bytes, path: Path) -> bytes:
     return text.getvalue()
 
 
-def _object(pairs: list[tuple[str, Any]]) -> object:
-    """Turns each log's hex into bytes while the file is parsed, which saves memory."""
-    fields = dict(pairs)
-    if len(fields) != len(pairs):
+def _key_count(value: Any) -> int:
+    if isinstance(value, dict):
+        return len(value) + sum(map(_key_count, value.values()))
+    return sum(map(_key_count, value)) if isinstance(value, list) else 0
+
+
+def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    if len(fields := dict(pairs)) != len(pairs):
         raise BadInput("an object has the same key twice")
-    if fields.keys() != _LOG_FIELDS:
-        return fields
+    return fields
+
+
+def _log(fields: dict[str, Any]) -> Log:
     block = _number(fields["block"], "a log's block", MAX_BLOCK)
     place, topics = f"a log of block {block}", fields["topics"]
     if not isinstance(topics, list) or len(topics) != 2:
@@ -204,9 +219,10 @@ def _results(value: Any) -> dict[str, Any]:
 def _logs(value: Any, what: str) -> list[Log]:
     if not isinstance(value, list):
         raise BadInput(f"{what} must be a list")
-    for number, log in enumerate(value, 1):
-        if not isinstance(log, Log):
-            raise BadInput(f"item {number} of {what} must have exactly {', '.join(sorted(_LOG_FIELDS))}")
+    for place, fields in enumerate(value):
+        if not isinstance(fields, dict) or fields.keys() != _LOG_FIELDS:
+            raise BadInput(f"item {place + 1} of {what} must have exactly {', '.join(sorted(_LOG_FIELDS))}")
+        value[place] = _log(fields)  # In place, so that its hex is freed at once.
     return value
 
 
