@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
 from decimal import Decimal
-from functools import cache, lru_cache
+from functools import cache
 from itertools import chain, compress, cycle
 from typing import TYPE_CHECKING
 
@@ -17,6 +17,7 @@ import numpy as np
 
 from sealcast.history.model import History, RoundHistory
 from sealcast.history.validity import labels_of
+from sealcast.protocol.answered import answered_of
 from sealcast.protocol.primitives import Address
 from sealcast.protocol.types import CERTAIN, LeagueKind, RoundState
 from sealcast.scoring.forecast_table import Forecast, Outcome, forecasts_csv
@@ -82,7 +83,9 @@ def league_predictions(history: History, preview: "Preview | None" = None) -> Pr
         slot_rows.extend(scored_slots * len(settled))
         given = [opening.probabilities if opening else (0,) * len(counts) for opening in openings]
         forecasts.fromlist(list(compress(chain.from_iterable(given), cycle(counts))))
-        answers.frombytes(b"".join([_answers(entry.answered, counts) for entry in settled]))
+        declared = [answered_of(entry.opening) if entry.opening else None for entry in settled]
+        by_declared = {marks: _answers(marks, counts) for marks in set(declared)}
+        answers.frombytes(b"".join(map(by_declared.__getitem__, declared)))
 
     markets = [past.round.markets[index] for past, index in slots]
     round_names, round_ = encode([str(past.round.id) for past, _ in slots])
@@ -133,7 +136,6 @@ def league_predictions(history: History, preview: "Preview | None" = None) -> Pr
     return table
 
 
-@lru_cache(maxsize=1024)  # Most entries of a round declare the same.
 def _answers(declared: tuple[bool, ...] | None, counts: tuple[bool, ...]) -> "array[int]":
     return array("b", map(Answer.of, compress(declared or [None] * len(counts), counts)))
 
