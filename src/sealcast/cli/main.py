@@ -1,6 +1,8 @@
 """Picks the command and turns expected failures into one line and an exit code."""
 
 import argparse
+import atexit
+import gc
 import importlib
 import io
 import os
@@ -65,6 +67,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     if argv is None:
         # A stop request unwinds like Ctrl-C, so child processes and temporary files are cleaned up.
         signal.signal(signal.SIGTERM, signal.default_int_handler)
+        atexit.register(gc.freeze)  # Or Python searches every loaded library for garbage as it exits.
         if isinstance(sys.stdout, io.TextIOWrapper):
             sys.stdout.reconfigure(errors="backslashreplace")
     try:

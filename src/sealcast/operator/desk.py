@@ -258,10 +258,14 @@ class Desk:
         """
         reports, lacking, schedule = [], [], past.round.schedule
         known, contradictions = self._without_contradictions(past, known)
-        for number, (market, price) in enumerate(zip(past.round.markets, past.prices, strict=True), 1):
-            if price > CERTAIN or (only_ended and not (market.end <= now and self.is_own(market))):
-                continue
-            if self.resolver.status(market.id) != MarketStatus.OPEN:
+        due = {
+            number: market
+            for number, (market, price) in enumerate(zip(past.round.markets, past.prices, strict=True), 1)
+            if price <= CERTAIN and (not only_ended or (market.end <= now and self.is_own(market)))
+        }
+        statuses = self.resolver.statuses([market.id for market in due.values()], "latest")
+        for (number, market), status in zip(due.items(), statuses, strict=True):
+            if status != MarketStatus.OPEN:
                 continue
             if market.id in known:
                 reports.append((market, known[market.id]))
@@ -282,7 +286,7 @@ class Desk:
             ids = [past.round.markets[leg].id for leg in question.legs]
             if not question.is_grouped or not any(each in known for each in ids):
                 continue
-            statuses = {each: self.resolver.status(each) for each in ids}
+            statuses = dict(zip(ids, self.resolver.statuses(ids, "latest"), strict=True))
             outcomes = [
                 known.get(each, now) if now == MarketStatus.OPEN else now for each, now in statuses.items()
             ]

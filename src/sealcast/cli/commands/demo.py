@@ -16,6 +16,7 @@ from sealcast.cli.render.local_league import (
 from sealcast.cli.render.output import note
 from sealcast.errors import BadInput
 from sealcast.protocol.types import MAX_MARKETS
+from sealcast.support.collector import collector_paused
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -41,8 +42,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 @fewer_collections()
 def run(arguments: argparse.Namespace) -> int:
-    from sealcast.sandbox.demo_script import HIDER, alpha_if_revealed, demo_script
-    from sealcast.sandbox.play import play
+    with collector_paused():
+        from sealcast.sandbox.demo_script import HIDER, alpha_if_revealed, demo_script
+        from sealcast.sandbox.play import play
 
     if arguments.price_league:
         return _price_league(arguments)
