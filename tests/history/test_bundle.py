@@ -205,9 +205,11 @@ def test_a_bundle_as_people_save_it(signed, path, save):
         (b'"version":1', b'"version":2', "of version 2, and this release reads version 1"),
         (b'"version":1', b'"version":1,"verified":true', "unknown key 'verified'"),
         (b'"league":1', b'"league":2,"league":1', "same key twice"),
+        (b'"topics":', b'"\\u0074opics":[],"topics":', "same key twice"),
+        (b'"league":1', b'"league":"a:b"', "league must be a whole number"),
         (b'"league":1', b'"league":1' + b"0" * 5000, "limit"),
     ],
-    ids=["newer", "extra", "twice", "huge"],
+    ids=["newer", "extra", "twice", "twice in a log", "a colon in a text", "huge"],
 )
 def test_refusals_name_their_cause(bundle, path, old, new, message):
     path.write_bytes(bundle_bytes(bundle).replace(old, new))

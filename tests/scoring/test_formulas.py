@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from sealcast.scoring import diagnosis, inference
 from sealcast.scoring.power import Assumptions, sample_size
-from sealcast.scoring.totals import overall
+from sealcast.scoring.totals import cells, overall
 from tests.support.forecasts import happen, predictions, simulate
 
 FORECAST = np.array([0.82, 0.88, 0.35, 0.31, 0.6, 0.1])
@@ -128,3 +128,10 @@ def test_e_bh(e_values, accepted):
 def test_sample_sizes(alpha, one_sided, two_sided):
     assert sample_size(alpha)["predictions"] == one_sided
     assert sample_size(alpha, Assumptions(two_sided=True))["predictions"] == two_sided
+
+
+@pytest.mark.parametrize("spacing", [1, 1000], ids=["marked", "sorted"])
+def test_cells_are_numbered_alike_however_sparse_they_are(spacing):
+    group, within = np.array([2, 0, 2, 0, 2], np.int32), np.array([1, 2, 0, 2, 1], np.int32)
+    cell, cell_group = cells(group, within * spacing)
+    assert (cell.tolist(), cell_group.tolist()) == ([2, 0, 1, 0, 2], [0, 2, 2])
