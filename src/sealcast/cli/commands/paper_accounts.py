@@ -16,6 +16,7 @@ from sealcast.cli.options.venue import add_polymarket, polymarket_urls
 from sealcast.cli.render import paper_accounts as output
 from sealcast.cli.render.output import note, print_json, say
 from sealcast.errors import BadInput
+from sealcast.scoring.ranking import WINDOWS
 from sealcast.support.logs import add_logging, start_logging
 from sealcast.support.service import LOOPBACK, behind, listen, serving
 
@@ -53,7 +54,9 @@ def configure(action: Callable[[str, Callable[..., object], str], argparse.Argum
     account = action("account", _account, "show a live paper account, or rank them all")
     account.add_argument("address", nargs="?", help="default: your own")
     account.add_argument("--board", action="store_true", help="rank every account")
-    account.add_argument("--window", type=str.lower, default="3m", help="with --board (default: 3m)")
+    account.add_argument(
+        "--window", type=str.lower, choices=WINDOWS, default="3m", help="with --board (default: 3m)"
+    )
     _add_connection(account)
 
     serve = action("serve", _serve, "run live paper accounts")

@@ -21,8 +21,10 @@ def print_league_ranking(board: "LeagueRanking") -> None:
 def print_ranking(board: "Ranking", title: str = "Paper-trading ranking", rule: str = "") -> None:
     contract, agents = board.contract, board.agents
     say(f"{title}, window {board.window}, as of {board.as_of}")
-    venues = ["spot", "futures", "prediction"] if board.source == "file" else []
+    venues = ["spot", "futures", "prediction"] if board.source in ("file", "accounts") else []
     extras = [key for key in ("model", "address") if any(getattr(agent, key) for agent in agents)]
+    if board.source == "accounts":  # An account's name is its address.
+        extras = []
     headers = ["#", "agent", "score", "realized", *venues, "open", "won", "lost", "win rate", "lower"]
     rows = [
         [

@@ -22,7 +22,7 @@ def accounts(visit: Visit, window: str = DEFAULT_WINDOW, page: str = "1") -> Con
     return {
         "board": board.model_dump(mode="json", exclude={"agents"}) | shown,
         "constants": Constants(),
-        "url": visit.dashboard.settings.url or "URL",
+        "url": visit.dashboard.settings.url,
         "href_of": lambda trader: visit.link("account", address=trader["address"]),
         "data": visit.link("api.accounts", window=window),
     }
