@@ -59,10 +59,11 @@ class LeagueReader:
         self._failures, self._was_stale = 0, False
         self._refreshing = threading.Lock()
 
-    def refresh(self, at: BlockId = "latest") -> History:
+    def refresh(self, at: BlockId | Block = "latest") -> History:
         """The league at one block, with its logs checked against the contracts' journals.
 
-        It costs one request if the chain has not moved, and three if the league has not.
+        It costs one request if the chain has not moved, and three if the league has not. A caller that has
+        just read the block can pass that, and save one.
         """
         with self._refreshing:
             is_first, history = self._history is None, self._refresh_patiently(at)
@@ -87,7 +88,7 @@ class LeagueReader:
     def _copies(self) -> list[JournalCopy]:
         return [copy for copy in (self._league_logs, self._publisher_logs) if copy]
 
-    def _refresh_patiently(self, at: BlockId) -> History:
+    def _refresh_patiently(self, at: BlockId | Block) -> History:
         for pause in PAUSES:
             try:
                 return self._refresh(at, retry_if_behind=at == "latest")
@@ -95,14 +96,15 @@ class LeagueReader:
                 if isinstance(error, WrongLogs):
                     self.rpc.move_on()
                 time.sleep(pause)
+                at = at.number if isinstance(at, Block) else at  # It may have been replaced.
         try:
             return self._refresh(at, retry_if_behind=False)
         except (WrongLogs, LogsGone):
             self._failures += 1
             raise
 
-    def _refresh(self, at: BlockId, retry_if_behind: bool) -> History:
-        block, history = self.rpc.block(at), self._history
+    def _refresh(self, at: BlockId | Block, retry_if_behind: bool) -> History:
+        block, history = at if isinstance(at, Block) else self.rpc.block(at), self._history
         if history and history.block_hash == block.hash:
             return history
         # State is read first, since an ordinary node forgets a block's state long before its logs.

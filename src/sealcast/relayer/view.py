@@ -183,7 +183,7 @@ class ChainView:
 
     def _read_leagues(self, head: Block) -> None:
         last = self.head
-        histories = {reader.league_id: reader.refresh(head.number) for reader in self._readers}
+        histories = {reader.league_id: reader.refresh(head) for reader in self._readers}
         # What was read may be newer than `head`, if a reorg came in between.
         read_hash = next(iter(histories.values())).block_hash
         if last.hash and (head.number < last.number or self._may_be_replaced(last)):
