@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from sealcast.errors import BadInput, SealcastError
     from sealcast.studies.api import score, study
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = [
     "Agent",
     "BadInput",
