@@ -1,6 +1,7 @@
 """The docs' Python blocks: the release's, kept in released/docs, and today's.
 
-Today's blocks that start with a file's name are run by tests/agents/test_docs.py.
+Today's blocks that start with a file's name are run by tests/agents/test_docs.py, and the block that
+needs a server of paper accounts by tests/paper/accounts.
 """
 
 import re
@@ -15,7 +16,7 @@ TODAY = {
     f"{page.name} {number}": block
     for page in (ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")))
     for number, block in enumerate(python_blocks(page), 1)
-    if not re.match(r"# \S+\.py\n", block)
+    if not re.match(r"# \S+\.py\n", block) and "PaperAccount" not in block
 }
 
 

@@ -93,6 +93,7 @@ def test_recurrences_stale_credentials_and_overdue_rounds_are_notes(host):
     league.commit(second, {"stale": [1, 2]})
     league.report(first, [True, None])
     league.baseline(first)
+    league.baseline(second)
     league.chain.travel_to(first.schedule.expiry + 1)
     result = verified(league)
     assert result.verified
