@@ -180,6 +180,18 @@ def test_a_node_that_is_stuck_on_an_old_block_gives_way_to_the_next(monkeypatch)
     ):
         proxy.stuck_at = league.rpc.block().number
         round_ = league.open(1)
-        monkeypatch.setattr(view, "STALLED_SECONDS", 1)
+        league.chain.travel_to(league.chain.now() + 60)
+        monkeypatch.setattr("sealcast.chain.rpc.COMPARE_SECONDS", 1)
 
         eventually(lambda: api.get(f"/v1/rounds/{round_.id}").status_code == 200, 30)
+
+
+def test_an_entry_is_reported_once_mined_without_waiting_for_the_next_poll(monkeypatch):
+    monkeypatch.setattr(view, "POLL_SECONDS", 3600)
+    monkeypatch.setattr(view.ChainView, "wait_until_fresh", lambda *_, **__: None)
+    monkeypatch.setattr(view, "STALE_SECONDS", 3600)
+    with played_league(flags=["--chain-id", "137"]) as league:
+        round_ = league.open(1)
+        with relayer_for(league) as api:
+            api.commit(commit := league.sign(round_, "ann", [1]))
+            assert api.wait_for(commit)["confirmations"] == 1

@@ -74,6 +74,9 @@ class Batcher:
             self._next_look = time.monotonic() + self._pause
             self._results |= {ended.id: (ended, time.monotonic()) for ended in self._sender.advance()}
             self._close_transactions()
+            # An agent is told of its entry once that is mined, well before the transaction is confirmed.
+            if any(t.receipt and t.receipt.block > self._view.head.number for t in self._sender.unfinished):
+                self._view.read_soon()
         if self._reorgs_checked != (reorgs := self._view.reorgs):
             self._requeue_undone()
             self._reorgs_checked = reorgs

@@ -98,6 +98,10 @@ class ChainView:
                     lambda: self._true_at >= wanted or self.problem, STALE_SECONDS if self.is_local else 1
                 )
 
+    def read_soon(self) -> None:
+        """Brings the next read of the chain forward, without waiting for it."""
+        self._wanted.set()
+
     def find_round(self, round_id: int) -> tuple[History, RoundHistory] | None:
         for history in self.histories.values():
             if past := history.rounds.get(round_id):
@@ -149,8 +153,6 @@ class ChainView:
             self._wanted.clear()
             if stop.is_set():
                 return
-            if self.has_stalled:
-                self.rpc.move_on()
             try:
                 self._refresh()
             except Exception as error:

@@ -50,7 +50,8 @@ def wait_for(probe: Callable[[], T | None], seconds: float) -> T | None:
     """The probe's first result that is not None, or None once the time is up."""
     return Retrying(
         retry=retry_if_result(lambda found: found is None),
-        wait=wait_exponential(multiplier=0.05, exp_base=1.5, max=2),
+        # The pauses grow slowly, since a result is noticed up to one pause late.
+        wait=wait_exponential(multiplier=0.04, exp_base=1.2, max=2),
         stop=stop_after_delay(seconds),
         retry_error_callback=lambda _: None,
     )(probe)
