@@ -86,6 +86,9 @@ def test_an_allowlist_keeps_everybody_else_from_costing_gas(league):
         assert outcome(api.commit(league.sign(round_, "ann", [1]))) == "taken"
     assert transactions_of(league) == before + 1
     assert list(league.history().rounds[round_.id].entries) == [address("ann")]
+    with limited(league, allowlist=frozenset(), members_only=True) as api:
+        problem = api.commit(league.sign(round_, "bob", [1])).json()
+    assert "invitation" in problem["detail"] and not problem["sendItYourself"]
 
 
 def test_a_commit_too_late_to_land_is_refused_while_the_agent_can_still_send_it(league):

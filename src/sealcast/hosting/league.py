@@ -216,7 +216,7 @@ class HostedLeague:
             self._key(settings.keystore),
             database=database_for(self._data, "relayer"),
             league_ids=[self._league.id],
-            limits=replace(limits, allowlist=self._members),
+            limits=replace(limits, allowlist=self._members, members_only=self._members is not None),
             drand_urls=self._config.drand.urls,
             feed=lambda round_: venue.shown(round_.markets),
             linger=AUTO if isinstance(linger, str) else linger,

@@ -126,6 +126,8 @@ class _Group:
             return repeated
 
         if self._limits.allowlist is not None and message.agent not in self._limits.allowlist:
+            if self._limits.members_only:
+                raise Problem("not-allowed", "this league is for members only: join with an invitation link")
             detail = "this relayer pays only for agents on its list"
             raise Problem("not-allowed", detail, send_it_yourself=True)
         if kind.is_urgent:

@@ -23,6 +23,7 @@ class Limits:
     allowlist: Container[Address] | None = None
     margin: int = 10  # seconds before a deadline from which commits are refused
     daily_cap: float | None = 10  # in the chain's coin, over any 24 hours
+    members_only: bool = False  # the allowlist is the league's members, and nobody else is shown
 
 
 NO_LIMITS = Limits(None, None, None, 0, None, None, 0, None)

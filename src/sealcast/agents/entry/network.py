@@ -10,7 +10,7 @@ from typing import TypeVar
 from sealcast.agents.entry.home import Home, Profile
 from sealcast.agents.entry.node import Node
 from sealcast.agents.entry.relayer_client import RelayerClient, RelayerError, RelayerRefused
-from sealcast.agents.entry.running_dev import RunningDev, decline_devs, default_dev, dev_to_join
+from sealcast.agents.entry.running_dev import RunningDev, decline_devs, default_dev, dev_to_join, find_dev
 from sealcast.chain.networks import LOCAL_CHAIN_ID
 from sealcast.chain.rpc import Rpc, RpcUnavailable
 from sealcast.contracts.arena import Arena
@@ -203,7 +203,8 @@ class Network:
                 if failures:
                     _log.warning("%s; read the chain instead", failures[-1])
                 return answer
-        hint = ". If `sealcast dev` was restarted, run `sealcast agent init` again" if self.is_local else ""
+        dev_is_up = self.is_local and find_dev() is not None
+        hint = ". If `sealcast dev` was restarted, run `sealcast agent init` again" if dev_is_up else ""
         raise SealcastError("; ".join(reasons) + hint)
 
     def _checked(self, relayer: RelayerClient, served: ServedRound) -> ServedRound:
@@ -216,7 +217,7 @@ class Network:
         if round_.league_id != pinned.league_id:
             raise RelayerError(f"round {round_.id} is of league {round_.league_id}, not {pinned.league_id}")
         if pinned.local_run and not served.beacon.chain_hash.hex().startswith(pinned.local_run):
-            raise RelayerError(f"{name} serves another local chain than the one that `init` saw")
+            raise RelayerError(f"{name} serves a new local league, not the one that `agent init` joined")
         if not self.node:
             return served
         try:
