@@ -32,9 +32,9 @@ class AgentSettings(ModelSettings):
 
     instructions: str = ""
     tools: tuple[ToolName, ...] = ()
-    max_tool_calls: Annotated[int, Field(strict=True, ge=0, le=50)] = 6  # for each market
+    max_tool_calls: Annotated[int, Field(strict=True, ge=0, le=50)] = 6  # for each question
     max_repairs: Annotated[int, Field(strict=True, ge=0, le=10)] = 2
-    parallel: Annotated[int, Field(strict=True, ge=1, le=32)] = 1  # markets asked at once
+    parallel: Annotated[int, Field(strict=True, ge=1, le=32)] = 1  # questions asked at once
 
     @model_validator(mode="before")
     @classmethod

@@ -48,9 +48,8 @@ class Prompt:
     system: str
     text: str
     schema: Json
-    parse: Callable[
-        [dict[str, Any]], tuple[list[int], str]
-    ]  # gives each leg's basis points, and the reasoning
+    # Gives each leg's basis points, and the reasoning.
+    parse: Callable[[dict[str, Any]], tuple[list[int], str]]
 
 
 def prompt_for(question: Question) -> Prompt:

@@ -54,14 +54,21 @@ def load_forecasters(
 
     In a backtest the forecaster is kept from the `hidden` files, and the JSON files in `hidden` folders.
     """
-    path, _, name = reference.partition(".toml:")
-    if name or reference.endswith(".toml"):
+    if config := config_in(reference):
         from sealcast.agents.forecasters.llm_agent import load_models
 
-        return list(load_models(Path(f"{path}.toml" if name else reference), name or None))
+        return list(load_models(*config))
     function = IsolatedFunction(reference, hidden)
     function.forecast(Observation.of([], 0, live=not hidden), max(seconds, _IMPORT_SECONDS))
     return [function]
+
+
+def config_in(reference: str) -> tuple[Path, str | None] | None:
+    """The file and the model that `models.toml` or `models.toml:name` names. None for anything else."""
+    path, _, name = reference.partition(".toml:")
+    if name:
+        return Path(f"{path}.toml"), name
+    return (Path(reference), None) if reference.endswith(".toml") else None
 
 
 class IsolatedFunction:

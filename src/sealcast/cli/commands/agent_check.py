@@ -2,10 +2,10 @@
 
 import argparse
 import logging
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from sealcast.cli.render.output import print_json, say
+from sealcast.errors import BadInput
 from sealcast.support.text import count_of
 
 if TYPE_CHECKING:
@@ -20,12 +20,17 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     from sealcast.agents.forecasters.llm_check import check_model
     from sealcast.agents.forecasters.llm_config import read_models
+    from sealcast.agents.forecasters.loading import config_in
 
     # The report holds the client's warnings, so they need no line on stderr as well.
     logging.getLogger("sealcast.llm").addHandler(logging.NullHandler())
-    path, _, name = arguments.config.partition(".toml:")
+    if not (named := config_in(arguments.config)):
+        raise BadInput(
+            f"{arguments.config} is not an LLM config, such as models.toml; "
+            "to try a function, use `sealcast agent run MODULE:FUNCTION --dry-run`"
+        )
     checks = []
-    for config in read_models(Path(f"{path}.toml" if name else arguments.config), name or None):
+    for config in read_models(*named):
         checks.append(check := check_model(config))
         if not arguments.json:
             _print(check)

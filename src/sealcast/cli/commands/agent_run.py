@@ -81,7 +81,7 @@ def run(arguments: argparse.Namespace) -> int:
     if arguments.json:
         print_json({"entries": [_report(attempt) for attempt in attempts]})
     for attempt in attempts:
-        _tell(attempt, quietly=arguments.json)
+        _tell(attempt, arguments)
     errors = [attempt.error for attempt in attempts if attempt.error]
     return 2 if any(isinstance(error, BadInput) for error in errors) else int(bool(errors))
 
@@ -96,7 +96,7 @@ def _keep_running(arguments: argparse.Namespace, runner: "Runner", is_local: boo
         with printing:
             if arguments.json:
                 print_json(_report(attempt))
-            _tell(attempt, quietly=arguments.json)
+            _tell(attempt, arguments)
 
     when = "as it opens" if lead == math.inf else f"{lead:,} seconds before its deadline"
     if arguments.hold:
@@ -131,11 +131,12 @@ def _report(attempt: "Attempt") -> dict[str, Any]:
     )
 
 
-def _tell(attempt: "Attempt", *, quietly: bool) -> None:
+def _tell(attempt: "Attempt", arguments: argparse.Namespace) -> None:
     place = f"Round {attempt.round.id}, {attempt.forecaster.name}"
     if attempt.error:
-        note(f"{place}: not entered: {attempt.error}")
-    if attempt.error or quietly:
+        outcome = "no new draft, so any earlier one stands" if arguments.hold else "not entered"
+        note(f"{place}: {outcome}: {attempt.error}")
+    if attempt.error or arguments.json:
         return
     say(f"{place}: {attempt.status}")
     if attempt.forecast:
