@@ -1,4 +1,4 @@
-// The open round's form, which fills in templates/enter.html.
+// The open round's form, which fills in templates/entering.html.
 import type { Agent, EntryStatus } from "../src/agent.js";
 import { SealcastError } from "../src/errors.js";
 import { toBasisPoints, toFractions } from "../src/forecast.js";

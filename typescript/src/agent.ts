@@ -127,9 +127,14 @@ export class Agent {
   async saved(roundId?: number): Promise<SavedEntry[]> {
     const entries = await this.#options.store.load(this.address, roundId);
     const { chainId = 0, arena } = this.#options;
-    const place = chainId && arena ? { chainId, arena } : await this.relayer.info();
+    const info = chainId && arena && chainId !== LOCAL_CHAIN_ID ? null : await this.relayer.info();
+    const place = info ?? { chainId, arena: arena! };
+    // Local leagues share a chain id, an arena and round ids. Only its beacon tells one from an earlier one.
+    const isOfThisRun = ({ chainId, beacon }: Round) =>
+      chainId !== LOCAL_CHAIN_ID || info?.leagues.some((league) => league.beacon.chainHash === beacon.chainHash);
     return entries
       .filter(({ round }) => round.chainId === place.chainId && isAddressEqual(round.arena, place.arena))
+      .filter(({ round }) => isOfThisRun(round))
       .sort((a, b) => a.round.id - b.round.id || a.revision - b.revision);
   }
 

@@ -101,6 +101,15 @@ test("a receipt for something else is refused, and a passing failure is retried"
   assert.deepEqual((await agent.saved())[0]!.receipts, []);
 });
 
+test("entries of an earlier local league at the same address are not taken for this one's", async (context) => {
+  const { agent, relayer } = setUp(context, () => refusal(429, "budget-spent"));
+  const local = (relayer.round = { ...round, chainId: 31_337, leagues: [{ beacon: round.beacon }] } as typeof round);
+  await assert.rejects(agent.hold(local, forecast));
+  assert.equal((await agent.status(round.id)).status, "unsent");
+  relayer.round = { ...local, leagues: [{ beacon: { ...round.beacon, chainHash: "0x00" } }] } as typeof round;
+  assert.deepEqual([(await agent.status(round.id)).status, await agent.saved()], ["not-entered", []]);
+});
+
 test("a relayer that claims a baseline early is not given the opening", async (context) => {
   const { agent, relayer } = setUp(context, () => refusal(429, "budget-spent"));
   await assert.rejects(agent.hold(round, forecast));
