@@ -40,10 +40,6 @@ def test_documents_equal_the_command_lines(web, shown, path, query, command, key
     printed, given = sealcast(*command, shown.bundle, "--json").json, api(web, path, **query)
     shared = printed.keys() & given.keys()
     assert {key, "verified"} <= shared
-    if (
-        "notes" in shared
-    ):  # `verify` adds what it finds in envelopes, which the dashboard shows on the entries
-        printed["notes"] = [note for note in printed["notes"] if "unopened" not in note["message"]]
     assert {name: given[name] for name in shared} == {name: printed[name] for name in shared}
 
 

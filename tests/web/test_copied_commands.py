@@ -103,7 +103,8 @@ def test_a_live_leagues_commands_enter_it_and_check_it(home, web, monkeypatch, t
         entry = f"/rounds/{round_['id']}/entries/a name of my own"
         eventually(lambda: "no reason to doubt" in live.get(entry).text)
         eventually(lambda: visit(live, "/agents/a name of my own"))
-        for path, count in ((entry, 1), ("/agents/a name of my own", 1), ("/verification", 3)):
+        pages = {entry: 1, "/agents/a name of my own": 1, "/verification": 3, "/paper/accounts": 2}
+        for path, count in pages.items():
             assert len([run(command) for command in visit(live, path)]) == count
 
         monkeypatch.setenv("SEALCAST_HOME", str(tmp_path / "home"))

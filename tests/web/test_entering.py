@@ -267,6 +267,13 @@ def test_an_injected_wallet_signs(page, dev):
         get(f"{dev['relayer']}/v1/rounds/{round_['id']}/entries/{address('wallet')}")["status"] == "committed"
     )
 
+    # The page is left open past the deadline.
+    badge = page.locator(".hero .badge:visible")
+    expect(badge).to_have_text("Open")
+    assert sealcast("dev", "next", "--rpc", dev["rpc"]).code == 0
+    expect(badge).to_have_text("Closed")
+    expect(page.locator(".lead:visible")).to_contain_text("Entries have closed")
+
 
 def test_a_members_only_league_is_entered_with_an_invitation(page, tmp_path):
     assert sealcast("init", tmp_path / "team", "--members-only").code == 0

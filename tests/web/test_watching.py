@@ -86,6 +86,12 @@ def test_envelopes_are_opened_and_scored_provisionally_as_markets_resolve(league
         league.report(round_, [None, False])
         league.chain.travel_to(round_.schedule.end)
         league.send(league.arena.resolve(round_))
+        eventually(lambda: len(get(web, "verification")["notes"]) >= 3)
+        notes = text_of(web.get("/verification").text)
+        assert (
+            "1 unopened entry withheld" in notes
+            and "could be opened: its true Brier score is 0.0250" in notes
+        )
         league.settle(round_)
         final = eventually(lambda: (found := get(web, entry))["alpha"] and found)
         assert (final["alpha"], final["provisional"]) == (0.1, None)

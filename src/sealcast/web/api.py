@@ -186,7 +186,9 @@ def api_routes(dashboard: Dashboard) -> APIRouter:
 
     @route("verification", "The last verification, with the validity counts")
     def verification() -> Response:
-        return json_response(dashboard.check(dashboard.state()))
+        state = dashboard.state()
+        dashboard.look_ahead(GLANCE)
+        return json_response(dashboard.check(state))
 
     @route("bundle", "The league as a file for `sealcast verify`")
     def bundle() -> Response:

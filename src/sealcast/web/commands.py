@@ -86,6 +86,16 @@ def for_agents(settings: DashboardSettings, league: League | None) -> dict[str, 
     }
 
 
+def for_traders(settings: DashboardSettings) -> dict[str, str]:
+    dev = find_dev(settings.public_rpc) if settings.public_rpc else None
+    known = settings.url or (dev[0].dashboard if dev else None)
+    url = _given_or_asked(known, "URL", "set it to the address of this site")
+    return {
+        "order": f"sealcast paper order buy BTC 0.1 --wait --url {url}",
+        "verify": f"sealcast paper verify {url}",
+    }
+
+
 def verify_run(record: Record) -> str:
     bars = _asked("BARS", "set it to your copy of the bars")
     code = _asked("CODE", "set it to the folder of the code, if you trust that")

@@ -211,7 +211,8 @@ class Dashboard:
         if state.check is None:
             self.league(state)
         assert state.check
-        return state.check
+        unopened = state.league.unopened_notes() if state.league else []
+        return state.check | {"notes": [*state.check["notes"], *unopened]}
 
     def required_runs(self) -> SavedRuns:
         if self.runs is None:

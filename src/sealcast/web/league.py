@@ -15,6 +15,7 @@ from sealcast.history.findings import Verification
 from sealcast.history.model import Entry, History, RoundHistory
 from sealcast.history.predictions import league_predictions
 from sealcast.history.preview import Preview
+from sealcast.history.verify.unopened import judge_by_openings
 from sealcast.paper.ranking.league import BASELINES, league_book
 from sealcast.protocol.primitives import ZERO_HASH, Address
 from sealcast.protocol.questions import Question
@@ -140,6 +141,12 @@ class LeagueView(BoardView):
     def has_reasoning(self, round_id: int, agent: Address) -> bool:
         opening = self.preview().opened(self._past(round_id).entries[agent]).opening
         return opening is not None and opening.reasoning_hash != ZERO_HASH
+
+    def unopened_notes(self) -> list[Json]:
+        """What `sealcast verify` says of entries that were never opened on chain."""
+        obstacle = "this dashboard has not reached it"
+        _, findings = judge_by_openings(self.history.rounds.values(), self.preview().openings, obstacle)
+        return [note.to_json() for note in findings.notes]
 
     def book(self, agent: str) -> Json:
         """`agent` may also be a mechanical baseline's name."""

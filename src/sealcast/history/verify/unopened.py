@@ -7,11 +7,12 @@ from enum import StrEnum
 from typing import Any
 
 from sealcast.chain.drand import BeaconUnavailable, Drand
-from sealcast.history.envelopes import open_envelopes, sealed_entries
 from sealcast.history.findings import Finding, Findings
 from sealcast.history.model import Entry, History, RoundHistory
+from sealcast.history.preview import Openings, find_openings
 from sealcast.protocol import scores
 from sealcast.protocol.answered import answered_of
+from sealcast.protocol.primitives import Address
 from sealcast.protocol.types import CERTAIN, Opening
 from sealcast.support.text import count_of
 
@@ -53,22 +54,31 @@ def judge_unopened(
     history: History, rounds: Iterable[RoundHistory], drand: Drand | None
 ) -> tuple[list[Unopened], Findings]:
     """The findings are notes alone: the scores on chain are right by the rules, whatever envelopes hold."""
-    unopened: list[Unopened] = []
+    resolved = [past for past in rounds if past.resolved]
+    openings: dict[tuple[Address, bytes], Opening | None] = {}
     obstacle = "name the league's beacon with --drand URL"
+    try:
+        for past in resolved:
+            openings |= find_openings(history, past, drand, {}) if drand else {}
+    except BeaconUnavailable as error:  # Each further round would wait as long.
+        obstacle = str(error)
+    return judge_by_openings(resolved, openings, obstacle)
+
+
+def judge_by_openings(
+    rounds: Iterable[RoundHistory], openings: Openings, obstacle: str
+) -> tuple[list[Unopened], Findings]:
+    """For a caller that has tried the envelopes already. `obstacle` says why any were left untried."""
+    unopened: list[Unopened] = []
     for past in rounds:
-        if not past.resolved:
-            continue
-        openings = {}
-        if drand and sealed_entries(past):
-            try:
-                openings = open_envelopes(history, past, drand.signature(past.round.schedule.beacon_round))
-            except BeaconUnavailable as error:
-                drand, obstacle = None, str(error)  # Each further round would wait as long.
-        for entry in past.entries.values():
-            if opening := openings.get(entry.agent):
+        for entry in past.entries.values() if past.resolved else ():
+            if entry.opening:
+                continue
+            key = (entry.agent, entry.commitment)
+            if opening := openings.get(key):
                 unopened.append(Unopened(past, entry, Verdict.COULD_BE_OPENED, opening))
-            elif not entry.opening:
-                is_untried = entry.envelope and entry.agent not in openings
+            else:
+                is_untried = entry.envelope and key not in openings
                 unopened.append(Unopened(past, entry, Verdict.UNKNOWN if is_untried else Verdict.WITHHELD))
     return unopened, Findings(notes=list(_notes(unopened, obstacle)))
 

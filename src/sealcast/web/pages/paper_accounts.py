@@ -8,6 +8,7 @@ from sealcast.paper.accounts.documents import Constants
 from sealcast.paper.accounts.exchange import Exchange
 from sealcast.paper.ranking import DEFAULT_WINDOW
 from sealcast.protocol.primitives import parse_address
+from sealcast.web import commands
 from sealcast.web.board import PAGE_SIZE, paged
 from sealcast.web.pages.visit import Context, Visit, number
 from sealcast.web.problems import Loading, NotFound
@@ -22,7 +23,7 @@ def accounts(visit: Visit, window: str = DEFAULT_WINDOW, page: str = "1") -> Con
     return {
         "board": board.model_dump(mode="json", exclude={"agents"}) | shown,
         "constants": Constants(),
-        "url": visit.dashboard.settings.url,
+        "commands": commands.for_traders(visit.dashboard.settings),
         "href_of": lambda trader: visit.link("account", address=trader["address"]),
         "data": visit.link("api.accounts", window=window),
     }

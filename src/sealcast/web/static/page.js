@@ -55,6 +55,8 @@
     for (const element of all("[data-until]")) {
       element.textContent = duration(Math.max(0, element.dataset.until - now));
     }
+    for (const element of all("[data-shown-before]")) element.hidden = now >= element.dataset.shownBefore;
+    for (const element of all("[data-shown-from]")) element.hidden = now < element.dataset.shownFrom;
   }
 
   function showState(status, changed) {
