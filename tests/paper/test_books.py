@@ -75,6 +75,15 @@ def test_the_baselines_pick_the_highest_volume_not_held_and_the_lowest_key(leagu
     )
 
 
+def test_a_league_with_no_market_says_what_market_implied_means(league, monkeypatch):
+    history = league.history()
+    assert "no market" not in league_board(history)["books"]["rule"]
+    monkeypatch.setattr(type(history), "is_at_even_odds", True)
+    assert (
+        "prices come from even odds, which baseline:market-implied" in league_board(history)["books"]["rule"]
+    )
+
+
 def test_the_random_baseline_is_fnv1a_of_the_key_and_the_date():
     assert [books.fnv1a(text) for text in ("", "a", "foobar")] == [0x811C9DC5, 0xE40C292C, 0xBF9CF968]
     expected = round(20 + 60 * books.fnv1a("0xab|1970-01-02") / (2**32 - 1), 1)

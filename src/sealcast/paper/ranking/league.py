@@ -9,12 +9,14 @@ from typing import Any, Literal, NamedTuple
 
 from sealcast.errors import BadInput
 from sealcast.history.model import History, RoundHistory
+from sealcast.history.predictions import baseline_of
 from sealcast.paper.money import ZERO, drawdowns
 from sealcast.paper.ranking import DEFAULT_WINDOW
 from sealcast.paper.ranking.board import Ranking, rank
 from sealcast.paper.ranking.ledger import PREDICTION, Trade, Trader
 from sealcast.protocol.primitives import Address
 from sealcast.protocol.types import CERTAIN, LeagueKind
+from sealcast.scoring.ranking import Baseline
 from sealcast.support.models import Model
 from sealcast.support.text import shorten
 from sealcast.support.times import time_text
@@ -107,7 +109,7 @@ def league_board(
     claims = {**board.proves, "no_hindsight": history.league.terms.kind == LeagueKind.LIVE}
     proves = {claim: holds and is_proven for claim, holds in claims.items()}
     shown = dict(board.model_copy(update={"proves": proves}))
-    return LeagueRanking(**shown, league=_league(history), books=BookRule())
+    return LeagueRanking(**shown, league=_league(history), books=_rule(history))
 
 
 def league_book(history: History, agent: str) -> LeagueBook:
@@ -124,6 +126,15 @@ def league_book(history: History, agent: str) -> LeagueBook:
     bets = list(_bets(entries))
     trades = [_bet_row(bet) for bet in bets]
     return LeagueBook(**vars(trader), league=_league(history), **_curve(history, bets), trades=trades)
+
+
+def _rule(history: History) -> BookRule:
+    """The name of `baseline:market-implied` is fixed, so a league with no market says what it means there."""
+    usual = BookRule()
+    if (baseline := baseline_of(history)) is Baseline.MARKET:
+        return usual
+    meaning = f"there is no market, so prices come from {baseline.the}, which baseline:market-implied follows"
+    return BookRule(rule=f"{usual.rule}; {meaning}")
 
 
 def _league(history: History) -> BookLeague:
