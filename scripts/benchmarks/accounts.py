@@ -3,37 +3,36 @@
 import argparse
 import asyncio
 import json
+import os
 import random
-import resource
+import subprocess
 import sys
 import tempfile
 import time
 from itertools import islice
 from pathlib import Path
 
-from coincurve import PrivateKey
+import httpx
+from coincurve import PrivateKey, PublicKey
 from loky import ProcessPoolExecutor, cpu_count
 
 from scripts.benchmarks.relayer import post_all, stop_and_measure
 from sealcast.cli.render import output
-from sealcast.contracts.order_anchor import Anchor
+from sealcast.contracts.order_anchor import OrderAnchor
 from sealcast.paper.accounts.client import PaperClient
-from sealcast.paper.accounts.documents import LOG_PAGE, board_of
-from sealcast.paper.accounts.orders import Entry, Order, PinnedFeed, Terms, next_head
-from sealcast.paper.accounts.replay import News, Replay, Tick
+from sealcast.paper.accounts.orders import Entry, Order
 from sealcast.paper.accounts.rules import UNIT
-from sealcast.paper.accounts.verify import replay_log, verify_accounts
-from sealcast.protocol.primitives import ZERO_ADDRESS, to_hex
-from sealcast.protocol.signing import address_of_key, recover_signer, sign_digest
+from sealcast.paper.accounts.verify import verify_accounts
+from sealcast.protocol.primitives import keccak, to_hex
+from sealcast.protocol.signing import address_of_key
 from sealcast.sandbox.anvil import local_chain
 from sealcast.sandbox.feeds import simulated_prices
+from sealcast.support.database import open_database
 from tests.support.league import key_of
 from tests.support.paper_accounts import FAR, Floor
 from tests.support.relayer import eventually
 
-ACCOUNTS, CONNECTIONS, ORDERS_AN_ANCHOR, ROUND_SECONDS = 1000, 64, 500, 27
-FEEDS = {"BTC": PinnedFeed(address=ZERO_ADDRESS, phase=1)}
-TERMS = Terms(chain_id=1, anchor=ZERO_ADDRESS, server=ZERO_ADDRESS, feeds=FEEDS)
+ACCOUNTS, CONNECTIONS, ORDERS_AN_ANCHOR, ROUND_SECONDS = 1000, 64, 4000, 27
 # Each account goes through these in turn, so that nearly all of them fill.
 CYCLE = (
     {"action": "buy", "size": UNIT // 100},
@@ -61,6 +60,26 @@ def http_request(order, signature):
     return f"{head}Content-Length: {len(body)}\r\n\r\n".encode() + body
 
 
+def recover_keys(count):
+    """The bare cost of checking signatures, in the library that Sealcast uses."""
+    digest = keccak(b"baseline")
+    signature = PrivateKey(digest).sign_recoverable(digest, hasher=None)
+    for _ in range(count):
+        PublicKey.from_signature_and_message(signature, digest, hasher=None)
+
+
+def plain_intake(requests, location):
+    """Orders a second for a loop with no HTTP and no rules, which checks a signature and commits a row."""
+    signature = PrivateKey(digest := keccak(b"baseline")).sign_recoverable(digest, hasher=None)
+    with open_database(location) as database:
+        database.run("CREATE TABLE plain (sequence BIGINT PRIMARY KEY, request BLOB)")
+        started = time.perf_counter()
+        for sequence, request in enumerate(requests):
+            PublicKey.from_signature_and_message(signature, digest, hasher=None)
+            database.run("INSERT INTO plain VALUES (?, ?)", sequence, request)
+        return len(requests) / (time.perf_counter() - started)
+
+
 def measure_intake(count, folder, database):
     with local_chain(block_time=1, flags=["--mixed-mining"]) as chain:
         floor = Floor(chain, "bench", database or folder / "paper.sqlite", price=60_000)
@@ -84,50 +103,83 @@ def measure_intake(count, folder, database):
         "median_reply_ms": round(1000 * delays[len(delays) // 2]),
         "cpu_seconds": round(cpu, 1),
         "peak_memory_mb": round(memory),
+        "baseline_per_second": round(plain_intake(requests[:2000], database or folder / "plain.sqlite")),
     }
 
 
-def write_log(path, count):
-    """Returns what the chain would say of it: a round of simulated prices follows each anchor."""
-    head, anchors, ticks, prices = TERMS.hash, [], [], simulated_prices(1, step=ROUND_SECONDS)
-    with path.open("wb") as file:
-        for number, (order, signature) in enumerate(signed_orders(TERMS, count), 1):
-            line = Entry(order=order, signature=signature).line()
-            head = next_head(head, line)
-            file.write(line + b"\n")
-            if number % ORDERS_AN_ANCHOR == 0 or number == count:
-                now = (len(anchors) + 1) * ROUND_SECONDS
-                anchors.append(Anchor(head, number, len(anchors), now))
-                ticks.append(Tick(now + 1, "BTC", len(anchors), next(prices)))
-    return News(anchors, ticks, ticks[-1].time + 1)
+def write_history(floor, count):
+    """A real log with its anchors on chain. A round of simulated prices follows each anchor."""
+    with floor.serving():
+        terms, log, prices = floor.exchange.terms, floor.exchange.log, simulated_prices(1, step=ROUND_SECONDS)
+        anchors, server = (
+            OrderAnchor(floor.chain.rpc, terms.anchor, terms.server),
+            floor.chain.account(terms.server),
+        )
+        orders = signed_orders(terms, count)
+        while batch := list(islice(orders, ORDERS_AN_ANCHOR)):
+            last = [log.append(Entry(order=order, signature=signed)) for order, signed in batch][-1].result()
+            server.transact(anchors.anchor(last.head, last.sequence))
+            floor.pass_time(ROUND_SECONDS)
+            floor.writer.transact(floor.feed.write(next(prices)))
+        floor.pass_time()
 
 
-def replay_file(path, news):
-    started, replay = time.perf_counter(), Replay(TERMS)
-    with path.open("rb") as file:
-        replay_log(replay, news, iter(lambda: [line[:-1] for line in islice(file, LOG_PAGE)], []))
-    decided, seconds = board_of(replay).decided, time.perf_counter() - started
-    own, workers = (resource.getrusage(who) for who in (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN))
-    peak = own.ru_maxrss + cpu_count() * workers.ru_maxrss
-    return {
-        "orders": replay.entries,
-        "decided_trades": decided,
-        "cores": cpu_count(),
-        "seconds": round(seconds, 1),
-        "main_cpu_seconds": round(own.ru_utime + own.ru_stime, 1),
-        "workers_cpu_seconds": round(workers.ru_utime + workers.ru_stime, 1),
-        "peak_memory_mb": round(peak / (1e6 if sys.platform == "darwin" else 1e6 / 1024)),
-    }
+def memory_of(pid):
+    """In MB, together with its children."""
+    listing = subprocess.check_output(["ps", "-A", "-o", "pid=,ppid=,rss="], text=True)
+    rows = [map(int, line.split()) for line in listing.splitlines()]
+    return sum(size for own, parent, size in rows if pid in (own, parent)) * 1024 / 1e6
+
+
+def run_verify(url, node, folder):
+    """The whole command, as a stranger runs it. Returns its result, its seconds and its peak memory."""
+    command = [sys.executable, "-m", "sealcast", "paper", "verify", url, "--rpc", node, "--json"]
+    started, peak, environment = time.perf_counter(), 0, os.environ | {"SEALCAST_HOME": str(folder)}
+    with (
+        (folder / "verified.json").open("wb") as result,
+        subprocess.Popen(command, stdout=result, env=environment) as process,
+    ):
+        while process.poll() is None:
+            peak = max(peak, memory_of(process.pid))
+            time.sleep(0.5)
+    return json.loads((folder / "verified.json").read_bytes()), time.perf_counter() - started, peak
+
+
+def seconds_to_recover(count):
+    """On every core, scaled up from a sample."""
+    cores, sample = cpu_count(), 20_000
+    with ProcessPoolExecutor(cores) as pool:
+        list(pool.map(recover_keys, [sample] * cores))  # starts the workers
+        started = time.perf_counter()
+        list(pool.map(recover_keys, [sample] * cores))
+        return (time.perf_counter() - started) * count / (sample * cores)
 
 
 def measure_replay(count, folder):
-    news = write_log(folder / "log", count)
-    with ProcessPoolExecutor(1) as fresh_process:
-        figures = fresh_process.submit(replay_file, folder / "log", news).result()
-    signature, started = sign_digest(key_of("baseline"), TERMS.hash), time.process_time()
-    for _ in range(10_000):
-        recover_signer(TERMS.hash, signature)
-    return figures | {"baseline_cpu_seconds": round((time.process_time() - started) * count / 10_000, 1)}
+    """A restart replays the server's own log. A verifier fetches it, and checks each signature too."""
+    with local_chain(frozen_at=1_700_000_000) as chain:
+        floor = Floor(chain, "bench", folder / "long.sqlite", price=60_000)
+        write_history(floor, count)
+        started = time.perf_counter()
+        with floor.served_by_a_process("--log-level", "warning") as (process, url):
+            while httpx.get(f"{url}/readyz", trust_env=False, timeout=60).is_error:
+                time.sleep(0.25)
+            restart_seconds, restart_memory = time.perf_counter() - started, memory_of(process.pid)
+            check, seconds, memory = run_verify(url, chain.url, folder)
+    if not check["verified"] or check["entries"] != count:
+        raise SystemExit(
+            f"{check['entries']} entries were replayed: {check['failures'] + check['unchecked']}"
+        )
+    return {
+        "orders": count,
+        "decided_trades": check["board"]["decided"],
+        "cores": cpu_count(),
+        "restart_seconds": round(restart_seconds, 1),
+        "restart_memory_mb": round(restart_memory),
+        "verify_seconds": round(seconds, 1),
+        "verify_peak_memory_mb": round(memory),
+        "baseline_seconds": round(seconds_to_recover(count), 1),
+    }
 
 
 def main():
