@@ -17,6 +17,7 @@ from sealcast.operator.config import load_config
 from sealcast.protocol.primitives import to_hex
 from sealcast.sandbox.dev import dev_league
 from sealcast.support.service import listen
+from tests.compat.world import python_blocks
 from tests.support.cli import sealcast
 from tests.support.league import address, key_of
 from tests.support.relayer import eventually
@@ -58,11 +59,11 @@ def test_up_runs_accounts_when_the_config_asks_and_keeps_them(monkeypatch):
         assert ok("paper", "verify", url)["receipts"] == 1
 
 
-def test_dev_trades_simulated_prices_and_markets_and_shows_them():
+def test_dev_trades_simulated_prices_and_markets_and_shows_them(capsys):
     with dev_league(4, 1, listen(), listen()) as dev, PaperAccount() as account, Client.connect() as agent:
 
         async def talk():
-            order = {"id": "a", "action": "short", "symbol": "BTC", "size": 100, "reason": "<b>too dear</b>"}
+            order = {"id": "a", "action": "short", "symbol": "ETH", "size": 100, "reason": "<b>too dear</b>"}
             async with McpClient(build_server(Client.connect)) as assistant:
                 calls = [("paper_order", order)] * 2 + [("paper_account", {}), ("paper_board", {})]
                 calls.append(("paper_quote", {"action": "buy", "symbol": "DOGE", "size": 1}))
@@ -85,3 +86,7 @@ def test_dev_trades_simulated_prices_and_markets_and_shows_them():
         assert "Not Chainlink" in page("/paper/accounts") and address("ada") in page("/paper/accounts")
         assert "&lt;b&gt;too dear" in page(f"/paper/accounts/{address('ada')}")
         eventually(lambda: "Live accounts" in page("/paper"))
+
+        [example] = python_blocks(Path(__file__).parents[2] / "docs/paper-accounts.md")
+        exec(example, {})
+        assert capsys.readouterr().out.startswith("filled 49")

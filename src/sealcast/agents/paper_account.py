@@ -10,6 +10,7 @@ from typing import Any, Self
 
 from sealcast.agents.entry.home import Home, find_keystore, load_key
 from sealcast.agents.entry.running_dev import default_dev, dev_to_join
+from sealcast.chain.keys import keystore_address
 from sealcast.errors import BadInput, SealcastError
 from sealcast.paper.accounts import rules
 from sealcast.paper.accounts.client import PaperClient
@@ -26,8 +27,6 @@ from sealcast.support.times import parse_iso_time
 
 URL_VARIABLE = "SEALCAST_PAPER"
 RECEIPTS_FOLDER = "paper-receipts"
-# A server can hold an order back for no longer than this many seconds.
-GOOD_FOR = 300
 _POLL_SECONDS = 0.5
 
 Amount = Decimal | float | str | None
@@ -55,9 +54,11 @@ class PaperAccount:
     def _key(self) -> bytes:
         return load_key(find_keystore(self._home, self._keystore))
 
-    @property
+    @cached_property
     def address(self) -> Address:
-        return address_of_key(self._key)
+        """A keystore states it, so looking at an account needs no password."""
+        keystore = find_keystore(self._home, self._keystore)
+        return (keystore and keystore_address(keystore)) or address_of_key(self._key)
 
     def quote(self, action: str, symbol: str, size: Amount = None, **levels: Amount) -> Quote:
         """Takes what `order` takes, and needs no key."""
@@ -79,15 +80,16 @@ class PaperAccount:
         """
         own = {"account": self.address, "id": id or secrets.token_hex(8), "reason": reason, "expires": 0}
         order = validated(Order, _fields(action, symbol, size, levels) | own, "the order")
-        info = self._client.info()
-        order = order.model_copy(update={"expires": int(parse_iso_time(info.time)) + GOOD_FOR})
-        receipt = self._client.place(info.terms, self._key, order)
+        # The key comes first, or the order could expire while somebody types the password.
+        key, info = self._key, self._client.info()
+        order = order.model_copy(update={"expires": int(parse_iso_time(info.time)) + rules.GOOD_FOR})
+        receipt = self._client.place(info.terms, key, order)
         name = f"{receipt.terms[2:14]}-{receipt.sequence}-{receipt.head[2:10]}.json"
         write_atomically(self._home.folder / RECEIPTS_FOLDER / name, receipt.model_dump_json().encode())
         return receipt
 
     def wait(self, receipt: Receipt, seconds: float = 120) -> AccountEvent | None:
-        """What became of the order, or None once it is known to rest until its price is reached."""
+        """What became of the order, or None once one with a limit or a stop is anchored and waiting."""
         order, give_up = order_of(receipt), time.monotonic() + seconds
         while True:
             statement = self.statement()
@@ -145,7 +147,8 @@ def _fields(action: str, symbol: str, size: Amount, levels: dict[str, Amount]) -
 def _units(name: str, value: Amount) -> int:
     places, largest = (0, rules.MAX_LEVERAGE) if name == "leverage" else (rules.PLACES, 90_000_000)
     try:
-        number = Decimal(str(value))
+        # A float that was computed, such as price * 0.95, has more decimals than anybody meant.
+        number = Decimal(str(round(value, rules.PLACES) if isinstance(value, float) else value))
         if 0 < number <= largest and (units := number.scaleb(places, EXACT)) == int(units):
             return int(units)
     except InvalidOperation:

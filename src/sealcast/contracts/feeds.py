@@ -6,7 +6,7 @@ from typing import NamedTuple
 from sealcast.chain.calls import Reverted
 from sealcast.chain.rpc import BlockId, Rpc
 from sealcast.contracts.binding import Contract, function_abi
-from sealcast.protocol.primitives import Address
+from sealcast.protocol.primitives import Address, parse_address
 from sealcast.protocol.rounds import decode_text
 
 _ROUND = ("uint80", "int256", "uint256", "uint256", "uint80")
@@ -15,6 +15,7 @@ _PROXY_ABI = [
     function_abi("decimals", [], ["uint8"]),
     function_abi("latestRoundData", [], _ROUND),
     function_abi("getRoundData", ["uint80"], _ROUND),
+    function_abi("phaseAggregators", ["uint16"], ["address"]),
 ]
 
 
@@ -39,6 +40,13 @@ class Feed:
         round_id, answer, _, time, _ = self._contract.read("latestRoundData", block=block)
         phase, number = divmod(round_id, 1 << 64)
         return FeedRound(phase, number, answer, time)
+
+    def last_number(self, phase: int, block: BlockId = "latest") -> int:
+        """Of a phase's latest round. Once the phase has been replaced, only its own aggregator knows."""
+        if (latest := self.latest(block)).phase == phase:
+            return latest.number
+        aggregator = parse_address(self._contract.read("phaseAggregators", phase, block=block))
+        return Feed(self._contract.rpc, aggregator).latest(block).number
 
     def rounds(self, phase: int, numbers: Sequence[int], block: BlockId = "latest") -> list[FeedRound | None]:
         """None for a missing round, for which some feeds give zeros and others revert."""

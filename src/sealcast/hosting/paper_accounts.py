@@ -54,8 +54,6 @@ def hosted_accounts(
             feeds = _simulate(stack, stack.enter_context(Sender(rpc, writer_key)), data / _FEEDS_FILE)
         elif not (feeds := config.paper.feeds or (PRESETS[chain_id].feeds if chain_id in PRESETS else {})):
             raise BadInput(f'[paper] needs feeds on chain {chain_id}, such as feeds = {{ BTC = "0x..." }}')
-        elif not rpc.balance(address):
-            raise BadInput(f"[paper] pays for its anchors from {address}, which holds nothing: fund it first")
         api = polymarket_for(chain_id, config.polymarket.gamma_url, config.polymarket.clob_url)
         books = polymarket_books(stack.enter_context(api)) if api else None
         feeds = {coin.upper(): feed for coin, feed in feeds.items()}

@@ -1,4 +1,4 @@
-"""Paper trading. `ranking` ranks trades from any source; `runs` tries strategies on daily bars."""
+"""Paper trading: live `accounts`, `runs` of strategies over daily bars, and the `ranking` of all trades."""
 
 from collections.abc import Callable
 

@@ -1,5 +1,6 @@
 """Simulated prices and order books, for paper accounts on a local chain."""
 
+import secrets
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 
@@ -9,7 +10,7 @@ from sealcast.contracts.feeds import Feed
 from sealcast.gateway.problems import Problem
 from sealcast.paper.accounts.exchange import Exchange
 from sealcast.paper.accounts.markets import Books
-from sealcast.paper.accounts.orders import Book
+from sealcast.paper.accounts.orders import MAX_QUESTION, Book
 from sealcast.paper.accounts.rules import UNIT
 from sealcast.paper.accounts.service import open_exchange, running
 from sealcast.protocol.signing import address_of_key
@@ -17,17 +18,20 @@ from sealcast.protocol.types import Market
 from sealcast.sandbox.feeds import LocalFeed, simulated_prices
 from sealcast.sandbox.league import LocalLeague, local_key
 from sealcast.support.service import repeating
+from sealcast.support.text import shorten
 from sealcast.venues.venue import Venue
 
 FIRST_PRICES = {"BTC": 60_000, "ETH": 3_000}
 _CENT, _SHARES_A_LEVEL, _LEVELS = UNIT // 100, 2_000 * UNIT, 5
+_LABEL = " (simulated order book)"
 _DEV_EVERY = 3  # seconds between prices
 
 
 @contextmanager
 def simulated_accounts(league: LocalLeague, venue: Venue, seed: int) -> Iterator[Exchange]:
     """The accounts of `sealcast dev`. Their prediction markets are the league's."""
-    chain, key = league.chain, local_key("paper accounts")
+    # With the same key on each run, the receipts of an earlier run would convict this one of losing orders.
+    chain, key = league.chain, secrets.token_bytes(32)
     chain.fund(address_of_key(key))
     writer = chain.account(address_of_key(local_key("prices")))
     feeds = deploy_feeds(chain.rpc, writer)
@@ -69,7 +73,7 @@ def simulated_books(venue: Venue, now: Callable[[], int]) -> Books:
             raise Problem("unknown-market", "the league has no market with that id")
         middle, steps = round(market.price * UNIT), range(_CENT, (_LEVELS + 1) * _CENT, _CENT)
         return Book(
-            question=f"{market.question} (simulated order book)",
+            question=f"{shorten(market.question, MAX_QUESTION - len(_LABEL))}{_LABEL}",
             time=now(),
             bids=tuple((middle - step, _SHARES_A_LEVEL) for step in steps if middle - step > 0),
             asks=tuple((middle + step, _SHARES_A_LEVEL) for step in steps if middle + step < UNIT),

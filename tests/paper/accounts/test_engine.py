@@ -88,6 +88,27 @@ def test_market_orders_fill_at_the_next_round_with_slippage_and_a_fee(game):
     assert (held.quantity, held.paid, held.open_pnl) == ("6", "600.54012", "59.45988")
 
 
+def test_selling_a_holding_in_slices_is_one_trade(game):
+    def totals():
+        [ada] = board_of(game.replay).agents
+        return ada.wins, ada.losses, ada.realized_pnl_exact
+
+    game.send("buy", size=10)
+    game.move(100)
+    for _ in range(4):
+        game.send("sell", size=1)
+    game.move(110)
+    assert totals() == (1, 0, "39.244008")
+    # 5 x 79.968, less a fee of 0.19992 and a cost of 500.4501. Keeping the last coin hides no loss.
+    game.send("sell", size=5)
+    assert game.move(80)[-1] == "-100.81002"
+    assert totals() == (0, 1, "-61.566012")
+    for action in ("sell", "buy", "sell"):
+        game.send(action, size=1)
+    game.move(80)
+    assert totals()[:2] == (0, 2)
+
+
 def test_a_limit_order_rests_and_never_fills_worse_than_its_limit(game):
     game.send("buy", size=10, limit=95)
     assert game.move(100, 95.00000001) is None
@@ -258,7 +279,7 @@ def test_random_trading_loses_no_unit_of_money(game):
     tied_up = sum(h.cost for h in account.coins.values()) + sum(
         p.margin + p.fees for p in account.positions.values()
     )
-    assert len(account.trades) > 500
+    assert len(account.trades) > 400
     assert account.cash + tied_up == rules.CAPITAL + units(sum(trade.pnl for trade in account.trades))
 
 
@@ -320,4 +341,6 @@ def test_the_vectors_hold_and_a_general_eip712_encoder_agrees():
             == to_hex(entry.order.digest(TERMS))
         )
         message = {"sequence": receipt.sequence, "entry": keccak(line), "head": head}
-        assert digest(RECEIPT_TYPE, message) == Receipt.digest(TERMS, receipt.sequence, line, head)
+        assert digest(RECEIPT_TYPE, message) == Receipt.digest(
+            TERMS.domain, TERMS.hash, receipt.sequence, line, head
+        )

@@ -9,11 +9,13 @@ from contextlib import contextmanager
 import httpx
 import pytest
 
-from sealcast import BadInput, PaperAccount
+from sealcast import BadInput, PaperAccount, SealcastError
+from sealcast.chain.sending.sender import SendPolicy
+from sealcast.contracts.binding import Contract, function_abi
 from sealcast.contracts.order_anchor import OrderAnchor
 from sealcast.contracts.resolver import YES_PAYOUTS
 from sealcast.operator.deploy import deploy_local
-from sealcast.paper.accounts import exchange, log, verify
+from sealcast.paper.accounts import client, exchange, log, rules, verify
 from sealcast.paper.accounts.client import PaperClient, Refused
 from sealcast.paper.accounts.log import Log
 from sealcast.paper.accounts.markets import polymarket_books
@@ -23,11 +25,11 @@ from sealcast.paper.accounts.verify import verify_accounts
 from sealcast.protocol.primitives import from_hex, to_hex
 from sealcast.protocol.signing import sign_digest
 from sealcast.sandbox.anvil import local_chain
-from sealcast.sandbox.feeds import read_hourly_prices
+from sealcast.sandbox.feeds import LocalFeed, deploy_aggregator, read_hourly_prices
 from sealcast.support.times import HOUR, parse_iso_time
 from tests.support.cli import sealcast
 from tests.support.league import address, key_of
-from tests.support.paper_accounts import Floor, order_for
+from tests.support.paper_accounts import Floor, order_for, units
 from tests.support.polymarket import LoopbackPolymarket
 from tests.support.postgres import postgres_server
 from tests.support.relayer import eventually
@@ -94,8 +96,9 @@ def test_refusals_say_why(floor):
         assert refusal("bob", order_for("bob", 1, "buy", size=1)) == "not-allowed"
         assert refusal("ada", order_for("ada", 1, "buy", size=1, expires=5)) == "too-late"
         assert refusal("ada", order_for("ada", 1, "buy", "DOGE", size=1)) == "unknown-market"
-        assert refusal("ada", order_for("ada", 1, "buy", size=1)) is None
-        assert "rate-limited" in [refusal("ada", order_for("ada", 1, "buy", size=1)) for _ in range(20)]
+        # Anybody can send an order from the log again, which must not lock its account out.
+        assert [refusal("ada", order_for("ada", 1, "buy", size=1)) for _ in range(20)] == [None] * 20
+        assert "rate-limited" in [refusal("ada", order_for("ada", 2, "buy", "X", size=1)) for _ in range(20)]
         assert [post(content=b"["), post(json=[]), post(content=b" " * 500_000)] == ["bad-request"] * 2 + [
             "too-large"
         ]
@@ -108,6 +111,67 @@ def test_refusals_say_why(floor):
         for size in ("1e-9", "nan", -1, "lots", "1e999999999"):
             with pytest.raises(BadInput, match="size must be a number with at most 8 decimals"):
                 account.order("buy", "BTC", size)
+        assert account.quote("buy", "BTC", 1 / 3).quantity == "0.33333333"
+
+
+def test_a_full_server_or_one_that_cannot_anchor_takes_no_more(floor, monkeypatch):
+    def status(path):
+        return httpx.get(floor.url + path, trust_env=False).status_code
+
+    monkeypatch.setattr(exchange, "MAX_ACCOUNTS", 1)
+    monkeypatch.setattr(rules, "GOOD_FOR", 0)
+    with floor.serving():
+        floor.place("ada", 1, "buy", size=1)
+        floor.play(100)
+        with pytest.raises(Refused, match="limit of 1 accounts"):
+            floor.place("bob", 1, "buy", size=1)
+        floor.place("ada", 2, "buy", size=1)
+        floor.chain.fund(floor.exchange.terms.server, 0)
+        with monkeypatch.context() as impatient:
+            impatient.setattr(floor.exchange._sender, "policy", SendPolicy(patience=0, resend_after=0))
+            impatient.setattr(client, "_ATTEMPTS", 1)
+            with pytest.raises(SealcastError):
+                floor.exchange.anchor()
+            with pytest.raises(SealcastError, match=r"cannot anchor its log.*only with the id 3"):
+                floor.place("ada", 3, "buy", size=1)
+        assert (status("/healthz"), status("/readyz")) == (200, 503)
+    with pytest.raises(BadInput, match="fund it first"), floor.serving():
+        pass
+
+
+def test_a_missing_round_is_passed_over_and_a_replaced_feed_takes_no_orders(floor, chain):
+    swap = [function_abi(name, ["address"]) for name in ("proposeAggregator", "confirmAggregator")]
+    past = [(chain.now() - 9, units(90)), (0, 0), (chain.now(), units(95))]  # a time of 0 is a missing round
+    floor.feed = LocalFeed.deploy(chain.rpc, floor.writer, "BTC / USD", past)
+    with floor.serving():
+        floor.place("ada", 1, "buy", size=1)
+        floor.play(100)
+        successor = deploy_aggregator(chain.rpc, floor.writer, "BTC / USD", [(chain.now(), units(500))])
+        for step in swap:
+            floor.writer.transact(
+                Contract(chain.rpc, floor.feed.proxy, swap).call(step["name"], successor.address)
+            )
+        floor.play(110)  # the old phase goes on for a while
+        with pytest.raises(Refused, match="has left the phase"):
+            floor.place("ada", 2, "sell", size=1)
+    with floor.serving():
+        ada, result = floor.client.statement(address("ada")), check(floor)
+    assert (ada.events[0].price, ada.positions[0].mark) == ("100.04", "110")
+    assert result.verified and "has left the pinned phase" in result.notes[1]
+
+
+def test_after_a_deep_reorganisation_the_log_is_anchored_and_played_again(floor, chain):
+    with floor.serving():
+        receipt = floor.place("ada", 1, "buy", size=1)
+        snapshot = chain.rpc.call("evm_snapshot")
+        floor.play(100)
+        assert chain.rpc.call("evm_revert", snapshot)
+        for _ in range(5):
+            floor.pass_time()
+        floor.exchange.follow()
+        floor.play(200)
+        assert [event.price for event in floor.client.statement(address("ada")).events] == ["200.08"]
+        assert check(floor, [receipt]).verified
 
 
 @pytest.mark.parametrize(
@@ -132,8 +196,8 @@ def test_a_tampered_log_is_caught(floor, monkeypatch, tamper, failure):
 
 
 def test_a_long_logs_signatures_are_checked_too(floor, monkeypatch):
-    for module in (log, verify):
-        monkeypatch.setattr(module, "LOG_PAGE", 2)
+    monkeypatch.setattr(log, "_PAGE_BYTES", 400)
+    monkeypatch.setattr(verify, "LOG_PAGE", 2)
     with floor.serving():
         for number in range(5):
             floor.place("ada", number, "buy", size=1)
@@ -141,6 +205,7 @@ def test_a_long_logs_signatures_are_checked_too(floor, monkeypatch):
             Entry(order=order_for("bob", 1, "close"), signature="0x" + "11" * 65)
         ).result()
         floor.play(100)
+        assert len(floor.exchange.log.page(0)) == 2
         assert "entry 6 is not signed" in check(floor).failures[0]
 
 
@@ -153,6 +218,14 @@ def test_a_receipt_convicts_a_server_that_drops_an_order_before_anchoring_it(flo
         floor.play(100)
         assert check(floor).verified
         assert "differs from the server's receipt for entry 1" in check(floor, [receipt]).failures[0]
+
+
+def test_a_receipt_convicts_a_server_that_starts_again_under_other_terms(floor, chain, tmp_path):
+    with floor.serving():
+        receipt = floor.place("ada", 1, "buy", size=1)
+    floor.database, floor.feed = tmp_path / "new.sqlite", Floor(chain, "other", None).feed
+    with floor.serving():
+        assert "signed 1 receipt under other terms" in check(floor, [receipt]).failures[0]
 
 
 def test_a_false_or_old_board_is_caught(floor):

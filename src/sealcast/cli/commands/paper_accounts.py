@@ -14,7 +14,7 @@ from sealcast.cli.options.chain import STATE_FOLDER, add_fees, add_rpc, open_rpc
 from sealcast.cli.options.common import PORT, add_keystore, add_trusted_proxy, number, seconds
 from sealcast.cli.options.venue import add_polymarket, polymarket_urls
 from sealcast.cli.render import paper_accounts as output
-from sealcast.cli.render.output import note, print_json, say
+from sealcast.cli.render.output import note, print_json, program, say
 from sealcast.errors import BadInput
 from sealcast.scoring.ranking import WINDOWS
 from sealcast.support.logs import add_logging, start_logging
@@ -37,7 +37,7 @@ _LEVELS = {
 def configure(action: Callable[[str, Callable[..., object], str], argparse.ArgumentParser]) -> None:
     order = action("order", _order, "trade in your live paper account")
     order.add_argument(
-        "side", metavar="ACTION", help="buy, sell; long, short, protect, close; yes, no; cancel"
+        "trade", metavar="ACTION", help="buy, sell; long, short, protect, close; yes, no; cancel"
     )
     order.add_argument("symbol", help="a coin, a prediction market's id, or the id of the order to cancel")
     order.add_argument("size", nargs="?", help="coins to buy or sell; a future's margin or a stake, in mUSD")
@@ -48,7 +48,9 @@ def configure(action: Callable[[str, Callable[..., object], str], argparse.Argum
     order.add_argument(
         "--quote", action="store_true", help="show what it would get now; sign and send nothing"
     )
-    order.add_argument("--wait", action="store_true", help="wait until it has filled, or rests at its price")
+    order.add_argument(
+        "--wait", action="store_true", help="wait until it fills, or starts to wait for its level"
+    )
     _add_connection(order)
 
     account = action("account", _account, "show a live paper account, or rank them all")
@@ -88,6 +90,7 @@ def configure(action: Callable[[str, Callable[..., object], str], argparse.Argum
     serve.add_argument(
         "--order-rate", type=rate, metavar="N", help="orders a second from one account (default: 1)"
     )
+    serve.add_argument("--allowlist", type=Path, metavar="FILE", help="only the addresses in it may trade")
     add_trusted_proxy(serve)
     add_logging(serve)
 
@@ -121,7 +124,7 @@ def _connect(arguments: argparse.Namespace) -> "PaperAccount":
 def _order(arguments: argparse.Namespace) -> int:
     from sealcast.agents.paper_account import order_of
 
-    words = (arguments.side, arguments.symbol, arguments.size)
+    words = (arguments.trade, arguments.symbol, arguments.size)
     levels = {name: getattr(arguments, name) for name in _LEVELS}
     with _connect(arguments) as account:
         if arguments.quote:
@@ -140,7 +143,9 @@ def _order(arguments: argparse.Namespace) -> int:
     elif event:
         output.print_events([event])
     elif arguments.wait:
-        say("It waits for its price.")
+        say("It is anchored, and fills at the first price that reaches its level.")
+    else:
+        say(f"To see whether it fills: {program()} paper account")
     return 1 if event and event.outcome == "rejected" else 0
 
 
@@ -189,11 +194,14 @@ def _serve(arguments: argparse.Namespace) -> int:
     from sealcast.paper.accounts.markets import polymarket_books
     from sealcast.paper.accounts.service import PaperLimits, accounts_app, open_exchange, running
     from sealcast.protocol.primitives import parse_address
+    from sealcast.relayer.limits import read_allowlist
     from sealcast.venues.polymarket.api import polymarket_for
 
     usual = PaperLimits()
     limits = PaperLimits(
-        arguments.rate or usual.requests_per_second, arguments.order_rate or usual.orders_per_second
+        arguments.rate or usual.requests_per_second,
+        arguments.order_rate or usual.orders_per_second,
+        arguments.allowlist and read_allowlist(arguments.allowlist),
     )
     resolver = arguments.resolver and parse_address(arguments.resolver, "--resolver")
     database = arguments.database or os.environ.get("SEALCAST_DATABASE") or DEFAULT_DATABASE
@@ -211,10 +219,8 @@ def _serve(arguments: argparse.Namespace) -> int:
         )
         stack.enter_context(running(exchange, arguments.anchor_every))
         options = {"ws": "none", "lifespan": "off", **behind(arguments.trusted_proxy or ())}
-        url, terms = (
-            stack.enter_context(serving(accounts_app(exchange, limits), listener, **options)),
-            exchange.terms,
-        )
+        url = stack.enter_context(serving(accounts_app(exchange, limits), listener, **options))
+        terms = exchange.terms
         # Keeps the garbage collector from scanning every imported module in the middle of a burst.
         gc.freeze()
         with contextlib.suppress(KeyboardInterrupt):

@@ -24,13 +24,13 @@ class Fill(NamedTuple):
     price: int = 0
     quantity: int = 0
     fee: int = 0
-    pnl: int | None = None  # None unless it closes a trade
+    pnl: int | None = None  # None unless it sells, closes or settles
 
 
 class Event(NamedTuple):
     time: int
     outcome: Outcome
-    order: Order  # for what befalls a position, the order that last changed it
+    order: Order  # for a stop, a liquidation or a settlement, the order behind the position
     fill: Fill
     note: str
 
@@ -43,6 +43,8 @@ class Holding:
     time: int
     quantity: int = 0
     cost: int = 0
+    trade: int | None = None  # once part of it has been sold, its place among the account's trades
+    realized: int = 0
 
 
 @dataclass(slots=True)
@@ -119,7 +121,14 @@ class Account:
         if not held.quantity:
             del self.coins[order.symbol]
         self.cash += value - fee
-        return Fill(price, quantity, fee, self._book(SPOT, value - fee - cost, time))
+        # All the sales from one holding are one trade, so selling in slices adds no wins.
+        held.realized += (pnl := value - fee - cost)
+        if held.trade is None:
+            held.trade = len(self.trades)
+            self._book(SPOT, pnl, time)
+        else:
+            self.trades[held.trade] = Trade(SPOT, True, as_decimal(held.realized), time)
+        return Fill(price, quantity, fee, pnl)
 
     def open(self, order: Order, price: int, time: int) -> Fill:
         is_long, fill = order.action == "long", opening_fill(order, price)

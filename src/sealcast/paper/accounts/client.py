@@ -27,7 +27,7 @@ _SECONDS, _ATTEMPTS = 30, 6
 class Refused(SealcastError):
     def __init__(self, host: str, problem: ProblemReply) -> None:
         super().__init__(f"{host} refused: {shorten(problem.detail or problem.code, 300)}")
-        self.code = problem.code
+        self.status = problem.status
 
 
 class PaperClient:
@@ -56,19 +56,21 @@ class PaperClient:
 
     def place(self, terms: Terms, key: bytes, order: Order) -> Receipt:
         signature = to_hex(sign_digest(key, order.digest(terms)))
-        receipt = self._read(Receipt, "/orders", json={"order": order.model_dump(), "signature": signature})
+        try:
+            receipt = self._read(
+                Receipt, "/orders", json={"order": order.model_dump(), "signature": signature}
+            )
+        except SealcastError as error:
+            if isinstance(error, Refused) and error.status < 500:
+                raise
+            advice = f"the order may have been taken, so repeat it only with the id {order.id}"
+            raise SealcastError(f"{error}; {advice}") from None
         with suppress(BrokenLog):
             entry = read_entry(receipt.sequence, receipt.entry.encode())
-            if (
-                entry.order
-                and order.repeats(entry.order)
-                and entry.is_signed(terms)
-                and receipt.is_signed(terms)
-            ):
+            is_for_this_order = entry.order and order.repeats(entry.order) and entry.is_signed(terms)
+            if is_for_this_order and receipt.is_signed(terms):
                 return receipt
-        raise SealcastError(
-            f"{self._host} answered with a receipt that is not for this order, or not its own"
-        )
+        raise SealcastError(f"the receipt of {self._host} is not for this order, or is not signed by it")
 
     def statement(self, address: Address) -> Statement:
         return self._read(Statement, f"/accounts/{address}")

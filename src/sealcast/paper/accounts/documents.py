@@ -1,7 +1,9 @@
 """The JSON of paper accounts, built from a replay. Amounts are exact decimal text."""
 
 from collections.abc import Iterator
-from typing import Literal
+from typing import Annotated, Literal
+
+from pydantic import AfterValidator, StringConstraints
 
 from sealcast.chain.networks import PRESETS
 from sealcast.paper.accounts import rules
@@ -16,10 +18,20 @@ from sealcast.paper.ranking.ledger import FUTURES, PREDICTION, SPOT, Trade, Trad
 from sealcast.protocol.primitives import Address, to_hex
 from sealcast.support.models import Model
 from sealcast.support.text import shorten
-from sealcast.support.times import time_text
+from sealcast.support.times import parse_iso_time, time_text
 
 PATH = "/v1/paper"
 LOG_PAGE = 5000
+
+
+def _check_time(text: str) -> str:
+    parse_iso_time(text)
+    return text
+
+
+# Clients compute with these, and a server may be anybody's.
+_Time = Annotated[str, AfterValidator(_check_time)]
+_Amount = Annotated[str, StringConstraints(pattern=r"^-?[0-9]+(\.[0-9]+)?$", max_length=60)]
 
 
 class Constants(Model):
@@ -39,7 +51,7 @@ class Info(Model):
     terms: Terms
     constants: Constants = Constants()
     chainlink_prices: bool  # if not, whoever runs the feeds chooses the prices
-    time: str
+    time: _Time
     entries: int
     rpc: str | None = None  # a node that verifiers may use
 
@@ -47,10 +59,10 @@ class Info(Model):
 class Quote(Model):
     """What the order would get at the latest price. It will fill at a later one."""
 
-    price: str
-    quantity: str
-    fee: str
-    liquidation_price: str | None = None
+    price: _Amount
+    quantity: _Amount
+    fee: _Amount
+    liquidation_price: _Amount | None = None
     time: str
 
 
@@ -59,22 +71,22 @@ class OpenPosition(Model):
     symbol: str
     side: Literal["long", "short", "yes", "no"]
     question: str | None = None
-    quantity: str
-    paid: str  # with fees; for a future, its margin
-    mark: str
-    open_pnl: str
-    liquidation_price: str | None = None
-    stop_loss: str | None = None
-    take_profit: str | None = None
+    quantity: _Amount
+    paid: _Amount  # with fees; for a future, its margin and fees
+    mark: _Amount
+    open_pnl: _Amount
+    liquidation_price: _Amount | None = None
+    stop_loss: _Amount | None = None
+    take_profit: _Amount | None = None
 
 
 class OrderSummary(Model):
     id: str
     action: Action
     symbol: str
-    size: str | None
-    limit: str | None
-    stop: str | None
+    size: _Amount | None
+    limit: _Amount | None
+    stop: _Amount | None
     leverage: int | None
     reason: str
 
@@ -92,10 +104,10 @@ class AccountEvent(Model):
     time: str
     outcome: Outcome
     order: OrderSummary
-    price: str | None
-    quantity: str | None
-    fee: str | None
-    pnl: str | None
+    price: _Amount | None
+    quantity: _Amount | None
+    fee: _Amount | None
+    pnl: _Amount | None
     note: str
 
 
@@ -106,8 +118,8 @@ class Statement(Model):
     as_of: str
     chainlink_prices: bool
     active: bool
-    cash: str
-    equity: str
+    cash: _Amount
+    equity: _Amount
     positions: list[OpenPosition]
     waiting: list[OrderSummary]
     unanchored: tuple[OrderSummary, ...] = ()  # acknowledged, and yet to count
@@ -117,6 +129,7 @@ class Statement(Model):
 class AccountsBoard(Ranking):
     """It counts the first `entries` of the log, which `head` covers, and the rounds before `as_of`."""
 
+    as_of: _Time
     terms: str
     entries: int
     head: str

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from sealcast.paper.accounts import rules
 from sealcast.paper.accounts.account import Account, Event, Fill, Outcome, Position, Rejected
 from sealcast.paper.accounts.orders import Book, Entry, Order, Settlement
-from sealcast.paper.accounts.triggers import Key, Triggers
+from sealcast.paper.accounts.triggers import Triggers
 from sealcast.protocol.primitives import Address
 
 # Within one round things happen in this order, and each kind in the order of the log.
@@ -86,32 +86,33 @@ class Engine:
 
     def _fill(self, account: Account, order: Order, sequence: int, price: int, time: int) -> None:
         del account.waiting[order.id]
-        coin, action = order.symbol, order.action
-        before = account.positions.get(coin)
         try:
-            if action in ("buy", "sell"):
-                fill = (
-                    account.buy(order, price, time) if action == "buy" else account.sell(order, price, time)
-                )
+            if order.action == "buy":
+                fill = account.buy(order, price, time)
+            elif order.action == "sell":
+                fill = account.sell(order, price, time)
             else:
-                if action == "close":
-                    fill = account.close(coin, price, time)
-                else:
-                    fill = (
-                        account.protect(order, price)
-                        if action == "protect"
-                        else account.open(order, price, time)
-                    )
-                if before:
-                    self._disarm(coin, before)
-                if after := account.positions.get(coin):
-                    self._arm(account, after, sequence)
+                fill = self._change_future(account, order, sequence, price, time)
         except Rejected as why:
             account.events.append(Event(time, "rejected", order, _NO_FILL, str(why)))
         else:
-            account.events.append(
-                Event(time, "protected" if action == "protect" else "filled", order, fill, "")
-            )
+            outcome: Outcome = "protected" if order.action == "protect" else "filled"
+            account.events.append(Event(time, outcome, order, fill, ""))
+
+    def _change_future(self, account: Account, order: Order, sequence: int, price: int, time: int) -> Fill:
+        coin = order.symbol
+        before = account.positions.get(coin)
+        if order.action == "close":
+            fill = account.close(coin, price, time)
+        elif order.action == "protect":
+            fill = account.protect(order, price)
+        else:
+            fill = account.open(order, price, time)
+        if before:
+            self._disarm(coin, before)
+        if after := account.positions.get(coin):
+            self._arm(account, after, sequence)
+        return fill
 
     def _arm(self, account: Account, position: Position, sequence: int) -> None:
         position.armed_by, order, is_long = sequence, position.order, position.is_long
@@ -125,9 +126,8 @@ class Engine:
                 self._triggers[order.symbol].arm((kind, sequence), level, on_fall, (account, order))
 
     def _disarm(self, coin: str, position: Position) -> None:
-        keys: list[Key] = [(kind, position.armed_by) for kind in range(_ORDERS)]
-        for key in keys:
-            self._triggers[coin].disarm(key)
+        for kind in range(len(_EXITS)):
+            self._triggers[coin].disarm((kind, position.armed_by))
 
     def _stake(self, account: Account, order: Order, book: Book, time: int) -> None:
         if order.symbol in self.settled:

@@ -1,13 +1,15 @@
 """The server's work: it takes orders into the log, anchors the log, and keeps a replay of it up to date."""
 
 import asyncio
+import logging
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 
 from coincurve import PrivateKey
 
+from sealcast.chain.rpc import Block
 from sealcast.chain.sending.sender import Sender
 from sealcast.contracts.feeds import Feed
 from sealcast.contracts.order_anchor import OrderAnchor
@@ -25,10 +27,15 @@ from sealcast.paper.accounts.replay import Replay, read_entry, read_news
 from sealcast.paper.accounts.rules import as_text
 from sealcast.protocol.primitives import Address, to_hex
 from sealcast.protocol.types import MarketStatus
+from sealcast.support.collector import collector_paused
 from sealcast.support.times import time_text
 
 # Ranking reads every trade, so a busy board is worked out at most this often.
 _BOARD_SECONDS = 1
+# The board lists every account, and must stay small enough for a verifier to fetch.
+MAX_ACCOUNTS = 10_000
+
+_log = logging.getLogger(__name__)
 
 
 class Exchange:
@@ -42,6 +49,8 @@ class Exchange:
         self._replay, self._lock = Replay(terms), threading.Lock()
         self._boards: dict[str, tuple[float, AccountsBoard]] = {}
         self._followed: bytes | None = None  # the hash of the last block that was looked at
+        self._played: Block | None = None  # the last that the replay has seen
+        self._anchoring_since: float | None = None
         self._replaced: set[str] = set()  # coins whose feed has left the pinned phase
         self._anchored = self._check_log()
 
@@ -57,18 +66,13 @@ class Exchange:
 
     # Orders
 
-    async def place(self, order: Order, signature: bytes) -> Receipt:
+    async def place(self, order: Order, signature: bytes, check_limits: Callable[[Address], None]) -> Receipt:
         """The signature must have been checked. A repeat gets the first receipt, however late."""
-        try:
-            # Only a stake asks anything of the node and the order book.
-            book = (
-                await asyncio.to_thread(self._admit, order) if order.action in STAKES else self._admit(order)
-            )
-        except Problem:
-            if not (earlier := await asyncio.to_thread(self.log.find, order.account, order.id)):
-                raise
-            stored = earlier
-        else:
+        # Anybody can copy an order from the log, so a repeat must not use up its account's limit.
+        if not (stored := await asyncio.to_thread(self.log.find, order.account, order.id)):
+            check_limits(order.account)
+            self._admit(order)
+            book = (await asyncio.to_thread(self._stake, order))[0] if order.action in STAKES else None
             entry = Entry(order=order, signature=to_hex(signature), book=book)
             stored = await asyncio.wrap_future(self.log.append(entry))
         first = read_entry(stored.sequence, stored.line).order
@@ -106,15 +110,20 @@ class Exchange:
             time=time_text(latest.time),
         )
 
-    def _admit(self, order: Order) -> Book | None:
+    def _admit(self, order: Order) -> None:
         """Refuses what is sure to fail. Whether the money suffices is known only when the order fills."""
         if order.expires < self._replay.as_of:
             raise Problem("too-late", f"the order expired at {time_text(order.expires)}")
-        if order.action in STAKES:
-            return self._stake(order)[0]
-        if order.action != "cancel":
+        self._check_anchoring()
+        accounts = self._replay.engine.accounts
+        if len(accounts) >= MAX_ACCOUNTS and order.account not in accounts:
+            raise Problem("not-allowed", f"the server has reached its limit of {MAX_ACCOUNTS:,} accounts")
+        if order.action not in (*STAKES, "cancel"):
             self._check_coin(order.symbol)
-        return None
+
+    def _check_anchoring(self) -> None:
+        if (since := self._anchoring_since) and time.monotonic() - since > rules.GOOD_FOR:
+            raise Problem("unavailable", "the server cannot anchor its log, so new orders would expire")
 
     def _check_coin(self, coin: str) -> None:
         if coin not in self.terms.feeds:
@@ -138,7 +147,8 @@ class Exchange:
         return book, shares
 
     def _receipt(self, stored: Stored) -> Receipt:
-        raw = self._key.sign_recoverable(Receipt.digest(self.terms, *stored), hasher=None)
+        digest = Receipt.digest(self.terms.domain, self.terms.hash, *stored)
+        raw = self._key.sign_recoverable(digest, hasher=None)
         return Receipt(
             terms=to_hex(self.terms.hash),
             sequence=stored.sequence,
@@ -153,40 +163,58 @@ class Exchange:
         """Sends nothing, and asks the node nothing, unless an entry is waiting."""
         last = self.log.last()
         if last.sequence > self._anchored:
+            self._anchoring_since = self._anchoring_since or time.monotonic()
             # An anchor that was sent before a crash or a time-out may have landed since.
             self._anchored = self._check_log()
         if last.sequence > self._anchored:
             self._sender.transact(self._anchors.anchor(last.head, last.sequence))
             self._anchored = last.sequence
+        self._anchoring_since = None
 
     def follow(self) -> None:
         """Plays what is final on chain, and logs the outcomes of markets that have resolved."""
         head = self._rpc.block()
         if head.hash == self._followed:
             return
+        if self._played and self._rpc.block(self._played.number).hash != self._played.hash:
+            _log.warning("the chain has replaced a block that was final, so the log is replayed anew")
+            with self._lock:
+                self._start_over()
         depth = self._sender.confirmations - 1
         final = self._rpc.block(max(head.number - depth, 0)) if depth else head
         # A contract that was only just deployed is not yet in the final block.
         if self._replay.as_of or self._rpc.code(self.terms.anchor, final.number):
-            self._play(final.number, final.time)
-        for coin, pinned in self.terms.feeds.items():
-            if Feed(self._rpc, pinned.address).latest(head.number).phase != pinned.phase:
-                self._replaced.add(coin)
+            self._play(final)
+        self._replaced = {
+            coin
+            for coin, pinned in self.terms.feeds.items()
+            if Feed(self._rpc, pinned.address).latest().phase != pinned.phase
+        }
         if self._resolver:
             for settlement in settlements(self._resolver, list(self._replay.engine.books), final.number):
                 self.log.append(Entry(settlement=settlement)).result()
         self._followed = head.hash
 
-    def _play(self, block: int, until: int) -> None:
-        news = read_news(self._rpc, self._replay, block, until)
-        with self._lock:
+    def _play(self, block: Block) -> None:
+        news = read_news(self._rpc, self._replay, block.number, block.time)
+        with self._lock, collector_paused():
             try:
                 self._replay.play(news, self.log.lines(self._replay.entries))
             except Exception:
-                self._replay = Replay(self.terms)
+                self._start_over()
                 raise
+        if not self._played or block.number > self._played.number:
+            self._played = block
+
+    def _start_over(self) -> None:
+        """Forgets all that it has read from the chain, so an anchor that is gone is sent again."""
+        self._replay, self._played, self._boards, self._anchored = Replay(self.terms), None, {}, 0
 
     # What it shows
+
+    def check_ready(self) -> None:
+        with self._caught_up():
+            self._check_anchoring()
 
     def info(self) -> Info:
         return Info(
@@ -215,7 +243,7 @@ class Exchange:
 
     @contextmanager
     def _caught_up(self) -> Iterator[None]:
-        """The first replay may take long, and readers that waited for it would leave no thread for orders."""
+        """Refuses during the first replay: readers who waited so long would leave no thread for orders."""
         if self._replay.as_of:
             with self._lock:
                 if self._replay.as_of:

@@ -3,7 +3,7 @@
 from collections import deque
 from collections.abc import Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from itertools import chain
+from itertools import chain, islice
 from typing import NamedTuple
 
 from sealcast.errors import BadInput
@@ -11,7 +11,7 @@ from sealcast.paper.accounts.documents import LOG_PAGE
 from sealcast.paper.accounts.orders import Entry, Terms, next_head
 from sealcast.protocol.primitives import Address
 from sealcast.support.database import Database
-from sealcast.support.files import check_version
+from sealcast.support.files import MEGABYTE, check_version
 
 _MIGRATIONS = (
     (
@@ -21,7 +21,8 @@ _MIGRATIONS = (
     ),
 )
 _STORED = "sequence, line, head"
-_BATCH = 200
+_WRITTEN_AT_ONCE, _READ_AT_ONCE = 200, 500
+_PAGE_BYTES = 4 * MEGABYTE
 
 
 class Stored(NamedTuple):
@@ -81,13 +82,19 @@ class Log:
         return self._one("ORDER BY sequence DESC LIMIT 1") or Stored(0, b"", self._terms.hash)
 
     def page(self, after: int) -> list[bytes]:
-        query = "SELECT line FROM paper_log WHERE sequence > ? ORDER BY sequence LIMIT ?"
-        return [line for (line,) in self._database.run(query, after, LOG_PAGE)]
+        """Long reasons make it shorter, so that no request takes much memory."""
+        page, size = [], 0
+        for line in islice(self.lines(after), LOG_PAGE):
+            page.append(line)
+            if (size := size + len(line)) > _PAGE_BYTES:
+                break
+        return page
 
     def lines(self, after: int) -> Iterator[bytes]:
-        while page := self.page(after):
-            yield from page
-            after += len(page)
+        query = "SELECT sequence, line FROM paper_log WHERE sequence > ? ORDER BY sequence LIMIT ?"
+        while rows := self._database.run(query, after, _READ_AT_ONCE):
+            yield from (line for _, line in rows)
+            after = rows[-1][0]
 
     def lines_of(self, account: Address, after: int) -> list[bytes]:
         # The || keeps the database from walking the account's whole past instead of the log's short end.
@@ -98,7 +105,7 @@ class Log:
 
     def _flush(self) -> None:
         """Writes what has gathered since the last time, so that one flush of the disk serves many orders."""
-        batch = [self._queue.popleft() for _ in range(min(len(self._queue), _BATCH))]
+        batch = [self._queue.popleft() for _ in range(min(len(self._queue), _WRITTEN_AT_ONCE))]
         try:
             known = self._write([entry for entry, _ in batch]) if batch else {}
         except Exception as error:

@@ -8,10 +8,11 @@ from functools import lru_cache
 from sealcast.chain.rpc import BlockId
 from sealcast.contracts.resolver import Resolver
 from sealcast.gateway.problems import Problem
-from sealcast.paper.accounts.orders import MAX_LEVELS, Book, Settlement
+from sealcast.paper.accounts.orders import MAX_LEVELS, MAX_QUESTION, Book, Settlement
 from sealcast.paper.accounts.rules import UNIT, Level
 from sealcast.protocol.types import MarketStatus
 from sealcast.support.files import parse_json
+from sealcast.support.text import shorten
 from sealcast.venues.polymarket.api import Polymarket
 from sealcast.venues.polymarket.listing import Listing
 
@@ -52,7 +53,7 @@ def polymarket_books(api: Polymarket) -> Books:
             raise Problem("not-trading", "the market's order book is crossed")
         sides = parse_json(reply.body)
         return Book(
-            question=listing.market.question,
+            question=shorten(listing.market.question, MAX_QUESTION),
             time=quote.time or int(time.time()),
             bids=tuple(sorted(_levels(sides["bids"] or ()), reverse=True)[:MAX_LEVELS]),
             asks=tuple(sorted(_levels(sides["asks"] or ()))[:MAX_LEVELS]),

@@ -9,12 +9,13 @@ from pydantic import ConfigDict, Field, StringConstraints, model_validator
 from sealcast.paper.accounts import rules
 from sealcast.paper.accounts.rules import Level
 from sealcast.protocol.attestation import canonical_json
-from sealcast.protocol.primitives import address_word, keccak, to_hex, word
+from sealcast.protocol.primitives import Address, address_word, keccak, to_hex, word
 from sealcast.protocol.signing import Domain, recover_signer
 from sealcast.protocol.wire import HexAddress
 from sealcast.support.models import Model
 
-MAX_REASON = 2000
+MAX_REASON = 1000
+MAX_QUESTION = 1000
 MAX_LEVELS = 50
 ORDER_TYPE = (
     "PaperOrder(bytes32 terms,address account,string id,string action,string symbol,uint256 size,"
@@ -141,7 +142,7 @@ def _word_hash(text: str) -> bytes:
 class Book(Model):
     """The best levels of a market's order book for YES, as the server read them."""
 
-    question: Annotated[str, Field(max_length=1000)]
+    question: Annotated[str, Field(max_length=MAX_QUESTION)]
     time: Units
     bids: _Levels
     asks: _Levels
@@ -207,10 +208,12 @@ class Receipt(Model):
     signature: HexSignature
 
     @staticmethod
-    def digest(terms: Terms, sequence: int, line: bytes, head: bytes) -> bytes:
-        return terms.domain.digest(_RECEIPT + terms.hash + word(sequence) + keccak(line) + head)
+    def digest(domain: Domain, terms_hash: bytes, sequence: int, line: bytes, head: bytes) -> bytes:
+        return domain.digest(_RECEIPT + terms_hash + word(sequence) + keccak(line) + head)
+
+    def signer(self, domain: Domain) -> Address | None:
+        terms, head, signature = (bytes.fromhex(each[2:]) for each in (self.terms, self.head, self.signature))
+        return recover_signer(self.digest(domain, terms, self.sequence, self.entry.encode(), head), signature)
 
     def is_signed(self, terms: Terms) -> bool:
-        digest = self.digest(terms, self.sequence, self.entry.encode(), bytes.fromhex(self.head[2:]))
-        signer = recover_signer(digest, bytes.fromhex(self.signature[2:]))
-        return self.terms == to_hex(terms.hash) and signer == terms.server
+        return self.terms == to_hex(terms.hash) and self.signer(terms.domain) == terms.server

@@ -1,9 +1,9 @@
 """Puts a log's entries and the feeds' rounds in the order that the chain gives them, and runs the engine."""
 
 import bisect
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from heapq import merge
-from itertools import islice, takewhile
+from itertools import takewhile
 from typing import NamedTuple
 
 from pydantic import ValidationError
@@ -16,7 +16,7 @@ from sealcast.paper.accounts.engine import Engine
 from sealcast.paper.accounts.orders import Entry, Terms, next_head
 from sealcast.support.models import describe
 
-_MOST_ROUNDS_AT_ONCE = 512
+_ROUNDS_AT_ONCE = 500
 
 
 class BrokenLog(SealcastError):
@@ -63,17 +63,17 @@ class Replay:
         streams: tuple[Sequence[Tick | Anchor], ...] = (news.ticks, news.anchors)
         for event in merge(*streams, key=lambda each: (each.time, isinstance(each, Anchor))):
             if isinstance(event, Anchor):
-                self._take(event, islice(lines, event.entries - self.entries))
+                self._take(event, lines)
             else:
                 self.engine.tick(event.coin, event.price, event.time)
                 self.rounds[event.coin] = event.number
         self.as_of = max(self.as_of, news.until)
 
-    def _take(self, anchor: Anchor, lines: Iterable[bytes]) -> None:
+    def _take(self, anchor: Anchor, lines: Iterator[bytes]) -> None:
         first = self.entries + 1
-        for line in lines:
-            self.entries, self.head = self.entries + 1, next_head(self.head, line)
-            self.engine.take(self.entries, read_entry(self.entries, line), anchor.time)
+        for sequence, line in zip(range(first, anchor.entries + 1), lines, strict=False):
+            self.entries, self.head = sequence, next_head(self.head, line)
+            self.engine.take(sequence, read_entry(sequence, line), anchor.time)
         if self.entries < anchor.entries:
             raise BrokenLog(
                 f"block {anchor.block:,} anchors {anchor.entries:,} entries, but the log ends at "
@@ -92,34 +92,37 @@ def read_news(rpc: Rpc, replay: Replay, block: int, until: int) -> News:
     terms = replay.terms
     anchors = OrderAnchor(rpc, terms.anchor, terms.server).since(replay.anchors, block)
     anchors = [anchor for anchor in anchors if anchor.time < until]
-    started, ticks = replay.started or (anchors[0].time if anchors else None), list[Tick]()
-    for coin, pinned in terms.feeds.items() if started else ():
-        assert started
-        feed = Feed(rpc, pinned.address)
-        last = replay.rounds.get(coin) or max(_last_round_by(feed, pinned.phase, started, block) - 1, 0)
-        rounds = takewhile(lambda each: each.time < until, _rounds_after(feed, pinned.phase, last, block))
-        ticks += [Tick(each.time, coin, each.number, each.answer) for each in rounds]
+    if not (started := replay.started or (anchors[0].time if anchors else None)):
+        return News([], [], until)
+    feeds = {coin: (Feed(rpc, pinned.address), pinned.phase) for coin, pinned in terms.feeds.items()}
+    ends = {coin: feed.last_number(phase, block) for coin, (feed, phase) in feeds.items()}
+    firsts = {
+        coin: replay.rounds[coin] + 1
+        if coin in replay.rounds
+        else _last_round_by(feed, phase, started, ends[coin], block)
+        for coin, (feed, phase) in feeds.items()
+    }
+    ticks = list[Tick]()
+    for coin, (feed, phase) in feeds.items():
+        rounds = _rounds(rpc, feed, phase, range(firsts[coin], ends[coin] + 1), block)
+        complete = takewhile(lambda each: each.time < until, rounds)
+        ticks += [Tick(each.time, coin, each.number, each.answer) for each in complete]
     return News(anchors, sorted(ticks), until)
 
 
-def _rounds_after(feed: Feed, phase: int, last: int, block: int) -> Iterator[FeedRound]:
-    count = 2
-    while True:
-        for found in feed.rounds(phase, range(last + 1, last + 1 + count), block):
-            if found is None:
-                return
-            yield found
-        last, count = last + count, min(2 * count, _MOST_ROUNDS_AT_ONCE)
+def _rounds(rpc: Rpc, feed: Feed, phase: int, numbers: range, block: int) -> Iterator[FeedRound]:
+    """Those that the feed has. A missing one is passed over."""
+    for start in range(0, len(numbers), _ROUNDS_AT_ONCE):
+        # A long read outlasts a node's memory of the block, and a round is the same in every later one.
+        block = max(block, rpc.block().number)
+        yield from filter(None, feed.rounds(phase, numbers[start : start + _ROUNDS_AT_ONCE], block))
 
 
-def _last_round_by(feed: Feed, phase: int, time: int, block: int) -> int:
-    """Its number, or 0 if the phase began later."""
+def _last_round_by(feed: Feed, phase: int, time: int, end: int, block: int) -> int:
+    """Its number, or an earlier one's if some are missing. 1 if the phase began later."""
 
     def is_later(number: int) -> bool:
         [found] = feed.rounds(phase, [number], block)
         return found is None or found.time > time
 
-    beyond = 1
-    while not is_later(beyond):
-        beyond *= 16
-    return bisect.bisect_left(range(1, beyond), True, key=is_later)
+    return max(bisect.bisect_left(range(1, end + 1), True, key=is_later), 1)

@@ -19,6 +19,7 @@ MAINTENANCE_BPS = 50  # of a futures position's value when it was opened
 MAX_LEVERAGE = 20
 MAX_WAITING = 100  # orders of one account that have yet to fill
 ACTIVE_SECONDS = 300
+GOOD_FOR = 300  # seconds until an order expires, as our clients sign it
 _BPS = 10_000
 
 # A price, and the shares offered at it.
@@ -56,7 +57,9 @@ def spot_price(price: int, is_buy: bool, limit: int = 0) -> int:
 def liquidation_price(is_long: bool, quantity: int, cost: int, margin: int) -> int:
     """Where the margin and the open profit together fall to the maintenance margin."""
     cushion = margin - _divided_up(cost * MAINTENANCE_BPS, _BPS)
-    return (cost - cushion) * UNIT // quantity if is_long else _divided_up((cost + cushion) * UNIT, quantity)
+    if is_long:
+        return max(cost - cushion, 0) * UNIT // quantity
+    return _divided_up((cost + cushion) * UNIT, quantity)
 
 
 def shares_for(stake: int, offers: Sequence[Level], limit: int = 0) -> int:

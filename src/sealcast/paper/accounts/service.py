@@ -6,7 +6,7 @@ from collections.abc import Container, Iterator, Mapping
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from fastapi import FastAPI, Query, Request, Response
 from fastapi.concurrency import run_in_threadpool
@@ -75,6 +75,10 @@ def open_exchange(
         sender = Sender(rpc, key, store, policy)
         if not store.hold(sender.role):
             raise BadInput(f"another process is serving the accounts in {store.name}")
+        if not rpc.balance(sender.address):
+            raise BadInput(
+                f"the anchors are paid for by {sender.address}, which holds nothing: fund it first"
+            )
         if resolver and not rpc.code(resolver):
             raise BadInput(f"there is no resolver at {resolver} on chain {rpc.chain_id()}")
         wanted = {
@@ -95,9 +99,11 @@ def _pinned(rpc: Rpc, coin: str, address: Address) -> PinnedFeed:
     feed = Feed(rpc, address)
     if (places := feed.decimals()) != rules.PLACES:
         raise BadInput(f"the feed for {coin} has {places} decimals, and a USD feed has {rules.PLACES}")
-    if feed.rounds(phase := feed.latest().phase, [1]) == [None]:
-        raise BadInput(f"the feed for {coin} does not give its first round, so nobody could replay it")
-    return PinnedFeed(address=address, phase=phase)
+    if not (latest := feed.latest()).phase:
+        raise BadInput(f"the feed for {coin} is an aggregator, with no phases: name its proxy instead")
+    if feed.rounds(latest.phase, [latest.number]) == [None]:
+        raise BadInput(f"the feed for {coin} does not give its rounds by number, so nobody could replay it")
+    return PinnedFeed(address=address, phase=latest.phase)
 
 
 @contextmanager
@@ -124,20 +130,22 @@ def accounts_app(exchange: Exchange, limits: PaperLimits, public_rpc: str | None
     for kind in (SealcastError, RequestValidationError, HTTPException, Exception):
         app.add_exception_handler(kind, _refuse)
 
-    @app.post(f"{PATH}/orders", response_model=Receipt, status_code=202)
+    def check_limits(account: Address) -> None:
+        if limits.allowlist is not None and account not in limits.allowlist:
+            raise Problem("not-allowed", f"{account} is not a member")
+        if per_account and (wait := per_account.wait_for(account)):
+            raise Problem("rate-limited", "too many orders from this account", retry_after=math.ceil(wait))
+
+    @app.post(f"{PATH}/orders", response_model=Receipt, status_code=202, openapi_extra=_body(SignedOrder))
     async def order(request: Request) -> Response:
         """Takes `order` and its `signature`. 202 means that it is on disk. Repeating it is harmless."""
         signed = validated(SignedOrder, await read_document(request), "the request")
         account, digest = signed.order.account, signed.order.digest(exchange.terms)
         if not (signature := key_signature(account, digest, from_hex(signed.signature, "signature"))):
             raise Problem("bad-signature", f"the order is not signed by the key of {account} for these terms")
-        if limits.allowlist is not None and account not in limits.allowlist:
-            raise Problem("not-allowed", f"{account} is not a member")
-        if per_account and (wait := per_account.wait_for(account)):
-            raise Problem("rate-limited", "too many orders from this account", retry_after=math.ceil(wait))
-        return _json(await exchange.place(signed.order, signature), 202)
+        return _json(await exchange.place(signed.order, signature, check_limits), 202)
 
-    @app.post(f"{PATH}/quotes", response_model=Quote)
+    @app.post(f"{PATH}/quotes", response_model=Quote, openapi_extra=_body(Instruction))
     async def quote(request: Request) -> Response:
         """Takes an order without its account, id, expiry or reason. It binds nobody."""
         asked = validated(Instruction, await read_document(request), "the request")
@@ -166,6 +174,13 @@ def accounts_app(exchange: Exchange, limits: PaperLimits, public_rpc: str | None
 
     @app.get("/healthz")
     def health() -> dict[str, bool]:
+        """The process answers."""
+        return {"ok": True}
+
+    @app.get("/readyz")
+    def ready() -> dict[str, bool]:
+        """503 while it replays its log, and once an anchor has failed to land for five minutes."""
+        exchange.check_ready()
         return {"ok": True}
 
     # Any page may call it: orders carry their own signatures, and there are no cookies to misuse.
@@ -180,6 +195,14 @@ async def _refuse(request: Request, error: Exception) -> Response:
         detail = "the server cannot reach its node, its database or the order book"
         error = Problem("unavailable", detail, retry_after=2)
     return as_problem(request, error).response()
+
+
+def _body(model: type[BaseModel]) -> dict[str, Any]:
+    """A route reads its own body, to apply the limits, so FastAPI must be told the body's schema."""
+    schema = model.model_json_schema()
+    for name, nested in schema.pop("$defs", {}).items():
+        schema["properties"][name.lower()] = nested
+    return {"requestBody": {"required": True, "content": {"application/json": {"schema": schema}}}}
 
 
 def _json(reply: BaseModel, status: int = 200) -> Response:

@@ -1,6 +1,5 @@
 """A stranger's check of a server: it takes the log from the server, and all else from the chain."""
 
-import gc
 from collections import defaultdict, deque
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import Future
@@ -23,6 +22,7 @@ from sealcast.paper.accounts.orders import Receipt, Terms, next_head
 from sealcast.paper.accounts.replay import BrokenLog, News, Replay, read_entry, read_news
 from sealcast.paper.ranking import DEFAULT_WINDOW
 from sealcast.protocol.primitives import to_hex
+from sealcast.support.collector import collector_paused
 from sealcast.support.fetching import TryAgain, retried
 from sealcast.support.models import Model
 from sealcast.support.text import count_of
@@ -30,6 +30,8 @@ from sealcast.support.times import parse_iso_time, time_text
 
 # A board that is older than this many seconds leaves too much out to be called verified.
 STALE_SECONDS = 600
+# More would only take memory, since one process plays the entries that they have checked.
+_MOST_WORKERS = 4
 
 
 class AccountsCheck(Model):
@@ -49,7 +51,7 @@ class AccountsCheck(Model):
 def verify_accounts(
     client: PaperClient, rpc: Rpc, receipts: Sequence[Receipt] = (), window: str = DEFAULT_WINDOW
 ) -> AccountsCheck:
-    """Receipts that were given under other terms are passed over."""
+    """The receipts of other servers are passed over."""
     claimed, info, findings = client.board(window), client.info(), Findings()
     terms, as_of = info.terms, int(parse_iso_time(claimed.as_of))
     if (chain_id := rpc.chain_id()) != terms.chain_id:
@@ -69,7 +71,7 @@ def verify_accounts(
         else:
             board = board_of(replay, window)
             _compare(board.model_dump(mode="json"), claimed.model_dump(mode="json"), findings)
-            _check_settlements(rpc, replay, block.number, findings)
+            _check_settlements(rpc, replay, findings)
             _note_what_waits(replay, wanted, block.time, findings)
     return AccountsCheck(
         verified=not (findings.failures or findings.unchecked),
@@ -89,20 +91,16 @@ def replay_log(
 ) -> None:
     """Plays the anchored entries, and checks the rest too. Raises `BrokenLog`."""
     lines = _matching(replay.terms, receipts, _signed(replay.terms, pages))
-    # A replay makes no cycles, and searching its millions of objects for them would take a third of the time.
-    gc.disable()
-    try:
+    with collector_paused():
         replay.play(news, lines)
         deque(lines, maxlen=0)
-    finally:
-        gc.enable()
 
 
 def _signed(terms: Terms, pages: Iterable[list[bytes]]) -> Iterator[bytes]:
-    """The lines, once each order is known to be signed and new. A long log's are checked on every core."""
+    """The lines, once each order is known to be signed and new. A long log's are checked in parallel."""
     seen: set[str] = set()
     checking: deque[tuple[int, list[bytes], Future[list[str]]]] = deque()
-    cores, first, pool = cpu_count(), 1, None
+    cores, first, pool = min(cpu_count(), _MOST_WORKERS), 1, None
 
     def checked(start: int, page: list[bytes], keys: list[str]) -> list[bytes]:
         for sequence, key in enumerate(keys, start):
@@ -153,10 +151,13 @@ def _matching(terms: Terms, receipts: Sequence[Receipt], lines: Iterable[bytes])
 
 
 def _own_receipts(terms: Terms, receipts: Sequence[Receipt], findings: Findings) -> list[Receipt]:
-    own = [receipt for receipt in receipts if receipt.is_signed(terms)]
-    if others := len(receipts) - len(own):
-        message = f"passed over {count_of(others, 'receipt')} that this server did not sign under these terms"
-        findings.notes.append(Finding(message))
+    signed = [receipt for receipt in receipts if receipt.signer(terms.domain) == terms.server]
+    own = [receipt for receipt in signed if receipt.terms == to_hex(terms.hash)]
+    if lost := len(signed) - len(own):
+        message = f"the server signed {count_of(lost, 'receipt')} under other terms than those that it shows"
+        findings.failures.append(Finding(message))
+    if others := len(receipts) - len(signed):
+        findings.notes.append(Finding(f"passed over {count_of(others, 'receipt')} of other servers"))
     return own
 
 
@@ -201,14 +202,14 @@ def _compare(replayed: dict[str, Any], claimed: dict[str, Any], findings: Findin
         findings.expect(replayed[key], claimed[key], f"the server's board has another {key}")
 
 
-def _check_settlements(rpc: Rpc, replay: Replay, block: int, findings: Findings) -> None:
+def _check_settlements(rpc: Rpc, replay: Replay, findings: Findings) -> None:
     engine, resolver = replay.engine, replay.terms.resolver
     if not (markets := [*engine.settled, *engine.books]):
         return
     if resolver is None:
         findings.failures.append(Finding("the log has prediction markets, but the terms name no resolver"))
         return
-    resolved = {each.market: each.outcome for each in settlements(Resolver(rpc, resolver), markets, block)}
+    resolved = {each.market: each.outcome for each in settlements(Resolver(rpc, resolver), markets, "latest")}
     for market, outcome in engine.settled.items():
         findings.expect(resolved.get(market), outcome, f"market {market} is not settled as the resolver says")
     for market in sorted(resolved.keys() & engine.books.keys()):
