@@ -1,6 +1,7 @@
 """A price league on Anvil, behind Chainlink's own proxy."""
 
 import itertools
+from contextlib import contextmanager
 from dataclasses import replace
 
 import pytest
@@ -9,6 +10,7 @@ import sealcast as kit
 from sealcast.chain.drand import Drand
 from sealcast.contracts.binding import Contract, function_abi
 from sealcast.contracts.price_league import PriceQuestions
+from sealcast.history.price_duties import PriceDuties
 from sealcast.history.reader import LeagueReader
 from sealcast.history.verify import verify_league
 from sealcast.operator.keeper import Keeper
@@ -65,6 +67,17 @@ class Prices:
     def verify(self):
         return verify_league(LeagueReader(self.rpc, self.arena.address, self.id))
 
+    @contextmanager
+    def refusing(self, only_contracts=False):
+        """Chainlink's access control can refuse contracts, and still answer everybody else."""
+        proxy, code, copy = self.feed.proxy, self.rpc.code(self.feed.proxy), address("the proxy's code")
+        # Revert unless the caller is the transaction's origin. Then delegate to the copy.
+        gate = f"3332146009575f5ffd5b365f5f3760a05f365f73{copy[2:]}5af45060a05ff3"
+        self.rpc.call("anvil_setCode", copy, to_hex(code))
+        self.rpc.call("anvil_setCode", proxy, "0x" + (gate if only_contracts else "5f5ffd"))
+        yield
+        self.rpc.call("anvil_setCode", proxy, to_hex(code))
+
 
 @pytest.fixture
 def league(base):
@@ -117,6 +130,31 @@ def test_a_change_of_phase_drops_the_legs_that_it_cuts(league):
     assert outcomes(rounds) == [["SPLIT", "SPLIT"], ["UNKNOWN", "UNKNOWN"]]
     assert rounds[2].prices == (NO_PRICE,) * 2, "the new phase has too little history for a baseline"
     assert league.verify().verified
+
+
+def test_a_search_is_offered_until_it_is_done_but_not_while_the_feed_is_silent(league):
+    history = league.reader.refresh()
+    *_, opening, searches, _ = PriceDuties(league.rpc, history.league).stages
+    league.payer.transact_all(opening(history))
+    history = league.reader.refresh()
+
+    league.payer.transact_all(searches(history)[:5])
+    with league.refusing():
+        assert not searches(history)
+    assert len(searches(history)) == 7
+
+
+def test_a_feed_that_refuses_readers_fails_no_honest_league(league):
+    league.play(101, 100)
+    league.next_hour(101)
+    with league.refusing():
+        league.keeper.step()
+    with league.refusing(only_contracts=True):
+        refused = league.verify()
+    result = league.verify()
+
+    assert not refused.failures and "no longer shows its prices" in refused.unchecked[0].message
+    assert result.verified and any("refused readers" in note.message for note in result.notes)
 
 
 @pytest.mark.parametrize(

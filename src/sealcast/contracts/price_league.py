@@ -7,11 +7,13 @@ from functools import cached_property
 from sealcast.chain.calls import Call
 from sealcast.chain.rpc import Rpc
 from sealcast.contracts.binding import Contract, artifact
+from sealcast.contracts.feeds import Feed
 from sealcast.protocol.price_legs import Moment
 from sealcast.protocol.primitives import Address, parse_address
 from sealcast.protocol.types import LeagueTerms
 
 PRICE_LEAGUE, CHAINLINK_RESOLVER = "PriceLeague", "ChainlinkResolver"
+_LAST_TIME = 2**32 - 1
 
 
 @dataclass(frozen=True)
@@ -66,6 +68,11 @@ class ChainlinkResolver:
 
     def last_round_numbers(self, moments: Sequence[Moment]) -> list[int]:
         return [number for number, _, _ in self.contract.read_all("lastRound", moments, "latest")]
+
+    def is_silent(self, feed: Address, phase: int) -> bool:
+        """Whether the phase's first round is hidden from it. A feed can refuse contracts and answer us."""
+        [last] = self.last_round_numbers([Moment(feed, phase, _LAST_TIME)])
+        return not last or Feed(self.contract.rpc, feed).rounds(phase, [1]) == [None]
 
     def not_remembered(self, moments: Sequence[Moment]) -> list[Moment]:
         known = self.contract.read_all("isRemembered", moments, "latest")

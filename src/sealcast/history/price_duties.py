@@ -1,7 +1,7 @@
 """What is due in a price league. Anybody may send these calls, and has no choice to make."""
 
 from collections.abc import Callable, Iterator
-from functools import partial
+from functools import cache, partial
 
 from sealcast.chain.calls import Call, would_pass
 from sealcast.chain.rpc import Rpc
@@ -16,7 +16,6 @@ class PriceDuties:
     def __init__(self, rpc: Rpc, league: League) -> None:
         self._operator = PriceLeague(rpc, league.operator)
         self._resolver = ChainlinkResolver(rpc, league.terms.resolver)
-        self._offered: set[Moment] = set()
         # The most urgent first. Each stage may need the transactions of those before it to be mined.
         stages = (self._searches, self._baselines, self._opening, self._searches, self._resolutions)
         self.stages = [partial(_passing, rpc, stage) for stage in stages]
@@ -56,11 +55,10 @@ class PriceDuties:
                 earlier = (m for m in moments if m.time < min(history.time, legs[0].start) and m not in known)
                 wanted |= dict.fromkeys(earlier)
                 known.update(moments)
-        # Each is offered once: a silent feed's prices are never remembered, however often one asks.
-        fresh = [moment for moment in wanted if moment not in self._offered]
-        missing = self._resolver.not_remembered(fresh)
-        self._offered = set(wanted)
-        yield from map(self._resolver.remember, missing)
+        missing = self._resolver.not_remembered(list(wanted))
+        # A silent feed's prices are never remembered, however often one pays.
+        is_silent = cache(self._resolver.is_silent)
+        yield from (self._resolver.remember(m) for m in missing if not is_silent(m.feed, m.phase))
 
     def _resolutions(self, history: History) -> Iterator[Call]:
         for past in history.rounds.values():

@@ -1,7 +1,7 @@
 """Works out a price league's baselines and outcomes again, from the feeds' own rounds."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 
 from sealcast.chain.rpc import Rpc
 from sealcast.contracts.feeds import Feed, FeedRound
@@ -10,7 +10,7 @@ from sealcast.history.findings import Finding, Findings
 from sealcast.history.model import History, RoundHistory
 from sealcast.protocol.price_legs import Leg, Moment, evidence_hash, outcome, random_walk
 from sealcast.protocol.primitives import Address
-from sealcast.protocol.types import CERTAIN, MarketStatus
+from sealcast.protocol.types import CERTAIN, NO_PRICE, MarketStatus
 from sealcast.support.text import count_of
 
 _LARGEST_PRICE = 2**128 - 1
@@ -33,6 +33,12 @@ class FeedChecks:
         for facts, past in rounds.items():
             if not all(moment in self._prices for moment in _moments_of(past)):
                 unread.append(past)
+            elif refused := self._feeds_that_refused(past):
+                message = (
+                    f"feed {min(refused)} was dropped though it has prices: it must have refused readers"
+                )
+                findings.notes.append(Finding(message, past.round.id))
+                findings.failures += self._problems(past, refused)
             elif problems := list(self._problems(past)):
                 findings.failures += problems
             else:
@@ -41,13 +47,24 @@ class FeedChecks:
             message = f"a feed no longer shows its prices for {count_of(len(counted), 'round')}"
             findings.unchecked.append(Finding(message, counted[0].round.id))
 
-    def _problems(self, past: RoundHistory) -> Iterator[Finding]:
+    def _feeds_that_refused(self, past: RoundHistory) -> set[Address]:
+        """The contract finds no price in a feed that refuses it, and the feed keeps no trace of that."""
+        legs = (Leg.of(market.id) for market in past.round.markets)
+        dropped = (leg for leg, posted in zip(legs, past.prices, strict=True) if posted == NO_PRICE)
+        return {leg.feed for leg in dropped if random_walk(leg.offset, self._recent(leg)) != NO_PRICE}
+
+    def _recent(self, leg: Leg) -> list[int]:
+        return [self._prices[moment] for moment in leg.looking_back()]
+
+    def _problems(self, past: RoundHistory, refused: Collection[Address] = ()) -> Iterator[Finding]:
         legs, round_id = [Leg.of(market.id) for market in past.round.markets], past.round.id
-        recent = {leg.feed: [self._prices[moment] for moment in leg.looking_back()] for leg in legs}
-        if (found := evidence_hash(list(recent.values()))) != past.evidence_hash:
+        recent = {leg.feed: self._recent(leg) for leg in legs}
+        if not refused and (found := evidence_hash(list(recent.values()))) != past.evidence_hash:
             message = "its baseline was made from other prices than the feeds show"
             yield Finding(message, round_id, None, found.hex(), past.evidence_hash.hex())
         for index, (leg, posted) in enumerate(zip(legs, past.prices, strict=True)):
+            if posted == NO_PRICE and leg.feed in refused:
+                continue
             place = f"market {index + 1}"
             if (chance := random_walk(leg.offset, recent[leg.feed])) != posted:
                 yield Finding(
@@ -65,11 +82,11 @@ class FeedChecks:
         for moment in sorted(set(moments) - self._prices.keys()):
             by_phase[moment.feed, moment.phase].append(moment)
         for (address, phase), wanted in by_phase.items():
+            if self._resolver.is_silent(address, phase):
+                continue
             hints = self._resolver.last_round_numbers(wanted)
-            numbers = sorted({1, *(hint + step for hint in hints for step in range(3))} - {0})
+            numbers = sorted({hint + step for hint in hints for step in range(3)} - {0})
             rounds = dict(zip(numbers, Feed(self._rpc, address).rounds(phase, numbers), strict=True))
-            if rounds[1] is None:
-                continue  # The feed is silent, and so says nothing either way.
             for moment, hint in zip(wanted, hints, strict=True):
                 around = [rounds.get(hint + step) for step in range(3)]
                 if (price := self._price(moment.time, hint, around)) is None:
