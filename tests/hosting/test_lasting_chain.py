@@ -1,5 +1,8 @@
+import asyncio
 import sqlite3
+import threading
 
+import httpx
 import pytest
 from eth_account import Account
 from fastapi import FastAPI
@@ -8,6 +11,7 @@ from fastapi.testclient import TestClient
 from sealcast.chain.rpc import RpcError
 from sealcast.errors import BadInput, SealcastError
 from sealcast.hosting import lasting_chain as module
+from sealcast.hosting import node_gate as gate_module
 from sealcast.hosting.chain_store import ChainStore
 from sealcast.hosting.lasting_chain import ChainBroken, lasting_chain
 from sealcast.hosting.node_gate import READING, node_gate
@@ -90,6 +94,9 @@ def test_it_shows_nothing_that_is_not_on_disk(tmp_path, monkeypatch):
         clock.now -= 50
         send(chain, 0)
         assert chain.now() == Clock.now
+        with monkeypatch.context() as patch, pytest.raises(RpcError, match="100 bytes"):
+            patch.setattr(module, "MAX_REPLY_BYTES", 100)
+            chain.answer("eth_getLogs", [{"fromBlock": "0x0"}])
         assert chain.answer("eth_getTransactionCount", [PAYER.address, "pending"]) == "0x1"
 
         def fail(*_):
@@ -144,6 +151,32 @@ def test_the_gate_passes_on_only_reading_in_batches_too():
     assert client.post("/", content=b"{").status_code == 400
     assert client.post("/", content=rb'{"id": "\ud800", "method": "x"}').json()["id"] == "\ud800"
     assert asked == ["eth_chainId"]
+
+
+def test_the_gate_bounds_a_call_s_gas_and_a_reply_s_size(monkeypatch):
+    monkeypatch.setattr(gate_module, "MAX_REPLY_BYTES", 2500)
+    asked = []
+    client = gate(lambda method, params: asked.append(params) or "0" * 1000)
+    greedy = call("eth_call", {"data": "0x00", "gas": "0xffffffff", "gasLimit": "0xffffffff"})
+    replies = client.post("/", json=[greedy] * 100).json()
+    assert ["result" in reply for reply in replies] == [True] * 2 + [False] * 98
+    assert asked == [[{"data": "0x00", "gas": hex(2**24)}]] * 3
+    assert "error" in client.post("/", json=call("eth_call", [])).json()
+
+
+def test_the_gate_lets_only_a_few_requests_of_one_visitor_wait():
+    released = threading.Event()
+    transport = httpx.ASGITransport(gate(lambda *_: released.wait(60), max_waiting=2).app)
+
+    async def statuses():
+        async with httpx.AsyncClient(transport=transport, base_url="http://league") as client:
+            found = []
+            for reply in asyncio.as_completed([client.post("/", json=call("eth_chainId")) for _ in range(3)]):
+                found.append((await reply).status_code)
+                released.set()
+            return [*found, (await client.post("/", json=call("eth_chainId"))).status_code]
+
+    assert asyncio.run(statuses()) == [429, 200, 200, 200]
 
 
 def test_the_gate_keeps_a_nodes_key_to_itself():

@@ -111,12 +111,17 @@ class ChainStore:
         mined = self._mined("hash", tx_hash.lower())
         return mined[1] if mined else None
 
-    def logs(self, first: int, last: int, addresses: Sequence[str], limit: int) -> list[Json]:
-        """With no `addresses`, those of every contract."""
+    def logs(
+        self, first: int, last: int, addresses: Sequence[str], max_count: int, max_bytes: int
+    ) -> list[Json] | None:
+        """With no `addresses`, those of every contract. None if they pass either limit."""
         among = f"AND address IN ({', '.join('?' * len(addresses))})" if addresses else ""
         query = f"SELECT log FROM logs WHERE block BETWEEN ? AND ? {among} ORDER BY block, rowid LIMIT ?"
-        rows = self._database.run(query, first, last, *map(str.lower, addresses), limit)
-        return [json.loads(log) for (log,) in rows]
+        values = (first, last, *map(str.lower, addresses), max_count + 1)
+        [(count, size)] = self._database.run(f"SELECT COUNT(*), TOTAL(LENGTH(log)) FROM ({query})", *values)
+        if count > max_count or size > max_bytes:
+            return None
+        return [json.loads(log) for (log,) in self._database.run(query, *values)]
 
     def _mined(self, column: str, value: object) -> list[Json] | None:
         rows = self._database.run(f"SELECT mined FROM transactions WHERE {column} = ?", value)

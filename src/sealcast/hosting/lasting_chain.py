@@ -17,6 +17,7 @@ from typing import Any
 from sealcast.chain.rpc import Rpc, RpcError
 from sealcast.errors import BadInput, SealcastError
 from sealcast.hosting.chain_store import ChainStore, Json, Step
+from sealcast.hosting.node_gate import MAX_REPLY_BYTES, OVER_LIMIT
 from sealcast.protocol.primitives import Address, from_hex, to_hex
 from sealcast.sandbox.anvil import local_chain
 from sealcast.support.database import open_database
@@ -178,8 +179,9 @@ class LastingChain:
         addresses, topics = _alternatives(query.get("address")), query.get("topics") or []
         if "blockHash" in query or not isinstance(topics, list):
             raise BadInput("ask for logs by fromBlock, toBlock, address and a list of topics")
-        if len(logs := self._store.logs(first, last, addresses, MAX_LOGS + 1)) > MAX_LOGS:
-            raise RpcError("eth_getLogs", -32005, f"query returned more than {MAX_LOGS} results")
+        if (logs := self._store.logs(first, last, addresses, MAX_LOGS, MAX_REPLY_BYTES)) is None:
+            limits = f"{MAX_LOGS} results or {MAX_REPLY_BYTES} bytes"
+            raise RpcError("eth_getLogs", OVER_LIMIT, f"query returned more than {limits}")
         for place, wanted in enumerate(map(_alternatives, topics)):
             if wanted:
                 logs = [log for log in logs if not set(log["topics"][place : place + 1]).isdisjoint(wanted)]

@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+from collections import Counter
 from collections.abc import Awaitable, Callable, Collection, Sequence
 from typing import Any
 
@@ -12,6 +13,7 @@ from sealcast.chain.rpc import RpcError
 from sealcast.errors import BadInput, SealcastError
 from sealcast.gateway.guard import read_document
 from sealcast.gateway.problems import Problem
+from sealcast.support.files import MEGABYTE
 
 Answer = Callable[[str, Sequence[Any]], Any]
 
@@ -34,50 +36,76 @@ READING = {
 }
 SENDING = READING | {"eth_estimateGas": 2, "eth_sendRawTransaction": 1}
 MAX_BATCH = 100
+MAX_REPLY_BYTES = 32 * MEGABYTE
+MAX_WAITING = 8  # requests of one visitor; a verifier makes up to four at once
+OVER_LIMIT = -32005  # the error code that providers use too
 _BAD_REQUEST, _NO_SUCH_METHOD, _BAD_PARAMS = -32600, -32601, -32602
+_CALL_FIELDS = ("from", "to", "value", "data", "input")
 
 
 def node_gate(
-    answer: Answer, methods: dict[str, int], secrets: Collection[str] = ()
+    answer: Answer,
+    methods: dict[str, int],
+    secrets: Collection[str] = (),
+    max_waiting: int | None = MAX_WAITING,
 ) -> Callable[[Request], Awaitable[Response]]:
     """A route for POST. `secrets` are texts that a node's errors may quote, and a caller must not see."""
     # One call at a time, so that however many callers there are, the league's own work gets its turn.
-    turn = asyncio.Lock()
+    turn, waiting = asyncio.Lock(), Counter[str]()
 
-    async def reply_to(call: object) -> dict[str, Any]:
-        call = call if isinstance(call, dict) else {}
-        head = {"jsonrpc": "2.0", "id": call.get("id") if isinstance(call.get("id"), int | str) else None}
+    async def outcome_of(call: dict[str, Any]) -> dict[str, Any]:
         try:
             method, params = _checked(call, methods)
             async with turn:
-                return head | {"result": await asyncio.to_thread(answer, method, params)}
+                return {"result": await asyncio.to_thread(answer, method, params)}
         except RpcError as error:
             message = "the node refused" if any(each in error.message for each in secrets) else error.message
             data = {"data": error.data} if isinstance(error.data, str) and error.is_revert else {}
-            return head | {"error": {"code": error.code, "message": message, **data}}
+            return _error(error.code, message, **data)
         except BadInput as error:
-            return head | {"error": {"code": _BAD_PARAMS, "message": str(error)}}
+            return _error(_BAD_PARAMS, str(error))
         except ValueError:  # such as half a character, which cannot be passed on
-            return head | {"error": {"code": _BAD_PARAMS, "message": "the params are malformed"}}
+            return _error(_BAD_PARAMS, "the params are malformed")
+
+    async def replies_to(calls: Sequence[object]) -> list[str]:
+        """As JSON. The call that passes the limit on a reply's size is refused, and so are those after it."""
+        replies, room = [], MAX_REPLY_BYTES
+        for call in (each if isinstance(each, dict) else {} for each in calls):
+            head = {"jsonrpc": "2.0", "id": call.get("id") if isinstance(call.get("id"), int | str) else None}
+            reply = json.dumps(head | await outcome_of(call)) if room >= 0 else ""
+            if (room := room - len(reply)) < 0:
+                reply = json.dumps(head | _error(OVER_LIMIT, f"a reply is at most {MAX_REPLY_BYTES:,} bytes"))
+            replies.append(reply)
+        return replies
+
+    async def body_for(document: object) -> str:
+        if not isinstance(document, list):
+            return (await replies_to([document]))[0]
+        if not 0 < len(document) <= MAX_BATCH:
+            raise Problem("too-large", f"a batch holds 1 to {MAX_BATCH} calls")
+        return f"[{','.join(await replies_to(document))}]"
 
     async def route(request: Request) -> Response:
+        visitor = request.client.host if request.client else ""
+        if max_waiting is not None and waiting[visitor] >= max_waiting:
+            return Problem("rate-limited", "too many requests at once", retry_after=1).response()
+        waiting[visitor] += 1
         try:
-            document = await read_document(request)
-            if not isinstance(document, list):
-                return _json(await reply_to(document))
-            if not 0 < len(document) <= MAX_BATCH:
-                raise Problem("too-large", f"a batch holds 1 to {MAX_BATCH} calls")
-            return _json([await reply_to(call) for call in document])
+            return Response(await body_for(await read_document(request)), media_type="application/json")
         except Problem as problem:
             return problem.response()
         except SealcastError:
             return Problem("unavailable", "the league's node does not answer", retry_after=2).response()
+        finally:
+            waiting[visitor] -= 1
+            if not waiting[visitor]:
+                del waiting[visitor]
 
     return route
 
 
-def _json(document: object) -> Response:
-    return Response(json.dumps(document), media_type="application/json")
+def _error(code: object, message: str, **more: object) -> dict[str, Any]:
+    return {"error": {"code": code, "message": message, **more}}
 
 
 def _checked(call: dict[str, Any], methods: dict[str, int]) -> tuple[str, list[Any]]:
@@ -88,6 +116,9 @@ def _checked(call: dict[str, Any], methods: dict[str, int]) -> tuple[str, list[A
         raise RpcError("the method", _NO_SUCH_METHOD, "this node is read-only, and has no such method")
     if len(params) > methods[method]:
         raise BadInput(f"{method} takes at most {methods[method]} params here")
-    if method == "eth_call" and params and isinstance(params[0], dict):
-        return method, [params[0] | {"gas": hex(TRANSACTION_GAS_CAP)}, *params[1:]]
-    return method, params
+    if method != "eth_call":
+        return method, params
+    if not (params and isinstance(params[0], dict)):
+        raise BadInput("eth_call takes an object first")
+    fields = {name: value for name, value in params[0].items() if name in _CALL_FIELDS}
+    return method, [fields | {"gas": hex(TRANSACTION_GAS_CAP)}, *params[1:]]
