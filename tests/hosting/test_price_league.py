@@ -10,6 +10,7 @@ from sealcast.errors import BadInput
 from sealcast.operator.config import load_config
 from sealcast.support.times import HOUR
 from tests.hosting.test_up import Hosted, as_agent, ok  # noqa: F401
+from tests.support.cli import sealcast
 from tests.support.relayer import eventually
 
 
@@ -28,7 +29,10 @@ def test_it_runs_on_simulated_feeds_and_scores_an_entry():
         feed, schedule = Feed(league.rpc, round_.markets[0].oracle), round_.schedule
         ok("agent", "init", hosted.url)
         ok("agent", "commit", 0.1, 0.3, 0.5, 0.7, 0.9)
+        usual = league.operator.config
         for time, is_done in ((schedule.commit_deadline, "baseline"), (schedule.end, "resolved")):
+            # A daily cap that is spent holds up everything but a baseline.
+            league.operator.config = usual.changed("keeper", daily_cap=0) if is_done == "baseline" else usual
             hosted.travel_to(time - 200)
             eventually(lambda time=time: hosted.round(1) and feed.latest().time >= time - 200)
             hosted.travel_to(time + 1)
@@ -39,6 +43,12 @@ def test_it_runs_on_simulated_feeds_and_scores_an_entry():
         eventually(lambda: "random walk" in hosted.get("/").text)
         pages = [hosted.get(path).text for path in ("/", "/rounds/1")]
         assert [re.findall(r".{40}the market.{40}", page, re.S | re.I) for page in pages] == [[], []]
+
+        config = "prices/league.toml"
+        for command in (("operator", "run"), ("markets",), ("round", "open", "--config")):
+            assert "no operator" in sealcast(*command, config).err
+        assert "successor" in sealcast("league", "create", config).err
+        assert ok("league", "list", hosted.url)["count"] == 1
 
     edit_config("offsets = [-50,", "offsets = [-60,")
     with pytest.raises(BadInput, match="terms never change"), hosted.running():

@@ -13,7 +13,7 @@ import httpx
 import pytest
 
 from sealcast.chain.keys import load_account
-from sealcast.errors import BadInput, SealcastError
+from sealcast.errors import SealcastError
 from sealcast.hosting import league as hosting
 from sealcast.hosting.folder import Running
 from sealcast.operator import service
@@ -122,8 +122,15 @@ def test_an_entry_outlives_a_kill_and_ends_in_a_verified_score(monkeypatch):
 
     hosted = Hosted("office", port)
     deadline = load_config(Path("office/league.toml")).schedule.first_deadline
+    with monkeypatch.context() as patch:  # With round 1 open, `up` keeps trying.
+        patch.setenv("SEALCAST_DATABASE", "postgresql://[")
+        command = [sys.executable, "-m", "sealcast", "up", "office", "--port", "0"]
+        with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
+            warning = next((line for line in process.stderr if "starting the league again" in line), "")
+            process.terminate()
+        assert "PostgreSQL URL" in warning
     hosted.travel_to(deadline)
-    with monkeypatch.context() as patch, pytest.raises(BadInput, match="PostgreSQL URL"):
+    with monkeypatch.context() as patch, pytest.raises(SealcastError, match="PostgreSQL URL"):
         patch.setenv("SEALCAST_DATABASE", "postgresql://[")
         with hosted.running():  # The relayer cannot start, and the baseline is posted all the same.
             pass
@@ -141,6 +148,12 @@ def test_an_entry_outlives_a_kill_and_ends_in_a_verified_score(monkeypatch):
         assert [each["name"] for each in ok("league", "list", url)["leagues"]] == ["office"]
         assert "holds its chain" in hosted.get("/").text and f"agent init {url}" in hosted.get("/join").text
         assert hosted.get("/metrics").status_code == 404
+        hosted.league.operator.desk.archive.save_later_prices(bytes(32), b"{}")
+        assert hosted.get(f"/later/0x{'00' * 32}.json").text == "{}"
+        assert ok("report", url, "--out", "site")["verified"]
+        assert f"verify {url}" in "".join(page.read_text() for page in Path("site").glob("*.html"))
+        # One file for each journal, though the chain has had another address at each start.
+        assert len(list(Path("office/league-data/cache/operator").iterdir())) == 2
         monkeypatch.chdir("office")
         assert ok("reputation", address("ada"))["status"] == "current"
         assert ok("league", "list")["count"] == 1
@@ -151,7 +164,7 @@ def test_an_entry_outlives_a_kill_and_ends_in_a_verified_score(monkeypatch):
     assert verified["desk"]["owner"] == load_account(Path("keys/owner.json")).address
 
 
-def test_members_new_keys_a_void_round_and_a_successor(as_agent):
+def test_members_new_keys_a_void_round_and_a_successor(as_agent, monkeypatch):
     keys = ok("init", "club", "--members-only")["addresses"]
     ok("init", "next")
     config, hosted, successor = ("--config", "club/league.toml"), Hosted("club"), Hosted("next")
@@ -159,6 +172,9 @@ def test_members_new_keys_a_void_round_and_a_successor(as_agent):
         assert "invitation link" in sealcast("agent", "init", hosted.url).err
         assert sealcast("agent", "commit", *FORECAST).code == 1
         link = ok("league", "invite", "Ada at work", *config)["link"]
+        with monkeypatch.context() as patch:
+            patch.setenv("SEALCAST_DATABASE", "postgresql://[")
+            assert "so unset it" in sealcast("league", "invite", *config).err
         for _ in range(2):
             ok("agent", "init", link)
         ok("agent", "commit", *FORECAST)

@@ -28,3 +28,17 @@ def test_a_dry_run_says_when_a_round_is_too_large_to_open(tmp_path, monkeypatch)
         node.set_fee(950 * GWEI)
         assert "or put fewer markets in a round" in sealcast("round", "open", "--dry-run").err
         assert "Wait until gas costs under" in sealcast("round", "open").err
+
+
+def test_a_dry_run_sizes_own_questions_before_they_are_on_chain(tmp_path, monkeypatch):
+    rows = [f"Will event {number} happen?,2d" for number in range(50)]
+    (tmp_path / "questions.csv").write_text("\n".join(["question,end", *rows]))
+    with operated_world() as world, PolygonNode(world.chain.url) as node:
+        world.deploy()
+        settings = {"league": {"questions": "questions.csv"}, "selection": {"markets": 50}}
+        world.new_league(tmp_path, monkeypatch, chain={"rpc": node.url}, **settings)
+        assert sealcast("league", "create").code == 0
+        fits = sealcast("round", "open", "--dry-run")
+        assert fits.code == 0 and "limit" not in fits.err
+        node.set_fee(950 * GWEI)
+        assert "or put fewer markets in a round" in sealcast("round", "open", "--dry-run").err

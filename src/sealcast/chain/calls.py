@@ -1,6 +1,6 @@
 """A contract call before it is sent, its receipt afterwards, and the reason if it reverts."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -111,9 +111,11 @@ def simulate_all(rpc: Rpc, calls: Sequence[Call], block: BlockId) -> Iterator[by
         pool.shutdown(cancel_futures=True)
 
 
-def estimate_gas(rpc: Rpc, call: Call, sender: Address) -> int:
+def estimate_gas(rpc: Rpc, call: Call, sender: Address, as_if: Mapping[Address, bytes] | None = None) -> int:
+    """`as_if` gives some addresses other code for this estimate, which not every node allows."""
+    overrides = ("latest", {at: {"code": to_hex(code)} for at, code in as_if.items()}) if as_if else ()
     with _refusing_malformed("eth_estimateGas"):
-        return int(_try_out(rpc, call, "eth_estimateGas", call.to_rpc(sender)), 16)
+        return int(_try_out(rpc, call, "eth_estimateGas", call.to_rpc(sender), *overrides), 16)
 
 
 def find_receipt(rpc: Rpc, tx_hash: bytes) -> Receipt | None:

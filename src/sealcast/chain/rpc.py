@@ -88,12 +88,13 @@ class Rpc:
     def __init__(self, urls: str | Sequence[str], *, timeout: float = 30, attempts: int = 5) -> None:
         self.urls = check_urls(urls, "an RPC address")
         self._attempts = attempts
+        # Tells one provider's cached logs from another's. A node whose address changes needs a fixed one.
+        self.identity = sorted(self.urls)
         self.log_sources: list[LogSource] = []
         self.batch_size = CALLS_PER_REQUEST  # the most that a batch should hold
         self._current = 0
-        self._compared: tuple[int, float] | None = (
-            None  # the endpoint that the last comparison kept, and when
-        )
+        # The endpoint that the last comparison kept, and when.
+        self._compared: tuple[int, float] | None = None
         self._head_seen = (b"", 0.0)  # the latest block's hash, and since when
         self._clients = {url: open_client(url, timeout) for url in dict.fromkeys(self.urls)}
         self._parsed = {url: httpx.URL(url) for url in self.urls}  # or httpx parses it for each request

@@ -53,9 +53,7 @@ class Arena:
         return Domain(self.rpc.chain_id(), self.address)
 
     def create_league(self, terms: LeagueTerms) -> Call:
-        head = (terms.name.encode(), terms.rules.encode(), terms.kind, terms.resolver, terms.publisher)
-        fields = (*head, astuple(terms.timing), astuple(terms.beacon))
-        return self.contract.call("createLeague", fields, repeatable=False)
+        return self.contract.call("createLeague", terms_to_abi(terms), repeatable=False)
 
     def open_round(self, league_id: int, commit_deadline: int, markets: Sequence[Market]) -> Call:
         listed = [market_to_abi(market) for market in markets]
@@ -125,6 +123,11 @@ class Arena:
 
         call = self.contract.call(name, round_id, entries, pack_openings(openings))
         return replace(call, split=halves) if len(openings) > 1 else call
+
+
+def terms_to_abi(terms: LeagueTerms) -> tuple[object, ...]:
+    head = (terms.name.encode(), terms.rules.encode(), terms.kind, terms.resolver, terms.publisher)
+    return (*head, astuple(terms.timing), astuple(terms.beacon))
 
 
 def _stored_round(stored: Sequence[Any]) -> StoredRound:

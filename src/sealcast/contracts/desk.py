@@ -1,11 +1,12 @@
 """The Desk contract: a league's operator whose keys can be replaced, and which opens no deadline twice."""
 
 from collections.abc import Sequence
-from dataclasses import astuple, dataclass
+from dataclasses import dataclass
 from typing import Self
 
 from sealcast.chain.calls import Call
 from sealcast.chain.rpc import BlockId, Rpc
+from sealcast.contracts.arena import terms_to_abi
 from sealcast.contracts.binding import Contract, artifact
 from sealcast.contracts.releases import is_released
 from sealcast.protocol.primitives import Address, parse_address
@@ -37,8 +38,7 @@ class DeskContract:
         return cls(rpc, operator) if is_released("Desk", rpc.code(operator)) else None
 
     def create_league(self, terms: LeagueTerms) -> Call:
-        head = (terms.name.encode(), terms.rules.encode(), terms.kind, terms.resolver, terms.publisher)
-        return self.contract.call("createLeague", (*head, astuple(terms.timing), astuple(terms.beacon)))
+        return self.contract.call("createLeague", terms_to_abi(terms))
 
     def open_round(self, commit_deadline: int, markets: Sequence[Market]) -> Call:
         return self.contract.call("openRound", commit_deadline, [market_to_abi(each) for each in markets])

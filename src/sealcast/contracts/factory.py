@@ -16,6 +16,7 @@ from sealcast.protocol.primitives import Address, address_bytes, address_of, kec
 
 # It is at this address on Polygon, Amoy, Anvil and most other chains. It takes a salt and then the code.
 FACTORY = "0x4e59b44847b379578588920cA78FbF26c0B4956C"
+_FACTORY = address_bytes(FACTORY)
 SHARED_SALT = 0
 # Every salt below this is published: a verifier tries them all, and so need not be told which was used.
 PUBLISHED_SALTS = 1 << 16
@@ -34,7 +35,7 @@ class Creation:
 
     @property
     def address(self) -> Address:
-        return address_of(_created(self.salt, keccak(self.plain.data)))
+        return address_of(created_by_factory(_FACTORY, word(self.salt), keccak(self.plain.data)))
 
     @property
     def call(self) -> Call:
@@ -59,15 +60,14 @@ class Creation:
 
     def gives_with_a_published_salt(self, address: Address) -> bool:
         wanted, code_hash = address_bytes(address), keccak(self.plain.data)
-        return any(_created(salt, code_hash) == wanted for salt in range(PUBLISHED_SALTS))
+        salts = map(word, range(PUBLISHED_SALTS))
+        return any(created_by_factory(_FACTORY, salt, code_hash) == wanted for salt in salts)
 
 
 def has_factory(rpc: Rpc) -> bool:
     return bool(rpc.code(FACTORY))
 
 
-_PREFIX = b"\xff" + address_bytes(FACTORY)
-
-
-def _created(salt: int, code_hash: bytes) -> bytes:
-    return keccak(_PREFIX + word(salt) + code_hash)[12:]
+def created_by_factory(factory: bytes, salt: bytes, code_hash: bytes) -> bytes:
+    """The address that CREATE2 gives. Addresses are raw bytes here, since a search tries many."""
+    return keccak(b"\xff" + factory + salt + code_hash)[12:]

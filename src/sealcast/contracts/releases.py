@@ -6,8 +6,9 @@ from typing import Any, cast
 
 from sealcast.chain.rpc import Rpc, RpcUnavailable
 from sealcast.contracts.binding import artifact
+from sealcast.contracts.factory import created_by_factory
 from sealcast.errors import BadInput
-from sealcast.protocol.primitives import Address, address_bytes, address_of, from_hex, keccak
+from sealcast.protocol.primitives import Address, address_bytes, from_hex, keccak
 
 
 @dataclass(frozen=True, slots=True)
@@ -141,11 +142,6 @@ def created_by(sender: Address, nonce: int) -> Address:
     return get_create_address(cast(Any, sender), cast(Any, nonce))
 
 
-def created_by_factory(factory: Address, salt: bytes, init_code: bytes) -> Address:
-    """The address that CREATE2 gives."""
-    return address_of(keccak(b"\xff" + address_bytes(factory) + salt + keccak(init_code))[12:])
-
-
 def _creates(transaction: dict[str, Any], released: ReleasedContract, address: Address) -> bool:
     data = from_hex(transaction["input"], "the input")
     if transaction.get("to") is None:
@@ -153,4 +149,6 @@ def _creates(transaction: dict[str, Any], released: ReleasedContract, address: A
         return released.is_created_by(data) and nonce >= 0 and created_by(sender, nonce) == address
     # A CREATE2 factory that takes a salt and then the code, as the standard one does.
     salt, code = data[:_SALT_SIZE], data[_SALT_SIZE:]
-    return released.is_created_by(code) and created_by_factory(transaction["to"], salt, code) == address
+    if not released.is_created_by(code):
+        return False
+    return created_by_factory(address_bytes(transaction["to"]), salt, keccak(code)) == address_bytes(address)

@@ -105,7 +105,7 @@ def next_step(history: History, past: RoundHistory, program: str) -> str:
         return f"{time_text(time)} (in {span_text(time - now)})" if time > now else time_text(time)
 
     def run(step: str) -> str:
-        return f"`{program} round {step} {number}`"
+        return f"`{program} keeper --once`" if history.is_autonomous else f"`{program} round {step} {number}`"
 
     state, window = past.state(now), span_text(schedule.baseline_deadline - schedule.commit_deadline)
     if state == RoundState.OPEN:

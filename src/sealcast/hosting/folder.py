@@ -90,15 +90,21 @@ class Running(Model):
     url: str
     rpc: str | None = None  # of its own chain
     drand: str | None = None  # of its own beacon
+    uses_postgres: bool = False
 
     def save(self, data: Path) -> None:
         write_atomically(data / _RUNNING, self.model_dump_json().encode(), private=True)
 
+    @staticmethod
+    def has_started(data: Path) -> bool:
+        return (data / _RUNNING).exists()
+
     @classmethod
     def load(cls, data: Path) -> "Running":
         """It outlasts the league, so that its URL is known while it is stopped."""
-        if not (path := data / _RUNNING).exists():
+        if not cls.has_started(data):
             raise BadInput("this league has not been started: run `sealcast up` first")
+        path = data / _RUNNING
         running = validated(cls, read_json(path), path)
         check_version(running.version, 1, path)
         return running

@@ -1,5 +1,6 @@
 """Runs every part of a league in this process: chain, beacon, operator, keeper, relayer and dashboard."""
 
+import os
 import secrets
 import socket
 import time
@@ -33,15 +34,16 @@ from sealcast.hosting import site
 from sealcast.hosting.folder import DEPLOYMENT, Running, read_beacon_key
 from sealcast.hosting.founding import found_league
 from sealcast.hosting.lasting_chain import LastingChain, lasting_chain
-from sealcast.hosting.members import Members, database_for, open_members
+from sealcast.hosting.members import DATABASE_VARIABLE, Members, database_for, open_members
 from sealcast.hosting.node_gate import READING, SENDING, node_gate
 from sealcast.hosting.paper_accounts import hosted_accounts
 from sealcast.hosting.prices import PriceKeeper, check_price_terms
+from sealcast.hosting.supervisor import BaselineOwed
 from sealcast.operator import watch
 from sealcast.operator.alerts import Alerts
 from sealcast.operator.config import LeagueConfig
-from sealcast.operator.daemon import Operator
-from sealcast.operator.desk import Desk
+from sealcast.operator.daemon import PATIENCE, Operator
+from sealcast.operator.desk import Desk, price_timeout
 from sealcast.operator.leagues import check_league, check_operator
 from sealcast.operator.service import operator_app, running_operator
 from sealcast.paper.accounts.documents import PATH as PAPER_PATH
@@ -55,7 +57,7 @@ from sealcast.relayer.service import relaying
 from sealcast.sandbox.beacon import LocalBeacon
 from sealcast.support.database import DatabaseUnavailable, UnusableDatabase, open_database
 from sealcast.support.service import LOOPBACK, behind, listen, serving, url_of
-from sealcast.venues.archive import Archive
+from sealcast.venues.archive import SHELVES, Archive
 from sealcast.venues.mixed import open_venue
 from sealcast.venues.polymarket.api import polymarket_for
 from sealcast.venues.rule import POLYMARKET, QUESTIONS
@@ -66,8 +68,6 @@ from sealcast.web.dashboard import Dashboard, DashboardSettings
 # Seconds between looks at the chain. At rest most of them are answered from memory.
 OPERATOR_INTERVAL, DASHBOARD_INTERVAL = 1, 2
 AWAKE_AFTER_REQUEST = 2
-# Seconds to wait for a transaction before raising an alert, and for the first round before going on.
-PATIENCE = 60
 # Seconds between attempts to open a round. Reading a file again costs nothing.
 RETRY_AFTER = {POLYMARKET: 60, QUESTIONS: 10}
 
@@ -116,6 +116,8 @@ class HostedLeague:
         if config.chain.local:
             self._start_chain(clock)
         self.rpc = stack.enter_context(PacedRpc(self._config.chain.rpc))
+        if self._chain:
+            self.rpc.identity = ["its own chain"]  # Its address is another at each start.
         if (wanted := config.chain.chain_id) not in (None, self.rpc.chain_id()):
             raise BadInput(
                 f"the config is for chain {wanted}, but the node is on chain {self.rpc.chain_id()}"
@@ -123,13 +125,16 @@ class HostedLeague:
         self.operator = self._start_operator(config.chain.deployment or folder / DEPLOYMENT)
         self._arena, self._league = self.operator.desk.arena.address, self.operator.desk.league
         self._members: Members | None = None
-        if config.relayer.members_only:
-            self._members = stack.enter_context(open_members(self._data))
-        self._accounts = self._start_accounts() if config.paper.enabled else None
-        self._serve(listener)
-        own_rpc = self._config.chain.rpc[0] if self._chain else None
-        own_drand = self._config.drand.urls[0] if self._beacon else None
-        Running(url=self._url, rpc=own_rpc, drand=own_drand).save(self._data)
+        try:
+            if config.relayer.members_only:
+                self._members = stack.enter_context(open_members(self._data))
+            self._accounts = self._start_accounts() if config.paper.enabled else None
+            self._serve(listener)
+            self._note_running()
+        except SealcastError as error:
+            if self.operator.latest and watch.owed_baselines(self.operator.latest):
+                raise BaselineOwed(str(error)) from error
+            raise
         self._wait_for_first_round()
         self.ready = Ready(
             self._url, self._public_rpc(self._url), self._arena, self.rpc.chain_id(), self._league.id
@@ -143,6 +148,14 @@ class HostedLeague:
         if keystore and keystore_address(keystore) not in (None, self.operator.sender.address):
             raise SealcastError("the operator's key was replaced")
 
+    def _note_running(self) -> None:
+        Running(
+            url=self._url,
+            rpc=self._config.chain.rpc[0] if self._chain else None,
+            drand=self._config.drand.urls[0] if self._beacon else None,
+            uses_postgres=bool(os.environ.get(DATABASE_VARIABLE)),
+        ).save(self._data)
+
     def _start_chain(self, clock: Callable[[], float]) -> None:
         config = self._config
         self._chain = chain = self._stack.enter_context(lasting_chain(self._data / "chain.sqlite", clock))
@@ -150,7 +163,7 @@ class HostedLeague:
         chain.fund([address_in(path) for path in keystores if path and path.exists()])
         # The league's own parts and its operator's commands send through this, on a port of its own.
         app, secret_path = FastAPI(openapi_url=None), f"/{secrets.token_hex(16)}"
-        app.add_route(secret_path, node_gate(chain.answer, SENDING), ["POST"])
+        app.add_route(secret_path, node_gate(chain.answer, SENDING, max_waiting=None), ["POST"])
         url = self._stack.enter_context(serving(app))
         self._config = config = config.changed("chain", rpc=(url + secret_path,))
         if config.drand.beacon_key:
@@ -264,7 +277,7 @@ class HostedLeague:
             (("/v1/openapi.json",), site.at_path("/openapi.json", relayer)),
             (("/v1/",), site.calling_first(self._wake, relayer)),
             (("/readyz",), relayer),
-            (("/healthz", "/evidence/", "/markets/"), operator),
+            (("/healthz", *(f"/{shelf}/" for shelf in SHELVES)), operator),
         ]
         if self._accounts:
             paper = accounts_app(
@@ -321,8 +334,7 @@ class HostedLeague:
 
     def _open_venue(self, archive: Archive) -> Venue:
         league, urls = self._config.league, self._config.polymarket
-        # Short enough that a hanging request can be tried again within the baseline window.
-        timeout = min(10, league.baseline_window / 30)
+        timeout = price_timeout(league.baseline_window)
         api = polymarket_for(self.rpc.chain_id(), urls.gamma_url, urls.clob_url, timeout)
         return self._stack.enter_context(closing(open_venue(api, archive, league.questions, league.columns)))
 

@@ -22,12 +22,16 @@ from sealcast.errors import BadInput, SealcastError
 from sealcast.operator.config import LeagueConfig
 
 LOOK_EVERY = 1.0
-LONGEST_PAUSE = 30
+LONGEST_PAUSE = 20  # well within the shortest baseline window
 # A league that has run for this long is started again without a pause.
 STEADY_SECONDS = 60
 STOP_SECONDS = 40
 
 _log = logging.getLogger(__name__)
+
+
+class BaselineOwed(SealcastError):
+    """A start that failed after the operator's part had worked. Giving up would void an open round."""
 
 
 @dataclass(frozen=True)
@@ -42,7 +46,10 @@ class Job:
 
 
 def supervise(job: Job, on_ready: Callable[[dict[str, Any]], None]) -> NoReturn:
-    """Runs until interrupted. Only a failure of the first start is raised, since that needs a person."""
+    """Runs until interrupted. A league that has not run yet raises its failure, since that needs a person.
+
+    But while it owes a baseline it is started again all the same, since each start posts those first.
+    """
     processes, has_run, pause = multiprocessing.get_context("spawn"), False, 0.0
     while True:
         reader, writer = processes.Pipe(duplex=False)
@@ -61,9 +68,9 @@ def supervise(job: Job, on_ready: Callable[[dict[str, Any]], None]) -> NoReturn:
         finally:
             reader.close()
             _stop(child)
-        is_bad_input, reason = why or (False, f"its process ended with code {child.exitcode}")
-        if not has_run:
-            raise (BadInput if is_bad_input else SealcastError)(reason)
+        kind, reason = why or (SealcastError, f"its process ended with code {child.exitcode}")
+        if not has_run and kind is not BaselineOwed:
+            raise kind(reason)
         pause = 0 if time.monotonic() - started > STEADY_SECONDS else min(2 * pause + 0.5, LONGEST_PAUSE)
         _log.warning("starting the league again", extra={"reason": reason})
         time.sleep(pause)
@@ -93,7 +100,8 @@ def _work(job: Job, parent: Connection) -> None:
     except KeyboardInterrupt:
         pass
     except SealcastError as error:
-        parent.send((isinstance(error, BadInput), str(error)))
+        kind = next(each for each in (BaselineOwed, BadInput, SealcastError) if isinstance(error, each))
+        parent.send((kind, str(error)))
 
 
 def _host(job: Job, parent: Connection) -> None:

@@ -1,162 +1,59 @@
 """league.toml. Every key is known and checked, so that a mistake shows before any gas is spent."""
 
-import difflib
-import ipaddress
-import unicodedata
-from collections.abc import Callable
-from datetime import date
 from pathlib import Path
 from typing import Annotated, Any, Self
 
-from pydantic import BeforeValidator, Field, PlainValidator, model_validator
+from pydantic import Field, model_validator
 
 from sealcast.chain.networks import LOCAL_CHAIN_ID
 from sealcast.chain.sending.spending import KEEPER_DAILY_CAP
 from sealcast.errors import BadInput
 from sealcast.operator.cadence import Cadence
+from sealcast.operator.config_values import (
+    Categories,
+    ChainHash,
+    CheckedAddress,
+    Coins,
+    FilePath,
+    Flag,
+    Fraction,
+    Kind,
+    Linger,
+    MarketCount,
+    Networks,
+    Port,
+    Span,
+    Text,
+    Time,
+    Url,
+    Urls,
+    between,
+    suggestion,
+)
 from sealcast.operator.price_league import HOURLY_OFFSETS, MAX_AGE
-from sealcast.protocol.primitives import Address, from_hex, parse_address
-from sealcast.protocol.rounds import MAX_HORIZON, check_timing
-from sealcast.protocol.types import MAX_MARKETS, LeagueKind, Timing
-from sealcast.support.fetching import is_web_address
+from sealcast.protocol.rounds import check_timing
+from sealcast.protocol.types import LeagueKind, Timing
 from sealcast.support.files import read_toml
 from sealcast.support.models import Location, Settings, json_place, validated
 from sealcast.support.service import LOOPBACK
 from sealcast.support.text import shorten
-from sealcast.support.times import DAY, HOUR, parse_iso_time, parse_span
+from sealcast.support.times import DAY, HOUR
 from sealcast.tables import Renames
-from sealcast.venues.polymarket.listing import CATEGORIES, OTHER
 from sealcast.venues.rule import POLYMARKET, QUESTION_SETTINGS, QUESTIONS, Rule
 
 VERSION = 1
-MAX_TEXT = 200
-
-
-def parse_time(value: object) -> int:
-    """Seconds, from a TOML or ISO 8601 time. One with no zone is in UTC. Raises `ValueError`."""
-    try:
-        seconds = int(parse_iso_time(value if isinstance(value, date) else str(value)))
-    except ValueError:
-        seconds = -1
-    if not 0 <= seconds < 2**36:
-        raise ValueError("must be a date and time, such as 2027-01-31T12:00:00Z")
-    return seconds
-
-
-def parse_name(value: str) -> str:
-    try:
-        return _text(value)
-    except ValueError:
-        raise BadInput(f"a league's name is one line of 1 to {MAX_TEXT} characters") from None
-
-
-def _text(value: object) -> str:
-    """Normalises spaces and accents, so that a league's name matches however an editor saved it."""
-    text = " ".join(unicodedata.normalize("NFC", value).split()) if isinstance(value, str) else ""
-    if not 0 < len(text) <= MAX_TEXT or not text.replace("\u200d", "").isprintable():  # emoji use the joiner
-        raise ValueError(f"must be text in quotes, of 1 to {MAX_TEXT} printable characters")
-    return text
-
-
-def _path(value: object) -> Path:
-    if not isinstance(value, str) or not value or not value.isprintable():
-        raise ValueError("must be a path in quotes")
-    return Path(value).expanduser() if value.startswith("~/") else Path(value)
-
-
-def _urls(value: object) -> tuple[str, ...]:
-    listed: list[Any] = value if isinstance(value, list) else [value]
-    if not listed or not all(isinstance(item, str) and is_web_address(item) for item in listed):
-        raise ValueError("must be a URL that starts with http:// or https://")
-    return tuple(listed)
-
-
-def _span(value: object) -> int:
-    if (seconds := parse_span(value)) > MAX_HORIZON // 2:
-        raise ValueError("must be under five years")
-    return seconds
-
-
-def _kind(value: object) -> LeagueKind:
-    if (name := str(value).upper()) not in LeagueKind.__members__:
-        raise ValueError("must be live, simulated or retrospective")
-    return LeagueKind[name]
-
-
-def _categories(value: object) -> tuple[str, ...]:
-    names = sorted({_text(item).lower() for item in (value if isinstance(value, list) else [value])})
-    for name in names:
-        if name not in (*CATEGORIES, OTHER):
-            raise ValueError(f"has the unknown category {name}; {_nearest(name, [*CATEGORIES, OTHER])}")
-    return tuple(names)
-
-
-def _networks(value: object) -> tuple[str, ...]:
-    listed = value if isinstance(value, list) else [value]
-    try:
-        return tuple(str(ipaddress.ip_network(str(item))) for item in listed)
-    except ValueError:
-        raise ValueError('must list IP addresses or networks, such as "127.0.0.1"') from None
-
-
-def _linger(value: Any) -> float | str:
-    if value == "auto" or (type(value) in (int, float) and 0 <= value <= 60):
-        return "auto" if value == "auto" else float(value)
-    raise ValueError('must be "auto", or a number of seconds from 0 to 60')
-
-
-def _between(lowest: float, highest: float) -> PlainValidator:
-    """Whole numbers only, if `lowest` is an int. Unlike pydantic's own bounds, the error names both ends."""
-    is_whole = isinstance(lowest, int)
-
-    def read(value: Any) -> float:
-        if type(value) in ((int,) if is_whole else (int, float)) and lowest <= value <= highest:
-            return int(value) if is_whole else float(value)
-        if is_whole:
-            raise ValueError(f"must be a whole number from {lowest:,} to {highest:,}")
-        raise ValueError(f"must be a number from {lowest:g} to {highest:g}")
-
-    return PlainValidator(read)
-
-
-def _without_subject(parse: Callable[[object], object]) -> PlainValidator:
-    """For a parser that was given an empty name for its value, so that its errors begin with a space."""
-
-    def read(value: object) -> object:
-        try:
-            return parse(value)
-        except BadInput as error:
-            raise ValueError(str(error).strip()) from None
-
-    return PlainValidator(read)
-
-
-Text = Annotated[str, PlainValidator(_text)]
-FilePath = Annotated[Path, PlainValidator(_path)]
-Urls = Annotated[tuple[str, ...], PlainValidator(_urls)]
-Url = Annotated[str, PlainValidator(lambda value: _urls([value])[0])]
-Span = Annotated[int, BeforeValidator(_span)]
-Time = Annotated[int, BeforeValidator(parse_time)]
-Flag = Annotated[bool, Field(strict=True)]
-Port = Annotated[int, _between(0, 65_535)]
-MarketCount = Annotated[int, _between(1, MAX_MARKETS)]
-Fraction = Annotated[float, _between(0.0, 1.0)]
-Categories = Annotated[tuple[str, ...], PlainValidator(_categories)]
-ChainHash = Annotated[
-    bytes, _without_subject(lambda value: from_hex(f"0x{str(value).removeprefix('0x')}", "", 32))
-]
 
 
 class ChainSettings(Settings):
     rpc: Urls = Field(default=(), repr=False)  # a URL may hold an API key
-    chain_id: Annotated[int, _between(1, 2**63)] | None = None
+    chain_id: Annotated[int, between(1, 2**63)] | None = None
     deployment: FilePath | None = None
-    arena: Annotated[Address, _without_subject(lambda value: parse_address(value, ""))] | None = None
+    arena: CheckedAddress | None = None
     keystore: FilePath | None = None
     owner_keystore: FilePath | None = None
     local: Flag = False  # the lasting chain of `sealcast up`
-    max_fee_gwei: Annotated[float, _between(1e-9, 1e6)] | None = None
-    confirmations: Annotated[int, _between(1, 100)] | None = None
+    max_fee_gwei: Annotated[float, between(1e-9, 1e6)] | None = None
+    confirmations: Annotated[int, between(1, 100)] | None = None
 
     @model_validator(mode="after")
     def _check(self) -> Self:
@@ -166,9 +63,9 @@ class ChainSettings(Settings):
 
 
 class LeagueSettings(Settings):
-    id: Annotated[int, _between(1, 2**40)] | None = None
+    id: Annotated[int, between(1, 2**40)] | None = None
     name: Text | None = None
-    kind: Annotated[LeagueKind, PlainValidator(_kind)] = LeagueKind.LIVE
+    kind: Kind = LeagueKind.LIVE
     questions: FilePath | None = None
     columns: Renames | None = None
     baseline_window: Span = Timing().baseline_window
@@ -210,7 +107,7 @@ class SelectionSettings(Settings):
 
     markets: MarketCount | None = None
     min_markets: MarketCount | None = None
-    min_volume: Annotated[int, _between(0, 10**12)] | None = None
+    min_volume: Annotated[int, between(0, 10**12)] | None = None
     max_spread: Fraction | None = None
     min_price: Fraction | None = None
     max_price: Fraction | None = None
@@ -250,7 +147,7 @@ class PriceSettings(Settings):
 
     feeds: Annotated[tuple[Text, ...], Field(max_length=8)] = ()
     offsets: Annotated[
-        tuple[Annotated[int, _between(-9999, 32_767)], ...], Field(min_length=1, max_length=15)
+        tuple[Annotated[int, between(-9999, 32_767)], ...], Field(min_length=1, max_length=15)
     ] = HOURLY_OFFSETS
     max_age: Span = MAX_AGE
 
@@ -285,8 +182,8 @@ class KeeperSettings(Settings):
     enabled: Flag = True
     reveal_early: Flag = False
     publish_every: Span = 7 * DAY
-    publications_per_day: Annotated[int, _between(1, 10**6)] = 100
-    daily_cap: Annotated[float, _between(0.0, 1e9)] = KEEPER_DAILY_CAP
+    publications_per_day: Annotated[int, between(1, 10**6)] = 100
+    daily_cap: Coins = KEEPER_DAILY_CAP
 
 
 class ServiceSettings(Settings):
@@ -297,7 +194,7 @@ class ServiceSettings(Settings):
     url: Url | None = None
     public_rpc: Url | None = None
     predecessor: Url | None = None
-    trusted_proxies: Annotated[tuple[str, ...], PlainValidator(_networks)] = ()
+    trusted_proxies: Networks = ()
     metrics_port: Port | None = None
 
 
@@ -305,8 +202,8 @@ class RelayerSettings(Settings):
     """Of the relayer that `sealcast up` runs."""
 
     keystore: FilePath | None = None
-    linger: Annotated[float | str, PlainValidator(_linger)] | None = None
-    daily_cap: Annotated[float, _between(0.0, 1e9)] | None = None
+    linger: Linger | None = None
+    daily_cap: Coins | None = None
     members_only: Flag = False
 
 
@@ -315,15 +212,13 @@ class PaperSettings(Settings):
 
     enabled: Flag = False
     keystore: FilePath = Path("keys/paper.json")
-    feeds: dict[str, Annotated[Address, _without_subject(lambda value: parse_address(value, ""))]] | None = (
-        None
-    )
+    feeds: dict[str, CheckedAddress] | None = None
     anchor_every: Annotated[Span, Field(ge=1, le=120)] | None = None
 
 
 class AlertSettings(Settings):
     webhook: Url | None = Field(default=None, repr=False)
-    min_balance: Annotated[float, _between(0.0, 1e9)] = 5
+    min_balance: Coins = 5
 
 
 class LeagueConfig(Settings):
@@ -344,6 +239,11 @@ class LeagueConfig(Settings):
     def source(self) -> str:
         return QUESTIONS if self.league.questions else POLYMARKET
 
+    @property
+    def is_run_by_contract(self) -> bool:
+        """By a desk or a price league's contract. Only `sealcast up` creates those, and no key finds them."""
+        return bool(self.chain.owner_keystore or self.prices.feeds)
+
     def changed(self, section: str, **values: object) -> Self:
         """A copy with other values in one section. They are taken as already parsed and checked."""
         return self.model_copy(update={section: getattr(self, section).model_copy(update=values)})
@@ -353,7 +253,7 @@ class LeagueConfig(Settings):
     def _refuse_misplaced_keys(cls, document: dict[str, Any]) -> dict[str, Any]:
         for name, table in document.items():
             if name not in KEYS or not isinstance(table, dict):
-                advice = _where_it_belongs(name) or _nearest(name, list(KEYS))
+                advice = _where_it_belongs(name) or suggestion(name, list(KEYS))
                 raise ValueError(f"{shorten(name)} is not a [section]; {advice}")
             for key in table:
                 if key not in KEYS[name] and (place := _where_it_belongs(key)):
@@ -427,8 +327,3 @@ def _where_it_belongs(key: str) -> str | None:
     if "private" in key.lower() or key.lower() in ("key", "mnemonic", "password"):
         return "a key belongs in a keystore or in SEALCAST_PRIVATE_KEY, never in this file"
     return next((f"it belongs under [{name}]" for name, keys in KEYS.items() if key in keys), None)
-
-
-def _nearest(word: str, choices: list[str]) -> str:
-    close = difflib.get_close_matches(word.lower(), choices, 1)
-    return f"did you mean {close[0]}?" if close else f"the choices are {', '.join(choices)}"

@@ -36,6 +36,7 @@ from sealcast.venues.http import SourceError
 
 LOOK_AHEAD = 3600  # the venue's prices are probed from this long before a deadline
 QUIET_BEFORE_DEADLINE = 60  # the keeper sends nothing, so that the baseline has no queue before it
+PATIENCE = 60  # seconds to wait for a transaction before raising an alert; the transaction stays pending
 
 _log = logging.getLogger(__name__)
 
@@ -196,9 +197,7 @@ class Operator:
         shortage = watch.low_balance(history, self.balance, self.config.alerts.min_balance, price)
         self.alerts.set("low-balance", shortage and f"{shortage}: fund {self.sender.address}")
         self.alerts.set("gas-price-high", watch.high_gas_price(price.gas_price, self.sender.fee_cap))
-        if lag := watch.chain_behind(history, self.desk.arena.domain.chain_id):
-            self._rpc.move_on()
-        self.alerts.set("chain-behind", lag)
+        self.alerts.set("chain-behind", watch.chain_behind(history, self.desk.arena.domain.chain_id))
         self.alerts.set_by_round("baseline-late", watch.late_baselines(history))
         self.alerts.set_by_round("round-void", watch.recent_voids(history))
         self._probe_venue(history)

@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from sealcast.chain.calls import Call, Transactor
+from sealcast.chain.calls import Call, Transactor, estimate_gas
 from sealcast.chain.sending.sender import MAX_CALL_BYTES
 from sealcast.contracts.arena import Arena, opened_round
 from sealcast.contracts.desk import DeskContract
@@ -43,6 +43,15 @@ from sealcast.venues.venue import Candidate, LeagueContext, Venue, chosen, commo
 PAYOUTS = {MarketStatus.YES: YES_PAYOUTS, MarketStatus.NO: NO_PAYOUTS, MarketStatus.SPLIT: SPLIT_PAYOUTS}
 
 Outcomes = Mapping[bytes, MarketStatus]  # by market id
+
+# The code of a resolver that calls every market open, and an upper bound on the gas that a real one adds
+# for each market on Polygon.
+_ALWAYS_OPEN, _STATUS_GAS = bytes.fromhex("60015f5260205ff3"), 15_000
+
+
+def price_timeout(baseline_window: int) -> float:
+    """Seconds: short enough that a hanging request for prices can be tried again within the window."""
+    return min(10, baseline_window / 30)
 
 
 class TooFewMarkets(SealcastError):
@@ -142,6 +151,15 @@ class Desk:
                 f"these {len(markets)} markets' texts are too long for one transaction: take fewer"
             )
         return OpeningPlan(deadline, candidates, markets, len(history.rounds), call)
+
+    def opening_gas(self, plan: OpeningPlan) -> int:
+        """Own questions do not exist on chain until `open`, so those are sized with a stand-in resolver."""
+        rpc, keys = self.arena.rpc, self.contract.allowed_keys() if self.contract else []
+        sender = keys[0] if keys else self.league.operator
+        if not any(map(self.is_own, plan.markets)):
+            return estimate_gas(rpc, plan.call, sender)
+        gas = estimate_gas(rpc, plan.call, sender, as_if={self.resolver.address: _ALWAYS_OPEN})
+        return gas + _STATUS_GAS * len(plan.markets)
 
     def open(self, transactor: Transactor, plan: OpeningPlan) -> Round:
         check_round(self.arena.rpc.block().time, plan.deadline, plan.markets)  # again, as time has passed

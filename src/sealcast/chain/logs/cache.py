@@ -33,7 +33,7 @@ create table if not exists head (id integer primary key, block integer, hash blo
 class LogCache:
     def __init__(self, folder: Path, rpc: Rpc, address: Address, subject: bytes | None) -> None:
         # A file for each node: the digest does not cover transaction hashes, so one node's could be false.
-        key = hashlib.sha256(repr((VERSION, sorted(rpc.urls), address, subject)).encode()).hexdigest()
+        key = hashlib.sha256(repr((VERSION, rpc.identity, address, subject)).encode()).hexdigest()
         self.path = folder / f"{key[:32]}.sqlite"
         self._rpc, self._address = rpc, address
 

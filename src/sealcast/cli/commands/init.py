@@ -40,10 +40,11 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     from sealcast.chain.keys import PASSWORD_VARIABLE, choose_password
     from sealcast.hosting.folder import CONFIG, Wishes, check_unused, write_folder
-    from sealcast.operator.config import parse_name
+    from sealcast.operator.config_values import parse_line
 
     folder, chain = arguments.folder, arguments.chain
-    name = parse_name((folder.resolve().name or "League") if arguments.name is None else arguments.name)
+    wanted = (folder.resolve().name or "League") if arguments.name is None else arguments.name
+    name = parse_line(wanted, "a league's name")
     every = arguments.every or (HOUR if arguments.price_league else DAY)
     if arguments.price_league and every < HOUR:
         raise BadInput("a price league's rounds are at least an hour apart")

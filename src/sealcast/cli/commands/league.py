@@ -54,18 +54,23 @@ def _create(arguments: argparse.Namespace) -> None:
     from sealcast.chain.calls import estimate_gas
     from sealcast.chain.sending.fees import Cost
     from sealcast.documents.operating import CreatedLeague, CreationDryRun
-    from sealcast.operator.config import parse_name
+    from sealcast.operator.config_values import parse_line
     from sealcast.operator.leagues import NoSuchLeague, check_league, create_league, find_league
     from sealcast.operator.remembered import remember_league
     from sealcast.protocol.types import LeagueKind
 
     config = read_config(arguments)
+    if config.is_run_by_contract:
+        raise BadInput(
+            f"`{program()} up` creates the league of {arguments.config}. For one with other terms, make "
+            f"another folder with `{program()} init`, and link the two with `{program()} league successor`"
+        )
     if config.league.id is not None:
         raise BadInput(
             f"this names league {config.league.id}, which exists: take the id out to create another"
         )
     if arguments.name is not None:
-        config = config.changed("league", name=parse_name(arguments.name))
+        config = config.changed("league", name=parse_line(arguments.name, "a league's name"))
     if arguments.kind:
         config = config.changed("league", kind=LeagueKind[arguments.kind.upper()])
     if config.league.name is None:

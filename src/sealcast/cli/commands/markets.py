@@ -15,6 +15,7 @@ from sealcast.cli.options.league import (
     follow_league,
     open_desk,
     read_config,
+    refuse_price_league,
 )
 from sealcast.cli.options.venue import polymarket_urls
 from sealcast.cli.render.output import note, print_json, say
@@ -52,6 +53,8 @@ def run(arguments: argparse.Namespace) -> int:
     from sealcast.documents.operating import Selection
 
     config = read_config(arguments)
+    if config.prices.feeds:
+        refuse_price_league()
     has_node = arguments.rpc or os.environ.get("SEALCAST_RPC")
     names_league = arguments.config or arguments.arena or arguments.deployment or arguments.league
     on_chain = _on_chain(arguments, config) if has_node and names_league and not arguments.no_chain else None

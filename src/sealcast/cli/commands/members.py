@@ -1,6 +1,7 @@
 """`league invite` and `league members`: who may enter a members-only league."""
 
 import argparse
+import os
 import time
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -40,6 +41,8 @@ def add_member_actions(action: AddAction) -> None:
 
 
 def _config(arguments: argparse.Namespace) -> "LeagueConfig":
+    from sealcast.hosting.folder import Running
+    from sealcast.hosting.members import DATABASE_VARIABLE
     from sealcast.operator.config import load_config
 
     config = load_config(arguments.config)
@@ -47,6 +50,11 @@ def _config(arguments: argparse.Namespace) -> "LeagueConfig":
         raise BadInput(
             f"anybody can enter this league: set [relayer] members_only = true in {arguments.config}"
         )
+    # Otherwise this would change a list that the league never reads.
+    data, is_set = config.service.data, bool(os.environ.get(DATABASE_VARIABLE))
+    if Running.has_started(data) and Running.load(data).uses_postgres != is_set:
+        advice = "without it, so unset it" if is_set else "with it, so set it"
+        raise BadInput(f"{DATABASE_VARIABLE} says where members are kept: the league last ran {advice} here")
     return config
 
 
@@ -54,13 +62,10 @@ def _invite(arguments: argparse.Namespace) -> None:
     from sealcast.documents.discovery import invitation_link
     from sealcast.hosting.folder import Running
     from sealcast.hosting.members import open_members
-    from sealcast.operator.config import parse_name
+    from sealcast.operator.config_values import parse_line
 
     config, expires = _config(arguments), int(time.time()) + arguments.valid_for
-    try:
-        whom = arguments.note and parse_name(arguments.note)
-    except BadInput:
-        raise BadInput("a note is one short line of text") from None
+    whom = arguments.note and parse_line(arguments.note, "a note")
     url = config.service.url or Running.load(config.service.data).url
     with open_members(config.service.data) as members:
         link = invitation_link(url, members.invite(whom, arguments.uses, expires))

@@ -21,6 +21,7 @@ from sealcast.cli.options.league import (
     new_terms,
     open_desk,
     read_config,
+    refuse_price_league,
 )
 from sealcast.cli.render.output import print_json, say
 from sealcast.errors import BadInput
@@ -35,8 +36,6 @@ if TYPE_CHECKING:
     from sealcast.protocol.types import League
 
 WEBHOOK_VARIABLE = "SEALCAST_WEBHOOK"
-# Seconds to wait for a transaction before raising an alert. The transaction stays pending.
-PATIENCE = 60
 
 _log = logging.getLogger(__name__)
 
@@ -88,6 +87,8 @@ def _run(arguments: argparse.Namespace) -> int:
     config = read_config(arguments)
     if arguments.config is None:
         raise BadInput("name the league's config file: `sealcast operator run league.toml`")
+    if config.prices.feeds:
+        refuse_price_league()
     start_logging(arguments)
     if arguments.once:
         with _operator(arguments, config, []) as operator:
@@ -135,7 +136,7 @@ def _operator(
     """A fault stops it from starting, unless a baseline is owed: a late baseline voids its round."""
     from sealcast.chain.drand import drand_for
     from sealcast.operator.alerts import Alerts
-    from sealcast.operator.daemon import Operator
+    from sealcast.operator.daemon import PATIENCE, Operator
     from sealcast.operator.leagues import check_league, check_operator
     from sealcast.operator.remembered import remember_league
     from sealcast.operator.watch import owed_baselines
@@ -197,11 +198,9 @@ def _find_league(
     from sealcast.operator.leagues import NoSuchLeague, find_league
     from sealcast.operator.remembered import remembered_leagues
 
-    cache, likely = (
-        config.service.data / "cache" / "operator",
-        remembered_leagues(deployment_file(arguments), arena),
-    )
-    if config.chain.owner_keystore and config.league.id is None:
+    cache = config.service.data / "cache" / "operator"
+    likely = remembered_leagues(deployment_file(arguments), arena)
+    if config.is_run_by_contract and config.league.id is None:
         if not likely:
             raise BadInput("a league with an owner is created by `sealcast up`: run that once")
         config = config.changed("league", id=max(likely))

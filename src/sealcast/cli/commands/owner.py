@@ -57,7 +57,7 @@ def _owning(arguments: argparse.Namespace) -> Iterator[tuple["LeagueConfig", "De
     with connected(arguments, config) as arena:
         league = follow_league(arguments, config, arena).refresh().league
         if not (desk := DeskContract.at(arena.rpc, league.operator)):
-            raise BadInput(f"league {league.id} is operated by a plain key, so it has no owner to change it")
+            raise BadInput(f"league {league.id} has no owner: it is a plain key's, or a price league")
         owner = load_account(arguments.owner or config.chain.owner_keystore)
         if owner.address != desk.owner():
             raise BadInput(f"league {league.id} is owned by {desk.owner()}, but this key is {owner.address}")
@@ -76,7 +76,8 @@ def _rotate(arguments: argparse.Namespace) -> int:
         if not waiting.exists():
             create_keystore_like(keystore, waiting)
         old, new = address_in(keystore) if keystore.exists() else None, address_in(waiting)
-        if not (config.chain.local or arguments.stolen or sender.rpc.balance(new)):
+        is_funded = config.chain.local or sender.rpc.balance(new) > 0
+        if not (is_funded or arguments.stolen):
             raise SealcastError(
                 f"the new key is {new}: fund it, and run this again. The old key still operates"
             )
@@ -88,6 +89,8 @@ def _rotate(arguments: argparse.Namespace) -> int:
     move_keystore(waiting, keystore)
     _show_keys(arguments, new, standbys)
     note("`sealcast up` takes up the new key by itself; restart `sealcast operator run`. Back the key up.")
+    if not is_funded:
+        note(f"Fund {new} before the next deadline: with no gas it cannot post a baseline.")
     if old and not config.chain.local:
         note(f"The old key, with whatever funds it has left, is in {retired}.")
     return 0

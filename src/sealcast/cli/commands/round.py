@@ -2,7 +2,6 @@
 
 import argparse
 from collections.abc import Callable
-from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from sealcast.cli.options.chain import add_drand, add_paying, open_sender
@@ -16,6 +15,7 @@ from sealcast.cli.options.league import (
     follow_league,
     open_desk,
     read_config,
+    refuse_price_league,
 )
 from sealcast.cli.render.output import note, print_json, program, say
 from sealcast.cli.render.rounds import print_candidates, print_round, print_rounds
@@ -25,12 +25,10 @@ from sealcast.support.text import count_of, shorten
 from sealcast.support.times import time_text
 
 if TYPE_CHECKING:
-    from sealcast.chain.calls import Call
-    from sealcast.chain.rpc import Rpc
     from sealcast.history.model import History, RoundHistory
     from sealcast.history.reader import LeagueReader
     from sealcast.operator.config import LeagueConfig
-    from sealcast.operator.desk import Desk
+    from sealcast.operator.desk import Desk, OpeningPlan
 
 # Returns the id of the round to show afterwards, if any.
 Action = Callable[[argparse.Namespace, "LeagueConfig", "LeagueReader"], int | None]
@@ -85,6 +83,8 @@ def run(arguments: argparse.Namespace) -> int:
     config = read_config(arguments)
     with connected(arguments, config) as arena:
         reader = follow_league(arguments, config, arena)
+        if arguments.action in (_open, _baseline, _resolve) and reader.refresh().is_autonomous:
+            refuse_price_league()
         if (round_id := arguments.action(arguments, config, reader)) is not None:
             if getattr(arguments, "dry_run", False):
                 note("Nothing was sent.")
@@ -142,8 +142,8 @@ def _open(arguments: argparse.Namespace, config: "LeagueConfig", reader: "League
             raise (BadInput(str(error)) if has_file else error) from None
         what = f"a round of {count_of(len(plan.markets), 'market')}, with commits until {time_text(deadline)}"
         if arguments.dry_run:
-            opening = reader.arena.open_round(history.league.id, deadline, plan.markets)
-            _note_if_too_large(reader.rpc, opening, history.league.operator)
+            if not config.chain.local:  # A league's own chain has no limit on fees.
+                _note_if_too_large(desk, plan)
             if arguments.json:
                 print_json(OpeningDryRun.of(deadline, plan.candidates).to_json())
             else:
@@ -163,16 +163,20 @@ def _open(arguments: argparse.Namespace, config: "LeagueConfig", reader: "League
             return desk.open(sender, plan).id
 
 
-def _note_if_too_large(rpc: "Rpc", call: "Call", sender: str) -> None:
-    from sealcast.chain.calls import Reverted, estimate_gas
+def _note_if_too_large(desk: "Desk", plan: "OpeningPlan") -> None:
+    from sealcast.chain.calls import Reverted
+    from sealcast.chain.rpc import RpcError
     from sealcast.chain.sending.fees import Cost
     from sealcast.chain.sending.refusals import FeeLimit
 
-    # There is no estimate for own questions, since their conditions are prepared only on opening.
-    with suppress(Reverted):
-        cost = Cost.of(rpc, estimate_gas(rpc, call, sender))
-        if objection := FeeLimit(rpc, rpc.chain_id()).objection(call.label, cost):
-            note(f"This would fail now: {objection}; or put fewer markets in a round.")
+    rpc = desk.arena.rpc
+    try:
+        cost = Cost.of(rpc, desk.opening_gas(plan))
+    except (Reverted, RpcError) as error:
+        note(f"The round's size was not checked against the node's limit on fees, because {error}.")
+        return
+    if objection := FeeLimit(rpc, rpc.chain_id()).objection(plan.call.label, cost):
+        note(f"This would fail now: {objection}; or put fewer markets in a round.")
 
 
 def _baseline(arguments: argparse.Namespace, config: "LeagueConfig", reader: "LeagueReader") -> int:

@@ -15,6 +15,7 @@ from sealcast.cli.options.league import check_questions
 from sealcast.cli.render.output import note, print_json, program, say
 from sealcast.errors import BadInput
 from sealcast.support.logs import add_logging, start_logging
+from sealcast.support.times import span_text
 
 if TYPE_CHECKING:
     from sealcast.operator.config import LeagueConfig
@@ -114,4 +115,7 @@ def _print_ready(config: "LeagueConfig", ready: dict[str, Any]) -> None:
     say(f"The league is at {url} (Ctrl-C stops it, and nothing is lost).")
     say(f"  To {'let somebody ' * config.relayer.members_only}join: {program()} {joining}")
     say(f"  To check it: {program()} verify {url}")
+    if config.prices.feeds:
+        every = span_text(config.schedule.cadence.every)
+        say(f"Deadlines are {every} apart. A round opens only in the first half of the time until one.")
     sys.stdout.flush()

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 from sealcast.cli.options import source
 from sealcast.cli.options.chain import open_rpc
+from sealcast.cli.options.finding import FileOrUrl, follow_url
 from sealcast.cli.options.scoring import add_ranking, add_table_options
 from sealcast.cli.options.venue import add_later_alpha
 from sealcast.cli.render.output import note, program
@@ -23,8 +24,8 @@ _LOCAL_NODE = re.compile(r"http://(127\.0\.0\.1|localhost|\[::1\]):\d+/?")
 
 
 def add_dashboard(parser: argparse.ArgumentParser) -> None:
-    about = "a file from `sealcast export`, or a table of forecasts; without one, a node is asked"
-    parser.add_argument("bundle", nargs="?", type=Path, metavar="BUNDLE", help=about)
+    about = "a file from `sealcast export`, a table, or a league's URL; without one, a node is asked"
+    parser.add_argument("bundle", nargs="?", action=FileOrUrl, metavar="BUNDLE", help=about)
     source.add_reader(parser)
     add_ranking(parser)
     add_table_options(parser)
@@ -59,6 +60,7 @@ def open_dashboard(arguments: argparse.Namespace, *, waits_for_node: bool = Fals
     With `waits_for_node`, a node that is down at the start is no error.
     """
     from sealcast.chain.rpc import RpcUnavailable
+    from sealcast.documents.discovery import split_link
     from sealcast.history.verify import verify_league
     from sealcast.web.dashboard import Dashboard, DashboardSettings
     from sealcast.web.paper import Runs
@@ -66,9 +68,13 @@ def open_dashboard(arguments: argparse.Namespace, *, waits_for_node: bool = Fals
     runs = Runs(arguments.runs) if arguments.runs else None
     for problem in runs.now().unreadable if runs else ():
         note(f"Left out: {problem}")
+    if found := follow_url(arguments):
+        its_own = {"relayer": found.relayer, "archive": found.archive, "public_rpc": found.rpc}
+        for flag, value in its_own.items():
+            setattr(arguments, flag, getattr(arguments, flag) or value)
     names_chain = arguments.rpc or arguments.arena or arguments.deployment or arguments.league
     if not (arguments.bundle or names_chain or runs or os.environ.get("SEALCAST_RPC")):
-        raise BadInput("name a BUNDLE or a table, a live league with --rpc and --arena, or runs with --runs")
+        raise BadInput("name a BUNDLE, a table or a league's URL; or give --rpc and --arena, or --runs")
     if table := _open_table(arguments):
         if names_chain:
             raise BadInput(f"{arguments.bundle} is a table, so there is no chain to check it against")
@@ -84,6 +90,7 @@ def open_dashboard(arguments: argparse.Namespace, *, waits_for_node: bool = Fals
         drand=tuple(arguments.drand or ()),
         ranking=arguments.ranking,
         archive=arguments.archive,
+        url=split_link(arguments.url)[0] if found else None,
     )
     if rpc is None:
         bundle = source.read_source(arguments) if arguments.bundle else None

@@ -4,7 +4,7 @@ import argparse
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NoReturn
 
 from sealcast.cli.options.chain import (
     DEFAULT_DEPLOYMENT,
@@ -81,7 +81,7 @@ def add_deadline(parser: argparse.ArgumentParser) -> None:
 def chosen_deadline(
     arguments: argparse.Namespace, config: "LeagueConfig", now: int, history: "History | None" = None
 ) -> int:
-    from sealcast.operator.config import parse_time
+    from sealcast.operator.config_values import parse_time
     from sealcast.protocol.rounds import MAX_HORIZON
 
     cadence = config.schedule.cadence
@@ -128,6 +128,13 @@ def read_config(arguments: argparse.Namespace) -> "LeagueConfig":
     return config
 
 
+def refuse_price_league() -> NoReturn:
+    raise BadInput(
+        "a price league has no operator: its contract writes the questions, and `sealcast up` or "
+        "`sealcast keeper` pays for each step"
+    )
+
+
 def check_questions(config: "LeagueConfig") -> None:
     from sealcast.venues.questions import read_questions
 
@@ -159,8 +166,7 @@ def follow_league(arguments: argparse.Namespace, config: "LeagueConfig", arena: 
     from sealcast.operator.remembered import remembered_leagues
     from sealcast.support.files import log_cache_dir
 
-    # A league with an owner is operated by a contract, so it cannot be found by its key.
-    is_by_key = config.league.id is None and config.league.name and not config.chain.owner_keystore
+    is_by_key = config.league.id is None and config.league.name and not config.is_run_by_contract
     needs_key = is_by_key and arena.league_count() > 1
     operator = _own_address(config) if needs_key else None
     if config.league.id is None and operator is None:
@@ -215,13 +221,13 @@ def _open_venue(
     baseline_window: int,
     archive: "Archive | None",
 ) -> "Venue":
+    from sealcast.operator.desk import price_timeout
     from sealcast.venues.mixed import open_venue
     from sealcast.venues.polymarket.api import polymarket_for
 
     if config.league.questions:
         return open_venue(None, archive, config.league.questions, config.league.columns)
-    # Short enough that a hanging request can be tried again within the baseline window.
-    timeout = min(10, baseline_window / 30)
+    timeout = price_timeout(baseline_window)
     return open_venue(polymarket_for(arena.domain.chain_id, *polymarket_urls(arguments), timeout), archive)
 
 

@@ -30,7 +30,8 @@ def print_candidates(candidates: Sequence["Candidate"], most_left_out: int | Non
 def print_rounds(league_name: str, listing: "RoundListing") -> None:
     _print_league(league_name, listing)
     if not listing.rounds:
-        say(f"It has no round yet. Next: `{program()} round open`.")
+        opener = "keeper --once" if "autonomous" in listing.labels else "round open"
+        say(f"It has no round yet. Next: `{program()} {opener}`.")
         return
     rows = [
         (r.id, r.state, r.market_count, r.entry_count, time_text(r.commit_deadline), time_text(r.end))
