@@ -26,8 +26,9 @@ HALMOS = [
     *("--loop", "300", "--panic-error-codes", "*"),
     # The solver comes with halmos. Given by name, it might be downloaded instead.
     *("--solver-command", "yices-smt2 --smt2-model-format --bvconst-in-decimal", "--solver-threads", "1"),
-    *("--solver-timeout-assertion", "10m"),
 ]
+# By a proof's prefix. The quick proofs' slowest question takes the solver about a second.
+LONGEST_QUESTION = {"check_": "1m", "deep_": "10m"}
 LONGEST_RUN = 3600  # seconds
 PASSED, COUNTEREXAMPLE = 0, 1  # halmos has other codes for a timeout, or for a proof whose every path reverts
 
@@ -91,6 +92,7 @@ def run_halmos(prefix: str, pattern: str, codes: dict[str, str], *, quiet: bool)
     with tempfile.TemporaryDirectory() as folder:
         report = Path(folder) / "report.json"
         command = [*HALMOS, "--function", prefix, "--match-test", pattern, "--json-output", str(report)]
+        command += ["--solver-timeout-assertion", LONGEST_QUESTION[prefix]]
         done = subprocess.run(
             command, env=environment, capture_output=True, text=True, timeout=LONGEST_RUN, check=False
         )

@@ -46,12 +46,14 @@ contract LibraryProofs {
         assert(built.firstWord(address(this), abi.encodeCall(this.answer, (reply, fails)), junk) == plain);
     }
 
-    function check_squaredErrorIsTheSquaredMiss(uint16 probability) public view {
+    /// @dev One path for each high byte keeps the solver's questions small.
+    function check_squaredErrorIsTheSquaredMiss(uint8 lowByte) public view {
+        uint256 probability = oneOf(40) << 8 | lowByte;
         vm.assume(probability <= 10_000);
         uint256 miss = 10_000 - probability;
         // Squares of 16 bits cannot overflow, and checking that would cost the solver minutes.
         unchecked {
-            assert(built.squaredError(probability, 0) == uint256(probability) * probability);
+            assert(built.squaredError(probability, 0) == probability * probability);
             assert(built.squaredError(probability, 1) == miss * miss);
         }
     }
