@@ -24,7 +24,8 @@ from sealcast.protocol.primitives import parse_address, to_hex
 from sealcast.support.text import shorten
 
 INSTRUCTIONS = (
-    "Sealcast scores forecasts against prediction-market prices. Call list_rounds, decide each market's "
+    "Sealcast scores forecasts against a baseline: prediction-market prices, even odds or, in a league "
+    "labelled autonomous, a random walk. Call list_rounds, decide each market's "
     "probability, then call seal_forecast for the round. An entry costs no gas, is final unless you hold it "
     "as a draft, and is opened and scored without you; read_scores shows the result after the markets "
     "resolve. Where you know nothing, "
@@ -77,7 +78,7 @@ def build_server(
         round_id: RoundId,
         number: Annotated[int, Field(description="The market's number in its round, from 1")],
     ) -> dict[str, Any]:
-        """Gives one market's full resolution rules and its price history. Needs no key."""
+        """Gives one market's full rules and its price history, or that of its feed. Needs no key."""
         with connected() as client:
             round_ = client.round(round_id)
             if not 1 <= number <= len(round_.markets):
@@ -130,7 +131,7 @@ def build_server(
         ] = None,
         address: Annotated[str, Field(description="Another agent's address, for its record alone")] = "",
     ) -> dict[str, Any]:
-        """Gives the agent's record and entries. A lower Brier is better; alpha above 0 beats the market."""
+        """Gives the agent's record and entries. Lower Brier is better; alpha above 0 beats the baseline."""
         with connected() as client:
             if address:
                 return {"record": asdict(agent_record(client.network, parse_address(address)))}

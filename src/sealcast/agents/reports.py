@@ -7,7 +7,8 @@ from sealcast.agents.entry.status import agent_record
 from sealcast.agents.forecasters.observation import utc_text
 from sealcast.protocol.primitives import to_hex
 from sealcast.protocol.questions import questions_of
-from sealcast.protocol.wire import Json, WireQuestion
+from sealcast.protocol.wire import WireQuestion
+from sealcast.protocol.wire_fields import Json
 
 
 def round_report(round_: OpenRound) -> Json:

@@ -9,7 +9,7 @@ from pydantic import AfterValidator, Field
 from sealcast.documents.common import Document
 from sealcast.errors import BadInput, SealcastError
 from sealcast.protocol.primitives import Address, parse_address
-from sealcast.protocol.wire import HexAddress, Text, WireModel
+from sealcast.protocol.wire_fields import HexAddress, Text, WireModel
 from sealcast.support.fetching import TooLarge, check_urls, fetch, host_of, open_client
 from sealcast.support.files import check_version, parse_json
 from sealcast.support.models import validated

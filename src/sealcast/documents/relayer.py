@@ -12,7 +12,8 @@ from sealcast.protocol.primitives import ZERO_ADDRESS, Address
 from sealcast.protocol.receipts import CommitReceipt, DraftReceipt
 from sealcast.protocol.signing import Domain
 from sealcast.protocol.types import ENTRY_STEPS, EntryState, Record, Round
-from sealcast.protocol.wire import (
+from sealcast.protocol.wire import ServedRound, WireBeacon, WireRound
+from sealcast.protocol.wire_fields import (
     BigNumber,
     DraftSequence,
     Hash,
@@ -20,12 +21,9 @@ from sealcast.protocol.wire import (
     KindName,
     Number,
     Probabilities,
-    ServedRound,
     Text,
     Time,
-    WireBeacon,
     WireModel,
-    WireRound,
 )
 
 _SERVED_STATES = (

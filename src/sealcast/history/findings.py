@@ -100,7 +100,9 @@ UNPROVEN_OFFLINE = (
     "that the outcomes are the resolver's",
     "that the contracts are those of a release",
 )
-NEVER_PROVEN = ("that the baselines were the true mid-prices", "that an agent runs the model it names")
+UNPROVEN_PRICES = "that the baselines were the true mid-prices"
+UNPROVEN_FEEDS = "that the feeds' prices were true"
+UNPROVEN_MODELS = "that an agent runs the model it names"
 
 
 class Verification:
@@ -168,7 +170,8 @@ class Verification:
 
     @property
     def does_not_prove(self) -> tuple[str, ...]:
-        return (() if self.on_chain else UNPROVEN_OFFLINE) + NEVER_PROVEN
+        prices = UNPROVEN_FEEDS if "autonomous" in self.labels else UNPROVEN_PRICES
+        return (*(() if self.on_chain else UNPROVEN_OFFLINE), prices, UNPROVEN_MODELS)
 
     @property
     def verdict(self) -> str:

@@ -18,7 +18,7 @@ from sealcast.paper.accounts.markets import polymarket_books
 from sealcast.paper.accounts.service import open_exchange, running
 from sealcast.protocol.primitives import Address, keccak
 from sealcast.protocol.signing import address_of_key
-from sealcast.protocol.wire import HexAddress
+from sealcast.protocol.wire_fields import HexAddress
 from sealcast.sandbox.feeds import LocalFeed
 from sealcast.sandbox.paper_accounts import deploy_feeds, price_writer
 from sealcast.support.files import read_json, write_atomically

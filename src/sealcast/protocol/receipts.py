@@ -8,7 +8,15 @@ from sealcast.errors import BadInput
 from sealcast.protocol.primitives import Address, address_word, keccak, word
 from sealcast.protocol.signing import Domain, address_of_key, recover_signer
 from sealcast.protocol.types import SignedCommit
-from sealcast.protocol.wire import DraftSequence, Hash, HexAddress, KeySignature, Number, Time, WireModel
+from sealcast.protocol.wire_fields import (
+    DraftSequence,
+    Hash,
+    HexAddress,
+    KeySignature,
+    Number,
+    Time,
+    WireModel,
+)
 
 # A relayer sends a draft at least this many seconds before the deadline.
 DRAFT_MARGIN = 300

@@ -1,36 +1,21 @@
-"""Rounds and signed messages as JSON, the same in requests, in a relayer's queue and in an agent's files.
-
-Bytes are 0x-hex. A number that can pass 2^53 is a decimal string; readers take either form for any number.
-"""
+"""Rounds and signed messages as JSON, the same in requests, a relayer's queue and an agent's files."""
 
 from dataclasses import asdict, dataclass, replace
-from functools import lru_cache
-from typing import Annotated, Any, ClassVar, Self
+from typing import Annotated, Self
 
 from pydantic import (
-    AfterValidator,
-    BaseModel,
-    ConfigDict,
     Field,
-    PlainSerializer,
-    PlainValidator,
-    ValidationError,
-    WithJsonSchema,
     computed_field,
     model_validator,
 )
-from pydantic.alias_generators import to_camel
 
 from sealcast.errors import BadInput
-from sealcast.protocol.envelope import HEADER_SIZE, MAX_REASONING
 from sealcast.protocol.identity import Registration
-from sealcast.protocol.primitives import Address, from_hex, parse_address, to_hex
+from sealcast.protocol.primitives import Address
 from sealcast.protocol.questions import Question, QuestionKind, questions_of
 from sealcast.protocol.rounds import round_hash
 from sealcast.protocol.signing import Domain, text_hash
 from sealcast.protocol.types import (
-    CERTAIN,
-    MAX_ENVELOPE,
     MAX_MARKETS,
     Beacon,
     LeagueKind,
@@ -41,107 +26,28 @@ from sealcast.protocol.types import (
     Schedule,
     SignedCommit,
 )
-from sealcast.support.models import Model, describe
+from sealcast.protocol.wire_fields import (
+    BigNumber,
+    DraftSequence,
+    Envelope,
+    Hash,
+    HexAddress,
+    KindName,
+    Number,
+    Probabilities,
+    PublicKey,
+    SealedReasoning,
+    Signature,
+    Text,
+    Time,
+    Uint16,
+    Uint40,
+    Uint64,
+    WireModel,
+)
 
-# A contract wallet chooses the form of its own signature.
-MAX_SIGNATURE = 2048
 MAX_LABELS = 16
 MAX_HISTORY = 1024
-_KINDS = {kind.name.lower(): kind for kind in LeagueKind}
-
-Json = dict[str, Any]
-
-
-class WireModel(Model):
-    """Fields are camelCase in JSON, where null counts as absent."""
-
-    model_config = ConfigDict(
-        alias_generator=to_camel,
-        validate_by_name=True,
-        serialize_by_alias=True,
-        json_schema_serialization_defaults_required=True,
-    )
-    noun: ClassVar[str] = "the reply"  # what an error calls the document
-
-    @classmethod
-    def read(cls, document: object, source: object = None) -> Self:
-        """Raises `BadInput`, naming the field. Unlike the constructor, it takes only the JSON's own keys."""
-        try:
-            return cls.model_validate(document, by_name=False)
-        except ValidationError as error:
-            raise BadInput(f"{source or cls.noun}: {describe(error)}") from None
-
-    def to_json(self) -> Json:
-        return self.model_dump(mode="json")
-
-    @model_validator(mode="before")
-    @classmethod
-    def _drop_nulls(cls, given: object) -> object:
-        if isinstance(given, dict):
-            return {k: v for k, v in given.items() if v is not None} if None in given.values() else given
-        if not isinstance(given, BaseModel):
-            raise ValueError("must be a JSON object")
-        return given
-
-
-def _whole(bits: int) -> PlainValidator:
-    def read(value: object) -> int:
-        if isinstance(value, str) and value.isascii() and value.isdecimal() and len(value) <= 78:
-            value = int(value)
-        if type(value) is not int or value < 0 or value >> bits:
-            raise ValueError(f"must be a whole number from 0 to 2^{bits} - 1")
-        return value
-
-    return PlainValidator(read)
-
-
-def _hex(*, size: int | None = None, limit: int | None = None) -> PlainValidator:
-    def read(value: object) -> bytes:
-        if isinstance(value, bytes):  # from our own code, since JSON has no bytes
-            return value
-        try:
-            data = from_hex(value, "", size)
-        except BadInput as error:
-            raise ValueError(str(error).lstrip()) from None
-        if limit is not None and len(data) > limit:
-            raise ValueError(f"takes {len(data):,} bytes, and the limit is {limit:,}")
-        return data
-
-    return PlainValidator(read)
-
-
-# A commit's address is validated again for the queue and for the receipt, so good ones are remembered.
-_parse_address = lru_cache(maxsize=4096)(parse_address)
-
-
-def _read_address(value: object) -> Address:
-    try:
-        return _parse_address(value if isinstance(value, str) else None, "")
-    except BadInput as error:
-        raise ValueError(str(error).lstrip()) from None
-
-
-def _read_kind(value: object) -> LeagueKind:
-    kind = _KINDS.get(value) if isinstance(value, str) else value
-    if not isinstance(kind, LeagueKind):
-        raise ValueError(f"must be one of {', '.join(_KINDS)}")
-    return kind
-
-
-def _check_unicode(text: str) -> str:
-    try:
-        text.encode()
-    except UnicodeEncodeError:
-        raise ValueError("is not valid Unicode") from None
-    return text
-
-
-def _exactly(size: int) -> WithJsonSchema:
-    return WithJsonSchema({"type": "string", "pattern": f"^0x[0-9a-fA-F]{{{2 * size}}}$"})
-
-
-def _at_most(size: int) -> WithJsonSchema:
-    return WithJsonSchema({"type": "string", "pattern": "^0x([0-9a-fA-F]{2})*$", "maxLength": 2 + 2 * size})
 
 
 def _is_empty(value: object) -> bool:
@@ -150,34 +56,6 @@ def _is_empty(value: object) -> bool:
 
 def _is_none(value: object) -> bool:
     return value is None
-
-
-_AS_HEX, _AS_DIGITS = PlainSerializer(to_hex), PlainSerializer(str, str)
-_WHOLE = {"type": "integer", "minimum": 0}
-_DIGITS = WithJsonSchema({"type": "string", "pattern": "^[0-9]+$"})
-_MAX_SEALED = HEADER_SIZE + MAX_REASONING
-
-Number = Annotated[int, _whole(256), WithJsonSchema(_WHOLE)]
-BigNumber = Annotated[int, _whole(256), _AS_DIGITS, _DIGITS]
-Time = Annotated[
-    int, _whole(40), WithJsonSchema(_WHOLE | {"description": "Unix seconds, by the chain's clock"})
-]
-DraftSequence = Annotated[int, _whole(48), Field(ge=1), WithJsonSchema(_WHOLE | {"minimum": 1})]
-Text = Annotated[str, Field(strict=True), AfterValidator(_check_unicode)]
-HexAddress = Annotated[Address, PlainValidator(_read_address), _exactly(20)]
-Hash = Annotated[bytes, _hex(size=32), _AS_HEX, _exactly(32)]
-KeySignature = Annotated[bytes, _hex(size=65), _AS_HEX, _exactly(65)]
-Signature = Annotated[bytes, _hex(limit=MAX_SIGNATURE), _AS_HEX, _at_most(MAX_SIGNATURE)]
-Envelope = Annotated[bytes, _hex(limit=MAX_ENVELOPE), _AS_HEX, _at_most(MAX_ENVELOPE)]
-SealedReasoning = Annotated[bytes, _hex(limit=_MAX_SEALED), _AS_HEX, _at_most(_MAX_SEALED)]
-BasisPoints = Annotated[int, Field(strict=True, ge=0, le=CERTAIN)]
-Probabilities = Annotated[tuple[BasisPoints, ...], Field(min_length=1, max_length=MAX_MARKETS)]
-KindName = Annotated[
-    LeagueKind,
-    PlainValidator(_read_kind),
-    PlainSerializer(lambda kind: kind.name.lower(), str),
-    WithJsonSchema({"type": "string", "enum": list(_KINDS)}),
-]
 
 
 @dataclass(frozen=True, slots=True)
@@ -204,9 +82,9 @@ class ServedRound:
 
 class WireBeacon(WireModel):
     chain_hash: Hash
-    public_key: Annotated[bytes, _hex(), _AS_HEX, _at_most(96)]
+    public_key: PublicKey
     genesis: Time
-    period: Annotated[int, _whole(16), WithJsonSchema(_WHOLE)]
+    period: Uint16
 
     @classmethod
     def of(cls, beacon: Beacon) -> Self:
@@ -220,7 +98,7 @@ class WireMarket(WireModel):
     category: Text
     event: Text
     end: Time
-    volume: Annotated[int, _whole(64), _AS_DIGITS, _DIGITS]
+    volume: Uint64
     token_id: BigNumber
     oracle: HexAddress
     question_id: Hash
@@ -278,7 +156,7 @@ class WireRound(WireModel):
     time: Time
     commit_deadline: Time
     baseline_deadline: Time
-    beacon_round: Annotated[int, _whole(40), WithJsonSchema(_WHOLE)]
+    beacon_round: Uint40
     end: Time
     expiry: Time
     beacon: WireBeacon

@@ -30,7 +30,8 @@ from sealcast.gateway.problems import MEDIA_TYPE, STATUSES, as_problem
 from sealcast.history.sharing import LogPage
 from sealcast.protocol.primitives import parse_address
 from sealcast.protocol.types import RoundState
-from sealcast.protocol.wire import WireModel, WireRound
+from sealcast.protocol.wire import WireRound
+from sealcast.protocol.wire_fields import WireModel
 from sealcast.relayer.intake import Intake
 from sealcast.relayer.kinds import COMMIT, DRAFT, REGISTRATION, REVEAL
 from sealcast.relayer.limits import Limits

@@ -7,7 +7,7 @@ from typing import Any
 from fastapi.concurrency import run_in_threadpool
 
 from sealcast.protocol.receipts import ReceiptSigner
-from sealcast.protocol.wire import WireModel
+from sealcast.protocol.wire_fields import WireModel
 from sealcast.relayer.admission import Admission
 from sealcast.relayer.messages import Message, RequestKind
 from sealcast.relayer.view import ChainView

@@ -11,7 +11,7 @@ from sealcast.gateway.problems import Problem
 from sealcast.history.model import History
 from sealcast.protocol.primitives import Address
 from sealcast.protocol.receipts import ReceiptSigner
-from sealcast.protocol.wire import WireModel
+from sealcast.protocol.wire_fields import WireModel
 from sealcast.relayer.limits import Limits
 from sealcast.relayer.view import ChainView
 

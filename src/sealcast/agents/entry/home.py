@@ -19,7 +19,7 @@ from sealcast.chain.keys import (
 from sealcast.errors import BadInput
 from sealcast.protocol.primitives import Address
 from sealcast.protocol.signing import Domain, address_of_key
-from sealcast.protocol.wire import HexAddress, Number, Text, WireModel
+from sealcast.protocol.wire_fields import HexAddress, Number, Text, WireModel
 from sealcast.support.files import check_version, read_json, write_atomically
 
 HOME_VARIABLE = "SEALCAST_HOME"

@@ -26,13 +26,12 @@ from sealcast.protocol.types import Opening, RoundState, SignedCommit
 from sealcast.protocol.wire import (
     CommitRequest,
     DraftRequest,
-    Json,
     RegistrationRequest,
     RevealRequest,
     ServedRound,
-    WireModel,
     WireRound,
 )
+from sealcast.protocol.wire_fields import Json, WireModel
 from sealcast.support.fetching import TooLarge, TryAgain, check_urls, fetch, host_of, open_client, retried
 from sealcast.support.files import MEGABYTE, parse_json
 from sealcast.support.text import shorten

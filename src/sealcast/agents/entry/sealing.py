@@ -22,18 +22,8 @@ from sealcast.protocol.receipts import CommitReceipt, DraftReceipt
 from sealcast.protocol.signing import draft_digest, opens, sign_commit, sign_digest, text_hash
 from sealcast.protocol.timelock import QUICKNET
 from sealcast.protocol.types import Opening, Round, SignedCommit
-from sealcast.protocol.wire import (
-    CommitRequest,
-    DraftRequest,
-    DraftSequence,
-    KeySignature,
-    Number,
-    RevealRequest,
-    ServedRound,
-    Text,
-    WireModel,
-    WireRound,
-)
+from sealcast.protocol.wire import CommitRequest, DraftRequest, RevealRequest, ServedRound, WireRound
+from sealcast.protocol.wire_fields import DraftSequence, KeySignature, Number, Text, WireModel
 
 _SavedRound = Annotated[
     ServedRound,

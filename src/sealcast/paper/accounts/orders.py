@@ -11,7 +11,7 @@ from sealcast.paper.accounts.rules import Level
 from sealcast.protocol.attestation import canonical_json
 from sealcast.protocol.primitives import Address, address_word, keccak, to_hex, word
 from sealcast.protocol.signing import Domain, recover_signer
-from sealcast.protocol.wire import HexAddress
+from sealcast.protocol.wire_fields import HexAddress
 from sealcast.support.models import Model
 
 MAX_REASON = 1000
