@@ -73,6 +73,15 @@ def test_unanswered_markets_take_the_baseline_and_nobody_takes_a_built_in_name(s
     assert replay.unanswered == {"random (2)": 1}
 
 
+def test_a_forecast_that_forecastbench_imputed_is_not_an_answer(sets):
+    forecasts = [forecast(1, 0.9, imputed=False), forecast(2, 0.5, imputed=True)]
+    write_set(sets / "f.json", model="llm", forecasts=forecasts)
+
+    (played,) = replay_script(find_past_rounds([sets])[0], [], 1, print).script.rounds
+
+    assert (played.forecasts["llm"], list(played.answered["llm"])) == ([9000, 1234], [True, False])
+
+
 def test_market_sources_keep_their_ids_apart_and_leave_the_datasets_out(data, tmp_path):
     rounds, left_out = find_past_rounds([data / "forecastbench" / "unfiltered"], sources="markets")
     assert [(len(each.markets), each.is_priced) for each in rounds] == [(128, True), (4, True)]

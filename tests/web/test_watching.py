@@ -176,10 +176,12 @@ def test_groups_are_one_question_filled_in_forecasts_are_marked_and_even_odds_is
             (ann, 0.26),
             (address("bot"), 1.34),
         ]
-        assert get(web, f"rounds/{round_.id}")["questions"][1]["legs"][0]["spread"]["forecasts"] == 1
-        total = sum(
-            each["forecast"]["alpha"] for each in get(web, f"rounds/{round_.id}/entries/ann")["questions"]
-        )
+        detail, anns = get(web, f"rounds/{round_.id}"), get(web, f"rounds/{round_.id}/entries/ann")
+        assert detail["questions"][1]["legs"][0]["spread"]["forecasts"] == 1
+        assert [market["spread"]["forecasts"] for market in detail["markets"]] == [2, 2, 2, 1, 1, 1]
+        assert [market["answered"] for market in anns["markets"]] == [True] * 5 + [False]
+        assert "Nothing to count" in web.get(f"/agents/{address('mute')}").text
+        total = sum(each["forecast"]["alpha"] for each in anns["questions"])
         assert total / 3 == pytest.approx(get(web, "agents/ann")["question_alpha"])
 
         paths = ("/", "/rounds", f"/rounds/{round_.id}", f"/rounds/{round_.id}/entries/ann", "/agents/ann")

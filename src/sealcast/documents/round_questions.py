@@ -1,7 +1,7 @@
 """A league's questions and the forecasts of them, with whatever a preview adds to the chain."""
 
+from collections.abc import Iterable
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
@@ -11,6 +11,7 @@ from sealcast.documents.questions import (
     QuestionDocument,
     QuestionState,
     QuestionWithScore,
+    Spread,
     answer_of,
     score_of,
     spread_of,
@@ -39,6 +40,19 @@ def why_dropped(past: RoundHistory, index: int, status: MarketStatus) -> str | N
     return "unresolved at the expiry" if past.resolved and past.truths[index] is None else None
 
 
+def spreads_of(past: RoundHistory, entries: Iterable[Entry]) -> list[Spread | None]:
+    """For each market, of the opened forecasts that were not filled in."""
+    size, opened = len(past.round.markets), [entry for entry in entries if entry.opening]
+    forecasts = np.zeros((len(opened), size), np.uint16)
+    answered = np.ones((len(opened), size), np.bool_)
+    for row, entry in enumerate(opened):
+        assert entry.opening
+        forecasts[row] = entry.opening.probabilities
+        if marks := entry.answered:
+            answered[row] = marks
+    return [spread_of(forecasts[answered[:, index], index], CERTAIN) for index in range(size)]
+
+
 class RoundQuestions:
     def __init__(self, history: History, past: RoundHistory, preview: Preview) -> None:
         self._history, self._past, self._preview = history, past, preview
@@ -48,11 +62,7 @@ class RoundQuestions:
         return self._document(question, [self._leg(question, index) for index in question.legs])
 
     def with_spread(self, question: Question) -> QuestionDocument:
-        forecasts, answered = self._opened
-        legs = [
-            self._leg(question, index, spread=spread_of(forecasts[answered[:, index], index], CERTAIN))
-            for index in question.legs
-        ]
+        legs = [self._leg(question, index, self._spreads[index]) for index in question.legs]
         return self._document(question, legs)
 
     def with_score(self, question: Question, entry: Entry) -> QuestionWithScore:
@@ -72,18 +82,10 @@ class RoundQuestions:
         )
 
     @cached_property
-    def _opened(self) -> tuple[Any, Any]:
-        """A row for each opened entry: its basis points, and whether each was answered."""
-        size = len(self._past.round.markets)
-        entries = [each for each in map(self._preview.opened, self._past.entries.values()) if each.opening]
-        forecasts = np.array([each.opening.probabilities for each in entries if each.opening], np.uint16)
-        answered = np.ones((len(entries), size), np.bool_)
-        for row, entry in enumerate(entries):
-            if marks := entry.answered:
-                answered[row] = marks
-        return forecasts.reshape(len(entries), size), answered
+    def _spreads(self) -> list[Spread | None]:
+        return spreads_of(self._past, map(self._preview.opened, self._past.entries.values()))
 
-    def _leg(self, question: Question, index: int, **more: Any) -> Leg:
+    def _leg(self, question: Question, index: int, spread: Spread | None = None) -> Leg:
         past, truth = self._past, self._truths[index]
         names = question.leg_names or past.round.markets[index].outcomes
         return Leg(
@@ -91,7 +93,7 @@ class RoundQuestions:
             baseline=past.baseline_of(index),
             happened=None if truth is None else bool(truth),
             dropped=why_dropped(past, index, self._statuses[index]),
-            **more,
+            spread=spread,
         )
 
     def _document(self, question: Question, legs: list[Leg]) -> QuestionDocument:

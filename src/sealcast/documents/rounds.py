@@ -3,12 +3,11 @@
 from collections import Counter
 from typing import Literal
 
-import numpy as np
 from pydantic import Field
 
 from sealcast.documents.common import Document, Json, Means, Transaction, hash_or_none, transaction_of
-from sealcast.documents.questions import QuestionDocument, QuestionWithScore, Spread, spread_of
-from sealcast.documents.round_questions import RoundQuestions, why_dropped
+from sealcast.documents.questions import QuestionDocument, QuestionWithScore, Spread
+from sealcast.documents.round_questions import RoundQuestions, spreads_of, why_dropped
 from sealcast.history.envelopes import sealed_entries
 from sealcast.history.model import Entry, History, RoundHistory, Step
 from sealcast.history.preview import Preview
@@ -39,11 +38,12 @@ class MarketDetail(MarketCore):
 
 
 class MarketWithSpread(MarketDetail):
-    spread: Spread | None
+    spread: Spread | None = Field(description="Leaves out filled-in forecasts.")
 
 
 class MarketWithForecast(MarketDetail):
     forecast: float | None
+    answered: bool | None = Field(description="False if the forecast was filled in. Null if undeclared.")
     alpha: float | None
 
 
@@ -196,8 +196,6 @@ def round_summary(history: History, past: RoundHistory, validity: Validity, prev
 
 def round_detail(history: History, past: RoundHistory, validity: Validity, preview: Preview) -> RoundDetail:
     states = Counter(entry.state for entry in past.entries.values())
-    openings = [entry.opening.probabilities for entry in past.entries.values() if entry.opening]
-    forecasts = np.array(openings, np.uint16).reshape(len(openings), len(past.round.markets))
     sealed = sealed_entries(past)
     return RoundDetail(
         **vars(round_summary(history, past, validity, preview)),
@@ -207,8 +205,8 @@ def round_detail(history: History, past: RoundHistory, validity: Validity, previ
         entry_states={state.value: states[state] for state in ENTRY_STEPS},
         timeline=_timeline(history, past),
         markets=[
-            MarketWithSpread(**_market_detail(past, index), spread=spread_of(column, CERTAIN))
-            for index, column in enumerate(forecasts.T)
+            MarketWithSpread(**_market_detail(past, index), spread=spread)
+            for index, spread in enumerate(spreads_of(past, past.entries.values()))
         ],
         questions=list(map(RoundQuestions(history, past, preview).with_spread, past.questions)),
         sealed_envelopes=len(sealed),
@@ -277,7 +275,10 @@ def _market_with_forecast(past: RoundHistory, entry: Entry, index: int) -> Marke
                 scores.total_error([p], (truth,)) for p in (basis_points, past.prices[index])
             )
             alpha = scores.means(error, market_error, 1)["alpha"]
-    return MarketWithForecast(**_market_detail(past, index), forecast=forecast, alpha=alpha)
+    answered = marks[index] if (marks := entry.answered) else None
+    return MarketWithForecast(
+        **_market_detail(past, index), forecast=forecast, answered=answered, alpha=alpha
+    )
 
 
 def _market_detail(past: RoundHistory, index: int) -> Json:

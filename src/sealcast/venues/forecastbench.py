@@ -42,9 +42,8 @@ class PublishedSet:
     due: int
     name: str  # of the question set that it is, or belongs to
     author: str
-    rows: list[
-        tuple[str, dict[str, Any]]
-    ]  # those of the chosen sources, each with its place in the file for errors
+    # Those of the chosen sources, each with its place in the file for errors.
+    rows: list[tuple[str, dict[str, Any]]]
     other_rows: int
 
 
@@ -245,13 +244,13 @@ def _add_answers(
     """Returns each forecaster's model. Only people have a `user_id`."""
     models = {}
     for place, row in answered.rows:
-        forecast, person = (
-            _probability(row.get("forecast"), f"{place}: the forecast"),
-            _text(row.get("user_id")),
-        )
+        forecast = _probability(row.get("forecast"), f"{place}: the forecast")
+        person = _text(row.get("user_id"))
         forecaster = person or answered.author
         models[forecaster] = HUMAN if person else answered.author
-        if forecast is None or (market := markets.get(_key_of(place, row))) is None:
+        if row.get("imputed") is True:  # ForecastBench's processed sets fill in what a forecaster left out
+            left_out.counts["forecasts that ForecastBench imputed"] += 1
+        elif forecast is None or (market := markets.get(_key_of(place, row))) is None:
             left_out.counts["forecasts that are blank or for a question left out"] += 1
         elif market.answers.setdefault(forecaster, float(forecast)) != float(forecast):
             raise BadInput(f"{place}: {shorten(forecaster)} already has another forecast for this question")

@@ -238,11 +238,13 @@ def _print_forecasts(forecasts: list["TrailForecast"]) -> None:
             agent_label({"name": each.name, "address": each.agent}),
             each.state,
             each.predictions,
+            each.answered.count(False) if each.answered else "-",
             plain(each.brier),
             plain(each.market_brier),
             signed(each.alpha),
         )
         for each in forecasts
     ]
-    print_table(("Round", "Agent", "State", "n", "Brier", "Market", "Alpha"), rows, left={"Agent", "State"})
+    headers = ("Round", "Agent", "State", "n", "Filled in", "Brier", "Baseline", "Alpha")
+    print_table(headers, rows, left={"Agent", "State"})
     say()
