@@ -201,6 +201,7 @@ def test_a_stake_walks_the_book_and_settles(game, side, stake, shares, outcome, 
     game.send(side, MARKET, size=stake)
     assert game.ada.positions[0].quantity == shares
     game.settle(outcome)
+    assert game.ada.events[0].question == "Rain?"
     assert (game.ada.events[0].pnl, game.ada.cash) == (pnl, str(50_000 + int(pnl)))
     game.send(side, MARKET, size=stake)
     assert game.ada.events[0].note == "the market has settled"

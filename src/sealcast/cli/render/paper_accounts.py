@@ -52,12 +52,16 @@ def print_events(events: Sequence["AccountEvent"]) -> None:
     rows = [
         [
             *(each.time, shorten(each.order.id, 20), each.order.text, each.outcome, each.price or "-"),
-            *(_money(each.fee), _money(each.pnl, "+"), each.note or shorten(each.order.reason, 50)),
+            *(
+                _money(each.fee),
+                _money(each.pnl, "+"),
+                each.note or shorten(each.order.reason or each.question or "", 50),
+            ),
         ]
         for each in events
     ]
-    headers = ["time", "id", "order", "outcome", "price", "fee", "PnL", "why"]
-    print_table(headers, rows, left={"time", "id", "order", "outcome", "why"})
+    headers = ["time", "id", "order", "outcome", "price", "fee", "PnL", "note"]
+    print_table(headers, rows, left={"time", "id", "order", "outcome", "note"})
 
 
 def print_board(board: "AccountsBoard") -> None:

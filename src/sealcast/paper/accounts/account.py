@@ -32,7 +32,8 @@ class Event(NamedTuple):
     outcome: Outcome
     order: Order  # for a stop, a liquidation or a settlement, the order behind the position
     fill: Fill
-    note: str
+    note: str = ""
+    question: str | None = None  # of a stake's market
 
 
 @dataclass(slots=True)

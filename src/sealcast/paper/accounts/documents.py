@@ -104,6 +104,7 @@ class AccountEvent(Model):
     time: str
     outcome: Outcome
     order: OrderSummary
+    question: str | None = None
     price: _Amount | None
     quantity: _Amount | None
     fee: _Amount | None
@@ -249,6 +250,7 @@ def _event(event: Event) -> AccountEvent:
         fee=_text(fee),
         pnl=None if pnl is None else as_text(pnl),
         note=event.note,
+        question=event.question,
     )
 
 

@@ -58,7 +58,7 @@ class Engine:
             elif position := account.positions.get(coin):
                 fill = account.close(coin, price, time, is_liquidated=_EXITS[kind] == "liquidated")
                 self._disarm(coin, position)
-                account.events.append(Event(time, _EXITS[kind], order, fill, ""))
+                account.events.append(Event(time, _EXITS[kind], order, fill))
 
     def share_price(self, market: str, side: str) -> int:
         """What a share would sell for, by the market's latest order book in the log."""
@@ -81,8 +81,8 @@ class Engine:
             raise Rejected(f"no order with the id {order.symbol} is waiting")
         sequence, target = account.waiting.pop(order.symbol)
         self._triggers[target.symbol].disarm((_ORDERS, sequence))
-        account.events.append(Event(time, "cancelled", target, _NO_FILL, ""))
-        account.events.append(Event(time, "filled", order, _NO_FILL, ""))
+        account.events.append(Event(time, "cancelled", target, _NO_FILL))
+        account.events.append(Event(time, "filled", order, _NO_FILL))
 
     def _fill(self, account: Account, order: Order, sequence: int, price: int, time: int) -> None:
         del account.waiting[order.id]
@@ -97,7 +97,7 @@ class Engine:
             account.events.append(Event(time, "rejected", order, _NO_FILL, str(why)))
         else:
             outcome: Outcome = "protected" if order.action == "protect" else "filled"
-            account.events.append(Event(time, outcome, order, fill, ""))
+            account.events.append(Event(time, outcome, order, fill))
 
     def _change_future(self, account: Account, order: Order, sequence: int, price: int, time: int) -> Fill:
         coin = order.symbol
@@ -134,15 +134,17 @@ class Engine:
             raise Rejected("the market has settled")
         if not (shares := rules.shares_for(order.size, book.offers(order.action), order.limit)):
             raise Rejected(TOO_THIN)
-        account.events.append(Event(time, "filled", order, account.stake(order, shares, time), ""))
+        fill = account.stake(order, shares, time)
+        account.events.append(Event(time, "filled", order, fill, question=book.question))
         self.books[order.symbol] = book
         self._stakers[order.symbol][account.address, order.action] = account
 
     def _settle(self, settlement: Settlement, time: int) -> None:
         market, payout = settlement.market, _PAYOUTS[settlement.outcome]
         self.settled.setdefault(market, settlement.outcome)
-        self.books.pop(market, None)
-        for (_, side), account in self._stakers.pop(market, {}).items():
+        if (book := self.books.pop(market, None)) is None:
+            return
+        for (_, side), account in self._stakers.pop(market).items():
             order = account.stakes[market, side].order
             fill = account.settle(market, side, payout if side == "yes" else rules.UNIT - payout, time)
-            account.events.append(Event(time, "settled", order, fill, ""))
+            account.events.append(Event(time, "settled", order, fill, question=book.question))

@@ -1,6 +1,5 @@
 """Puts a server of paper accounts together, and gives it its HTTP routes."""
 
-import logging
 import math
 from collections.abc import Container, Iterator, Mapping
 from contextlib import closing, contextmanager
@@ -41,8 +40,12 @@ from sealcast.support.service import repeating
 
 # Seconds between anchors while orders wait, and between looks at the chain.
 LOCAL_PACE, PUBLIC_PACE = (0.5, 0.5), (30, 5)
-
-_log = logging.getLogger(__name__)
+# In place of the relayer's words for the same refusals.
+_OWN_WORDS = {
+    "unavailable": "the server cannot reach its node, its database or the order book",
+    "internal-error": "the server failed; its log has the cause",
+    "unknown-route": f"there is no such route; {PATH}/openapi.json lists them",
+}
 
 
 @dataclass(frozen=True)
@@ -189,12 +192,10 @@ def accounts_app(exchange: Exchange, limits: PaperLimits, public_rpc: str | None
 
 
 async def _refuse(request: Request, error: Exception) -> Response:
-    if isinstance(error, SealcastError) and not isinstance(error, Problem | BadInput):
-        # The true cause would name the operator's own hosts and files.
-        _log.warning("request failed", extra={"reason": error})
-        detail = "the server cannot reach its node, its database or the order book"
-        error = Problem("unavailable", detail, retry_after=2)
-    return as_problem(request, error).response()
+    problem = as_problem(request, error)
+    if problem is not error and problem.code in _OWN_WORDS:
+        problem = Problem(problem.code, _OWN_WORDS[problem.code], retry_after=problem.retry_after)
+    return problem.response()
 
 
 def _body(model: type[BaseModel]) -> dict[str, Any]:
