@@ -56,7 +56,8 @@ def test_up_runs_accounts_when_the_config_asks_and_keeps_them(monkeypatch):
         cash = ok("paper", "account")["cash"]
     with up(folder) as url:
         assert ok("paper", "account", "--url", url)["cash"] == cash
-        assert ok("paper", "verify", url)["receipts"] == 1
+        check = ok("paper", "verify", url)
+        assert check["receipts"] == 1 and "a node that the server itself chose" in check["notes"][-1]
 
 
 def test_dev_trades_simulated_prices_and_markets_and_shows_them(capsys):
@@ -84,6 +85,10 @@ def test_dev_trades_simulated_prices_and_markets_and_shows_them(capsys):
             return httpx.get(dev.dashboard + path, trust_env=False, timeout=60).text
 
         assert "Not Chainlink" in page("/paper/accounts") and address("ada") in page("/paper/accounts")
+        assert (
+            "(simulated order book)"
+            in page(f"/paper/accounts/{address('ada')}").partition("Latest events")[2]
+        )
         assert "&lt;b&gt;too dear" in page(f"/paper/accounts/{address('ada')}")
         eventually(lambda: "Live accounts" in page("/paper"))
 

@@ -175,13 +175,15 @@ def verify(arguments: argparse.Namespace, url: str) -> int:
     own = Home().folder / RECEIPTS_FOLDER
     receipts = read_receipts(arguments.receipts or own) if arguments.receipts or own.is_dir() else []
     with PaperClient(url) as client:
-        if not (arguments.rpc or os.environ.get("SEALCAST_RPC")):
+        if trusts_server := not (arguments.rpc or os.environ.get("SEALCAST_RPC")):
             if not (node := client.info().rpc):
                 raise BadInput("name a node with --rpc URL, or set SEALCAST_RPC")
-            note("Using the node that the server names. To rely on it for nothing, give your own with --rpc.")
             arguments.rpc = [node]
         with open_rpc(arguments) as rpc:
             check = verify_accounts(client, rpc, receipts)
+    if trusts_server:
+        warning = "this trusts a node that the server itself chose; name your own with --rpc"
+        check = check.model_copy(update={"notes": [*check.notes, warning]})
     if arguments.json:
         print_json(check.model_dump(mode="json"))
     else:
