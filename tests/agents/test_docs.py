@@ -15,7 +15,7 @@ from mcp import Client as McpClient
 
 from sealcast.agents.client import Client
 from sealcast.agents.mcp import build_server
-from tests.support.agent_kit import become_new_agent, relayed_league
+from tests.support.agent_kit import become_new_agent
 from tests.support.chat_server import ChatServer
 from tests.support.cli import sealcast
 from tests.support.processes import running_dev
@@ -203,18 +203,6 @@ def test_the_packed_typescript_client_revises_a_draft_and_finds_it_scored(me, tm
     assert json.loads(execute("node", "agent.mjs", "commit"))["commitment"] == final["commitment"]
     refused = subprocess.run(["node", "guide.mjs"], capture_output=True, text=True)
     assert "can no longer be changed" in refused.stderr
-
-    # In a league whose keeper never comes, it opens its own entry.
-    Path("reveal.mjs").write_text(
-        guide.partition("const round")[0]
-        + "console.log((await agent.reveal(Number(process.argv[2]))).status);"
-    )
-    with relayed_league() as place:
-        round_, there = place.round(), os.environ | {"SEALCAST_RELAYER": place.url}
-        execute("node", "agent.mjs", "commit", env=there)
-        place.close(round_)
-        assert execute("node", "reveal.mjs", str(round_.id), env=there) == "revealed\n"
-        assert place.entry(round_, me).opening.probabilities == (6000, 2500, 9000)
 
 
 @pytest.mark.skipif(not os.environ.get("SEALCAST_TEST_CHAT_URL"), reason="opt in with SEALCAST_TEST_CHAT_URL")

@@ -11,10 +11,15 @@ from eth_account import Account
 from playwright.sync_api import expect
 
 from sealcast.protocol.primitives import to_hex
+from sealcast.protocol.receipts import DRAFT_MARGIN
+from sealcast.support.service import serving
+from sealcast.web.app import live_dashboard
+from tests.support.agent_kit import relayed_league
 from tests.support.browser import launch_options
 from tests.support.cli import sealcast
 from tests.support.league import address, key_of
 from tests.support.processes import running, running_dev
+from tests.support.relayer import eventually
 from tests.web.conftest import PATIENCE_MS
 
 PHONE = {"viewport": {"width": 390, "height": 780}, "is_mobile": True, "has_touch": True}
@@ -293,6 +298,27 @@ def test_a_members_only_league_is_entered_with_an_invitation(page, tmp_path):
         seal(page)
         [member] = sealcast("league", "members", *config).json["members"]
         assert member["address"] == posts(page)[-1]["agent"]
+
+
+def test_a_forfeit_shows_no_gains_and_is_opened_from_my_forecasts(page):
+    with relayed_league() as place:
+        league, round_ = place.league, place.round()
+        with serving(live_dashboard(league.rpc, league.arena.address, league.id, relayer=place.url)) as url:
+            type_in(boxes(page, open_form(page, url, place.url)), "70")
+            seal(page)
+            league.chain.travel_to(round_.schedule.commit_deadline - DRAFT_MARGIN)
+            eventually(lambda: league.history().rounds[round_.id].entries)
+            place.close(round_)
+            league.resolve(round_, (True, False, True))
+            league.forfeit(round_)
+
+            page.goto(f"{url}/mine")
+            card, record = page.locator(".entry"), page.locator("#mine-record")
+            expect(card).to_contain_text("As a forfeit it counts as \N{MINUS SIGN}0.9225")
+            expect(card.locator("[data-field=gain]")).to_have_text(["\N{EN DASH}"] * 3)
+            press(page, "Open it now")
+            expect(card.locator("[data-field=gain]").first).to_have_text("+0.0700")
+            expect(record).to_contain_text("+0.0233")
 
 
 def test_the_policy_adds_only_the_relayer_and_a_bundle_has_no_form(dev, web):

@@ -2,7 +2,7 @@
 import type { Agent, EntryStatus } from "../src/agent.js";
 import type { AgentRecord } from "../src/relayer.js";
 import type { Question } from "../src/questions.js";
-import { type Round, isOpen } from "../src/rounds.js";
+import type { Round } from "../src/rounds.js";
 import { attempt, byId, fill, make, onPress, percent, sentence, signed, theirs, toneOf } from "./dom.js";
 import { legName } from "./question.js";
 import { badgeOf, canChange, standingOf } from "./standing.js";
@@ -115,10 +115,8 @@ async function entryCard(site: visitor.Site, agent: Agent, id: number): Promise<
     const [round, status] = await Promise.all([agent.round(id), agent.status(id)]);
     const heading = make("h2", {}, make("a", { href: site.link("round", id) }, `Round ${id}`));
     const { alpha, reasoning } = status;
-    const verdict =
-      alpha !== null &&
-      `On average you ${alpha > 0 ? "did better than" : alpha < 0 ? "did worse than" : "matched"} ${site.theBaseline}: `;
-    const publicPage = alpha === null && !isOpen(round) ? "See how it is doing so far" : "See its public record";
+    const verdict = alpha !== null && verdictOf(site, status.status, alpha);
+    const publicPage = round.state === "pending" ? "See how it is doing so far" : "See its public record";
     const words = make(
       "div.body.stack",
       {},
@@ -126,7 +124,11 @@ async function entryCard(site: visitor.Site, agent: Agent, id: number): Promise<
       verdict && make("p", {}, verdict, make(`strong.${toneOf(alpha)}`, { "data-field": "alpha" }, signed(alpha)), "."),
       canChange(round, status) &&
         make("div", {}, make("a.button.primary", { href: site.link("round", id) }, "Change my forecast")),
-      ...standingOf(site, agent, round, status, refresh),
+      // Opening a forfeited entry changes the totals too.
+      ...standingOf(site, agent, round, status, async () => {
+        await refresh();
+        showRecord(site, agent, await agent.record());
+      }),
       status.txHash && make("p.small", {}, make("a", { href: site.link("entry", id, agent.address) }, publicPage)),
     );
     const reasons =
@@ -141,6 +143,11 @@ async function entryCard(site: visitor.Site, agent: Agent, id: number): Promise<
   }
   await refresh();
   return card;
+}
+
+function verdictOf({ theBaseline }: visitor.Site, status: EntryStatus["status"], alpha: number): string {
+  if (status === "forfeited") return "As a forfeit it counts as ";
+  return `On average you ${alpha > 0 ? "did better than" : alpha < 0 ? "did worse than" : "matched"} ${theBaseline}: `;
 }
 
 function forecastTable(site: visitor.Site, round: Round, status: EntryStatus): HTMLElement {
@@ -180,14 +187,12 @@ function legRow(round: Round, status: EntryStatus, question: Question, leg: numb
   const index = question.legs[leg]!;
   const result = status.results?.[index];
   const isFilledIn = status.answered?.[index] === false;
+  // A forfeit's losses have nothing to do with the forecast that stands beside them.
+  const gain = status.status === "forfeited" ? null : (result?.alpha ?? null);
   const results = result && [
     make("td.number", {}, result.baseline === null ? "–" : percent(result.baseline)),
     make("td.number.outcome", {}, sentence(result.outcome).slice(0, -1)),
-    make(
-      `td.number.strong.${toneOf(result.alpha)}`,
-      { "data-field": "gain" },
-      result.alpha === null ? "–" : signed(result.alpha),
-    ),
+    make(`td.number.strong.${toneOf(gain)}`, { "data-field": "gain" }, gain === null ? "–" : signed(gain)),
   ];
   return make(
     "tr",

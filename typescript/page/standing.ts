@@ -27,7 +27,11 @@ function wordingOf(round: Round, { status, sendAt }: EntryStatus): Wording {
     ],
     revealed: ["Opened", "info", `It is public now, and is scored after ${moment(round.end)}.`],
     scored: ["Scored", "good", ""],
-    forfeited: ["Forfeited", "bad", "It was not opened in time, so it has the worst score until it is."],
+    forfeited: [
+      "Forfeited",
+      "bad",
+      "Nobody opened it in time, so it has the worst score. Opening it gives it its true score.",
+    ],
     void: ["Void", "plain", "The operator posted no baseline, so this round counts for nobody."],
     failed: ["Not entered", "bad", "The relayer did not get it on chain."],
     unsent: ["Not sent", "bad", "It is saved in this browser, but the relayer does not have it, so it does not count."],

@@ -117,9 +117,9 @@ def show_dry_run(arguments: argparse.Namespace, round_: "OpenRound", forecast: "
 def print_entry(entry: "SentEntry") -> None:
     witness = "the chain confirms it" if entry.confirmed_by == "chain" else "the relayer says it is on chain"
     if entry.status is EntryState.HELD:
-        say(f"{entry.route} holds the draft of {entry.agent}, round {entry.round_id} until {entry.send_at}.")
-        say("Until then, committing again replaces it. It is lost if the relayer is down at that time;")
-        say(f"`{program()} agent commit --release` sends it now.")
+        say(f"The relayer at {entry.route} holds the draft of {entry.agent} for round {entry.round_id}.")
+        say(f"It will be sent at {entry.send_at}. Until then, committing again replaces it.")
+        say(f"If the relayer is down then, it is lost. To send it now: {program()} agent commit --release")
     else:
         say(f"{entry.agent} entered round {entry.round_id} ({entry.route}), and {witness}.")
     if entry.timelocked:
@@ -162,7 +162,9 @@ def _print_markets(entry: Json) -> None:
     if len(entry["results"] or ()) == len(rows):
         header += ["Baseline", "Outcome", "Gain"]
         for row, result in zip(rows, entry["results"], strict=True):
-            gain = "-" if result["alpha"] is None else f"{result['alpha']:+.4f}"
+            # A forfeit's losses have nothing to do with the forecast that stands beside them.
+            has_gain = result["alpha"] is not None and entry["status"] is not EntryState.FORFEITED
+            gain = f"{result['alpha']:+.4f}" if has_gain else "-"
             row += [_percent(result["baseline"]), result["outcome"], gain]
     lines = [(*row, question) for row, question in zip(rows, entry["questions"], strict=False)]
     print_table((*header, "Question"), lines, left=("Outcome", "Question"))
