@@ -88,7 +88,7 @@ class PaperAccount:
         write_atomically(self._home.folder / RECEIPTS_FOLDER / name, receipt.model_dump_json().encode())
         return receipt
 
-    def wait(self, receipt: Receipt, seconds: float = 120) -> AccountEvent | None:
+    def wait(self, receipt: Receipt, seconds: float = rules.GOOD_FOR) -> AccountEvent | None:
         """What became of the order, or None once one with a limit or a stop is anchored and waiting."""
         order, give_up = order_of(receipt), time.monotonic() + seconds
         while True:

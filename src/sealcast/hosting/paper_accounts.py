@@ -15,7 +15,7 @@ from sealcast.hosting.members import database_for
 from sealcast.operator.config import LeagueConfig
 from sealcast.paper.accounts.exchange import Exchange
 from sealcast.paper.accounts.markets import polymarket_books
-from sealcast.paper.accounts.service import open_exchange, running
+from sealcast.paper.accounts.service import DAILY_CAP, open_exchange, running
 from sealcast.protocol.primitives import Address, keccak
 from sealcast.protocol.signing import address_of_key
 from sealcast.protocol.wire_fields import HexAddress
@@ -58,8 +58,11 @@ def hosted_accounts(
         books = polymarket_books(stack.enter_context(api)) if api else None
         feeds = {coin.upper(): feed for coin, feed in feeds.items()}
         database = database_for(data, "paper")
+        cap = config.paper.daily_cap or (None if chain else DAILY_CAP)
         exchange = stack.enter_context(
-            open_exchange(rpc, key, database, feeds, resolver=resolver, books=books, policy=policy)
+            open_exchange(
+                rpc, key, database, feeds, resolver=resolver, books=books, policy=policy, daily_cap=cap
+            )
         )
         stack.enter_context(running(exchange, config.paper.anchor_every))
         yield exchange

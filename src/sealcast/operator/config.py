@@ -214,6 +214,7 @@ class PaperSettings(Settings):
     keystore: FilePath = Path("keys/paper.json")
     feeds: dict[str, CheckedAddress] | None = None
     anchor_every: Annotated[Span, Field(ge=1, le=120)] | None = None
+    daily_cap: Annotated[Coins, Field(gt=0)] | None = None
 
 
 class AlertSettings(Settings):

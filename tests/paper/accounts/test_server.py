@@ -139,6 +139,28 @@ def test_a_full_server_or_one_that_cannot_anchor_takes_no_more(floor, monkeypatc
         pass
 
 
+def test_anchors_slow_down_at_half_of_the_daily_cap_and_orders_stop_at_all_of_it(floor, chain, monkeypatch):
+    monkeypatch.setattr(client, "_ATTEMPTS", 1)
+    with floor.serving(daily_cap=100):
+        ledger = floor.exchange._sender.ledger
+        floor.place("ada", 1, "buy", size=1)
+        floor.play(100)
+        ledger.add(50 * 10**18, chain.now())
+        floor.place("ada", 2, "buy", size=1)
+        floor.play(100)
+        assert floor.client.board().entries == 1
+        ledger.add(50 * 10**18, chain.now())
+        monkeypatch.setattr(exchange, "_THRIFTY_SECONDS", 0)
+        floor.play(100)
+        assert floor.client.board().entries == 2
+        with pytest.raises(Refused, match="daily cap"):
+            floor.place("ada", 3, "buy", size=1)
+        floor.pass_time(24 * HOUR)
+        floor.exchange.follow()
+        floor.exchange.anchor()
+        assert floor.place("ada", 3, "buy", size=1).sequence == 3
+
+
 def test_a_missing_round_is_passed_over_and_a_replaced_feed_takes_no_orders(floor, chain):
     swap = [function_abi(name, ["address"]) for name in ("proposeAggregator", "confirmAggregator")]
     past = [(chain.now() - 9, units(90)), (0, 0), (chain.now(), units(95))]  # a time of 0 is a missing round

@@ -83,6 +83,12 @@ def configure(action: Callable[[str, Callable[..., object], str], argparse.Argum
         metavar="SECONDS",
         help="while orders wait (default: 30, or half a second on a local chain)",
     )
+    serve.add_argument(
+        "--daily-cap",
+        type=number(1e-9, 1e9),
+        metavar="POL",
+        help="take no orders once anchors have cost this much in 24 hours (default: 20)",
+    )
     rate = number(0.01, 1e6)
     serve.add_argument(
         "--rate", type=rate, metavar="N", help="requests a second from one client (default: 20)"
@@ -194,7 +200,7 @@ def verify(arguments: argparse.Namespace, url: str) -> int:
 def _serve(arguments: argparse.Namespace) -> int:
     from sealcast.chain.keys import load_account
     from sealcast.paper.accounts.markets import polymarket_books
-    from sealcast.paper.accounts.service import PaperLimits, accounts_app, open_exchange, running
+    from sealcast.paper.accounts.service import DAILY_CAP, PaperLimits, accounts_app, open_exchange, running
     from sealcast.protocol.primitives import parse_address
     from sealcast.relayer.limits import read_allowlist
     from sealcast.venues.polymarket.api import polymarket_for
@@ -213,10 +219,11 @@ def _serve(arguments: argparse.Namespace) -> int:
         feeds = _feeds(arguments.feed, rpc.chain_id())
         api = polymarket_for(rpc.chain_id(), *polymarket_urls(arguments))
         books = polymarket_books(stack.enter_context(api)) if api else None
+        policy, cap = send_policy(arguments), arguments.daily_cap or DAILY_CAP
         start_logging(arguments)
         exchange = stack.enter_context(
             open_exchange(
-                rpc, key, database, feeds, resolver=resolver, books=books, policy=send_policy(arguments)
+                rpc, key, database, feeds, resolver=resolver, books=books, policy=policy, daily_cap=cap
             )
         )
         stack.enter_context(running(exchange, arguments.anchor_every))

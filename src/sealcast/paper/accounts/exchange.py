@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import math
 import threading
 import time
 from collections.abc import Callable, Iterator
@@ -10,6 +11,7 @@ from contextlib import contextmanager, suppress
 from coincurve import PrivateKey
 
 from sealcast.chain.rpc import Block
+from sealcast.chain.sending.fees import COIN
 from sealcast.chain.sending.sender import Sender
 from sealcast.contracts.feeds import Feed
 from sealcast.contracts.order_anchor import OrderAnchor
@@ -34,6 +36,8 @@ from sealcast.support.times import time_text
 _BOARD_SECONDS = 1
 # The board lists every account, and must stay small enough for a verifier to fetch.
 MAX_ACCOUNTS = 10_000
+# Between anchors once half of the daily cap is spent. Orders are still anchored before they expire.
+_THRIFTY_SECONDS = 180
 
 _log = logging.getLogger(__name__)
 
@@ -41,8 +45,10 @@ _log = logging.getLogger(__name__)
 class Exchange:
     """`anchor` and `follow` are each to be called often, from one thread. The rest may run in any."""
 
-    def __init__(self, terms: Terms, log: Log, key: bytes, sender: Sender, books: Books | None) -> None:
-        self.terms, self.log = terms, log
+    def __init__(
+        self, terms: Terms, log: Log, key: bytes, sender: Sender, books: Books | None, daily_cap: float | None
+    ) -> None:
+        self.terms, self.log, self._daily_cap = terms, log, daily_cap
         self._key, self._sender, self._books, self._rpc = PrivateKey(key), sender, books, sender.rpc
         self._anchors = OrderAnchor(self._rpc, terms.anchor, terms.server)
         self._resolver = Resolver(self._rpc, terms.resolver) if terms.resolver else None
@@ -51,6 +57,7 @@ class Exchange:
         self._followed: bytes | None = None  # the hash of the last block that was looked at
         self._played: Block | None = None  # the last that the replay has seen
         self._anchoring_since: float | None = None
+        self._anchored_at, self._spent = -math.inf, self._share_spent()
         self._replaced: set[str] = set()  # coins whose feed has left the pinned phase
         self._anchored = self._check_log()
 
@@ -115,6 +122,8 @@ class Exchange:
         if order.expires < self._replay.as_of:
             raise Problem("too-late", f"the order expired at {time_text(order.expires)}")
         self._check_anchoring()
+        if self._spent >= 1:
+            raise Problem("budget-spent", "the server has spent its daily cap on anchors; try again later")
         accounts = self._replay.engine.accounts
         if len(accounts) >= MAX_ACCOUNTS and order.account not in accounts:
             raise Problem("not-allowed", f"the server has reached its limit of {MAX_ACCOUNTS:,} accounts")
@@ -160,7 +169,10 @@ class Exchange:
     # The chain
 
     def anchor(self) -> None:
-        """Sends nothing, and asks the node nothing, unless an entry is waiting."""
+        """Asks the node nothing unless an entry waits. What has a receipt is anchored even past the cap."""
+        self._spent = self._share_spent()
+        if self._spent >= 0.5 and time.monotonic() - self._anchored_at < _THRIFTY_SECONDS:
+            return
         last = self.log.last()
         if last.sequence > self._anchored:
             self._anchoring_since = self._anchoring_since or time.monotonic()
@@ -168,8 +180,14 @@ class Exchange:
             self._anchored = self._check_log()
         if last.sequence > self._anchored:
             self._sender.transact(self._anchors.anchor(last.head, last.sequence))
-            self._anchored = last.sequence
+            self._anchored, self._anchored_at = last.sequence, time.monotonic()
         self._anchoring_since = None
+
+    def _share_spent(self) -> float:
+        """Of the daily cap, in the last 24 hours."""
+        if self._daily_cap is None:
+            return 0
+        return self._sender.ledger.last_day(self._replay.as_of) / (self._daily_cap * COIN)
 
     def follow(self) -> None:
         """Plays what is final on chain, and logs the outcomes of markets that have resolved."""

@@ -40,6 +40,7 @@ from sealcast.support.service import repeating
 
 # Seconds between anchors while orders wait, and between looks at the chain.
 LOCAL_PACE, PUBLIC_PACE = (0.5, 0.5), (30, 5)
+DAILY_CAP = 20.0  # in the chain's coin
 # In place of the relayer's words for the same refusals.
 _OWN_WORDS = {
     "unavailable": "the server cannot reach its node, its database or the order book",
@@ -72,6 +73,7 @@ def open_exchange(
     resolver: Address | None = None,
     books: Books | None = None,
     policy: SendPolicy | None = None,
+    daily_cap: float | None = None,
 ) -> Iterator[Exchange]:
     """Deploys the anchor contract if the chain lacks it. `database` is as for `open_database`."""
     with open_database(database) as store:
@@ -93,7 +95,7 @@ def open_exchange(
         }
         terms = settle_terms(store, validated(Terms, wanted))
         with closing(Log(store, terms)) as log:
-            yield Exchange(terms, log, key, sender, books)
+            yield Exchange(terms, log, key, sender, books, daily_cap)
 
 
 def _pinned(rpc: Rpc, coin: str, address: Address) -> PinnedFeed:
