@@ -122,13 +122,12 @@ def test_an_entry_outlives_a_kill_and_ends_in_a_verified_score(monkeypatch):
 
     hosted = Hosted("office", port)
     deadline = load_config(Path("office/league.toml")).schedule.first_deadline
-    with monkeypatch.context() as patch:  # With round 1 open, `up` keeps trying.
-        patch.setenv("SEALCAST_DATABASE", "postgresql://[")
-        command = [sys.executable, "-m", "sealcast", "up", "office", "--port", "0"]
-        with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
-            warning = next((line for line in process.stderr if "starting the league again" in line), "")
-            process.terminate()
-        assert "PostgreSQL URL" in warning
+    # Its port is taken. With round 1 open, `up` keeps trying.
+    command = [sys.executable, "-m", "sealcast", "up", "office", "--port", str(port)]
+    with listen(port=port), subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
+        warning = next((line for line in process.stderr if "starting the league again" in line), "")
+        process.terminate()
+    assert str(port) in warning
     hosted.travel_to(deadline)
     with monkeypatch.context() as patch, pytest.raises(SealcastError, match="PostgreSQL URL"):
         patch.setenv("SEALCAST_DATABASE", "postgresql://[")

@@ -87,11 +87,14 @@ class Ready:
 def hosted_league(
     folder: Path,
     config: LeagueConfig,
-    listener: socket.socket,
+    listener: socket.socket | BadInput,
     password: str | None = None,
     clock: Callable[[], float] = time.time,
 ) -> Iterator["HostedLeague"]:
-    """`password` opens keystores that have none beside them. `clock` is that of a local chain."""
+    """`password` opens keystores that have none beside them. `clock` is that of a local chain.
+
+    `listener` may be the error of opening the port, which is raised once any due baseline is posted.
+    """
     with ExitStack() as stack:
         yield HostedLeague(stack, folder, config, listener, password, clock)
 
@@ -104,13 +107,12 @@ class HostedLeague:
         stack: ExitStack,
         folder: Path,
         config: LeagueConfig,
-        listener: socket.socket,
+        listener: socket.socket | BadInput,
         password: str | None,
         clock: Callable[[], float],
     ) -> None:
         self._stack, self._config, self._password = stack, config, password
         self._data = config.service.data
-        self._url = (config.service.url or _url_of(listener, socket.gethostname())).rstrip("/")
         self._chain: LastingChain | None = None
         self._beacon: ASGIApp | None = None
         if config.chain.local:
@@ -126,6 +128,9 @@ class HostedLeague:
         self._arena, self._league = self.operator.desk.arena.address, self.operator.desk.league
         self._members: Members | None = None
         try:
+            if isinstance(listener, BadInput):
+                raise listener
+            self._url = (config.service.url or _url_of(listener, socket.gethostname())).rstrip("/")
             if config.relayer.members_only:
                 self._members = stack.enter_context(open_members(self._data))
             self._accounts = self._start_accounts() if config.paper.enabled else None

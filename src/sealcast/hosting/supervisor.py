@@ -19,13 +19,18 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 from sealcast.errors import BadInput, SealcastError
+from sealcast.hosting.folder import DEPLOYMENT
 from sealcast.operator.config import LeagueConfig
+from sealcast.support.service import listen
 
 LOOK_EVERY = 1.0
 LONGEST_PAUSE = 20  # well within the shortest baseline window
 # A league that has run for this long is started again without a pause.
 STEADY_SECONDS = 60
 STOP_SECONDS = 40
+
+OnReady = Callable[[dict[str, Any]], None]
+Failure = tuple[type[SealcastError], str]
 
 _log = logging.getLogger(__name__)
 
@@ -40,40 +45,67 @@ class Job:
 
     folder: Path
     config: LeagueConfig
-    listener: socket.socket
     start_logging: Callable[[], None]
     password: str | None = field(repr=False)
 
 
-def supervise(job: Job, on_ready: Callable[[dict[str, Any]], None]) -> NoReturn:
+def supervise(job: Job, on_ready: OnReady) -> NoReturn:
     """Runs until interrupted. A league that has not run yet raises its failure, since that needs a person.
 
     But while it owes a baseline it is started again all the same, since each start posts those first.
     """
-    processes, has_run, pause = multiprocessing.get_context("spawn"), False, 0.0
-    while True:
-        reader, writer = processes.Pipe(duplex=False)
-        child, started = processes.Process(target=_work, args=[job, writer], name="league"), time.monotonic()
-        try:
-            child.start()
-            writer.close()
-            why = None
-            with suppress(EOFError):
-                while isinstance(news := reader.recv(), dict):
-                    if not has_run:
-                        on_ready(news)
-                    has_run = True
-                why = news
-            child.join(STOP_SECONDS)
-        finally:
-            reader.close()
-            _stop(child)
-        kind, reason = why or (SealcastError, f"its process ended with code {child.exitcode}")
-        if not has_run and kind is not BaselineOwed:
-            raise kind(reason)
-        pause = 0 if time.monotonic() - started > STEADY_SECONDS else min(2 * pause + 0.5, LONGEST_PAUSE)
-        _log.warning("starting the league again", extra={"reason": reason})
-        time.sleep(pause)
+    has_run, pause = False, 0.0
+
+    def announce_once(ready: dict[str, Any]) -> None:
+        nonlocal has_run
+        if not has_run:
+            on_ready(ready)
+        has_run = True
+
+    listener = _listen(job)
+    try:
+        while True:
+            started = time.monotonic()
+            kind, reason = _run_child(job, listener, announce_once)
+            if not has_run and kind is not BaselineOwed:
+                raise kind(reason)
+            pause = 0 if time.monotonic() - started > STEADY_SECONDS else min(2 * pause + 0.5, LONGEST_PAUSE)
+            _log.warning("starting the league again", extra={"reason": reason})
+            time.sleep(pause)
+            if isinstance(listener, BadInput):
+                listener = _listen(job)
+    finally:
+        if isinstance(listener, socket.socket):
+            listener.close()
+
+
+def _listen(job: Job) -> socket.socket | BadInput:
+    """The error is returned if the league exists, since a baseline needs no port."""
+    try:
+        return listen(job.config.service.host, job.config.service.port)
+    except BadInput as error:
+        if not (job.config.chain.deployment or job.folder / DEPLOYMENT).exists():
+            raise
+        return error
+
+
+def _run_child(job: Job, listener: socket.socket | BadInput, on_ready: OnReady) -> Failure:
+    """Returns why it ended."""
+    processes = multiprocessing.get_context("spawn")
+    reader, writer = processes.Pipe(duplex=False)
+    child, failure = processes.Process(target=_work, args=[job, listener, writer], name="league"), None
+    try:
+        child.start()
+        writer.close()
+        with suppress(EOFError):
+            while isinstance(news := reader.recv(), dict):
+                on_ready(news)
+            failure = news
+        child.join(STOP_SECONDS)
+    finally:
+        reader.close()
+        _stop(child)
+    return failure or (SealcastError, f"its process ended with code {child.exitcode}")
 
 
 def _stop(child: multiprocessing.process.BaseProcess) -> None:
@@ -86,7 +118,7 @@ def _stop(child: multiprocessing.process.BaseProcess) -> None:
             child.join()
 
 
-def _work(job: Job, parent: Connection) -> None:
+def _work(job: Job, listener: socket.socket | BadInput, parent: Connection) -> None:
     # Ctrl-C reaches the parent too, which then asks once, so that the stop is not cut short.
     signal.signal(signal.SIGINT, lambda *_: None)
     signal.signal(signal.SIGTERM, _stop_once)
@@ -96,7 +128,7 @@ def _work(job: Job, parent: Connection) -> None:
         # Its transactions are free and instant, so they are no news.
         logging.getLogger("sealcast.chain.sending").setLevel(logging.WARNING)
     try:
-        _host(job, parent)
+        _host(job, listener, parent)
     except KeyboardInterrupt:
         pass
     except SealcastError as error:
@@ -104,7 +136,7 @@ def _work(job: Job, parent: Connection) -> None:
         parent.send((kind, str(error)))
 
 
-def _host(job: Job, parent: Connection) -> None:
+def _host(job: Job, listener: socket.socket | BadInput, parent: Connection) -> None:
     from sealcast.hosting.league import hosted_league
 
     def die_with_thread(death: threading.ExceptHookArgs) -> None:
@@ -112,7 +144,7 @@ def _host(job: Job, parent: Connection) -> None:
         os._exit(1)
 
     threading.excepthook = die_with_thread
-    with hosted_league(job.folder, job.config, job.listener, job.password) as league:
+    with hosted_league(job.folder, job.config, listener, job.password) as league:
         parent.send(asdict(league.ready))
         with suppress(KeyboardInterrupt):
             while True:

@@ -47,16 +47,14 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     from sealcast.chain.keys import password_file, password_for
     from sealcast.hosting.supervisor import Job, supervise
-    from sealcast.support.service import listen
 
     config = _config(arguments)
     keystores = filter(None, (config.chain.keystore, config.relayer.keystore))
     locked = next((path for path in keystores if not password_file(path).exists()), None)
     password = password_for(locked) if locked else None
-    port = config.service.port if arguments.port is None else arguments.port
     logs = argparse.Namespace(log_format=arguments.log_format, log_level=arguments.log_level)
-    with listen(arguments.host or config.service.host, port) as listener, suppress(KeyboardInterrupt):
-        job = Job(arguments.folder, config, listener, partial(start_logging, logs), password)
+    with suppress(KeyboardInterrupt):
+        job = Job(arguments.folder, config, partial(start_logging, logs), password)
         start_logging(arguments)
         supervise(job, print_json if arguments.json else partial(_print_ready, config))
     return 0
@@ -73,8 +71,11 @@ def _config(arguments: argparse.Namespace) -> "LeagueConfig":
     if not (path := arguments.folder / CONFIG).exists():
         raise BadInput(f"there is no {path}: name a league's folder, or make one with `sealcast init DIR`")
     config = load_config(path)
-    given = {"url": arguments.url, "trusted_proxies": arguments.trusted_proxy}
-    flags = validated(ServiceSettings, {key: value for key, value in given.items() if value})
+    given = {key: getattr(arguments, key) for key in ("host", "port", "url")}
+    given["trusted_proxies"] = arguments.trusted_proxy
+    flags = validated(
+        ServiceSettings, {key: value for key, value in given.items() if value not in (None, "")}
+    )
     config = config.changed("service", **{key: getattr(flags, key) for key in flags.model_fields_set})
     if not config.relayer.keystore or config.relayer.keystore == config.chain.keystore:
         raise BadInput(
