@@ -72,7 +72,7 @@ def test_agents_agree_with_independent_libraries(frame):
         )
         assert row.log_score == pytest.approx(log_loss(own.outcome, own.forecast))
         assert row.brier_index == pytest.approx(100 * (1 - own.loss.mean() ** 0.5))
-        assert (row.alpha, row.low, row.high, row.p_value) == mean_test(own, "alpha")
+        assert (row.alpha, row.alpha_low, row.alpha_high, row.p_value) == mean_test(own, "alpha")
         assert [row.brier, row.brier_low, row.brier_high] == pytest.approx(
             mean_test(own, "loss").expected[:3]
         )
@@ -83,9 +83,11 @@ def test_pairs_use_the_questions_that_both_answered(frame):
     wide = scored(frame).pivot(index=["round", "question"], columns="forecaster", values="loss").reset_index()
     assert len(pairs) == 6
     for row in pairs.itertuples():
-        shared = wide.assign(lead=wide[row.b] - wide[row.a]).dropna(subset="lead")
+        shared = wide.assign(lead=wide[row.second] - wide[row.first]).dropna(subset="lead")
         assert row.predictions == len(shared)
-        assert (row.difference, row.low, row.high, row.p_value) == mean_test(shared, "lead")
+        assert (row.difference, row.difference_low, row.difference_high, row.p_value) == mean_test(
+            shared, "lead"
+        )
     assert list(pairs.p_holm) == pytest.approx(multipletests(pairs.p_value, method="holm")[1])
 
 
@@ -103,7 +105,7 @@ def test_by_category_by_date_and_since(frame):
     )
     for rows, expected in parts:
         (row,) = rows[rows.name == "a"].itertuples()
-        assert (row.alpha, row.low, row.high, row.p_value) == mean_test(expected, "alpha")
+        assert (row.alpha, row.alpha_low, row.alpha_high, row.p_value) == mean_test(expected, "alpha")
     with pytest.raises(sealcast.BadInput, match="no scored prediction since 2030"):
         sealcast.study(frame, since="2030-01-01")
     with pytest.raises(sealcast.BadInput, match="since goes by date"):
@@ -158,6 +160,14 @@ def test_a_certain_miss_is_floored_and_one_round_gives_no_test():
     assert sealcast.study(rows, cluster="event").agents.p_value[0] > 0.05
 
 
+def test_the_method_names_what_was_taken_to_be_independent(frame):
+    assert "clustered by round" in sealcast.study(frame).method
+    assert "clustered by question" in sealcast.study(frame.drop(columns="round")).method
+    again = pd.concat([frame, frame[frame.question == "q1"].assign(round=99)])
+    assert sealcast.study(again).warnings[0].startswith("1 event is in more than one round")
+    assert sealcast.study(again, cluster="event").warnings == sealcast.study(frame).warnings == []
+
+
 def test_filled_in_forecasts_stay_out_of_pairs_and_can_be_left_out(frame):
     marked = frame.assign(answered=(frame.forecaster != "a") | (frame.index % 2 == 0))
     expected = sealcast.study(marked[marked.answered], agents=["a", "b"])
@@ -208,11 +218,24 @@ def test_names_stay_text_in_every_file(frame, tmp_path):
     assert "\n" + r"\textbackslash{}input\{x\} 5\% \$a\_\$ & " in latex and "\n{[}1] " in latex
     assert r"| &lt;b&gt;x&lt;/b&gt;\|\[y\](z) |" in markdown
     with (out / "pairs.csv").open(encoding="utf-8") as file:
-        assert "'=1+1" in [row["b"] for row in csv.DictReader(file)]
+        assert "'=1+1" in [row["second"] for row in csv.DictReader(file)]
     for figure in ("intervals", "calibration", "cumulative", "pairs"):
         assert {names["a"], names["b"]} <= set(ElementTree.parse(out / f"{figure}.svg").getroot().itertext())
         assert (out / f"{figure}.pdf").read_bytes().startswith(b"%PDF")
     assert "<b>" not in sealcast.study(path)._repr_html_()
+
+
+def test_long_names_can_be_told_apart_in_a_figure(frame):
+    def labels(endings):
+        names = {
+            agent: f"Some-Model-2026-01-01 ({each})" for agent, each in zip("abcd", endings, strict=True)
+        }
+        study = sealcast.study(frame.replace({"forecaster": names}))
+        return [label.get_text() for label in study.figures()["intervals"].axes[0].get_yticklabels()]
+
+    assert "Some-Model-202…01 (scratchpad)" in labels(("scratchpad", "zero shot", "with news", "ensemble"))
+    alike = labels(f"{prompt} with freeze values" for prompt in ("scratchpad", "zero shot", "news", "debate"))
+    assert alike == [f"{rank}. Some-Model-202… freeze values)" for rank in range(1, 5)]
 
 
 def test_a_study_never_overwrites_its_input(tmp_path):
@@ -239,7 +262,7 @@ def test_a_bundle_is_verified_and_labelled(tmp_path):
         sealcast.study(tmp_path / "cut.json")
 
 
-def test_in_a_league_a_cutoff_goes_by_the_deadlines(tmp_path):
+def test_in_a_league_a_cutoff_and_periods_go_by_the_deadlines(tmp_path):
     bundle, table = ROOT / "tests/compat/released/demo.json.gz", tmp_path / "league.csv"
     cli.sealcast("export", bundle, "--csv", table)
     rows = pd.read_csv(table, parse_dates=["deadline", "resolved_at"])
@@ -249,6 +272,9 @@ def test_in_a_league_a_cutoff_goes_by_the_deadlines(tmp_path):
     assert [sealcast.study(each, since=since).agents.predictions.sum() for each in (bundle, table)] == [
         expected
     ] * 2
+    days = sealcast.study(bundle, period="day").dates.period
+    assert set(days) == set(rows.deadline[rows.resolved_at.notna()].dt.strftime("%Y-%m-%d"))
+    assert set(days) != set(rows.resolved_at.dropna().dt.strftime("%Y-%m-%d"))
 
 
 def test_the_example_runs_on_real_data(data, tmp_path):

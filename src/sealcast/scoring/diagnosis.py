@@ -149,8 +149,10 @@ def _so_far(answered: Predictions, forecast: Floats, price: Floats) -> str:
         habits = {"towards more certainty": boldness > 0, "towards the middle": boldness < 0} | habits
     habit = max(habits, key=lambda name: habits[name].mean())
     is_habit = len(answered) >= FEWEST_FOR_A_HABIT and habits[habit].mean() >= HABIT_SHARE
+    distance = float(np.abs(departure).mean())
+    size = f"under {COPYING_DISTANCE}" if distance < COPYING_DISTANCE else f"{distance:.2f}"
     return (
-        f"Departs from {baseline.level} by {np.abs(departure).mean():.2f} on average"
+        f"Departs from {baseline.level} by {size} on average"
         f"{f', mostly {habit}' if is_habit else ''}, and came closer than {baseline.the} on "
         f"{closer:,} of {len(answered):,}."
     )

@@ -13,6 +13,7 @@ from sealcast.scoring.ranking import ERROR_RATE
 from sealcast.scoring.totals import answers_in_order, cells, sum_by
 
 LOG_FLOOR = 0.0001
+Z_95 = 1.96
 # Below this, a standard error is only rounding: every cluster gave the same mean.
 _NO_SPREAD = 1e-12
 

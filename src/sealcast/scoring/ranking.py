@@ -29,7 +29,7 @@ class Ranking(StrEnum):
     @classmethod
     def named(cls, name: str) -> "Ranking":
         try:
-            return cls(name.removeprefix("sealcast-ranking-"))
+            return cls(str(name).removeprefix("sealcast-ranking-"))
         except ValueError:
             raise BadInput(f"there is no ranking {name!r}; choose from {', '.join(cls)}") from None
 

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from sealcast.scoring import one_look
-from sealcast.scoring.predictions import Codes, Floats, Predictions, encode, pair_codes
+from sealcast.scoring.predictions import Codes, Floats, Predictions, count_pairs, encode, pair_codes
 from sealcast.scoring.ranking import CENTRING_ROUNDS, ERROR_RATE, Baseline
 from sealcast.scoring.totals import (
     cells,
@@ -32,7 +32,6 @@ MAX_PAIRED_AGENTS = 100
 _MOST_PERIODS = 16
 # An observed variance under this share of what the prices imply may only mean that no rare miss came yet.
 _COLLAPSED = 0.25
-_Z_95 = 1.96
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,7 +81,7 @@ class Analysis:
 
     @cached_property
     def pairs(self) -> list[Row]:
-        """`difference` is b's Brier score less a's, so it is positive when a did better."""
+        """`difference` is positive when `first` did better, as in `compare`."""
         scored = [agent for agent in self.order if self._by_roster[agent]["alpha"] is not None]
         if not 2 <= len(scored) <= MAX_PAIRED_AGENTS:
             return []
@@ -90,11 +89,10 @@ class Analysis:
         tests = one_look.Estimates(*map(np.concatenate, zip(*found, strict=True)))
         return records(
             {
-                "a": [self.names[a] for a, _ in named],
-                "b": [self.names[b] for _, b in named],
+                "first": [self.names[first] for first, _ in named],
+                "second": [self.names[second] for _, second in named],
                 "predictions": shared,
-                "difference": tests.mean,
-                **_test_columns(tests),
+                **_test_columns("difference", tests),
                 "p_holm": one_look.holm(tests.p_value),
             }
         )
@@ -120,6 +118,15 @@ class Analysis:
     @cached_property
     def warnings(self) -> list[str]:
         return list(self._warnings())
+
+    @cached_property
+    def clusters(self) -> tuple[int, str]:
+        """How many there are, and what one is called. In most tables a round is only one question."""
+        table = self.table
+        sizes = count_pairs(
+            pair_codes(self._cluster, table.market if table.question is None else table.question)
+        )
+        return int(np.count_nonzero(sizes)), "question" if sizes.max() == 1 else self.design.cluster
 
     @cached_property
     def _cluster(self) -> Codes:
@@ -162,8 +169,7 @@ class Analysis:
             "brier_index_low": one_look.brier_index(np.minimum(brier.high, 1)),
             "brier_index_high": one_look.brier_index(brier.low),
             "market_brier": brier.mean + alpha.mean,
-            "alpha": alpha.mean,
-            **_test_columns(alpha),
+            **_test_columns("alpha", alpha),
             "question_brier": brier.mean * legs,
             "question_alpha": alpha.mean * legs,
             "adjusted_brier": adjusted,
@@ -218,8 +224,7 @@ class Analysis:
                 "answered": count_answered(table, group, len(keys)),
                 "filled_in": np.bincount(group[table.filled_in], minlength=len(keys)),
                 "brier": sum_by(group, self.losses[rows]) / count,
-                "alpha": alpha.mean,
-                **_test_columns(alpha),
+                **_test_columns("alpha", alpha),
             }
         )
         places = {self.names[agent]: place for place, agent in enumerate(self.order)}
@@ -227,7 +232,7 @@ class Analysis:
         return sorted(kept, key=lambda row: (row[key], places[row["name"]]))
 
     def _warnings(self) -> Iterator[str]:
-        cluster, baseline = self.design.cluster, self.table.baseline
+        cluster, baseline = self.clusters[1], self.table.baseline
         scored = [row for row in self.agents if row["alpha"] is not None]
         other = " If a round's events are independent, cluster by event." if cluster == "round" else ""
         implied = sum_by(self.table.agent, variance_if_market_is_right(self.table), len(self.names))
@@ -258,14 +263,25 @@ class Analysis:
             if rows:
                 more = f" and {len(rows) - 3:,} more" if len(rows) > 3 else ""
                 yield sentence.format(", ".join(shorten(row["name"], 42) for row in rows[:3]) + more)
+        if recurring := int(np.sum(count_pairs(pair_codes(self.table.event, self._cluster)) > 1)):
+            yield (
+                f"{count_of(recurring, 'event is', 'events are')} in more than one round, so the rounds are "
+                "not independent and the intervals may be too narrow. Cluster by event too, and compare."
+            )
         if len(scored) > MAX_PAIRED_AGENTS:
             yield f"Pairs are tested among at most {MAX_PAIRED_AGENTS} agents, so choose some."
         if self.period and (undated := len(self.table) - len(self._days[2])):
             yield f"The table by date leaves out {count_of(undated, 'prediction')} with no date."
 
 
-def _test_columns(test: one_look.Estimates) -> dict[str, Floats]:
-    return {name: getattr(test, name) for name in ("low", "high", "standard_error", "p_value")}
+def _test_columns(name: str, test: one_look.Estimates) -> dict[str, Floats]:
+    return {
+        name: test.mean,
+        f"{name}_low": test.low,
+        f"{name}_high": test.high,
+        "clustered_standard_error": test.standard_error,
+        "p_value": test.p_value,
+    }
 
 
 def _rests_on_luck(row: Row, implied_variance: float) -> bool:
@@ -273,8 +289,8 @@ def _rests_on_luck(row: Row, implied_variance: float) -> bool:
     if row["p_value"] is None or row["p_value"] >= ERROR_RATE:
         return False
     implied_error = implied_variance**0.5 / row["predictions"]
-    is_collapsed = row["standard_error"] ** 2 < _COLLAPSED * implied_error**2
-    return bool(is_collapsed and abs(row["alpha"]) < _Z_95 * implied_error)
+    is_collapsed = row["clustered_standard_error"] ** 2 < _COLLAPSED * implied_error**2
+    return bool(is_collapsed and abs(row["alpha"]) < one_look.Z_95 * implied_error)
 
 
 def _period_of(day: date, period: str) -> str:

@@ -31,6 +31,7 @@ class Design:
                 raise BadInput(f"there is no {name} {value!r}; choose from {', '.join(choices)}")
 
     def select(self, source: "Source") -> "Predictions":
+        """Their `resolved_at` holds the date that the source is `dated_by`."""
         # Imported late: `study --help` imports this module for its choices, and needs no numpy.
         import numpy as np
 
@@ -43,14 +44,15 @@ class Design:
             table = table.take(np.isin(table.agent, chosen))
             roster = [table.roster[agent] for agent in chosen]
             table = replace(table, roster=roster, agent=np.searchsorted(chosen, table.agent))
+        if source.deadlines is not None:
+            # A round resolves with its last market, which can be a year after the others were known.
+            table = replace(table, resolved_at=source.deadlines[table.round].astype(np.float64))
         if self.since:
-            # A round resolves with its last market, so only its deadline shows that none was known before.
-            times = table.resolved_at if source.deadlines is None else source.deadlines[table.round]
-            if untimed := int(np.isnan(times).sum()):
+            if untimed := int(np.isnan(table.resolved_at).sum()):
                 raise BadInput(
                     f"since goes by date, which {untimed:,} of the predictions lack; add resolved_at"
                 )
-            table = table.take(times >= self.since.timestamp())
+            table = table.take(table.resolved_at >= self.since.timestamp())
         if self.answered_only:
             table = table.take(in_answered_questions(table))
         if not len(table):

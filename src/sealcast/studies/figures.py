@@ -14,10 +14,11 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from sealcast.scoring.diagnosis import reliability_diagram
+from sealcast.scoring.one_look import Z_95
 from sealcast.scoring.ranking import ERROR_RATE
 from sealcast.scoring.totals import sum_by
-from sealcast.studies.analysis import Analysis
-from sealcast.support.text import printable, shorten
+from sealcast.studies.analysis import Analysis, Row
+from sealcast.support.text import printable
 from sealcast.support.times import DAY
 
 PAGE_WIDTH = 6.5  # inches
@@ -27,6 +28,8 @@ _DASHES = ("-", (0, (5, 1.5)), (0, (1, 1)), (0, (5, 1.2, 1, 1.2)))
 _GREY = "#777777"
 _MOST_INTERVALS, _MOST_PANELS, _MOST_IN_MATRIX = 45, 12, 12
 _MOST_POINTS = 1500
+_SMALL = 0.01
+_NONE = "\N{EN DASH}"
 _CAVEATS = ("simulated", "retrospective")  # labels that must travel with a figure
 _STYLE: dict[Any, Any] = {
     "font.size": 8,
@@ -72,9 +75,9 @@ def draw(study: Analysis) -> dict[str, Figure]:
         for name, (drawing, most, is_possible) in drawings.items():
             if is_possible and scored:
                 figures[name] = drawing(study, sorted(busiest[:most]))
-                remarks = [
-                    f"The {most} of {len(scored):,} forecasters with most answers, then best scores."
-                ] * (len(scored) > most)
+                remarks = [f"Shows the {most} of {len(scored):,} forecasters that answered most."] * (
+                    len(scored) > most
+                )
                 remarks += [
                     f"{label.capitalize()} data." for label in study.source.labels if label in _CAVEATS
                 ]
@@ -98,51 +101,59 @@ def _figure(height: float, width: float = PAGE_WIDTH) -> Figure:
     return Figure(figsize=(width, height), layout="constrained")
 
 
-def _name(study: Analysis, place: int, width: int = 28) -> str:
-    return shorten(printable(study.agents[place]["name"]), width)
+def _names(study: Analysis, shown: list[int], width: int = 30) -> list[str]:
+    """A long name loses its middle, since models often differ only at the end. Names left alike get ranks."""
+    whole, half = (printable(study.agents[place]["name"]) for place in shown), width // 2
+    names = [name if len(name) <= width else f"{name[: half - 1]}…{name[-half:]}" for name in whole]
+    if len(set(names)) == len(names):
+        return names
+    return [f"{place + 1}. {name}" for place, name in zip(shown, names, strict=True)]
 
 
 def _round_ticks(most: int, *, integer: bool = False) -> ticker.Locator:
     return ticker.MaxNLocator(most, steps=[1, 2, 5, 10], integer=integer)
 
 
-def _signed(value: float) -> str:
-    return f"{value:+.3f}".replace("-", "\N{MINUS SIGN}")
+def _signed_like(values: Sequence[float | None]) -> Callable[[float | None], str]:
+    """Writes three decimals, or four if all of `values` are small."""
+    places = 3 if max(abs(value or 0) for value in values) >= _SMALL else 4
+    return lambda value: _NONE if value is None else f"{value:+z.{places}f}".replace("-", "\N{MINUS SIGN}")
 
 
 def _intervals(study: Analysis, shown: list[int]) -> Figure:
-    figure = _figure(0.85 + 0.21 * len(shown))
+    figure = _figure(0.98 + 0.21 * len(shown))
     axes = figure.add_subplot()
     rows, baseline = [study.agents[place] for place in shown], study.table.baseline
     axes.axvline(0, color=_GREY, linewidth=0.7, linestyle=_DASHES[1])
     for height, row in enumerate(rows):
-        if row["low"] is None:
+        if row["alpha_low"] is None:
             axes.plot(row["alpha"], height, "x", color=_GREY, markersize=4)
             continue
-        axes.plot([row["low"], row["high"]], [height] * 2, color=_COLOURS[0], linewidth=1.2)
+        axes.plot([row["alpha_low"], row["alpha_high"]], [height] * 2, color=_COLOURS[0], linewidth=1.2)
         fill = _COLOURS[0] if row["p_value"] < ERROR_RATE else "white"
         axes.plot(row["alpha"], height, "o", color=_COLOURS[0], markerfacecolor=fill, markersize=4.5)
-    axes.set_yticks(range(len(rows)), [_name(study, place) for place in shown])
+    axes.set_yticks(range(len(rows)), _names(study, shown))
     axes.set_ylim(len(rows) - 0.4, -0.6)
-    axes.set_xlabel(f"Alpha against {baseline.the} (higher is better; filled where p < {ERROR_RATE})")
+    axes.set_xlabel(f"Alpha against {baseline.the}\n(higher is better; solid dots have p < {ERROR_RATE})")
     axes.xaxis.set_major_locator(_round_ticks(6))
     axes.spines["left"].set_visible(False)
     axes.tick_params(axis="y", length=0)
 
+    signed = _signed_like([row["alpha"] for row in rows])
+
+    def estimate(row: Row) -> str:
+        ends = f"{signed(row['alpha_low'])}, {signed(row['alpha_high'])}"
+        return f"{signed(row['alpha'])} [{'no interval' if row['alpha_low'] is None else ends}]"
+
+    def cells(key: str, style: str) -> list[str]:
+        return [_NONE if row[key] is None else format(row[key], style) for row in rows]
+
     columns = {
-        (8, "left", "Alpha [95% CI]"): [
-            _signed(row["alpha"])
-            + (
-                " [no interval]"
-                if row["low"] is None
-                else f" [{_signed(row['low'])}, {_signed(row['high'])}]"
-            )
-            for row in rows
-        ],
-        (160, "right", "Answered"): [
-            "\N{EN DASH}" if row["answered"] is None else f"{row['answered']:,}" for row in rows
-        ],
+        (8, "left", "Alpha [95% CI]"): list(map(estimate, rows)),
+        (160, "right", "Answered"): cells("answered", ","),
     }
+    if study.is_adjusted:  # which is what the rows are sorted by
+        columns[208, "right", "Adj. Brier"] = cells("adjusted_brier", ".4f")
     for (offset, side, heading), texts in columns.items():
         at: dict[str, Any] = {"xytext": (offset, 0), "textcoords": "offset points", "ha": side, "size": 7}
         axes.annotate(heading, (1, 1), xycoords="axes fraction", va="bottom", weight="bold", **at)
@@ -159,7 +170,7 @@ def _calibration(study: Analysis, shown: list[int]) -> Figure:
     for spare in range(len(shown), len(panels)):
         panels[spare].set_visible(False)
         panels[spare - across].tick_params(labelbottom=True)
-    for axes, place in zip(panels, shown, strict=False):
+    for axes, place, name in zip(panels, shown, _names(study, shown, int(side * 13)), strict=False):
         own = study.table.of_agent(study.order[place])
         own = own.take(own.is_own)
         axes.plot([0, 1], [0, 1], color="#BBBBBB", linewidth=0.6)
@@ -170,13 +181,8 @@ def _calibration(study: Analysis, shown: list[int]) -> Figure:
                 *points, "x", color=_GREY, markersize=3.5, markeredgewidth=0.7, label=own.baseline.heading
             )
         _reliability(axes, reliability_diagram(own.forecast / own.scale, own.outcome))
-        axes.set_title(f"{_name(study, place, int(side * 14))}\nn = {len(own):,}")
-        axes.set(
-            xlim=(-0.04, 1.04),
-            ylim=(-0.04, 1.04),
-            xticks=[0, 0.5, 1],
-            yticks=[0, 0.5, 1],
-        )
+        axes.set_title(f"{name}\nn = {len(own):,}")
+        axes.set(xlim=(-0.04, 1.04), ylim=(-0.04, 1.04), xticks=[0, 0.5, 1], yticks=[0, 0.5, 1])
     figure.supylabel("Observed frequency")
     for axes in panels[(down - 1) * across : len(shown)]:
         axes.set_xlabel("Forecast probability")
@@ -189,7 +195,7 @@ def _reliability(axes: Axes, bins: Sequence[dict[str, Any]]) -> None:
     forecast, observed, count = (
         np.array([each[key] for each in bins], np.float64) for key in ("forecast", "observed", "predictions")
     )
-    pull = 1.96**2 / count
+    pull = Z_95**2 / count
     centre = (observed + pull / 2) / (1 + pull)
     reach = np.sqrt(pull * observed * (1 - observed) + pull**2 / 4) / (1 + pull)
     spans = np.abs([observed - (centre - reach), centre + reach - observed])
@@ -218,45 +224,45 @@ def _cumulative(study: Analysis, shown: list[int]) -> Figure:
         locator = dates.AutoDateLocator(minticks=3, maxticks=6)  # type: ignore[no-untyped-call]
         axes.xaxis.set_major_locator(locator)
         axes.xaxis.set_major_formatter(dates.AutoDateFormatter(locator))  # type: ignore[no-untyped-call]
-        axes.set_xlabel("Date of forecast" if study.source.is_dated_by_forecast else "Date of resolution")
+        axes.set_xlabel(study.source.dated_by.removeprefix("the ").capitalize())
     else:
         axes.xaxis.set_major_locator(_round_ticks(8, integer=True))
         axes.set_xlabel("Round" if is_by_round else "Question")
     axes.set_ylabel(f"Cumulative alpha against {table.baseline.the}")
-    axes.legend(
-        lines, [_name(study, place) for place in shown], loc="upper left", bbox_to_anchor=(1, 1), fontsize=7
-    )
+    axes.legend(lines, _names(study, shown), loc="upper left", bbox_to_anchor=(1, 1), fontsize=7)
     return figure
 
 
 def _pairs(study: Analysis, shown: list[int]) -> Figure:
     """The upper triangle, since the lower would only repeat it."""
     places = {study.agents[place]["name"]: at for at, place in enumerate(shown)}
-    pairs = [row for row in study.pairs if row["a"] in places and row["b"] in places]
+    pairs = [row for row in study.pairs if row["first"] in places and row["second"] in places]
     size = len(shown) - 1
     leads = np.full((size, size), np.nan)
     for row in pairs:
-        leads[places[row["a"]], places[row["b"]] - 1] = row["difference"]
+        leads[places[row["first"]], places[row["second"]] - 1] = row["difference"]
     reach = 1.4 * float(np.abs(np.nan_to_num(leads)).max()) or 1.0
 
-    figure = _figure(1.7 + 0.3 * size, min(PAGE_WIDTH, 2.9 + 0.6 * size))
+    names = _names(study, shown, 24)
+    room = 0.06 * max(map(len, names))  # inches
+    figure = _figure(1.3 + room / 3 + 0.3 * size, min(PAGE_WIDTH, 2.7 + room + 0.6 * size))
     axes = figure.add_subplot()
     edges = np.arange(size + 1) - 0.5
     mesh = axes.pcolormesh(
         edges, edges, leads, cmap="RdBu", vmin=-reach, vmax=reach, edgecolors="white", linewidth=1
     )
+    signed = _signed_like([row["difference"] for row in pairs])
     for row in pairs:
         lead, is_significant = row["difference"], row["p_holm"] is not None and row["p_holm"] < ERROR_RATE
         axes.text(
-            places[row["b"]] - 1,
-            places[row["a"]],
-            "\N{EN DASH}" if lead is None else _signed(lead) + "*" * is_significant,
+            places[row["second"]] - 1,
+            places[row["first"]],
+            signed(lead) + "*" * is_significant,
             ha="center",
             va="center",
-            size=7 if size <= 6 else 5,
+            size=7 if size <= 7 else 5.5,
             color="white" if abs(lead or 0) > 0.6 * reach else "black",
         )
-    names = [_name(study, place, 24) for place in shown]
     axes.xaxis.tick_top()
     axes.set_xticks(range(size), names[1:], rotation=35, ha="left", rotation_mode="anchor")
     axes.set_yticks(range(size), names[:-1])

@@ -37,10 +37,10 @@ class Source:
 
     @property
     def dated_by(self) -> str:
-        """What a cutoff goes by, in words that follow "questions"."""
+        """Which date a study's cutoff and periods go by."""
         if self.deadlines is not None:
-            return "of rounds that closed"
-        return "forecast" if self.is_dated_by_forecast else "resolved"
+            return "the round's deadline"
+        return "the date of forecast" if self.is_dated_by_forecast else "the date of resolution"
 
 
 def open_source(
@@ -56,7 +56,7 @@ def open_source(
 
         return league_source(verify_bundle(path), path)
 
-    name = "the forecasts"
+    name = "the table"
     wanted = renamed(name, COLUMNS, columns or {})
     if frames.library_of(data):
         table = frames.read_frame(name, data, wanted)

@@ -5,14 +5,12 @@ import re
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
-import numpy as np
-
 from sealcast import __version__
 from sealcast.scoring.one_look import LOG_FLOOR
 from sealcast.studies.analysis import Analysis, Row
 from sealcast.support.text import count_of, printable, shorten
 
-_NAME_WIDTH = 60
+_NAME_WIDTH = 100
 _LATEX = {
     **{sign: "\\" + sign for sign in "&%$#_{}"},
     "\\": r"\textbackslash{}",
@@ -95,7 +93,7 @@ def sheets(study: Analysis) -> dict[str, Sheet]:
     is_grouped = any(row["questions"] != row["predictions"] for row in study.agents)
     name: dict[str, Callable[[Row], str]] = {"Forecaster": _label("name")}
     counts = {"n": _figure("predictions", ","), "Answered": _figure("answered", ",")}
-    alpha = {"Alpha": _figure("alpha", "+z.4f"), "95% CI": _interval, "p": _p_value("p_value")}
+    alpha = {"Alpha": _figure("alpha", "+z.4f"), "95% CI": _interval("alpha"), "p": _p_value("p_value")}
     scores = {
         "Brier": _figure("brier", ".4f"),
         **({"Question Brier": _figure("question_brier", ".4f")} if is_grouped else {}),
@@ -113,11 +111,11 @@ def sheets(study: Analysis) -> dict[str, Sheet]:
         "pairs": _sheet(
             "Every pair, on the questions that both answered. A positive lead means that A did better.",
             {
-                "A": _label("a"),
-                "B": _label("b"),
+                "A": _label("first"),
+                "B": _label("second"),
                 "n": counts["n"],
                 "Lead in Brier": _figure("difference", "+z.4f"),
-                "95% CI": _interval,
+                "95% CI": _interval("difference"),
                 "p": alpha["p"],
                 "p (Holm)": _p_value("p_holm"),
             },
@@ -128,7 +126,10 @@ def sheets(study: Analysis) -> dict[str, Sheet]:
             f"By category. {uncorrected}", {"Category": _label("category")} | part, study.categories, 2
         ),
         "dates": _sheet(
-            f"By {period}. {uncorrected}", {period.capitalize(): _label("period")} | part, study.dates, 2
+            f"By {period}, going by {study.source.dated_by}. {uncorrected}",
+            {period.capitalize(): _label("period")} | part,
+            study.dates,
+            2,
         ),
     }
 
@@ -145,8 +146,9 @@ def _figure(key: str, style: str) -> Callable[[Row], str]:
     return lambda row: "-" if row[key] is None else format(row[key], style)
 
 
-def _interval(row: Row) -> str:
-    return "-" if row["low"] is None else f"[{row['low']:+z.4f}, {row['high']:+z.4f}]"
+def _interval(key: str) -> Callable[[Row], str]:
+    low, high = f"{key}_low", f"{key}_high"
+    return lambda row: "-" if row[low] is None else f"[{row[low]:+z.4f}, {row[high]:+z.4f}]"
 
 
 def _p_value(key: str) -> Callable[[Row], str]:
@@ -156,22 +158,22 @@ def _p_value(key: str) -> Callable[[Row], str]:
 def method(study: Analysis) -> str:
     """One paragraph, for a paper's section on method."""
     source, design, table = study.source, study.design, study.table
-    baseline, dated = table.baseline, source.dated_by
-    clusters = len(np.unique(table.round if design.cluster == "round" else table.event))
+    baseline, (clusters, cluster) = table.baseline, study.clusters
     hashed = "SHA-256" if source.file else "SHA-256 of the scored predictions"
     left_out = source.table.pending_predictions, source.table.void_predictions
     sentences = [
         f"We scored {count_of(len(table), 'prediction')} by {count_of(len(table.roster), 'forecaster')}, "
-        f"in {count_of(clusters, design.cluster)}, with Sealcast {__version__}.",
+        f"over {count_of(clusters, cluster)}, with Sealcast {__version__}.",
         f"The input was {source.name} ({hashed} {source.sha256}).",
         source.labels and f"Its league is labelled {', '.join(source.labels)}.",
         any(left_out) and "Its {:,} pending and {:,} void predictions were left out.".format(*left_out),
-        design.since and f"Only questions {dated} at or after {design.since:%Y-%m-%d %H:%M} UTC count.",
+        design.since
+        and f"Only questions from {design.since:%Y-%m-%d %H:%M} UTC on count, going by {source.dated_by}.",
         design.category and f"Only the category {design.category} counts.",
         design.answered_only and "Questions that a forecaster did not answer were left out of its scores.",
         table.filled_in.any()
         and f"{count_of(int(table.filled_in.sum()), 'prediction was', 'predictions were')} filled in and not "
-        "forecast; those count in the scores, but not in pairs or calibration.",
+        "forecast; those count in the scores, but not in calibration.",
         table.forfeited.any() and "An entry that was never revealed takes the worst score.",
         "The Brier score is the mean squared error of a probability, and the Brier Index is 100 times one "
         "minus its square root.",
@@ -185,8 +187,8 @@ def method(study: Analysis) -> str:
         and "Adjusted scores follow ForecastBench (Karger et al., 2025): we fitted Brier score = forecaster "
         "+ question by least squares, took away each question's effect, and shifted the result so that "
         "always saying 0.5 scores 0.25.",
-        f"Intervals (95%) and two-sided p-values use standard errors clustered by {design.cluster}, and "
-        f"Student's t with one degree of freedom fewer than the {design.cluster}s.",
+        f"Intervals (95%) and two-sided p-values use standard errors clustered by {cluster}, and "
+        f"Student's t with one degree of freedom fewer than a forecaster has {cluster}s.",
         study.pairs
         and "Pairs were compared on the questions that both answered, with Holm's correction over "
         f"{count_of(sum(row['p_value'] is not None for row in study.pairs), 'test')}.",

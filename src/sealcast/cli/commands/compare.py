@@ -10,7 +10,7 @@ from sealcast.cli.commands.leaderboard import show_league
 from sealcast.cli.options import source
 from sealcast.cli.options.common import add_json
 from sealcast.cli.options.scoring import add_ranking, add_scope, add_table_options, load_table
-from sealcast.cli.render.boards import agent_label, answered, plain, signed
+from sealcast.cli.render.boards import agent_label, answered, plain, signed, standard_errors
 from sealcast.cli.render.output import print_json, print_table, say
 from sealcast.errors import BadInput
 from sealcast.scoring.ranking import CLOSE_MARGIN, TOO_CLOSE
@@ -102,8 +102,7 @@ def _print_comparison(result: Mapping[str, Any]) -> None:
         f"The first agent's lead in Brier score is {signed(result['difference'])}, "
         f"interval {signed(result['difference_low'])} to {signed(result['difference_high'])}."
     )
-    errors = plain(result["standard_error"]), plain(result["clustered_standard_error"])
-    say(f"Standard error {errors[0]}, or {errors[1]} clustered by round.")
+    say(standard_errors(result))
     if result["better"]:
         say(f"{agent_label(result[result['better']])} is the better forecaster on these rounds.")
     elif result["undecided"] == TOO_CLOSE:

@@ -14,7 +14,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "or threshold, round, category, event, forecast_time, resolved_at, answered, later_price. Leave "
         "outcome blank while it is pending, or write void."
     )
-    parser.add_argument("file", type=Path, metavar="FILE", help="a CSV, TSV, JSON Lines or xlsx table")
+    parser.add_argument("file", type=Path, metavar="FILE", help="a CSV, TSV, JSON, Parquet or xlsx table")
     add_board_options(parser)
     add_table_options(parser)
 

@@ -118,10 +118,8 @@ def print_agent(report: Mapping[str, Any]) -> None:
             f"Over its {count_of(report['questions'], 'question')}, each the sum of its legs: "
             f"Brier {plain(report['question_brier'])}, alpha {signed(report['question_alpha'])}."
         )
-    say(
-        f"Standard error {plain(report['standard_error'])}, or {plain(report['clustered_standard_error'])} "
-        f"clustered by round. Closed-form variance {plain(report['closed_form_variance'])} a prediction."
-    )
+    variance = plain(report["closed_form_variance"])
+    say(f"{standard_errors(report)} Closed-form variance {variance} a prediction.")
     say()
     paragraph(report["diagnosis"])
     _print_decompositions(report, baseline)
@@ -159,6 +157,14 @@ def plain(value: float | None) -> str:
 
 def signed(value: float | None) -> str:
     return "-" if value is None else f"{value:+.4f}"
+
+
+def standard_errors(row: Mapping[str, Any]) -> str:
+    if row["standard_error"] is None:
+        return "One prediction has no standard error."
+    clustered = row["clustered_standard_error"]
+    other = "" if clustered is None else f", or {plain(clustered)} clustered by round"
+    return f"Standard error {plain(row['standard_error'])}{other}."
 
 
 def answered(row: Mapping[str, Any]) -> str:
