@@ -156,8 +156,9 @@ def test_a_certain_miss_is_floored_and_one_round_gives_no_test():
     rows = rows_of("a", [0, 1, 1], 0.5, [1, 1, 1], round=1)
     (row,) = (study := sealcast.study(rows)).agents.itertuples()
     assert (row.log_score, row.p_value) == (pytest.approx(-np.log(0.0001) / 3), None)
-    assert "cluster by event" in study.warnings[0]
-    assert sealcast.study(rows, cluster="event").agents.p_value[0] > 0.05
+    assert "--cluster event" in study.warnings[0]
+    (row,) = sealcast.study(rows, cluster="event").agents.itertuples()
+    assert (row.p_value > 0.05, row.alpha_low, row.alpha_high) == (True, -1, 1)
 
 
 def test_the_method_names_what_was_taken_to_be_independent(frame):

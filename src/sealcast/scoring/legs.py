@@ -12,8 +12,8 @@ import numpy as np
 from sealcast.protocol.questions import Question, QuestionKind, contradiction, threshold_outcomes
 from sealcast.protocol.types import MarketStatus
 from sealcast.scoring.forecast_table import OUTCOME_WORDS, Outcome, coded
-from sealcast.scoring.predictions import Coded, folded
-from sealcast.support.text import count_of, shorten
+from sealcast.scoring.predictions import Coded
+from sealcast.support.text import count_of, folded, shorten
 from sealcast.tables import Table
 from sealcast.tables.table import keyword
 

@@ -2,7 +2,6 @@
 
 import difflib
 import re
-import unicodedata
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from enum import IntEnum
@@ -15,7 +14,7 @@ from numpy.typing import DTypeLike, NDArray
 from sealcast.errors import BadInput
 from sealcast.protocol.questions import QuestionKind
 from sealcast.scoring.ranking import Baseline
-from sealcast.support.text import shorten
+from sealcast.support.text import folded, shorten
 
 T = TypeVar("T")
 U = TypeVar("U")
@@ -117,7 +116,7 @@ class Predictions:
     later: LaterScores | None = None
     # In a league, the deadline of each agent's first round. None for a plain table, which is a closed set.
     first_deadlines: Sequence[float] | None = None
-    # Then `answered` is only the agent's word, and cannot take its rank away.
+    # True in a live league, where `answered` is only the agent's word and so cannot take its rank away.
     is_self_reported: bool = False
 
     def __len__(self) -> int:
@@ -211,11 +210,6 @@ class Coded(Generic[T]):
         pairs, codes = np.unique(pair_codes(self.codes, other.codes), return_inverse=True)
         places = zip((pairs >> 32).tolist(), (pairs & 0xFFFFFFFF).tolist(), strict=True)
         return Coded([(self.values[first], other.values[second]) for first, second in places], codes)
-
-
-def folded(text: str) -> str:
-    """Normalizes again at the end, because changing the case can undo the normal form."""
-    return unicodedata.normalize("NFKC", unicodedata.normalize("NFKC", text).casefold())
 
 
 def category_name(label: str) -> str:

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from sealcast.protocol.types import CERTAIN
 from sealcast.scoring.forecast_table import ForecastTable, Outcome, market_events
 from sealcast.scoring.later import RevealedLegs, later_scores
 from sealcast.scoring.predictions import (
@@ -18,8 +19,6 @@ from sealcast.scoring.predictions import (
     pair_codes,
 )
 from sealcast.scoring.repairs import leg_places
-
-_BASIS_POINTS = 10_000
 
 
 def tabulate(forecasts: ForecastTable) -> Predictions:
@@ -103,11 +102,9 @@ def _without(codes: Codes, others: Codes) -> Codes:
 
 def _in_exact_units(forecast: Floats, price: Floats) -> tuple[Floats, Floats, int]:
     """Whole basis points where that loses nothing, so that an export sums exactly as its league did."""
-    rounded = np.rint(forecast * _BASIS_POINTS), np.rint(price * _BASIS_POINTS)
-    if np.array_equal(rounded[0] / _BASIS_POINTS, forecast) and np.array_equal(
-        rounded[1] / _BASIS_POINTS, price
-    ):
-        return *rounded, _BASIS_POINTS
+    rounded = np.rint(forecast * CERTAIN), np.rint(price * CERTAIN)
+    if np.array_equal(rounded[0] / CERTAIN, forecast) and np.array_equal(rounded[1] / CERTAIN, price):
+        return *rounded, CERTAIN
     return forecast, price, 1
 
 

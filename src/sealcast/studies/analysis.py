@@ -234,12 +234,12 @@ class Analysis:
     def _warnings(self) -> Iterator[str]:
         cluster, baseline = self.clusters[1], self.table.baseline
         scored = [row for row in self.agents if row["alpha"] is not None]
-        other = " If a round's events are independent, cluster by event." if cluster == "round" else ""
+        other = " If a round's events are independent, use --cluster event." if cluster == "round" else ""
         implied = sum_by(self.table.agent, variance_if_market_is_right(self.table), len(self.names))
         cases = {
             "Answered nothing, and so has no scores: {}.": [r for r in self.agents if r["alpha"] is None],
-            "Some predictions of {} were filled in, and not forecast. They count in the scores, "
-            "unless only the answered are studied.": [row for row in scored if row["filled_in"]],
+            "Some predictions of {} were filled in, and not forecast. They count in the scores; "
+            "--answered-only leaves them out.": [row for row in scored if row["filled_in"]],
             "Entries of {} were never revealed, and take the worst score.": [
                 row for row in scored if row["forfeited"]
             ],
@@ -266,7 +266,7 @@ class Analysis:
         if recurring := int(np.sum(count_pairs(pair_codes(self.table.event, self._cluster)) > 1)):
             yield (
                 f"{count_of(recurring, 'event is', 'events are')} in more than one round, so the rounds are "
-                "not independent and the intervals may be too narrow. Cluster by event too, and compare."
+                "not independent and the intervals may be too narrow. Compare with --cluster event."
             )
         if len(scored) > MAX_PAIRED_AGENTS:
             yield f"Pairs are tested among at most {MAX_PAIRED_AGENTS} agents, so choose some."
@@ -277,8 +277,8 @@ class Analysis:
 def _test_columns(name: str, test: one_look.Estimates) -> dict[str, Floats]:
     return {
         name: test.mean,
-        f"{name}_low": test.low,
-        f"{name}_high": test.high,
+        f"{name}_low": np.maximum(test.low, -1),
+        f"{name}_high": np.minimum(test.high, 1),
         "clustered_standard_error": test.standard_error,
         "p_value": test.p_value,
     }

@@ -26,6 +26,11 @@ def shorten(text: str, width: int = 60) -> str:
     return text if len(text) <= width else text[: width - 1] + "…"
 
 
+def folded(text: str) -> str:
+    """For comparing texts whatever their case. Changing the case can undo the normal form, hence twice."""
+    return unicodedata.normalize("NFKC", unicodedata.normalize("NFKC", text).casefold())
+
+
 def encodable(text: str, size: int | None = None) -> str:
     """Replaces lone surrogates, which JSON allows and UTF-8 doesn't. `size` cuts to that many bytes."""
     return text.encode(errors="replace")[:size].decode(errors="ignore")

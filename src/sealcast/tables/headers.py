@@ -1,7 +1,6 @@
 """Finds the wanted columns among a file's headers, however they are spelled."""
 
 import re
-import unicodedata
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Annotated
@@ -9,7 +8,7 @@ from typing import Annotated
 from pydantic import BeforeValidator
 
 from sealcast.errors import BadInput
-from sealcast.support.text import shorten
+from sealcast.support.text import folded, shorten
 
 _UNIT = re.compile(r"[(\[][^()\[\]]*[)\]]\s*$|[\s_-](pct|percent|percentage)\s*$")
 _PERCENT = re.compile(r"%|(?<![a-z])(pct|percent|percentage|cents)(?![a-z])|¢", re.IGNORECASE)
@@ -32,7 +31,7 @@ class Column:
 
 def fold(text: str) -> str:
     """Letters and digits only, in one case, so that "Market Price" is `market_price`."""
-    return "".join(filter(str.isalnum, unicodedata.normalize("NFKC", text).casefold()))
+    return "".join(filter(str.isalnum, folded(text)))
 
 
 def says_percent(header: str) -> bool:
@@ -75,7 +74,7 @@ def locate(headers: Sequence[str], columns: Sequence[Column]) -> dict[str, list[
     """Each column's positions, under its most preferred name. Several mean that a header is repeated."""
     positions: dict[str, list[int]] = {}
     for position, header in enumerate(headers):
-        plain = unicodedata.normalize("NFKC", header[:200]).casefold()
+        plain = folded(header[:200])
         for spelling in {fold(plain), fold(_UNIT.sub("", plain))}:
             positions.setdefault(spelling, []).append(position)
 

@@ -16,7 +16,7 @@ from decimal import Decimal
 from typing import NamedTuple, TypeVar
 
 from sealcast.errors import BadInput
-from sealcast.support.text import from_spreadsheet_text, shorten
+from sealcast.support.text import folded, from_spreadsheet_text, shorten
 from sealcast.tables import dates, numbers
 from sealcast.tables.headers import says_percent
 
@@ -27,8 +27,8 @@ YES_NO: Mapping[str, bool] = {
     **dict.fromkeys(("yes", "1", "true", "y", "t", "wahr", "vrai", "verdadero"), True),
     **dict.fromkeys(("no", "0", "false", "n", "f", "falsch", "faux", "falso"), False),
 }
-_NO_VALUE = frozenset({"", "-", "\u2013", "\u2014", "na", "n/a", "#n/a", "nan", "nat", "none", "null"})
-_NO_TEXT = _NO_VALUE - {"none", "na"}
+NO_VALUE = frozenset({"", "-", "\u2013", "\u2014", "na", "n/a", "#n/a", "nan", "nat", "none", "null"})
+_NO_TEXT = NO_VALUE - {"none", "na"}
 # Text in another script, read as Western European, comes out as runs of accented letters and signs.
 _GARBLED = re.compile(r"[^\x00-\x7f]{3}|(?:[^\x00-\x7f].?){5}")
 _PLAIN_PROBABILITY = re.compile(r"0(\.\d{1,40})?|1(\.0{1,40})?|\d(\.\d{1,40})?e-0[1-9]|", re.ASCII)
@@ -315,11 +315,11 @@ def _refuse_mixed_order(cell: str) -> datetime:
 
 
 def _optional(parser: Callable[[str], T]) -> Callable[[str], T | None]:
-    return lambda cell: None if cell.lower() in _NO_VALUE else parser(cell)
+    return lambda cell: None if cell.lower() in NO_VALUE else parser(cell)
 
 
 def keyword(cell: str, meanings: Mapping[str, T]) -> T:
-    word = " ".join(unicodedata.normalize("NFKC", cell).casefold().rstrip(".").replace("_", " ").split())
+    word = " ".join(folded(cell).rstrip(".").replace("_", " ").split())
     spellings = [
         cell.casefold(),
         word,
@@ -327,7 +327,7 @@ def keyword(cell: str, meanings: Mapping[str, T]) -> T:
         word.replace(" ", "-"),
         word.replace("-", " "),
     ]
-    if word in _NO_VALUE:
+    if word in NO_VALUE:
         spellings.append("")
     with contextlib.suppress(ValueError):
         number, in_hundredths = numbers.fraction(word)

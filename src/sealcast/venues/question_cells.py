@@ -11,8 +11,9 @@ from decimal import Decimal
 from sealcast.protocol.questions import MAX_DIGITS, Question, QuestionKind
 from sealcast.protocol.types import MarketStatus
 from sealcast.support.files import parse_json
-from sealcast.support.text import encodable, from_spreadsheet_text, shorten
+from sealcast.support.text import encodable, folded, from_spreadsheet_text, shorten
 from sealcast.tables import YES_NO, numbers
+from sealcast.tables.table import NO_VALUE
 from sealcast.venues.polymarket.listing import MAX_LABEL
 
 _NO_ANSWER = {
@@ -23,7 +24,6 @@ OUTCOME_WORDS = {
     **{word: MarketStatus.YES if is_yes else MarketStatus.NO for word, is_yes in YES_NO.items()},
     **_NO_ANSWER,
 }
-_BLANKS = {"", "-", "n/a", "#n/a", "na", "nan", "null", "none"}
 # The first that a cell holds is its separator, so that an item may hold the later ones.
 _SEPARATORS = ("|", "\n", ";", ", ", ",", " / ")
 
@@ -94,7 +94,7 @@ def leg_outcomes(question: Question, leg: int, answer: str) -> dict[int, MarketS
 
 
 def _items(cell: str) -> list[str]:
-    if (cell := from_spreadsheet_text(cell)).lower() in _BLANKS:
+    if (cell := from_spreadsheet_text(cell)).lower() in NO_VALUE:
         return []
     if cell.startswith("[") and cell.endswith("]"):
         try:
@@ -123,4 +123,4 @@ def _number(text: str, has_decimal_commas: bool) -> Decimal:
 
 
 def _folded(text: str) -> str:
-    return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
+    return " ".join(folded(text).split())

@@ -261,7 +261,7 @@ def _legends(agents: Sequence[Mapping[str, Any]], is_self_reported: bool) -> Ite
     if any(agent["questions"] != agent["predictions"] for agent in agents):
         yield "n, Brier and Alpha count each option or threshold. The Q. columns sum them for each question."
     if filled := sum(agent["filled_in"] for agent in agents):
-        source = ", by their agents' own word" if is_self_reported else ""
+        source = ", as the agents themselves declare" if is_self_reported else ""
         yield f"{count_of(filled, 'prediction was', 'predictions were')} filled in, and not forecast{source}."
     if any(agent["later_questions"] for agent in agents):
         yield "Later alpha takes a later price in place of the outcome. It is an early sign, and never ranks."
@@ -294,7 +294,8 @@ def _print_decompositions(report: Mapping[str, Any], baseline: Baseline) -> None
 
 def paragraph(text: str, write: Callable[[str], None] = say, bullet: str = "") -> None:
     indent = " " * len(bullet)
-    for line in textwrap.wrap(text, _PAGE_WIDTH, initial_indent=bullet, subsequent_indent=indent):
+    wrapper = textwrap.TextWrapper(_PAGE_WIDTH, bullet, indent, break_on_hyphens=False)
+    for line in wrapper.wrap(text):
         write(line)
 
 
