@@ -75,12 +75,10 @@ def draw(study: Analysis) -> dict[str, Figure]:
         for name, (drawing, most, is_possible) in drawings.items():
             if is_possible and scored:
                 figures[name] = drawing(study, sorted(busiest[:most]))
-                remarks = [f"Shows the {most} of {len(scored):,} forecasters that answered most."] * (
-                    len(scored) > most
-                )
-                remarks += [
-                    f"{label.capitalize()} data." for label in study.source.labels if label in _CAVEATS
-                ]
+                labels = (label for label in study.source.labels if label in _CAVEATS)
+                remarks = [f"{label.capitalize()} data." for label in labels]
+                if len(scored) > most:
+                    remarks.append(f"Shows {most} of {len(scored):,}, by most answers and then best score.")
                 if remarks:
                     figures[name].suptitle(" ".join(remarks), x=0.99, ha="right", size=7, color=_GREY)
     return figures
