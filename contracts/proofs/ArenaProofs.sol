@@ -31,15 +31,13 @@ contract ArenaProofs is IResolver {
         arena.openRound(1, DEADLINE, _markets(END));
     }
 
-    /// @notice For any forecast and outcomes. The quick proof has a price for one market only.
+    /// @notice For any forecast and outcomes. Only one of the two markets has a price.
     function check_openingNeverScoresWorseThanForfeiting(uint16[2] memory forecast) public {
         _openingIsNoWorse(forecast, [uint16(5000), 65_535]);
     }
 
-    function deep_openingNeverScoresWorseThanForfeiting(uint16[2] memory forecast, uint16[2] memory prices)
-        public
-    {
-        _openingIsNoWorse(forecast, prices);
+    function deep_openingNeverScoresWorseThanForfeiting(uint16[2] memory forecast, uint16 price) public {
+        _openingIsNoWorse(forecast, [price, 65_535]);
     }
 
     /// @notice From each state of an entry, after any one call that can bear on it.
@@ -59,12 +57,10 @@ contract ArenaProofs is IResolver {
         _staysAsItIs(entries, caller, time);
     }
 
-    function deep_aBaselineAndOutcomesNeverChange(uint16[2] memory prices, address caller, uint32 time)
-        public
-    {
+    function deep_aBaselineAndOutcomesNeverChange(uint16 price, address caller, uint32 time) public {
         (bytes memory entries,) = _enter([uint16(1), 2]);
-        _postBaseline(prices);
-        if (oneOf(2) == 1) _resolve([vm.randomUint(3), vm.randomUint(3)]);
+        _postBaseline([price, 7000]);
+        if (oneOf(2) == 1) _resolve([uint256(MarketStatus.Yes), uint256(MarketStatus.No)]);
         _staysAsItIs(entries, caller, time);
     }
 

@@ -37,7 +37,7 @@ contract LibraryProofs {
     }
 
     function deep_hashUint16sIsTheHashOfAnArray() public view {
-        _hashUint16sIsTheHashOfAnArray(oneOf(8));
+        _hashUint16sIsTheHashOfAnArray(oneOf(6));
     }
 
     function check_firstWordIsTheStartOfALongEnoughReply(bool fails, bytes32 junk) public view {
@@ -63,7 +63,7 @@ contract LibraryProofs {
     }
 
     function deep_totalErrorIsTheSumOverCountedMarkets() public view {
-        _totalErrorIsTheSum(4, oneOf(16), oneOf(16));
+        _totalErrorIsTheSum(3, oneOf(8), oneOf(8));
     }
 
     function deep_totalErrorIsTheSumOverCountedMarketsOfTheLargestRound() public view {

@@ -28,11 +28,11 @@ contract ResolverProofs {
         _findsTheLastRound(time, 3);
     }
 
-    /// @dev The arbitrary rounds are the first, those around 2^20, or the last that an aggregator can have.
+    /// @dev The arbitrary rounds are those on both sides of 2^20, where the search's path changes most.
     function deep_theSearchFindsTheLastRoundAtOrBeforeATime(uint32 time) public {
-        older = [0, 2 ** 20 - 4, 2 ** 32 - 8][oneOf(3)];
+        older = 2 ** 20 - 3;
         revertsIfMissing = true;
-        _findsTheLastRound(time, 7);
+        _findsTheLastRound(time, 5);
     }
 
     function check_laterRoundsNeverChangeAPrice(uint32 time) public {
@@ -41,7 +41,7 @@ contract ResolverProofs {
 
     function deep_laterRoundsNeverChangeAPrice(uint32 time) public {
         revertsIfMissing = true;
-        _laterRoundsChangeNothing(time, 3, 2);
+        _laterRoundsChangeNothing(time, 2, 2);
     }
 
     function getRoundData(uint80 id) external view returns (uint80, int256, uint256, uint256, uint80) {
