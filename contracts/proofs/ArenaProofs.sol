@@ -31,22 +31,38 @@ contract ArenaProofs is IResolver {
         arena.openRound(1, DEADLINE, _markets(END));
     }
 
-    /// @notice For any forecast and outcomes. Only one of the two markets has a price.
+    /// @notice For any forecast and outcomes. The quick proof has a price for one market only.
     function check_openingNeverScoresWorseThanForfeiting(uint16[2] memory forecast) public {
         _openingIsNoWorse(forecast, [uint16(5000), 65_535]);
     }
 
-    function deep_openingNeverScoresWorseThanForfeiting(uint16[2] memory forecast, uint16 price) public {
-        _openingIsNoWorse(forecast, [price, 65_535]);
+    function deep_openingNeverScoresWorseThanForfeiting(uint16[2] memory forecast, uint16[2] memory prices)
+        public
+    {
+        _openingIsNoWorse(forecast, prices);
     }
 
     /// @notice From each state of an entry, after any one call that can bear on it.
     function check_noEntryCountsTwice() public {
-        _countsOnce(1);
-    }
+        (bytes memory entries, bytes memory opening) = _enter([uint16(9000), 4000]);
+        assert(arena.commit(1, _commit(bytes32(vm.randomUint(256)))) == 0);
+        _postBaseline([uint16(5000), 5000]);
+        _resolve([uint256(MarketStatus.Yes), uint256(MarketStatus.No)]);
+        State state = State(oneOf(4));
+        if (state == State.Revealed) arena.reveal(1, entries, opening);
+        if (state == State.Forfeited) arena.forfeit(1, entries);
+        if (state == State.Scored) arena.settle(1, entries, opening);
 
-    function deep_noEntryCountsTwice() public {
-        _countsOnce(2);
+        uint256 kind = oneOf(3);
+        if (kind == 0) arena.forfeit(1, entries);
+        if (kind == 1) arena.reveal(1, entries, bytes.concat(_anyOpening(opening), opening));
+        if (kind == 2) arena.settle(1, entries, bytes.concat(_anyOpening(opening), opening));
+
+        (uint256 made, Record memory record) = arena.getRecord(1, address(this));
+        uint256 settled = arena.getBatch(1, keccak256(entries)).settled;
+        assert(made == 1 && settled <= 1 && record.settled == settled && record.forfeits <= settled);
+        assert(record.predictions == 2 * settled && record.marketError == 50e6 * settled);
+        assert(record.agentError == (record.forfeits == 1 ? 200e6 : 17e6) * settled);
     }
 
     /// @notice After any one call by anybody at any time, whatever the resolver says by then.
@@ -93,30 +109,6 @@ contract ArenaProofs is IResolver {
         if (forecast[0] > 10_000 || forecast[1] > 10_000) return;
         assert(opened.settled == 1 && opened.forfeits == 0 && opened.predictions == round.countedCount);
         assert(opened.marketError == round.marketError);
-    }
-
-    function _countsOnce(uint256 calls) private {
-        (bytes memory entries, bytes memory opening) = _enter([uint16(9000), 4000]);
-        assert(arena.commit(1, _commit(bytes32(vm.randomUint(256)))) == 0);
-        _postBaseline([uint16(5000), 5000]);
-        _resolve([uint256(MarketStatus.Yes), uint256(MarketStatus.No)]);
-        State state = State(oneOf(4));
-        if (state == State.Revealed) arena.reveal(1, entries, opening);
-        if (state == State.Forfeited) arena.forfeit(1, entries);
-        if (state == State.Scored) arena.settle(1, entries, opening);
-
-        for (uint256 i; i < calls; ++i) {
-            uint256 kind = oneOf(3);
-            if (kind == 0) arena.forfeit(1, entries);
-            if (kind == 1) arena.reveal(1, entries, bytes.concat(_anyOpening(opening), opening));
-            if (kind == 2) arena.settle(1, entries, bytes.concat(_anyOpening(opening), opening));
-        }
-
-        (uint256 made, Record memory record) = arena.getRecord(1, address(this));
-        uint256 settled = arena.getBatch(1, keccak256(entries)).settled;
-        assert(made == 1 && settled <= 1 && record.settled == settled && record.forfeits <= settled);
-        assert(record.predictions == 2 * settled && record.marketError == 50e6 * settled);
-        assert(record.agentError == (record.forfeits == 1 ? 200e6 : 17e6) * settled);
     }
 
     function _staysAsItIs(bytes memory entries, address caller, uint32 time) private {

@@ -28,9 +28,9 @@ contract ResolverProofs {
         _findsTheLastRound(time, 3);
     }
 
-    /// @dev The arbitrary rounds are those on both sides of 2^20, where the search's path changes most.
+    /// @dev The arbitrary rounds are those around 2^20, or the last that an aggregator can have.
     function deep_theSearchFindsTheLastRoundAtOrBeforeATime(uint32 time) public {
-        older = 2 ** 20 - 3;
+        older = [2 ** 20 - 3, 2 ** 32 - 6][oneOf(2)];
         revertsIfMissing = true;
         _findsTheLastRound(time, 5);
     }
