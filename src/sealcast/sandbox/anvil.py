@@ -72,7 +72,7 @@ class UnlockedAccount:
             first = self.rpc.number("eth_getTransactionCount", self.address, "pending")
             requests = [c.to_rpc(self.address) | {"nonce": hex(n)} for n, c in enumerate(sized, first)]
             # Last nonce first: none is mined until all are in, so they share a block, which is quicker.
-            hashes = [self.rpc.call("eth_sendTransaction", request) for request in reversed(requests)][::-1]
+            hashes = self._send(requests[::-1])[::-1]
         tx_hashes = [bytes.fromhex(each[2:]) for each in hashes]
         mined: dict[bytes, Receipt] = {}
         for call, tx_hash in zip(sized, tx_hashes, strict=True):
@@ -84,6 +84,12 @@ class UnlockedAccount:
                 simulate(self.rpc, call, self.address)
                 raise Reverted(call.label, "it failed when mined")
         return [mined[tx_hash] for tx_hash in tx_hashes]
+
+    def _send(self, requests: Sequence[dict[str, str]]) -> list[str]:
+        """Their hashes. One that the batch leaves unanswered is sent alone, which raises its error."""
+        method = "eth_sendTransaction"
+        sent = self.rpc.batch(method, [(request,) for request in requests]) if len(requests) > 1 else {}
+        return [sent.get(place) or self.rpc.call(method, request) for place, request in enumerate(requests)]
 
     def _wait_for(self, call: Call, tx_hash: bytes) -> Receipt:
         until_mined = Retrying(
