@@ -71,8 +71,10 @@ class UnlockedAccount:
         with self._sending:
             first = self.rpc.number("eth_getTransactionCount", self.address, "pending")
             requests = [c.to_rpc(self.address) | {"nonce": hex(n)} for n, c in enumerate(sized, first)]
-            # Last nonce first: none is mined until all are in, so they share a block, which is quicker.
-            hashes = self._send(requests[::-1])[::-1]
+            # The first goes last, so that all share a block, which is quicker. It goes alone because Anvil
+            # handles a batch's requests at once, and can strand one that arrives as an earlier one is mined.
+            later = self._send(requests[1:])
+            hashes = self._send(requests[:1]) + later
         tx_hashes = [bytes.fromhex(each[2:]) for each in hashes]
         mined: dict[bytes, Receipt] = {}
         for call, tx_hash in zip(sized, tx_hashes, strict=True):
