@@ -14,7 +14,7 @@ table, folder = sys.argv[1:]
 forecasts = pd.read_csv(table)
 
 study = sealcast.study(forecasts, since="2025-10-01", columns={"filled_in": "fallback"})
-print(study.agents[["name", "answered", "brier", "alpha", "alpha_low", "alpha_high", "p_value"]].to_string())
-print(study.pairs[["first", "second", "difference", "p_holm"]].to_string())
+print(study.agents[["name", "answered", "brier", "alpha", "low", "high", "p_value"]].to_string())
+print(study.pairs[["a", "b", "difference", "p_holm"]].to_string())
 print(study.method)
 study.write(folder)

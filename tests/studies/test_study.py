@@ -72,7 +72,7 @@ def test_agents_agree_with_independent_libraries(frame):
         )
         assert row.log_score == pytest.approx(log_loss(own.outcome, own.forecast))
         assert row.brier_index == pytest.approx(100 * (1 - own.loss.mean() ** 0.5))
-        assert (row.alpha, row.alpha_low, row.alpha_high, row.p_value) == mean_test(own, "alpha")
+        assert (row.alpha, row.low, row.high, row.p_value) == mean_test(own, "alpha")
         assert [row.brier, row.brier_low, row.brier_high] == pytest.approx(
             mean_test(own, "loss").expected[:3]
         )
@@ -83,11 +83,9 @@ def test_pairs_use_the_questions_that_both_answered(frame):
     wide = scored(frame).pivot(index=["round", "question"], columns="forecaster", values="loss").reset_index()
     assert len(pairs) == 6
     for row in pairs.itertuples():
-        shared = wide.assign(lead=wide[row.second] - wide[row.first]).dropna(subset="lead")
+        shared = wide.assign(lead=wide[row.b] - wide[row.a]).dropna(subset="lead")
         assert row.predictions == len(shared)
-        assert (row.difference, row.difference_low, row.difference_high, row.p_value) == mean_test(
-            shared, "lead"
-        )
+        assert (row.difference, row.low, row.high, row.p_value) == mean_test(shared, "lead")
     assert list(pairs.p_holm) == pytest.approx(multipletests(pairs.p_value, method="holm")[1])
 
 
@@ -105,7 +103,7 @@ def test_by_category_by_date_and_since(frame):
     )
     for rows, expected in parts:
         (row,) = rows[rows.name == "a"].itertuples()
-        assert (row.alpha, row.alpha_low, row.alpha_high, row.p_value) == mean_test(expected, "alpha")
+        assert (row.alpha, row.low, row.high, row.p_value) == mean_test(expected, "alpha")
     with pytest.raises(sealcast.BadInput, match="no scored prediction since 2030"):
         sealcast.study(frame, since="2030-01-01")
     with pytest.raises(sealcast.BadInput, match="since goes by date"):
@@ -158,7 +156,7 @@ def test_a_certain_miss_is_floored_and_one_round_gives_no_test():
     assert (row.log_score, row.p_value) == (pytest.approx(-np.log(0.0001) / 3), None)
     assert "--cluster event" in study.warnings[0]
     (row,) = sealcast.study(rows, cluster="event").agents.itertuples()
-    assert (row.p_value > 0.05, row.alpha_low, row.alpha_high) == (True, -1, 1)
+    assert (row.p_value > 0.05, row.low, row.high) == (True, -1, 1)
 
 
 def test_the_method_names_what_was_taken_to_be_independent(frame):
@@ -219,7 +217,7 @@ def test_names_stay_text_in_every_file(frame, tmp_path):
     assert "\n" + r"\textbackslash{}input\{x\} 5\% \$a\_\$ & " in latex and "\n{[}1] " in latex
     assert r"| &lt;b&gt;x&lt;/b&gt;\|\[y\](z) |" in markdown
     with (out / "pairs.csv").open(encoding="utf-8") as file:
-        assert "'=1+1" in [row["second"] for row in csv.DictReader(file)]
+        assert "'=1+1" in [row["b"] for row in csv.DictReader(file)]
     for figure in ("intervals", "calibration", "cumulative", "pairs"):
         assert {names["a"], names["b"]} <= set(ElementTree.parse(out / f"{figure}.svg").getroot().itertext())
         assert (out / f"{figure}.pdf").read_bytes().startswith(b"%PDF")

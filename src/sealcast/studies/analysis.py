@@ -81,7 +81,7 @@ class Analysis:
 
     @cached_property
     def pairs(self) -> list[Row]:
-        """`difference` is positive when `first` did better, as in `compare`."""
+        """`difference` is positive when `a` did better, as in `compare`."""
         scored = [agent for agent in self.order if self._by_roster[agent]["alpha"] is not None]
         if not 2 <= len(scored) <= MAX_PAIRED_AGENTS:
             return []
@@ -89,8 +89,8 @@ class Analysis:
         tests = one_look.Estimates(*map(np.concatenate, zip(*found, strict=True)))
         return records(
             {
-                "first": [self.names[first] for first, _ in named],
-                "second": [self.names[second] for _, second in named],
+                "a": [self.names[first] for first, _ in named],
+                "b": [self.names[second] for _, second in named],
                 "predictions": shared,
                 **_test_columns("difference", tests),
                 "p_holm": one_look.holm(tests.p_value),
@@ -277,8 +277,8 @@ class Analysis:
 def _test_columns(name: str, test: one_look.Estimates) -> dict[str, Floats]:
     return {
         name: test.mean,
-        f"{name}_low": np.maximum(test.low, -1),
-        f"{name}_high": np.minimum(test.high, 1),
+        "low": np.maximum(test.low, -1),
+        "high": np.minimum(test.high, 1),
         "clustered_standard_error": test.standard_error,
         "p_value": test.p_value,
     }

@@ -124,10 +124,10 @@ def _intervals(study: Analysis, shown: list[int]) -> Figure:
     rows, baseline = [study.agents[place] for place in shown], study.table.baseline
     axes.axvline(0, color=_GREY, linewidth=0.7, linestyle=_DASHES[1])
     for height, row in enumerate(rows):
-        if row["alpha_low"] is None:
+        if row["low"] is None:
             axes.plot(row["alpha"], height, "x", color=_GREY, markersize=4)
             continue
-        axes.plot([row["alpha_low"], row["alpha_high"]], [height] * 2, color=_COLOURS[0], linewidth=1.2)
+        axes.plot([row["low"], row["high"]], [height] * 2, color=_COLOURS[0], linewidth=1.2)
         fill = _COLOURS[0] if row["p_value"] < ERROR_RATE else "white"
         axes.plot(row["alpha"], height, "o", color=_COLOURS[0], markerfacecolor=fill, markersize=4.5)
     axes.set_yticks(range(len(rows)), _names(study, shown))
@@ -140,8 +140,8 @@ def _intervals(study: Analysis, shown: list[int]) -> Figure:
     signed = _signed_like([row["alpha"] for row in rows])
 
     def estimate(row: Row) -> str:
-        ends = f"{signed(row['alpha_low'])}, {signed(row['alpha_high'])}"
-        return f"{signed(row['alpha'])} [{'no interval' if row['alpha_low'] is None else ends}]"
+        ends = f"{signed(row['low'])}, {signed(row['high'])}"
+        return f"{signed(row['alpha'])} [{'no interval' if row['low'] is None else ends}]"
 
     def cells(key: str, style: str) -> list[str]:
         return [_NONE if row[key] is None else format(row[key], style) for row in rows]
@@ -234,11 +234,11 @@ def _cumulative(study: Analysis, shown: list[int]) -> Figure:
 def _pairs(study: Analysis, shown: list[int]) -> Figure:
     """The upper triangle, since the lower would only repeat it."""
     places = {study.agents[place]["name"]: at for at, place in enumerate(shown)}
-    pairs = [row for row in study.pairs if row["first"] in places and row["second"] in places]
+    pairs = [row for row in study.pairs if row["a"] in places and row["b"] in places]
     size = len(shown) - 1
     leads = np.full((size, size), np.nan)
     for row in pairs:
-        leads[places[row["first"]], places[row["second"]] - 1] = row["difference"]
+        leads[places[row["a"]], places[row["b"]] - 1] = row["difference"]
     reach = 1.4 * float(np.abs(np.nan_to_num(leads)).max()) or 1.0
 
     names = _names(study, shown, 24)
@@ -253,8 +253,8 @@ def _pairs(study: Analysis, shown: list[int]) -> Figure:
     for row in pairs:
         lead, is_significant = row["difference"], row["p_holm"] is not None and row["p_holm"] < ERROR_RATE
         axes.text(
-            places[row["second"]] - 1,
-            places[row["first"]],
+            places[row["b"]] - 1,
+            places[row["a"]],
             signed(lead) + "*" * is_significant,
             ha="center",
             va="center",

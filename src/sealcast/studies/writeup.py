@@ -93,7 +93,7 @@ def sheets(study: Analysis) -> dict[str, Sheet]:
     is_grouped = any(row["questions"] != row["predictions"] for row in study.agents)
     name: dict[str, Callable[[Row], str]] = {"Forecaster": _label("name")}
     counts = {"n": _figure("predictions", ","), "Answered": _figure("answered", ",")}
-    alpha = {"Alpha": _figure("alpha", "+z.4f"), "95% CI": _interval("alpha"), "p": _p_value("p_value")}
+    alpha = {"Alpha": _figure("alpha", "+z.4f"), "95% CI": _interval, "p": _p_value("p_value")}
     scores = {
         "Brier": _figure("brier", ".4f"),
         **({"Question Brier": _figure("question_brier", ".4f")} if is_grouped else {}),
@@ -111,11 +111,11 @@ def sheets(study: Analysis) -> dict[str, Sheet]:
         "pairs": _sheet(
             "Every pair, on the questions that both answered. A positive lead means that A did better.",
             {
-                "A": _label("first"),
-                "B": _label("second"),
+                "A": _label("a"),
+                "B": _label("b"),
                 "n": counts["n"],
                 "Lead in Brier": _figure("difference", "+z.4f"),
-                "95% CI": _interval("difference"),
+                "95% CI": _interval,
                 "p": alpha["p"],
                 "p (Holm)": _p_value("p_holm"),
             },
@@ -146,9 +146,8 @@ def _figure(key: str, style: str) -> Callable[[Row], str]:
     return lambda row: "-" if row[key] is None else format(row[key], style)
 
 
-def _interval(key: str) -> Callable[[Row], str]:
-    low, high = f"{key}_low", f"{key}_high"
-    return lambda row: "-" if row[low] is None else f"[{row[low]:+z.4f}, {row[high]:+z.4f}]"
+def _interval(row: Row) -> str:
+    return "-" if row["low"] is None else f"[{row['low']:+z.4f}, {row['high']:+z.4f}]"
 
 
 def _p_value(key: str) -> Callable[[Row], str]:
