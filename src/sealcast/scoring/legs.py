@@ -42,23 +42,24 @@ def leg_columns(table: Table, labels: Mapping[str, Coded[str]], legs: Coded[Leg]
     # Some tables have an id for each question, and others one for each leg.
     has_leg_ids = len(markets.beside(legs).values) == len(markets.values)
     groups = _groups_of_ids(labels, legs) if has_leg_ids else markets
-    asked = groups.beside(legs).map(lambda pair: ("" if pair[1] is None else pair[0], pair[1]))
-    cells = asked.beside(coded(table, "outcome", partial(Table.texts, blank="")))
+    # A plain market is in no group.
+    groups = groups.combine(legs, lambda group, leg: "" if leg is None else group)
+    cells = groups.beside(legs).beside(coded(table, "outcome", partial(Table.texts, blank="")))
     questions, outcomes = _settle(table, cells)
 
+    if not has_leg_ids:
+        markets = markets.combine(
+            legs, lambda market, leg: market if leg is None else f"{market} ({_name(leg)})"
+        )
     # A question's legs are one event, whether or not every row names it.
-    events = {group: event for (group, _), event in asked.beside(labels["event"]).values if event}
+    events = {group: event for group, event in groups.beside(labels["event"]).values if event}
     return {
-        "condition_id": markets
-        if has_leg_ids
-        else markets.beside(legs).map(
-            lambda pair: f"{pair[0]} ({_name(pair[1])})" if pair[1] is not None else pair[0]
+        "condition_id": markets,
+        "event": groups.combine(
+            labels["event"], lambda group, event: events.get(group, group) if group else event
         ),
-        "event": asked.beside(labels["event"]).map(
-            lambda pair: events.get(pair[0][0], pair[0][0]) if pair[0][0] else pair[1]
-        ),
-        "group": asked.map(lambda pair: pair[0]),
-        "kind": asked.map(lambda pair: questions[pair[0]].kind if pair[0] else QuestionKind.BINARY),
+        "group": groups,
+        "kind": groups.map(lambda group: questions[group].kind if group else QuestionKind.BINARY),
         "option": legs.map(lambda leg: leg if isinstance(leg, str) else ""),
         "threshold": legs.map(lambda leg: leg if isinstance(leg, Decimal) else None),
         "outcome": Coded(outcomes, cells.codes).map(Outcome),
@@ -68,12 +69,10 @@ def leg_columns(table: Table, labels: Mapping[str, Coded[str]], legs: Coded[Leg]
 def _groups_of_ids(labels: Mapping[str, Coded[str]], legs: Coded[Leg]) -> Coded[str]:
     """The first label that brings ids together, with no option or threshold twice under one name."""
     markets, titles, events = labels["condition_id"], labels["question"], labels["event"]
-    both = events.beside(titles).map(lambda pair: f"{pair[0]}: {pair[1]}" if all(pair) else "")
-    own = markets.beside(legs)
+    both = events.combine(titles, lambda event, title: f"{event}: {title}" if event and title else "")
     for label in (both, titles, events) if all(events.values) else (titles, events):
-        groups = label.beside(own).map(
-            lambda pair: pair[0] if pair[0] and pair[1][1] is not None else pair[1][0]
-        )
+        names = label.combine(legs, lambda name, leg: "" if leg is None else name)
+        groups = names.combine(markets, lambda name, market: name or market)
         if len(groups.values) < len(markets.values) == len(groups.beside(legs).values):
             return groups
     return markets

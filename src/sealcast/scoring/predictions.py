@@ -18,6 +18,7 @@ from sealcast.support.text import folded, shorten
 
 T = TypeVar("T")
 U = TypeVar("U")
+V = TypeVar("V")
 Label = TypeVar("Label", bound=Hashable)
 Floats = NDArray[np.float64]
 Codes = NDArray[np.integer[Any]]
@@ -210,6 +211,10 @@ class Coded(Generic[T]):
         pairs, codes = np.unique(pair_codes(self.codes, other.codes), return_inverse=True)
         places = zip((pairs >> 32).tolist(), (pairs & 0xFFFFFFFF).tolist(), strict=True)
         return Coded([(self.values[first], other.values[second]) for first, second in places], codes)
+
+    def combine(self, other: "Coded[U]", change: Callable[[T, U], V]) -> "Coded[V]":
+        """`map` over two columns at once."""
+        return self.beside(other).map(lambda pair: change(*pair))
 
 
 def category_name(label: str) -> str:
