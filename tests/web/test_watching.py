@@ -186,6 +186,7 @@ def test_groups_are_one_question_filled_in_forecasts_are_marked_and_even_odds_is
 
         paths = ("/", "/rounds", f"/rounds/{round_.id}", f"/rounds/{round_.id}/entries/ann", "/agents/ann")
         pages = [web.get(path).text for path in (*paths, f"/questions/{first}", "/agents/ann/badge.svg")]
+        assert "Dropped questions" in text_of(web.get("/verification").text)
     board, rounds, round_page, entry, agent, question, badge = map(text_of, pages)
     for text in (rounds, round_page, entry):
         assert text.count("Who wins?") == 1 and "(Home)" not in text

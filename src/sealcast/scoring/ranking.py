@@ -61,6 +61,11 @@ class Baseline(StrEnum):
         return "the price" if self is Baseline.MARKET else self.the
 
     @property
+    def item(self) -> str:
+        """What a round is made of, as in "dropped markets"."""
+        return "market" if self is Baseline.MARKET else "question"
+
+    @property
     def heading(self) -> str:
         return self.value.capitalize()
 

@@ -52,6 +52,11 @@ class Prompt:
     parse: Callable[[dict[str, Any]], tuple[list[int], str]]
 
 
+def is_plain_market(question: Question) -> bool:
+    """Only these are called markets to the model."""
+    return question.kind is QuestionKind.BINARY and not is_at_even_odds(question)
+
+
 def prompt_for(question: Question) -> Prompt:
     market, is_priced = question.markets[0], not is_at_even_odds(question)
     is_binary = question.kind is QuestionKind.BINARY
@@ -78,7 +83,7 @@ def prompt_for(question: Question) -> Prompt:
         "required": ["reasoning", *wanted],
         "additionalProperties": False,
     }
-    system = MARKET_PROMPT if is_binary and is_priced else QUESTION_PROMPT
+    system = MARKET_PROMPT if is_plain_market(question) else QUESTION_PROMPT
     return Prompt(system, "\n".join(lines), schema, partial(_parse, question))
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
+from sealcast.agents.forecasters.llm_prompts import is_plain_market
 from sealcast.agents.forecasters.observation import Market, Observation, utc_text
 from sealcast.agents.forecasters.question import Question, leg_names
 from sealcast.agents.forecasters.search import MAX_QUERY, WebSearch
@@ -14,7 +15,7 @@ MAX_POINTS = 60
 def market_tools(
     observation: Observation, question: Question, names: Sequence[str], search: WebSearch | None
 ) -> list[Tool]:
-    legs = leg_names(question)
+    legs, item = leg_names(question), "market" if is_plain_market(question) else "question"
     which = {"option": "Which option or threshold; by default the first."} if len(legs) > 1 else {}
 
     def leg(arguments: dict[str, Any]) -> Market:
@@ -38,13 +39,13 @@ def market_tools(
     tools = (
         Tool(
             "market_details",
-            "This market's full resolution rules, end date, volume and, where known, order book.",
+            f"This {item}'s full resolution rules, end date, volume and, where known, order book.",
             _parameters(**which),
             lambda arguments: observation.details(leg(arguments)),
         ),
         Tool(
             "price_history",
-            "This market's earlier prices, oldest first.",
+            f"This {item}'s earlier prices, oldest first.",
             _parameters(until="An ISO date to stop at. Leave it out for all prices up to now.", **which),
             price_history,
         ),

@@ -74,11 +74,14 @@ def print_outcome(
     verification: "Verification", write: Callable[[str], None] = say, round_id: int | None = None
 ) -> None:
     """The grade, the notes, whatever went wrong, and last the verdict."""
+    from sealcast.history.predictions import baseline_of
+
     if verification.verified:
+        item = baseline_of(verification.history).item
         graded = verification.validity if round_id is None else verification.validity.rounds[round_id]
-        _print_grade(graded.grade, graded.counts, write)
+        _print_grade(graded.grade, graded.counts, item, write)
         if round_id is None and verification.history.rounds:
-            _print_oracles(verification, write)
+            _print_oracles(verification, item, write)
     _print_findings("Note", verification.notes, write)
     if verification.bundle and verification.verified:
         signer = verification.bundle["signer"]
@@ -102,16 +105,19 @@ def print_problems(verification: "Verification", write: Callable[[str], None] = 
         write(verification.verdict)
 
 
-def _print_grade(grade: str | None, counts: "Counts", write: Callable[[str], None] = say) -> None:
+def _print_grade(grade: str | None, counts: "Counts", item: str, write: Callable[[str], None]) -> None:
     if grade is None:
         write("Validity: no grade until a round has finished.")
         return
     coverage = [] if counts.coverage is None else [f"coverage {counts.coverage:.1%}"]
-    flaws = [f"{name.replace('_', ' ')} {count:,} of {of:,}" for name, (count, of) in counts.flaws.items()]
+    flaws = [
+        f"{name.replace('_', ' ').replace('market', item)} {count:,} of {of:,}"
+        for name, (count, of) in counts.flaws.items()
+    ]
     paragraph(f"Validity {grade}: {', '.join(coverage + flaws)}.", write)
 
 
-def _print_oracles(verification: "Verification", write: Callable[[str], None]) -> None:
+def _print_oracles(verification: "Verification", item: str, write: Callable[[str], None]) -> None:
     from sealcast.contracts.resolver import OracleKind
     from sealcast.history.validity import oracle_counts
 
@@ -121,7 +127,7 @@ def _print_oracles(verification: "Verification", write: Callable[[str], None]) -
         write(f"Legs by feed: {known:,} Chainlink's or a local stand-in, {unknown:,} unknown.")
         return
     write(
-        f"Markets by oracle: {counts[OracleKind.POLYMARKET]:,} Polymarket's, "
+        f"{item.capitalize()}s by oracle: {counts[OracleKind.POLYMARKET]:,} Polymarket's, "
         f"{counts[OracleKind.OPERATOR]:,} the operator's, {counts[OracleKind.UNKNOWN]:,} unknown."
     )
 
