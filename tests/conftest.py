@@ -9,6 +9,25 @@ settings.load_profile("seeded")
 
 ROOT = Path(__file__).resolve().parent.parent
 
+# Each takes half a minute or more. Started last, one would keep the run waiting while other cores are idle.
+SLOW_FILES = (
+    "agents/test_docs.py",
+    "compat/test_snapshots.py",
+    "hosting/test_up.py",
+    "operator/test_polygon_league.py",
+    "operator/test_season.py",
+    "paper/accounts/test_server.py",
+    "relayer/test_faults.py",
+    "sandbox/test_demo.py",
+    "sandbox/test_replay.py",
+    "web/test_browser.py",
+    "web/test_entering.py",
+)
+
+
+def pytest_collection_modifyitems(items):
+    items.sort(key=lambda item: not item.path.as_posix().endswith(SLOW_FILES))
+
 
 @pytest.fixture(scope="session")
 def data():

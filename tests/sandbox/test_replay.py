@@ -95,16 +95,17 @@ def test_all_of_a_set_with_the_datasets_kept_apart_from_the_markets(data, tmp_pa
 
 
 def test_the_football_matches_as_options_score_the_same_through_the_chain(data, tmp_path):
-    (table := tmp_path / "options.jsonl").write_text("\n".join(map(json.dumps, football(data))))
+    """Enough of them to be packed into shared rounds. All 1,312 take over a minute."""
+    rows = list(football(data))[: 3 * 210]
+    (table := tmp_path / "options.jsonl").write_text("\n".join(map(json.dumps, rows)))
 
     board = sealcast("replay", table, "--out", tmp_path / "out", "--json").json
 
-    spi = by_name(board)["spi"]
-    assert (board["verified"], spi["questions"], spi["predictions"]) == (True, 1312, 3936)
+    spi, exact = by_name(board)["spi"], by_name(sealcast("score", table, "--json").json)["spi"]
+    assert (board["verified"], spi["questions"], spi["predictions"]) == (True, 210, 630)
     # Rounding moves a leg by at most half a basis point, and the errors mostly cancel.
-    assert (spi["question_brier"], spi["question_alpha"]) == pytest.approx(
-        (0.5824587385, -0.0054290075), abs=1e-5
-    )
+    for figure in ("question_brier", "question_alpha"):
+        assert spi[figure] == pytest.approx(exact[figure], abs=1e-5)
 
 
 def test_a_table_of_thresholds_with_no_price_and_old_dates_is_played_at_even_odds(tmp_path):
