@@ -71,8 +71,8 @@ class UnlockedAccount:
         with self._sending:
             first = self.rpc.number("eth_getTransactionCount", self.address, "pending")
             requests = [c.to_rpc(self.address) | {"nonce": hex(n)} for n, c in enumerate(sized, first)]
-            # The first goes last, so that all share a block, which is quicker. It goes alone because Anvil
-            # handles a batch's requests at once, and can strand one that arrives as an earlier one is mined.
+            # Nothing is mined until the first nonce is in. So it goes last, and alone, since a batch has no
+            # order. Then all share a block, which is quicker.
             later = self._send(requests[1:])
             hashes = self._send(requests[:1]) + later
         tx_hashes = [bytes.fromhex(each[2:]) for each in hashes]
