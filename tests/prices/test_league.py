@@ -8,6 +8,7 @@ import pytest
 
 import sealcast as kit
 from sealcast.chain.drand import Drand
+from sealcast.chain.sending.outbox import Outbox
 from sealcast.contracts.binding import Contract, function_abi
 from sealcast.contracts.price_league import PriceQuestions
 from sealcast.history.price_duties import PriceDuties
@@ -19,10 +20,11 @@ from sealcast.protocol.price_legs import AUTONOMOUS_RULES
 from sealcast.protocol.primitives import keccak, to_hex, word
 from sealcast.protocol.types import NO_PRICE, RoundState
 from sealcast.sandbox.feeds import UNIT, LocalFeed, deploy_aggregator
+from sealcast.support.database import DatabaseUnavailable
 from sealcast.support.times import HOUR
 from tests.support.agent_kit import become_new_agent
 from tests.support.cli import sealcast
-from tests.support.league import PlayedLeague, address, played_league
+from tests.support.league import PlayedLeague, address, key_of, played_league
 from tests.support.relayer import eventually, relayer_for
 
 OFFSETS = (-50, 50)
@@ -103,6 +105,37 @@ def test_a_keeper_runs_it_in_transactions_that_fit_polygons_fee_cap(league):
     assert max(int(tx["gas"], 16) for tx in sent) < 1_500_000
     result = league.verify()
     assert result.verified and "autonomous" in result.labels and result.validity.grade == "A"
+
+
+def failing_on_disk(write):
+    def attempt(outbox, *arguments, **options):
+        if outbox._database.name.endswith(".sqlite"):
+            raise DatabaseUnavailable("the disk is full")
+        return write(outbox, *arguments, **options)
+
+    return attempt
+
+
+@pytest.mark.parametrize("disk_is_full", [False, True])
+def test_neither_a_spent_cap_nor_a_full_disk_holds_back_a_baseline(
+    league, monkeypatch, tmp_path, disk_is_full
+):
+    *_, opening, _, _ = PriceDuties(league.rpc, league.reader.refresh().league).stages
+    league.payer.transact_all(opening(league.reader.refresh()))
+    league.next_hour(101)
+    league.chain.fund(address("capped"))
+    monkeypatch.setenv("SEALCAST_PRIVATE_KEY", key_of("capped").hex())
+    monkeypatch.chdir(tmp_path)
+    if disk_is_full:
+        monkeypatch.setattr(Outbox, "start", failing_on_disk(Outbox.start))
+
+    where = ("--rpc", league.chain.url, "--arena", league.arena.address, "--league", league.id)
+    report = sealcast(
+        "keeper", "--once", *where, "--drand", league.chain.url, "--daily-cap", 0, "--json"
+    ).json
+
+    assert report["sent"] == {"remember": 12, "postBaseline": 1}
+    assert "open has to wait" in report["held_up"][0]
 
 
 def test_a_stale_feed_drops_its_legs_and_a_missed_window_voids_only_its_round(league):

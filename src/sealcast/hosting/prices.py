@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable, Sequence
 from functools import cached_property
 
-from sealcast.chain.calls import Call, Receipt
+from sealcast.chain.calls import Call
 from sealcast.chain.networks import PRESETS
 from sealcast.chain.sending.sender import Sender
 from sealcast.contracts.arena import Arena
@@ -22,9 +22,6 @@ from sealcast.operator.price_league import create_price_league
 from sealcast.protocol.price_legs import PERIODS
 from sealcast.protocol.primitives import Address, parse_address
 from sealcast.sandbox.feeds import UNIT, LocalFeed, simulated_prices
-
-# The prices that a baseline needs may be remembered ahead, in calls of their own.
-BASELINE_CALLS = ("remember", "postBaseline")
 
 
 def found_price_league(config: LeagueConfig, sender: Sender, arena: Arena, deployment: Deployment) -> int:
@@ -62,11 +59,6 @@ class PriceKeeper(Operator):
     def keeper_may_send(self, calls: Sequence[Call]) -> list[Call]:
         """Here the keeper's own calls post the baselines, so it has nothing to give way to."""
         return list(calls)
-
-    def send_in_turn(self, calls: Sequence[Call], *, capped: bool) -> list[Receipt]:
-        """Like an operator's, a baseline counts towards the daily cap but is never held back by it."""
-        are_baselines = all(call.label in BASELINE_CALLS for call in calls)
-        return super().send_in_turn(calls, capped=capped and not are_baselines)
 
     def _advance(self) -> None:
         self.keep()

@@ -25,8 +25,8 @@ from sealcast.history.reader import LeagueReader
 from sealcast.operator import watch
 from sealcast.operator.alerts import Alerts
 from sealcast.operator.config import LeagueConfig
-from sealcast.operator.desk import BaselinePlan, Desk, OutcomePlan
-from sealcast.operator.keeper import Keeper
+from sealcast.operator.desk import Desk, OutcomePlan
+from sealcast.operator.keeper import BaselineSender, Keeper
 from sealcast.protocol.primitives import to_hex
 from sealcast.protocol.types import Round, RoundState
 from sealcast.support.database import DatabaseUnavailable
@@ -47,8 +47,8 @@ class _GiveWay(SealcastError):
 
 class Operator:
     """With no `drand` it leaves the keeper's work to others. `retry_after` is the seconds between attempts
-    at work that is costly for the venue. With a `fault`, which it cannot run in full with, it only posts
-    the baselines that are owed."""
+    at work that is costly for the venue. A `fault` says what keeps it from running in full, and it then
+    only posts the baselines that are owed."""
 
     def __init__(
         self,
@@ -64,7 +64,7 @@ class Operator:
         self.cadence = config.schedule.cadence
         self._rpc, self._retry_after = sender.rpc, retry_after
         self._reader, self.fault = self._new_reader(), fault
-        self._spare_sender: Sender | None = None
+        self._baseline_sender = BaselineSender(sender)
         self._sending = threading.Lock()  # keeps the keeper from sending while a round is being opened
         self._unopened: int | None = None  # the deadline whose round failed to open
         self._idle_plans: dict[object, OutcomePlan] = {}
@@ -76,6 +76,7 @@ class Operator:
             reveal_early=config.keeper.reveal_early,
             publications_per_day=config.keeper.publications_per_day,
             cache=config.service.data / "cache",
+            baseline_sender=self._baseline_sender,
         )
         self.latest: History | None = None
         self.balance: float | None = None
@@ -232,22 +233,13 @@ class Operator:
         if plan.problem and not (is_late and len(plan.unread) < len(round_.markets)):
             raise SealcastError(plan.problem)
         try:
-            evidence_hash = self._send_baseline(plan)
+            evidence_hash = self.desk.post_baseline(self._baseline_sender, plan, saves_later=True)
         except Reverted as error:
             if error.reason.startswith("BaselineAlreadyPosted"):
                 return
             raise
         dropped = {to_hex(key): each.reason for key, each in plan.readings.items() if each.price is None}
         self._did("baseline posted", round=round_.id, evidence=to_hex(evidence_hash), dropped=dropped or None)
-
-    def _send_baseline(self, plan: BaselinePlan) -> bytes:
-        """The arena refuses a second baseline, so it is safe to send one that could not be stored."""
-        try:
-            return self.desk.post_baseline(self.sender, plan, saves_later=True)
-        except DatabaseUnavailable as error:
-            _log.warning("sending a baseline without storing it", extra={"reason": error})
-        self._spare_sender = self._spare_sender or self.sender.without_store()
-        return self.desk.post_baseline(self._spare_sender, plan, saves_later=True)
 
     def _save_evidence(self) -> str | None:
         try:

@@ -12,9 +12,10 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
 
-from sealcast.chain.calls import Call, Reverted, Transactor, would_pass
+from sealcast.chain.calls import Call, Receipt, Reverted, Transactor, would_pass
 from sealcast.chain.drand import Drand
 from sealcast.chain.sending.refusals import OverFeeLimit
+from sealcast.chain.sending.sender import Sender
 from sealcast.chain.sending.spending import DailyCapReached
 from sealcast.contracts.settler import Action, Batch, Settler
 from sealcast.history.model import History, RoundHistory
@@ -23,19 +24,45 @@ from sealcast.history.reader import LeagueReader
 from sealcast.operator.publications import PUBLICATIONS_PER_DAY, PublicationQueue
 from sealcast.operator.unsealing import Unsealer
 from sealcast.protocol.types import EntryState
+from sealcast.support.database import DatabaseUnavailable
 from sealcast.support.text import count_of
 
 # What a Polygon node promises to keep pending for one account.
 CALLS_IN_FLIGHT = 16
+# The labels of a price league's baseline, and of the calls that look its prices up ahead of it.
+BASELINE_CALLS = ("postBaseline", "remember")
 
 _log = logging.getLogger(__name__)
+
+
+class BaselineSender:
+    """A `Transactor` that a full disk does not stop. A baseline is safe to send unstored, since the arena
+    refuses a second one."""
+
+    def __init__(self, sender: Sender) -> None:
+        self._sender, self.address = sender, sender.address
+
+    def transact(self, call: Call) -> Receipt:
+        return self.transact_all([call])[0]
+
+    def transact_all(self, calls: Sequence[Call]) -> list[Receipt]:
+        try:
+            return self._sender.transact_all(calls)
+        except DatabaseUnavailable as error:
+            _log.warning("sending a baseline without storing it", extra={"reason": error})
+        return self._spare.transact_all(calls)
+
+    @cached_property
+    def _spare(self) -> Sender:
+        return self._sender.without_store()
 
 
 class Keeper:
     """`reveal_early` puts openings on chain as soon as envelopes open, which costs more gas than waiting to
     settle them. `publish_every` is the least time between two publications of one agent; None is never.
     Anybody can register addresses, so `publications_per_day` bounds what they can cost. With `only_round`
-    it leaves every other round alone. In `cache`, a folder, it notes which envelopes are bad."""
+    it leaves every other round alone. In `cache`, a folder, it notes which envelopes are bad.
+    `baseline_sender` pays for a price league's baselines in place of `transactor`, which may have a cap."""
 
     def __init__(
         self,
@@ -48,8 +75,10 @@ class Keeper:
         publications_per_day: int = PUBLICATIONS_PER_DAY,
         only_round: int | None = None,
         cache: Path | None = None,
+        baseline_sender: Transactor | None = None,
     ) -> None:
         self._reader, self._arena, self._transactor = reader, reader.arena, transactor
+        self._baseline_sender = baseline_sender or transactor
         self._reveal_early, self._only_round = reveal_early, only_round
         self.publish_every = publish_every
         self._unsealer, self._settler = Unsealer(drand, cache), Settler(reader.arena)
@@ -152,10 +181,12 @@ class Keeper:
 
     def _send(self, calls: list[Call]) -> Counter[str]:
         sent: Counter[str] = Counter()
+        is_baseline = all(call.label in BASELINE_CALLS for call in calls)
+        transactor = self._baseline_sender if is_baseline else self._transactor
         for start in range(0, len(calls), CALLS_IN_FLIGHT):
             some = calls[start : start + CALLS_IN_FLIGHT]
             try:
-                self._transactor.transact_all(some)
+                transactor.transact_all(some)
             except Reverted as error:
                 _log.info("another keeper may have been first: %s", error)
             except OverFeeLimit as error:

@@ -54,7 +54,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     from sealcast.chain.sending.spending import KEEPER_DAILY_CAP, CappedSender
     from sealcast.history.reader import staleness
-    from sealcast.operator.keeper import Keeper
+    from sealcast.operator.keeper import BaselineSender, Keeper
     from sealcast.support.service import repeating
 
     logs.start_logging(arguments)
@@ -68,6 +68,7 @@ def run(arguments: argparse.Namespace) -> int:
             publish_every=None if arguments.no_publish else arguments.publish_every,
             publications_per_day=arguments.publications_per_day,
             cache=cache_dir(),
+            baseline_sender=BaselineSender(sender),
         )
         if not arguments.once:
             _log.info("keeper started", extra={"league": reader.league_id, "address": sender.address})
