@@ -24,9 +24,11 @@ def test_a_dry_run_says_when_a_round_is_too_large_to_open(tmp_path, monkeypatch)
         world.new_league(tmp_path, monkeypatch, chain={"rpc": node.url}, selection=selection)
         world.prepare([world.polymarket.add(world.chain.now() + 5 * DAY) for _ in range(50)])
         assert sealcast("league", "create").code == 0
-        assert "would fail" not in sealcast("round", "open", "--dry-run").err
+        assert sealcast("round", "open", "--dry-run").code == 0
         node.set_fee(950 * GWEI)
-        assert "or put fewer markets in a round" in sealcast("round", "open", "--dry-run").err
+        large = sealcast("round", "open", "--dry-run")
+        assert large.code == 1 and "or put fewer markets in a round" in large.err
+        assert "would open" not in large.out
         assert "Wait until gas costs under" in sealcast("round", "open").err
 
 
@@ -41,4 +43,6 @@ def test_a_dry_run_sizes_own_questions_before_they_are_on_chain(tmp_path, monkey
         fits = sealcast("round", "open", "--dry-run")
         assert fits.code == 0 and "limit" not in fits.err
         node.set_fee(950 * GWEI)
-        assert "or put fewer markets in a round" in sealcast("round", "open", "--dry-run").err
+        large = sealcast("round", "open", "--dry-run", "--json")
+        assert large.code == 1 and "or put fewer markets in a round" in large.err
+        assert len(large.json["markets"]) == 50

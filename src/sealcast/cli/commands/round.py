@@ -142,12 +142,13 @@ def _open(arguments: argparse.Namespace, config: "LeagueConfig", reader: "League
             raise (BadInput(str(error)) if has_file else error) from None
         what = f"a round of {count_of(len(plan.markets), 'market')}, with commits until {time_text(deadline)}"
         if arguments.dry_run:
-            if not config.chain.local:  # A league's own chain has no limit on fees.
-                _note_if_too_large(desk, plan)
             if arguments.json:
                 print_json(OpeningDryRun.of(deadline, plan.candidates).to_json())
             else:
                 print_candidates(plan.candidates, None if has_file else 0)
+            if not config.chain.local:  # A league's own chain has no limit on fees.
+                _check_size(desk, plan)
+            if not arguments.json:
                 say(f"This would open {what}. Nothing was sent.")
             return None
         if len(plan.candidates) > len(plan.markets):
@@ -163,7 +164,7 @@ def _open(arguments: argparse.Namespace, config: "LeagueConfig", reader: "League
             return desk.open(sender, plan).id
 
 
-def _note_if_too_large(desk: "Desk", plan: "OpeningPlan") -> None:
+def _check_size(desk: "Desk", plan: "OpeningPlan") -> None:
     from sealcast.chain.calls import Reverted
     from sealcast.chain.rpc import RpcError
     from sealcast.chain.sending.fees import Cost
@@ -176,7 +177,7 @@ def _note_if_too_large(desk: "Desk", plan: "OpeningPlan") -> None:
         note(f"The round's size was not checked against the node's limit on fees, because {error}.")
         return
     if objection := FeeLimit(rpc, rpc.chain_id()).objection(plan.call.label, cost):
-        note(f"This would fail now: {objection}; or put fewer markets in a round.")
+        raise SealcastError(f"this would fail now: {objection}; or put fewer markets in a round")
 
 
 def _baseline(arguments: argparse.Namespace, config: "LeagueConfig", reader: "LeagueReader") -> int:
