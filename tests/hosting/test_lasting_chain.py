@@ -164,6 +164,22 @@ def test_the_gate_bounds_a_call_s_gas_and_a_reply_s_size(monkeypatch):
     assert "error" in client.post("/", json=call("eth_call", [])).json()
 
 
+def test_the_gate_passes_a_batch_s_calls_on_together_and_asks_again_for_those_left_out():
+    batches = []
+
+    def answer_batch(method, each_params):
+        batches.append((method, each_params))
+        return {0: "0xa", 2: "0xc"}
+
+    client = gate(lambda method, params: f"{method} alone", answer_batch=answer_batch)
+    reads = [call("eth_call", {"data": data}) for data in "abc"]
+    overriding = call("eth_call", {}, "latest", {})
+    replies = client.post("/", json=[call("eth_getLogs", {}), overriding, *reads]).json()
+    results = [reply.get("result") for reply in replies]
+    assert results == ["eth_getLogs alone", None, "0xa", "eth_call alone", "0xc"]
+    assert batches == [("eth_call", [[{"data": data, "gas": hex(2**24)}] for data in "abc"])]
+
+
 def test_the_gate_lets_only_a_few_requests_of_one_visitor_wait():
     released = threading.Event()
     transport = httpx.ASGITransport(gate(lambda *_: released.wait(60), max_waiting=2).app)

@@ -7,6 +7,7 @@ import httpx
 import pytest
 
 from sealcast.chain.calls import Reverted
+from sealcast.chain.rpc import Rpc
 from sealcast.chain.sending.fees import COIN, GWEI
 from sealcast.errors import SealcastError
 from sealcast.hosting.league import hosted_league
@@ -21,6 +22,7 @@ from tests.support.polymarket import RECORDED_AT, iso
 from tests.support.relayer import eventually
 
 DEADLINE = RECORDED_AT + DAY
+IDENTITY = f"0x{4:040x}"  # the precompile that returns its input
 
 
 def test_a_league_on_polygon_from_its_funding_to_a_standby(tmp_path, monkeypatch):
@@ -55,6 +57,11 @@ def test_a_league_on_polygon_from_its_funding_to_a_standby(tmp_path, monkeypatch
             world.chain.travel_to(DEADLINE)
             assert httpx.get(f"{url}/v1/info", trust_env=False).status_code == 200
             eventually(lambda: world.history().rounds[1].baseline)
+
+            with Rpc(f"{url}/rpc") as public:
+                posts, echoes = node.posts, [[{"to": IDENTITY, "data": f"0x{n:02x}"}] for n in range(100)]
+                assert public.batch("eth_call", echoes) == {n: f"0x{n:02x}" for n in range(100)}
+                assert node.posts - posts < 100, "they are passed on together"
 
             report = sealcast("verify", url, "--json")
             assert report.json["verified"] and report.json["labels"] == []

@@ -192,7 +192,7 @@ class HostedLeague:
             check_price_terms(config, sender, history)
         else:
             check_operator(self.rpc, league, sender.address)
-        # Nothing in a config can change what a price league does, so no fault stops its keeper.
+        # A price league's contract runs its rounds, so its keeper has no baselines-only mode.
         fault = None if is_price_league else _fault_in(config, history, disk_fault)
         sender.policy = replace(sender.policy, patience=PATIENCE)
         desk = Desk(arena, league, venue, archive, drafts=self._data / "drafts")
@@ -306,7 +306,9 @@ class HostedLeague:
         node = self._stack.enter_context(Rpc(self.rpc.urls, attempts=2))
         # An API key may be any long part of a node's address.
         parts = [part for url in node.urls for part in url.replace("=", "/").split("/") if len(part) > 8]
-        return node_gate(lambda method, params: node.call(method, *params), READING, secrets=parts)
+        return node_gate(
+            lambda method, params: node.call(method, *params), READING, secrets=parts, answer_batch=node.batch
+        )
 
     def _describe(self, visited: str) -> Discovery:
         url = (self._config.service.url or visited).rstrip("/")
@@ -355,7 +357,10 @@ class HostedLeague:
 
 
 def _fault_in(config: LeagueConfig, history: History, found: SealcastError | None) -> str | None:
-    """`found`, or how the config disagrees with the league. It is raised, unless that would void a round."""
+    """Raises `found`, or how the config disagrees with the league.
+
+    While a baseline is owed that would void its round, so the error's words are returned instead.
+    """
     league, beacon_key = history.league, config.drand.beacon_key
     try:
         if found:

@@ -4,6 +4,7 @@ import asyncio
 import json
 from collections import Counter
 from collections.abc import Awaitable, Callable, Collection, Sequence
+from contextlib import suppress
 from typing import Any
 
 from fastapi import Request, Response
@@ -16,6 +17,8 @@ from sealcast.gateway.problems import Problem
 from sealcast.support.files import MEGABYTE
 
 Answer = Callable[[str, Sequence[Any]], Any]
+# As `Rpc.batch`: it takes one method and each call's params, and returns the results that came, by position.
+AnswerBatch = Callable[[str, Sequence[Sequence[Any]]], dict[int, Any]]
 
 # Each with the most parameters that it takes. A third one of eth_call would override the state.
 READING = {
@@ -48,9 +51,13 @@ def node_gate(
     methods: dict[str, int],
     secrets: Collection[str] = (),
     max_waiting: int | None = MAX_WAITING,
+    answer_batch: AnswerBatch | None = None,
 ) -> Callable[[Request], Awaitable[Response]]:
-    """A route for POST. `secrets` are texts that a node's errors may quote, and a caller must not see."""
-    # One call at a time, so that however many callers there are, the league's own work gets its turn.
+    """A route for POST. `secrets` are texts that a node's errors may quote, and a caller must not see.
+
+    With `answer_batch`, a batch's `eth_call`s go on together, and any that get no result then go alone.
+    """
+    # One request to the node at a time, so that callers cannot crowd out the league's own work.
     turn, waiting = asyncio.Lock(), Counter[str]()
 
     async def outcome_of(call: dict[str, Any]) -> dict[str, Any]:
@@ -67,12 +74,29 @@ def node_gate(
         except ValueError:  # such as half a character, which cannot be passed on
             return _error(_BAD_PARAMS, "the params are malformed")
 
-    async def replies_to(calls: Sequence[object]) -> list[str]:
+    async def batched_outcomes(calls: Sequence[dict[str, Any]]) -> dict[int, dict[str, Any]]:
+        """By position. Other methods are left out, since a batch of their replies could be of any size."""
+        each_params = {}
+        for position, call in enumerate(calls):
+            if call.get("method") == "eth_call":
+                with suppress(RpcError, BadInput):  # `outcome_of` words the refusal
+                    each_params[position] = _checked(call, methods)[1]
+        if answer_batch is None or len(positions := list(each_params)) < 2:
+            return {}
+        try:
+            async with turn:
+                results = await asyncio.to_thread(answer_batch, "eth_call", list(each_params.values()))
+        except ValueError:
+            return {}
+        return {positions[number]: {"result": result} for number, result in results.items()}
+
+    async def replies_to(documents: Sequence[object]) -> list[str]:
         """As JSON. The call that passes the limit on a reply's size is refused, and so are those after it."""
-        replies, room = [], MAX_REPLY_BYTES
-        for call in (each if isinstance(each, dict) else {} for each in calls):
+        calls = [each if isinstance(each, dict) else {} for each in documents]
+        replies, room, known = [], MAX_REPLY_BYTES, await batched_outcomes(calls)
+        for position, call in enumerate(calls):
             head = {"jsonrpc": "2.0", "id": call.get("id") if isinstance(call.get("id"), int | str) else None}
-            reply = json.dumps(head | await outcome_of(call)) if room >= 0 else ""
+            reply = json.dumps(head | (known.get(position) or await outcome_of(call))) if room >= 0 else ""
             if (room := room - len(reply)) < 0:
                 reply = json.dumps(head | _error(OVER_LIMIT, f"a reply is at most {MAX_REPLY_BYTES:,} bytes"))
             replies.append(reply)
