@@ -8,15 +8,19 @@ from pathlib import Path
 
 import httpx
 from prometheus_client.parser import text_string_to_metric_families
+from starlette.requests import Request
+from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
 from sealcast.agents.entry.running_dev import RunningDev, announce_dev
 from sealcast.chain.drand import Drand
 from sealcast.chain.networks import LOCAL_CHAIN_ID
 from sealcast.chain.sending.sender import Sender
+from sealcast.documents import discovery
 from sealcast.errors import SealcastError
 from sealcast.history.model import RoundHistory
 from sealcast.history.reader import LeagueReader
+from sealcast.history.validity import labels_of
 from sealcast.operator.alerts import Alerts
 from sealcast.operator.config import LeagueConfig
 from sealcast.operator.daemon import Operator
@@ -30,7 +34,7 @@ from sealcast.sandbox.beacon import LocalBeacon
 from sealcast.sandbox.league import LocalLeague, local_key, local_league, wait_until
 from sealcast.support.service import repeating, serving
 from sealcast.support.times import HOUR
-from sealcast.venues.archive import Archive
+from sealcast.venues.archive import SHELVES, Archive
 from sealcast.venues.scripted import ScriptedVenue
 from sealcast.venues.simulation import RULES, simulated_rounds
 
@@ -44,7 +48,8 @@ _TICK = 0.5
 def dev_league(
     market_count: int, seed: int, relayer_socket: socket.socket, dashboard_socket: socket.socket
 ) -> Iterator[RunningDev]:
-    # Imported here so that `dev next` does without it.
+    # Imported here so that `dev next` does without them.
+    from sealcast.operator.service import operator_app
     from sealcast.paper.accounts.documents import PATH
     from sealcast.paper.accounts.service import PaperLimits, accounts_app
     from sealcast.sandbox.paper_accounts import simulated_accounts
@@ -56,7 +61,7 @@ def dev_league(
         name, kind, archive = "Simulated development league", LeagueKind.SIMULATED, Archive(chain.scratch)
         venue = ScriptedVenue(simulated_rounds(seed, market_count))
         league = stack.enter_context(local_league(chain, name, RULES, kind, venue, archive, relayer_socket))
-        stack.enter_context(_operating(league))
+        operator = stack.enter_context(_operating(league))
         arena, league_id = league.contracts.arena.address, league.desk.league.id
         accounts = stack.enter_context(simulated_accounts(league, venue, seed))
         app = live_dashboard(
@@ -68,9 +73,12 @@ def dev_league(
             drand=league.drand.urls,
             accounts=accounts,
         )
-        app.router.routes.append(
-            Route(f"{PATH}/{{rest:path}}", accounts_app(accounts, PaperLimits(None, None), chain.url))
-        )
+        archived = operator_app(operator)
+        app.router.routes += [
+            Route(f"{PATH}/{{rest:path}}", accounts_app(accounts, PaperLimits(None, None), chain.url)),
+            Route(discovery.PATH, partial(_describe, league)),
+            *(Route(f"/{shelf}/{{name}}", archived) for shelf in SHELVES),
+        ]
         dashboard = stack.enter_context(serving(app, dashboard_socket))
         dev = RunningDev(
             chain.url, league.relayer_url, dashboard, league.drand.urls[0], arena, LOCAL_CHAIN_ID, league_id
@@ -94,8 +102,26 @@ def bare_chain(
             yield {"rpc": chain.url, "chain_id": LOCAL_CHAIN_ID, "beacon": url, "beacon_hash": chain_hash}
 
 
+def _describe(league: LocalLeague, request: Request) -> Response:
+    url, history = str(request.base_url).rstrip("/"), league.reader.refresh()
+    document = discovery.Discovery(
+        name=history.league.terms.name,
+        chain_id=LOCAL_CHAIN_ID,
+        arena=league.contracts.arena.address,
+        league_id=history.league.id,
+        labels=list(labels_of(history)),
+        members_only=False,
+        relayer=league.relayer_url,
+        rpc=league.chain.url,
+        logs=url,
+        archive=url,
+        drand=list(league.drand.urls),
+    )
+    return JSONResponse(document.to_json())
+
+
 @contextmanager
-def _operating(league: LocalLeague) -> Iterator[None]:
+def _operating(league: LocalLeague) -> Iterator[Operator]:
     """Runs the operator of `sealcast operator run`. Its first round is open when the block starts."""
     chain = league.chain
     config = (
@@ -113,7 +139,7 @@ def _operating(league: LocalLeague) -> Iterator[None]:
         # Nobody needs warnings of low funds or a stale node here.
         for duty in operator.duties.keys() - {"watch"}:
             stack.enter_context(repeating(partial(operator.attempt, duty), _TICK, duty))
-        yield
+        yield operator
 
 
 def play_open_round(
