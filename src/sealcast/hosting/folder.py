@@ -4,6 +4,7 @@ import json
 import math
 import secrets
 import time
+from contextlib import suppress
 from dataclasses import dataclass
 from importlib import resources
 from pathlib import Path
@@ -72,13 +73,10 @@ def check_unused(folder: Path) -> None:
 
 
 def read_beacon_key(path: Path) -> int:
-    try:
-        if 0 < (key := int(read_text(path, 1024), 16)) < 2**250:
+    text = read_text(path, 1024)
+    with suppress(ValueError):
+        if 0 < (key := int(text, 16)) < 2**250:
             return key
-    except BadInput:
-        raise
-    except ValueError:
-        pass
     raise BadInput(f"{path} does not hold a beacon's key (62 hex digits)")
 
 

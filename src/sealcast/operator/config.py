@@ -242,7 +242,7 @@ class LeagueConfig(Settings):
 
     @property
     def is_run_by_contract(self) -> bool:
-        """By a desk or a price league's contract. Only `sealcast up` creates those, and no key finds them."""
+        """Whether a desk or a price league's contract is its operator, so no key's address finds it."""
         return bool(self.chain.owner_keystore or self.prices.feeds)
 
     def changed(self, section: str, **values: object) -> Self:

@@ -86,7 +86,7 @@ class OutcomePlan:
     reports: Sequence[tuple[Market, MarketStatus]]  # what the operator is to report as their oracle
     lacking: Sequence[int]  # the markets, numbered from 1, that will still have no outcome after that
     obstacle: str | None  # why the round cannot be resolved even then
-    contradictions: Sequence[str]  # of questions that are therefore not reported, and count as lacking
+    contradictions: Sequence[str]  # why some questions cannot be reported; their markets count as lacking
 
 
 class Desk:
@@ -304,9 +304,9 @@ class Desk:
             ids = [past.round.markets[leg].id for leg in question.legs]
             if not question.is_grouped or not any(each in known for each in ids):
                 continue
-            statuses = dict(zip(ids, self.resolver.statuses(ids, "latest"), strict=True))
             outcomes = [
-                known.get(each, now) if now == MarketStatus.OPEN else now for each, now in statuses.items()
+                known.get(each, status) if status == MarketStatus.OPEN else status
+                for each, status in zip(ids, self.resolver.statuses(ids, "latest"), strict=True)
             ]
             if why := contradiction(question, outcomes):
                 contradictions.append(f"{shorten(question.title)!r} cannot be reported so that {why}")

@@ -1,4 +1,4 @@
-"""Which league a command means when it names none. Anybody can add leagues to an arena, so that is noted.
+"""Remembers which league a command means when it names none, since anybody can add leagues to an arena.
 
 The ids are kept under `leagues` in the deployment file, a key that earlier releases ignore.
 """

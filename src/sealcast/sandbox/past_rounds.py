@@ -89,7 +89,7 @@ def _files(paths: Sequence[Path]) -> Iterator[tuple[Path, bool]]:
 def _of_table(table: ForecastTable, left_out: LeftOut) -> list[PastRound]:
     """With no round column each question is a round, and hundreds of rounds take a chain many minutes.
 
-    Tables of yes/no questions alone are left so, since joining their rounds would change released results.
+    So they are joined, except in a table of yes/no questions alone, whose released results would change.
     """
     rounds = list(table_rounds(table, left_out))
     has_own_rounds = any(row.round not in (row.event, row.condition_id) for row in table)

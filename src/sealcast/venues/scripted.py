@@ -30,9 +30,8 @@ class ScriptedVenue(OwnMarkets):
     def __init__(self, rounds: Iterable[Iterable[tuple[Market, bool]]]) -> None:
         super().__init__(archive=None)
         self._rounds, self._appearances = iter(rounds), itertools.count()
-        self._offered: dict[
-            tuple[int, int], list[Market]
-        ] = {}  # by deadline, and the count of earlier markets
+        # By deadline, and the count of earlier markets.
+        self._offered: dict[tuple[int, int], list[Market]] = {}
         self._markets: dict[bytes, Market] = {}
         self._outcomes: dict[bytes, MarketStatus] = {}
 
