@@ -1,9 +1,12 @@
+import os
 import threading
 from copy import deepcopy
+from dataclasses import replace
 from itertools import count
 
 import pytest
 
+from sealcast.chain.logs.cache import CacheFolder, LogCache
 from sealcast.chain.logs.search import WrongLogs
 from sealcast.chain.rpc import Rpc, RpcUnavailable
 from sealcast.errors import BadInput
@@ -364,6 +367,27 @@ class TestCache:
         node.reset()
         reader_of(full, node.rpc, tmp_path).refresh()
         assert not node.log_ranges
+
+    def test_only_files_that_no_running_reader_follows_are_removed(self, full, league, node, tmp_path):
+        running = reader_of(full, cache=tmp_path)
+        running.refresh()
+        followed = set(tmp_path.iterdir())
+        reader_of(full, node.rpc, tmp_path).refresh()
+        aged = set(tmp_path.iterdir())
+        for path in aged:
+            os.utime(path, (0, 0))
+        running.refresh()
+        reader_of(league, cache=tmp_path).refresh()
+        assert aged & set(tmp_path.iterdir()) == followed != aged
+
+    def test_a_folder_gives_no_other_contract_s_logs_of_the_same_block(self, full, truth, tmp_path):
+        block = truth.logs[0].block
+        logs = [truth.logs[0], replace(truth.publisher_logs[0], block=block)]
+        logs.append(replace(logs[1], address=address("another publisher"), data=b"other"))
+        for log in logs:
+            LogCache(tmp_path, full.rpc, log.address, None).add([log], full.rpc.block())
+        for log in logs:
+            assert CacheFolder(tmp_path).ending_at(log.address, None, block, 0) == [log]
 
     def test_a_folder_that_cannot_be_made(self, full, truth, tmp_path):
         (tmp_path / "file").touch()

@@ -6,7 +6,7 @@ import time
 from collections.abc import Sequence
 from pathlib import Path
 
-from sealcast.chain.logs.cache import remove_unused
+from sealcast.chain.logs.cache import LogCache, remove_unused
 from sealcast.chain.logs.journal import REORG_DEPTH, JournalCopy
 from sealcast.chain.logs.log import Log
 from sealcast.chain.logs.search import LogsGone, WrongLogs
@@ -67,6 +67,8 @@ class LeagueReader:
         """
         with self._refreshing:
             is_first, history = self._history is None, self._refresh_patiently(at)
+            for cache in self._caches:  # A journal may be quiet for months while a service follows it.
+                cache.mark_used()
             if is_first and self._cache:
                 remove_unused(self._cache)
             stale = self.arena.domain.chain_id != LOCAL_CHAIN_ID and staleness(history)
@@ -81,8 +83,13 @@ class LeagueReader:
         return {source for copy in self._copies for source in copy.sources_used}
 
     def forget_cache(self) -> None:
-        for copy in self._copies:
-            copy.forget_cache()
+        """The next reader asks the nodes again, and takes from the old cache only what they have lost."""
+        for cache in self._caches:
+            cache.set_aside()
+
+    @property
+    def _caches(self) -> list[LogCache]:
+        return [copy.cache for copy in self._copies if copy.cache]
 
     @property
     def _copies(self) -> list[JournalCopy]:

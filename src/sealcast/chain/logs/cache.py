@@ -6,6 +6,7 @@ another proven one.
 
 import contextlib
 import hashlib
+import os
 import sqlite3
 import time
 from collections.abc import Iterator, Sequence
@@ -27,6 +28,7 @@ create table if not exists logs (
     primary key (block, position)
 );
 create table if not exists head (id integer primary key, block integer, hash blob);
+create table if not exists contract (address text primary key);
 """
 
 
@@ -34,13 +36,13 @@ class LogCache:
     def __init__(self, folder: Path, rpc: Rpc, address: Address, subject: bytes | None) -> None:
         # A file for each node: the digest does not cover transaction hashes, so one node's could be false.
         key = hashlib.sha256(repr((VERSION, rpc.identity, address, subject)).encode()).hexdigest()
-        self.path = folder / f"{key[:32]}.sqlite"
+        self.path, self._spare_path = (folder / f"{name}.sqlite" for name in (key[:32], key[32:]))
         self._rpc, self._address = rpc, address
 
     def load(self, after: int) -> list[Log]:
         """Whole blocks, in order."""
         with self._database() as database:
-            self.path.touch()
+            self.mark_used()
             return _select(database, self._address, "block > ?", after)
         return []
 
@@ -64,6 +66,7 @@ class LogCache:
             database.execute("delete from logs where block >= ? and block < ?", (blocks.start, blocks.stop))
             database.executemany("insert into logs values (?, ?, ?, ?, ?, ?)", rows)
             database.execute("insert or replace into head values (0, ?, ?)", (head.number, head.hash))
+            database.execute("insert or ignore into contract values (?)", (self._address,))
 
     def drop(self, blocks: Sequence[int]) -> None:
         with self._database() as database:
@@ -76,9 +79,14 @@ class LogCache:
             return bool(database.execute(query, (logs[-1].block,)).fetchone()[0] != len(logs))
         return False
 
-    def clear(self) -> None:
+    def mark_used(self) -> None:
         with contextlib.suppress(OSError):
-            self.path.unlink()
+            os.utime(self.path)
+
+    def set_aside(self) -> None:
+        """Renames the file, so that it is read only by `CacheFolder`, for logs that no node has."""
+        with contextlib.suppress(OSError):
+            self.path.replace(self._spare_path)
 
     @contextlib.contextmanager
     def _database(self) -> Iterator[sqlite3.Connection]:
@@ -97,8 +105,9 @@ class LogCache:
                 yield database
         except (sqlite3.OperationalError, sqlite3.IntegrityError, OSError):
             pass  # It is locked, or the disk is full.
-        except sqlite3.DatabaseError:
-            self.clear()  # It is damaged.
+        except sqlite3.DatabaseError:  # It is damaged.
+            with contextlib.suppress(OSError):
+                self.path.unlink()
 
 
 class CacheFolder(LogSource):
@@ -118,7 +127,7 @@ class CacheFolder(LogSource):
                     sqlite3.connect(f"{path.absolute().as_uri()}?mode=ro", uri=True)
                 ) as database,
             ):
-                if database.execute(has_last, (last, subject)).fetchone():
+                if database.execute(has_last, (last, subject)).fetchone() and _may_be_of(database, address):
                     logs = _select(database, address, "block between ? and ?", earliest, last)
                     return HeldLogs(self.name, logs).ending_at(address, subject, last, earliest)
         return []
@@ -129,6 +138,14 @@ def remove_unused(folder: Path) -> None:
         for path in folder.glob(_FILES):
             if path.stat().st_mtime < time.time() - UNUSED_SECONDS:
                 path.unlink()
+
+
+def _may_be_of(database: sqlite3.Connection, address: Address) -> bool:
+    """A file that only version 0.1.0 has written to does not name its contract."""
+    try:
+        return database.execute("select address from contract").fetchone() in (None, (address,))
+    except sqlite3.OperationalError:
+        return True
 
 
 def _select(database: sqlite3.Connection, address: Address, condition: str, *values: int) -> list[Log]:

@@ -51,8 +51,8 @@ class JournalCopy:
         self.sources_used: set[LogSource] = set()  # besides the nodes and the cache
         self.search = LogSearch(rpc, address, subject)
         self._journals = [Journal()]  # before any log, and after each
-        self._cache = LogCache(cache, rpc, address, subject) if cache else None
-        self._sources = [*sources, *([CacheFolder(cache, self._cache.path)] if cache and self._cache else [])]
+        self.cache = LogCache(cache, rpc, address, subject) if cache else None
+        self._sources = [*sources, *([CacheFolder(cache, self.cache.path)] if cache and self.cache else [])]
         # Blocks that the nodes served in a walk that was interrupted, not yet checked against a digest.
         self.unproven: dict[int, list[Log]] = {}
 
@@ -76,7 +76,7 @@ class JournalCopy:
             raise WrongLogs(f"the journal ends in block {target.last_block}, which does not exist")
         kept = bisect_right(self.logs, trusted_to, key=lambda log: log.block)
         known = self._journals[kept]
-        cached = self._cache.load(after=known.last_block) if self._cache else []
+        cached = self.cache.load(after=known.last_block) if self.cache else []
         halves = self._halves(cached, head)
         sources = [*halves, *self._sources]
 
@@ -87,34 +87,30 @@ class JournalCopy:
             allowed = [source for source in sources if source not in left_out]
             # A walk that passes over part of the cache must not overwrite it with logs that are not proven.
             passes_over = any(half.is_spare or half in left_out for half in halves)
-            walk = _Walk(self, allowed, halves, cached, head, None if passes_over else self._cache)
+            walk = _Walk(self, allowed, halves, cached, head, None if passes_over else self.cache)
             try:
                 self._extend(kept, walk.between(known, target), target, head)
             except (WrongLogs, LogsGone) as error:
-                if self._cache and (isinstance(error, WrongLogs) or set(walk.used) - set(halves)):
-                    self._cache.drop(walk.saved)
+                if self.cache and (isinstance(error, WrongLogs) or set(walk.used) - set(halves)):
+                    self.cache.drop(walk.saved)
                 failures.append((error, walk.used))
                 more = (left_out | {source} for source in walk.used)
                 to_leave_out += [each for each in more if each not in to_leave_out]
             else:
                 self.sources_used |= set(walk.used) - set(halves)
-                if self._cache and (passes_over or self._cache.is_short_of(self.logs)):
-                    self._cache.add(self.logs, head, replacing=range(head.number + 1))
+                if self.cache and (passes_over or self.cache.is_short_of(self.logs)):
+                    self.cache.add(self.logs, head, replacing=range(head.number + 1))
                 return
         if any(isinstance(error, WrongLogs) for error, _ in failures):
             self.unproven = {}
         raise _most_telling(failures)
 
-    def forget_cache(self) -> None:
-        if self._cache:
-            self._cache.clear()
-
     def _halves(self, cached: list[Log], head: Block) -> list[LogSource]:
         """The cache as two sources, so that a reorganisation of its last blocks does not cost the rest."""
-        if not (cached and self._cache):
+        if not (cached and self.cache):
             return []
         split = bisect_right(cached, cached[-1].block - REORG_DEPTH, key=lambda log: log.block)
-        is_doubtful = not self._cache.is_of_this_chain(head)
+        is_doubtful = not self.cache.is_of_this_chain(head)
         return [
             HeldLogs("the cache", cached[split:], is_spare=is_doubtful),
             HeldLogs("the cache", cached[:split]),
