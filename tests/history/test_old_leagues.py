@@ -7,7 +7,7 @@ from fastapi import FastAPI
 
 from sealcast.chain.logs import sources
 from sealcast.chain.logs.journal import REORG_DEPTH
-from sealcast.chain.rpc import Rpc
+from sealcast.chain.rpc import Rpc, RpcError
 from sealcast.contracts.factory import Creation
 from sealcast.contracts.resolver import Resolver
 from sealcast.history.reader import LeagueReader
@@ -137,6 +137,16 @@ def test_neither_a_reorg_nor_a_lying_node_costs_the_cache_its_old_logs(league, c
     assert result.verified and address("instead") in result.history.records
 
 
+def test_a_node_that_denies_a_transaction_does_not_cost_the_cache_its_old_logs(league):
+    with LyingNode(league.rpc) as liar, PolygonNode(liar.url) as node:
+        assert run("verify", league, node).json["verified"]
+        liar.hooks["eth_getBlockByNumber"] = lambda p, honest: honest(*p) | {"transactions": []}
+        assert "not in its block" in said(run("verify", league, node, "--round", 1), "failures")
+        liar.reset()
+        node.memory = MEMORY
+        assert run("verify", league, node).json["verified"]
+
+
 def test_a_relayer_restarts_from_its_cache_and_starts_a_new_keeper(league, node, tmp_path, monkeypatch):
     database, node.memory = tmp_path / "relayer" / "queue", 10**9
     with Rpc(node.url) as rpc:
@@ -211,3 +221,13 @@ def test_state_is_read_in_batches_as_large_as_the_node_allows(league, batch_limi
         statuses = list(resolver.statuses([*markets, bytes(32)], "latest"))
     assert [status.name for status in statuses] == ["YES"] * 300 + ["UNKNOWN"]
     assert node.posts == {100: 4, 3: 5 + 101, 0: 6 + 301}[batch_limit]
+
+
+def test_calls_that_fail_alone_too_do_not_end_batching(league):
+    markets = [market.id for market in league.history().rounds[1].round.markets]
+    with RpcProxy(league.chain.url) as node, Rpc(node.url) as rpc:
+        resolver = Resolver(rpc, league.contracts.resolver.address)
+        with pytest.raises(RpcError):
+            list(resolver.statuses(markets, 10**9))
+        node.posts = 0
+        assert len(list(resolver.statuses(markets, "latest"))) == 6 and node.posts == 1

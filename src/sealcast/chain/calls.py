@@ -88,6 +88,15 @@ def simulate_all(rpc: Rpc, calls: Sequence[Call], block: BlockId) -> Iterator[by
 
     A call that a batch leaves unanswered is made alone, which raises its error.
     """
+    batch_size = rpc.batch_size
+    try:
+        yield from _simulate_in_batches(rpc, calls, block)
+    except (RpcError, Reverted):
+        rpc.batch_size = batch_size  # It is refused alone too, so the batch's size was not at fault.
+        raise
+
+
+def _simulate_in_batches(rpc: Rpc, calls: Sequence[Call], block: BlockId) -> Iterator[bytes]:
     results, asked, done = dict[int, Any](), 0, 0
     while done < len(calls) and (done < asked or min(rpc.batch_size, len(calls) - done) > 1):
         if done in results:

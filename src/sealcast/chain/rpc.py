@@ -263,7 +263,7 @@ class Rpc:
             response = fetch(
                 client,
                 "POST",
-                url,
+                self._parsed[url],
                 limit=MAX_REPLY_BYTES,
                 seconds=seconds or self._reply_seconds,
                 timeout=seconds or client.timeout,
