@@ -177,6 +177,19 @@ def test_needs_the_chain(full, bundle, tmp_path, what):
     assert verify_bundle(tmp_path / "forged.json", full.rpc).status == "failed"
 
 
+def test_a_forgery_fails_even_if_the_node_has_forgotten_its_anchor(bundle, node, tmp_path):
+    def forgetful(params, honest):
+        return None if params[0] == hex(bundle.anchor.block - 1) else honest(*params)
+
+    node.hooks["eth_getBlockByNumber"] = forgetful
+    anchor = replace(bundle.anchor, block=bundle.anchor.block - 1)
+    forged = rehashed(bundle, anchor=anchor, logs=NEEDS_THE_CHAIN["league's name"](bundle)["logs"][:-1])
+    write_bundle(forged, tmp_path / "forged.json")
+    assert verify_bundle(tmp_path / "forged.json").verified
+    result = verify_bundle(tmp_path / "forged.json", node.rpc)
+    assert result.status == "failed" and "anchor cannot be compared" in result.unchecked[0].message
+
+
 def test_a_failure_names_the_round_the_agent_and_both_values(full, truth, node):
     forge, _ = CAUGHT_OFFLINE["forecast"]
     node.serve_logs(forge(truth)["logs"] + truth.publisher_logs)

@@ -6,7 +6,7 @@ from itertools import zip_longest
 from typing import Any
 
 from sealcast.chain.logs.log import Log, MalformedLog
-from sealcast.chain.rpc import Rpc
+from sealcast.chain.rpc import Rpc, RpcError, RpcUnavailable
 from sealcast.contracts.events import RoundOpened, decode_event
 from sealcast.errors import BadInput
 from sealcast.history.bundle import PURPOSE, RULES_FINGERPRINT, Bundle, inputs_hash, results_of
@@ -67,9 +67,13 @@ def compare_with_chain(bundle: Bundle, live: History, rpc: Rpc, findings: Findin
         message = f"the bundle is anchored at block {anchor.block:,}, and the node has reached {live.block:,}"
         findings.unchecked.append(Finding(message))
         return
-    block = rpc.block(anchor.block)
-    findings.expect(block.hash, anchor.hash, f"the anchor is not the chain's block {anchor.block}")
-    findings.expect(block.time, anchor.time, f"the anchor's time is not that of block {anchor.block}")
+    try:
+        block = rpc.block(anchor.block)
+    except (RpcError, RpcUnavailable) as error:
+        findings.unchecked.append(Finding(f"the bundle's anchor cannot be compared with the chain: {error}"))
+    else:
+        findings.expect(block.hash, anchor.hash, f"the anchor is not the chain's block {anchor.block}")
+        findings.expect(block.time, anchor.time, f"the anchor's time is not that of block {anchor.block}")
     for logs, claimed in ((live.logs, bundle.logs), (live.publisher_logs, bundle.publisher_logs)):
         _compare_logs([log for log in logs if log.block <= anchor.block], claimed, findings)
     if later := sum(log.block > anchor.block for log in live.logs):
