@@ -11,8 +11,10 @@ from sealcast.chain.drand import Drand
 from sealcast.chain.sending.outbox import Outbox
 from sealcast.contracts.binding import Contract, function_abi
 from sealcast.contracts.price_league import PriceQuestions
+from sealcast.history.findings import Findings, Verification
 from sealcast.history.price_duties import PriceDuties
 from sealcast.history.reader import LeagueReader
+from sealcast.history.validity import labels_of
 from sealcast.history.verify import verify_league
 from sealcast.operator.keeper import Keeper
 from sealcast.operator.price_league import create_price_league
@@ -105,6 +107,9 @@ def test_a_keeper_runs_it_in_transactions_that_fit_polygons_fee_cap(league):
     assert max(int(tx["gas"], 16) for tx in sent) < 1_500_000
     result = league.verify()
     assert result.verified and "autonomous" in result.labels and result.validity.grade == "A"
+    offline = Verification(result.history, Findings(), on_chain=False)
+    assert "follows from the feeds" in result.proves[-1] and result.proves[-1] not in offline.proves
+    assert f"that {result.proves[-1]}" in set(offline.does_not_prove) - set(result.does_not_prove)
 
 
 def failing_on_disk(write):
@@ -209,6 +214,13 @@ def test_an_operator_that_only_claims_to_be_autonomous_fails_and_gets_no_keepers
 
     assert any("code of the operator" in failure.message for failure in verify_league(reader).failures)
     assert not Keeper(reader, base.operator, Drand(base.terms.beacon, [base.chain.url])).step()
+
+
+def test_copying_its_rules_does_not_hide_that_an_operator_resolves_its_own_questions(base):
+    fake = PlayedLeague(base.chain, base.contracts, rules=AUTONOMOUS_RULES)
+    fake.open(2)
+
+    assert "operator-resolved" in labels_of(fake.history())
 
 
 def test_an_agent_sees_the_feeds_prices_and_runs_the_league_by_itself(league, monkeypatch, tmp_path):

@@ -100,6 +100,7 @@ UNPROVEN_OFFLINE = (
     "that the outcomes are the resolver's",
     "that the contracts are those of a release",
 )
+BY_THE_FEEDS = "a price league's contract runs it, and each baseline and outcome follows from the feeds"
 UNPROVEN_PRICES = "that the baselines were the true mid-prices"
 UNPROVEN_FEEDS = "that the feeds' prices were true"
 UNPROVEN_MODELS = "that an agent runs the model it names"
@@ -166,12 +167,15 @@ class Verification:
 
     @property
     def proves(self) -> tuple[str, ...]:
-        return (PROVEN_OFFLINE + (PROVEN_ON_CHAIN if self.on_chain else ())) if self.verified else ()
+        on_chain = (*PROVEN_ON_CHAIN, *([BY_THE_FEEDS] if "autonomous" in self.labels else []))
+        return (PROVEN_OFFLINE + (on_chain if self.on_chain else ())) if self.verified else ()
 
     @property
     def does_not_prove(self) -> tuple[str, ...]:
-        prices = UNPROVEN_FEEDS if "autonomous" in self.labels else UNPROVEN_PRICES
-        return (*(() if self.on_chain else UNPROVEN_OFFLINE), prices, UNPROVEN_MODELS)
+        offline, prices = [*UNPROVEN_OFFLINE], UNPROVEN_PRICES
+        if "autonomous" in self.labels:
+            offline, prices = [*offline, f"that {BY_THE_FEEDS}"], UNPROVEN_FEEDS
+        return (*(() if self.on_chain else offline), prices, UNPROVEN_MODELS)
 
     @property
     def verdict(self) -> str:

@@ -6,9 +6,10 @@ from typing import Any
 
 from sealcast.contracts.resolver import OracleKind, feed_kind, oracle_kind
 from sealcast.history.model import History, RoundHistory
+from sealcast.protocol.price_legs import Leg
 from sealcast.protocol.primitives import ZERO_HASH
 from sealcast.protocol.timelock import QUICKNET
-from sealcast.protocol.types import LeagueKind, RoundState
+from sealcast.protocol.types import LeagueKind, Market, RoundState
 
 VERSION = 1
 LATE_BASELINE_SECONDS = 300
@@ -156,9 +157,14 @@ def labels_of(history: History) -> tuple[str, ...]:
 
 def oracles_of(history: History, past: RoundHistory) -> list[OracleKind]:
     operator, chain_id = history.league.operator, history.domain.chain_id
-    if history.is_autonomous:
-        return [feed_kind(market.oracle, chain_id) for market in past.round.markets]
-    return [oracle_kind(market, operator, chain_id) for market in past.round.markets]
+
+    def kind_of(market: Market) -> OracleKind:
+        # Any league can copy a price league's rules, or name a feed as an oracle. So only the id is believed.
+        kind = oracle_kind(market, operator, chain_id)
+        is_leg = history.is_autonomous and kind is OracleKind.UNKNOWN
+        return feed_kind(Leg.of(market.id).feed, chain_id) if is_leg else kind
+
+    return [kind_of(market) for market in past.round.markets]
 
 
 def oracle_counts(history: History) -> Counter[OracleKind]:
