@@ -150,6 +150,6 @@ def test_the_examples_read():
 def test_spans():
     assert [parse_span(text) for text in ("90m", "1d 12h", "2 Weeks")] == [5400, 129_600, 1_209_600]
     assert [span_text(seconds) for seconds in (0, 5400, 86_401, 90_061)] == ["0s", "1h 30m", "1d", "1d 1h"]
-    for text in (600, "600", "1 month", "-1d", "1.5h"):
+    for text in (600, "600", "1 month", "-1d", "1.5h", "1d  " * 19 + "!"):
         with pytest.raises(ValueError, match="span"):
             parse_span(text)

@@ -10,14 +10,14 @@ _UNITS = {"w": 7 * DAY, "d": DAY, "h": HOUR, "m": 60, "s": 1}
 _WORDS = {"weeks": "w", "days": "d", "hours": "h", "hrs": "h", "minutes": "m", "mins": "m"}
 _WORDS |= {"seconds": "s", "secs": "s"}
 _WORDS |= {word[:-1]: unit for word, unit in _WORDS.items()} | {unit: unit for unit in _UNITS}
-_PART = r"\s*([0-9]{1,9})\s*([a-z]+)\s*"
+_PART = r"\s*([0-9]{1,9})\s*([a-z]+)"
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _LAST_SECOND = 253_402_300_799  # of the year 9999
 
 
 def parse_span(text: object) -> int:
     """Seconds, from such as "90m", "1d 12h" or "2 weeks". Raises `ValueError`."""
-    if isinstance(text, str) and len(text) < 80 and re.fullmatch(f"(?:{_PART})+", text.lower()):
+    if isinstance(text, str) and len(text) < 80 and re.fullmatch(rf"(?:{_PART})+\s*", text.lower()):
         parts = re.findall(_PART, text.lower())
         if all(word in _WORDS for _, word in parts):
             return sum(int(count) * _UNITS[_WORDS[word]] for count, word in parts)
