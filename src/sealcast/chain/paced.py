@@ -21,8 +21,8 @@ _OF_FEES = ("eth_gasPrice", "eth_maxPriorityFeePerGas")
 class PacedRpc(Rpc):
     """At rest it reads the latest block once in `RESTING_SECONDS`, and asks each other question once a block.
 
-    Awake, it asks as often as it is told to, but for calls that name their block. It wakes when anything is
-    sent, when `wake` is called, and while `is_urgent` holds for the chain's time.
+    Awake, it passes on every request, except a repeat of a call at a numbered block. It wakes when anything
+    is sent, when `wake` is called, and while `is_urgent` holds for the chain's time.
     """
 
     def __init__(self, urls: str | Sequence[str]) -> None:

@@ -3,31 +3,21 @@
 import json
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated
 
-from pydantic import BeforeValidator, StrictInt
+from pydantic import StrictInt
 
 from sealcast.chain.rpc import Rpc
 from sealcast.contracts.arena import Arena
 from sealcast.contracts.publisher import Publisher
 from sealcast.contracts.resolver import ConditionalTokens, Resolver
 from sealcast.errors import BadInput
-from sealcast.protocol.primitives import Address, parse_address
+from sealcast.protocol.primitives import Address
+from sealcast.protocol.wire_fields import HexAddress
 from sealcast.support.files import MEGABYTE, check_version, read_json, write_atomically
 from sealcast.support.models import Model, validated
 
 FORMAT = "sealcast-deployment"
 VERSION = 1
-
-
-def _checksummed(text: object) -> Address:
-    try:
-        return parse_address(text, what="")
-    except BadInput as error:  # `validated` puts the field's name in front.
-        raise ValueError(str(error).lstrip()) from None
-
-
-_Address = Annotated[Address, BeforeValidator(_checksummed)]
 
 
 @dataclass(frozen=True)
@@ -44,15 +34,15 @@ class Contracts:
 
 class Deployment(Model):
     chain_id: StrictInt
-    arena: _Address
-    resolver: _Address
-    publisher: _Address
-    ctf: _Address
-    identity_registry: _Address
-    reputation_registry: _Address
+    arena: HexAddress
+    resolver: HexAddress
+    publisher: HexAddress
+    ctf: HexAddress
+    identity_registry: HexAddress
+    reputation_registry: HexAddress
     # Polymarket's V2 modules, if the resolver reads them.
-    binary_module: _Address | None = None
-    neg_risk_module: _Address | None = None
+    binary_module: HexAddress | None = None
+    neg_risk_module: HexAddress | None = None
 
     @classmethod
     def load(cls, path: Path) -> "Deployment":

@@ -209,7 +209,7 @@ class History:
         for past in self.rounds.values():
             markets = past.round.markets
             for market, price, even in zip(markets, past.prices, even_odds_of(markets), strict=False):
-                if market.oracle != self.league.operator or even != price <= CERTAIN:
+                if market.oracle != self.league.operator or (price <= CERTAIN and price != even):
                     return False
                 is_priced |= price == even
         return is_priced

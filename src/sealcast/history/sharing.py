@@ -31,7 +31,7 @@ def logs_route(histories: Callable[[], Iterable[History | None]]) -> APIRouter:
     def get_logs(
         address: Hex20, last: BlockNumber, first: BlockNumber = 0, subject: Hex32 = None
     ) -> Response:
-        """A journal's logs of block `last` and of a page of blocks before it. None if that block has none."""
+        """A journal's logs of block `last` and of a page of blocks before it. Empty if it has none."""
         journals = [logs for each in histories() if each for logs in (each.logs, each.publisher_logs)]
         wanted = parse_address(address.lower()), bytes.fromhex(subject[2:]) if subject else None
         found = HeldLogs("this server", *journals).ending_at(*wanted, last, first)

@@ -17,7 +17,7 @@ _LARGEST_PRICE = 2**128 - 1
 
 
 class FeedChecks:
-    """A price at a past time never changes, so each is read once, and a round that passed is passed over."""
+    """A price at a past time never changes, so each is read once, and a sound round is checked once."""
 
     def __init__(self, rpc: Rpc, resolver: Address) -> None:
         self._rpc, self._resolver = rpc, ChainlinkResolver(rpc, resolver)
