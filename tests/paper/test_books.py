@@ -75,13 +75,15 @@ def test_the_baselines_pick_the_highest_volume_not_held_and_the_lowest_key(leagu
     )
 
 
-def test_a_league_with_no_market_says_what_market_implied_means(league, monkeypatch):
-    history = league.history()
-    assert "no market" not in league_board(history)["books"]["rule"]
-    monkeypatch.setattr(type(history), "is_at_even_odds", True)
-    assert (
-        "prices come from even odds, which baseline:market-implied" in league_board(history)["books"]["rule"]
-    )
+def test_with_no_market_only_json_says_market_implied(league, monkeypatch):
+    words = ["paper", "books", "--rpc", league.chain.url, "--arena", league.arena.address, "--no-cache"]
+    assert "baseline:market-implied" in sealcast(*words).out
+    monkeypatch.setattr(type(league.history()), "is_at_even_odds", True)
+    for text in (sealcast(*words).out, sealcast(*words, "--agent", "baseline:even-odds").out):
+        assert "baseline:even-odds" in text and "market-implied" not in text
+    for name in ("baseline:even-odds", "baseline:market-implied"):
+        assert league_book(league.history(), name)["name"] == "baseline:market-implied"
+    assert "baseline:market-implied" in [agent["name"] for agent in league_board(league.history())["agents"]]
 
 
 def test_the_random_baseline_is_fnv1a_of_the_key_and_the_date():

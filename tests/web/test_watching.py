@@ -187,6 +187,15 @@ def test_groups_are_one_question_filled_in_forecasts_are_marked_and_even_odds_is
         paths = ("/", "/rounds", f"/rounds/{round_.id}", f"/rounds/{round_.id}/entries/ann", "/agents/ann")
         pages = [web.get(path).text for path in (*paths, f"/questions/{first}", "/agents/ann/badge.svg")]
         assert "Dropped questions" in text_of(web.get("/verification").text)
+        books, followed = (
+            text_of(web.get(path).text) for path in ("/paper", "/paper/books/baseline:even-odds")
+        )
+        ranked = get(web, "paper/books")["agents"]
+        assert (ranked[-1]["address"], ranked[-1]["rank"]) == (address("mute"), None)
+        assert [row["rank"] for row in ranked[:-1]] == [1, 2, 3, 4, 5]
+        assert "not ranked" in web.get(f"/paper/books/{address('mute')}").text
+    assert "Answered nothing" in books and "baseline:even-odds" in books
+    assert "answered nothing" in sealcast("paper", "books", *source_flags(league), "--no-cache").out
     board, rounds, round_page, entry, agent, question, badge = map(text_of, pages)
     for text in (rounds, round_page, entry):
         assert text.count("Who wins?") == 1 and "(Home)" not in text
@@ -194,7 +203,7 @@ def test_groups_are_one_question_filled_in_forecasts_are_marked_and_even_odds_is
     assert "50% filled in" in entry and "1 of 6 filled in" in round_page and "1 filled in" in badge
     assert "Answered 5 1 filled in" in agent and "too little evidence" in agent
     assert address("mute")[:6] not in question[question.index("Who came closest") : question.index("Options")]
-    for text in (board, rounds, round_page, entry, agent, question, badge):
+    for text in (board, rounds, round_page, entry, agent, question, badge, books, followed):
         assert "market" not in text.lower().replace("past markets were replayed", ""), text
 
 

@@ -154,8 +154,7 @@ def build_board(
     whole = totals(table, table.agent, entrants, ranking=ranking)
     part = whole if shown is table else totals(shown, shown.agent, entrants, ranking=ranking)
 
-    answered_nothing = (whole.filled_in > 0) & np.array([not count for count in whole.answered], np.bool_)
-    is_ranked = ~answered_nothing | table.is_self_reported
+    is_ranked = ~table.unranked
     # The verdict uses the whole record. With a test for each window and category, some would pass by luck.
     log_e_values = inference.log_e_value(whole.total_alpha, whole.verdict_variance)
     # An agent with an unsettled entry gets no verdict: it may have settled its wins and held back a loss.

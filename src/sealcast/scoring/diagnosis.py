@@ -110,8 +110,7 @@ def diagnose(row: BoardRow, answered: Predictions, split: dict[str, float]) -> s
         if math.sqrt(np.mean(departure**2)) < COPYING_DISTANCE:
             return f"Copies {baseline.the}, so it can neither win nor lose by much."
         if np.ptp(forecast) == 0:
-            asked = "market" if baseline is Baseline.MARKET else "question"
-            return f"Gives every {asked} the same forecast, so it tells no outcome from another."
+            return f"Gives every {baseline.item} the same forecast, so it tells no outcome from another."
     rounds_answered = len(np.unique(answered.round))
     if len(answered) < FEWEST_PREDICTIONS or rounds_answered < QUALIFYING_ROUNDS or not departure.any():
         return (

@@ -140,6 +140,16 @@ class Predictions:
         """The forecasts that somebody made and revealed."""
         return ~(self.filled_in | self.forfeited)
 
+    @property
+    def unranked(self) -> Flags:
+        """For each of the roster, whether it answered nothing, and so has no rank."""
+        filled_in, own = (
+            np.bincount(self.agent[rows], minlength=len(self.roster))
+            for rows in (self.filled_in, self.is_own)
+        )
+        result: Flags = (filled_in > 0) & (own == 0) & (not self.is_self_reported)
+        return result
+
     def of_agent(self, agent: int) -> "Predictions":
         order, starts = self._by_agent
         return self.take(order[starts[agent] : starts[agent + 1]])

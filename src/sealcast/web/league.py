@@ -16,7 +16,7 @@ from sealcast.history.model import Entry, History, RoundHistory
 from sealcast.history.predictions import league_predictions
 from sealcast.history.preview import Preview
 from sealcast.history.verify.unopened import judge_by_openings
-from sealcast.paper.ranking.league import BASELINES, league_book
+from sealcast.paper.ranking.league import is_mechanical, league_book
 from sealcast.protocol.primitives import ZERO_HASH, Address
 from sealcast.protocol.questions import Question
 from sealcast.protocol.types import RoundState
@@ -150,7 +150,7 @@ class LeagueView(BoardView):
 
     def book(self, agent: str) -> Json:
         """`agent` may also be a mechanical baseline's name."""
-        owner = agent if agent in BASELINES else self.key_of(agent)
+        owner = agent if is_mechanical(agent) else self.key_of(agent)
         return league_book(self.history, owner).model_dump(mode="json")
 
     @cached_property

@@ -111,6 +111,7 @@ def _rank(arguments: argparse.Namespace) -> int:
 
 
 def _books(arguments: argparse.Namespace) -> int:
+    from sealcast.history.predictions import baseline_of
     from sealcast.paper.ranking.league import league_board, league_book
 
     verification = source.read_source(arguments)
@@ -122,14 +123,14 @@ def _books(arguments: argparse.Namespace) -> int:
             book = league_book(history, arguments.agent)
             result = book.model_dump(mode="json")
             if not arguments.json:
-                paper_output.print_book(book)
+                paper_output.print_book(book, baseline_of(history))
         else:
             is_proven = verification.verified and verification.on_chain
             board = league_board(history, arguments.window, arguments.model, is_proven=is_proven)
             result = board.model_dump(mode="json")
             paper_output.note_if_empty(board)
             if not arguments.json:
-                paper_output.print_league_ranking(board)
+                paper_output.print_league_ranking(board, baseline_of(history))
     if arguments.json:
         print_json({**result, "verified": verification.verified, "labels": list(verification.labels)})
     print_problems(verification, note)

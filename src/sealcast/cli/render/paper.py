@@ -3,16 +3,19 @@
 from typing import TYPE_CHECKING
 
 from sealcast.cli.render.output import note, print_table, say
+from sealcast.scoring.ranking import Baseline
 from sealcast.support.text import count_of, shorten
 
 if TYPE_CHECKING:
-    from sealcast.paper.ranking.board import Ranking
+    from sealcast.paper.ranking.board import RankedTrader, Ranking
     from sealcast.paper.ranking.league import LeagueBook, LeagueRanking
     from sealcast.paper.runs.results import Benchmark, RunsBoard, RunSummary
     from sealcast.paper.runs.runner import RecordCheck
 
 
-def print_league_ranking(board: "LeagueRanking") -> None:
+def print_league_ranking(board: "LeagueRanking", baseline: Baseline) -> None:
+    agents = [agent.model_copy(update={"name": _name(agent, baseline)}) for agent in board.agents]
+    board = board.model_copy(update={"agents": agents})
     league, books = board.league, board.books
     rule = f"Books of {books.capital:,} {books.currency}, stakes of {books.stake}: {books.rule}."
     print_ranking(board, f"Paper books of {league.name} ({league.kind} league)", rule)
@@ -28,7 +31,7 @@ def print_ranking(board: "Ranking", title: str = "Paper-trading ranking", rule: 
     headers = ["#", "agent", "score", "realized", *venues, "open", "won", "lost", "win rate", "lower"]
     rows = [
         [
-            agent.rank,
+            agent.rank or "-",
             shorten(agent.name, 42),
             _number(agent.rank_score, ",.2f"),
             _number(agent.realized_pnl, "+,.2f"),
@@ -40,7 +43,7 @@ def print_ranking(board: "Ranking", title: str = "Paper-trading ranking", rule: 
             _number(agent.wilson_lower, ".4f"),
             (agent.last_activity or "-")[:10],
             *(shorten(getattr(agent, key) or "-", 42) for key in extras),
-            "not qualified" if not agent.qualified else "small sample" if agent.small_sample else "",
+            _flag(agent),
         ]
         for agent in agents
     ]
@@ -59,9 +62,21 @@ def print_ranking(board: "Ranking", title: str = "Paper-trading ranking", rule: 
     say(f"Not proved: {'; '.join(unproved)}.")
 
 
-def print_book(book: "LeagueBook") -> None:
+def _flag(agent: "RankedTrader") -> str:
+    if agent.rank is None:
+        return "answered nothing"
+    return "not qualified" if not agent.qualified else "small sample" if agent.small_sample else ""
+
+
+def _name(owner: "RankedTrader | LeagueBook", baseline: Baseline) -> str:
+    from sealcast.paper.ranking.league import shown_name
+
+    return shown_name(owner.name, baseline) if owner.mechanical else owner.name
+
+
+def print_book(book: "LeagueBook", baseline: Baseline) -> None:
     say(
-        f"{book.name} in {book.league.name} ({book.league.kind} league): "
+        f"{_name(book, baseline)} in {book.league.name} ({book.league.kind} league): "
         f"{book.final_value:,.2f} {book.currency}, max drawdown {book.max_drawdown:.2%}"
     )
     rows = [

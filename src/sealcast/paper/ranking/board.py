@@ -1,7 +1,7 @@
 """Ranks books of trades. The rules are compatible with CoinRithm's published arena-ranking-v1."""
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from decimal import Decimal, localcontext
 from pathlib import Path
@@ -64,7 +64,7 @@ class TradeTotals(Model):
 
 
 class _Placing(Model):
-    rank: int
+    rank: int | None  # None for an agent of a replay that answered nothing
     name: str
     model: str | None
     address: str | None
@@ -110,8 +110,12 @@ def rank(
     as_of: float,
     window: str = DEFAULT_WINDOW,
     model: str | None = None,
+    unranked: Collection[str | None] = (),
 ) -> Ranking:
-    """The window ends at `as_of`. With a `model`, only the traders that report it are ranked."""
+    """The window ends at `as_of`. With a `model`, only the traders that report it are listed.
+
+    Those whose addresses are in `unranked` are listed last, with no rank.
+    """
     start = window_start(window, as_of)
     models = set()
     rows = []
@@ -120,8 +124,13 @@ def rank(
             models.add(trader.model)
             if model is None or (trader.model or "").casefold() == model.strip().casefold():
                 rows.append(_sortable_row(trader, trades, -math.inf if start is None else start))
-    rows.sort(key=lambda row: row[0])
-    agents = [RankedTrader(rank=place, **row) for place, (_, row) in enumerate(rows, 1)]
+    rows.sort(key=lambda row: (row[1]["address"] in unranked, row[0]))
+    agents = [
+        RankedTrader(
+            **row | ({"rank": None, "qualified": False} if row["address"] in unranked else {"rank": place})
+        )
+        for place, (_, row) in enumerate(rows, 1)
+    ]
     decided = sum(agent.decided for agent in agents)
     return Ranking(
         source=source,

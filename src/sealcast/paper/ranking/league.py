@@ -5,11 +5,12 @@ from collections.abc import Callable, Iterable, Iterator
 from datetime import UTC, datetime
 from decimal import Decimal
 from functools import cache
+from itertools import compress
 from typing import Any, Literal, NamedTuple
 
 from sealcast.errors import BadInput
 from sealcast.history.model import History, RoundHistory
-from sealcast.history.predictions import baseline_of
+from sealcast.history.predictions import baseline_of, league_predictions
 from sealcast.paper.money import ZERO, drawdowns
 from sealcast.paper.ranking import DEFAULT_WINDOW
 from sealcast.paper.ranking.board import Ranking, rank
@@ -23,6 +24,7 @@ from sealcast.support.times import time_text
 
 CAPITAL = 50_000
 STAKE = 10
+MARKET_IMPLIED = "baseline:market-implied"
 _PLACES = 6
 _LOSS = Decimal(-STAKE)
 _FNV_OFFSET, _FNV_PRIME, _FNV_MASK = 0x811C9DC5, 0x01000193, 0xFFFFFFFF
@@ -105,7 +107,7 @@ def league_board(
     `is_proven` says that the history was verified against the chain. Without that the board proves nothing.
     """
     books = ((trader, [bet.trade for bet in _bets(entries)]) for trader, entries in _traders(history))
-    board = rank(books, "league", history.time, window, model)
+    board = rank(books, "league", history.time, window, model, _unranked(history))
     claims = {**board.proves, "no_hindsight": history.league.terms.kind == LeagueKind.LIVE}
     proves = {claim: holds and is_proven for claim, holds in claims.items()}
     shown = dict(board.model_copy(update={"proves": proves}))
@@ -114,6 +116,7 @@ def league_board(
 
 def league_book(history: History, agent: str) -> LeagueBook:
     """One book's trades and its curve of realized equity. `agent` is an address, or a name that is unique."""
+    agent = _SHOWN_NAMES.get(agent.lower(), agent)
     # An exact address or a baseline's name needs no search through everybody's entries.
     known = [agent] if agent in history.records else [] if agent in BASELINES else None
     traders = list(_traders(history, known))
@@ -128,13 +131,30 @@ def league_book(history: History, agent: str) -> LeagueBook:
     return LeagueBook(**vars(trader), league=_league(history), **_curve(history, bets), trades=trades)
 
 
+def shown_name(name: str, baseline: Baseline) -> str:
+    """What people see a mechanical baseline called. In JSON it has one name, whatever the league."""
+    if name == MARKET_IMPLIED and baseline is not Baseline.MARKET:
+        return f"baseline:{baseline.replace(' ', '-')}"
+    return name
+
+
+def is_mechanical(name: str) -> bool:
+    return name in BASELINES or name in _SHOWN_NAMES
+
+
+def _unranked(history: History) -> set[str | None]:
+    """The addresses that the forecasting board does not rank. Only a replay has any."""
+    if history.league.terms.kind is not LeagueKind.RETROSPECTIVE:
+        return set()
+    table = league_predictions(history)
+    return {entrant.address for entrant in compress(table.roster, table.unranked)}
+
+
 def _rule(history: History) -> BookRule:
-    """The name of `baseline:market-implied` is fixed, so a league with no market says what it means there."""
     usual = BookRule()
     if (baseline := baseline_of(history)) is Baseline.MARKET:
         return usual
-    meaning = f"there is no market, so prices come from {baseline.the}, which baseline:market-implied follows"
-    return BookRule(rule=f"{usual.rule}; {meaning}")
+    return BookRule(rule=f"{usual.rule}; prices come from {baseline.the}")
 
 
 def _league(history: History) -> BookLeague:
@@ -288,10 +308,11 @@ def _random(key: str, _price: int, time: int) -> int:
 
 # From a market's key, its baseline price and the baseline's time, to a forecast in basis points.
 BASELINES: dict[str, Callable[[str, int, int], int]] = {
-    "baseline:market-implied": _market_implied,
+    MARKET_IMPLIED: _market_implied,
     "baseline:base-rate": _base_rate,
     "baseline:random": _random,
 }
+_SHOWN_NAMES = {shown_name(MARKET_IMPLIED, baseline): MARKET_IMPLIED for baseline in Baseline}
 
 
 def _baseline_picks(rounds: Iterable[RoundHistory]) -> dict[int, int]:

@@ -1,6 +1,7 @@
 """The pages of paper books and paper runs."""
 
 from sealcast.paper.ranking import DEFAULT_WINDOW
+from sealcast.paper.ranking.league import MARKET_IMPLIED, shown_name
 from sealcast.support.times import time_text
 from sealcast.web import charts, commands, formats
 from sealcast.web.board import PAGE_SIZE
@@ -10,18 +11,17 @@ from sealcast.web.links import record_name
 from sealcast.web.pages.visit import Context, Visit, number
 from sealcast.web.problems import Loading
 
-_BENCHMARK_BOOK = "baseline:market-implied"
-
 
 def books(visit: Visit, window: str = DEFAULT_WINDOW, q: str = "", page: str = "1") -> Context:
     league = visit.league
     ranking = visit.dashboard.book_ranking(league, window, wait=visit.is_static)
-    traded = [row for row in ranking["agents"] if row["decided_all_time"] and row["address"]]
+    rows = [_named(league, row) for row in ranking["agents"]]
+    traded = [row for row in rows if row["rank"] and row["decided_all_time"] and row["address"]]
     leaders = traded[: len(charts.CURVE_COLOURS)]
     return {
-        "board": league.page_of(ranking, q, number(page), PAGE_SIZE),
+        "board": league.page_of(ranking | {"agents": rows}, q, number(page), PAGE_SIZE),
         "curves": [_book_curve(league, league.book(row["address"])) for row in leaders],
-        "benchmark": _book_curve(league, league.book(_BENCHMARK_BOOK)),
+        "benchmark": _book_curve(league, league.book(MARKET_IMPLIED)),
         "href_of": lambda trader: visit.link(
             "book", agent=trader["address"] or trader["name"], window=window
         ),
@@ -39,11 +39,11 @@ def book(visit: Visit, agent: str, window: str = DEFAULT_WINDOW) -> Context:
     if standing is None:
         raise Loading("This book is new, and is being ranked.")
     return {
-        "book": document,
+        "book": _named(league, document),
         "standing": standing,
         "window": window,
         "curve": _book_curve(league, document),
-        "benchmark": _book_curve(league, league.book(_BENCHMARK_BOOK)),
+        "benchmark": _book_curve(league, league.book(MARKET_IMPLIED)),
         "steps": charts.book_frames(document),
         "data": visit.link("api.book", agent=owner),
     }
@@ -84,6 +84,10 @@ def run(visit: Visit, run: str) -> Context:
     }
 
 
+def _named(league: LeagueView, book: Row) -> Row:
+    return {**book, "name": shown_name(book["name"], league.table.baseline)} if book["mechanical"] else book
+
+
 def _book_curve(league: LeagueView, book: Row) -> Curve:
     """A book that has not traded lately gets a flat line up to the league's latest resolution."""
     history = league.history
@@ -91,7 +95,7 @@ def _book_curve(league: LeagueView, book: Row) -> Curve:
     times, values, drawdowns = book["times"], book["values"], book["drawdowns"]
     if (end := time_text(max(resolutions, default=history.created.time))) > times[-1]:
         times, values, drawdowns = [*times, end], [*values, values[-1]], [*drawdowns, drawdowns[-1]]
-    return Curve(formats.agent_name(book), times, values, drawdowns)
+    return Curve(formats.agent_name(_named(league, book)), times, values, drawdowns)
 
 
 def _run_curve(curve: Row) -> Curve:
