@@ -20,6 +20,7 @@ from statsmodels.stats.multitest import multipletests
 
 import sealcast
 from sealcast.scoring.one_look import holm
+from sealcast.studies.writeup import Sheet
 from tests.support import cli
 from tests.support.forecasts import football, happen, tilt
 
@@ -206,6 +207,19 @@ def test_bad_input_from_python(frame, tmp_path):
             sealcast.score(data)
 
 
+def test_a_wide_latex_table_shrinks_and_its_long_names_wrap():
+    latex = Sheet("Scores.", ["Forecaster"], [['"a"'], ["lab/" + "x" * 30]], 1).as_latex()
+    assert r"\resizebox" in latex and r"\texttt{\char34}a" in latex
+    pieces = r"\allowbreak{}".join(["lab/", "x" * 14, "x" * 14, "xx"])
+    assert r"\parbox[t]{15em}{\raggedright " + pieces in latex
+
+
+def test_a_shared_name_gains_an_address_only_where_there_is_one():
+    row = {"forecaster": "ann", "question": "q", "price": 0.5, "forecast": 0.6, "outcome": 1}
+    study = sealcast.study([row | {"address": address} for address in ("", "0xa1")])
+    assert list(study.agents.name) == ["ann", "ann (0xa1)"]
+
+
 def test_names_stay_text_in_every_file(frame, tmp_path):
     names = dict(zip("abcd", (r"\input{x} 5% $a_$", "<b>x</b>|[y](z)", "=1+1", "[1] 模型\x07"), strict=True))
     frame.replace({"forecaster": names}).to_csv(path := tmp_path / "table.csv", index=False)
@@ -295,4 +309,4 @@ print(len(sealcast.score("table.csv")), len(sealcast.study("table.csv").write("o
     done = subprocess.run(
         [sys.executable, "-c", script], capture_output=True, text=True, cwd=tmp_path, check=False
     )
-    assert (done.stdout, "sealcast[figures]" in done.stderr) == ("4 14\n", True), done.stderr
+    assert (done.stdout, ".[figures]" in done.stderr) == ("4 14\n", True), done.stderr

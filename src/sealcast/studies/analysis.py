@@ -50,7 +50,10 @@ class Analysis:
         """By place in the roster. Agents that share a name are told apart by their addresses."""
         roster = self.table.roster
         uses = Counter(entrant.name for entrant in roster)
-        return [f"{each.name} ({each.address})" if uses[each.name] > 1 else each.name for each in roster]
+        return [
+            f"{each.name} ({each.address})" if each.address and uses[each.name] > 1 else each.name
+            for each in roster
+        ]
 
     @cached_property
     def losses(self) -> Floats:

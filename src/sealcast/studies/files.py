@@ -10,7 +10,7 @@ from sealcast.studies.analysis import Analysis
 from sealcast.support.files import write_atomically
 from sealcast.tables import csv_bytes
 
-FIGURES_NEED = "figures need matplotlib: pip install 'sealcast[figures]'"
+FIGURES_NEED = "figures need matplotlib: in the clone, run pip install '.[figures]'"
 
 
 def can_draw() -> bool:

@@ -11,6 +11,8 @@ from sealcast.studies.analysis import Analysis, Row
 from sealcast.support.text import count_of, printable, shorten
 
 _NAME_WIDTH = 100
+_UNWRAPPED_WIDTH = 30
+_PREAMBLE = r"Needs \usepackage{booktabs,graphicx} and, for some accented letters, \usepackage[T1]{fontenc}."
 _LATEX = {
     **{sign: "\\" + sign for sign in "&%$#_{}"},
     "\\": r"\textbackslash{}",
@@ -19,6 +21,7 @@ _LATEX = {
     "<": r"\textless{}",
     ">": r"\textgreater{}",
     "|": r"\textbar{}",
+    '"': r"\texttt{\char34}",  # or else a closing quote, and with babel's German an accent
     "…": r"\ldots{}",
     # After the end of a row, LaTeX would take these two as its arguments.
     "[": "{[}",
@@ -42,17 +45,19 @@ class Sheet(NamedTuple):
         return "".join(f"| {' | '.join(line)} |\n" for line in lines) + f"\n{self.caption}\n"
 
     def as_latex(self) -> str:
-        """Only the tabular, for the paper's own table environment. It needs the package booktabs."""
+        """Only the tabular, for the paper's own table environment. It shrinks if it is wider than a line."""
         alignment = "l" * self.labels + "r" * (len(self.headers) - self.labels)
         lines = [
             f"% {self.caption}",
+            f"% {_PREAMBLE}",
+            r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
             f"\\begin{{tabular}}{{{alignment}}}",
             r"\toprule",
             " & ".join(map(latex_text, self.headers)) + r" \\",
             r"\midrule",
-            *(" & ".join(row) + r" \\" for row in self._escaped(latex_text, _latex_figure)),
+            *(" & ".join(row) + r" \\" for row in self._escaped(_latex_label, _latex_figure)),
             r"\bottomrule",
-            r"\end{tabular}",
+            r"\end{tabular}}",
         ]
         return "\n".join(lines) + "\n"
 
@@ -81,6 +86,17 @@ def latex_text(text: str) -> str:
 def html_text(text: str) -> str:
     """A notebook would set anything between two dollar signs as mathematics, unless tags part them."""
     return html.escape(printable(text)).replace("$", "<span>$</span>")
+
+
+def _latex_label(label: str) -> str:
+    """A long one wraps. It may break after punctuation, and inside a word that is too long for a line."""
+    if len(label) <= _UNWRAPPED_WIDTH:
+        return latex_text(label)
+    pieces = re.split(r"(?<=[/_:])", label)
+    pieces = [
+        part for piece in pieces for part in re.split(r"([A-Za-z0-9]{14})(?=[A-Za-z0-9])", piece) if part
+    ]
+    return r"\parbox[t]{15em}{\raggedright " + r"\allowbreak{}".join(map(latex_text, pieces)) + r"\strut}"
 
 
 def _latex_figure(figure: str) -> str:

@@ -39,7 +39,9 @@ def read_parquet(source: str, data: bytes, columns: Sequence[Column]) -> Table:
         import pyarrow
         from pyarrow import parquet
     except ImportError:
-        raise BadInput(f"{source} is a Parquet file, which needs: pip install 'sealcast[frames]'") from None
+        raise BadInput(
+            f"{source} is a Parquet file, which needs an extra: in the clone, run pip install '.[frames]'"
+        ) from None
 
     def cells_at(position: int) -> Iterable[object]:
         # Read as a dictionary, a long text that fills a column is held only once.
