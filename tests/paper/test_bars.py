@@ -9,6 +9,7 @@ from pathlib import Path
 from zoneinfo import ZoneInfo
 
 import openpyxl
+import pandas
 import pytest
 
 from sealcast.errors import BadInput
@@ -136,6 +137,12 @@ def test_a_folder_with_other_headers_runs_and_verifies(desk):
     board = desk.run("buy-and-hold", bars="bars", tables=tables, flags=flags).json
     assert (board["runs"][0]["final_value"], board["benchmark"]["final_value"]) == (110_000, 102_000)
     assert desk.verify().code == 0
+
+
+def test_a_folder_may_hold_parquet_files(tmp_path):
+    bar = {"date": "2025-01-06", "open": 50, "high": 60, "low": 40, "close": 55}
+    pandas.DataFrame([bar]).to_parquet(tmp_path / "abc.parquet")
+    assert read_bars(tmp_path, BarsReading())["ABC"][0].close == 55
 
 
 # Splits

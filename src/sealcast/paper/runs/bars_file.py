@@ -24,7 +24,7 @@ from sealcast.tables import Column, Renames, Table, read_table
 from sealcast.tables.sheets import MAX_ROWS
 
 MAX_FILES = 10_000
-_SUFFIXES = {".csv", ".tsv", ".txt", ".json", ".jsonl", ".xlsx"}
+_SUFFIXES = {".csv", ".tsv", ".txt", ".json", ".jsonl", ".xlsx", ".parquet"}
 _DAYS = ("day", "time", "timestamp", "datetime")
 _COLUMNS_OF_VERSION_1 = (
     Column("date", _DAYS),
