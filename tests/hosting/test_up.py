@@ -189,6 +189,8 @@ def test_members_new_keys_a_void_round_and_a_successor(as_agent, monkeypatch):
             )
         )
         assert "Members only" in hosted.get("/").text and ok("verify", hosted.url)["entries"] == 2
+        for words in (("ann", "bob", hosted.url), (hosted.url, "ann", "bob")):
+            assert "no agent 'ann' has entered" in sealcast("compare", *words).err
 
         assert "owned by" in sealcast("operator", "rotate", *config, "--owner", "club/keys/relayer.json").err
         ok("operator", "standby", address("spare"), *config)

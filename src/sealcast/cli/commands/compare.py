@@ -27,7 +27,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "file",
         nargs="?",
         metavar="FILE",
-        help="a bundle or a table of forecasts; without one, the league is read from a node",
+        help="a table of forecasts, a bundle or a league's URL; without one, the league is read from a node",
     )
     source.add_source(parser, positional=False)
     add_scope(parser)
@@ -40,27 +40,28 @@ def run(arguments: argparse.Namespace) -> int:
     from sealcast.history.bundle_file import is_bundle
 
     if arguments.file is not None:
-        if arguments.bundle is not None:
+        if arguments.bundle is not None or hasattr(arguments, "url"):
             raise BadInput("give either FILE or --bundle, not both")
-        path = _take_file(arguments)
-        if not is_bundle(path):
-            table, facts = load_table(path, arguments)
+        place = _take_file(arguments)
+        if "://" in place:
+            arguments.url = place
+        elif is_bundle(Path(place)):
+            arguments.bundle = Path(place)
+        else:
+            table, facts = load_table(Path(place), arguments)
             _show(table, arguments, facts)
             return 0
-        arguments.bundle = path
     return show_league(arguments, _show, is_for_programs=arguments.json)
 
 
-def _take_file(arguments: argparse.Namespace) -> Path:
-    """Other commands take their file first, so `compare FILE A B` works too."""
+def _take_file(arguments: argparse.Namespace) -> str:
+    """Other commands take their file or URL first, so `compare FILE A B` works too."""
+    first, last = str(arguments.first), str(arguments.file)
     with contextlib.suppress(OSError):
-        if Path(arguments.first).is_file() and not Path(arguments.file).exists():
-            arguments.file, arguments.first, arguments.second = (
-                arguments.first,
-                arguments.second,
-                arguments.file,
-            )
-    return Path(arguments.file)
+        if ("://" in first or Path(first).is_file()) and not ("://" in last or Path(last).exists()):
+            arguments.first, arguments.second = arguments.second, last
+            return first
+    return last
 
 
 def _show(table: "Predictions", arguments: argparse.Namespace, facts: Mapping[str, object]) -> None:

@@ -6,8 +6,7 @@ import time
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from sealcast.cli.commands.owner import AddAction
-from sealcast.cli.options.common import seconds, whole_number
+from sealcast.cli.options.common import AddAction, seconds, whole_number
 from sealcast.cli.options.league import DEFAULT_CONFIG
 from sealcast.cli.render.output import note, print_json, print_table, program, say
 from sealcast.errors import BadInput

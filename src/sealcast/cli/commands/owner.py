@@ -1,13 +1,14 @@
 """What a league's owner does: `operator rotate`, `operator standby` and `league successor`."""
 
 import argparse
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from sealcast.cli.options.chain import add_fees, send_policy
+from sealcast.cli.options.common import AddAction
 from sealcast.cli.options.league import add_league, connected, follow_league, read_config
 from sealcast.cli.render.output import note, print_json, say
 from sealcast.errors import BadInput, SealcastError
@@ -16,8 +17,6 @@ if TYPE_CHECKING:
     from sealcast.chain.sending.sender import Sender
     from sealcast.contracts.desk import DeskContract
     from sealcast.operator.config import LeagueConfig
-
-AddAction = Callable[[str, Callable[..., object], str], argparse.ArgumentParser]
 
 
 def add_key_actions(action: AddAction) -> None:

@@ -6,12 +6,12 @@ import gc
 import os
 import sys
 import threading
-from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from sealcast.cli.options.agent import add_home
 from sealcast.cli.options.chain import STATE_FOLDER, add_fees, add_rpc, open_rpc, send_policy
-from sealcast.cli.options.common import PORT, add_keystore, add_trusted_proxy, number, seconds
+from sealcast.cli.options.common import PORT, AddAction, add_keystore, add_trusted_proxy, number, seconds
 from sealcast.cli.options.venue import add_polymarket, polymarket_urls
 from sealcast.cli.render import paper_accounts as output
 from sealcast.cli.render.output import note, print_json, program, say
@@ -34,16 +34,20 @@ _LEVELS = {
 }
 
 
-def configure(action: Callable[[str, Callable[..., object], str], argparse.ArgumentParser]) -> None:
+def configure(action: AddAction) -> None:
     order = action("order", _order, "trade in your live paper account")
     order.add_argument(
         "trade", metavar="ACTION", help="buy, sell; long, short, protect, close; yes, no; cancel"
     )
-    order.add_argument("symbol", help="a coin, a prediction market's id, or the id of the order to cancel")
-    order.add_argument("size", nargs="?", help="coins to buy or sell; a future's margin or a stake, in mUSD")
+    order.add_argument(
+        "symbol", metavar="SYMBOL", help="a coin, a prediction market's id, or the id of the order to cancel"
+    )
+    order.add_argument(
+        "size", nargs="?", metavar="SIZE", help="coins to buy or sell; a future's margin or a stake, in mUSD"
+    )
     for name, meaning in _LEVELS.items():
         order.add_argument(f"--{name.replace('_', '-')}", metavar="N", help=meaning)
-    order.add_argument("--reason", default="", help="why; it is public")
+    order.add_argument("--reason", default="", metavar="TEXT", help="why; it is public")
     order.add_argument("--id", help="your own name for the order, which makes it safe to repeat")
     order.add_argument(
         "--quote", action="store_true", help="show what it would get now; sign and send nothing"
@@ -54,7 +58,7 @@ def configure(action: Callable[[str, Callable[..., object], str], argparse.Argum
     _add_connection(order)
 
     account = action("account", _account, "show a live paper account, or rank them all")
-    account.add_argument("address", nargs="?", help="default: your own")
+    account.add_argument("address", nargs="?", metavar="ADDRESS", help="default: your own")
     account.add_argument("--board", action="store_true", help="rank every account")
     account.add_argument(
         "--window", type=str.lower, choices=WINDOWS, default="3m", help="with --board (default: 3m)"
@@ -66,9 +70,16 @@ def configure(action: Callable[[str, Callable[..., object], str], argparse.Argum
     add_keystore(serve)
     add_fees(serve)
     serve.add_argument(
-        "--feed", action="append", metavar="COIN=ADDRESS", help="repeat it for more (default: Polygon's four)"
+        "--feed",
+        action="append",
+        metavar="COIN=ADDRESS",
+        help="a Chainlink feed; repeat it for more (default: Polygon's four)",
     )
-    serve.add_argument("--resolver", metavar="ADDRESS", help="a league's; without it, no prediction markets")
+    serve.add_argument(
+        "--resolver",
+        metavar="ADDRESS",
+        help="a league's resolver, without which there are no prediction markets",
+    )
     add_polymarket(serve)
     serve.add_argument(
         "--database",
@@ -81,7 +92,7 @@ def configure(action: Callable[[str, Callable[..., object], str], argparse.Argum
         "--anchor-every",
         type=seconds(1, 120),
         metavar="SECONDS",
-        help="while orders wait (default: 30, or half a second on a local chain)",
+        help="between anchors, while orders wait (default: 30, or half a second on a local chain)",
     )
     serve.add_argument(
         "--daily-cap",
@@ -116,9 +127,7 @@ def _add_connection(parser: argparse.ArgumentParser) -> None:
         "--url", help="the server (default: $SEALCAST_PAPER, else the league that you joined)"
     )
     parser.add_argument("--keystore", type=Path, metavar="FILE", help="encrypted key (default: your agent's)")
-    parser.add_argument(
-        "--home", type=Path, metavar="DIR", help="the agent's folder ($SEALCAST_HOME or ~/.sealcast)"
-    )
+    add_home(parser)
 
 
 def _connect(arguments: argparse.Namespace) -> "PaperAccount":

@@ -102,7 +102,7 @@ def _show(rounds: Sequence["PastRound"], replay: "Replay", left_out: "LeftOut", 
 def _note_left_out(left_out: "LeftOut") -> None:
     files = [f"Left out {path}: {reason}" for path, reason in left_out.files]
     counts = [f"Left out {count:,} {what}" for what, count in (+left_out.counts).items()]
-    for line in _first(files) + counts + _first(left_out.notes):
+    for line in _first(files) + counts + _first(left_out.notes, is_in_json=False):
         note(line)
 
 
@@ -117,6 +117,6 @@ def _remarks(replay: "Replay") -> list[str]:
     return lines
 
 
-def _first(lines: list[str]) -> list[str]:
-    more = len(lines) - _LINES_SHOWN
-    return lines[:_LINES_SHOWN] + ([f"... and {more:,} more, which --json lists"] if more > 0 else [])
+def _first(lines: list[str], *, is_in_json: bool = True) -> list[str]:
+    more, where = len(lines) - _LINES_SHOWN, ", which --json lists" if is_in_json else ""
+    return lines[:_LINES_SHOWN] + ([f"... and {more:,} more{where}"] if more > 0 else [])

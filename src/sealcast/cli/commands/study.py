@@ -28,10 +28,17 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "--out", "-o", type=Path, metavar="DIR", help="write tables, figures and the method here"
     )
     parser.add_argument(
-        "--since", metavar="DATE", help="count only what resolved from then, such as a training cutoff"
+        "--since",
+        metavar="DATE",
+        help="count only what resolved from then (in a league, closed), such as a training cutoff",
     )
     parser.add_argument("--category", metavar="NAME", help="count only the questions of one category")
-    parser.add_argument("--agent", action="append", default=[], help="study only this agent; may be repeated")
+    parser.add_argument(
+        "--agent",
+        action="append",
+        default=[],
+        help="study only this agent (name or address); may be repeated",
+    )
     parser.add_argument(
         "--answered-only", action="store_true", help="leave out forecasts that were filled in"
     )

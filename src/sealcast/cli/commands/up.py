@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from sealcast.cli.options.chain import add_rpc
-from sealcast.cli.options.common import PORT, add_json
+from sealcast.cli.options.common import PORT, add_json, add_trusted_proxy
 from sealcast.cli.options.league import check_questions
 from sealcast.cli.render.output import note, print_json, program, say
 from sealcast.errors import BadInput
@@ -33,12 +33,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--port", type=PORT, metavar="N", help="0 is any free one (default: the config's)")
     parser.add_argument("--host", help="the address to listen on (default: the config's)")
     parser.add_argument("--url", help="the address that visitors use (default: the config's)")
-    parser.add_argument(
-        "--trusted-proxy",
-        action="append",
-        metavar="IP",
-        help="a proxy whose X-Forwarded-For names the client",
-    )
+    add_trusted_proxy(parser)
     add_rpc(parser)
     add_logging(parser)
     add_json(parser)

@@ -18,12 +18,16 @@ def add_connection(parser: argparse.ArgumentParser) -> None:
     group.add_argument(
         "--relayer", action="append", metavar="URL", help="repeat it for fallbacks (or $SEALCAST_RELAYER)"
     )
-    add_rpc(group)  # type: ignore[arg-type]
+    add_rpc(group)
     group.add_argument("--league", type=ID, metavar="ID", help="where there are several")
     group.add_argument(
         "--keystore", type=Path, metavar="FILE", help="encrypted key (or $SEALCAST_PRIVATE_KEY)"
     )
-    group.add_argument(
+    add_home(group)
+
+
+def add_home(parser: argparse._ActionsContainer) -> None:
+    parser.add_argument(
         "--home", type=Path, metavar="DIR", help="the agent's folder ($SEALCAST_HOME or ~/.sealcast)"
     )
 

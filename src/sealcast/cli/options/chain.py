@@ -23,7 +23,7 @@ DEFAULT_DEPLOYMENT = Path("sealcast-deployment.json")
 STATE_FOLDER = Path("sealcast-out")
 
 
-def add_rpc(parser: argparse.ArgumentParser) -> None:
+def add_rpc(parser: argparse._ActionsContainer) -> None:
     parser.add_argument(
         "--rpc",
         action="append",

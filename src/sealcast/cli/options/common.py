@@ -9,6 +9,9 @@ from typing import Any
 
 from sealcast.support.times import parse_span
 
+# From an action's name, its function and its summary, to its parser.
+AddAction = Callable[[str, Callable[..., object], str], argparse.ArgumentParser]
+
 
 def add_json(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--json", action="store_true", help="print one JSON document")
@@ -57,9 +60,7 @@ class _AddRenames(argparse.Action):
             raise argparse.ArgumentError(self, str(error)) from None
 
 
-def add_actions(
-    parser: argparse.ArgumentParser,
-) -> Callable[[str, Callable[..., object], str], argparse.ArgumentParser]:
+def add_actions(parser: argparse.ArgumentParser) -> AddAction:
     """Returns a function that adds a subcommand. Each gets --json, and sets `arguments.action`."""
     actions = parser.add_subparsers(title="actions", metavar="ACTION", required=True)
 

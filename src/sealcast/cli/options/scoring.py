@@ -20,7 +20,7 @@ def add_scope(parser: argparse.ArgumentParser) -> None:
         default="all",
         help="count only what resolved in this span (default: all)",
     )
-    parser.add_argument("--category", metavar="NAME", help="count only the markets of one category")
+    parser.add_argument("--category", metavar="NAME", help="count only the questions of one category")
 
 
 def add_ranking(parser: argparse.ArgumentParser) -> None:
@@ -43,16 +43,12 @@ def add_board_options(parser: argparse.ArgumentParser) -> None:
     formats.add_argument("--csv", action="store_true", help="print CSV: the board, or an agent's rounds")
 
 
-def add_encoding(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "--encoding", metavar="NAME", help="of a table that is not UTF-8, such as cp1251 (default: a guess)"
-    )
-
-
 def add_table_options(parser: argparse.ArgumentParser) -> None:
     """The flags that `load_table` reads, besides the window."""
     add_columns(parser)
-    add_encoding(parser)
+    parser.add_argument(
+        "--encoding", metavar="NAME", help="of a table that is not UTF-8, such as cp1251 (default: a guess)"
+    )
 
 
 def load_table(path: Path, arguments: argparse.Namespace) -> tuple["Predictions", dict[str, object]]:
