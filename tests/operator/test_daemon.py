@@ -169,8 +169,8 @@ def test_a_first_node_that_answers_but_is_useless_costs_no_baseline(world, start
         world.chain.travel_to(now := first_round(world).round.schedule.commit_deadline)
         monkeypatch.setitem(PRESETS, 31_337, AMOY)
         monkeypatch.setattr(time, "time", lambda: now)
+        monkeypatch.setattr("sealcast.chain.rpc.COMPARE_SECONDS", 0)  # as if the usual wait were over
 
-        operator.attempt("watch")
         operator.attempt("baseline")
 
     assert first_round(world).baseline
