@@ -169,6 +169,8 @@ def test_members_new_keys_a_void_round_and_a_successor(as_agent, monkeypatch):
     config, hosted, successor = ("--config", "club/league.toml"), Hosted("club"), Hosted("next")
     with hosted.running() as league:
         assert "invitation link" in sealcast("agent", "init", hosted.url).err
+        refused = httpx.post(f"{hosted.url}/v1/members", json={"agent": 1}, trust_env=False)
+        assert refused.json()["detail"].startswith("the request: agent must be")
         assert sealcast("agent", "commit", *FORECAST).code == 1
         link = ok("league", "invite", "Ada at work", *config)["link"]
         with monkeypatch.context() as patch:

@@ -116,6 +116,9 @@ def test_a_question_keeps_its_id_as_its_prior_and_outcome_change_but_not_across_
         ("a.csv", GROUPED.replace("0.5|0.3|0.2", "0.5"), "row 2: prior needs 3 numbers"),
         ("a.csv", GROUPED.replace("Cy", "ann"), "row 2: options .* the same one twice"),
         ("a.csv", GROUPED.replace("Ann|Bo|Cy", "Ann"), "needs two or more"),
+        pytest.param(
+            "a.csv", GROUPED.replace("Ann|Bo|Cy", "[" * 3000 + "]" * 3000), "list of texts", id="nested"
+        ),
         ("a.csv", GROUPED.replace(",Bo\n", ",yes\n"), "outcome 'yes' is not void, nor one of: Ann, Bo, Cy"),
         ("a.csv", GROUPED.replace(",2\n", ",lots\n"), "row 3: outcome 'lots' is not a number"),
         ("a.csv", GROUPED.replace(",2\n", ',"2,500"\n'), "ambiguous; write 2500 or 2.5000"),

@@ -42,6 +42,8 @@ class Discovery(Document):
 
 
 class JoinRequest(WireModel):
+    noun = "the request"
+
     agent: HexAddress
     invitation: Text
 

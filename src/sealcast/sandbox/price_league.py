@@ -57,7 +57,8 @@ def price_script(
     answers = answers or dict(zip(hours, simulated_prices(seed), strict=False))
     if max(answers) < hours[-1]:
         found = (max(answers) - first) // HOUR + 1
-        raise BadInput(f"{count_of(round_count, 'round')} need {needed:,} hours of prices, not {found:,}")
+        rounds_need = count_of(round_count, "round needs", "rounds need")
+        raise BadInput(f"{rounds_need} {needed:,} hours of prices, not {found:,}")
     cast, prices = (
         dict(itertools.islice(_agents(seed), agent_count)),
         [answers.get(hour, 0) for hour in hours],

@@ -26,6 +26,7 @@ OUTCOME_WORDS = {
 }
 # The first that a cell holds is its separator, so that an item may hold the later ones.
 _SEPARATORS = ("|", "\n", ";", ", ", ",", " / ")
+_NOT_FLAT = "must be a list of texts or numbers"
 
 
 def read_options(cell: str) -> tuple[str, ...]:
@@ -100,12 +101,18 @@ def _items(cell: str) -> list[str]:
         try:
             listed = parse_json(cell)
         except ValueError:  # as Python prints a list
-            return [item.strip("'\"") for item in _items(cell[1:-1])]
+            if cell[1:].lstrip().startswith("["):
+                raise ValueError(_NOT_FLAT) from None
+            return [item.strip("'\"") for item in _separated(cell[1:-1])]
         if any(isinstance(item, list | dict | None) for item in listed):
-            raise ValueError("must be a list of texts or numbers")
+            raise ValueError(_NOT_FLAT)
         return [
             encodable(item) if isinstance(item, str) else numbers.typed_number(str(item)) for item in listed
         ]
+    return _separated(cell)
+
+
+def _separated(cell: str) -> list[str]:
     separator = next((each for each in _SEPARATORS if each in cell), "|")
     return [item.strip() for item in cell.removesuffix(separator).split(separator)]
 
