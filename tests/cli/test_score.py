@@ -146,3 +146,10 @@ def test_power():
 )
 def test_power_refuses_nonsense(words):
     assert sealcast("power", "--alpha", *words.split()).code == 2
+
+
+def test_updates_whose_times_cannot_be_read_are_refused_for_that_reason(tmp_path):
+    rows = "forecaster,question,forecast,outcome,date\nann,q,0.6,1,01/02/2026\nann,q,0.7,1,01/03/2026\n"
+    (path := tmp_path / "updates.csv").write_text(rows)
+    result = sealcast("score", path)
+    assert result.code == 2 and "could have its day or its month first" in result.err

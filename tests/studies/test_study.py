@@ -220,6 +220,20 @@ def test_a_shared_name_gains_an_address_only_where_there_is_one():
     assert list(study.agents.name) == ["ann", "ann (0xa1)"]
 
 
+def test_an_agent_whose_forecasts_are_pending_is_not_said_to_have_answered_nothing():
+    row = {"forecaster": "ann", "question": "q", "price": 0.5, "forecast": 0.6, "outcome": 1}
+    study = sealcast.study([row, row | {"forecaster": "bob", "question": "r", "outcome": ""}])
+    assert study.warnings[0] == "No scored prediction to study, and so no scores: bob."
+
+
+def test_a_placeholder_date_is_drawn_by_round():
+    row = {"forecaster": "ann", "price": 0.5, "forecast": 0.6, "outcome": 1}
+    study = sealcast.study(
+        [row | {"question": day, "resolved_at": day} for day in ("2025-01-31", "9999-12-31")]
+    )
+    assert study.figures()["cumulative"].axes[0].get_xlabel() == "Round"
+
+
 def test_names_stay_text_in_every_file(frame, tmp_path):
     names = dict(zip("abcd", (r"\input{x} 5% $a_$", "<b>x</b>|[y](z)", "=1+1", "[1] 模型\x07"), strict=True))
     frame.replace({"forecaster": names}).to_csv(path := tmp_path / "table.csv", index=False)

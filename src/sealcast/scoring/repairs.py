@@ -27,6 +27,7 @@ def last_updates(table: Table, forecasts: ForecastTable) -> ForecastTable:
     is_last = np.append(np.diff(same[order]) != 0, True)
     is_unclear = ~is_last[:-1] & is_last[1:] & ~(np.diff(times[order]) > 0)
     if is_unclear.any():
+        table.optional_times("forecast_time")  # Raises if the column was left out as unreadable.
         earlier, index = sorted(order[is_unclear.argmax() :][:2].tolist())
         name, market = (columns[each][index] for each in ("forecaster", "condition_id"))
         advice = "; to count only the last, give each a forecast_time of its own"

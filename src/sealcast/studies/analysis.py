@@ -240,7 +240,12 @@ class Analysis:
         other = " If a round's events are independent, use --cluster event." if cluster == "round" else ""
         implied = sum_by(self.table.agent, variance_if_market_is_right(self.table), len(self.names))
         cases = {
-            "Answered nothing, and so has no scores: {}.": [r for r in self.agents if r["alpha"] is None],
+            "No scored prediction to study, and so no scores: {}.": [
+                row for row in self.agents if not row["predictions"]
+            ],
+            "Answered nothing, and so has no scores: {}.": [
+                row for row in self.agents if row["predictions"] and row["alpha"] is None
+            ],
             "Some predictions of {} were filled in, and not forecast. They count in the scores; "
             "--answered-only leaves them out.": [row for row in scored if row["filled_in"]],
             "Entries of {} were never revealed, and take the worst score.": [

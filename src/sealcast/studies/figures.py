@@ -29,6 +29,8 @@ _GREY = "#777777"
 _MOST_INTERVALS, _MOST_PANELS, _MOST_IN_MATRIX = 45, 12, 12
 _MOST_POINTS = 1500
 _SMALL = 0.01
+# Seconds from 1970. A date beyond it, such as 9999-12-31, is a placeholder, and can be too far to draw.
+_FURTHEST_DATE = 500 * 365 * DAY
 _NONE = "\N{EN DASH}"
 _CAVEATS = ("simulated", "retrospective")  # labels that must travel with a figure
 _STYLE: dict[Any, Any] = {
@@ -204,7 +206,7 @@ def _reliability(axes: Axes, bins: Sequence[dict[str, Any]]) -> None:
 def _cumulative(study: Analysis, shown: list[int]) -> Figure:
     figure, table = _figure(3.1), study.table
     axes = figure.add_subplot()
-    is_dated = not np.isnan(table.resolved_at).any() and np.ptp(table.resolved_at) > 0
+    is_dated = (np.abs(table.resolved_at) < _FURTHEST_DATE).all() and np.ptp(table.resolved_at) > 0
     is_by_round = len(np.unique(table.round)) > 1
     steps = table.resolved_at if is_dated else table.round if is_by_round else table.market
     times, step = np.unique(steps, return_inverse=True)

@@ -58,7 +58,8 @@ def _take_file(arguments: argparse.Namespace) -> str:
     """Other commands take their file or URL first, so `compare FILE A B` works too."""
     first, last = str(arguments.first), str(arguments.file)
     with contextlib.suppress(OSError):
-        if ("://" in first or Path(first).is_file()) and not ("://" in last or Path(last).exists()):
+        is_last = "://" in last or (Path(last).exists() and not Path(last).is_dir())
+        if not is_last and ("://" in first or Path(first).is_file()):
             arguments.first, arguments.second = arguments.second, last
             return first
     return last

@@ -46,7 +46,9 @@ def configure(action: AddAction) -> None:
         "size", nargs="?", metavar="SIZE", help="coins to buy or sell; a future's margin or a stake, in mUSD"
     )
     for name, meaning in _LEVELS.items():
-        order.add_argument(f"--{name.replace('_', '-')}", metavar="N", help=meaning)
+        order.add_argument(
+            f"--{name.replace('_', '-')}", metavar="N" if name == "leverage" else "PRICE", help=meaning
+        )
     order.add_argument("--reason", default="", metavar="TEXT", help="why; it is public")
     order.add_argument("--id", help="your own name for the order, which makes it safe to repeat")
     order.add_argument(

@@ -46,7 +46,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
         type=str.lower,
         choices=("polymarket", "markets", "all"),
         default="polymarket",
-        help="of ForecastBench's: markets adds Manifold, Metaculus and INFER, and all the datasets too "
+        help="which of ForecastBench's questions: `markets` adds Manifold, Metaculus and INFER, and `all` "
+        "adds its datasets too "
         "(default: polymarket)",
     )
     add_table_options(parser)

@@ -45,7 +45,11 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--cluster", choices=CLUSTERS, default="round", help="what counts as independent (default: round)"
     )
-    parser.add_argument("--period", choices=PERIODS, help="of the table by date (default: one that fits)")
+    parser.add_argument(
+        "--period",
+        choices=PERIODS,
+        help="how the table by date groups questions (default: the shortest that fits)",
+    )
     add_table_options(parser)
     source.add_reader(parser)
     add_json(parser)
