@@ -99,6 +99,28 @@ def test_a_revision_that_never_arrived_is_said_and_can_be_resent(place, me):
     assert my_entry()["probabilities"] == [0.9] * 3 and my_entry()["reason"] is None
 
 
+def test_a_revision_goes_to_the_first_relayer_even_after_that_failed_a_request(place, me):
+    round_, asked_of_second = place.round(), []
+
+    def cannot_list_rounds(path, _, forward):
+        return (200, {}) if "state=open" in path else forward()
+
+    def takes_notes(path, _, forward):
+        asked_of_second.append(path)
+        return forward()
+
+    with (
+        proxy(place.url, cannot_list_rounds) as first,
+        proxy(place.url, takes_notes) as second,
+        kit.Agent([first, second]) as agent,
+    ):
+        agent.commit([0.1] * 3, round_.id, hold=True)
+        revised = agent.commit([0.9] * 3, hold=True)
+
+    assert first.endswith(revised.route)
+    assert asked_of_second and "/v1/drafts" not in asked_of_second
+
+
 def test_a_draft_from_another_machine_is_replaced_only_on_purpose(place, me, tmp_path):
     round_ = place.round()
     with kit.Agent(home=tmp_path / "laptop") as laptop, kit.Agent() as desktop:

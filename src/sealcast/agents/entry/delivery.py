@@ -75,7 +75,7 @@ def has_entered(network: Network, round_id: int, agent: Address, *, or_queued: b
 def held_sequence(network: Network, round_id: int, agent: Address) -> int:
     """Of the draft that the first relayer holds, which may have been made elsewhere. 0 if there is none."""
     with suppress(RelayerError):
-        if network.relayers and (reply := network.relayers[0].entry(round_id, agent)):
+        if network.draft_holder and (reply := network.draft_holder.entry(round_id, agent)):
             return (reply.sequence or 0) if reply.status is EntryState.HELD else 0
     return 0
 
@@ -92,9 +92,8 @@ class Delivery:
 
         No other relayer is tried: one that missed a replacement would send the older version.
         """
-        if not self._network.relayers:
+        if (relayer := self._network.draft_holder) is None:
             raise BadInput("a draft is held by a relayer, and this agent has none")
-        relayer = self._network.relayers[0]
         try:
             reply = relayer.hold(self._entry.draft_request())
         except RelayerRefused as refusal:

@@ -140,6 +140,8 @@ class Network:
         self.profile, self.is_local = profile, profile.chain_id == LOCAL_CHAIN_ID
         self._open = ExitStack()
         self.relayers = [self._open.enter_context(RelayerClient(url, timeout=8)) for url in profile.relayers]
+        # `ask` reorders the relayers, but every version of a draft must go to the same one.
+        self.draft_holder = self.relayers[0] if self.relayers else None
         self.node = (
             Node(profile.rpc, profile.domain, profile.league_id, profile.relayers) if profile.rpc else None
         )
