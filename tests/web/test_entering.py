@@ -106,6 +106,7 @@ def test_a_visitor_seals_revises_closes_the_browser_and_finds_it_scored(browser,
     with visit() as page:
         round_ = open_form(page, dev["dashboard"], dev["relayer"])
         expect(page.locator("#enter-notes")).to_contain_text("code comes from the league's operator")
+        expect(page.locator("#enter-notes")).to_contain_text("they also hold the key to the time lock")
         expect(page.locator(".price").first).to_contain_text(f"{round_['markets'][0]['price'] * 100:g}%")
         expect(page.locator(".ask details").first).to_contain_text(round_["markets"][0]["rules"])
         page.get_by_role("slider").first.fill("20")
@@ -154,7 +155,8 @@ def test_a_visitor_seals_revises_closes_the_browser_and_finds_it_scored(browser,
         assert [float(text.replace("\N{MINUS SIGN}", "-")) for text in gains] == pytest.approx(
             [result["alpha"] for result in entry["results"]], abs=0.000051
         )
-        assert fits_the_screen(page)
+        page.set_viewport_size({"width": 320, "height": 640})
+        assert card.evaluate("card => card.scrollWidth === card.clientWidth")
 
 
 def test_slips_and_a_lost_connection_lose_nothing(page, dev):

@@ -39,7 +39,7 @@ def test_under_a_filter_a_verdict_says_that_it_is_of_the_whole_record():
 @pytest.mark.parametrize("query", [f"{CY[:6]}…{CY[-4:]}", f"{CY[:10]}...{CY[-8:]}", CY[-9:]])
 def test_a_shortened_address_finds_its_agent(web, query):
     assert [row["address"] for row in web.get("/api/v1/board", params={"q": query}).json()["agents"]] == [CY]
-    assert f"({CY[:6]}…{CY[-4:]}) over" in text_of(web.get("/agents/ada", params={"vs": query}).text)
+    assert f"Against {CY[:6]}…{CY[-4:]} over" in text_of(web.get("/agents/ada", params={"vs": query}).text)
 
 
 def test_compare_takes_part_of_a_name_if_it_fits_one_agent(web):

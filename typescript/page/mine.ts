@@ -172,7 +172,8 @@ function forecastTable(site: visitor.Site, round: Round, status: EntryStatus): H
       ...question.legs.map((_, leg) => legRow(round, status, question, leg)),
     );
   });
-  return make("table.forecasts", {}, make("thead", {}, head), ...groups);
+  const table = make("table.forecasts", {}, make("thead", {}, head), ...groups);
+  return make("div.scroll", { tabindex: 0, role: "region", "aria-label": "Your forecasts" }, table);
 }
 
 function isSkipped({ answered }: EntryStatus, question: Question): boolean {

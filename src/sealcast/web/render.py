@@ -9,6 +9,7 @@ from markupsafe import Markup
 from sealcast import __version__
 from sealcast.errors import SealcastError
 from sealcast.history.validity import MEANINGS
+from sealcast.protocol.timelock import QUICKNET
 from sealcast.scoring.ranking import WINDOWS, Baseline
 from sealcast.support.fetching import is_web_address
 from sealcast.venues.past import HUMAN
@@ -82,6 +83,7 @@ def render(visit: Visit, template: str, **context: Any) -> str:
         "meanings_of_labels": MEANINGS,
         "is_members_only": dashboard.settings.members is not None,
         "has_accounts": dashboard.settings.accounts is not None,
+        "has_own_beacon": state.league and state.league.history.league.terms.beacon != QUICKNET,
         "predecessor": dashboard.settings.predecessor,
         "successor": dashboard.successor,
         # Its URL is text from the chain, which becomes a link only if it is a web address.

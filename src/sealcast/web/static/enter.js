@@ -761,11 +761,12 @@ null&&ul(e,i.status,c),m=s.state==="pending"?"See how it is doing so far":"See i
 alpha"},Io(c)),"."),yr(s,i)&&v("div",{},v("a.button.primary",{href:e.link("round",n)},"Change my forecast")),...Vo(e,t,s,i,async()=>{await o(),Cf(e,t,await t.record())}),i.txHash&&v("p.small",{},v("a",
 {href:e.link("entry",n,t.address)},m))),f=u&&v("div.body.stack",{},v("h3",{},"Your reasoning"),v("p.prose",{dir:"auto",tabindex:0},u));Re(r,x,i.probabilities&&dl(e,s,i),f)}return await o(),r}function ul({
 theBaseline:e},t,n){return t==="forfeited"?"As a forfeit it counts as ":`On average you ${n>0?"did better than":n<0?"did worse than":"matched"} ${e}: `}function dl(e,t,n){let r=["You",...n.results?[e.
-baseline,"Happened","Gain"]:[]],o=v("tr",{},v("th",{scope:"col"},"Chance of"),...r.map(i=>v("th.number",{scope:"col"},i))),s=t.questions.map(i=>{let a=v("th",{scope:"rowgroup",colspan:r.length+1},qt(i.
-title),Df(n,i)&&qf());return v("tbody",{},v("tr",{},a),...i.legs.map((c,u)=>ll(t,n,i,u)))});return v("table.forecasts",{},v("thead",{},o),...s)}function Df({answered:e},t){return t.legs.every(n=>e?.[n]===
-!1)}function qf(){return v("span.under",{},"not answered")}function ll(e,t,n,r){let o=n.legs[r],s=t.results?.[o],i=t.answered?.[o]===!1,a=t.status==="forfeited"?null:s?.alpha??null,c=s&&[v("td.number",
-{},s.baseline===null?"\u2013":dn(s.baseline)),v("td.number.outcome",{},lr(s.outcome).slice(0,-1)),v(`td.number.strong.${Ao(a)}`,{"data-field":"gain"},a===null?"\u2013":Io(a))];return v("tr",{},v("th",
-{scope:"row"},qt(ti(e,n,r)),i&&!Df(t,n)&&qf()),v(`td.number.${i?"soft":"strong"}`,{"data-field":"forecast"},dn(t.probabilities[o])),...c??[])}var Xe=e=>H("entering").dataset[e]??"",Si={relayer:new URL(Xe("relayer"),location.href).href,chainId:Number(Xe("chainId")),arena:yt(Xe("arena")),league:Number(Xe("league")),baseline:Xe("baseline"),theBaseline:Xe(
+baseline,"Happened","Gain"]:[]],o=v("tr",{},v("th",{scope:"col"},"Chance of"),...r.map(a=>v("th.number",{scope:"col"},a))),s=t.questions.map(a=>{let c=v("th",{scope:"rowgroup",colspan:r.length+1},qt(a.
+title),Df(n,a)&&qf());return v("tbody",{},v("tr",{},c),...a.legs.map((u,d)=>ll(t,n,a,d)))}),i=v("table.forecasts",{},v("thead",{},o),...s);return v("div.scroll",{tabindex:0,role:"region","aria-label":"\
+Your forecasts"},i)}function Df({answered:e},t){return t.legs.every(n=>e?.[n]===!1)}function qf(){return v("span.under",{},"not answered")}function ll(e,t,n,r){let o=n.legs[r],s=t.results?.[o],i=t.answered?.[o]===
+!1,a=t.status==="forfeited"?null:s?.alpha??null,c=s&&[v("td.number",{},s.baseline===null?"\u2013":dn(s.baseline)),v("td.number.outcome",{},lr(s.outcome).slice(0,-1)),v(`td.number.strong.${Ao(a)}`,{"da\
+ta-field":"gain"},a===null?"\u2013":Io(a))];return v("tr",{},v("th",{scope:"row"},qt(ti(e,n,r)),i&&!Df(t,n)&&qf()),v(`td.number.${i?"soft":"strong"}`,{"data-field":"forecast"},dn(t.probabilities[o])),
+...c??[])}var Xe=e=>H("entering").dataset[e]??"",Si={relayer:new URL(Xe("relayer"),location.href).href,chainId:Number(Xe("chainId")),arena:yt(Xe("arena")),league:Number(Xe("league")),baseline:Xe("baseline"),theBaseline:Xe(
 "theBaseline"),link:(e,...t)=>Xe(`${e}Link`).replace(/KEY/g,()=>String(t.shift()))};async function jf(){let e=await Hf(Si);document.getElementById("entering-invited")?.toggleAttribute("hidden",!e)}addEventListener(
 "hashchange",()=>{mt(H("entering-alert"),jf)});mt(H("entering-alert"),async()=>{await jf(),Xe("page")==="round"&&await _f(Si,Number(Xe("round"))),Xe("page")==="mine"&&await Uf(Si)}).then(()=>H("enteri\
 ng-loading").remove());})();
