@@ -1,3 +1,4 @@
+import gc
 import os
 from pathlib import Path
 
@@ -21,12 +22,17 @@ SLOW_FILES = (
     "sandbox/test_demo.py",
     "sandbox/test_replay.py",
     "web/test_browser.py",
+    "web/test_copied_commands.py",
     "web/test_entering.py",
 )
 
 
 def pytest_collection_modifyitems(items):
     items.sort(key=lambda item: not item.path.as_posix().endswith(SLOW_FILES))
+
+
+def pytest_collection_finish():
+    gc.freeze()  # or every full collection walks all the libraries that the tests import
 
 
 @pytest.fixture(scope="session")
