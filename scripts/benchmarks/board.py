@@ -22,7 +22,7 @@ import numpy as np
 from sealcast.cli.main import main as sealcast
 from sealcast.cli.render.output import print_table
 from sealcast.scoring.board import build_board
-from sealcast.scoring.ranking import ERROR_RATE, MIXTURE_RHO
+from sealcast.scoring.ranking import CENTRING_ROUNDS, ERROR_RATE, MIXTURE_RHO
 from tests.support.forecasts import happen, predictions, tilt
 
 
@@ -50,27 +50,36 @@ def in_memory(size, agents, _):
     return lambda: build_board(table).to_dict()["agents"][0]["alpha_low"]
 
 
+def round_variance(rounds):
+    """From each round's total alpha and number of predictions."""
+    if len(rounds) < CENTRING_ROUNDS:
+        return sum(total**2 for total, _ in rounds)
+    alpha = sum(total for total, _ in rounds) / sum(count for _, count in rounds)
+    return sum((total - count * alpha) ** 2 for total, count in rounds) * len(rounds) / (len(rounds) - 1)
+
+
 def plain_loop(size, agents, _):
     """Only alpha and its interval, which is less than a board holds."""
     rows = list(rows_of(league(size, agents)))
 
     def best_lower_end():
-        total, count, floor, observed = (defaultdict(float) for _ in range(4))
-        by_event, by_round = defaultdict(float), defaultdict(float)
+        total, count, floor, by_event = (defaultdict(float) for _ in range(4))
+        by_round = defaultdict(lambda: defaultdict(lambda: [0.0, 0]))
         for agent, round_, event, price, forecast, outcome in rows:
             alpha = (price - outcome) ** 2 - (forecast - outcome) ** 2
             total[agent] += alpha
             count[agent] += 1
             by_event[agent, event] += abs(forecast - price)
-            by_round[agent, round_] += alpha
-        for sums, squares in ((by_event, floor), (by_round, observed)):
-            for (agent, _), value in sums.items():
-                squares[agent] += value**2
+            sums = by_round[agent][round_]
+            sums[0] += alpha
+            sums[1] += 1
+        for (agent, _), distance in by_event.items():
+            floor[agent] += distance**2
+        observed = {agent: round_variance(rounds.values()) for agent, rounds in by_round.items()}
         best = max(total, key=total.get)
         spread = max(floor[best], observed[best]) + MIXTURE_RHO
-        return (total[best] - math.sqrt(spread * math.log(spread / MIXTURE_RHO / ERROR_RATE**2))) / count[
-            best
-        ]
+        margin = math.sqrt(spread * math.log(spread / MIXTURE_RHO / ERROR_RATE**2))
+        return max((total[best] - margin) / count[best], -1)
 
     return best_lower_end
 
