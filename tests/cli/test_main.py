@@ -41,3 +41,9 @@ def test_a_flag_of_seconds_takes_a_span_as_the_config_does():
     for written in ("soon", "1.5", "400d"):
         result = sealcast("keeper", "--publish-every", written)
         assert (result.code, "write it like 90, 15m or 7d" in result.err) == (2, True)
+
+
+@pytest.mark.parametrize("command", ["verify", "serve", "study"])
+def test_an_address_without_its_scheme_is_told_to_add_one(command):
+    result = sealcast(command, "127.0.0.1:8700")
+    assert result.code == 2 and "write http://127.0.0.1:8700" in result.err

@@ -10,6 +10,7 @@ import pytest
 from sealcast.history.verify import verify_bundle
 from sealcast.protocol.primitives import to_hex
 from sealcast.protocol.scores import brier
+from sealcast.sandbox import past_rounds
 from sealcast.web.reasoning import reasons_by_market
 from tests.support.cli import sealcast
 from tests.support.forecastbench import question, resolution, write_set
@@ -94,15 +95,18 @@ def test_all_of_a_set_with_the_datasets_kept_apart_from_the_markets(data, tmp_pa
     )
 
 
-def test_the_football_matches_as_options_score_the_same_through_the_chain(data, tmp_path):
-    """Enough of them to be packed into shared rounds. All 1,312 take over a minute."""
-    rows = list(football(data))[: 3 * 210]
+def test_the_football_matches_as_options_score_the_same_through_the_chain(data, tmp_path, monkeypatch):
+    """A few of them, packed into shared rounds as all 1,312 would be. Those take over a minute."""
+    monkeypatch.setattr(past_rounds, "MANY_ROUNDS", 50)
+    monkeypatch.setattr(past_rounds, "JOINED_ROUNDS", 6)
+    rows = list(football(data))[: 3 * 60]
     (table := tmp_path / "options.jsonl").write_text("\n".join(map(json.dumps, rows)))
 
     board = sealcast("replay", table, "--out", tmp_path / "out", "--json").json
 
     spi, exact = by_name(board)["spi"], by_name(sealcast("score", table, "--json").json)["spi"]
-    assert (board["verified"], spi["questions"], spi["predictions"]) == (True, 210, 630)
+    assert (board["verified"], spi["questions"], spi["predictions"]) == (True, 60, 180)
+    assert len(board["sources"]) == 6
     # Rounding moves a leg by at most half a basis point, and the errors mostly cancel.
     for figure in ("question_brier", "question_alpha"):
         assert spi[figure] == pytest.approx(exact[figure], abs=1e-5)

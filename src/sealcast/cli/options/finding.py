@@ -1,6 +1,7 @@
 """How a command finds a league that no flag describes: from its URL, or from its folder."""
 
 import argparse
+import re
 import socket
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -11,6 +12,8 @@ from sealcast.errors import BadInput, SealcastError
 if TYPE_CHECKING:
     from sealcast.documents.discovery import Discovery
     from sealcast.operator.config import LeagueConfig
+
+_HOST_AND_PORT = re.compile(r"[A-Za-z0-9.-]{1,200}:[0-9]{1,5}/?")
 
 
 def add_url(parser: argparse.ArgumentParser) -> None:
@@ -24,6 +27,8 @@ class FileOrUrl(argparse.Action):
         if value and "://" in value:
             namespace.url = value
         elif value:
+            if _HOST_AND_PORT.fullmatch(value) and not Path(value).exists():
+                raise argparse.ArgumentError(self, f"there is no such file; for a URL, write http://{value}")
             setattr(namespace, self.dest, Path(value))
 
 
