@@ -17,6 +17,7 @@ from sealcast.protocol.wire import CommitRequest, WireRound
 from tests.support.agent_kit import PRICES, become_new_agent, down, proxy, relayed_league
 from tests.support.cli import sealcast
 from tests.support.league import address as address_of
+from tests.support.relayer import eventually
 
 FORECAST = ("0.8", "10%", "0,9")
 UNAVAILABLE = (403, {"code": "not-allowed", "detail": "not today", "sendItYourself": True})
@@ -191,11 +192,13 @@ def test_an_entry_that_did_not_go_out_is_resent_but_never_replaced(place, me):
 
 
 def test_a_relayer_that_only_claims_to_commit_is_passed_over(place, me, monkeypatch):
-    monkeypatch.setattr(delivery, "PATIENCE", 0.3)
-    round_, commitments = place.round(), []
+    round_, commitments, usual = place.round(), [], delivery.PATIENCE
+    monkeypatch.setattr(delivery, "PATIENCE", 0.001)
 
     def pretend(path, body, forward):
         if path == "/v1/commits":
+            # The liar's time is already set. The honest relayer after it must not be hurried.
+            monkeypatch.setattr(delivery, "PATIENCE", usual)
             commitments.append(body["commitment"])
             return 202, {"status": "queued"}
         if "/entries/" in path and commitments:
@@ -213,6 +216,29 @@ def test_a_relayer_that_only_claims_to_commit_is_passed_over(place, me, monkeypa
     assert commitments and "had not landed" in result.err
     assert (result.json["route"], result.json["confirmed_by"]) == (place.url.removeprefix("http://"), "chain")
     assert place.entry(round_, me)
+
+
+def test_an_entry_that_a_relayer_lands_late_is_not_called_an_own_transaction(place, me, monkeypatch):
+    monkeypatch.setattr(delivery, "PATIENCE", 0.001)
+    round_, delayed = place.round(), []
+
+    def delay(path, body, forward):
+        if path != "/v1/commits":
+            return forward()
+        delayed.append(forward)
+        return 202, {"status": "queued"}
+
+    def refuse_once_it_has_landed(path, body, forward):
+        if path == "/v1/commits":
+            delayed[0]()
+            eventually(lambda: place.entry(round_, me))
+        return refusing_commits(path, body, forward)
+
+    with proxy(place.url, delay) as slow, proxy(place.url, refuse_once_it_has_landed) as second:
+        relayers = ["--relayer", slow, "--relayer", second]
+        result = agent("commit", *FORECAST, *relayers, "--rpc", place.rpc_url, "--json")
+    assert "had not landed" in result.err
+    assert (result.json["route"], result.json["confirmed_by"]) == (slow.removeprefix("http://"), "chain")
 
 
 def test_a_relayer_that_shows_no_round_is_not_the_last_word(place, me):

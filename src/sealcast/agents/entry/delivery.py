@@ -86,6 +86,7 @@ class Delivery:
     def __init__(self, network: Network, openings: Openings, entry: SavedEntry, payer: bytes) -> None:
         self._network, self._openings, self._entry, self._payer = network, openings, entry, payer
         self._round_id, self._agent = entry.round.id, entry.agent
+        self._last_taken_by: str | None = None
 
     def hold(self) -> Landing | None:
         """Hands a draft to the first relayer. None if that sends it at once, as in a round's last minutes.
@@ -126,6 +127,8 @@ class Delivery:
             try:
                 if not self._is_on_chain():
                     node.transact(self._payer, node.arena.commit(self._round_id, [self._entry.commit]))
+                elif self._last_taken_by:  # It landed after that relayer's time was up.
+                    return Landing(self._last_taken_by, "chain")
                 if wait_for(lambda: self._is_on_chain() or None, PATIENCE):
                     return Landing("own transaction", "chain")
                 problems.append("the arena skipped the entry")
@@ -154,6 +157,7 @@ class Delivery:
             if linger > 2:
                 _log.info("the relayer has it, and will send it with others within %d s", linger)
                 patience += linger if can_linger else 0
+        self._last_taken_by = relayer.host
         if witness := wait_for(lambda: self._witness(relayer), patience):
             return Landing(relayer.host, witness)
         raise RelayerError(
