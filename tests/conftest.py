@@ -13,6 +13,7 @@ ROOT = Path(__file__).resolve().parent.parent
 # Each takes half a minute or more. Started last, one would keep the run waiting while other cores are idle.
 SLOW_FILES = (
     "agents/test_docs.py",
+    "compat/test_folders.py",
     "compat/test_snapshots.py",
     "hosting/test_up.py",
     "operator/test_polygon_league.py",

@@ -7,7 +7,7 @@ import pytest
 from sealcast.agents.entry.home import Profile
 from sealcast.agents.entry.sealing import SavedEntry
 
-RELEASED = Path(__file__).parents[1] / "compat" / "released" / "ann"
+RELEASED = Path(__file__).parents[1] / "compat" / "released" / "0.1.0" / "ann"
 
 
 @pytest.mark.parametrize(("model", "pattern"), [(Profile, "agent.json"), (SavedEntry, "openings/*/*/*.json")])

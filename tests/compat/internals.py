@@ -4,11 +4,26 @@ import json
 from pathlib import Path
 
 import sealcast
-from sealcast.support.downloads import anvil_path, ctf_bytecode
+from sealcast.cli.main import main
+from sealcast.support.downloads import anvil_path, chainlink_proxy_bytecode, ctf_bytecode
 
-__all__ = ["PACKAGE", "anvil_path", "contract_code", "ctf_bytecode"]
+__all__ = [
+    "JS_MODULES",
+    "PACKAGE",
+    "ROOT",
+    "anvil_path",
+    "chainlink_proxy_bytecode",
+    "contract_code",
+    "ctf_bytecode",
+    "main",
+]
 
+ROOT = Path(__file__).resolve().parents[2]
 PACKAGE = Path(sealcast.__file__).parent
+JS_MODULES = {
+    "sealcast": ROOT / "typescript/src/index.ts",
+    "sealcast/node": ROOT / "typescript/src/folder-store.ts",
+}
 
 
 def contract_code(name):

@@ -1,4 +1,4 @@
-"""What may never change: the core contracts' code, and the bundle's fingerprint."""
+"""What may never change: the released contracts' code, and the bundle's fingerprint."""
 
 import pytest
 from eth_utils import keccak
@@ -24,12 +24,36 @@ CODE_HASHES = {
         "0x55c14bff4d9c40cbd1ee6f6fa85f82992c739023c24421e3822fb97aeb2a7d56",
         "0x17fe765f50db7d4de604c3fecf9b641ca08ec21f2f5fead735772f3ea83e6dee",
     ),
+    "ChainlinkResolver": (
+        "0x17906bbe0f0f72a33e6ba1249d98aad848d07d58e39bc31d70d50819e9c02681",
+        "0x818d15ac29f441f0471bedeff6e3d979b9658d461cbee1931e56c87b83f12030",
+    ),
+    "CompactPublisher": (
+        "0x0cc71b1c46d6ec716757b3e85fb6c541e94175cef781bd549f0ad56bfbe2b4a4",
+        "0x4d72931c11c269d7bea42b1168b3d4ac751f327d12eebfbf6305dbdf51d45a9f",
+    ),
+    "Desk": (
+        "0xf1bee353aaadf521dfd9aace08ca638797b4c64d1d5ac6c24764893af3e76c48",
+        "0x1e7612ca7c764236db61046982a20f94768abe1c28f2adf62af9cf9a0584821d",
+    ),
+    "OrderAnchor": (
+        "0x4ea866042b32c94981dbf774d12ea238c1e6079910bb600db9256c328b07876f",
+        "0x4c21eb598e64242a126f30239c7652a8c83b80adbfa19712914069d7d4878cac",
+    ),
+    "PriceLeague": (
+        "0x1fbb33cb016e43a0053528a152e8527c67350791322cba2e90bb1facd34a79d9",
+        "0xf3367f26437b9fe294d5751a2120790f68146d7993ee4613b507166e5cb324f4",
+    ),
+    "Settler": (
+        "0xd0f931020355b0fa447a274c020c6375f71f777330daeabad02688255ff7db46",
+        "0x41cd4c4ac121751c6436789c380e69309c7256b80ef63a55b93f45ecd2c01465",
+    ),
 }
 FINGERPRINT = "0x7386b76442dbe5813840c1b38be33b6c08238cf88c9387106120275422da0532"
 
 
 @pytest.mark.parametrize("name", CODE_HASHES)
-def test_a_core_contract_keeps_its_code(name):
+def test_a_released_contract_keeps_its_code(name):
     assert tuple("0x" + keccak(hexstr=code).hex() for code in contract_code(name)) == CODE_HASHES[name]
 
 

@@ -24,10 +24,10 @@ from eth_account import Account
 from eth_utils import keccak
 from py_arkworks_bls12381 import G1Point, G2Point, Scalar
 
-from sealcast.cli.main import main
-from tests.compat.internals import anvil_path, ctf_bytecode
+from tests.compat.internals import JS_MODULES, ROOT, anvil_path, ctf_bytecode, main
 
-RELEASED = Path(__file__).parent / "released"
+RELEASED = Path(__file__).parent / "released" / "0.1.0"
+RELEASED_0_2 = RELEASED.with_name("0.2.0")
 HOUR, DAY = 3600, 86_400
 START = 1_767_225_600  # 2026-01-01
 
@@ -62,10 +62,11 @@ def get(url):
 
 
 def eventually(look, seconds=90):
-    give_up = time.monotonic() + seconds
+    give_up, pause = time.monotonic() + seconds, 0.1
     while not (found := look()):
         assert time.monotonic() < give_up, "gave up waiting"
-        time.sleep(0.1)
+        time.sleep(pause)
+        pause = min(2 * pause, 1)
     return found
 
 
@@ -140,6 +141,17 @@ def service(*words, **options):
         line = process.stdout.readline()
         assert line, f"sealcast {words[0]} did not start"
         yield json.loads(line)
+
+
+def node(script, *words, key=None, **variables):
+    """Runs a program that imports the TypeScript client, and returns what it prints."""
+    aliases = [f"--alias:{name}={source}" for name, source in JS_MODULES.items()]
+    build = [ROOT / "node_modules/.bin/esbuild", script, "--bundle", "--platform=node", "--format=esm"]
+    environment = os.environ | _environment(key, variables) | {"NODE_PATH": str(ROOT / "node_modules")}
+    subprocess.run(
+        [*build, *aliases, "--outfile=built.mjs", "--log-level=error"], env=environment, check=True
+    )
+    return subprocess.check_output(["node", "built.mjs", *words], env=environment, text=True)
 
 
 class Chain:
@@ -236,7 +248,7 @@ LISTINGS = [_listing(number) for number in range(1, 7)]
 
 
 class _StandIns(BaseHTTPRequestHandler):
-    """drand, Gamma, the CLOB, a chat endpoint and a webhook, at one address."""
+    """drand, Gamma, the CLOB, a chat endpoint, a webhook and a test's own routes, at one address."""
 
     def do_GET(self):
         url = urlsplit(self.path)
@@ -253,6 +265,8 @@ class _StandIns(BaseHTTPRequestHandler):
                 wanted = query.get("condition_ids")
                 found = [each for each in LISTINGS if not wanted or each["conditionId"] in wanted]
                 self._reply({"markets": [] if "version" in query else found})
+            case _ if url.path in self.server.routes:
+                self._reply(self.server.routes[url.path](query))
             case ["book"] if self.server.has_books:
                 bids, asks = ([{"price": price, "size": "100"}] for price in ("0.39", "0.41"))
                 book = {"asset_id": query["token_id"][0], "bids": bids, "asks": asks}
@@ -264,6 +278,9 @@ class _StandIns(BaseHTTPRequestHandler):
 
     def do_POST(self):
         body = self.rfile.read(int(self.headers["Content-Length"]))
+        if self.path == "/forgetful-node":
+            self._reply(self._without_logs(json.loads(body)))
+            return
         self.server.posted.append((self.path, json.loads(body)))
         answer = {"reasoning": "A stand-in's reason.", "probability": 0.7}
         if b"paper portfolio" in body:
@@ -271,6 +288,11 @@ class _StandIns(BaseHTTPRequestHandler):
         message = {"role": "assistant", "content": json.dumps(answer)}
         choice = {"index": 0, "message": message, "finish_reason": "stop"}
         self._reply({"choices": [choice], "usage": {"prompt_tokens": 100, "completion_tokens": 20}})
+
+    def _without_logs(self, request):
+        if isinstance(request, dict) and request["method"] == "eth_getLogs":
+            return {"jsonrpc": "2.0", "id": request["id"], "result": []}
+        return httpx.post(self.server.node, json=request, trust_env=False, timeout=60).json()
 
     def _reply(self, document, status=200):
         body = json.dumps(document).encode()
@@ -295,7 +317,7 @@ def _beacon_round(number):
 @contextmanager
 def stand_ins(clock):
     with ThreadingHTTPServer(("127.0.0.1", 0), _StandIns) as server:
-        server.clock, server.posted, server.has_books = clock, [], True
+        server.clock, server.posted, server.has_books, server.routes = clock, [], True, {}
         server.url = f"http://127.0.0.1:{server.server_port}"
         threading.Thread(target=server.serve_forever, args=[0.02], daemon=True).start()
         try:
@@ -309,7 +331,7 @@ class World:
 
     def __init__(self, chain, outside):
         self.chain, self.outside = chain, outside
-        self.node = ("--rpc", chain.url)
+        self.node, outside.node = ("--rpc", chain.url), chain.url
         self.polymarket = ("--gamma-url", outside.url, "--clob-url", outside.url)
 
     def relayer(self, *flags, **variables):

@@ -272,7 +272,7 @@ def test_a_study_never_overwrites_its_input(tmp_path):
 
 
 def test_a_bundle_is_verified_and_labelled(tmp_path):
-    bundle = ROOT / "tests/compat/released/demo.json.gz"
+    bundle = ROOT / "tests/compat/released/0.1.0/demo.json.gz"
     result, board = (
         cli.sealcast("study", bundle, "--json").json,
         cli.sealcast("leaderboard", bundle, "--json").json,
@@ -290,7 +290,7 @@ def test_a_bundle_is_verified_and_labelled(tmp_path):
 
 
 def test_in_a_league_a_cutoff_and_periods_go_by_the_deadlines(tmp_path):
-    bundle, table = ROOT / "tests/compat/released/demo.json.gz", tmp_path / "league.csv"
+    bundle, table = ROOT / "tests/compat/released/0.1.0/demo.json.gz", tmp_path / "league.csv"
     cli.sealcast("export", bundle, "--csv", table)
     rows = pd.read_csv(table, parse_dates=["deadline", "resolved_at"])
     since = rows.deadline[len(rows) // 2] + pd.Timedelta(seconds=1)
