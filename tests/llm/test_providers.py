@@ -48,6 +48,16 @@ def test_each_provider_answers_every_market_with_its_tools(run, provider):
     assert sealed["temperature"] == (None if provider in ("claude_opus", "gpt_5", "gpt_5_6") else 0.2)
 
 
+@pytest.mark.parametrize("provider", HOSTED)
+def test_an_endpoint_that_only_streams_has_the_same_conversation_at_the_same_cost(run, provider):
+    whole, _, asked = run(HOSTED[provider])
+    forecast, sealed, requests = run(providers.only_streaming(HOSTED[provider]))
+
+    assert (forecast.basis_points, forecast.usage) == ((7000, 7000), whole.usage)
+    assert Adjustment.STREAMED in sealed["adjustments"]
+    assert [{k: v for k, v in each.items() if "stream" not in k} for each in requests[1:]] == asked
+
+
 def test_a_refused_parameter_is_learnt_once_and_recorded(run, caplog):
     _, sealed, requests = run(providers.claude_opus, settings="temperature = 0")
 

@@ -35,6 +35,57 @@ def error(status, message):
     return Raw(status, {"error": {"message": message}}, {"Retry-After": "0"})
 
 
+def events(*data, ending="\n\n"):
+    """A streamed reply with these events, each of which is a dict or exact text."""
+    texts = [each if isinstance(each, str) else json.dumps(each) for each in data]
+    body = "".join(f"data: {text}{ending}" for text in texts)
+    return Raw(200, f": thinking{ending}{body}", {"Content-Type": "text/event-stream; charset=utf-8"})
+
+
+def chunk(finish_reason=None, **delta):
+    return {"choices": [{"index": 0, "delta": delta, "finish_reason": finish_reason}], "usage": None}
+
+
+def streamed(document, request):
+    """The reply in either format, with its texts three characters at a time."""
+    if "output" in document:
+        return events(*_response_events(document))
+    [choice] = document["choices"]
+    chunks = [chunk(**delta) for delta in _deltas(choice["message"])] + [chunk(choice["finish_reason"])]
+    if request.get("stream_options", {}).get("include_usage"):
+        chunks.append({"choices": [], "usage": document["usage"]})
+    return events(*chunks, "[DONE]")
+
+
+def _pieces(text):
+    return [text[start : start + 3] for start in range(0, len(text), 3)]
+
+
+def _deltas(message):
+    for name, value in message.items():
+        if name == "tool_calls":
+            for index, call in enumerate(value):
+                yield {name: [call | {"index": index, "function": call["function"] | {"arguments": ""}}]}
+                for piece in call["function"]["arguments"]:
+                    yield {name: [{"index": index, "id": "", "function": {"arguments": piece}}]}
+        elif isinstance(value, str) and name != "role":
+            yield from ({"role": "assistant", "content": None, name: piece} for piece in _pieces(value))
+        else:
+            yield {name: value}
+
+
+def _response_events(response):
+    yield {"type": "response.created", "response": response | {"status": "in_progress", "output": []}}
+    for item in response["output"]:
+        yield {"type": "response.output_item.added", "item": {"type": item["type"]}}
+        for part in item.get("content", ()):
+            yield from (
+                {"type": "response.output_text.delta", "delta": each} for each in _pieces(part["text"])
+            )
+        yield {"type": "response.output_item.done", "item": item}
+    yield {"type": f"response.{response['status']}", "response": response}
+
+
 class ChatServer:
     """Answers with each step in turn, and repeats the last.
 
@@ -65,9 +116,10 @@ class ChatServer:
             self.headers.append(headers)
         if callable(step):
             step = step(request)
-        if isinstance(step, Raw):
-            return step
-        return completion({"content": step if isinstance(step, str) else json.dumps(step)})
+        if not isinstance(step, Raw):
+            step = completion({"content": step if isinstance(step, str) else json.dumps(step)})
+        is_whole = step.status == 200 and isinstance(step.body, dict) and not step.headers
+        return streamed(step.body, request) if is_whole and request.get("stream") else step
 
 
 class _Handler(BaseHTTPRequestHandler):

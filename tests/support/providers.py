@@ -115,6 +115,11 @@ def _response(request):
     )
 
 
+def only_streaming(step, words="parameter.enable_thinking must be set to false for non-streaming calls"):
+    """The words are those of Qwen3's thinking models."""
+    return lambda request: step(request) if request.get("stream") else error(400, words)
+
+
 def ollama(request):
     """With a small model that takes no tools, and the default context, past which it drops text unasked."""
     if "tools" in request:

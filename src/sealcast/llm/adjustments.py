@@ -3,6 +3,7 @@
 Endpoints have no common way to say what they support, and some say it with a 404 or a 500.
 """
 
+import re
 from collections.abc import Set
 from enum import StrEnum
 
@@ -12,11 +13,15 @@ from sealcast.llm.transport import Refusal
 
 BAD_REQUEST = (400, 422)
 _PLAIN_FIELDS = ("role", "content", "tool_calls", "tool_call_id")
+# Qwen's refusal always names enable_thinking, but it may be in Chinese.
+_ASKS_FOR_A_STREAM = re.compile(r"(?<!up)(?<!down)stream|enable_thinking")
 
 
 class Adjustment(StrEnum):
     """The texts go into public reasoning, so they never quote the endpoint."""
 
+    STREAMED = "had the reply streamed, as the endpoint asked"
+    NO_STREAM_OPTIONS = "did not ask for a streamed reply's usage, which the endpoint refused"
     RESPONSES_API = "used the Responses API, as the endpoint asked"
     LENGTH_KEY = "sent max_completion_tokens in place of max_tokens"
     NO_TEMPERATURE = "left out temperature, which the endpoint refused"
@@ -31,6 +36,8 @@ class Adjustment(StrEnum):
 
 # These change nothing about the model's answer that its user would want to be warned of.
 ROUTINE = {
+    Adjustment.STREAMED,
+    Adjustment.NO_STREAM_OPTIONS,
     Adjustment.LENGTH_KEY,
     Adjustment.NO_ENCRYPTED_THINKING,
     Adjustment.PLAIN_MESSAGES,
@@ -49,6 +56,9 @@ def adjustment_for(request: Request, refusal: Refusal, made: Set[Adjustment]) ->
     has_called_tools = any(message["role"] == "tool" for message in request.messages)
     blames_form = refusal.status in BAD_REQUEST or "response_format" in detail
     fits = {
+        Adjustment.STREAMED: refusal.status in BAD_REQUEST and _ASKS_FOR_A_STREAM.search(detail),
+        Adjustment.NO_STREAM_OPTIONS: Adjustment.STREAMED in made
+        and ("stream_options" in detail or "include_usage" in detail),
         Adjustment.RESPONSES_API: "v1/responses" in detail or "responses api" in detail,
         Adjustment.LENGTH_KEY: "max_completion_tokens" in detail,
         Adjustment.NO_TEMPERATURE: request.temperature is not None and "temperature" in detail,

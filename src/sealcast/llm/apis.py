@@ -1,7 +1,7 @@
 """The two request formats: chat completions, and the Responses API.
 
-A conversation is always kept as chat messages. The SDK does not validate a reply, so any field may be absent
-or of another type, and reading one may raise any of `MALFORMED`.
+A conversation is always kept as chat messages. A reply is not validated, so any field may be absent or of
+another type, and reading one may raise any of `MALFORMED`.
 """
 
 import json

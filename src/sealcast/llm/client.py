@@ -4,7 +4,7 @@ import json
 import logging
 import time
 from collections.abc import Sequence
-from typing import Any, Self, cast
+from typing import Self
 
 import httpx
 
@@ -13,7 +13,7 @@ from sealcast.llm.adjustments import BAD_REQUEST, ROUTINE, Adjustment, adjustmen
 from sealcast.llm.apis import Request, Usage
 from sealcast.llm.conversation import ChatReply, Json, Tool
 from sealcast.llm.settings import Budget, ModelError, ModelSettings, ModelUnavailable, ReplyCut, read_api_key
-from sealcast.llm.transport import Refusal, Transport
+from sealcast.llm.transport import CHAT, RESPONSES, Refusal, Transport
 from sealcast.support.fetching import TryAgain, retried
 from sealcast.support.files import parse_json
 from sealcast.support.text import encodable, shorten
@@ -38,14 +38,7 @@ class ChatClient:
     def __init__(self, settings: ModelSettings) -> None:
         self.settings = settings
         self._key = read_api_key(settings.api_key_env, settings.model)
-        # Imported late, since it is slow to import.
-        from openai import OpenAI
-
-        # The transport alone knows the real address and key. The SDK takes httpx, though typed for its fork.
-        http = cast(Any, httpx.Client(transport=Transport(settings, self._key), trust_env=False))
-        self._sdk = OpenAI(
-            base_url="http://endpoint.invalid", api_key="unused", max_retries=0, http_client=http
-        )
+        self._transport = Transport(settings, self._key)
         self.budget = Budget(settings)
         self.adjustments = frozenset[Adjustment]()  # those that led to an answer
         self._configured = {Adjustment.RESPONSES_API} if settings.api == "responses" else set()
@@ -59,7 +52,7 @@ class ChatClient:
         self.close()
 
     def close(self) -> None:
-        self._sdk.close()
+        self._transport.close()
 
     def complete(
         self, messages: Sequence[Json], *, tools: Sequence[Tool] = (), schema: Json | None = None
@@ -149,36 +142,37 @@ class ChatClient:
         )
 
     def _send(self, request: Request, made: set[Adjustment]) -> tuple[ChatReply, Usage]:
-        route: Any
         if Adjustment.RESPONSES_API in made | self._configured:
             body = apis.responses_request(
                 request, encrypted_thinking=Adjustment.NO_ENCRYPTED_THINKING not in made
             )
-            route, read = self._sdk.responses, apis.responses_reply
+            route, read = RESPONSES, apis.responses_reply
         else:
             length_key = "max_completion_tokens" if Adjustment.LENGTH_KEY in made else "max_tokens"
             body = apis.chat_request(request, length_key)
-            route, read = self._sdk.chat.completions, apis.chat_reply
-        # The SDK writes UTF-8, which cannot hold half a surrogate pair from a market's text.
-        written = encodable(json.dumps(body, ensure_ascii=False))
+            route, read = CHAT, apis.chat_reply
+        if Adjustment.STREAMED in made:
+            body["stream"] = True
+            if route == CHAT and Adjustment.NO_STREAM_OPTIONS not in made:
+                body["stream_options"] = {"include_usage": True}
+        # UTF-8 cannot hold half a surrogate pair from a market's text.
+        written = encodable(json.dumps(body | self.settings.extra_body, ensure_ascii=False))
         estimate = len(json.dumps(body)) // _CHARACTERS_PER_TOKEN
         self.budget.check(estimate, request.reply_tokens)
         seconds = max(0.01, min(self.settings.timeout_seconds, self.budget.seconds_left()))
         try:
-            response = route.with_raw_response.create(
-                **json.loads(written), extra_body=self.settings.extra_body, timeout=seconds
-            )
+            text = self._transport.post(route, written.encode(), seconds)
         except Refusal:
             if self.budget.seconds_left() <= 0:
                 self.budget.check()  # Our own time limit cut the request short, so name that.
             raise
         try:
-            document = parse_json(response.text)
+            document = parse_json(text)
             reply, usage = read(document), apis.usage_of(document)
         except apis.MALFORMED:
             # Gateways report a provider's temporary failure with the status 200.
-            raise Refusal(None, f"not a chat completion: {response.text}") from None
-        reply_tokens = usage.reply_tokens or len(response.content) // _CHARACTERS_PER_TOKEN
+            raise Refusal(None, f"not a chat completion: {text}") from None
+        reply_tokens = usage.reply_tokens or len(text.encode()) // _CHARACTERS_PER_TOKEN
         self.budget.spend(usage.prompt_tokens or estimate, reply_tokens, usage.cost)
         if _SMALL_CONTEXT // 2 <= usage.prompt_tokens <= min(_SMALL_CONTEXT, len(written) // 6):
             self._warn(f"the endpoint seems to have cut a long conversation: {_CONTEXT_ADVICE}")

@@ -85,16 +85,26 @@ def fetch(
     client: httpx.Client, method: str, url: httpx.URL | str, *, limit: int, seconds: float, **options: Any
 ) -> Reply:
     """Raises `TooLarge` past `limit` bytes once unpacked, `TooSlow` after `seconds`, or `httpx.HTTPError`."""
-    give_up, body = time.monotonic() + seconds, bytearray()
+    give_up = time.monotonic() + seconds
     with client.stream(method, url, **options) as response:
-        for piece in _unpacked(response, limit):
-            body += piece
-            if len(body) > limit:
-                raise TooLarge(limit)
-            if time.monotonic() > give_up:
-                raise TooSlow("")
+        body = b"".join(pieces_of(response, limit, give_up))
+    return Reply(response.status_code, body, pause_asked(response))
+
+
+def pieces_of(response: httpx.Response, limit: int, give_up: float) -> Iterator[bytes]:
+    """The body as it comes, under the limits of `fetch`. `give_up` is by `time.monotonic`."""
+    size = 0
+    for piece in _unpacked(response, limit):
+        if (size := size + len(piece)) > limit:
+            raise TooLarge(limit)
+        if time.monotonic() > give_up:
+            raise TooSlow("")
+        yield piece
+
+
+def pause_asked(response: httpx.Response) -> float | None:
     wait = response.headers.get("Retry-After", "")
-    return Reply(response.status_code, bytes(body), float(wait) if wait.isdecimal() else None)
+    return float(wait) if wait.isdecimal() else None
 
 
 def retried(
