@@ -3,7 +3,10 @@ import json
 import pytest
 from eth_account import Account
 
-from sealcast.chain.keys import PASSWORD_VARIABLE, keystore_address, load_account
+from sealcast.chain.calls import Call
+from sealcast.chain.keys import KEY_VARIABLE, PASSWORD_VARIABLE, keystore_address, load_account
+from sealcast.chain.sending.fees import Fees
+from sealcast.chain.sending.refusals import sign
 from sealcast.errors import BadInput
 
 
@@ -17,3 +20,19 @@ def test_a_keystore_that_states_another_address_than_its_keys_is_refused(tmp_pat
     path.write_text(json.dumps(document | {"address": "11" * 20}))
     with pytest.raises(BadInput, match="states another address"):
         load_account(path)
+
+
+@pytest.mark.parametrize("key", ["00" * 32, "ff" * 32, "07" * 31])
+def test_a_number_that_is_no_key_is_refused(monkeypatch, key):
+    monkeypatch.setenv(KEY_VARIABLE, key)
+    with pytest.raises(BadInput, match="does not hold a private key"):
+        load_account()
+
+
+@pytest.mark.parametrize("to", [None, "0x" + "11" * 20])
+def test_transactions_are_signed_as_eth_account_signs_them(to):
+    for nonce in range(4):
+        fields = {"chainId": 137, "nonce": nonce, "gas": 90_000, "data": b"\0\1"}
+        fields |= {"maxFeePerGas": 7, "maxPriorityFeePerGas": 3} | ({"to": to} if to else {})
+        expected = Account.sign_transaction(fields, b"\7" * 32).raw_transaction
+        assert sign(b"\7" * 32, 137, Call(to, b"\0\1", "a test", 90_000), nonce, Fees(7, 3)) == expected

@@ -13,7 +13,7 @@ from itertools import islice
 from pathlib import Path
 
 import httpx
-from coincurve import PrivateKey, PublicKey
+from btclib_secp256k1 import recovery
 from loky import ProcessPoolExecutor, cpu_count
 
 from scripts.benchmarks.relayer import post_all, stop_and_measure
@@ -44,14 +44,14 @@ CYCLE = (
 
 def signed_orders(terms, count):
     keys = [key_of(f"trader {number}") for number in range(ACCOUNTS)]
-    traders, draws = [(address_of_key(key), PrivateKey(key)) for key in keys], random.Random(1)
+    traders, draws = [(address_of_key(key), key) for key in keys], random.Random(1)
     for number in range(count):
         turn, place = divmod(number, ACCOUNTS)
         account, key = traders[place]
         own = {"account": account, "id": draws.randbytes(8).hex(), "expires": FAR, "reason": "momentum"}
         order = Order(symbol="BTC", **own, **CYCLE[turn % len(CYCLE)])
-        raw = key.sign_recoverable(order.digest(terms), hasher=None)
-        yield order, to_hex(raw[:64] + bytes([raw[64] + 27]))
+        signature, parity = recovery.sign(order.digest(terms), key, verify=False)
+        yield order, to_hex(signature + bytes([parity + 27]))
 
 
 def http_request(order, signature):
@@ -63,19 +63,19 @@ def http_request(order, signature):
 def recover_keys(count):
     """The bare cost of checking signatures, in the library that Sealcast uses."""
     digest = keccak(b"baseline")
-    signature = PrivateKey(digest).sign_recoverable(digest, hasher=None)
+    signature = recovery.sign(digest, digest)
     for _ in range(count):
-        PublicKey.from_signature_and_message(signature, digest, hasher=None)
+        recovery.recover(digest, *signature)
 
 
 def plain_intake(requests, location):
     """Orders a second for a loop with no HTTP and no rules, which checks a signature and commits a row."""
-    signature = PrivateKey(digest := keccak(b"baseline")).sign_recoverable(digest, hasher=None)
+    signature = recovery.sign(digest := keccak(b"baseline"), digest)
     with open_database(location) as database:
         database.run("CREATE TABLE plain (sequence BIGINT PRIMARY KEY, request BLOB)")
         started = time.perf_counter()
         for sequence, request in enumerate(requests):
-            PublicKey.from_signature_and_message(signature, digest, hasher=None)
+            recovery.recover(digest, *signature)
             database.run("INSERT INTO plain VALUES (?, ?)", sequence, request)
         return len(requests) / (time.perf_counter() - started)
 

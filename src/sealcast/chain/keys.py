@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from sealcast.errors import BadInput
 from sealcast.protocol.primitives import Address, parse_address
+from sealcast.protocol.signing import address_of_key
 from sealcast.support.files import read_json, read_text, write_atomically
 
 # eth-account takes most of a second to import, so it waits until a key is needed.
@@ -38,6 +39,7 @@ def load_account(
         raise BadInput(f"no key: set {variable}, or name an encrypted keystore with --keystore")
     try:
         account: LocalAccount = Account.from_key(key)
+        address_of_key(account.key)  # eth-account takes zero for a key, and nothing can be signed with it.
     except Exception:  # The library's own messages may quote the key.
         raise BadInput(f"{keystore or variable} does not hold a private key (64 hex digits)") from None
     if keystore and keystore_address(keystore) not in (None, account.address):

@@ -5,9 +5,10 @@ import json
 from typing import TYPE_CHECKING
 
 from sealcast.errors import BadInput
+from sealcast.protocol.primitives import from_hex, keccak, parse_address, to_hex
+from sealcast.protocol.signing import key_signature, sign_digest
 
 if TYPE_CHECKING:
-    from eth_account.messages import SignableMessage
     from eth_account.signers.local import LocalAccount
 
 
@@ -30,28 +31,22 @@ def document_hash(document: object) -> str:
 
 def sign_hash(account: "LocalAccount", purpose: str, digest: str) -> dict[str, str]:
     """The purpose, such as "paper run", is signed too, so the signature fits no other kind of document."""
-    signature = account.sign_message(_message(purpose, digest)).signature
-    return {"signer": account.address, "signature": "0x" + bytes(signature).hex()}
+    signature = sign_digest(account.key, _message_digest(purpose, digest))
+    return {"signer": account.address, "signature": to_hex(signature)}
 
 
 def checked_signer(attestation: object, purpose: str, digest: str) -> str:
     """The signer of what `sign_hash` returned. Raises `BadInput` unless it signed this hash and purpose."""
-    from eth_account import Account
-
     if not isinstance(attestation, dict):
         raise BadInput("the signature must be an object with signer and signature")
-    try:
-        signer: str = Account.recover_message(_message(purpose, digest), signature=attestation["signature"])
-    except Exception:  # The library raises many kinds, from several of its dependencies.
-        raise BadInput("the signature is malformed") from None
-    if signer.lower() != str(attestation.get("signer")).lower():
+    signer = parse_address(str(attestation.get("signer")).lower(), "the signer")
+    signature = from_hex(attestation.get("signature"), "the signature")
+    if key_signature(signer, _message_digest(purpose, digest), signature) is None:
         raise BadInput("the signature is not its signer's on this content")
     return signer
 
 
-def _message(purpose: str, digest: str) -> "SignableMessage":
-    """EIP-191 text, which any wallet's personal_sign can sign and show."""
-    # Imported late: it takes a second, and most documents are unsigned.
-    from eth_account.messages import encode_defunct
-
-    return encode_defunct(text=f"Sealcast {purpose}\n{digest}")
+def _message_digest(purpose: str, digest: str) -> bytes:
+    """Of EIP-191 text, which any wallet's personal_sign can sign and show."""
+    text = f"Sealcast {purpose}\n{digest}".encode()
+    return keccak(b"\x19Ethereum Signed Message:\n%d%s" % (len(text), text))

@@ -3,7 +3,7 @@
 import re
 from functools import lru_cache
 
-from sha3 import keccak_256
+from tiny_keccak import keccak256
 
 from sealcast.errors import BadInput
 from sealcast.support.text import shorten
@@ -15,10 +15,7 @@ ZERO_ADDRESS: Address = "0x" + "0" * 40
 ZERO_HASH = bytes(32)
 _HEX = re.compile(r"0[xX][0-9a-fA-F]*")
 
-
-def keccak(data: bytes) -> bytes:
-    digest: bytes = keccak_256(data).digest()
-    return digest
+keccak = keccak256
 
 
 def word(number: int) -> bytes:

@@ -2,11 +2,9 @@
 
 from typing import Any, TypeVar
 
-from coincurve import PrivateKey
-
 from sealcast.errors import BadInput
 from sealcast.protocol.primitives import Address, address_word, keccak, word
-from sealcast.protocol.signing import Domain, address_of_key, recover_signer
+from sealcast.protocol.signing import Domain, address_of_key, recover_signer, sign_digest
 from sealcast.protocol.types import SignedCommit
 from sealcast.protocol.wire_fields import (
     DraftSequence,
@@ -61,8 +59,7 @@ R = TypeVar("R", bound=CommitReceipt)
 
 class ReceiptSigner:
     def __init__(self, key: bytes, domain: Domain) -> None:
-        # Preparing a key costs as much as signing with it, so it is done once.
-        self._key, self._domain, self.address = PrivateKey(bytes(key)), domain, address_of_key(key)
+        self._key, self._domain, self.address = key, domain, address_of_key(key)
 
     def sign(self, commit: SignedCommit, accepted_at: int) -> CommitReceipt:
         return self._signed(CommitReceipt, commit, accepted_at=accepted_at)
@@ -82,8 +79,8 @@ class ReceiptSigner:
             signature=b"",
             **more,
         )
-        raw = self._key.sign_recoverable(self._domain.digest(unsigned.encoded()), hasher=None)
-        return unsigned.model_copy(update={"signature": raw[:64] + bytes([raw[64] + 27])})
+        signature = sign_digest(self._key, self._domain.digest(unsigned.encoded()))
+        return unsigned.model_copy(update={"signature": signature})
 
 
 def check_receipt(

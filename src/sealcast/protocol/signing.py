@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from struct import Struct
 
-from coincurve import PrivateKey, PublicKey
+from btclib_secp256k1 import keys, recovery
 
 from sealcast.protocol.primitives import ZERO_HASH, Address, address_of, address_word, keccak, word
 from sealcast.protocol.types import CERTAIN, Opening, Round, SignedCommit
@@ -79,8 +79,9 @@ def sign_commit(
 
 
 def sign_digest(key: bytes, digest: bytes) -> bytes:
-    signature = PrivateKey(bytes(key)).sign_recoverable(digest, hasher=None)
-    return signature[:64] + bytes([signature[64] + 27])
+    """The library's check of its own signature is left out: it would more than double the cost."""
+    signature, parity = recovery.sign(digest, key, verify=False)
+    return signature + bytes([parity + 27])
 
 
 def recover_signer(digest: bytes, signature: bytes) -> Address | None:
@@ -88,8 +89,7 @@ def recover_signer(digest: bytes, signature: bytes) -> Address | None:
     if len(signature) != 65 or signature[64] not in (27, 28):
         return None
     try:
-        recoverable = signature[:64] + bytes([signature[64] - 27])
-        return _address(PublicKey.from_signature_and_message(recoverable, digest, hasher=None))
+        return _address(recovery.recover(digest, signature[:64], signature[64] - 27, compressed=False))
     except ValueError:
         return None
 
@@ -111,8 +111,8 @@ def key_signature(signer: Address, digest: bytes, signature: bytes) -> bytes | N
 
 
 def address_of_key(key: bytes) -> Address:
-    return _address(PublicKey.from_secret(bytes(key)))
+    return _address(keys.pubkey_from_prvkey(key, compressed=False))
 
 
-def _address(public_key: PublicKey) -> Address:
-    return address_of(keccak(public_key.format(compressed=False)[1:])[12:])
+def _address(public_key: bytes) -> Address:
+    return address_of(keccak(public_key[1:])[12:])

@@ -10,6 +10,7 @@ from sealcast.chain.calls import Call
 from sealcast.chain.rpc import Rpc, RpcError, RpcUnavailable
 from sealcast.chain.sending.fees import COIN, GWEI, CannotPay, Cost, Fees
 from sealcast.protocol.primitives import ZERO_ADDRESS, to_hex
+from sealcast.protocol.signing import sign_digest
 
 TRANSFER_GAS = 21_000
 USUAL_FEE_LIMIT = COIN  # the default of Bor and of geth
@@ -104,8 +105,12 @@ class FeeLimit:
 
 
 def sign(key: bytes, chain_id: int, call: Call, nonce: int, fees: Fees) -> bytes:
-    from eth_account import Account
+    """eth-account only encodes it. Its own signing is plain Python, which is slow and not constant-time."""
+    from eth_account.typed_transactions.typed_transaction import TypedTransaction
 
     fields: dict[str, Any] = {"chainId": chain_id, "nonce": nonce, "gas": call.gas, "value": 0}
     fields |= {"maxFeePerGas": fees.max_fee, "maxPriorityFeePerGas": fees.tip, "data": call.data}
-    return bytes(Account.sign_transaction(fields | ({"to": call.to} if call.to else {}), key).raw_transaction)
+    fields |= {"to": call.to} if call.to else {}
+    signature = sign_digest(key, TypedTransaction.from_dict(fields).hash())
+    fields |= {"r": int.from_bytes(signature[:32]), "s": int.from_bytes(signature[32:64])}
+    return TypedTransaction.from_dict(fields | {"v": signature[64] - 27}).encode()

@@ -8,8 +8,6 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 
-from coincurve import PrivateKey
-
 from sealcast.chain.rpc import Block
 from sealcast.chain.sending.fees import COIN
 from sealcast.chain.sending.sender import Sender
@@ -28,6 +26,7 @@ from sealcast.paper.accounts.orders import STAKES, Book, Entry, Instruction, Ord
 from sealcast.paper.accounts.replay import Replay, read_entry, read_news
 from sealcast.paper.accounts.rules import as_text
 from sealcast.protocol.primitives import Address, to_hex
+from sealcast.protocol.signing import sign_digest
 from sealcast.protocol.types import MarketStatus
 from sealcast.support.collector import collector_paused
 from sealcast.support.times import time_text
@@ -49,7 +48,7 @@ class Exchange:
         self, terms: Terms, log: Log, key: bytes, sender: Sender, books: Books | None, daily_cap: float | None
     ) -> None:
         self.terms, self.log, self._daily_cap = terms, log, daily_cap
-        self._key, self._sender, self._books, self._rpc = PrivateKey(key), sender, books, sender.rpc
+        self._key, self._sender, self._books, self._rpc = key, sender, books, sender.rpc
         self._anchors = OrderAnchor(self._rpc, terms.anchor, terms.server)
         self._resolver = Resolver(self._rpc, terms.resolver) if terms.resolver else None
         self._replay, self._lock = Replay(terms), threading.Lock()
@@ -157,13 +156,12 @@ class Exchange:
 
     def _receipt(self, stored: Stored) -> Receipt:
         digest = Receipt.digest(self.terms.domain, self.terms.hash, *stored)
-        raw = self._key.sign_recoverable(digest, hasher=None)
         return Receipt(
             terms=to_hex(self.terms.hash),
             sequence=stored.sequence,
             entry=stored.line.decode(),
             head=to_hex(stored.head),
-            signature=to_hex(raw[:64] + bytes([raw[64] + 27])),
+            signature=to_hex(sign_digest(self._key, digest)),
         )
 
     # The chain
