@@ -84,6 +84,19 @@ def test_the_forecasters_process_holds_no_later_price_no_key_and_no_earlier_roun
         assert forecast_as_of(mine, MARKETS, CUTOFF, POINTS).basis_points == (4000, 0, 1000)
 
 
+def test_a_forecaster_gets_its_providers_key_and_no_variable_of_ours(forecaster, monkeypatch):
+    for name in ("SEALCAST_RPC", "SEALCAST_DATABASE", "SEALCAST_WEBHOOK", "OPENAI_API_KEY"):
+        monkeypatch.setenv(name, "secret")
+    mine = forecaster("""
+        import argparse, os, sealcast
+        argparse.ArgumentParser().parse_args()
+        def forecast(markets):
+            names = [name for name, value in os.environ.items() if value == "secret"]
+            return sealcast.Forecast([0.5] * len(markets), " ".join(names))
+    """)
+    assert mine.forecast(Observation.of(MARKETS, CUTOFF, live=True), 60).reasoning == "OPENAI_API_KEY"
+
+
 def test_the_answers_on_disk_are_blocked_and_connections_are_named(forecaster, tmp_path):
     (tmp_path / "sets").mkdir()
     (tmp_path / "sets" / "resolutions.json").write_text("[1, 0, 1]")

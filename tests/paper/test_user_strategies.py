@@ -109,6 +109,15 @@ def test_a_hanging_strategy_is_stopped_and_a_board_of_none_exits_1(desk):
     assert result.code == 1 and "no decision within 0.2 seconds" in result.out
 
 
+def test_a_thread_that_a_strategy_leaves_does_not_hold_up_the_run(desk):
+    desk.write_code("""
+    import threading
+    threading.Thread(target=threading.Event().wait).start()
+    def f(view): return {"weights": {"A": 1}}
+    """)
+    assert desk.run("mine:f", cadence="monthly").code == 0
+
+
 SNOOP = """
 import gc, json, os, pathlib
 

@@ -1,31 +1,23 @@
 """Finds forecasters: the built-ins, an LLM config's models, or a user's function in its own process."""
 
-import contextlib
 import json
-import os
 import random
-import signal
-import subprocess
-import sys
-import tempfile
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from pathlib import Path
-from typing import IO, Any, Protocol
+from typing import Any, Protocol
 
 from sealcast.agents.forecast import CheckedForecast
 from sealcast.agents.forecasters.observation import Observation
-from sealcast.chain.keys import KEY_VARIABLE, PASSWORD_VARIABLE
 from sealcast.errors import BadInput, SealcastError
 from sealcast.protocol.questions import even_odds_of
 from sealcast.protocol.types import CERTAIN, Market
 from sealcast.support.files import MEGABYTE, parse_json
-from sealcast.support.user_functions import hide_secrets
+from sealcast.support.user_process import launch
 
 DEFAULT_SECONDS = 600
 _IMPORT_SECONDS = 30
 _MAX_REPORT = 4 * MEGABYTE
-_SECRETS = (KEY_VARIABLE, PASSWORD_VARIABLE)
+_WORKER = "sealcast.agents.forecasters.worker"
 
 
 class ForecasterFailed(SealcastError):
@@ -83,9 +75,11 @@ class IsolatedFunction:
 
     def forecast(self, observation: Observation, seconds: float) -> CheckedForecast:
         request = {"reference": self.name, "hidden": self._hidden, "observation": observation.to_json()}
-        run = _run_worker(json.dumps(request).encode() + b"\n", seconds)
+        run = launch(_WORKER, json.dumps(request).encode(), limit=_MAX_REPORT + 1, seconds=seconds)
+        if len(run.reply) > _MAX_REPORT:
+            raise BadInput(f"the forecaster's reasoning is over {_MAX_REPORT // MEGABYTE} MB; shorten it")
         last: dict[str, Any] = {}
-        for report in run.reports:
+        for report in map(parse_json, run.reply.split(b"\n")[:-1]):
             if "blocked" in report:
                 observation.on_block(report["blocked"])
             elif "host" in report:
@@ -102,45 +96,6 @@ class IsolatedFunction:
         if run.code is None:
             raise ForecasterFailed(f"{self.name} gave no answer within {seconds:.3g} seconds and was stopped")
         raise ForecasterFailed(f"{self.name} ended without an answer (exit code {run.code})")
-
-
-@dataclass(frozen=True)
-class _Run:
-    reports: list[dict[str, Any]]
-    code: int | None  # None if it ran out of time
-
-
-def _run_worker(request: bytes, seconds: float) -> _Run:
-    # -P: a file named like a standard module in the user's folder must not break the worker's own start.
-    command = [sys.executable, "-P", "-u", "-m", "sealcast.agents.forecasters.worker"]
-    environment = hide_secrets(_SECRETS)
-    with tempfile.TemporaryFile() as output:
-        process = subprocess.Popen(
-            command, stdin=subprocess.PIPE, stdout=output, env=environment, start_new_session=True, bufsize=0
-        )
-        assert process.stdin is not None
-        try:
-            with contextlib.suppress(BrokenPipeError):
-                unsent = memoryview(request)
-                while unsent:
-                    unsent = unsent[process.stdin.write(unsent) :]
-            code: int | None = process.wait(seconds)
-        except subprocess.TimeoutExpired:
-            code = None
-        finally:
-            with contextlib.suppress(ProcessLookupError, PermissionError):
-                os.killpg(process.pid, signal.SIGKILL)
-            process.wait()
-            process.stdin.close()
-        return _Run(_read_reports(output), code)
-
-
-def _read_reports(output: IO[bytes]) -> list[dict[str, Any]]:
-    output.seek(0)
-    data = output.read(_MAX_REPORT + 1)
-    if len(data) > _MAX_REPORT:
-        raise BadInput(f"the forecaster's reasoning is over {_MAX_REPORT // MEGABYTE} MB; shorten it")
-    return [parse_json(line) for line in data.split(b"\n")[:-1]]
 
 
 def market_echo(markets: Sequence[Market]) -> list[float]:

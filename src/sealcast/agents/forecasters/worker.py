@@ -1,13 +1,11 @@
 """The process that a user's forecaster runs in. It holds one observation: no key and no outcome.
 
-It reads a request from stdin and reports in JSON lines on stdout. The forecaster's own prints go to stderr.
+It reports in JSON lines as it goes, so that what it was blocked from is known even if it is stopped.
 """
 
 import json
 import os
-import signal
 import sys
-import threading
 import traceback
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -29,8 +27,8 @@ from sealcast.agents.forecasters.question import is_per_question, question_place
 from sealcast.errors import BadInput
 from sealcast.support.text import shorten
 from sealcast.support.user_functions import load_function
+from sealcast.support.user_process import launched
 
-_EXIT_SECONDS = 2
 # Where the code that calls a forecaster lives.
 _NOT_THEIRS = (str(Path(__file__).parent.parent), str(Path(os.__file__).with_name("asyncio")))
 
@@ -75,17 +73,11 @@ def _awaited(answer: Any) -> Any:
     return asyncio.run(answer)
 
 
-def main() -> None:
-    requests, reports = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "w")
-    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
-    os.dup2(2, 1)
-
+def _serve(request: dict[str, Any], reports: BinaryIO) -> None:
     def report(**fields: object) -> None:
-        reports.write(json.dumps(fields) + "\n")
+        reports.write(json.dumps(fields).encode() + b"\n")
         reports.flush()
 
-    request = json.loads(requests.readline())
-    threading.Thread(target=_end_with_parent, args=[requests], daemon=True).start()
     observation = Observation.from_json(request["observation"])
     observation.on_block = lambda what: report(blocked=what)
     if not observation.live:
@@ -100,16 +92,6 @@ def main() -> None:
         report(bad_input=str(error))
     except BaseException as error:
         report(failure=_describe(error))
-    # A normal exit flushes the forecaster's files, but threads that it left behind must not hold it up.
-    cutoff = threading.Timer(_EXIT_SECONDS, os._exit, [0])
-    cutoff.daemon = True
-    cutoff.start()
-
-
-def _end_with_parent(pipe: BinaryIO) -> None:
-    """The read returns when the parent ends, which closes the pipe."""
-    os.read(pipe.fileno(), 1)
-    os.killpg(os.getpid(), signal.SIGKILL)
 
 
 def _watch(observation: Observation, hidden: Sequence[str], on_host: Callable[[str], None]) -> None:
@@ -147,4 +129,5 @@ def _describe(error: BaseException) -> str:
 
 
 if __name__ == "__main__":
-    main()
+    with launched() as (given, reply):
+        _serve(json.loads(given), reply)

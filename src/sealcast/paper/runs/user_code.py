@@ -10,11 +10,9 @@ import functools
 import os
 import pickle
 import signal
-import subprocess
 import sys
-import tempfile
 import traceback
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -32,7 +30,8 @@ from sealcast.protocol.attestation import bytes_hash
 from sealcast.support.files import MEGABYTE, read_bytes
 from sealcast.support.models import Model, validated
 from sealcast.support.text import encodable, shorten
-from sealcast.support.user_functions import hide_secrets, load_function
+from sealcast.support.user_functions import load_function
+from sealcast.support.user_process import launch, launched
 
 
 class _TooSlow(BaseException):
@@ -47,46 +46,34 @@ class _Outcome(Model):
 
 
 def judge_code(
-    judge: Judge, facts: StrategyFacts, folder: Path, bars_path: Path, api_key_variables: Iterable[str] = ()
+    judge: Judge, facts: StrategyFacts, folder: Path, bars_path: Path, api_key_variables: Collection[str] = ()
 ) -> Run:
     """The strategy's process gets no `SEALCAST_` variable, and none of `api_key_variables`."""
-    ours = [name for name in os.environ if name.startswith("SEALCAST_")]
-    environment = hide_secrets([*ours, *api_key_variables])
-    with tempfile.TemporaryFile() as request, tempfile.TemporaryFile() as reply:
-        pickle.dump((judge.terms, judge.bars, judge.version, facts, folder, bars_path), request)
-        request.seek(0)
-        files = (request.fileno(), reply.fileno())
-        # -P: a file in the current folder that is named like a standard module must not replace it.
-        command = [sys.executable, "-P", "-u", "-m", __name__, *map(str, files)]
-        # The strategy's prints go to stderr, so that --json stays one document.
-        code = subprocess.run(command, stdout=2, env=environment, pass_fds=files, check=False).returncode
-        reply.seek(0)
-        # The reply is JSON, because loading a pickle would let the strategy run code in this process.
-        try:
-            document = from_json(reply.read(MAX_RECORD_BYTES))
-        except ValueError:
-            raise BadInput(
-                f"{facts.reference} ended its process without a result (exit code {code})"
-            ) from None
+    request = pickle.dumps((judge.terms, judge.bars, judge.version, facts, folder, bars_path))
+    ended = launch(__name__, request, limit=MAX_RECORD_BYTES, secrets=api_key_variables)
+    # The reply is JSON, because loading a pickle would let the strategy run code in this process.
+    try:
+        document = from_json(ended.reply)
+    except ValueError:
+        raise BadInput(
+            f"{facts.reference} ended its process without a result (exit code {ended.code})"
+        ) from None
     outcome = validated(_Outcome, document, f"the result of {facts.reference}")
     if outcome.run is None:
         raise BadInput(outcome.bad_input)
     return outcome.run
 
 
-def _serve(request_file: int, reply_file: int) -> None:
+def _serve(request: bytes) -> _Outcome:
     """The main function of the strategy's process."""
-    with os.fdopen(request_file, "rb") as request:
-        terms, bars, version, facts, folder, bars_path = pickle.load(request)
+    terms, bars, version, facts, folder, bars_path = pickle.loads(request)
     strategy = _UserStrategy(facts.reference, folder, bars_path, float(facts.decision_seconds), version)
     sys.addaudithook(strategy.on_audit_event)
     try:
         run = Judge(terms, bars, version).judge(facts, strategy.start)
-        outcome = _Outcome(run=replace(run, strategy=replace(facts, source_hash=strategy.source_hash)))
+        return _Outcome(run=replace(run, strategy=replace(facts, source_hash=strategy.source_hash)))
     except BadInput as error:
-        outcome = _Outcome(bad_input=encodable(str(error)))
-    with os.fdopen(reply_file, "wb") as reply:
-        reply.write(outcome.model_dump_json().encode())
+        return _Outcome(bad_input=encodable(str(error)))
 
 
 class _UserStrategy:
@@ -186,6 +173,5 @@ def _time_limit(seconds: float) -> Iterator[None]:
 
 
 if __name__ == "__main__":
-    # Ctrl-C reaches both processes, and the parent reports it.
-    with contextlib.suppress(KeyboardInterrupt):
-        _serve(*map(int, sys.argv[1:]))
+    with launched() as (given, reply):
+        reply.write(_serve(given).model_dump_json().encode())
