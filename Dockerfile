@@ -1,6 +1,6 @@
 # Runs a league whose folder is mounted at /league. docs/operating/hosting.md shows how.
 FROM python:3.11-slim-bookworm AS build
-# npm fetches Anvil and the Gnosis CTF, which a league with a chain of its own needs.
+# The final image has no npm, so all that a league with a chain of its own may need is fetched here.
 RUN apt-get update && apt-get install -y --no-install-recommends npm
 WORKDIR /source
 COPY pyproject.toml constraints.txt README.md LICENSE ./
@@ -8,7 +8,7 @@ COPY src src
 ENV SEALCAST_CACHE=/opt/sealcast/cache
 RUN python -m venv /opt/sealcast \
  && /opt/sealcast/bin/pip install --no-cache-dir -c constraints.txt '.[postgres]' \
- && /opt/sealcast/bin/python -c 'from sealcast.support import downloads as d; d.anvil_path(); d.ctf_bytecode()'
+ && /opt/sealcast/bin/python -m sealcast.support.downloads
 
 FROM python:3.11-slim-bookworm
 RUN useradd --uid 1000 --create-home sealcast && install -d -o sealcast /league

@@ -1,4 +1,6 @@
+import inspect
 import io
+import json
 import tarfile
 
 import pytest
@@ -37,3 +39,14 @@ def test_a_download_without_its_pinned_hash_is_not_kept(bare_path):
     with pytest.raises(SealcastError, match="pinned hash"):
         downloads.anvil_path()
     assert not (bare_path / "cache").exists()
+
+
+def test_after_fetching_all_nothing_needs_npm(bare_path, monkeypatch):
+    build = {"bytecode": "0x60", "compilerOutput": {"evm": {"bytecode": {"object": "0x61"}}}}
+    with monkeypatch.context() as patch:
+        patch.setattr(downloads, "_fetch", lambda *_: json.dumps(build).encode())
+        downloads.fetch_all()
+
+    functions = inspect.getmembers(downloads, lambda each: inspect.getmodule(each) is downloads)
+    found = {name: function() for name, function in functions if not name.startswith("_")}
+    assert (found["ctf_bytecode"], found["chainlink_proxy_bytecode"]) == (b"\x60", b"\x61")

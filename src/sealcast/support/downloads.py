@@ -1,11 +1,13 @@
 """What a local chain needs of other people's, fetched once through npm into the user's cache.
 
-That is Anvil, and the builds of Gnosis's ConditionalTokens (which is LGPL) and of Chainlink's proxy.
+That is Anvil, and the builds of Gnosis's ConditionalTokens (which is LGPL) and of Chainlink's proxy. Running
+this module fetches them all, for a machine that will have no npm or no network.
 """
 
 import base64
 import hashlib
 import json
+import os
 import platform
 import shutil
 import subprocess
@@ -13,6 +15,7 @@ import sys
 import tarfile
 import tempfile
 from pathlib import Path
+from typing import NamedTuple
 
 from sealcast.errors import SealcastError
 from sealcast.support.files import cache_dir, write_atomically
@@ -24,13 +27,40 @@ _ANVIL_SHA512 = {
     "darwin-amd64": "OgwzwY+FsGrsPyDv4mmbhOwARO8s37YHrm2qaNzgSH4VlKnXgJCrnoT7bpgOhLyBPtxXjBT8L2E3b79deesXRg==",  # noqa: E501
     "darwin-arm64": "JNeu3+A3f/npXLn8SR8EahVcqE7BpO9VQZMcPvSIy27/RNc1GsoEBvSLR99aSvt8sGKWAgNg/EzrtjAPq6mxcA==",  # noqa: E501
 }
-_CTF_VERSION = "1.0.3"
-_CTF_SHA512 = "tsGh+tiCb06UCUg3F8N5Gpo/MTsdMLQ7Wbu2AiWGaj9bga9rWgnu2/QVtLY3hneFdrSAjzlu/eFmhQt+5b7kSA=="
-# An old version, since it holds the compiled proxy and so needs no compiler.
-_CHAINLINK_VERSION = "0.1.7"
-_CHAINLINK_SHA512 = "txVkGrwFYnyLUC/I5hTe7yZK7fjmB6YFULfBHqryRuREUmGd4bdpXfrcUUsZycmWibanp69QVyQBpsDrPhWsjw=="
 _PROCESSORS = {"x86_64": "amd64", "amd64": "amd64", "aarch64": "arm64", "arm64": "arm64"}
 _NPM_TIMEOUT = 600
+
+
+class _Build(NamedTuple):
+    package: str
+    version: str
+    sha512: str
+    member: str
+    bytecode_at: tuple[str, ...]  # the keys that lead to it in the member's JSON
+
+
+_CONTRACTS = {
+    "ConditionalTokens": _Build(
+        "@gnosis.pm/conditional-tokens-contracts",
+        "1.0.3",
+        "tsGh+tiCb06UCUg3F8N5Gpo/MTsdMLQ7Wbu2AiWGaj9bga9rWgnu2/QVtLY3hneFdrSAjzlu/eFmhQt+5b7kSA==",
+        "build/contracts/ConditionalTokens.json",
+        ("bytecode",),
+    ),
+    "AggregatorProxy": _Build(
+        "@chainlink/contracts",
+        "0.1.7",  # An old version, since it holds the compiled proxy and so needs no compiler.
+        "txVkGrwFYnyLUC/I5hTe7yZK7fjmB6YFULfBHqryRuREUmGd4bdpXfrcUUsZycmWibanp69QVyQBpsDrPhWsjw==",
+        "abi/v0.6/AggregatorProxy.json",
+        ("compilerOutput", "evm", "bytecode", "object"),
+    ),
+}
+
+
+def fetch_all() -> None:
+    anvil_path()
+    for name in _CONTRACTS:
+        _bytecode(name)
 
 
 def anvil_path() -> Path:
@@ -45,27 +75,28 @@ def anvil_path() -> Path:
         package = f"@foundry-rs/anvil-{target}@{ANVIL_VERSION}"
         binary = _fetch(package, _ANVIL_SHA512[target], "bin/anvil", f"install Node.js with npm, or {advice}")
         write_atomically(path, binary)
-    path.chmod(0o755)
+    if not os.access(path, os.X_OK):  # A cache that was filled beforehand may be read-only.
+        path.chmod(0o755)
     return path
 
 
 def ctf_bytecode() -> bytes:
-    path = cache_dir() / f"ConditionalTokens-{_CTF_VERSION}.bin"
-    if not path.exists():
-        package = f"@gnosis.pm/conditional-tokens-contracts@{_CTF_VERSION}"
-        build = _fetch(
-            package, _CTF_SHA512, "build/contracts/ConditionalTokens.json", "install Node.js with npm"
-        )
-        write_atomically(path, bytes.fromhex(json.loads(build)["bytecode"][2:]))
-    return path.read_bytes()
+    return _bytecode("ConditionalTokens")
 
 
 def chainlink_proxy_bytecode() -> bytes:
-    path = cache_dir() / f"AggregatorProxy-{_CHAINLINK_VERSION}.bin"
+    return _bytecode("AggregatorProxy")
+
+
+def _bytecode(name: str) -> bytes:
+    build = _CONTRACTS[name]
+    path = cache_dir() / f"{name}-{build.version}.bin"
     if not path.exists():
-        package, member = f"@chainlink/contracts@{_CHAINLINK_VERSION}", "abi/v0.6/AggregatorProxy.json"
-        build = json.loads(_fetch(package, _CHAINLINK_SHA512, member, "install Node.js with npm"))
-        write_atomically(path, bytes.fromhex(build["compilerOutput"]["evm"]["bytecode"]["object"][2:]))
+        package = f"{build.package}@{build.version}"
+        found = json.loads(_fetch(package, build.sha512, build.member, "install Node.js with npm"))
+        for key in build.bytecode_at:
+            found = found[key]
+        write_atomically(path, bytes.fromhex(found[2:]))
     return path.read_bytes()
 
 
@@ -89,3 +120,10 @@ def _fetch(package: str, sha512: str, member: str, advice: str) -> bytes:
             content = files.extractfile(f"package/{member}")
             assert content is not None
             return content.read()
+
+
+if __name__ == "__main__":
+    try:
+        fetch_all()
+    except SealcastError as error:
+        sys.exit(str(error))
