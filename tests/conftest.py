@@ -15,7 +15,7 @@ SLOW_FILES = (
     "agents/test_docs.py",
     "compat/test_folders.py",
     "compat/test_snapshots.py",
-    "hosting/test_up.py",
+    "league/test_up.py",
     "operator/test_polygon_league.py",
     "operator/test_season.py",
     "paper/accounts/test_server.py",

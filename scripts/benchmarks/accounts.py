@@ -19,14 +19,14 @@ from loky import ProcessPoolExecutor, cpu_count
 from scripts.benchmarks.relayer import post_all, stop_and_measure
 from sealcast.cli.render import output
 from sealcast.contracts.order_anchor import OrderAnchor
+from sealcast.local.anvil import local_chain
+from sealcast.local.feeds import simulated_prices
 from sealcast.paper.accounts.client import PaperClient
 from sealcast.paper.accounts.orders import Entry, Order
 from sealcast.paper.accounts.rules import UNIT
 from sealcast.paper.accounts.verify import verify_accounts
 from sealcast.protocol.primitives import keccak, to_hex
 from sealcast.protocol.signing import address_of_key
-from sealcast.sandbox.anvil import local_chain
-from sealcast.sandbox.feeds import simulated_prices
 from sealcast.support.database import open_database
 from tests.support.league import key_of
 from tests.support.paper_accounts import FAR, Floor

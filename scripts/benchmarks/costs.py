@@ -12,8 +12,8 @@ from sealcast.chain.sending.fees import COIN, GWEI
 from sealcast.cli.options.common import add_json, number
 from sealcast.cli.render.output import print_json, print_table
 from sealcast.contracts.publisher import COMPACT_PUBLISHER
+from sealcast.local.anvil import local_chain
 from sealcast.protocol.primitives import to_hex
-from sealcast.sandbox.anvil import local_chain
 
 MARKETS = 10
 USUAL_GWEI = 280  # a base fee of 250 and a tip of 30

@@ -18,13 +18,14 @@ from sealcast.agents.entry.relayer_client import RelayerClient
 from sealcast.chain.calls import Call
 from sealcast.cli.render import output
 from sealcast.contracts.arena import created_league_id, opened_round
-from sealcast.contracts.desk import DeskContract
 from sealcast.contracts.factory import Creation
 from sealcast.contracts.publisher import COMPACT_PUBLISHER
 from sealcast.contracts.resolver import NO_PAYOUTS, YES_PAYOUTS, condition_id
-from sealcast.contracts.settler import Batch, Settler, deploy_settler
+from sealcast.contracts.settler import Batch, Settler
 from sealcast.history.reader import LeagueReader
-from sealcast.operator.deploy import deploy_local
+from sealcast.league.deployer import deploy_local
+from sealcast.league.founding import create_at_desk
+from sealcast.local.anvil import LocalChain, local_chain
 from sealcast.protocol.envelope import seal_opening
 from sealcast.protocol.identity import Place, Registration, registration_uri
 from sealcast.protocol.packing import pack_entries
@@ -34,8 +35,7 @@ from sealcast.protocol.timelock import QUICKNET
 from sealcast.protocol.types import LeagueKind, LeagueTerms, Market, Opening, Round, SignedCommit, Timing
 from sealcast.relayer.kinds import COMMIT
 from sealcast.relayer.linger import AUTO
-from sealcast.relayer.service import running_relayer
-from sealcast.sandbox.anvil import LocalChain, local_chain
+from tests.support.relayer import running_relayer
 
 SNAPSHOT = Path(__file__).with_suffix(".json")
 AGENTS = 100
@@ -168,10 +168,8 @@ class NewLeagueBench(Bench):
 
     def _create_league(self, terms: LeagueTerms) -> int:
         rpc, payer = self.chain.rpc, self.payer
-        deploy_settler(rpc, payer)
-        creation = Creation.of("Desk", self.arena.address, payer.address, payer.address)
-        self.desk = DeskContract(rpc, creation.deploy(rpc, payer))
-        payer.transact(self.desk.create_league(terms))
+        Creation.of("Settler").deploy(rpc, payer)
+        self.desk = create_at_desk(self.arena, payer, payer.address, terms)
         return self.desk.league_id()
 
     def _open_round(self, deadline: int, markets: list[Market]) -> Call:

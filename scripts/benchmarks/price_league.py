@@ -11,11 +11,10 @@ from unittest import mock
 from sealcast.cli.options.common import add_json, whole_number
 from sealcast.cli.render.local_league import Progress
 from sealcast.cli.render.output import print_json, print_table
-from sealcast.operator.price_league import HOURLY_OFFSETS
-from sealcast.protocol.price_legs import PERIODS, outcome, random_walk
+from sealcast.local.anvil import UnlockedAccount
+from sealcast.local.feeds import read_hourly_prices
+from sealcast.protocol.price_legs import HOURLY_OFFSETS, PERIODS, outcome, random_walk
 from sealcast.protocol.types import CERTAIN, MarketStatus
-from sealcast.sandbox.anvil import UnlockedAccount
-from sealcast.sandbox.feeds import read_hourly_prices
 from sealcast.sandbox.price_league import play_prices, price_script
 
 

@@ -12,8 +12,6 @@ from unittest import mock
 from sealcast.cli.options.common import add_json, whole_number
 from sealcast.cli.render.output import note, print_json, print_table
 from sealcast.contracts.arena import opened_round
-from sealcast.contracts.resolver import YES_PAYOUTS
-from sealcast.protocol.primitives import ZERO_HASH
 from tests.support.cli import sealcast
 from tests.support.league import played_league
 from tests.support.rpc_proxy import RpcProxy
@@ -35,12 +33,12 @@ def play(league, count):
 
     arena, deadline = league.arena, league.chain.now() + 3600
     listed = [league.markets(MARKETS, deadline + 86_400) for _ in range(count)]
-    rounds = [*map(opened_round, send([arena.open_round(league.id, deadline, each) for each in listed]))]
+    rounds = [*map(opened_round, send([league.opening(deadline - n, each) for n, each in enumerate(listed)]))]
     league.register("ada")
     send([arena.commit(each.id, [league.sign(each, "ada", [6000] * MARKETS)]) for each in rounds])
     league.chain.travel_to(deadline)
-    send([arena.post_baseline(each, [5000] * MARKETS, ZERO_HASH) for each in rounds])
-    send([league.ctf.report(market.question_id, YES_PAYOUTS) for each in listed for market in each])
+    send([league.posting(each, [5000] * MARKETS) for each in rounds])
+    send([league.reporting(market, True) for each in listed for market in each])
     league.chain.travel_to(rounds[0].schedule.end)
     send([arena.resolve(each) for each in rounds])
     league.settle(rounds[0])

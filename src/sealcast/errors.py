@@ -7,3 +7,7 @@ class SealcastError(Exception):
 
 class BadInput(SealcastError, ValueError):
     """What the user gave is wrong (exit 2). The message names the cause and the place."""
+
+
+class BaselineOwed(SealcastError):
+    """A league's start failed after its operator had begun. Giving up would void an open round."""

@@ -2,7 +2,7 @@
 
 import pytest
 
-from sealcast.agents.entry.running_dev import SCRATCH_PREFIX, RunningDev, announce_dev, find_dev
+from sealcast.agents.entry.running_dev import FOLDER_PREFIX, RunningDev, announce_dev, find_dev
 from tests.support.agent_kit import become_new_agent, json_server, relayed_league
 from tests.support.cli import sealcast
 
@@ -24,7 +24,7 @@ def dev(place, monkeypatch, tmp_path):
     monkeypatch.setenv("HOME", str(tmp_path))
     monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
     running = RunningDev(place.rpc_url, place.url, "", "", place.league.arena.address, 31337, place.league.id)
-    announce_dev(tmp_path / f"{SCRATCH_PREFIX}1", running)
+    announce_dev(tmp_path / f"{FOLDER_PREFIX}1", running, "")
     return running
 
 

@@ -14,7 +14,8 @@ from sealcast.contracts.factory import FACTORY, Creation
 from sealcast.contracts.releases import created_by
 from sealcast.contracts.resolver import Resolver, condition_id, module_of, oracle_kind
 from sealcast.errors import BadInput
-from sealcast.operator.deploy import deploy_local
+from sealcast.league.config import LeagueConfig
+from sealcast.league.founding import arena_of
 from sealcast.protocol.primitives import keccak, word
 from sealcast.protocol.types import Market, MarketStatus
 from tests.support.cli import sealcast
@@ -192,9 +193,10 @@ def test_on_a_public_chain_everybody_shares_one_arena_unless_they_ask_for_their_
 
 
 def test_local_leagues_never_share_an_arena(local, tmp_path, monkeypatch):
-    arenas = {
-        deploy_local(local.rpc, local.chain.account(address("same key"))).arena for _ in ("one", "another")
-    }
+    arenas = set()
+    for name in ("one", "another"):
+        config = LeagueConfig().changed("chain", deployment=tmp_path / f"{name}.json")
+        arenas.add(arena_of(config, local.rpc, local.chain.account(address(name))).address)
     for name in ("ada", "bo"):
         (tmp_path / name).mkdir()
         local.new_league(tmp_path / name, monkeypatch)

@@ -2,8 +2,8 @@ import pytest
 from fastapi import FastAPI
 
 from sealcast.chain.drand import BeaconUnavailable, Drand
+from sealcast.local.beacon import LocalBeacon
 from sealcast.protocol import timelock
-from sealcast.sandbox.beacon import LocalBeacon
 from sealcast.support.service import serving
 
 BEACON = LocalBeacon(lambda: timelock.QUICKNET.time_of(100), secret=7)

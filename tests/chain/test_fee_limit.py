@@ -6,10 +6,10 @@ from dataclasses import replace
 import pytest
 
 from sealcast.chain.rpc import Rpc
+from sealcast.chain.sending.capped import CappedSender, DailyCapReached
 from sealcast.chain.sending.fees import COIN, GWEI
 from sealcast.chain.sending.refusals import OverFeeLimit
 from sealcast.chain.sending.sender import OUTGROWN, Sender, SendPolicy
-from sealcast.chain.sending.spending import CappedSender, DailyCapReached
 from sealcast.protocol.primitives import word
 from sealcast.protocol.types import MAX_BATCH, EntryState
 from sealcast.relayer.limits import Limits
@@ -109,7 +109,7 @@ def test_a_large_transaction_that_fees_have_left_behind_does_not_block_a_baselin
         stuck = [sender.submit(call_with(league, 3_000_000)) for _ in range(3)]
         node.set_fee(400 * GWEI)
         league.rpc.call("evm_mine")
-        sender.transact(league.arena.post_baseline(round_, [5000, 5000], bytes(32)))
+        sender.transact(league.posting(round_, [5000, 5000], bytes(32)))
     assert league.history().rounds[round_.id].baseline
     assert [transaction.failure for transaction in stuck] == [OUTGROWN] * 3
 

@@ -2,7 +2,7 @@ import pytest
 
 from sealcast.chain import paced
 from sealcast.chain.paced import PacedRpc
-from sealcast.sandbox.anvil import local_chain
+from sealcast.local.anvil import local_chain
 from tests.support.league import address
 from tests.support.rpc_proxy import RpcProxy
 
@@ -17,9 +17,8 @@ def chain():
 
 @pytest.mark.parametrize("cause", ["a request", "sending", "a deadline", "time"])
 def test_it_rests_until_there_is_a_cause_to_look(chain, cause, monkeypatch):
-    monkeypatch.setattr(paced, "RESTING_SECONDS", 10**6)
     monkeypatch.setattr(paced, "AWAKE_AFTER_SENDING", 10**6)
-    with RpcProxy(chain.url) as node, PacedRpc(node.url) as rpc:
+    with RpcProxy(chain.url) as node, PacedRpc(node.url, resting=10**6) as rpc:
         seen = rpc.block(), rpc.balance(ADA)
         chain.fund(ADA, seen[1] + 1)
         chain.travel_to(chain.now() + 10)
@@ -31,7 +30,7 @@ def test_it_rests_until_there_is_a_cause_to_look(chain, cause, monkeypatch):
         elif cause == "sending":
             rpc.number("eth_getTransactionCount", ADA, "pending")
         elif cause == "a deadline":
-            rpc.is_urgent = lambda now: now >= seen[0].time
+            rpc.urgencies.append(lambda now: now >= seen[0].time)
         else:
-            monkeypatch.setattr(paced, "RESTING_SECONDS", 0)
+            rpc._resting = 1e-9
         assert (rpc.block(), rpc.balance(ADA)) == (chain.rpc.block(), seen[1] + 1)

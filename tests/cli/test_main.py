@@ -11,13 +11,13 @@ from tests.support.cli import sealcast
 def test_help_imports_nothing_heavy_for_any_command():
     code = (
         "import sys; from sealcast.cli.main import COMMANDS, build_parser\n"
-        "for name in COMMANDS: build_parser(name).format_help()\n"
+        "for group in COMMANDS.values():\n  for name in group: build_parser(name).format_help()\n"
         "print(*sorted({'numpy', 'fastapi', 'httpx', 'eth_account', 'pydantic'} & set(sys.modules)))"
     )
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, check=True).stdout.split() == []
 
 
-@pytest.mark.parametrize("command", COMMANDS)
+@pytest.mark.parametrize("command", [name for group in COMMANDS.values() for name in group])
 def test_an_unknown_flag_gets_one_line_and_exit_2(command):
     result = sealcast(command, "--no-such-flag")
     assert (result.code, result.out, result.err.count("\n")) == (2, "", 1)

@@ -7,26 +7,28 @@ import pytest
 
 import sealcast as kit
 from sealcast.chain.drand import Drand
-from sealcast.contracts.publisher import COMPACT_PUBLISHER
 from sealcast.history.reader import LeagueReader
-from sealcast.operator.deploy import deploy_local
-from sealcast.operator.keeper import Keeper
-from sealcast.relayer.service import running_relayer
+from sealcast.keeper.keeper import Keeper
+from sealcast.keeper.policy import KeeperPolicy
 from tests.support.agent_kit import become_new_agent
 from tests.support.cli import sealcast
-from tests.support.league import PlayedLeague, address, key_of, played_league
+from tests.support.league import address, key_of, played_league
+from tests.support.relayer import running_relayer
 
 
 @pytest.fixture(scope="module")
 def league():
     """The keeper has published ann's record twice."""
-    with played_league() as old:
-        contracts = deploy_local(old.rpc, old.operator, publisher=COMPACT_PUBLISHER).connect(old.rpc)
-        league = PlayedLeague(old.chain, contracts)
+    with played_league() as league:
         league.where = ("--rpc", league.chain.url, "--arena", league.arena.address, "--no-cache")
         league.register("ann")
         reader = LeagueReader(league.rpc, league.arena.address)
-        keeper = Keeper(reader, league.operator, Drand(league.terms.beacon, [league.chain.url]))
+        keeper = Keeper(
+            reader,
+            league.operator,
+            Drand(league.terms.beacon, [league.chain.url]),
+            KeeperPolicy(publish_every=0),
+        )
         for forecast in (9000, 7000):
             league.play({"ann": [forecast]}, [5000], [True])
             assert keeper.step() == {"publish": 1}

@@ -14,7 +14,7 @@ from tests.support.vectors import VECTORS
 
 @pytest.fixture(scope="module")
 def league():
-    with played_league() as league:
+    with played_league(plain_key=True) as league:
         yield league
 
 
@@ -42,7 +42,7 @@ def test_a_round_refuses_conditions_that_are_resolved_unprepared_or_not_binary(l
 
     for market_id in (resolved.id, keccak(b"never prepared"), three_way):
         with pytest.raises(Reverted, match=r"MarketNotOpen\(1\)"):
-            league.send(league.arena.open_round(league.id, deadline, [fine, replace(fine, id=market_id)]))
+            league.send(league.opening(deadline, [fine, replace(fine, id=market_id)]))
 
 
 def test_an_early_payout_counts_unless_it_came_before_the_baseline(league):

@@ -105,7 +105,7 @@ class Rehearsal:
                 league.markets(len(self.plan.markets), 0), self.plan.markets, strict=True
             )
         ]
-        self.round = opened_round(league.send(league.arena.open_round(league.id, deadline, markets)))
+        self.round = opened_round(league.send(league.opening(deadline, markets)))
         schedule = rounds.schedule_of(league.terms.timing, league.terms.beacon, deadline, markets)
         assert (self.round.schedule, self.round.hash) == (
             schedule,
@@ -174,7 +174,7 @@ def test_the_contracts_and_the_python_rules_agree():
     @settings(max_examples=50, suppress_health_check=list(HealthCheck), phases=[Phase.generate])
     def check(timing, period, history):
         beacon = replace(first.terms.beacon, period=period)
-        league = PlayedLeague(first.chain, first.contracts, timing=timing, beacon=beacon)
+        league = PlayedLeague(first.chain, first.contracts, plain_key=True, timing=timing, beacon=beacon)
         league.send = lambda call: league.operator.transact(replace(call, gas=GAS))
         rehearsals = [Rehearsal(league, plan, seen) for plan in history]
         for rehearsal in rehearsals:
@@ -195,7 +195,7 @@ def test_the_contracts_and_the_python_rules_agree():
             }
             assert published == credential_values(expected[address(0)])
 
-    with played_league() as first:
+    with played_league(plain_key=True) as first:
         first.register(0)
         check()
 

@@ -10,7 +10,7 @@ from tests.support.league import PlayedLeague, address, played_league
 
 @pytest.fixture(scope="module")
 def first_league():
-    with played_league() as league:
+    with played_league(plain_key=True) as league:
         yield league
 
 

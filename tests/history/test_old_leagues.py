@@ -7,18 +7,18 @@ from fastapi import FastAPI
 
 from sealcast.chain.logs import sources
 from sealcast.chain.logs.journal import REORG_DEPTH
+from sealcast.chain.logs.route import logs_route
 from sealcast.chain.rpc import Rpc, RpcError
 from sealcast.contracts.factory import Creation
 from sealcast.contracts.resolver import Resolver
 from sealcast.history.reader import LeagueReader
-from sealcast.history.sharing import logs_route
 from sealcast.history.verify import verify_league
-from sealcast.operator.deploy import deploy_local
+from sealcast.league.deployer import deploy_local
+from sealcast.local.anvil import local_chain
 from sealcast.protocol.types import LeagueKind
-from sealcast.sandbox.anvil import local_chain
 from sealcast.support.service import serving
-from sealcast.web.app import live_dashboard
 from tests.support.cli import sealcast
+from tests.support.dashboard import live_dashboard
 from tests.support.league import START, PlayedLeague, address, key_of
 from tests.support.lying_node import LyingNode, Refusal
 from tests.support.polygon_node import PolygonNode
@@ -66,7 +66,7 @@ def said(result, kind):
 
 def server_of(history):
     app = FastAPI()
-    app.include_router(logs_route(lambda: [history]))
+    app.include_router(logs_route(lambda: history.journals))
     return serving(app)
 
 
@@ -84,7 +84,7 @@ def test_a_second_node_with_a_longer_memory_is_enough(league, node):
 def test_a_server_s_logs_are_proven_by_the_digest_and_then_kept(league, node, monkeypatch):
     assert league.arena.address == Creation.of("Arena", salt=7).address
     monkeypatch.setattr(sources, "PAGE_BYTES", 500)
-    with serving(live_dashboard(league.rpc, league.arena.address)) as dashboard:
+    with serving(live_dashboard(league)) as dashboard:
         cold = run("verify", league, node, "--logs", dashboard)
     assert cold.json["verified"] and "some logs came from 127.0.0.1" in said(cold, "notes")
     assert cold.json["agents"] == run("verify", league, league.chain, "--no-cache").json["agents"]

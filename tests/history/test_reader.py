@@ -295,6 +295,7 @@ def test_checks_carry_on_when_the_node_keeps_refusing_the_pinned_block(league, p
 
 def test_a_publication_between_two_changes_in_one_block(league):
     league.register("mid")
+    league.play({"mid": [1]}, [5000], [True])
     rounds = [league.open(1), league.open(1)]
     first, second = (league.arena.commit(r.id, [league.sign(r, "mid", [1])]) for r in rounds)
     league.rpc.call("evm_setAutomine", False)
@@ -303,8 +304,8 @@ def test_a_publication_between_two_changes_in_one_block(league):
     league.rpc.call("evm_mine")
     league.rpc.call("evm_setAutomine", True)
     result = verified(league)
-    assert result.verified and result.entries == 2
-    assert result.history.publications[address("mid")].record == Record(entries=1)
+    assert result.verified and result.entries == 3
+    assert result.history.publications[address("mid")].record.entries == 2
 
 
 def test_choosing_a_league(league):

@@ -84,10 +84,9 @@ def test_a_dropped_market_that_has_resolved_since_is_a_note(host):
 def test_recurrences_stale_credentials_and_overdue_rounds_are_notes(host):
     league = another(host)
     league.register("stale")
+    league.play({"stale": [1]}, [5000], [True])
     first = league.open(event="election")
-    second = opened_round(
-        league.send(league.arena.open_round(league.id, first.schedule.commit_deadline, first.markets))
-    )
+    second = opened_round(league.send(league.opening(first.schedule.commit_deadline + 1, first.markets)))
     league.commit(first, {"stale": [1, 2]})
     league.publish("stale")
     league.commit(second, {"stale": [1, 2]})
@@ -132,7 +131,11 @@ def test_an_erc_8004_entry_that_is_not_the_record(host):
     # As an upgrade of the registry could.
     league.chain.account(league.publisher.address).transact(registry.call("revokeFeedback", agent_id, index))
     (failure,) = verified(league).failures
-    assert (failure.agent, failure.expected, failure.found) == (address("padded"), (1, 0, 0), None)
+    assert (failure.agent, failure.expected, failure.found) == (
+        address("padded"),
+        (1, 240_000_000_000_000_000, 18),
+        None,
+    )
 
 
 def test_a_record_that_is_not_what_the_logs_give(full, truth, node):
@@ -225,7 +228,7 @@ class TestStrangers:
         assert "not that of Gnosis's ConditionalTokens" in said(verified(league).failures)
 
     def test_text_that_is_not_utf_8(self, host, tmp_path):
-        league = another(host)
+        league = another(host, plain_key=True)
         deadline = league.chain.now() + 60
         market_id, _, *rest = market_to_abi(league.markets(1, deadline + 60)[0])
         league.send(
@@ -362,12 +365,12 @@ def test_on_polygon_only_the_canonical_contracts_and_quicknet_will_do():
         )
         league, deadline, markets = another(local, resolver=resolver, **terms), local.chain.now() + 60, []
         theirs = POLYGON.polymarket_oracles[0]
-        for oracle in (theirs, address("accomplice"), local.operator.address):
+        for oracle in (theirs, address("accomplice"), league.oracle):
             local.send(replace(local.ctf.prepare(oracle, word(1)), to=POLYGON.ctf))
             markets.append(
                 Market(condition_id(oracle, word(1)), "?", deadline + 60, oracle=theirs, question_id=word(1))
             )
-        league.send(league.arena.open_round(league.id, deadline, markets))
+        league.send(league.opening(deadline, markets))
         result = verified(league)
         assert result.verified and result.labels == ("operator-resolved",)
         assert result.to_json()["validity"]["rounds"][0]["oracles"] == ["polymarket", "unknown", "operator"]

@@ -41,7 +41,8 @@ def refused(code, words, *command):
 
 
 def test_a_private_round_from_start_to_end(world, private):
-    assert ok("round", "open", "--dry-run")["dry_run"] and world.sent(private) == 1
+    founded = world.sent(private)
+    assert ok("round", "open", "--dry-run")["dry_run"] and world.sent(private) == founded
     opened = ok("round", "open", "--open-for", "1h")
     assert opened["labels"] == ["operator-resolved"] and "round baseline" in opened["next"]
     round_ = world.history().rounds[opened["id"]].round
@@ -156,6 +157,7 @@ def test_a_polymarket_round_with_flags_alone(world, tmp_path, monkeypatch):
 
 def test_bad_input_is_refused_before_any_gas(world, private, monkeypatch):
     config, league = Path("league.toml").read_text(), world.arena.league_count()
+    founded = world.sent(private)
     assert ok("league", "create")["created"] is False
     refused(2, "must be after now", "round", "open", "--deadline", "2020-01-01")
     refused(2, "--open-for must be a span", "round", "open", "--open-for", "soon")
@@ -180,11 +182,11 @@ def test_bad_input_is_refused_before_any_gas(world, private, monkeypatch):
         for command in (("round", "open"), ("league", "create"), ("operator", "run", "--once")):
             refused(2, words, *command)
     Path("league.toml").write_text(config.replace('name = "', 'name = "Typo '))
-    refused(2, "mend the name", "operator", "run", "--once")
+    refused(2, "put that back", "operator", "run", "--once")
     Path("league.toml").write_text(config)
     Path("questions.csv").write_text("question,prior,end\nRain?,0.5,2020-01-01\n")
     refused(2, "ends before the commit deadline", "round", "open")
-    assert world.sent(private) == 1
+    assert world.sent(private) == founded
 
     Path("questions.csv").write_text(QUESTIONS)
     monkeypatch.setenv("SEALCAST_PRIVATE_KEY", key_of("stranger").hex())

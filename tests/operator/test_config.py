@@ -4,8 +4,8 @@ from pathlib import Path
 import pytest
 
 from sealcast.errors import BadInput
+from sealcast.league.config import KEYS, load_config
 from sealcast.operator.cadence import Cadence
-from sealcast.operator.config import KEYS, load_config
 
 ROOT = Path(__file__).parents[2]
 NAMED = '[league]\nname = "A"\n'

@@ -9,20 +9,21 @@ from pathlib import Path
 import httpx
 import pytest
 
-from sealcast.chain.drand import Drand
 from sealcast.chain.networks import AMOY, PRESETS
 from sealcast.chain.rpc import Rpc
 from sealcast.chain.sending.fees import Cost
 from sealcast.chain.sending.sender import Sender
+from sealcast.contracts import settler
 from sealcast.errors import SealcastError
+from sealcast.keeper.keeper import Keeper
+from sealcast.league.config import load_config
+from sealcast.league.parts.host import Host
+from sealcast.league.parts.operator import operator_part
 from sealcast.operator.alerts import Alerts
-from sealcast.operator.config import load_config
-from sealcast.operator.daemon import Operator
-from sealcast.operator.desk import Desk
-from sealcast.operator.keeper import Keeper
-from sealcast.operator.service import running_operator
+from sealcast.operator.service import operator_app, running_duties
 from sealcast.operator.watch import reserve
 from sealcast.protocol.types import NO_PRICE, EntryState, MarketStatus
+from sealcast.support.service import serving
 from sealcast.support.times import DAY
 from sealcast.venues.archive import Archive
 from sealcast.venues.mixed import open_venue
@@ -56,14 +57,9 @@ def start(world, tmp_path, monkeypatch):
         world.new_league(tmp_path, monkeypatch, schedule=schedule, **sections)
         Path("questions.csv").write_text(QUESTIONS)
         assert sealcast("league", "create").code == 0
-        config, league = load_config(Path("league.toml")), world.history().league
-        data = config.service.data
-        archive = Archive(data / "archive")
-        venue = open_venue(world.polymarket.client, archive, config.league.questions)
-        desk = Desk(world.arena, league, venue, archive, drafts=data / "drafts")
-        sender = stack.enter_context(Sender(rpc or world.rpc, key_of(tmp_path)))
-        drand = Drand(world.beacon, [world.beacon_url])
-        return Operator(config, desk, sender, drand, Alerts(league.id), retry_after=0)
+        config = load_config(Path("league.toml"))
+        host = stack.enter_context(Host.apart(config, rpc or world.rpc))
+        return stack.enter_context(operator_part(host, retry_after=0))
 
     with ExitStack() as stack:
         yield make
@@ -132,11 +128,11 @@ def test_a_round_opened_by_hand_is_not_opened_again(world, start):
 def test_an_opening_in_the_pool_is_seen_even_with_the_state_lost(world, start):
     operator, rpc = start(selection={"markets": 1}), world.rpc
     deadline = operator.cadence.first_deadline
-    market = operator.desk.candidates(world.history(), deadline)[0].market
+    market = operator.steps.candidates(world.history(), deadline)[0].market
     rpc.call("evm_setAutomine", False)
     try:
         with Sender(rpc, key_of(Path.cwd())) as earlier_run:
-            earlier_run.submit(world.arena.open_round(operator.desk.league.id, deadline, [market]))
+            earlier_run.submit(operator.steps.desk.open_round(deadline, [market]))
         operator.sender.policy = replace(operator.sender.policy, patience=0)
         assert "not mined yet" in step(operator)["round-not-opened"]
     finally:
@@ -176,7 +172,8 @@ def test_a_first_node_that_answers_but_is_useless_costs_no_baseline(world, start
     assert first_round(world).baseline
 
 
-def test_the_keeper_stops_short_of_the_gas_that_a_baseline_needs(world, start):
+def test_the_keeper_stops_short_of_the_gas_that_a_baseline_needs(world, start, monkeypatch):
+    monkeypatch.setattr(settler, "ENTRIES_PER_CALL", 1)
     operator = start(league={"questions": "questions.csv"})
     step(operator)
     round_ = first_round(world).round
@@ -186,8 +183,8 @@ def test_the_keeper_stops_short_of_the_gas_that_a_baseline_needs(world, start):
     Path("questions.csv").write_text(QUESTIONS + "Hail?,5%,1h,,\n")
     step(operator)
     known = dict.fromkeys(round_.market_ids, MarketStatus.YES)
-    plan = operator.desk.plan_outcomes(first_round(world), world.chain.now(), known)
-    operator.desk.report(operator.sender, plan)
+    plan = operator.steps.plan_outcomes(first_round(world), world.chain.now(), known)
+    operator.steps.report(operator.sender, plan)
     world.chain.travel_to(round_.schedule.end)
     operator.sender.transact(world.arena.resolve(round_))
     reserved = reserve(world.history(), Cost.of(world.rpc, 0).gas_price)
@@ -232,7 +229,11 @@ def test_a_hanging_keeper_holds_up_no_baseline_and_the_archive_is_served(world, 
     release, hanging = threading.Event(), threading.Event()
     monkeypatch.setattr(Keeper, "step", lambda _: hanging.set() or (release.wait() and {}))
     operator = start(league={"questions": "questions.csv"})
-    with running_operator(operator, interval=0.05) as url, httpx.Client(base_url=url, verify=False) as http:
+    with (
+        running_duties(operator, 0.05),
+        serving(operator_app(operator)) as url,
+        httpx.Client(base_url=url, verify=False) as http,
+    ):
         try:
             eventually(lambda: hanging.is_set() and world.history().rounds)
             round_ = first_round(world).round

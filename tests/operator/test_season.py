@@ -12,6 +12,7 @@ from fractions import Fraction
 import pytest
 
 from sealcast.chain.sending.fees import GWEI
+from sealcast.contracts.desk import Desk
 from sealcast.contracts.resolver import module_of
 from sealcast.history.reader import LeagueReader
 from sealcast.history.validity import oracle_counts
@@ -173,7 +174,7 @@ class Season:
         eventually(lambda: self.rounds()[8].baseline)
         self.world.rpc.call("evm_setAutomine", False)
         self.polymarket.down.clear()
-        selector = self.world.arena.open_round(1, 0, []).data[:4].hex()
+        selector = Desk(self.world.rpc, self.world.arena.address).open_round(0, []).data[:4].hex()
 
         def openings_in_pool():
             pool = self.world.rpc.call("txpool_content")["pending"].values()

@@ -1,6 +1,6 @@
 import pytest
 
-from sealcast.paper.ranking import league as books
+from sealcast.paper.ranking import books
 from sealcast.protocol.types import NO_PRICE
 from tests.support.cli import sealcast
 from tests.support.league import address, played_league
@@ -20,8 +20,8 @@ def league():
 
         deadline = league.chain.now() + 3600
         small, large = (league.markets(1, deadline + 86_400, volume=volume)[0] for volume in (5, 900))
-        for _ in range(2):
-            league.send(league.arena.open_round(league.id, deadline, [small, large]))
+        for earlier in (1, 0):
+            league.send(league.opening(deadline - earlier, [small, large]))
         pending = [past.round for past in league.history().rounds.values()][1:]
         league.commit(pending[0], {"bold": [1, 1]})
         for round_ in pending:
@@ -57,7 +57,7 @@ def test_no_edge_no_trade_and_a_forfeit_loses_until_it_is_opened(league):
 
 
 def test_a_book_cannot_stake_more_than_it_has(league, monkeypatch):
-    monkeypatch.setattr("sealcast.paper.ranking.league.CAPITAL", 25)
+    monkeypatch.setattr("sealcast.paper.ranking.books.CAPITAL", 25)
     assert pnls(league, "hider") == [("closed", -10)] * 2
 
 

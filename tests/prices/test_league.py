@@ -10,18 +10,19 @@ import sealcast as kit
 from sealcast.chain.drand import Drand
 from sealcast.chain.sending.outbox import Outbox
 from sealcast.contracts.binding import Contract, function_abi
-from sealcast.contracts.price_league import PriceQuestions
 from sealcast.history.findings import Findings, Verification
-from sealcast.history.price_duties import PriceDuties
 from sealcast.history.reader import LeagueReader
 from sealcast.history.validity import labels_of
 from sealcast.history.verify import verify_league
-from sealcast.operator.keeper import Keeper
-from sealcast.operator.price_league import create_price_league
+from sealcast.keeper.keeper import Keeper
+from sealcast.keeper.policy import KeeperPolicy
+from sealcast.keeper.price_duties import PriceDuties
+from sealcast.league.config import LeagueConfig
+from sealcast.league.prices import create_price_league
+from sealcast.local.feeds import UNIT, LocalFeed, deploy_aggregator
 from sealcast.protocol.price_legs import AUTONOMOUS_RULES
 from sealcast.protocol.primitives import keccak, to_hex, word
 from sealcast.protocol.types import NO_PRICE, RoundState
-from sealcast.sandbox.feeds import UNIT, LocalFeed, deploy_aggregator
 from sealcast.support.database import DatabaseUnavailable
 from sealcast.support.times import HOUR
 from tests.support.agent_kit import become_new_agent
@@ -47,11 +48,16 @@ class Prices:
         self.chain.travel_to(now := self.chain.now() // HOUR * HOUR + HOUR)
         past = [(now - ago * HOUR, (100 + ago % 2) * UNIT) for ago in range(14, -1, -1)]
         self.feed = LocalFeed.deploy(self.rpc, self.payer, "COIN / USD", past)
-        questions = PriceQuestions([self.feed.proxy], OFFSETS, HOUR)
-        self.id = create_price_league(self.arena, self.payer, base.terms, questions)
+        config = LeagueConfig().changed("prices", feeds=(self.feed.proxy,), offsets=OFFSETS)
+        self.id = create_price_league(
+            config.changed("schedule", every=HOUR), self.arena, self.payer, base.terms
+        )
         self.reader, account = LeagueReader(self.rpc, self.arena.address, self.id), self.chain.account
         self.keeper = Keeper(
-            self.reader, account(address("keeper")), Drand(base.terms.beacon, [self.chain.url])
+            self.reader,
+            account(address("keeper")),
+            Drand(base.terms.beacon, [self.chain.url]),
+            KeeperPolicy(publish_every=0),
         )
         self.chain.travel_to(now + 1)
 
@@ -213,7 +219,9 @@ def test_an_operator_that_only_claims_to_be_autonomous_fails_and_gets_no_keepers
     reader = LeagueReader(base.rpc, base.arena.address, fake.id)
 
     assert any("code of the operator" in failure.message for failure in verify_league(reader).failures)
-    assert not Keeper(reader, base.operator, Drand(base.terms.beacon, [base.chain.url])).step()
+    assert not Keeper(
+        reader, base.operator, Drand(base.terms.beacon, [base.chain.url]), KeeperPolicy()
+    ).step()
 
 
 def test_copying_its_rules_does_not_hide_that_an_operator_resolves_its_own_questions(base):

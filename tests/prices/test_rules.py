@@ -4,9 +4,9 @@ import pytest
 
 from scripts.benchmarks.price_league import calibration
 from sealcast.errors import BadInput
+from sealcast.local.feeds import UNIT, read_hourly_prices
 from sealcast.protocol.price_legs import Leg, outcome, random_walk
 from sealcast.protocol.types import MarketStatus
-from sealcast.sandbox.feeds import UNIT, read_hourly_prices
 from tests.support.vectors import VECTORS, raw
 
 HOUR_0 = 1_767_225_600

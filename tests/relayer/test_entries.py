@@ -7,7 +7,6 @@ import pytest
 from eth_account import Account
 from eth_account.messages import encode_typed_data
 
-from sealcast.chain.drand import Drand
 from sealcast.errors import BadInput
 from sealcast.protocol.envelope import seal_reasoning
 from sealcast.protocol.receipts import CommitReceipt, check_receipt
@@ -114,7 +113,7 @@ def test_a_wrong_opening_is_refused(league, api):
 
 def test_reasoning_is_served_after_the_beacon_and_only_if_it_matches_its_hash(league):
     round_, beacon, text = league.open(1), league.terms.beacon, "Base rates, \0 <b>and</b> ünïcode."
-    with serving(league.beacon.app()) as url, relayer_for(league, drand=Drand(beacon, [url])) as api:
+    with serving(league.beacon.app()) as url, relayer_for(league, drand_urls=[url]) as api:
         for name, sealed_text in (("ann", text), ("bob", "Something wiser, thought of later.")):
             commit = league.sign(round_, name, [1], timelocked=True, reasoning_hash=text_hash(text))
             sealed = seal_reasoning(beacon.public_key, round_.schedule.beacon_round, sealed_text)

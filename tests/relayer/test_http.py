@@ -7,10 +7,10 @@ import jsonschema
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
-from sealcast.gateway.guard import MAX_BODY_BYTES, RateLimiter
 from sealcast.protocol.signing import text_hash
 from sealcast.protocol.wire import CommitRequest, RevealRequest
 from sealcast.relayer.limits import NO_LIMITS
+from sealcast.support.guard import MAX_BODY_BYTES, RateLimiter
 from tests.support.league import address
 from tests.support.relayer import (
     eventually,

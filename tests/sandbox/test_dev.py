@@ -18,9 +18,8 @@ from eth_utils import keccak
 
 from sealcast.chain.rpc import Rpc
 from sealcast.sandbox.dev import bare_chain
-from sealcast.sandbox.league import wait_until
 from sealcast.support.files import read_toml
-from sealcast.support.service import listen
+from sealcast.support.service import listen, wait_until
 from tests.support.cli import sealcast
 from tests.support.league import address
 

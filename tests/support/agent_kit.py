@@ -15,7 +15,8 @@ from sealcast.agents.entry.relayer_client import RelayerClient
 from sealcast.agents.forecasters.observation import Observation
 from sealcast.chain.drand import Drand
 from sealcast.history.reader import LeagueReader
-from sealcast.operator.keeper import Keeper
+from sealcast.keeper.keeper import Keeper
+from sealcast.keeper.policy import KeeperPolicy
 from sealcast.protocol.primitives import word
 from sealcast.protocol.questions import (
     QuestionKind,
@@ -27,9 +28,9 @@ from sealcast.protocol.questions import (
 from sealcast.protocol.signing import text_hash
 from sealcast.protocol.types import Market
 from sealcast.relayer.limits import NO_LIMITS
-from sealcast.relayer.service import running_relayer
 from sealcast.support.service import serving
 from tests.support.league import address, key_of, played_league
+from tests.support.relayer import running_relayer
 
 PRICES = (0.6, 0.25, 0.9)
 RULES = "Resolves by the test's say."
@@ -87,7 +88,9 @@ class RelayedLeague:
     def __init__(self, league, url, drand):
         self.league, self.url, self.rpc_url = league, url, league.chain.url
         reader = LeagueReader(league.rpc, league.arena.address, league.id)
-        self._keeper = Keeper(reader, league.chain.account(address("keeper")), drand, publish_every=None)
+        self._keeper = Keeper(
+            reader, league.chain.account(address("keeper")), drand, KeeperPolicy(publish_every=None)
+        )
         self.relayer = RelayerClient(url)
         self._round = None
 
@@ -130,7 +133,7 @@ def relayed_league():
     with played_league() as league, serving(league.beacon.app()) as beacon_url:
         league.chain.fund(address("relayer"))
         drand = Drand(league.beacon.beacon, [beacon_url])
-        options = {"database": None, "limits": NO_LIMITS, "drand": drand, "feed": feed}
+        options = {"database": None, "limits": NO_LIMITS, "drand_urls": drand.urls, "feed": feed}
         with running_relayer(league.rpc, league.arena.address, key_of("relayer"), **options) as url:
             place = RelayedLeague(league, url, drand)
             with place.relayer:

@@ -12,11 +12,13 @@ import httpx
 from sealcast.cli.options.dashboard import add_dashboard, open_dashboard
 from sealcast.history.export import export_bundle
 from sealcast.history.reader import LeagueReader
+from sealcast.history.verify import verify_league
 from sealcast.protocol.primitives import to_hex
 from sealcast.protocol.signing import text_hash
 from sealcast.protocol.types import NO_PRICE
 from sealcast.support.service import serving
 from sealcast.web.app import create_app
+from sealcast.web.dashboard import Dashboard, DashboardSettings
 from tests.support.league import PlayedLeague, played_league
 from tests.support.paper import Desk
 
@@ -90,3 +92,8 @@ def served(dashboard, interval=0.2):
     ):
         client.url = url
         yield client
+
+
+def live_dashboard(league, **settings):
+    reader = LeagueReader(league.rpc, league.arena.address, league.id)
+    return create_app(Dashboard(DashboardSettings(**settings), lambda: verify_league(reader), league.rpc))

@@ -5,16 +5,18 @@ from contextlib import contextmanager
 from dataclasses import replace
 
 from sealcast.contracts.arena import created_league_id, opened_round
+from sealcast.contracts.publisher import COMPACT_PUBLISHER
 from sealcast.contracts.resolver import NO_PAYOUTS, YES_PAYOUTS, condition_id
 from sealcast.history.reader import LeagueReader
-from sealcast.operator.deploy import deploy_local
+from sealcast.league.deployer import deploy_local
+from sealcast.league.founding import create_at_desk
+from sealcast.local.anvil import local_chain
+from sealcast.local.beacon import LocalBeacon
 from sealcast.protocol.envelope import seal_opening
 from sealcast.protocol.identity import Registration, registration_uri
 from sealcast.protocol.primitives import ZERO_HASH, keccak, word
 from sealcast.protocol.signing import address_of_key, sign_commit, sign_digest
-from sealcast.protocol.types import MAX_BATCH, LeagueKind, LeagueTerms, Market, Opening, Timing
-from sealcast.sandbox.anvil import local_chain
-from sealcast.sandbox.beacon import LocalBeacon
+from sealcast.protocol.types import MAX_BATCH, LeagueKind, LeagueTerms, Market, MarketStatus, Opening, Timing
 
 START = 1_767_225_600
 _question_numbers = itertools.count(1)
@@ -29,14 +31,20 @@ def address(name):
 
 
 class PlayedLeague:
-    """Agents are named by any value; `key_of(name)` is their key. The operator's name is "operator"."""
+    """Agents are named by any value; `key_of(name)` is their key. The operator's name is "operator".
 
-    def __init__(self, chain, contracts=None, **terms):
+    With `plain_key` it is a league as the first release made them, with no Desk and the first publisher.
+    """
+
+    def __init__(self, chain, contracts=None, plain_key=False, **terms):
         self.chain, self.rpc = chain, chain.rpc
         self.operator = chain.account(address("operator"))
         # The same addresses on every new chain, and a salt that is not a published one.
         salt = 2**64 + chain.rpc.number("eth_getTransactionCount", self.operator.address, "latest")
-        self.contracts = contracts or deploy_local(chain.rpc, self.operator, salt).connect(chain.rpc)
+        publisher = "Publisher" if plain_key else COMPACT_PUBLISHER
+        self.contracts = contracts or deploy_local(chain.rpc, self.operator, salt, publisher).connect(
+            chain.rpc
+        )
         self.arena, self.publisher, self.ctf = (
             self.contracts.arena,
             self.contracts.publisher,
@@ -48,7 +56,14 @@ class PlayedLeague:
             "Test", "", LeagueKind.SIMULATED, resolver, publisher, Timing(), self.beacon.beacon
         )
         self.terms = replace(usual, **terms)
-        self.id = created_league_id(self.send(self.arena.create_league(self.terms)))
+        if plain_key:
+            self.desk, self.id = None, created_league_id(self.send(self.arena.create_league(self.terms)))
+        else:
+            # Another owner each time, since the same keys and name would find the same league.
+            owner = address(f"owner {self.arena.league_count()}")
+            self.desk = create_at_desk(self.arena, self.operator, owner, self.terms)
+            self.id = self.desk.league_id()
+        self.oracle = (self.desk or self.operator).address
         self.openings = {}  # by round id and address
         self._reader = None
 
@@ -60,7 +75,7 @@ class PlayedLeague:
         return self._reader.refresh()
 
     def markets(self, count, end, **fields):
-        oracle = self.operator.address
+        oracle = self.oracle
         ids = [word(next(_question_numbers)) for _ in range(count)]
         self.operator.transact_all([replace(self.ctf.prepare(oracle, q), gas=100_000) for q in ids])
         plain = [
@@ -73,8 +88,27 @@ class PlayedLeague:
 
     def open(self, count=2, open_for=3600, **fields):
         deadline = self.chain.now() + open_for
+        while self.desk and self.desk.contract.read("roundAt", deadline):
+            deadline += 1
         markets = self.markets(count, deadline + 86_400, **fields)
-        return opened_round(self.send(self.arena.open_round(self.id, deadline, markets)))
+        return opened_round(self.send(self.opening(deadline, markets)))
+
+    def opening(self, deadline, markets):
+        if self.desk:
+            return self.desk.open_round(deadline, markets)
+        return self.arena.open_round(self.id, deadline, markets)
+
+    def posting(self, round_, prices, evidence_hash=ZERO_HASH):
+        return (self.desk or self.arena).post_baseline(round_, prices, evidence_hash)
+
+    def reporting(self, market, outcome):
+        """`outcome` is True, False, or (1, 1) for a split. A plain key can report any payouts."""
+        if self.desk:
+            status = {True: MarketStatus.YES, False: MarketStatus.NO, (1, 1): MarketStatus.SPLIT}[outcome]
+            return self.desk.report([(market, status)])
+        return self.ctf.report(
+            market.question_id, {True: YES_PAYOUTS, False: NO_PAYOUTS}.get(outcome, outcome)
+        )
 
     def sign(self, round_, name, probabilities, *, timelocked=False, reasoning_hash=ZERO_HASH):
         opening = Opening(tuple(probabilities), reasoning_hash, keccak(f"salt {round_.id} {name}".encode()))
@@ -92,14 +126,13 @@ class PlayedLeague:
     def baseline(self, round_, prices=None, evidence_hash=ZERO_HASH):
         self.chain.travel_to(round_.schedule.commit_deadline)
         prices = prices or [5000] * len(round_.markets)
-        return self.send(self.arena.post_baseline(round_, prices, evidence_hash))
+        return self.send(self.posting(round_, prices, evidence_hash))
 
     def report(self, round_, outcomes):
-        """Each outcome is True, False, a pair of payouts, or None to leave the market open."""
+        """Each outcome is as for `reporting`, or None to leave the market open."""
         for market, outcome in zip(round_.markets, outcomes, strict=True):
             if outcome is not None:
-                payouts = {True: YES_PAYOUTS, False: NO_PAYOUTS}.get(outcome, outcome)
-                self.send(self.ctf.report(market.question_id, payouts))
+                self.send(self.reporting(market, outcome))
 
     def resolve(self, round_, outcomes):
         self.report(round_, outcomes)
@@ -144,7 +177,7 @@ class PlayedLeague:
 
 
 @contextmanager
-def played_league(**chain_options):
+def played_league(plain_key=False, **chain_options):
     """On a chain of its own, whose clock stands still unless `frozen_at=None`."""
     with local_chain(**{"frozen_at": START} | chain_options) as chain:
-        yield PlayedLeague(chain)
+        yield PlayedLeague(chain, plain_key=plain_key)

@@ -16,14 +16,14 @@ from sealcast.contracts.deployment import Deployment
 from sealcast.contracts.publisher import Publisher
 from sealcast.contracts.resolver import ConditionalTokens, module_of
 from sealcast.history.reader import LeagueReader
-from sealcast.operator.deploy import STAND_INS, Deployer
+from sealcast.league.deployer import STAND_INS, Deployer
+from sealcast.local.anvil import local_chain
+from sealcast.local.beacon import LocalBeacon
 from sealcast.protocol.envelope import seal_opening
 from sealcast.protocol.identity import Registration, registration_uri
 from sealcast.protocol.primitives import ZERO_HASH, address_word, keccak, to_hex, word
 from sealcast.protocol.signing import sign_commit, sign_digest
 from sealcast.protocol.types import Opening
-from sealcast.sandbox.anvil import local_chain
-from sealcast.sandbox.beacon import LocalBeacon
 from sealcast.support.service import serving
 from sealcast.venues.polymarket.listing import read_listing
 from tests.support.league import address, key_of

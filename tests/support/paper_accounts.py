@@ -7,10 +7,10 @@ import sys
 from contextlib import contextmanager
 from decimal import Decimal
 
+from sealcast.local.feeds import LocalFeed
 from sealcast.paper.accounts.client import PaperClient
 from sealcast.paper.accounts.orders import Order
 from sealcast.paper.accounts.service import PaperLimits, accounts_app, open_exchange
-from sealcast.sandbox.feeds import LocalFeed
 from sealcast.support.service import serving
 from tests.support.league import address, key_of
 

@@ -14,7 +14,8 @@ from sealcast.protocol.primitives import to_hex
 from sealcast.protocol.signing import draft_digest, sign_digest
 from sealcast.protocol.wire import CommitRequest, RegistrationRequest, RevealRequest, WireRound
 from sealcast.relayer.limits import NO_LIMITS
-from sealcast.relayer.service import running_relayer
+from sealcast.relayer.service import relaying
+from sealcast.support.service import behind, serving
 from tests.support.league import address, key_of
 
 
@@ -57,6 +58,16 @@ class Api(httpx.Client):
     def metric(self, name):
         lines = self.get("/metrics").text.splitlines()
         return sum(float(line.split()[-1]) for line in lines if line.startswith(f"sealcast_relayer_{name}"))
+
+
+@contextmanager
+def running_relayer(rpc, arena, key, *, trusted_proxies=(), **settings):
+    """Yields its URL."""
+    with (
+        relaying(rpc, arena, key, **settings) as relayer,
+        serving(relayer.app, ws="none", lifespan="off", **behind(trusted_proxies)) as url,
+    ):
+        yield url
 
 
 @contextmanager

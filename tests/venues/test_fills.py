@@ -77,7 +77,7 @@ def traded():
             "false, naming another token": FOREIGN_TOKEN,
         }
         listed = [replace(market, question=name, token_id=named[name]) for name, market in markets.items()]
-        league.round = opened_round(league.send(league.arena.open_round(league.id, deadline, listed)))
+        league.round = opened_round(league.send(league.opening(deadline, listed)))
 
         def trade(seconds, *fills, empty_blocks=0):
             league.chain.travel_to(deadline + seconds)
@@ -116,7 +116,7 @@ def traded():
         trade(0, *steady("outside the window", price=0.1), fill(yes["moved meanwhile"], 0.68))
         league.chain.travel_to(deadline + 10)
         prices = [price for price, _, _ in EXPECTED.values()]
-        league.send(league.arena.post_baseline(league.round, prices, ZERO_HASH))
+        league.send(league.posting(league.round, prices, ZERO_HASH))
         trade(20, *lies, *steady(*moved[:2], price=0.4), *steady("moved after", price=0.9))
         trade(310, *steady("false", "quiet after", price=0.5))
         yield league

@@ -3,8 +3,8 @@ import json
 import pytest
 
 from sealcast.errors import BadInput
-from sealcast.operator.config import load_config
-from sealcast.operator.leagues import check_league
+from sealcast.league.config import load_config
+from sealcast.league.terms import check_league
 from sealcast.protocol.primitives import ZERO_ADDRESS
 from sealcast.protocol.timelock import QUICKNET
 from sealcast.protocol.types import League, LeagueKind, LeagueTerms, Timing
@@ -37,7 +37,7 @@ def test_a_new_setting_does_not_stop_a_league_from_before_it():
 
 
 def test_the_operator_of_a_later_release_accepts_an_old_league(tmp_path, monkeypatch):
-    monkeypatch.setattr("sealcast.operator.config.Rule", LaterRule)
+    monkeypatch.setattr("sealcast.league.config.Rule", LaterRule)
     rules = Rule(markets=7).published(POLYMARKET)
     terms = LeagueTerms("A", rules, LeagueKind.LIVE, ZERO_ADDRESS, ZERO_ADDRESS, Timing(), QUICKNET)
 

@@ -14,11 +14,11 @@ from urllib.parse import urljoin
 import httpx
 import pytest
 
-from sealcast.hosting import league as hosting
+from sealcast.league import hosted as hosting
 from sealcast.sandbox.dev import dev_league
 from sealcast.support.service import listen
 from tests.conftest import ROOT
-from tests.hosting.test_up import Hosted
+from tests.league.test_up import Hosted
 from tests.support.cli import sealcast
 from tests.support.dashboard import dashboard_for, served
 from tests.support.league import address

@@ -13,10 +13,10 @@ from playwright.sync_api import expect
 from sealcast.protocol.primitives import to_hex
 from sealcast.protocol.receipts import DRAFT_MARGIN
 from sealcast.support.service import serving
-from sealcast.web.app import live_dashboard
 from tests.support.agent_kit import relayed_league
 from tests.support.browser import launch_options
 from tests.support.cli import sealcast
+from tests.support.dashboard import live_dashboard
 from tests.support.league import address, key_of
 from tests.support.processes import running, running_dev
 from tests.support.relayer import eventually
@@ -305,7 +305,7 @@ def test_a_members_only_league_is_entered_with_an_invitation(page, tmp_path):
 def test_a_forfeit_shows_no_gains_and_is_opened_from_my_forecasts(page):
     with relayed_league() as place:
         league, round_ = place.league, place.round()
-        with serving(live_dashboard(league.rpc, league.arena.address, league.id, relayer=place.url)) as url:
+        with serving(live_dashboard(league, relayer=place.url)) as url:
             type_in(boxes(page, open_form(page, url, place.url)), "70")
             seal(page)
             league.chain.travel_to(round_.schedule.commit_deadline - DRAFT_MARGIN)
@@ -323,9 +323,9 @@ def test_a_forfeit_shows_no_gains_and_is_opened_from_my_forecasts(page):
             expect(record).to_contain_text("+0.0233")
 
 
-def test_the_policy_adds_only_the_relayer_and_a_bundle_has_no_form(dev, web):
+def test_the_policy_names_no_other_server_and_a_bundle_has_no_form(dev, web):
     policy = httpx.get(dev["dashboard"], trust_env=False, timeout=60).headers["content-security-policy"]
-    assert f"connect-src 'self' {dev['relayer']}/v1/;" in policy
+    assert "connect-src 'self';" in policy
     assert "script-src 'self';" in policy and "require-trusted-types-for 'script'" in policy
     assert web.get("/mine").status_code == 404
     assert "enter.js" not in web.get("/rounds/8").text

@@ -134,7 +134,7 @@ def grouped_round(league):
     )
     thresholds = [threshold_outcomes(Decimal(each)) for each in ("1.5", "2.5")]
     markets[3:5] = question(markets[3:5], QuestionKind.THRESHOLDS, "How many goals?", thresholds)
-    return opened_round(league.send(league.arena.open_round(league.id, deadline, markets)))
+    return opened_round(league.send(league.opening(deadline, markets)))
 
 
 def enter(league, round_, name, forecasts):

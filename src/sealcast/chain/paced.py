@@ -19,15 +19,16 @@ _OF_FEES = ("eth_gasPrice", "eth_maxPriorityFeePerGas")
 
 
 class PacedRpc(Rpc):
-    """At rest it reads the latest block once in `RESTING_SECONDS`, and asks each other question once a block.
+    """At rest it reads the latest block once in `resting` seconds, and asks each other question once a block.
 
     Awake, it passes on every request, except a repeat of a call at a numbered block. It wakes when anything
-    is sent, when `wake` is called, and while `is_urgent` holds for the chain's time.
+    is sent, when `wake` is called, and while one of `urgencies` holds for the chain's time.
     """
 
-    def __init__(self, urls: str | Sequence[str]) -> None:
+    def __init__(self, urls: str | Sequence[str], resting: float = RESTING_SECONDS) -> None:
         super().__init__(urls)
-        self.is_urgent: Callable[[int], bool] = lambda now: False
+        self._resting = resting
+        self.urgencies: list[Callable[[int], bool]] = []
         self._head: Block | None = None
         self._head_read_at = self._awake_until = self._woken_at = float("-inf")
         self._reading_head = threading.Lock()
@@ -49,7 +50,7 @@ class PacedRpc(Rpc):
             return self._read_head()
         with self._reading_head:
             # A block that was read before the last waking may lack what it woke for.
-            is_fresh = self._head_read_at > max(self._woken_at, time.monotonic() - RESTING_SECONDS)
+            is_fresh = self._head_read_at > max(self._woken_at, time.monotonic() - self._resting)
             return self._head if self._head and is_fresh else self._read_head()
 
     def read(self, parse: Callable[[Any], T], method: str, *params: object) -> T:
@@ -83,9 +84,10 @@ class PacedRpc(Rpc):
 
     def _is_awake(self) -> bool:
         now = time.monotonic()
-        if now < self._awake_until or self._head is None:
+        if now < self._awake_until or self._head is None or not self._resting:
             return True
-        return self.is_urgent(self._head.time + int(now - self._head_read_at))
+        chain_time = self._head.time + int(now - self._head_read_at)
+        return any(is_urgent(chain_time) for is_urgent in self.urgencies)
 
     def _read_head(self) -> Block:
         asked_at, head = time.monotonic(), super().block()

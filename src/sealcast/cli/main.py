@@ -16,31 +16,41 @@ from sealcast.errors import BadInput, SealcastError
 
 # Only the chosen command's module is imported, which keeps --help instant.
 COMMANDS = {
-    "demo": "run a simulated league on a local chain",
-    "replay": "put past real markets through a local chain",
-    "dev": "keep a local chain, relayer, keeper and dashboard running",
-    "agent": "enter rounds as a forecaster",
-    "mcp": "let an assistant enter rounds, over the Model Context Protocol",
-    "score": "score a table of forecasts, with no chain",
-    "leaderboard": "show the board of a league or a bundle",
-    "compare": "compare two agents on the rounds that both entered",
-    "study": "compare forecasters for a paper: tests, tables and figures",
-    "power": "say how many predictions it takes to show an edge",
-    "verify": "recompute every number from a chain or a bundle",
-    "export": "write a league as a bundle or a CSV",
-    "reputation": "read an agent's ERC-8004 credential and check it",
-    "serve": "serve the dashboard",
-    "report": "write the dashboard as a static site",
-    "paper": "rank and run paper-trading agents",
-    "init": "write a league's folder: its config, keys and example questions",
-    "up": "run a whole league from its folder, behind one URL",
-    "deploy": "deploy the contracts",
-    "league": "create and list leagues",
-    "markets": "list Polymarket candidates for a round",
-    "round": "take a round through its life by hand",
-    "operator": "run a league unattended",
-    "relayer": "carry agents' signed entries to the chain",
-    "keeper": "open envelopes, resolve, settle and publish",
+    "try it": {
+        "demo": "run a simulated league on a local chain",
+        "dev": "keep a simulated league running, to build an agent against",
+        "replay": "put past real markets through a local chain",
+    },
+    "enter a league": {
+        "agent": "enter rounds as a forecaster",
+        "mcp": "let an assistant enter rounds, over the Model Context Protocol",
+        "paper": "rank and run paper-trading agents",
+    },
+    "read and check results": {
+        "score": "score a table of forecasts, with no chain",
+        "leaderboard": "show a board",
+        "compare": "compare two agents on the rounds that both entered",
+        "study": "compare forecasters for a paper: tests, tables and figures",
+        "power": "say how many predictions it takes to show an edge",
+        "verify": "recompute every number from a chain or a bundle",
+        "export": "write a league as a bundle or a CSV",
+        "reputation": "read an agent's ERC-8004 credential and check it",
+        "serve": "serve the dashboard",
+        "report": "write the dashboard as a static site",
+    },
+    "run a league": {
+        "init": "write a league's folder: its config, keys and example questions",
+        "up": "run a whole league from its folder, behind one URL",
+        "league": "invite members, and create and list leagues",
+        "markets": "list the candidates for a round",
+        "round": "take a round through its life by hand",
+    },
+    "the parts of `up`, to run apart": {
+        "deploy": "deploy the contracts",
+        "operator": "open rounds, post baselines and report outcomes, unattended",
+        "relayer": "carry agents' signed entries to the chain",
+        "keeper": "open envelopes, resolve, settle and publish",
+    },
 }
 
 
@@ -50,16 +60,28 @@ class _Parser(argparse.ArgumentParser):
 
 
 def build_parser(chosen: str | None) -> argparse.ArgumentParser:
-    parser = _Parser(prog="sealcast", description="An on-chain commit-reveal benchmark for forecasters.")
+    parser = _Parser(
+        prog="sealcast",
+        usage="%(prog)s COMMAND ...",
+        description=f"An on-chain commit-reveal benchmark for forecasters.\n\n{_overview()}",
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
     parser.add_argument("--version", action="version", version=f"sealcast {__version__}")
-    commands = parser.add_subparsers(title="commands", metavar="COMMAND")
-    for name, summary in COMMANDS.items():
-        command = commands.add_parser(name, help=summary, description=summary[0].upper() + summary[1:] + ".")
+    commands = parser.add_subparsers(prog="sealcast", metavar="COMMAND", help=argparse.SUPPRESS)
+    for name, summary in (each for group in COMMANDS.values() for each in group.items()):
+        command = commands.add_parser(name, description=summary[0].upper() + summary[1:] + ".")
         if name == chosen:
             module = importlib.import_module(f"sealcast.cli.commands.{name}")
             command.set_defaults(run=module.run)
             module.configure(command)
     return parser
+
+
+def _overview() -> str:
+    return "\n\n".join(
+        "\n".join([f"{purpose}:", *(f"  {name:13}{summary}" for name, summary in group.items())])
+        for purpose, group in COMMANDS.items()
+    )
 
 
 def main(argv: Sequence[str] | None = None) -> int:

@@ -27,7 +27,7 @@ class Successor:
     url: str
 
 
-class DeskContract:
+class Desk:
     def __init__(self, rpc: Rpc, address: Address) -> None:
         self.address = address
         self.contract = Contract(rpc, address, artifact("Desk").abi)
@@ -54,6 +54,13 @@ class DeskContract:
     def set_keys(self, keys: Sequence[Address]) -> Call:
         return self.contract.call("setKeys", keys)
 
+    def offer_to(self, owner: Address) -> Call:
+        """It changes hands only when the new owner sends `accept`."""
+        return self.contract.call("transferOwnership", owner)
+
+    def accept(self) -> Call:
+        return self.contract.call("acceptOwnership")
+
     def name_successor(self, successor: Successor) -> Call:
         fields = (successor.chain_id, successor.arena, successor.league_id, successor.url.encode())
         return self.contract.call("nameSuccessor", fields)
@@ -61,6 +68,9 @@ class DeskContract:
     def league_id(self) -> int:
         """0 until it has created its league."""
         return int(self.contract.read("leagueId"))
+
+    def arena(self) -> Address:
+        return parse_address(self.contract.read("arena"))
 
     def owner(self, block: BlockId = "latest") -> Address:
         return parse_address(self.contract.read("owner", block=block))

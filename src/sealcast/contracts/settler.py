@@ -4,13 +4,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Literal, NamedTuple
 
-from sealcast.chain.calls import Call, Transactor
-from sealcast.chain.rpc import Rpc
+from sealcast.chain.calls import Call
 from sealcast.contracts.arena import Arena
 from sealcast.contracts.binding import Contract, artifact
 from sealcast.contracts.factory import Creation
 from sealcast.protocol.packing import ENTRY_SIZE, pack_openings
-from sealcast.protocol.primitives import Address
 from sealcast.protocol.types import MAX_BATCH, Opening
 
 Action = Literal["reveal", "settle", "forfeit"]
@@ -22,11 +20,6 @@ ENTRIES_PER_CALL = 2 * MAX_BATCH
 class Batch(NamedTuple):
     entries: bytes  # packed, as the arena names the batch
     openings: Sequence[tuple[int, Opening]] = ()  # each with its entry's place in the batch
-
-
-def deploy_settler(rpc: Rpc, transactor: Transactor) -> Address:
-    """It has one address on every chain, and serves every arena. Sends nothing if it is there already."""
-    return Creation.of("Settler").deploy(rpc, transactor)
 
 
 class Settler:

@@ -235,14 +235,3 @@ class ReadinessReply(WireModel):
     status: Literal["ready"] = "ready"
     leader: bool
     warnings: list[str]
-
-
-class ProblemReply(WireModel):
-    """A refusal, as in RFC 9457."""
-
-    type: str = "about:blank"
-    title: str = ""
-    status: int = 0
-    detail: str = ""
-    code: str
-    send_it_yourself: bool = False

@@ -192,6 +192,10 @@ class History:
     publisher_logs: Sequence[Log] = field(default_factory=list, repr=False)
 
     @property
+    def journals(self) -> tuple[Sequence[Log], Sequence[Log]]:
+        return self.logs, self.publisher_logs
+
+    @property
     def version(self) -> str:
         """Changes with each log of the league, and when the clock closes or voids a round."""
         states = [past.state(self.time) for past in self.rounds.values()]

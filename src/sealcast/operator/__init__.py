@@ -1,1 +1,1 @@
-"""Takes rounds through their life: opening, baseline, outcomes and the keeper's work."""
+"""The life of a round, the daemon that runs it unattended, and its alerts."""

@@ -7,26 +7,30 @@ listing nor a slow keeper holds up a baseline.
 import logging
 import threading
 import time
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
 
 from tenacity import RetryError, Retrying, retry_if_not_result, stop_after_delay, wait_fixed
 
 from sealcast.chain.calls import Call, Receipt, Reverted
 from sealcast.chain.drand import Drand
+from sealcast.chain.sending.capped import CappedSender
 from sealcast.chain.sending.fees import COIN, Cost
 from sealcast.chain.sending.sender import Sender
-from sealcast.chain.sending.spending import CappedSender
 from sealcast.errors import SealcastError
 from sealcast.history import later_prices
 from sealcast.history.model import History
 from sealcast.history.reader import LeagueReader
+from sealcast.keeper.keeper import BaselineSender, Keeper
+from sealcast.keeper.policy import KeeperPolicy
 from sealcast.operator import watch
 from sealcast.operator.alerts import Alerts
-from sealcast.operator.config import LeagueConfig
-from sealcast.operator.desk import Desk, OutcomePlan
-from sealcast.operator.keeper import BaselineSender, Keeper
+from sealcast.operator.cadence import Cadence
+from sealcast.operator.round_steps import OutcomePlan, RoundSteps
 from sealcast.protocol.primitives import to_hex
 from sealcast.protocol.types import Round, RoundState
 from sealcast.support.database import DatabaseUnavailable
@@ -45,24 +49,32 @@ class _GiveWay(SealcastError):
     """The keeper must wait for a baseline."""
 
 
+@dataclass(frozen=True)
+class Policy:
+    cadence: Cadence
+    keeper: KeeperPolicy
+    min_balance: float  # in the chain's coin
+    cache: Path
+    retry_after: float  # seconds between attempts at work that is costly for the venue
+
+
 class Operator:
-    """With no `drand` it leaves the keeper's work to others. `retry_after` is the seconds between attempts
-    at work that is costly for the venue. A `fault` says what keeps it from running in full, and it then
-    only posts the baselines that are owed."""
+    """With no `drand` it leaves the keeper's work to others. A `fault` says what keeps it from running in
+    full, and it then only posts the baselines that are owed."""
 
     def __init__(
         self,
-        config: LeagueConfig,
-        desk: Desk,
+        policy: Policy,
+        steps: RoundSteps,
         sender: Sender,
         drand: Drand | None,
         alerts: Alerts,
-        retry_after: float = 60,
         fault: str | None = None,
     ) -> None:
-        self.config, self.desk, self.sender, self.alerts = config, desk, sender, alerts
-        self.cadence = config.schedule.cadence
-        self._rpc, self._retry_after = sender.rpc, retry_after
+        self.policy, self.steps, self.sender, self.alerts = policy, steps, sender, alerts
+        self.cadence = policy.cadence
+        self._rpc, self._retry_after = sender.rpc, policy.retry_after
+        self._doing = defaultdict[str, threading.Lock](threading.Lock)  # by duty
         self._reader, self.fault = self._new_reader(), fault
         self._baseline_sender = BaselineSender(sender)
         self._sending = threading.Lock()  # keeps the keeper from sending while a round is being opened
@@ -73,9 +85,8 @@ class Operator:
             self._new_reader(),
             _SharedKey(self),
             drand,
-            reveal_early=config.keeper.reveal_early,
-            publications_per_day=config.keeper.publications_per_day,
-            cache=config.service.data / "cache",
+            policy.keeper,
+            cache=policy.cache,
             baseline_sender=self._baseline_sender,
         )
         self.latest: History | None = None
@@ -89,7 +100,7 @@ class Operator:
         if self.fault:
             return {"baseline": self.post_baselines, "watch": self.look_out}
         duties = {"baseline": self.post_baselines, "opening": self.open_rounds, "watch": self.look_out}
-        if self.desk.venue.reports_outcomes:
+        if self.steps.venue.reports_outcomes:
             duties["outcomes"] = self.report_outcomes
         duties["later-prices"] = self.archive_later_prices
         return duties | ({"keeper": self.keep} if self._keeper else {})
@@ -97,7 +108,8 @@ class Operator:
     def attempt(self, duty: str) -> bool:
         """Does one duty once. A failure becomes an alert, which stands until the duty succeeds."""
         try:
-            self.duties[duty]()
+            with self._doing[duty]:
+                self.duties[duty]()
         except SealcastError as error:
             self.alerts.set(f"{duty}-failing", str(error))
             return False
@@ -149,19 +161,19 @@ class Operator:
         self.alerts.set("round-skipped", None)
 
     def report_outcomes(self) -> None:
-        history, known = self.refresh(), self.desk.known_outcomes()
+        history, known = self.refresh(), self.steps.known_outcomes()
         waiting: dict[int | None, str] = {}
         earlier, self._idle_plans = self._idle_plans, {}
         for round_ in watch.rounds_in(history, RoundState.PENDING):
             # A plan costs a request for each market, so one with nothing to do stands until these change.
             inputs = (round_.hash, *((known.get(m.id), m.end <= history.time) for m in round_.markets))
-            plan = earlier.get(inputs) or self.desk.plan_outcomes(
+            plan = earlier.get(inputs) or self.steps.plan_outcomes(
                 history.rounds[round_.id], history.time, known, only_ended=True
             )
             if not plan.reports:
                 self._idle_plans[inputs] = plan
             else:
-                self.desk.report(_SharedKey(self, gives_way=False), plan)
+                self.steps.report(_SharedKey(self, gives_way=False), plan)
                 self._did("outcomes reported", round=round_.id, markets=len(plan.reports))
             if plan.lacking and history.time >= round_.schedule.end:
                 waiting[round_.id] = (
@@ -175,12 +187,15 @@ class Operator:
         for past in later_prices.rounds_to_read(history):
             # From halfway through the window, markets that still cannot be read are left out.
             is_late = 2 * later_prices.seconds_overdue(past, history.time) >= later_prices.READING_WINDOW
-            if self.desk.archive_later_prices(past, history.time, is_last_try=is_late):
+            if self.steps.archive_later_prices(past, history.time, is_last_try=is_late):
                 self._did("later prices archived", round=past.round.id)
 
     def keep(self) -> None:
         assert self._keeper
-        self._keeper.publish_every = publication_interval(self.config, self._rpc.balance(self.sender.address))
+        balance = self._rpc.balance(self.sender.address)
+        self._keeper.publish_every = publication_interval(
+            self.policy.keeper, self.policy.min_balance, balance
+        )
         try:
             sent = self._keeper.step()
         except _GiveWay:
@@ -195,10 +210,10 @@ class Operator:
         self.alerts.set("evidence-unsaved", self._save_evidence())
         history, price = self.refresh(), Cost.of(self._rpc, 0)
         self.balance = self._rpc.balance(self.sender.address) / COIN
-        shortage = watch.low_balance(history, self.balance, self.config.alerts.min_balance, price)
+        shortage = watch.low_balance(history, self.balance, self.policy.min_balance, price)
         self.alerts.set("low-balance", shortage and f"{shortage}: fund {self.sender.address}")
         self.alerts.set("gas-price-high", watch.high_gas_price(price.gas_price, self.sender.fee_cap))
-        self.alerts.set("chain-behind", watch.chain_behind(history, self.desk.arena.domain.chain_id))
+        self.alerts.set("chain-behind", watch.chain_behind(history, self.steps.arena.domain.chain_id))
         self.alerts.set_by_round("baseline-late", watch.late_baselines(history))
         self.alerts.set_by_round("round-void", watch.recent_voids(history))
         self._probe_venue(history)
@@ -220,12 +235,16 @@ class Operator:
         return allowed
 
     def send_in_turn(self, calls: Sequence[Call], *, capped: bool) -> list[Receipt]:
-        sender = CappedSender(self.sender, self.config.keeper.daily_cap) if capped else self.sender
+        sender = CappedSender(self.sender, self._daily_cap) if capped else self.sender
         with self._sending:
             return sender.transact_all(calls)
 
+    @cached_property
+    def _daily_cap(self) -> float:
+        return self.policy.keeper.daily_cap_in(self._rpc, self.refresh())
+
     def _post_baseline(self, round_: Round, now: int) -> None:
-        plan, schedule = self.desk.plan_baseline(round_, now), round_.schedule
+        plan, schedule = self.steps.plan_baseline(round_, now), round_.schedule
         # From halfway through the window, markets that still have no price are dropped. If none has one,
         # nothing is posted: a void round shows the outage on the league's record, and an empty baseline
         # would hide it.
@@ -233,7 +252,7 @@ class Operator:
         if plan.problem and not (is_late and len(plan.unread) < len(round_.markets)):
             raise SealcastError(plan.problem)
         try:
-            evidence_hash = self.desk.post_baseline(self._baseline_sender, plan, saves_later=True)
+            evidence_hash = self.steps.post_baseline(self._baseline_sender, plan, saves_later=True)
         except Reverted as error:
             if error.reason.startswith("BaselineAlreadyPosted"):
                 return
@@ -243,7 +262,7 @@ class Operator:
 
     def _save_evidence(self) -> str | None:
         try:
-            self.desk.save_evidence()
+            self.steps.save_evidence()
         except SealcastError as error:
             return f"{error}; a baseline's evidence is only in memory, so mend that without a restart"
         return None
@@ -252,14 +271,14 @@ class Operator:
         history = self.refresh()
         if _has_round_due(history, deadline):
             return
-        plan = self.desk.plan_opening(history, deadline)
+        plan = self.steps.plan_opening(history, deadline)
         if not self._sending.acquire(timeout=self._retry_after):
             raise SealcastError("an earlier transaction is not mined yet")
         try:
             fresh = history_once_idle(self.sender, self.refresh, self._retry_after)
             if len(fresh.rounds) != plan.earlier_rounds or deadline not in self.cadence.due(fresh.time):
                 return  # The plan is out of date. The next attempt makes a new one.
-            round_ = self.desk.open(self.sender, plan)
+            round_ = self.steps.open(self.sender, plan)
         except Reverted as error:
             if not error.reason.startswith("DeadlineAlreadyOpened"):
                 raise
@@ -275,7 +294,7 @@ class Operator:
             self.alerts.set("clob-down", None)
         elif self._is_time_for("probe"):
             try:
-                self.desk.venue.probe([market for round_ in soon for market in round_.markets])
+                self.steps.venue.probe([market for round_ in soon for market in round_.markets])
                 self.alerts.set("clob-down", None)
             except SourceError as error:
                 due = time_text(soon[0].schedule.commit_deadline)
@@ -292,13 +311,13 @@ class Operator:
         _log.info(event, extra=details)
 
     def _new_reader(self) -> LeagueReader:
-        cache = self.config.service.data / "cache" / "operator"
-        return LeagueReader(self._rpc, self.desk.arena.address, self.desk.league.id, cache)
+        cache = self.policy.cache / "operator"
+        return LeagueReader(self._rpc, self.steps.arena.address, self.steps.league.id, cache)
 
 
-def publication_interval(config: LeagueConfig, balance: int) -> int | None:
+def publication_interval(policy: KeeperPolicy, min_balance: float, balance: int) -> int | None:
     """None with too little wei left: publishing costs the most and matters the least, so it stops first."""
-    return config.keeper.publish_every if balance >= config.alerts.min_balance * COIN else None
+    return policy.publish_every if balance >= min_balance * COIN else None
 
 
 def history_once_idle(sender: Sender, read_league: Callable[[], History], patience: float) -> History:

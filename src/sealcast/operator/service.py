@@ -1,7 +1,6 @@
 """The operator's threads, and its HTTP side: the archive, the league's logs, metrics and health."""
 
 import re
-import socket
 import time
 from collections import Counter
 from collections.abc import Iterator, Mapping
@@ -14,11 +13,11 @@ from prometheus_client import CONTENT_TYPE_LATEST, CollectorRegistry, generate_l
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
 from prometheus_client.registry import Collector
 
-from sealcast.history.sharing import logs_route
+from sealcast.chain.logs.route import logs_route
 from sealcast.operator.daemon import Operator
 from sealcast.operator.watch import owed_baselines, rounds_in
 from sealcast.protocol.types import RoundState
-from sealcast.support.service import repeating, serving
+from sealcast.support.service import repeating
 from sealcast.venues.archive import SHELVES
 
 # Only baselines are urgent. The other duties run once in this many intervals, which spares the node.
@@ -27,17 +26,14 @@ STALE_AFTER = 300
 
 
 @contextmanager
-def running_operator(
-    operator: Operator, listener: socket.socket | None = None, interval: float = 5
-) -> Iterator[str]:
-    """Runs each duty in a thread of its own, and yields the URL of the archive and metrics."""
+def running_duties(operator: Operator, interval: float) -> Iterator[None]:
+    """Runs each duty in a thread of its own."""
     with ExitStack() as stack:
-        url = stack.enter_context(serving(operator_app(operator), listener))
         stack.enter_context(repeating(operator.alerts.deliver, interval, "webhook"))
         for duty in operator.duties:
             pause = interval if duty == "baseline" else min(interval * SLOWER, operator.cadence.lead / 10)
             stack.enter_context(repeating(partial(operator.attempt, duty), pause, duty))
-        yield url
+        yield
 
 
 def operator_app(operator: Operator) -> FastAPI:
@@ -51,7 +47,7 @@ def operator_app(operator: Operator) -> FastAPI:
         is_well = time.time() - operator.succeeded_at.get("baseline", 0) < STALE_AFTER
         report = {
             "status": "ok" if is_well else "failing",
-            "league_id": operator.desk.league.id,
+            "league_id": operator.steps.league.id,
             "block": operator.latest and operator.latest.block,
             "alerts": sorted({name for name, _ in operator.alerts.firing()}),
         }
@@ -61,12 +57,12 @@ def operator_app(operator: Operator) -> FastAPI:
     def metrics() -> Response:
         return Response(generate_latest(registry), media_type=CONTENT_TYPE_LATEST)
 
-    app.include_router(logs_route(lambda: [operator.latest]))
+    app.include_router(logs_route(lambda: operator.latest.journals if operator.latest else ()))
 
     @app.get("/{shelf}/{name}")
     def archived(shelf: str, name: str) -> Response:
         if shelf in SHELVES and re.fullmatch(r"0x[0-9a-f]{64}\.json", name):
-            path = operator.desk.archive.path(shelf, bytes.fromhex(name[2:66]))
+            path = operator.steps.archive.path(shelf, bytes.fromhex(name[2:66]))
             if path.is_file():
                 headers = {"X-Content-Type-Options": "nosniff", "Access-Control-Allow-Origin": "*"}
                 return FileResponse(path, media_type="application/json", headers=headers)

@@ -16,6 +16,8 @@ AUTONOMOUS_RULES = (
     "A contract with no owner runs this league. Each round asks how far Chainlink feeds will move in the "
     "period after its deadline. The baseline is a random walk, not a market."
 )
+# In basis points. They suit a coin's hourly changes.
+HOURLY_OFFSETS = (-50, -20, 0, 20, 50)
 PERIODS = 12  # that the baseline looks back over
 FEWEST_CHANGES = 6
 _MILLIONTHS = 1_000_000

@@ -10,13 +10,13 @@ from typing import Any
 
 from sealcast.chain.sending.fees import COIN
 from sealcast.chain.sending.spending import Ledger
-from sealcast.gateway.problems import Problem
 from sealcast.relayer.limits import Limits
 from sealcast.relayer.linger import Linger, draft_time
 from sealcast.relayer.messages import Key, Message, QueueState, Verdict
 from sealcast.relayer.queue import Queue, Spending
 from sealcast.relayer.view import BATCH_GAS, ChainView
 from sealcast.support.database import DatabaseUnavailable
+from sealcast.support.problems import Problem
 
 # A cautious guess at how fast the queue drains, to tell whether a commit at its back would land in time.
 COMMITS_PER_SECOND = 300

@@ -13,11 +13,11 @@ from starlette.routing import Route
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from sealcast import __version__
+from sealcast.chain.logs.route import LogPage
 from sealcast.documents.relayer import (
     EntryReply,
     HealthReply,
     InfoReply,
-    ProblemReply,
     ReadinessReply,
     ReasoningReply,
     RecordReply,
@@ -25,9 +25,6 @@ from sealcast.documents.relayer import (
     RoundsReply,
 )
 from sealcast.errors import SealcastError
-from sealcast.gateway.guard import Guard, read_document
-from sealcast.gateway.problems import MEDIA_TYPE, STATUSES, as_problem
-from sealcast.history.sharing import LogPage
 from sealcast.protocol.primitives import parse_address
 from sealcast.protocol.types import RoundState
 from sealcast.protocol.wire import WireRound
@@ -38,6 +35,9 @@ from sealcast.relayer.limits import Limits
 from sealcast.relayer.messages import RequestKind
 from sealcast.relayer.metrics import Metrics
 from sealcast.relayer.reports import Reports
+from sealcast.support.guard import Guard, read_document
+from sealcast.support.problem_reply import ProblemReply
+from sealcast.support.problems import MEDIA_TYPE, STATUSES, as_problem
 
 MAX_PAGE = 100
 RoundId = Annotated[int, Path(alias="id", ge=0)]

@@ -14,11 +14,11 @@ from sealcast.chain.sending.fees import CannotPay
 from sealcast.chain.sending.outbox import Transaction
 from sealcast.chain.sending.sender import MAX_UNMINED, OUTGROWN, Sender
 from sealcast.errors import SealcastError
-from sealcast.gateway.problems import UNREACHABLE
 from sealcast.relayer.linger import SHORT_LINGER, Linger
 from sealcast.relayer.messages import MISSED_DEADLINE, Batch, Message, QueueState, Verdict
 from sealcast.relayer.queue import Lane, Queue
 from sealcast.relayer.view import BATCH_GAS, STALE_SECONDS, ChainView
+from sealcast.support.problems import UNREACHABLE
 
 ROLE = "batcher"
 MAX_TRIES = 5

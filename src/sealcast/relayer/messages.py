@@ -7,13 +7,13 @@ from enum import Enum, StrEnum, auto
 from typing import Any, Generic, TypeVar
 
 from sealcast.chain.calls import Call
-from sealcast.gateway.problems import Problem
 from sealcast.history.model import History
 from sealcast.protocol.primitives import Address
 from sealcast.protocol.receipts import ReceiptSigner
 from sealcast.protocol.wire_fields import WireModel
 from sealcast.relayer.limits import Limits
 from sealcast.relayer.view import ChainView
+from sealcast.support.problems import Problem
 
 NO_DEADLINE = 1 << 40
 MISSED_DEADLINE = "the deadline passed before it was mined"

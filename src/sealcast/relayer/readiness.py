@@ -4,11 +4,11 @@ import threading
 import time
 
 from sealcast.documents.relayer import ReadinessReply
-from sealcast.gateway.problems import Problem
 from sealcast.relayer.admission import Admission
 from sealcast.relayer.batcher import Batcher
 from sealcast.relayer.view import ChainView
 from sealcast.support.database import Database
+from sealcast.support.problems import Problem
 
 PROBE_EVERY = 1.0  # seconds. Anybody may ask, and each probe waits for the disk.
 # On a nearly full disk a probe may fit where a commit does not, so a failed commit counts for this long.

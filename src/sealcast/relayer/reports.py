@@ -17,7 +17,6 @@ from sealcast.documents.relayer import (
     served_round,
 )
 from sealcast.errors import SealcastError
-from sealcast.gateway.problems import Problem
 from sealcast.history.envelopes import EnvelopeAdvice, open_envelope
 from sealcast.history.model import History, RoundHistory
 from sealcast.protocol.envelope import unseal_reasoning
@@ -31,6 +30,7 @@ from sealcast.relayer.kinds import COMMIT, REGISTRATION, REVEAL
 from sealcast.relayer.messages import MISSED_DEADLINE, Key, QueueState
 from sealcast.relayer.queue import Queue
 from sealcast.relayer.view import ChainView
+from sealcast.support.problems import Problem
 
 # For a registration that the chain does not show. The queue may be a block ahead of this replica.
 _PENDING_REGISTRATION: dict[QueueState, RegistrationState] = {

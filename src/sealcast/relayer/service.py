@@ -1,17 +1,16 @@
-"""Puts the relayer together, and stops the server before the batcher, so that nothing is lost."""
+"""Puts the relayer together."""
 
-import socket
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 from starlette.types import ASGIApp
 
-from sealcast.chain.drand import Drand
+from sealcast.chain.logs.route import logs_route
 from sealcast.chain.rpc import Rpc
 from sealcast.chain.sending.sender import Sender, SendPolicy
-from sealcast.history.sharing import logs_route
+from sealcast.history.model import History
 from sealcast.protocol.primitives import Address
 from sealcast.protocol.receipts import ReceiptSigner
 from sealcast.relayer.admission import Admission
@@ -21,6 +20,7 @@ from sealcast.relayer.feed import Feed, FeedCache, with_price_leagues
 from sealcast.relayer.intake import Intake
 from sealcast.relayer.limits import Limits
 from sealcast.relayer.linger import Linger
+from sealcast.relayer.messages import QueueState
 from sealcast.relayer.metrics import Metrics
 from sealcast.relayer.queue import Queue
 from sealcast.relayer.readiness import Readiness
@@ -28,25 +28,24 @@ from sealcast.relayer.reports import Reports
 from sealcast.relayer.view import ChainView
 from sealcast.support.database import open_database
 from sealcast.support.files import log_cache_dir
-from sealcast.support.service import behind, serving
 
 
-@contextmanager
-def running_relayer(
-    rpc: Rpc,
-    arena: Address,
-    key: bytes,
-    *,
-    listener: socket.socket | None = None,
-    trusted_proxies: Sequence[str] = (),
-    **settings: Any,
-) -> Iterator[str]:
-    """Serves a relayer from threads of this process, and yields its URL. `settings` are `relaying`'s."""
-    with (
-        relaying(rpc, arena, key, **settings) as app,
-        serving(app, listener, ws="none", lifespan="off", **behind(trusted_proxies)) as url,
-    ):
-        yield url
+@dataclass(frozen=True)
+class Relayer:
+    app: ASGIApp
+    view: ChainView
+    queue: Queue
+
+    def histories(self) -> list[History]:
+        return list(self.view.histories.values())
+
+    def is_idle(self) -> bool:
+        """Whether all that is due has landed. A draft may still be held."""
+        self.view.wait_until_fresh(exact=True)
+        next_draft = self.queue.next_draft_time()
+        if next_draft is not None and next_draft <= self.view.now():
+            return False
+        return not any(self.queue.count(state) for state in (QueueState.QUEUED, QueueState.SENT))
 
 
 @contextmanager
@@ -58,17 +57,16 @@ def relaying(
     database: Path | str | None,
     league_ids: Sequence[int] = (),
     limits: Limits | None = None,
-    drand: Drand | None = None,
     drand_urls: Sequence[str] = (),
     feed: Feed | None = None,
     linger: float | Linger = 0.02,
     policy: SendPolicy | None = None,
-) -> Iterator[ASGIApp]:
-    """Runs a relayer's threads, and yields its routes for the caller to serve.
+) -> Iterator[Relayer]:
+    """Runs a relayer's threads, whose routes are for the caller to serve. Stop that server first.
 
     `database` is as for `open_database`. With no `league_ids` the arena must have one league. `linger` is
     how many seconds a commit waits for others to share its transaction. Reasoning is opened with each
-    league's own beacon, from the endpoints of `drand` or `drand_urls`, or for quicknet the public ones.
+    league's own beacon, from `drand_urls`, or for quicknet the public ones.
     """
     limits, linger = limits or Limits(), linger if isinstance(linger, Linger) else Linger.fixed(linger)
     with open_database(database) as store:
@@ -80,14 +78,14 @@ def relaying(
         admission = Admission(view, queue, limits, sender.ledger, linger)
         app = relayer_app(
             Intake(view, admission, ReceiptSigner(key, view.domain), batcher.wake),
-            Reports(view, queue, FeedCache(feed), drand.urls if drand else drand_urls),
+            Reports(view, queue, FeedCache(feed), drand_urls),
             Metrics(view, queue, sender, batcher),
             Readiness(store, view, admission, batcher),
             limits,
-            logs_route(lambda: view.histories.values()),
+            logs_route(lambda: [logs for history in view.histories.values() for logs in history.journals]),
         )
         with view.following(), batcher.running():
-            yield app
+            yield Relayer(app, view, queue)
 
 
 def _log_cache(database: Path | str | None) -> Path | None:

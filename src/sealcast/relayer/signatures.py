@@ -7,9 +7,9 @@ from eth_abi.exceptions import DecodingError
 
 from sealcast.chain.calls import Call, Reverted, simulate
 from sealcast.chain.rpc import Rpc, RpcError
-from sealcast.gateway.problems import Problem
 from sealcast.protocol.primitives import Address
 from sealcast.protocol.types import WALLET_GAS
+from sealcast.support.problems import Problem
 
 # ERC-6492 wraps the signature of a wallet that may not be deployed yet, and ends it with this.
 _WRAPPED = bytes.fromhex("6492" * 16)

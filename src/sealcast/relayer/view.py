@@ -13,12 +13,12 @@ from sealcast.chain.sending.fees import market_fees
 from sealcast.contracts.arena import Arena
 from sealcast.contracts.publisher import Publisher
 from sealcast.errors import SealcastError
-from sealcast.gateway.problems import Problem
 from sealcast.history.model import History, RoundHistory
 from sealcast.history.reader import LeagueReader
 from sealcast.history.validity import labels_of
 from sealcast.protocol.primitives import Address
 from sealcast.protocol.types import EntryState
+from sealcast.support.problems import Problem
 
 POLL_SECONDS = 0.5
 WALLET_POLL_SECONDS = 2.0

@@ -1,1 +1,1 @@
-"""Whole leagues on a local chain: the demo, replays of past markets, and the development league."""
+"""The scripts of `demo` and `replay`, and the clock of `dev`."""

@@ -11,18 +11,17 @@ from sealcast.protocol.primitives import Address, keccak, word
 from sealcast.protocol.scores import total_error
 from sealcast.protocol.signing import address_of_key, sign_commit, sign_digest, text_hash
 from sealcast.protocol.types import Opening, Round, SignedCommit
-from sealcast.sandbox.league import RelayedLeague, local_key, wait_until
 from sealcast.sandbox.script import ScriptedAgent, ScriptedRound
+from sealcast.sandbox.stage import Stage, local_key
+from sealcast.support.service import wait_until
 
 _CONNECTIONS = 16
 
 
 class Cast:
-    def __init__(
-        self, league: RelayedLeague, relayer: RelayerClient, agents: Sequence[ScriptedAgent]
-    ) -> None:
-        self._refresh, self._relayer = league.reader.refresh, relayer
-        self._agents = {agent.name: _Agent(agent, league, relayer) for agent in agents}
+    def __init__(self, stage: Stage, relayer: RelayerClient, agents: Sequence[ScriptedAgent]) -> None:
+        self._refresh, self._relayer = stage.reader.refresh, relayer
+        self._agents = {agent.name: _Agent(agent, stage, relayer) for agent in agents}
         self._hidden: dict[int, list[tuple[_Agent, Opening]]] = {}  # by round id
 
     def register(self) -> None:
@@ -47,8 +46,8 @@ class Cast:
 
 
 class _Agent:
-    def __init__(self, scripted: ScriptedAgent, league: RelayedLeague, relayer: RelayerClient) -> None:
-        self.scripted, self._league, self._relayer = scripted, league, relayer
+    def __init__(self, scripted: ScriptedAgent, stage: Stage, relayer: RelayerClient) -> None:
+        self.scripted, self._stage, self._relayer = scripted, stage, relayer
         self._key = local_key(f"agent {scripted.name}")
         self.address: Address = address_of_key(self._key)
 
@@ -56,7 +55,9 @@ class _Agent:
         name, model = self.scripted.name, self.scripted.model
         uri = registration_uri(name, self.scripted.description, model=model)
         registration = Registration(self.address, name, model, uri)
-        signature = sign_digest(self._key, registration.digest(self._league.contracts.publisher.domain))
+        publisher = self._stage.reader.publisher
+        assert publisher
+        signature = sign_digest(self._key, registration.digest(publisher.domain))
         self._relayer.register(registration, signature)
 
     def seal(self, round_: Round, scripted: ScriptedRound) -> tuple[Opening, SignedCommit, bytes]:
@@ -67,14 +68,14 @@ class _Agent:
         opening = Opening(tuple(scripted.forecasts[name]), text_hash(reasoning), salt)
         envelope = sealed_reasoning = b""
         if not self.scripted.hides_bad_rounds:
-            lock = (self._league.drand.beacon.public_key, round_.schedule.beacon_round)
+            lock = (self._stage.drand.beacon.public_key, round_.schedule.beacon_round)
             envelope = seal_opening(*lock, opening)
             sealed_reasoning = seal_reasoning(*lock, reasoning) if reasoning else b""
-        commit = sign_commit(self._key, self._league.contracts.arena.domain, round_, opening, envelope)
+        commit = sign_commit(self._key, self._stage.reader.arena.domain, round_, opening, envelope)
         return opening, commit, sealed_reasoning
 
     def reveal_if_it_won(self, round_: Round, opening: Opening) -> None:
-        reader = self._league.reader
+        reader = self._stage.reader
         past = reader.refresh().rounds[round_.id]
         if total_error(opening.probabilities, past.truths) <= past.market_error:
             self._relayer.reveal(round_.id, self.address, opening)

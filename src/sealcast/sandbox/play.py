@@ -1,24 +1,27 @@
-"""Plays a script on a local chain, through the operator's real desk."""
+"""Plays a script on a local chain, through the operator's own steps."""
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from sealcast.agents.entry.relayer_client import RelayerClient
-from sealcast.chain.calls import Call, Receipt
+from sealcast.chain.calls import Call, Receipt, Transactor
 from sealcast.history.bundle_file import write_bundle
 from sealcast.history.export import make_bundle
 from sealcast.history.findings import Verification
 from sealcast.history.verify import verify_league
-from sealcast.operator.keeper import Keeper
-from sealcast.protocol.primitives import to_hex
+from sealcast.keeper.keeper import Keeper
+from sealcast.league.parts.host import Simulation
+from sealcast.local.anvil import local_chain
+from sealcast.operator.round_steps import RoundSteps
+from sealcast.protocol.primitives import Address, to_hex
 from sealcast.protocol.signing import address_of_key, text_hash
 from sealcast.protocol.types import Round
-from sealcast.sandbox.anvil import local_chain
 from sealcast.sandbox.cast import Cast
-from sealcast.sandbox.league import TIMING, LocalLeague, RelayedLeague, local_key, local_league
 from sealcast.sandbox.script import Script, ScriptedRound
+from sealcast.sandbox.stage import GRACE, Stage, local_key, scripted_config, staged_league
 from sealcast.support.files import write_atomically
 from sealcast.support.text import count_of
 from sealcast.support.times import DAY
@@ -46,41 +49,40 @@ def play(script: Script, folder: Path, progress: Callable[[str], None]) -> Playe
     deadlines = _deadlines(script.rounds)
     progress("Starting a local chain and deploying the contracts")
     venue = ScriptedVenue(zip(each.markets, each.outcomes, strict=True) for each in script.rounds)
-    with (
-        local_chain(frozen_at=deadlines[0] - OPEN_FOR) as chain,
-        local_league(chain, script.name, script.rules, script.kind, venue, Archive(folder)) as league,
-        RelayerClient(league.relayer_url, timeout=120) as relayer,
-    ):
-        cast, keeper = Cast(league, relayer, script.agents), local_keeper(league, "keeper")
+    with ExitStack() as stack:
+        chain = stack.enter_context(local_chain(frozen_at=deadlines[0] - OPEN_FOR))
+        operator, config = (
+            chain.account(address_of_key(local_key("operator"))),
+            scripted_config(script.name, script.kind),
+        )
+        stage = stack.enter_context(staged_league(chain, config, operator, Simulation(script.rules, venue)))
+        relayer = stack.enter_context(RelayerClient(stage.relayer_url, timeout=120))
+        cast, keeper = Cast(stage, relayer, script.agents), stage.keeper("keeper")
+        steps = RoundSteps(stage.reader.arena, stage.reader.refresh().league, venue, Archive(folder))
         progress(f"Registering {count_of(len(script.agents), 'agent')}")
         cast.register()
-        _Season(league, keeper, cast, script.rounds).play(deadlines, progress)
-        chain.travel_to(chain.now() + TIMING.grace)
-        return publish_and_verify(league, keeper, folder, progress)
+        _Season(stage, steps, operator, keeper, cast).play(script.rounds, deadlines, progress)
+        chain.travel_to(chain.now() + GRACE)
+        return publish_and_verify(stage, keeper, folder, progress)
 
 
-def local_keeper(league: RelayedLeague, role: str) -> Keeper:
-    account = league.chain.account(address_of_key(local_key(role)))
-    return Keeper(league.reader, account, league.drand, publish_every=None, publications_per_day=10**9)
-
-
-def publish_and_verify(
-    league: RelayedLeague, keeper: Keeper, folder: Path, progress: Callable[[str], None]
-) -> Played:
+def publish_and_verify(stage: Stage, keeper: Keeper, folder: Path, progress: Callable[[str], None]) -> Played:
     progress("Publishing the records and verifying")
     keeper.publish_every = 0
     keeper.step()
-    verification = verify_league(league.reader)
+    verification = verify_league(stage.reader)
     if not verification.verified:
         return Played(verification, None)
-    write_bundle(make_bundle(verification, league.chain.rpc), folder / BUNDLE_NAME)
+    write_bundle(make_bundle(verification, stage.chain.rpc), folder / BUNDLE_NAME)
     return Played(verification, folder / BUNDLE_NAME)
 
 
 def _deadlines(rounds: Sequence[ScriptedRound]) -> list[int]:
+    """A league opens no deadline twice, so rounds that share one close a second apart."""
     deadlines = [START - MARKET_LIFE]
     for scripted in rounds:
-        deadlines.append(scripted.deadline or deadlines[-1] + DAY)
+        earliest = deadlines[-1] + 1 if len(deadlines) > 1 else 0
+        deadlines.append(max(earliest, scripted.deadline or deadlines[-1] + DAY))
     return deadlines[1:]
 
 
@@ -97,51 +99,52 @@ class _Season:
     """Moves the clock from one moment to the next. Rounds with real dates overlap, as they did then."""
 
     def __init__(
-        self, league: LocalLeague, keeper: Keeper, cast: Cast, script: Sequence[ScriptedRound]
+        self, stage: Stage, steps: RoundSteps, operator: Transactor, keeper: Keeper, cast: Cast
     ) -> None:
-        self._league, self._keeper, self._cast = league, keeper, cast
-        self._script, self._operator = script, _OperatorAccount(league)
+        self._stage, self._steps, self._keeper, self._cast = stage, steps, keeper, cast
+        self._operator = _Unestimated(operator, steps.resolver.ctf().address)
         self._rounds: list[Round] = []
 
-    def play(self, deadlines: Sequence[int], progress: Callable[[str], None]) -> None:
-        moments, desk = defaultdict[int, _Moment](_Moment), self._league.desk
-        for place, (scripted, deadline) in enumerate(zip(self._script, deadlines, strict=True)):
+    def play(
+        self, script: Sequence[ScriptedRound], deadlines: Sequence[int], progress: Callable[[str], None]
+    ) -> None:
+        moments, steps = defaultdict[int, _Moment](_Moment), self._steps
+        for place, (scripted, deadline) in enumerate(zip(script, deadlines, strict=True)):
             moments[deadline - OPEN_FOR].opening.append(place)
             moments[deadline].closing.append(place)
             moments[max(deadline + MARKET_LIFE, *(each.end for each in scripted.markets))].ending.append(
                 place
             )
         for now, moment in sorted(moments.items()):
-            self._league.chain.travel_to(now)
+            self._stage.chain.travel_to(now)
             for place in moment.closing:
-                desk.post_baseline(self._operator, desk.plan_baseline(self._rounds[place], now))
+                steps.post_baseline(self._operator, steps.plan_baseline(self._rounds[place], now))
             if moment.ending:
                 self._end([self._rounds[place] for place in moment.ending])
             for place in moment.opening:
-                progress(f"Round {place + 1} of {len(self._script)}")
-                self._open(self._script[place], deadlines[place])
+                progress(f"Round {place + 1} of {len(script)}")
+                self._open(script[place], deadlines[place])
 
     def _open(self, scripted: ScriptedRound, deadline: int) -> None:
-        desk, refresh = self._league.desk, self._league.reader.refresh
-        self._rounds.append(round_ := desk.open(self._operator, desk.plan_opening(refresh(), deadline)))
+        steps, refresh = self._steps, self._stage.reader.refresh
+        self._rounds.append(round_ := steps.open(self._operator, steps.plan_opening(refresh(), deadline)))
         self._cast.enter(round_, scripted)
 
     def _end(self, rounds: Sequence[Round]) -> None:
-        desk, history = self._league.desk, self._league.reader.refresh()
+        steps, history = self._steps, self._stage.reader.refresh()
         for round_ in rounds:
-            plan = desk.plan_outcomes(history.rounds[round_.id], history.time, desk.known_outcomes())
-            desk.report(self._operator, plan)
+            plan = steps.plan_outcomes(history.rounds[round_.id], history.time, steps.known_outcomes())
+            steps.report(self._operator, plan)
         self._keeper.step()
         for round_ in rounds:
             self._cast.reveal_wins(round_)
 
 
-class _OperatorAccount:
+class _Unestimated:
     """Gives calls to the CTF a fixed gas limit, which saves estimating it for each of hundreds of markets."""
 
-    def __init__(self, league: LocalLeague) -> None:
-        self.address = league.desk.league.operator
-        self._account, self._ctf = league.chain.account(self.address), league.contracts.ctf.address
+    def __init__(self, account: Transactor, ctf: Address) -> None:
+        self.address, self._account, self._ctf = account.address, account, ctf
 
     def transact(self, call: Call) -> Receipt:
         return self.transact_all([call])[0]

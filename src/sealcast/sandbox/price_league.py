@@ -9,27 +9,22 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from sealcast.agents.entry.relayer_client import RelayerClient
-from sealcast.chain.sending.sender import Sender
-from sealcast.contracts.deployment import Contracts
-from sealcast.contracts.price_league import PriceQuestions
-from sealcast.contracts.publisher import COMPACT_PUBLISHER
 from sealcast.errors import BadInput
-from sealcast.operator.deploy import deploy_local
-from sealcast.operator.keeper import Keeper
-from sealcast.operator.price_league import HOURLY_OFFSETS, create_price_league
-from sealcast.protocol.price_legs import PERIODS, random_walk
-from sealcast.protocol.primitives import ZERO_ADDRESS, Address
+from sealcast.keeper.keeper import Keeper
+from sealcast.league.parts.host import Simulation
+from sealcast.local.anvil import local_chain
+from sealcast.local.feeds import LocalFeed, simulated_prices
+from sealcast.protocol.price_legs import HOURLY_OFFSETS, PERIODS, random_walk
+from sealcast.protocol.primitives import address_of
 from sealcast.protocol.signing import address_of_key
-from sealcast.protocol.types import CERTAIN, LeagueKind, LeagueTerms
-from sealcast.sandbox.anvil import LocalChain, local_chain
-from sealcast.sandbox.beacon import LocalBeacon
+from sealcast.protocol.types import CERTAIN, LeagueKind
 from sealcast.sandbox.cast import Cast
-from sealcast.sandbox.feeds import LocalFeed, simulated_prices
-from sealcast.sandbox.league import TIMING, local_key, relayed_league
-from sealcast.sandbox.play import START, Played, local_keeper, publish_and_verify
+from sealcast.sandbox.play import START, Played, publish_and_verify
 from sealcast.sandbox.script import ScriptedAgent, ScriptedRound, check_size
+from sealcast.sandbox.stage import local_key, scripted_config, staged_league
 from sealcast.support.text import count_of, encodable
 from sealcast.support.times import HOUR
+from sealcast.venues.own import OwnMarkets
 
 # The hours of prices that the first round's agents have.
 WARM_UP = PERIODS + 1
@@ -76,14 +71,16 @@ def play_prices(script: PriceScript, folder: Path, progress: Callable[[str], Non
     with local_chain(frozen_at=opens_at) as chain:
         writer = chain.account(address_of_key(local_key("feed")))
         past = [(time, answer) for time, answer in script.answers.items() if time <= opens_at]
-        feed, beacon = LocalFeed.deploy(chain.rpc, writer, script.feed_name, past), LocalBeacon(chain.now)
-        contracts, league_id = _deploy(chain, script, feed.proxy, beacon)
+        feed = LocalFeed.deploy(chain.rpc, writer, script.feed_name, past)
+        config = scripted_config(f"Price league: {script.feed_name}", script.kind)
+        config = config.changed("prices", feeds=(feed.proxy,)).changed("schedule", every=HOUR)
+        founder = chain.account(address_of(secrets.token_bytes(20)))  # which never sends again
         with (
-            relayed_league(chain, contracts, league_id, beacon) as league,
-            RelayerClient(league.relayer_url, timeout=120) as relayer,
+            staged_league(chain, config, founder, Simulation("", OwnMarkets(None))) as stage,
+            RelayerClient(stage.relayer_url, timeout=120) as relayer,
             ThreadPoolExecutor() as pool,
         ):
-            cast, keepers = Cast(league, relayer, script.agents), [local_keeper(league, k) for k in "AB"]
+            cast, keepers = Cast(stage, relayer, script.agents), [stage.keeper(k) for k in "AB"]
             progress(f"Registering {count_of(len(script.agents), 'agent')}")
             cast.register()
 
@@ -97,25 +94,12 @@ def play_prices(script: PriceScript, folder: Path, progress: Callable[[str], Non
             for number, (deadline, scripted) in enumerate(script.rounds.items(), 1):
                 progress(f"Round {number} of {len(script.rounds)}")
                 start_hour(deadline - HOUR)
-                rounds = league.reader.refresh().rounds
+                rounds = stage.reader.refresh().rounds
                 cast.enter(rounds[max(rounds)].round, scripted)
             # The league goes on by itself, so it ends with two more rounds that nobody has entered.
             start_hour(deadline)
             start_hour(deadline + HOUR)
-            return publish_and_verify(league, keepers[0], folder, progress)
-
-
-def _deploy(
-    chain: LocalChain, script: PriceScript, feed: Address, beacon: LocalBeacon
-) -> tuple[Contracts, int]:
-    key = secrets.token_bytes(32)  # which nobody has once this returns
-    chain.fund(address_of_key(key))
-    with Sender(chain.rpc, key) as deployer:
-        contracts = deploy_local(chain.rpc, deployer, publisher=COMPACT_PUBLISHER).connect(chain.rpc)
-        name, publisher = f"Price league: {script.feed_name}", contracts.publisher.address
-        terms = LeagueTerms(name, "", script.kind, ZERO_ADDRESS, publisher, TIMING, beacon.beacon)
-        questions = PriceQuestions([feed], HOURLY_OFFSETS, HOUR)
-        return contracts, create_price_league(contracts.arena, deployer, terms, questions)
+            return publish_and_verify(stage, keepers[0], folder, progress)
 
 
 def _agents(seed: int) -> Iterator[tuple[ScriptedAgent, Forecaster]]:

@@ -11,6 +11,8 @@ from typing import Any
 from sealcast.errors import BadInput, SealcastError
 
 LOOPBACK = "127.0.0.1"
+_LONGEST_WAIT = 120
+
 _log = logging.getLogger(__name__)
 
 
@@ -81,3 +83,12 @@ def repeating(step: Callable[[], object], interval: float, name: str) -> Iterato
 def behind(trusted_proxies: Sequence[str]) -> dict[str, Any]:
     """The options of `serving` under which only these proxies may name the client."""
     return {"proxy_headers": bool(trusted_proxies), "forwarded_allow_ips": list(trusted_proxies)}
+
+
+def wait_until(is_done: Callable[[], object], what: str) -> None:
+    give_up, pause = time.monotonic() + _LONGEST_WAIT, 0.02
+    while not is_done():
+        if time.monotonic() > give_up:
+            raise SealcastError(f"gave up after {_LONGEST_WAIT} seconds waiting for {what}")
+        time.sleep(pause)
+        pause = min(0.2, pause * 1.5)

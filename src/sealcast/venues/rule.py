@@ -98,14 +98,11 @@ class Rule(Model):
                 "mid-price at the deadline; a market with a one-sided book, or a spread above "
                 f"{self.baseline_max_spread:g}, is dropped."
             )
-        settings = self.settings(source)
-        if self.group_events:
+        if self.group_events and source == POLYMARKET:
             words += (
                 f" A neg-risk market and its likeliest siblings, {MAX_OPTIONS} at most, are one question."
             )
-        else:  # Left out, so that the first release, which compares rules key by key, can run the league.
-            settings.pop("group_events", None)
-        return f"{words}\n{canonical_json(settings).decode()}"
+        return f"{words}\n{canonical_json(self.settings(source)).decode()}"
 
 
 def published_settings(league_rules: str) -> dict[str, Any]:

@@ -19,15 +19,15 @@ from sealcast.documents.dashboard import (
     RoundsPage,
     Status,
 )
-from sealcast.documents.league import LeagueFacts, LeagueSummary, VerificationDocument
 from sealcast.documents.rounds import EntryDetail, RoundDetail
+from sealcast.documents.verification import LeagueFacts, LeagueSummary, VerificationDocument
 from sealcast.paper.ranking import DEFAULT_WINDOW
-from sealcast.paper.ranking.league import LeagueBook, LeagueRanking
+from sealcast.paper.ranking.books import LeagueBook, LeagueRanking
 from sealcast.paper.runs.results import RunDetail, RunsBoard, RunTerms
 from sealcast.scoring.ranking import WINDOWS
 from sealcast.web.board import MAX_PAGE_SIZE, PAGE_SIZE, BoardView
 from sealcast.web.dashboard import GLANCE, Dashboard
-from sealcast.web.league import LeagueView
+from sealcast.web.league_view import LeagueView
 from sealcast.web.links import PATHS, record_name
 
 MAX_PARAMETER = 200

@@ -2,9 +2,8 @@
 
 import inspect
 import threading
-from collections.abc import AsyncIterator, Callable, Sequence
+from collections.abc import AsyncIterator, Callable
 from contextlib import ExitStack, asynccontextmanager
-from functools import cache
 from http import HTTPStatus
 
 from fastapi import FastAPI, Request, Response
@@ -16,18 +15,13 @@ from starlette.middleware.gzip import GZipMiddleware
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from sealcast import __version__
-from sealcast.chain.rpc import Rpc
+from sealcast.chain.logs.route import logs_route
 from sealcast.documents.dashboard import ProblemDocument
 from sealcast.errors import BadInput, SealcastError
-from sealcast.history.reader import LeagueReader
-from sealcast.history.sharing import logs_route
-from sealcast.history.verify import verify_league
-from sealcast.paper.accounts.exchange import Exchange
-from sealcast.protocol.primitives import Address
 from sealcast.support.service import repeating
 from sealcast.web.api import MAX_PARAMETER, api_routes, json_response
 from sealcast.web.assets import all_assets, content_policy
-from sealcast.web.dashboard import GLANCE, PATIENCE, Dashboard, DashboardSettings
+from sealcast.web.dashboard import GLANCE, PATIENCE, Dashboard
 from sealcast.web.entering import separate_relayer
 from sealcast.web.links import API, PATHS, server_path
 from sealcast.web.pages import PAGES
@@ -41,25 +35,6 @@ _HEADERS = {
     "cache-control": "no-cache",
 }
 _RETRY_SECONDS = "2"
-
-
-def live_dashboard(
-    rpc: Rpc,
-    arena: Address,
-    league_id: int | None = None,
-    *,
-    relayer: str | None = None,
-    public_rpc: str | None = None,
-    drand: Sequence[str] = (),
-    accounts: Exchange | None = None,
-    interval: float = 1.0,
-) -> FastAPI:
-    """`public_rpc` is a node's address that is safe to print on the pages."""
-    reader = cache(lambda: LeagueReader(rpc, arena, league_id))
-    settings = DashboardSettings(
-        relayer=relayer, public_rpc=public_rpc, drand=tuple(drand), accounts=accounts
-    )
-    return create_app(Dashboard(settings, lambda: verify_league(reader()), rpc), interval)
 
 
 def create_app(dashboard: Dashboard, interval: float = 1.0) -> FastAPI:
@@ -89,7 +64,7 @@ def create_app(dashboard: Dashboard, interval: float = 1.0) -> FastAPI:
     )
     app.include_router(api_routes(dashboard))
     app.include_router(
-        logs_route(lambda: [dashboard.league(dashboard.state()).history]), include_in_schema=False
+        logs_route(lambda: dashboard.league(dashboard.state()).history.journals), include_in_schema=False
     )
     for page in PAGES:
         app.add_route(PATHS[page], _page_endpoint(dashboard, page), include_in_schema=False)

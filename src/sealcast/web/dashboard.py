@@ -12,11 +12,11 @@ from typing import Any, Literal
 
 from sealcast.chain.paced import PacedRpc
 from sealcast.chain.rpc import Rpc
-from sealcast.contracts.desk import DeskContract, Successor
+from sealcast.contracts.desk import Desk, Successor
 from sealcast.documents.common import Json
 from sealcast.documents.dashboard import Status
-from sealcast.documents.league import LeagueFacts
 from sealcast.documents.rounds import Reasoning, entry_detail
+from sealcast.documents.verification import LeagueFacts
 from sealcast.errors import BadInput, SealcastError
 from sealcast.history.bundle_file import MAX_BYTES, bundle_bytes
 from sealcast.history.export import make_bundle
@@ -29,7 +29,7 @@ from sealcast.support.fetching import check_urls, host_of
 from sealcast.support.files import read_bytes
 from sealcast.venues.archive import Archive
 from sealcast.web.board import BoardView
-from sealcast.web.league import LeagueView
+from sealcast.web.league_view import LeagueView
 from sealcast.web.paper import BookRankings, Runs, SavedRuns
 from sealcast.web.previews import Previews
 from sealcast.web.problems import Loading, NotFound, Unavailable
@@ -129,7 +129,7 @@ class Dashboard:
         # Verification waits minutes for a silent node, so an impatient client checks first. A paced one is
         # shared with other services, and a second client would undo its savings.
         self._probe = rpc if isinstance(rpc, PacedRpc) else rpc and Rpc(rpc.urls, timeout=5, attempts=2)
-        self._desk_at = lru_cache(1)(DeskContract.at)
+        self._desk_at = lru_cache(1)(Desk.at)
         self.successor: Successor | None = None
         self._reasoning = ReasoningSource(settings.reasoning_folder, settings.own_relayer or settings.relayer)
         self._books = BookRankings()
@@ -138,6 +138,7 @@ class Dashboard:
         self._state = State()
         self._has_read = threading.Event()
         self._overdue_at = math.inf
+        self._refreshing = threading.Lock()
         self._exporting = threading.Lock()  # so that many downloads at once build one bundle
         self._bundle: BundleFile | None = None
 
@@ -166,12 +167,15 @@ class Dashboard:
                 self.refresh()
 
     def refresh(self) -> None:
-        if self._verify is None:
-            return
+        if self._verify:
+            with self._refreshing:
+                self._refresh(self._verify)
+
+    def _refresh(self, verify: Callable[[], Verification]) -> None:
         self._overdue_at = time.monotonic() + OVERDUE
         try:
             head = self._probe.block().number if self._probe else None
-            verification = self._verify()
+            verification = verify()
         except SealcastError as error:
             if not self.is_live:
                 raise

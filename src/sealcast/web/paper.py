@@ -10,14 +10,14 @@ from pathlib import Path
 from typing import Any
 
 from sealcast.errors import SealcastError
-from sealcast.paper.ranking.league import league_board
+from sealcast.paper.ranking.books import league_board
 from sealcast.paper.runs.record import MAX_RECORD_BYTES, Record, read_records, record_paths
 from sealcast.paper.runs.results import RunDetail, RunsBoard, run_curve, run_days, runs_board
 from sealcast.protocol.attestation import canonical_json
 from sealcast.scoring.ranking import window_start
 from sealcast.support.files import read_json
 from sealcast.support.text import shorten
-from sealcast.web.league import LeagueView
+from sealcast.web.league_view import LeagueView
 from sealcast.web.problems import Loading, NotFound
 
 # Seconds that a request waits for a newer ranking when there is an older one to serve.

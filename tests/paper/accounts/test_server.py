@@ -14,7 +14,9 @@ from sealcast.chain.sending.sender import SendPolicy
 from sealcast.contracts.binding import Contract, function_abi
 from sealcast.contracts.order_anchor import OrderAnchor
 from sealcast.contracts.resolver import YES_PAYOUTS
-from sealcast.operator.deploy import deploy_local
+from sealcast.league.deployer import deploy_local
+from sealcast.local.anvil import local_chain
+from sealcast.local.feeds import LocalFeed, deploy_aggregator, read_hourly_prices
 from sealcast.paper.accounts import client, exchange, log, rules, verify
 from sealcast.paper.accounts.client import PaperClient, Refused
 from sealcast.paper.accounts.log import Log
@@ -24,8 +26,6 @@ from sealcast.paper.accounts.service import PaperLimits
 from sealcast.paper.accounts.verify import verify_accounts
 from sealcast.protocol.primitives import from_hex, to_hex
 from sealcast.protocol.signing import sign_digest
-from sealcast.sandbox.anvil import local_chain
-from sealcast.sandbox.feeds import LocalFeed, deploy_aggregator, read_hourly_prices
 from sealcast.support.times import HOUR, parse_iso_time
 from tests.support.cli import sealcast
 from tests.support.league import address, key_of
@@ -276,7 +276,7 @@ def test_a_server_keeps_its_terms_and_never_starts_a_second_log(floor, tmp_path)
 
 def test_a_stake_fills_against_polymarkets_book_and_settles_from_the_resolver(floor, chain):
     deployer = chain.account(address("deployer"))
-    contracts = deploy_local(chain.rpc, deployer).connect(chain.rpc)
+    contracts = deploy_local(chain.rpc, deployer, salt=1).connect(chain.rpc)
     with (
         LoopbackPolymarket() as polymarket,
         floor.serving(resolver=contracts.resolver.address, books=polymarket_books(polymarket.client)),

@@ -17,9 +17,9 @@ from sealcast.documents.relayer import served_round
 from sealcast.errors import BadInput, SealcastError
 from sealcast.history.envelopes import EnvelopeAdvice
 from sealcast.history.model import History
-from sealcast.history.price_duties import PriceDuties
 from sealcast.history.reader import LeagueReader
 from sealcast.history.validity import labels_of
+from sealcast.keeper.price_duties import PriceDuties
 from sealcast.protocol.packing import unpack_entries
 from sealcast.protocol.primitives import ZERO_ADDRESS, Address, to_hex, word
 from sealcast.protocol.signing import Domain, address_of_key

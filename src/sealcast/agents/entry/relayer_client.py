@@ -11,7 +11,6 @@ from sealcast.documents.relayer import (
     DraftReply,
     EntryReply,
     InfoReply,
-    ProblemReply,
     ReasoningReply,
     RecordReply,
     RegisterReply,
@@ -34,6 +33,8 @@ from sealcast.protocol.wire import (
 from sealcast.protocol.wire_fields import Json, WireModel
 from sealcast.support.fetching import TooLarge, TryAgain, check_urls, fetch, host_of, open_client, retried
 from sealcast.support.files import MEGABYTE, parse_json
+from sealcast.support.models import validated
+from sealcast.support.problem_reply import ProblemReply
 from sealcast.support.text import shorten
 
 MAX_REPLY_BYTES = 64 * MEGABYTE
@@ -185,7 +186,7 @@ class RelayerClient:
             document = parse_json(reply.body)
             if 200 <= reply.status < 300 and isinstance(document, dict):
                 return document
-            problem = ProblemReply.read(document)
+            problem = validated(ProblemReply, document)
         failure = (
             RelayerRefused(self.host, reply.status, problem)
             if problem

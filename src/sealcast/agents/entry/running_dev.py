@@ -12,8 +12,8 @@ from sealcast.agents.entry.home import Home
 from sealcast.errors import BadInput
 from sealcast.support.files import read_json, write_atomically
 
-SCRATCH_PREFIX = "sealcast-anvil-"
-# Both files lie in the chain's scratch folder, so they are removed with the chain.
+FOLDER_PREFIX = "sealcast-dev-"
+# Both files lie in the league's temporary folder, so they are removed with it.
 _NOTICE, _DECLINED = "dev.json", "declined"
 
 
@@ -31,19 +31,21 @@ class RunningDev:
 @dataclass(frozen=True)
 class _Notice:
     dev: RunningDev
-    home: str | None
+    home: str
+    next_url: str  # a POST to it plays the open round
     scratch: Path
     written_at: float
 
 
-def announce_dev(scratch: Path, dev: RunningDev) -> None:
-    write_atomically(scratch / _NOTICE, json.dumps(asdict(dev) | {"home": _path_of(Home())}).encode())
+def announce_dev(scratch: Path, dev: RunningDev, next_url: str) -> None:
+    notice = {"dev": asdict(dev), "home": _path_of(Home()), "next_url": next_url}
+    write_atomically(scratch / _NOTICE, json.dumps(notice).encode(), private=True)
 
 
-def find_dev(rpc: str | None = None) -> tuple[RunningDev, Path] | None:
-    """The one at `rpc`, or else the newest of this shell's folder, with its scratch folder."""
+def find_dev(rpc: str | None = None) -> tuple[RunningDev, str] | None:
+    """The one at `rpc`, or else the newest of this shell's folder, with the URL that plays its round."""
     found = [notice for notice in _notices() if notice.dev.rpc == rpc.rstrip("/")] if rpc else _of(Home())
-    return (found[0].dev, found[0].scratch) if found else None
+    return (found[0].dev, found[0].next_url) if found else None
 
 
 def dev_to_join(home: Home) -> RunningDev | None:
@@ -72,12 +74,14 @@ def _of(home: Home) -> list[_Notice]:
 
 
 def _notices() -> Iterator[_Notice]:
-    for path in Path(tempfile.gettempdir()).glob(f"{SCRATCH_PREFIX}*/{_NOTICE}"):
-        with suppress(OSError, BadInput, TypeError):  # it is shutting down, or is of another release
+    for path in Path(tempfile.gettempdir()).glob(f"{FOLDER_PREFIX}*/{_NOTICE}"):
+        with suppress(
+            OSError, BadInput, KeyError, TypeError
+        ):  # it is shutting down, or is of another release
             if (status := path.stat()).st_uid == os.getuid():
-                fields = {**read_json(path)}
-                home = fields.pop("home", None)
-                yield _Notice(RunningDev(**fields), home, path.parent, status.st_mtime)
+                notice = read_json(path)
+                dev = RunningDev(**notice["dev"])
+                yield _Notice(dev, notice["home"], notice["next_url"], path.parent, status.st_mtime)
 
 
 def _path_of(home: Home) -> str:

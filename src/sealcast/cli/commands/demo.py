@@ -63,7 +63,7 @@ def run(arguments: argparse.Namespace) -> int:
 
 
 def _price_league(arguments: argparse.Namespace) -> int:
-    from sealcast.sandbox.feeds import read_hourly_prices
+    from sealcast.local.feeds import read_hourly_prices
     from sealcast.sandbox.price_league import play_prices, price_script
 
     answers = None

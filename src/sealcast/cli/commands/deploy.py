@@ -13,7 +13,7 @@ from sealcast.errors import BadInput, SealcastError
 if TYPE_CHECKING:
     from sealcast.chain.rpc import Rpc
     from sealcast.contracts.deployment import Deployment
-    from sealcast.operator.deploy import Deployer
+    from sealcast.league.deployer import Deployer
 
 _REQUIRED = ("ctf", "identity_registry", "reputation_registry")
 _MODULES = ("binary_module", "neg_risk_module")
@@ -50,7 +50,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     from sealcast.contracts.deployment import Deployment
-    from sealcast.operator.deploy import Deployer
+    from sealcast.league.deployer import Deployer
 
     with open_rpc(arguments) as rpc:
         deployer = Deployer(rpc, _outside_addresses(arguments, rpc.chain_id()))

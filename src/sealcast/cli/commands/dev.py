@@ -11,7 +11,7 @@ from sealcast.cli.options.scoring import add_ranking
 from sealcast.cli.render.local_league import add_seed
 from sealcast.cli.render.output import note, print_json, program, say
 from sealcast.cli.render.verification import print_verified_board
-from sealcast.errors import BadInput
+from sealcast.errors import BadInput, SealcastError
 from sealcast.protocol.types import MAX_MARKETS
 from sealcast.support import logs
 
@@ -114,17 +114,21 @@ def _stay_up(arguments: argparse.Namespace) -> int:
 
 def _next(arguments: argparse.Namespace) -> int:
     from sealcast.agents.entry.running_dev import find_dev
+    from sealcast.chain.rpc import Rpc
+    from sealcast.history.reader import LeagueReader
     from sealcast.history.verify import verify_league
     from sealcast.protocol.types import EntryState
-    from sealcast.sandbox.dev import play_open_round
 
     if (found := find_dev(arguments.rpc)) is None:
         raise BadInput(
             f"no development league is running{' there' if arguments.rpc else ''} with this SEALCAST_HOME: "
             f"start `{program()} dev`"
         )
-    reader, round_id = play_open_round(*found, note)
-    verification = verify_league(reader)
+    dev, next_url = found
+    note("Moving the clock through the open round: its baseline, its outcomes and its scores")
+    round_id = _play(next_url)
+    with Rpc(dev.rpc) as rpc:
+        verification = verify_league(LeagueReader(rpc, dev.arena, dev.league_id))
     rounds = verification.history.rounds
     sealed = [e.agent for e in rounds[round_id].entries.values() if e.state is EntryState.COMMITTED]
     extra = {"played_round": round_id, "open_round": max(rounds), "sealed": sealed}
@@ -132,7 +136,17 @@ def _next(arguments: argparse.Namespace) -> int:
     write = note if arguments.json else say
     for agent in sealed:
         write(f"{agent} has no envelope that opens, so it is forfeited in an hour unless it reveals.")
-    write(
-        f"Round {round_id} is over, and round {max(rounds)} is open. The dashboard is at {found[0].dashboard}"
-    )
+    write(f"Round {round_id} is over, and round {max(rounds)} is open. The dashboard is at {dev.dashboard}")
     return code
+
+
+def _play(next_url: str) -> int:
+    import httpx
+
+    try:
+        reply = httpx.post(next_url, timeout=None, trust_env=False).raise_for_status().json()
+    except httpx.HTTPError:
+        raise SealcastError("the development league does not answer: look at its terminal") from None
+    if "problem" in reply:
+        raise SealcastError(reply["problem"])
+    return int(reply["round"])

@@ -39,8 +39,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     from sealcast.chain.keys import PASSWORD_VARIABLE, choose_password
-    from sealcast.hosting.folder import CONFIG, Wishes, check_unused, write_folder
-    from sealcast.operator.config_values import parse_line
+    from sealcast.league.config_values import parse_line
+    from sealcast.league.folder import CONFIG, Wishes, check_unused, write_folder
 
     folder, chain = arguments.folder, arguments.chain
     wanted = (folder.resolve().name or "League") if arguments.name is None else arguments.name

@@ -5,13 +5,14 @@ import logging
 import threading
 from contextlib import suppress
 
-from sealcast.cli.options.chain import add_arena, add_drand, add_paying, open_drand, open_sender
+from sealcast.cli.options.chain import add_arena, add_drand, add_paying, open_sender
 from sealcast.cli.options.common import add_json, number, seconds, whole_number
+from sealcast.cli.options.league import service_config
 from sealcast.cli.options.source import open_reader
 from sealcast.cli.render.output import print_json, say
 from sealcast.errors import SealcastError
 from sealcast.support import logs
-from sealcast.support.files import cache_dir
+from sealcast.support.files import log_cache_dir
 from sealcast.support.times import time_text
 
 _log = logging.getLogger(__name__)
@@ -36,40 +37,39 @@ def configure(parser: argparse.ArgumentParser) -> None:
     publishing.add_argument(
         "--publish-every",
         type=seconds(0, 365 * 86_400),
-        default=0,
         metavar="SECONDS",
-        help="the least time between two publications of one agent (default: after each score)",
+        help="the least time between two publications of one agent (default: 7d)",
     )
     publishing.add_argument("--no-publish", action="store_true", help="write nothing to ERC-8004")
     parser.add_argument(
-        "--publications-per-day", type=whole_number(1, 10**6), default=100, metavar="N", help="default: 100"
+        "--publications-per-day", type=whole_number(1, 10**6), metavar="N", help="default: 100"
     )
     parser.add_argument(
-        "--daily-cap", type=number(0, 1e9), metavar="POL", help="the most to spend in 24 hours (default: 5)"
+        "--daily-cap",
+        type=number(0, 1e9),
+        metavar="POL",
+        help="the most to spend in 24 hours (default: 5, and in a price league enough for its rounds)",
     )
     logs.add_logging(parser)
     add_json(parser)
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from sealcast.chain.sending.spending import KEEPER_DAILY_CAP, CappedSender
-    from sealcast.history.reader import staleness
-    from sealcast.operator.keeper import BaselineSender, Keeper
+    from sealcast.history.reader import LeagueReader, staleness
+    from sealcast.league.parts.host import Host
+    from sealcast.league.parts.keeper import keeper_part
     from sealcast.support.service import repeating
 
     logs.start_logging(arguments)
-    reader = open_reader(arguments)
-    with open_sender(arguments, reader.rpc, "keeper") as sender:
-        keeper = Keeper(
-            reader,
-            CappedSender(sender, KEEPER_DAILY_CAP if arguments.daily_cap is None else arguments.daily_cap),
-            open_drand(arguments, reader.refresh().league.terms.beacon),
-            reveal_early=arguments.reveal_early,
-            publish_every=None if arguments.no_publish else arguments.publish_every,
-            publications_per_day=arguments.publications_per_day,
-            cache=cache_dir(),
-            baseline_sender=BaselineSender(sender),
-        )
+    found = open_reader(arguments)
+    names = ("reveal_early", "publish_every", "publications_per_day", "daily_cap")
+    given = {name: value for name in names if (value := getattr(arguments, name)) is not None}
+    config = service_config(arguments).changed("keeper", **given)
+    if arguments.no_publish:
+        config = config.changed("keeper", publish_every=None)
+    with Host.apart(config, found.rpc) as host, open_sender(arguments, host.rpc, "keeper") as sender:
+        reader = LeagueReader(host.rpc, found.arena.address, found.league_id, log_cache_dir())
+        keeper = keeper_part(host, reader, sender)
         if not arguments.once:
             _log.info("keeper started", extra={"league": reader.league_id, "address": sender.address})
             if arguments.json:
@@ -78,7 +78,7 @@ def run(arguments: argparse.Namespace) -> int:
                 threading.Event().wait()
             return 0
         sent = keeper.step()
-    history = reader.refresh()
+        history = reader.refresh()
     if arguments.json:
         seen = {"block": history.block, "block_time": time_text(history.time)}
         report = {"sent": sent, "problems": keeper.problems, "held_up": keeper.held_up}

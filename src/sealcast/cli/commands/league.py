@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from sealcast.cli.commands.members import add_member_actions
 from sealcast.cli.commands.owner import add_successor_action
-from sealcast.cli.options.chain import add_arena, add_paying, deployment_file, open_arena, open_sender
+from sealcast.cli.options.chain import add_arena, add_paying, open_arena, open_sender
 from sealcast.cli.options.common import add_actions, whole_number
 from sealcast.cli.options.finding import add_url
 from sealcast.cli.options.league import add_league, add_sources, connected, new_terms, read_config
@@ -51,16 +51,16 @@ def run(arguments: argparse.Namespace) -> int:
 
 
 def _create(arguments: argparse.Namespace) -> None:
-    from sealcast.chain.calls import estimate_gas
     from sealcast.chain.sending.fees import Cost
     from sealcast.documents.operating import CreatedLeague, CreationDryRun
-    from sealcast.operator.config_values import parse_line
-    from sealcast.operator.leagues import NoSuchLeague, check_league, create_league, find_league
-    from sealcast.operator.remembered import remember_league
+    from sealcast.league.config_values import parse_line
+    from sealcast.league.founding import create_league, creation_gas, find_league
+    from sealcast.league.remembered import remember_league
+    from sealcast.league.terms import check_league
     from sealcast.protocol.types import LeagueKind
 
     config = read_config(arguments)
-    if config.is_run_by_contract:
+    if config.is_tied_to_deployment:
         raise BadInput(
             f"`{program()} up` creates the league of {arguments.config}. For one with other terms, make "
             f"another folder with `{program()} init`, and link the two with `{program()} league successor`"
@@ -77,7 +77,7 @@ def _create(arguments: argparse.Namespace) -> None:
         raise BadInput("name a config file, or give the league a --name")
     with connected(arguments, config) as arena:
         terms = new_terms(arguments, config, arena)
-        cost = Cost.of(arena.rpc, estimate_gas(arena.rpc, arena.create_league(terms), arena.address))
+        cost = Cost.of(arena.rpc, creation_gas(config, arena, terms))
         _describe(terms)
         if arguments.dry_run:
             if arguments.json:
@@ -86,15 +86,11 @@ def _create(arguments: argparse.Namespace) -> None:
                 say(f"Creating it takes {cost}. Nothing was sent.")
             return
         with open_sender(arguments, arena.rpc, "league") as sender:
-            try:
-                reader = find_league(arena, config, sender.address, log_cache_dir())
-                league, is_new = reader.refresh().league, False
-            except NoSuchLeague as missing:
-                for other in missing.others:  # or commands that meant one of those would now take the new one
-                    remember_league(deployment_file(arguments), arena, other)
+            found = find_league(config, arena, sender.address, log_cache_dir(), exactly=True)
+            if is_new := found is None:
                 note(f"Creating it from {sender.address}: {cost}.")
-                league, is_new = create_league(arena, sender, terms), True
-            remember_league(deployment_file(arguments), arena, league.id)
+            league = (found or create_league(config, arena, sender, log_cache_dir())).refresh().league
+            remember_league(config.deployment, arena, league.id)
             check_league(config, league, arena.domain.chain_id)
     if arguments.json:
         print_json(CreatedLeague.of(league, is_new).to_json())

@@ -13,7 +13,7 @@ from sealcast.cli.options.league import (
     chosen_deadline,
     connected,
     follow_league,
-    open_desk,
+    open_steps,
     read_config,
     refuse_price_league,
 )
@@ -25,7 +25,7 @@ from sealcast.support.text import count_of
 from sealcast.support.times import time_text
 
 if TYPE_CHECKING:
-    from sealcast.operator.config import LeagueConfig
+    from sealcast.league.config import LeagueConfig
     from sealcast.venues.venue import Candidate
 
 
@@ -82,8 +82,8 @@ def _on_chain(arguments: argparse.Namespace, config: "LeagueConfig") -> tuple[in
             raise BadInput(f"{error}; before the league exists, use --no-chain") from None
         history = reader.refresh()
         deadline = chosen_deadline(arguments, config, history.time, history)
-        with open_desk(arguments, config, arena, history.league) as desk:
-            return deadline, desk.candidates(history, deadline, everything=arguments.all)
+        with open_steps(arguments, config, arena, history.league) as steps:
+            return deadline, steps.candidates(history, deadline, everything=arguments.all)
 
 
 def _off_chain(arguments: argparse.Namespace, config: "LeagueConfig") -> tuple[int, list["Candidate"]]:

@@ -13,7 +13,7 @@ from sealcast.errors import BadInput
 from sealcast.support.times import DAY, time_text
 
 if TYPE_CHECKING:
-    from sealcast.operator.config import LeagueConfig
+    from sealcast.league.config import LeagueConfig
 
 
 def add_member_actions(action: AddAction) -> None:
@@ -40,9 +40,9 @@ def add_member_actions(action: AddAction) -> None:
 
 
 def _config(arguments: argparse.Namespace) -> "LeagueConfig":
-    from sealcast.hosting.folder import Running
-    from sealcast.hosting.members import DATABASE_VARIABLE
-    from sealcast.operator.config import load_config
+    from sealcast.league.config import load_config
+    from sealcast.league.folder import Running
+    from sealcast.league.members import DATABASE_VARIABLE
 
     config = load_config(arguments.config)
     if not config.relayer.members_only:
@@ -59,9 +59,9 @@ def _config(arguments: argparse.Namespace) -> "LeagueConfig":
 
 def _invite(arguments: argparse.Namespace) -> None:
     from sealcast.documents.discovery import invitation_link
-    from sealcast.hosting.folder import Running
-    from sealcast.hosting.members import open_members
-    from sealcast.operator.config_values import parse_line
+    from sealcast.league.config_values import parse_line
+    from sealcast.league.folder import Running
+    from sealcast.league.members import open_members
 
     config, expires = _config(arguments), int(time.time()) + arguments.valid_for
     whom = arguments.note and parse_line(arguments.note, "a note")
@@ -76,7 +76,7 @@ def _invite(arguments: argparse.Namespace) -> None:
 
 
 def _members(arguments: argparse.Namespace) -> None:
-    from sealcast.hosting.members import open_members
+    from sealcast.league.members import open_members
     from sealcast.protocol.primitives import parse_address
 
     added = [parse_address(text, "--add") for text in arguments.add]

@@ -15,8 +15,8 @@ from sealcast.errors import BadInput, SealcastError
 
 if TYPE_CHECKING:
     from sealcast.chain.sending.sender import Sender
-    from sealcast.contracts.desk import DeskContract
-    from sealcast.operator.config import LeagueConfig
+    from sealcast.contracts.desk import Desk
+    from sealcast.league.config import LeagueConfig
 
 
 def add_key_actions(action: AddAction) -> None:
@@ -47,17 +47,25 @@ def _as_owner(parser: argparse.ArgumentParser) -> argparse.ArgumentParser:
 
 
 @contextmanager
-def _owning(arguments: argparse.Namespace) -> Iterator[tuple["LeagueConfig", "DeskContract", "Sender"]]:
-    from sealcast.chain.keys import load_account
+def _owning(arguments: argparse.Namespace) -> Iterator[tuple["LeagueConfig", "Desk", "Sender"]]:
+    from sealcast.chain.keys import keystore_address, load_account
     from sealcast.chain.sending.sender import Sender
-    from sealcast.contracts.desk import DeskContract
+    from sealcast.contracts.desk import Desk
 
     config = read_config(arguments)
     with connected(arguments, config) as arena:
         league = follow_league(arguments, config, arena).refresh().league
-        if not (desk := DeskContract.at(arena.rpc, league.operator)):
+        if not (desk := Desk.at(arena.rpc, league.operator)):
             raise BadInput(f"league {league.id} has no owner: it is a plain key's, or a price league")
-        owner = load_account(arguments.owner or config.chain.owner_keystore)
+        keystore = arguments.owner or config.chain.owner_keystore or config.chain.keystore
+        # A rotation that stopped after the new key took the Desk over is finished with that key.
+        if (
+            keystore
+            and (waiting := _next_to(keystore)).exists()
+            and keystore_address(waiting) == desk.owner()
+        ):
+            keystore = waiting
+        owner = load_account(keystore)
         if owner.address != desk.owner():
             raise BadInput(f"league {league.id} is owned by {desk.owner()}, but this key is {owner.address}")
         with Sender(arena.rpc, bytes(owner.key), None, send_policy(arguments)) as sender:
@@ -66,22 +74,29 @@ def _owning(arguments: argparse.Namespace) -> Iterator[tuple["LeagueConfig", "De
 
 def _rotate(arguments: argparse.Namespace) -> int:
     """The new key is on disk before the chain knows it, so after any failure the command can be repeated."""
-    from sealcast.chain.keys import address_in, create_keystore_like, move_keystore
+    from sealcast.chain.keys import address_in, create_keystore_like, load_account, move_keystore
+    from sealcast.chain.sending.sender import Sender
 
     with _owning(arguments) as (config, desk, sender):
         if not (keystore := config.chain.keystore):
             raise BadInput("give [chain] keystore: it is the file that this replaces")
-        waiting = keystore.with_suffix(".next.json")
+        waiting = _next_to(keystore)
         if not waiting.exists():
             create_keystore_like(keystore, waiting)
         old, new = address_in(keystore) if keystore.exists() else None, address_in(waiting)
         is_funded = config.chain.local or sender.rpc.balance(new) > 0
-        if not (is_funded or arguments.stolen):
+        # An operator's key that owns its Desk must hand that over too, or it could take the league back.
+        hands_over = sender.address == old
+        if not is_funded and (hands_over or not arguments.stolen):
             raise SealcastError(
                 f"the new key is {new}: fund it, and run this again. The old key still operates"
             )
         standbys = [] if arguments.stolen else [key for key in desk.allowed_keys() if key not in (old, new)]
         sender.transact(desk.set_keys([new, *standbys]))
+        if hands_over:
+            sender.transact(desk.offer_to(new))
+            with Sender(sender.rpc, bytes(load_account(waiting).key), None, sender.policy) as heir:
+                heir.transact(desk.accept())
     retired = keystore.with_suffix(f".{old}.json")
     if old:
         move_keystore(keystore, retired)
@@ -93,6 +108,10 @@ def _rotate(arguments: argparse.Namespace) -> int:
     if old and not config.chain.local:
         note(f"The old key, with whatever funds it has left, is in {retired}.")
     return 0
+
+
+def _next_to(keystore: Path) -> Path:
+    return keystore.with_suffix(".next.json")
 
 
 def _standby(arguments: argparse.Namespace) -> int:
@@ -131,7 +150,7 @@ def _successor(arguments: argparse.Namespace) -> int:
         )
     successor = Successor(found.chain_id, found.arena, found.league_id, url)
     with _owning(arguments) as (_, desk, sender):
-        ours = (sender.rpc.chain_id(), desk.contract.read("arena").lower(), desk.league_id())
+        ours = (sender.rpc.chain_id(), desk.arena().lower(), desk.league_id())
         if (found.chain_id, found.arena.lower(), found.league_id) == ours:
             raise BadInput("that is this league: give the URL of the new one")
         sender.transact(desk.name_successor(successor))

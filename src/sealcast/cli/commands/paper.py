@@ -112,7 +112,7 @@ def _rank(arguments: argparse.Namespace) -> int:
 
 def _books(arguments: argparse.Namespace) -> int:
     from sealcast.history.predictions import baseline_of
-    from sealcast.paper.ranking.league import league_board, league_book
+    from sealcast.paper.ranking.books import league_board, league_book
 
     verification = source.read_source(arguments)
     result: dict[str, Any] = {"agents": []}

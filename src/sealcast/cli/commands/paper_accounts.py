@@ -10,9 +10,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from sealcast.cli.options.agent import add_home
-from sealcast.cli.options.chain import STATE_FOLDER, add_fees, add_rpc, open_rpc, send_policy
+from sealcast.cli.options.chain import STATE_FOLDER, add_fees, add_rpc, open_rpc
 from sealcast.cli.options.common import PORT, AddAction, add_keystore, add_trusted_proxy, number, seconds
-from sealcast.cli.options.venue import add_polymarket, polymarket_urls
+from sealcast.cli.options.league import service_config
+from sealcast.cli.options.venue import add_polymarket
 from sealcast.cli.render import paper_accounts as output
 from sealcast.cli.render.output import note, print_json, program, say
 from sealcast.errors import BadInput
@@ -210,11 +211,13 @@ def verify(arguments: argparse.Namespace, url: str) -> int:
 
 def _serve(arguments: argparse.Namespace) -> int:
     from sealcast.chain.keys import load_account
-    from sealcast.paper.accounts.markets import polymarket_books
-    from sealcast.paper.accounts.service import DAILY_CAP, PaperLimits, accounts_app, open_exchange, running
+    from sealcast.league.parts.accounts import accounts_part
+    from sealcast.league.parts.host import Host
+    from sealcast.league.site import calling_first
+    from sealcast.paper.accounts.documents import PATH
+    from sealcast.paper.accounts.service import PaperLimits, accounts_app
     from sealcast.protocol.primitives import parse_address
     from sealcast.relayer.limits import read_allowlist
-    from sealcast.venues.polymarket.api import polymarket_for
 
     usual = PaperLimits()
     limits = PaperLimits(
@@ -226,20 +229,16 @@ def _serve(arguments: argparse.Namespace) -> int:
     database = arguments.database or os.environ.get("SEALCAST_DATABASE") or DEFAULT_DATABASE
     with contextlib.ExitStack() as stack:
         listener = stack.enter_context(listen(arguments.host, arguments.port))
-        key, rpc = bytes(load_account(arguments.keystore).key), stack.enter_context(open_rpc(arguments))
-        feeds = _feeds(arguments.feed, rpc.chain_id())
-        api = polymarket_for(rpc.chain_id(), *polymarket_urls(arguments))
-        books = polymarket_books(stack.enter_context(api)) if api else None
-        policy, cap = send_policy(arguments), arguments.daily_cap or DAILY_CAP
+        key, node = bytes(load_account(arguments.keystore).key), stack.enter_context(open_rpc(arguments))
+        settings = {name: getattr(arguments, name) for name in ("anchor_every", "daily_cap")}
+        config = service_config(arguments).changed("paper", feeds=_feeds(arguments.feed), **settings)
+        host = stack.enter_context(Host.apart(config, node))
         start_logging(arguments)
-        exchange = stack.enter_context(
-            open_exchange(
-                rpc, key, database, feeds, resolver=resolver, books=books, policy=policy, daily_cap=cap
-            )
-        )
-        stack.enter_context(running(exchange, arguments.anchor_every))
+        exchange = stack.enter_context(accounts_part(host, key, resolver, database))
         options = {"ws": "none", "lifespan": "off", **behind(arguments.trusted_proxy or ())}
-        url = stack.enter_context(serving(accounts_app(exchange, limits), listener, **options))
+        url = stack.enter_context(
+            serving(calling_first(host.wake, accounts_app(exchange, limits), on=PATH), listener, **options)
+        )
         terms = exchange.terms
         # Keeps the garbage collector from scanning every imported module in the middle of a burst.
         gc.freeze()
@@ -255,15 +254,10 @@ def _serve(arguments: argparse.Namespace) -> int:
     return 0
 
 
-def _feeds(given: list[str] | None, chain_id: int) -> dict[str, "Address"]:
-    from sealcast.chain.networks import PRESETS
+def _feeds(given: list[str] | None) -> dict[str, "Address"]:
     from sealcast.protocol.primitives import parse_address
 
     pairs = (each.partition("=") for each in given or ())
-    feeds = {
-        coin.upper(): parse_address(address, f"the address in --feed {coin}=ADDRESS")
-        for coin, _, address in pairs
+    return {
+        coin: parse_address(address, f"the address in --feed {coin}=ADDRESS") for coin, _, address in pairs
     }
-    if not (feeds := feeds or dict(PRESETS[chain_id].feeds if chain_id in PRESETS else {})):
-        raise BadInput(f"no feeds are known on chain {chain_id}: name each with --feed COIN=ADDRESS")
-    return feeds

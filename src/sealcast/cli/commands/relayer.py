@@ -17,7 +17,6 @@ from sealcast.cli.options.chain import (
     add_drand,
     add_fees,
     open_arena,
-    send_policy,
     usual_league,
 )
 from sealcast.cli.options.common import (
@@ -29,10 +28,11 @@ from sealcast.cli.options.common import (
     number,
     whole_number,
 )
-from sealcast.cli.options.venue import add_feeds, is_archive, open_feeds
+from sealcast.cli.options.league import service_config
+from sealcast.cli.options.venue import add_feeds, is_archive
 from sealcast.cli.render.output import print_json, say
 from sealcast.support.logs import add_logging, start_logging
-from sealcast.support.service import LOOPBACK, listen
+from sealcast.support.service import LOOPBACK, behind, listen, serving
 
 if TYPE_CHECKING:
     from sealcast.relayer.limits import Limits
@@ -83,47 +83,44 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     from sealcast.chain.keys import load_account
-    from sealcast.chain.networks import LOCAL_CHAIN_ID
-    from sealcast.relayer.linger import AUTO
-    from sealcast.relayer.service import running_relayer
-    from sealcast.venues.mixed import open_venue
+    from sealcast.league.parts.host import Host
+    from sealcast.league.parts.relayer import relayer_part
+    from sealcast.protocol.signing import address_of_key
+    from sealcast.venues.archive import Archive
 
-    limits, policy = _limits(arguments), send_policy(arguments)
-    with listen(arguments.host, arguments.port) as listener:
-        account, arena = load_account(arguments.keystore), open_arena(arguments)
-        usual_linger = 0.1 if arena.domain.chain_id == LOCAL_CHAIN_ID else "auto"
-        linger = usual_linger if arguments.linger is None else arguments.linger
-        venue = open_venue(*open_feeds(arguments, arena.domain.chain_id))
+    limits, config = _limits(arguments), service_config(arguments).changed("relayer", linger=arguments.linger)
+    with contextlib.ExitStack() as stack:
+        listener = stack.enter_context(listen(arguments.host, arguments.port))
+        key, arena = bytes(load_account(arguments.keystore).key), open_arena(arguments)
+        host = stack.enter_context(Host.apart(config, stack.enter_context(arena.rpc)))
         start_logging(arguments)
         if arguments.archive and not is_archive(arguments.archive):
             _log.warning(
                 "waiting for the archive, which is not there yet", extra={"archive": arguments.archive}
             )
-        with running_relayer(
-            arena.rpc,
+        relayer = relayer_part(
+            host,
+            key,
             arena.address,
-            bytes(account.key),
+            arguments.league or [*filter(None, [usual_league(arguments, arena)])],
+            limits,
             database=arguments.database or os.environ.get("SEALCAST_DATABASE") or DEFAULT_DATABASE,
-            league_ids=arguments.league or [*filter(None, [usual_league(arguments, arena)])],
-            limits=limits,
-            drand_urls=arguments.drand or (),
-            feed=lambda round_: venue.shown(round_.markets),
-            linger=AUTO if isinstance(linger, str) else linger,
-            policy=replace(policy, resend_after=arguments.resend_after or policy.resend_after),
-            listener=listener,
-            trusted_proxies=arguments.trusted_proxy or (),
-        ) as url:
-            # Keeps the garbage collector from scanning every imported module in the middle of a burst.
-            gc.freeze()
-            with contextlib.suppress(KeyboardInterrupt):
-                if arguments.json:
-                    where = {"arena": arena.address, "chain_id": arena.domain.chain_id}
-                    print_json({"relayer": url, "address": account.address} | where)
-                else:
-                    say(f"Relaying at {url} for arena {arena.address}, paying from {account.address}")
-                    sys.stdout.flush()
-                threading.Event().wait()
-            _log.info("stopping")
+            archive=Archive(arguments.archive) if arguments.archive else None,
+            resend_after=arguments.resend_after,
+        )
+        options = {"ws": "none", "lifespan": "off", **behind(arguments.trusted_proxy or ())}
+        url = stack.enter_context(serving(stack.enter_context(relayer).app, listener, **options))
+        # Keeps the garbage collector from scanning every imported module in the middle of a burst.
+        gc.freeze()
+        with contextlib.suppress(KeyboardInterrupt):
+            if arguments.json:
+                where = {"arena": arena.address, "chain_id": arena.domain.chain_id}
+                print_json({"relayer": url, "address": address_of_key(key)} | where)
+            else:
+                say(f"Relaying at {url} for arena {arena.address}, paying from {address_of_key(key)}")
+                sys.stdout.flush()
+            threading.Event().wait()
+        _log.info("stopping")
     return 0
 
 

@@ -13,7 +13,7 @@ from sealcast.cli.options.league import (
     chosen_deadline,
     connected,
     follow_league,
-    open_desk,
+    open_steps,
     read_config,
     refuse_price_league,
 )
@@ -27,8 +27,8 @@ from sealcast.support.times import time_text
 if TYPE_CHECKING:
     from sealcast.history.model import History, RoundHistory
     from sealcast.history.reader import LeagueReader
-    from sealcast.operator.config import LeagueConfig
-    from sealcast.operator.desk import Desk, OpeningPlan
+    from sealcast.league.config import LeagueConfig
+    from sealcast.operator.round_steps import OpeningPlan, RoundSteps
 
 # Returns the id of the round to show afterwards, if any.
 Action = Callable[[argparse.Namespace, "LeagueConfig", "LeagueReader"], int | None]
@@ -126,17 +126,17 @@ def _show(arguments: argparse.Namespace, config: "LeagueConfig", reader: "League
 
 def _open(arguments: argparse.Namespace, config: "LeagueConfig", reader: "LeagueReader") -> int | None:
     from sealcast.documents.operating import OpeningDryRun
+    from sealcast.league.terms import check_operator, check_source
     from sealcast.operator.daemon import history_once_idle
-    from sealcast.operator.desk import TooFewMarkets
-    from sealcast.operator.leagues import check_operator, check_source
+    from sealcast.operator.round_steps import TooFewMarkets
     from sealcast.venues.venue import commonest_reasons
 
     history, has_file = reader.refresh(), config.league.questions is not None
     check_source(history.league, config.source)
     deadline = chosen_deadline(arguments, config, history.time, history)
-    with open_desk(arguments, config, reader.arena, history.league) as desk:
+    with open_steps(arguments, config, reader.arena, history.league) as steps:
         try:
-            plan = desk.plan_opening(history, deadline)
+            plan = steps.plan_opening(history, deadline)
         except TooFewMarkets as error:
             # The user can mend a file of questions, so that is bad input. A thin listing is not.
             raise (BadInput(str(error)) if has_file else error) from None
@@ -147,7 +147,7 @@ def _open(arguments: argparse.Namespace, config: "LeagueConfig", reader: "League
             else:
                 print_candidates(plan.candidates, None if has_file else 0)
             if not config.chain.local:  # A league's own chain has no limit on fees.
-                _check_size(desk, plan)
+                _check_size(steps, plan)
             if not arguments.json:
                 say(f"This would open {what}. Nothing was sent.")
             return None
@@ -161,18 +161,18 @@ def _open(arguments: argparse.Namespace, config: "LeagueConfig", reader: "League
                     "another round was on its way: look at `sealcast round list` before trying again"
                 )
             note(f"Opening {what}.")
-            return desk.open(sender, plan).id
+            return steps.open(sender, plan).id
 
 
-def _check_size(desk: "Desk", plan: "OpeningPlan") -> None:
+def _check_size(steps: "RoundSteps", plan: "OpeningPlan") -> None:
     from sealcast.chain.calls import Reverted
     from sealcast.chain.rpc import RpcError
     from sealcast.chain.sending.fees import Cost
     from sealcast.chain.sending.refusals import FeeLimit
 
-    rpc = desk.arena.rpc
+    rpc = steps.arena.rpc
     try:
-        cost = Cost.of(rpc, desk.opening_gas(plan))
+        cost = Cost.of(rpc, steps.opening_gas(plan))
     except (Reverted, RpcError) as error:
         note(f"The round's size was not checked against the node's limit on fees, because {error}.")
         return
@@ -181,7 +181,7 @@ def _check_size(desk: "Desk", plan: "OpeningPlan") -> None:
 
 
 def _baseline(arguments: argparse.Namespace, config: "LeagueConfig", reader: "LeagueReader") -> int:
-    from sealcast.operator.leagues import check_operator
+    from sealcast.league.terms import check_operator
 
     history = reader.refresh()
     past = _pick(
@@ -192,8 +192,8 @@ def _baseline(arguments: argparse.Namespace, config: "LeagueConfig", reader: "Le
         note(f"Round {round_.id} has its baseline already.")
         return round_.id
     _require(history, past, RoundState.CLOSED)
-    with open_desk(arguments, config, reader.arena, history.league) as desk:
-        plan = desk.plan_baseline(round_, history.time)
+    with open_steps(arguments, config, reader.arena, history.league) as steps:
+        plan = steps.plan_baseline(round_, history.time)
         if plan.problem and not arguments.drop_unread:
             raise SealcastError(f"{plan.problem}; try again, or go without with --drop-unread")
         note(f"The baseline of round {round_.id}, which cannot be changed once it is posted:")
@@ -204,13 +204,13 @@ def _baseline(arguments: argparse.Namespace, config: "LeagueConfig", reader: "Le
         if not arguments.dry_run:
             with open_sender(arguments, reader.rpc, "round") as sender:
                 check_operator(sender.rpc, history.league, sender.address)
-                evidence_hash = desk.post_baseline(sender, plan)
-            note(f"Publish its evidence: {desk.archive.path('evidence', evidence_hash)}")
+                evidence_hash = steps.post_baseline(sender, plan)
+            note(f"Publish its evidence: {steps.archive.path('evidence', evidence_hash)}")
     return round_.id
 
 
 def _resolve(arguments: argparse.Namespace, config: "LeagueConfig", reader: "LeagueReader") -> int:
-    from sealcast.operator.leagues import check_operator
+    from sealcast.league.terms import check_operator
 
     history = reader.refresh()
     past = _pick(
@@ -221,9 +221,9 @@ def _resolve(arguments: argparse.Namespace, config: "LeagueConfig", reader: "Lea
         note(f"Round {round_id} is resolved already.")
         return round_id
     _require(history, past, RoundState.PENDING)
-    with open_desk(arguments, config, reader.arena, history.league) as desk:
-        known = {**desk.known_outcomes(), **_given_outcomes(arguments, desk, past)}
-        plan = desk.plan_outcomes(past, history.time, known)
+    with open_steps(arguments, config, reader.arena, history.league) as steps:
+        known = {**steps.known_outcomes(), **_given_outcomes(arguments, steps, past)}
+        plan = steps.plan_outcomes(past, history.time, known)
         if plan.contradictions:
             raise BadInput(plan.contradictions[0])
         if plan.obstacle and not plan.reports:
@@ -240,14 +240,14 @@ def _resolve(arguments: argparse.Namespace, config: "LeagueConfig", reader: "Lea
             with open_sender(arguments, reader.rpc, "round") as sender:
                 if plan.reports:
                     check_operator(sender.rpc, history.league, sender.address)
-                    desk.report(sender, plan)
+                    steps.report(sender, plan)
                 if not plan.obstacle:
-                    desk.resolve(sender, plan)
+                    steps.resolve(sender, plan)
     return round_id
 
 
 def _given_outcomes(
-    arguments: argparse.Namespace, desk: "Desk", past: "RoundHistory"
+    arguments: argparse.Namespace, steps: "RoundSteps", past: "RoundHistory"
 ) -> dict[bytes, MarketStatus]:
     from sealcast.venues.question_cells import leg_outcomes
 
@@ -263,11 +263,11 @@ def _given_outcomes(
             raise BadInput(f"--outcome {shorten(text)} {error}") from None
         for leg, outcome in outcomes.items():
             number, market = leg + 1, markets[leg]
-            if not desk.is_own(market):
+            if not steps.is_own(market):
                 raise BadInput(
                     f"market {number} is not the operator's own question: its own oracle decides it"
                 )
-            if (status := desk.resolver.status(market.id)) not in (MarketStatus.OPEN, outcome):
+            if (status := steps.resolver.status(market.id)) not in (MarketStatus.OPEN, outcome):
                 raise BadInput(f"market {number} was reported as {status.name}, which cannot be changed")
             if given.setdefault(market.id, outcome) != outcome:
                 raise BadInput(f"market {number} is given two outcomes")
@@ -277,8 +277,8 @@ def _given_outcomes(
 def _settle(arguments: argparse.Namespace, config: "LeagueConfig", reader: "LeagueReader") -> int:
     from sealcast.chain.drand import drand_for
     from sealcast.documents.operating import unsettled
+    from sealcast.keeper.keeper import Keeper
     from sealcast.operator.daemon import publication_interval
-    from sealcast.operator.keeper import Keeper
 
     history = reader.refresh()
     past = _pick(arguments, history, lambda p: bool(p.resolved and unsettled(p)), "is waiting to be settled")
@@ -290,11 +290,12 @@ def _settle(arguments: argparse.Namespace, config: "LeagueConfig", reader: "Leag
     )
     if not arguments.dry_run:
         with open_sender(arguments, reader.rpc, "round") as sender:
-            limit = config.keeper.publications_per_day
-            keeper = Keeper(reader, sender, drand, publications_per_day=limit, only_round=past.round.id)
+            policy = config.keeper.policy
+            keeper = Keeper(reader, sender, drand, policy, only_round=past.round.id)
+            keeper.count_earlier_publications(history)
             if arguments.config:
-                keeper.count_earlier_publications(history)
-                keeper.publish_every = publication_interval(config, reader.rpc.balance(sender.address))
+                balance = reader.rpc.balance(sender.address)
+                keeper.publish_every = publication_interval(policy, config.alerts.min_balance, balance)
                 if keeper.publish_every is None:
                     note("Nothing is published, because the key holds less than min_balance.")
             note(f"Sent {count_of(keeper.step().total(), 'transaction')}.")

@@ -3,8 +3,7 @@
 import argparse
 import os
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext, suppress
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -18,7 +17,7 @@ from sealcast.support.logs import add_logging, start_logging
 from sealcast.support.times import span_text
 
 if TYPE_CHECKING:
-    from sealcast.operator.config import LeagueConfig
+    from sealcast.league.config import LeagueConfig
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -41,7 +40,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     from sealcast.chain.keys import password_file, password_for
-    from sealcast.hosting.supervisor import Job, supervise
+    from sealcast.league.supervisor import Job, supervise
 
     config = _config(arguments)
     keystores = filter(None, (config.chain.keystore, config.relayer.keystore))
@@ -49,7 +48,7 @@ def run(arguments: argparse.Namespace) -> int:
     password = password_for(locked) if locked else None
     logs = argparse.Namespace(log_format=arguments.log_format, log_level=arguments.log_level)
     with suppress(KeyboardInterrupt):
-        job = Job(arguments.folder, config, partial(start_logging, logs), password)
+        job = Job(config, partial(start_logging, logs), password)
         start_logging(arguments)
         supervise(job, print_json if arguments.json else partial(_print_ready, config))
     return 0
@@ -57,15 +56,11 @@ def run(arguments: argparse.Namespace) -> int:
 
 def _config(arguments: argparse.Namespace) -> "LeagueConfig":
     """The folder's, with what the environment adds. What can be checked with no node is checked here."""
-    from sealcast.cli.commands.operator import WEBHOOK_VARIABLE
-    from sealcast.hosting.folder import CONFIG, DEPLOYMENT
-    from sealcast.operator.config import ServiceSettings, load_config
-    from sealcast.support.fetching import check_urls
+    from sealcast.league.config import ServiceSettings
+    from sealcast.league.folder import CONFIG, read_folder
     from sealcast.support.models import validated
 
-    if not (path := arguments.folder / CONFIG).exists():
-        raise BadInput(f"there is no {path}: name a league's folder, or make one with `sealcast init DIR`")
-    config = load_config(path)
+    config, path = read_folder(arguments.folder), arguments.folder / CONFIG
     given = {key: getattr(arguments, key) for key in ("host", "port", "url")}
     given["trusted_proxies"] = arguments.trusted_proxy
     flags = validated(
@@ -84,25 +79,14 @@ def _config(arguments: argparse.Namespace) -> "LeagueConfig":
         if not (nodes := arguments.rpc or config.chain.rpc or os.environ.get("SEALCAST_RPC", "").split()):
             raise BadInput("name a node with --rpc URL, or set SEALCAST_RPC")
         config = config.changed("chain", rpc=tuple(nodes))
-    if not config.polymarket.gamma_url:
-        urls = {f"{api}_url": os.environ.get(f"SEALCAST_{api.upper()}_URL") for api in ("gamma", "clob")}
-        config = config.changed("polymarket", **urls)
-    # Once the league exists, a slip in these must not stop it, since a baseline may be owed.
-    slips = _only_noted if (arguments.folder / DEPLOYMENT).exists() else nullcontext
-    with slips():
-        check_questions(config)
-    with slips():
-        if webhook := config.alerts.webhook or os.environ.get(WEBHOOK_VARIABLE):
-            config = config.changed("alerts", webhook=check_urls(webhook, WEBHOOK_VARIABLE)[0])
-    return config
-
-
-@contextmanager
-def _only_noted() -> Iterator[None]:
     try:
-        yield
+        check_questions(config)
     except BadInput as error:
+        # Once the league exists, a slip in the file must not stop it, since a baseline may be owed.
+        if not config.deployment.exists():
+            raise
         note(f"Starting all the same, but {error}")
+    return config
 
 
 def _print_ready(config: "LeagueConfig", ready: dict[str, Any]) -> None:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from sealcast.cli.options.common import ID, add_keystore, number, whole_number
 from sealcast.cli.options.finding import follow_url, nodes_beside
-from sealcast.errors import BadInput, SealcastError
+from sealcast.errors import BadInput
 
 if TYPE_CHECKING:
     from sealcast.chain.drand import Drand
@@ -121,21 +121,10 @@ def deployment_file(arguments: argparse.Namespace) -> Path:
 
 def usual_league(arguments: argparse.Namespace, arena: "Arena") -> int | None:
     """For a command that names no league. None if the arena has only one, or if the user must choose."""
-    from sealcast.cli.render.output import note
-    from sealcast.operator.remembered import first_league_stands_alone, remembered_leagues
+    from sealcast.league.remembered import remembered_leagues
 
-    if remembered := remembered_leagues(deployment_file(arguments), arena):
-        return remembered[0] if len(remembered) == 1 else None
-    try:
-        count = arena.league_count()
-    except SealcastError:  # The league's reader says what is wrong.
-        return None
-    if count < 2 or not first_league_stands_alone(arena, count):
-        return None
-    note(
-        f"Others have added leagues to this arena. This is its first; --league chooses one of the {count:,}."
-    )
-    return 1
+    remembered = remembered_leagues(deployment_file(arguments), arena)
+    return remembered[0] if len(remembered) == 1 else None
 
 
 def add_fees(parser: argparse.ArgumentParser) -> None:

@@ -11,7 +11,7 @@ from sealcast.errors import BadInput, SealcastError
 
 if TYPE_CHECKING:
     from sealcast.documents.discovery import Discovery
-    from sealcast.operator.config import LeagueConfig
+    from sealcast.league.config import LeagueConfig
 
 _HOST_AND_PORT = re.compile(r"[A-Za-z0-9.-]{1,200}:[0-9]{1,5}/?")
 
@@ -50,7 +50,7 @@ def follow_url(arguments: argparse.Namespace) -> "Discovery | None":
 
 def with_running_chain(config: "LeagueConfig") -> "LeagueConfig":
     """For a league with a chain of its own, the config with the addresses that `sealcast up` now serves."""
-    from sealcast.hosting.folder import Running
+    from sealcast.league.folder import Running
 
     if not config.chain.local:
         return config
@@ -66,8 +66,8 @@ def with_running_chain(config: "LeagueConfig") -> "LeagueConfig":
 
 def nodes_beside(deployment: Path, arguments: argparse.Namespace) -> list[str]:
     """Those of the league.toml beside a deployment file. It fills in --drand from there too."""
-    from sealcast.hosting.folder import CONFIG
-    from sealcast.operator.config import load_config
+    from sealcast.league.config import load_config
+    from sealcast.league.folder import CONFIG
 
     if not (deployment.exists() and (path := deployment.with_name(CONFIG)).exists()):
         return []

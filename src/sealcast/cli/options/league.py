@@ -24,8 +24,8 @@ if TYPE_CHECKING:
     from sealcast.contracts.arena import Arena
     from sealcast.history.model import History
     from sealcast.history.reader import LeagueReader
-    from sealcast.operator.config import LeagueConfig
-    from sealcast.operator.desk import Desk
+    from sealcast.league.config import LeagueConfig
+    from sealcast.operator.round_steps import RoundSteps
     from sealcast.protocol.types import League, LeagueTerms
     from sealcast.venues.archive import Archive
     from sealcast.venues.venue import Venue
@@ -43,6 +43,7 @@ _FLAGS = {
     "clob_url": ("polymarket", "clob_url"),
     "data": ("service", "data"),
 }
+_SERVICE_FLAGS = {"drand": ("drand", "urls"), **_FLAGS}
 
 
 def add_league(parser: argparse.ArgumentParser, *, positional: bool = False) -> None:
@@ -81,7 +82,7 @@ def add_deadline(parser: argparse.ArgumentParser) -> None:
 def chosen_deadline(
     arguments: argparse.Namespace, config: "LeagueConfig", now: int, history: "History | None" = None
 ) -> int:
-    from sealcast.operator.config_values import parse_time
+    from sealcast.league.config_values import parse_time
     from sealcast.protocol.rounds import MAX_HORIZON
 
     cadence = config.schedule.cadence
@@ -106,7 +107,7 @@ def chosen_deadline(
 
 def read_config(arguments: argparse.Namespace) -> "LeagueConfig":
     """The file's settings, overridden by the flags. It also fills in the flags that were not given."""
-    from sealcast.operator.config import LeagueConfig, load_config
+    from sealcast.league.config import LeagueConfig, load_config
 
     if arguments.config is None and not arguments.arena and DEFAULT_CONFIG.exists():
         arguments.config = DEFAULT_CONFIG
@@ -123,8 +124,20 @@ def read_config(arguments: argparse.Namespace) -> "LeagueConfig":
         beside = arguments.config.parent / DEFAULT_DEPLOYMENT
         arguments.deployment = config.chain.deployment or (beside if beside.exists() else None)
         arguments.arena = arguments.arena or config.chain.arena
+    config = config.changed("chain", deployment=deployment_file(arguments))
     if getattr(arguments, "checks_questions", False):
         check_questions(config)
+    return config
+
+
+def service_config(arguments: argparse.Namespace) -> "LeagueConfig":
+    """For a service that reads no config file: the defaults, with its flags."""
+    from sealcast.league.config import LeagueConfig
+
+    config = LeagueConfig()
+    for flag, (section, key) in _SERVICE_FLAGS.items():
+        if flag != "league" and (given := getattr(arguments, flag, None)) is not None:
+            config = config.changed(section, **{key: tuple(given) if isinstance(given, list) else given})
     return config
 
 
@@ -162,53 +175,46 @@ def connected(arguments: argparse.Namespace, config: "LeagueConfig") -> Iterator
 
 def follow_league(arguments: argparse.Namespace, config: "LeagueConfig", arena: "Arena") -> "LeagueReader":
     """For commands that may have no key, so it is looked at only to choose among several leagues."""
-    from sealcast.operator.leagues import find_league
-    from sealcast.operator.remembered import remembered_leagues
+    from sealcast.history.reader import LeagueReader
+    from sealcast.league.founding import find_league
     from sealcast.support.files import log_cache_dir
 
-    is_by_key = config.league.id is None and config.league.name and not config.is_run_by_contract
-    needs_key = is_by_key and arena.league_count() > 1
-    operator = _own_address(config) if needs_key else None
-    if config.league.id is None and operator is None:
-        config = config.changed("league", id=usual_league(arguments, arena))
-    likely = remembered_leagues(deployment_file(arguments), arena)
-    return find_league(arena, config, operator, log_cache_dir(), likely)
+    is_by_key = config.league.id is None and config.league.name and not config.is_tied_to_deployment
+    if is_by_key and arena.league_count() > 1 and (key := _own_address(config)):
+        if reader := find_league(config, arena, key, log_cache_dir()):
+            return reader
+        raise BadInput(f"{key} has no league named {config.league.name!r} on this arena")
+    return LeagueReader(
+        arena.rpc, arena.address, config.league.id or usual_league(arguments, arena), log_cache_dir()
+    )
 
 
 @contextmanager
-def open_desk(
+def open_steps(
     arguments: argparse.Namespace,
     config: "LeagueConfig",
     arena: "Arena",
     league: "League",
-    *,
-    follows_config: bool = True,
-) -> Iterator["Desk"]:
-    """Without `follows_config`, or without a config file, the desk keeps to the league's published rule."""
-    from sealcast.operator.desk import Desk
-    from sealcast.operator.leagues import check_league
+) -> Iterator["RoundSteps"]:
+    from sealcast.league.terms import check_league
+    from sealcast.operator.round_steps import RoundSteps
     from sealcast.venues.archive import Archive
 
-    if follows_config := follows_config and arguments.config:
+    if arguments.config:
         check_league(config, league, arena.domain.chain_id)
-    rule, data = config.selection.rule if follows_config else None, config.service.data
+    rule, data = config.selection.rule_in(league.terms.rules), config.service.data
     archive = Archive(data / "archive")
     with closing(
         _open_venue(arguments, config, arena, league.terms.timing.baseline_window, archive)
     ) as venue:
-        yield Desk(arena, league, venue, archive, rule=rule, drafts=data / "drafts")
+        yield RoundSteps(arena, league, venue, archive, rule=rule, data=data)
 
 
 def new_terms(arguments: argparse.Namespace, config: "LeagueConfig", arena: "Arena") -> "LeagueTerms":
-    from sealcast.contracts.deployment import Deployment
-    from sealcast.operator.leagues import terms_of
+    from sealcast.league.founding import deployment_of
+    from sealcast.league.terms import terms_of
 
-    path = arguments.deployment or DEFAULT_DEPLOYMENT
-    if not path.exists():
-        raise BadInput("a new league needs the deployment file, which names the resolver and the publisher")
-    deployment = Deployment.load(path)
-    if (deployment.chain_id, deployment.arena) != (arena.domain.chain_id, arena.address):
-        raise BadInput(f"{path} is not the deployment of the arena {arena.address} on this chain")
+    deployment = deployment_of(config, arena)
     with closing(_open_venue(arguments, config, arena, config.league.baseline_window, None)) as venue:
         venue.check_usable()
     return terms_of(config, arena, deployment)
@@ -221,7 +227,7 @@ def _open_venue(
     baseline_window: int,
     archive: "Archive | None",
 ) -> "Venue":
-    from sealcast.operator.desk import price_timeout
+    from sealcast.operator.round_steps import price_timeout
     from sealcast.venues.mixed import open_venue
     from sealcast.venues.polymarket.api import polymarket_for
 

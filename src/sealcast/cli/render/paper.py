@@ -8,7 +8,7 @@ from sealcast.support.text import count_of, shorten
 
 if TYPE_CHECKING:
     from sealcast.paper.ranking.board import RankedTrader, Ranking
-    from sealcast.paper.ranking.league import LeagueBook, LeagueRanking
+    from sealcast.paper.ranking.books import LeagueBook, LeagueRanking
     from sealcast.paper.runs.results import Benchmark, RunsBoard, RunSummary
     from sealcast.paper.runs.runner import RecordCheck
 
@@ -69,7 +69,7 @@ def _flag(agent: "RankedTrader") -> str:
 
 
 def _name(owner: "RankedTrader | LeagueBook", baseline: Baseline) -> str:
-    from sealcast.paper.ranking.league import shown_name
+    from sealcast.paper.ranking.books import shown_name
 
     return shown_name(owner.name, baseline) if owner.mechanical else owner.name
 

@@ -4,7 +4,7 @@ from dataclasses import asdict
 from typing import Any
 
 from sealcast.chain.rpc import Rpc
-from sealcast.contracts.desk import DeskContract
+from sealcast.contracts.desk import Desk
 from sealcast.history.findings import Finding, Findings
 from sealcast.history.model import History
 from sealcast.support.text import shorten
@@ -15,7 +15,7 @@ def describe_desk(rpc: Rpc, history: History) -> tuple[dict[str, Any] | None, Fi
 
     Its creation needs no proof: whatever its storage holds, it can do only what a plain key could.
     """
-    if not (desk := DeskContract.at(rpc, history.league.operator)):
+    if not (desk := Desk.at(rpc, history.league.operator)):
         return None, Findings()
     owner, keys, successor = desk.owner(), desk.allowed_keys(), desk.successor()
     notes = [

@@ -6,7 +6,6 @@ from typing import Any, Self
 
 import httpx
 
-from sealcast.documents.relayer import ProblemReply
 from sealcast.errors import BadInput, SealcastError
 from sealcast.paper.accounts import rules
 from sealcast.paper.accounts.documents import PATH, AccountsBoard, Info, Quote, Statement
@@ -18,6 +17,7 @@ from sealcast.protocol.signing import sign_digest
 from sealcast.support.fetching import TooLarge, TryAgain, check_urls, fetch, host_of, open_client, retried
 from sealcast.support.files import MEGABYTE, check_version, parse_json
 from sealcast.support.models import M, validated
+from sealcast.support.problem_reply import ProblemReply
 from sealcast.support.text import shorten
 
 MAX_REPLY_BYTES = 128 * MEGABYTE
@@ -108,7 +108,7 @@ class PaperClient:
                 return reply.body
             failure = SealcastError(f"{self._host} serves no paper accounts (HTTP {reply.status})")
             with suppress(ValueError, BadInput):
-                if (problem := ProblemReply.read(parse_json(reply.body))).code != "unknown-route":
+                if (problem := validated(ProblemReply, parse_json(reply.body))).code != "unknown-route":
                     failure = Refused(self._host, problem)
             if reply.status == 429 or reply.status >= 500:
                 raise TryAgain(failure, reply.retry_after)

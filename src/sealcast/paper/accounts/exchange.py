@@ -15,7 +15,6 @@ from sealcast.contracts.feeds import Feed
 from sealcast.contracts.order_anchor import OrderAnchor
 from sealcast.contracts.resolver import Resolver
 from sealcast.errors import BadInput
-from sealcast.gateway.problems import Problem
 from sealcast.paper.accounts import documents, rules
 from sealcast.paper.accounts.account import Rejected, check_levels, opening_fill
 from sealcast.paper.accounts.documents import AccountsBoard, Info, Quote, Statement
@@ -29,6 +28,7 @@ from sealcast.protocol.primitives import Address, to_hex
 from sealcast.protocol.signing import sign_digest
 from sealcast.protocol.types import MarketStatus
 from sealcast.support.collector import collector_paused
+from sealcast.support.problems import Problem
 from sealcast.support.times import time_text
 
 # Ranking reads every trade, so a busy board is worked out at most this often.

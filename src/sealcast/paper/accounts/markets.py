@@ -7,11 +7,11 @@ from functools import lru_cache
 
 from sealcast.chain.rpc import BlockId
 from sealcast.contracts.resolver import Resolver
-from sealcast.gateway.problems import Problem
 from sealcast.paper.accounts.orders import MAX_LEVELS, MAX_QUESTION, Book, Settlement
 from sealcast.paper.accounts.rules import UNIT, Level
 from sealcast.protocol.types import MarketStatus
 from sealcast.support.files import parse_json
+from sealcast.support.problems import Problem
 from sealcast.support.text import shorten
 from sealcast.venues.polymarket.api import Polymarket
 from sealcast.venues.polymarket.listing import Listing

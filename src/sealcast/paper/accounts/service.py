@@ -23,8 +23,6 @@ from sealcast.contracts.factory import Creation
 from sealcast.contracts.feeds import Feed
 from sealcast.contracts.order_anchor import ARTIFACT
 from sealcast.errors import BadInput, SealcastError
-from sealcast.gateway.guard import Guard, RateLimiter, read_document
-from sealcast.gateway.problems import Problem, as_problem
 from sealcast.paper.accounts import rules
 from sealcast.paper.accounts.documents import PATH, AccountsBoard, Info, Quote, Statement
 from sealcast.paper.accounts.exchange import Exchange
@@ -35,7 +33,9 @@ from sealcast.paper.ranking import DEFAULT_WINDOW
 from sealcast.protocol.primitives import Address, from_hex, parse_address
 from sealcast.protocol.signing import key_signature
 from sealcast.support.database import open_database
+from sealcast.support.guard import Guard, RateLimiter, read_document
 from sealcast.support.models import Settings, validated
+from sealcast.support.problems import Problem, as_problem
 from sealcast.support.service import repeating
 
 # Seconds between anchors while orders wait, and between looks at the chain.

@@ -8,7 +8,6 @@ from sealcast.chain.calls import Reverted, estimate_gas, simulate
 from sealcast.chain.networks import TRANSACTION_GAS_CAP
 from sealcast.chain.sending.sender import MAX_CALL_BYTES
 from sealcast.documents.relayer import CommitReply
-from sealcast.gateway.problems import Problem
 from sealcast.protocol.receipts import ReceiptSigner
 from sealcast.protocol.signing import commit_digest, key_signature
 from sealcast.protocol.types import MAX_BATCH, WALLET_GAS, EntryState, RoundState, SignedCommit
@@ -16,6 +15,7 @@ from sealcast.protocol.wire import CommitRequest
 from sealcast.relayer.messages import Batch, Kind, Message, QueueState, Verdict
 from sealcast.relayer.signatures import wallet_signature
 from sealcast.relayer.view import BATCH_GAS, ChainView
+from sealcast.support.problems import Problem
 
 # The arena wants this much left before it asks a contract wallet, and the wallet may burn nearly all of it.
 WALLET_CHECK_GAS = WALLET_GAS + 25_000

@@ -6,7 +6,6 @@ A draft has a request and a receipt of its own. In the queue it is a commit with
 from dataclasses import replace
 
 from sealcast.documents.relayer import DraftReply
-from sealcast.gateway.problems import Problem
 from sealcast.protocol.receipts import ReceiptSigner
 from sealcast.protocol.signing import draft_digest, key_signature
 from sealcast.protocol.types import SignedCommit
@@ -15,6 +14,7 @@ from sealcast.relayer.kinds.commit import COMMIT, Commit, commit_status
 from sealcast.relayer.messages import RequestKind
 from sealcast.relayer.signatures import wallet_accepts, wallet_signature
 from sealcast.relayer.view import ChainView
+from sealcast.support.problems import Problem
 
 
 class DraftKind(RequestKind[DraftRequest, SignedCommit]):

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from sealcast.chain.calls import Call, Reverted, estimate_gas
 from sealcast.chain.sending.sender import MAX_UNMINED
 from sealcast.documents.relayer import RegisterReply
-from sealcast.gateway.problems import Problem
 from sealcast.protocol.identity import Registration
 from sealcast.protocol.receipts import ReceiptSigner
 from sealcast.protocol.signing import Domain, key_signature
@@ -15,6 +14,7 @@ from sealcast.relayer.limits import Limits
 from sealcast.relayer.messages import NO_DEADLINE, Batch, Budget, Kind, Message, QueueState, Verdict
 from sealcast.relayer.signatures import wallet_signature
 from sealcast.relayer.view import ChainView
+from sealcast.support.problems import Problem
 from sealcast.support.times import DAY
 
 

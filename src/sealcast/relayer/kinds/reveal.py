@@ -4,7 +4,6 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from sealcast.documents.relayer import RevealReply
-from sealcast.gateway.problems import Problem
 from sealcast.protocol.envelope import MAX_REASONING
 from sealcast.protocol.receipts import ReceiptSigner
 from sealcast.protocol.signing import opens, text_hash
@@ -13,6 +12,7 @@ from sealcast.protocol.wire import RevealRequest
 from sealcast.relayer.kinds.commit import COMMIT
 from sealcast.relayer.messages import NO_DEADLINE, Batch, Kind, Message, QueueState, Verdict
 from sealcast.relayer.view import ChainView
+from sealcast.support.problems import Problem
 
 Reveal = Message[Opening]
 

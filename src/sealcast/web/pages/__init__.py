@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from sealcast.web.pages import boards, league, paper, paper_accounts, rounds
+from sealcast.web.pages import about, boards, paper, paper_accounts, rounds
 from sealcast.web.pages.visit import Context
 
 # By the names that they have in links.PATHS and among the templates.
@@ -14,9 +14,9 @@ PAGES: dict[str, Callable[..., Context]] = {
     "entry": rounds.entry,
     "questions": rounds.questions,
     "question": rounds.question,
-    "verification": league.verification,
-    "join": league.join,
-    "mine": league.mine,
+    "verification": about.verification,
+    "join": about.join,
+    "mine": about.mine,
     "books": paper.books,
     "book": paper.book,
     "accounts": paper_accounts.accounts,

@@ -1,12 +1,12 @@
 """The pages of paper books and paper runs."""
 
 from sealcast.paper.ranking import DEFAULT_WINDOW
-from sealcast.paper.ranking.league import MARKET_IMPLIED, shown_name
+from sealcast.paper.ranking.books import MARKET_IMPLIED, shown_name
 from sealcast.support.times import time_text
 from sealcast.web import charts, commands, formats
 from sealcast.web.board import PAGE_SIZE
 from sealcast.web.charts import Curve, Row
-from sealcast.web.league import LeagueView
+from sealcast.web.league_view import LeagueView
 from sealcast.web.links import record_name
 from sealcast.web.pages.visit import Context, Visit, number
 from sealcast.web.problems import Loading

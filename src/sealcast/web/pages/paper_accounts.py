@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from sealcast.gateway.problems import Problem
 from sealcast.paper.accounts.documents import Constants
 from sealcast.paper.accounts.exchange import Exchange
 from sealcast.paper.ranking import DEFAULT_WINDOW
 from sealcast.protocol.primitives import parse_address
+from sealcast.support.problems import Problem
 from sealcast.web import commands
 from sealcast.web.board import PAGE_SIZE, paged
 from sealcast.web.pages.visit import Context, Visit, number

@@ -7,7 +7,7 @@ from typing import Any
 from sealcast.support.text import shorten
 from sealcast.web.board import BoardView
 from sealcast.web.dashboard import Dashboard, State
-from sealcast.web.league import LeagueView
+from sealcast.web.league_view import LeagueView
 from sealcast.web.problems import NotFound
 
 Context = dict[str, Any]

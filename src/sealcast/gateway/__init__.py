@@ -1,1 +1,0 @@
-"""What every service that strangers write to shares: rate and size limits, and refusals."""

@@ -1,1 +1,0 @@
-"""A whole league in one folder, behind one URL: what `sealcast init` writes and `sealcast up` runs."""

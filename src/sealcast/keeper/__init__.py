@@ -1,0 +1,1 @@
+"""The work that anybody may do for a league."""

@@ -1,0 +1,1 @@
+"""A league is a folder: its config, its founding, and the parts that run it."""

@@ -1,0 +1,355 @@
+"""league.toml. Every key is known and checked, so that a mistake shows before any gas is spent."""
+
+import os
+from pathlib import Path
+from typing import Annotated, Any, Self
+
+from pydantic import Field, model_validator
+
+from sealcast.chain.networks import LOCAL_CHAIN_ID
+from sealcast.errors import BadInput
+from sealcast.keeper.policy import KeeperPolicy
+from sealcast.league.config_values import (
+    Categories,
+    ChainHash,
+    CheckedAddress,
+    Coins,
+    FilePath,
+    Flag,
+    Fraction,
+    Kind,
+    Linger,
+    MarketCount,
+    Networks,
+    Port,
+    Span,
+    Text,
+    Time,
+    Url,
+    Urls,
+    between,
+    suggestion,
+)
+from sealcast.operator.cadence import Cadence
+from sealcast.protocol.price_legs import HOURLY_OFFSETS
+from sealcast.protocol.rounds import check_timing
+from sealcast.protocol.types import LeagueKind, Timing
+from sealcast.support.files import read_toml
+from sealcast.support.models import Location, Settings, json_place, validated
+from sealcast.support.service import LOOPBACK
+from sealcast.support.text import shorten
+from sealcast.support.times import DAY, HOUR
+from sealcast.tables import Renames
+from sealcast.venues.rule import POLYMARKET, QUESTION_SETTINGS, QUESTIONS, Rule, published_settings
+
+VERSION = 1
+DEPLOYMENT = "sealcast-deployment.json"
+WEBHOOK_VARIABLE = "SEALCAST_WEBHOOK"
+
+
+class ChainSettings(Settings):
+    rpc: Urls = Field(default=(), repr=False)  # a URL may hold an API key
+    chain_id: Annotated[int, between(1, 2**63)] | None = None
+    deployment: FilePath | None = None
+    arena: CheckedAddress | None = None
+    keystore: FilePath | None = None
+    owner_keystore: FilePath | None = None
+    local: Flag = False  # the lasting chain of `sealcast up`
+    max_fee_gwei: Annotated[float, between(1e-9, 1e6)] | None = None
+    confirmations: Annotated[int, between(1, 100)] | None = None
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if self.local and (self.rpc or self.chain_id not in (None, LOCAL_CHAIN_ID)):
+            raise ValueError("local = true runs a chain of its own, so it takes no rpc or other chain_id")
+        return self
+
+
+class LeagueSettings(Settings):
+    id: Annotated[int, between(1, 2**40)] | None = None
+    name: Text | None = None
+    kind: Kind = LeagueKind.LIVE
+    questions: FilePath | None = None
+    columns: Renames | None = None
+    baseline_window: Span = Timing().baseline_window
+    unlock_delay: Span = Timing().unlock_delay
+    expiry_delay: Span = Timing().expiry_delay
+    grace: Span = Timing().grace
+
+    @property
+    def timing(self) -> Timing:
+        return Timing(self.baseline_window, self.unlock_delay, self.expiry_delay, self.grace)
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        check_timing(self.timing)
+        return self
+
+
+class ScheduleSettings(Settings):
+    """A key that is left out takes the default of `Cadence`."""
+
+    every: Span | None = None
+    open_for: Span | None = None
+    min_open: Span | None = None
+    first_deadline: Time | None = None
+    last_deadline: Time | None = None
+
+    @property
+    def cadence(self) -> Cadence:
+        return Cadence(**{key: value for key, value in self if value is not None})
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        self.cadence.check()
+        return self
+
+
+class SelectionSettings(Settings):
+    """A `Rule` as a person writes it. A key that is left out takes the rule's default."""
+
+    markets: MarketCount | None = None
+    min_markets: MarketCount | None = None
+    min_volume: Annotated[int, between(0, 10**12)] | None = None
+    max_spread: Fraction | None = None
+    min_price: Fraction | None = None
+    max_price: Fraction | None = None
+    min_horizon: Span | None = None
+    max_horizon: Span | None = None
+    per_event: MarketCount | None = None
+    per_category: MarketCount | None = None
+    categories: Categories | None = None
+    excluded_categories: Categories | None = None
+    repeat_events: Flag | None = None
+    group_events: Flag | None = None
+    baseline_max_spread: Fraction | None = None
+
+    @property
+    def rule(self) -> Rule:
+        """That of a new league."""
+        return validated(
+            Rule, {"group_events": True} | {key: value for key, value in self if value is not None}
+        )
+
+    def rule_in(self, league_rules: str) -> Rule:
+        """That of a league that exists: the one that it published, if it did."""
+        return Rule.of_league(league_rules) if published_settings(league_rules) else self.rule
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        _ = self.rule  # A rule checks itself as it is built.
+        return self
+
+
+class PolymarketSettings(Settings):
+    gamma_url: Url | None = None
+    clob_url: Url | None = None
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if len(self.model_fields_set) == 1:
+            raise ValueError("needs both gamma_url and clob_url, or neither")
+        return self
+
+    @property
+    def urls(self) -> tuple[str | None, str | None]:
+        return (
+            self.gamma_url or os.environ.get("SEALCAST_GAMMA_URL"),
+            self.clob_url or os.environ.get("SEALCAST_CLOB_URL"),
+        )
+
+
+class PriceSettings(Settings):
+    """Naming feeds makes it a price league. The limits are its contract's."""
+
+    feeds: Annotated[tuple[Text, ...], Field(max_length=8)] = ()
+    offsets: Annotated[
+        tuple[Annotated[int, between(-9999, 32_767)], ...], Field(min_length=1, max_length=15)
+    ] = HOURLY_OFFSETS
+    max_age: Span = 600  # Chainlink's busy feeds on Polygon write about twice a minute
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if list(self.offsets) != sorted(set(self.offsets)):
+            raise ValueError("offsets must rise")
+        if len({name.lower() for name in self.feeds}) < len(self.feeds):
+            raise ValueError("feeds has one feed twice")
+        if len(self.feeds) * len(self.offsets) > 64:
+            raise ValueError("feeds times offsets may be at most 64")
+        if self.model_fields_set and not self.feeds:
+            raise ValueError('needs feeds, such as ["BTC"]')
+        return self
+
+
+class DrandSettings(Settings):
+    urls: Urls = ()
+    chain_hash: ChainHash | None = None
+    beacon_key: FilePath | None = None  # for a beacon that `sealcast up` runs itself
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if self.chain_hash and not self.urls:
+            raise ValueError("chain_hash needs the urls that serve it")
+        if self.beacon_key and self.urls:
+            raise ValueError("takes beacon_key, for a beacon of your own, or urls, but not both")
+        return self
+
+
+class KeeperSettings(Settings):
+    enabled: Flag = True
+    reveal_early: Flag = KeeperPolicy.reveal_early
+    publish_every: Span | None = KeeperPolicy.publish_every
+    publications_per_day: Annotated[int, between(1, 10**6)] = KeeperPolicy.publications_per_day
+    daily_cap: Coins | None = None
+
+    @property
+    def policy(self) -> KeeperPolicy:
+        return KeeperPolicy(self.reveal_early, self.publish_every, self.publications_per_day, self.daily_cap)
+
+
+class ServiceSettings(Settings):
+    data: FilePath = Path("sealcast-out/operator")  # `load_config` names it after the file instead
+    host: Text = LOOPBACK
+    port: Port = 8601
+    # Only `sealcast up` reads the rest.
+    url: Url | None = None
+    public_rpc: Url | None = None
+    predecessor: Url | None = None
+    trusted_proxies: Networks = ()
+    metrics_port: Port | None = None
+
+
+class RelayerSettings(Settings):
+    """Of the relayer that `sealcast up` runs."""
+
+    keystore: FilePath | None = None
+    linger: Linger | None = None
+    daily_cap: Coins | None = None
+    members_only: Flag = False
+
+
+class PaperSettings(Settings):
+    """Of the live paper accounts that `sealcast up` runs."""
+
+    enabled: Flag = False
+    keystore: FilePath = Path("keys/paper.json")
+    feeds: dict[str, CheckedAddress] | None = None
+    anchor_every: Annotated[Span, Field(ge=1, le=120)] | None = None
+    daily_cap: Annotated[Coins, Field(gt=0)] | None = None
+
+
+class AlertSettings(Settings):
+    webhook: Url | None = Field(default=None, repr=False)
+    min_balance: Coins = 5
+
+
+class LeagueConfig(Settings):
+    chain: ChainSettings = Field(default_factory=ChainSettings)
+    league: LeagueSettings = Field(default_factory=LeagueSettings)
+    schedule: ScheduleSettings = Field(default_factory=ScheduleSettings)
+    selection: SelectionSettings = Field(default_factory=SelectionSettings)
+    polymarket: PolymarketSettings = Field(default_factory=PolymarketSettings)
+    prices: PriceSettings = Field(default_factory=PriceSettings)
+    drand: DrandSettings = Field(default_factory=DrandSettings)
+    keeper: KeeperSettings = Field(default_factory=KeeperSettings)
+    relayer: RelayerSettings = Field(default_factory=RelayerSettings)
+    service: ServiceSettings = Field(default_factory=ServiceSettings)
+    alerts: AlertSettings = Field(default_factory=AlertSettings)
+    paper: PaperSettings = Field(default_factory=PaperSettings)
+
+    @property
+    def source(self) -> str:
+        return QUESTIONS if self.league.questions else POLYMARKET
+
+    @property
+    def deployment(self) -> Path:
+        return self.chain.deployment or Path(DEPLOYMENT)
+
+    @property
+    def is_tied_to_deployment(self) -> bool:
+        """Whether its operator's key may change or means nothing, so that the deployment file names it."""
+        return bool(self.chain.owner_keystore or self.prices.feeds)
+
+    def changed(self, section: str, **values: object) -> Self:
+        """A copy with other values in one section. They are taken as already parsed and checked."""
+        return self.model_copy(update={section: getattr(self, section).model_copy(update=values)})
+
+    @model_validator(mode="before")
+    @classmethod
+    def _refuse_misplaced_keys(cls, document: dict[str, Any]) -> dict[str, Any]:
+        for name, table in document.items():
+            if name not in KEYS or not isinstance(table, dict):
+                advice = _where_it_belongs(name) or suggestion(name, list(KEYS))
+                raise ValueError(f"{shorten(name)} is not a [section]; {advice}")
+            for key in table:
+                if key not in KEYS[name] and (place := _where_it_belongs(key)):
+                    raise ValueError(f"[{name}] has no key {shorten(key)}; {place}")
+        return document
+
+    @model_validator(mode="after")
+    def _check_across_sections(self) -> Self:
+        if self.prices.feeds:
+            self._check_price_league()
+        elif self.league.questions:
+            unused = [key for key, value in self.selection if value is not None]
+            unused = [key for key in unused if key not in QUESTION_SETTINGS]
+            if unused := unused + [key for key, value in self.polymarket if value]:
+                raise ValueError(
+                    f"{unused[0]} is for Polymarket's markets, but this league has its own questions"
+                )
+        elif self.selection.rule.min_horizon <= self.league.baseline_window:
+            raise ValueError(
+                "[selection] min_horizon must be above baseline_window, or markets may end with no price"
+            )
+        return self
+
+    def _check_price_league(self) -> None:
+        league, every = self.league, self.schedule.cadence.every
+        sections = (self.selection, self.polymarket, self.schedule)
+        unused = {key for section in sections for key in section.model_fields_set} - {"every"}
+        if unused := unused | (league.model_fields_set & {"questions"}):
+            raise ValueError(
+                f"a price league writes its own questions and deadlines, so it takes no {min(unused)}"
+            )
+        if not HOUR <= every <= 365 * DAY:
+            raise ValueError("[schedule] every must be from 1h to 365d in a price league")
+        if not 3 <= self.prices.max_age < every or league.baseline_window + league.unlock_delay >= every:
+            raise ValueError("max_age, and baseline_window plus unlock_delay, must each be under every")
+        if not self.keeper.enabled:
+            raise ValueError("a price league is run by its keeper, so [keeper] cannot be switched off")
+        if self.chain.local and league.kind is not LeagueKind.SIMULATED:
+            raise ValueError('a local chain has only simulated feeds, so [league] kind must be "simulated"')
+
+
+# The keys of each section.
+KEYS: dict[str, list[str]] = {
+    name: list(section.model_fields) for name, section in LeagueConfig.__annotations__.items()
+}
+
+
+def load_config(path: Path) -> LeagueConfig:
+    """Paths in the file are relative to its folder."""
+    document = read_toml(path)
+    if document.pop("version", VERSION) != VERSION:
+        raise BadInput(
+            f"{path}: it is not of version {VERSION} (a bare number), the one that this release reads"
+        )
+    config = validated(LeagueConfig, document, path, _place)
+    if config.league.name is None and config.league.id is None:
+        raise BadInput(f"{path}: [league] needs a name, or the id of a league that exists")
+    if "data" not in config.service.model_fields_set:
+        config = config.changed("service", data=Path(f"{path.stem}-data"))
+    for name, section in config:
+        paths = {key: path.parent / value for key, value in section if isinstance(value, Path)}
+        config = config.changed(name, **paths)
+    return config
+
+
+def _place(location: Location) -> str:
+    return f"[{location[0]}] {json_place(location[1:])}".strip() if location else ""
+
+
+def _where_it_belongs(key: str) -> str | None:
+    if "private" in key.lower() or key.lower() in ("key", "mnemonic", "password"):
+        return "a key belongs in a keystore or in SEALCAST_PRIVATE_KEY, never in this file"
+    return next((f"it belongs under [{name}]" for name, keys in KEYS.items() if key in keys), None)

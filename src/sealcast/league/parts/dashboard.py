@@ -1,0 +1,36 @@
+"""Starts the dashboard of a league that this process runs."""
+
+from sealcast.history.reader import LeagueReader
+from sealcast.history.verify import verify_league
+from sealcast.league.members import Members
+from sealcast.league.parts.host import Host
+from sealcast.paper.accounts.exchange import Exchange
+from sealcast.protocol.primitives import Address
+from sealcast.web.dashboard import Dashboard, DashboardSettings
+
+
+def dashboard_part(
+    host: Host,
+    arena: Address,
+    league_id: int,
+    *,
+    url: str,
+    own_url: str,
+    public_rpc: str,
+    members: Members | None,
+    accounts: Exchange | None,
+) -> Dashboard:
+    """`url` is the league's address for visitors, and `own_url` is where this process reaches it."""
+    reader = LeagueReader(host.rpc, arena, league_id, host.log_cache("dashboard"))
+    settings = DashboardSettings(
+        relayer=url,
+        public_rpc=public_rpc,
+        drand=host.config.drand.urls,
+        url=url,
+        own_relayer=own_url,
+        archive=host.archive_folder,
+        predecessor=host.config.service.predecessor,
+        members=members.addresses if members else None,
+        accounts=accounts,
+    )
+    return Dashboard(settings, lambda: verify_league(reader), host.rpc)

@@ -1,0 +1,136 @@
+"""Starts the operator, and founds its league if that does not exist yet.
+
+A late baseline voids its round. So while one is owed, a fault that a baseline can do without does not stop
+the start: the operator then only posts baselines, and raises an alert.
+"""
+
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+from sealcast.chain.drand import drand_for
+from sealcast.chain.sending.sender import Sender
+from sealcast.errors import BadInput, SealcastError
+from sealcast.history.model import History
+from sealcast.league.config import WEBHOOK_VARIABLE, LeagueConfig
+from sealcast.league.founding import arena_of, create_league, find_league
+from sealcast.league.parts.host import Host
+from sealcast.league.prices import check_price_terms, simulated_prices_due
+from sealcast.league.remembered import remember_league
+from sealcast.league.terms import check_league, check_operator
+from sealcast.operator.alerts import Alerts
+from sealcast.operator.daemon import PATIENCE, Operator, Policy
+from sealcast.operator.price_keeper import PriceKeeper
+from sealcast.operator.round_steps import RoundSteps
+from sealcast.operator.watch import owed_baselines
+from sealcast.support.database import DatabaseUnavailable, UnusableDatabase, open_database
+from sealcast.support.fetching import check_urls
+from sealcast.venues.archive import Archive
+from sealcast.venues.questions import read_questions
+from sealcast.venues.rule import POLYMARKET, QUESTIONS
+
+# Seconds between attempts to open a round. Reading a file again costs nothing.
+_RETRY_AFTER = {POLYMARKET: 60, QUESTIONS: 10}
+
+
+@contextmanager
+def operator_part(
+    host: Host,
+    *,
+    faults: Sequence[SealcastError] = (),
+    state: Path | None = None,
+    retry_after: float | None = None,
+) -> Iterator[Operator]:
+    """Yields it with no duty running. `faults` are the caller's own, such as a port in use.
+
+    `state` is where its pending transactions are kept, if not in the data folder.
+    """
+    config, found = host.config, list(faults)
+    webhook = drand = None
+    with _noting(found, BadInput):
+        if wanted := config.alerts.webhook or os.environ.get(WEBHOOK_VARIABLE):
+            [webhook] = check_urls(wanted, WEBHOOK_VARIABLE)
+    with ExitStack() as stack:
+        venue = stack.enter_context(host.venue(archive := Archive(host.archive_folder)))
+        if not config.prices.feeds:
+            venue.check_usable()
+        sender = _open_sender(stack, host, state or host.data / "transactions.sqlite", found)
+        if found and not (config.chain.arena or config.deployment.exists()):
+            raise found[0]
+        arena, cache = arena_of(config, host.rpc, sender), host.log_cache("operator")
+        reader = find_league(config, arena, sender.address, cache)
+        history = reader.refresh() if reader else None
+        _stop_unless_owing(found, history)
+        # The file is read anew for each round, so in a running league a slip in it is an alert that clears.
+        if config.league.questions and not (history and history.rounds):
+            read_questions(config.league.questions, config.league.columns)
+        rules = host.simulation.rules if host.simulation else None
+        history = history or create_league(config, arena, sender, cache, rules).refresh()
+        league = history.league
+        if not config.prices.feeds:
+            check_operator(host.rpc, league, sender.address)
+        remember_league(config.deployment, arena, league.id)
+        with _noting(found, BadInput):
+            _check_config(host, history)
+        with _noting(found, BadInput):
+            drand = drand_for(league.terms.beacon, config.drand.urls) if config.keeper.enabled else None
+        # Only its keeper posts a price league's baselines, and a keeper needs the beacon.
+        _stop_unless_owing(found, history if drand or not config.prices.feeds else None)
+
+        sender.policy = replace(sender.policy, patience=PATIENCE)
+        rule = config.selection.rule_in(league.terms.rules)
+        steps = RoundSteps(arena, league, venue, archive, rule=rule, data=host.data)
+        policy = _policy(config, _RETRY_AFTER[config.source] if retry_after is None else retry_after)
+        parts = (policy, steps, sender, drand, Alerts(league.id, webhook), "; ".join(map(str, found)) or None)
+        if config.prices.feeds:
+            writes = partial(simulated_prices_due, host.rpc, league, config.prices.max_age)
+            operator: Operator = PriceKeeper(*parts, feed_writes=writes if config.chain.local else None)
+        else:
+            operator = Operator(*parts)
+        host.stay_awake_near_deadlines(lambda: [operator.latest])
+        yield operator
+
+
+def _open_sender(stack: ExitStack, host: Host, path: Path, faults: list[SealcastError]) -> Sender:
+    """If its file cannot be used, it keeps its transactions only in memory."""
+    key = host.key(host.config.chain.keystore)
+    with _noting(faults, UnusableDatabase, DatabaseUnavailable):
+        store = stack.enter_context(open_database(path))
+        sender = Sender(host.rpc, key, store, host.policy)
+        if not store.hold(sender.role):
+            raise BadInput(f"another process is sending from {sender.address} with {path}")
+        return sender
+    return stack.enter_context(Sender(host.rpc, key, None, host.policy))
+
+
+def _check_config(host: Host, history: History) -> None:
+    config, league = host.config, history.league
+    if config.prices.feeds:
+        check_price_terms(config, host.rpc, history)
+    else:
+        check_league(config, league, history.domain.chain_id)
+    if config.drand.beacon_key and config.drand.chain_hash != league.terms.beacon.chain_hash:
+        raise BadInput(f"league {league.id} was not created with the beacon of {config.drand.beacon_key}")
+
+
+def _policy(config: LeagueConfig, retry_after: float) -> Policy:
+    cache = config.service.data / "cache"
+    return Policy(
+        config.schedule.cadence, config.keeper.policy, config.alerts.min_balance, cache, retry_after
+    )
+
+
+def _stop_unless_owing(faults: Sequence[SealcastError], history: History | None) -> None:
+    if faults and not (history and owed_baselines(history)):
+        raise faults[0]
+
+
+@contextmanager
+def _noting(faults: list[SealcastError], *kinds: type[SealcastError]) -> Iterator[None]:
+    try:
+        yield
+    except kinds as error:
+        faults.append(error)

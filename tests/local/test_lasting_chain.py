@@ -1,0 +1,203 @@
+import asyncio
+import sqlite3
+import threading
+
+import httpx
+import pytest
+from eth_account import Account
+from fastapi import FastAPI
+from fastapi.testclient import TestClient
+
+from sealcast.chain.rpc import RpcError
+from sealcast.errors import BadInput, SealcastError
+from sealcast.local import lasting_chain as module
+from sealcast.local import node_gate as gate_module
+from sealcast.local.chain_store import ChainStore
+from sealcast.local.lasting_chain import ChainBroken, lasting_chain
+from sealcast.local.node_gate import READING, node_gate
+from sealcast.protocol.primitives import to_hex
+
+PAYER = Account.from_key("22" * 32)
+# Logs the block's time, its parent's hash and its randomness, and stores the time: TIMESTAMP, BLOCKHASH of
+# NUMBER - 1 and PREVRANDAO into LOG3, then TIMESTAMP into slot 0.
+RECORDER = "0x426001430340445f5fa3425f5500"
+
+
+class Clock:
+    now = 1_800_000_000
+
+    def __call__(self):
+        return self.now
+
+
+class Killed(Exception):
+    pass
+
+
+def send(chain, nonce):
+    fields = {"chainId": 31337, "nonce": nonce, "gas": 200_000, "gasPrice": 10**10, "data": RECORDER}
+    return chain.answer("eth_sendRawTransaction", [to_hex(PAYER.sign_transaction(fields).raw_transaction)])
+
+
+def all_that_it_shows(chain):
+    head = int(chain.answer("eth_blockNumber", []), 16)
+    blocks = [chain.answer("eth_getBlockByNumber", [hex(n), False]) for n in range(head + 1)]
+    receipts = [chain.answer("eth_getTransactionReceipt", [h]) for b in blocks for h in b["transactions"]]
+    return (
+        [[block[key] for key in ("hash", "parentHash", "timestamp", "transactions")] for block in blocks],
+        receipts,
+        chain.answer("eth_getLogs", [{"fromBlock": "0x0"}]),
+        [chain.answer("eth_getStorageAt", [r["contractAddress"], "0x0", "latest"]) for r in receipts],
+        chain.answer("eth_getBalance", [PAYER.address, "latest"]),
+    )
+
+
+def test_a_killed_chain_comes_back_the_same_with_or_without_its_checkpoint(tmp_path, monkeypatch):
+    path, clock = tmp_path / "chain.sqlite", Clock()
+    monkeypatch.setattr(module, "BLOCKS_BETWEEN_CHECKPOINTS", 4)
+    monkeypatch.setattr(module, "MINING_SECONDS_BETWEEN_CHECKPOINTS", float("inf"))
+    with pytest.raises(Killed), lasting_chain(path, clock) as chain:
+        chain.fund([PAYER.address])
+        for nonce in range(5):
+            clock.now += 100
+            chain.answer("eth_getBlockByNumber", ["latest", False])
+            send(chain, nonce)
+            chain.look_after()
+        before = all_that_it_shows(chain)
+        raise Killed
+    assert [int(stored, 16) for stored in before[3]] == [Clock.now + 100 * n for n in range(1, 6)]
+
+    mined_again, mine = [], module.LastingChain._mine_again
+    monkeypatch.setattr(module.LastingChain, "_mine_again", lambda *a: mined_again.append(mine(*a)))
+    for blocks in (2, 11):
+        mined_again.clear()
+        clock.now += 10**6
+        with lasting_chain(path, clock) as chain:
+            assert (all_that_it_shows(chain), len(mined_again)) == (before, blocks)
+        with sqlite3.connect(path) as database:
+            database.execute("DELETE FROM checkpoint")
+
+    with sqlite3.connect(path) as database:
+        database.execute("UPDATE blocks SET time = time + 1 WHERE number = 11")
+    with pytest.raises(SealcastError, match=r"block 11 .* does not come out"), lasting_chain(path, clock):
+        pass
+
+
+def test_it_shows_nothing_that_is_not_on_disk(tmp_path, monkeypatch):
+    path, clock = tmp_path / "chain.sqlite", Clock()
+    with pytest.raises(ChainBroken, match="disk is full"), lasting_chain(path, clock) as chain:
+        chain.fund([PAYER.address])
+        with pytest.raises(BadInput, match="another process"), lasting_chain(path):
+            pass
+        with pytest.raises(RpcError, match="nonce too high"):
+            send(chain, 1)
+        clock.now -= 50
+        send(chain, 0)
+        assert chain.now() == Clock.now
+        with monkeypatch.context() as patch, pytest.raises(RpcError, match="100 bytes"):
+            patch.setattr(module, "MAX_REPLY_BYTES", 100)
+            chain.answer("eth_getLogs", [{"fromBlock": "0x0"}])
+        assert chain.answer("eth_getTransactionCount", [PAYER.address, "pending"]) == "0x1"
+
+        def fail(*_):
+            raise OSError("the disk is full")
+
+        with monkeypatch.context() as patch, pytest.raises(ChainBroken):
+            patch.setattr(ChainStore, "add", fail)
+            send(chain, 1)
+        with pytest.raises(ChainBroken):
+            chain.answer("eth_getTransactionCount", [PAYER.address, "latest"])
+    with lasting_chain(path, clock) as chain:
+        assert chain.answer("eth_getTransactionCount", [PAYER.address, "latest"]) == "0x1"
+
+
+def test_slow_mining_brings_a_checkpoint_forward(tmp_path, monkeypatch):
+    monkeypatch.setattr(module, "MINING_SECONDS_BETWEEN_CHECKPOINTS", 1e-9)
+    with lasting_chain(path := tmp_path / "chain.sqlite") as chain, sqlite3.connect(path) as database:
+        chain.fund([PAYER.address])
+        chain.look_after()
+        assert database.execute("SELECT block FROM checkpoint").fetchall() == [(1,)]
+
+
+def gate(answer, **options):
+    app = FastAPI()
+    app.add_route("/", node_gate(answer, READING, **options), ["POST"])
+    return TestClient(app)
+
+
+def call(method, *params):
+    return {"jsonrpc": "2.0", "id": 7, "method": method, "params": params}
+
+
+def test_the_gate_passes_on_only_reading_in_batches_too():
+    asked = []
+    client = gate(lambda method, params: asked.append(method) or "0x1")
+    refused = [
+        call("anvil_setBalance", PAYER.address, "0x1"),
+        call("evm_mine"),
+        call("eth_sendRawTransaction", "0x00"),
+        call("eth_sendTransaction", {}),
+        call("ETH_CHAINID"),
+        call("eth_call", {}, "latest", {PAYER.address: {"balance": "0x1"}}),
+        call(["eth_chainId"]),
+        [call("evm_mine")],
+        None,
+    ]
+    replies = client.post("/", json=[call("eth_chainId"), *refused]).json()
+    assert replies[0] == {"jsonrpc": "2.0", "id": 7, "result": "0x1"}
+    assert ["error" in reply for reply in replies[1:]] == [True] * len(refused)
+    assert client.post("/", json=refused[0]).json()["error"]["code"] == -32601
+    assert client.post("/", json=[call("eth_chainId")] * 101).status_code == 413
+    assert client.post("/", content=b"{").status_code == 400
+    assert client.post("/", content=rb'{"id": "\ud800", "method": "x"}').json()["id"] == "\ud800"
+    assert asked == ["eth_chainId"]
+
+
+def test_the_gate_bounds_a_call_s_gas_and_a_reply_s_size(monkeypatch):
+    monkeypatch.setattr(gate_module, "MAX_REPLY_BYTES", 2500)
+    asked = []
+    client = gate(lambda method, params: asked.append(params) or "0" * 1000)
+    greedy = call("eth_call", {"data": "0x00", "gas": "0xffffffff", "gasLimit": "0xffffffff"})
+    replies = client.post("/", json=[greedy] * 100).json()
+    assert ["result" in reply for reply in replies] == [True] * 2 + [False] * 98
+    assert asked == [[{"data": "0x00", "gas": hex(2**24)}]] * 3
+    assert "error" in client.post("/", json=call("eth_call", [])).json()
+
+
+def test_the_gate_passes_a_batch_s_calls_on_together_and_asks_again_for_those_left_out():
+    batches = []
+
+    def answer_batch(method, each_params):
+        batches.append((method, each_params))
+        return {0: "0xa", 2: "0xc"}
+
+    client = gate(lambda method, params: f"{method} alone", answer_batch=answer_batch)
+    reads = [call("eth_call", {"data": data}) for data in "abc"]
+    overriding = call("eth_call", {}, "latest", {})
+    replies = client.post("/", json=[call("eth_getLogs", {}), overriding, *reads]).json()
+    results = [reply.get("result") for reply in replies]
+    assert results == ["eth_getLogs alone", None, "0xa", "eth_call alone", "0xc"]
+    assert batches == [("eth_call", [[{"data": data, "gas": hex(2**24)}] for data in "abc"])]
+
+
+def test_the_gate_lets_only_a_few_requests_of_one_visitor_wait():
+    released = threading.Event()
+    transport = httpx.ASGITransport(gate(lambda *_: released.wait(60), max_waiting=2).app)
+
+    async def statuses():
+        async with httpx.AsyncClient(transport=transport, base_url="http://league") as client:
+            found = []
+            for reply in asyncio.as_completed([client.post("/", json=call("eth_chainId")) for _ in range(3)]):
+                found.append((await reply).status_code)
+                released.set()
+            return [*found, (await client.post("/", json=call("eth_chainId"))).status_code]
+
+    assert asyncio.run(statuses()) == [429, 200, 200, 200]
+
+
+def test_the_gate_keeps_a_nodes_key_to_itself():
+    def refuse(method, params):
+        raise RpcError(method, -32000, "the key abcdef123456 is over its quota")
+
+    reply = gate(refuse, secrets=["abcdef123456"]).post("/", json=call("eth_chainId"))
+    assert "error" in reply.json() and "abcdef" not in reply.text
