@@ -254,9 +254,12 @@ def test_a_hanging_keeper_holds_up_no_baseline_and_the_archive_is_served(world, 
 
 def test_the_webhook_hears_once_of_each_start_and_end_even_after_its_own_outage():
     with webhook() as hook:
-        alerts, hook.status = Alerts(1, hook.url), 503
-        for problem in ("<!channel> is down", "is still down", None, None):
-            alerts.set("clob-down", problem)
+        alerts, hook.status = Alerts(), 503
+        problems = ["<!channel> is down", "is still down", None, None]
+        alerts.watch("clob-down", lambda: problems.pop(0))
+        while problems:
+            alerts.look()
+        alerts.send_to(1, hook.url)
         with pytest.raises(SealcastError, match="HTTP 503") as caught:
             alerts.deliver()
         hook.status = 200

@@ -4,7 +4,7 @@ import logging
 import threading
 import time
 from collections import deque
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 
 import httpx
 
@@ -23,12 +23,29 @@ _log = logging.getLogger(__name__)
 class Alerts:
     """Safe to share between threads. Only `deliver` waits for the webhook."""
 
-    def __init__(self, league_id: int, webhook: str | None = None) -> None:
-        self._league_id = league_id
-        self._webhook = webhook and check_urls(webhook, "the webhook")[0]
+    def __init__(self) -> None:
+        self._league_id: int | None = None
+        self._webhook: str | None = None
+        self._checks: dict[str, Callable[[], str | None]] = {}
         self._firing: dict[tuple[str, int | None], tuple[str, float]] = {}
         self._undelivered: deque[dict[str, object]] = deque(maxlen=MAX_UNDELIVERED)
         self._lock = threading.Lock()
+
+    def send_to(self, league_id: int | None, webhook: str | None) -> None:
+        """What was raised before this is delivered too."""
+        self._league_id = league_id
+        self._webhook = webhook and check_urls(webhook, "the webhook")[0]
+
+    def watch(self, name: str, check: Callable[[], str | None]) -> None:
+        """Each `look` asks `check` what is wrong."""
+        self._checks[name] = check
+
+    def look(self) -> None:
+        for name, check in dict(self._checks).items():
+            try:
+                self.set(name, check())
+            except SealcastError as error:
+                self.set(name, str(error))
 
     def set(self, name: str, problem: str | None) -> None:
         self.set_by_round(name, {None: problem} if problem else {})
@@ -56,7 +73,7 @@ class Alerts:
             try:
                 with (
                     open_client(self._webhook, 10) as client,
-                    client.stream("POST", self._webhook, json=message) as reply,
+                    client.stream("POST", self._webhook, json=self._addressed(message)) as reply,
                 ):
                     status = reply.status_code
             except httpx.HTTPError as error:
@@ -74,10 +91,11 @@ class Alerts:
     def _tell(self, name: str, round_id: int | None, state: str, problem: str) -> None:
         details = {"alert": name, "league": self._league_id, "round": round_id, "detail": problem}
         _log.log(logging.WARNING if state == "firing" else logging.INFO, "alert %s", state, extra=details)
-        if self._webhook:
-            words = printable(f"Sealcast league {self._league_id}, {name} {state}: {problem}")
-            # Chat services read `text`, and take angle brackets in it for links and mentions.
-            text = words.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
-            self._undelivered.append(
-                {"format": FORMAT, "version": VERSION, "text": text, "state": state, **details}
-            )
+        self._undelivered.append({"state": state, **details})
+
+    def _addressed(self, message: Mapping[str, object]) -> dict[str, object]:
+        whose = "Sealcast" if self._league_id is None else f"Sealcast league {self._league_id}"
+        words = printable(f"{whose}, {message['alert']} {message['state']}: {message['detail']}")
+        # Chat services read `text`, and take angle brackets in it for links and mentions.
+        text = words.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
+        return {"format": FORMAT, "version": VERSION, "text": text, **message, "league": self._league_id}

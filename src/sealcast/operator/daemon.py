@@ -206,6 +206,7 @@ class Operator:
 
     def look_out(self) -> None:
         """Looks for what would cost a round if nobody acted."""
+        self.alerts.look()
         self.alerts.set("baselines-only", self.fault and f"{self.fault}; mend that, and restart")
         self.alerts.set("evidence-unsaved", self._save_evidence())
         history, price = self.refresh(), Cost.of(self._rpc, 0)

@@ -14,6 +14,7 @@ from sealcast.chain.sending.sender import SendPolicy
 from sealcast.history.model import History
 from sealcast.league.config import LeagueConfig
 from sealcast.local.lasting_chain import LastingChain
+from sealcast.operator.alerts import Alerts
 from sealcast.operator.round_steps import price_timeout
 from sealcast.operator.watch import owed_baselines
 from sealcast.protocol.receipts import DRAFT_MARGIN
@@ -44,6 +45,7 @@ class Host:
     password: str | None = field(default=None, repr=False)
     chain: LastingChain | None = None
     simulation: Simulation | None = None
+    alerts: Alerts = field(default_factory=Alerts)
 
     @classmethod
     @contextmanager

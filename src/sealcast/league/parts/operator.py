@@ -21,7 +21,6 @@ from sealcast.league.parts.host import Host
 from sealcast.league.prices import check_price_terms, simulated_prices_due
 from sealcast.league.remembered import remember_league
 from sealcast.league.terms import check_league, check_operator
-from sealcast.operator.alerts import Alerts
 from sealcast.operator.daemon import PATIENCE, Operator, Policy
 from sealcast.operator.price_keeper import PriceKeeper
 from sealcast.operator.round_steps import RoundSteps
@@ -84,7 +83,8 @@ def operator_part(
         rule = config.selection.rule_in(league.terms.rules)
         steps = RoundSteps(arena, league, venue, archive, rule=rule, data=host.data)
         policy = _policy(config, _RETRY_AFTER[config.source] if retry_after is None else retry_after)
-        parts = (policy, steps, sender, drand, Alerts(league.id, webhook), "; ".join(map(str, found)) or None)
+        host.alerts.send_to(league.id, webhook)
+        parts = (policy, steps, sender, drand, host.alerts, "; ".join(map(str, found)) or None)
         if config.prices.feeds:
             writes = partial(simulated_prices_due, host.rpc, league, config.prices.max_age)
             operator: Operator = PriceKeeper(*parts, feed_writes=writes if config.chain.local else None)
