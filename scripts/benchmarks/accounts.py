@@ -26,7 +26,7 @@ from sealcast.paper.accounts.orders import Entry, Order
 from sealcast.paper.accounts.rules import UNIT
 from sealcast.paper.accounts.verify import verify_accounts
 from sealcast.protocol.primitives import keccak, to_hex
-from sealcast.protocol.signing import address_of_key
+from sealcast.protocol.signing import address_of_key, sign_digest
 from sealcast.support.database import open_database
 from tests.support.league import key_of
 from tests.support.paper_accounts import FAR, Floor
@@ -50,8 +50,7 @@ def signed_orders(terms, count):
         account, key = traders[place]
         own = {"account": account, "id": draws.randbytes(8).hex(), "expires": FAR, "reason": "momentum"}
         order = Order(symbol="BTC", **own, **CYCLE[turn % len(CYCLE)])
-        signature, parity = recovery.sign(order.digest(terms), key, verify=False)
-        yield order, to_hex(signature + bytes([parity + 27]))
+        yield order, to_hex(sign_digest(key, order.digest(terms)))
 
 
 def http_request(order, signature):

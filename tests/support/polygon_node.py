@@ -5,10 +5,10 @@ import threading
 from dataclasses import dataclass
 
 import rlp
-from eth_account import Account
 
 from sealcast.chain.sending.fees import COIN, GWEI
 from sealcast.protocol.primitives import keccak, to_hex
+from sealcast.protocol.signing import recover_signer
 from tests.support.rpc_proxy import SEND, RpcProxy, error_reply, result_reply
 
 LEAST_TIP, SUGGESTED_TIP = 25 * GWEI, 30 * GWEI
@@ -27,8 +27,12 @@ class Sent:
 
     @classmethod
     def of(cls, raw):
-        _, nonce, tip, max_fee, gas = map(int.from_bytes, rlp.decode(raw[1:])[:5])
-        return cls(raw, Account.recover_transaction(raw), nonce, tip, max_fee, gas)
+        *fields, parity, r, s = rlp.decode(raw[1:])
+        _, nonce, tip, max_fee, gas = map(int.from_bytes, fields[:5])
+        # eth-account would recover the sender in plain Python, which is a hundred times slower.
+        signature = r.rjust(32, b"\0") + s.rjust(32, b"\0") + bytes([27 + int.from_bytes(parity)])
+        sender = recover_signer(keccak(raw[:1] + rlp.encode(fields)), signature)
+        return cls(raw, sender, nonce, tip, max_fee, gas)
 
 
 class PolygonNode(RpcProxy):

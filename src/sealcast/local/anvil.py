@@ -1,8 +1,12 @@
 """Runs Anvil as a local chain, and stops it when this process ends, however that happens."""
 
+import os
+import re
+import selectors
 import subprocess
 import tempfile
 import threading
+import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
@@ -14,9 +18,13 @@ from tenacity import Retrying, retry_if_result, stop_after_delay, wait_exponenti
 from sealcast.chain.calls import Call, Receipt, Reverted, block_receipts, estimate_gas, find_receipt, simulate
 from sealcast.chain.rpc import Rpc
 from sealcast.errors import SealcastError
+from sealcast.local.anvil_failure import start_failure, start_timeout
 from sealcast.protocol.primitives import Address
 from sealcast.support.downloads import anvil_path
 
+START_SECONDS = 60
+LOAD_SECONDS = 600  # for a start from a saved state, which may be large
+_LISTENING = re.compile(rb"^Listening on (\S+)\s", re.MULTILINE)
 # A shell starts Anvil, and kills it when its own input closes, which happens even if we get SIGKILL.
 _SUPERVISOR = """
 cache=$1; shift
@@ -24,7 +32,9 @@ cache=$1; shift
 exec >/dev/null 2>&1
 read _
 kill -9 $!; wait $!
+code=$?
 rm -rf "$cache"
+exit $code
 """
 
 
@@ -137,7 +147,8 @@ def local_chain(
     )
     assert supervisor.stdin is not None and supervisor.stdout is not None
     try:
-        chain = LocalChain(_listening_url(supervisor.stdout), Path(cache))
+        seconds = LOAD_SECONDS if "--load-state" in flags else START_SECONDS
+        chain = LocalChain(_listening_url(supervisor, binary, seconds), Path(cache))
         threading.Thread(target=_discard, args=[supervisor.stdout], daemon=True).start()
         with chain.rpc:
             if frozen_at is not None:
@@ -148,14 +159,19 @@ def local_chain(
         supervisor.wait()
 
 
-def _listening_url(output: IO[bytes]) -> str:
-    said = []
-    for raw in output:
-        line = raw.decode(errors="replace").strip()
-        if line.startswith("Listening on "):
-            return "http://" + line.removeprefix("Listening on ")
-        said.append(line)
-    raise SealcastError(f"anvil did not start (Foundry 1.7 or later is needed): {' '.join(said)[:300]}")
+def _listening_url(supervisor: subprocess.Popen[bytes], binary: Path, seconds: float) -> str:
+    assert supervisor.stdin is not None and supervisor.stdout is not None
+    said, give_up = b"", time.monotonic() + seconds
+    with selectors.DefaultSelector() as output:
+        output.register(supervisor.stdout, selectors.EVENT_READ)
+        while not (found := _LISTENING.search(said)):
+            if (left := give_up - time.monotonic()) <= 0 or not output.select(left):
+                raise start_timeout(binary, said.decode(errors="replace"), seconds)
+            if not (piece := os.read(supervisor.stdout.fileno(), 1 << 16)):
+                supervisor.stdin.close()
+                raise start_failure(binary, said.decode(errors="replace"), supervisor.wait())
+            said = (said + piece)[-(1 << 16) :]
+    return f"http://{found[1].decode()}"
 
 
 def _discard(output: IO[bytes]) -> None:
