@@ -191,7 +191,7 @@ class NewLeagueBench(Bench):
             started = time.monotonic()
             for number, commit in enumerate(commits):
                 time.sleep(max(0, started + number * SECONDS_APART - time.monotonic()))
-                relayer.commit(commit, patient=True)
+                relayer.commit(commit)
             wait_for(lambda: len(reader.refresh().rounds[round_.id].entries) == len(commits) or None, 120)
         mined = list(reader.refresh().rounds[round_.id].batches.values())
         if (sizes := [*map(len, mined)]) != [*map(len, batches)]:
@@ -205,7 +205,7 @@ class NewLeagueBench(Bench):
 def measure_new_league(real_time: bool) -> tuple[dict[str, int], dict[str, int]]:
     """The steps of the spread-out round, and the same two publications as the first publisher's."""
     # A batch leaves when its first commit has waited as long as the relayer's default allows.
-    batch = int(AUTO.of(COMMIT, is_patient=True, seconds_left=OPEN_FOR) // SECONDS_APART) + 1
+    batch = int(AUTO.of(COMMIT, seconds_left=OPEN_FOR) // SECONDS_APART) + 1
     with local_chain(frozen_at=START, flags=["--hardfork", "prague"]) as chain:
         bench = NewLeagueBench(chain)
         bench.play()

@@ -216,12 +216,6 @@ class CommitRequest(WireModel):
     envelope: Envelope = b""
     signature: Signature
     sealed_reasoning: SealedReasoning = Field(default=b"", exclude_if=_is_empty)
-    patient: bool = Field(
-        default=False,
-        strict=True,
-        exclude_if=_is_empty,
-        description="it may wait up to a minute for others to share its transaction",
-    )
 
     @classmethod
     def of(cls, commit: SignedCommit, sealed_reasoning: bytes = b"") -> Self:

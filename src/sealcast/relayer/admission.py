@@ -157,7 +157,7 @@ class _Group:
     def _change_draft(self, held: Message[Any], message: Message[Any]) -> Message[Any]:
         """The same commit again releases a draft, unless it comes as a draft. A later draft replaces it."""
         if not message.sequence:
-            released = replace(held, is_patient=message.is_patient)
+            released = replace(held)
             self._enqueue(released)
             return self._store(released, held)
         if message.sequence == held.sequence:
@@ -176,7 +176,7 @@ class _Group:
         return draft_time(deadline, self._held[deadline] - 1)
 
     def _enqueue(self, message: Message[Any]) -> None:
-        wait = self._linger.of(message.kind, message.is_patient, message.deadline - self._now)
+        wait = self._linger.of(message.kind, message.deadline - self._now)
         message.state, message.send_at = QueueState.QUEUED, self._now + math.ceil(wait)
         self._backlog += 1
 

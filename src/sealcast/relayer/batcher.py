@@ -202,16 +202,12 @@ class Batcher:
 
     def _wait_left(self, lane: Lane) -> float:
         """Seconds until one of the lane's messages has waited as long as it may."""
-        seconds_left, waits = lane.deadline - self._view.now(), []
+        linger = self._linger.of(lane.kind, lane.deadline - self._view.now())
         # What is left over from a burst goes soon, since no more is likely to come.
-        follows_burst = lane.kind.is_urgent and time.monotonic() - self._full_batch_at < 1
-        for is_patient, waited in ((True, lane.longest_wait), (False, lane.longest_impatient_wait)):
-            if waited is not None:
-                linger = self._linger.of(lane.kind, is_patient, seconds_left)
-                linger = min(linger, SHORT_LINGER) if follows_burst else linger
-                # A negative wait means that a clock was set back, or that replicas' clocks differ.
-                waits.append(linger - waited if waited >= 0 else 0)
-        return min(waits)
+        if lane.kind.is_urgent and time.monotonic() - self._full_batch_at < 1:
+            linger = min(linger, SHORT_LINGER)
+        # A negative wait means that a clock was set back, or that replicas' clocks differ.
+        return linger - lane.longest_wait if lane.longest_wait >= 0 else 0
 
     def _serve(self, lane: Lane) -> None:
         wait_left = self._wait_left(lane)
@@ -220,7 +216,7 @@ class Batcher:
         if lane.kind.is_urgent:
             self._serve_urgent(lane, has_waited)
         elif has_waited and self._sender.room > KEPT_FOR_URGENT:
-            self._serve_patient(lane)
+            self._serve_unhurried(lane)
 
     def _serve_urgent(self, lane: Lane, has_waited: bool) -> None:
         """Full batches go at once, and a part-filled one when it has waited."""
@@ -244,7 +240,7 @@ class Batcher:
             # Messages behind a full batch may have only just arrived, so they wait their own linger.
             has_waited = has_waited and (len(valid) < len(wanted) or lane.length < full)
 
-    def _serve_patient(self, lane: Lane) -> None:
+    def _serve_unhurried(self, lane: Lane) -> None:
         self._view.wait_until_fresh()
         waiting = self._still_wanted(self._queue.front_of(lane, lane.kind.taken_at_once))
         wanted = [message for message in waiting if message.verdict(self._view) is Verdict.WANTED]

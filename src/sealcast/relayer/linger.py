@@ -19,22 +19,20 @@ class Linger:
     """Seconds that a message may wait."""
 
     commit: float
-    patient_commit: float  # one whose request opted in
-    longest: float  # for a kind that waits longer than a commit
+    longest: float  # for any other kind
 
     @classmethod
     def fixed(cls, seconds: float) -> "Linger":
-        return cls(seconds, seconds, float("inf"))
+        return cls(seconds, float("inf"))
 
-    def of(self, kind: Kind[Any, Any], is_patient: bool, seconds_left: float) -> float:
+    def of(self, kind: Kind[Any, Any], seconds_left: float) -> float:
         if not kind.is_urgent:
             return min(self.commit * kind.linger_factor, self.longest)
-        wanted = self.patient_commit if is_patient else self.commit
-        return min(wanted, SHORT_LINGER) if seconds_left < NEAR_DEADLINE else wanted
+        return min(self.commit, SHORT_LINGER) if seconds_left < NEAR_DEADLINE else self.commit
 
 
-# A client that has not opted in gives up after 30 seconds, so its message must land before then.
-AUTO = Linger(commit=20, patient_commit=60, longest=20)
+# Clients allow for a commit's wait, which its reply names, but give a reveal only 30 seconds.
+AUTO = Linger(commit=60, longest=20)
 
 
 def draft_time(deadline: int, held: int) -> int:

@@ -58,7 +58,6 @@ class Message(Generic[Content]):
     tries: int = 0  # transactions that were mined without landing it
     spent: int = 0  # its share of the gas of every mined transaction that carried it
     reason: str = ""
-    is_patient: bool = False  # its client will wait for a longer linger
     sequence: int = 0  # above 0 if it came as a draft
     send_at: int = 0  # by the chain's clock: when a draft joins the queue, or the latest that others leave it
     # These come with a request. They are stored in a table of their own, and never go on chain.

@@ -45,10 +45,16 @@ _MIGRATIONS: Migrations = [
         """CREATE INDEX messages_waiting ON messages (kind, scope, queued_at_ms, deadline, is_patient)
             WHERE state = 'queued'""",
     ],
+    [
+        "DROP INDEX messages_waiting",
+        "ALTER TABLE messages DROP COLUMN is_patient",
+        """CREATE INDEX messages_waiting ON messages (kind, scope, queued_at_ms, deadline)
+            WHERE state = 'queued'""",
+    ],
 ]
 _COLUMNS = (
     "kind, scope, agent, body, deadline, gas, by_wallet, budget, is_newcomer, accepted_at, state, tries, "
-    "spent, reason, is_patient, sequence, send_at"
+    "spent, reason, sequence, send_at"
 )
 # Under the oldest SQLite's limit of 999 values in a statement.
 _ROWS_PER_INSERT = 55
@@ -65,9 +71,7 @@ class Lane:
     scope: int
     length: int
     deadline: int
-    # Seconds, of the oldest message and of the oldest that is not patient.
-    longest_wait: float
-    longest_impatient_wait: float | None
+    longest_wait: float  # seconds
 
 
 @dataclass(slots=True)
@@ -121,14 +125,13 @@ class Queue:
     def lanes(self) -> list[Lane]:
         """Nearest deadline first."""
         rows = self.database.run(
-            "SELECT kind, scope, COUNT(*), MIN(deadline), MIN(queued_at_ms), "
-            "MIN(CASE WHEN is_patient = 0 THEN queued_at_ms END) FROM messages "
+            "SELECT kind, scope, COUNT(*), MIN(deadline), MIN(queued_at_ms) FROM messages "
             "WHERE state = 'queued' GROUP BY kind, scope ORDER BY 4, 5"
         )
         now = time.time()
         return [
-            Lane(KINDS[kind], scope, length, deadline, now - oldest / 1000, other and now - other / 1000)
-            for kind, scope, length, deadline, oldest, other in rows
+            Lane(KINDS[kind], scope, length, deadline, now - oldest / 1000)
+            for kind, scope, length, deadline, oldest in rows
         ]
 
     def held_for(self, deadline: int) -> int:
@@ -249,17 +252,16 @@ def _row_of(m: Message[Any]) -> tuple[object, ...]:
     head = (m.kind.name, m.scope, m.agent, m.kind.to_request(m).model_dump_json(), m.deadline, m.gas)
     flags = (int(m.by_wallet), m.budget, int(m.is_newcomer))
     progress = (m.accepted_at, m.state.value, m.tries, m.spent, m.reason)
-    return *head, *flags, *progress, int(m.is_patient), m.sequence, m.send_at
+    return *head, *flags, *progress, m.sequence, m.send_at
 
 
 def _message_of(row: Sequence[Any]) -> Message[Any]:
     name, scope, agent, body, deadline, gas, by_wallet, budget, is_newcomer, accepted_at, state, *rest = row
     kind = KINDS[name]
     head = (kind, scope, agent, _content_of(kind, body), deadline, gas)
-    tries, spent, reason, is_patient, sequence, send_at = rest
+    tries, spent, reason, sequence, send_at = rest
     progress = (accepted_at, QueueState(state), tries, spent, reason)
-    timing = (bool(is_patient), sequence, send_at)
-    return Message(*head, bool(by_wallet), budget, bool(is_newcomer), *progress, *timing)
+    return Message(*head, bool(by_wallet), budget, bool(is_newcomer), *progress, sequence, send_at)
 
 
 @lru_cache(maxsize=4096)

@@ -1,6 +1,7 @@
 """Gets an entry or its opening on chain: through each relayer, then by the agent's own transaction."""
 
 import logging
+import math
 import time
 from collections.abc import Callable
 from contextlib import suppress
@@ -23,7 +24,7 @@ from sealcast.support.text import shorten
 
 # Seconds that a relayer gets to land what it accepted: while another way is left to try, and when none is.
 PATIENCE, LAST_PATIENCE = 30.0, 120.0
-# The longest that a relayer may gather a batch for a commit that opts in.
+# The longest that a relayer may gather a batch.
 LONGEST_LINGER = 60
 _SEALED = (EntryState.COMMITTED, EntryState.FORFEITED)
 _OPENED = (EntryState.REVEALED, EntryState.SCORED)
@@ -117,8 +118,9 @@ class Delivery:
             others = len(relayers) - number + self._can_pay()
             share = (deadline - time.monotonic()) / (others + 1)
             try:
-                patience = min(PATIENCE, share) if others else LAST_PATIENCE
-                return self._through(relayer, patience, can_linger=share >= PATIENCE + LONGEST_LINGER)
+                if others:
+                    return self._through(relayer, PATIENCE, at_most=share)
+                return self._through(relayer, LAST_PATIENCE)
             except RelayerError as error:
                 problems.append(str(error))
                 if others:
@@ -141,10 +143,10 @@ class Delivery:
             "Send it again before the deadline with `sealcast agent commit --resend`"
         )
 
-    def _through(self, relayer: RelayerClient, patience: float, can_linger: bool) -> Landing:
+    def _through(self, relayer: RelayerClient, patience: float, at_most: float = math.inf) -> Landing:
         commit, reasoning = self._entry.commit, self._entry.commit_request.sealed_reasoning
         try:
-            reply = relayer.commit(commit, reasoning, patient=can_linger)
+            reply = relayer.commit(commit, reasoning)
         except BrokenReply as error:  # it may land the entry all the same
             _log.warning("%s", error)
         except RelayerRefused as refusal:
@@ -156,8 +158,8 @@ class Delivery:
             linger = min((reply.send_at or 0) - reply.receipt.accepted_at, LONGEST_LINGER)
             if linger > 2:
                 _log.info("the relayer has it, and will send it with others within %d s", linger)
-                patience += linger if can_linger else 0
-        self._last_taken_by = relayer.host
+                patience += linger
+        self._last_taken_by, patience = relayer.host, min(patience, at_most)
         if witness := wait_for(lambda: self._witness(relayer), patience):
             return Landing(relayer.host, witness)
         raise RelayerError(

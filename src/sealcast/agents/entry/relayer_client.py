@@ -105,11 +105,8 @@ class RelayerClient:
             raise BrokenReply(self.host, f"it sent round {reply.id} for round {round_id}")
         return self._rehashed(reply)
 
-    def commit(
-        self, commit: SignedCommit, sealed_reasoning: bytes = b"", *, patient: bool = False
-    ) -> CommitReply:
-        request = CommitRequest.of(commit, sealed_reasoning).model_copy(update={"patient": patient})
-        return self._request(CommitReply, "/v1/commits", request)
+    def commit(self, commit: SignedCommit, sealed_reasoning: bytes = b"") -> CommitReply:
+        return self._request(CommitReply, "/v1/commits", CommitRequest.of(commit, sealed_reasoning))
 
     def hold(self, draft: DraftRequest) -> DraftReply:
         return self._request(DraftReply, "/v1/drafts", draft)

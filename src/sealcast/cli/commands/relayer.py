@@ -65,8 +65,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "--linger",
         type=lambda text: text if text == "auto" else number(0, 60)(text),
         metavar="SECONDS|auto",
-        help="how long a commit waits for others to share its transaction; auto is as long as its client "
-        "and the deadline allow, up to a minute (default: auto, or 0.1 on a local chain)",
+        help="how long a commit waits for others to share its transaction; auto is as long as the deadline "
+        "allows, up to a minute (default: auto, or 0.1 on a local chain)",
     )
     parser.add_argument(
         "--resend-after",

@@ -117,7 +117,6 @@ class CommitKind(Kind[CommitRequest, SignedCommit]):
             deadline=past.round.schedule.commit_deadline,
             gas=commit_gas(commit, by_wallet),
             by_wallet=by_wallet,
-            is_patient=request.patient,
             sealed_reasoning=request.sealed_reasoning,
         )
 
