@@ -13,8 +13,9 @@ ROOT = Path(__file__).resolve().parent.parent
 # Each takes half a minute or more. Started last, one would keep the run waiting while other cores are idle.
 SLOW_FILES = (
     "agents/test_docs.py",
+    "compat/test_examples_agents.py",
+    "compat/test_examples_leagues.py",
     "compat/test_folders.py",
-    "compat/test_snapshots.py",
     "league/test_up.py",
     "operator/test_polygon_league.py",
     "operator/test_season.py",

@@ -1,20 +1,16 @@
 """Unpacks the league folders that 0.2.0 left, and runs today's `sealcast up` on them with a clock of ours."""
 
-import json
 import os
 import re
 import sqlite3
-import subprocess
-import sys
 import tarfile
 import time
 import zlib
 from contextlib import closing, contextmanager
-from pathlib import Path
 from unittest import mock
 
 from tests.compat.internals import chainlink_proxy_bytecode, ctf_bytecode
-from tests.compat.world import RELEASED_0_2, inside
+from tests.compat.world import RELEASED_0_2, inside, service
 
 OLD_URL = "http://127.0.0.1:8700"
 
@@ -59,28 +55,23 @@ class Clock:
         unfinished.replace(self._file)
 
     @contextmanager
-    def in_use(self):
-        paths = filter(None, (str(Path(__file__).parent / "clock"), os.environ.get("PYTHONPATH")))
-        variables = {"COMPAT_CLOCK": str(self._file), "PYTHONPATH": os.pathsep.join(paths)}
-        with mock.patch.dict(os.environ, variables), mock.patch("time.time", self.now):
-            yield
+    def set_to(self, when):
+        self.travel_to(when)
+        with mock.patch.dict(os.environ, COMPAT_CLOCK=str(self._file)), mock.patch("time.time", self.now):
+            yield self
 
 
 @contextmanager
 def taken_over(name, folder, at):
     """Yields the league's URL and its clock, and works in `folder`, beside the agents' homes."""
     unpack(name, folder)
-    clock = Clock(folder / "clock")
-    clock.travel_to(at)
-    command = [sys.executable, "-m", "sealcast", "up", name, "--port", "0", "--json"]
-    with inside(folder), clock.in_use(), subprocess.Popen(command, stdout=subprocess.PIPE) as process:
-        try:
-            ready = process.stdout.readline()
-            assert ready, "sealcast up did not start"
-            url = json.loads(ready)["url"]
-            # Its old port may be taken here, so whatever names that is given the new one.
-            for path in (*folder.glob("*/agent.json"), *folder.glob("*.json")):
-                path.write_text(path.read_text().replace(OLD_URL, url))
-            yield url, clock
-        finally:
-            process.terminate()
+    with (
+        inside(folder),
+        Clock(folder / "clock").set_to(at) as clock,
+        service("up", name, "--port", 0) as ready,
+    ):
+        url = ready["url"]
+        # Its old port may be taken here, so whatever names that is given the new one.
+        for path in (*folder.glob("*/agent.json"), *folder.glob("*.json")):
+            path.write_text(path.read_text().replace(OLD_URL, url))
+        yield url, clock

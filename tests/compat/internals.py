@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 
 import sealcast
-from sealcast.cli.main import main
+from sealcast.cli.main import build_parser, main
 from sealcast.support.downloads import anvil_path, chainlink_proxy_bytecode, ctf_bytecode
 
 __all__ = [
@@ -12,6 +12,7 @@ __all__ = [
     "PACKAGE",
     "ROOT",
     "anvil_path",
+    "build_parser",
     "chainlink_proxy_bytecode",
     "contract_code",
     "ctf_bytecode",

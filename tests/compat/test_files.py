@@ -1,4 +1,4 @@
-"""Files that the release wrote, used with no chain."""
+"""Files that 0.1.0 wrote, used with no chain."""
 
 import csv
 import gzip
@@ -11,7 +11,7 @@ from tests.compat.world import ADDRESSES, RELEASED, get, read_json, sealcast, se
 pytestmark = pytest.mark.usefixtures("files")
 FACTS = read_json(RELEASED / "facts.json")
 
-# Predictions, Brier and alpha, worked out by hand from the story in write_released.py.
+# Predictions, Brier and alpha, worked out by hand from the story in README.md.
 SCORES = {"Ann": (2, 0.025, 0.12125), "Bob": (4, 0.265625, -0.121875), "careful": (2, 0.29, -0.14375)}
 
 

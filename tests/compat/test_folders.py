@@ -4,6 +4,7 @@ The club's tests share one league, and hold in any order. They read it as its me
 """
 
 import os
+from contextlib import chdir
 from datetime import datetime
 from pathlib import Path
 
@@ -11,6 +12,7 @@ import pytest
 from eth_account import Account
 from playwright.sync_api import expect
 
+from tests.compat.examples import Reader
 from tests.compat.folders import taken_over
 from tests.compat.world import (
     ADDRESSES,
@@ -48,9 +50,9 @@ def entries(agent):
     return {entry["round_id"]: entry for entry in sealcast("agent", "status", **agent)["entries"]}
 
 
-def entry_page(url, number, address):
+def entry_pages(url, number, *addresses):
     sealcast("report", url, "--out", "site", **AS_BOB)
-    return Path(f"site/entry-{number}-{address.lower()}.html").read_text("utf-8")
+    return [Path(f"site/entry-{number}-{each.lower()}.html").read_text("utf-8") for each in addresses]
 
 
 def test_a_price_league_that_was_killed_scores_its_round_and_is_found_by_its_description(tmp_path):
@@ -102,6 +104,11 @@ def test_members_stay_and_an_unused_invitation_still_admits(club):
     sealcast("agent", "init", url + UNUSED_INVITATION, "--home", "new", key="cy")
     assert members().keys() == {*released, ADDRESSES["cy"]}
 
+    with chdir("club"):
+        *links, listed = Reader().follow("0.2.0 docs/operating/members.md 1")
+    sealcast("agent", "init", links[1]["link"], "--home", "newer", key="operator")
+    assert len(members()) == len(listed["members"]) + 1 == 6
+
 
 def test_the_scored_round_keeps_its_reasoning_evidence_and_credentials(club):
     url, _ = club
@@ -110,7 +117,7 @@ def test_the_scored_round_keeps_its_reasoning_evidence_and_credentials(club):
     credential = sealcast("reputation", CY, url, **AS_BOB)
     assert (credential["name"], credential["agrees"]) == ("Cy", True)
 
-    ada, bob = entry_page(url, 1, ADA), entry_page(url, 1, ADDRESSES["bob"])
+    ada, bob = entry_pages(url, 1, ADA, ADDRESSES["bob"])
     assert "We are on time, and the café is shut." in ada
     # Once beside its market, and once in the whole text.
     assert bob.count("Releases slip.") == bob.count("It is nearest.") == 2
@@ -144,7 +151,7 @@ def test_held_drafts_land_and_are_scored(club):
     assert (entry["status"], entry["probabilities"]) == ("scored", [0.1, 0.8, 0.6])
     assert entry["brier"] == pytest.approx((0.1**2 + 0.2**2 + 0.4**2) / 3)
     assert board()[ADA]["brier"] == pytest.approx((0.65 + 0.21) / 10)
-    eventually(lambda: "Second thoughts." in entry_page(url, 3, ADA))
+    eventually(lambda: "Second thoughts." in entry_pages(url, 3, ADA)[0])
 
 
 def test_the_typescript_client_reads_its_folder_of_entries(club):
@@ -180,19 +187,13 @@ def test_a_browsers_storage_gives_the_same_key_and_entries(club, browser):
         assert_shows_cy(page)
 
 
-def test_a_browsers_backup_restores(club, browser):
-    url, _ = club
-    with browser.new_context() as context:
-        page = context.new_page()
-        page.goto(f"{url}/mine")
-        page.get_by_text("Restore a key", exact=True).click()
-        page.get_by_label("From a backup file").set_input_files("browser-backup.json")
-        assert_shows_cy(page)
-
-
-def test_a_browser_still_holds_the_invitation_that_it_opened(club, browser):
+def test_another_browser_still_holds_its_invitation_and_restores_the_backup(club, browser):
     url, _ = club
     with browser.new_context(storage_state="browser-invited.json") as context:
         page = context.new_page()
         page.goto(f"{url}/join")
         expect(page.get_by_text("You have an invitation.")).to_be_visible()
+        page.goto(f"{url}/mine")
+        page.get_by_text("Restore a key", exact=True).click()
+        page.get_by_label("From a backup file").set_input_files("browser-backup.json")
+        assert_shows_cy(page)

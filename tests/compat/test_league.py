@@ -1,4 +1,4 @@
-"""Leagues that the release left in mid-flight, carried on. write_released.py tells their story."""
+"""Leagues that 0.1.0 left in mid-flight, carried on. README.md tells their story."""
 
 import os
 import shutil
@@ -45,7 +45,7 @@ def test_evidence_is_audited(world, league, archive):
     assert sealcast(*words, *world.polymarket, exits=1)["status"] == "failed"
 
 
-def test_an_agents_folder_reveals_and_enters(world):
+def test_an_agents_folder_and_a_models_config_go_on_entering(world):
     with world.relayer("--database", "relayer.sqlite") as ready:
         world.point("ann/agent.json", relayer=ready["relayer"])
         [round_] = sealcast("agent", "rounds", "--home", "ann")["rounds"]
@@ -53,6 +53,8 @@ def test_an_agents_folder_reveals_and_enters(world):
         entry = sealcast("agent", "commit", 0.3, 0.6, "--home", "ann")
         reasoning = get(f"{ready['relayer']}/v1/rounds/3/entries/{FACTS['ann']}/reasoning").json()
         record = sealcast("agent", "status", SEALCAST_HOME="ann")["record"]
+        words = ("agent", "run", "models.toml", "--once", "--league", 1)
+        [model] = sealcast(*words, key="bob", SEALCAST_RELAYER=ready["relayer"])["entries"]
     # Rules and priors come from the archive's market texts.
     assert [(m["rules"], m["price"]) for m in round_["markets"]] == [
         ("Yes at 30 knots.", 0.25),
@@ -62,12 +64,8 @@ def test_an_agents_folder_reveals_and_enters(world):
     assert reasoning["reasoning"] == "Unopened."
     assert (record["name"], record["settled"], record["brier"]) == ("Ann", 2, pytest.approx(0.025))
 
-
-def test_a_models_config_enters_under_the_same_derived_key(world):
-    with world.relayer("--database", "relayer.sqlite") as ready:
-        words = ("agent", "run", "models.toml", "--once", "--league", 1)
-        [entry] = sealcast(*words, key="bob", SEALCAST_RELAYER=ready["relayer"])["entries"]
-    assert (entry["agent"], entry["probabilities"]) == (FACTS["model"], [0.7, 0.7])
+    # The model has the same derived key.
+    assert (model["agent"], model["probabilities"]) == (FACTS["model"], [0.7, 0.7])
     request = world.outside.posted[0][1]
     assert (request["model"], request["temperature"]) == ("stand-in", 0)
     assert "Be careful." in request["messages"][0]["content"]

@@ -4,7 +4,6 @@ from pathlib import Path
 
 import pytest
 
-from tests.compat.snapshots import command_facts
 from tests.compat.world import sealcast
 
 pytestmark = pytest.mark.usefixtures("files")
@@ -20,13 +19,8 @@ DEMO = [
 ]
 
 
-def v1_board(command, source):
-    has_choice = f"sealcast {command} --ranking takes a value" in command_facts((command,))
-    return sealcast(command, source, *(("--ranking", "v1") if has_choice else ()))
-
-
 def test_the_demos_board():
-    board = v1_board("leaderboard", "demo.json.gz")
+    board = sealcast("leaderboard", "demo.json.gz", "--ranking", "v1")
     keys = ("name", "brier", "alpha", "alpha_low", "alpha_high", "rank_score")
     assert [tuple(row[key] for key in keys) for row in board["agents"]] == [
         pytest.approx(row, abs=1e-8) for row in DEMO
@@ -45,7 +39,7 @@ def test_who_beats_the_market():
         for name, edge in (("sharp", 0.3), ("slight", 0.01)):
             rows.append(f"{name},{market},0.5,{0.5 + edge if market % 2 else 0.5 - edge},{market % 2}")
     Path("table.csv").write_text("\n".join(rows))
-    board = v1_board("score", "table.csv")
+    board = sealcast("score", "table.csv", "--ranking", "v1")
     assert [(row["name"], row["beats_market"]) for row in board["agents"]] == [
         ("sharp", True),
         ("slight", False),

@@ -4,13 +4,10 @@ test_league.py covers SEALCAST_PRIVATE_KEY, SEALCAST_KEYSTORE_PASSWORD, SEALCAST
 SEALCAST_RELAYER.
 """
 
-import json
 import re
 from pathlib import Path
 
-from eth_account import Account
-
-from tests.compat.world import KEYS, PASSWORD, attempt, read_json, sealcast
+from tests.compat.world import attempt, cheap_keystore, read_json, sealcast
 
 
 def edit(name, pattern, replacement):
@@ -53,8 +50,7 @@ def test_program(world):
 
 
 def test_a_config_names_its_keystore_arena_and_league(world):
-    keystore = Account.encrypt(KEYS["operator"], PASSWORD, kdf="pbkdf2", iterations=1)
-    Path("key.json").write_text(json.dumps(keystore))
+    Path("key.json").write_text(cheap_keystore("operator"))
     arena = read_json("sealcast-deployment.json")["arena"]
     Path("sealcast-deployment.json").unlink()
     edit("listed.toml", "deployment = .*", f'arena = "{arena}"\nkeystore = "key.json"')

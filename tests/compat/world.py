@@ -8,11 +8,10 @@ import os
 import re
 import shutil
 import subprocess
-import sys
 import tempfile
 import threading
 import time
-from contextlib import ExitStack, chdir, contextmanager, redirect_stderr, redirect_stdout
+from contextlib import chdir, contextmanager, redirect_stderr, redirect_stdout
 from datetime import UTC, datetime
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
@@ -25,6 +24,7 @@ from eth_utils import keccak
 from py_arkworks_bls12381 import G1Point, G2Point, Scalar
 
 from tests.compat.internals import JS_MODULES, ROOT, anvil_path, ctf_bytecode, main
+from tests.compat.launcher import launched
 
 RELEASED = Path(__file__).parent / "released" / "0.1.0"
 RELEASED_0_2 = RELEASED.with_name("0.2.0")
@@ -36,6 +36,8 @@ _NAMES = ("operator", "relayer", "bob", "cy", "di", "ed")
 KEYS = {name: "0x" + keccak(text=f"compat {name}").hex() for name in _NAMES}
 ADDRESSES = {name: Account.from_key(key).address for name, key in KEYS.items()}
 PASSWORD = "not a secret"
+
+_HTTP = httpx.Client(trust_env=False, timeout=60, limits=httpx.Limits(max_keepalive_connections=0))
 
 # The beacon of `sealcast dev chain`.
 _BEACON_SECRET = Scalar(31_337)
@@ -58,7 +60,16 @@ def python_blocks(page):
 
 
 def get(url):
-    return httpx.get(url, trust_env=False, timeout=60)
+    return _HTTP.get(url)
+
+
+def post(url, document):
+    return _HTTP.post(url, json=document).json()
+
+
+def cheap_keystore(name):
+    """One that opens at once, where a real one takes most of a second."""
+    return json.dumps(Account.encrypt(KEYS[name], PASSWORD, kdf="pbkdf2", iterations=1))
 
 
 def eventually(look, seconds=90):
@@ -68,6 +79,12 @@ def eventually(look, seconds=90):
         time.sleep(pause)
         pause = min(2 * pause, 1)
     return found
+
+
+def board_of(ready):
+    """What a dashboard shows, once it has read its source."""
+    url = ready["dashboard"].rstrip("/") + "/api/v1/board"
+    return eventually(lambda: (reply := get(url)).is_success and reply.json())
 
 
 @contextmanager
@@ -88,10 +105,6 @@ def _environment(key, variables):
     return {name: str(value) for name, value in variables.items()} | (
         {"SEALCAST_PRIVATE_KEY": KEYS[key]} if key else {}
     )
-
-
-def with_key(name):
-    return mock.patch.dict(os.environ, _environment(name, {}))
 
 
 def attempt(*words, key=None, **variables):
@@ -121,24 +134,16 @@ def sealcast(*words, exits=0, **options):
     return json.loads(out)
 
 
-@contextmanager
 def started(*words, key=None, **variables):
-    """Runs a command in a process of its own."""
-    command = [sys.executable, "-m", "sealcast", *map(str, words)]
-    environment = os.environ | _environment(key, variables)
-    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
-    with subprocess.Popen(command, env=environment, text=True, **pipes) as process:
-        try:
-            yield process
-        finally:
-            process.kill()
+    """Runs a command in a process of its own, and yields its stdin and stdout."""
+    return launched([str(word) for word in words], os.environ | _environment(key, variables))
 
 
 @contextmanager
 def service(*words, **options):
     """Runs a command that stays up, and yields the line that it prints once ready."""
-    with started(*words, "--json", **options) as process:
-        line = process.stdout.readline()
+    with started(*words, "--json", **options) as (_, stdout):
+        line = stdout.readline()
         assert line, f"sealcast {words[0]} did not start"
         yield json.loads(line)
 
@@ -179,25 +184,8 @@ class Chain:
         receipt = self.call("eth_getTransactionReceipt", transaction_hash)
         return receipt is not None and receipt["status"] == "0x1"
 
-    def send(self, to, data):
-        """From the relayer's key, so use it only while no relayer runs."""
-        nonce = int(self.call("eth_getTransactionCount", ADDRESSES["relayer"], "latest"), 16)
-        fields = {"to": to, "data": data, "nonce": nonce, "gas": 10**6, "gasPrice": 10**10, "chainId": 31_337}
-        signed = Account.sign_transaction(fields, KEYS["relayer"]).raw_transaction
-        sent = self.call("eth_sendRawTransaction", "0x" + signed.hex())
-        eventually(lambda: self.succeeded(sent))
-
-    def blocks(self):
-        """Each block's time and signed transactions. The CTF's code is LGPL, so it is left out."""
-        blocks, ctf = [], ctf_bytecode().hex()
-        for number in range(1, int(self.call("eth_blockNumber"), 16) + 1):
-            block = self.call("eth_getBlockByNumber", hex(number), False)
-            signed = [self.call("eth_getRawTransactionByHash", each) for each in block["transactions"]]
-            signed = [each.replace(ctf, "{ctf}") for each in signed]
-            blocks.append({"time": int(block["timestamp"], 16), "transactions": signed})
-        return blocks
-
     def rebuild(self, blocks):
+        """From each block's time and signed transactions. The CTF's code is LGPL, so they leave it out."""
         ctf = ctf_bytecode().hex()
         self.call("evm_setAutomine", False)
         for block in blocks:
@@ -292,7 +280,7 @@ class _StandIns(BaseHTTPRequestHandler):
     def _without_logs(self, request):
         if isinstance(request, dict) and request["method"] == "eth_getLogs":
             return {"jsonrpc": "2.0", "id": request["id"], "result": []}
-        return httpx.post(self.server.node, json=request, trust_env=False, timeout=60).json()
+        return post(self.server.node, request)
 
     def _reply(self, document, status=200):
         body = json.dumps(document).encode()
@@ -354,19 +342,12 @@ class World:
 
 
 @contextmanager
-def empty_world(folder):
-    with ExitStack() as stack:
-        stack.enter_context(inside(folder))
-        chain = stack.enter_context(empty_chain())
-        yield World(chain, stack.enter_context(stand_ins(chain.now)))
-
-
-@contextmanager
 def released_world(folder):
-    """A copy of the released files, and their chain as it stood when the release stopped."""
+    """A copy of 0.1.0's files, and their chain as it stood when that release stopped."""
     shutil.copytree(RELEASED, folder, dirs_exist_ok=True)
-    with empty_world(folder) as world:
-        world.chain.rebuild(read_json("chain.json"))
+    with inside(folder), empty_chain() as chain, stand_ins(chain.now) as outside:
+        world = World(chain, outside)
+        chain.rebuild(read_json("chain.json"))
         for name in ("own.toml", "listed.toml", "models.toml", "paper/spec.toml"):
             world.point(name)
         yield world

@@ -1,8 +1,15 @@
-"""Python loads this at start-up in each process of a pinned league, so that a test can move its clock."""
+"""Python loads this at start-up in each process that the tests launch, so that they can move its clock."""
 
 import os
 import time
 from pathlib import Path
 
-_real_time, _seconds_ahead = time.time, Path(os.environ["COMPAT_CLOCK"])
-time.time = lambda: _real_time() + float(_seconds_ahead.read_bytes())
+_real_time = time.time
+
+
+def _moved_time():
+    seconds_ahead = os.environ.get("COMPAT_CLOCK")
+    return _real_time() + (float(Path(seconds_ahead).read_bytes()) if seconds_ahead else 0)
+
+
+time.time = _moved_time

@@ -1,0 +1,14 @@
+from statistics import fmean
+
+
+def trend(view):
+    """Holds the symbols that closed above their 20-day average."""
+    closes = {symbol: view.closes(symbol, 20) for symbol in view.universe}
+    rising = [symbol for symbol, past in closes.items() if past and past[-1] > fmean(past)]
+    return {symbol: 1 / len(rising) for symbol in rising}
+
+
+def peek(view):
+    """Asks for a bar that hasn't closed, and so is kept off the board."""
+    bars = {symbol: view.bar(symbol, view.date) for symbol in view.universe}
+    return {max(bars, key=lambda symbol: bars[symbol].close / bars[symbol].open): 1}
