@@ -1,6 +1,9 @@
 import asyncio
 import sqlite3
+import sys
 import threading
+import time
+from types import SimpleNamespace
 
 import httpx
 import pytest
@@ -10,13 +13,18 @@ from fastapi.testclient import TestClient
 
 from sealcast.chain.rpc import RpcError
 from sealcast.errors import BadInput, SealcastError
+from sealcast.local import chain_clock, private_anvil
 from sealcast.local import lasting_chain as module
 from sealcast.local import node_gate as gate_module
 from sealcast.local.chain_store import ChainStore
+from sealcast.local.executor import Executor
 from sealcast.local.lasting_chain import ChainBroken, lasting_chain
 from sealcast.local.node_gate import READING, node_gate
+from sealcast.local.private_anvil import PrivateAnvil
 from sealcast.protocol.primitives import to_hex
+from sealcast.support.times import DAY
 
+YEAR = 365 * DAY
 PAYER = Account.from_key("22" * 32)
 # Logs the block's time, its parent's hash and its randomness, and stores the time: TIMESTAMP, BLOCKHASH of
 # NUMBER - 1 and PREVRANDAO into LOG3, then TIMESTAMP into slot 0.
@@ -55,7 +63,6 @@ def all_that_it_shows(chain):
 def test_a_killed_chain_comes_back_the_same_with_or_without_its_checkpoint(tmp_path, monkeypatch):
     path, clock = tmp_path / "chain.sqlite", Clock()
     monkeypatch.setattr(module, "BLOCKS_BETWEEN_CHECKPOINTS", 4)
-    monkeypatch.setattr(module, "MINING_SECONDS_BETWEEN_CHECKPOINTS", float("inf"))
     with pytest.raises(Killed), lasting_chain(path, clock) as chain:
         chain.fund([PAYER.address])
         for nonce in range(5):
@@ -67,9 +74,9 @@ def test_a_killed_chain_comes_back_the_same_with_or_without_its_checkpoint(tmp_p
         raise Killed
     assert [int(stored, 16) for stored in before[3]] == [Clock.now + 100 * n for n in range(1, 6)]
 
-    mined_again, mine = [], module.LastingChain._mine_again
-    monkeypatch.setattr(module.LastingChain, "_mine_again", lambda *a: mined_again.append(mine(*a)))
-    for blocks in (2, 11):
+    mined_again, mine = [], Executor.mine
+    monkeypatch.setattr(Executor, "mine", lambda *a: mined_again.append(mine(*a)))
+    for blocks in (6, 11):
         mined_again.clear()
         clock.now += 10**6
         with lasting_chain(path, clock) as chain:
@@ -111,12 +118,113 @@ def test_it_shows_nothing_that_is_not_on_disk(tmp_path, monkeypatch):
         assert chain.answer("eth_getTransactionCount", [PAYER.address, "latest"]) == "0x1"
 
 
-def test_slow_mining_brings_a_checkpoint_forward(tmp_path, monkeypatch):
-    monkeypatch.setattr(module, "MINING_SECONDS_BETWEEN_CHECKPOINTS", 1e-9)
-    with lasting_chain(path := tmp_path / "chain.sqlite") as chain, sqlite3.connect(path) as database:
+def block_time(chain):
+    return int(chain.answer("eth_getBlockByNumber", ["latest", False])["timestamp"], 16)
+
+
+def stored_by(chain, tx_hash, block="latest"):
+    contract = chain.answer("eth_getTransactionReceipt", [tx_hash])["contractAddress"]
+    return int(chain.answer("eth_getStorageAt", [contract, "0x0", block]), 16)
+
+
+def test_anvil_holds_only_what_is_recent_and_a_new_one_has_the_recent_states(tmp_path, monkeypatch):
+    monkeypatch.setattr(module, "BLOCKS_BETWEEN_CHECKPOINTS", 3)
+    with lasting_chain(tmp_path / "chain.sqlite", Clock()) as chain:
         chain.fund([PAYER.address])
+        sent = []
+        for nonce in range(30):
+            sent.append(send(chain, nonce))
+            chain.look_after()
+            earlier = max(nonce - 2, 0)
+            assert chain.answer("eth_getTransactionCount", [PAYER.address, hex(earlier + 1)]) == hex(earlier)
+        held = len(chain._executor.checkpoint().accounts)
+        assert held < 10
+        with pytest.raises(RpcError, match="recent blocks"):
+            stored_by(chain, sent[0], "0x5")
+
+        monkeypatch.setattr(module, "MOST_READS", 20)
+        assert {stored_by(chain, each) for each in sent} == {Clock.now}
+        swollen = chain._executor
         chain.look_after()
-        assert database.execute("SELECT block FROM checkpoint").fetchall() == [(1,)]
+        assert chain._executor.reads < swollen.reads and stored_by(chain, sent[-1]) == Clock.now
+
+
+def test_odd_requests_leave_it_running(tmp_path):
+    nested = []
+    for _ in range(190):
+        nested = [nested]
+    with lasting_chain(tmp_path / "chain.sqlite", Clock()) as chain:
+        chain.fund([PAYER.address])
+        chain.save_checkpoint()
+    with lasting_chain(tmp_path / "chain.sqlite", Clock()) as chain:
+        by_hash = {"blockHash": "0x" + "11" * 32}
+        for odd in (nested, '"}\\', "é\n", 10**400, float("nan"), "\ud800", "earliest", "0xfffff", by_hash):
+            for method, first in (("eth_call", {"data": "0x00"}), ("eth_getBalance", PAYER.address)):
+                with pytest.raises((RpcError, ValueError)):
+                    chain.answer(method, [first, odd])
+        assert chain.answer("eth_call", [{"to": PAYER.address, "data": "0x" + "00" * 300_000}]) == "0x"
+        chain.look_after()
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux has such an address")
+def test_nobody_can_connect_to_its_anvil(tmp_path):
+    with lasting_chain(tmp_path / "chain.sqlite") as chain, pytest.raises(httpx.ConnectError):
+        httpx.post(chain._executor.anvil.url, json=call("eth_chainId"), trust_env=False)
+
+
+@pytest.mark.parametrize("moment", ["eth_sendRawTransaction", "evm_mine", "anvil_dumpState"])
+def test_where_anvils_port_is_open_a_change_through_it_is_undone(tmp_path, monkeypatch, moment):
+    monkeypatch.setattr(private_anvil, "DEAF_ADDRESS", "127.0.0.1")
+    path, own_call, waiting = tmp_path / "chain.sqlite", PrivateAnvil.call, [moment]
+
+    def call_after_a_stranger(anvil, method, *params):
+        if method in waiting:
+            waiting.clear()
+            change = [call("anvil_setLoggingEnabled", False), call("anvil_setNonce", PAYER.address, "0x63")]
+            assert httpx.post(anvil.url, json=change, trust_env=False).is_success
+        return own_call(anvil, method, *params)
+
+    with lasting_chain(path, Clock()) as chain:
+        chain.fund([PAYER.address])
+        assert chain.intrusion() is None
+        monkeypatch.setattr(PrivateAnvil, "call", call_after_a_stranger)
+        assert stored_by(chain, send(chain, 0)) == Clock.now
+    assert "was undone" in chain.intrusion()
+    with lasting_chain(path, Clock()) as chain:
+        assert chain.answer("eth_getTransactionCount", [PAYER.address, "latest"]) == "0x1"
+
+
+def test_an_anvil_that_would_not_report_a_stranger_is_refused(tmp_path, monkeypatch):
+    monkeypatch.setattr(private_anvil, "DEAF_ADDRESS", "127.0.0.1")
+    monkeypatch.setattr(private_anvil, "_LOG_FILTER", "node")
+    with pytest.raises(SealcastError, match="does not report"), lasting_chain(tmp_path / "chain.sqlite"):
+        pass
+
+
+def test_its_time_outlasts_a_wrong_clock(tmp_path, monkeypatch):
+    machine = SimpleNamespace(clock=Clock.now, since_boot=0)
+    monkeypatch.setattr(time, "time", lambda: machine.clock)
+    monkeypatch.setattr(chain_clock, "seconds_since_boot", lambda: machine.since_boot)
+
+    def after(seconds, set_by=0):
+        before = chain.now()
+        machine.since_boot += seconds
+        machine.clock += seconds + set_by
+        return block_time(chain) - before
+
+    with lasting_chain(path := tmp_path / "chain.sqlite") as chain:
+        assert after(10, set_by=YEAR) == 10 and "jumped 365d ahead" in chain.clock_problem()
+        assert after(10, set_by=-YEAR) == 10 and not chain.clock_problem()
+        assert after(30 * DAY) == 30 * DAY, "a laptop's sleep"
+        assert after(0, set_by=DAY) == DAY and not chain.clock_problem(), "a paused virtual machine"
+        assert after(100, set_by=-1000) == 90 and "ahead of this machine" in chain.clock_problem()
+        assert after(20_000) == 19_010 and not chain.clock_problem()
+    machine.clock += YEAR
+    with lasting_chain(path) as chain:
+        assert after(0) == YEAR and not chain.clock_problem(), "a long stop"
+    machine.clock -= YEAR
+    with lasting_chain(path) as chain:
+        assert after(100) == 90 and "ahead of this machine" in chain.clock_problem()
 
 
 def gate(answer, **options):

@@ -7,7 +7,7 @@ import subprocess
 import tempfile
 import threading
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
@@ -23,7 +23,7 @@ from sealcast.protocol.primitives import Address
 from sealcast.support.downloads import anvil_path
 
 START_SECONDS = 60
-LOAD_SECONDS = 600  # for a start from a saved state, which may be large
+BLOCK_GAS = 140_000_000
 _LISTENING = re.compile(rb"^Listening on (\S+)\s", re.MULTILINE)
 # A shell starts Anvil, and kills it when its own input closes, which happens even if we get SIGKILL.
 _SUPERVISOR = """
@@ -129,31 +129,40 @@ def local_chain(
     With `frozen_at` the clock starts there and moves only by `travel_to`. With `block_time` blocks come at
     that interval instead of with each transaction. Like a public node, it keeps only recent states.
     """
-    binary = anvil_path()
-    cache = tempfile.mkdtemp(prefix="sealcast-anvil-")
-    options = ["--host", "127.0.0.1", "--port", str(port), "--accounts", "0", "--cache-path", cache]
-    options += ["--prune-history", str(kept_states), "--slots-in-an-epoch", "1"]
-    options += ["--enable-tx-gas-limit", "--gas-limit", "140000000", *flags]
+    scratch = Path(tempfile.mkdtemp(prefix="sealcast-anvil-"))
+    options = ["--host", "127.0.0.1", "--port", str(port), "--prune-history", str(kept_states), *flags]
     if frozen_at is not None:
         options += ["--timestamp", str(frozen_at)]
     if block_time is not None:
         options += ["--block-time", str(block_time)]
-    supervisor = subprocess.Popen(
-        ["/bin/sh", "-c", _SUPERVISOR, "sealcast-anvil", cache, str(binary), *options],
-        stdin=subprocess.PIPE,
-        stdout=subprocess.PIPE,
-        stderr=subprocess.STDOUT,
-        start_new_session=True,
-    )
-    assert supervisor.stdin is not None and supervisor.stdout is not None
-    try:
-        seconds = LOAD_SECONDS if "--load-state" in flags else START_SECONDS
-        chain = LocalChain(_listening_url(supervisor, binary, seconds), Path(cache))
-        threading.Thread(target=_discard, args=[supervisor.stdout], daemon=True).start()
+    with anvil_process(scratch, options) as (url, output):
+        threading.Thread(target=_discard, args=[output], daemon=True).start()
+        chain = LocalChain(url, scratch)
         with chain.rpc:
             if frozen_at is not None:
                 chain.rpc.call("anvil_setBlockTimestampInterval", 0)
             yield chain
+
+
+@contextmanager
+def anvil_process(
+    scratch: Path, options: Sequence[str], environment: Mapping[str, str] | None = None
+) -> Iterator[tuple[str, IO[bytes]]]:
+    """Yields its URL and its output, which the caller reads and closes. `scratch` is removed with it."""
+    binary = anvil_path()
+    usual = ["--accounts", "0", "--cache-path", str(scratch), "--slots-in-an-epoch", "1"]
+    usual += ["--enable-tx-gas-limit", "--gas-limit", str(BLOCK_GAS)]
+    supervisor = subprocess.Popen(
+        ["/bin/sh", "-c", _SUPERVISOR, "sealcast-anvil", str(scratch), str(binary), *usual, *options],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        start_new_session=True,
+        env=environment,
+    )
+    assert supervisor.stdin is not None and supervisor.stdout is not None
+    try:
+        yield _listening_url(supervisor, binary, START_SECONDS), supervisor.stdout
     finally:
         supervisor.stdin.close()
         supervisor.wait()

@@ -1,7 +1,7 @@
 """A local chain on disk: the journal of its blocks and transactions, and a checkpoint of its state.
 
-The journal alone can rebuild the chain. It also answers for old blocks, receipts and logs, so that Anvil
-needs only the state, and a restart takes no longer as the league ages.
+The journal alone can rebuild the chain. It answers for old blocks, receipts and logs, and the checkpoint for
+one account or slot at a time. So Anvil holds only what it has lately used, however old the league is.
 """
 
 import json
@@ -24,7 +24,12 @@ _SCHEMA = [
         "CREATE TABLE logs (address TEXT, block INTEGER, log TEXT)",
         "CREATE INDEX logs_by_block ON logs (block)",
         "CREATE TABLE checkpoint (block INTEGER, state BLOB)",
-    ]
+    ],
+    [
+        # The state moves out of the checkpoint's row, which then only says what block it is of.
+        "CREATE TABLE accounts (address TEXT PRIMARY KEY, nonce INTEGER, balance TEXT, code TEXT)",
+        "CREATE TABLE slots (address BLOB, slot BLOB, value BLOB, PRIMARY KEY (address, slot)) WITHOUT ROWID",
+    ],
 ]
 
 
@@ -36,12 +41,21 @@ class Step:
     time: int
     transaction: bytes | None = None  # signed
     funded: Sequence[Address] = ()
+    base_fee: int = 0  # as Anvil first set it
+
+
+@dataclass(frozen=True, slots=True)
+class Checkpoint:
+    block: int
+    accounts: Json  # as Anvil dumps them: at least all that has changed since the stored checkpoint
 
 
 class ChainStore:
     def __init__(self, database: Database) -> None:
         self._database = database
         database.migrate("chain", _SCHEMA)
+        for block, whole in database.run("SELECT block, state FROM checkpoint WHERE state IS NOT NULL"):
+            self.save_checkpoint(Checkpoint(block, _unpacked(whole)["accounts"]))
 
     def last_step(self) -> Step | None:
         """Only its number and time."""
@@ -61,26 +75,45 @@ class ChainStore:
                 logs = ((log["address"].lower(), number, json.dumps(log)) for log in receipt["logs"])
                 self._database.run_many("INSERT INTO logs VALUES (?, ?, ?)", logs)
 
-    def steps_after(self, number: int) -> Iterator[Step]:
+    def steps(self, after: int, last: int) -> Iterator[Step]:
         funded: dict[int, list[Address]] = {}
         for block, address in self._database.run("SELECT block, address FROM fundings"):
             funded.setdefault(block, []).append(address)
         query = (
-            "SELECT number, time, raw FROM blocks LEFT JOIN transactions ON block = number "
-            "WHERE number > ? ORDER BY number LIMIT 1000"
+            "SELECT number, time, raw, base_fee FROM blocks LEFT JOIN transactions ON block = number "
+            "WHERE number > ? AND number <= ? ORDER BY number LIMIT 1000"
         )
-        while rows := self._database.run(query, number):
-            for number, time, raw in rows:
-                yield Step(number, time, raw, funded.get(number, ()))
+        while rows := self._database.run(query, after, last):
+            for after, time, raw, base_fee in rows:
+                yield Step(after, time, raw, funded.get(after, ()), base_fee)
 
-    def checkpoint(self) -> tuple[int, Json] | None:
-        rows = self._database.run("SELECT block, state FROM checkpoint")
-        return (rows[0][0], _unpacked(rows[0][1])) if rows else None
+    def checkpoint_block(self) -> int | None:
+        rows = self._database.run("SELECT block FROM checkpoint")
+        return rows[0][0] if rows else None
 
-    def save_checkpoint(self, number: int, state: Json) -> None:
-        with self._database.transaction():
-            self._database.run("DELETE FROM checkpoint")
-            self._database.run("INSERT INTO checkpoint VALUES (?, ?)", number, _packed(state))
+    def save_checkpoint(self, checkpoint: Checkpoint, *, is_whole: bool = False) -> None:
+        database = self._database
+        with database.transaction():
+            for table in ("checkpoint", "accounts", "slots") if is_whole else ("checkpoint",):
+                database.run(f"DELETE FROM {table}")
+            database.run("INSERT INTO checkpoint VALUES (?, NULL)", checkpoint.block)
+            for address, account in checkpoint.accounts.items():
+                row = (address.lower(), account["nonce"], account["balance"], account["code"])
+                database.run("INSERT OR REPLACE INTO accounts VALUES (?, ?, ?, ?)", *row)
+                owner = _short(address)
+                slots = ((owner, _short(slot), _short(value)) for slot, value in account["storage"].items())
+                database.run_many("INSERT OR REPLACE INTO slots VALUES (?, ?, ?)", slots)
+
+    def account(self, address: str) -> Json:
+        """At the checkpoint, as is `slot`."""
+        query = "SELECT nonce, balance, code FROM accounts WHERE address = ?"
+        [(nonce, balance, code)] = self._database.run(query, address.lower()) or [(0, "0x0", "0x")]
+        return {"nonce": hex(nonce), "balance": balance, "code": code}
+
+    def slot(self, address: str, slot: str) -> str:
+        query = "SELECT value FROM slots WHERE address = ? AND slot = ?"
+        [(value,)] = self._database.run(query, _short(address), _short(slot)) or [(b"",)]
+        return to_hex(value.rjust(32, b"\0"))
 
     def block(self, number: int, *, with_transactions: bool = False) -> Json | None:
         """As a node gives it, except that an empty block keeps only its place, its time and its fee."""
@@ -126,6 +159,11 @@ class ChainStore:
     def _mined(self, column: str, value: object) -> list[Json] | None:
         rows = self._database.run(f"SELECT mined FROM transactions WHERE {column} = ?", value)
         return list(_unpacked(rows[0][0])) if rows else None
+
+
+def _short(hex_number: str) -> bytes:
+    number = int(hex_number, 16)
+    return number.to_bytes((number.bit_length() + 7) // 8)
 
 
 def _packed(document: object) -> bytes:

@@ -2,33 +2,38 @@
 
 Anvil mines only when told to: once for each transaction, and once when the latest block is asked for and
 the clock has moved on. So the chain keeps real time, and mining the journal again gives the same chain.
+That lets a new Anvil take over at any moment, as one does whenever the last has grown.
 """
 
-import gzip
-import json
-import tempfile
+import math
 import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, closing, contextmanager, suppress
+from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
-from sealcast.chain.rpc import Rpc, RpcError
+from sealcast.chain.rpc import RpcError
 from sealcast.errors import BadInput, SealcastError
-from sealcast.local.anvil import local_chain
-from sealcast.local.chain_store import ChainStore, Json, Step
+from sealcast.local.chain_clock import ChainClock, disagreement
+from sealcast.local.chain_store import ChainStore, Checkpoint, Json, Step
+from sealcast.local.executor import FUNDS, KEPT_STATES, Executor, genesis
 from sealcast.local.node_gate import MAX_REPLY_BYTES, OVER_LIMIT
+from sealcast.local.private_anvil import Intruded
 from sealcast.protocol.primitives import Address, from_hex, to_hex
 from sealcast.support.database import open_database
+from sealcast.support.times import HOUR
 
-# A restart mines again at most this many blocks, or as many as took this long. Anvil's time for a block
-# grows with the state, so the second limit is the one that keeps an old league's restart short.
-BLOCKS_BETWEEN_CHECKPOINTS = 500
-MINING_SECONDS_BETWEEN_CHECKPOINTS = 3.0
+T = TypeVar("T")
+
+# Each checkpoint is stored when the next is taken. A new Anvil mines the blocks since then again, and so has
+# the recent states that readers ask for.
+BLOCKS_BETWEEN_CHECKPOINTS = KEPT_STATES
+# Anvil keeps all that it has read, and copies it for each block. One that has read this much is replaced.
+MOST_READS = 10_000
 MAX_LOGS = 10_000
-FUNDS = 10**24  # wei; the coin is worth nothing
-_FLAGS = ("--no-mining", "--no-cors")
+_MOST_INTRUSIONS = 5  # during one request
 
 
 class ChainBroken(SealcastError):
@@ -36,142 +41,174 @@ class ChainBroken(SealcastError):
 
 
 @contextmanager
-def lasting_chain(path: Path, clock: Callable[[], float] = time.time) -> Iterator["LastingChain"]:
-    with open_database(path) as database, ExitStack() as anvil:
+def lasting_chain(path: Path, clock: Callable[[], float] | None = None) -> Iterator["LastingChain"]:
+    """A `clock` is followed through any jump forward. The machine's, which is the default, is not."""
+    with open_database(path) as database:
         if not database.hold("chain"):
             raise BadInput(f"another process is running the chain in {path}")
-        chain = LastingChain(ChainStore(database), anvil, clock)
-        yield chain
-        # So that the next start, perhaps with a newer Anvil, has nothing to mine again.
-        chain.save_checkpoint()
+        with closing(LastingChain(ChainStore(database), clock)) as chain:
+            yield chain
+            # So that the next start, perhaps with a newer Anvil, has nothing to mine again.
+            chain.save_checkpoint()
 
 
 class LastingChain:
-    """Safe to share between threads. `anvil` is where it keeps the running Anvil."""
+    """Safe to share between threads."""
 
-    _rpc: Rpc  # Anvil's
-    _checkpoint: int  # the block of the last one
-    _mining_seconds: float  # since then
+    def __init__(self, store: ChainStore, clock: Callable[[], float] | None) -> None:
+        self._store, self._machine_time = store, clock or (lambda: time.time())
+        self._lock, self._looking = threading.RLock(), threading.Lock()
+        self._fault, self._intruded_at = "", -math.inf
+        self._head = store.last_step() or Step(0, int(self._machine_time()))
+        self._clock = clock or ChainClock(self._head.time)
+        if store.checkpoint_block() is None:
+            block, state = genesis(next(store.steps(-1, 0), self._head).time)
+            if store.last_step() is None:
+                store.add(self._head, block, None)
+            store.save_checkpoint(state, is_whole=True)
+        self._executor = self._new_executor()
+        self._unstored: Checkpoint | None = None
+        self._replaced_at = self._executor.reads
 
-    def __init__(self, store: ChainStore, anvil: ExitStack, clock: Callable[[], float]) -> None:
-        self._store, self._anvil, self._clock = store, anvil, clock
-        self._lock = threading.RLock()
-        self._fault = ""
-        self._head = store.last_step() or Step(0, int(clock()))
-        self._start_anvil()
+    def close(self) -> None:
+        self._executor.close()
 
     def now(self) -> int:
         """The time of the latest block."""
         return self._head.time
 
+    def next_time(self) -> int:
+        """The time that a block would have if it were mined now."""
+        with self._lock:
+            return max(self._head.time, int(self._clock()))
+
     def answer(self, method: str, params: Sequence[Any]) -> Any:
         """One JSON-RPC call. The caller decides which methods may be asked."""
-        with self._lock:
-            self._refuse_if_broken()
-            match method, params:
-                case "eth_sendRawTransaction", [signed]:
-                    return self._send(from_hex(signed, "the transaction"))
-                case "eth_getBlockByNumber", [tag, with_transactions]:
-                    return self._block(tag, bool(with_transactions))
-                case "eth_getTransactionReceipt", [str(tx_hash)]:
-                    return self._store.receipt(tx_hash)
-                case "eth_getTransactionByHash", [str(tx_hash)]:
-                    return self._store.transaction(tx_hash)
-                case "eth_getLogs", [dict(query)]:
-                    return self._logs(query)
-            return self._rpc.call(method, *params)
+        return self._undisturbed(partial(self._answer, method, params))
 
     def fund(self, addresses: Sequence[Address]) -> None:
-        with self._lock:
-            if poor := [address for address in addresses if self._rpc.balance(address) < FUNDS // 2]:
+        def is_poor(address: Address) -> bool:
+            return int(self._call("eth_getBalance", address, "latest"), 16) < FUNDS // 2
+
+        def fund_the_poor() -> None:
+            if poor := list(filter(is_poor, addresses)):
                 self._extend(funded=poor)
 
+        self._undisturbed(fund_the_poor)
+
     def look_after(self) -> None:
-        """Raises if Anvil is not well, and takes a checkpoint when one is due."""
-        with self._lock, self._breaking_on_failure():
-            self._refuse_if_broken()
-            self._rpc.chain_id()
-            is_long = self._head.number - self._checkpoint >= BLOCKS_BETWEEN_CHECKPOINTS
-            if is_long or self._mining_seconds >= MINING_SECONDS_BETWEEN_CHECKPOINTS:
-                self.save_checkpoint()
-                # Anvil keeps every block that it has mined in memory, so a new one takes over.
-                self._anvil.close()
-                self._start_anvil()
+        """Raises if Anvil is not well, and replaces it when that is due. The chain answers meanwhile."""
+        with self._looking, self._breaking_on_failure():
+            self.answer("eth_chainId", [])
+            last = self._unstored.block if self._unstored else self._executor.first_block
+            if self._head.number - last >= BLOCKS_BETWEEN_CHECKPOINTS:
+                older, self._unstored = self._unstored, self._undisturbed(self._checkpoint)
+                if older is None:
+                    return
+                with self._lock:  # so that no Anvil is halfway through its start
+                    if older.block > (self._store.checkpoint_block() or 0):
+                        self._store.save_checkpoint(older)
+            elif self._executor.reads - self._replaced_at < MOST_READS:
+                return
+            with suppress(Intruded), ExitStack() as unused:
+                fresh = unused.enter_context(closing(self._new_executor()))
+                with self._lock:
+                    fresh.catch_up(self._head.number)
+                    unused.pop_all()
+                    unused.callback(self._executor.close)
+                    self._executor, self._replaced_at = fresh, fresh.reads
 
     def save_checkpoint(self) -> None:
+        with self._looking, self._lock:
+            self._store.save_checkpoint(self._undisturbed(self._checkpoint))
+            self._unstored = None
+
+    def clock_problem(self) -> str | None:
+        return disagreement(self.next_time(), self._machine_time())
+
+    def intrusion(self) -> str | None:
+        if time.monotonic() - self._intruded_at > HOUR:
+            return None
+        return (
+            "another program on this machine connected to the chain's Anvil; "
+            "it could read the contracts' state, and whatever it changed was undone"
+        )
+
+    def _new_executor(self) -> Executor:
+        with ExitStack() as on_failure:
+            executor = Executor(self._store, self._store.checkpoint_block() or 0)
+            on_failure.callback(executor.close)
+            executor.catch_up(self._head.number)
+            if not executor.has_the_journals_hashes():
+                # One that starts from the last block takes that block's hash from the journal.
+                self._store.save_checkpoint(executor.checkpoint())
+                return Executor(self._store, executor.last_block)
+            on_failure.pop_all()
+            return executor
+
+    def _undisturbed(self, work: Callable[[], T]) -> T:
+        """`work` must write to disk only after its last call to Anvil, so that it can start again."""
         with self._lock:
             self._refuse_if_broken()
-            if self._head.number > self._checkpoint:
-                state = json.loads(gzip.decompress(self._rpc.data("anvil_dumpState")))
-                latest = max(state["blocks"], key=lambda block: int(block["header"]["number"], 16))
-                self._store.save_checkpoint(
-                    self._head.number, state | {"blocks": [latest], "transactions": []}
-                )
-                self._checkpoint = self._head.number
+            for _ in range(_MOST_INTRUSIONS):
+                try:
+                    return work()
+                except Intruded:
+                    self._intruded_at = time.monotonic()
+                    with suppress(Intruded), self._breaking_on_failure():
+                        spoilt, self._executor = self._executor, self._new_executor()
+                        spoilt.close()
+            self._fault = "the local chain has stopped: another program keeps connecting to its Anvil"
+            raise ChainBroken(self._fault)
 
-    def _start_anvil(self) -> None:
-        self._mining_seconds = 0.0
-        self._checkpoint, state = self._store.checkpoint() or (0, None)
-        first = self._store.block(self._checkpoint)
-        first_time = int(first["timestamp"], 16) if first else self._head.time
-        with tempfile.NamedTemporaryFile("w", suffix=".json") as file:
-            json.dump(state, file)
-            file.flush()
-            flags = (*_FLAGS, "--load-state", file.name) if state else _FLAGS
-            url = self._anvil.enter_context(local_chain(frozen_at=first_time, flags=flags)).url
-        self._rpc = self._anvil.enter_context(Rpc(url, timeout=60, attempts=1))
-        if first is None:
-            self._store.add(self._head, self._rpc.call("eth_getBlockByNumber", "0x0", True), None)
-        self._rpc.call("evm_setTime", first_time)
-        for step in self._store.steps_after(self._checkpoint):
-            self._mine_again(step)
+    def _call(self, method: str, *params: object) -> Any:
+        return self._executor.anvil.call(method, *params)
 
-    def _mine_again(self, step: Step) -> None:
-        tx_hash = step.transaction and self._rpc.call("eth_sendRawTransaction", to_hex(step.transaction))
-        self._mine(step)
-        if tx_hash:
-            found, kept = self._rpc.call("eth_getTransactionReceipt", tx_hash), self._store.receipt(tx_hash)
-            if _result_of(found) != _result_of(kept):
-                raise SealcastError(
-                    f"block {step.number} of the local chain does not come out as it did before: "
-                    "start it with the Anvil that mined it, or restore a backup"
-                )
+    def _checkpoint(self) -> Checkpoint:
+        return self._executor.checkpoint()
 
-    def _mine(self, step: Step) -> None:
-        for address in step.funded:
-            self._rpc.call("anvil_setBalance", address, hex(FUNDS))
-        started = time.monotonic()
-        self._rpc.call("evm_mine", step.time)
-        self._mining_seconds += time.monotonic() - started
+    def _answer(self, method: str, params: Sequence[Any]) -> Any:
+        match method, params:
+            case "eth_sendRawTransaction", [signed]:
+                return self._send(from_hex(signed, "the transaction"))
+            case "eth_getBlockByNumber", [tag, *flag]:
+                return self._block(tag, any(flag))
+            case "eth_getTransactionReceipt", [str(tx_hash)]:
+                return self._store.receipt(tx_hash)
+            case "eth_getTransactionByHash", [str(tx_hash)]:
+                return self._store.transaction(tx_hash)
+            case "eth_getLogs", [dict(query)]:
+                return self._logs(query)
+        return self._call(method, *params)
 
     def _extend(self, transaction: bytes | None = None, funded: Sequence[Address] = ()) -> None:
-        """`transaction` is in Anvil's pool already. If the clock is set back, the chain's time waits."""
-        step = Step(self._head.number + 1, max(self._head.time, int(self._clock())), transaction, funded)
+        """`transaction` is in Anvil's pool already."""
+        step = Step(self._head.number + 1, self.next_time(), transaction, funded)
         with self._breaking_on_failure():
-            self._mine(step)
-            block = self._rpc.call("eth_getBlockByNumber", hex(step.number), True)
-            mined = [self._rpc.call("eth_getTransactionReceipt", t["hash"]) for t in block["transactions"]]
+            self._executor.mine(step)
+            block = self._call("eth_getBlockByNumber", hex(step.number), True)
+            mined = [self._call("eth_getTransactionReceipt", each["hash"]) for each in block["transactions"]]
             if len(mined) != bool(transaction) or None in mined:
                 raise SealcastError(f"Anvil did not mine block {step.number} as it was told to")
             self._store.add(step, block, mined[0] if mined else None)
         self._head = step
 
     def _send(self, transaction: bytes) -> str:
-        tx_hash: str = self._rpc.call("eth_sendRawTransaction", to_hex(transaction))
+        tx_hash: str = self._call("eth_sendRawTransaction", to_hex(transaction))
         with self._breaking_on_failure():
             # The pool is not on disk, so nothing may wait there.
-            if not (is_next := int(self._rpc.call("txpool_status")["pending"], 16) == 1):
-                self._rpc.call("anvil_dropAllTransactions")
+            if not (is_next := int(self._call("txpool_status")["pending"], 16) == 1):
+                self._call("anvil_dropAllTransactions")
         if not is_next:
             raise RpcError("eth_sendRawTransaction", -32000, "nonce too high")
         self._extend(transaction)
         return tx_hash
 
     def _block(self, tag: object, with_transactions: bool) -> Any:
-        if tag == "latest" and int(self._clock()) > self._head.time:
+        if tag == "latest" and self.next_time() > self._head.time:
             self._extend()
-        if self._checkpoint < (number := self._number_of(tag)) <= self._head.number:
-            return self._rpc.call("eth_getBlockByNumber", hex(number), with_transactions)
+        if self._executor.first_block < (number := self._number_of(tag)) <= self._head.number:
+            return self._call("eth_getBlockByNumber", hex(number), with_transactions)
         return self._store.block(number, with_transactions=with_transactions)
 
     def _logs(self, query: Json) -> list[Json]:
@@ -205,6 +242,8 @@ class LastingChain:
     def _breaking_on_failure(self) -> Iterator[None]:
         try:
             yield
+        except Intruded:
+            raise
         except Exception as error:
             self._fault = self._fault or f"the local chain has stopped: {error}"
             raise ChainBroken(self._fault) from error
@@ -216,11 +255,3 @@ def _alternatives(given: object) -> list[str]:
     if len(listed) > 100 or not all(isinstance(each, str) for each in listed):
         raise BadInput("a log filter takes up to 100 addresses or topics, each in hex")
     return [str(each).lower() for each in listed]
-
-
-def _result_of(receipt: Json | None) -> object:
-    return receipt and (
-        receipt["blockNumber"],
-        receipt["status"],
-        [(log["address"], log["topics"], log["data"]) for log in receipt["logs"]],
-    )

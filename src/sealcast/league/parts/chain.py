@@ -27,7 +27,7 @@ class OwnChain:
 
 
 @contextmanager
-def own_chain(config: LeagueConfig, clock: Callable[[], float]) -> Iterator[OwnChain]:
+def own_chain(config: LeagueConfig, clock: Callable[[], float] | None) -> Iterator[OwnChain]:
     with ExitStack() as stack:
         chain = stack.enter_context(lasting_chain(config.service.data / "chain.sqlite", clock))
         keystores = (config.chain.keystore, config.relayer.keystore, config.chain.owner_keystore)
