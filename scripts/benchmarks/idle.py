@@ -24,7 +24,8 @@ from sealcast.cli.options.common import add_json, whole_number
 from sealcast.cli.render.output import note, print_json, print_table
 from sealcast.contracts.deployment import Deployment
 from sealcast.history.reader import LeagueReader
-from sealcast.league.folder import DEPLOYMENT, Wishes, write_folder
+from sealcast.league import DEPLOYMENT
+from sealcast.league.folder import Wishes, write_folder
 from sealcast.local.anvil import local_chain
 from sealcast.support.service import wait_until
 from sealcast.support.times import HOUR

@@ -5,6 +5,7 @@ import json
 
 import pytest
 
+from sealcast import score
 from sealcast.history.export import export_bundle
 from sealcast.history.predictions import league_csv
 from sealcast.history.reader import LeagueReader
@@ -14,7 +15,7 @@ from tests.support.league import address, played_league
 
 @pytest.fixture(scope="module")
 def sources(tmp_path_factory):
-    """The words that name one league as a node, a bundle and a table."""
+    """The words that name one league as a node, a bundle, a table and a folder."""
     folder = tmp_path_factory.mktemp("league")
     with played_league() as league:
         for name in ("ann", "bob"):
@@ -25,7 +26,13 @@ def sources(tmp_path_factory):
         league.play({"ann": [7000, 2000]}, prices, [True, False])
         export_bundle(LeagueReader(league.rpc, league.arena.address, league.id), folder / "league.json.gz")
         (folder / "league.csv").write_bytes(league_csv(league.history()))
+        (folder / "club").mkdir()
+        (folder / "club" / "league.toml").write_text(
+            f'[chain]\nrpc = "{league.chain.url}"\narena = "{league.arena.address}"\n'
+            f"[league]\nid = {league.id}"
+        )
         yield {
+            "folder": [folder / "club"],
             "node": ["--rpc", league.chain.url, "--arena", league.arena.address, "--no-cache"],
             "bundle": [folder / "league.json.gz"],
             "table": [folder / "league.csv"],
@@ -41,6 +48,21 @@ def test_a_node_a_bundle_and_a_table_give_one_board(sources):
     assert [agent["address"] for agent in live["agents"]] == [
         address(name) for name in ("ann", "bob", "echo")
     ]
+
+
+@pytest.mark.filterwarnings("ignore:.*labelled simulated")
+@pytest.mark.parametrize("kind", ["bundle", "table", "folder"])
+def test_each_reader_takes_each_source(sources, kind, monkeypatch):
+    monkeypatch.setenv("SEALCAST_RPC", "not the config's node")
+    [place], alpha = sources[kind], pytest.approx((0.2 - 0.2 + 0.12) / 6)
+    for command in ("score", "leaderboard", "study"):
+        assert sealcast(command, place, "--json").json["agents"][0]["alpha"] == alpha
+    assert score(place)["alpha"][0] == alpha
+    assert sealcast("compare", place, "ann", "bob", "--json").json["predictions"] == 4
+    if kind != "table":
+        assert sealcast("paper", "books", place, "--json").json["verified"]
+        node = sources["node"][:2] if kind == "bundle" else ()
+        assert sealcast("reputation", "ann", place, *node, "--json").json["status"] == "unpublished"
 
 
 def test_every_format_says_that_the_league_is_simulated(sources):
@@ -90,7 +112,7 @@ def test_whatever_verify_accepts_is_a_bundle_to_every_command(sources, tmp_path,
     assert sealcast("verify", path).code == 0
     result = sealcast("compare", "ann", "bob", path, "--json").json
     assert (result["verified"], result["predictions"]) == (True, 4)
-    assert "is a bundle, not a table" in sealcast("score", path).err
+    assert sealcast("score", path, "--json").json["verified"]
 
 
 def test_a_table_of_json_lines_is_not_taken_for_a_bundle(sources, tmp_path):
@@ -112,12 +134,20 @@ def test_compare_in_words(sources):
     assert "share no scored round" in apart.out
 
 
-def test_mistakes(sources):
+def test_mistakes(sources, monkeypatch):
+    monkeypatch.delenv("SEALCAST_RPC", raising=False)
     for words, message in (
         (("compare", "ann", "ANN", *sources["table"]), "the same agent"),
         (("compare", "ann", "eve", *sources["bundle"]), "no agent 'eve'"),
         (("leaderboard", *sources["bundle"], "--category", "art"), "there are: sports, uncategorized"),
-        (("score", *sources["bundle"]), "is a bundle, not a table"),
+        (("verify", *sources["table"]), "`sealcast score` reads it"),
+        (("export", *sources["table"]), "`sealcast score` reads it"),
+        (("paper", "books", *sources["table"]), "`sealcast score` reads it"),
+        (("study", *sources["table"], "--league", 1), "is a table, so there is no chain"),
+        (("paper", "rank", *sources["bundle"]), "`sealcast paper books`"),
+        (("paper", "board", *sources["folder"]), "`sealcast paper books`"),
+        (("reputation", "ann", *sources["bundle"]), "holds only logs"),
+        (("score", sources["table"][0].parent), "a folder, but not a league's"),
     ):
         result = sealcast(*words)
         assert (result.code, message in result.err) == (2, True)

@@ -1,10 +1,11 @@
-import argparse
 import resource
+from pathlib import Path
 
 import pytest
 
-from sealcast.cli.options.chain import add_paying, open_sender
+from sealcast.cli.options.paying import open_sender
 from sealcast.errors import BadInput
+from sealcast.league.config import LeagueConfig
 from sealcast.protocol.signing import Domain
 from sealcast.relayer.queue import Queue
 from sealcast.support.database import open_database
@@ -48,15 +49,16 @@ def test_bad_settings_get_one_line_and_exit_2(league, tmp_path):
 
 
 def test_two_runs_never_share_a_state_file(league, capsys):
-    parser = argparse.ArgumentParser()
-    add_paying(parser)
-    usual = parser.parse_args(["--max-fee", "7", "--confirmations", "2"])
-    named = parser.parse_args(["--state", "sealcast-out/keeper-transactions.sqlite"])
-    with open_sender(usual, league.rpc, "keeper"):
-        with open_sender(usual, league.rpc, "keeper") as second:
+    config = LeagueConfig().changed("chain", max_fee_gwei=7, confirmations=2)
+    named = Path("sealcast-out/keeper-transactions.sqlite")
+    with open_sender(config, league.rpc, None, "keeper"):
+        with open_sender(config, league.rpc, None, "keeper") as second:
             assert (second.fee_cap, second.confirmations) == (7 * 10**9, 2)
             assert "keeps no state" in capsys.readouterr().err
-        with pytest.raises(BadInput, match="another process"), open_sender(named, league.rpc, "keeper"):
+        with (
+            pytest.raises(BadInput, match="another process"),
+            open_sender(config, league.rpc, named, "keeper"),
+        ):
             pass
 
 

@@ -23,7 +23,7 @@ def league():
 @pytest.fixture(autouse=True)
 def own_folders(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr("sealcast.cli.options.source.log_cache_dir", lambda: tmp_path / "cache" / "logs")
+    monkeypatch.setattr("sealcast.league.source.log_cache_dir", lambda: tmp_path / "cache" / "logs")
     monkeypatch.delenv("SEALCAST_RPC", raising=False)
 
 

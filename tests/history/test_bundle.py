@@ -17,7 +17,7 @@ from hypothesis import strategies as st
 
 import sealcast
 from sealcast.errors import BadInput
-from sealcast.history import bundle_file
+from sealcast.history import bundle_file, bundle_text
 from sealcast.history.bundle_file import bundle_bytes, read_bundle, write_bundle
 from sealcast.history.export import export_bundle, make_bundle
 from sealcast.history.verify import verify_bundle
@@ -224,7 +224,7 @@ def test_an_anchor_in_the_far_future(bundle, path):
 
 def oversized(path):
     with path.open("wb") as file:
-        file.truncate(bundle_file.MAX_BYTES + 1)
+        file.truncate(bundle_text.MAX_BYTES + 1)
 
 
 @pytest.mark.parametrize(

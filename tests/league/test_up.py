@@ -16,7 +16,8 @@ from sealcast.chain.keys import load_account
 from sealcast.errors import SealcastError
 from sealcast.league import hosted as hosting
 from sealcast.league.config import load_config
-from sealcast.league.folder import Running, read_folder
+from sealcast.league.folder import read_folder
+from sealcast.league.running import Running
 from sealcast.operator import service
 from sealcast.protocol.types import RoundState
 from sealcast.support.service import listen

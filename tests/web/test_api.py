@@ -30,7 +30,7 @@ def api(web, path, **query):
             "agents",
         ),
         ("agents/ada", {}, ["leaderboard", "--agent", "ada"], "cumulative"),
-        (f"agents/ada/compare/{CY}", {}, ["compare", "ada", CY, "--bundle"], "difference"),
+        (f"agents/ada/compare/{CY}", {}, ["compare", "ada", CY], "difference"),
         ("verification", {}, ["verify"], "validity"),
         ("paper/books", {"window": "all"}, ["paper", "books", "--window", "all"], "agents"),
         (f"paper/books/{ADA}", {}, ["paper", "books", "--agent", ADA], "trades"),

@@ -82,7 +82,7 @@ def test_an_agents_numbers_and_charts_are_the_command_lines(page, web, shown):
     page.get_by_label("Compare with").fill(address("cy").lower())
     page.keyboard.press("Enter")
     page.wait_for_url("**vs=*")
-    comparison = sealcast("compare", ADA, address("cy"), "--bundle", shown.bundle, "--json").json
+    comparison = sealcast("compare", ADA, address("cy"), shown.bundle, "--json").json
     assert figures(page, "#comparison") == [as_printed(comparison, ("difference", "rounds_won"))]
 
 

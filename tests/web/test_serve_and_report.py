@@ -35,7 +35,7 @@ def test_serve_needs_only_a_bundle_and_stops_cleanly(shown):
 def test_bad_input_gets_one_line(command, shown, tmp_path):
     (tmp_path / "short.json").write_bytes(shown.bundle.read_bytes()[:3000])
     for words, cause in [
-        ([], "name a BUNDLE"),
+        ([], "name a table"),
         (["missing.json"], "cannot read missing.json"),
         (["short.json"], "cut short"),
         (["--runs", "short.json"], "short.json"),

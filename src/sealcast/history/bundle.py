@@ -8,12 +8,12 @@ from typing import Any
 from sealcast.chain.logs.log import Log, MalformedLog
 from sealcast.chain.logs.sources import HeldLogs
 from sealcast.contracts.events import LeagueCreated, decode_event
+from sealcast.history.bundle_text import FORMAT
 from sealcast.history.model import History
 from sealcast.protocol.attestation import canonical_json, document_hash
 from sealcast.protocol.primitives import ZERO_ADDRESS, Address, to_hex
 from sealcast.protocol.signing import Domain
 
-FORMAT = "sealcast-bundle"
 VERSION = 1
 PURPOSE = "bundle"
 # Names the limits, events and commitment scheme of the frozen arena and publisher. Every bundle ever written

@@ -4,30 +4,23 @@ import gzip
 import io
 import json
 import re
-import zlib
 from collections.abc import Iterator
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from sealcast.chain.logs.log import MAX_BLOCK, Log
 from sealcast.errors import BadInput, SealcastError
-from sealcast.history.bundle import FORMAT, VERSION, Anchor, Bundle, source_json
+from sealcast.history.bundle import VERSION, Anchor, Bundle, source_json
+from sealcast.history.bundle_text import FORMAT, MAX_BYTES, opens_object, unpacked
 from sealcast.protocol.attestation import canonical_json
 from sealcast.protocol.primitives import ZERO_ADDRESS, parse_address, to_hex
 from sealcast.protocol.signing import Domain
-from sealcast.support.files import MEGABYTE, parse_json, read_bytes, write_atomically
+from sealcast.support.files import MEGABYTE, parse_json, write_atomically
 from sealcast.support.text import shorten
 
-MAX_BYTES = 512 * MEGABYTE  # some four million predictions
-MAX_EXPANSION = 100  # real bundles shrink 2 to 15 times
 # Real bundles spend over 30 bytes on a value. A file of tiny ones would swell many times over in memory.
 LEAST_BYTES_PER_VALUE = 24
 
-_GZIP_MAGIC = b"\x1f\x8b"
-_GZIP_PIECE = 4096
-_PEEK = 4096  # how much of a file's start is searched for the opening brace
-_FORMAT_MARK = re.compile(rb'"format"\s*:\s*"%s"' % FORMAT.encode())
 _ALL_BUT_MARKS = bytes(byte for byte in range(256) if byte not in b",[{:")
 _HEAD = {"format", "version", "chain_id", "arena", "league", "anchor", "rules", "hashes", "results"}
 _LOG_FIELDS = {"block", "transaction", "topics", "data"}
@@ -47,23 +40,6 @@ def bundle_bytes(bundle: Bundle) -> bytes:
     buffer = io.BytesIO()
     buffer.writelines(_pieces(bundle))
     return buffer.getvalue()
-
-
-def is_bundle(path: Path) -> bool:
-    """Tells a bundle from a table by content, in every form that `read_bundle` accepts.
-
-    A pipe can be read only once, so it is taken for a table.
-    """
-    start = b""
-    with suppress(OSError, EOFError, zlib.error):
-        if path.is_file():
-            with path.open("rb") as file:
-                is_gzip = file.read(2) == _GZIP_MAGIC
-            with gzip.open(path) if is_gzip else path.open("rb") as content:
-                start = content.read(_PEEK)
-    start = _as_utf8(start)
-    # The keys may be in any order, so the mark need not be at the start.
-    return _opens_object(start) and bool(_FORMAT_MARK.search(start) or _FORMAT_MARK.search(_unpacked(path)))
 
 
 def read_bundle(path: Path) -> Bundle:
@@ -107,25 +83,14 @@ def _pieces(bundle: Bundle) -> Iterator[bytes]:
     yield b"]}\n"
 
 
-def _unpacked(path: Path) -> bytes:
-    data = read_bytes(path, MAX_BYTES)
-    return _as_utf8(_gunzip(data, path) if data.startswith(_GZIP_MAGIC) else data)
-
-
-def _as_utf8(data: bytes) -> bytes:
-    is_utf16 = data.startswith((b"\xff\xfe", b"\xfe\xff"))
-    return data.decode("utf-16", errors="replace").encode() if is_utf16 else data
-
-
-def _opens_object(data: bytes) -> bool:
-    return data[:_PEEK].removeprefix(b"\xef\xbb\xbf").lstrip().startswith(b"{")
-
-
 def _read_plain(path: Path) -> tuple[bytes, int]:
     """The JSON text, and how many colons it holds."""
-    data = _unpacked(path)
-    if not _opens_object(data):
-        raise BadInput(f"{path} is not a bundle; `sealcast export` writes one")
+    data = unpacked(path)
+    if not opens_object(data):
+        raise BadInput(
+            f"{path} is not a bundle; `sealcast export` writes one. "
+            "A table of forecasts has no logs to check, and `sealcast score` reads it"
+        )
     marks = data.translate(None, _ALL_BUT_MARKS)
     colons = marks.count(b":")
     if len(marks) - colons > 10_000 + len(data) // LEAST_BYTES_PER_VALUE:
@@ -133,24 +98,6 @@ def _read_plain(path: Path) -> tuple[bytes, int]:
             f"{path} is not a bundle: it is nested too deeply, or has too many values for its size"
         )
     return data, colons
-
-
-def _gunzip(data: bytes, path: Path) -> bytes:
-    """A piece at a time, so that a file that expands hugely is refused early."""
-    stream, text = zlib.decompressobj(16 + zlib.MAX_WBITS), io.BytesIO()
-    for end in range(_GZIP_PIECE, len(data) + _GZIP_PIECE, _GZIP_PIECE):
-        try:
-            text.write(stream.decompress(data[end - _GZIP_PIECE : end]))
-        except zlib.error:
-            raise BadInput(f"{path} is a damaged gzip file") from None
-        if text.tell() > min(MAX_BYTES, MEGABYTE + MAX_EXPANSION * end):
-            limits = f"{MAX_EXPANSION} times its size or {MAX_BYTES // MEGABYTE} MB"
-            raise BadInput(f"{path} expands past the limit of {limits}")
-        if stream.unused_data:
-            raise BadInput(f"{path} is a gzip file with something after its end")
-    if not stream.eof:
-        raise BadInput(f"{path} is a gzip file that is cut short")
-    return text.getvalue()
 
 
 def _key_count(value: Any) -> int:

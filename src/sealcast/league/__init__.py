@@ -1,1 +1,4 @@
 """A league is a folder: its config, its founding, and the parts that run it."""
+
+CONFIG = "league.toml"
+DEPLOYMENT = "sealcast-deployment.json"

@@ -7,8 +7,10 @@ from typing import Annotated, Any, Self
 from pydantic import Field, model_validator
 
 from sealcast.chain.networks import LOCAL_CHAIN_ID
+from sealcast.chain.sending.sender import SendPolicy
 from sealcast.errors import BadInput
 from sealcast.keeper.policy import KeeperPolicy
+from sealcast.league import DEPLOYMENT
 from sealcast.league.config_values import (
     Categories,
     ChainHash,
@@ -43,7 +45,6 @@ from sealcast.tables import Renames
 from sealcast.venues.rule import POLYMARKET, QUESTION_SETTINGS, QUESTIONS, Rule, published_settings
 
 VERSION = 1
-DEPLOYMENT = "sealcast-deployment.json"
 WEBHOOK_VARIABLE = "SEALCAST_WEBHOOK"
 
 
@@ -63,6 +64,10 @@ class ChainSettings(Settings):
         if self.local and (self.rpc or self.chain_id not in (None, LOCAL_CHAIN_ID)):
             raise ValueError("local = true runs a chain of its own, so it takes no rpc or other chain_id")
         return self
+
+    @property
+    def policy(self) -> SendPolicy:
+        return SendPolicy(self.max_fee_gwei or SendPolicy().max_fee_gwei, self.confirmations)
 
 
 class LeagueSettings(Settings):

@@ -1,4 +1,4 @@
-"""A league's folder: what `sealcast init` writes there, and how other commands find the running league."""
+"""A league's folder: what `sealcast init` writes there."""
 
 import json
 import math
@@ -8,26 +8,23 @@ from contextlib import suppress
 from dataclasses import dataclass
 from importlib import resources
 from pathlib import Path
-from typing import Literal
 
 from jinja2 import Environment, StrictUndefined
 
 from sealcast.chain.keys import create_keystore, create_unattended_keystore
 from sealcast.chain.networks import PRESETS
 from sealcast.errors import BadInput
-from sealcast.league.config import DEPLOYMENT, LeagueConfig, load_config
+from sealcast.league import CONFIG, DEPLOYMENT
+from sealcast.league.config import LeagueConfig, load_config
 from sealcast.protocol.price_legs import HOURLY_OFFSETS
 from sealcast.protocol.primitives import Address
-from sealcast.support.files import check_version, read_json, read_text, write_atomically
-from sealcast.support.models import Model, validated
+from sealcast.support.files import read_text, write_atomically
 from sealcast.support.service import listen
 from sealcast.support.times import DAY, HOUR, span_text, time_text
 
-CONFIG = "league.toml"
 ROLES = ("owner", "operator", "relayer")
 FIRST_PORT = 8700
 _TEMPLATES = resources.files("sealcast.league") / "templates"
-_RUNNING = "running.json"
 
 
 @dataclass(frozen=True)
@@ -85,34 +82,6 @@ def read_beacon_key(path: Path) -> int:
         if 0 < (key := int(text, 16)) < 2**250:
             return key
     raise BadInput(f"{path} does not hold a beacon's key (62 hex digits)")
-
-
-class Running(Model):
-    """Where the league in a folder runs. Only its owner may read it, since `rpc` takes transactions."""
-
-    format: Literal["sealcast-running"] = "sealcast-running"
-    version: int = 1
-    url: str
-    rpc: str | None = None  # of its own chain
-    drand: str | None = None  # of its own beacon
-    uses_postgres: bool = False
-
-    def save(self, data: Path) -> None:
-        write_atomically(data / _RUNNING, self.model_dump_json().encode(), private=True)
-
-    @staticmethod
-    def has_started(data: Path) -> bool:
-        return (data / _RUNNING).exists()
-
-    @classmethod
-    def load(cls, data: Path) -> "Running":
-        """It outlasts the league, so that its URL is known while it is stopped."""
-        if not cls.has_started(data):
-            raise BadInput("this league has not been started: run `sealcast up` first")
-        path = data / _RUNNING
-        running = validated(cls, read_json(path), path)
-        check_version(running.version, 1, path)
-        return running
 
 
 def _template_values(wishes: Wishes) -> dict[str, object]:

@@ -16,7 +16,6 @@ from sealcast.errors import BadInput, BaselineOwed, SealcastError
 from sealcast.history.validity import labels_of
 from sealcast.league import site
 from sealcast.league.config import LeagueConfig
-from sealcast.league.folder import Running
 from sealcast.league.members import DATABASE_VARIABLE, open_members
 from sealcast.league.parts.accounts import accounts_key, accounts_part
 from sealcast.league.parts.chain import own_chain
@@ -24,6 +23,7 @@ from sealcast.league.parts.dashboard import dashboard_part
 from sealcast.league.parts.host import Host, Simulation
 from sealcast.league.parts.operator import operator_part
 from sealcast.league.parts.relayer import limits_of, relayer_part
+from sealcast.league.running import Running
 from sealcast.local.node_gate import READING, node_gate
 from sealcast.operator import watch
 from sealcast.operator.daemon import PATIENCE

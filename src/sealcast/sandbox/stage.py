@@ -8,7 +8,8 @@ from sealcast.chain.drand import Drand
 from sealcast.history.reader import LeagueReader
 from sealcast.keeper.keeper import Keeper
 from sealcast.keeper.policy import KeeperPolicy
-from sealcast.league.config import DEPLOYMENT, LeagueConfig
+from sealcast.league import DEPLOYMENT
+from sealcast.league.config import LeagueConfig
 from sealcast.league.founding import arena_of, create_league
 from sealcast.league.parts.host import Host, Simulation
 from sealcast.league.parts.relayer import limits_of, relayer_part

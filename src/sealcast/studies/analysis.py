@@ -21,8 +21,8 @@ from sealcast.scoring.totals import (
     sum_by,
     variance_if_market_is_right,
 )
+from sealcast.studies.datasets import Dataset
 from sealcast.studies.design import PERIODS, Design
-from sealcast.studies.sources import Source
 from sealcast.support.text import count_of, shorten
 from sealcast.support.times import DAY
 
@@ -38,7 +38,7 @@ _COLLAPSED = 0.25
 class Analysis:
     """Each part is computed on first use, as JSON-ready rows."""
 
-    source: Source
+    source: Dataset
     design: Design
 
     @cached_property

@@ -13,8 +13,8 @@ from sealcast.errors import SealcastError
 from sealcast.scoring.board import build_board
 from sealcast.studies import files, writeup
 from sealcast.studies.analysis import Analysis
+from sealcast.studies.datasets import Dataset, open_dataset
 from sealcast.studies.design import Design, cutoff
-from sealcast.studies.sources import Source, open_source
 from sealcast.tables.frames import library_of
 
 if TYPE_CHECKING:
@@ -32,8 +32,9 @@ def score(
 ) -> Any:
     """The board of `sealcast score`, with a row for each agent.
 
-    `data` is the path of a table or a bundle, a list of dictionaries, or a pandas or polars frame. A polars
-    frame gives one back. Anything else gives a pandas frame, or a list of dictionaries without pandas.
+    `data` is the path of a table, a bundle or a league's folder, a league's URL, a list of dictionaries, or a
+    pandas or polars frame. A polars frame gives one back. Anything else gives a pandas frame, or a list of
+    dictionaries without pandas.
     """
     source = _opened(data, window != "all", columns, encoding)
     rows = build_board(source.table, window, category, ranking).csv_rows()
@@ -99,8 +100,8 @@ class Study:
         return [sheets[name] for name in ("agents", "pairs") if sheets[name].rows]
 
 
-def _opened(data: Any, need_times: bool, columns: Mapping[str, str] | None, encoding: str | None) -> Source:
-    source = open_source(data, need_times=need_times, columns=columns, encoding=encoding)
+def _opened(data: Any, need_times: bool, columns: Mapping[str, str] | None, encoding: str | None) -> Dataset:
+    source = open_dataset(data, need_times, columns, encoding)
     for note in source.notes:
         warnings.warn(note, stacklevel=3)
     return source

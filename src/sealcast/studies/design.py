@@ -10,7 +10,7 @@ from sealcast.support.text import shorten
 
 if TYPE_CHECKING:
     from sealcast.scoring.predictions import Predictions
-    from sealcast.studies.sources import Source
+    from sealcast.studies.datasets import Dataset
 
 CLUSTERS = ("round", "event")
 PERIODS = ("day", "week", "month", "quarter", "year")
@@ -30,7 +30,7 @@ class Design:
             if (value := getattr(self, name)) not in choices and (name, value) != ("period", None):
                 raise BadInput(f"there is no {name} {value!r}; choose from {', '.join(choices)}")
 
-    def select(self, source: "Source") -> "Predictions":
+    def select(self, source: "Dataset") -> "Predictions":
         """Their `resolved_at` holds the date that the source is `dated_by`."""
         # Imported late: `study --help` imports this module for its choices, and needs no numpy.
         import numpy as np

@@ -18,7 +18,8 @@ from sealcast.documents.dashboard import Status
 from sealcast.documents.rounds import Reasoning, entry_detail
 from sealcast.documents.verification import LeagueFacts
 from sealcast.errors import BadInput, SealcastError
-from sealcast.history.bundle_file import MAX_BYTES, bundle_bytes
+from sealcast.history.bundle_file import bundle_bytes
+from sealcast.history.bundle_text import MAX_BYTES
 from sealcast.history.export import make_bundle
 from sealcast.history.findings import Finding, Findings, Verification
 from sealcast.history.verify.live import stuck_node_note

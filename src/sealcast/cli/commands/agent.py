@@ -21,6 +21,7 @@ from sealcast.cli.render.agents import (
 )
 from sealcast.cli.render.output import note, print_json, say
 from sealcast.errors import BadInput, SealcastError
+from sealcast.league.source import Source
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -36,8 +37,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     init.add_argument("--arena", metavar="ADDRESS", help="refuse a relayer that serves any other")
 
     register = action("register", _register, "take a name on the board and an ERC-8004 identity, for good")
-    register.add_argument("name", nargs="?", metavar="NAME")
-    register.add_argument("--name", dest="name_flag", help=argparse.SUPPRESS)
+    register.add_argument("name", metavar="NAME")
     register.add_argument("--model", default="", help="the model that you claim to run")
     register.add_argument("--description", default="", metavar="TEXT")
     register.add_argument("--image", default="", metavar="URL")
@@ -103,20 +103,20 @@ def _init(arguments: argparse.Namespace) -> int:
     from sealcast.agents.entry.home import Home, initialise
     from sealcast.agents.entry.network import profile_to_pin
     from sealcast.agents.entry.relayer_client import RelayerClient
-    from sealcast.documents.discovery import discover, split_link
+    from sealcast.documents.discovery import split_link
     from sealcast.protocol.primitives import parse_address
 
     show_warnings()
     home = Home(arguments.home)
     arena = parse_address(arguments.arena, "--arena") if arguments.arena else None
     earlier = home.profile()
-    found, invitation = None, split_link(arguments.url)[1] if arguments.url else None
+    invitation = split_link(arguments.url)[1] if arguments.url else None
+    relayers, league = arguments.relayer, arguments.league
     try:
-        if arguments.url:
-            found = discover(arguments.url)
-            arguments.relayer = [found.relayer, *(arguments.relayer or ())]
-            arena, arguments.league = arena or found.arena, arguments.league or found.league_id
-        profile = profile_to_pin(home, arguments.relayer, arguments.rpc, arena, arguments.league)
+        if found := Source(url=arguments.url).description:
+            relayers = [found.relayer, *(relayers or ())]
+            arena, league = arena or found.arena, league or found.league_id
+        profile = profile_to_pin(home, relayers, arguments.rpc, arena, league)
         address, keystore = initialise(home, profile, arguments.keystore)
     except SealcastError as error:
         if earlier is None:
@@ -140,11 +140,14 @@ def _init(arguments: argparse.Namespace) -> int:
 
 
 def _register(arguments: argparse.Namespace) -> int:
-    if (name := arguments.name or arguments.name_flag) is None:
-        raise BadInput("give the name to register: `sealcast agent register NAME`")
     with connect(arguments) as client:
         identity = client.register(
-            name, arguments.model, arguments.description, arguments.image, arguments.link, arguments.website
+            arguments.name,
+            arguments.model,
+            arguments.description,
+            arguments.image,
+            arguments.link,
+            arguments.website,
         )
     if arguments.json:
         print_json(asdict(identity))

@@ -3,16 +3,18 @@
 import argparse
 import contextlib
 from collections.abc import Mapping
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from sealcast.cli.commands.leaderboard import show_league
-from sealcast.cli.options import source
+from sealcast.cli.commands.leaderboard import show_source
 from sealcast.cli.options.common import add_json
-from sealcast.cli.options.scoring import add_ranking, add_scope, add_table_options, load_table
+from sealcast.cli.options.scoring import add_ranking, add_scope, add_table_options
+from sealcast.cli.options.source import TABLE_OR_LEAGUE, add_source, flags_of
 from sealcast.cli.render.boards import agent_label, answered, plain, signed, standard_errors
 from sealcast.cli.render.output import print_json, print_table, say
 from sealcast.errors import BadInput
+from sealcast.league.source import Source
 from sealcast.scoring.ranking import CLOSE_MARGIN, TOO_CLOSE
 from sealcast.support.text import count_of
 
@@ -23,13 +25,7 @@ if TYPE_CHECKING:
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("first", metavar="A", help="an agent's name or address")
     parser.add_argument("second", metavar="B", help="its rival's")
-    parser.add_argument(
-        "file",
-        nargs="?",
-        metavar="FILE",
-        help="a table of forecasts, a bundle or a league's URL; without one, the league is read from a node",
-    )
-    source.add_source(parser, positional=False)
+    add_source(parser, TABLE_OR_LEAGUE)
     add_scope(parser)
     add_ranking(parser)
     add_table_options(parser)
@@ -37,40 +33,34 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from sealcast.history.bundle_file import is_bundle
-
-    if arguments.file is not None:
-        if arguments.bundle is not None or hasattr(arguments, "url"):
-            raise BadInput("give either FILE or --bundle, not both")
-        place = _take_file(arguments)
-        if "://" in place:
-            arguments.url = place
-        elif is_bundle(Path(place)):
-            arguments.bundle = Path(place)
-        else:
-            table, facts = load_table(Path(place), arguments)
-            _show(table, arguments, facts)
-            return 0
-    return show_league(arguments, _show, is_for_programs=arguments.json)
+    place, first, second = _place_first(arguments.first, arguments.second, arguments.source)
+    with Source.at(place, flags_of(arguments)) as source:
+        return show_source(source, arguments, partial(_show, first, second), prefers_table=True)
 
 
-def _take_file(arguments: argparse.Namespace) -> str:
-    """Other commands take their file or URL first, so `compare FILE A B` works too."""
-    first, last = str(arguments.first), str(arguments.file)
-    with contextlib.suppress(OSError):
-        is_last = "://" in last or (Path(last).exists() and not Path(last).is_dir())
-        if not is_last and ("://" in first or Path(first).is_file()):
-            arguments.first, arguments.second = arguments.second, last
-            return first
-    return last
+def _place_first(first: str, second: str, last: str | None) -> tuple[str | None, str, str]:
+    """Other commands take their source first, so `compare SOURCE A B` works too."""
+    if last is not None and _is_source(first) and not _is_source(last):
+        return first, second, last
+    return last, first, second
 
 
-def _show(table: "Predictions", arguments: argparse.Namespace, facts: Mapping[str, object]) -> None:
+def _is_source(word: str) -> bool:
+    """Any other folder may well be named like an agent."""
+    with contextlib.suppress(OSError, BadInput):
+        found = Source.at(word)
+        return bool(found.url or found.is_folder or Path(found.file or word).exists())
+    return False
+
+
+def _show(
+    first: str, second: str, table: "Predictions", arguments: argparse.Namespace, facts: Mapping[str, object]
+) -> None:
     from sealcast.scoring.board import narrow
     from sealcast.scoring.compare import compare
 
     shown = narrow(table, arguments.window, arguments.category)
-    result = compare(shown, arguments.first, arguments.second, arguments.ranking)
+    result = compare(shown, first, second, arguments.ranking)
     if arguments.json:
         print_json({**result, "window": arguments.window, "category": arguments.category, **facts})
     elif result["predictions"]:

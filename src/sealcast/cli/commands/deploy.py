@@ -5,10 +5,13 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from sealcast.cli.options.chain import DEFAULT_DEPLOYMENT, add_paying, add_rpc, open_rpc, open_sender
 from sealcast.cli.options.common import add_json, whole_number
+from sealcast.cli.options.paying import add_paying, open_sender
+from sealcast.cli.options.source import add_rpc, flags_of
 from sealcast.cli.render.output import note, print_json, print_table, program, say
 from sealcast.errors import BadInput, SealcastError
+from sealcast.league import DEPLOYMENT
+from sealcast.league.source import Source
 
 if TYPE_CHECKING:
     from sealcast.chain.rpc import Rpc
@@ -31,7 +34,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "--dry-run", action="store_true", help="check everything and show the cost; needs no key"
     )
     parser.add_argument(
-        "--out", type=Path, default=DEFAULT_DEPLOYMENT, metavar="FILE", help="default: %(default)s"
+        "--out", type=Path, default=Path(DEPLOYMENT), metavar="FILE", help="default: %(default)s"
     )
     parser.add_argument(
         "--fresh", action="store_true", help="deploy a new arena, though there is one to reuse"
@@ -52,7 +55,8 @@ def run(arguments: argparse.Namespace) -> int:
     from sealcast.contracts.deployment import Deployment
     from sealcast.league.deployer import Deployer
 
-    with open_rpc(arguments) as rpc:
+    with Source(flags_of(arguments)) as source:
+        rpc = source.rpc
         deployer = Deployer(rpc, _outside_addresses(arguments, rpc.chain_id()))
         deployer.check_outside()
         if not deployer.uses_factory:
@@ -68,7 +72,7 @@ def run(arguments: argparse.Namespace) -> int:
         elif arguments.dry_run:
             return _show_plan(arguments, rpc, deployer)
         else:
-            deployment = _deploy(arguments, rpc, deployer)
+            deployment = _deploy(arguments, source, deployer)
     if arguments.json:
         print_json({**deployment.model_dump(), "file": str(arguments.out)})
         return 0
@@ -144,7 +148,7 @@ def _objections(rpc: "Rpc", deployer: "Deployer", gas: dict[str, int]) -> list[s
     return [objection for label, cost in costs.items() if (objection := limit.objection(label, cost))]
 
 
-def _deploy(arguments: argparse.Namespace, rpc: "Rpc", deployer: "Deployer") -> "Deployment":
+def _deploy(arguments: argparse.Namespace, source: Source, deployer: "Deployer") -> "Deployment":
     from sealcast.chain.sending.fees import Cost
     from sealcast.support.files import write_atomically
 
@@ -152,7 +156,8 @@ def _deploy(arguments: argparse.Namespace, rpc: "Rpc", deployer: "Deployer") -> 
     probe = arguments.out.with_name(f".{arguments.out.name}.probe")
     write_atomically(probe, b"")
     probe.unlink()
-    with open_sender(arguments, rpc, "deploy") as sender:
+    rpc = source.rpc
+    with open_sender(source.config, rpc, arguments.state, "deploy") as sender:
         deployer.look(sender.address, fresh=arguments.fresh)
         for part in deployer.parts:
             if part not in deployer.missing:

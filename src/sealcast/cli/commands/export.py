@@ -1,14 +1,16 @@
 """`sealcast export`: a league as a bundle that anyone can verify, or as a tidy CSV."""
 
 import argparse
+from dataclasses import replace
 from pathlib import Path
 
-from sealcast.cli.options import source
 from sealcast.cli.options.common import add_json, add_keystore
+from sealcast.cli.options.source import add_source, flags_of
 from sealcast.cli.options.venue import add_later_alpha, later_preview
 from sealcast.cli.render.output import print_json, program, say
 from sealcast.cli.render.verification import facts_of, print_heading
 from sealcast.errors import BadInput
+from sealcast.league.source import Source
 from sealcast.support.text import count_of
 
 OUTPUTS = Path("sealcast-out")
@@ -16,7 +18,7 @@ OUTPUTS = Path("sealcast-out")
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.epilog = "The league is verified first, and is not exported if that fails."
-    source.add_source(parser)
+    add_source(parser)
     parser.add_argument(
         "--out",
         "-o",
@@ -39,6 +41,12 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
+    # The cache is skipped, since nothing can check the transaction hashes in it.
+    with Source.at(arguments.source, replace(flags_of(arguments), no_cache=True)) as source:
+        return _export(source, arguments)
+
+
+def _export(source: Source, arguments: argparse.Namespace) -> int:
     from sealcast.history.bundle_file import write_bundle
     from sealcast.history.export import copy_reasoning, make_bundle, verified_history
     from sealcast.history.predictions import league_csv
@@ -48,22 +56,20 @@ def run(arguments: argparse.Namespace) -> int:
     if arguments.sign or arguments.keystore:
         from sealcast.chain.keys import load_account
 
-        if _paths(arguments, 0)[0] is None:
+        if _paths(source, arguments, 0)[0] is None:
             raise BadInput("only a bundle can be signed; name one with --out")
         signer = load_account(arguments.keystore)
-    # The cache is skipped, since nothing can check the transaction hashes in it.
-    arguments.no_cache = True
-    verification, reader = source.read_source_with_reader(arguments)
+    verification = source.verify()
     history = verified_history(verification)
 
-    bundle_path, csv_path = _paths(arguments, history.league.id)
+    bundle_path, csv_path = _paths(source, arguments, history.league.id)
     written: dict[str, object] = {
         "bundle": bundle_path and str(bundle_path),
         "csv": csv_path and str(csv_path),
     }
     lines = []
     if bundle_path:
-        bundle = make_bundle(verification, reader.rpc if reader else None, signer)
+        bundle = make_bundle(verification, None if source.file else source.rpc, signer)
         write_bundle(bundle, bundle_path)
         written |= {"bundle_hash": bundle.hash, "signer": signer and signer.address}
         signed = f", signed by {signer.address}" if signer else ""
@@ -71,12 +77,10 @@ def run(arguments: argparse.Namespace) -> int:
             f"Wrote {bundle_path}: bundle {bundle.hash}, anchored at block {bundle.anchor.block:,}{signed}."
         )
         folder = bundle_path.parent / "reasoning"
-        if arguments.bundle and (
-            copied := copy_reasoning(history, arguments.bundle.parent / "reasoning", folder)
-        ):
+        if source.file and (copied := copy_reasoning(history, source.file.parent / "reasoning", folder)):
             lines.append(f"Copied {count_of(copied, 'text')} of reasoning to {folder}.")
     if csv_path:
-        write_atomically(csv_path, league_csv(history, later_preview(arguments, history)))
+        write_atomically(csv_path, league_csv(history, later_preview(source, history)))
         lines.append(f"Wrote {csv_path}, which `{program()} score` reads.")
     if arguments.json:
         print_json(facts_of(verification) | written)
@@ -87,7 +91,7 @@ def run(arguments: argparse.Namespace) -> int:
     return 0
 
 
-def _paths(arguments: argparse.Namespace, league_id: int) -> tuple[Path | None, Path | None]:
+def _paths(source: Source, arguments: argparse.Namespace, league_id: int) -> tuple[Path | None, Path | None]:
     """Where to write the bundle and the CSV. Either is None if it is not wanted."""
     out, csv, usual = arguments.out, arguments.csv, OUTPUTS / f"league-{league_id}.json"
     paths: tuple[Path | None, Path | None]
@@ -97,8 +101,6 @@ def _paths(arguments: argparse.Namespace, league_id: int) -> tuple[Path | None, 
         paths = out, csv
     else:
         paths = (None, out) if out and out.suffix.lower() == ".csv" else (out or usual, None)
-    if paths[1] and any(
-        other and paths[1].resolve() == other.resolve() for other in (paths[0], arguments.bundle)
-    ):
+    if paths[1] and any(other and paths[1].resolve() == other.resolve() for other in (paths[0], source.file)):
         raise BadInput(f"the CSV would overwrite the bundle {paths[1]}")
     return paths

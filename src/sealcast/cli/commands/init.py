@@ -9,6 +9,7 @@ from pathlib import Path
 from sealcast.cli.options.common import add_json, seconds
 from sealcast.cli.render.output import print_json, program, say
 from sealcast.errors import BadInput
+from sealcast.league import CONFIG
 from sealcast.support.times import DAY, HOUR
 
 # POL for each key: enough for the first start, and for a few weeks of a small daily league.
@@ -40,7 +41,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     from sealcast.chain.keys import PASSWORD_VARIABLE, choose_password
     from sealcast.league.config_values import parse_line
-    from sealcast.league.folder import CONFIG, Wishes, check_unused, write_folder
+    from sealcast.league.folder import Wishes, check_unused, write_folder
 
     folder, chain = arguments.folder, arguments.chain
     wanted = (folder.resolve().name or "League") if arguments.name is None else arguments.name

@@ -5,14 +5,12 @@ import logging
 import threading
 from contextlib import suppress
 
-from sealcast.cli.options.chain import add_arena, add_drand, add_paying, open_sender
 from sealcast.cli.options.common import add_json, number, seconds, whole_number
-from sealcast.cli.options.league import service_config
-from sealcast.cli.options.source import open_reader
+from sealcast.cli.options.paying import add_paying, open_sender
+from sealcast.cli.options.source import add_arena, add_drand, service_config, source_of
 from sealcast.cli.render.output import print_json, say
 from sealcast.errors import SealcastError
 from sealcast.support import logs
-from sealcast.support.files import log_cache_dir
 from sealcast.support.times import time_text
 
 _log = logging.getLogger(__name__)
@@ -61,14 +59,19 @@ def run(arguments: argparse.Namespace) -> int:
     from sealcast.support.service import repeating
 
     logs.start_logging(arguments)
-    found = open_reader(arguments)
+    source = source_of(arguments)
+    found = source.reader
     names = ("reveal_early", "publish_every", "publications_per_day", "daily_cap")
     given = {name: value for name in names if (value := getattr(arguments, name)) is not None}
-    config = service_config(arguments).changed("keeper", **given)
+    config = service_config(source).changed("keeper", **given)
     if arguments.no_publish:
         config = config.changed("keeper", publish_every=None)
-    with Host.apart(config, found.rpc) as host, open_sender(arguments, host.rpc, "keeper") as sender:
-        reader = LeagueReader(host.rpc, found.arena.address, found.league_id, log_cache_dir())
+    with (
+        source,
+        Host.apart(config, found.rpc) as host,
+        open_sender(config, host.rpc, arguments.state, "keeper") as sender,
+    ):
+        reader = LeagueReader(host.rpc, found.arena.address, found.league_id, source.log_cache)
         keeper = keeper_part(host, reader, sender)
         if not arguments.once:
             _log.info("keeper started", extra={"league": reader.league_id, "address": sender.address})

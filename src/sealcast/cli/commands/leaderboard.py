@@ -1,15 +1,17 @@
-"""`sealcast leaderboard`: the board of a live league or a bundle."""
+"""`sealcast leaderboard`: the board of a league, a bundle or a table."""
 
 import argparse
 from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING
 
-from sealcast.cli.options import source
-from sealcast.cli.options.scoring import add_board_options
+from sealcast.cli.options.scoring import add_board_options, add_table_options, load_table
+from sealcast.cli.options.source import TABLE_OR_LEAGUE, add_source, source_of
 from sealcast.cli.options.venue import add_later_alpha, later_preview
 from sealcast.cli.render import boards
 from sealcast.cli.render.output import note, print_json, say
 from sealcast.cli.render.verification import facts_of, print_heading, print_problems
+from sealcast.errors import BadInput
+from sealcast.league.source import Source
 
 if TYPE_CHECKING:
     from sealcast.scoring.predictions import Predictions
@@ -18,25 +20,37 @@ View = Callable[["Predictions", argparse.Namespace, Mapping[str, object]], None]
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    source.add_source(parser)
+    add_source(parser, TABLE_OR_LEAGUE)
     add_board_options(parser)
+    add_table_options(parser)
     add_later_alpha(parser)
 
 
 def run(arguments: argparse.Namespace) -> int:
-    return show_league(arguments, boards.show, is_for_programs=arguments.json or arguments.csv)
+    return show_board(arguments, prefers_table=False)
 
 
-def show_league(arguments: argparse.Namespace, view: View, *, is_for_programs: bool) -> int:
-    """Shows a view of the league between its labels and its verdict, and returns the exit code."""
+def show_board(arguments: argparse.Namespace, *, prefers_table: bool) -> int:
+    with source_of(arguments) as source:
+        if prefers_table and not (arguments.source or source.config_file or source.flags.name_a_chain):
+            raise BadInput(f"name {TABLE_OR_LEAGUE}")
+        return show_source(source, arguments, boards.show, prefers_table=prefers_table)
+
+
+def show_source(source: Source, arguments: argparse.Namespace, view: View, *, prefers_table: bool) -> int:
+    """Returns the exit code. A league's view comes between its labels and its verdict."""
+    if source.file and source.is_table(if_unknown=prefers_table):
+        table, facts = load_table(source.file, arguments)
+        view(table, arguments, facts)
+        return 0
     from sealcast.history.predictions import league_predictions
 
-    verification = source.read_source(arguments)
-    write = note if is_for_programs else say
+    verification = source.verify()
+    write = note if arguments.json or getattr(arguments, "csv", False) else say
     if verification.has_history:
         print_heading(verification, write)
         write("")
-        preview = later_preview(arguments, verification.history)
+        preview = later_preview(source, verification.history)
         view(league_predictions(verification.history, preview), arguments, facts_of(verification))
     elif arguments.json:
         print_json({"agents": [], **facts_of(verification)})

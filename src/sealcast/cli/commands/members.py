@@ -7,9 +7,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from sealcast.cli.options.common import AddAction, seconds, whole_number
-from sealcast.cli.options.league import DEFAULT_CONFIG
 from sealcast.cli.render.output import note, print_json, print_table, program, say
 from sealcast.errors import BadInput
+from sealcast.league import CONFIG
+from sealcast.league.source import Flags, Source
 from sealcast.support.times import DAY, time_text
 
 if TYPE_CHECKING:
@@ -35,16 +36,19 @@ def add_member_actions(action: AddAction) -> None:
     members.add_argument("--cancel-invitations", action="store_true", help="no link made so far works again")
     for command in (invite, members):
         command.add_argument(
-            "--config", type=Path, default=DEFAULT_CONFIG, metavar="FILE", help="default: %(default)s"
+            "--config",
+            type=Path,
+            default=Path(CONFIG),
+            metavar="FILE",
+            help="the league's settings or folder (default: %(default)s)",
         )
 
 
 def _config(arguments: argparse.Namespace) -> "LeagueConfig":
-    from sealcast.league.config import load_config
-    from sealcast.league.folder import Running
     from sealcast.league.members import DATABASE_VARIABLE
+    from sealcast.league.running import Running
 
-    config = load_config(arguments.config)
+    config = Source.configured(arguments.config, Flags()).config
     if not config.relayer.members_only:
         raise BadInput(
             f"anybody can enter this league: set [relayer] members_only = true in {arguments.config}"
@@ -60,8 +64,8 @@ def _config(arguments: argparse.Namespace) -> "LeagueConfig":
 def _invite(arguments: argparse.Namespace) -> None:
     from sealcast.documents.discovery import invitation_link
     from sealcast.league.config_values import parse_line
-    from sealcast.league.folder import Running
     from sealcast.league.members import open_members
+    from sealcast.league.running import Running
 
     config, expires = _config(arguments), int(time.time()) + arguments.valid_for
     whom = arguments.note and parse_line(arguments.note, "a note")

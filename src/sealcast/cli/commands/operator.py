@@ -8,16 +8,15 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from sealcast.cli.commands.owner import add_key_actions
-from sealcast.cli.options.chain import add_paying
 from sealcast.cli.options.common import PORT, add_actions, number
-from sealcast.cli.options.league import (
-    add_league,
-    add_sources,
+from sealcast.cli.options.operating import (
+    add_config,
+    add_questions,
     check_questions,
-    connected,
-    read_config,
+    configured_source,
     refuse_price_league,
 )
+from sealcast.cli.options.paying import add_paying
 from sealcast.cli.render.output import print_json, say
 from sealcast.errors import BadInput
 from sealcast.support.logs import add_logging, start_logging
@@ -33,8 +32,8 @@ _log = logging.getLogger(__name__)
 def configure(parser: argparse.ArgumentParser) -> None:
     action = add_actions(parser)
     running = action("run", _run, "open rounds, post baselines and do the keeper's work, until stopped")
-    add_league(running, positional=True)
-    add_sources(running)
+    add_config(running, positional=True)
+    add_questions(running)
     running.add_argument(
         "--once", action="store_true", help="do what is due now, then exit: 1 if anything failed"
     )
@@ -70,15 +69,16 @@ def _key(arguments: argparse.Namespace) -> int:
 
 
 def _run(arguments: argparse.Namespace) -> int:
+    from sealcast.league.by_hand import released_arena
     from sealcast.league.parts.host import Host
     from sealcast.league.parts.operator import operator_part
     from sealcast.operator.service import operator_app, running_duties
     from sealcast.support.service import listen, serving
 
-    config = read_config(arguments)
-    if arguments.config is None:
+    source = configured_source(arguments)
+    if source.config_file is None:
         raise BadInput("name the league's config file: `sealcast operator run league.toml`")
-    if config.prices.feeds:
+    if (config := source.config).prices.feeds:
         refuse_price_league()
     start_logging(arguments)
     with suppress(BadInput):  # The operator judges whether a slip in the file may stop it.
@@ -90,8 +90,8 @@ def _run(arguments: argparse.Namespace) -> int:
             listener = None if arguments.once else stack.enter_context(listen(config.service.host, port))
         except BadInput as error:
             faults.append(error)
-        arena = stack.enter_context(connected(arguments, config))
-        config = config.changed("chain", arena=arena.address)
+        arena = released_arena(stack.enter_context(source))
+        config = config.changed("chain", arena=arena.address).changed("drand", urls=tuple(source.drand_urls))
         host = stack.enter_context(Host.apart(config, arena.rpc, arguments.interval))
         operator = stack.enter_context(
             operator_part(host, faults=faults, state=arguments.state, retry_after=12 * interval)

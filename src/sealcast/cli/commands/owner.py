@@ -7,11 +7,12 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from sealcast.cli.options.chain import add_fees, send_policy
 from sealcast.cli.options.common import AddAction
-from sealcast.cli.options.league import add_league, connected, follow_league, read_config
+from sealcast.cli.options.operating import add_config, configured_source
+from sealcast.cli.options.paying import add_fees
 from sealcast.cli.render.output import note, print_json, say
 from sealcast.errors import BadInput, SealcastError
+from sealcast.league.source import Source
 
 if TYPE_CHECKING:
     from sealcast.chain.sending.sender import Sender
@@ -38,7 +39,7 @@ def add_successor_action(action: AddAction) -> None:
 
 
 def _as_owner(parser: argparse.ArgumentParser) -> argparse.ArgumentParser:
-    add_league(parser)
+    add_config(parser)
     parser.add_argument(
         "--owner", type=Path, metavar="FILE", help="the owner's keystore (default: the config's)"
     )
@@ -51,10 +52,11 @@ def _owning(arguments: argparse.Namespace) -> Iterator[tuple["LeagueConfig", "De
     from sealcast.chain.keys import keystore_address, load_account
     from sealcast.chain.sending.sender import Sender
     from sealcast.contracts.desk import Desk
+    from sealcast.league.by_hand import own_league
 
-    config = read_config(arguments)
-    with connected(arguments, config) as arena:
-        league = follow_league(arguments, config, arena).refresh().league
+    with configured_source(arguments) as source:
+        league = own_league(source).refresh().league
+        config, arena = source.config, source.arena
         if not (desk := Desk.at(arena.rpc, league.operator)):
             raise BadInput(f"league {league.id} has no owner: it is a plain key's, or a price league")
         keystore = arguments.owner or config.chain.owner_keystore or config.chain.keystore
@@ -68,7 +70,7 @@ def _owning(arguments: argparse.Namespace) -> Iterator[tuple["LeagueConfig", "De
         owner = load_account(keystore)
         if owner.address != desk.owner():
             raise BadInput(f"league {league.id} is owned by {desk.owner()}, but this key is {owner.address}")
-        with Sender(arena.rpc, bytes(owner.key), None, send_policy(arguments)) as sender:
+        with Sender(arena.rpc, bytes(owner.key), None, config.chain.policy) as sender:
             yield config, desk, sender
 
 
@@ -141,9 +143,11 @@ def _show_keys(arguments: argparse.Namespace, key: str, standbys: list[str]) -> 
 
 def _successor(arguments: argparse.Namespace) -> int:
     from sealcast.contracts.desk import MAX_URL_BYTES, Successor
-    from sealcast.documents.discovery import discover, split_link
+    from sealcast.documents.discovery import split_link
 
-    found, url = discover(arguments.successor), split_link(arguments.successor)[0]
+    url = split_link(arguments.successor)[0]
+    found = Source(url=url).description
+    assert found
     if len(url.encode()) > MAX_URL_BYTES or "@" in url:
         raise BadInput(
             f"a successor's URL goes on chain: at most {MAX_URL_BYTES} bytes, and with no password"

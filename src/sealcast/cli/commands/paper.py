@@ -1,18 +1,23 @@
 """`sealcast paper`: live accounts, rankings of ledgers and league books, and strategies over daily bars."""
 
 import argparse
+import os
 import shlex
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 from sealcast.cli.commands import paper_accounts
-from sealcast.cli.options import source
 from sealcast.cli.options.common import add_actions, add_keystore
 from sealcast.cli.options.scoring import add_table_options
+from sealcast.cli.options.source import add_source, flags_of, source_of
 from sealcast.cli.render import paper as paper_output
 from sealcast.cli.render.output import note, print_json, program, say
 from sealcast.cli.render.verification import print_heading, print_problems
 from sealcast.errors import BadInput
+from sealcast.history.bundle_text import is_bundle
+from sealcast.league import CONFIG
+from sealcast.league.source import Source
 from sealcast.scoring.ranking import WINDOWS
 from sealcast.support.times import parse_iso_time
 
@@ -22,9 +27,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     paper_accounts.configure(action)
 
     rank = action("rank", _rank, "rank a file of trades")
-    rank.add_argument(
-        "file", type=Path, help="columns: agent, venue, status, pnl, time, and optionally model"
-    )
+    rank.add_argument("file", help="columns: agent, venue, status, pnl, time, and optionally model")
     add_table_options(rank)
     _add_filters(rank, "3m")
     rank.add_argument(
@@ -32,7 +35,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     )
 
     books = action("books", _books, "rank the books that a league's sealed forecasts would have kept")
-    source.add_source(books)
+    add_source(books)
     _add_filters(books, "3m")
     books.add_argument("--agent", metavar="AGENT", help="list one book's trades: an address or a name")
 
@@ -51,7 +54,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
     verify = action("verify", _verify, "reproduce run records, or replay a server's live accounts")
     verify.add_argument(
-        "records", nargs="+", metavar="RECORD", help="files, folders of them, or the server's URL"
+        "records", nargs="+", metavar="RECORD", help="files or folders of them, or a league's URL or folder"
     )
     paper_accounts.add_verifying(verify)
     verify.add_argument("--bars", type=Path, metavar="FILE", help="the bars, if they have moved")
@@ -62,7 +65,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add_table_options(verify)
 
     board = action("board", _board, "rank saved run records")
-    board.add_argument("records", type=Path, nargs="+", metavar="RECORD", help="files, or folders of them")
+    board.add_argument("records", nargs="+", metavar="RECORD", help="files, or folders of them")
     board.add_argument("--spec", type=Path, help="the terms that count (default: the commonest)")
     add_table_options(board)
     _add_filters(board, "all")
@@ -90,11 +93,25 @@ def _moment(text: str) -> float:
     return seconds
 
 
+def _is_served(place: str) -> bool:
+    return "://" in place or os.path.isfile(Path(place) / CONFIG)  # noqa: PTH113 (it never raises)
+
+
+def _refuse_league(places: Sequence[str], wanted: str) -> None:
+    for place in places:
+        if _is_served(place) or is_bundle(Path(place)):
+            raise BadInput(
+                f"this ranks {wanted}, and not a league: `sealcast paper books` ranks a league's forecasts "
+                "as books, and `sealcast paper account --board --url URL` its live accounts"
+            )
+
+
 def _rank(arguments: argparse.Namespace) -> int:
     from sealcast.paper.ranking.board import rank_file
 
+    _refuse_league([arguments.file], "a file of trades")
     board = rank_file(
-        arguments.file,
+        Path(arguments.file),
         arguments.window,
         arguments.model,
         as_of=arguments.as_of,
@@ -114,7 +131,8 @@ def _books(arguments: argparse.Namespace) -> int:
     from sealcast.history.predictions import baseline_of
     from sealcast.paper.ranking.books import league_board, league_book
 
-    verification = source.read_source(arguments)
+    with source_of(arguments) as source:
+        verification = source.verify()
     result: dict[str, Any] = {"agents": []}
     if verification.has_history:
         print_heading(verification, note if arguments.json else say)
@@ -165,10 +183,11 @@ def _verify(arguments: argparse.Namespace) -> int:
     from sealcast.paper.runs.record import record_paths
     from sealcast.paper.runs.runner import Verifier
 
-    if any("://" in place for place in arguments.records):
+    if any(map(_is_served, arguments.records)):
         if len(arguments.records) > 1:
-            raise BadInput("give one URL, or run records, but not both")
-        return paper_accounts.verify(arguments, arguments.records[0])
+            raise BadInput("give one league, or run records, but not both")
+        with Source.at(arguments.records[0], flags_of(arguments)) as source:
+            return paper_accounts.verify(source, arguments)
     verifier = Verifier(
         arguments.bars,
         arguments.code,
@@ -191,12 +210,13 @@ def _board(arguments: argparse.Namespace) -> int:
     from sealcast.paper.runs.results import runs_board
     from sealcast.paper.runs.spec import read_spec
 
+    _refuse_league(arguments.records, "run records")
     terms = (
         read_spec(arguments.spec, note, arguments.columns, arguments.encoding).terms
         if arguments.spec
         else None
     )
-    records, unreadable = read_records(arguments.records)
+    records, unreadable = read_records([*map(Path, arguments.records)])
     for problem in unreadable:
         note(f"Off the board: {problem}")
     board = runs_board(records, terms, arguments.window, arguments.model)

@@ -10,13 +10,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from sealcast.cli.options.agent import add_home
-from sealcast.cli.options.chain import STATE_FOLDER, add_fees, add_rpc, open_rpc
 from sealcast.cli.options.common import PORT, AddAction, add_keystore, add_trusted_proxy, number, seconds
-from sealcast.cli.options.league import service_config
+from sealcast.cli.options.paying import STATE_FOLDER, add_fees
+from sealcast.cli.options.source import add_rpc, flags_of, service_config
 from sealcast.cli.options.venue import add_polymarket
 from sealcast.cli.render import paper_accounts as output
 from sealcast.cli.render.output import note, print_json, program, say
-from sealcast.errors import BadInput
+from sealcast.league.source import Source
 from sealcast.scoring.ranking import WINDOWS
 from sealcast.support.logs import add_logging, start_logging
 from sealcast.support.service import LOOPBACK, behind, listen, serving
@@ -184,22 +184,17 @@ def _account(arguments: argparse.Namespace) -> int:
     return 0
 
 
-def verify(arguments: argparse.Namespace, url: str) -> int:
+def verify(source: Source, arguments: argparse.Namespace) -> int:
     from sealcast.agents.entry.home import Home
     from sealcast.agents.paper_account import RECEIPTS_FOLDER, read_receipts
-    from sealcast.paper.accounts.client import PaperClient
     from sealcast.paper.accounts.verify import verify_accounts
 
     own = Home().folder / RECEIPTS_FOLDER
     receipts = read_receipts(arguments.receipts or own) if arguments.receipts or own.is_dir() else []
-    with PaperClient(url) as client:
-        if trusts_server := not (arguments.rpc or os.environ.get("SEALCAST_RPC")):
-            if not (node := client.info().rpc):
-                raise BadInput("name a node with --rpc URL, or set SEALCAST_RPC")
-            arguments.rpc = [node]
-        with open_rpc(arguments) as rpc:
-            check = verify_accounts(client, rpc, receipts)
-    if trusts_server:
+    terms = (info := source.accounts.info()).terms
+    rpc = source.rpc_for(terms.chain_id, info.rpc) if source.url else source.rpc
+    check = verify_accounts(source.accounts, rpc, receipts)
+    if rpc.urls == [info.rpc]:
         warning = "this trusts a node that the server itself chose; name your own with --rpc"
         check = check.model_copy(update={"notes": [*check.notes, warning]})
     if arguments.json:
@@ -229,9 +224,10 @@ def _serve(arguments: argparse.Namespace) -> int:
     database = arguments.database or os.environ.get("SEALCAST_DATABASE") or DEFAULT_DATABASE
     with contextlib.ExitStack() as stack:
         listener = stack.enter_context(listen(arguments.host, arguments.port))
-        key, node = bytes(load_account(arguments.keystore).key), stack.enter_context(open_rpc(arguments))
+        source = stack.enter_context(Source(flags_of(arguments)))
+        key, node = bytes(load_account(arguments.keystore).key), source.rpc
         settings = {name: getattr(arguments, name) for name in ("anchor_every", "daily_cap")}
-        config = service_config(arguments).changed("paper", feeds=_feeds(arguments.feed), **settings)
+        config = service_config(source).changed("paper", feeds=_feeds(arguments.feed), **settings)
         host = stack.enter_context(Host.apart(config, node))
         start_logging(arguments)
         exchange = stack.enter_context(accounts_part(host, key, resolver, database))

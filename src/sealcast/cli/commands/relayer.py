@@ -11,14 +11,6 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from sealcast.cli.options.chain import (
-    STATE_FOLDER,
-    add_arena,
-    add_drand,
-    add_fees,
-    open_arena,
-    usual_league,
-)
 from sealcast.cli.options.common import (
     ID,
     PORT,
@@ -28,7 +20,8 @@ from sealcast.cli.options.common import (
     number,
     whole_number,
 )
-from sealcast.cli.options.league import service_config
+from sealcast.cli.options.paying import STATE_FOLDER, add_fees
+from sealcast.cli.options.source import add_arena, add_drand, service_config, source_of
 from sealcast.cli.options.venue import add_feeds, is_archive
 from sealcast.cli.render.output import print_json, say
 from sealcast.support.logs import add_logging, start_logging
@@ -46,6 +39,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add_arena(parser, league=False)
     parser.add_argument(
         "--league",
+        dest="leagues",
         type=ID,
         action="append",
         metavar="ID",
@@ -88,11 +82,12 @@ def run(arguments: argparse.Namespace) -> int:
     from sealcast.protocol.signing import address_of_key
     from sealcast.venues.archive import Archive
 
-    limits, config = _limits(arguments), service_config(arguments).changed("relayer", linger=arguments.linger)
+    limits, source = _limits(arguments), source_of(arguments)
     with contextlib.ExitStack() as stack:
         listener = stack.enter_context(listen(arguments.host, arguments.port))
-        key, arena = bytes(load_account(arguments.keystore).key), open_arena(arguments)
-        host = stack.enter_context(Host.apart(config, stack.enter_context(arena.rpc)))
+        key, arena = bytes(load_account(arguments.keystore).key), stack.enter_context(source).arena
+        config = service_config(source).changed("relayer", linger=arguments.linger)
+        host = stack.enter_context(Host.apart(config, source.rpc))
         start_logging(arguments)
         if arguments.archive and not is_archive(arguments.archive):
             _log.warning(
@@ -102,7 +97,7 @@ def run(arguments: argparse.Namespace) -> int:
             host,
             key,
             arena.address,
-            arguments.league or [*filter(None, [usual_league(arguments, arena)])],
+            arguments.leagues or [*filter(None, [source.named_league or source.usual_league])],
             limits,
             database=arguments.database or os.environ.get("SEALCAST_DATABASE") or DEFAULT_DATABASE,
             archive=Archive(arguments.archive) if arguments.archive else None,

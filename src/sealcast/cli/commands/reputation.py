@@ -3,13 +3,12 @@
 import argparse
 from typing import TYPE_CHECKING
 
-from sealcast.cli.options import source
-from sealcast.cli.options.chain import open_arena, usual_league
 from sealcast.cli.options.common import add_json
-from sealcast.cli.options.finding import add_url
+from sealcast.cli.options.source import add_source, source_of
 from sealcast.cli.render.output import note, print_json, print_table, program, say
 from sealcast.cli.render.verification import print_heading, print_problems
 from sealcast.errors import BadInput, SealcastError
+from sealcast.league.source import Source
 from sealcast.support.text import count_of
 
 if TYPE_CHECKING:
@@ -29,22 +28,25 @@ _VERDICTS = {
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("agent", metavar="AGENT", help="an address, or a name that only one agent has")
-    add_url(parser)
-    source.add_reader(parser)
+    add_source(parser)
     add_json(parser)
     parser.epilog = "Exits 0 if there is a credential and the logs confirm it, even if it is out of date."
 
 
 def run(arguments: argparse.Namespace) -> int:
+    with source_of(arguments) as source:
+        return _check(source, arguments)
+
+
+def _check(source: Source, arguments: argparse.Namespace) -> int:
     from sealcast.contracts.publisher import Publisher
     from sealcast.documents.credential import checked_credential
     from sealcast.history.credential import check_credential
     from sealcast.history.verify import verify_league
     from sealcast.protocol.primitives import ZERO_ADDRESS
 
-    if not (arguments.url or arguments.league) and _is_address(arguments.agent):
-        arguments.league = _league_of(arguments)
-    reader = source.open_reader(arguments)
+    is_by_agent = not source.named_league and _is_address(arguments.agent)
+    reader = source.reader_of(_league_of(source, arguments.agent)) if is_by_agent else source.reader
     verification = verify_league(reader)
     history = verification.history
     if history.league.terms.publisher == ZERO_ADDRESS:
@@ -79,21 +81,20 @@ def _is_address(text: str) -> bool:
     return text.strip()[:2].lower() == "0x" and len(text.strip()) == 42
 
 
-def _league_of(arguments: argparse.Namespace) -> int | None:
+def _league_of(source: Source, address: str) -> int | None:
     """The only league of the arena's that the address has entered, or else the deployment's own."""
     from sealcast.protocol.primitives import parse_address
 
-    arena, agent = open_arena(arguments), parse_address(arguments.agent.strip(), "the agent's address")
-    with arena.rpc:
-        if not 1 < (count := arena.league_count()) <= MAX_SEARCHED:
-            return None
-        ids = range(1, count + 1)
-        records = arena.contract.read_all("getRecords", [(each, [agent]) for each in ids], "latest")
-        entered = [each for each, (entries, _) in zip(ids, records, strict=True) if entries[0]]
-        if len(entered) == 1:
-            return entered[0]
-        if (usual := usual_league(arguments, arena)) and (usual in entered or not entered):
-            return usual
+    arena, agent = source.arena, parse_address(address.strip(), "the agent's address")
+    if not 1 < (count := arena.league_count()) <= MAX_SEARCHED:
+        return source.usual_league
+    ids = range(1, count + 1)
+    records = arena.contract.read_all("getRecords", [(each, [agent]) for each in ids], "latest")
+    entered = [each for each, (entries, _) in zip(ids, records, strict=True) if entries[0]]
+    if len(entered) == 1:
+        return entered[0]
+    if (usual := source.usual_league) and (usual in entered or not entered):
+        return usual
     leagues = f"leagues {', '.join(map(str, entered[:20]))}" if entered else "none of the arena's leagues"
     raise BadInput(f"{agent} has entered {leagues}: choose one with --league")
 

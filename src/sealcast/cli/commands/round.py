@@ -4,22 +4,22 @@ import argparse
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from sealcast.cli.options.chain import add_drand, add_paying, open_sender
 from sealcast.cli.options.common import ID, add_actions
-from sealcast.cli.options.league import (
+from sealcast.cli.options.operating import (
+    add_config,
     add_deadline,
-    add_league,
-    add_sources,
+    add_questions,
+    check_questions,
     chosen_deadline,
-    connected,
-    follow_league,
-    open_steps,
-    read_config,
+    configured_source,
     refuse_price_league,
 )
+from sealcast.cli.options.paying import add_paying, open_sender
+from sealcast.cli.options.source import add_drand
 from sealcast.cli.render.output import note, print_json, program, say
 from sealcast.cli.render.rounds import print_candidates, print_round, print_rounds
 from sealcast.errors import BadInput, SealcastError
+from sealcast.league.source import Source
 from sealcast.protocol.types import CERTAIN, MarketStatus, RoundState
 from sealcast.support.text import count_of, shorten
 from sealcast.support.times import time_text
@@ -27,11 +27,10 @@ from sealcast.support.times import time_text
 if TYPE_CHECKING:
     from sealcast.history.model import History, RoundHistory
     from sealcast.history.reader import LeagueReader
-    from sealcast.league.config import LeagueConfig
     from sealcast.operator.round_steps import OpeningPlan, RoundSteps
 
 # Returns the id of the round to show afterwards, if any.
-Action = Callable[[argparse.Namespace, "LeagueConfig", "LeagueReader"], int | None]
+Action = Callable[[argparse.Namespace, Source, "LeagueReader"], int | None]
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -41,12 +40,11 @@ def configure(parser: argparse.ArgumentParser) -> None:
         name: str, action: Action, summary: str, which: str = "", *, pays: bool = True
     ) -> argparse.ArgumentParser:
         command = add_action(name, action, summary)
-        command.set_defaults(checks_questions=name in ("open", "resolve"))
         if which:
             command.add_argument("round", nargs="?", type=ID, help=f"its id (default: {which})")
-        add_league(command)
+        add_config(command)
         if pays:
-            add_sources(command)
+            add_questions(command)
             command.add_argument(
                 "--dry-run", action="store_true", help="say what it would do, and send nothing"
             )
@@ -80,12 +78,15 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    config = read_config(arguments)
-    with connected(arguments, config) as arena:
-        reader = follow_league(arguments, config, arena)
+    from sealcast.league.by_hand import own_league
+
+    with configured_source(arguments) as source:
+        if arguments.action in (_open, _resolve):
+            check_questions(source.config)
+        reader = own_league(source)
         if arguments.action in (_open, _baseline, _resolve) and reader.refresh().is_autonomous:
             refuse_price_league()
-        if (round_id := arguments.action(arguments, config, reader)) is not None:
+        if (round_id := arguments.action(arguments, source, reader)) is not None:
             if getattr(arguments, "dry_run", False):
                 note("Nothing was sent.")
             _print_round(arguments, reader, round_id)
@@ -107,7 +108,7 @@ def _print_round(arguments: argparse.Namespace, reader: "LeagueReader", round_id
         print_round(history.league.terms.name, report)
 
 
-def _list(arguments: argparse.Namespace, config: "LeagueConfig", reader: "LeagueReader") -> None:
+def _list(arguments: argparse.Namespace, source: Source, reader: "LeagueReader") -> None:
     from sealcast.documents.operating import RoundListing
 
     history = reader.refresh()
@@ -118,23 +119,24 @@ def _list(arguments: argparse.Namespace, config: "LeagueConfig", reader: "League
         print_rounds(history.league.terms.name, listing)
 
 
-def _show(arguments: argparse.Namespace, config: "LeagueConfig", reader: "LeagueReader") -> int:
+def _show(arguments: argparse.Namespace, source: Source, reader: "LeagueReader") -> int:
     history = reader.refresh()
     newest = max(history.rounds, default=None)
     return _pick(arguments, history, lambda past: past.round.id == newest, "has been opened").round.id
 
 
-def _open(arguments: argparse.Namespace, config: "LeagueConfig", reader: "LeagueReader") -> int | None:
+def _open(arguments: argparse.Namespace, source: Source, reader: "LeagueReader") -> int | None:
     from sealcast.documents.operating import OpeningDryRun
+    from sealcast.league.by_hand import open_steps
     from sealcast.league.terms import check_operator, check_source
     from sealcast.operator.daemon import history_once_idle
     from sealcast.operator.round_steps import TooFewMarkets
     from sealcast.venues.venue import commonest_reasons
 
-    history, has_file = reader.refresh(), config.league.questions is not None
-    check_source(history.league, config.source)
-    deadline = chosen_deadline(arguments, config, history.time, history)
-    with open_steps(arguments, config, reader.arena, history.league) as steps:
+    history, has_file = reader.refresh(), source.config.league.questions is not None
+    check_source(history.league, source.config.source)
+    deadline = chosen_deadline(arguments, source, history.time, history)
+    with open_steps(source, history.league) as steps:
         try:
             plan = steps.plan_opening(history, deadline)
         except TooFewMarkets as error:
@@ -146,14 +148,14 @@ def _open(arguments: argparse.Namespace, config: "LeagueConfig", reader: "League
                 print_json(OpeningDryRun.of(deadline, plan.candidates).to_json())
             else:
                 print_candidates(plan.candidates, None if has_file else 0)
-            if not config.chain.local:  # A league's own chain has no limit on fees.
+            if not source.config.chain.local:  # A league's own chain has no limit on fees.
                 _check_size(steps, plan)
             if not arguments.json:
                 say(f"This would open {what}. Nothing was sent.")
             return None
         if len(plan.candidates) > len(plan.markets):
             note(f"Not in this round: {commonest_reasons(plan.candidates)}.")
-        with open_sender(arguments, reader.rpc, "round") as sender:
+        with open_sender(source.config, reader.rpc, arguments.state, "round") as sender:
             check_operator(sender.rpc, history.league, sender.address)
             fresh = history_once_idle(sender, reader.refresh, sender.policy.patience)
             if len(fresh.rounds) != plan.earlier_rounds:
@@ -180,7 +182,8 @@ def _check_size(steps: "RoundSteps", plan: "OpeningPlan") -> None:
         raise SealcastError(f"this would fail now: {objection}; or put fewer markets in a round")
 
 
-def _baseline(arguments: argparse.Namespace, config: "LeagueConfig", reader: "LeagueReader") -> int:
+def _baseline(arguments: argparse.Namespace, source: Source, reader: "LeagueReader") -> int:
+    from sealcast.league.by_hand import open_steps
     from sealcast.league.terms import check_operator
 
     history = reader.refresh()
@@ -192,7 +195,7 @@ def _baseline(arguments: argparse.Namespace, config: "LeagueConfig", reader: "Le
         note(f"Round {round_.id} has its baseline already.")
         return round_.id
     _require(history, past, RoundState.CLOSED)
-    with open_steps(arguments, config, reader.arena, history.league) as steps:
+    with open_steps(source, history.league) as steps:
         plan = steps.plan_baseline(round_, history.time)
         if plan.problem and not arguments.drop_unread:
             raise SealcastError(f"{plan.problem}; try again, or go without with --drop-unread")
@@ -202,14 +205,15 @@ def _baseline(arguments: argparse.Namespace, config: "LeagueConfig", reader: "Le
             price = f"dropped ({reading.reason})" if reading.price is None else reading.price / CERTAIN
             note(f"  {shorten(market.question)}: {price}")
         if not arguments.dry_run:
-            with open_sender(arguments, reader.rpc, "round") as sender:
+            with open_sender(source.config, reader.rpc, arguments.state, "round") as sender:
                 check_operator(sender.rpc, history.league, sender.address)
                 evidence_hash = steps.post_baseline(sender, plan)
             note(f"Publish its evidence: {steps.archive.path('evidence', evidence_hash)}")
     return round_.id
 
 
-def _resolve(arguments: argparse.Namespace, config: "LeagueConfig", reader: "LeagueReader") -> int:
+def _resolve(arguments: argparse.Namespace, source: Source, reader: "LeagueReader") -> int:
+    from sealcast.league.by_hand import open_steps
     from sealcast.league.terms import check_operator
 
     history = reader.refresh()
@@ -221,7 +225,7 @@ def _resolve(arguments: argparse.Namespace, config: "LeagueConfig", reader: "Lea
         note(f"Round {round_id} is resolved already.")
         return round_id
     _require(history, past, RoundState.PENDING)
-    with open_steps(arguments, config, reader.arena, history.league) as steps:
+    with open_steps(source, history.league) as steps:
         known = {**steps.known_outcomes(), **_given_outcomes(arguments, steps, past)}
         plan = steps.plan_outcomes(past, history.time, known)
         if plan.contradictions:
@@ -237,7 +241,7 @@ def _resolve(arguments: argparse.Namespace, config: "LeagueConfig", reader: "Lea
             dropped = f", without market {', '.join(map(str, plan.lacking))}" if plan.lacking else ""
             note(f"Resolving round {round_id}{dropped}.")
         if not arguments.dry_run:
-            with open_sender(arguments, reader.rpc, "round") as sender:
+            with open_sender(source.config, reader.rpc, arguments.state, "round") as sender:
                 if plan.reports:
                     check_operator(sender.rpc, history.league, sender.address)
                     steps.report(sender, plan)
@@ -274,8 +278,7 @@ def _given_outcomes(
     return given
 
 
-def _settle(arguments: argparse.Namespace, config: "LeagueConfig", reader: "LeagueReader") -> int:
-    from sealcast.chain.drand import drand_for
+def _settle(arguments: argparse.Namespace, source: Source, reader: "LeagueReader") -> int:
     from sealcast.documents.operating import unsettled
     from sealcast.keeper.keeper import Keeper
     from sealcast.operator.daemon import publication_interval
@@ -283,19 +286,19 @@ def _settle(arguments: argparse.Namespace, config: "LeagueConfig", reader: "Leag
     history = reader.refresh()
     past = _pick(arguments, history, lambda p: bool(p.resolved and unsettled(p)), "is waiting to be settled")
     _require(history, past, RoundState.RESOLVED)
-    drand = drand_for(history.league.terms.beacon, arguments.drand or config.drand.urls)
+    drand = source.drand(history.league.terms.beacon)
     note(
         f"Settling round {past.round.id}: {count_of(unsettled(past), 'entry', 'entries')} left. Those that "
         "open are scored and published, and once the grace is over the rest are forfeited."
     )
     if not arguments.dry_run:
-        with open_sender(arguments, reader.rpc, "round") as sender:
-            policy = config.keeper.policy
+        with open_sender(source.config, reader.rpc, arguments.state, "round") as sender:
+            policy = source.config.keeper.policy
             keeper = Keeper(reader, sender, drand, policy, only_round=past.round.id)
             keeper.count_earlier_publications(history)
-            if arguments.config:
+            if source.config_file:
                 balance = reader.rpc.balance(sender.address)
-                keeper.publish_every = publication_interval(policy, config.alerts.min_balance, balance)
+                keeper.publish_every = publication_interval(policy, source.config.alerts.min_balance, balance)
                 if keeper.publish_every is None:
                     note("Nothing is published, because the key holds less than min_balance.")
             note(f"Sent {count_of(keeper.step().total(), 'transaction')}.")

@@ -4,10 +4,9 @@ import argparse
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from sealcast.cli.options import source
 from sealcast.cli.options.common import add_json
-from sealcast.cli.options.finding import FileOrUrl
 from sealcast.cli.options.scoring import add_table_options
+from sealcast.cli.options.source import TABLE_OR_LEAGUE, add_source, source_of
 from sealcast.cli.render.boards import paragraph
 from sealcast.cli.render.output import note, print_json, print_table, say
 from sealcast.studies.design import CLUSTERS, PERIODS, Design, cutoff
@@ -15,15 +14,13 @@ from sealcast.support.text import count_of
 
 if TYPE_CHECKING:
     from sealcast.studies.analysis import Analysis
-    from sealcast.studies.sources import Source
 
 _ROWS_SHOWN = 45
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.epilog = "Its tests hold for one look. For a record that is still growing, use `leaderboard`."
-    about = "a table of forecasts, a bundle or a league's URL; without one, the league is read from a node"
-    parser.add_argument("bundle", nargs="?", action=FileOrUrl, metavar="SOURCE", help=about)
+    add_source(parser, TABLE_OR_LEAGUE)
     parser.add_argument(
         "--out", "-o", type=Path, metavar="DIR", help="write tables, figures and the method here"
     )
@@ -51,13 +48,13 @@ def configure(parser: argparse.ArgumentParser) -> None:
         help="how the table by date groups questions (default: the shortest that fits)",
     )
     add_table_options(parser)
-    source.add_reader(parser)
     add_json(parser)
 
 
 def run(arguments: argparse.Namespace) -> int:
     from sealcast.studies import files, writeup
     from sealcast.studies.analysis import Analysis
+    from sealcast.studies.datasets import dataset_of
 
     design = Design(
         since=cutoff(arguments.since),
@@ -67,7 +64,9 @@ def run(arguments: argparse.Namespace) -> int:
         cluster=arguments.cluster,
         period=arguments.period,
     )
-    study = Analysis(_open(arguments), design)
+    need_times = bool(arguments.since or arguments.period)
+    with source_of(arguments) as source:
+        study = Analysis(dataset_of(source, need_times, arguments.columns, arguments.encoding), design)
     for line in study.source.notes:
         note(line)
     if design.since and study.source.is_dated_by_forecast:
@@ -86,17 +85,6 @@ def run(arguments: argparse.Namespace) -> int:
             else "Add --out DIR for these tables as Markdown, LaTeX and CSV, and for figures."
         )
     return 0
-
-
-def _open(arguments: argparse.Namespace) -> "Source":
-    from sealcast.history.bundle_file import is_bundle
-    from sealcast.studies.sources import league_source, table_source
-
-    path = arguments.bundle
-    if path is None or is_bundle(path):
-        return league_source(source.read_source(arguments), path)
-    need_times = bool(arguments.since or arguments.period)
-    return table_source(path, need_times=need_times, columns=arguments.columns, encoding=arguments.encoding)
 
 
 def _print(study: "Analysis") -> None:

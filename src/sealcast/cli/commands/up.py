@@ -8,11 +8,12 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from sealcast.cli.options.chain import add_rpc
 from sealcast.cli.options.common import PORT, add_json, add_trusted_proxy
-from sealcast.cli.options.league import check_questions
+from sealcast.cli.options.operating import check_questions
+from sealcast.cli.options.source import add_rpc
 from sealcast.cli.render.output import note, print_json, program, say
 from sealcast.errors import BadInput
+from sealcast.league import CONFIG
 from sealcast.support.logs import add_logging, start_logging
 from sealcast.support.times import span_text
 
@@ -57,7 +58,7 @@ def run(arguments: argparse.Namespace) -> int:
 def _config(arguments: argparse.Namespace) -> "LeagueConfig":
     """The folder's, with what the environment adds. What can be checked with no node is checked here."""
     from sealcast.league.config import ServiceSettings
-    from sealcast.league.folder import CONFIG, read_folder
+    from sealcast.league.folder import read_folder
     from sealcast.support.models import validated
 
     config, path = read_folder(arguments.folder), arguments.folder / CONFIG

@@ -1,15 +1,15 @@
 """`sealcast verify`: recomputes every number from a chain or a bundle."""
 
 import argparse
-from collections.abc import Mapping
-from contextlib import ExitStack, nullcontext
+import sys
+from collections.abc import Mapping, Sequence
+from contextlib import nullcontext
 from typing import TYPE_CHECKING, Any
 
-from sealcast.cli.options import source
-from sealcast.cli.options.chain import add_drand, open_drand, open_rpc
 from sealcast.cli.options.common import ID, add_json
 from sealcast.cli.options.scoring import add_ranking
-from sealcast.cli.options.venue import add_feeds, open_feeds
+from sealcast.cli.options.source import add_drand, add_source, source_of
+from sealcast.cli.options.venue import add_feeds
 from sealcast.cli.render.boards import agent_label, paragraph, plain, signed
 from sealcast.cli.render.output import note, print_json, print_table, say
 from sealcast.cli.render.verification import (
@@ -19,6 +19,7 @@ from sealcast.cli.render.verification import (
     print_verified_board,
 )
 from sealcast.errors import BadInput, SealcastError
+from sealcast.league.source import Source
 from sealcast.support.collector import collector_paused
 from sealcast.support.text import count_of, shorten
 
@@ -33,7 +34,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "Exit 0: verified. Exit 1: a check failed or could not be made. --agent and --round narrow the "
         "report, and together give one forecast's trail; the whole league is checked all the same."
     )
-    source.add_source(parser)
+    add_source(parser)
     parser.add_argument("--agent", metavar="AGENT", help="report on one agent (name or address)")
     parser.add_argument("--round", type=ID, metavar="ID", help="report on one round")
     parser.add_argument(
@@ -48,30 +49,44 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
+    source = source_of(arguments)
     # Requests to a node leave cycles behind, so only an offline check can do without the collector.
-    with collector_paused() if arguments.bundle and not arguments.rpc else nullcontext():
-        return _verify(arguments)
+    with source, collector_paused() if source.file and not source.flags.rpc else nullcontext():
+        return _verify(source, arguments)
 
 
-def _verify(arguments: argparse.Namespace) -> int:
-    verification, reader = source.read_source_with_reader(arguments)
+def _verify(source: Source, arguments: argparse.Namespace) -> int:
+    from sealcast.history.findings import Finding, Findings, Verification
+
     extra: dict[str, Any] = {}
-    if found := getattr(arguments, "discovery", None):
-        verification, extra["node"] = _naming_node(verification, arguments.rpc, found.rpc)
-        arguments.archive = arguments.archive or (found.archive if arguments.audit_prices else None)
+    try:
+        reader = None if source.file else source.reader
+    except BadInput:
+        raise
+    except SealcastError as error:  # A node that never answers contradicts nothing.
+        verification, reader = (
+            Verification(None, Findings(unchecked=[Finding(str(error))]), on_chain=True),
+            None,
+        )
+    else:
+        if reader and sys.stderr.isatty():
+            note(f"Reading and checking league {reader.league_id}...")
+        verification = source.verify()
+    if reader and (found := source.description):
+        verification, extra["node"] = _naming_node(verification, source.nodes, found.rpc)
     if reader and verification.verified:
         verification, extra["desk"] = _naming_desk(verification, reader)
     if verification.has_history and (arguments.audit_prices or arguments.archive):
-        verification, extra["audit"] = _audit(verification, reader, arguments)
+        verification, extra["audit"] = _audit(verification, source, arguments)
     if verification.has_history:
-        verification, extra["unopened"] = _open_envelopes(verification, arguments)
+        verification, extra["unopened"] = _open_envelopes(verification, source, arguments)
     if verification.has_history and (arguments.agent is not None or arguments.round is not None):
         return _narrowed(verification, reader, arguments, extra)
     return print_verified_board(verification, as_json=arguments.json, extra=extra, ranking=arguments.ranking)
 
 
 def _naming_node(
-    verification: "Verification", asked: list[str], leagues_choice: str
+    verification: "Verification", asked: Sequence[str], leagues_choice: str
 ) -> tuple["Verification", dict[str, Any]]:
     from sealcast.chain.networks import LOCAL_CHAIN_ID
     from sealcast.history.findings import Finding, Findings
@@ -99,25 +114,20 @@ def _naming_desk(
 
 
 def _audit(
-    verification: "Verification", reader: "LeagueReader | None", arguments: argparse.Namespace
+    verification: "Verification", source: Source, arguments: argparse.Namespace
 ) -> tuple["Verification", dict[str, Any]]:
     from sealcast.history.findings import Finding
     from sealcast.history.verify.prices import audit_prices
+    from sealcast.venues.polymarket.api import polymarket_for
     from sealcast.venues.polymarket.exchanges import exchanges_on
 
     history = verification.history
     rounds = [history.find_round(arguments.round)] if arguments.round else history.rounds.values()
-    polymarket, archive = open_feeds(arguments, history.domain.chain_id)
-    with ExitStack() as stack:
-        exchanges = None
-        if verification.on_chain:
-            rpc = reader.rpc if reader else stack.enter_context(open_rpc(arguments))
-            exchanges = exchanges_on(rpc, history.domain.chain_id)
+    chain_id, archive = history.domain.chain_id, source.archive
+    exchanges = exchanges_on(source.rpc, chain_id) if verification.on_chain else None
+    with polymarket_for(chain_id, *source.config.polymarket.urls) or nullcontext() as polymarket:
         if not (polymarket or archive or exchanges):
             raise BadInput("off Polygon the audit needs --archive DIR_OR_URL, or --gamma-url and --clob-url")
-        for feed in (polymarket, archive):
-            if feed:
-                stack.callback(feed.close)
         findings, report = audit_prices(history, rounds, archive, polymarket, exchanges)
     summary = f"{report['agree']:,} agree, {report['differ']:,} differ, {report['no_data']:,} have no data"
     findings.notes.insert(0, Finding(f"of the audited prices {summary}"))
@@ -125,7 +135,7 @@ def _audit(
 
 
 def _open_envelopes(
-    verification: "Verification", arguments: argparse.Namespace
+    verification: "Verification", source: Source, arguments: argparse.Namespace
 ) -> tuple["Verification", list[dict[str, Any]]]:
     """An offline check stays offline, unless --drand is given."""
     from sealcast.history.verify.unopened import judge_unopened
@@ -133,11 +143,9 @@ def _open_envelopes(
 
     history = verification.history
     beacon = history.league.terms.beacon
-    has_beacon = arguments.drand or (verification.on_chain and beacon == QUICKNET)
+    has_beacon = source.drand_urls or (verification.on_chain and beacon == QUICKNET)
     rounds = [history.find_round(arguments.round)] if arguments.round else history.rounds.values()
-    unopened, findings = judge_unopened(
-        history, rounds, open_drand(arguments, beacon) if has_beacon else None
-    )
+    unopened, findings = judge_unopened(history, rounds, source.drand(beacon) if has_beacon else None)
     return verification.adding(findings), [each.to_json() for each in unopened]
 
 

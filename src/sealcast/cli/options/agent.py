@@ -5,8 +5,8 @@ import logging
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from sealcast.cli.options.chain import add_rpc
 from sealcast.cli.options.common import ID
+from sealcast.cli.options.source import add_rpc
 from sealcast.cli.render.output import note
 
 if TYPE_CHECKING:

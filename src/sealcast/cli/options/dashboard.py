@@ -3,20 +3,19 @@
 import argparse
 import os
 import re
-from functools import cache
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from sealcast.cli.options import source
-from sealcast.cli.options.chain import open_rpc
-from sealcast.cli.options.finding import FileOrUrl, follow_url
 from sealcast.cli.options.scoring import add_ranking, add_table_options
+from sealcast.cli.options.source import TABLE_OR_LEAGUE, add_source, source_of
 from sealcast.cli.options.venue import add_later_alpha
 from sealcast.cli.render.output import note, program
 from sealcast.errors import BadInput
+from sealcast.league.source import Source
 
 if TYPE_CHECKING:
-    from sealcast.web.dashboard import Dashboard
+    from sealcast.web.dashboard import Dashboard, DashboardSettings
     from sealcast.web.table import TableView
 
 # Such an address can't hold a key, so pages may print it.
@@ -24,9 +23,7 @@ _LOCAL_NODE = re.compile(r"http://(127\.0\.0\.1|localhost|\[::1\]):\d+/?")
 
 
 def add_dashboard(parser: argparse.ArgumentParser) -> None:
-    about = "a file from `sealcast export`, a table, or a league's URL; without one, a node is asked"
-    parser.add_argument("bundle", nargs="?", action=FileOrUrl, metavar="BUNDLE", help=about)
-    source.add_reader(parser)
+    add_source(parser, TABLE_OR_LEAGUE)
     add_ranking(parser)
     add_table_options(parser)
     parser.add_argument(
@@ -60,64 +57,62 @@ def open_dashboard(arguments: argparse.Namespace, *, waits_for_node: bool = Fals
     With `waits_for_node`, a node that is down at the start is no error.
     """
     from sealcast.chain.rpc import RpcUnavailable
-    from sealcast.documents.discovery import split_link
-    from sealcast.history.verify import verify_league
     from sealcast.web.dashboard import Dashboard, DashboardSettings
     from sealcast.web.paper import Runs
 
     runs = Runs(arguments.runs) if arguments.runs else None
     for problem in runs.now().unreadable if runs else ():
         note(f"Left out: {problem}")
-    if found := follow_url(arguments):
-        its_own = {"relayer": found.relayer, "archive": found.archive, "public_rpc": found.rpc}
-        for flag, value in its_own.items():
-            setattr(arguments, flag, getattr(arguments, flag) or value)
-    names_chain = arguments.rpc or arguments.arena or arguments.deployment or arguments.league
-    if not (arguments.bundle or names_chain or runs or os.environ.get("SEALCAST_RPC")):
-        raise BadInput("name a BUNDLE, a table or a league's URL; or give --rpc and --arena, or --runs")
-    if table := _open_table(arguments):
-        if names_chain:
-            raise BadInput(f"{arguments.bundle} is a table, so there is no chain to check it against")
-        return Dashboard(DashboardSettings(), None, runs=runs, table=table)
-    rpc = open_rpc(arguments) if arguments.bundle is None and (names_chain or not runs) else None
-    local_node = next(filter(_LOCAL_NODE.fullmatch, rpc.urls), None) if rpc else None
-    settings = DashboardSettings(
-        bundle=arguments.bundle,
-        relayer=arguments.relayer or (_first_word("SEALCAST_RELAYER") if rpc else None),
-        public_rpc=arguments.public_rpc or local_node,
-        explorer=arguments.explorer,
-        reasoning=arguments.reasoning,
-        drand=tuple(arguments.drand or ()),
-        ranking=arguments.ranking,
-        archive=arguments.archive,
-        url=split_link(arguments.url)[0] if found else None,
-    )
-    if rpc is None:
-        bundle = source.read_source(arguments) if arguments.bundle else None
+    source = source_of(arguments)
+    if source.file and source.is_table(if_unknown=False):
+        return Dashboard(DashboardSettings(), None, runs=runs, table=_table_view(source.file, arguments))
+    is_named = arguments.source or source.flags.name_a_chain
+    if not (is_named or runs or source.nodes):
+        raise BadInput(f"name {TABLE_OR_LEAGUE}; or give --rpc and --arena, or --runs")
+    if source.file or (runs and not is_named):
+        bundle = source.verify() if source.file else None
+        settings = (
+            _settings(arguments, source) if source.file else DashboardSettings(ranking=arguments.ranking)
+        )
         dashboard = Dashboard(settings, (lambda: bundle) if bundle else None, None, runs)
         dashboard.refresh()
         return dashboard
-    if settings.relayer:
-        arguments.logs = [*(arguments.logs or os.environ.get("SEALCAST_LOGS", "").split()), settings.relayer]
-    reader = cache(lambda: source.open_reader(arguments))
+    if not (source.url or source.flags.relayer):
+        source = replace(source, flags=replace(source.flags, relayer=_first_word("SEALCAST_RELAYER")))
     try:
-        reader()  # so that a wrong arena or league is refused at once
+        _ = source.reader  # so that a wrong arena or league is refused at once
     except RpcUnavailable as error:
         if not waits_for_node:
             raise
         note(f"The node is not answering, so the dashboard will keep trying: {error}")
-    return Dashboard(settings, lambda: verify_league(reader()), rpc, runs)
+    return Dashboard(_settings(arguments, source), source.verify, source.rpc, runs)
 
 
-def _open_table(arguments: argparse.Namespace) -> "TableView | None":
-    """None if no file is named, or if it is a bundle. A pipe is taken for a bundle."""
-    from sealcast.history.bundle_file import is_bundle
+def _settings(arguments: argparse.Namespace, source: Source) -> "DashboardSettings":
+    from sealcast.documents.discovery import split_link
+    from sealcast.web.dashboard import DashboardSettings
+
+    if source.description:
+        public_rpc: str | None = source.description.rpc
+    else:
+        public_rpc = None if source.file else next(filter(_LOCAL_NODE.fullmatch, source.nodes), None)
+    return DashboardSettings(
+        bundle=source.file,
+        relayer=source.relayer_url,
+        public_rpc=arguments.public_rpc or public_rpc,
+        explorer=arguments.explorer,
+        reasoning=arguments.reasoning,
+        drand=tuple(source.drand_urls),
+        ranking=arguments.ranking,
+        archive=source.archive_place,
+        url=split_link(source.url)[0] if source.url else None,
+    )
+
+
+def _table_view(path: Path, arguments: argparse.Namespace) -> "TableView":
     from sealcast.scoring.forecasts import read_forecasts
     from sealcast.web.table import TableView
 
-    path = arguments.bundle
-    if path is None or not path.is_file() or is_bundle(path):
-        return None
     forecasts = read_forecasts(path, encoding=arguments.encoding, columns=arguments.columns)
     for line in forecasts.notes:
         note(line)

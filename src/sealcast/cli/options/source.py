@@ -1,82 +1,90 @@
-"""The flags that name a league, as a bundle or on a node, and reading it from there."""
+"""The flags that say where a league or a table is, and the `Source` that they describe."""
 
 import argparse
-import sys
+from pathlib import Path
 from typing import TYPE_CHECKING
 
-from sealcast.cli.options.chain import add_arena, open_arena, open_rpc, usual_league
-from sealcast.cli.options.finding import FileOrUrl
-from sealcast.cli.render.output import note
-from sealcast.errors import BadInput, SealcastError
-from sealcast.support.files import log_cache_dir
+from sealcast.cli.options.common import ID
+from sealcast.league import DEPLOYMENT
+from sealcast.league.source import Flags, Source
 
 if TYPE_CHECKING:
-    from sealcast.history.findings import Verification
-    from sealcast.history.reader import LeagueReader
+    from sealcast.league.config import LeagueConfig
+
+LEAGUE = "a bundle, or a league's URL or folder"
+TABLE_OR_LEAGUE = f"a table of forecasts, {LEAGUE}"
+
+# Each flag that overrides a key of league.toml, with that key's section and name.
+_SETTINGS = {
+    "questions": ("league", "questions"),
+    "columns": ("league", "columns"),
+    "keystore": ("chain", "keystore"),
+    "max_fee": ("chain", "max_fee_gwei"),
+    "confirmations": ("chain", "confirmations"),
+    "gamma_url": ("polymarket", "gamma_url"),
+    "clob_url": ("polymarket", "clob_url"),
+    "data": ("service", "data"),
+}
 
 
-def add_source(parser: argparse.ArgumentParser, *, positional: bool = True) -> None:
-    """A command with positional arguments of its own can take the bundle as --bundle."""
-    about = "a file from `sealcast export`, or a league's URL; without one, the league is read from a node"
-    if positional:
-        parser.add_argument("bundle", nargs="?", action=FileOrUrl, metavar="BUNDLE", help=about)
-    else:
-        parser.add_argument("--bundle", action=FileOrUrl, metavar="FILE", help=about)
-    add_reader(parser)
-
-
-def add_reader(parser: argparse.ArgumentParser) -> None:
-    add_arena(parser)
+def add_source(parser: argparse.ArgumentParser, takes: str = LEAGUE, *, league: bool = True) -> None:
+    """What `source_of` reads."""
+    about = f"{takes} (default: the league of this folder, or of --rpc and --arena)"
+    parser.add_argument("source", nargs="?", metavar="SOURCE", help=about)
+    add_arena(parser, league=league)
     parser.add_argument("--no-cache", action="store_true", help="neither read nor keep logs on disk")
 
 
-def open_reader(arguments: argparse.Namespace) -> "LeagueReader":
-    from sealcast.history.reader import LeagueReader
-
-    arena = open_arena(arguments)
-    cache = None if getattr(arguments, "no_cache", False) else log_cache_dir()
-    return LeagueReader(arena.rpc, arena.address, arguments.league or usual_league(arguments, arena), cache)
-
-
-def read_source(arguments: argparse.Namespace) -> "Verification":
-    from sealcast.history.verify import verify_league
-
-    return verify_league(open_reader(arguments)) if arguments.bundle is None else _verify_bundle(arguments)
+def add_rpc(parser: argparse._ActionsContainer) -> None:
+    parser.add_argument(
+        "--rpc",
+        action="append",
+        metavar="URL",
+        help="a node; repeat it for fallbacks (default: $SEALCAST_RPC)",
+    )
 
 
-def read_source_with_reader(arguments: argparse.Namespace) -> tuple["Verification", "LeagueReader | None"]:
-    """Unlike `read_source`, this reports a node that never answers as `unchecked`, and does not raise."""
-    from sealcast.history.findings import Finding, Findings, Verification
-    from sealcast.history.verify import verify_league
+def add_arena(parser: argparse.ArgumentParser, *, league: bool = True) -> None:
+    add_rpc(parser)
+    parser.add_argument("--arena", metavar="ADDRESS", help="the arena (default: the deployment file's)")
+    parser.add_argument(
+        "--deployment",
+        type=Path,
+        metavar="FILE",
+        help=f"from `sealcast deploy` (default: {DEPLOYMENT})",
+    )
+    parser.add_argument(
+        "--logs",
+        action="append",
+        metavar="SOURCE",
+        help="for logs that the nodes have forgotten: the URL of the league's relayer, dashboard or "
+        "operator, a bundle, or a cache folder; repeat it for more (default: $SEALCAST_LOGS)",
+    )
+    if league:
+        parser.add_argument("--league", type=ID, metavar="ID", help="where there are several")
 
-    if arguments.bundle is not None:
-        return _verify_bundle(arguments), None
-    try:
-        reader = open_reader(arguments)
-    except BadInput:
-        raise
-    except SealcastError as error:
-        return Verification(None, Findings(unchecked=[Finding(str(error))]), on_chain=True), None
-    if sys.stderr.isatty():
-        note(f"Reading and checking league {reader.league_id}...")
-    return verify_league(reader), reader
+
+def add_drand(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--drand", action="append", metavar="URL", help="repeat it for fallbacks (default: the public ones)"
+    )
 
 
-def _verify_bundle(arguments: argparse.Namespace) -> "Verification":
-    """Only --rpc ties a bundle to a chain. $SEALCAST_RPC does not, since it may well name another."""
-    from sealcast.history.verify import verify_bundle
-    from sealcast.protocol.primitives import parse_address
+def source_of(arguments: argparse.Namespace) -> Source:
+    return Source.at(getattr(arguments, "source", None), flags_of(arguments))
 
-    arena = arguments.arena and parse_address(arguments.arena, "--arena")
-    if arguments.deployment and not arena:
-        from sealcast.contracts.deployment import Deployment
 
-        arena = Deployment.load(arguments.deployment).arena
-    verification = verify_bundle(arguments.bundle, open_rpc(arguments) if arguments.rpc else None)
-    if verification.has_history:
-        history = verification.history
-        asked = (("arena", arena, history.domain.contract), ("league", arguments.league, history.league.id))
-        for what, wanted, found in asked:
-            if wanted and wanted != found:
-                raise BadInput(f"{arguments.bundle} is of {what} {found}, not {wanted}")
-    return verification
+def flags_of(arguments: argparse.Namespace) -> Flags:
+    """Each command has only some of them."""
+    given = {name: value for name, value in vars(arguments).items() if value is not None}
+    return Flags(
+        settings={key: given[flag] for flag, key in _SETTINGS.items() if flag in given},
+        **{name: given[name] for name in Flags.__dataclass_fields__ if name in given},
+    )
+
+
+def service_config(source: Source) -> "LeagueConfig":
+    """For a command with a key of its own, which takes no setting from a league.toml: the flags alone."""
+    from sealcast.league.config import LeagueConfig
+
+    return source.flags.applied_to(LeagueConfig()).changed("drand", urls=tuple(source.drand_urls))

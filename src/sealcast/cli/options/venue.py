@@ -2,17 +2,15 @@
 
 import argparse
 import os
-from contextlib import closing
 from typing import TYPE_CHECKING, Any
 
-from sealcast.cli.options.chain import add_drand
+from sealcast.cli.options.source import add_drand
 from sealcast.cli.render.output import note
+from sealcast.league.source import Source
 
 if TYPE_CHECKING:
     from sealcast.history.model import History
     from sealcast.history.preview import Preview
-    from sealcast.venues.archive import Archive
-    from sealcast.venues.polymarket.api import Polymarket
 
 
 def add_polymarket(parser: argparse.ArgumentParser) -> None:
@@ -42,52 +40,34 @@ def _add_archive(parser: argparse.ArgumentParser, about: str, may_be_missing: bo
     )
 
 
-def polymarket_urls(arguments: argparse.Namespace) -> tuple[str | None, str | None]:
-    return (
-        arguments.gamma_url or os.environ.get("SEALCAST_GAMMA_URL"),
-        arguments.clob_url or os.environ.get("SEALCAST_CLOB_URL"),
-    )
-
-
-def open_feeds(arguments: argparse.Namespace, chain_id: int) -> tuple["Polymarket | None", "Archive | None"]:
-    from sealcast.venues.archive import Archive
-    from sealcast.venues.polymarket.api import polymarket_for
-
-    polymarket = polymarket_for(chain_id, *polymarket_urls(arguments))
-    return polymarket, Archive(arguments.archive) if arguments.archive else None
-
-
 def is_archive(location: str) -> bool:
     return "://" in location or os.path.isdir(location)  # noqa: PTH112 (unlike Path.is_dir, it never raises)
 
 
-def later_preview(arguments: argparse.Namespace, history: "History") -> "Preview | None":
-    """The later prices of --archive, or of a league's URL, and the forecasts still sealed in their rounds.
+def later_preview(source: Source, history: "History") -> "Preview | None":
+    """The later prices in the source's archive, and the forecasts still sealed in their rounds.
 
     An archive or a beacon that cannot be read costs only the later alpha.
     """
-    discovery = getattr(arguments, "discovery", None)
-    if not (location := getattr(arguments, "archive", None) or (discovery and discovery.archive)):
+    if not (archive := source.archive):
         return None
-    from sealcast.chain.drand import BeaconUnavailable, drand_for
+    from sealcast.chain.drand import BeaconUnavailable
     from sealcast.history.later_prices import LaterPriceReader
     from sealcast.history.preview import Preview, find_openings, unlocked_rounds
     from sealcast.protocol.timelock import QUICKNET
-    from sealcast.venues.archive import Archive
     from sealcast.venues.http import SourceError
 
     try:
-        with closing(Archive(location)) as archive:
-            prices = LaterPriceReader(archive).prices(history)
+        prices = LaterPriceReader(archive).prices(history)
     except SourceError as error:
         note(f"No later alpha: {error}")
         return None
-    beacon, urls = history.league.terms.beacon, getattr(arguments, "drand", None) or ()
+    beacon, urls = history.league.terms.beacon, source.drand_urls
     openings: dict[tuple[str, bytes], Any] = {}
     try:
         for past in unlocked_rounds(history) if urls or beacon == QUICKNET else ():
             if past.round.id in prices:
-                openings.update(find_openings(history, past, drand_for(beacon, urls), {}))
+                openings.update(find_openings(history, past, source.drand(beacon), {}))
     except BeaconUnavailable as error:
         note(f"Later alpha leaves out envelopes that stay shut: {error}")
     return Preview(openings, later_prices=prices)

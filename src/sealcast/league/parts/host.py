@@ -72,8 +72,7 @@ class Host:
 
     @property
     def policy(self) -> SendPolicy:
-        chain = self.config.chain
-        return SendPolicy(chain.max_fee_gwei or SendPolicy().max_fee_gwei, chain.confirmations)
+        return self.config.chain.policy
 
     def key(self, keystore: Path | None) -> bytes:
         """With no keystore, the key in the environment."""

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from sealcast.errors import BadInput, SealcastError
+from sealcast.league.source import Source
 from sealcast.scoring.forecast_columns import COLUMNS
 from sealcast.scoring.forecast_table import ForecastTable
 from sealcast.scoring.forecasts import checked, read_forecasts
@@ -24,7 +25,7 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True)
-class Source:
+class Dataset:
     table: Predictions
     name: str
     sha256: str  # of the file's bytes, or else of the scored predictions
@@ -43,18 +44,13 @@ class Source:
         return "the date of forecast" if self.is_dated_by_forecast else "the date of resolution"
 
 
-def open_source(
-    data: Any, *, need_times: bool, columns: Mapping[str, str] | None = None, encoding: str | None = None
-) -> Source:
-    """From Python's side. A bundle that does not verify is refused."""
+def open_dataset(
+    data: Any, need_times: bool, columns: Mapping[str, str] | None, encoding: str | None
+) -> Dataset:
+    """From Python's side: a place as the commands take it, rows or a frame."""
     if isinstance(data, str | os.PathLike):
-        from sealcast.history.bundle_file import is_bundle
-
-        if not is_bundle(path := Path(data)):
-            return table_source(path, need_times=need_times, columns=columns, encoding=encoding)
-        from sealcast.history.verify import verify_bundle
-
-        return league_source(verify_bundle(path), path)
+        with Source.at(data) as source:
+            return dataset_of(source, need_times, columns, encoding)
 
     name = "the table"
     wanted = renamed(name, COLUMNS, columns or {})
@@ -64,18 +60,23 @@ def open_source(
         rows = (dict(row) if isinstance(row, Mapping) else row for row in data)
         table = read_records(name, enumerate(rows, 1), wanted)
     else:
-        raise BadInput(f"give a path, a list of dictionaries or a DataFrame, not a {type(data).__name__}")
+        raise BadInput(
+            f"give a path, a URL, a list of dictionaries or a DataFrame, not a {type(data).__name__}"
+        )
     return _of_forecasts(checked(table, need_times), "a table in memory", None)
 
 
-def table_source(
-    path: Path, *, need_times: bool, columns: Mapping[str, str] | None, encoding: str | None
-) -> Source:
-    forecasts = read_forecasts(path, need_times=need_times, encoding=encoding, columns=columns)
-    return _of_forecasts(forecasts, path.name, path)
+def dataset_of(
+    source: Source, need_times: bool, columns: Mapping[str, str] | None, encoding: str | None
+) -> Dataset:
+    """A league that does not verify is refused."""
+    if (path := source.file) and source.is_table(if_unknown=True):
+        forecasts = read_forecasts(path, need_times=need_times, encoding=encoding, columns=columns)
+        return _of_forecasts(forecasts, path.name, path)
+    return _of_league(source.verify(), source.file)
 
 
-def league_source(verification: "Verification", bundle: Path | None) -> Source:
+def _of_league(verification: "Verification", bundle: Path | None) -> Dataset:
     from sealcast.history.predictions import league_predictions
 
     if not verification.verified:
@@ -86,17 +87,17 @@ def league_source(verification: "Verification", bundle: Path | None) -> Source:
     name = f"league {history.league.id} of {domain.contract} on chain {domain.chain_id}"
     name = f"{bundle.name}, a bundle of {name}" if bundle else f"{name}, at block {history.block}"
     deadlines = [history.rounds[int(each)].round.schedule.commit_deadline for each in table.round_names]
-    return Source(table, name, *_hash(table, bundle), verification.labels, deadlines=np.array(deadlines))
+    return Dataset(table, name, *_hash(table, bundle), verification.labels, deadlines=np.array(deadlines))
 
 
-def _of_forecasts(forecasts: ForecastTable, name: str, path: Path | None) -> Source:
+def _of_forecasts(forecasts: ForecastTable, name: str, path: Path | None) -> Dataset:
     table, by_forecast = tabulate(forecasts), forecasts.time_column == "forecast_time"
     deadlines = None
     if all(forecasts.columns["deadline"].values):
         deadlines = np.empty(len(table.round_names))
         deadlines[forecasts.columns["round"].codes] = forecasts.seconds("deadline")
     labels = forecasts.league_labels
-    return Source(table, name, *_hash(table, path), labels, forecasts.notes, by_forecast, deadlines)
+    return Dataset(table, name, *_hash(table, path), labels, forecasts.notes, by_forecast, deadlines)
 
 
 def _hash(table: Predictions, path: Path | None) -> tuple[str, Path | None]:

@@ -1,0 +1,373 @@
+"""Where a command's league or table is, and the one place where clients are made to reach it.
+
+Scoring a table or a bundle needs no client and no config, so those are imported only when they are used.
+"""
+
+# ruff: noqa: PTH110, PTH112, PTH113
+
+import os
+import re
+from collections.abc import Mapping, Sequence
+from contextlib import ExitStack, closing
+from dataclasses import dataclass, field
+from functools import cached_property
+from os.path import exists, isdir, isfile  # unlike a Path's methods, these never raise
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple, Self
+
+from sealcast.errors import BadInput
+from sealcast.history.bundle_text import is_bundle
+from sealcast.league import CONFIG, DEPLOYMENT
+from sealcast.support.files import log_cache_dir
+
+if TYPE_CHECKING:
+    from sealcast.chain.drand import Drand
+    from sealcast.chain.logs.sources import LogSource
+    from sealcast.chain.rpc import Rpc
+    from sealcast.contracts.arena import Arena
+    from sealcast.documents.discovery import Discovery
+    from sealcast.history.findings import Verification
+    from sealcast.history.reader import LeagueReader
+    from sealcast.league.config import LeagueConfig
+    from sealcast.league.running import Running
+    from sealcast.paper.accounts.client import PaperClient
+    from sealcast.protocol.primitives import Address
+    from sealcast.protocol.types import Beacon
+    from sealcast.venues.archive import Archive
+
+NODES_VARIABLE, LOGS_VARIABLE = "SEALCAST_RPC", "SEALCAST_LOGS"
+BUNDLE = "bundle.json"  # in the folder that `demo` or `replay` wrote
+_HOST_AND_PORT = re.compile(r"[A-Za-z0-9.-]{1,200}:[0-9]{1,5}/?")
+
+
+@dataclass(frozen=True)
+class Flags:
+    """What the user said besides the place. Each wins over the league's config and its description."""
+
+    rpc: Sequence[str] = ()
+    arena: str | None = None
+    deployment: Path | None = None
+    league: int | None = None
+    logs: Sequence[str] = ()
+    drand: Sequence[str] = ()
+    archive: str | None = None
+    relayer: str | None = None
+    no_cache: bool = False
+    settings: Mapping[tuple[str, str], object] = field(default_factory=dict)  # by section and key
+
+    @property
+    def name_a_chain(self) -> bool:
+        return bool(self.rpc or self.arena or self.deployment or self.league)
+
+    def applied_to(self, config: "LeagueConfig") -> "LeagueConfig":
+        for (section, key), value in self.settings.items():
+            config = config.changed(section, **{key: value})
+        return config
+
+
+class _Claim(NamedTuple):
+    """Which league a URL or a bundle says that it is."""
+
+    chain_id: int
+    arena: "Address"
+    league_id: int
+
+
+@dataclass(frozen=True)
+class Source:
+    """A `file`, a `url`, a `config_file`, or with none of them a league that the flags describe.
+
+    Each client is made when it is first used, and a `with` block closes them.
+    """
+
+    flags: Flags = field(default_factory=Flags)
+    file: Path | None = None  # a bundle or a table
+    url: str | None = None
+    config_file: Path | None = None
+    is_folder: bool = False  # whether the config was named by its folder
+
+    @classmethod
+    def at(cls, place: str | os.PathLike[str] | None, flags: Flags | None = None) -> Self:
+        """A table, a bundle, a URL, a folder or a config. With none, it is the league of this folder."""
+        flags = flags or Flags()
+        if not place:
+            nearby = (flags.deployment or Path(DEPLOYMENT)).parent / CONFIG
+            return cls(flags, config_file=nearby if not flags.arena and isfile(nearby) else None)
+        if "://" in (text := os.fspath(place)):
+            return cls(flags, url=text)
+        path = Path(place)
+        if isfile(path / BUNDLE) and not isfile(path / CONFIG):
+            return cls(flags, file=path / BUNDLE)
+        if isdir(path) or path.suffix == ".toml":
+            return cls.configured(path, flags)
+        if _HOST_AND_PORT.fullmatch(text) and not exists(path):
+            raise BadInput(f"there is no file {text}; for a URL, write http://{text}")
+        return cls(flags, file=path)
+
+    @classmethod
+    def configured(cls, config: Path | None, flags: Flags) -> Self:
+        """For an operator, by a config or its folder. With neither, by the config here if there is one."""
+        if config is None:
+            return cls(flags, config_file=Path(CONFIG) if not flags.arena and isfile(CONFIG) else None)
+        if not isdir(config):
+            return cls(flags, config_file=config)
+        if not isfile(config / CONFIG):
+            raise BadInput(f"{config} is a folder, but not a league's: it has no {CONFIG}")
+        return cls(flags, config_file=config / CONFIG, is_folder=True)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._clients.close()
+
+    # What it is
+
+    def is_table(self, *, if_unknown: bool) -> bool:
+        """A pipe can be read only once, so the caller says what to take that, or a missing file, for."""
+        if self.file is None or is_bundle(self.file) or not (if_unknown or isfile(self.file)):
+            return False
+        if self.flags.name_a_chain and exists(self.file):
+            raise BadInput(f"{self.file} is a table, so there is no chain to check it against")
+        return True
+
+    @cached_property
+    def description(self) -> "Discovery | None":
+        """What the league's URL says of it."""
+        if self.url is None:
+            return None
+        from sealcast.documents.discovery import discover
+
+        return discover(self.url)
+
+    @cached_property
+    def config(self) -> "LeagueConfig":
+        """The file's settings, or the defaults, overridden by the flags."""
+        from sealcast.league.config import LeagueConfig, load_config
+
+        config = self.flags.applied_to(load_config(self.config_file) if self.config_file else LeagueConfig())
+        beside = self.config_file and self.config_file.with_name(DEPLOYMENT)
+        usual = beside if beside and (self.is_folder or beside.exists()) else Path(DEPLOYMENT)
+        config = config.changed("chain", deployment=self.flags.deployment or config.chain.deployment or usual)
+        return config.changed("league", id=self.flags.league or config.league.id)
+
+    @property
+    def deployment(self) -> Path:
+        return self.config.deployment if self.config_file else self.flags.deployment or Path(DEPLOYMENT)
+
+    # Where its services are
+
+    @property
+    def nodes(self) -> Sequence[str]:
+        """Empty if nothing names one."""
+        if found := self.description:
+            return self._nodes_for(found.chain_id, found.rpc)
+        if self._own_chain:
+            return [str(self._own_chain.rpc)]
+        configured = self.config.chain.rpc if self.config_file else ()
+        return self.flags.rpc or configured or os.environ.get(NODES_VARIABLE, "").split()
+
+    @property
+    def drand_urls(self) -> Sequence[str]:
+        """Empty for drand's public endpoints."""
+        if self.flags.drand:
+            return self.flags.drand
+        if self.description:
+            return self.description.drand
+        if self._own_chain and self._own_chain.drand:
+            return [self._own_chain.drand]
+        return self.config.drand.urls if self.config_file else ()
+
+    @property
+    def relayer_url(self) -> str | None:
+        return self.flags.relayer or (self.description.relayer if self.description else None)
+
+    @property
+    def archive_place(self) -> str | Path | None:
+        if self.flags.archive:
+            return self.flags.archive
+        if self.description:
+            return self.description.archive
+        folder = self.config_file and self.config.service.data / "archive"
+        return folder if folder and folder.is_dir() else None
+
+    @property
+    def log_cache(self) -> Path | None:
+        return None if self.flags.no_cache else log_cache_dir()
+
+    # Its clients
+
+    @cached_property
+    def rpc(self) -> "Rpc":
+        rpc = self._open_rpc(self.nodes)
+        rpc.log_sources += self._log_sources()
+        return rpc
+
+    def rpc_for(self, chain_id: int, offered: str | None) -> "Rpc":
+        """For a server that says which chain it is on, and may offer a node."""
+        return self._open_rpc(self._nodes_for(chain_id, offered))
+
+    @cached_property
+    def arena(self) -> "Arena":
+        from sealcast.contracts.arena import Arena
+
+        claim, rpc = self._claim, self.rpc
+        wanted = claim.chain_id if claim else self.config.chain.chain_id if self.config_file else None
+        if wanted and wanted != (chain_id := rpc.chain_id()):
+            whose = "that league is on" if claim else "the config is for"
+            raise BadInput(f"{whose} chain {wanted}, but the node is on chain {chain_id}")
+        if not rpc.code(address := self._arena_address()):
+            raise BadInput(f"there is no contract at {address} on chain {rpc.chain_id()}")
+        return Arena(rpc, address)
+
+    @property
+    def named_league(self) -> int | None:
+        """By a flag, the config, the URL or the bundle."""
+        if self.config_file:
+            return self.config.league.id
+        return self.flags.league or (self._claim.league_id if self._claim else None)
+
+    @property
+    def usual_league(self) -> int | None:
+        """The one that the deployment file remembers. None if there is none, or if the user must choose."""
+        from sealcast.league.remembered import remembered_leagues
+
+        remembered = remembered_leagues(self.deployment, self.arena)
+        return remembered[0] if len(remembered) == 1 else None
+
+    @cached_property
+    def reader(self) -> "LeagueReader":
+        return self.reader_of(self.named_league or self.usual_league)
+
+    def reader_of(self, league_id: int | None) -> "LeagueReader":
+        from sealcast.history.reader import LeagueReader
+
+        return LeagueReader(self.rpc, self.arena.address, league_id, self.log_cache)
+
+    @cached_property
+    def archive(self) -> "Archive | None":
+        if not (place := self.archive_place):
+            return None
+        from sealcast.venues.archive import Archive
+
+        return self._clients.enter_context(closing(Archive(place)))
+
+    @cached_property
+    def accounts(self) -> "PaperClient":
+        """Of the live paper accounts at its URL, which need not be a league's."""
+        from sealcast.league.running import Running
+        from sealcast.paper.accounts.client import PaperClient
+
+        return self._clients.enter_context(
+            PaperClient(self.url or Running.load(self.config.service.data).url)
+        )
+
+    def drand(self, beacon: "Beacon") -> "Drand":
+        from sealcast.chain.drand import drand_for
+
+        return drand_for(beacon, self.drand_urls)
+
+    def verify(self) -> "Verification":
+        """Only --rpc ties a bundle to a chain. $SEALCAST_RPC does not, since it may well name another."""
+        from sealcast.history.verify import verify_bundle, verify_league
+
+        if self.file is None:
+            return verify_league(self.reader)
+        arena = self._arena_of_flags()
+        verification = verify_bundle(self.file, self.rpc if self.flags.rpc else None)
+        if verification.has_history:
+            history = verification.history
+            asked = (
+                ("arena", arena, history.domain.contract),
+                ("league", self.flags.league, history.league.id),
+            )
+            for what, wanted, found in asked:
+                if wanted and wanted != found:
+                    raise BadInput(f"{self.file} is of {what} {found}, not {wanted}")
+        return verification
+
+    @cached_property
+    def _clients(self) -> ExitStack:
+        return ExitStack()
+
+    @cached_property
+    def _own_chain(self) -> "Running | None":
+        """Where `sealcast up` now serves the config's own chain, unless a flag names a node."""
+        if self.flags.rpc or not (self.config_file and self.config.chain.local):
+            return None
+        from sealcast.league.running import running_here
+
+        return running_here(self.config)
+
+    @cached_property
+    def _claim(self) -> _Claim | None:
+        if self.file:
+            from sealcast.history.bundle_file import read_bundle
+
+            bundle = read_bundle(self.file)
+            return _Claim(bundle.domain.chain_id, bundle.domain.contract, bundle.league_id)
+        found = self.description
+        return _Claim(found.chain_id, found.arena, found.league_id) if found else None
+
+    def _nodes_for(self, chain_id: int, offered: str | None) -> Sequence[str]:
+        return self.flags.rpc or ([offered] if offered else os.environ.get(NODES_VARIABLE, "").split())
+
+    def _open_rpc(self, nodes: Sequence[str]) -> "Rpc":
+        from sealcast.chain.rpc import Rpc
+
+        if not nodes:
+            need = f"{self.file} holds only logs, and this reads the chain: " if self.file else ""
+            raise BadInput(f"{need}name a node with --rpc URL, or set {NODES_VARIABLE}")
+        return self._clients.enter_context(Rpc(nodes))
+
+    def _arena_of_flags(self) -> "Address | None":
+        from sealcast.protocol.primitives import parse_address
+
+        if self.flags.deployment and not self.flags.arena:
+            from sealcast.contracts.deployment import Deployment
+
+            return Deployment.load(self.flags.deployment).arena
+        return parse_address(self.flags.arena, "--arena") if self.flags.arena else None
+
+    def _arena_address(self) -> "Address":
+        from sealcast.contracts.deployment import Deployment
+
+        named = self._arena_of_flags()
+        if claim := self._claim:
+            if named not in (None, claim.arena):
+                raise BadInput(f"that league is on the arena {claim.arena}, not {named}")
+            return claim.arena
+        if named and self.flags.arena:
+            return named
+        if self.config_file and self.config.chain.arena and not self.flags.deployment:
+            return self.config.chain.arena
+        if (path := self.deployment) == Path(DEPLOYMENT) and not path.exists():
+            raise BadInput(
+                "name the arena with --arena ADDRESS or --deployment FILE, or run `sealcast deploy`"
+            )
+        if (deployment := Deployment.load(path)).chain_id != (chain_id := self.rpc.chain_id()):
+            raise BadInput(f"{path} is for chain {deployment.chain_id}, but the node is on chain {chain_id}")
+        return deployment.arena
+
+    def _log_sources(self) -> "list[LogSource]":
+        """Holders of the logs that nodes forget."""
+        from sealcast.chain.logs.cache import CacheFolder
+
+        own = [self.description.logs] if self.description else []
+        places = [*(self.flags.logs or own or os.environ.get(LOGS_VARIABLE, "").split())]
+        places += [self.flags.relayer] if self.flags.relayer else []
+        sources = [*map(self._log_source, dict.fromkeys(places))]
+        if self.config_file and not self.flags.no_cache:
+            # What the running operator has kept serves the commands that are run by hand beside it.
+            sources.append(CacheFolder(self.config.service.data / "cache" / "operator"))
+        return sources
+
+    def _log_source(self, place: str) -> "LogSource":
+        from sealcast.chain.logs.cache import CacheFolder
+        from sealcast.chain.logs.sources import LogServer
+        from sealcast.history.bundle import as_log_source
+        from sealcast.history.bundle_file import read_bundle
+
+        if "://" in place:
+            return LogServer(place)
+        return CacheFolder(path) if isdir(path := Path(place)) else as_log_source(read_bundle(path), place)
