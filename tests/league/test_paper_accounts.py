@@ -45,7 +45,7 @@ def up(folder):
 
 
 def test_up_runs_accounts_when_the_config_asks_and_keeps_them(monkeypatch):
-    monkeypatch.setattr(paper_accounts, "SIMULATED_EVERY", 1)
+    monkeypatch.setattr(paper_accounts, "MIN_GAP", 1)
     ok("init", "club")
     folder = Path("club").resolve()
     config = folder / "league.toml"

@@ -4,10 +4,13 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from sealcast.chain.calls import Reverted
+from sealcast.chain.networks import PRESETS
 from sealcast.chain.rpc import BlockId, Rpc
 from sealcast.contracts.binding import Contract, function_abi
+from sealcast.errors import BadInput
 from sealcast.protocol.primitives import Address, parse_address
 from sealcast.protocol.rounds import decode_text
+from sealcast.support.times import HOUR, span_text
 
 _ROUND = ("uint80", "int256", "uint256", "uint256", "uint80")
 _PROXY_ABI = [
@@ -17,13 +20,17 @@ _PROXY_ABI = [
     function_abi("getRoundData", ["uint80"], _ROUND),
     function_abi("phaseAggregators", ["uint16"], ["address"]),
 ]
+_FORMER_NAMES = {"POL": "MATIC"}
+# A new league's feed is tried at this many past hours, and may have been stale at a tenth of them.
+_HOURS_TRIED = 48
 
 
 class FeedRound(NamedTuple):
     phase: int  # rises when Chainlink replaces the aggregator
     number: int  # within its phase, from 1
     answer: int
-    time: int
+    time: int  # of the block that recorded it
+    observed: int  # when the feed's nodes saw the price
 
 
 class Feed:
@@ -37,9 +44,9 @@ class Feed:
         return int(self._contract.read("decimals"))
 
     def latest(self, block: BlockId = "latest") -> FeedRound:
-        round_id, answer, _, time, _ = self._contract.read("latestRoundData", block=block)
+        round_id, answer, observed, time, _ = self._contract.read("latestRoundData", block=block)
         phase, number = divmod(round_id, 1 << 64)
-        return FeedRound(phase, number, answer, time)
+        return FeedRound(phase, number, answer, time, observed)
 
     def last_number(self, phase: int, block: BlockId = "latest") -> int:
         """Of a phase's latest round. Once the phase has been replaced, only its own aggregator knows."""
@@ -54,8 +61,40 @@ class Feed:
         while left := numbers[len(found) :]:
             replies = self._contract.read_all("getRoundData", [(phase << 64 | n,) for n in left], block)
             try:
-                for number, (_, answer, _, time, _) in zip(left, replies, strict=True):
-                    found.append(FeedRound(phase, number, answer, time) if time else None)
+                for number, (_, answer, observed, time, _) in zip(left, replies, strict=True):
+                    found.append(FeedRound(phase, number, answer, time, observed) if time else None)
             except Reverted:
                 found.append(None)
         return found
+
+    def ages_at(self, times: Sequence[int]) -> list[int]:
+        """How old the price was at each of those times that the present phase reaches back to."""
+        latest = self.latest()
+        found: dict[int, FeedRound] = {}
+        # As the resolver searches, a bit of the round's number at a time, and for all the times together.
+        for bit in reversed(range(latest.number.bit_length())):
+            tried = {time: (found[time].number if time in found else 0) | 1 << bit for time in times}
+            numbers = sorted({number for number in tried.values() if number <= latest.number})
+            rounds = dict(zip(numbers, self.rounds(latest.phase, numbers), strict=True))
+            found |= {
+                time: each for time, n in tried.items() if (each := rounds.get(n)) and each.time <= time
+            }
+        return [time - found[time].time for time in times if time in found]
+
+
+def check_feed(rpc: Rpc, address: Address, what: str, max_age: int) -> None:
+    """Refuses one that is not what we take it for, or that is too slow. A league's feeds are for good."""
+    feed, chain_id = Feed(rpc, address), rpc.chain_id()
+    known = PRESETS[chain_id].feeds if chain_id in PRESETS else {}
+    # The addresses that we know come from third parties.
+    for coin in (coin for coin, proxy in known.items() if proxy == address):
+        if (name := feed.description()).partition(" /")[0] not in (coin, _FORMER_NAMES.get(coin)):
+            raise BadInput(f"{what}: {address} calls itself {name!r}: give the address of {coin}'s proxy")
+    last_hour = rpc.block().time // HOUR * HOUR
+    ages = feed.ages_at([last_hour - ago * HOUR for ago in range(_HOURS_TRIED)])
+    stale = sum(age > max_age for age in ages)
+    if ages and (10 * stale > len(ages) or ages[0] > max_age):
+        raise BadInput(
+            f"{what} updates too seldom: its price was over {span_text(max_age)} old at {stale} of the last "
+            f"{len(ages)} full hours, and up to {span_text(max(ages))} old; choose a faster feed"
+        )

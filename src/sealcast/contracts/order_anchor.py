@@ -8,7 +8,7 @@ from sealcast.contracts.binding import Contract, artifact
 from sealcast.protocol.primitives import Address
 
 ARTIFACT = "OrderAnchor"
-_PAGE = 500
+PAGE = 500
 
 
 class Anchor(NamedTuple):
@@ -27,15 +27,12 @@ class OrderAnchor:
     def anchor(self, head: bytes, entries: int) -> Call:
         return self.contract.call("anchor", head, entries)
 
-    def since(self, first: int, block: BlockId = "latest") -> list[Anchor]:
-        """From the anchor at that index on."""
-        found: list[Anchor] = []
-        while True:
-            page = self.contract.read("getAnchors", self._server, first + len(found), _PAGE, block=block)
-            found += [Anchor(*each) for each in page]
-            if len(page) < _PAGE:
-                return found
+    def page(self, first: int, block: BlockId = "latest") -> list[Anchor]:
+        """Up to `PAGE` of them, from the anchor at that index on."""
+        return [
+            Anchor(*each) for each in self.contract.read("getAnchors", self._server, first, PAGE, block=block)
+        ]
 
     def latest(self) -> Anchor | None:
         count = self.contract.read("anchorCount", self._server)
-        return self.since(count - 1)[-1] if count else None
+        return self.page(count - 1)[-1] if count else None

@@ -1,7 +1,6 @@
 """A price league: creating it, and on a chain of its own simulating its feeds."""
 
-import itertools
-import secrets
+from collections.abc import Callable
 from dataclasses import replace
 
 from sealcast.chain.calls import Call, Transactor
@@ -9,7 +8,7 @@ from sealcast.chain.networks import PRESETS
 from sealcast.chain.rpc import Rpc
 from sealcast.contracts.arena import Arena
 from sealcast.contracts.factory import Creation
-from sealcast.contracts.feeds import Feed
+from sealcast.contracts.feeds import check_feed
 from sealcast.contracts.price_league import (
     CHAINLINK_RESOLVER,
     PRICE_LEAGUE,
@@ -20,7 +19,7 @@ from sealcast.contracts.price_league import (
 from sealcast.errors import BadInput
 from sealcast.history.model import History
 from sealcast.league.config import LeagueConfig
-from sealcast.local.feeds import UNIT, LocalFeed, simulated_prices
+from sealcast.local.feeds import LocalFeed, SimulatedPrices, simulated_prices
 from sealcast.protocol.price_legs import PERIODS
 from sealcast.protocol.primitives import Address, parse_address
 from sealcast.protocol.types import League, LeagueTerms
@@ -36,9 +35,15 @@ def create_price_league(config: LeagueConfig, arena: Arena, payer: Transactor, t
         _simulated_feed(rpc, payer, name, period) if config.chain.local else _real_feed(rpc, name)
         for name in settings.feeds
     ]
-    terms = replace(terms, resolver=Creation.of(CHAINLINK_RESOLVER, settings.max_age).deploy(rpc, payer))
+    resolver = Creation.of(CHAINLINK_RESOLVER, settings.max_age)
+    terms = replace(terms, resolver=resolver.address)
     arguments = PriceQuestions(feeds, settings.offsets, period).constructor_arguments(arena.address, terms)
-    return PriceLeague(rpc, Creation.of(PRICE_LEAGUE, *arguments).deploy(rpc, payer)).league_id()
+    league = Creation.of(PRICE_LEAGUE, *arguments)
+    if not (config.chain.local or league.is_deployed(rpc)):
+        for name, feed in zip(settings.feeds, feeds, strict=True):
+            check_feed(rpc, feed, f"[prices] feeds: {name}", settings.max_age)
+    resolver.deploy(rpc, payer)
+    return PriceLeague(rpc, league.deploy(rpc, payer)).league_id()
 
 
 def check_price_terms(config: LeagueConfig, rpc: Rpc, history: History) -> None:
@@ -55,15 +60,10 @@ def check_price_terms(config: LeagueConfig, rpc: Rpc, history: History) -> None:
         )
 
 
-def simulated_prices_due(rpc: Rpc, league: League, max_age: int) -> list[Call]:
-    """The next step of each feed whose price is a third of the way to being stale."""
-    writes = []
-    for proxy in PriceLeague(rpc, league.operator).questions.feeds:
-        latest = Feed(rpc, proxy).latest()
-        if (age := rpc.block().time - latest.time) >= max_age // 3:
-            walk = simulated_prices(secrets.token_hex(), latest.answer / UNIT, age)
-            writes.append(LocalFeed.at(rpc, proxy).write(next(itertools.islice(walk, 1, None))))
-    return writes
+def simulated_writes(rpc: Rpc, league: League, max_age: int) -> Callable[[], list[Call]]:
+    """Gives the next step of each feed whose price is a third of the way to being stale."""
+    prices = SimulatedPrices(rpc, PriceLeague(rpc, league.operator).questions.feeds)
+    return lambda: prices.writes(now := rpc.block().time, unless_since=now - max_age // 3)
 
 
 def _real_feed(rpc: Rpc, name: str) -> Address:
@@ -77,12 +77,6 @@ def _real_feed(rpc: Rpc, name: str) -> Address:
     address = known.get(name.upper()) or parse_address(name, "[prices] feeds: the address")
     if not rpc.code(address):
         raise BadInput(f"[prices] feeds: there is no contract at {address} on chain {chain_id}")
-    # The addresses that we know come from third parties, and a league's feeds are for good.
-    found = Feed(rpc, address).description()
-    if name.upper() in known and not found.startswith(f"{name.upper()} /"):
-        raise BadInput(
-            f"[prices] feeds: {address} calls itself {found!r}: give the address of {name}'s proxy"
-        )
     return address
 
 
@@ -90,5 +84,5 @@ def _simulated_feed(rpc: Rpc, writer: Transactor, name: str, period: int) -> Add
     """With enough of a past for the first baseline."""
     last = rpc.block().time // period * period
     times = range(last - PERIODS * period, last + 1, period)
-    past = list(zip(times, simulated_prices(secrets.token_hex(), step=period), strict=False))
+    past = list(zip(times, simulated_prices(None, step=period), strict=False))
     return LocalFeed.deploy(rpc, writer, f"Simulated {name}", past).proxy

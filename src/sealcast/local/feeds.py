@@ -11,6 +11,7 @@ from typing import Self
 from sealcast.chain.calls import Call, Transactor
 from sealcast.chain.rpc import Rpc
 from sealcast.contracts.binding import Contract, artifact, function_abi
+from sealcast.contracts.feeds import Feed
 from sealcast.errors import BadInput
 from sealcast.protocol.primitives import Address, address_word, parse_address
 from sealcast.support.downloads import chainlink_proxy_bytecode
@@ -19,6 +20,7 @@ from sealcast.tables import Column, read_table
 
 UNIT = 10**8  # Chainlink's USD feeds have eight decimals.
 _AGGREGATOR = "DevAggregator"
+_MOOD_KEPT = 0.97  # after an hour
 _COLUMNS = (
     Column("time", ("date", "datetime", "timestamp", "open_time", "unix")),
     Column("price", required=False),
@@ -57,14 +59,46 @@ def deploy_aggregator(rpc: Rpc, writer: Transactor, name: str, past: Sequence[tu
     return Contract(rpc, address, artifact(_AGGREGATOR).abi)
 
 
+class Walk:
+    """A walk with no drift, whose volatility has calm and wild spells. With no seed nobody can foresee it."""
+
+    def __init__(self, seed: object) -> None:
+        self._draws = random.SystemRandom() if seed is None else random.Random(f"prices {seed}")
+        self._mood = 0.0
+
+    def change(self, seconds: int) -> float:
+        """The factor by which the price moves in that time."""
+        hours = seconds / HOUR
+        kept = _MOOD_KEPT**hours
+        unrest = 0.15 * math.sqrt((1 - kept**2) / (1 - _MOOD_KEPT**2))
+        self._mood = self._mood * kept + self._draws.gauss(0, unrest)
+        return math.exp(self._draws.gauss(0, 0.004 * math.exp(self._mood) * math.sqrt(hours)))
+
+
+class SimulatedPrices:
+    """Carries each feed on from its latest price. A price is drawn only when it is about to be written."""
+
+    def __init__(self, rpc: Rpc, proxies: Sequence[Address], seed: object = None) -> None:
+        self._feeds = [
+            (Feed(rpc, proxy), LocalFeed.at(rpc, proxy), Walk(None if seed is None else f"{seed} {place}"))
+            for place, proxy in enumerate(proxies)
+        ]
+
+    def writes(self, now: int, unless_since: int, min_gap: int = 0) -> list[Call]:
+        """For each feed that has no price from after `unless_since`, nor from the last `min_gap` seconds."""
+        return [
+            local.write(max(1, round(latest.answer * walk.change(now - latest.time))))
+            for feed, local, walk in self._feeds
+            if (latest := feed.latest()).time <= min(unless_since, now - min_gap)
+        ]
+
+
 def simulated_prices(seed: object, start: float = 60_000, step: int = HOUR) -> Iterator[int]:
-    """A walk with no drift, `step` seconds apart, whose volatility has calm and wild spells."""
-    draws, price, mood = random.Random(f"prices {seed}"), start, 0.0
-    hours = step / HOUR
+    """Answers that are `step` seconds apart."""
+    walk, price = Walk(seed), start
     while True:
         yield round(price * UNIT)
-        mood = mood * 0.97**hours + draws.gauss(0, 0.15 * math.sqrt(hours))
-        price *= math.exp(draws.gauss(0, 0.004 * math.exp(mood) * math.sqrt(hours)))
+        price *= walk.change(step)
 
 
 def read_hourly_prices(

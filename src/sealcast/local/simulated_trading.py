@@ -1,11 +1,10 @@
 """Simulated prices and order books, for paper accounts on a local chain."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 
 from sealcast.chain.calls import Transactor
 from sealcast.chain.rpc import Rpc
-from sealcast.contracts.feeds import Feed
-from sealcast.local.feeds import LocalFeed, simulated_prices
+from sealcast.local.feeds import LocalFeed
 from sealcast.paper.accounts.markets import Books
 from sealcast.paper.accounts.orders import MAX_QUESTION, Book
 from sealcast.paper.accounts.rules import UNIT
@@ -25,17 +24,6 @@ def deploy_feeds(rpc: Rpc, writer: Transactor) -> dict[str, LocalFeed]:
         coin: LocalFeed.deploy(rpc, writer, f"Simulated {coin} / USD", [(now, price * UNIT)])
         for coin, price in FIRST_PRICES.items()
     }
-
-
-def price_writer(
-    rpc: Rpc, writer: Transactor, feeds: Mapping[str, LocalFeed], seed: object, every: int
-) -> Callable[[], object]:
-    """Each call writes the next price of a walk that starts from each feed's latest."""
-    walks = [
-        (feed, simulated_prices(f"{seed} {coin}", Feed(rpc, feed.proxy).latest().answer / UNIT, every))
-        for coin, feed in feeds.items()
-    ]
-    return lambda: writer.transact_all([feed.write(next(prices)) for feed, prices in walks])
 
 
 def simulated_books(venue: Venue, now: Callable[[], int]) -> Books:

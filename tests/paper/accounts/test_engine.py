@@ -12,6 +12,7 @@ from sealcast.contracts.order_anchor import Anchor
 from sealcast.errors import BadInput
 from sealcast.paper.accounts import rules
 from sealcast.paper.accounts.documents import board_of, statement_of
+from sealcast.paper.accounts.news import News, Tick
 from sealcast.paper.accounts.orders import (
     ORDER_TYPE,
     RECEIPT_TYPE,
@@ -23,7 +24,7 @@ from sealcast.paper.accounts.orders import (
     Terms,
     next_head,
 )
-from sealcast.paper.accounts.replay import News, Replay, Tick
+from sealcast.paper.accounts.replay import Replay
 from sealcast.paper.accounts.triggers import Triggers
 from sealcast.protocol.primitives import keccak, to_hex
 from sealcast.support.models import validated
@@ -260,7 +261,7 @@ def test_a_round_in_the_anchors_own_second_fills_nothing():
         Replay(TERMS),
         Entry(order=order_for("ada", 1, "buy", size=1), signature="0x" + "00" * 65).line(),
     )
-    ticks = [Tick(time, "BTC", time, units(time)) for time in (99, 100, 101)]
+    ticks = [Tick(time, "BTC", time, units(time), time) for time in (99, 100, 101)]
     replay.play(News([Anchor(next_head(TERMS.hash, line), 1, 1, 100)], ticks, 102), iter([line]))
     assert statement_of(replay, address("ada")).events[0].price == "101.0404"
 

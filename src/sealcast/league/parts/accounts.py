@@ -1,6 +1,5 @@
 """Starts the live paper accounts."""
 
-import secrets
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
@@ -12,8 +11,8 @@ from sealcast.chain.sending.sender import Sender
 from sealcast.errors import BadInput
 from sealcast.league.members import database_for
 from sealcast.league.parts.host import Host
-from sealcast.local.feeds import LocalFeed
-from sealcast.local.simulated_trading import deploy_feeds, price_writer, simulated_books
+from sealcast.local.feeds import SimulatedPrices
+from sealcast.local.simulated_trading import deploy_feeds, simulated_books
 from sealcast.paper.accounts.exchange import Exchange
 from sealcast.paper.accounts.markets import Books, polymarket_books
 from sealcast.paper.accounts.service import DAILY_CAP, open_exchange, running
@@ -23,10 +22,13 @@ from sealcast.protocol.wire_fields import HexAddress
 from sealcast.support.files import read_json, write_atomically
 from sealcast.support.models import Model, validated
 from sealcast.support.service import repeating
+from sealcast.support.watched import Watched
 from sealcast.venues.polymarket.api import polymarket_for
 
-# Seconds between simulated prices. Each is a transaction that a league's own chain keeps for good.
-SIMULATED_EVERY, SIMULATED_EVERY_IN_DEV = 15, 3
+# The most and the fewest seconds between simulated prices. The chain keeps each for good, and every verifier
+# reads it.
+HEARTBEAT, MIN_GAP, IN_DEV = 300, 15, 3
+_LOOK_EVERY = 0.5
 _FEEDS_FILE = "paper-feeds.json"
 
 
@@ -52,7 +54,8 @@ def accounts_part(
     """With no `resolver` there are no prediction markets. The log is by default in the data folder."""
     settings = host.config.paper
     with ExitStack() as stack:
-        feeds = _simulated_feeds(stack, host, key) if host.chain else _real_feeds(host)
+        writer = stack.enter_context(_price_writer(host, key)) if host.chain else None
+        feeds = _simulated_feeds(host, writer) if writer else _real_feeds(host)
         exchange = open_exchange(
             host.rpc,
             key,
@@ -65,6 +68,10 @@ def accounts_part(
         )
         opened = stack.enter_context(exchange)
         stack.enter_context(running(opened, settings.anchor_every))
+        host.alerts.watch("accounts-stopped", opened.problem)
+        host.alerts.watch("feed-replaced", opened.replaced_feeds)
+        if writer:
+            host.alerts.watch("prices-stopped", _simulate_prices(stack, host, writer, opened).problem)
         yield opened
 
 
@@ -85,18 +92,34 @@ def _books(stack: ExitStack, host: Host) -> Books | None:
     return polymarket_books(stack.enter_context(api)) if api else None
 
 
-def _simulated_feeds(stack: ExitStack, host: Host, key: bytes) -> Mapping[str, Address]:
+def _price_writer(host: Host, key: bytes) -> Sender:
     assert host.chain
-    rpc, path, writer_key = host.rpc, host.data / _FEEDS_FILE, keccak(b"simulated prices" + key)
+    writer_key = keccak(b"simulated prices" + key)
     host.chain.fund([address_of_key(key), address_of_key(writer_key)])
-    writer = stack.enter_context(Sender(rpc, writer_key))
+    return Sender(host.rpc, writer_key)
+
+
+def _simulated_feeds(host: Host, writer: Sender) -> Mapping[str, Address]:
+    path = host.data / _FEEDS_FILE
     if not path.exists():
-        made = {coin: feed.proxy for coin, feed in deploy_feeds(rpc, writer).items()}
+        made = {coin: feed.proxy for coin, feed in deploy_feeds(host.rpc, writer).items()}
         write_atomically(path, _SimulatedFeeds(feeds=made).model_dump_json().encode())
-    kept = validated(_SimulatedFeeds, read_json(path), path).feeds
-    feeds = {coin: LocalFeed.at(rpc, proxy) for coin, proxy in kept.items()}
-    # With a known seed a trader could work out the next price.
-    seed = host.simulation.seed if host.simulation else secrets.token_hex(16)
-    every = SIMULATED_EVERY_IN_DEV if host.simulation else SIMULATED_EVERY
-    stack.enter_context(repeating(price_writer(rpc, writer, feeds, seed, every), every, "simulating prices"))
-    return kept
+    return validated(_SimulatedFeeds, read_json(path), path).feeds
+
+
+def _simulate_prices(stack: ExitStack, host: Host, writer: Sender, exchange: Exchange) -> Watched:
+    """As in a real feed, a price comes at least once a heartbeat. One also follows each anchor."""
+    chain, simulation = host.chain, host.simulation
+    assert chain
+    proxies = [feed.address for feed in exchange.terms.feeds.values()]
+    prices = SimulatedPrices(host.rpc, proxies, simulation and simulation.seed)
+    heartbeat, min_gap = (IN_DEV, IN_DEV) if simulation else (HEARTBEAT, MIN_GAP)
+
+    def write() -> None:
+        now = chain.next_time()
+        if writes := prices.writes(now, max(now - heartbeat, exchange.anchored_at), min_gap):
+            writer.transact_all(writes)
+
+    writing = Watched("simulating prices", write)
+    stack.enter_context(repeating(writing, _LOOK_EVERY, writing.name))
+    return writing

@@ -8,7 +8,6 @@ import os
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 
 from sealcast.chain.drand import drand_for
@@ -18,7 +17,7 @@ from sealcast.history.model import History
 from sealcast.league.config import WEBHOOK_VARIABLE, LeagueConfig
 from sealcast.league.founding import arena_of, create_league, find_league
 from sealcast.league.parts.host import Host
-from sealcast.league.prices import check_price_terms, simulated_prices_due
+from sealcast.league.prices import check_price_terms, simulated_writes
 from sealcast.league.remembered import remember_league
 from sealcast.league.terms import check_league, check_operator
 from sealcast.operator.daemon import PATIENCE, Operator, Policy
@@ -86,8 +85,8 @@ def operator_part(
         host.alerts.send_to(league.id, webhook)
         parts = (policy, steps, sender, drand, host.alerts, "; ".join(map(str, found)) or None)
         if config.prices.feeds:
-            writes = partial(simulated_prices_due, host.rpc, league, config.prices.max_age)
-            operator: Operator = PriceKeeper(*parts, feed_writes=writes if config.chain.local else None)
+            writes = simulated_writes(host.rpc, league, config.prices.max_age) if config.chain.local else None
+            operator: Operator = PriceKeeper(*parts, feed_writes=writes)
         else:
             operator = Operator(*parts)
         host.stay_awake_near_deadlines(lambda: [operator.latest])

@@ -19,10 +19,11 @@ from sealcast.paper.accounts import documents, rules
 from sealcast.paper.accounts.account import Rejected, check_levels, opening_fill
 from sealcast.paper.accounts.documents import AccountsBoard, Info, Quote, Statement
 from sealcast.paper.accounts.engine import TOO_THIN
+from sealcast.paper.accounts.kept_news import KeptNews
 from sealcast.paper.accounts.log import Log, Stored
 from sealcast.paper.accounts.markets import Books, settlements
 from sealcast.paper.accounts.orders import STAKES, Book, Entry, Instruction, Order, Receipt, Terms
-from sealcast.paper.accounts.replay import Replay, read_entry, read_news
+from sealcast.paper.accounts.replay import Replay, read_entry
 from sealcast.paper.accounts.rules import as_text
 from sealcast.protocol.primitives import Address, to_hex
 from sealcast.protocol.signing import sign_digest
@@ -30,6 +31,7 @@ from sealcast.protocol.types import MarketStatus
 from sealcast.support.collector import collector_paused
 from sealcast.support.problems import Problem
 from sealcast.support.times import time_text
+from sealcast.support.watched import Watched
 
 # Ranking reads every trade, so a busy board is worked out at most this often.
 _BOARD_SECONDS = 1
@@ -42,12 +44,23 @@ _log = logging.getLogger(__name__)
 
 
 class Exchange:
-    """`anchor` and `follow` are each to be called often, from one thread. The rest may run in any."""
+    """`anchoring` and `following` are each to be called often, from one thread. The rest may run in any."""
 
     def __init__(
-        self, terms: Terms, log: Log, key: bytes, sender: Sender, books: Books | None, daily_cap: float | None
+        self,
+        terms: Terms,
+        log: Log,
+        news: KeptNews,
+        key: bytes,
+        sender: Sender,
+        books: Books | None,
+        daily_cap: float | None,
     ) -> None:
         self.terms, self.log, self._daily_cap = terms, log, daily_cap
+        self.anchoring = Watched("anchoring paper orders", self.anchor)
+        self.following = Watched("filling paper orders", self.follow)
+        self.stopping = threading.Event()  # cuts a long read of the chain short
+        self._news = news
         self._key, self._sender, self._books, self._rpc = key, sender, books, sender.rpc
         self._anchors = OrderAnchor(self._rpc, terms.anchor, terms.server)
         self._resolver = Resolver(self._rpc, terms.resolver) if terms.resolver else None
@@ -56,7 +69,7 @@ class Exchange:
         self._followed: bytes | None = None  # the hash of the last block that was looked at
         self._played: Block | None = None  # the last that the replay has seen
         self._anchoring_since: float | None = None
-        self._anchored_at, self._spent = -math.inf, self._share_spent()
+        self._sent_at, self._spent = -math.inf, self._share_spent()
         self._replaced: set[str] = set()  # coins whose feed has left the pinned phase
         self._anchored = self._check_log()
 
@@ -169,7 +182,7 @@ class Exchange:
     def anchor(self) -> None:
         """Asks the node nothing unless an entry waits. What has a receipt is anchored even past the cap."""
         self._spent = self._share_spent()
-        if self._spent >= 0.5 and time.monotonic() - self._anchored_at < _THRIFTY_SECONDS:
+        if self._spent >= 0.5 and time.monotonic() - self._sent_at < _THRIFTY_SECONDS:
             return
         last = self.log.last()
         if last.sequence > self._anchored:
@@ -178,7 +191,7 @@ class Exchange:
             self._anchored = self._check_log()
         if last.sequence > self._anchored:
             self._sender.transact(self._anchors.anchor(last.head, last.sequence))
-            self._anchored, self._anchored_at = last.sequence, time.monotonic()
+            self._anchored, self._sent_at = last.sequence, time.monotonic()
         self._anchoring_since = None
 
     def _share_spent(self) -> float:
@@ -212,7 +225,11 @@ class Exchange:
         self._followed = head.hash
 
     def _play(self, block: Block) -> None:
-        news = read_news(self._rpc, self._replay, block.number, block.time)
+        if not self._replay.as_of:
+            self._news.drop_if_replaced(block.number)
+        if any(self.stopping.is_set() for _ in self._news.fetch(block.number, block.time)):
+            return
+        news = self._news.after(self._replay.place, block.time)
         with self._lock, collector_paused():
             try:
                 self._replay.play(news, self.log.lines(self._replay.entries))
@@ -231,6 +248,24 @@ class Exchange:
     def check_ready(self) -> None:
         with self._caught_up():
             self._check_anchoring()
+        if self.following.problem():
+            raise Problem("unavailable", "the server cannot follow the chain", retry_after=2)
+
+    def problem(self) -> str | None:
+        return self.following.problem() or self.anchoring.problem()
+
+    def replaced_feeds(self) -> str | None:
+        coins = ", ".join(sorted(self._replaced))
+        return (
+            f"Chainlink has replaced the feed of {coins}, so the accounts refuse its orders"
+            if coins
+            else None
+        )
+
+    @property
+    def anchored_at(self) -> int:
+        """The chain's time of the last anchor that has been played."""
+        return self._replay.anchored_at
 
     def info(self) -> Info:
         return Info(

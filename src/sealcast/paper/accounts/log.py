@@ -31,6 +31,11 @@ class Stored(NamedTuple):
     head: bytes
 
 
+def has_terms(database: Database) -> bool:
+    database.migrate("paper", _MIGRATIONS)
+    return bool(database.run("SELECT 1 FROM paper_terms"))
+
+
 def settle_terms(database: Database, wanted: Terms) -> Terms:
     """The terms that the log began with, which keep their phases. Any other difference is refused."""
     database.migrate("paper", _MIGRATIONS)

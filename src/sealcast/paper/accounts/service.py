@@ -20,13 +20,14 @@ from sealcast.chain.networks import LOCAL_CHAIN_ID
 from sealcast.chain.rpc import Rpc
 from sealcast.chain.sending.sender import Sender, SendPolicy
 from sealcast.contracts.factory import Creation
-from sealcast.contracts.feeds import Feed
+from sealcast.contracts.feeds import Feed, check_feed
 from sealcast.contracts.order_anchor import ARTIFACT
 from sealcast.errors import BadInput, SealcastError
 from sealcast.paper.accounts import rules
 from sealcast.paper.accounts.documents import PATH, AccountsBoard, Info, Quote, Statement
 from sealcast.paper.accounts.exchange import Exchange
-from sealcast.paper.accounts.log import Log, settle_terms
+from sealcast.paper.accounts.kept_news import KeptNews
+from sealcast.paper.accounts.log import Log, has_terms, settle_terms
 from sealcast.paper.accounts.markets import Books
 from sealcast.paper.accounts.orders import Instruction, Order, PinnedFeed, Receipt, Terms
 from sealcast.paper.ranking import DEFAULT_WINDOW
@@ -40,6 +41,8 @@ from sealcast.support.service import repeating
 
 # Seconds between anchors while orders wait, and between looks at the chain.
 LOCAL_PACE, PUBLIC_PACE = (0.5, 0.5), (30, 5)
+# Orders wait for a feed's next round. In a slow feed a trader can see that price coming.
+_STALE_PRICE = 600
 DAILY_CAP = 20.0  # in the chain's coin
 # In place of the relayer's words for the same refusals.
 _OWN_WORDS = {
@@ -86,8 +89,12 @@ def open_exchange(
             )
         if resolver and not rpc.code(resolver):
             raise BadInput(f"there is no resolver at {resolver} on chain {rpc.chain_id()}")
+        pinned = {coin: _pinned(rpc, coin, address) for coin, address in feeds.items()}
+        if not has_terms(store):
+            for coin, address in feeds.items():
+                check_feed(rpc, address, f"the feed for {coin}", _STALE_PRICE)
         wanted = {
-            "feeds": {coin: _pinned(rpc, coin, address) for coin, address in feeds.items()},
+            "feeds": pinned,
             "chain_id": rpc.chain_id(),
             "anchor": Creation.of(ARTIFACT).deploy(rpc, sender),
             "server": sender.address,
@@ -95,7 +102,7 @@ def open_exchange(
         }
         terms = settle_terms(store, validated(Terms, wanted))
         with closing(Log(store, terms)) as log:
-            yield Exchange(terms, log, key, sender, books, daily_cap)
+            yield Exchange(terms, log, KeptNews(store, rpc, terms), key, sender, books, daily_cap)
 
 
 def _pinned(rpc: Rpc, coin: str, address: Address) -> PinnedFeed:
@@ -115,10 +122,13 @@ def _pinned(rpc: Rpc, coin: str, address: Address) -> PinnedFeed:
 def running(exchange: Exchange, anchor_every: float | None = None) -> Iterator[None]:
     usual, follow_every = LOCAL_PACE if exchange.terms.chain_id == LOCAL_CHAIN_ID else PUBLIC_PACE
     with (
-        repeating(exchange.anchor, anchor_every or usual, "anchoring paper orders"),
-        repeating(exchange.follow, follow_every, "filling paper orders"),
+        repeating(exchange.anchoring, anchor_every or usual, exchange.anchoring.name),
+        repeating(exchange.following, follow_every, exchange.following.name),
     ):
-        yield
+        try:
+            yield
+        finally:
+            exchange.stopping.set()
 
 
 def accounts_app(exchange: Exchange, limits: PaperLimits, public_rpc: str | None = None) -> ASGIApp:
@@ -184,7 +194,7 @@ def accounts_app(exchange: Exchange, limits: PaperLimits, public_rpc: str | None
 
     @app.get("/readyz")
     def ready() -> dict[str, bool]:
-        """503 while it replays its log, and once an anchor has failed to land for five minutes."""
+        """503 while it replays its log, cannot follow the chain, or has failed for five minutes to anchor."""
         exchange.check_ready()
         return {"ok": True}
 

@@ -18,8 +18,9 @@ from sealcast.history.verify.code import check_creation, check_outcome_source, r
 from sealcast.paper.accounts.client import PaperClient
 from sealcast.paper.accounts.documents import LOG_PAGE, AccountsBoard, board_of, has_chainlink_prices
 from sealcast.paper.accounts.markets import settlements
+from sealcast.paper.accounts.news import News, Place, read_anchors, read_ticks
 from sealcast.paper.accounts.orders import Receipt, Terms, next_head
-from sealcast.paper.accounts.replay import BrokenLog, News, Replay, read_entry, read_news
+from sealcast.paper.accounts.replay import BrokenLog, Replay, read_entry
 from sealcast.paper.ranking import DEFAULT_WINDOW
 from sealcast.protocol.primitives import to_hex
 from sealcast.support.collector import collector_paused
@@ -60,10 +61,10 @@ def verify_accounts(
     own = _own_receipts(terms, receipts, findings)
     if _check_contracts(rpc, terms, findings):
         block = _block_after(rpc, as_of)
-        news = read_news(rpc, replay, block.number, as_of)
-        wanted = max(
-            [info.entries, *(a.entries for a in news.anchors[-1:]), *(each.sequence for each in own)]
-        )
+        anchors = list(read_anchors(rpc, terms, 0, block.number, as_of))
+        start = Place(0, anchors[0].time if anchors else None, {})
+        news = News(anchors, read_ticks(rpc, terms, start, block.number, as_of), as_of)
+        wanted = max([info.entries, *(a.entries for a in anchors[-1:]), *(each.sequence for each in own)])
         try:
             replay_log(replay, news, client.pages(wanted), own)
         except BrokenLog as error:

@@ -1,0 +1,89 @@
+"""Reads from the chain what a replay needs: the anchors, and the feeds' rounds since the first of them."""
+
+import bisect
+from collections.abc import Iterable, Iterator, Mapping
+from heapq import merge
+from itertools import takewhile
+from typing import NamedTuple
+
+from sealcast.chain.rpc import Rpc
+from sealcast.contracts.feeds import Feed, FeedRound
+from sealcast.contracts.order_anchor import PAGE, Anchor, OrderAnchor
+from sealcast.paper.accounts.orders import Terms
+
+_ROUNDS_AT_ONCE = 500
+
+
+class Tick(NamedTuple):
+    time: int
+    coin: str
+    number: int
+    price: int
+    observed: int
+
+
+class Place(NamedTuple):
+    """How far a reader has come."""
+
+    anchors: int
+    started: int | None  # the time of the first anchor
+    rounds: Mapping[str, int]  # by coin, the number of the last
+
+
+class News(NamedTuple):
+    """What the chain did from some place until just before `until`. Each can be gone through once."""
+
+    anchors: Iterable[Anchor]
+    ticks: Iterable[Tick]
+    until: int
+
+
+def read_anchors(rpc: Rpc, terms: Terms, first: int, block: int, until: int) -> Iterator[Anchor]:
+    """`until` must be no later than the block's time, here and in `read_ticks`."""
+    contract = OrderAnchor(rpc, terms.anchor, terms.server)
+    while True:
+        page = [anchor for anchor in contract.page(first, block) if anchor.time < until]
+        yield from page
+        if len(page) < PAGE:
+            return
+        first, block = first + PAGE, _newer(rpc, block)
+
+
+def read_ticks(rpc: Rpc, terms: Terms, place: Place, block: int, until: int) -> Iterator[Tick]:
+    """In order of time, and read only as they are asked for."""
+
+    def ticks_of(coin: str, started: int) -> Iterator[Tick]:
+        feed, phase = Feed(rpc, terms.feeds[coin].address), terms.feeds[coin].phase
+        end = feed.last_number(phase, recent := _newer(rpc, block))
+        last = place.rounds.get(coin)
+        first = last + 1 if last else _last_round_by(feed, phase, started, end, recent)
+        rounds = _rounds(rpc, feed, phase, range(first, end + 1), recent)
+        return (tick_of(coin, each) for each in takewhile(lambda each: each.time < until, rounds))
+
+    return merge(*(ticks_of(coin, place.started) for coin in terms.feeds if place.started))
+
+
+def tick_of(coin: str, round_: FeedRound) -> Tick:
+    return Tick(round_.time, coin, round_.number, round_.answer, round_.observed)
+
+
+def _newer(rpc: Rpc, block: int) -> int:
+    """A long read outlasts a node's memory of its block, and any later one says the same of the past."""
+    return max(block, rpc.block().number)
+
+
+def _rounds(rpc: Rpc, feed: Feed, phase: int, numbers: range, block: int) -> Iterator[FeedRound]:
+    """Those that the feed has. A missing one is passed over."""
+    for start in range(0, len(numbers), _ROUNDS_AT_ONCE):
+        some = numbers[start : start + _ROUNDS_AT_ONCE]
+        yield from filter(None, feed.rounds(phase, some, _newer(rpc, block)))
+
+
+def _last_round_by(feed: Feed, phase: int, time: int, end: int, block: int) -> int:
+    """Its number, or an earlier one's if some are missing. 1 if the phase began later."""
+
+    def is_later(number: int) -> bool:
+        [found] = feed.rounds(phase, [number], block)
+        return found is None or found.time > time
+
+    return max(bisect.bisect_left(range(1, end + 1), True, key=is_later), 1)
