@@ -1,26 +1,30 @@
 """A price league on Anvil, behind Chainlink's own proxy."""
 
 import itertools
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import replace
 
 import pytest
 
 import sealcast as kit
+from scripts.benchmarks.costs import Meter
 from sealcast.chain.drand import Drand
+from sealcast.chain.networks import LOCAL_CHAIN_ID, POLYGON, PRESETS
+from sealcast.chain.sending.fees import Cost
 from sealcast.chain.sending.outbox import Outbox
 from sealcast.contracts.binding import Contract, function_abi
 from sealcast.history.findings import Findings, Verification
 from sealcast.history.reader import LeagueReader
 from sealcast.history.validity import labels_of
 from sealcast.history.verify import verify_league
+from sealcast.keeper import price_reserve
 from sealcast.keeper.keeper import Keeper
 from sealcast.keeper.policy import KeeperPolicy
 from sealcast.keeper.price_duties import PriceDuties
 from sealcast.league.config import LeagueConfig
 from sealcast.league.prices import create_price_league
 from sealcast.local.feeds import UNIT, LocalFeed, deploy_aggregator
-from sealcast.protocol.price_legs import AUTONOMOUS_RULES
+from sealcast.protocol.price_legs import AUTONOMOUS_RULES, HOURLY_OFFSETS
 from sealcast.protocol.primitives import keccak, to_hex, word
 from sealcast.protocol.types import NO_PRICE, RoundState
 from sealcast.support.database import DatabaseUnavailable
@@ -40,18 +44,22 @@ def base():
         yield league
 
 
+def create(base, feeds, offsets=OFFSETS):
+    config = LeagueConfig().changed("prices", feeds=tuple(feeds), offsets=offsets)
+    return create_price_league(config.changed("schedule", every=HOUR), base.arena, base.operator, base.terms)
+
+
 class Prices:
     """A new league on one feed, which has swung between 100 and 101 each hour, and is now at 100."""
 
-    def __init__(self, base):
+    def __init__(self, base, feeds=1, offsets=OFFSETS):
         self.chain, self.rpc, self.arena, self.payer = base.chain, base.rpc, base.arena, base.operator
         self.chain.travel_to(now := self.chain.now() // HOUR * HOUR + HOUR)
         past = [(now - ago * HOUR, (100 + ago % 2) * UNIT) for ago in range(14, -1, -1)]
-        self.feed = LocalFeed.deploy(self.rpc, self.payer, "COIN / USD", past)
-        config = LeagueConfig().changed("prices", feeds=(self.feed.proxy,), offsets=OFFSETS)
-        self.id = create_price_league(
-            config.changed("schedule", every=HOUR), self.arena, self.payer, base.terms
-        )
+        self.feed, *self.others = [
+            LocalFeed.deploy(self.rpc, self.payer, "COIN / USD", past) for _ in range(feeds)
+        ]
+        self.id = create(base, [feed.proxy for feed in (self.feed, *self.others)], offsets)
         self.reader, account = LeagueReader(self.rpc, self.arena.address, self.id), self.chain.account
         self.keeper = Keeper(
             self.reader,
@@ -64,7 +72,7 @@ class Prices:
     def next_hour(self, price=None):
         self.chain.travel_to(now := self.chain.now() // HOUR * HOUR + HOUR)
         if price:
-            self.payer.transact(self.feed.write(price * UNIT))
+            self.payer.transact_all([feed.write(price * UNIT) for feed in (self.feed, *self.others)])
         self.chain.travel_to(now + 1)
 
     def play(self, *prices):
@@ -116,6 +124,73 @@ def test_a_keeper_runs_it_in_transactions_that_fit_polygons_fee_cap(league):
     offline = Verification(result.history, Findings(), on_chain=False)
     assert "follows from the feeds" in result.proves[-1] and result.proves[-1] not in offline.proves
     assert f"that {result.proves[-1]}" in set(offline.does_not_prove) - set(result.does_not_prove)
+
+
+def test_with_eight_feeds_no_step_searches_and_each_fits_polygons_fee_cap(base):
+    league = Prices(base, feeds=8, offsets=HOURLY_OFFSETS)
+    *_, opening, _, _ = (duties := PriceDuties(league.rpc, league.reader.refresh().league)).stages
+    meter, feeds = Meter(league.chain).account(address("keeper")), [league.feed, *league.others]
+    meter.transact_all(opening(league.reader.refresh()))
+    for price in (101, 100):  # No second round is opened, so no baseline finds the price at the end.
+        league.next_hour(price)
+        for stage in (each for each in duties.stages if each is not opening):
+            for call in (calls := stage(league.reader.refresh()))[:1]:
+                if call.label == "remember":
+                    league.payer.transact_all([replace(each, gas=10**6) for each in calls])
+                    continue
+                tx_hash = to_hex(meter.transact(call).tx_hash)
+                touched = league.rpc.call("debug_traceTransaction", tx_hash, {"tracer": "prestateTracer"})
+                assert not {feed.aggregator.address.lower() for feed in feeds} & touched.keys()
+
+    gas = {label: each["polygon"] for label, each in meter.take().items()}
+    assert gas.keys() == {"open", "postBaseline", "resolve"} and max(gas.values()) < 2_850_000
+    assert gas["postBaseline"] < price_reserve.BASELINE_GAS + 8 * price_reserve.GAS_PER_FEED
+
+
+def test_a_keeper_keeps_the_money_for_its_baseline_and_opens_no_round_without_it(
+    league, monkeypatch, tmp_path
+):
+    monkeypatch.setenv("SEALCAST_PRIVATE_KEY", key_of("poor").hex())
+    monkeypatch.chdir(tmp_path)
+    where = ("--rpc", league.chain.url, "--arena", league.arena.address, "--league", league.id)
+
+    def step_with(gas):
+        league.chain.fund(address("poor"), gas * Cost.of(league.rpc, 0).gas_price)
+        return sealcast("keeper", "--once", *where, "--drand", league.chain.url, "--json").json
+
+    first = step_with(5_000_000)
+    assert not first["sent"] and "open has to wait" in first["held_up"][0]
+    assert step_with(20_000_000)["sent"] == {"open": 1, "remember": 12}
+    league.next_hour(101)
+    assert step_with(20_000_000)["sent"] == {"postBaseline": 1, "open": 1}
+    league.next_hour(100)
+    last = step_with(1_500_000)
+    assert last["sent"] == {"postBaseline": 1, "resolve": 1} and "kept for baselines" in last["held_up"][0]
+
+
+@pytest.mark.parametrize(
+    ("name", "hours_apart", "silent_hours", "refusal"),
+    [
+        ("MATIC / USD", 1, 0, None),
+        ("POL / USD", 1, 0, None),
+        ("POLS / USD", 1, 0, "calls itself 'POLS / USD'"),
+        ("POL / USD", 6, 0, "POL updates too seldom: .* over 10m old at 40 of the last 48 full hours"),
+        ("POL / USD", 1, 2, "at 2 of the last 48 full hours, and up to 2h old"),
+    ],
+)
+def test_a_new_league_takes_only_a_fast_feed_of_the_right_coin(
+    base, monkeypatch, name, hours_apart, silent_hours, refusal
+):
+    last_hour = base.chain.now() // HOUR * HOUR
+    past = [(last_hour - ago * HOUR, UNIT) for ago in range(60, silent_hours - 1, -hours_apart)]
+    feed = LocalFeed.deploy(base.rpc, base.operator, name, past)
+    monkeypatch.setitem(PRESETS, LOCAL_CHAIN_ID, replace(POLYGON, feeds={"POL": feed.proxy}))
+    before = base.arena.league_count()
+    with pytest.raises(kit.BadInput, match=refusal) if refusal else nullcontext():
+        created = create(base, ["POL"])
+        base.chain.travel_to(last_hour + 9 * HOUR)
+        assert create(base, ["POL"]) == created, "a league that exists is found, though its feed has stopped"
+    assert base.arena.league_count() == before + (not refusal)
 
 
 def failing_on_disk(write):

@@ -7,15 +7,16 @@ from sealcast.chain.calls import Call, would_pass
 from sealcast.chain.rpc import Rpc
 from sealcast.contracts.price_league import PRICE_LEAGUE, ChainlinkResolver, PriceLeague
 from sealcast.contracts.releases import is_released
-from sealcast.history.model import History
+from sealcast.history.model import History, RoundHistory
 from sealcast.protocol.price_legs import Leg, Moment
-from sealcast.protocol.types import League, RoundState
+from sealcast.protocol.types import NO_PRICE, League, RoundState
 
 
 class PriceDuties:
     def __init__(self, rpc: Rpc, league: League) -> None:
         self._operator = PriceLeague(rpc, league.operator)
         self._resolver = ChainlinkResolver(rpc, league.terms.resolver)
+        self._remembered = set[Moment]()
         # The most urgent first. Each stage may need the transactions of those before it to be mined.
         stages = (self._searches, self._baselines, self._opening, self._searches, self._resolutions)
         self.stages = [partial(_passing, rpc, stage) for stage in stages]
@@ -27,7 +28,7 @@ class PriceDuties:
         return cls(rpc, history.league) if is_real else None
 
     def _baselines(self, history: History) -> Iterator[Call]:
-        for past in history.rounds.values():
+        for past in _newest(history):
             deadline = past.round.schedule.commit_deadline
             # A feed can still write a round in the deadline's own second.
             if past.state(history.time) is RoundState.CLOSED and history.time > deadline:
@@ -36,34 +37,53 @@ class PriceDuties:
     def _opening(self, history: History) -> Iterator[Call]:
         period = self._operator.questions.period
         periods, elapsed = divmod(history.time, period)
-        latest = history.rounds[max(history.rounds)].round.schedule.commit_deadline if history.rounds else 0
+        latest = max((past.round.schedule.commit_deadline for past in _newest(history)), default=0)
         if elapsed < period // 2 and latest < (periods + 1) * period:
             yield self._operator.open()
 
     def _searches(self, history: History) -> Iterator[Call]:
-        """A baseline needs 13 prices of each feed. Searching for them all would not fit one transaction.
+        """A transaction has room to search for one price, and a baseline needs 13 of each feed.
 
-        So a first round, or one after a gap or a change of phase, has its earlier prices remembered ahead.
+        So every other price that a baseline or a resolution needs is remembered ahead of it.
         """
-        known, wanted = set[Moment](), dict[Moment, None]()
-        for past in list(history.rounds.values())[-3:]:
-            legs = [Leg.of(past.round.markets[question.legs[0]].id) for question in past.questions]
-            moments = [moment for leg in legs for moment in leg.looking_back()]
-            if past.baseline:
-                known.update(moments)
-            elif past.state(history.time) is not RoundState.VOID:
-                earlier = (m for m in moments if m.time < min(history.time, legs[0].start) and m not in known)
-                wanted |= dict.fromkeys(earlier)
-                known.update(moments)
-        missing = self._resolver.not_remembered(list(wanted))
+        # With one feed the newest price is left to the step itself, which saves a transaction.
+        newest = 1 if len(self._operator.questions.feeds) == 1 else 0
+        known, wanted = set[Moment](), list[Moment]()
+        for past in _newest(history):
+            for first, leg in _legs(past).items():
+                if past.baseline:  # It remembered them all, unless the feed was silent.
+                    known.update(leg.looking_back() if past.prices[first] != NO_PRICE else ())
+                elif past.state(history.time) is not RoundState.VOID:
+                    wanted += leg.looking_back()[newest:]
+                    known.update(leg.looking_back()[:newest])
+        if not newest:
+            wanted += [leg.at_end for past in _unresolved(history) for leg in _legs(past).values()]
+        due = {moment for moment in wanted if moment.time < history.time} - known
+        missing = self._resolver.not_remembered(sorted(due - self._remembered))
+        self._remembered = due.difference(missing)
         # A silent feed's prices are never remembered, however often one pays.
         is_silent = cache(self._resolver.is_silent)
         yield from (self._resolver.remember(m) for m in missing if not is_silent(m.feed, m.phase))
 
     def _resolutions(self, history: History) -> Iterator[Call]:
-        for past in history.rounds.values():
-            if past.baseline and not past.resolved and history.time > past.round.schedule.end:
-                yield self._operator.resolve(past.round.schedule.commit_deadline)
+        for past in _unresolved(history):
+            yield self._operator.resolve(past.round.schedule.commit_deadline)
+
+
+def _newest(history: History) -> list[RoundHistory]:
+    """No older round can still get a baseline, or has prices that the next one needs."""
+    return list(history.rounds.values())[-3:]
+
+
+def _unresolved(history: History) -> list[RoundHistory]:
+    """Those that have ended."""
+    waiting = (past for past in history.rounds.values() if not past.resolved and past.baseline)
+    return [past for past in waiting if history.time > past.round.schedule.end]
+
+
+def _legs(past: RoundHistory) -> dict[int, Leg]:
+    """The first of each feed, by its place in the round."""
+    return {each.legs[0]: Leg.of(past.round.markets[each.legs[0]].id) for each in past.questions}
 
 
 def _passing(rpc: Rpc, stage: Callable[[History], Iterator[Call]], history: History) -> list[Call]:

@@ -4,7 +4,9 @@ import time
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from sealcast.chain.calls import Call
+from sealcast.chain.calls import Call, Receipt
+from sealcast.chain.sending.capped import CappedSender
+from sealcast.keeper.price_reserve import KeepingReserve
 from sealcast.operator.daemon import Operator
 
 
@@ -25,6 +27,11 @@ class PriceKeeper(Operator):
         """Here the keeper's own calls post the baselines, so it has nothing to give way to."""
         return list(calls)
 
+    def send_in_turn(self, calls: Sequence[Call], *, capped: bool) -> list[Receipt]:
+        sender = CappedSender(self.sender, self._daily_cap) if capped else self.sender
+        with self._sending:
+            return KeepingReserve(sender, self.sender, self.refresh).transact_all(calls)
+
     def _advance(self) -> None:
         self.keep()
         self.refresh()
@@ -32,4 +39,4 @@ class PriceKeeper(Operator):
 
     def _write_prices(self) -> None:
         if self._feed_writes and (writes := self._feed_writes()):
-            self.send_in_turn(writes, capped=False)
+            super().send_in_turn(writes, capped=False)

@@ -12,12 +12,13 @@ import pytest
 from sealcast import BadInput, PaperAccount, SealcastError
 from sealcast.chain.sending.sender import SendPolicy
 from sealcast.contracts.binding import Contract, function_abi
+from sealcast.contracts.feeds import Feed
 from sealcast.contracts.order_anchor import OrderAnchor
 from sealcast.contracts.resolver import YES_PAYOUTS
 from sealcast.league.deployer import deploy_local
 from sealcast.local.anvil import local_chain
 from sealcast.local.feeds import LocalFeed, deploy_aggregator, read_hourly_prices
-from sealcast.paper.accounts import client, exchange, log, rules, verify
+from sealcast.paper.accounts import client, exchange, kept_news, log, news, rules, verify
 from sealcast.paper.accounts.client import PaperClient, Refused
 from sealcast.paper.accounts.log import Log
 from sealcast.paper.accounts.markets import polymarket_books
@@ -272,6 +273,37 @@ def test_a_server_keeps_its_terms_and_never_starts_a_second_log(floor, tmp_path)
     floor.database = tmp_path / "empty.sqlite"
     with pytest.raises(BadInput, match="has anchored 1 entries"), floor.serving():
         pass
+
+
+def test_a_slow_feed_is_refused_when_accounts_begin_and_never_later(floor, tmp_path):
+    with floor.serving():
+        floor.pass_time(5 * HOUR)
+    with floor.serving():
+        floor.database = tmp_path / "new.sqlite"
+    with pytest.raises(BadInput, match="the feed for BTC updates too seldom"), floor.serving():
+        pass
+
+
+def test_a_restart_reads_only_new_rounds_unless_the_chain_has_changed(floor, chain, monkeypatch):
+    monkeypatch.setattr(news, "_ROUNDS_AT_ONCE", 2)
+    monkeypatch.setattr(kept_news, "_AT_ONCE", 2)
+    with floor.serving():
+        floor.place("ada", 1, "buy", size=1, limit=90)
+        for price in (100, 99, 98, 97):
+            floor.play(price)
+        snapshot = chain.rpc.call("evm_snapshot")
+        floor.play(80)
+    asked, rounds = set(), Feed.rounds
+    monkeypatch.setattr(Feed, "rounds", lambda *given: asked.update(given[2]) or rounds(*given))
+    floor.write(70)
+    floor.pass_time()
+    with floor.serving():
+        assert asked == {6, 7} and floor.client.statement(address("ada")).events[0].price == "80.032"
+    assert chain.rpc.call("evm_revert", snapshot)
+    floor.write(85)
+    floor.pass_time(5)
+    with floor.serving():
+        assert floor.client.statement(address("ada")).events[0].price == "85.034" and check(floor).verified
 
 
 def test_a_stake_fills_against_polymarkets_book_and_settles_from_the_resolver(floor, chain):

@@ -1,0 +1,59 @@
+"""Keeps back the gas money that a price league's baselines need, since a missed one voids its round."""
+
+from collections.abc import Callable, Sequence
+
+from sealcast.chain.calls import Call, Receipt, Transactor
+from sealcast.chain.sending.capped import DailyCapReached
+from sealcast.chain.sending.fees import COIN
+from sealcast.chain.sending.sender import Sender
+from sealcast.contracts.price_league import PriceLeague
+from sealcast.history.model import History
+from sealcast.protocol.price_legs import PERIODS
+from sealcast.protocol.types import RoundState
+
+# Upper bounds on Polygon: a baseline's own gas, its gas for each feed, and the search for one price.
+BASELINE_GAS, GAS_PER_FEED, SEARCH_GAS = 200_000, 200_000, 500_000
+FEE_HEADROOM = 4
+
+
+class KeepingReserve:
+    """A `Transactor` for all but the baselines. It opens no round whose baseline it could not pay for."""
+
+    def __init__(self, transactor: Transactor, sender: Sender, read_league: Callable[[], History]) -> None:
+        self._transactor, self._sender, self._read_league = transactor, sender, read_league
+        self.address = sender.address
+
+    def transact(self, call: Call) -> Receipt:
+        return self.transact_all([call])[0]
+
+    def transact_all(self, calls: Sequence[Call]) -> list[Receipt]:
+        prices, allowed = self._sender.prices, list[Call]()
+        prices.forget()
+        quote = prices.quote()
+        reserve = quote.price * self._gas_needed(opens=any(call.label == "open" for call in calls))
+        spare = quote.balance - reserve
+        for call in map(self._sender.sized, calls if spare > 0 else ()):
+            if (spare := spare - (call.gas or 0) * quote.price) < 0:
+                break
+            allowed.append(call)
+        receipts = self._transactor.transact_all(allowed) if allowed else []
+        if len(allowed) < len(calls):
+            raise DailyCapReached(
+                f"{calls[len(allowed)].label} has to wait: {reserve / COIN:.3g} {prices.currency} is kept "
+                f"for baselines, so fund {self.address}",
+                allowed,
+            )
+        return receipts
+
+    def _gas_needed(self, opens: bool) -> int:
+        history = self._read_league()
+        asked = PriceLeague(self._sender.rpc, history.league.operator).questions
+        recent = [*history.rounds.values()][-2:]
+        owed = sum(past.state(history.time) in (RoundState.OPEN, RoundState.CLOSED) for past in recent)
+        gas = FEE_HEADROOM * (owed + opens) * (BASELINE_GAS + len(asked.feeds) * (GAS_PER_FEED + SEARCH_GAS))
+        if opens:
+            # The prices since the last baseline are searched for as soon as the round is open.
+            priced = [past.round.schedule.commit_deadline for past in recent if past.baseline]
+            unknown = min(PERIODS, (history.time - max(priced, default=0)) // asked.period)
+            gas += unknown * len(asked.feeds) * SEARCH_GAS
+        return gas
