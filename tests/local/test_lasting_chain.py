@@ -149,6 +149,20 @@ def test_anvil_holds_only_what_is_recent_and_a_new_one_has_the_recent_states(tmp
         assert chain._executor.reads < swollen.reads and stored_by(chain, sent[-1]) == Clock.now
 
 
+def test_a_call_that_reads_much_lets_others_in_and_still_gets_its_answer(tmp_path, monkeypatch):
+    monkeypatch.setattr(module, "READS_A_TURN", 30)
+    # Adds up the balances of the addresses from 200 down to 1.
+    adding = {"data": "0x5f60c85b8031820191506001900380600357505f5260205ff3"}
+    with lasting_chain(path := tmp_path / "chain.sqlite", Clock()) as chain:
+        chain.fund([f"0x{number:040x}" for number in (50, 150)])
+    with lasting_chain(path, Clock()) as chain:
+        pauses = []
+        monkeypatch.setattr(module.time, "sleep", lambda _: pauses.append(chain._lock._is_owned()))
+        assert int(chain.answer("eth_call", [adding, "latest"]), 16) == 2 * 10**24
+        assert len(pauses) > 5 and not any(pauses)
+        monkeypatch.undo()
+
+
 def test_odd_requests_leave_it_running(tmp_path):
     nested = []
     for _ in range(190):

@@ -6,6 +6,7 @@ it has used since it started, so a new one is as quick on an old chain as on a n
 
 import gzip
 import json
+import math
 import socket
 import threading
 from collections.abc import Iterator, Sequence
@@ -13,6 +14,7 @@ from contextlib import ExitStack, suppress
 from typing import Any
 
 from sealcast.chain.networks import LOCAL_CHAIN_ID
+from sealcast.chain.rpc import RpcError
 from sealcast.errors import SealcastError
 from sealcast.local.anvil import BLOCK_GAS
 from sealcast.local.chain_store import ChainStore, Checkpoint, Json, Step
@@ -43,6 +45,10 @@ def genesis(time: int) -> tuple[Json, Checkpoint]:
         return anvil.call("eth_getBlockByNumber", "0x0", True), Checkpoint(0, _accounts(anvil))
 
 
+class Unfinished(SealcastError):
+    """The call needs more from the store. Anvil keeps what it has read, so a repeat gets further."""
+
+
 class Executor:
     """For one thread at a time. A newer checkpoint of its own blocks may be stored while it runs, since it
     never asks again for what it has changed."""
@@ -50,6 +56,7 @@ class Executor:
     def __init__(self, store: ChainStore, checkpoint_block: int) -> None:
         self._store, self.first_block, self.last_block = store, checkpoint_block, checkpoint_block
         self.reads = 0  # from the store, all of which Anvil keeps
+        self._most_reads = math.inf
         folder = private_folder()
         with ExitStack() as stack:
             listener = stack.enter_context(socket.socket(socket.AF_UNIX))
@@ -60,6 +67,17 @@ class Executor:
             flags += ["--prune-history", str(KEPT_STATES)]
             self.anvil = stack.enter_context(private_anvil(folder, flags))
             self.close = stack.pop_all().close
+
+    def simulate(self, params: Sequence[Any], most_reads: int) -> Any:
+        self._most_reads = limit = self.reads + most_reads
+        try:
+            return self.anvil.call("eth_call", *params)
+        except RpcError:
+            if self.reads > limit:
+                raise Unfinished from None
+            raise
+        finally:
+            self._most_reads = math.inf
 
     def mine(self, step: Step) -> None:
         """Its transaction is in the pool already."""
@@ -105,6 +123,8 @@ class Executor:
     def _state(self, method: str, params: Sequence[Any]) -> object:
         """Anvil also passes on its callers' questions about older blocks."""
         self.reads += 1
+        if self.reads > self._most_reads:
+            raise Unfinished
         match method, params:
             case "eth_chainId", _:
                 return hex(LOCAL_CHAIN_ID)

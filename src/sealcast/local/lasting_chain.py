@@ -18,7 +18,7 @@ from sealcast.chain.rpc import RpcError
 from sealcast.errors import BadInput, SealcastError
 from sealcast.local.chain_clock import ChainClock, disagreement
 from sealcast.local.chain_store import ChainStore, Checkpoint, Json, Step
-from sealcast.local.executor import FUNDS, KEPT_STATES, Executor, genesis
+from sealcast.local.executor import FUNDS, KEPT_STATES, Executor, Unfinished, genesis
 from sealcast.local.node_gate import MAX_REPLY_BYTES, OVER_LIMIT
 from sealcast.local.private_anvil import Intruded
 from sealcast.protocol.primitives import Address, from_hex, to_hex
@@ -32,6 +32,8 @@ T = TypeVar("T")
 BLOCKS_BETWEEN_CHECKPOINTS = KEPT_STATES
 # Anvil keeps all that it has read, and copies it for each block. One that has read this much is replaced.
 MOST_READS = 10_000
+# A call that reads much from disk does so in turns, between which others can use the chain.
+READS_A_TURN, _MOST_TURNS = 200, 200
 MAX_LOGS = 10_000
 _MOST_INTRUSIONS = 5  # during one request
 
@@ -84,7 +86,12 @@ class LastingChain:
 
     def answer(self, method: str, params: Sequence[Any]) -> Any:
         """One JSON-RPC call. The caller decides which methods may be asked."""
-        return self._undisturbed(partial(self._answer, method, params))
+        for _ in range(_MOST_TURNS):
+            try:
+                return self._undisturbed(partial(self._answer, method, params))
+            except Unfinished:
+                time.sleep(0.001)  # or this thread would take the lock again before a waiting one woke
+        raise RpcError(method, OVER_LIMIT, "the call reads too much of the state")
 
     def fund(self, addresses: Sequence[Address]) -> None:
         def is_poor(address: Address) -> bool:
@@ -179,6 +186,8 @@ class LastingChain:
                 return self._store.transaction(tx_hash)
             case "eth_getLogs", [dict(query)]:
                 return self._logs(query)
+            case "eth_call", _:
+                return self._executor.simulate(params, READS_A_TURN)
         return self._call(method, *params)
 
     def _extend(self, transaction: bytes | None = None, funded: Sequence[Address] = ()) -> None:

@@ -52,27 +52,33 @@ def accounts_part(
     host: Host, key: bytes, resolver: Address | None, database: Path | str | None = None
 ) -> Iterator[Exchange]:
     """With no `resolver` there are no prediction markets. The log is by default in the data folder."""
-    settings = host.config.paper
     with ExitStack() as stack:
-        writer = stack.enter_context(_price_writer(host, key)) if host.chain else None
-        feeds = _simulated_feeds(host, writer) if writer else _real_feeds(host)
-        exchange = open_exchange(
-            host.rpc,
-            key,
-            database or database_for(host.data, "paper"),
-            {coin.upper(): feed for coin, feed in feeds.items()},
-            resolver=resolver,
-            books=_books(stack, host),
-            policy=host.policy,
-            daily_cap=settings.daily_cap or (None if host.chain else DAILY_CAP),
-        )
-        opened = stack.enter_context(exchange)
-        stack.enter_context(running(opened, settings.anchor_every))
-        host.alerts.watch("accounts-stopped", opened.problem)
-        host.alerts.watch("feed-replaced", opened.replaced_feeds)
-        if writer:
-            host.alerts.watch("prices-stopped", _simulate_prices(stack, host, writer, opened).problem)
-        yield opened
+        exchange = open_accounts(stack, host, key, resolver, database)
+        stack.enter_context(running(exchange, host.config.paper.anchor_every))
+        host.alerts.watch("accounts-stopped", exchange.problem)
+        host.alerts.watch("feed-replaced", exchange.replaced_feeds)
+        if host.chain:
+            writer = stack.enter_context(_price_writer(host, key))
+            host.alerts.watch("prices-stopped", _simulate_prices(stack, host, writer, exchange).problem)
+        yield exchange
+
+
+def open_accounts(
+    stack: ExitStack, host: Host, key: bytes, resolver: Address | None, database: Path | str | None = None
+) -> Exchange:
+    """With nothing running yet."""
+    feeds = _simulated_feeds(host, key) if host.chain else _real_feeds(host)
+    exchange = open_exchange(
+        host.rpc,
+        key,
+        database or database_for(host.data, "paper"),
+        {coin.upper(): feed for coin, feed in feeds.items()},
+        resolver=resolver,
+        books=_books(stack, host),
+        policy=host.policy,
+        daily_cap=host.config.paper.daily_cap or (None if host.chain else DAILY_CAP),
+    )
+    return stack.enter_context(exchange)
 
 
 def _real_feeds(host: Host) -> Mapping[str, Address]:
@@ -99,11 +105,11 @@ def _price_writer(host: Host, key: bytes) -> Sender:
     return Sender(host.rpc, writer_key)
 
 
-def _simulated_feeds(host: Host, writer: Sender) -> Mapping[str, Address]:
-    path = host.data / _FEEDS_FILE
-    if not path.exists():
-        made = {coin: feed.proxy for coin, feed in deploy_feeds(host.rpc, writer).items()}
-        write_atomically(path, _SimulatedFeeds(feeds=made).model_dump_json().encode())
+def _simulated_feeds(host: Host, key: bytes) -> Mapping[str, Address]:
+    with _price_writer(host, key) as writer:
+        if not (path := host.data / _FEEDS_FILE).exists():
+            made = {coin: feed.proxy for coin, feed in deploy_feeds(host.rpc, writer).items()}
+            write_atomically(path, _SimulatedFeeds(feeds=made).model_dump_json().encode())
     return validated(_SimulatedFeeds, read_json(path), path).feeds
 
 
