@@ -16,6 +16,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import sealcast
+from sealcast.documents.verification import verification_json
 from sealcast.errors import BadInput
 from sealcast.history import bundle_file, bundle_text
 from sealcast.history.bundle_file import bundle_bytes, read_bundle, write_bundle
@@ -50,7 +51,7 @@ def passes(path, data):
     path.write_bytes(data)
     with contextlib.suppress(BadInput):
         result = verify_bundle(path)
-        json.dumps(result.to_json())
+        json.dumps(verification_json(result))
         return result.verified
     return False
 
@@ -181,7 +182,7 @@ def test_any_word_in_any_log_gives_a_result(bundle, path, data):
     forged = edited(bundle.logs, place, data=log.data[:start] + value.to_bytes(32) + log.data[start + 32 :])
     path.write_bytes(bundle_bytes(rehashed(bundle, logs=forged)))
     result = verify_bundle(path)
-    assert json.loads(json.dumps(result.to_json()))["verified"] == (not result.failures)
+    assert json.loads(json.dumps(verification_json(result)))["verified"] == (not result.failures)
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,6 @@ from dataclasses import replace
 import pytest
 from fastapi import FastAPI
 
-from sealcast.chain.logs import sources
 from sealcast.chain.logs.journal import REORG_DEPTH
 from sealcast.chain.logs.route import logs_route
 from sealcast.chain.rpc import Rpc, RpcError
@@ -83,7 +82,7 @@ def test_a_second_node_with_a_longer_memory_is_enough(league, node):
 
 def test_a_server_s_logs_are_proven_by_the_digest_and_then_kept(league, node, monkeypatch):
     assert league.arena.address == Creation.of("Arena", salt=7).address
-    monkeypatch.setattr(sources, "PAGE_BYTES", 500)
+    monkeypatch.setattr("sealcast.chain.logs.route.PAGE_BYTES", 500)
     with serving(live_dashboard(league)) as dashboard:
         cold = run("verify", league, node, "--logs", dashboard)
     assert cold.json["verified"] and "some logs came from 127.0.0.1" in said(cold, "notes")

@@ -11,6 +11,7 @@ from sealcast.contracts.binding import artifact
 from sealcast.contracts.publisher import Publisher
 from sealcast.contracts.releases import was_released_constructor
 from sealcast.contracts.resolver import condition_id
+from sealcast.documents.verification import verification_json
 from sealcast.errors import SealcastError
 from sealcast.history.export import export_bundle
 from sealcast.history.reader import LeagueReader
@@ -144,7 +145,7 @@ def test_a_record_that_is_not_what_the_logs_give(full, truth, node):
     result = verified(full, node.rpc)
     (failure,) = result.failures
     assert (failure.agent, failure.expected, failure.found) == (address("cy"), int(true, 16), 5)
-    assert (result.validity.grade, result.proves, result.to_json()["verified"]) == ("F", (), False)
+    assert (result.validity.grade, result.proves, verification_json(result)["verified"]) == ("F", (), False)
 
 
 @pytest.mark.parametrize("view", ["status", "getRound", "getRecords", "getSummary", "ctf", "deploymentBlock"])
@@ -373,4 +374,8 @@ def test_on_polygon_only_the_canonical_contracts_and_quicknet_will_do():
         league.send(league.opening(deadline, markets))
         result = verified(league)
         assert result.verified and result.labels == ("operator-resolved",)
-        assert result.to_json()["validity"]["rounds"][0]["oracles"] == ["polymarket", "unknown", "operator"]
+        assert verification_json(result)["validity"]["rounds"][0]["oracles"] == [
+            "polymarket",
+            "unknown",
+            "operator",
+        ]

@@ -20,7 +20,7 @@ from sealcast.support.text import shorten
 if TYPE_CHECKING:
     from web3 import Web3
 
-    from sealcast.chain.logs.sources import LogSource
+    from sealcast.chain.logs.log import LogSource
 
 T = TypeVar("T")
 

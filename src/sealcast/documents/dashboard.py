@@ -5,8 +5,10 @@ from typing import Literal
 from pydantic import Field
 
 from sealcast.documents.common import Document
+from sealcast.documents.credential import LoggedCredential
 from sealcast.documents.questions import QuestionDocument, QuestionForecast
 from sealcast.documents.rounds import EntrySummary, RoundSummary
+from sealcast.scoring.board import BoardRow
 
 
 class Status(Document):
@@ -21,6 +23,14 @@ class Paging(Document):
     pages: int
     page_size: int
     total: int
+
+
+class BoardPage(Paging):
+    agents: list[BoardRow]
+
+
+class AgentCredential(Document):
+    credential: LoggedCredential | None
 
 
 class RoundsPage(Paging):

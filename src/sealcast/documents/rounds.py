@@ -1,12 +1,12 @@
 """Rounds, their markets and their entries, as the dashboard serves them."""
 
-from collections import Counter
 from typing import Literal
 
 from pydantic import Field
 
 from sealcast.documents.common import Document, Json, Means, Transaction, hash_or_none, transaction_of
 from sealcast.documents.questions import QuestionDocument, QuestionWithScore, Spread
+from sealcast.documents.round_core import MarketCore, RoundCore, entry_states, market_core, round_core
 from sealcast.documents.round_questions import RoundQuestions, spreads_of, why_dropped
 from sealcast.history.envelopes import sealed_entries
 from sealcast.history.model import Entry, History, RoundHistory, Step
@@ -18,20 +18,7 @@ from sealcast.protocol.types import CERTAIN, ENTRY_STEPS, MarketStatus, RoundSta
 from sealcast.support.times import time_text
 
 
-class MarketCore(Document):
-    """What every document says of a market."""
-
-    id: str
-    question: str
-    baseline: float | None = Field(description="The price at the deadline, from 0 to 1.")
-
-
 class MarketDetail(MarketCore):
-    outcomes: list[str]
-    category: str
-    event: str
-    end: str
-    volume: int
     oracle: str | None = Field(description="The oracle's address.")
     happened: bool | None
     dropped: str | None = Field(description="Why the market does not count.")
@@ -47,15 +34,6 @@ class MarketWithForecast(MarketDetail):
     alpha: float | None
 
 
-class RoundCore(Document):
-    """What every document says of a round."""
-
-    id: int
-    state: RoundState
-    commit_deadline: str
-    end: str
-
-
 class Deadline(Document):
     name: str
     time: str
@@ -65,12 +43,8 @@ class Deadline(Document):
 class RoundSummary(RoundCore):
     first_question: str
     question_count: int
-    market_count: int
     provisional_markets: int = Field(description="How many have an outcome that the arena has yet to record.")
-    counted_markets: int | None
-    entry_count: int
     market_brier: float | None
-    expiry: str
     next_deadline: Deadline | None
     grade: str | None
     flaws: dict[str, int]
@@ -89,8 +63,6 @@ class Stage(Document):
 class RoundDetail(RoundSummary):
     """`markets` holds only what is on chain. `questions` groups them, and adds what is provisional."""
 
-    round_hash: str
-    evidence_hash: str | None
     beacon_round: int
     entry_states: dict[str, int]
     timeline: list[Stage]
@@ -148,22 +120,6 @@ class EntryDetail(EntrySummary):
     reasoning: Reasoning
 
 
-def market_core(past: RoundHistory, index: int) -> Json:
-    """The fields of `MarketCore`."""
-    market = past.round.markets[index]
-    return {"id": to_hex(market.id), "question": market.question, "baseline": past.baseline_of(index)}
-
-
-def round_core(history: History, past: RoundHistory) -> Json:
-    """The fields of `RoundCore`."""
-    return {
-        "id": past.round.id,
-        "state": past.state(history.time),
-        "commit_deadline": time_text(past.round.schedule.commit_deadline),
-        "end": time_text(past.round.schedule.end),
-    }
-
-
 def entry_core(history: History, past: RoundHistory, entry: Entry) -> Json:
     """The fields of `EntryCore`."""
     return {
@@ -177,17 +133,13 @@ def entry_core(history: History, past: RoundHistory, entry: Entry) -> Json:
 def round_summary(history: History, past: RoundHistory, validity: Validity, preview: Preview) -> RoundSummary:
     graded, questions = validity.rounds[past.round.id], past.questions
     return RoundSummary(
-        **round_core(history, past),
+        **vars(round_core(history, past)),
         first_question=questions[0].title,
         question_count=len(questions),
         provisional_markets=0
         if past.resolved
         else sum(each > MarketStatus.OPEN for each in preview.statuses(past)),
-        market_count=len(past.round.markets),
-        counted_markets=past.counted if past.resolved else None,
-        entry_count=len(past.entries),
         market_brier=_market_brier(past),
-        expiry=time_text(past.round.schedule.expiry),
         next_deadline=_next_deadline(history, past),
         grade=graded.grade,
         flaws={name: count for name, (count, _) in graded.counts.flaws.items() if count},
@@ -195,14 +147,11 @@ def round_summary(history: History, past: RoundHistory, validity: Validity, prev
 
 
 def round_detail(history: History, past: RoundHistory, validity: Validity, preview: Preview) -> RoundDetail:
-    states = Counter(entry.state for entry in past.entries.values())
     sealed = sealed_entries(past)
     return RoundDetail(
         **vars(round_summary(history, past, validity, preview)),
-        round_hash=to_hex(past.round.hash),
-        evidence_hash=hash_or_none(past.evidence_hash),
         beacon_round=past.round.schedule.beacon_round,
-        entry_states={state.value: states[state] for state in ENTRY_STEPS},
+        entry_states=entry_states(past),
         timeline=_timeline(history, past),
         markets=[
             MarketWithSpread(**_market_detail(past, index), spread=spread)
@@ -285,12 +234,7 @@ def _market_detail(past: RoundHistory, index: int) -> Json:
     market = past.round.markets[index]
     truth = past.truths[index] if past.resolved else None
     dropped = why_dropped(past, index, past.outcomes[index] if past.resolved else MarketStatus.UNKNOWN)
-    return market_core(past, index) | {
-        "outcomes": market.outcomes,
-        "category": market.category,
-        "event": market.event,
-        "end": time_text(market.end),
-        "volume": market.volume,
+    return vars(market_core(past, index)) | {
         "oracle": None if market.oracle == ZERO_ADDRESS else market.oracle,
         "happened": None if truth is None else bool(truth),
         "dropped": dropped,

@@ -1,24 +1,12 @@
 """What `verify --round` and `--agent` show: a round, an agent, or one forecast and its transactions."""
 
-from sealcast.contracts.resolver import OracleKind
-from sealcast.documents.common import Document, Transaction, hash_or_none, transaction_of
-from sealcast.documents.rounds import EntryCore, MarketCore, RoundCore, entry_core, market_core, round_core
+from sealcast.documents.common import Document, Transaction, transaction_of
+from sealcast.documents.round_core import RoundReport
+from sealcast.documents.rounds import EntryCore, entry_core
 from sealcast.errors import BadInput
 from sealcast.history.model import Entry, History, RoundHistory
-from sealcast.history.validity import oracles_of
 from sealcast.protocol.primitives import Address, to_hex
 from sealcast.protocol.types import CERTAIN, Record
-
-
-class TrailMarket(MarketCore):
-    oracle: OracleKind
-    outcome: str | None
-
-
-class TrailRound(RoundCore):
-    round_hash: str
-    evidence_hash: str | None
-    markets: list[TrailMarket]
 
 
 class TrailAgent(Document):
@@ -56,7 +44,7 @@ class TrailStep(Transaction):
 class Trail(Document):
     """`transactions` are the round's, and with an agent also those of its entry."""
 
-    round: TrailRound | None
+    round: RoundReport | None
     agent: TrailAgent | None
     forecasts: list[TrailForecast]
     transactions: list[TrailStep]
@@ -73,22 +61,10 @@ def trail_of(history: History, round_id: int | None, agent: Address | None) -> T
         raise BadInput(f"{agent} did not enter round {round_id}")
     steps = past.steps(agent) if past else {}
     return Trail(
-        round=_round(history, past) if past else None,
+        round=RoundReport.of(history, past) if past else None,
         agent=_agent(history, agent) if agent else None,
         forecasts=[_forecast(history, *pair) for pair in entries],
         transactions=[TrailStep(step=name, **vars(transaction_of(step))) for name, step in steps.items()],
-    )
-
-
-def _round(history: History, past: RoundHistory) -> TrailRound:
-    return TrailRound(
-        **round_core(history, past),
-        round_hash=to_hex(past.round.hash),
-        evidence_hash=hash_or_none(past.evidence_hash),
-        markets=[
-            TrailMarket(**market_core(past, index), oracle=oracle, outcome=past.outcome_of(index))
-            for index, oracle in enumerate(oracles_of(history, past))
-        ],
     )
 
 

@@ -1,26 +1,27 @@
-"""A league, and the result of verifying it.
+"""A league, and the result of verifying it. They are dataclasses, so that `verify` starts quickly."""
 
-`Verification.to_json` is public and writes the result itself, so that `verify` starts quickly. The models
-here describe what it writes, and the API's tests hold the two together.
-"""
-
-from typing import Literal
+from dataclasses import dataclass
+from typing import Any, Literal, Self
 
 from sealcast.contracts.resolver import OracleKind
-from sealcast.documents.common import Document
+from sealcast.history import validity
+from sealcast.history.findings import Finding, Verification, plain_value
 from sealcast.history.model import History
-from sealcast.protocol.primitives import ZERO_ADDRESS
+from sealcast.protocol.primitives import ZERO_ADDRESS, to_hex
+from sealcast.support.shapes import as_json
 from sealcast.support.times import time_text
 
 
-class LeagueFacts(Document):
+@dataclass
+class LeagueFacts:
     """What goes with any of a league's figures, wherever they are shown."""
 
     verified: bool
     labels: list[str]
 
 
-class LeagueCore(Document):
+@dataclass
+class LeagueCore:
     """What every document says of a league."""
 
     id: int
@@ -32,6 +33,7 @@ class LeagueCore(Document):
     block: int
 
 
+@dataclass
 class LeagueSummary(LeagueCore):
     labels: list[str]
     rules: str
@@ -42,53 +44,38 @@ class LeagueSummary(LeagueCore):
     as_of: str
 
 
+@dataclass
 class VerifiedLeague(LeagueCore):
     block_hash: str
     time: int
     oracles: dict[str, int]
 
 
-class FindingDocument(Document):
+@dataclass
+class FindingDocument:
     message: str
     round: int | None
     agent: str | None
     expected: int | str | None
     found: int | str | None
 
-
-class ValidityCounts(Document):
-    rounds: int
-    void_rounds: int
-    late_baselines: int
-    missing_price_evidence: int
-    markets: int
-    dropped_markets: int
-    unknown_oracles: int
-    entries: int
-    unsettled_entries: int
-    forfeits: int
-    coverage: float | None
+    @classmethod
+    def of(cls, finding: Finding) -> Self:
+        values = map(plain_value, (finding.expected, finding.found))
+        return cls(finding.message, finding.round_id, finding.agent, *values)
 
 
-class Grade(Document):
+@dataclass
+class LeagueGrade:
     grade: str | None
-    counts: ValidityCounts
-
-
-class RoundGrade(Grade):
-    round: int
-    oracles: list[OracleKind]
-
-
-class LeagueGrade(Grade):
+    counts: validity.Counts
     version: int
     rule: str
-    rounds: list[RoundGrade]
+    rounds: list[validity.Graded]
 
 
+@dataclass
 class VerificationDocument(LeagueFacts):
-    """`bundle_hash` and `signer` are there only if the league was read from a bundle."""
-
     status: Literal["verified", "failed", "unchecked"]
     verdict: str
     on_chain: bool
@@ -100,20 +87,37 @@ class VerificationDocument(LeagueFacts):
     validity: LeagueGrade
     proves: list[str]
     does_not_prove: list[str]
-    bundle_hash: str | None = None
+    bundle_hash: str | None = None  # of a league that was read from a bundle
     signer: str | None = None
+
+
+def verification_json(verification: Verification) -> dict[str, Any]:
+    graded = verification.validity
+    document = VerificationDocument(
+        verified=verification.verified,
+        labels=list(verification.labels),
+        status=verification.status,
+        verdict=verification.verdict,
+        on_chain=verification.on_chain,
+        entries=verification.entries,
+        league=_verified_league(verification.history) if verification.has_history else None,
+        failures=[*map(FindingDocument.of, verification.failures)],
+        unchecked=[*map(FindingDocument.of, verification.unchecked)],
+        notes=[*map(FindingDocument.of, verification.notes)],
+        validity=LeagueGrade(
+            graded.grade, graded.counts, validity.VERSION, validity.RULE, [*graded.rounds.values()]
+        ),
+        proves=list(verification.proves),
+        does_not_prove=list(verification.does_not_prove),
+        **(verification.bundle or {}),
+    )
+    return as_json(document)
 
 
 def league_summary(history: History, labels: tuple[str, ...]) -> LeagueSummary:
     terms = history.league.terms
     return LeagueSummary(
-        id=history.league.id,
-        name=terms.name,
-        kind=terms.kind.name.lower(),
-        operator=history.league.operator,
-        chain_id=history.domain.chain_id,
-        arena=history.domain.contract,
-        block=history.block,
+        **vars(_core(history)),
         labels=list(labels),
         rules=terms.rules,
         resolver=terms.resolver,
@@ -121,4 +125,20 @@ def league_summary(history: History, labels: tuple[str, ...]) -> LeagueSummary:
         agents=len(history.records),
         rounds=len(history.rounds),
         as_of=time_text(history.time),
+    )
+
+
+def _verified_league(history: History) -> VerifiedLeague:
+    counts = validity.oracle_counts(history)
+    oracles = {kind.value: counts[kind] for kind in OracleKind}
+    return VerifiedLeague(
+        **vars(_core(history)), block_hash=to_hex(history.block_hash), time=history.time, oracles=oracles
+    )
+
+
+def _core(history: History) -> LeagueCore:
+    league, domain = history.league, history.domain
+    kind = league.terms.kind.name.lower()
+    return LeagueCore(
+        league.id, league.terms.name, kind, league.operator, domain.chain_id, domain.contract, history.block
     )

@@ -3,12 +3,11 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
+from typing import Any, Literal
 
-from sealcast.contracts.resolver import OracleKind
 from sealcast.errors import SealcastError
 from sealcast.history.model import History
-from sealcast.history.validity import UNVERIFIED, Counts, Validity, labels_of, oracle_counts, validity_of
+from sealcast.history.validity import UNVERIFIED, Counts, Validity, labels_of, validity_of
 from sealcast.protocol.primitives import Address, to_hex
 from sealcast.support.text import count_of, shorten
 
@@ -31,18 +30,9 @@ class Finding:
         if self.expected is None and self.found is None:
             return text
         expected, found = (
-            "nothing" if v is None else shorten(str(_plain(v)), 300) for v in (self.expected, self.found)
+            "nothing" if v is None else shorten(str(plain_value(v)), 300) for v in (self.expected, self.found)
         )
         return f"{text} (expected {expected}, found {found})"
-
-    def to_json(self) -> dict[str, Any]:
-        return {
-            "message": self.message,
-            "round": self.round_id,
-            "agent": self.agent,
-            "expected": _plain(self.expected),
-            "found": _plain(self.found),
-        }
 
 
 @dataclass
@@ -77,7 +67,7 @@ class BrokenRule(SealcastError):
         self.finding = finding
 
 
-def _plain(value: object) -> object:
+def plain_value(value: object) -> int | str | None:
     if isinstance(value, bytes):
         return to_hex(value)
     return value if value is None or isinstance(value, int | str) else str(value)
@@ -136,7 +126,7 @@ class Verification:
         return self.has_history and not self.failures and not self.unchecked
 
     @property
-    def status(self) -> str:
+    def status(self) -> Literal["verified", "failed", "unchecked"]:
         return "verified" if self.verified else "failed" if self.failures else "unchecked"
 
     @property
@@ -189,36 +179,3 @@ class Verification:
             count_of(len(self.history.rounds), "round"),
         )
         return f"Verified {how}: {entries} in {rounds}, as of block {self.history.block:,}."
-
-    def to_json(self) -> dict[str, Any]:
-        return {
-            "verified": self.verified,
-            "status": self.status,
-            "on_chain": self.on_chain,
-            "entries": self.entries,
-            "labels": list(self.labels),
-            "league": _league_json(self._history) if self._history else None,
-            "failures": [finding.to_json() for finding in self.failures],
-            "unchecked": [finding.to_json() for finding in self.unchecked],
-            "notes": [finding.to_json() for finding in self.notes],
-            "validity": self.validity.to_json(),
-            "proves": list(self.proves),
-            "does_not_prove": list(self.does_not_prove),
-            **(self.bundle or {}),
-        }
-
-
-def _league_json(history: History) -> dict[str, Any]:
-    league, oracles = history.league, oracle_counts(history)
-    return {
-        "id": league.id,
-        "name": league.terms.name,
-        "kind": league.terms.kind.name.lower(),
-        "operator": league.operator,
-        "chain_id": history.domain.chain_id,
-        "arena": history.domain.contract,
-        "block": history.block,
-        "block_hash": to_hex(history.block_hash),
-        "time": history.time,
-        "oracles": {kind.value: oracles[kind] for kind in OracleKind},
-    }

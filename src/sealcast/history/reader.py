@@ -8,9 +8,8 @@ from pathlib import Path
 
 from sealcast.chain.logs.cache import LogCache, remove_unused
 from sealcast.chain.logs.journal import REORG_DEPTH, JournalCopy
-from sealcast.chain.logs.log import Log
+from sealcast.chain.logs.log import Log, LogSource
 from sealcast.chain.logs.search import LogsGone, WrongLogs
-from sealcast.chain.logs.sources import LogSource
 from sealcast.chain.networks import LOCAL_CHAIN_ID
 from sealcast.chain.rpc import STALE_SECONDS, Block, BlockId, Rpc, RpcError, RpcUnavailable
 from sealcast.contracts.arena import Arena

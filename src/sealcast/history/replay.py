@@ -80,7 +80,7 @@ class _Tallies(dict[Address, _Tally]):
         return {**self._earlier, **{agent: Record(*_totals(tally)) for agent, tally in self.items()}}
 
 
-class _RoundDraft:
+class _EditedRound:
     """A round that new logs are changing. It has its own entries, so that earlier snapshots keep theirs."""
 
     def __init__(self, earlier: RoundHistory) -> None:
@@ -95,7 +95,7 @@ class _RoundDraft:
         return batch
 
 
-class _Draft:
+class _NextSnapshot:
     """The next snapshot, while logs are being added to an earlier one."""
 
     def __init__(self, earlier: History) -> None:
@@ -104,18 +104,18 @@ class _Draft:
         self.identities, self.publications = dict(earlier.identities), dict(earlier.publications)
         self.logs, self.publisher_logs = list(earlier.logs), list(earlier.publisher_logs)
         self.journal, self.publisher_journal = earlier.journal, earlier.publisher_journal
-        self._edited: dict[int, _RoundDraft] = {}
+        self._edited: dict[int, _EditedRound] = {}
 
-    def edit_round(self, round_id: int) -> _RoundDraft:
+    def edit_round(self, round_id: int) -> _EditedRound:
         if round_id not in self._edited:
             _require(round_id in self.rounds, "it was never opened")
-            self._edited[round_id] = _RoundDraft(self.rounds[round_id])
+            self._edited[round_id] = _EditedRound(self.rounds[round_id])
         return self._edited[round_id]
 
     def finish(self) -> History:
         return replace(
             self._earlier,
-            rounds=self.rounds | {round_id: draft.past for round_id, draft in self._edited.items()},
+            rounds=self.rounds | {round_id: edited.past for round_id, edited in self._edited.items()},
             records=self.tallies.records(),
             identities=self.identities,
             publications=self.publications,
@@ -153,15 +153,15 @@ def extended(history: History, logs: Sequence[Log], publisher_logs: Sequence[Log
     """
     if not logs and not publisher_logs:
         return history
-    draft, waiting = _Draft(history), deque((log, _decode(log)) for log in publisher_logs)
+    snapshot, waiting = _NextSnapshot(history), deque((log, _decode(log)) for log in publisher_logs)
     with collector_paused():
         for log in logs:
-            while waiting and _comes_before(draft, *waiting[0], log.block):
-                _apply_publisher_log(draft, *waiting.popleft())
-            _apply_league_log(draft, log)
+            while waiting and _comes_before(snapshot, *waiting[0], log.block):
+                _apply_publisher_log(snapshot, *waiting.popleft())
+            _apply_league_log(snapshot, log)
         while waiting:
-            _apply_publisher_log(draft, *waiting.popleft())
-        return draft.finish()
+            _apply_publisher_log(snapshot, *waiting.popleft())
+        return snapshot.finish()
 
 
 def pinned(history: History, block: int, block_hash: bytes, time: int) -> History:
@@ -193,55 +193,55 @@ def _append(logs: list[Log], journal: Journal, log: Log) -> Journal:
     return journal.after(log.block, log.signature, log.subject, log.data)
 
 
-def _apply_league_log(draft: _Draft, log: Log) -> None:
+def _apply_league_log(snapshot: _NextSnapshot, log: Log) -> None:
     event, step = _decode(log), Step.of(log)
     if isinstance(event, events.PublisherEvent | events.LeagueCreated):
         raise _broken(f"block {log.block} has a {type(event).__name__} log that does not belong there")
     round_id = event.round.id if isinstance(event, events.RoundOpened) else event.round_id
     try:
-        draft.journal = _append(draft.logs, draft.journal, log)
-        _expect(draft.league.id, int.from_bytes(log.subject), "a log is another league's")
+        snapshot.journal = _append(snapshot.logs, snapshot.journal, log)
+        _expect(snapshot.league.id, int.from_bytes(log.subject), "a log is another league's")
         if isinstance(event, events.RoundOpened):
-            _open(draft, event, log)
+            _open(snapshot, event, log)
             return
-        round_ = draft.edit_round(round_id)
+        round_ = snapshot.edit_round(round_id)
         match event:
             case events.Committed():
-                _commit(draft, round_, event, step)
+                _commit(snapshot, round_, event, step)
             case events.BaselinePosted():
                 round_.past = _with_baseline(round_.past, event, step)
             case events.Revealed():
-                _reveal(draft, round_, event, step)
+                _reveal(snapshot, round_, event, step)
             case events.Resolved():
                 round_.past = _with_outcomes(round_.past, event, step)
             case events.Scored():
-                _score(draft, round_, event, step)
+                _score(snapshot, round_, event, step)
             case events.Forfeited():
-                _forfeit(draft, round_, event, step)
+                _forfeit(snapshot, round_, event, step)
     except BadInput as error:
         raise BrokenRule(Finding(str(error), round_id)) from None
     except BrokenRule as error:
         raise BrokenRule(replace(error.finding, round_id=round_id)) from None
 
 
-def _open(draft: _Draft, event: events.RoundOpened, log: Log) -> None:
-    round_, terms = event.round, draft.league.terms
+def _open(snapshot: _NextSnapshot, event: events.RoundOpened, log: Log) -> None:
+    round_, terms = event.round, snapshot.league.terms
     deadline = round_.schedule.commit_deadline
-    _require(round_.id > next(reversed(draft.rounds), 0), "it is opened twice, or out of order")
+    _require(round_.id > next(reversed(snapshot.rounds), 0), "it is opened twice, or out of order")
     rounds.check_round(log.time, deadline, round_.markets)
     schedule = rounds.schedule_of(terms.timing, terms.beacon, deadline, round_.markets)
     _expect(schedule, round_.schedule, "its times do not follow from the league's")
     _expect(round_.hash, events.logged_round_hash(log), "its markets and times do not give its hash")
-    draft.rounds[round_.id] = RoundHistory(round_, Step.of(log))
+    snapshot.rounds[round_.id] = RoundHistory(round_, Step.of(log))
 
 
-def _commit(draft: _Draft, round_: _RoundDraft, event: events.Committed, step: Step) -> None:
+def _commit(snapshot: _NextSnapshot, round_: _EditedRound, event: events.Committed, step: Step) -> None:
     commitments, envelopes = unpack_entries(event.entries), unpack_envelopes(event.envelopes)
     _require(0 < len(commitments) == len(envelopes) <= MAX_BATCH, "a batch has the wrong size")
     _require(max(map(len, envelopes)) <= MAX_ENVELOPE, "an envelope is too large")
     if step.time >= (deadline := round_.past.round.schedule.commit_deadline):
         raise _broken("the commit is late", commitments[0][0], f"a time before {deadline}", step.time)
-    batch_id, batch, entries, tallies = keccak(event.entries), [], round_.entries, draft.tallies
+    batch_id, batch, entries, tallies = keccak(event.entries), [], round_.entries, snapshot.tallies
     for index, (agent, commitment) in enumerate(commitments):
         if agent in entries or agent == ZERO_ADDRESS:
             raise _broken("it enters twice, or cannot enter", agent)
@@ -263,10 +263,10 @@ def _with_baseline(past: RoundHistory, event: events.BaselinePosted, step: Step)
     return replace(past, baseline=step, prices=event.prices, evidence_hash=event.evidence_hash)
 
 
-def _reveal(draft: _Draft, round_: _RoundDraft, event: events.Revealed, step: Step) -> None:
+def _reveal(snapshot: _NextSnapshot, round_: _EditedRound, event: events.Revealed, step: Step) -> None:
     _require(round_.past.baseline is not None, "a reveal came before the baseline")
     batch = round_.edit_batch(event.batch_id)
-    for index, opening in _checked_openings(draft.domain, round_.past, batch, event.openings):
+    for index, opening in _checked_openings(snapshot.domain, round_.past, batch, event.openings):
         entry = batch[index]
         if entry.revealed or entry.is_settled:
             raise _broken("the entry is revealed again", entry.agent)
@@ -294,11 +294,11 @@ def _with_outcomes(past: RoundHistory, event: events.Resolved, step: Step) -> Ro
     )
 
 
-def _score(draft: _Draft, round_: _RoundDraft, event: events.Scored, step: Step) -> None:
-    past, entries, tallies = round_.past, round_.entries, draft.tallies
+def _score(snapshot: _NextSnapshot, round_: _EditedRound, event: events.Scored, step: Step) -> None:
+    past, entries, tallies = round_.past, round_.entries, snapshot.tallies
     _require(past.resolved is not None, "an entry is scored before the outcomes")
     batch = round_.edit_batch(event.batch_id)
-    for index, opening in _checked_openings(draft.domain, past, batch, event.openings):
+    for index, opening in _checked_openings(snapshot.domain, past, batch, event.openings):
         entry = batch[index]
         if entry.scored:
             raise _broken("the entry is scored twice", entry.agent)
@@ -310,18 +310,18 @@ def _score(draft: _Draft, round_: _RoundDraft, event: events.Scored, step: Step)
         batch[index] = entries[entry.agent] = entry.with_score(step, opening, error)
 
 
-def _forfeit(draft: _Draft, round_: _RoundDraft, event: events.Forfeited, step: Step) -> None:
+def _forfeit(snapshot: _NextSnapshot, round_: _EditedRound, event: events.Forfeited, step: Step) -> None:
     past = round_.past
     if past.resolved is None:
         raise _broken("a forfeit came before the outcomes")
-    _not_before(past.resolved.time + draft.league.terms.timing.grace, step, "a forfeit came too early")
+    _not_before(past.resolved.time + snapshot.league.terms.timing.grace, step, "a forfeit came too early")
     batch = round_.edit_batch(event.batch_id)
     sealed = [entry for entry in batch if not (entry.revealed or entry.is_settled)]
     _require(len(sealed) > 0, "a batch with no sealed entry is forfeited")
     indexes = sum(1 << entry.index for entry in sealed)
     _expect(bin(indexes), bin(event.indexes), "the forfeits are not the sealed entries")
     for entry in sealed:
-        error = draft.tallies[entry.agent].forfeit(past)
+        error = snapshot.tallies[entry.agent].forfeit(past)
         batch[entry.index] = round_.entries[entry.agent] = entry._replace(forfeited=step, error=error)
 
 
@@ -345,33 +345,33 @@ def _checked_openings(
     return openings
 
 
-def _comes_before(draft: _Draft, log: Log, event: events.Event, block: int) -> bool:
+def _comes_before(snapshot: _NextSnapshot, log: Log, event: events.Event, block: int) -> bool:
     """Whether this log of the publisher's goes before the league's next log, which is in `block`."""
-    if log.block == block and isinstance(event, events.Published) and event.league_id == draft.league.id:
-        return draft.tallies.record(event.agent) == event.record
+    if log.block == block and isinstance(event, events.Published) and event.league_id == snapshot.league.id:
+        return snapshot.tallies.record(event.agent) == event.record
     return log.block <= block
 
 
-def _apply_publisher_log(draft: _Draft, log: Log, event: events.Event) -> None:
+def _apply_publisher_log(snapshot: _NextSnapshot, log: Log, event: events.Event) -> None:
     if not isinstance(event, events.PublisherEvent):
         raise _broken(f"block {log.block} has a {type(event).__name__} log that does not belong there")
-    _require(draft.league.terms.publisher != ZERO_ADDRESS, "there are publisher's logs, but no publisher")
-    draft.publisher_journal = _append(draft.publisher_logs, draft.publisher_journal, log)
+    _require(snapshot.league.terms.publisher != ZERO_ADDRESS, "there are publisher's logs, but no publisher")
+    snapshot.publisher_journal = _append(snapshot.publisher_logs, snapshot.publisher_journal, log)
     agent, step = event.agent, Step.of(log)
     if isinstance(event, events.Linked):
-        if agent in draft.identities:
+        if agent in snapshot.identities:
             raise _broken("it is linked to an identity twice", agent)
-        draft.identities[agent] = Identity(event.agent_id, event.name, event.model, step)
-    elif agent not in draft.identities:
+        snapshot.identities[agent] = Identity(event.agent_id, event.name, event.model, step)
+    elif agent not in snapshot.identities:
         raise _broken("a record is published before the agent has an identity", agent)
-    elif event.league_id == draft.league.id:
+    elif event.league_id == snapshot.league.id:
         record = event.record if isinstance(event, events.Published) else None
-        if record not in (None, expected := draft.tallies.record(agent)):
+        if record not in (None, expected := snapshot.tallies.record(agent)):
             raise _broken("what is published is not its record", agent, expected, record)
-        last = draft.publications.get(agent)
+        last = snapshot.publications.get(agent)
         if record == (last.record if last else None):
             raise _broken("a publication changes nothing", agent)
-        draft.publications[agent] = Publication(record, step)
+        snapshot.publications[agent] = Publication(record, step)
 
 
 def _broken(

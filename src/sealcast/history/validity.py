@@ -1,8 +1,7 @@
 """How cleanly each round and league was run: a grade from stated counts, and the league's labels."""
 
 from collections import Counter
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, field, fields
 
 from sealcast.contracts.resolver import OracleKind, feed_kind, oracle_kind
 from sealcast.history.model import History, RoundHistory
@@ -10,6 +9,7 @@ from sealcast.protocol.price_legs import Leg
 from sealcast.protocol.primitives import ZERO_HASH
 from sealcast.protocol.timelock import QUICKNET
 from sealcast.protocol.types import LeagueKind, Market, RoundState
+from sealcast.support.shapes import about
 
 VERSION = 1
 LATE_BASELINE_SECONDS = 300
@@ -23,7 +23,7 @@ RULE = (
 )
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Counts:
     """Totals over finished rounds. A void round adds only to `rounds` and `void_rounds`."""
 
@@ -37,11 +37,14 @@ class Counts:
     entries: int = 0
     unsettled_entries: int = 0
     forfeits: int = 0
+    coverage: float | None = (
+        None  # the share of entries that are scored or forfeited; it follows from the rest
+    )
 
-    @property
-    def coverage(self) -> float | None:
-        """The share of entries that are on the board, scored or forfeited."""
-        return 1 - self.unsettled_entries / self.entries if self.entries else None
+    def __post_init__(self) -> None:
+        object.__setattr__(
+            self, "coverage", 1 - self.unsettled_entries / self.entries if self.entries else None
+        )
 
     @property
     def flaws(self) -> dict[str, tuple[int, int]]:
@@ -57,18 +60,13 @@ class Counts:
             "unknown_oracles": (self.unknown_oracles, self.markets),
         }
 
-    def to_json(self) -> dict[str, Any]:
-        return {name: getattr(self, name) for name in (*self.__slots__, "coverage")}
 
-
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Graded:
-    grade: str | None  # None until a round has finished
+    round: int
+    grade: str | None = field(metadata=about("Null until a round has finished."))
     counts: Counts
-    oracles: tuple[OracleKind, ...]  # of each market
-
-    def to_json(self) -> dict[str, Any]:
-        return {"grade": self.grade, "counts": self.counts.to_json(), "oracles": [*map(str, self.oracles)]}
+    oracles: tuple[OracleKind, ...] = field(metadata=about("Of each market."))
 
 
 @dataclass(frozen=True, slots=True)
@@ -76,15 +74,6 @@ class Validity:
     grade: str | None
     counts: Counts
     rounds: dict[int, Graded]
-
-    def to_json(self) -> dict[str, Any]:
-        return {
-            "grade": self.grade,
-            "counts": self.counts.to_json(),
-            "version": VERSION,
-            "rule": RULE,
-            "rounds": [{"round": round_id, **graded.to_json()} for round_id, graded in self.rounds.items()],
-        }
 
 
 def validity_of(history: History, is_verified: bool) -> Validity:
@@ -95,10 +84,9 @@ def validity_of(history: History, is_verified: bool) -> Validity:
     for round_id, past in history.rounds.items():
         oracles = tuple(oracles_of(history, past))
         counts = _count(past, history.time, oracles)
-        rounds[round_id] = Graded(grade(counts), counts, oracles)
-    total = Counts(
-        *(sum(getattr(each.counts, name) for each in rounds.values()) for name in Counts.__slots__)
-    )
+        rounds[round_id] = Graded(round_id, grade(counts), counts, oracles)
+    summed = (each.name for each in fields(Counts) if each.name != "coverage")
+    total = Counts(**{name: sum(getattr(each.counts, name) for each in rounds.values()) for name in summed})
     return Validity(grade(total), total, rounds)
 
 

@@ -22,7 +22,7 @@ from sealcast.support.files import log_cache_dir
 
 if TYPE_CHECKING:
     from sealcast.chain.drand import Drand
-    from sealcast.chain.logs.sources import LogSource
+    from sealcast.chain.logs.log import LogSource
     from sealcast.chain.rpc import Rpc
     from sealcast.contracts.arena import Arena
     from sealcast.documents.discovery import Discovery

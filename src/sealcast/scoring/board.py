@@ -1,6 +1,6 @@
 """The leaderboard, sorted by the ranking contract."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -15,46 +15,30 @@ from sealcast.scoring.ranking import (
     QUALIFYING_ROUNDS,
     SMALL_SAMPLE,
     Ranking,
+    Undecided,
     ranking_contract,
     window_start,
 )
 from sealcast.scoring.totals import totals
+from sealcast.support.shapes import about, as_json
 from sealcast.support.text import count_of, shorten
 from sealcast.support.times import optional_time_text
 
-CSV_COLUMNS = (
-    *("rank", "name", "address", "predictions", "brier", "market_brier", "alpha", "alpha_low", "alpha_high"),
-    *(
-        "rank_score",
-        "beats_market",
-        "qualified",
-        "small_sample",
-        "standard_error",
-        "clustered_standard_error",
-    ),
-    *("closed_form_variance", "e_value", "rounds_scored", "rounds_entered", "rounds_pending"),
-    *("rounds_unsettled", "share_of_rounds", "forfeits", "window", "category", "ranking"),
-)
-# These follow every column that the first release wrote, for programs that read columns by position.
-ADDED_CSV_COLUMNS = (
-    *("baseline", "questions", "question_brier", "question_alpha", "answered", "filled_in"),
-    *("later_alpha", "later_questions", "later_standard_error"),
-)
 _LARGEST_LOG_E_VALUE = 700.0
 _LISTED_PENDING_ROUNDS = 100
 
 
 @dataclass(frozen=True)
 class BoardRow:
-    """A row of the board. Scores are None for an agent with no scored prediction in the window."""
+    """A row of the board. Scores are null for an agent with no scored prediction in the window."""
 
-    rank: int | None  # None for an agent that answered nothing
+    rank: int | None = field(metadata=about("Null for an agent of a replay that answered nothing."))
     name: str
-    address: str | None
+    address: str | None = field(metadata=about("Null in a table that gives none."))
     predictions: int
     brier: float | None
     market_brier: float | None
-    alpha: float | None
+    alpha: float | None = field(metadata=about("The market's Brier score minus the agent's."))
     alpha_low: float | None
     alpha_high: float | None
     rank_score: float | None
@@ -74,15 +58,47 @@ class BoardRow:
     questions: int
     question_brier: float | None
     question_alpha: float | None
-    answered: int | None  # None where no entry says what it answered
+    answered: int | None = field(
+        metadata=about("Predictions that the agent says it made. Null where no entry says.")
+    )
     filled_in: int
-    later_alpha: float | None
+    later_alpha: float | None = field(
+        metadata=about("Against later prices. An early sign, which never ranks.")
+    )
     later_questions: int
     later_standard_error: float | None
-    undecided: str | None  # why the interval shows no difference from the baseline
+    undecided: Undecided | None = field(
+        metadata=about("Why the interval shows no difference from the baseline.")
+    )
 
     def to_dict(self) -> dict[str, Any]:
         return dict(vars(self))
+
+
+@dataclass
+class Scope:
+    """Which predictions were counted."""
+
+    window: str
+    category: str | None
+    baseline: str = field(metadata=about("What alpha is measured against: market, even odds or random walk."))
+
+
+@dataclass
+class BoardSummary(Scope):
+    """What a board says besides its rows."""
+
+    categories: list[str]
+    as_of: str | None
+    predictions: int
+    rounds: int
+    rounds_scored: int
+    rounds_pending: int
+    latest_pending_rounds: list[str]
+    left_out: dict[str, int]
+    beating_market: int
+    conclusion: str
+    ranking: dict[str, Any] = field(metadata=about("The ranking contract: its version, constants and rules."))
 
 
 @dataclass(frozen=True, eq=False)
@@ -118,31 +134,32 @@ class Board:
             else ""
         )
 
+    @property
+    def scope(self) -> Scope:
+        return Scope(self.window, self.category, self.table.baseline.value)
+
     def to_dict(self) -> dict[str, Any]:
         table = self.table
-        return {
-            "agents": [row.to_dict() for row in self.agents],
-            "window": self.window,
-            "category": self.category,
-            "categories": self.categories,
-            "as_of": optional_time_text(table.as_of),
-            "predictions": len(table),
-            "rounds": table.rounds,
-            "rounds_scored": len(np.unique(table.round)),
-            "rounds_pending": len(table.pending_rounds),
-            "latest_pending_rounds": list(table.pending_rounds[-_LISTED_PENDING_ROUNDS:]),
-            "left_out": {"pending": table.pending_predictions, "void": table.void_predictions},
-            "beating_market": sum(row.beats_market for row in self.agents),
-            "baseline": table.baseline.value,
-            "conclusion": self.conclusion,
-            "ranking": ranking_contract(self.ranking, table.baseline),
-        }
+        summary = BoardSummary(
+            **vars(self.scope),
+            categories=self.categories,
+            as_of=optional_time_text(table.as_of),
+            predictions=len(table),
+            rounds=table.rounds,
+            rounds_scored=len(np.unique(table.round)),
+            rounds_pending=len(table.pending_rounds),
+            latest_pending_rounds=list(table.pending_rounds[-_LISTED_PENDING_ROUNDS:]),
+            left_out={"pending": table.pending_predictions, "void": table.void_predictions},
+            beating_market=sum(row.beats_market for row in self.agents),
+            conclusion=self.conclusion,
+            ranking=ranking_contract(self.ranking, table.baseline),
+        )
+        return {"agents": [row.to_dict() for row in self.agents], **as_json(summary)}
 
     def csv_rows(self) -> list[dict[str, Any]]:
-        """With every one of CSV_COLUMNS and ADDED_CSV_COLUMNS."""
-        scope = {"window": self.window, "category": self.category}
-        terms = {"ranking": self.ranking.version, "baseline": self.table.baseline.value}
-        return [vars(row) | scope | terms for row in self.agents]
+        """Each row says what it counts, and under which ranking contract."""
+        terms = vars(self.scope) | {"ranking": self.ranking.version}
+        return [vars(row) | terms for row in self.agents]
 
 
 def build_board(
@@ -169,7 +186,7 @@ def build_board(
     qualified = (is_ranked & (whole.rounds_scored >= QUALIFYING_ROUNDS)).tolist()
     with np.errstate(divide="ignore"):
         rank_scores = inference.rank_score(part.total_alpha, part.predictions.astype(np.float64)).tolist()
-    figures = part.records(*(name for name in vars(part) if name in BoardRow.__annotations__))
+    figures = part.figures_of(BoardRow)
     later = later_figures(shown.later, entrants)
 
     def sort_key(agent: int) -> tuple[bool, bool, bool, float, int, str, str]:

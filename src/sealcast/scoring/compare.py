@@ -1,17 +1,61 @@
 """Two agents head to head: alpha, with the rival's forecast in place of the market's price."""
 
-from dataclasses import replace
-from typing import Any
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal
 
 import numpy as np
 
 from sealcast.errors import BadInput
 from sealcast.scoring import inference
 from sealcast.scoring.predictions import Predictions, pair_codes
-from sealcast.scoring.ranking import TOO_LITTLE_EVIDENCE, Ranking
-from sealcast.scoring.report import Timeline
+from sealcast.scoring.ranking import TOO_LITTLE_EVIDENCE, Ranking, Undecided
+from sealcast.scoring.report import ResolvedRound, Timeline
 from sealcast.scoring.totals import Scores, overall, score
+from sealcast.support.shapes import about, as_json
 from sealcast.support.text import shorten
+
+
+@dataclass
+class ComparedAgent:
+    name: str
+    address: str | None = field(metadata=about("Null in a table that gives none."))
+    brier: float | None
+    market_brier: float | None
+    alpha: float | None
+    forfeits: int
+    answered: int | None
+    filled_in: int
+
+
+@dataclass
+class RunningDifference(ResolvedRound):
+    """The totals after one round."""
+
+    total_difference: float
+    difference: float
+    difference_low: float
+    difference_high: float
+
+
+@dataclass
+class Comparison:
+    first: ComparedAgent
+    second: ComparedAgent
+    rounds: int
+    predictions: int
+    difference: float | None = field(metadata=about("The first agent's lead in Brier score."))
+    difference_low: float | None
+    difference_high: float | None
+    standard_error: float | None
+    clustered_standard_error: float | None
+    better: Literal["first", "second"] | None
+    undecided: Undecided | None
+    baseline: str
+    ranking_version: str
+    rounds_won: int
+    rounds_lost: int
+    rounds_tied: int
+    cumulative: list[RunningDifference]
 
 
 def compare(table: Predictions, first: str, second: str, ranking: str = Ranking.V2) -> dict[str, Any]:
@@ -26,33 +70,30 @@ def compare(table: Predictions, first: str, second: str, ranking: str = Ranking.
     scores = _duel_scores(ours, theirs, ranking)
     result = overall(duel, scores, ranking).records()[0]
     timeline = Timeline(duel, scores, ranking)
-    by_round = [row["alpha"] for row in timeline.per_round()]
+    by_round = [row.alpha for row in timeline.per_round()]
     undecided = inference.undecided(result["alpha_low"], result["alpha_high"])
     if not table.is_self_reported and (ours.filled_in.all() or theirs.filled_in.all()):
         undecided = TOO_LITTLE_EVIDENCE  # one of them answered none of these
-    better = None if undecided else "first" if result["alpha"] > 0 else "second"
-    return {
-        "first": _side(ours, agents[0]),
-        "second": _side(theirs, agents[1]),
-        "rounds": result["rounds_scored"],
-        "predictions": result["predictions"],
-        "difference": result["alpha"],
-        "difference_low": result["alpha_low"],
-        "difference_high": result["alpha_high"],
-        "standard_error": result["standard_error"],
-        "clustered_standard_error": result["clustered_standard_error"],
-        "better": better,
-        "undecided": undecided,
-        "baseline": table.baseline.value,
-        "ranking_version": ranking.version,
-        "rounds_won": sum(lead > 0 for lead in by_round),
-        "rounds_lost": sum(lead < 0 for lead in by_round),
-        "rounds_tied": sum(lead == 0 for lead in by_round),
-        "cumulative": [
-            {key.replace("alpha", "difference"): value for key, value in point.items()}
-            for point in timeline.cumulative()
-        ],
-    }
+    comparison = Comparison(
+        first=_side(ours, agents[0]),
+        second=_side(theirs, agents[1]),
+        rounds=result["rounds_scored"],
+        predictions=result["predictions"],
+        difference=result["alpha"],
+        difference_low=result["alpha_low"],
+        difference_high=result["alpha_high"],
+        standard_error=result["standard_error"],
+        clustered_standard_error=result["clustered_standard_error"],
+        better=None if undecided else "first" if result["alpha"] > 0 else "second",
+        undecided=undecided,
+        baseline=table.baseline.value,
+        ranking_version=ranking.version,
+        rounds_won=sum(lead > 0 for lead in by_round),
+        rounds_lost=sum(lead < 0 for lead in by_round),
+        rounds_tied=sum(lead == 0 for lead in by_round),
+        cumulative=[RunningDifference(*vars(point).values()) for point in timeline.cumulative()],
+    )
+    return as_json(comparison)
 
 
 def _shared(ours: Predictions, theirs: Predictions) -> tuple[Predictions, Predictions]:
@@ -68,7 +109,6 @@ def _duel_scores(ours: Predictions, theirs: Predictions, ranking: Ranking) -> Sc
     return Scores(loss=against_them.loss, market_loss=against_us.loss, stake=stake)
 
 
-def _side(rows: Predictions, agent: int) -> dict[str, Any]:
+def _side(rows: Predictions, agent: int) -> ComparedAgent:
     entrant = rows.roster[agent]
-    figures = overall(rows).records("brier", "market_brier", "alpha", "forfeits", "answered", "filled_in")[0]
-    return {"name": entrant.name, "address": entrant.address, **figures}
+    return ComparedAgent(entrant.name, entrant.address, **overall(rows).figures_of(ComparedAgent)[0])

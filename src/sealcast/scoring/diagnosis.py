@@ -1,17 +1,30 @@
 """Splits a Brier score into its parts, and says in one sentence why an agent wins or loses."""
 
 import math
-from typing import Any
+from dataclasses import dataclass
 
 import numpy as np
 
 from sealcast.scoring.board import BoardRow
 from sealcast.scoring.predictions import Codes, Flags, Floats, Predictions
 from sealcast.scoring.ranking import QUALIFYING_ROUNDS, Baseline
-from sealcast.scoring.totals import records, sum_by
+from sealcast.scoring.totals import rows_of, sum_by
 from sealcast.support.text import count_of
 
 BINS = 10
+
+
+@dataclass
+class Bin:
+    low: float
+    high: float
+    predictions: int
+
+
+@dataclass
+class ReliabilityBin(Bin):
+    forecast: float
+    observed: float
 
 
 def bin_of(probabilities: Floats) -> Codes:
@@ -26,13 +39,19 @@ def _bin_means(probabilities: Floats, outcomes: Flags) -> tuple[Codes, Floats, F
         return count, sum_by(bins, probabilities, BINS) / count, sum_by(bins, outcomes, BINS) / count
 
 
-def reliability_diagram(probabilities: Floats, outcomes: Flags) -> list[dict[str, Any]]:
+def reliability_diagram(probabilities: Floats, outcomes: Flags) -> list[ReliabilityBin]:
     """The bins that hold a forecast, each with its mean forecast and its share of YES outcomes."""
     count, forecast, observed = _bin_means(probabilities, outcomes)
     edges = np.arange(BINS + 1) / BINS
-    columns = {"low": edges[:-1], "high": edges[1:], "predictions": count}
-    points = records(columns | {"forecast": forecast, "observed": observed})
-    return [point for point in points if point["predictions"]]
+    bins = rows_of(
+        ReliabilityBin,
+        low=edges[:-1],
+        high=edges[1:],
+        predictions=count,
+        forecast=forecast,
+        observed=observed,
+    )
+    return [each for each in bins if each.predictions]
 
 
 def murphy(probabilities: Floats, outcomes: Flags) -> dict[str, float]:

@@ -20,6 +20,7 @@ from sealcast.scoring.ranking import (
     TOO_CLOSE,
     TOO_LITTLE_EVIDENCE,
     Ranking,
+    Undecided,
 )
 
 _erfc = np.vectorize(math.erfc, otypes=[np.float64])
@@ -64,7 +65,7 @@ def interval(alpha: Floats, variance: Floats, predictions: Floats, ranking: Rank
     return np.maximum(alpha - half_width, -reach), np.minimum(alpha + half_width, reach)
 
 
-def undecided(low: float | None, high: float | None) -> str | None:
+def undecided(low: float | None, high: float | None) -> Undecided | None:
     """Why an interval shows no difference. None if it shows one."""
     if low is None or high is None:
         return TOO_LITTLE_EVIDENCE

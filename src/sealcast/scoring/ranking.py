@@ -1,7 +1,7 @@
 """The ranking contracts: the constants that sort every board, the same in words, and the time windows."""
 
 from enum import StrEnum
-from typing import Any
+from typing import Any, Final, Literal
 
 from sealcast.errors import BadInput
 from sealcast.support.times import DAY
@@ -18,8 +18,9 @@ CENTRING_ROUNDS = 15
 ENTRY_SCALE = 4
 # A difference in Brier score that is known to be smaller than this is "too close", not merely unproven.
 CLOSE_MARGIN = 0.01
-TOO_CLOSE = "too close"
-TOO_LITTLE_EVIDENCE = "too little evidence"
+TOO_CLOSE: Final = "too close"
+TOO_LITTLE_EVIDENCE: Final = "too little evidence"
+Undecided = Literal["too little evidence", "too close"]
 
 
 class Ranking(StrEnum):

@@ -6,14 +6,77 @@ from typing import Any
 import numpy as np
 
 from sealcast.scoring import diagnosis, inference
-from sealcast.scoring.board import Board
+from sealcast.scoring.board import Board, Scope
+from sealcast.scoring.diagnosis import Bin, ReliabilityBin
 from sealcast.scoring.inference import RoundSums
 from sealcast.scoring.predictions import Codes, Flags, Floats, Predictions
 from sealcast.scoring.ranking import Ranking
-from sealcast.scoring.totals import Scores, count_answered, records, score, sum_by, totals
+from sealcast.scoring.totals import Scores, count_answered, rows_of, score, sum_by, totals
+from sealcast.support.shapes import as_json
 from sealcast.support.times import optional_time_text
 
 CHART_POINTS = 500
+
+
+@dataclass
+class ResolvedRound:
+    round: str
+    resolved_at: str | None
+    predictions: int
+
+
+@dataclass
+class RoundRow(ResolvedRound):
+    brier: float
+    market_brier: float
+    alpha: float
+    forfeited: bool
+    answered: int | None
+
+
+@dataclass
+class RunningAlpha(ResolvedRound):
+    """The totals after one round."""
+
+    total_alpha: float
+    alpha: float
+    alpha_low: float
+    alpha_high: float
+
+
+@dataclass
+class CategoryRow:
+    category: str
+    predictions: int
+    brier: float
+    market_brier: float
+    alpha: float
+    alpha_low: float
+    alpha_high: float
+    answered: int | None
+
+
+@dataclass
+class Decomposition:
+    """The terms of the Brier score under two methods, for `agent` and for `market`."""
+
+    predictions: int
+    murphy: dict[str, dict[str, float]]
+    corp: dict[str, dict[str, float]]
+
+
+@dataclass
+class AgentDetail(Scope):
+    """What lies behind an agent's row of the board."""
+
+    diagnosis: str | None
+    alpha_split: dict[str, dict[str, float]] | None
+    decomposition: Decomposition | None
+    reliability_diagram: dict[str, list[ReliabilityBin]]
+    alpha_histogram: list[Bin]
+    categories: list[CategoryRow]
+    cumulative: list[RunningAlpha]
+    per_round: list[RoundRow]
 
 
 @dataclass(frozen=True)
@@ -57,7 +120,7 @@ class Timeline:
             verdict_variance=floored_variance(np.ones(len(alphas), np.bool_)),
         )
 
-    def cumulative(self) -> list[dict[str, Any]]:
+    def cumulative(self) -> list[RunningAlpha]:
         """Alpha so far with its interval, at no more than CHART_POINTS rounds, the last among them."""
         running = self.running()
         steps = len(self._rounds)
@@ -66,29 +129,27 @@ class Timeline:
         alpha = running.total_alpha[shown] / count
         variance = running.floored_variance[shown]
         low, high = inference.interval(alpha, variance, count.astype(np.float64), self._ranking)
-        return records(
-            {
-                **self._labels(shown),
-                "predictions": count,
-                "total_alpha": running.total_alpha[shown],
-                "alpha": alpha,
-                "alpha_low": low,
-                "alpha_high": high,
-            }
+        return rows_of(
+            RunningAlpha,
+            **self._labels(shown),
+            predictions=count,
+            total_alpha=running.total_alpha[shown],
+            alpha=alpha,
+            alpha_low=low,
+            alpha_high=high,
         )
 
-    def per_round(self) -> list[dict[str, Any]]:
+    def per_round(self) -> list[RoundRow]:
         count = np.bincount(self._step)
-        return records(
-            {
-                **self._labels(np.arange(len(count))),
-                "predictions": count,
-                "brier": sum_by(self._step, self._scores.loss) / (count * self._unit),
-                "market_brier": sum_by(self._step, self._scores.market_loss) / (count * self._unit),
-                "alpha": sum_by(self._step, self._scores.alpha) / (count * self._unit),
-                "forfeited": sum_by(self._step, self._table.forfeited) > 0,
-                "answered": count_answered(self._table, self._step, len(count)),
-            }
+        return rows_of(
+            RoundRow,
+            **self._labels(np.arange(len(count))),
+            predictions=count,
+            brier=sum_by(self._step, self._scores.loss) / (count * self._unit),
+            market_brier=sum_by(self._step, self._scores.market_loss) / (count * self._unit),
+            alpha=sum_by(self._step, self._scores.alpha) / (count * self._unit),
+            forfeited=sum_by(self._step, self._table.forfeited) > 0,
+            answered=count_answered(self._table, self._step, len(count)),
         )
 
     def _labels(self, steps: Codes) -> dict[str, Any]:
@@ -110,7 +171,6 @@ class Timeline:
         return np.cumsum(sum_by(self._step[order], growth)) / self._unit
 
 
-_MEANS = ("predictions", "brier", "market_brier", "alpha")
 _HISTOGRAM_WIDTHS = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1)
 _BARS_EACH_SIDE = 10
 
@@ -126,41 +186,40 @@ def agent_report(board: Board, agent: str) -> dict[str, Any]:
     answered = table.take(table.is_own)
     decompositions = _decompositions(answered)
     split = _alpha_split(table, scores, decompositions)
-    return row.to_dict() | {
-        "window": board.window,
-        "category": board.category,
-        "baseline": table.baseline.value,
-        "diagnosis": diagnosis.diagnose(row, answered, split["corp"]) if split else None,
-        "alpha_split": split,
-        "decomposition": decompositions,
-        "reliability_diagram": {
+    detail = AgentDetail(
+        **vars(board.scope),
+        diagnosis=diagnosis.diagnose(row, answered, split["corp"]) if split else None,
+        alpha_split=split,
+        decomposition=decompositions,
+        reliability_diagram={
             side: diagnosis.reliability_diagram(probabilities, answered.outcome)
             for side, probabilities in _sides(answered).items()
         },
-        "alpha_histogram": _histogram(scores.alpha[~table.filled_in] / table.scale**2),
-        "categories": _by_category(table, scores, board.ranking),
-        "cumulative": timeline.cumulative(),
-        "per_round": timeline.per_round(),
-    }
+        alpha_histogram=_histogram(scores.alpha[~table.filled_in] / table.scale**2),
+        categories=_by_category(table, scores, board.ranking),
+        cumulative=timeline.cumulative(),
+        per_round=timeline.per_round(),
+    )
+    return row.to_dict() | as_json(detail)
 
 
 def _sides(table: Predictions) -> dict[str, Floats]:
     return {"agent": table.forecast / table.scale, "market": table.price / table.scale}
 
 
-def _decompositions(answered: Predictions) -> dict[str, Any] | None:
+def _decompositions(answered: Predictions) -> Decomposition | None:
     if not len(answered):
         return None
     sides = _sides(answered)
-    return {
-        "predictions": len(answered),
-        "murphy": {side: diagnosis.murphy(sides[side], answered.outcome) for side in sides},
-        "corp": {side: diagnosis.corp(sides[side], answered.outcome) for side in sides},
-    }
+    return Decomposition(
+        predictions=len(answered),
+        murphy={side: diagnosis.murphy(sides[side], answered.outcome) for side in sides},
+        corp={side: diagnosis.corp(sides[side], answered.outcome) for side in sides},
+    )
 
 
 def _alpha_split(
-    table: Predictions, scores: Scores, parts: dict[str, Any] | None
+    table: Predictions, scores: Scores, parts: Decomposition | None
 ) -> dict[str, dict[str, float]] | None:
     """Under either method, the terms add up to alpha."""
     if not len(table):
@@ -173,8 +232,8 @@ def _alpha_split(
         """The agent's term less the market's, weighted by the share of predictions answered."""
         if parts is None:
             return 0.0
-        difference = parts[method]["agent"][term] - parts[method]["market"][term]
-        return float(difference * parts["predictions"] / len(table))
+        terms = getattr(parts, method)
+        return float((terms["agent"][term] - terms["market"][term]) * parts.predictions / len(table))
 
     return {
         "corp": {
@@ -192,7 +251,7 @@ def _alpha_split(
     }
 
 
-def _histogram(alphas: Floats) -> list[dict[str, Any]]:
+def _histogram(alphas: Floats) -> list[Bin]:
     """A histogram of single predictions' alphas, with the middle bar centred on zero."""
     if not len(alphas):
         return []
@@ -200,22 +259,19 @@ def _histogram(alphas: Floats) -> list[dict[str, Any]]:
     width = next(width for width in _HISTOGRAM_WIDTHS if width * _BARS_EACH_SIDE >= reach)
     centres = np.arange(-_BARS_EACH_SIDE, _BARS_EACH_SIDE + 1) * width
     bars = np.rint(alphas / width).astype(np.int64) + _BARS_EACH_SIDE
-    return records(
-        {
-            "low": (centres - width / 2).round(6),
-            "high": (centres + width / 2).round(6),
-            "predictions": np.bincount(bars, minlength=len(centres)),
-        }
+    return rows_of(
+        Bin,
+        low=(centres - width / 2).round(6),
+        high=(centres + width / 2).round(6),
+        predictions=np.bincount(bars, minlength=len(centres)),
     )
 
 
-def _by_category(table: Predictions, scores: Scores, ranking: Ranking) -> list[dict[str, Any]]:
+def _by_category(table: Predictions, scores: Scores, ranking: Ranking) -> list[CategoryRow]:
     codes, place = np.unique(table.category, return_inverse=True)
-    figures = totals(table, place, len(codes), scores, ranking).records(
-        *_MEANS, "alpha_low", "alpha_high", "answered"
-    )
+    figures = totals(table, place, len(codes), scores, ranking).figures_of(CategoryRow)
     rows = [
-        {"category": table.category_names[code], **row}
+        CategoryRow(table.category_names[code], **row)
         for code, row in zip(codes.tolist(), figures, strict=True)
     ]
-    return sorted(rows, key=lambda row: (-row["predictions"], row["category"]))
+    return sorted(rows, key=lambda row: (-row.predictions, row.category))

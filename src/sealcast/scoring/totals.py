@@ -1,7 +1,9 @@
 """Each prediction's score, and sums of scores over groups of predictions."""
 
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from typing import Any
+from itertools import starmap
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -10,6 +12,8 @@ from sealcast.scoring import inference
 from sealcast.scoring.inference import RoundSums
 from sealcast.scoring.predictions import Answer, Codes, Flags, Floats, Predictions, pair_codes
 from sealcast.scoring.ranking import Ranking
+
+Row = TypeVar("Row")
 
 
 @dataclass(frozen=True)
@@ -56,12 +60,24 @@ class Totals:
         chosen = names or tuple(vars(self))
         return records({name: getattr(self, name) for name in chosen})
 
+    def figures_of(self, shape: type) -> list[dict[str, Any]]:
+        """Those that a dataclass has fields for."""
+        return self.records(*(name for name in vars(self) if name in shape.__annotations__))
+
 
 def records(columns: dict[str, Any]) -> list[dict[str, Any]]:
     """Columns of equal length as rows, with None for NaN."""
-    lists = [column.tolist() if isinstance(column, np.ndarray) else column for column in columns.values()]
-    cleaned = [[None if value != value else value for value in values] for values in lists]
-    return [dict(zip(columns, row, strict=True)) for row in zip(*cleaned, strict=True)]
+    return [dict(zip(columns, row, strict=True)) for row in _rows(columns.values())]
+
+
+def rows_of(shape: type[Row], **columns: Any) -> list[Row]:
+    """As `records`, with each row an instance of a dataclass."""
+    return list(starmap(shape, _rows(columns[name] for name in vars(shape)["__match_args__"])))
+
+
+def _rows(columns: Iterable[Any]) -> Iterator[tuple[Any, ...]]:
+    lists = [column.tolist() if isinstance(column, np.ndarray) else column for column in columns]
+    return zip(*([None if value != value else value for value in values] for values in lists), strict=True)
 
 
 def score(table: Predictions, ranking: Ranking = Ranking.V2) -> Scores:

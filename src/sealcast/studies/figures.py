@@ -13,7 +13,7 @@ from matplotlib import dates, ticker
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from sealcast.scoring.diagnosis import reliability_diagram
+from sealcast.scoring.diagnosis import ReliabilityBin, reliability_diagram
 from sealcast.scoring.one_look import Z_95
 from sealcast.scoring.ranking import ERROR_RATE
 from sealcast.scoring.totals import sum_by
@@ -176,7 +176,7 @@ def _calibration(study: Analysis, shown: list[int]) -> Figure:
         axes.plot([0, 1], [0, 1], color="#BBBBBB", linewidth=0.6)
         if not study.is_adjusted:  # even odds have no curve
             prices = reliability_diagram(own.price / own.scale, own.outcome)
-            points = [[each[key] for each in prices] for key in ("forecast", "observed")]
+            points = [[getattr(each, key) for each in prices] for key in ("forecast", "observed")]
             axes.plot(
                 *points, "x", color=_GREY, markersize=3.5, markeredgewidth=0.7, label=own.baseline.heading
             )
@@ -190,10 +190,11 @@ def _calibration(study: Analysis, shown: list[int]) -> Figure:
     return figure
 
 
-def _reliability(axes: Axes, bins: Sequence[dict[str, Any]]) -> None:
+def _reliability(axes: Axes, bins: Sequence[ReliabilityBin]) -> None:
     """With Wilson's interval for each bin's frequency."""
     forecast, observed, count = (
-        np.array([each[key] for each in bins], np.float64) for key in ("forecast", "observed", "predictions")
+        np.array([getattr(each, key) for each in bins], np.float64)
+        for key in ("forecast", "observed", "predictions")
     )
     pull = Z_95**2 / count
     centre = (observed + pull / 2) / (1 + pull)

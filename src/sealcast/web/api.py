@@ -2,15 +2,17 @@
 
 import json
 from collections.abc import Callable
+from dataclasses import fields
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Path, Query, Response
 from fastapi.responses import JSONResponse
 from pydantic import BaseModel, Field, create_model
 
-from sealcast.documents.boards import AgentReport, BoardDocument, Comparison
-from sealcast.documents.common import Json
+from sealcast.documents.common import Document, Json
 from sealcast.documents.dashboard import (
+    AgentCredential,
+    BoardPage,
     EntriesPage,
     Paging,
     ProblemDocument,
@@ -24,7 +26,10 @@ from sealcast.documents.verification import LeagueFacts, LeagueSummary, Verifica
 from sealcast.paper.ranking import DEFAULT_WINDOW
 from sealcast.paper.ranking.books import LeagueBook, LeagueRanking
 from sealcast.paper.runs.results import RunDetail, RunsBoard, RunTerms
+from sealcast.scoring.board import BoardRow, BoardSummary
+from sealcast.scoring.compare import Comparison
 from sealcast.scoring.ranking import WINDOWS
+from sealcast.scoring.report import AgentDetail
 from sealcast.web.board import MAX_PAGE_SIZE, PAGE_SIZE, BoardView
 from sealcast.web.dashboard import GLANCE, Dashboard
 from sealcast.web.league_view import LeagueView
@@ -47,9 +52,16 @@ Page = Annotated[int, Query(description="Counts from 1.", ge=1, le=10**9)]
 PageSize = Annotated[int, Query(description="Rows on a page.", ge=1, le=MAX_PAGE_SIZE)]
 
 
-def _league_reply(name: str, *parts: type[BaseModel]) -> type[BaseModel]:
+def _league_reply(name: str, *parts: type) -> type[BaseModel]:
     """A reply that has the fields of all the parts, and says whether the league is verified."""
-    return create_model(name, __base__=(*parts, LeagueFacts), __doc__=parts[0].__doc__)
+    return create_model(name, __base__=tuple(map(_model_of, (*parts, LeagueFacts))), __doc__=parts[0].__doc__)
+
+
+def _model_of(part: type[Any]) -> type[BaseModel]:
+    if issubclass(part, BaseModel):
+        return part
+    described: dict[str, Any] = {each.name: (each.type, Field(**each.metadata)) for each in fields(part)}
+    return create_model(part.__name__, __base__=Document, **described)
 
 
 class RunGroup(BaseModel):
@@ -73,8 +85,8 @@ class RunReply(RunDetail):
 REPLIES: dict[str, type[BaseModel]] = {
     "status": Status,
     "league": _league_reply("LeagueReply", LeagueSummary),
-    "board": _league_reply("BoardReply", BoardDocument, Paging),
-    "agent": _league_reply("AgentReply", AgentReport),
+    "board": _league_reply("BoardReply", BoardPage, BoardSummary),
+    "agent": _league_reply("AgentReply", BoardRow, AgentDetail, AgentCredential),
     "comparison": _league_reply("ComparisonReply", Comparison),
     "agent_entries": _league_reply("AgentEntriesReply", EntriesPage),
     "questions": _league_reply("QuestionsReply", QuestionsPage),
@@ -83,7 +95,7 @@ REPLIES: dict[str, type[BaseModel]] = {
     "round": _league_reply("RoundReply", RoundDetail),
     "entries": _league_reply("EntriesReply", EntriesPage),
     "entry": _league_reply("EntryReply", EntryDetail),
-    "verification": VerificationDocument,
+    "verification": _model_of(VerificationDocument),
     "books": _league_reply("BooksReply", LeagueRanking, Paging),
     "book": _league_reply("BookReply", LeagueBook),
     "runs": RunsReply,

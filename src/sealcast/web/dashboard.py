@@ -16,7 +16,7 @@ from sealcast.contracts.desk import Desk, Successor
 from sealcast.documents.common import Json
 from sealcast.documents.dashboard import Status
 from sealcast.documents.rounds import Reasoning, entry_detail
-from sealcast.documents.verification import LeagueFacts
+from sealcast.documents.verification import LeagueFacts, verification_json
 from sealcast.errors import BadInput, SealcastError
 from sealcast.history.bundle_file import bundle_bytes
 from sealcast.history.bundle_text import MAX_BYTES
@@ -200,7 +200,7 @@ class Dashboard:
     def facts(self, state: State) -> Json:
         """What goes with any of the figures, wherever they are shown. Nothing verifies a table."""
         is_verified = bool(state.check and state.check["verified"])
-        return LeagueFacts(verified=is_verified, labels=list(self.view(state).labels)).to_json()
+        return vars(LeagueFacts(verified=is_verified, labels=list(self.view(state).labels)))
 
     def league(self, state: State) -> LeagueView:
         if not self.has_league:
@@ -298,7 +298,7 @@ class Dashboard:
         before, shown = self._state.league, verification
         if not verification.has_history:
             if before is None:
-                return State(None, verification, _check_of(verification), None, problem)
+                return State(None, verification, verification_json(verification), None, problem)
             # The last figures stay on show, but no longer as verified.
             findings = Findings(verification.failures, verification.unchecked)
             shown = Verification(before.history, findings, on_chain=True)
@@ -316,7 +316,7 @@ class Dashboard:
             else LeagueView(shown, before, lambda: self._previews.latest, self.settings.ranking, members)
         )
         last_passed = history.block if shown.verified else self._state.last_passed
-        return State(league, verification, _check_of(shown), history.time, problem, last_passed)
+        return State(league, verification, verification_json(shown), history.time, problem, last_passed)
 
     def _state_in_trouble(self, error: SealcastError) -> State:
         last = self._state.verification or Verification(None, Findings(), on_chain=True)
@@ -333,7 +333,3 @@ def _problem_with(verification: Verification, head: int | None) -> str | None:
     if verification.status == "unchecked" and verification.history.block < head:
         return str(verification.unchecked[0])
     return stuck_node_note(verification.history)
-
-
-def _check_of(verification: Verification) -> Json:
-    return verification.to_json() | {"verdict": verification.verdict}

@@ -10,7 +10,7 @@ from sealcast.documents.common import Json
 from sealcast.documents.credential import logged_credential
 from sealcast.documents.questions import Given, QuestionDocument
 from sealcast.documents.round_questions import RoundQuestions, question_id
-from sealcast.documents.verification import league_summary
+from sealcast.documents.verification import FindingDocument, league_summary
 from sealcast.history.findings import Verification
 from sealcast.history.model import Entry, History, RoundHistory
 from sealcast.history.predictions import league_predictions
@@ -63,7 +63,7 @@ class LeagueView(BoardView):
 
     @cached_property
     def summary(self) -> Json:
-        return league_summary(self.history, tuple(self.labels)).to_json()
+        return vars(league_summary(self.history, tuple(self.labels)))
 
     @property
     def written_categories(self) -> Iterable[str]:
@@ -146,7 +146,7 @@ class LeagueView(BoardView):
         """What `sealcast verify` says of entries that were never opened on chain."""
         obstacle = "this dashboard has not reached it"
         _, findings = judge_by_openings(self.history.rounds.values(), self.preview().openings, obstacle)
-        return [note.to_json() for note in findings.notes]
+        return [vars(FindingDocument.of(note)) for note in findings.notes]
 
     def book(self, agent: str) -> Json:
         """`agent` may also be a mechanical baseline's name."""

@@ -12,8 +12,8 @@ import time
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from sealcast.chain.logs.log import Log
-from sealcast.chain.logs.sources import HeldLogs, LogSource
+from sealcast.chain.logs.log import Log, LogSource
+from sealcast.chain.logs.sources import HeldLogs
 from sealcast.chain.rpc import Block, NoSuchBlock, Rpc, RpcError
 from sealcast.protocol.primitives import Address
 

@@ -11,9 +11,9 @@ from itertools import groupby
 from pathlib import Path
 
 from sealcast.chain.logs.cache import CacheFolder, LogCache
-from sealcast.chain.logs.log import Log
+from sealcast.chain.logs.log import Log, LogSource
 from sealcast.chain.logs.search import LogSearch, LogsGone, WrongLogs
-from sealcast.chain.logs.sources import HeldLogs, LogSource
+from sealcast.chain.logs.sources import HeldLogs
 from sealcast.chain.rpc import Block, Rpc, RpcUnavailable
 from sealcast.errors import SealcastError
 from sealcast.protocol.journal import Journal

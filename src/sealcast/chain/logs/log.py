@@ -76,3 +76,20 @@ class Log:
     def previous_block(self) -> int:
         """The block of the log before this one in its journal, or 0."""
         return int.from_bytes(self.data[32:64])
+
+
+class LogSource:
+    """A holder of logs other than a node."""
+
+    name: str  # for messages
+    is_spare = False  # asked only for what no node has
+
+    def ending_at(self, address: Address, subject: bytes | None, last: int, earliest: int) -> list[Log]:
+        """A journal's logs, in order, of block `last` and of some whole blocks before it.
+
+        Gives none if it lacks that block. Raises `LogsGone` if it cannot be asked.
+        """
+        raise NotImplementedError
+
+    def close(self) -> None:
+        pass

@@ -3,14 +3,14 @@
 None of them is trusted. A journal's digest, which the contract keeps, shows whether a copy is true.
 """
 
-import json
 from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 from operator import attrgetter
+from typing import Final
 
 import httpx
 
-from sealcast.chain.logs.log import Log
+from sealcast.chain.logs.log import Log, LogSource
 from sealcast.chain.logs.search import LogsGone, WrongLogs, checked_logs
 from sealcast.errors import BadInput
 from sealcast.protocol.primitives import Address, to_hex
@@ -18,27 +18,10 @@ from sealcast.support.fetching import TooLarge, TryAgain, check_urls, fetch, hos
 from sealcast.support.files import MEGABYTE, check_version, parse_json
 
 PATH = "/v1/logs"
-FORMAT = "sealcast-logs"
-VERSION = 1
-PAGE_BYTES = MEGABYTE  # of log data; a page ends with the block that passes this
+VERSION: Final = 1
 MAX_PAGE_BYTES = 64 * MEGABYTE
 
 _block_of = attrgetter("block")
-
-
-class LogSource:
-    name: str  # for messages
-    is_spare = False  # asked only for what no node has
-
-    def ending_at(self, address: Address, subject: bytes | None, last: int, earliest: int) -> list[Log]:
-        """A journal's logs, in order, of block `last` and of some whole blocks before it.
-
-        Gives none if it lacks that block. Raises `LogsGone` if it cannot be asked.
-        """
-        raise NotImplementedError
-
-    def close(self) -> None:
-        pass
 
 
 class HeldLogs(LogSource):
@@ -56,16 +39,6 @@ class HeldLogs(LogSource):
                 )
                 return list(logs[start:end]) if start < end and logs[end - 1].block == last else []
         return []
-
-
-def page_document(logs: Sequence[Log]) -> bytes:
-    """What a server answers: as many of the last blocks as make a page."""
-    start, size = len(logs), 0
-    while start and (size < PAGE_BYTES or logs[start - 1].block == logs[start].block):
-        start -= 1
-        size += len(logs[start].data)
-    page = [log.to_rpc() for log in logs[start:]]
-    return json.dumps({"format": FORMAT, "version": VERSION, "logs": page}, separators=(",", ":")).encode()
 
 
 class LogServer(LogSource):

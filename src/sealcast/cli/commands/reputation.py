@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from sealcast.cli.options.common import add_json
 from sealcast.cli.options.source import add_source, source_of
 from sealcast.cli.render.output import note, print_json, print_table, program, say
-from sealcast.cli.render.verification import print_heading, print_problems
+from sealcast.cli.render.verification import facts_of, print_heading, print_problems
 from sealcast.errors import BadInput, SealcastError
 from sealcast.league.source import Source
 from sealcast.support.text import count_of
@@ -56,7 +56,7 @@ def _check(source: Source, arguments: argparse.Namespace) -> int:
     credential = checked_credential(check_credential(publisher, history, agent))
 
     if arguments.json:
-        facts = verification.to_json()
+        facts = facts_of(verification)
         print_json(credential.to_json() | {key: facts[key] for key in ("verified", "labels", "league")})
         print_problems(verification, note)
     else:

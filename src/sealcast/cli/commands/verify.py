@@ -24,7 +24,8 @@ from sealcast.support.collector import collector_paused
 from sealcast.support.text import count_of, shorten
 
 if TYPE_CHECKING:
-    from sealcast.documents.trail import Trail, TrailAgent, TrailForecast, TrailRound
+    from sealcast.documents.round_core import RoundReport
+    from sealcast.documents.trail import Trail, TrailAgent, TrailForecast
     from sealcast.history.findings import Verification
     from sealcast.history.reader import LeagueReader
 
@@ -156,6 +157,7 @@ def _narrowed(
     extra: Mapping[str, Any],
 ) -> int:
     from sealcast.documents.trail import trail_of
+    from sealcast.documents.verification import verification_json
     from sealcast.history.predictions import league_predictions
     from sealcast.history.verify.live import confirm_transactions
     from sealcast.scoring.board import build_board
@@ -177,7 +179,7 @@ def _narrowed(
         board["agents"] = [row for row in board["agents"] if row["address"] in shown]
         unopened = [each for each in extra["unopened"] if each["agent"] in shown]
         more = {**extra, "unopened": unopened, "trail": trail.to_json()}
-        print_json({**board, **verification.to_json(), **more})
+        print_json({**board, **verification_json(verification), **more})
         print_problems(verification, note)
     else:
         print_heading(verification)
@@ -219,15 +221,21 @@ def _print_agent(agent: "TrailAgent") -> None:
     say()
 
 
-def _print_round(round_: "TrailRound", entry: "TrailForecast | None") -> None:
+def _print_round(round_: "RoundReport", entry: "TrailForecast | None") -> None:
     say(f"Round {round_.id}, {round_.state}. Commit deadline {round_.commit_deadline}, end {round_.end}.")
     say(f"Round hash      {round_.round_hash}")
     say(f"Evidence hash   {round_.evidence_hash or 'none'}")
     say()
     headers = ["#", "Question", "Oracle", "Baseline", "Outcome"]
     rows = [
-        [number, shorten(market.question), market.oracle, plain(market.baseline), market.outcome or "-"]
-        for number, market in enumerate(round_.markets, 1)
+        [
+            market.number,
+            shorten(market.question),
+            market.oracle,
+            plain(market.baseline),
+            market.outcome or "-",
+        ]
+        for market in round_.markets
     ]
     if entry and entry.fractions:
         headers.append("Forecast")

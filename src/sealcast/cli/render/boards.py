@@ -22,24 +22,15 @@ _LATEST_ROUNDS = 10
 def show(table: "Predictions", arguments: argparse.Namespace, facts: Mapping[str, object]) -> None:
     """Prints what the flags ask for. `facts` about the source are added to the JSON."""
     from sealcast.scoring.board import build_board
-    from sealcast.scoring.report import agent_report
+    from sealcast.scoring.report import RoundRow, agent_report
 
     board = build_board(table, arguments.window, arguments.category, arguments.ranking)
     report = None if arguments.agent is None else agent_report(board, arguments.agent)
     if arguments.json:
         print_json({**(report or board.to_dict()), **facts})
     elif report and arguments.csv:
-        columns = (
-            "round",
-            "resolved_at",
-            "predictions",
-            "brier",
-            "market_brier",
-            "alpha",
-            "forfeited",
-            "answered",
-        )
-        _print_csv(columns, [[row[column] for column in columns] for row in report["per_round"]])
+        columns = list(RoundRow.__dataclass_fields__)
+        _print_csv(columns, [list(row.values()) for row in report["per_round"]])
     elif report:
         print_agent(report)
     elif arguments.csv:
@@ -73,13 +64,13 @@ def print_board(board: "Board", limit: int | None = None) -> None:
 
 def _print_board_csv(board: "Board", facts: Mapping[str, Any]) -> None:
     """The ranking contract goes to stderr. Its version, and a league's labels, go into every row."""
-    from sealcast.scoring.board import ADDED_CSV_COLUMNS, CSV_COLUMNS
+    from sealcast.scoring.board import BoardRow, Scope
 
     league = {key: facts[key] for key in ("verified", "labels") if key in facts}
     if "labels" in league:
         league["labels"] = " ".join(league["labels"])
-    columns, rows = [*CSV_COLUMNS, *league, *ADDED_CSV_COLUMNS], (row | league for row in board.csv_rows())
-    _print_csv(columns, [[row[column] for column in columns] for row in rows])
+    columns = [*BoardRow.__annotations__, *Scope.__annotations__, "ranking", *league]
+    _print_csv(columns, [[*row.values(), *league.values()] for row in board.csv_rows()])
     contract = ranking_contract(board.ranking, board.table.baseline)
     note(f"Ranking contract {contract['version']}: {' '.join(contract['rules'])}")
     note(f"This board does not prove {'; '.join(contract['does_not_prove'])}.")

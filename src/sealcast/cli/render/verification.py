@@ -18,7 +18,9 @@ _FINDINGS_SHOWN = 20
 
 def facts_of(verification: "Verification") -> dict[str, Any]:
     """What belongs in the JSON of any command that shows a league's numbers."""
-    document = verification.to_json()
+    from sealcast.documents.verification import verification_json
+
+    document = verification_json(verification)
     return {**document, "validity": {key: document["validity"][key] for key in ("grade", "counts")}}
 
 
@@ -45,8 +47,10 @@ def print_verified_board(
 
 
 def verified_board_json(verification: "Verification", ranking: str) -> dict[str, Any]:
+    from sealcast.documents.verification import verification_json
+
     board = _board_of(verification, ranking).to_dict() if verification.has_history else {"agents": []}
-    return {**board, **verification.to_json()}
+    return {**board, **verification_json(verification)}
 
 
 def _board_of(verification: "Verification", ranking: str) -> "Board":
