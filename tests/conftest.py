@@ -37,6 +37,14 @@ def pytest_collection_finish():
     gc.freeze()  # or every full collection walks all the libraries that the tests import
 
 
+@pytest.fixture(scope="session", autouse=True)
+def questions_files_need_no_rest():
+    """Tests write theirs at one go, so the operator need not wait to see that a save is over."""
+    from sealcast.venues import question_file
+
+    question_file.REST = question_file.REST_MID_LINE = 0
+
+
 @pytest.fixture(scope="session")
 def data():
     """The folder of real recordings, which is read in place and never copied."""

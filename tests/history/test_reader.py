@@ -1,4 +1,5 @@
 import os
+import shutil
 import threading
 from copy import deepcopy
 from dataclasses import replace
@@ -369,17 +370,23 @@ class TestCache:
         reader_of(full, node.rpc, tmp_path).refresh()
         assert not node.log_ranges
 
-    def test_only_files_that_no_running_reader_follows_are_removed(self, full, league, node, tmp_path):
-        running = reader_of(full, cache=tmp_path)
-        running.refresh()
-        followed = set(tmp_path.iterdir())
-        reader_of(full, node.rpc, tmp_path).refresh()
-        aged = set(tmp_path.iterdir())
-        for path in aged:
+    def test_a_file_that_has_been_idle_for_years_is_kept(self, full, league, tmp_path):
+        reader_of(full, cache=tmp_path).refresh()
+        for path in (idle := set(tmp_path.iterdir())):
             os.utime(path, (0, 0))
-        running.refresh()
         reader_of(league, cache=tmp_path).refresh()
-        assert aged & set(tmp_path.iterdir()) == followed != aged
+        assert idle < set(tmp_path.iterdir())
+
+    def test_a_damaged_file_is_set_aside_and_reported_until_it_is_deleted(self, full, tmp_path):
+        reader_of(full, cache=tmp_path).refresh()
+        path = max(tmp_path.iterdir(), key=os.path.getsize)
+        path.write_bytes(damaged := b"junk" + path.read_bytes()[4:])
+        for _ in range(2):
+            (reader := reader_of(full, cache=tmp_path)).refresh()
+            [aside] = tmp_path.glob("*.damaged-*")
+            assert aside.read_bytes() == damaged and f"set aside as {aside}" in reader.cache_problem()
+        aside.unlink()
+        assert reader.cache_problem() is None
 
     def test_a_folder_gives_no_other_contract_s_logs_of_the_same_block(self, full, truth, tmp_path):
         block = truth.logs[0].block
@@ -390,9 +397,19 @@ class TestCache:
         for log in logs:
             assert CacheFolder(tmp_path).ending_at(log.address, None, block, 0) == [log]
 
-    def test_a_folder_that_cannot_be_made(self, full, truth, tmp_path):
+    def test_one_that_cannot_be_written_or_is_deleted_is_filled_from_memory(
+        self, full, truth, node, tmp_path, monkeypatch
+    ):
+        monkeypatch.setattr("sealcast.chain.logs.cache.RETRY_SECONDS", 0)
         (tmp_path / "file").touch()
-        assert same(reader_of(full, cache=tmp_path / "file" / "logs").refresh(), truth)
+        running = reader_of(full, node.rpc, folder := tmp_path / "file" / "logs")
+        assert same(running.refresh(), truth) and "cannot be written" in running.cache_problem()
+        for remove in ((tmp_path / "file").unlink, lambda: shutil.rmtree(folder)):
+            remove()
+            running.refresh()
+            node.reset()
+            assert same(reader_of(full, node.rpc, folder).refresh(), truth)
+            assert not node.log_ranges and running.cache_problem() is None
 
     def test_a_new_chain_with_the_same_id_and_addresses(self, full, node, tmp_path):
         reader_of(full, node.rpc, tmp_path).refresh()

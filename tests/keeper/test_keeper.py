@@ -211,6 +211,30 @@ def test_addresses_that_only_forfeit_get_no_publication_and_a_spent_budget_is_re
     assert set(league.history().publications) == {address("better"), address("worse")}
 
 
+def test_a_restarted_keeper_remembers_its_own_publications_of_the_day(league):
+    for name in ("first", "second", "third"):
+        league.register(name)
+    rounds = [league.open(1) for _ in range(3)]
+    for count, round_ in enumerate(rounds, 1):
+        league.commit(round_, dict.fromkeys(("first", "second", "third")[:count], (9000,)))
+    for round_ in rounds:
+        league.baseline(round_, [5000])
+    for round_ in rounds:
+        league.resolve(round_, [True])
+    league.settle(rounds[0])
+    assert keeper_of(league, publications_per_day=3).step() == {"publish": 1}
+    league.settle(rounds[1])
+    league.publish("second")  # at somebody else's cost
+    assert keeper_of(league, publications_per_day=3).step() == {"publish": 1}
+    league.settle(rounds[2])
+
+    assert keeper_of(league, publications_per_day=3).step() == {"publish": 1}
+    restarted = keeper_of(league, publications_per_day=3)
+    assert not restarted.step() and "2 records have to wait" in restarted.held_up[0]
+    league.chain.travel_to(league.chain.now() + 86_400)
+    assert restarted.step() == {"publish": 2}
+
+
 def test_a_publication_that_was_never_sent_is_not_charged_to_the_budget(league, monkeypatch):
     league.register("patient")
     league.play({"patient": [9000]}, [5000], [True])

@@ -21,7 +21,7 @@ from sealcast.league.running import Running
 from sealcast.operator import service
 from sealcast.protocol.types import RoundState
 from sealcast.support.service import listen
-from sealcast.support.times import HOUR
+from sealcast.support.times import HOUR, time_text
 from sealcast.venues.questions import read_questions
 from tests.support.cli import sealcast
 from tests.support.league import address, key_of
@@ -141,6 +141,14 @@ def test_an_entry_outlives_a_kill_and_ends_in_a_verified_score(monkeypatch):
         schedule = hosted.round(1).round.schedule
         for row, outcome in (("55%,", "yes"), ("20%,", "Canteen"), ("85%,", "7")):
             edit("office/questions.csv", row + "\n", row + outcome + "\n")
+        hosted.league.catch_up()
+        proposed = [each["proposed"] for each in hosted.get("/api/v1/rounds/1").json()["questions"]]
+        assert [(each["answer"], each["final_at"]) for each in proposed] == [
+            (answer, time_text(schedule.end)) for answer in ("Yes", "Canteen", "above 5, at most 10")
+        ]
+        assert hosted.get("/rounds/1").text.count(">Proposed<") == 3
+        assert "Canteen</bdi>, final at" in hosted.get("/questions/r1m2").text
+        assert len(ok("round", "show", 1, "--config", "office/league.toml")["proposed"]) == 3
         hosted.travel_to(schedule.end)
         eventually(lambda: hosted.round(1) and hosted.league.operator.latest.publications)
         verified = ok("verify", url, "--audit-prices")
@@ -210,8 +218,9 @@ def test_members_new_keys_a_void_round_and_a_successor(as_agent, monkeypatch):
     hosted.travel_to(first.schedule.baseline_deadline)
     with hosted.running() as league, successor.running():
         assert hosted.round(1).state(int(hosted.now())) is RoundState.VOID
-        assert hosted.round(2).round.market_ids == first.market_ids
+        assert set(hosted.round(2).round.market_ids).isdisjoint(first.market_ids)
         deadline = hosted.round(2).round.schedule.commit_deadline
+        edit("club/questions.csv", "outcome\n", "outcome\nmore,Will there be more?,1d,,,,\n")
         twice = sealcast(
             "round", "open", "--deadline", time.strftime("%FT%TZ", time.gmtime(deadline)), *config
         )

@@ -63,8 +63,7 @@ def test_a_private_round_from_start_to_end(world, private):
     assert (partly["state"], [m["outcome"] for m in partly["markets"]]) == ("pending", ["yes", None, None])
     refused(2, "reported as YES", "round", "resolve", "--outcome", "1=no")
     refused(1, "no outcome yet for market 2, 3", "round", "resolve")
-    Path("questions.csv").write_text(QUESTIONS.replace("10%,1d,,", "10%,1d,,no"))
-    resolved = ok("round", "resolve", "--outcome", "3=void")
+    resolved = ok("round", "resolve", "--outcome", "2=no", "--outcome", "3=void")
     assert [market["outcome"] for market in resolved["markets"]] == ["yes", "no", "dropped: split"]
 
     assert ok("round", "settle")["entry_states"] == {"scored": 1}

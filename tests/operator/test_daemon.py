@@ -197,7 +197,7 @@ def test_the_keeper_stops_short_of_the_gas_that_a_baseline_needs(world, start, m
     assert states == {EntryState.SCORED, EntryState.COMMITTED}
 
 
-def test_own_outcomes_are_reported_at_their_end_and_the_keeper_leaves_gas_for_baselines(world, start):
+def test_own_outcomes_are_reported_and_the_keeper_leaves_gas_for_baselines(world, start):
     operator = start(league={"questions": "questions.csv"})
     step(operator)
     round_ = first_round(world).round
@@ -207,12 +207,14 @@ def test_own_outcomes_are_reported_at_their_end_and_the_keeper_leaves_gas_for_ba
     Path("questions.csv").write_text("a slip in the file must not cost the baseline")
     assert set(step(operator)) == {"outcomes-failing", "round-not-opened"} and first_round(world).baseline
 
-    Path("questions.csv").write_text(QUESTIONS.replace("gauge.,", "gauge.,no") + "Hail?,5%,1h,,\n")
+    rained = QUESTIONS.replace("gauge.,", "gauge.,yes")
+    Path("questions.csv").write_text(rained + "Hail?,5%,1h,,\n")
     assert step(operator) == {} and operator.done["outcomes reported"] == 0
-    Path("questions.csv").write_text(QUESTIONS.replace("gauge.,", "gauge.,yes"))
     world.chain.travel_to(round_.schedule.end)
     assert "needs the outcomes of 1 question" in step(operator)["outcomes-missing"]
-    Path("questions.csv").write_text(QUESTIONS.replace("gauge.,", "gauge.,yes").replace("1h,,", "1h,,no"))
+    Path("questions.csv").write_text(rained.replace("1h,,", "1h,,no") + "Hail?,5%,1h,,\n")
+    operator.attempt("outcomes")
+    world.chain.travel_to(round_.schedule.end + DAY // 10)
     operator.attempt("outcomes")
 
     world.chain.fund(operator.sender.address, 9 * 10**14)

@@ -71,8 +71,7 @@ def test_own_questions_with_no_prior_are_resolved_by_name(world, own):
     refused("two outcomes", "round", "resolve", "--outcome", "1=Home", "--outcome", "3=yes")
     refused("'at most 0', but not 'at most 2'", "round", "resolve", "--outcome", "4=yes", "--outcome", "6=no")
     ok("round", "resolve", "--outcome", "2=home", "--outcome", "7=no")
-    Path("questions.csv").write_text(QUESTIONS.replace("0|1|2,", "0|1|2,1"))
-    outcomes = [market["outcome"] for market in ok("round", "resolve")["markets"]]
+    outcomes = [market["outcome"] for market in ok("round", "resolve", "--outcome", "4=1")["markets"]]
     assert outcomes == ["yes", "no", "no", "no", "yes", "yes", "no"]
     ok("round", "settle")
 
@@ -82,15 +81,6 @@ def test_own_questions_with_no_prior_are_resolved_by_name(world, own):
     assert history.records[address("ann")].agent_error == (26 + 27 + 25) * 10**6
     assert verify(world, own)["verified"]
     assert [market["question"] for market in ok("round", "open")["markets"]] == ["Later? (A)", "Later? (B)"]
-
-
-def test_a_winner_that_was_added_to_the_file_later_is_not_reported(world, own):
-    to_the_end(world, own)
-    Path("questions.csv").write_text(QUESTIONS.replace("Away,,", "Away|Nobody,,Nobody"))
-    refused("no option won", "round", "resolve")
-    result = sealcast("operator", "run", "--once")
-    assert "no option won" in result.out + result.err
-    assert not any(market["outcome"] for market in ok("round", "show", own.id)["markets"])
 
 
 def test_verify_fails_a_question_whose_outcomes_contradict_each_other(world, own):

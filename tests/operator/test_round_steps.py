@@ -42,10 +42,10 @@ def test_plans_send_nothing_and_an_interrupted_opening_can_be_planned_again(tmp_
             steps.plan_opening(read(), deadline + DAY)
 
         chain.travel_to(deadline)
-        steps.post_baseline(operator, planned(steps.plan_baseline, round_, deadline))
-        past, known = read().rounds[round_.id], steps.known_outcomes()
+        steps.post_baseline(operator, planned(steps.plan_baseline, read(), round_))
+        past, known = read().rounds[round_.id], steps.known_outcomes(read())
         assert past.prices == tuple(round(market.price * CERTAIN) for market, _ in script)
-        early = steps.plan_outcomes(past, deadline, known, only_ended=True)
+        early = steps.plan_outcomes(past, deadline, {})
         assert not early.reports and "it ends at" in early.obstacle
 
         chain.travel_to(end := round_.schedule.end)

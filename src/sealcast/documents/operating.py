@@ -1,7 +1,7 @@
 """What `sealcast round`, `league` and `markets` print. Times in these shapes are Unix seconds."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict
 from typing import Literal, Self
 
@@ -14,6 +14,7 @@ from sealcast.protocol.primitives import Address, to_hex
 from sealcast.protocol.types import EntryState, League, LeagueTerms, MarketStatus, RoundState
 from sealcast.support.text import count_of
 from sealcast.support.times import span_text, time_text
+from sealcast.venues.proposals import Proposal
 from sealcast.venues.venue import Candidate, chosen
 
 # Rounds
@@ -58,6 +59,16 @@ class MarketProgress(Document):
     outcome: str | None
 
 
+class ProposedAnswer(Document):
+    """What the operator is about to report for one question."""
+
+    markets: list[int]  # their numbers
+    question: str
+    answer: str
+    proposed_at: int
+    final_at: int
+
+
 class RoundListing(LeagueHeading):
     rounds: list[RoundProgress]
 
@@ -69,10 +80,16 @@ class RoundListing(LeagueHeading):
 
 class RoundReport(RoundProgress, LeagueHeading):
     markets: list[MarketProgress]
+    proposed: list[ProposedAnswer]
 
     @classmethod
     def of(
-        cls, history: History, past: RoundHistory, status: Callable[[bytes], MarketStatus], program: str
+        cls,
+        history: History,
+        past: RoundHistory,
+        status: Callable[[bytes], MarketStatus],
+        proposals: Mapping[bytes, Proposal],
+        program: str,
     ) -> Self:
         """Until the round is resolved, an outcome is what the resolver's `status` says now."""
         oracles = oracles_of(history, past)
@@ -90,7 +107,20 @@ class RoundReport(RoundProgress, LeagueHeading):
             )
             for index, market in enumerate(past.round.markets)
         ]
-        return cls(**dict(_heading(history)), **dict(_progress(history, past, program)), markets=markets)
+        proposed = [
+            ProposedAnswer(
+                markets=[leg + 1 for leg in question.legs],
+                question=question.title,
+                answer=proposal.answer,
+                proposed_at=proposal.proposed_at,
+                final_at=proposal.final_at,
+            )
+            for question in (past.questions if past.baseline else ())
+            if (proposal := proposals.get(past.round.markets[question.legs[0]].id))
+            and any(markets[leg].outcome is None for leg in question.legs)
+        ]
+        progress = _progress(history, past, program)
+        return cls(**dict(_heading(history)), **dict(progress), markets=markets, proposed=proposed)
 
 
 def unsettled(past: RoundHistory) -> int:

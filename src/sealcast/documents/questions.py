@@ -34,6 +34,14 @@ class Leg(Document):
     spread: Spread | None = Field(default=None, description="Leaves out filled-in forecasts. Null in lists.")
 
 
+class ProposedOutcome(Document):
+    """What the operator is about to report. It may still be withdrawn, and no score uses it."""
+
+    answer: str
+    proposed_at: str
+    final_at: str
+
+
 class QuestionDocument(Document):
     id: str
     round: int | None = Field(description="Null in a table.")
@@ -45,6 +53,7 @@ class QuestionDocument(Document):
     state: QuestionState
     answer: str | None
     provisional: bool = Field(description="Its outcome is the resolver's, and is not in the arena yet.")
+    proposed: ProposedOutcome | None = None
     legs: list[Leg]
 
 

@@ -8,6 +8,7 @@ import numpy as np
 from sealcast.documents.questions import (
     Given,
     Leg,
+    ProposedOutcome,
     QuestionDocument,
     QuestionState,
     QuestionWithScore,
@@ -110,5 +111,13 @@ class RoundQuestions:
             state=_ROUND_STATES.get(self._past.state(self._history.time)) or state_of(legs),
             answer=answer_of(question.kind, legs, markets[0].outcomes[1]),
             provisional=has_outcome and not self._past.resolved,
+            proposed=self._proposed(question) if state_of(legs) == "pending" else None,
             legs=legs,
         )
+
+    def _proposed(self, question: Question) -> ProposedOutcome | None:
+        proposal = self._preview.proposals.get(self._past.round.markets[question.legs[0]].id)
+        if proposal is None or not self._past.baseline:
+            return None
+        made, final = time_text(proposal.proposed_at), time_text(proposal.final_at)
+        return ProposedOutcome(answer=proposal.answer, proposed_at=made, final_at=final)

@@ -3,17 +3,22 @@
 Nothing that follows from a preview may rank, and it is called provisional wherever it shows.
 """
 
+import logging
+import zlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from sealcast.chain.drand import Drand
 from sealcast.chain.rpc import Rpc
 from sealcast.contracts.resolver import Resolver
+from sealcast.errors import SealcastError
 from sealcast.history.envelopes import open_envelopes, sealed_entries
 from sealcast.history.model import Entry, History, RoundHistory
 from sealcast.protocol.primitives import Address
 from sealcast.protocol.scores import Truths, truths_of
 from sealcast.protocol.types import CERTAIN, MarketStatus, Opening
+from sealcast.venues.archive import Archive
+from sealcast.venues.proposals import Proposal, read_proposals
 
 # By agent and commitment, which stay true through a reorg. None marks a bad envelope.
 Openings = Mapping[tuple[Address, bytes], Opening | None]
@@ -21,16 +26,23 @@ Outcomes = Mapping[bytes, MarketStatus]
 # By round id, each market's price in basis points a day after the deadline, or None if it had none.
 LaterPrices = Mapping[int, Sequence[int | None]]
 
+_log = logging.getLogger(__name__)
+
 
 @dataclass(frozen=True, eq=False)
 class Preview:
     openings: Openings = field(default_factory=dict)
     outcomes: Outcomes = field(default_factory=dict)
     later_prices: LaterPrices = field(default_factory=dict)
+    # By market id. They are only the operator's word, so nothing is scored on them, even provisionally.
+    proposals: Mapping[bytes, Proposal] = field(default_factory=dict)
 
     @property
     def version(self) -> str:
-        return f"{len(self.openings)}.{len(self.outcomes)}.{len(self.later_prices)}"
+        proposed = zlib.crc32(
+            repr([(each.answer, each.final_at) for each in self.proposals.values()]).encode()
+        )
+        return f"{len(self.openings)}.{len(self.outcomes)}.{len(self.later_prices)}.{proposed:x}"
 
     @property
     def later_version(self) -> tuple[int, int] | None:
@@ -78,6 +90,18 @@ def find_outcomes(history: History, rpc: Rpc) -> Outcomes:
     awaited = list({market for past in history.rounds.values() for market in _awaited(past).values()})
     statuses = Resolver(rpc, history.league.terms.resolver).statuses(awaited, "latest")
     return {market: each for market, each in zip(awaited, statuses, strict=True) if each > MarketStatus.OPEN}
+
+
+def find_proposals(history: History, archive: Archive) -> dict[bytes, Proposal]:
+    """By market id. A failure is logged, and gives none."""
+    if not any(past.baseline and not past.resolved for past in history.rounds.values()):
+        return {}
+    try:
+        proposals = read_proposals(archive, history.domain, history.league.id)
+    except SealcastError as error:
+        _log.warning("no proposed outcomes: %s", error)
+        return {}
+    return {market_id: each for each in proposals for market_id in each.statuses}
 
 
 def _awaited(past: RoundHistory) -> dict[int, bytes]:

@@ -6,7 +6,7 @@ import time
 from collections.abc import Sequence
 from pathlib import Path
 
-from sealcast.chain.logs.cache import LogCache, remove_unused
+from sealcast.chain.logs.cache import LogCache
 from sealcast.chain.logs.journal import REORG_DEPTH, JournalCopy
 from sealcast.chain.logs.log import Log, LogSource
 from sealcast.chain.logs.search import LogsGone, WrongLogs
@@ -65,11 +65,10 @@ class LeagueReader:
         just read the block can pass that, and save one.
         """
         with self._refreshing:
-            is_first, history = self._history is None, self._refresh_patiently(at)
-            for cache in self._caches:  # A journal may be quiet for months while a service follows it.
-                cache.mark_used()
-            if is_first and self._cache:
-                remove_unused(self._cache)
+            history = self._refresh_patiently(at)
+            for copy in self._copies:
+                if copy.cache and copy.logs and copy.head:
+                    copy.cache.mend(copy.logs, copy.head)
             stale = self.arena.domain.chain_id != LOCAL_CHAIN_ID and staleness(history)
             if stale and not self._was_stale:
                 _log.warning("%s", stale)
@@ -80,6 +79,9 @@ class LeagueReader:
     def sources_used(self) -> set[LogSource]:
         """Where logs have come from, besides the nodes and the cache."""
         return {source for copy in self._copies for source in copy.sources_used}
+
+    def cache_problem(self) -> str | None:
+        return next(filter(None, (cache.problem for cache in self._caches)), None)
 
     def forget_cache(self) -> None:
         """The next reader asks the nodes again, and takes from the old cache only what they have lost."""

@@ -22,7 +22,7 @@ from sealcast.history.model import History, RoundHistory
 from sealcast.history.reader import LeagueReader
 from sealcast.keeper.policy import KeeperPolicy
 from sealcast.keeper.price_duties import PriceDuties
-from sealcast.keeper.publications import PublicationQueue
+from sealcast.keeper.publications import PublicationQueue, paid_for_today
 from sealcast.keeper.unsealing import Unsealer
 from sealcast.protocol.types import EntryState
 from sealcast.support.database import DatabaseUnavailable
@@ -60,7 +60,8 @@ class BaselineSender:
 
 class Keeper:
     """With `only_round` it leaves every other round alone. In `cache`, a folder, it notes which envelopes are
-    bad. `baseline_sender` pays for a price league's baselines, since `transactor` may have a cap."""
+    bad. `baseline_sender` pays for a price league's baselines, since `transactor` may have a cap.
+    `may_resolve` is asked about each round, with the chain's time."""
 
     def __init__(
         self,
@@ -72,13 +73,16 @@ class Keeper:
         only_round: int | None = None,
         cache: Path | None = None,
         baseline_sender: Transactor | None = None,
+        may_resolve: Callable[[RoundHistory, int], bool] | None = None,
     ) -> None:
+        self._may_resolve = may_resolve or (lambda past, now: True)
         self._reader, self._arena, self._transactor = reader, reader.arena, transactor
         self._baseline_sender = baseline_sender or transactor
         self._reveal_early, self._only_round = policy.reveal_early, only_round
         self.publish_every = policy.publish_every
         self._unsealer, self._settler = Unsealer(drand, cache), Settler(reader.arena)
         self._queue = PublicationQueue(policy.publications_per_day)
+        self._has_counted = False
         self.latest: History | None = None
         self.held_up: list[str] = []  # why the last step could not afford work that was due
 
@@ -103,10 +107,6 @@ class Keeper:
         """Why the last step left envelopes shut that were due."""
         return list(self._unsealer.problems.values())
 
-    def count_earlier_publications(self, history: History) -> None:
-        """Charges the last day's publications to the daily limit, which otherwise starts at zero."""
-        self._queue.count_earlier(history)
-
     @cached_property
     def _first_stages(self) -> Sequence[Callable[[History], Iterable[Call]]]:
         duties = PriceDuties.of(self._arena.rpc, self._reader.refresh())
@@ -118,7 +118,9 @@ class Keeper:
     def _resolutions(self, history: History) -> Iterator[Call]:
         for past in self._rounds(history):
             is_due = past.baseline and not past.resolved and history.time >= past.round.schedule.end
-            if is_due and self._would_pass(call := self._arena.resolve(past.round)):
+            if not (is_due and self._may_resolve(past, history.time)):
+                continue
+            if self._would_pass(call := self._arena.resolve(past.round)):
                 yield call
 
     def _openings(self, history: History) -> Iterator[Call]:
@@ -159,7 +161,11 @@ class Keeper:
             return
         queue = self._queue
         queue.catch_up(history)
-        waiting, room = deque(queue.waiting(history, self.publish_every)), queue.room
+        waiting = deque(queue.waiting(history, self.publish_every))
+        if waiting and not self._has_counted:
+            queue.charge(paid_for_today(self._arena.rpc, history, self._transactor.address))
+            self._has_counted = True
+        room = queue.room
         while waiting and room > 0:
             agent = waiting.popleft()
             if self._would_pass(call := publisher.publish(history.league.id, agent)):

@@ -1,14 +1,20 @@
 """Chooses whose records the keeper pays to publish. Anybody can register addresses, so there is a budget."""
 
 from collections import deque
+from collections.abc import Iterable
 from dataclasses import replace
 from fractions import Fraction
+from itertools import takewhile
 
+from sealcast.chain.rpc import Rpc
+from sealcast.contracts.events import Published, decode_event
 from sealcast.history.model import History
 from sealcast.protocol import scores
-from sealcast.protocol.primitives import Address
+from sealcast.protocol.primitives import Address, to_hex
 from sealcast.protocol.types import Record
 from sealcast.support.times import DAY
+
+_LOOK_UP, _AT_ONCE = "eth_getTransactionByHash", 100
 
 
 class PublicationQueue:
@@ -20,10 +26,9 @@ class PublicationQueue:
         self._published: dict[Address, Record] = {}
         self._refused: dict[Address, Record] = {}
 
-    def count_earlier(self, history: History) -> None:
-        """Charges the last day's publications to the budget, which otherwise starts unspent."""
-        times = (last.step.time for last in history.publications.values())
-        self._paid_at = deque(sorted(time for time in times if time > history.time - DAY))
+    def charge(self, times: Iterable[int]) -> None:
+        """For the publications that were paid for before this process started."""
+        self._paid_at = deque(sorted(times))
 
     def catch_up(self, history: History) -> None:
         """Only a publication that reached the chain is charged to the budget."""
@@ -60,6 +65,26 @@ class PublicationQueue:
             and _scores(record) not in (self._published.get(agent), self._refused.get(agent))
             and not (last and history.time < last.step.time + every)
         )
+
+
+def paid_for_today(rpc: Rpc, history: History, payer: Address) -> list[int]:
+    """The times of the last day's publications that `payer` sent, read from the chain so that no restart
+    forgets them. Others' are left out, or a stranger could use up the budget."""
+    today = takewhile(lambda log: log.time > history.time - DAY, reversed(history.publisher_logs))
+    logs = [
+        log
+        for log in today
+        if isinstance(event := decode_event(log), Published) and event.league_id == history.league.id
+    ]
+    times = []
+    for some in (logs[start : start + _AT_ONCE] for start in range(0, len(logs), _AT_ONCE)):
+        found = rpc.batch(_LOOK_UP, [[to_hex(log.tx_hash)] for log in some])
+        for at, log in enumerate(some):
+            sent = found.get(at) or rpc.call(_LOOK_UP, to_hex(log.tx_hash))
+            # One that the node has forgotten may be ours.
+            if not isinstance(sent, dict) or str(sent.get("from")).lower() == payer.lower():
+                times.append(log.time)
+    return times
 
 
 def _merit(history: History, agent: Address) -> tuple[Fraction, int, Fraction]:

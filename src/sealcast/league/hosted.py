@@ -20,6 +20,7 @@ from sealcast.league.members import DATABASE_VARIABLE, open_members
 from sealcast.league.parts.accounts import accounts_key, accounts_part
 from sealcast.league.parts.chain import own_chain
 from sealcast.league.parts.dashboard import dashboard_part
+from sealcast.league.parts.databases import watch_databases
 from sealcast.league.parts.host import Host, Simulation
 from sealcast.league.parts.operator import operator_part
 from sealcast.league.parts.relayer import limits_of, relayer_part
@@ -126,6 +127,7 @@ class HostedLeague:
 
     def _start_other_parts(self, own_url: str) -> None:
         host, config, start = self.host, self.config, self._stack.enter_context
+        watch_databases(host)
         self.members = start(open_members(host.data)) if config.relayer.members_only else None
         self.accounts = None
         if config.paper.enabled:

@@ -1,6 +1,7 @@
 """Alerts go to the log, the metrics and a webhook: when they start, hourly, and when they end."""
 
 import logging
+import math
 import threading
 import time
 from collections import deque
@@ -14,6 +15,7 @@ from sealcast.support.text import printable
 
 FORMAT = "sealcast-alert"
 VERSION = 1
+LOG_CACHE = "log-cache"
 REMIND_AFTER = 3600
 MAX_UNDELIVERED = 200
 
@@ -26,7 +28,7 @@ class Alerts:
     def __init__(self) -> None:
         self._league_id: int | None = None
         self._webhook: str | None = None
-        self._checks: dict[str, Callable[[], str | None]] = {}
+        self._checks: dict[str, list[Callable[[], str | None]]] = {}
         self._firing: dict[tuple[str, int | None], tuple[str, float]] = {}
         self._undelivered: deque[dict[str, object]] = deque(maxlen=MAX_UNDELIVERED)
         self._lock = threading.Lock()
@@ -37,27 +39,30 @@ class Alerts:
         self._webhook = webhook and check_urls(webhook, "the webhook")[0]
 
     def watch(self, name: str, check: Callable[[], str | None]) -> None:
-        """Each `look` asks `check` what is wrong."""
-        self._checks[name] = check
+        """Each `look` asks `check` what is wrong. Several checks may share a name."""
+        self._checks.setdefault(name, []).append(check)
 
     def look(self) -> None:
-        for name, check in dict(self._checks).items():
+        for name, checks in dict(self._checks).items():
             try:
-                self.set(name, check())
+                self.set(name, "; ".join(dict.fromkeys(filter(None, (check() for check in checks)))))
             except SealcastError as error:
                 self.set(name, str(error))
 
-    def set(self, name: str, problem: str | None) -> None:
-        self.set_by_round(name, {None: problem} if problem else {})
+    def set(self, name: str, problem: str | None, *, reminds: bool = True) -> None:
+        self.set_by_round(name, {None: problem} if problem else {}, reminds=reminds)
 
-    def set_by_round(self, name: str, problems: Mapping[int | None, str]) -> None:
-        """`problems` is by round id. An alert of this name that is not among them has ended."""
+    def set_by_round(self, name: str, problems: Mapping[int | None, str], *, reminds: bool = True) -> None:
+        """`problems` is by round id. An alert of this name that is not among them has ended.
+
+        One that may rightly stand for weeks is told again when its words change, in place of `reminds`.
+        """
         with self._lock:
             for key in [key for key in self._firing if key[0] == name and key[1] not in problems]:
                 self._tell(*key, "ended", self._firing.pop(key)[0])
             for round_id, problem in problems.items():
-                _, told_at = self._firing.get((name, round_id), ("", None))
-                if told_at is None or time.monotonic() - told_at >= REMIND_AFTER:
+                told, told_at = self._firing.get((name, round_id), ("", -math.inf))
+                if time.monotonic() - told_at >= REMIND_AFTER if reminds else problem != told:
                     self._tell(name, round_id, "firing", problem)
                     told_at = time.monotonic()
                 self._firing[name, round_id] = problem, told_at

@@ -8,7 +8,7 @@ all work through this one class.
 import hashlib
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -27,6 +27,7 @@ from sealcast.contracts.resolver import (
 )
 from sealcast.errors import BadInput, SealcastError
 from sealcast.history.model import History, RoundHistory
+from sealcast.operator.opening_priors import priors_at_opening, with_priors
 from sealcast.protocol.primitives import to_hex
 from sealcast.protocol.questions import contradiction
 from sealcast.protocol.rounds import check_round
@@ -35,6 +36,7 @@ from sealcast.support.files import read_bytes, write_atomically
 from sealcast.support.text import count_of, shorten
 from sealcast.support.times import time_text
 from sealcast.venues.archive import LATER_SHELF, MAX_FILE_BYTES, Archive
+from sealcast.venues.asked import Asked, Difference
 from sealcast.venues.evidence import Reading, evidence_of, read_evidence
 from sealcast.venues.http import SourceError
 from sealcast.venues.rule import Rule
@@ -110,6 +112,7 @@ class RoundSteps:
         self.rule = rule or Rule.of_league(league.terms.rules)
         self.resolver = Resolver(arena.rpc, league.terms.resolver)
         self._context = LeagueContext(league, arena.address, self.rule, self.resolver.status)
+        self._asked: dict[tuple[bytes, RoundState], list[Asked]] = {}  # by a round's hash and state
         self._readings_folder = data and data / _READINGS_FOLDER
         # What the disk would not take, by round hash and by the evidence's hash.
         self._unsaved_readings: dict[bytes, dict[bytes, Reading]] = {}
@@ -125,13 +128,32 @@ class RoundSteps:
         """Whether the league's operator is its oracle."""
         return oracle_kind(market, self.league.operator, self.arena.domain.chain_id) == OracleKind.OPERATOR
 
+    def asked(self, history: History) -> tuple[Asked, ...]:
+        """The operator's own questions, each as it was last asked."""
+        askings = (each for past in _rounds_that_count(history) for each in self.asked_in(past, history.time))
+        return tuple({each.ids: each for each in askings}.values())
+
+    def asked_in(self, past: RoundHistory, now: int) -> list[Asked]:
+        round_, state = past.round, past.state(now)
+        if (round_.hash, state) not in self._asked:
+            is_over, asked = state in (RoundState.RESOLVED, RoundState.VOID), []
+            for question in past.questions:
+                legs = tuple(round_.markets[leg] for leg in question.legs)
+                is_dropped = bool(past.prices) and min(past.prices[leg] for leg in question.legs) > CERTAIN
+                if self.is_own(legs[0]):
+                    deadline = round_.schedule.commit_deadline
+                    asked.append(Asked(question, legs, round_.id, deadline, is_over or is_dropped))
+            self._asked[round_.hash, state] = asked
+        return self._asked[round_.hash, state]
+
+    def _context_at(self, history: History) -> LeagueContext:
+        return replace(self._context, asked=self.asked(history))
+
     # Opening
 
     def candidates(self, history: History, deadline: int, *, everything: bool = False) -> list[Candidate]:
-        """A void round gives its questions back."""
-        rounds = [past for past in history.rounds.values() if past.state(history.time) is not RoundState.VOID]
-        used = [market for past in rounds for market in past.round.markets]
-        return self.venue.candidates(self._context, deadline, used, everything=everything)
+        used = [market for past in _rounds_that_count(history) for market in past.round.markets]
+        return self.venue.candidates(self._context_at(history), deadline, used, everything=everything)
 
     def plan_opening(self, history: History, deadline: int) -> OpeningPlan:
         candidates = self.candidates(history, deadline)
@@ -145,6 +167,7 @@ class RoundSteps:
             call = self.desk.open_round(deadline, markets)
         else:
             call = self.arena.open_round(self.league.id, deadline, markets)
+        call = with_priors(call, [market.price if self.is_own(market) else None for market in markets])
         if len(call.data) > MAX_CALL_BYTES:
             raise BadInput(
                 f"these {len(markets)} markets' texts are too long for one transaction: take fewer"
@@ -173,7 +196,7 @@ class RoundSteps:
 
     # The baseline
 
-    def plan_baseline(self, round_: Round, now: int) -> BaselinePlan:
+    def plan_baseline(self, history: History, round_: Round) -> BaselinePlan:
         """Each market's first reading is kept through retries, dry runs and restarts.
 
         It is the one nearest to the deadline, and an operator must not be able to retry for a better price.
@@ -181,11 +204,17 @@ class RoundSteps:
         readings = self._kept_readings(round_) | self._unsaved_readings.get(round_.hash, {})
         wanted = [market for market in round_.markets if market.id not in readings]
         unread = {}
-        for market_id, reading in self.venue.readings(self._context, wanted, now).items():
+        for market_id, reading in self.venue.readings(
+            self._context_at(history), wanted, history.time
+        ).items():
             if isinstance(reading, SourceError):
                 unread[market_id] = str(reading)
             else:
                 readings[market_id] = reading
+        if any(self.is_own(market) for market in wanted if market.id in unread):
+            for market_id, prior in priors_at_opening(self.arena.rpc, history.rounds[round_.id]).items():
+                if unread.pop(market_id, None):
+                    readings[market_id] = Reading.of_prior(prior)
         if len(wanted) > len(unread) and (path := self._readings_path(round_)):
             try:
                 write_atomically(path, evidence_of(round_, readings))
@@ -261,24 +290,21 @@ class RoundSteps:
 
     # Outcomes
 
-    def known_outcomes(self) -> Outcomes:
-        """Those of the operator's own markets that the venue knows."""
-        return self.venue.outcomes(self._context)
+    def known_outcomes(self, history: History) -> Outcomes:
+        """Those of the operator's own markets that the venue gives. In a live league, see `Proposer`."""
+        return self.venue.outcomes(self._context_at(history))
 
-    def plan_outcomes(
-        self, past: RoundHistory, now: int, known: Outcomes, *, only_ended: bool = False
-    ) -> OutcomePlan:
-        """For a round that has its baseline.
+    def differences(self, history: History) -> list[Difference]:
+        return self.venue.differences(self._context_at(history))
 
-        With `only_ended` it looks only at the operator's own markets that have ended. An unattended operator
-        uses that: a report is final, and waiting leaves time to correct a mistake in the file.
-        """
+    def plan_outcomes(self, past: RoundHistory, now: int, known: Outcomes) -> OutcomePlan:
+        """For a round that has its baseline. Whatever is `known` is reported for good."""
         reports, lacking, schedule = [], [], past.round.schedule
         known, contradictions = self._without_contradictions(past, known)
         due = {
             number: market
             for number, (market, price) in enumerate(zip(past.round.markets, past.prices, strict=True), 1)
-            if price <= CERTAIN and (not only_ended or (market.end <= now and self.is_own(market)))
+            if price <= CERTAIN
         }
         statuses = self.resolver.statuses([market.id for market in due.values()], "latest")
         for (number, market), status in zip(due.items(), statuses, strict=True):
@@ -330,3 +356,9 @@ class RoundSteps:
     def _conditional_tokens(self) -> ConditionalTokens:
         self._ctf = self._ctf or self.resolver.ctf()
         return self._ctf
+
+
+def _rounds_that_count(history: History) -> list[RoundHistory]:
+    """A void round gives its questions back, unless somebody entered: its envelopes open all the same."""
+    rounds = history.rounds.values()
+    return [past for past in rounds if past.entries or past.state(history.time) is not RoundState.VOID]

@@ -46,7 +46,7 @@ class ChainView:
         # A local chain's clock may stand still or jump, so its node is asked again for every request.
         self.is_local = self.domain.chain_id == LOCAL_CHAIN_ID
         chosen: list[int | None] = [*dict.fromkeys(league_ids)] or [None]
-        self._readers = [LeagueReader(rpc, arena, league_id, cache) for league_id in chosen]
+        self.readers = [LeagueReader(rpc, arena, league_id, cache) for league_id in chosen]
         self.histories: dict[int, History] = {}
         self.labels: dict[int, tuple[str, ...]] = {}
         self._labelled_at: object = None
@@ -124,13 +124,13 @@ class ChainView:
 
     def league(self, league_id: int | None) -> History:
         """The first league, unless one is named."""
-        if history := self.histories.get(self._readers[0].league_id if league_id is None else league_id):
+        if history := self.histories.get(self.readers[0].league_id if league_id is None else league_id):
             return history
         raise Problem("unknown-league", f"this relayer does not serve league {league_id}")
 
     def publisher(self, league_id: int) -> Publisher:
         """Only if it has the released code: the relayer will not pay to run any other contract."""
-        for reader in self._readers:
+        for reader in self.readers:
             if reader.league_id == league_id and reader.publisher:
                 return reader.publisher
         raise Problem("cannot-register", f"league {league_id} has no publisher, so no names")
@@ -185,7 +185,7 @@ class ChainView:
 
     def _read_leagues(self, head: Block) -> None:
         last = self.head
-        histories = {reader.league_id: reader.refresh(head) for reader in self._readers}
+        histories = {reader.league_id: reader.refresh(head) for reader in self.readers}
         # What was read may be newer than `head`, if a reorg came in between.
         read_hash = next(iter(histories.values())).block_hash
         if last.hash and (head.number < last.number or self._may_be_replaced(last)):

@@ -118,7 +118,8 @@ class _Season:
         for now, moment in sorted(moments.items()):
             self._stage.chain.travel_to(now)
             for place in moment.closing:
-                steps.post_baseline(self._operator, steps.plan_baseline(self._rounds[place], now))
+                plan = steps.plan_baseline(self._stage.reader.refresh(), self._rounds[place])
+                steps.post_baseline(self._operator, plan)
             if moment.ending:
                 self._end([self._rounds[place] for place in moment.ending])
             for place in moment.opening:
@@ -133,7 +134,7 @@ class _Season:
     def _end(self, rounds: Sequence[Round]) -> None:
         steps, history = self._steps, self._stage.reader.refresh()
         for round_ in rounds:
-            plan = steps.plan_outcomes(history.rounds[round_.id], history.time, steps.known_outcomes())
+            plan = steps.plan_outcomes(history.rounds[round_.id], history.time, steps.known_outcomes(history))
             steps.report(self._operator, plan)
         self._keeper.step()
         for round_ in rounds:

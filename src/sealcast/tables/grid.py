@@ -52,6 +52,7 @@ def read_grid(source: str, sheets: Sequence[Sheet], columns: Sequence[Column]) -
     for name, position in positions.items():
         table.columns[name].header = header.cells[position]
     table.unread = [cell for at, cell in enumerate(header.cells) if at not in body.wanted and _word(cell)]
+    table.short_rows = body.short_rows
     table.has_semicolons = header.sheet.separator == ";"
     table.notes += [*headers.alias_notes(place, header.cells, columns), *body.notes()]
     table.notes += [

@@ -61,6 +61,7 @@ class Table:
     has_semicolons: bool = False
     is_encoding_guessed: bool = False
     unread: Sequence[str] = ()  # the headers of the file's other columns
+    short_rows: Sequence[int] = ()  # the numbers of those that end before a column that is read
 
     def __len__(self) -> int:
         return len(self.row_numbers)

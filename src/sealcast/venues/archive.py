@@ -3,6 +3,7 @@
 evidence/HASH.json   a baseline's evidence, named by its SHA-256, which is on chain
 markets/ID.json      a market's rules, whose hash is on chain, and its prior if it is the operator's own
 later/HASH.json      a round's prices a day after its deadline, named by the round's hash
+proposals/KEY.json   the outcomes that a league is about to report; the only file that changes
 """
 
 import hashlib
@@ -25,8 +26,8 @@ from sealcast.venues.http import Endpoint, SourceError
 
 MARKET_FORMAT = "sealcast-market"
 VERSION = 1
-LATER_SHELF = "later"
-SHELVES = ("evidence", "markets", LATER_SHELF)
+EVIDENCE_SHELF, MARKETS_SHELF, LATER_SHELF, PROPOSALS_SHELF = "evidence", "markets", "later", "proposals"
+SHELVES = (EVIDENCE_SHELF, MARKETS_SHELF, LATER_SHELF, PROPOSALS_SHELF)
 MAX_FILE_BYTES = 64 * MEGABYTE
 
 _log = logging.getLogger(__name__)
@@ -61,25 +62,32 @@ class Archive:
         is_remote = isinstance(location, str) and "://" in location
         self._endpoint = Endpoint("the archive", self.location, timeout=5, attempts=2) if is_remote else None
 
+    @property
+    def is_remote(self) -> bool:
+        return self._endpoint is not None
+
     def close(self) -> None:
         if self._endpoint:
             self._endpoint.close()
 
     def save_evidence(self, evidence: bytes) -> bytes:
         digest = hashlib.sha256(evidence).digest()
-        self._write("evidence", digest, evidence)
+        self._write(EVIDENCE_SHELF, digest, evidence)
         return digest
 
     def save_later_prices(self, round_hash: bytes, evidence: bytes) -> None:
         self._write(LATER_SHELF, round_hash, evidence)
 
+    def save_proposals(self, league_key: bytes, proposals: bytes) -> None:
+        self._write(PROPOSALS_SHELF, league_key, proposals)
+
     def save_text(self, market: Market, prior: float | None = None) -> None:
         text = MarketText(format=MARKET_FORMAT, version=VERSION, rules=market.rules, prior=prior)
-        self._write("markets", market.id, canonical_json(text.model_dump()))
+        self._write(MARKETS_SHELF, market.id, canonical_json(text.model_dump()))
 
     def with_text(self, market: Market, *, prior: bool = False) -> Market:
         """The market with its rules text, and with `prior` its price, if the archive has them."""
-        if (data := self.read("markets", market.id)) is None:
+        if (data := self.read(MARKETS_SHELF, market.id)) is None:
             return market
         try:
             text = MarketText.model_validate(parse_json(data))
@@ -117,6 +125,13 @@ class Archive:
 
     def path(self, shelf: str, key: bytes) -> Path:
         return Path(self.location) / shelf / f"{to_hex(key)}.json"
+
+    def stamp(self, shelf: str) -> int | None:
+        """Changes when a file is put on that shelf of a folder, or taken from it."""
+        try:
+            return (Path(self.location) / shelf).stat().st_mtime_ns
+        except OSError:
+            return None
 
     def _write(self, shelf: str, key: bytes, data: bytes) -> None:
         if self._endpoint:

@@ -6,10 +6,12 @@ from typing import Any
 
 from sealcast.protocol.types import Market, MarketStatus
 from sealcast.venues.archive import Archive
+from sealcast.venues.asked import Difference
 from sealcast.venues.audit import Baseline, PriceAudit
 from sealcast.venues.evidence import Reading
 from sealcast.venues.http import SourceError
-from sealcast.venues.own import OwnMarkets, OwnQuestions
+from sealcast.venues.own import OwnMarkets
+from sealcast.venues.own_questions import OwnQuestions
 from sealcast.venues.polymarket.api import Polymarket
 from sealcast.venues.polymarket.venue import PolymarketVenue
 from sealcast.venues.venue import Candidate, LeagueContext, PricePoint, Venue
@@ -59,6 +61,12 @@ class MixedVenue(Venue):
 
     def outcomes(self, context: LeagueContext) -> dict[bytes, MarketStatus]:
         return self._main.outcomes(context)
+
+    def differences(self, context: LeagueContext) -> list[Difference]:
+        return self._main.differences(context)
+
+    def rules_texts(self) -> dict[bytes, str]:
+        return self._main.rules_texts()
 
     def probe(self, markets: Sequence[Market]) -> None:
         for venue, held in self._by_venue(markets):

@@ -6,6 +6,7 @@ A `ValueError`'s words follow the cell: "is not a number".
 import itertools
 import re
 import unicodedata
+from collections.abc import Sequence
 from decimal import Decimal
 
 from sealcast.protocol.questions import MAX_DIGITS, Question, QuestionKind
@@ -47,7 +48,7 @@ def read_thresholds(cell: str, has_decimal_commas: bool = False) -> tuple[Decima
         raise ValueError(f"is ambiguous; write {cell.replace(' ', '|')}, or one number with no spaces")
     if re.fullmatch(r"[-\d. ]+", cell):
         cell = "|".join(cell.split())
-    thresholds = tuple(_number(item, has_decimal_commas) for item in _items(cell))
+    thresholds = tuple(read_number(item, has_decimal_commas) for item in _items(cell))
     if any(lower >= higher for lower, higher in itertools.pairwise(thresholds)):
         raise ValueError("must rise, as in 10|20|30")
     return thresholds
@@ -72,11 +73,14 @@ def outcomes_named(question: Question, answer: str, has_decimal_commas: bool = F
     elif word in _NO_ANSWER:
         return [_NO_ANSWER[word]] * len(question.legs)
     elif question.kind is QuestionKind.THRESHOLDS:
-        number = _number(answer, has_decimal_commas)
-        happened = [number <= threshold for threshold in question.thresholds]
+        return threshold_statuses(question.thresholds, read_number(answer, has_decimal_commas))
     else:
         raise ValueError(f"is not void, nor one of: {shorten(', '.join(question.options), 200)}")
     return [MarketStatus.YES if each else MarketStatus.NO for each in happened]
+
+
+def threshold_statuses(thresholds: Sequence[Decimal], number: Decimal) -> list[MarketStatus]:
+    return [MarketStatus.YES if number <= each else MarketStatus.NO for each in thresholds]
 
 
 def leg_outcomes(question: Question, leg: int, answer: str) -> dict[int, MarketStatus]:
@@ -117,7 +121,7 @@ def _separated(cell: str) -> list[str]:
     return [item.strip() for item in cell.removesuffix(separator).split(separator)]
 
 
-def _number(text: str, has_decimal_commas: bool) -> Decimal:
+def read_number(text: str, has_decimal_commas: bool) -> Decimal:
     """In its shortest spelling, so that saving 2.50 as 2.5 changes no market's id. A unit is passed over."""
     written = numbers.split(text.strip())
     if written.has_two_readings and (has_decimal_commas or written.last_mark == ","):

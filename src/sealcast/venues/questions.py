@@ -4,7 +4,7 @@ import contextlib
 import difflib
 import itertools
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from decimal import Decimal
 from pathlib import Path
 from typing import Any, Self
@@ -38,6 +38,7 @@ from sealcast.venues.polymarket.listing import MAX_LABEL, MAX_QUESTION, MAX_RULE
 from sealcast.venues.question_cells import (
     OUTCOME_WORDS,
     outcomes_named,
+    read_number,
     read_options,
     read_priors,
     read_thresholds,
@@ -77,6 +78,8 @@ class OwnQuestion(Model):
     thresholds: tuple[Decimal, ...] = ()
     priors: tuple[float, ...] = ()  # one for each leg, or none for even odds
     outcomes: tuple[MarketStatus, ...] = ()  # one for each leg, or none while it is open
+    number: Decimal | None = None  # what gave those outcomes, if it has thresholds
+    is_short: bool = False  # its row has fewer cells than the header
     id: str = ""
     rules: str = ""
     category: str = ""
@@ -120,14 +123,23 @@ class OwnQuestion(Model):
             QuestionKind.ONE_OF if self.options else kind, self.text, legs, self.options, self.thresholds
         )
 
+    @property
+    def labels(self) -> list[tuple[str, str]]:
+        """Each leg's two outcomes."""
+        labels = [*map(option_outcomes, self.options), *map(threshold_outcomes, self.thresholds)]
+        return labels or [(self.yes_label or "Yes", self.no_label or "No")]
+
     def question_id(self, arena: Address, league_id: int, *leg: str) -> bytes:
         """Different in each league, since a CTF condition can be reported only once."""
         return keccak(canonical_json(["sealcast question", arena, league_id, self.key, *leg]))
 
+    def question_ids(self, arena: Address, league_id: int) -> Iterator[bytes]:
+        """Any that it may have been asked under: each leg's, and its own from before it had any."""
+        for leg in (*self.shape.leg_names, None):
+            yield self.question_id(arena, league_id, *filter(None, [leg]))
+
     def markets(self, oracle: Address, arena: Address, league_id: int, deadline: int) -> list[Market]:
-        shape, legs = self.shape, []
-        labels = [*map(option_outcomes, self.options), *map(threshold_outcomes, self.thresholds)]
-        labels = labels or [(self.yes_label or "Yes", self.no_label or "No")]
+        shape, labels, legs = self.shape, self.labels, []
         priors = self.priors or [points / CERTAIN for points in even_odds(shape.kind, len(labels))]
         for outcomes, prior in zip(labels, priors, strict=True):
             question_id = self.question_id(arena, league_id, *(outcomes[:1] if shape.is_grouped else ()))
@@ -165,6 +177,8 @@ def read_questions(
     cells["thresholds"] = table.parse("thresholds", lambda cell: read_thresholds(cell, table.has_semicolons))
     is_grouped = [bool(a or b) for a, b in zip(cells["options"], cells["thresholds"], strict=True)]
     cells["priors"] = _priors(table, is_grouped)
+    short_rows = set(table.short_rows)
+    cells["is_short"] = [number in short_rows for number in table.row_numbers]
 
     questions: dict[str, OwnQuestion] = {}
     for index, (end, is_span) in enumerate(_ends(table)):
@@ -201,7 +215,9 @@ def _with_outcomes(table: Table, questions: Sequence[OwnQuestion]) -> list[OwnQu
             except ValueError as error:
                 raise table.error(index, f"outcome {shorten(word)!r} {error}") from None
         known = () if MarketStatus.OPEN in outcomes else tuple(outcomes)
-        read.append(question.model_copy(update={"outcomes": known}))
+        is_number = question.thresholds and known and MarketStatus.SPLIT not in known
+        number = read_number(word, table.has_semicolons) if is_number else None
+        read.append(question.model_copy(update={"outcomes": known, "number": number}))
     return read
 
 

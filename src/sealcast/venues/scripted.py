@@ -54,6 +54,9 @@ class ScriptedVenue(OwnMarkets):
     def outcomes(self, context: LeagueContext) -> dict[bytes, MarketStatus]:
         return self._outcomes
 
+    def rules_texts(self) -> dict[bytes, str]:
+        return {market.rules_hash: market.rules for market in list(self._markets.values())}
+
     def shown(self, markets: Sequence[Market]) -> list[Market]:
         return [self._markets.get(market.id, market) for market in markets]
 

@@ -7,6 +7,7 @@ from typing import Any, Protocol
 
 from sealcast.protocol.primitives import Address
 from sealcast.protocol.types import League, Market, MarketStatus
+from sealcast.venues.asked import Asked, Difference
 from sealcast.venues.audit import Baseline, PriceAudit
 from sealcast.venues.evidence import Reading
 from sealcast.venues.http import SourceError
@@ -27,6 +28,7 @@ class LeagueContext:
     arena: Address
     rule: Rule
     status: Callable[[bytes], MarketStatus]  # asks the league's resolver about a market id
+    asked: tuple[Asked, ...] = ()  # its own questions so far, each as it was last asked
 
 
 @dataclass(frozen=True, slots=True)
@@ -77,6 +79,14 @@ class Venue(Protocol):
 
     def outcomes(self, context: LeagueContext) -> dict[bytes, MarketStatus]:
         """By market id, the known outcomes that the operator must report itself."""
+        return {}
+
+    def differences(self, context: LeagueContext) -> list[Difference]:
+        """Where it no longer agrees with the questions that were asked."""
+        return []
+
+    def rules_texts(self) -> dict[bytes, str]:
+        """By their hashes, those that it has at hand, for an archive that has lost them."""
         return {}
 
     def probe(self, markets: Sequence[Market]) -> None:

@@ -1,12 +1,12 @@
 """One journal's logs on disk. Nothing here is trusted: whatever is read is hashed against the chain again.
 
 Once the nodes have forgotten a log this may be its only copy, so a proven log is only ever replaced by
-another proven one.
+another proven one, and no file is ever removed.
 """
 
 import contextlib
 import hashlib
-import os
+import logging
 import sqlite3
 import time
 from collections.abc import Iterator, Sequence
@@ -18,8 +18,8 @@ from sealcast.chain.rpc import Block, NoSuchBlock, Rpc, RpcError
 from sealcast.protocol.primitives import Address
 
 VERSION = 1
-UNUSED_SECONDS = 90 * 86_400
-_FILES = f"{'[0-9a-f]' * 32}.sqlite"
+RETRY_SECONDS = 30  # between attempts to write a whole cache again
+_FILES = f"{'[0-9a-f]' * 32}*.sqlite"
 
 _SCHEMA = """
 pragma synchronous = normal;
@@ -31,6 +31,8 @@ create table if not exists head (id integer primary key, block integer, hash blo
 create table if not exists contract (address text primary key);
 """
 
+_log = logging.getLogger(__name__)
+
 
 class LogCache:
     def __init__(self, folder: Path, rpc: Rpc, address: Address, subject: bytes | None) -> None:
@@ -38,11 +40,33 @@ class LogCache:
         key = hashlib.sha256(repr((VERSION, rpc.identity, address, subject)).encode()).hexdigest()
         self.path, self._spare_path = (folder / f"{name}.sqlite" for name in (key[:32], key[32:]))
         self._rpc, self._address = rpc, address
+        self._failure: str | None = None  # why it may lack logs that it was given
+        self._was_opened, self._retry_at = False, 0.0
+
+    @property
+    def problem(self) -> str | None:
+        """What the operator of a service should hear of, since this may be the only copy of its logs."""
+        if self._failure:
+            return f"{self.path} cannot be written ({self._failure}), so new logs are only in memory"
+        if damaged := sorted(self.path.parent.glob(f"{self.path.stem}.damaged-*.sqlite")):
+            return (
+                f"a damaged cache was set aside as {damaged[-1]}: check the disk, and then delete that file"
+            )
+        return None
+
+    def mend(self, logs: Sequence[Log], head: Block) -> None:
+        """Writes all of a journal's proven `logs` again, if a write has failed or the file has gone."""
+        is_wanting = self._failure or (self._was_opened and not self.path.exists())
+        if is_wanting and time.monotonic() >= self._retry_at:
+            self._failure = None
+            self.add(logs, head, replacing=range(head.number + 1))
+            if self._failure and not self._retry_at:
+                _log.warning("%s", self.problem)
+            self._retry_at = time.monotonic() + RETRY_SECONDS if self._failure else 0.0
 
     def load(self, after: int) -> list[Log]:
         """Whole blocks, in order."""
         with self._database() as database:
-            self.mark_used()
             return _select(database, self._address, "block > ?", after)
         return []
 
@@ -79,35 +103,43 @@ class LogCache:
             return bool(database.execute(query, (logs[-1].block,)).fetchone()[0] != len(logs))
         return False
 
-    def mark_used(self) -> None:
-        with contextlib.suppress(OSError):
-            os.utime(self.path)
-
     def set_aside(self) -> None:
         """Renames the file, so that it is read only by `CacheFolder`, for logs that no node has."""
+        self._was_opened = False
         with contextlib.suppress(OSError):
             self.path.replace(self._spare_path)
 
     @contextlib.contextmanager
     def _database(self) -> Iterator[sqlite3.Connection]:
-        """A failure ends the block quietly: a cache that cannot be used costs time and nothing else."""
+        """A failure ends the block, and is left to `mend` and `problem`: it never stops a reader."""
         with contextlib.suppress(OSError):
             self.path.parent.mkdir(parents=True, exist_ok=True)
         try:
             database = sqlite3.connect(self.path)
-        except sqlite3.Error:
+        except sqlite3.Error as error:
+            self._failure = str(error)
             database = sqlite3.connect(":memory:")  # It has no tables, so that every statement fails.
         else:
-            with contextlib.suppress(sqlite3.Error):
+            self._was_opened = True
+            try:
                 database.executescript(_SCHEMA)
+            except sqlite3.Error as error:  # What it holds may still be read.
+                self._failure = str(error)
         try:
             with contextlib.closing(database), database:
                 yield database
-        except (sqlite3.OperationalError, sqlite3.IntegrityError, OSError):
-            pass  # It is locked, or the disk is full.
-        except sqlite3.DatabaseError:  # It is damaged.
-            with contextlib.suppress(OSError):
-                self.path.unlink()
+        except (sqlite3.OperationalError, sqlite3.IntegrityError, OSError) as error:
+            self._failure = self._failure or str(error)  # It is locked, or the disk is full.
+        except sqlite3.DatabaseError as error:
+            self._failure = str(error)
+            self._set_damaged_aside()
+
+    def _set_damaged_aside(self) -> None:
+        """Its sound pages may hold logs that nobody else has, and `CacheFolder` still reads those."""
+        aside = self.path.with_suffix(f".damaged-{time.time_ns()}.sqlite")
+        with contextlib.suppress(OSError):
+            self.path.rename(aside)
+            _log.warning("a damaged cache of logs was set aside as %s", aside)
 
 
 class CacheFolder(LogSource):
@@ -131,13 +163,6 @@ class CacheFolder(LogSource):
                     logs = _select(database, address, "block between ? and ?", earliest, last)
                     return HeldLogs(self.name, logs).ending_at(address, subject, last, earliest)
         return []
-
-
-def remove_unused(folder: Path) -> None:
-    with contextlib.suppress(OSError):
-        for path in folder.glob(_FILES):
-            if path.stat().st_mtime < time.time() - UNUSED_SECONDS:
-                path.unlink()
 
 
 def _may_be_of(database: sqlite3.Connection, address: Address) -> bool:

@@ -56,6 +56,7 @@ def run(arguments: argparse.Namespace) -> int:
     from sealcast.history.reader import LeagueReader, staleness
     from sealcast.league.parts.host import Host
     from sealcast.league.parts.keeper import keeper_part
+    from sealcast.operator.alerts import LOG_CACHE
     from sealcast.support.service import repeating
 
     logs.start_logging(arguments)
@@ -77,7 +78,12 @@ def run(arguments: argparse.Namespace) -> int:
             _log.info("keeper started", extra={"league": reader.league_id, "address": sender.address})
             if arguments.json:
                 print_json({"league_id": reader.league_id, "address": sender.address})
-            with repeating(keeper.step, arguments.interval, "keeper"), suppress(KeyboardInterrupt):
+            host.alerts.watch(LOG_CACHE, reader.cache_problem)
+            with (
+                host.alerting(reader.league_id),
+                repeating(keeper.step, arguments.interval, "keeper"),
+                suppress(KeyboardInterrupt),
+            ):
                 threading.Event().wait()
             return 0
         sent = keeper.step()

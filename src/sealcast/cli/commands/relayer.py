@@ -105,6 +105,7 @@ def run(arguments: argparse.Namespace) -> int:
         )
         options = {"ws": "none", "lifespan": "off", **behind(arguments.trusted_proxy or ())}
         url = stack.enter_context(serving(stack.enter_context(relayer).app, listener, **options))
+        stack.enter_context(host.alerting(None))  # It may serve several leagues.
         # Keeps the garbage collector from scanning every imported module in the middle of a burst.
         gc.freeze()
         with contextlib.suppress(KeyboardInterrupt):

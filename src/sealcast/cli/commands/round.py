@@ -1,7 +1,7 @@
 """`sealcast round`: each step of a round by hand. A step says what it will do, then what comes next."""
 
 import argparse
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
 from sealcast.cli.options.common import ID, add_actions
@@ -27,7 +27,8 @@ from sealcast.support.times import time_text
 if TYPE_CHECKING:
     from sealcast.history.model import History, RoundHistory
     from sealcast.history.reader import LeagueReader
-    from sealcast.operator.round_steps import OpeningPlan, RoundSteps
+    from sealcast.operator.round_steps import OpeningPlan, OutcomePlan, RoundSteps
+    from sealcast.venues.proposals import Proposal
 
 # Returns the id of the round to show afterwards, if any.
 Action = Callable[[argparse.Namespace, Source, "LeagueReader"], int | None]
@@ -69,7 +70,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         default=[],
         metavar="N=ANSWER",
         help="yes, no, void, the winning option or the number, for your own market N in `round show`; "
-        "repeat it, or use the file's outcome column",
+        "repeat it for more. It is reported at once, while the file's outcomes are first proposed",
     )
     settle = add(
         "settle", _settle, "open a round's envelopes, score them and publish", "the oldest unsettled"
@@ -81,7 +82,7 @@ def run(arguments: argparse.Namespace) -> int:
     from sealcast.league.by_hand import own_league
 
     with configured_source(arguments) as source:
-        if arguments.action in (_open, _resolve):
+        if arguments.action is _open:
             check_questions(source.config)
         reader = own_league(source)
         if arguments.action in (_open, _baseline, _resolve) and reader.refresh().is_autonomous:
@@ -89,19 +90,24 @@ def run(arguments: argparse.Namespace) -> int:
         if (round_id := arguments.action(arguments, source, reader)) is not None:
             if getattr(arguments, "dry_run", False):
                 note("Nothing was sent.")
-            _print_round(arguments, reader, round_id)
+            _print_round(arguments, source, reader, round_id)
     return 0
 
 
-def _print_round(arguments: argparse.Namespace, reader: "LeagueReader", round_id: int) -> None:
+def _print_round(
+    arguments: argparse.Namespace, source: Source, reader: "LeagueReader", round_id: int
+) -> None:
     from sealcast.contracts.resolver import Resolver
     from sealcast.documents.operating import RoundReport
+    from sealcast.history.preview import find_proposals
+    from sealcast.venues.archive import Archive
 
     history = reader.refresh()
     if round_id not in history.rounds:
         raise SealcastError(f"round {round_id} is open, but the node does not show it yet")
     resolver = Resolver(reader.rpc, history.league.terms.resolver)
-    report = RoundReport.of(history, history.rounds[round_id], resolver.status, program())
+    proposals = find_proposals(history, source.archive or Archive(source.config.service.data / "archive"))
+    report = RoundReport.of(history, history.rounds[round_id], resolver.status, proposals, program())
     if arguments.json:
         print_json(report.to_json())
     else:
@@ -129,7 +135,7 @@ def _open(arguments: argparse.Namespace, source: Source, reader: "LeagueReader")
     from sealcast.documents.operating import OpeningDryRun
     from sealcast.league.by_hand import open_steps
     from sealcast.league.terms import check_operator, check_source
-    from sealcast.operator.daemon import history_once_idle
+    from sealcast.operator.openings import history_once_idle
     from sealcast.operator.round_steps import TooFewMarkets
     from sealcast.venues.venue import commonest_reasons
 
@@ -196,7 +202,7 @@ def _baseline(arguments: argparse.Namespace, source: Source, reader: "LeagueRead
         return round_.id
     _require(history, past, RoundState.CLOSED)
     with open_steps(source, history.league) as steps:
-        plan = steps.plan_baseline(round_, history.time)
+        plan = steps.plan_baseline(history, round_)
         if plan.problem and not arguments.drop_unread:
             raise SealcastError(f"{plan.problem}; try again, or go without with --drop-unread")
         note(f"The baseline of round {round_.id}, which cannot be changed once it is posted:")
@@ -215,6 +221,7 @@ def _baseline(arguments: argparse.Namespace, source: Source, reader: "LeagueRead
 def _resolve(arguments: argparse.Namespace, source: Source, reader: "LeagueReader") -> int:
     from sealcast.league.by_hand import open_steps
     from sealcast.league.terms import check_operator
+    from sealcast.operator.proposing import Proposer
 
     history = reader.refresh()
     past = _pick(
@@ -226,8 +233,14 @@ def _resolve(arguments: argparse.Namespace, source: Source, reader: "LeagueReade
         return round_id
     _require(history, past, RoundState.PENDING)
     with open_steps(source, history.league) as steps:
-        known = {**steps.known_outcomes(), **_given_outcomes(arguments, steps, past)}
-        plan = steps.plan_outcomes(past, history.time, known)
+        given, period = _given_outcomes(arguments, steps, past), source.config.schedule.cadence.every
+        review = Proposer(steps, period).review(history, publishes=not arguments.dry_run)
+        if review.problem and not (given or review.final):
+            raise review.problem
+        for remark in (*filter(None, [review.problem]), *(each.words for each in review.differences)):
+            note(f"Note: {remark}.")
+        plan = steps.plan_outcomes(past, history.time, review.final | given)
+        _note_waiting(review.waiting, plan, arguments.dry_run)
         if plan.contradictions:
             raise BadInput(plan.contradictions[0])
         if plan.obstacle and not plan.reports:
@@ -248,6 +261,18 @@ def _resolve(arguments: argparse.Namespace, source: Source, reader: "LeagueReade
                 if not plan.obstacle:
                     steps.resolve(sender, plan)
     return round_id
+
+
+def _note_waiting(proposals: Sequence["Proposal"], plan: "OutcomePlan", is_dry_run: bool) -> None:
+    lacking = {plan.round.markets[number - 1].id for number in plan.lacking}
+    waiting = [each for each in proposals if not lacking.isdisjoint(each.statuses)]
+    for each in waiting:
+        verb = "Would propose" if is_dry_run else "Proposed"
+        note(
+            f"{verb} {shorten(each.answer)!r}, final at {time_text(each.final_at)}: {shorten(each.question)}"
+        )
+    if waiting:
+        note("They wait so that a slip can be put right. Run this again then, or report now with --outcome.")
 
 
 def _given_outcomes(
@@ -295,7 +320,6 @@ def _settle(arguments: argparse.Namespace, source: Source, reader: "LeagueReader
         with open_sender(source.config, reader.rpc, arguments.state, "round") as sender:
             policy = source.config.keeper.policy
             keeper = Keeper(reader, sender, drand, policy, only_round=past.round.id)
-            keeper.count_earlier_publications(history)
             if source.config_file:
                 balance = reader.rpc.balance(sender.address)
                 keeper.publish_every = publication_interval(policy, source.config.alerts.min_balance, balance)

@@ -55,6 +55,9 @@ def print_round(league_name: str, report: "RoundReport") -> None:
     ]
     headers = ("#", "Question", "Ends", "Oracle", "Baseline", "Outcome")
     print_table(headers, rows, left=("Question", "Oracle", "Outcome"))
+    for each in report.proposed:
+        answer, final = shorten(each.answer), time_text(each.final_at)
+        say(f"Proposed {answer!r}, final at {final}: {shorten(each.question)}")
     if report.evidence_hash:
         say(f"Evidence: {report.evidence_hash}")
     say()

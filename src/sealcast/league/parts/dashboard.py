@@ -4,6 +4,7 @@ from sealcast.history.reader import LeagueReader
 from sealcast.history.verify import verify_league
 from sealcast.league.members import Members
 from sealcast.league.parts.host import Host
+from sealcast.operator.alerts import LOG_CACHE
 from sealcast.paper.accounts.exchange import Exchange
 from sealcast.protocol.primitives import Address
 from sealcast.web.dashboard import Dashboard, DashboardSettings
@@ -22,6 +23,7 @@ def dashboard_part(
 ) -> Dashboard:
     """`url` is the league's address for visitors, and `own_url` is where this process reaches it."""
     reader = LeagueReader(host.rpc, arena, league_id, host.log_cache("dashboard"))
+    host.alerts.watch(LOG_CACHE, reader.cache_problem)
     settings = DashboardSettings(
         relayer=url,
         public_rpc=public_rpc,

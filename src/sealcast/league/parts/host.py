@@ -1,5 +1,6 @@
 """What the parts of a league share in one process: its settings, its node, its keys and its markets."""
 
+import os
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
@@ -12,19 +13,21 @@ from sealcast.chain.paced import RESTING_SECONDS, PacedRpc
 from sealcast.chain.rpc import Rpc
 from sealcast.chain.sending.sender import SendPolicy
 from sealcast.history.model import History
-from sealcast.league.config import LeagueConfig
+from sealcast.league.config import WEBHOOK_VARIABLE, LeagueConfig
 from sealcast.local.lasting_chain import LastingChain
 from sealcast.operator.alerts import Alerts
 from sealcast.operator.round_steps import price_timeout
 from sealcast.operator.watch import owed_baselines
 from sealcast.protocol.receipts import DRAFT_MARGIN
 from sealcast.relayer.linger import NEAR_DEADLINE
+from sealcast.support.service import repeating
 from sealcast.venues.archive import Archive
 from sealcast.venues.mixed import open_venue
 from sealcast.venues.polymarket.api import polymarket_for
 from sealcast.venues.venue import Venue
 
 _AWAKE_AFTER_REQUEST = 2
+_ALERTS_EVERY = 10
 
 
 @dataclass(frozen=True)
@@ -91,6 +94,18 @@ class Host:
         api = polymarket_for(self.rpc.chain_id(), *self.config.polymarket.urls, timeout)
         with closing(open_venue(api, archive, league.questions, league.columns)) as venue:
             yield venue
+
+    @contextmanager
+    def alerting(self, league_id: int | None) -> Iterator[None]:
+        """For a part that runs with no operator, which otherwise looks for alerts and delivers them."""
+
+        def look_and_deliver() -> None:
+            self.alerts.look()
+            self.alerts.deliver()
+
+        self.alerts.send_to(league_id, self.config.alerts.webhook or os.environ.get(WEBHOOK_VARIABLE))
+        with repeating(look_and_deliver, _ALERTS_EVERY, "alerts"):
+            yield
 
     def wake(self) -> None:
         """A visitor's request may need the chain as it is now."""

@@ -9,6 +9,7 @@ from sealcast.chain.networks import LOCAL_CHAIN_ID
 from sealcast.league.members import Members, database_for
 from sealcast.league.parts.host import Host
 from sealcast.league.site import calling_first
+from sealcast.operator.alerts import LOG_CACHE
 from sealcast.protocol.primitives import Address
 from sealcast.relayer.limits import NO_LIMITS, Limits
 from sealcast.relayer.linger import AUTO
@@ -49,6 +50,8 @@ def relayer_part(
             policy=replace(host.policy, resend_after=resend_after or host.policy.resend_after),
         ) as relayer,
     ):
+        for reader in relayer.view.readers:
+            host.alerts.watch(LOG_CACHE, reader.cache_problem)
         host.stay_awake_near_deadlines(relayer.histories)
         yield replace(relayer, app=calling_first(host.wake, relayer.app, on="/v1/"))
 
