@@ -1,5 +1,6 @@
 """The client and its commands, against a real relayer on Anvil."""
 
+import io
 import json
 import os
 import stat
@@ -10,7 +11,7 @@ from pathlib import Path
 import pytest
 
 import sealcast as kit
-from sealcast.agents.entry import delivery
+from sealcast.agents.entry import delivery, network
 from sealcast.agents.entry.sealing import SavedEntry
 from sealcast.protocol.rounds import round_hash
 from sealcast.protocol.wire import CommitRequest, WireRound
@@ -379,3 +380,25 @@ def test_status_says_that_an_envelope_is_bad_and_a_reveal_mends_it(place, me, mo
 
     assert agent("reveal").code == 0
     assert agent("status", "--json").json["entries"][0]["reason"] is None
+
+
+def test_a_local_chain_on_another_machine_needs_consent(place, me, monkeypatch):
+    place.round()
+    assert agent("init", "--json").json["operator_can_read"]
+    # From here on, "localhost" stands for another machine.
+    monkeypatch.setattr(network, "is_loopback", lambda url: "127.0.0.1" in url)
+    remote = place.url.replace("127.0.0.1", "localhost")
+    monkeypatch.setenv("SEALCAST_RELAYER", remote)
+    for home in (None, "unused"):
+        with pytest.raises(kit.BadInput, match="could read your forecasts"):
+            kit.Agent(home=home)
+    refused = agent("init")
+    assert refused.code == 2 and "--trust-operator" in refused.err
+    assert agent("commit", *FORECAST).code == 2
+
+    for answer, code in (("\n", 2), ("y\n", 0)):
+        monkeypatch.setattr("sys.stdin", terminal := io.StringIO(answer))
+        terminal.isatty = lambda: True
+        assert agent("init", "--home", "asked").code == code
+    assert "could read your forecasts" in agent("init", "--trust-operator").out
+    assert agent("init").code == agent("commit", *FORECAST).code == 0

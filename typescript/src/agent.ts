@@ -25,7 +25,10 @@ export interface AgentOptions {
   store: Store;
   /** Needed only if the relayer serves several. */
   league?: number;
-  /** Give these if you know them. Then a round of any other chain or arena is refused. */
+  /**
+   * Give these if you know them. Then a round of any other chain or arena is refused. With 31337 you accept that the
+   * league's operator could read forecasts early.
+   */
   chainId?: number;
   arena?: Address;
 }
@@ -52,6 +55,7 @@ export interface EntryStatus extends Scores {
 }
 
 const PATIENCE_MS = 120_000;
+const LOOPBACK = ["127.0.0.1", "localhost", "[::1]"];
 const ON_CHAIN = ["committed", "revealed", "scored", "forfeited", "void"];
 
 export class Agent {
@@ -189,6 +193,7 @@ export class Agent {
 
   async #enter(given: Round, forecast: Forecast, isFinal: boolean): Promise<EntryStatus> {
     const round = this.#own(checkedRound(given));
+    await this.#requireConsent(round);
     const opening = openingOf(round, forecast);
     // The round may have closed while the forecast was made.
     const current = await this.round(round.id);
@@ -213,6 +218,27 @@ export class Agent {
       isFinal,
     };
     return this.#deliver(await sealEntry(this.#options.signer, round, opening, forecast.reasoning ?? "", placing));
+  }
+
+  /** On a local chain any beacon is accepted, so whoever says that its chain is local could read forecasts. */
+  async #requireConsent(round: Round): Promise<void> {
+    if (
+      round.chainId !== LOCAL_CHAIN_ID ||
+      this.#options.chainId ||
+      LOOPBACK.includes(new URL(this.relayer.url).hostname)
+    )
+      return;
+    const saved = await this.#options.store.load(this.address);
+    if (
+      saved.some(
+        (entry) => entry.round.chainId === round.chainId && entry.round.beacon.publicKey === round.beacon.publicKey,
+      )
+    )
+      return;
+    throw new SealcastError(
+      "this league is on another machine and says that it runs its own chain, so its operator could read your " +
+        `forecasts before their deadlines. If you accept that, give the Agent chainId: ${LOCAL_CHAIN_ID}`,
+    );
   }
 
   async #deliver(entry: SavedEntry): Promise<EntryStatus> {

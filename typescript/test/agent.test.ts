@@ -117,3 +117,19 @@ test("a relayer that claims a baseline early is not given the opening", async (c
   await assert.rejects(agent.reveal(round.id), /no baseline yet/);
   assert.equal(relayer.posts.length, 1);
 });
+
+test("a league on another machine that says its chain is local needs consent, once", async (context) => {
+  const remote = { relayer: "https://league.invalid" };
+  const { agent, relayer, folder } = setUp(context, () => refusal(429, "budget-spent"), remote);
+  relayer.round = { ...round, chainId: 31337 };
+  await assert.rejects(agent.hold(relayer.round, forecast), /could read your forecasts/);
+  assert.deepEqual(relayer.posts, []);
+
+  const same = {
+    ...remote,
+    signer: privateKeyToAccount(vectors.privateKey),
+    store: new FolderStore(join(folder, "..")),
+  };
+  await assert.rejects(new Agent({ ...same, chainId: 31337 }).hold(relayer.round, forecast), { code: "budget-spent" });
+  await assert.rejects(agent.hold(relayer.round, forecast), { code: "budget-spent" });
+});

@@ -20,12 +20,16 @@ from sealcast.protocol.primitives import Address
 from sealcast.protocol.signing import Domain
 from sealcast.protocol.types import RoundState
 from sealcast.protocol.wire import ServedRound
-from sealcast.support.fetching import is_loopback
+from sealcast.support.fetching import is_loopback, is_web_address
 
 RELAYER_VARIABLE, RPC_VARIABLE = "SEALCAST_RELAYER", "SEALCAST_RPC"
 NO_NETWORK = (
     f"no relayer is known: run `sealcast agent init --relayer URL`, or set {RELAYER_VARIABLE}. "
     "To practise, start `sealcast dev` with the same SEALCAST_HOME, and run `sealcast agent init`"
+)
+EARLY_READING = (
+    "this league is on another machine and says that it runs its own chain (31337), so its operator could "
+    "read your forecasts before their deadlines"
 )
 _log = logging.getLogger(__name__)
 T = TypeVar("T")
@@ -101,18 +105,37 @@ def resolve_profile(
     relayers, rpc = _chosen_urls(relayers, RELAYER_VARIABLE), _chosen_urls(rpc, RPC_VARIABLE)
     if pinned := home.profile():
         given = {"relayers": relayers, "rpc": rpc, "league_id": league}
-        return pinned.model_copy(update={name: value for name, value in given.items() if value})
-    if not relayers:
-        if not (dev := default_dev(home)):
-            raise BadInput(NO_NETWORK)
-        return _discover_dev(dev, rpc, None, league)
-    profile = _discover(relayers, rpc, None, league)
-    if profile.chain_id == LOCAL_CHAIN_ID and not all(map(is_loopback, relayers)):
+        profile = pinned.model_copy(update={name: value for name, value in given.items() if value})
+    elif relayers:
+        profile = _discover(relayers, rpc, None, league)
+    elif dev := default_dev(home):
+        profile = _discover_dev(dev, rpc, None, league)
+    else:
+        raise BadInput(NO_NETWORK)
+    if needs_consent(profile, pinned):
         raise BadInput(
-            "a relayer on another machine claims a local chain, whose time lock hides nothing from it; "
-            "if that is as you expect, run `sealcast agent init`"
+            f"{EARLY_READING}. If you accept that, join it with `sealcast agent init --trust-operator`"
         )
     return profile
+
+
+def needs_consent(profile: Profile, pinned: Profile | None) -> bool:
+    """On a local chain any beacon is accepted, so whoever says that its chain is local could read forecasts.
+
+    An agent that has joined that league on another machine has agreed already.
+    """
+
+    def is_exposed(each: Profile) -> bool:
+        # A node names the beacon too, whenever no relayer answers.
+        urls = filter(is_web_address, each.relayers + each.rpc)
+        return each.chain_id == LOCAL_CHAIN_ID and not all(map(is_loopback, urls))
+
+    has_agreed = (
+        pinned
+        and is_exposed(pinned)
+        and (pinned.arena, pinned.local_run) == (profile.arena, profile.local_run)
+    )
+    return is_exposed(profile) and not has_agreed
 
 
 def _discover_dev(dev: RunningDev, rpc: Sequence[str], arena: Address | None, league: int | None) -> Profile:

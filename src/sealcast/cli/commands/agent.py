@@ -1,6 +1,7 @@
 """`sealcast agent`: enter rounds as a forecaster."""
 
 import argparse
+import sys
 from collections.abc import Callable, Sequence
 from dataclasses import asdict
 from pathlib import Path
@@ -35,6 +36,11 @@ def configure(parser: argparse.ArgumentParser) -> None:
     init = action("init", _init, "make a key if there is none, and pin the chain, arena and league")
     init.add_argument("url", nargs="?", metavar="URL", help="the league's, or an invitation to it")
     init.add_argument("--arena", metavar="ADDRESS", help="refuse a relayer that serves any other")
+    init.add_argument(
+        "--trust-operator",
+        action="store_true",
+        help="join a league on its operator's own chain, who could then read your forecasts early",
+    )
 
     register = action("register", _register, "take a name on the board and an ERC-8004 identity, for good")
     register.add_argument("name", metavar="NAME")
@@ -101,8 +107,9 @@ def run(arguments: argparse.Namespace) -> int:
 
 def _init(arguments: argparse.Namespace) -> int:
     from sealcast.agents.entry.home import Home, initialise
-    from sealcast.agents.entry.network import profile_to_pin
+    from sealcast.agents.entry.network import needs_consent, profile_to_pin
     from sealcast.agents.entry.relayer_client import RelayerClient
+    from sealcast.chain.networks import LOCAL_CHAIN_ID
     from sealcast.documents.discovery import split_link
     from sealcast.protocol.primitives import parse_address
 
@@ -117,6 +124,10 @@ def _init(arguments: argparse.Namespace) -> int:
             relayers = [found.relayer, *(relayers or ())]
             arena, league = arena or found.arena, league or found.league_id
         profile = profile_to_pin(home, relayers, arguments.rpc, arena, league)
+        # Any server can claim another league's arena, so a new address is asked about again.
+        joined = earlier if earlier and earlier.relayers == profile.relayers else None
+        if needs_consent(profile, joined) and not arguments.trust_operator:
+            _ask_consent()
         address, keystore = initialise(home, profile, arguments.keystore)
     except SealcastError as error:
         if earlier is None:
@@ -135,8 +146,19 @@ def _init(arguments: argparse.Namespace) -> int:
         "arena": profile.arena,
         "league_id": profile.league_id,
         "checks_chain": bool(profile.rpc),
+        "operator_can_read": profile.chain_id == LOCAL_CHAIN_ID,
     }
     return show(arguments, report, print_setup)
+
+
+def _ask_consent() -> None:
+    from sealcast.agents.entry.network import EARLY_READING
+
+    if not sys.stdin.isatty():
+        raise BadInput(f"{EARLY_READING}. If you accept that, add --trust-operator")
+    note(f"{EARLY_READING.capitalize()}. Join it all the same? [y/N]")
+    if sys.stdin.readline().strip().lower() not in ("y", "yes"):
+        raise BadInput("the league was not joined")
 
 
 def _register(arguments: argparse.Namespace) -> int:

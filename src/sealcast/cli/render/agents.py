@@ -35,6 +35,10 @@ def print_setup(report: Json) -> None:
     say(f"Key      {report['keystore'] or '$SEALCAST_PRIVATE_KEY'}")
     say(f"Pinned   chain {report['chain_id']}, arena {report['arena']}, league {report['league_id']}")
     say(f"Folder   {report['home']}")
+    if report["operator_can_read"]:
+        say("Whoever runs this league's own chain could read your forecasts before their deadlines.")
+    else:
+        say("Forecasts are sealed to drand, so nobody else can read one until after its deadline.")
     if not report["checks_chain"]:
         say("With no --rpc, only the relayer's word confirms that an entry has landed.")
     say(f"Next: {program()} agent rounds")
