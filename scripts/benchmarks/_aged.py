@@ -15,6 +15,7 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from sealcast.chain.networks import LOCAL_CHAIN_ID
 from sealcast.chain.paced import RESTING_SECONDS, PacedRpc
 from sealcast.chain.sending.fees import GWEI, Fees
 from sealcast.chain.sending.refusals import sign
@@ -110,7 +111,7 @@ def age_price_league(folder: Path, days: int = 365, agents: int = 2, most_hours:
         _fill_in(folder, walks, days)
     with _running(folder, clock := Clock(0)) as (host, operator):
         arena, league = operator.steps.arena, operator.steps.league
-        contract, send = PriceLeague(host.rpc, league.operator), _quick_sender(host)
+        contract, send = PriceLeague(host.rpc, league.operator), quick_sender(host.chain)
         reader, names = _reader(operator), {address(name): name for name in range(agents)}
         hours = range(host.chain.now() // HOUR * HOUR, int(time.time()), HOUR)
         for hour in hours[bool(reader.refresh().rounds) :][:most_hours]:
@@ -181,18 +182,17 @@ def _fill_in(folder, walks, days):
         store.save_checkpoint(Checkpoint(last.number + count, changed))
 
 
-def _quick_sender(host):
+def quick_sender(chain):
     """Sends with no estimate and no record."""
-    key, sender = key_of("quick"), address("quick")
-    host.chain.fund([sender])
-    nonces = itertools.count(host.rpc.number("eth_getTransactionCount", sender, "latest"))
+    chain.fund([sender := address("quick")])
+    nonces = itertools.count(int(chain.answer("eth_getTransactionCount", [sender, "latest"]), 16))
 
     def send(call):
-        signed = sign(key, host.rpc.chain_id(), replace(call, gas=10**7), next(nonces), Fees(10 * GWEI, 1))
-        receipt = host.rpc.call(
-            "eth_getTransactionReceipt", host.rpc.call("eth_sendRawTransaction", to_hex(signed))
+        signed = sign(
+            key_of("quick"), LOCAL_CHAIN_ID, replace(call, gas=10**7), next(nonces), Fees(10 * GWEI, 1)
         )
-        assert receipt["status"] == "0x1", call.label
+        tx_hash = chain.answer("eth_sendRawTransaction", [to_hex(signed)])
+        assert chain.answer("eth_getTransactionReceipt", [tx_hash])["status"] == "0x1", call.label
 
     return send
 

@@ -10,7 +10,7 @@ from sealcast.protocol.primitives import word
 SHIPPED = sorted(
     path.name.removesuffix(".json")
     for path in (resources.files("sealcast.contracts") / "artifacts").iterdir()
-    if not path.name.startswith("Dev")
+    if not path.name.startswith(("Dev", "FeedReader"))
 )
 
 

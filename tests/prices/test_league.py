@@ -13,6 +13,7 @@ from sealcast.chain.networks import LOCAL_CHAIN_ID, POLYGON, PRESETS
 from sealcast.chain.sending.fees import Cost
 from sealcast.chain.sending.outbox import Outbox
 from sealcast.contracts.binding import Contract, function_abi
+from sealcast.contracts.feeds import LONGEST_RUN, Feed
 from sealcast.history.findings import Findings, Verification
 from sealcast.history.reader import LeagueReader
 from sealcast.history.validity import labels_of
@@ -191,6 +192,18 @@ def test_a_new_league_takes_only_a_fast_feed_of_the_right_coin(
         base.chain.travel_to(last_hour + 9 * HOUR)
         assert create(base, ["POL"]) == created, "a league that exists is found, though its feed has stopped"
     assert base.arena.league_count() == before + (not refusal)
+
+
+def test_a_run_of_rounds_reads_as_single_ones_do_even_if_the_feed_refuses_contracts(league, monkeypatch):
+    past = [(0, 0), (5, -UNIT), *((time, time * UNIT) for time in range(6, 200))]
+    league.feed = LocalFeed.deploy(league.rpc, league.payer, "COIN / USD", past)
+    feed, numbers = Feed(league.rpc, league.feed.proxy), range(1, 1 + LONGEST_RUN)
+    singly = feed.rounds(1, numbers)
+    assert singly[:2] == [None, (1, 2, -UNIT, 5, 5)]
+    with league.refusing(only_contracts=True):
+        assert feed.run_of_rounds(1, numbers[:3], "latest") == singly[:3]
+    monkeypatch.delattr(Feed, "rounds")
+    assert feed.run_of_rounds(1, numbers, "latest") == singly
 
 
 def failing_on_disk(write):

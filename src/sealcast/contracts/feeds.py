@@ -1,14 +1,15 @@
 """Chainlink price feeds, read through their proxies."""
 
 from collections.abc import Sequence
+from struct import iter_unpack
 from typing import NamedTuple
 
-from sealcast.chain.calls import Reverted
+from sealcast.chain.calls import Call, Reverted, simulate
 from sealcast.chain.networks import PRESETS
-from sealcast.chain.rpc import BlockId, Rpc
-from sealcast.contracts.binding import Contract, function_abi
+from sealcast.chain.rpc import BlockId, Rpc, RpcError
+from sealcast.contracts.binding import Contract, artifact, function_abi
 from sealcast.errors import BadInput
-from sealcast.protocol.primitives import Address, parse_address
+from sealcast.protocol.primitives import Address, address_word, parse_address, word
 from sealcast.protocol.rounds import decode_text
 from sealcast.support.times import HOUR, span_text
 
@@ -20,6 +21,7 @@ _PROXY_ABI = [
     function_abi("getRoundData", ["uint80"], _ROUND),
     function_abi("phaseAggregators", ["uint16"], ["address"]),
 ]
+LONGEST_RUN = 190  # On Polygon that takes about 14 million gas.
 _FORMER_NAMES = {"POL": "MATIC"}
 # A new league's feed is tried at this many past hours, and may have been stale at a tenth of them.
 _HOURS_TRIED = 48
@@ -65,6 +67,23 @@ class Feed:
                     found.append(FeedRound(phase, number, answer, time, observed) if time else None)
             except Reverted:
                 found.append(None)
+        return found
+
+    def run_of_rounds(self, phase: int, numbers: range, block: BlockId) -> list[FeedRound | None]:
+        """`rounds` in one call, for up to `LONGEST_RUN`. A feed may refuse contracts, or revert for one."""
+        arguments = address_word(self.address) + word(phase << 64 | numbers.start) + word(len(numbers))
+        call = Call(None, artifact("FeedReader").bytecode + arguments, "reading a feed")
+        try:
+            reply = simulate(self._contract.rpc, call, block=block)
+        except (Reverted, RpcError):
+            reply = b""
+        if len(reply) != 32 + 96 * len(numbers):
+            return self.rounds(phase, numbers, block)
+        found: list[FeedRound | None] = []
+        for number, (answer, *times) in zip(numbers, iter_unpack("32s32s32s", reply[32:]), strict=True):
+            observed, time = map(int.from_bytes, times)
+            round_ = FeedRound(phase, number, int.from_bytes(answer, signed=True), time, observed)
+            found.append(round_ if time else None)
         return found
 
     def ages_at(self, times: Sequence[int]) -> list[int]:

@@ -285,7 +285,7 @@ def test_a_slow_feed_is_refused_when_accounts_begin_and_never_later(floor, tmp_p
 
 
 def test_a_restart_reads_only_new_rounds_unless_the_chain_has_changed(floor, chain, monkeypatch):
-    monkeypatch.setattr(news, "_ROUNDS_AT_ONCE", 2)
+    monkeypatch.setattr(news, "LONGEST_RUN", 2)
     monkeypatch.setattr(kept_news, "_AT_ONCE", 2)
     with floor.serving():
         floor.place("ada", 1, "buy", size=1, limit=90)
@@ -293,12 +293,12 @@ def test_a_restart_reads_only_new_rounds_unless_the_chain_has_changed(floor, cha
             floor.play(price)
         snapshot = chain.rpc.call("evm_snapshot")
         floor.play(80)
-    asked, rounds = set(), Feed.rounds
-    monkeypatch.setattr(Feed, "rounds", lambda *given: asked.update(given[2]) or rounds(*given))
+    asked, rounds = set(), Feed.run_of_rounds
+    monkeypatch.setattr(Feed, "run_of_rounds", lambda *given: asked.update(given[2]) or rounds(*given))
     floor.write(70)
     floor.pass_time()
     with floor.serving():
-        assert asked == {6, 7} and floor.client.statement(address("ada")).events[0].price == "80.032"
+        assert asked == {7} and floor.client.statement(address("ada")).events[0].price == "80.032"
     assert chain.rpc.call("evm_revert", snapshot)
     floor.write(85)
     floor.pass_time(5)

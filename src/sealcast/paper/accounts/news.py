@@ -7,11 +7,9 @@ from itertools import takewhile
 from typing import NamedTuple
 
 from sealcast.chain.rpc import Rpc
-from sealcast.contracts.feeds import Feed, FeedRound
+from sealcast.contracts.feeds import LONGEST_RUN, Feed, FeedRound
 from sealcast.contracts.order_anchor import PAGE, Anchor, OrderAnchor
 from sealcast.paper.accounts.orders import Terms
-
-_ROUNDS_AT_ONCE = 500
 
 
 class Tick(NamedTuple):
@@ -74,9 +72,9 @@ def _newer(rpc: Rpc, block: int) -> int:
 
 def _rounds(rpc: Rpc, feed: Feed, phase: int, numbers: range, block: int) -> Iterator[FeedRound]:
     """Those that the feed has. A missing one is passed over."""
-    for start in range(0, len(numbers), _ROUNDS_AT_ONCE):
-        some = numbers[start : start + _ROUNDS_AT_ONCE]
-        yield from filter(None, feed.rounds(phase, some, _newer(rpc, block)))
+    for start in range(0, len(numbers), LONGEST_RUN):
+        some = numbers[start : start + LONGEST_RUN]
+        yield from filter(None, feed.run_of_rounds(phase, some, _newer(rpc, block)))
 
 
 def _last_round_by(feed: Feed, phase: int, time: int, end: int, block: int) -> int:
