@@ -44,11 +44,11 @@ class ChainBroken(SealcastError):
 
 @contextmanager
 def lasting_chain(path: Path, clock: Callable[[], float] | None = None) -> Iterator["LastingChain"]:
-    """A `clock` is followed through any jump forward. The machine's, which is the default, is not."""
+    """The machine's clock, which is the default, is not followed through a wild jump. Any other one is."""
     with open_database(path) as database:
         if not database.hold("chain"):
             raise BadInput(f"another process is running the chain in {path}")
-        with closing(LastingChain(ChainStore(database), clock)) as chain:
+        with closing(LastingChain(ChainStore(database), clock or time.time)) as chain:
             yield chain
             # So that the next start, perhaps with a newer Anvil, has nothing to mine again.
             chain.save_checkpoint()
@@ -57,12 +57,12 @@ def lasting_chain(path: Path, clock: Callable[[], float] | None = None) -> Itera
 class LastingChain:
     """Safe to share between threads."""
 
-    def __init__(self, store: ChainStore, clock: Callable[[], float] | None) -> None:
-        self._store, self._machine_time = store, clock or (lambda: time.time())
+    def __init__(self, store: ChainStore, clock: Callable[[], float]) -> None:
+        self._store, self._machine_time = store, clock
         self._lock, self._looking = threading.RLock(), threading.Lock()
         self._fault, self._intruded_at = "", -math.inf
         self._head = store.last_step() or Step(0, int(self._machine_time()))
-        self._clock = clock or ChainClock(self._head.time)
+        self._clock = ChainClock(self._head.time) if clock is time.time else clock
         if store.checkpoint_block() is None:
             block, state = genesis(next(store.steps(-1, 0), self._head).time)
             if store.last_step() is None:

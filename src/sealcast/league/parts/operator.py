@@ -89,6 +89,9 @@ def operator_part(
             operator: Operator = PriceKeeper(*parts, feed_writes=writes)
         else:
             operator = Operator(*parts)
+        if host.chain:
+            host.alerts.watch("clock-wrong", host.chain.clock_problem)
+            host.alerts.watch("chain-intruded", host.chain.intrusion)
         host.stay_awake_near_deadlines(lambda: [operator.latest])
         yield operator
 
