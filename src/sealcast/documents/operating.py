@@ -1,19 +1,20 @@
 """What `sealcast round`, `league` and `markets` print. Times in these shapes are Unix seconds."""
 
-from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict
 from typing import Literal, Self
 
+from pydantic import field_serializer
+
 from sealcast.chain.sending.fees import Cost
-from sealcast.contracts.resolver import OracleKind
 from sealcast.documents.common import Document
+from sealcast.documents.round_core import ReportedMarket, RoundCore, RoundReport, entry_states, round_core
 from sealcast.history.model import OUTCOME_TEXTS, History, RoundHistory
-from sealcast.history.validity import labels_of, oracles_of
+from sealcast.history.validity import labels_of
 from sealcast.protocol.primitives import Address, to_hex
 from sealcast.protocol.types import EntryState, League, LeagueTerms, MarketStatus, RoundState
 from sealcast.support.text import count_of
-from sealcast.support.times import span_text, time_text
+from sealcast.support.times import parse_iso_time, span_text, time_text
 from sealcast.venues.proposals import Proposal
 from sealcast.venues.venue import Candidate, chosen
 
@@ -26,19 +27,8 @@ class LeagueHeading(Document):
     time: int
 
 
-class RoundProgress(Document):
-    id: int
-    state: RoundState
-    round_hash: str
-    commit_deadline: int
-    baseline_deadline: int
-    end: int
-    expiry: int
-    market_count: int
-    counted_markets: int | None
-    entry_count: int
-    entry_states: dict[EntryState, int]
-    evidence_hash: str | None
+class RoundProgress(RoundCore):
+    entry_states: dict[str, int]  # only those that some entry is in
     next: str
 
     @property
@@ -46,17 +36,15 @@ class RoundProgress(Document):
         is_settled = self.entry_states.keys() <= {EntryState.SCORED, EntryState.FORFEITED}
         return self.state == RoundState.VOID or (self.state == RoundState.RESOLVED and is_settled)
 
+    @field_serializer("commit_deadline", "baseline_deadline", "end", "expiry")
+    def _in_seconds(self, time: str) -> int:
+        return int(parse_iso_time(time))
 
-class MarketProgress(Document):
-    number: int
-    id: str
-    question: str
-    outcomes: tuple[str, str]
-    category: str
-    end: int
-    oracle: OracleKind
-    baseline: float | None
-    outcome: str | None
+
+class MarketProgress(ReportedMarket):
+    @field_serializer("end")
+    def _in_seconds(self, time: str) -> int:
+        return int(parse_iso_time(time))
 
 
 class ProposedAnswer(Document):
@@ -78,7 +66,7 @@ class RoundListing(LeagueHeading):
         return cls(**dict(_heading(history)), rounds=rounds)
 
 
-class RoundReport(RoundProgress, LeagueHeading):
+class RoundStatus(RoundProgress, LeagueHeading):
     markets: list[MarketProgress]
     proposed: list[ProposedAnswer]
 
@@ -92,21 +80,10 @@ class RoundReport(RoundProgress, LeagueHeading):
         program: str,
     ) -> Self:
         """Until the round is resolved, an outcome is what the resolver's `status` says now."""
-        oracles = oracles_of(history, past)
-        markets = [
-            MarketProgress(
-                number=index + 1,
-                id=to_hex(market.id),
-                question=market.question,
-                outcomes=market.outcomes,
-                category=market.category,
-                end=market.end,
-                oracle=oracles[index],
-                baseline=past.baseline_of(index),
-                outcome=past.outcome_of(index) or OUTCOME_TEXTS.get(status(market.id)),
-            )
-            for index, market in enumerate(past.round.markets)
-        ]
+        markets = []
+        for shown, market in zip(RoundReport.of(history, past).markets, past.round.markets, strict=True):
+            outcome = shown.outcome or OUTCOME_TEXTS.get(status(market.id))
+            markets.append(MarketProgress.model_validate(vars(shown) | {"outcome": outcome}))
         proposed = [
             ProposedAnswer(
                 markets=[leg + 1 for leg in question.legs],
@@ -166,22 +143,9 @@ def _heading(history: History) -> LeagueHeading:
 
 
 def _progress(history: History, past: RoundHistory, program: str) -> RoundProgress:
-    schedule = past.round.schedule
-    return RoundProgress(
-        id=past.round.id,
-        state=past.state(history.time),
-        round_hash=to_hex(past.round.hash),
-        commit_deadline=schedule.commit_deadline,
-        baseline_deadline=schedule.baseline_deadline,
-        end=schedule.end,
-        expiry=schedule.expiry,
-        market_count=len(past.round.markets),
-        counted_markets=past.counted if past.resolved else None,
-        entry_count=len(past.entries),
-        entry_states=Counter(entry.state for entry in past.entries.values()),
-        evidence_hash=to_hex(past.evidence_hash) if past.baseline else None,
-        next=next_step(history, past, program),
-    )
+    core = vars(round_core(history, past))
+    states = {state: count for state, count in entry_states(past).items() if count}
+    return RoundProgress(**core, entry_states=states, next=next_step(history, past, program))
 
 
 # Candidates for a round

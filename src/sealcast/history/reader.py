@@ -65,7 +65,7 @@ class LeagueReader:
         just read the block can pass that, and save one.
         """
         with self._refreshing:
-            history = self._refresh_patiently(at)
+            history = self._refresh_with_retries(at)
             for copy in self._copies:
                 if copy.cache and copy.logs and copy.head:
                     copy.cache.mend(copy.logs, copy.head)
@@ -96,7 +96,7 @@ class LeagueReader:
     def _copies(self) -> list[JournalCopy]:
         return [copy for copy in (self._league_logs, self._publisher_logs) if copy]
 
-    def _refresh_patiently(self, at: BlockId | Block) -> History:
+    def _refresh_with_retries(self, at: BlockId | Block) -> History:
         for pause in PAUSES:
             try:
                 return self._refresh(at, retry_if_behind=at == "latest")

@@ -98,7 +98,7 @@ def _print_round(
     arguments: argparse.Namespace, source: Source, reader: "LeagueReader", round_id: int
 ) -> None:
     from sealcast.contracts.resolver import Resolver
-    from sealcast.documents.operating import RoundReport
+    from sealcast.documents.operating import RoundStatus
     from sealcast.history.preview import find_proposals
     from sealcast.venues.archive import Archive
 
@@ -107,7 +107,7 @@ def _print_round(
         raise SealcastError(f"round {round_id} is open, but the node does not show it yet")
     resolver = Resolver(reader.rpc, history.league.terms.resolver)
     proposals = find_proposals(history, source.archive or Archive(source.config.service.data / "archive"))
-    report = RoundReport.of(history, history.rounds[round_id], resolver.status, proposals, program())
+    report = RoundStatus.of(history, history.rounds[round_id], resolver.status, proposals, program())
     if arguments.json:
         print_json(report.to_json())
     else:

@@ -8,7 +8,7 @@ from sealcast.support.text import count_of, shorten
 from sealcast.support.times import time_text
 
 if TYPE_CHECKING:
-    from sealcast.documents.operating import LeagueHeading, RoundListing, RoundReport
+    from sealcast.documents.operating import LeagueHeading, RoundListing, RoundStatus
     from sealcast.venues.venue import Candidate
 
 
@@ -33,10 +33,7 @@ def print_rounds(league_name: str, listing: "RoundListing") -> None:
         opener = "keeper --once" if "autonomous" in listing.labels else "round open"
         say(f"It has no round yet. Next: `{program()} {opener}`.")
         return
-    rows = [
-        (r.id, r.state, r.market_count, r.entry_count, time_text(r.commit_deadline), time_text(r.end))
-        for r in listing.rounds
-    ]
+    rows = [(r.id, r.state, r.market_count, r.entry_count, r.commit_deadline, r.end) for r in listing.rounds]
     print_table(("Round", "State", "Markets", "Entries", "Deadline", "End"), rows, left=("State",))
     say()
     for round_ in listing.rounds:
@@ -44,13 +41,13 @@ def print_rounds(league_name: str, listing: "RoundListing") -> None:
             say(f"Round {round_.id}: {round_.next}")
 
 
-def print_round(league_name: str, report: "RoundReport") -> None:
+def print_round(league_name: str, report: "RoundStatus") -> None:
     _print_league(league_name, report)
     states = ", ".join(f"{count:,} {state}" for state, count in report.entry_states.items())
     entries = count_of(report.entry_count, "entry", "entries") + (f" ({states})" if states else "")
     say(f"Round {report.id} is {report.state}, with {entries}.")
     rows = [
-        (m.number, shorten(m.question), time_text(m.end)[:10], m.oracle, _price(m.baseline), m.outcome or "")
+        (m.number, shorten(m.question), m.end[:10], m.oracle, _price(m.baseline), m.outcome or "")
         for m in report.markets
     ]
     headers = ("#", "Question", "Ends", "Oracle", "Baseline", "Outcome")
