@@ -121,7 +121,7 @@ test("a relayer that claims a baseline early is not given the opening", async (c
 test("a league on another machine that says its chain is local needs consent, once", async (context) => {
   const remote = { relayer: "https://league.invalid" };
   const { agent, relayer, folder } = setUp(context, () => refusal(429, "budget-spent"), remote);
-  relayer.round = { ...round, chainId: 31337 };
+  relayer.round = Object.assign({ leagues: [] }, round, { chainId: 31337 }); // It answers /info too.
   await assert.rejects(agent.hold(relayer.round, forecast), /could read your forecasts/);
   assert.deepEqual(relayer.posts, []);
 
