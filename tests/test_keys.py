@@ -4,7 +4,14 @@ import pytest
 from eth_account import Account
 
 from sealcast.chain.calls import Call
-from sealcast.chain.keys import KEY_VARIABLE, PASSWORD_VARIABLE, keystore_address, load_account
+from sealcast.chain.keys import (
+    KEY_VARIABLE,
+    PASSWORD_VARIABLE,
+    create_keystore_for,
+    create_keystore_like,
+    keystore_address,
+    load_account,
+)
 from sealcast.chain.sending.fees import Fees
 from sealcast.chain.sending.refusals import sign
 from sealcast.errors import BadInput
@@ -36,3 +43,13 @@ def test_transactions_are_signed_as_eth_account_signs_them(to):
         fields |= {"maxFeePerGas": 7, "maxPriorityFeePerGas": 3} | ({"to": to} if to else {})
         expected = Account.sign_transaction(fields, b"\7" * 32).raw_transaction
         assert sign(b"\7" * 32, 137, Call(to, b"\0\1", "a test", 90_000), nonce, Fees(7, 3)) == expected
+
+
+def test_only_a_local_chain_s_key_gets_a_password_beside_it(tmp_path, monkeypatch):
+    monkeypatch.delenv("SEALCAST_KEYSTORE_PASSWORD", raising=False)
+    create_keystore_for(31337, old := tmp_path / "old.json")
+    with pytest.raises(BadInput, match="needs a password"):
+        create_keystore_for(137, tmp_path / "paper.json")
+    with pytest.raises(BadInput, match="needs a password"):
+        create_keystore_like(137, old, tmp_path / "next.json")
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["old.json", "old.json.password"]

@@ -71,6 +71,9 @@ def apart(folder):
         yield ready["relayer"]
 
 
+PASSWORD = "only for this run"
+
+
 def timed_entry(url, folder, name):
     """Seconds from sealing it until the relayer shows it on chain."""
     with (
@@ -114,7 +117,7 @@ def measure(seconds):
         place_preset_contracts(chain, AMOY)
         node = stack.enter_context(RpcProxy(chain.url))
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
-        for address in write_folder(folder, Wishes("Idle", "amoy"), None).values():
+        for address in write_folder(folder, Wishes("Idle", "amoy"), PASSWORD).values():
             chain.fund(address)
         rows = "".join(f"q{number},Will number {number} come up?,50%,1h\n" for number in range(21))
         (folder / "questions.csv").write_text("id,question,prior,end\n" + rows)
@@ -122,6 +125,7 @@ def measure(seconds):
         config.write_text(config.read_text().replace("markets = 3", "markets = 7"))
         variables = {
             "SEALCAST_RPC": node.url,
+            "SEALCAST_KEYSTORE_PASSWORD": PASSWORD,
             "SEALCAST_CACHE": str(folder),
         }
         stack.enter_context(mock.patch.dict(os.environ, variables))

@@ -11,6 +11,7 @@ from sealcast.league.config import load_config
 from sealcast.support.times import HOUR
 from tests.league.test_up import Hosted, as_agent, ok  # noqa: F401
 from tests.support.cli import sealcast
+from tests.support.keys import set_password
 from tests.support.relayer import eventually
 
 
@@ -64,7 +65,8 @@ def test_it_runs_on_simulated_feeds_and_scores_an_entry():
         ('["BTC"]', '["BTC", "btc"]', "one feed twice"),
     ],
 )
-def test_a_config_that_the_contract_would_refuse_is_refused_first(old, new, words):
+def test_a_config_that_the_contract_would_refuse_is_refused_first(old, new, words, monkeypatch):
+    set_password(monkeypatch)
     ok("init", "prices", "--price-league", "--chain", "polygon", "--every", "1d")
     assert load_config(Path("prices/league.toml")).prices.offsets == (-245, -98, 0, 98, 245)
     edit_config(old, new)

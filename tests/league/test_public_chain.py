@@ -1,6 +1,8 @@
 """The folder of `init --chain polygon`, behind a node as awkward as Polygon's."""
 
+import os
 import re
+import shutil
 from pathlib import Path
 
 import httpx
@@ -15,6 +17,7 @@ from sealcast.league.hosted import hosted_league
 from sealcast.support.service import listen
 from sealcast.support.times import DAY
 from tests.support.cli import sealcast
+from tests.support.keys import set_password
 from tests.support.league import address
 from tests.support.operated import operated_world, place_preset_contracts
 from tests.support.polygon_node import PolygonNode
@@ -26,9 +29,11 @@ IDENTITY = f"0x{4:040x}"  # the precompile that returns its input
 
 
 def test_a_league_on_polygon_from_its_funding_to_a_standby(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    for name in ("SEALCAST_RPC", "SEALCAST_KEYSTORE_PASSWORD", "SEALCAST_DATABASE"):
+    (folder := tmp_path / "league").mkdir()
+    monkeypatch.chdir(folder)
+    for name in ("SEALCAST_RPC", "SEALCAST_DATABASE"):
         monkeypatch.delenv(name, raising=False)
+    set_password(monkeypatch)
     with operated_world(137) as world, PolygonNode(world.chain.url, base_fee=150 * GWEI) as node:
         place_preset_contracts(world.chain)
         written = sealcast("init", ".", "--chain", "polygon", "--json").json
@@ -45,15 +50,15 @@ def test_a_league_on_polygon_from_its_funding_to_a_standby(tmp_path, monkeypatch
         world.chain.fund(written["addresses"]["owner"], COIN // 10)
 
         with listen() as port, hosted_league(load_config(path), port) as league:
-            url, desk = league.ready.url, league.operator.steps
+            url, steps = league.ready.url, league.operator.steps
             assert "round-not-opened" in dict(league.operator.alerts.firing())
-            world.load_deployment(tmp_path)
+            world.load_deployment(folder)
             world.list_market(DEADLINE + 2 * DAY)
             assert sealcast("operator", "standby", address("spare")).code == 0
-            spare, plan = world.chain.account(address("spare")), desk.plan_opening(world.history(), DEADLINE)
-            desk.open(spare, plan)
+            spare, plan = world.chain.account(address("spare")), steps.plan_opening(world.history(), DEADLINE)
+            steps.open(spare, plan)
             with pytest.raises(Reverted, match="DeadlineAlreadyOpened"):
-                desk.open(spare, plan)
+                steps.open(spare, plan)
             world.chain.travel_to(DEADLINE)
             assert httpx.get(f"{url}/v1/info", trust_env=False).status_code == 200
             eventually(lambda: world.history().rounds[1].baseline)
@@ -64,16 +69,40 @@ def test_a_league_on_polygon_from_its_funding_to_a_standby(tmp_path, monkeypatch
                 assert node.posts - posts < 100, "they are passed on together"
 
             report = sealcast("verify", url, "--json")
-            assert report.json["verified"] and report.json["labels"] == []
-            assert "a node of your own" in report.out and node.url not in report.out
-            assert (
-                sealcast("verify", url, "--rpc", node.url, "--json").json["node"]["chosen_by"] == "verifier"
-            )
+            assert (report.code, report.json["status"], report.json["labels"]) == (1, "unchecked", [])
+            assert report.json["node"]["chosen_by"] == "league" and node.url not in report.out
+            for words in (["leaderboard"], ["export"], ["study"], ["verify", "--rpc", f"{url}/rpc"]):
+                doubted = sealcast(*words, url)
+                assert doubted.code == 1 and "the league's own choice" in doubted.out + doubted.err
+            assert "--rpc &#34;${SEALCAST_RPC" in httpx.get(f"{url}/verification", trust_env=False).text
+            with monkeypatch.context() as patch:
+                patch.setenv("SEALCAST_RPC", world.chain.url)
+                report = sealcast("verify", url, "--json").json
+            assert report["verified"] and report["node"]["chosen_by"] == "verifier"
 
+            copy = shutil.copytree(folder, tmp_path / "copy")
+            for words in (
+                ["round", "resolve", "--config"],
+                ["operator", "run"],
+                ["operator", "rotate", "--config"],
+                ["up"],
+            ):
+                assert "is a copy" in sealcast(*words, copy).err
+            assert sealcast("round", "list", "--config", copy).code == 0
+            (copy / "keys/operator.json").unlink()
+            sealcast("operator", "key", copy / "keys/operator.json")
+            assert "is operated by" in sealcast("operator", "run", copy, "--once").err, "a standby is no copy"
+
+            # As 0.2.0 left a key that was made with no terminal.
+            Path("keys/operator.json.password").write_text(os.environ["SEALCAST_KEYSTORE_PASSWORD"])
+            assert "stop `sealcast up`" in sealcast("operator", "rotate").err
+
+        monkeypatch.chdir(folder.rename(tmp_path / "moved"))
         waiting = sealcast("operator", "rotate")
         [new] = re.findall("0x[0-9a-fA-F]{40}", waiting.err)
         assert waiting.code == 1 and "fund it" in waiting.err
         world.chain.fund(new)
         assert sealcast("operator", "rotate", "--stolen", "--json").json == {"key": new, "standbys": []}
+        assert not Path("keys/operator.json.password").exists()
         with pytest.raises(Reverted, match="NotAKey"):
             spare.transact(plan.call)

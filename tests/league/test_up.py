@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import signal
 import subprocess
 import sys
@@ -24,6 +25,7 @@ from sealcast.support.service import listen
 from sealcast.support.times import HOUR, time_text
 from sealcast.venues.questions import read_questions
 from tests.support.cli import sealcast
+from tests.support.keys import set_password
 from tests.support.league import address, key_of
 from tests.support.relayer import eventually
 
@@ -203,6 +205,14 @@ def test_members_new_keys_a_void_round_and_a_successor(as_agent, monkeypatch):
         for words in (("ann", "bob", hosted.url), (hosted.url, "ann", "bob")):
             assert "no agent 'ann' has entered" in sealcast("compare", *words).err
 
+        shutil.copytree("club", "copy")
+        for words in (("round", "resolve"), ("round", "list"), ("league", "invite"), ("operator", "rotate")):
+            refused = sealcast(*words, "--config", "copy")
+            assert (
+                refused.code == 2 and f"copy of one whose league is running, at {hosted.url}" in refused.err
+            )
+        assert ok("leaderboard", "club")["verified"]
+
         assert "owned by" in sealcast("operator", "rotate", *config, "--owner", "club/keys/relayer.json").err
         ok("operator", "standby", address("spare"), *config)
         rotated = ok("operator", "rotate", *config)
@@ -214,6 +224,7 @@ def test_members_new_keys_a_void_round_and_a_successor(as_agent, monkeypatch):
         assert refused.code == 2 and "is operated by" in refused.err
         first = hosted.round(1).round
 
+    assert len(ok("league", "members", "--config", "copy")["members"]) == 1  # now it is a restored backup
     edit("next/league.toml", "[service]", f'[service]\npredecessor = "{hosted.url}"')
     hosted.travel_to(first.schedule.baseline_deadline)
     with hosted.running() as league, successor.running():
@@ -239,7 +250,11 @@ def test_members_new_keys_a_void_round_and_a_successor(as_agent, monkeypatch):
 
 
 @pytest.mark.parametrize("chain", ["local", "amoy", "polygon"])
-def test_init_writes_a_folder_that_reads_and_never_overwrites_it(chain):
+def test_init_writes_a_folder_that_reads_and_never_overwrites_it(chain, monkeypatch):
+    if chain != "local":
+        refused = sealcast("init", "a", "--chain", chain)
+        assert refused.code == 2 and "SEALCAST_KEYSTORE_PASSWORD" in refused.err and not Path("a").exists()
+        set_password(monkeypatch)
     name = 'The "best" \\ league'
     written = ok("init", "a", "--chain", chain, "--name", name, "--every", "5m")
     config = load_config(Path("a/league.toml"))
@@ -247,6 +262,7 @@ def test_init_writes_a_folder_that_reads_and_never_overwrites_it(chain):
     assert list(config.schedule.cadence.due(int(time.time())))
     assert load_account(config.chain.keystore).address == written["addresses"]["operator"]
     assert {path.stat().st_mode & 0o077 for path in Path("a/keys").iterdir()} == {0}
+    assert any(Path("a/keys").glob("*.password")) == (chain == "local")
     assert bool(written["fund"]) == (chain != "local")
     if chain == "polygon":
         assert config.selection.group_events and config.relayer.linger == "auto"
@@ -256,7 +272,8 @@ def test_init_writes_a_folder_that_reads_and_never_overwrites_it(chain):
     assert "never overwritten" in sealcast("init", "a").err
 
 
-def test_slips_are_refused_before_anything_starts():
+def test_slips_are_refused_before_anything_starts(monkeypatch):
+    set_password(monkeypatch)
     assert "sealcast init" in sealcast("up").err
     ok("init", "public", "--chain", "amoy")
     assert "SEALCAST_RPC" in sealcast("up", "public").err

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from sealcast.chain.keys import address_in, create_unattended_keystore
+from sealcast.chain.keys import address_in, create_keystore_for
 from sealcast.chain.sending.sender import Sender
 from sealcast.contracts.desk import Desk
 from sealcast.contracts.factory import Creation
@@ -117,7 +117,7 @@ def test_a_plain_keys_league_is_found_among_others_and_keeps_its_rule(world, are
 
 
 def test_a_key_that_owns_its_desk_hands_it_to_the_next(world, arena, monkeypatch):
-    old = create_unattended_keystore(Path("operator.json")).address
+    old = create_keystore_for(31337, Path("operator.json")).address
     world.chain.fund(old)
     config = Path("league.toml")
     config.write_text(config.read_text().replace("[chain]", '[chain]\nkeystore = "operator.json"'))

@@ -8,6 +8,7 @@ import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from sealcast.chain.networks import LOCAL_CHAIN_ID
 from sealcast.errors import BadInput
 from sealcast.protocol.primitives import Address, parse_address
 from sealcast.protocol.signing import address_of_key
@@ -52,7 +53,13 @@ def create_keystore(path: Path, password: str | None = None) -> "LocalAccount":
     return _write_keystore(path, password or choose_password())
 
 
-def create_unattended_keystore(path: Path) -> "LocalAccount":
+def create_keystore_for(chain_id: int, path: Path, password: str | None = None) -> "LocalAccount":
+    """Only a local chain's key, which can hold no money, may do without a chosen password."""
+    is_unattended = chain_id == LOCAL_CHAIN_ID and not password
+    return _create_unattended(path) if is_unattended else create_keystore(path, password)
+
+
+def _create_unattended(path: Path) -> "LocalAccount":
     """Its password is random and kept beside it, so only the files' permissions protect the key."""
     _refuse_to_overwrite(path)
     write_atomically(password_file(path), (password := secrets.token_hex(32)).encode(), private=True)
@@ -60,10 +67,10 @@ def create_unattended_keystore(path: Path) -> "LocalAccount":
     return _write_keystore(path, password, kdf="pbkdf2", iterations=1)
 
 
-def create_keystore_like(old: Path, path: Path) -> "LocalAccount":
-    """With the same password, or with one beside it if the old one has that."""
+def create_keystore_like(chain_id: int, old: Path, path: Path) -> "LocalAccount":
+    """With the same password, unless that is kept beside the old one."""
     if password_file(old).exists():
-        return create_unattended_keystore(path)
+        return create_keystore_for(chain_id, path)
     password = password_for(old)
     if old.exists():
         load_account(old, password=password)  # so that a mistyped password locks nothing

@@ -91,6 +91,7 @@ class Rpc:
         # Tells one provider's cached logs from another's. A node whose address changes needs a fixed one.
         self.identity = sorted(self.urls)
         self.log_sources: list[LogSource] = []
+        self.doubt: str | None = None  # why nothing that is read through it may be called verified
         self.batch_size = CALLS_PER_REQUEST  # the most that a batch should hold
         self._current = 0
         # The endpoint that the last comparison kept, and when.

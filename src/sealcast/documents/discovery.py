@@ -66,11 +66,11 @@ def split_link(link: str) -> tuple[str, str | None]:
     return parts._replace(path=path, query="", fragment="").geturl(), code
 
 
-def discover(link: str) -> Discovery:
+def discover(link: str, seconds: float = 30) -> Discovery:
     url = split_link(link)[0]
     try:
-        with open_client(url, timeout=30) as client:
-            reply = fetch(client, "GET", url + PATH, limit=_MAX_BYTES, seconds=60)
+        with open_client(url, timeout=seconds) as client:
+            reply = fetch(client, "GET", url + PATH, limit=_MAX_BYTES, seconds=2 * seconds)
         document = parse_json(reply.body) if reply.status == 200 else None
     except httpx.HTTPError as error:
         raise SealcastError(f"{host_of(url)} cannot be reached ({type(error).__name__})") from None

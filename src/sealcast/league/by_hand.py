@@ -32,7 +32,7 @@ def own_league(source: Source) -> LeagueReader:
     """For commands that may have no key, so it is looked at only to choose among several leagues."""
     config, arena = source.config, released_arena(source)
     is_by_key = config.league.id is None and config.league.name and not config.is_tied_to_deployment
-    if is_by_key and arena.league_count() > 1 and (key := _own_address(config)):
+    if is_by_key and arena.league_count() > 1 and (key := own_address(config)):
         if reader := find_league(config, arena, key, source.log_cache):
             return reader
         raise BadInput(f"{key} has no league named {config.league.name!r} on this arena")
@@ -64,7 +64,7 @@ def _open_venue(config: LeagueConfig, arena: Arena, baseline_window: int, archiv
     return open_venue(polymarket_for(arena.domain.chain_id, *config.polymarket.urls, timeout), archive)
 
 
-def _own_address(config: LeagueConfig) -> str | None:
+def own_address(config: LeagueConfig) -> str | None:
     """A keystore shows its address, so that looking at a league takes no password."""
     if config.chain.keystore is None:
         return load_account().address if has_key_in_environment() else None

@@ -11,8 +11,8 @@ from pathlib import Path
 
 from jinja2 import Environment, StrictUndefined
 
-from sealcast.chain.keys import create_keystore, create_unattended_keystore
-from sealcast.chain.networks import PRESETS
+from sealcast.chain.keys import create_keystore_for
+from sealcast.chain.networks import LOCAL_CHAIN_ID, PRESETS
 from sealcast.errors import BadInput
 from sealcast.league import CONFIG, DEPLOYMENT
 from sealcast.league.config import LeagueConfig, load_config
@@ -36,19 +36,22 @@ class Wishes:
     price_league: bool = False
 
     @property
+    def chain_id(self) -> int:
+        return next((each.chain_id for each in PRESETS.values() if each.name == self.chain), LOCAL_CHAIN_ID)
+
+    @property
     def has_own_questions(self) -> bool:
         """Polymarket's markets settle on Polygon alone."""
         return self.chain != "polygon" and not self.price_league
 
 
 def write_folder(folder: Path, wishes: Wishes, password: str | None) -> dict[str, Address]:
-    """Returns each role's address. With no `password`, each key gets a random one in a file beside it."""
+    """Returns each role's address. A local chain's keys need no `password`."""
     check_unused(folder)
     addresses: dict[str, Address] = {}
     for role in (role for role in ROLES if not (wishes.price_league and role == "owner")):
         path = folder / "keys" / f"{role}.json"
-        account = create_keystore(path, password) if password else create_unattended_keystore(path)
-        addresses[role] = account.address
+        addresses[role] = create_keystore_for(wishes.chain_id, path, password).address
     if wishes.chain == "local":
         write_atomically(folder / "keys" / "beacon.key", secrets.token_hex(31).encode(), private=True)
     values = _template_values(wishes)
@@ -86,7 +89,7 @@ def read_beacon_key(path: Path) -> int:
 
 def _template_values(wishes: Wishes) -> dict[str, object]:
     is_trial, step = wishes.every < HOUR, HOUR if wishes.every >= DAY else 1
-    chain_id = next((each.chain_id for each in PRESETS.values() if each.name == wishes.chain), None)
+    chain_id = None if wishes.chain == "local" else wishes.chain_id
     return {
         "wishes": wishes,
         "name": json.dumps(wishes.name, ensure_ascii=False),

@@ -97,9 +97,9 @@ class HostedLeague:
             if isinstance(listener, BadInput):
                 raise listener
             self._url = (config.service.url or _url_of(listener, socket.gethostname())).rstrip("/")
-            self._start_other_parts(own_url=_url_of(listener, LOOPBACK))
+            self._start_other_parts(own_url := _url_of(listener, LOOPBACK))
+            stack.enter_context(self._running(own_url).announced(self.host.data))
             self._serve(listener)
-            self._note_running()
         except SealcastError as error:
             if self.operator.latest and watch.owed_baselines(self.operator.latest):
                 raise BaselineOwed(str(error)) from error
@@ -171,13 +171,16 @@ class HostedLeague:
             metrics = site.routed([(("/relayer/metrics",), site.at_path("/metrics", relayer))], operator)
             self._stack.enter_context(serving(metrics, listen(port=service.metrics_port)))
 
-    def _note_running(self) -> None:
-        Running(
+    def _running(self, own_url: str) -> Running:
+        return Running(
             url=self._url,
             rpc=self.config.chain.rpc[0] if self.host.chain else None,
             drand=self.config.drand.urls[0] if self._beacon else None,
             uses_postgres=bool(os.environ.get(DATABASE_VARIABLE)),
-        ).save(self.host.data)
+            own_url=own_url,
+            league=(self.rpc.chain_id(), self._arena, self._league.id),
+            keys=(self.operator.sender.address, self.relayer.view.payer),
+        )
 
     def _public_node(self) -> object:
         if self.host.chain:

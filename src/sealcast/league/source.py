@@ -155,6 +155,13 @@ class Source:
     def deployment(self) -> Path:
         return self.config.deployment if self.config_file else self.flags.deployment or Path(DEPLOYMENT)
 
+    def refuse_copy(self, key: "Address | None" = None) -> None:
+        """For a command that changes the league. `key` is the one that it sends from, if any key may."""
+        if self.config_file:
+            from sealcast.league.running import refuse_copy
+
+            refuse_copy(self.config, key)
+
     # Where its services are
 
     @property
@@ -165,7 +172,7 @@ class Source:
         if self._own_chain:
             return [str(self._own_chain.rpc)]
         configured = self.config.chain.rpc if self.config_file else ()
-        return self.flags.rpc or configured or os.environ.get(NODES_VARIABLE, "").split()
+        return self.flags.rpc or configured or self._users_nodes
 
     @property
     def drand_urls(self) -> Sequence[str]:
@@ -199,13 +206,27 @@ class Source:
 
     @cached_property
     def rpc(self) -> "Rpc":
-        rpc = self._open_rpc(self.nodes)
+        found = self.description
+        rpc = self.rpc_for(found.chain_id, found.rpc) if found else self._open_rpc(self.nodes)
         rpc.log_sources += self._log_sources()
         return rpc
 
     def rpc_for(self, chain_id: int, offered: str | None) -> "Rpc":
-        """For a server that says which chain it is on, and may offer a node."""
-        return self._open_rpc(self._nodes_for(chain_id, offered))
+        """For the server at its URL, which says which chain it is on, and may offer a node.
+
+        A league's own chain has no other node. On a public chain the server's node could show anything.
+        """
+        from sealcast.chain.networks import LOCAL_CHAIN_ID
+        from sealcast.support.fetching import host_of
+
+        rpc = self._open_rpc(self._nodes_for(chain_id, offered))
+        is_offered = not self._users_nodes or host_of(self.url or "") in map(host_of, rpc.urls)
+        if chain_id != LOCAL_CHAIN_ID and is_offered:
+            rpc.doubt = (
+                f"the node is the league's own choice, and could show any history: name a node of chain "
+                f"{chain_id} that you trust, with --rpc URL or {NODES_VARIABLE}"
+            )
+        return rpc
 
     @cached_property
     def arena(self) -> "Arena":
@@ -310,7 +331,15 @@ class Source:
         return _Claim(found.chain_id, found.arena, found.league_id) if found else None
 
     def _nodes_for(self, chain_id: int, offered: str | None) -> Sequence[str]:
-        return self.flags.rpc or ([offered] if offered else os.environ.get(NODES_VARIABLE, "").split())
+        from sealcast.chain.networks import LOCAL_CHAIN_ID
+
+        # For a league on its own chain, the environment's node is one of some other chain.
+        users = self.flags.rpc if offered and chain_id == LOCAL_CHAIN_ID else self._users_nodes
+        return users or ([offered] if offered else [])
+
+    @property
+    def _users_nodes(self) -> Sequence[str]:
+        return self.flags.rpc or os.environ.get(NODES_VARIABLE, "").split()
 
     def _open_rpc(self, nodes: Sequence[str]) -> "Rpc":
         from sealcast.chain.rpc import Rpc

@@ -11,6 +11,7 @@ from typing import Any
 from sealcast.agents.entry.running_dev import find_dev
 from sealcast.chain.networks import LOCAL_CHAIN_ID
 from sealcast.paper.runs.record import Record
+from sealcast.support.fetching import host_of
 from sealcast.web.dashboard import DashboardSettings
 from sealcast.web.links import record_name
 
@@ -90,9 +91,10 @@ def for_traders(settings: DashboardSettings) -> dict[str, str]:
     dev = find_dev(settings.public_rpc) if settings.public_rpc else None
     known = settings.url or (dev[0].dashboard if dev else None)
     url = _given_or_asked(known, "URL", "set it to the address of this site")
+    node = _own_node(settings.accounts.terms.chain_id) if settings.accounts else ""
     return {
         "order": f"sealcast paper order buy BTC 0.1 --wait --url {url}",
-        "verify": f"sealcast paper verify {url}",
+        "verify": f"sealcast paper verify {url}{node}",
     }
 
 
@@ -109,14 +111,25 @@ def _league(league: League) -> str:
 
 def _chain(settings: DashboardSettings, league: League) -> str:
     if settings.url:
-        return shlex.quote(settings.url)
+        return shlex.quote(settings.url) + _own_node(league["chain_id"])
     return f"--rpc {_rpc(settings, league)} {_league(league)}"
 
 
 def _rpc(settings: DashboardSettings, league: League) -> str:
-    return _given_or_asked(
-        settings.public_rpc, "SEALCAST_RPC", f"set it to a node of chain {league['chain_id']}"
+    """On a public chain, the node at the league's own address proves nothing, so it is not offered."""
+    is_leagues = (
+        settings.url and settings.public_rpc and host_of(settings.public_rpc) == host_of(settings.url)
     )
+    node = None if is_leagues and league["chain_id"] != LOCAL_CHAIN_ID else settings.public_rpc
+    return shlex.quote(node) if node else _asked_node(league["chain_id"])
+
+
+def _own_node(chain_id: int) -> str:
+    return "" if chain_id == LOCAL_CHAIN_ID else f" --rpc {_asked_node(chain_id)}"
+
+
+def _asked_node(chain_id: int) -> str:
+    return _asked("SEALCAST_RPC", f"set it to a node of chain {chain_id}")
 
 
 def _given_or_asked(value: str | None, variable: str, advice: str) -> str:

@@ -1,9 +1,7 @@
 """`sealcast init`: writes a league's folder, for `sealcast up` to run."""
 
 import argparse
-import os
 import shlex
-import sys
 from pathlib import Path
 
 from sealcast.cli.options.common import add_json, seconds
@@ -39,7 +37,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from sealcast.chain.keys import PASSWORD_VARIABLE, choose_password
+    from sealcast.chain.keys import choose_password
     from sealcast.league.config_values import parse_line
     from sealcast.league.folder import Wishes, check_unused, write_folder
 
@@ -51,8 +49,7 @@ def run(arguments: argparse.Namespace) -> int:
         raise BadInput("a price league's rounds are at least an hour apart")
     wishes = Wishes(name, chain, every, arguments.members_only, arguments.price_league)
     check_unused(folder)
-    can_ask = os.environ.get(PASSWORD_VARIABLE) or sys.stdin.isatty()
-    password = choose_password() if chain != "local" and can_ask else None
+    password = choose_password() if chain != "local" else None
     addresses = write_folder(folder, wishes, password)
     funds = [{"role": role, "address": addresses[role], "amount": pol} for role, pol in _FUNDS[chain].items()]
     if arguments.json:

@@ -54,6 +54,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     from sealcast.history.reader import LeagueReader, staleness
+    from sealcast.league.by_hand import own_address
     from sealcast.league.parts.host import Host
     from sealcast.league.parts.keeper import keeper_part
     from sealcast.operator.alerts import LOG_CACHE
@@ -65,6 +66,7 @@ def run(arguments: argparse.Namespace) -> int:
     names = ("reveal_early", "publish_every", "publications_per_day", "daily_cap")
     given = {name: value for name in names if (value := getattr(arguments, name)) is not None}
     config = service_config(source).changed("keeper", **given)
+    source.refuse_copy(own_address(config))
     if arguments.no_publish:
         config = config.changed("keeper", publish_every=None)
     with (

@@ -75,6 +75,7 @@ def _create(arguments: argparse.Namespace) -> None:
     if config.league.name is None:
         raise BadInput("name a config file, or give the league a --name")
     with source:
+        source.refuse_copy()
         terms = new_terms(config, arena := released_arena(source))
         cost = Cost.of(arena.rpc, creation_gas(config, arena, terms))
         _describe(terms)

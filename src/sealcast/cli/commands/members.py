@@ -48,7 +48,9 @@ def _config(arguments: argparse.Namespace) -> "LeagueConfig":
     from sealcast.league.members import DATABASE_VARIABLE
     from sealcast.league.running import Running
 
-    config = Source.configured(arguments.config, Flags()).config
+    source = Source.configured(arguments.config, Flags())
+    source.refuse_copy()
+    config = source.config
     if not config.relayer.members_only:
         raise BadInput(
             f"anybody can enter this league: set [relayer] members_only = true in {arguments.config}"

@@ -69,7 +69,7 @@ def _key(arguments: argparse.Namespace) -> int:
 
 
 def _run(arguments: argparse.Namespace) -> int:
-    from sealcast.league.by_hand import released_arena
+    from sealcast.league.by_hand import own_address, released_arena
     from sealcast.league.parts.host import Host
     from sealcast.league.parts.operator import operator_part
     from sealcast.operator.service import operator_app, running_duties
@@ -80,6 +80,7 @@ def _run(arguments: argparse.Namespace) -> int:
         raise BadInput("name the league's config file: `sealcast operator run league.toml`")
     if (config := source.config).prices.feeds:
         refuse_price_league()
+    source.refuse_copy(own_address(config))
     start_logging(arguments)
     with suppress(BadInput):  # The operator judges whether a slip in the file may stop it.
         check_questions(config)

@@ -55,6 +55,7 @@ def _owning(arguments: argparse.Namespace) -> Iterator[tuple["LeagueConfig", "De
     from sealcast.league.by_hand import own_league
 
     with configured_source(arguments) as source:
+        source.refuse_copy()
         league = own_league(source).refresh().league
         config, arena = source.config, source.arena
         if not (desk := Desk.at(arena.rpc, league.operator)):
@@ -76,15 +77,29 @@ def _owning(arguments: argparse.Namespace) -> Iterator[tuple["LeagueConfig", "De
 
 def _rotate(arguments: argparse.Namespace) -> int:
     """The new key is on disk before the chain knows it, so after any failure the command can be repeated."""
-    from sealcast.chain.keys import address_in, create_keystore_like, load_account, move_keystore
+    from sealcast.chain.keys import (
+        address_in,
+        create_keystore_like,
+        load_account,
+        move_keystore,
+        password_file,
+    )
+    from sealcast.chain.networks import LOCAL_CHAIN_ID
     from sealcast.chain.sending.sender import Sender
+    from sealcast.league.running import runs_here
 
     with _owning(arguments) as (config, desk, sender):
         if not (keystore := config.chain.keystore):
             raise BadInput("give [chain] keystore: it is the file that this replaces")
         waiting = _next_to(keystore)
+        gains_password = password_file(keystore).exists() and sender.rpc.chain_id() != LOCAL_CHAIN_ID
+        if gains_password and runs_here(config.service.data):
+            raise BadInput(
+                "the new key will need a password, which the running league does not have: stop "
+                "`sealcast up`, run this again, and start it with that password"
+            )
         if not waiting.exists():
-            create_keystore_like(keystore, waiting)
+            create_keystore_like(sender.rpc.chain_id(), keystore, waiting)
         old, new = address_in(keystore) if keystore.exists() else None, address_in(waiting)
         is_funded = config.chain.local or sender.rpc.balance(new) > 0
         # An operator's key that owns its Desk must hand that over too, or it could take the league back.

@@ -187,6 +187,7 @@ def _account(arguments: argparse.Namespace) -> int:
 def verify(source: Source, arguments: argparse.Namespace) -> int:
     from sealcast.agents.entry.home import Home
     from sealcast.agents.paper_account import RECEIPTS_FOLDER, read_receipts
+    from sealcast.chain.networks import LOCAL_CHAIN_ID
     from sealcast.paper.accounts.verify import verify_accounts
 
     own = Home().folder / RECEIPTS_FOLDER
@@ -194,8 +195,8 @@ def verify(source: Source, arguments: argparse.Namespace) -> int:
     terms = (info := source.accounts.info()).terms
     rpc = source.rpc_for(terms.chain_id, info.rpc) if source.url else source.rpc
     check = verify_accounts(source.accounts, rpc, receipts)
-    if rpc.urls == [info.rpc]:
-        warning = "this trusts a node that the server itself chose; name your own with --rpc"
+    if rpc.urls == [info.rpc] and terms.chain_id == LOCAL_CHAIN_ID:
+        warning = "this trusts a node that the server itself chose, on a chain of its own"
         check = check.model_copy(update={"notes": [*check.notes, warning]})
     if arguments.json:
         print_json(check.model_dump(mode="json"))

@@ -86,6 +86,7 @@ def run(arguments: argparse.Namespace) -> int:
     with contextlib.ExitStack() as stack:
         listener = stack.enter_context(listen(arguments.host, arguments.port))
         key, arena = bytes(load_account(arguments.keystore).key), stack.enter_context(source).arena
+        source.refuse_copy(address_of_key(key))
         config = service_config(source).changed("relayer", linger=arguments.linger)
         host = stack.enter_context(Host.apart(config, source.rpc))
         start_logging(arguments)

@@ -79,11 +79,13 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from sealcast.league.by_hand import own_league
+    from sealcast.league.by_hand import own_address, own_league
 
     with configured_source(arguments) as source:
         if arguments.action is _open:
             check_questions(source.config)
+        if not getattr(arguments, "dry_run", True):
+            source.refuse_copy(own_address(source.config))
         reader = own_league(source)
         if arguments.action in (_open, _baseline, _resolve) and reader.refresh().is_autonomous:
             refuse_price_league()

@@ -41,10 +41,16 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     from sealcast.chain.keys import password_file, password_for
+    from sealcast.league.members import DATABASE_VARIABLE
+    from sealcast.league.running import refuse_copy
     from sealcast.league.supervisor import Job, supervise
 
     config = _config(arguments)
-    keystores = filter(None, (config.chain.keystore, config.relayer.keystore))
+    # A copy with a chain of its own is another league, unless they share a database.
+    if not config.chain.local or os.environ.get(DATABASE_VARIABLE):
+        refuse_copy(config)
+    paper = config.paper.keystore if config.paper.enabled and not config.chain.local else None
+    keystores = filter(None, (config.chain.keystore, config.relayer.keystore, paper))
     locked = next((path for path in keystores if not password_file(path).exists()), None)
     password = password_for(locked) if locked else None
     logs = argparse.Namespace(log_format=arguments.log_format, log_level=arguments.log_level)

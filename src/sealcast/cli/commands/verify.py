@@ -2,7 +2,7 @@
 
 import argparse
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from contextlib import nullcontext
 from typing import TYPE_CHECKING, Any
 
@@ -24,6 +24,8 @@ from sealcast.support.collector import collector_paused
 from sealcast.support.text import count_of, shorten
 
 if TYPE_CHECKING:
+    from sealcast.chain.rpc import Rpc
+    from sealcast.documents.discovery import Discovery
     from sealcast.documents.round_core import RoundReport
     from sealcast.documents.trail import Trail, TrailAgent, TrailForecast
     from sealcast.history.findings import Verification
@@ -74,7 +76,7 @@ def _verify(source: Source, arguments: argparse.Namespace) -> int:
             note(f"Reading and checking league {reader.league_id}...")
         verification = source.verify()
     if reader and (found := source.description):
-        verification, extra["node"] = _naming_node(verification, source.nodes, found.rpc)
+        verification, extra["node"] = _naming_node(verification, reader.rpc, found)
     if reader and verification.verified:
         verification, extra["desk"] = _naming_desk(verification, reader)
     if verification.has_history and (arguments.audit_prices or arguments.archive):
@@ -87,16 +89,15 @@ def _verify(source: Source, arguments: argparse.Namespace) -> int:
 
 
 def _naming_node(
-    verification: "Verification", asked: Sequence[str], leagues_choice: str
+    verification: "Verification", rpc: "Rpc", found: "Discovery"
 ) -> tuple["Verification", dict[str, Any]]:
     from sealcast.chain.networks import LOCAL_CHAIN_ID
     from sealcast.history.findings import Finding, Findings
     from sealcast.support.fetching import host_of
 
-    hosts, is_leagues = " and ".join(map(host_of, asked)), leagues_choice in asked
+    hosts = " and ".join(map(host_of, rpc.urls))
+    is_leagues = found.rpc in rpc.urls if found.chain_id == LOCAL_CHAIN_ID else bool(rpc.doubt)
     message = f"this trusts the node at {hosts}, which {'the league itself' if is_leagues else 'you'} chose"
-    if is_leagues and verification.has_history and verification.history.domain.chain_id != LOCAL_CHAIN_ID:
-        message += "; to be independent of its operator, name a node of your own with --rpc"
     node = {"host": hosts, "chosen_by": "league" if is_leagues else "verifier"}
     return verification.adding(Findings(notes=[Finding(message)])), node
 

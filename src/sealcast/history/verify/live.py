@@ -69,8 +69,10 @@ class LiveChecks:
                 if setbacks < ATTEMPTS_WITHOUT_PROGRESS:
                     continue
                 findings.unchecked.append(Finding(str(error)))
+            has_passed = not (findings.failures or findings.unchecked)
+            findings.unchecked += [Finding(reader.rpc.doubt)] if reader.rpc.doubt else []
             verification = Verification(history, findings, on_chain=True)
-            self._passed = ((history.block_hash, stale), verification) if verification.verified else None
+            self._passed = ((history.block_hash, stale), verification) if has_passed else None
             return verification
 
     def _check(self, reader: LeagueReader, state: StateChecks, findings: Findings) -> None:

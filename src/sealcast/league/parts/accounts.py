@@ -5,7 +5,7 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Literal
 
-from sealcast.chain.keys import create_keystore, create_unattended_keystore
+from sealcast.chain.keys import create_keystore_for
 from sealcast.chain.networks import PRESETS
 from sealcast.chain.sending.sender import Sender
 from sealcast.errors import BadInput
@@ -40,10 +40,8 @@ class _SimulatedFeeds(Model):
 def accounts_key(host: Host) -> bytes:
     """The key in the config's keystore, which is made if it is missing."""
     keystore = host.config.paper.keystore
-    if not keystore.exists() and host.password:
-        create_keystore(keystore, host.password)
-    elif not keystore.exists():
-        create_unattended_keystore(keystore)
+    if not keystore.exists():
+        create_keystore_for(host.rpc.chain_id(), keystore, host.password)
     return host.key(keystore)
 
 

@@ -74,6 +74,7 @@ def verify_accounts(
             _compare(board.model_dump(mode="json"), claimed.model_dump(mode="json"), findings)
             _check_settlements(rpc, replay, findings)
             _note_what_waits(replay, wanted, block.time, findings)
+    findings.unchecked += [Finding(rpc.doubt)] if rpc.doubt else []
     return AccountsCheck(
         verified=not (findings.failures or findings.unchecked),
         server=terms.server,
