@@ -7,6 +7,7 @@ import atexit
 import gc
 import importlib
 import json
+import multiprocessing
 import os
 import pkgutil
 import runpy
@@ -103,6 +104,10 @@ def _become(request, files):
     os.environ.clear()
     os.environ.update(request["environment"])
     tempfile.tempdir = None
+    if request["words"][0] == "up":
+        # Its supervisor would start a new Python, which would do every import again.
+        forking = multiprocessing.get_context("fork")
+        multiprocessing.get_context = lambda method=None: forking
     sys.argv[1:] = request["words"]
     runpy.run_module("sealcast", run_name="__main__", alter_sys=True)
 
