@@ -7,7 +7,7 @@ import httpx
 from sealcast.errors import BadInput, SealcastError
 from sealcast.protocol.timelock import QUICKNET, verify_beacon
 from sealcast.protocol.types import Beacon
-from sealcast.support.fetching import TooLarge, check_urls, fetch, host_of, open_client
+from sealcast.support.fetching import Connect, TooLarge, check_urls, fetch, host_of, open_client
 from sealcast.support.files import parse_json
 
 PUBLIC_ENDPOINTS = ("https://api.drand.sh", "https://api2.drand.sh", "https://api3.drand.sh")
@@ -19,8 +19,10 @@ class BeaconUnavailable(SealcastError):
 
 
 class Drand:
-    def __init__(self, beacon: Beacon, urls: Sequence[str], timeout: float = 10) -> None:
-        self.beacon, self._timeout = beacon, timeout
+    def __init__(
+        self, beacon: Beacon, urls: Sequence[str], timeout: float = 10, connect: Connect = open_client
+    ) -> None:
+        self.beacon, self._timeout, self._connect = beacon, timeout, connect
         self.urls = [url.rstrip("/") for url in check_urls(urls, "a drand address")]
         self._verified: dict[int, bytes] = {}
 
@@ -40,7 +42,7 @@ class Drand:
     def _fetch(self, url: str, beacon_round: int) -> bytes:
         address = f"{url}/{self.beacon.chain_hash.hex()}/public/{beacon_round}"
         try:
-            with open_client(url, self._timeout) as client:
+            with self._connect(url, self._timeout) as client:
                 reply = fetch(client, "GET", address, limit=MAX_REPLY_BYTES, seconds=2 * self._timeout)
         except (httpx.HTTPError, TooLarge) as error:
             raise BeaconUnavailable(f"failed ({type(error).__name__})") from None
@@ -56,8 +58,8 @@ class Drand:
         return signature
 
 
-def drand_for(beacon: Beacon, urls: Sequence[str]) -> Drand:
+def drand_for(beacon: Beacon, urls: Sequence[str], connect: Connect = open_client) -> Drand:
     """With no `urls`, drand's public endpoints, which serve only its own networks."""
     if not urls and beacon != QUICKNET:
         raise BadInput("the league does not use quicknet, so name the drand URLs that serve its beacon")
-    return Drand(beacon, urls or PUBLIC_ENDPOINTS)
+    return Drand(beacon, urls or PUBLIC_ENDPOINTS, connect=connect)

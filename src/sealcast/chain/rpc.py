@@ -13,7 +13,16 @@ import httpx
 
 from sealcast.errors import BadInput, SealcastError
 from sealcast.protocol.primitives import Address, from_hex
-from sealcast.support.fetching import TooLarge, TryAgain, check_urls, fetch, host_of, open_client, retried
+from sealcast.support.fetching import (
+    Connect,
+    TooLarge,
+    TryAgain,
+    check_urls,
+    fetch,
+    host_of,
+    open_client,
+    retried,
+)
 from sealcast.support.files import parse_json
 from sealcast.support.text import shorten
 
@@ -85,7 +94,14 @@ class Rpc:
     `log_sources` are other holders of logs. Every reader on this client tries them for what nodes forget.
     """
 
-    def __init__(self, urls: str | Sequence[str], *, timeout: float = 30, attempts: int = 5) -> None:
+    def __init__(
+        self,
+        urls: str | Sequence[str],
+        *,
+        timeout: float = 30,
+        attempts: int = 5,
+        connect: Connect = open_client,
+    ) -> None:
         self.urls = check_urls(urls, "an RPC address")
         self._attempts = attempts
         # Tells one provider's cached logs from another's. A node whose address changes needs a fixed one.
@@ -97,7 +113,7 @@ class Rpc:
         # The endpoint that the last comparison kept, and when.
         self._compared: tuple[int, float] | None = None
         self._head_seen = (b"", 0.0)  # the latest block's hash, and since when
-        self._clients = {url: open_client(url, timeout) for url in dict.fromkeys(self.urls)}
+        self._clients = {url: connect(url, timeout) for url in dict.fromkeys(self.urls)}
         self._parsed = {url: httpx.URL(url) for url in self.urls}  # or httpx parses it for each request
         self._reply_seconds = 10 * timeout
 

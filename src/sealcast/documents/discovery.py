@@ -10,7 +10,7 @@ from sealcast.documents.common import Document
 from sealcast.errors import BadInput, SealcastError
 from sealcast.protocol.primitives import Address, parse_address
 from sealcast.protocol.wire_fields import HexAddress, Text, WireModel
-from sealcast.support.fetching import TooLarge, check_urls, fetch, host_of, open_client
+from sealcast.support.fetching import Connect, TooLarge, check_urls, fetch, host_of, open_client
 from sealcast.support.files import check_version, parse_json
 from sealcast.support.models import validated
 
@@ -66,10 +66,10 @@ def split_link(link: str) -> tuple[str, str | None]:
     return parts._replace(path=path, query="", fragment="").geturl(), code
 
 
-def discover(link: str, seconds: float = 30) -> Discovery:
+def discover(link: str, connect: Connect = open_client, seconds: float = 30) -> Discovery:
     url = split_link(link)[0]
     try:
-        with open_client(url, timeout=seconds) as client:
+        with connect(url, seconds) as client:
             reply = fetch(client, "GET", url + PATH, limit=_MAX_BYTES, seconds=2 * seconds)
         document = parse_json(reply.body) if reply.status == 200 else None
     except httpx.HTTPError as error:

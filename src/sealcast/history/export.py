@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from sealcast.chain.rpc import NoSuchBlock, Rpc, RpcError
-from sealcast.errors import BadInput, SealcastError
+from sealcast.errors import SealcastError
 from sealcast.history.bundle import PURPOSE, Anchor, Bundle, bundle_of
 from sealcast.history.bundle_file import write_bundle
 from sealcast.history.findings import Verification
@@ -15,9 +15,6 @@ from sealcast.history.model import History
 from sealcast.history.reader import LeagueReader
 from sealcast.history.verify import verify_league
 from sealcast.protocol.attestation import sign_hash
-from sealcast.protocol.envelope import MAX_REASONING
-from sealcast.protocol.primitives import ZERO_HASH, keccak, to_hex
-from sealcast.support.files import read_bytes, write_atomically
 
 if TYPE_CHECKING:
     from eth_account.signers.local import LocalAccount
@@ -28,26 +25,6 @@ def export_bundle(reader: LeagueReader, path: Path, signer: "LocalAccount | None
     bundle = make_bundle(verify_league(reader), reader.rpc, signer)
     write_bundle(bundle, path)
     return bundle.hash
-
-
-def copy_reasoning(history: History, source: Path, target: Path) -> int:
-    """Between folders of texts named by their hashes. Returns how many were copied.
-
-    A bundle holds only the hash of each entry's reasoning, so the texts travel in a folder beside it.
-    """
-    if not source.is_dir() or source.resolve() == target.resolve():
-        return 0
-    entries = (entry for past in history.rounds.values() for entry in past.entries.values())
-    copied = 0
-    for wanted in {entry.opening.reasoning_hash for entry in entries if entry.opening} - {ZERO_HASH}:
-        try:
-            text = read_bytes(source / to_hex(wanted), MAX_REASONING)
-        except BadInput:
-            continue
-        if keccak(text) == wanted:
-            write_atomically(target / to_hex(wanted), text)
-            copied += 1
-    return copied
 
 
 def make_bundle(verification: Verification, rpc: Rpc | None, signer: "LocalAccount | None" = None) -> Bundle:

@@ -21,6 +21,8 @@ from sealcast.league import CONFIG, DEPLOYMENT
 from sealcast.support.files import log_cache_dir
 
 if TYPE_CHECKING:
+    import httpx
+
     from sealcast.chain.drand import Drand
     from sealcast.chain.logs.log import LogSource
     from sealcast.chain.rpc import Rpc
@@ -28,6 +30,7 @@ if TYPE_CHECKING:
     from sealcast.documents.discovery import Discovery
     from sealcast.history.findings import Verification
     from sealcast.history.reader import LeagueReader
+    from sealcast.history.reasoning import Holder
     from sealcast.league.config import LeagueConfig
     from sealcast.league.running import Running
     from sealcast.paper.accounts.client import PaperClient
@@ -138,7 +141,7 @@ class Source:
             return None
         from sealcast.documents.discovery import discover
 
-        return discover(self.url)
+        return discover(self.url, self.connect)
 
     @cached_property
     def config(self) -> "LeagueConfig":
@@ -187,7 +190,12 @@ class Source:
 
     @property
     def relayer_url(self) -> str | None:
-        return self.flags.relayer or (self.description.relayer if self.description else None)
+        if self.flags.relayer or not self.config_file:
+            return self.flags.relayer or (self.description.relayer if self.description else None)
+        from sealcast.league.running import Running, runs_here
+
+        data = self.config.service.data
+        return Running.load(data).url if runs_here(data) else None
 
     @property
     def archive_place(self) -> str | Path | None:
@@ -203,6 +211,12 @@ class Source:
         return None if self.flags.no_cache else log_cache_dir()
 
     # Its clients
+
+    def connect(self, url: str, timeout: float) -> "httpx.Client":
+        """Every request to the league's servers and nodes goes through a client from here."""
+        from sealcast.support.fetching import open_client
+
+        return open_client(url, timeout)
 
     @cached_property
     def rpc(self) -> "Rpc":
@@ -271,7 +285,7 @@ class Source:
             return None
         from sealcast.venues.archive import Archive
 
-        return self._clients.enter_context(closing(Archive(place)))
+        return self._clients.enter_context(closing(Archive(place, self.connect)))
 
     @cached_property
     def accounts(self) -> "PaperClient":
@@ -280,13 +294,26 @@ class Source:
         from sealcast.paper.accounts.client import PaperClient
 
         return self._clients.enter_context(
-            PaperClient(self.url or Running.load(self.config.service.data).url)
+            PaperClient(self.url or Running.load(self.config.service.data).url, self.connect)
         )
+
+    def reasoning_holders(self) -> "list[Holder]":
+        """A relayer takes a request for each text, so it comes last."""
+        from sealcast.agents.entry.relayer_client import RelayerClient
+        from sealcast.history import reasoning
+
+        holders = [reasoning.in_folder(self.file.parent / reasoning.FOLDER)] if self.file else []
+        if self.archive:
+            holders.append(reasoning.in_archive(self.archive))
+        if url := self.relayer_url:
+            relayer = self._clients.enter_context(RelayerClient(url, connect=self.connect))
+            holders.append(reasoning.at_relayer(relayer.reasoning))
+        return holders
 
     def drand(self, beacon: "Beacon") -> "Drand":
         from sealcast.chain.drand import drand_for
 
-        return drand_for(beacon, self.drand_urls)
+        return drand_for(beacon, self.drand_urls, self.connect)
 
     def verify(self) -> "Verification":
         """Only --rpc ties a bundle to a chain. $SEALCAST_RPC does not, since it may well name another."""
@@ -347,7 +374,7 @@ class Source:
         if not nodes:
             need = f"{self.file} holds only logs, and this reads the chain: " if self.file else ""
             raise BadInput(f"{need}name a node with --rpc URL, or set {NODES_VARIABLE}")
-        return self._clients.enter_context(Rpc(nodes))
+        return self._clients.enter_context(Rpc(nodes, connect=self.connect))
 
     def _arena_of_flags(self) -> "Address | None":
         from sealcast.protocol.primitives import parse_address
@@ -398,5 +425,5 @@ class Source:
         from sealcast.history.bundle_file import read_bundle
 
         if "://" in place:
-            return LogServer(place)
+            return LogServer(place, self.connect)
         return CacheFolder(path) if isdir(path := Path(place)) else as_log_source(read_bundle(path), place)

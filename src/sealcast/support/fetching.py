@@ -13,6 +13,8 @@ from sealcast.errors import BadInput
 from sealcast.support.files import MEGABYTE
 
 T = TypeVar("T")
+# Makes the client for a URL, given its timeout in seconds. `open_client` is the plain one.
+Connect = Callable[[str, float], httpx.Client]
 
 
 class TooLarge(Exception):

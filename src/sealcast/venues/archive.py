@@ -4,6 +4,7 @@ evidence/HASH.json   a baseline's evidence, named by its SHA-256, which is on ch
 markets/ID.json      a market's rules, whose hash is on chain, and its prior if it is the operator's own
 later/HASH.json      a round's prices a day after its deadline, named by the round's hash
 proposals/KEY.json   the outcomes that a league is about to report; the only file that changes
+reasoning/KEY.json   a page of a round's reasoning, once its time lock has run out
 """
 
 import hashlib
@@ -20,6 +21,7 @@ from sealcast.protocol.attestation import canonical_json
 from sealcast.protocol.primitives import to_hex
 from sealcast.protocol.signing import text_hash
 from sealcast.protocol.types import Market
+from sealcast.support.fetching import Connect, open_client
 from sealcast.support.files import MEGABYTE, parse_json, read_bytes, write_atomically
 from sealcast.support.models import Model
 from sealcast.venues.http import Endpoint, SourceError
@@ -27,7 +29,8 @@ from sealcast.venues.http import Endpoint, SourceError
 MARKET_FORMAT = "sealcast-market"
 VERSION = 1
 EVIDENCE_SHELF, MARKETS_SHELF, LATER_SHELF, PROPOSALS_SHELF = "evidence", "markets", "later", "proposals"
-SHELVES = (EVIDENCE_SHELF, MARKETS_SHELF, LATER_SHELF, PROPOSALS_SHELF)
+REASONING_SHELF = "reasoning"
+SHELVES = (EVIDENCE_SHELF, MARKETS_SHELF, LATER_SHELF, PROPOSALS_SHELF, REASONING_SHELF)
 MAX_FILE_BYTES = 64 * MEGABYTE
 
 _log = logging.getLogger(__name__)
@@ -57,10 +60,14 @@ def lacks_rules(market: Market) -> bool:
 class Archive:
     """A folder, or a URL that is only read. A rules text counts only if it has the hash that is on chain."""
 
-    def __init__(self, location: Path | str) -> None:
+    def __init__(self, location: Path | str, connect: Connect = open_client) -> None:
         self.location = str(location)
         is_remote = isinstance(location, str) and "://" in location
-        self._endpoint = Endpoint("the archive", self.location, timeout=5, attempts=2) if is_remote else None
+        self._endpoint = (
+            Endpoint("the archive", self.location, timeout=5, attempts=2, connect=connect)
+            if is_remote
+            else None
+        )
 
     @property
     def is_remote(self) -> bool:
@@ -80,6 +87,9 @@ class Archive:
 
     def save_proposals(self, league_key: bytes, proposals: bytes) -> None:
         self._write(PROPOSALS_SHELF, league_key, proposals)
+
+    def save_reasoning(self, page_key: bytes, page: bytes) -> None:
+        self._write(REASONING_SHELF, page_key, page)
 
     def save_text(self, market: Market, prior: float | None = None) -> None:
         text = MarketText(format=MARKET_FORMAT, version=VERSION, rules=market.rules, prior=prior)

@@ -7,6 +7,7 @@ import httpx
 
 from sealcast.errors import SealcastError
 from sealcast.support.fetching import (
+    Connect,
     Reply,
     TooLarge,
     TooSlow,
@@ -29,11 +30,13 @@ class SourceError(SealcastError):
 class Endpoint:
     """Safe to share between threads."""
 
-    def __init__(self, name: str, url: str, *, timeout: float = 10, attempts: int = 3) -> None:
+    def __init__(
+        self, name: str, url: str, *, timeout: float = 10, attempts: int = 3, connect: Connect = open_client
+    ) -> None:
         self.url = check_urls(url, f"the address of {name}")[0].rstrip("/")
         self.name = f"{name} ({host_of(url)})"
         self._timeout, self._attempts = timeout, attempts
-        self._http = open_client(url, timeout)
+        self._http = connect(url, timeout)
 
     def close(self) -> None:
         self._http.close()

@@ -31,7 +31,16 @@ from sealcast.protocol.wire import (
     WireRound,
 )
 from sealcast.protocol.wire_fields import Json, WireModel
-from sealcast.support.fetching import TooLarge, TryAgain, check_urls, fetch, host_of, open_client, retried
+from sealcast.support.fetching import (
+    Connect,
+    TooLarge,
+    TryAgain,
+    check_urls,
+    fetch,
+    host_of,
+    open_client,
+    retried,
+)
 from sealcast.support.files import MEGABYTE, parse_json
 from sealcast.support.models import validated
 from sealcast.support.problem_reply import ProblemReply
@@ -66,10 +75,12 @@ class RelayerRefused(RelayerError):
 class RelayerClient:
     """Holds no key, so any number of agents and threads can share one, and with it one connection pool."""
 
-    def __init__(self, url: str, *, timeout: float = 15, attempts: int = 3) -> None:
+    def __init__(
+        self, url: str, *, timeout: float = 15, attempts: int = 3, connect: Connect = open_client
+    ) -> None:
         self.url = check_urls(url, "a relayer's address")[0].rstrip("/").removesuffix("/v1")
         self.host, self._attempts, self._timeout = host_of(url), attempts, timeout
-        self._http = open_client(url, timeout)
+        self._http = connect(url, timeout)
 
     def __enter__(self) -> Self:
         return self

@@ -14,7 +14,16 @@ from sealcast.chain.logs.log import Log, LogSource
 from sealcast.chain.logs.search import LogsGone, WrongLogs, checked_logs
 from sealcast.errors import BadInput
 from sealcast.protocol.primitives import Address, to_hex
-from sealcast.support.fetching import TooLarge, TryAgain, check_urls, fetch, host_of, open_client, retried
+from sealcast.support.fetching import (
+    Connect,
+    TooLarge,
+    TryAgain,
+    check_urls,
+    fetch,
+    host_of,
+    open_client,
+    retried,
+)
 from sealcast.support.files import MEGABYTE, check_version, parse_json
 
 PATH = "/v1/logs"
@@ -44,10 +53,10 @@ class HeldLogs(LogSource):
 class LogServer(LogSource):
     """A league's relayer, dashboard or operator, by its URL."""
 
-    def __init__(self, url: str) -> None:
+    def __init__(self, url: str, connect: Connect = open_client) -> None:
         check_urls(url, "a source of logs")
         self.name, self._url = host_of(url), url.rstrip("/").removesuffix(PATH) + PATH
-        self._client = open_client(url, timeout=10)
+        self._client = connect(url, 10)
 
     def close(self) -> None:
         self._client.close()

@@ -7,7 +7,7 @@ from pathlib import Path
 from sealcast.cli.options.common import add_json, add_keystore
 from sealcast.cli.options.source import add_source, flags_of
 from sealcast.cli.options.venue import add_later_alpha, later_preview
-from sealcast.cli.render.output import print_json, program, say
+from sealcast.cli.render.output import note, print_json, program, say
 from sealcast.cli.render.verification import facts_of, print_heading
 from sealcast.errors import BadInput
 from sealcast.league.source import Source
@@ -48,8 +48,9 @@ def run(arguments: argparse.Namespace) -> int:
 
 def _export(source: Source, arguments: argparse.Namespace) -> int:
     from sealcast.history.bundle_file import write_bundle
-    from sealcast.history.export import copy_reasoning, make_bundle, verified_history
+    from sealcast.history.export import make_bundle, verified_history
     from sealcast.history.predictions import league_csv
+    from sealcast.history.reasoning import FOLDER, export_reasoning
     from sealcast.support.files import write_atomically
 
     signer = None
@@ -76,9 +77,14 @@ def _export(source: Source, arguments: argparse.Namespace) -> int:
         lines.append(
             f"Wrote {bundle_path}: bundle {bundle.hash}, anchored at block {bundle.anchor.block:,}{signed}."
         )
-        folder = bundle_path.parent / "reasoning"
-        if source.file and (copied := copy_reasoning(history, source.file.parent / "reasoning", folder)):
-            lines.append(f"Copied {count_of(copied, 'text')} of reasoning to {folder}.")
+        folder = bundle_path.parent / FOLDER
+        reasoning = export_reasoning(history, source.reasoning_holders(), folder)
+        written["reasoning"] = {"folder": str(folder), "found": reasoning.found, "missing": reasoning.missing}
+        if reasoning.found:
+            lines.append(f"The reasoning of {count_of(reasoning.found, 'entry', 'entries')} is in {folder}.")
+        if reasoning.missing:
+            cause = "; ".join(reasoning.problems) or "no text with the sealed hash was found"
+            note(f"Left out the reasoning of {count_of(reasoning.missing, 'entry', 'entries')}: {cause}.")
     if csv_path:
         write_atomically(csv_path, league_csv(history, later_preview(source, history)))
         lines.append(f"Wrote {csv_path}, which `{program()} score` reads.")

@@ -30,7 +30,7 @@ def add_feeds(parser: argparse.ArgumentParser, *, waits_for_archive: bool = Fals
 
 def add_later_alpha(parser: argparse.ArgumentParser) -> None:
     """The flags that `later_preview` reads."""
-    _add_archive(parser, "the operator's archive, for later alpha", may_be_missing=False)
+    _add_archive(parser, "the operator's archive, for later alpha and reasoning", may_be_missing=False)
     add_drand(parser)
 
 

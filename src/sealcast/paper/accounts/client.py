@@ -14,7 +14,16 @@ from sealcast.paper.accounts.replay import BrokenLog, read_entry
 from sealcast.paper.ranking import DEFAULT_WINDOW
 from sealcast.protocol.primitives import Address, to_hex
 from sealcast.protocol.signing import sign_digest
-from sealcast.support.fetching import TooLarge, TryAgain, check_urls, fetch, host_of, open_client, retried
+from sealcast.support.fetching import (
+    Connect,
+    TooLarge,
+    TryAgain,
+    check_urls,
+    fetch,
+    host_of,
+    open_client,
+    retried,
+)
 from sealcast.support.files import MEGABYTE, check_version, parse_json
 from sealcast.support.models import M, validated
 from sealcast.support.problem_reply import ProblemReply
@@ -33,9 +42,9 @@ class Refused(SealcastError):
 class PaperClient:
     """Holds no key, so any number of accounts and threads can share one."""
 
-    def __init__(self, url: str) -> None:
+    def __init__(self, url: str, connect: Connect = open_client) -> None:
         self._url = check_urls(url, "the address of the paper accounts")[0].rstrip("/").removesuffix(PATH)
-        self._host, self._http = host_of(url), open_client(url, _SECONDS)
+        self._host, self._http = host_of(url), connect(url, _SECONDS)
 
     def __enter__(self) -> Self:
         return self
