@@ -5,6 +5,7 @@ import { toBasisPoints, toFractions } from "../src/forecast.js";
 import { Relayer } from "../src/relayer.js";
 import { type Round, isOpen } from "../src/rounds.js";
 import { attempt, byId, fill, make, onPress } from "./dom.js";
+import { asMember } from "./membership.js";
 import { QuestionField } from "./question.js";
 import { badgeOf, canChange, standingOf } from "./standing.js";
 import {
@@ -12,11 +13,10 @@ import {
   type Site,
   agentOf,
   allAccounts,
-  asMember,
   chooseWallet,
   downloadBackup,
   injectedWallet,
-  makeKey,
+  ensureAccount,
 } from "./visitor.js";
 
 /** What is in the form: basis points for each question that is answered, and the reasoning. */
@@ -111,7 +111,7 @@ class Form {
       answers: contents.answers.map((points) => points && toFractions(points)),
       reasoning: contents.reasoning,
     };
-    const account = (await allAccounts())[0] ?? (await makeKey());
+    const account = await ensureAccount();
     const agent = agentOf(this.#site, account);
     byId("enter-progress").textContent = account.key ? "Sealing…" : "Sign twice in your wallet…";
     this.#isSealing = true;

@@ -2,8 +2,9 @@
 import { getAddress } from "viem";
 import { attempt, byId } from "./dom.js";
 import { showForm } from "./form.js";
+import { keepInvitation } from "./membership.js";
 import { showMine } from "./mine.js";
-import { type Site, keepInvitation } from "./visitor.js";
+import type { Site } from "./visitor.js";
 
 const data = (name: string) => byId("entering").dataset[name] ?? "";
 const site: Site = {

@@ -4,6 +4,7 @@ import type { AgentRecord } from "../src/relayer.js";
 import type { Question } from "../src/questions.js";
 import type { Round } from "../src/rounds.js";
 import { attempt, byId, fill, make, onPress, percent, sentence, signed, theirs, toneOf } from "./dom.js";
+import { asMember } from "./membership.js";
 import { legName } from "./question.js";
 import { badgeOf, canChange, standingOf } from "./standing.js";
 import * as visitor from "./visitor.js";
@@ -27,7 +28,7 @@ export async function showMine(site: visitor.Site): Promise<void> {
   const register = async () => {
     const agent = visitor.agentOf(site, await current());
     const name = byId<HTMLInputElement>("mine-name").value.trim();
-    await visitor.asMember(site, agent, () => agent.register({ name, model: "human" }));
+    await asMember(site, agent, () => agent.register({ name, model: "human" }));
   };
   if (byId("mine-register")) onAction("mine-register", register, byId("mine-name-alert"));
   const picker = byId<HTMLInputElement>("mine-file");

@@ -2,7 +2,8 @@
 import type { Agent, EntryStatus } from "../src/agent.js";
 import { type Round, isOpen } from "../src/rounds.js";
 import { type Child, make, moment, onPress, sentence } from "./dom.js";
-import { type Site, asMember } from "./visitor.js";
+import { asMember } from "./membership.js";
+import type { Site } from "./visitor.js";
 
 type Wording = [title: string, tone: string, meaning: string];
 

@@ -4,7 +4,8 @@ import { generatePrivateKey, privateKeyToAccount } from "viem/accounts";
 import { Agent } from "../src/agent.js";
 import { BrowserStore, Shelf } from "../src/browser-store.js";
 import { checkedEntry } from "../src/entries.js";
-import { RelayerError, SealcastError } from "../src/errors.js";
+import { SealcastError } from "../src/errors.js";
+import type { Signer } from "../src/signing.js";
 import { type WalletProvider, connectWallet, walletSigner } from "../src/wallet.js";
 
 /** What the server says of its league, in the data attributes of `#entering`. */
@@ -33,7 +34,6 @@ const MAX_BACKUP_BYTES = 64 * 2 ** 20;
 
 // No account is ever deleted, so restoring a backup cannot lose a key.
 const accounts = new Shelf<Account>("sealcast-accounts");
-const invitations = new Shelf<string>("sealcast-invitations");
 const store = new BrowserStore();
 
 export function injectedWallet(): WalletProvider | undefined {
@@ -43,6 +43,15 @@ export function injectedWallet(): WalletProvider | undefined {
 /** The one in use comes first. */
 export async function allAccounts(): Promise<Account[]> {
   return (await accounts.all()).sort((a, b) => b.chosenAt - a.chosenAt);
+}
+
+export async function currentAccount(): Promise<Account | undefined> {
+  return (await allAccounts())[0];
+}
+
+/** Makes a key if the browser has no account yet. */
+export async function ensureAccount(): Promise<Account> {
+  return (await currentAccount()) ?? makeKey();
 }
 
 export async function choose(account: Omit<Account, "chosenAt">): Promise<Account> {
@@ -62,11 +71,14 @@ export async function chooseWallet(): Promise<Account> {
   return choose({ address: (await connectWallet(requiredWallet())).address, key: null, isBackedUp: true });
 }
 
-export function agentOf(site: Site, { address, key }: Account): Agent {
+export function signerOf({ address, key }: Account): Signer {
   const wallet: WalletProvider = { request: (call) => requiredWallet().request(call) };
+  return key ? privateKeyToAccount(key) : walletSigner(wallet, address);
+}
+
+export function agentOf(site: Site, account: Account): Agent {
   const { relayer, chainId, arena, league } = site;
-  const signer = key ? privateKeyToAccount(key) : walletSigner(wallet, address);
-  return new Agent({ relayer, chainId, arena, league, signer, store });
+  return new Agent({ relayer, chainId, arena, league, signer: signerOf(account), store });
 }
 
 export async function downloadBackup(account: Account): Promise<void> {
@@ -106,32 +118,8 @@ function chooseKey(key: Hex, isBackedUp: boolean): Promise<Account> {
   }
 }
 
-/** Keeps the code of an invitation link until there is an address to join with. Says whether one is waiting. */
-export async function keepInvitation(site: Site): Promise<boolean> {
-  const code = new URLSearchParams(location.hash.slice(1)).get("invitation");
-  if (code) await invitations.put(leagueKey(site), code);
-  return (await invitations.all(leagueKey(site))).some(Boolean);
-}
-
-/** Does something that a members-only league lets only members do. An invitation is used only if it is needed. */
-export async function asMember<T>(site: Site, agent: Agent, first: () => Promise<T>, again = first): Promise<T> {
-  try {
-    return await first();
-  } catch (error) {
-    if (!(error instanceof RelayerError && error.code === "not-allowed")) throw error;
-  }
-  const [code] = await invitations.all(leagueKey(site));
-  if (!code) {
-    throw new SealcastError(
-      "only members can enter this league. Open your invitation link in this browser, or ask the operator for one, and try again",
-    );
-  }
-  await agent.join(code);
-  await invitations.put(leagueKey(site), "");
-  return again();
-}
-
-function leagueKey({ chainId, arena, league }: Site): string {
+/** The start of the names of a league's records in the browser's storage. */
+export function leagueKey({ chainId, arena, league }: Site): string {
   return `${chainId}/${arena}/${league}/`;
 }
 
