@@ -3,6 +3,7 @@
 import json
 import math
 import random
+from datetime import UTC, date, datetime
 from statistics import NormalDist
 from types import SimpleNamespace
 
@@ -17,6 +18,7 @@ from sealcast.agents.forecasters.observation import Observation
 from sealcast.agents.forecasters.worker import call_forecaster
 from sealcast.protocol.envelope import MAX_REASONING
 from sealcast.protocol.questions import QuestionKind
+from sealcast.venues.questions import OwnQuestion
 from tests.support.agent_kit import CUTOFF, mixed_markets
 from tests.support.chat_server import ChatServer, tool_call
 
@@ -214,3 +216,38 @@ def test_a_model_is_asked_each_question_whole_and_repairs_a_bad_sum(tmp_path):
 def test_a_model_that_knows_only_yes_and_no_is_asked_leg_by_leg(tmp_path):
     forecast, _ = ask_model(tmp_path, {"probability": 0.3})
     assert (forecast.basis_points, forecast.fallbacks) == ((3000,) * 7, ())
+
+
+DAYS = (date(2027, 3, 31), date(2027, 6, 30))
+LAUNCH = Observation.of(
+    OwnQuestion(question="When?", end=CUTOFF + 9, thresholds=DAYS).markets(
+        "0x" + "1" * 40, "arena", 1, CUTOFF
+    ),
+    CUTOFF,
+    live=True,
+).markets
+MIDWAY = datetime(2027, 5, 16, 11, 59, 59, tzinfo=UTC).timestamp()
+
+
+@pytest.mark.parametrize(
+    "answer",
+    [
+        {"by 2027-03-31": 0.2, "By 30 June 2027": 0.8},
+        {DAYS[0]: 0.2, "2027-06-30": 0.8},
+        {0.2: DAYS[0], 0.8: "June 30, 2027"},
+        {0.1: datetime(2027, 3, 16, 20), 0.5: MIDWAY, 0.8: "2027-06-30T23:59:59Z"},
+        NormalDist(MIDWAY, 45.5 * 86_400 / NormalDist().inv_cdf(0.8)),
+        parse_answers(["20%=2027-03-31,80%=2027-06-30"], LAUNCH)[0],
+        parse_answers(["2027-03-31=20%,2027-06-30=0.8"], LAUNCH)[0],
+    ],
+)
+def test_a_date_question_is_answered_in_dates(answer):
+    assert check_forecast([answer], LAUNCH).basis_points == (2000, 8000)
+
+
+def test_a_date_question_shows_its_days_and_refuses_numbers():
+    (question,) = questions_in(LAUNCH)
+    assert question.dates == DAYS
+    assert [market.question for market in LAUNCH] == ["When? (by 2027-03-31)", "When? (by 2027-06-30)"]
+    with pytest.raises(BadInput, match="'12' in its quantiles is not a date"):
+        check_forecast([{0.1: 12, 0.9: 31}], LAUNCH)

@@ -36,6 +36,13 @@ def test_a_rounds_questions_and_their_even_odds():
     assert found == GROUPING["questions"]
 
 
+@pytest.mark.parametrize("case", GROUPING["dates"])
+def test_which_labels_make_a_date_question(case):
+    legs = [Market(bytes([n]) * 32, "When?", 0, tuple(each)) for n, each in enumerate(case["outcomes"])]
+    found = WireQuestion.of(questions_of(labelled(legs, QuestionKind.THRESHOLDS, "When?"))[0])
+    assert (found.thresholds if found.kind == "thresholds" else None) == case["thresholds"]
+
+
 @pytest.mark.parametrize(("count", "length"), [(128, 300), (128, 330), (90, 750), (90, 800), (129, 1)])
 def test_what_fits_one_round_is_judged_by_its_real_encoding(count, length):
     markets = [Market(bytes(32), "x" * length, 0)] * count

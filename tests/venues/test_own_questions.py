@@ -17,6 +17,7 @@ from sealcast.venues.venue import LeagueContext, chosen
 
 HEADER = "id,question,end,options,thresholds,outcome\n"
 DEADLINE = 1_800_000_000  # 15 January 2027
+DAYS = "2027-03-31|2027-06-30"
 LEAGUE = SimpleNamespace(id=1, operator="0x" + "1" * 40, terms=SimpleNamespace(kind=LeagueKind.LIVE))
 
 
@@ -144,6 +145,17 @@ def test_only_a_finished_question_may_leave_the_file(tmp_path, is_finished, faul
     ("asked", "saved", "answer", "faults"),
     [
         (",10|20,", ",5|15|25,17", "above 10, at most 20", ["question-changed"]),
+        (f",{DAYS},", f",{DAYS},10 May 2027", "after 2027-03-31, by 2027-06-30", []),
+        (f",{DAYS},", ",31/03/2027|30/06/2027,01/04/2027", "after 2027-03-31, by 2027-06-30", []),
+        (f",{DAYS},", f",{DAYS},2027-03-31T23:59:59Z", "by 2027-03-31", []),
+        (f",{DAYS},", f",{DAYS},2027-03-31T23:00-05:00", "after 2027-03-31, by 2027-06-30", []),
+        (f",{DAYS},", f",{DAYS},never", "after 2027-06-30", []),
+        (f",{DAYS},", ",10|20,15", None, ["question-changed", "outcome-differs"]),
+        (",10|20,", ",5|10,>10", None, ["question-changed", "outcome-differs"]),
+        (",1000|2000,", ',"1,000|2,000","1,500"', "above 1000, at most 2000", []),
+        (",10|20,", ",10|20,Annulled", "void", []),
+        (",10|20,", ",10|20,below_lower_bound", "at most 10", []),
+        ('"Doe, J|Roe",,', "\"['Doe, J', 'Roe']\",,\"doe, j\"", "Doe, J", []),
         ("Ann|Bo,,", "Bo|Ann,,Bo", "Bo", []),
         ("Ann|Bo,,", "ANN|BO,,bo", "Bo", ["question-changed"]),
         ("Ann|Bo,,", "Ann|Bo|Cy,,Cy", None, ["question-changed", "outcome-differs"]),

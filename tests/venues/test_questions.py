@@ -121,7 +121,11 @@ def test_a_question_keeps_its_id_as_its_prior_and_outcome_change_but_not_across_
         ),
         ("a.csv", GROUPED.replace(",Bo\n", ",yes\n"), "outcome 'yes' is not void, nor one of: Ann, Bo, Cy"),
         ("a.csv", GROUPED.replace(",2\n", ",lots\n"), "row 3: outcome 'lots' is not a number"),
-        ("a.csv", GROUPED.replace(",2\n", ',"2,500"\n'), "ambiguous; write 2500 or 2.5000"),
+        (
+            "a.csv",
+            'question,end,thresholds,outcome\nHow many?,7d,3,"2,500"\n',
+            "ambiguous; write 2500 or 2.5000",
+        ),
         ("a.csv", GROUPED.replace("3000", "1"), "row 3: thresholds .* must rise"),
         ("a.csv", GROUPED.replace("-1.5|2|3000", '"1,500"'), "is ambiguous"),
         ("a.csv", GROUPED.replace("-1.5|2|3000", "1e99"), "more than 30 digits"),

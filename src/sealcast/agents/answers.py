@@ -4,17 +4,22 @@ Every function here raises `ValueError`, in words that follow the question's nam
 """
 
 import bisect
+import contextlib
 import itertools
 import math
 import numbers
 from collections.abc import Iterable, Mapping, Sequence, Set
+from datetime import date
 from decimal import Decimal
 from typing import Any
 
-from sealcast.agents.forecasters.question import Question, leg_names
-from sealcast.protocol.questions import QuestionKind, incoherence
+from sealcast.agents.forecasters.question import Question, end_of, leg_names
+from sealcast.protocol.questions import QuestionKind, incoherence, threshold_outcomes
 from sealcast.protocol.types import MAX_MARKETS
 from sealcast.support.text import count_of, shorten
+from sealcast.support.times import time_text
+from sealcast.tables.answers import Quantities
+from sealcast.tables.dates import parse_time
 
 Probability = float | Decimal
 MAX_QUANTILES = 10_000
@@ -28,7 +33,7 @@ def leg_probabilities(question: Question, answer: Any) -> Sequence[Probability |
         return _from_distribution(question, answer)
     if is_keyed(answer):
         named = dict(itertools.islice(answer.items(), MAX_QUANTILES + 1))
-        if question.kind is QuestionKind.THRESHOLDS and not any(map(_names_a_threshold, named)):
+        if question.kind is QuestionKind.THRESHOLDS and not any(map(names_a_threshold, named)):
             return _from_quantiles(question, named)
         return _from_names(question, named)
     values = list(itertools.islice(answer, MAX_MARKETS + 1)) if is_list(answer) else [answer]
@@ -89,7 +94,7 @@ def _from_names(question: Question, named: Mapping[Any, Any]) -> list[Probabilit
     names = question.options or leg_names(question)
     given: dict[int, Probability | None] = {}
     for key, value in named.items():
-        if (index := _index_of(str(key), names)) in given:
+        if (index := _index_of(_leg_name(question, key), names)) in given:
             raise ValueError(f"{shorten(names[index])!r} is given twice")
         try:
             given[index] = optional_probability(value)
@@ -129,8 +134,20 @@ def _index_of(key: str, names: Sequence[str]) -> int:
 # Numbers
 
 
-def _names_a_threshold(key: object) -> bool:
-    return isinstance(key, str) and key.lstrip().lower().startswith("at most")
+def names_a_threshold(key: object) -> bool:
+    """Or else it is the level of a quantile."""
+    if isinstance(key, str):
+        return key.lstrip().lower().startswith(("at most", "by ")) or Quantities.is_date(key.strip())
+    return isinstance(key, date)
+
+
+def _leg_name(question: Question, key: object) -> str:
+    """A threshold may be spelled as in a table: "at most 1,000", "31 March 2027"."""
+    name = str(key)
+    if question.kind is QuestionKind.THRESHOLDS and name not in leg_names(question):
+        with contextlib.suppress(ValueError):
+            return threshold_outcomes(Quantities.of_cell(name).threshold(name.strip()))[0]
+    return name
 
 
 def _from_distribution(question: Question, distribution: Any) -> list[Probability]:
@@ -148,9 +165,12 @@ def _from_distribution(question: Question, distribution: Any) -> list[Probabilit
 
 def _from_quantiles(question: Question, quantiles: Mapping[Any, Any]) -> list[float]:
     how = 'give quantiles, as {0.1: 12, 0.5: 20, 0.9: 31}, or thresholds, as {"at most 20": 0.5}'
+    read, show = (_moment, _day_text) if question.dates else (_finite, "{:g}".format)
+    if question.dates:
+        how = 'give quantiles, as {0.1: "2027-02-01", 0.9: "2027-09-01"}, or days, as {"by 2027-03-31": 0.5}'
     if not 2 <= len(quantiles) <= MAX_QUANTILES:
         raise ValueError(f"it takes 2 to {MAX_QUANTILES:,} quantiles; {how}")
-    points = sorted((_finite(level), _finite(value)) for level, value in quantiles.items())
+    points = sorted((_finite(level), read(value)) for level, value in quantiles.items())
     levels, values = (list(column) for column in zip(*points, strict=True))
     if levels[0] < 0 or levels[-1] > 1 or len(set(levels)) < len(levels):
         raise ValueError(f"the levels of quantiles must differ, and be from 0 to 1; {how}")
@@ -161,7 +181,8 @@ def _from_quantiles(question: Question, quantiles: Mapping[Any, Any]) -> list[fl
     for (low_level, low), (high_level, high) in itertools.pairwise(points):
         if high < low:
             raise ValueError(
-                f"its quantiles are out of order: {high:g} at {high_level:g}, but {low:g} at {low_level:g}"
+                f"its quantiles are out of order: {show(high)} at {high_level:g}, "
+                f"but {show(low)} at {low_level:g}"
             )
     return [_quantile_cdf(levels, values, threshold) for threshold in question.thresholds]
 
@@ -185,6 +206,20 @@ def _quantile_cdf(levels: Sequence[float], values: Sequence[float], at: float) -
             1 - levels[-1], at - values[-1], slope(bisect.bisect_left(values, values[-1]) - 1, -1)
         )
     return levels[above - 1] + (at - values[above - 1]) * slope(above - 1, above)
+
+
+def _moment(value: Any) -> float:
+    """Unix seconds. A date with no time stands for the end of its day, as a threshold does."""
+    try:
+        moment = parse_time(str(value).strip())
+    except ValueError as error:
+        raise ValueError(f"{shorten(str(value), 40)!r} in its quantiles {error}") from None
+    is_whole_day = ":" not in str(value) and Quantities.is_date(str(value).strip())
+    return end_of(moment.date()) if is_whole_day else moment.timestamp()
+
+
+def _day_text(seconds: float) -> str:
+    return time_text(seconds)[:10]
 
 
 def _finite(value: Any) -> float:

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from decimal import Decimal
 from pathlib import Path
 
-from sealcast.agents.answers import Probability, check_probability
+from sealcast.agents.answers import Probability, check_probability, names_a_threshold
 from sealcast.agents.forecast import check_count, faults_at, market_place
 from sealcast.agents.forecasters.observation import Market
 from sealcast.agents.forecasters.question import Question, question_place, questions_in
@@ -116,7 +116,9 @@ def _answer(question: Question, item: str | Mapping[str, str]) -> object:
         return _probability(item.strip())
     pairs = _pairs(item.strip()) if isinstance(item, str) else list(item.items())
     answer: dict[object, object]
-    if question.kind is QuestionKind.THRESHOLDS and not any(name[:1].isalpha() for name, _ in pairs):
+    if question.kind is QuestionKind.THRESHOLDS and not any(
+        name[:1].isalpha() or names_a_threshold(name) for name, _ in pairs
+    ):
         answer = {_number(level): value for level, value in pairs}
     else:
         answer = {name: _probability(cell) for name, cell in pairs}

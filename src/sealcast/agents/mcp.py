@@ -37,7 +37,7 @@ INSTRUCTIONS = (
 _ANSWERS = (
     'One for each market, in order, of its first outcome: 0.65 or "65%", or null to pass. Or one for each '
     'question: a choice takes options that add up to 1, {"Home": 0.6, "Away": 0.4}, and a number takes '
-    'quantiles, {"0.1": 12, "0.5": 20, "0.9": 31}'
+    'quantiles, {"0.1": 12, "0.5": 20, "0.9": 31}, as does a date: {"0.1": "2027-02-01", ...}'
 )
 _RULES_IN_LISTS = 600
 _READS = ToolAnnotations(read_only_hint=True, open_world_hint=True)

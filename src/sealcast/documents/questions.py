@@ -7,7 +7,7 @@ import numpy as np
 from pydantic import Field
 
 from sealcast.documents.common import Document
-from sealcast.protocol.questions import QuestionKind
+from sealcast.protocol.questions import QuestionKind, upper_label
 
 QuestionState = Literal["open", "pending", "resolved", "void"]
 
@@ -27,7 +27,7 @@ class Spread(Document):
 
 
 class Leg(Document):
-    name: str = Field(description="What a probability is of: an outcome, an option, or 'at most 2.5'.")
+    name: str = Field(description="An outcome, an option, 'at most 2.5' or 'by 2027-03-31'.")
     baseline: float | None
     happened: bool | None
     dropped: str | None = Field(description="Why it does not count.")
@@ -112,7 +112,7 @@ def answer_of(kind: QuestionKind, legs: Sequence[Leg], otherwise: str = "No") ->
     yes = [leg.name for leg in legs if leg.happened]
     no = [leg.name for leg in legs if leg.happened is False]
     if kind is QuestionKind.THRESHOLDS:
-        bounds = [name.replace("at most", "above") for name in no[-1:]] + yes[:1]
+        bounds = [upper_label(name) for name in no[-1:]] + yes[:1]
         return ", ".join(bounds) or None
     if yes or len(no) < len(legs):
         return ", ".join(yes) or None

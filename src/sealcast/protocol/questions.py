@@ -1,12 +1,14 @@
-"""Questions with several options, or a number for an answer, as adjacent yes/no markets called legs.
+"""Questions whose answer is an option, a number or a date, as adjacent yes/no markets called legs.
 
 The legs share the event label `<title> [<kind> <check>]`. docs/protocol.md has the format.
 """
 
+import contextlib
 import itertools
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from datetime import date
 from decimal import Decimal
 from enum import StrEnum
 from typing import Protocol
@@ -21,6 +23,10 @@ MAX_DIGITS = 30  # of a threshold, on each side of its point
 
 _LABEL = re.compile(r"(.*) \[(one-of|at-most-one-of|thresholds) (0x[0-9a-f]{8})\]", re.DOTALL)
 _AT_MOST = re.compile(rf"at most (-?[0-9]{{1,{MAX_DIGITS}}}(?:\.[0-9]{{1,{MAX_DIGITS}}})?)")
+_BY = re.compile(r"by ([0-9]{4}-[0-9]{2}-[0-9]{2})")
+
+# A leg asks whether the answer is at most its threshold. A date stands for its whole day, in UTC.
+Threshold = Decimal | date
 
 
 class QuestionKind(StrEnum):
@@ -56,15 +62,19 @@ class Question:
     title: str
     legs: range  # the indexes of its markets in their round
     options: tuple[str, ...] = ()  # one for each leg of a choice
-    thresholds: tuple[Decimal, ...] = ()  # rising; a leg asks whether the number is at most its threshold
+    thresholds: tuple[Threshold, ...] = ()  # rising; all numbers, or all dates
 
     @property
     def is_grouped(self) -> bool:
         return self.kind is not QuestionKind.BINARY
 
     @property
+    def is_dated(self) -> bool:
+        return any(isinstance(each, date) for each in self.thresholds[:1])
+
+    @property
     def leg_names(self) -> tuple[str, ...]:
-        """What tells its legs apart: "Home", or "at most 2.5". Empty for an ordinary market."""
+        """What tells its legs apart: "Home", "at most 2.5" or "by 2027-03-31". Empty if it is binary."""
         return self.options or tuple(threshold_outcomes(each)[0] for each in self.thresholds)
 
 
@@ -96,7 +106,7 @@ def _group(label: str, legs: Sequence[Leg], indexes: range) -> Question | None:
         options = _options(legs)
         return Question(kind, title, indexes, options) if len(set(options)) == len(legs) > 1 else None
     thresholds = [threshold for leg in legs if (threshold := _threshold(leg)) is not None]
-    is_sound = len(thresholds) == len(legs) and all(a < b for a, b in itertools.pairwise(thresholds))
+    is_sound = len(thresholds) == len(legs) and are_rising(thresholds)
     return Question(kind, title, indexes, thresholds=tuple(thresholds)) if is_sound else None
 
 
@@ -104,9 +114,31 @@ def _check(legs: Sequence[Leg]) -> str:
     return to_hex(keccak(b"".join(leg.id for leg in legs))[:4])
 
 
-def _threshold(leg: Leg) -> Decimal | None:
-    found = _AT_MOST.fullmatch(leg.outcomes[0])
-    return Decimal(found[1]) if found and leg.outcomes[1] == f"above {found[1]}" else None
+def _threshold(leg: Leg) -> Threshold | None:
+    lower, upper = leg.outcomes[0], leg.outcomes[1]
+    return threshold_named(lower) if upper == upper_label(lower) else None
+
+
+def threshold_named(label: str) -> Threshold | None:
+    """From a leg's first outcome label."""
+    if found := _AT_MOST.fullmatch(label):
+        return Decimal(found[1])
+    if found := _BY.fullmatch(label):
+        with contextlib.suppress(ValueError):
+            return date.fromisoformat(found[1])
+    return None
+
+
+def threshold_order(threshold: Threshold) -> Decimal:
+    """What to compare it by, among thresholds of its own sort."""
+    return Decimal(threshold.toordinal()) if isinstance(threshold, date) else threshold
+
+
+def are_rising(thresholds: Sequence[Threshold]) -> bool:
+    return all(
+        type(lower) is type(higher) and threshold_order(lower) < threshold_order(higher)
+        for lower, higher in itertools.pairwise(thresholds)
+    )
 
 
 def _options(legs: Sequence[Leg]) -> tuple[str, ...]:
@@ -133,8 +165,18 @@ def option_outcomes(option: str) -> tuple[str, str]:
     return option, f"Not {option}"
 
 
-def threshold_outcomes(threshold: Decimal) -> tuple[str, str]:
-    return f"at most {threshold:f}", f"above {threshold:f}"
+def threshold_text(threshold: Threshold) -> str:
+    return threshold.isoformat() if isinstance(threshold, date) else f"{threshold:f}"
+
+
+def threshold_outcomes(threshold: Threshold) -> tuple[str, str]:
+    lower = f"{'by' if isinstance(threshold, date) else 'at most'} {threshold_text(threshold)}"
+    return lower, upper_label(lower)
+
+
+def upper_label(lower: str) -> str:
+    """A threshold's second outcome label, from its first."""
+    return f"after {lower[3:]}" if lower.startswith("by ") else f"above {lower.removeprefix('at most ')}"
 
 
 def leg_question(title: str, outcomes: tuple[str, str]) -> str:
@@ -193,5 +235,5 @@ def contradiction(question: Question, outcomes: Sequence[MarketStatus]) -> str |
     if question.kind is QuestionKind.ONE_OF and len(no) == len(outcomes):
         return "no option won, though one must"
     if question.kind is QuestionKind.THRESHOLDS and yes and no and yes[0] < no[-1]:
-        return f"the number is {names[yes[0]]}, but not {names[no[-1]]}"
+        return f"the {'date' if question.is_dated else 'number'} is {names[yes[0]]}, but not {names[no[-1]]}"
     return None

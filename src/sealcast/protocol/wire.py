@@ -12,7 +12,7 @@ from pydantic import (
 from sealcast.errors import BadInput
 from sealcast.protocol.identity import Registration
 from sealcast.protocol.primitives import Address
-from sealcast.protocol.questions import Question, QuestionKind, questions_of
+from sealcast.protocol.questions import Question, QuestionKind, questions_of, threshold_text
 from sealcast.protocol.rounds import round_hash
 from sealcast.protocol.signing import Domain, text_hash
 from sealcast.protocol.types import (
@@ -128,7 +128,7 @@ class WireQuestion(WireModel):
     title: Text
     markets: list[int] = Field(description="the numbers of its legs in the round, from 1")
     options: list[Text] = Field(description="of a choice, one for each leg")
-    thresholds: list[Text] = Field(description="of a number, one plain decimal for each leg")
+    thresholds: list[Text] = Field(description="one for each leg: a plain decimal, or a date as YYYY-MM-DD")
 
     @classmethod
     def of(cls, question: Question) -> Self:
@@ -137,7 +137,7 @@ class WireQuestion(WireModel):
             title=question.title,
             markets=[index + 1 for index in question.legs],
             options=list(question.options),
-            thresholds=[f"{threshold:f}" for threshold in question.thresholds],
+            thresholds=[threshold_text(threshold) for threshold in question.thresholds],
         )
 
 

@@ -85,7 +85,7 @@ def _as_question(legs: Sequence[_Leg]) -> list[PastMarket]:
         return [legs[0][1]]
     # A league's export gives a leg's own question, which ends in its outcome.
     title = (first.question or first.group).removesuffix(leg_question("", _outcomes(first)))
-    title, legs = shorten(title, MAX_QUESTION), sorted(legs, key=lambda leg: leg[0].threshold or 0)
+    title, legs = shorten(title, MAX_QUESTION), sorted(legs, key=lambda leg: leg[0].leg_order)
     markets = [
         replace(past.market, question=leg_question(title, _outcomes(row)), outcomes=_outcomes(row))
         for row, past in legs

@@ -10,10 +10,11 @@ from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
-from sealcast.protocol.questions import QuestionKind
+from sealcast.protocol.questions import QuestionKind, Threshold, threshold_order
+from sealcast.protocol.types import MarketStatus
 from sealcast.scoring.predictions import Coded, Codes, Flags, Floats, count_pairs, link_events, pair_codes
 from sealcast.scoring.ranking import Baseline
-from sealcast.tables import YES_NO, Table, csv_bytes
+from sealcast.tables import Table, answers, csv_bytes
 
 T = TypeVar("T")
 
@@ -35,13 +36,13 @@ class Outcome(StrEnum):
         return self in (Outcome.YES, Outcome.NO)
 
 
-OUTCOME_WORDS = {
-    **{word: Outcome.YES if meaning else Outcome.NO for word, meaning in YES_NO.items()},
-    **dict.fromkeys(("void", "voided", "invalid", "cancelled", "canceled", "cancel"), Outcome.VOID),
-    **dict.fromkeys(("annulled", "abandoned", "no contest", "push", "refund", "refunded"), Outcome.VOID),
-    **dict.fromkeys(("dropped", "split", "ambiguous", "0.5", "50-50", "50/50"), Outcome.VOID),
-    **dict.fromkeys(("pending", "", "open", "unresolved", "tbd", "?"), Outcome.PENDING),
+OUTCOMES = {
+    MarketStatus.YES: Outcome.YES,
+    MarketStatus.NO: Outcome.NO,
+    MarketStatus.SPLIT: Outcome.VOID,
+    MarketStatus.OPEN: Outcome.PENDING,
 }
+OUTCOME_WORDS = {word: OUTCOMES[status] for word, status in answers.OUTCOME_WORDS.items()}
 
 
 class Forecast(NamedTuple):
@@ -64,10 +65,15 @@ class Forecast(NamedTuple):
     group: str = ""
     kind: QuestionKind = QuestionKind.BINARY
     option: str = ""
-    threshold: Decimal | None = None
+    threshold: Threshold | None = None
     answered: bool | None = True  # None where a league's entry does not say
     later_price: Decimal | None = None
     deadline: datetime | None = None  # only in a league's export
+
+    @property
+    def leg_order(self) -> Decimal:
+        """What puts a question's thresholds in order. Its options keep theirs."""
+        return Decimal(0) if self.threshold is None else threshold_order(self.threshold)
 
 
 @dataclass(frozen=True, eq=False)

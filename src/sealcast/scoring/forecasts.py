@@ -24,7 +24,7 @@ from sealcast.scoring.forecast_table import (
     coded,
     market_events,
 )
-from sealcast.scoring.legs import leg_columns, read_legs
+from sealcast.scoring.legs import leg_columns, optional_thresholds, read_legs
 from sealcast.scoring.predictions import Coded, Codes, category_name, first_rows, pair_codes
 from sealcast.scoring.ranking import Baseline
 from sealcast.support.text import count_of, shorten
@@ -145,7 +145,7 @@ def _exported_columns(table: Table) -> dict[str, Coded[Any]]:
         "outcome": words("outcome", {outcome.value: outcome for outcome in Outcome}),
         "group": kinds.beside(labels["event"]).map(lambda pair: pair[1] * (pair[0] != QuestionKind.BINARY)),
         "kind": kinds,
-        "threshold": coded(table, "threshold", Table.optional_quantities),
+        "threshold": coded(table, "threshold", optional_thresholds),
         "answered": words("answered", {**YES_NO, "": None}),
         "deadline": coded(table, "deadline", Table.optional_times),
     }

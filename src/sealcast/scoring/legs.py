@@ -3,34 +3,40 @@
 from collections import defaultdict
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from datetime import date
 from decimal import Decimal
 from functools import cache, partial
 from typing import Any
 
 import numpy as np
 
-from sealcast.protocol.questions import Question, QuestionKind, contradiction, threshold_outcomes
+from sealcast.protocol.questions import Question, QuestionKind, Threshold, contradiction, threshold_outcomes
 from sealcast.protocol.types import MarketStatus
 from sealcast.scoring.forecast_table import OUTCOME_WORDS, Outcome, coded
 from sealcast.scoring.predictions import Coded
-from sealcast.support.text import count_of, folded, shorten
+from sealcast.support.text import count_of, shorten
 from sealcast.tables import Table
-from sealcast.tables.table import keyword
+from sealcast.tables.answers import Answer, Quantities, is_at_most, option_finder, option_key
+from sealcast.tables.table import keyword, optional
 
 # An option, a threshold, or None in a row that is a plain market.
-Leg = str | Decimal | None
+Leg = str | Threshold | None
 _STATUSES = {Outcome.YES: MarketStatus.YES, Outcome.NO: MarketStatus.NO}
 # As an outcome, each is either a number or a way to write NO, void and YES.
 _NUMBER_OR_WORD = (Decimal(0), Decimal("0.5"), Decimal(1))
+
+
+def optional_thresholds(table: Table, name: str) -> list[Threshold | None]:
+    return table.parse(name, optional(Quantities(table, name).threshold))
 
 
 def read_legs(table: Table) -> Coded[Leg]:
     """Options that differ only in letter case are one option."""
     spellings: dict[str, str] = {}
     options = coded(table, "option", Table.optional_texts).map(
-        lambda option: option and spellings.setdefault(folded(option), option)
+        lambda option: option and spellings.setdefault(option_key(option), option)
     )
-    pairs = options.beside(coded(table, "threshold", Table.optional_quantities))
+    pairs = options.beside(coded(table, "threshold", optional_thresholds))
     if (both := pairs.array(lambda pair: None not in pair, np.bool_)).any():
         raise table.error(int(both.argmax()), "a row has an option or a threshold, not both")
     return pairs.map(lambda pair: pair[0] or pair[1])
@@ -61,7 +67,7 @@ def leg_columns(table: Table, labels: Mapping[str, Coded[str]], legs: Coded[Leg]
         "group": groups,
         "kind": groups.map(lambda group: questions[group].kind if group else QuestionKind.BINARY),
         "option": legs.map(lambda leg: leg if isinstance(leg, str) else ""),
-        "threshold": legs.map(lambda leg: leg if isinstance(leg, Decimal) else None),
+        "threshold": legs.map(lambda leg: None if isinstance(leg, str) else leg),
         "outcome": Coded(outcomes, cells.codes).map(Outcome),
     }
 
@@ -79,7 +85,7 @@ def _groups_of_ids(labels: Mapping[str, Coded[str]], legs: Coded[Leg]) -> Coded[
 
 
 def _name(leg: Leg) -> str:
-    return threshold_outcomes(leg.normalize())[0] if isinstance(leg, Decimal) else leg or ""
+    return leg or "" if isinstance(leg, str | None) else threshold_outcomes(leg)[0]
 
 
 @dataclass
@@ -95,6 +101,10 @@ class _Written:
         return sorted({leg for leg, _ in self.rows})
 
     @property
+    def is_dated(self) -> bool:
+        return isinstance(next(iter(self.rows))[0], date)
+
+    @property
     def cells(self) -> set[str]:
         return {cell for _, cell in self.rows if cell}
 
@@ -107,22 +117,27 @@ def _settle(
     first_rows = np.unique(cells.codes, return_index=True)[1].tolist()
     for row, ((group, leg), cell) in sorted(zip(first_rows, cells.values, strict=True)):
         question = questions.get(group) or questions.setdefault(group, _Written(group))
-        kind = QuestionKind.THRESHOLDS if isinstance(leg, Decimal) else QuestionKind.ONE_OF
+        kind = QuestionKind.THRESHOLDS if isinstance(leg, Decimal | date) else QuestionKind.ONE_OF
         if question.rows and kind is not question.kind:
             raise table.error(row, f"the question {shorten(group)!r} has both options and thresholds")
+        if question.rows and question.is_dated != isinstance(leg, date):
+            raise table.error(row, f"the question {shorten(group)!r} has both numbers and dates")
         question.rows[leg, cell], question.kind = row, kind
 
     plain = questions.pop("", _Written(""))
     outcomes = {("", *key): _read(table, row, key[1], _word) for key, row in plain.rows.items()}
-    number = _number_reader(table, [each for each in questions.values() if not each.kind.is_choice])
+    quantities = Quantities(table, "outcome")
+    numeric = [each for each in questions.values() if not (each.kind.is_choice or each.is_dated)]
+    number = _number_reader(table, numeric)
     for group, question in questions.items():
-        read = _option_reader(question) if question.kind.is_choice else _threshold_reader(question, number)
+        is_choice = question.kind.is_choice
+        read = _option_reader(question) if is_choice else _threshold_reader(question, number, quantities)
         outcomes |= {(group, *key): outcome for key, outcome in _outcomes(table, question, read).items()}
     return questions, [outcomes[group, leg, cell] for (group, leg), cell in cells.values]
 
 
 # What an outcome cell says: something of its own leg, or of the question the winning option or the number.
-_Meaning = Outcome | str | Decimal
+_Meaning = Outcome | str | Answer
 
 
 @cache
@@ -139,17 +154,17 @@ def _read(table: Table, row: int, cell: str, read: Callable[[str], Any]) -> Any:
 
 def _option_reader(question: _Written) -> Callable[[str], _Meaning]:
     """An option may be called 1 or Yes. Such a cell names the winner only if every row has the same."""
-    options: dict[str, str] = {folded(option): option for option in question.legs}
-    is_unanimous = len(set(map(folded, question.cells))) == 1
+    find = option_finder(question.legs)
+    is_unanimous = len(set(map(option_key, question.cells))) == 1
 
     def read(cell: str) -> _Meaning:
-        winner = options.get(folded(cell)) or options.get(folded(cell).removesuffix(".0").rstrip("."))
+        winner = find(cell)
         try:
             return winner if winner and is_unanimous else _word(cell)
         except ValueError:
             if winner:
                 return winner
-            known = shorten(", ".join(options.values()), 100)
+            known = shorten(", ".join(question.legs), 100)
             raise ValueError(
                 f"is not 1, 0, void or one of the options: {known}; if none won, write 0"
             ) from None
@@ -181,17 +196,20 @@ def _number_reader(table: Table, questions: list[_Written]) -> Callable[[str], D
 
 
 def _threshold_reader(
-    question: _Written, number: Callable[[str], Decimal | None]
+    question: _Written, number: Callable[[str], Decimal | None], quantities: Quantities
 ) -> Callable[[str], _Meaning]:
     is_by_leg = {number(cell) for cell in question.cells} == {0, 1}
 
     def read(cell: str) -> _Meaning:
-        if not is_by_leg and (value := number(cell)) is not None:
+        if not (is_by_leg or question.is_dated) and (value := number(cell)) is not None:
             return value
         try:
             return _word(cell)
         except ValueError:
-            raise ValueError("is not a number, yes, no or void") from None
+            answer = quantities.answer(cell, question.is_dated)
+        for leg in question.legs:
+            is_at_most(answer, leg)  # raises if a bound leaves the leg open
+        return answer
 
     return read
 
@@ -203,7 +221,7 @@ def _outcomes(
     title, legs = repr(shorten(question.title)), question.legs
     meanings = {key: _read(table, row, key[1], read) for key, row in question.rows.items()}
     said: dict[Any, dict[Outcome, int]] = defaultdict(dict)
-    answer: tuple[_Meaning, int] | None = None
+    answer: tuple[Any, int] | None = None
     for (leg, cell), meaning in meanings.items():
         row = question.rows[leg, cell]
         if isinstance(meaning, Outcome):
@@ -221,7 +239,7 @@ def _outcomes(
     settled: dict[Any, Outcome] = {}
     for leg in legs:
         if answer:
-            is_true = leg == answer[0] if question.kind.is_choice else answer[0] <= leg
+            is_true = leg == answer[0] if question.kind.is_choice else is_at_most(answer[0], leg)
             said[leg].setdefault(Outcome.YES if is_true else Outcome.NO, answer[1])
         rows = {outcome: row for outcome, row in said[leg].items() if outcome.is_scored}
         if len(rows) > 1:

@@ -6,7 +6,7 @@ from decimal import Decimal
 import numpy as np
 
 from sealcast.errors import BadInput
-from sealcast.protocol.questions import SUM_TOLERANCE, QuestionKind, incoherence
+from sealcast.protocol.questions import SUM_TOLERANCE, QuestionKind, incoherence, threshold_order
 from sealcast.scoring.forecast_table import ForecastTable
 from sealcast.scoring.predictions import Coded, Codes, Floats, first_rows, pair_codes
 from sealcast.scoring.ranking import Baseline
@@ -59,9 +59,9 @@ def at_even_odds(table: Table, forecasts: ForecastTable) -> ForecastTable:
 
 def leg_places(forecasts: ForecastTable) -> Codes:
     """For each row, how many of its question's thresholds are lower than its own."""
-    thresholds = forecasts.columns["threshold"]
-    rising = {value: place for place, value in enumerate(sorted({each or 0 for each in thresholds.values}))}
-    ranks = thresholds.array(lambda value: rising[value or 0], np.int32)
+    thresholds = forecasts.columns["threshold"].map(lambda each: threshold_order(each or Decimal(0)))
+    rising = {value: place for place, value in enumerate(sorted(thresholds.values))}
+    ranks = thresholds.array(rising.__getitem__, np.int32)
     legs, leg = np.unique(pair_codes(forecasts.questions, ranks), return_inverse=True)
     return leg - np.searchsorted(legs >> 32, forecasts.questions)
 

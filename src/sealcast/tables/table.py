@@ -32,6 +32,7 @@ _NO_TEXT = NO_VALUE - {"none", "na"}
 # Text in another script, read as Western European, comes out as runs of accented letters and signs.
 _GARBLED = re.compile(r"[^\x00-\x7f]{3}|(?:[^\x00-\x7f].?){5}")
 _PLAIN_PROBABILITY = re.compile(r"0(\.\d{1,40})?|1(\.0{1,40})?|\d(\.\d{1,40})?e-0[1-9]|", re.ASCII)
+_BETWEEN_ITEMS = re.compile(r"[|;\n]|, ")
 _ZERO, _ONE = Decimal(0), Decimal(1)
 _PADDING = " \t\r\n\0\xa0\u200b\u202f\u3000\ufeff"
 # Small batches are freed before they set off a full garbage collection, which is slow on a large table.
@@ -62,6 +63,11 @@ class Table:
     is_encoding_guessed: bool = False
     unread: Sequence[str] = ()  # the headers of the file's other columns
     short_rows: Sequence[int] = ()  # the numbers of those that end before a column that is read
+
+    @classmethod
+    def of_cell(cls, name: str, cell: str) -> "Table":
+        """For an argument or a form's field, which is read as it would be in a file."""
+        return cls(name, [1], {name: Cells(name, [cell], [0])})
 
     def __len__(self) -> int:
         return len(self.row_numbers)
@@ -119,10 +125,7 @@ class Table:
         return self.parse(name, self._decimal_parser(name))
 
     def optional_decimals(self, name: str) -> list[Decimal | None]:
-        return self.parse(name, _optional(self._decimal_parser(name)))
-
-    def optional_quantities(self, name: str) -> list[Decimal | None]:
-        return self.parse(name, _optional(self.quantity_parser(name)))
+        return self.parse(name, optional(self._decimal_parser(name)))
 
     def quantity_parser(self, name: str) -> Callable[[str], Decimal]:
         """For measurements, where a percent sign is a unit like any other: 2.5% reads as 2.5."""
@@ -136,20 +139,20 @@ class Table:
         # A program's output can hold a million distinct numbers, and this way takes a fifth of the time.
         if not says_percent(cells.header) and all(map(_PLAIN_PROBABILITY.fullmatch, cells.distinct)):
             return self._spread(name, [Decimal(cell) if cell else None for cell in cells.distinct])
-        return self.parse(name, _optional(self._probability_parser(name)))
+        return self.parse(name, optional(self._probability_parser(name)))
 
     def times(self, name: str) -> list[datetime]:
         """In UTC, which is also the zone of a time written without one."""
-        parser = self._time_parser(name)
+        parser = self.time_parser(name)
         return self.parse(name, lambda cell: parser(cell).astimezone(UTC))
 
     def optional_times(self, name: str) -> list[datetime | None]:
-        parser = self._time_parser(name)
-        return self.parse(name, _optional(lambda cell: parser(cell).astimezone(UTC)))
+        parser = self.time_parser(name)
+        return self.parse(name, optional(lambda cell: parser(cell).astimezone(UTC)))
 
     def local_times(self, name: str) -> list[datetime]:
         """With the offset that each was written with, or else in UTC."""
-        return self.parse(name, self._time_parser(name))
+        return self.parse(name, self.time_parser(name))
 
     def _text(self, cell: str) -> str:
         if not cell:
@@ -163,6 +166,12 @@ class Table:
 
     def _trimmed(self, name: str) -> Iterable[str]:
         return (cell.strip(_PADDING) for cell in self._cells(name).distinct)
+
+    def _pieces(self, names: Iterable[str]) -> Iterator[str]:
+        """Whatever may show how these columns write numbers and dates: each cell, or each item of a list."""
+        for name in names:
+            for cell in self._trimmed(name):
+                yield from map(str.strip, _BETWEEN_ITEMS.split(cell))
 
     def _spread(self, name: str, values: list[T]) -> list[T]:
         return list(map(values.__getitem__, self._cells(name).codes))
@@ -179,14 +188,18 @@ class Table:
 
     def _decimal_marks(self, names: Iterable[str]) -> set[str]:
         marks = set()
-        for name in names:
-            for cell in self._trimmed(name):
-                with contextlib.suppress(ValueError):
-                    written = numbers.split(cell)
-                    if mark := written.decimal_mark:
-                        written.value(mark)  # a date such as 31.01.2026 is no evidence
-                        marks.add(mark)
+        for cell in self._pieces(names):
+            with contextlib.suppress(ValueError):
+                written = numbers.split(cell)
+                if mark := written.decimal_mark:
+                    written.value(mark)  # a date such as 31.01.2026 is no evidence
+                    marks.add(mark)
         return marks
+
+    def _marks_of_round_thousands(self) -> set[str]:
+        """Those who write a decimal comma save semicolons, and seldom write two as 2,000."""
+        has_any = any(re.search(r"\d,000(?!\d)", cell) for cell in self._pieces(self.columns))
+        return {"."} if has_any and not self.has_semicolons else set()
 
     def _decimal_parser(self, name: str, *, is_amount: bool = True) -> Callable[[str], Decimal]:
         if says_percent(header := self._cells(name).header) and is_amount:
@@ -196,7 +209,8 @@ class Table:
 
         def infer_mark(written: numbers.WrittenNumber) -> str:
             if not evidence:
-                evidence.append(self._decimal_marks([name]) or self._decimal_marks(self.columns))
+                marks = self._decimal_marks([name]) or self._decimal_marks(self.columns)
+                evidence.append(marks or self._marks_of_round_thousands())
             if len(evidence[0]) == 1:
                 return next(iter(evidence[0]))
             if not evidence[0] and written.last_mark == "." and not self.has_semicolons:
@@ -208,7 +222,7 @@ class Table:
             written = numbers.split(cell)
             if written.in_hundredths and is_amount:
                 raise ValueError("is a share, not an amount")
-            if written.unit:
+            if written.unit and is_amount:
                 units.add(written.unit)
                 if len(units) > 1:
                     raise ValueError("is in another currency than the rows above it")
@@ -256,9 +270,9 @@ class Table:
             return True
         return False
 
-    def _time_parser(self, name: str) -> Callable[[str], datetime]:
+    def time_parser(self, name: str) -> Callable[[str], datetime]:
         def orders(names: Iterable[str]) -> set[bool | None]:
-            return {dates.shows_day_first(cell) for each in names for cell in self._trimmed(each)} - {None}
+            return {dates.shows_day_first(cell) for cell in self._pieces(names)} - {None}
 
         shown = orders([name])
         if len(shown) > 1:
@@ -315,7 +329,7 @@ def _refuse_mixed_order(cell: str) -> datetime:
     return dates.parse_time(cell)
 
 
-def _optional(parser: Callable[[str], T]) -> Callable[[str], T | None]:
+def optional(parser: Callable[[str], T]) -> Callable[[str], T | None]:
     return lambda cell: None if cell.lower() in NO_VALUE else parser(cell)
 
 

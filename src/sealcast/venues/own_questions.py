@@ -12,10 +12,10 @@ from sealcast.protocol.signing import text_hash
 from sealcast.protocol.types import LeagueKind, Market, MarketStatus
 from sealcast.support.text import shorten
 from sealcast.support.times import time_text
+from sealcast.tables.answers import threshold_statuses
 from sealcast.venues.archive import Archive
 from sealcast.venues.asked import Asked, Difference, Fault
 from sealcast.venues.own import OwnMarkets
-from sealcast.venues.question_cells import threshold_statuses
 from sealcast.venues.question_file import QuestionFile, Rows
 from sealcast.venues.questions import OwnQuestion
 from sealcast.venues.recognition import Recognition, plain, spellings
@@ -152,10 +152,13 @@ def _outcomes(row: OwnQuestion, asked: Asked) -> Sequence[MarketStatus]:
     question, kind = asked.question, row.shape.kind
     if row.outcomes[0] == MarketStatus.SPLIT:
         return [MarketStatus.SPLIT] * len(asked.ids)
-    if kind is not question.kind:
+    if kind is not question.kind or row.shape.is_dated != question.is_dated:
         return ()
     if row.number is not None:
-        return threshold_statuses(question.thresholds, row.number)
+        try:
+            return threshold_statuses(question.thresholds, row.number)
+        except ValueError:  # It is only a bound, and the thresholds on chain go past it.
+            return ()
     if kind is QuestionKind.BINARY:
         (yes, no), (first, second) = map(plain, row.labels[0]), map(plain, asked.markets[0].outcomes)
         return () if yes == second or no == first else row.outcomes

@@ -5,7 +5,6 @@ import difflib
 import itertools
 import json
 from collections.abc import Iterator, Mapping, Sequence
-from decimal import Decimal
 from pathlib import Path
 from typing import Any, Self
 
@@ -18,6 +17,7 @@ from sealcast.protocol.primitives import Address, keccak
 from sealcast.protocol.questions import (
     Question,
     QuestionKind,
+    Threshold,
     even_odds,
     incoherence,
     labelled,
@@ -32,17 +32,11 @@ from sealcast.support.models import Model, describe
 from sealcast.support.text import count_of, shorten
 from sealcast.support.times import parse_span
 from sealcast.tables import Column, Table, read_table
+from sealcast.tables.answers import OUTCOME_WORDS, Answer, Quantities
 from sealcast.tables.headers import fold, says_percent
 from sealcast.tables.table import Cells
 from sealcast.venues.polymarket.listing import MAX_LABEL, MAX_QUESTION, MAX_RULES
-from sealcast.venues.question_cells import (
-    OUTCOME_WORDS,
-    outcomes_named,
-    read_number,
-    read_options,
-    read_priors,
-    read_thresholds,
-)
+from sealcast.venues.question_cells import read_options, read_outcome, read_priors, read_thresholds
 
 MAX_QUESTIONS = 20_000
 MAX_LEGS = 50
@@ -75,10 +69,10 @@ class OwnQuestion(Model):
     end: int
     ends_after_deadline: bool = False  # `end` is then a span from the commit deadline
     options: tuple[str, ...] = ()
-    thresholds: tuple[Decimal, ...] = ()
+    thresholds: tuple[Threshold, ...] = ()
     priors: tuple[float, ...] = ()  # one for each leg, or none for even odds
     outcomes: tuple[MarketStatus, ...] = ()  # one for each leg, or none while it is open
-    number: Decimal | None = None  # what gave those outcomes, if it has thresholds
+    number: Answer | None = None  # what gave those outcomes, if it has thresholds
     is_short: bool = False  # its row has fewer cells than the header
     id: str = ""
     rules: str = ""
@@ -174,7 +168,8 @@ def read_questions(
     cells |= {name: table.texts(name, "") for name in _OPTIONAL_TEXTS}
     table.texts("options", "")  # which refuses text in an unknown encoding
     cells["options"] = table.parse("options", read_options)
-    cells["thresholds"] = table.parse("thresholds", lambda cell: read_thresholds(cell, table.has_semicolons))
+    quantities = Quantities(table, "thresholds")
+    cells["thresholds"] = table.parse("thresholds", lambda cell: read_thresholds(cell, quantities))
     is_grouped = [bool(a or b) for a, b in zip(cells["options"], cells["thresholds"], strict=True)]
     cells["priors"] = _priors(table, is_grouped)
     short_rows = set(table.short_rows)
@@ -206,17 +201,16 @@ def _priors(table: Table, is_grouped: Sequence[bool]) -> list[tuple[float, ...]]
 def _with_outcomes(table: Table, questions: Sequence[OwnQuestion]) -> list[OwnQuestion]:
     plain = table.select([index for index, each in enumerate(questions) if not each.shape.is_grouped])
     statuses, read = iter(plain.keywords("outcome", OUTCOME_WORDS)), []
+    quantities = Quantities(table, "outcome")
     for index, (question, word) in enumerate(zip(questions, table.texts("outcome", ""), strict=True)):
         if not question.shape.is_grouped:
-            outcomes = [next(statuses)]
+            outcomes, number = [next(statuses)], None
         else:
             try:
-                outcomes = outcomes_named(question.shape, word, table.has_semicolons)
+                outcomes, number = read_outcome(question.shape, word, quantities)
             except ValueError as error:
                 raise table.error(index, f"outcome {shorten(word)!r} {error}") from None
         known = () if MarketStatus.OPEN in outcomes else tuple(outcomes)
-        is_number = question.thresholds and known and MarketStatus.SPLIT not in known
-        number = read_number(word, table.has_semicolons) if is_number else None
         read.append(question.model_copy(update={"outcomes": known, "number": number}))
     return read
 

@@ -61,7 +61,7 @@ class TableView(BoardView):
         by_market: dict[str, list[Forecast]] = {}
         for row in map(self._row, self._rows[question]):
             by_market.setdefault(row.condition_id, []).append(row)
-        return sorted(by_market.values(), key=lambda rows: rows[0].threshold or 0)
+        return sorted(by_market.values(), key=lambda rows: rows[0].leg_order)
 
     def _title(self, row: Forecast) -> str:
         if row.group and self._forecasts.as_of:  # a league's export, where the group is the legs' label

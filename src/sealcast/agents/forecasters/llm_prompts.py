@@ -40,6 +40,10 @@ _TASKS = {
         "The answer is a number. Give the probability of each line, in order. They must never fall."
     ),
 }
+_DATE_TASK = (
+    "The answer is a date. Give the probability that it is on or before each line's day (UTC), in order. "
+    "They must never fall."
+)
 _RULES_IN_PROMPT = 2000
 
 
@@ -64,7 +68,7 @@ def prompt_for(question: Question) -> Prompt:
     if is_binary:
         lines += [f"First outcome: {market.outcomes[0]}", f"Other outcome: {market.outcomes[1]}"]
     else:
-        lines.append(_TASKS[question.kind])
+        lines.append(_DATE_TASK if question.dates else _TASKS[question.kind])
         for number, (name, price) in enumerate(zip(leg_names(question), question.prices, strict=True), 1):
             lines.append(f"{number}. {name}" + (f" (price {_price_text(price)})" if is_priced else ""))
     lines.append(f"Ends: {utc_text(max(each.end for each in question.markets))}")

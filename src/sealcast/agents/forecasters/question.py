@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from datetime import date
 from functools import wraps
 from typing import Any
 
@@ -10,6 +11,7 @@ from sealcast.protocol import types
 from sealcast.protocol.questions import QuestionKind, even_odds, questions_of
 from sealcast.protocol.scores import to_basis_points
 from sealcast.support.text import shorten
+from sealcast.support.times import DAY, parse_iso_time
 
 _MARK = "_sealcast_per_question"
 
@@ -24,6 +26,8 @@ class Question:
     thresholds: tuple[float, ...]  # rising; a leg asks whether the number is at most its threshold
     markets: tuple[Market, ...] = field(repr=False)
     _leg_names: tuple[str, ...] = field(repr=False)
+    # If the answer is a date: each leg's day. `thresholds` then has the Unix time of that day's last second.
+    dates: tuple[date, ...] = ()
 
     @property
     def prices(self) -> list[float | None]:
@@ -61,12 +65,17 @@ def questions_in(markets: Sequence[Market]) -> list[Question]:
             title=each.title,
             kind=each.kind,
             options=each.options if each.is_grouped else markets[each.legs[0]].outcomes,
-            thresholds=tuple(map(float, each.thresholds)),
+            thresholds=tuple(end_of(at) if isinstance(at, date) else float(at) for at in each.thresholds),
             markets=tuple(markets[leg] for leg in each.legs),
             _leg_names=each.leg_names or markets[each.legs[0]].outcomes[:1],
+            dates=tuple(at for at in each.thresholds if isinstance(at, date)),
         )
         for each in questions_of(on_chain)
     ]
+
+
+def end_of(day: date) -> float:
+    return parse_iso_time(day) + DAY - 1
 
 
 def leg_names(question: Question) -> tuple[str, ...]:

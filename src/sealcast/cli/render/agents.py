@@ -21,7 +21,7 @@ Json = dict[str, Any]
 _GROUPS = {
     QuestionKind.ONE_OF: "of whose options exactly one wins",
     QuestionKind.AT_MOST_ONE_OF: "of whose options at most one wins",
-    QuestionKind.THRESHOLDS: "whose answer is a number",
+    QuestionKind.THRESHOLDS: "whose answer is a number or a date",
 }
 
 
