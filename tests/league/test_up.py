@@ -47,7 +47,7 @@ def as_agent(tmp_path, monkeypatch):
     for name in ("SEALCAST_RPC", "SEALCAST_RELAYER", "SEALCAST_KEYSTORE_PASSWORD", "SEALCAST_DATABASE"):
         monkeypatch.delenv(name, raising=False)
     monkeypatch.setattr(service, "SLOWER", 1)
-    monkeypatch.setattr(hosting, "DASHBOARD_INTERVAL", 0.5)
+    monkeypatch.setattr("sealcast.league.site.DASHBOARD_INTERVAL", 0.5)
     monkeypatch.chdir(tmp_path)
     become("ada")
     return become

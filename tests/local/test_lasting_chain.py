@@ -1,14 +1,11 @@
-import asyncio
 import sqlite3
 import sys
-import threading
 import time
 from types import SimpleNamespace
 
 import httpx
 import pytest
 from eth_account import Account
-from fastapi import FastAPI
 from fastapi.testclient import TestClient
 
 from sealcast.chain.rpc import RpcError
@@ -19,9 +16,11 @@ from sealcast.local import node_gate as gate_module
 from sealcast.local.chain_store import ChainStore
 from sealcast.local.executor import Executor
 from sealcast.local.lasting_chain import ChainBroken, lasting_chain
-from sealcast.local.node_gate import READING, node_gate
+from sealcast.local.node_gate import READING, node_gate, remote_gate
 from sealcast.local.private_anvil import PrivateAnvil
 from sealcast.protocol.primitives import to_hex
+from sealcast.support.guard import Guard, Route
+from sealcast.support.problems import refusing_app
 from sealcast.support.times import DAY
 
 YEAR = 365 * DAY
@@ -241,10 +240,18 @@ def test_its_time_outlasts_a_wrong_clock(tmp_path, monkeypatch):
         assert after(100) == 90 and "ahead of this machine" in chain.clock_problem()
 
 
-def gate(answer, **options):
-    app = FastAPI()
-    app.add_route("/", node_gate(answer, READING, **options), ["POST"])
-    return TestClient(app)
+def client_of(route):
+    app = refusing_app()
+    app.add_route("/", route, ["POST"])
+    return TestClient(Guard([Route("/", app)]))
+
+
+def gate(answer):
+    return client_of(node_gate(answer, READING))
+
+
+def remote(call, batch=None, secrets=()):
+    return client_of(remote_gate(SimpleNamespace(call=call, batch=batch), secrets, lambda: False))
 
 
 def call(method, *params):
@@ -293,7 +300,7 @@ def test_the_gate_passes_a_batch_s_calls_on_together_and_asks_again_for_those_le
         batches.append((method, each_params))
         return {0: "0xa", 2: "0xc"}
 
-    client = gate(lambda method, params: f"{method} alone", answer_batch=answer_batch)
+    client = remote(lambda method, *params: f"{method} alone", answer_batch)
     reads = [call("eth_call", {"data": data}) for data in "abc"]
     overriding = call("eth_call", {}, "latest", {})
     replies = client.post("/", json=[call("eth_getLogs", {}), overriding, *reads]).json()
@@ -302,24 +309,9 @@ def test_the_gate_passes_a_batch_s_calls_on_together_and_asks_again_for_those_le
     assert batches == [("eth_call", [[{"data": data, "gas": hex(2**24)}] for data in "abc"])]
 
 
-def test_the_gate_lets_only_a_few_requests_of_one_visitor_wait():
-    released = threading.Event()
-    transport = httpx.ASGITransport(gate(lambda *_: released.wait(60), max_waiting=2).app)
-
-    async def statuses():
-        async with httpx.AsyncClient(transport=transport, base_url="http://league") as client:
-            found = []
-            for reply in asyncio.as_completed([client.post("/", json=call("eth_chainId")) for _ in range(3)]):
-                found.append((await reply).status_code)
-                released.set()
-            return [*found, (await client.post("/", json=call("eth_chainId"))).status_code]
-
-    assert asyncio.run(statuses()) == [429, 200, 200, 200]
-
-
 def test_the_gate_keeps_a_nodes_key_to_itself():
-    def refuse(method, params):
+    def refuse(method, *params):
         raise RpcError(method, -32000, "the key abcdef123456 is over its quota")
 
-    reply = gate(refuse, secrets=["abcdef123456"]).post("/", json=call("eth_chainId"))
+    reply = remote(refuse, secrets=["abcdef123456"]).post("/", json=call("eth_chainId"))
     assert "error" in reply.json() and "abcdef" not in reply.text

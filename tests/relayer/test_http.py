@@ -10,7 +10,8 @@ from prometheus_client.parser import text_string_to_metric_families
 from sealcast.protocol.signing import text_hash
 from sealcast.protocol.wire import CommitRequest, RevealRequest
 from sealcast.relayer.limits import NO_LIMITS
-from sealcast.support.guard import MAX_BODY_BYTES, RateLimiter
+from sealcast.support.budgets import RateLimiter, visitor_at
+from sealcast.support.guard import MAX_BODY_BYTES
 from tests.support.league import address
 from tests.support.relayer import (
     eventually,
@@ -112,6 +113,7 @@ def test_a_client_is_slowed_and_only_a_trusted_proxy_may_name_another(league, pr
     limits = replace(NO_LIMITS, requests_per_second=0.001)
     with relayer_for(league, limits=limits, trusted_proxies=proxies) as api:
         assert api.get("/v1/info").status_code == 200
+        assert api.post("/v1/commits").status_code == 400, "reading must not use up an agent's posts"
         slowed = api.post("/v1/commits")
 
         assert refusal(slowed) == (429, "rate-limited") and int(slowed.headers["Retry-After"]) > 0
@@ -122,7 +124,7 @@ def test_a_client_is_slowed_and_only_a_trusted_proxy_may_name_another(league, pr
 def test_the_rate_limit_refills_and_takes_an_ipv6_network_as_one_client():
     now = [0.0]
     limiter = RateLimiter(2, lambda: now[0])
-    assert [limiter.wait_for(f"2001:db8::{host:x}") for host in range(21)] == [0] * 20 + [0.5]
-    assert limiter.wait_for("2001:db8:1::1") == 0
+    assert [limiter.wait_for(visitor_at(f"2001:db8::{host:x}")) for host in range(21)] == [0] * 20 + [0.5]
+    assert limiter.wait_for(visitor_at("2001:db8:1::1")) == 0
     now[0] = 0.5
-    assert [limiter.wait_for("2001:db8::1") for _ in range(2)] == [0, 0.5]
+    assert [limiter.wait_for(visitor_at("2001:db8::1")) for _ in range(2)] == [0, 0.5]

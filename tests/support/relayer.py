@@ -15,7 +15,7 @@ from sealcast.protocol.signing import draft_digest, sign_digest
 from sealcast.protocol.wire import CommitRequest, RegistrationRequest, RevealRequest, WireRound
 from sealcast.relayer.limits import NO_LIMITS
 from sealcast.relayer.service import relaying
-from sealcast.support.service import behind, serving
+from sealcast.support.service import serving
 from tests.support.league import address, key_of
 
 
@@ -65,7 +65,7 @@ def running_relayer(rpc, arena, key, *, trusted_proxies=(), **settings):
     """Yields its URL."""
     with (
         relaying(rpc, arena, key, **settings) as relayer,
-        serving(relayer.app, ws="none", lifespan="off", **behind(trusted_proxies)) as url,
+        serving(relayer.app, trusted_proxies=trusted_proxies) as url,
     ):
         yield url
 

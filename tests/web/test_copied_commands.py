@@ -14,7 +14,6 @@ from urllib.parse import urljoin
 import httpx
 import pytest
 
-from sealcast.league import hosted as hosting
 from sealcast.sandbox.dev import dev_league
 from sealcast.support.service import listen
 from tests.conftest import ROOT
@@ -116,7 +115,7 @@ def test_a_live_leagues_commands_enter_it_and_check_it(home, web, monkeypatch, t
 
 
 def test_a_hosted_leagues_commands_need_only_its_address(home, monkeypatch):
-    monkeypatch.setattr(hosting, "DASHBOARD_INTERVAL", 0.5)
+    monkeypatch.setattr("sealcast.league.site.DASHBOARD_INTERVAL", 0.5)
     monkeypatch.setenv("AGENT_NAME", "visitor")
     assert sealcast("init", "office").code == 0
     with Hosted("office").running() as league, httpx.Client(base_url=league.ready.url, timeout=60) as web:

@@ -180,7 +180,7 @@ def test_a_relayers_reasoning_is_held_to_its_hash(shown, tmp_path, body, status)
         await send({"type": "http.response.start", "status": 200})
         await send({"type": "http.response.body", "body": body.encode()})
 
-    with serving(relayer, lifespan="off") as url:
+    with serving(relayer) as url:
         board = dashboard_for(shown.bundle, "--relayer", url, "--reasoning", tmp_path)
         reasoning = board.entry(board.state().league, 1, "ada")["reasoning"]
         board.close()

@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
 from sealcast.chain.rpc import Block, BlockId, Rpc, RpcError
+from sealcast.support.budgets import Budget, current_visitor
 
 T = TypeVar("T")
 
@@ -18,7 +19,18 @@ _OF_STATE = ("eth_call", "eth_getCode", "eth_getBalance", "eth_getBlockByNumber"
 _OF_FEES = ("eth_gasPrice", "eth_maxPriorityFeePerGas")
 
 
-class PacedRpc(Rpc):
+class MeteredRpc(Rpc):
+    """Charges `budget` for each call that it makes while a visitor's request is being answered."""
+
+    budget: Budget | None = None
+
+    def _post(self, url: str, method: str, request: object, seconds: float | None = None) -> Any:
+        if self.budget:
+            self.budget.spend(len(request) if isinstance(request, list) else 1)
+        return super()._post(url, method, request, seconds)
+
+
+class PacedRpc(MeteredRpc):
     """At rest it reads the latest block once in `resting` seconds, and asks each other question once a block.
 
     Awake, it passes on every request, except a repeat of a call at a numbered block. It wakes when anything
@@ -39,6 +51,11 @@ class PacedRpc(Rpc):
         self._woken_at = time.monotonic()
         self._awake_until = max(self._awake_until, self._woken_at + seconds)
 
+    def chain_time(self) -> int:
+        """Reckoned from the last block that was read, so it asks nothing. 0 before the first."""
+        head, read_at = self._head, self._head_read_at
+        return head.time + int(time.monotonic() - read_at) if head else 0
+
     def chain_id(self) -> int:
         self._chain_id = self._chain_id or super().chain_id()
         return self._chain_id
@@ -54,7 +71,7 @@ class PacedRpc(Rpc):
             return self._head if self._head and is_fresh else self._read_head()
 
     def read(self, parse: Callable[[Any], T], method: str, *params: object) -> T:
-        if method in _SENDING:
+        if method in _SENDING and current_visitor.get() is None:
             self.wake(AWAKE_AFTER_SENDING)
         if not self._may_repeat_answer(method, params):
             return super().read(parse, method, *params)
@@ -83,15 +100,14 @@ class PacedRpc(Rpc):
         return method in (*_OF_STATE, *_OF_FEES) and not self._is_awake()
 
     def _is_awake(self) -> bool:
-        now = time.monotonic()
-        if now < self._awake_until or self._head is None or not self._resting:
+        if time.monotonic() < self._awake_until or self._head is None or not self._resting:
             return True
-        chain_time = self._head.time + int(now - self._head_read_at)
+        chain_time = self.chain_time()
         return any(is_urgent(chain_time) for is_urgent in self.urgencies)
 
     def _read_head(self) -> Block:
         asked_at, head = time.monotonic(), super().block()
         if head != self._head:
             self._answers = {}
-        self._head, self._head_read_at = head, asked_at
+        self._head_read_at, self._head = asked_at, head
         return head

@@ -50,12 +50,3 @@ class QuestionPage(QuestionDocument, Paging):
 
     baseline_brier: float | None
     forecasts: list[QuestionForecast]
-
-
-class ProblemDocument(Document):
-    """An error, in the form of RFC 9457."""
-
-    type: str
-    title: str
-    status: int
-    detail: str

@@ -222,6 +222,9 @@ class ServiceSettings(Settings):
     predecessor: Url | None = None
     trusted_proxies: Networks = ()
     metrics_port: Port | None = None
+    # For all visitors together, in a day.
+    visitor_calls: Annotated[int, between(0, 10**12)] = 200_000
+    visitor_megabytes: Annotated[int, between(1, 10**9)] = 256
 
 
 class RelayerSettings(Settings):

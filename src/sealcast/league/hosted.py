@@ -10,11 +10,7 @@ from urllib.parse import urlsplit
 
 from sealcast.chain.keys import keystore_address
 from sealcast.chain.paced import PacedRpc
-from sealcast.chain.rpc import Rpc
-from sealcast.documents.discovery import Discovery
 from sealcast.errors import BadInput, BaselineOwed, SealcastError
-from sealcast.history.validity import labels_of
-from sealcast.league import site
 from sealcast.league.config import LeagueConfig
 from sealcast.league.members import DATABASE_VARIABLE, open_members
 from sealcast.league.parts.accounts import accounts_key, accounts_part
@@ -25,19 +21,15 @@ from sealcast.league.parts.host import Host, Simulation
 from sealcast.league.parts.operator import operator_part
 from sealcast.league.parts.relayer import limits_of, relayer_part
 from sealcast.league.running import Running
-from sealcast.local.node_gate import READING, node_gate
+from sealcast.league.site import Parts, league_site, public_rpc_of
 from sealcast.operator import watch
 from sealcast.operator.daemon import PATIENCE
-from sealcast.operator.service import operator_app, running_duties
-from sealcast.paper.accounts.documents import PATH as PAPER_PATH
-from sealcast.paper.accounts.service import PaperLimits, accounts_app
-from sealcast.protocol.timelock import QUICKNET
-from sealcast.support.service import LOOPBACK, behind, listen, serving, url_of, wait_until
-from sealcast.venues.archive import SHELVES, Archive
-from sealcast.web.app import create_app
+from sealcast.operator.service import running_duties
+from sealcast.support.service import LOOPBACK, listen, serving, url_of, wait_until
+from sealcast.venues.archive import Archive
 
 # Seconds between looks at the chain. At rest most of them are answered from memory.
-OPERATOR_INTERVAL, DASHBOARD_INTERVAL = 1, 2
+OPERATOR_INTERVAL = 1
 
 
 @dataclass(frozen=True)
@@ -97,8 +89,8 @@ class HostedLeague:
             if isinstance(listener, BadInput):
                 raise listener
             self._url = (config.service.url or _url_of(listener, socket.gethostname())).rstrip("/")
-            self._start_other_parts(own_url := _url_of(listener, LOOPBACK))
-            stack.enter_context(self._running(own_url).announced(self.host.data))
+            self._start_other_parts()
+            stack.enter_context(self._running(_url_of(listener, LOOPBACK)).announced(self.host.data))
             self._serve(listener)
         except SealcastError as error:
             if self.operator.latest and watch.owed_baselines(self.operator.latest):
@@ -106,7 +98,7 @@ class HostedLeague:
             raise
         self._wait_for_first_round()
         self.ready = Ready(
-            self._url, self._public_rpc(self._url), self._arena, self.rpc.chain_id(), self._league.id
+            self._url, public_rpc_of(self.host, self._url), self._arena, self.rpc.chain_id(), self._league.id
         )
 
     def look_after(self) -> None:
@@ -125,7 +117,7 @@ class HostedLeague:
             self.operator.attempt(duty)
         self.dashboard.refresh()
 
-    def _start_other_parts(self, own_url: str) -> None:
+    def _start_other_parts(self) -> None:
         host, config, start = self.host, self.config, self._stack.enter_context
         watch_databases(host)
         self.members = start(open_members(host.data)) if config.relayer.members_only else None
@@ -145,31 +137,21 @@ class HostedLeague:
             self._arena,
             self._league.id,
             url=self._url,
-            own_url=own_url,
-            public_rpc=self._public_rpc(self._url),
+            reports=self.relayer.reports,
+            public_rpc=public_rpc_of(host, self._url),
             members=self.members,
             accounts=self.accounts,
         )
 
     def _serve(self, listener: socket.socket) -> None:
-        relayer, operator, service = self.relayer.app, operator_app(self.operator), self.config.service
-        rate = limits_of(self.host, self.members).requests_per_second
-        own_routes = site.own_routes(self._describe, self._public_node(), self._beacon, self.members, rate)
-        routes: list[site.Route] = [
-            (site.OWN_PATHS, own_routes),
-            (("/v1/openapi.json",), site.at_path("/openapi.json", relayer)),
-            (("/v1/", "/readyz"), relayer),
-            (("/healthz", *(f"/{shelf}/" for shelf in SHELVES)), operator),
-        ]
-        if self.accounts:
-            limits = PaperLimits(None, None) if self.host.simulation else PaperLimits(allowlist=self.members)
-            paper = accounts_app(self.accounts, limits, self._public_rpc(self._url))
-            routes.insert(0, ((f"{PAPER_PATH}/",), site.calling_first(self.host.wake, paper)))
-        public = site.routed(routes, otherwise=create_app(self.dashboard, DASHBOARD_INTERVAL))
-        self._stack.enter_context(serving(public, listener, ws="none", **behind(service.trusted_proxies)))
+        start, service = self._stack.enter_context, self.config.service
+        parts = Parts(
+            self.host, self.operator, self.relayer, self.dashboard, self.accounts, self.members, self._beacon
+        )
+        site = start(league_site(parts, self._url))
+        start(serving(site.public, listener, service.trusted_proxies))
         if service.metrics_port is not None:
-            metrics = site.routed([(("/relayer/metrics",), site.at_path("/metrics", relayer))], operator)
-            self._stack.enter_context(serving(metrics, listen(port=service.metrics_port)))
+            start(serving(site.metrics, listen(port=service.metrics_port)))
 
     def _running(self, own_url: str) -> Running:
         return Running(
@@ -182,36 +164,6 @@ class HostedLeague:
             keys=(self.operator.sender.address, self.relayer.view.payer),
         )
 
-    def _public_node(self) -> object:
-        if self.host.chain:
-            return node_gate(self.host.chain.answer, READING)
-        if self.config.service.public_rpc:
-            return None
-        node = self._stack.enter_context(Rpc(self.rpc.urls, attempts=2))
-        # An API key may be any long part of a node's address.
-        parts = [part for url in node.urls for part in url.replace("=", "/").split("/") if len(part) > 8]
-        return node_gate(
-            lambda method, params: node.call(method, *params), READING, secrets=parts, answer_batch=node.batch
-        )
-
-    def _describe(self, visited: str) -> Discovery:
-        url = (self.config.service.url or visited).rstrip("/")
-        # The operator's own endpoints for drand may be private, and anybody has the public ones.
-        drand = [] if self._league.terms.beacon == QUICKNET else list(self.config.drand.urls)
-        return Discovery(
-            name=self._league.terms.name,
-            chain_id=self.rpc.chain_id(),
-            arena=self._arena,
-            league_id=self._league.id,
-            labels=list(labels_of(self.operator.latest or self.operator.refresh())),
-            members_only=self.members is not None,
-            relayer=url,
-            rpc=self._public_rpc(url),
-            logs=url,
-            archive=url,
-            drand=[url + site.DRAND_PATH] if self._beacon else drand,
-        )
-
     def _wait_for_first_round(self) -> None:
         """So that an agent which starts on the ready line finds it open."""
         give_up, operator = time.monotonic() + PATIENCE, self.operator
@@ -219,9 +171,6 @@ class HostedLeague:
             if operator.fault or "opening-failing" in dict(operator.alerts.firing()):
                 return
             time.sleep(0.05)
-
-    def _public_rpc(self, url: str) -> str:
-        return (not self.host.chain and self.config.service.public_rpc) or url + site.RPC_PATH
 
 
 def _url_of(listener: socket.socket, host: str) -> str:

@@ -1,89 +1,161 @@
-"""Puts a league's services behind one URL, and adds the routes that belong to none of them."""
+"""A league's one URL: which part answers each path, and the routes that belong to none of them."""
 
-from collections.abc import Callable, Sequence
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, replace
 from typing import Any
 
-from fastapi import FastAPI, Request, Response
+from fastapi import Request, Response
 from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import JSONResponse
-from starlette.exceptions import HTTPException
-from starlette.middleware.cors import CORSMiddleware
 from starlette.types import ASGIApp, Receive, Scope, Send
 
+from sealcast.chain.paced import MeteredRpc
 from sealcast.documents.discovery import MEMBERS_PATH, PATH, Discovery, JoinReply, JoinRequest
-from sealcast.errors import SealcastError
+from sealcast.history.validity import labels_of
 from sealcast.league.members import Members, NotInvited
-from sealcast.support.guard import Guard, read_document
-from sealcast.support.problems import Problem, as_problem
+from sealcast.league.parts.host import Host
+from sealcast.league.parts.relayer import limits_of
+from sealcast.local.node_gate import READING, Gate, node_gate, remote_gate
+from sealcast.operator.daemon import Operator
+from sealcast.operator.service import operator_app
+from sealcast.paper.accounts.exchange import Exchange
+from sealcast.paper.accounts.service import PaperLimits, accounts_app
+from sealcast.protocol.timelock import QUICKNET
+from sealcast.relayer.service import Relayer
+from sealcast.support.budgets import PAGES_PER_SECOND
+from sealcast.support.guard import Guard, Route, read_document
+from sealcast.support.problems import Problem, refusing_app
+from sealcast.venues.archive import SHELVES
+from sealcast.web.app import create_app
+from sealcast.web.dashboard import Dashboard
 
 RPC_PATH, DRAND_PATH = "/rpc", "/drand"
-OWN_PATHS = (PATH, RPC_PATH, DRAND_PATH, MEMBERS_PATH)
-
-# The starts of some paths, and the app that answers them.
-Route = tuple[tuple[str, ...], ASGIApp]
+DASHBOARD_INTERVAL = 2  # seconds between its looks at the chain, most of which are answered from memory
 
 
-def routed(routes: Sequence[Route], otherwise: ASGIApp) -> ASGIApp:
-    """The first route that fits wins. `otherwise` also gets the server's lifespan."""
+@dataclass(frozen=True)
+class Parts:
+    host: Host
+    operator: Operator
+    relayer: Relayer
+    dashboard: Dashboard
+    accounts: Exchange | None
+    members: Members | None
+    beacon: ASGIApp | None
 
-    async def app(scope: Scope, receive: Receive, send: Send) -> None:
-        path = scope.get("path", "")
-        await next((each for starts, each in routes if path.startswith(starts)), otherwise)(
-            scope, receive, send
+
+def public_rpc_of(host: Host, url: str) -> str:
+    return (not host.chain and host.config.service.public_rpc) or url + RPC_PATH
+
+
+@contextmanager
+def league_site(parts: Parts, url: str) -> Iterator["Site"]:
+    with ExitStack() as stack:
+        yield Site(parts, url, _public_node(stack, parts.host))
+
+
+class Site:
+    """`public` is for the league's URL, and `metrics` for its port on loopback."""
+
+    def __init__(self, parts: Parts, url: str, node: Gate | None) -> None:
+        self._parts, self._url = parts, url
+        host, relayer, operator = parts.host, parts.relayer.app, operator_app(parts.operator)
+        page_rate = None if host.simulation else PAGES_PER_SECOND
+        routes = [
+            *self._own_routes(node),
+            *self._paper_routes(),
+            _moved(relayer, "/openapi.json", to="/v1/openapi.json"),
+            *relayer.routes_under("/v1/", "/readyz"),
+            *operator.routes_under("/healthz", *(f"/{shelf}/" for shelf in SHELVES)),
+            *create_app(parts.dashboard, DASHBOARD_INTERVAL, page_rate).routes,
+        ]
+        self.public = Guard(
+            routes, takes_turns=not host.simulation, is_pressed=host.visitors.is_pressed, admit=self._admit
+        )
+        self.metrics = Guard([_moved(relayer, "/metrics", to="/relayer/metrics"), *operator.routes])
+
+    def _admit(self, request: Request) -> ASGIApp | None:
+        """Every request to the league's URL comes here, whichever part is to answer it."""
+        self._parts.host.visitors.admit(request)
+        return None
+
+    def _own_routes(self, node: Gate | None) -> list[Route]:
+        app, members, beacon = refusing_app(), self._parts.members, self._parts.beacon
+
+        @app.get(PATH)
+        def discovery(request: Request) -> Response:
+            return JSONResponse(self._describe(str(request.base_url)).to_json())
+
+        @app.post(MEMBERS_PATH)
+        async def join(request: Request) -> Response:
+            asked = JoinRequest.read(read_document(request))
+            try:
+                if members:
+                    await run_in_threadpool(members.accept, asked.invitation, asked.agent)
+            except NotInvited as error:
+                raise Problem("not-allowed", str(error)) from None
+            return JSONResponse(JoinReply(agent=asked.agent).to_json())
+
+        if node:
+            app.add_route(RPC_PATH, node, ["POST"])
+        if beacon:
+            app.mount(DRAND_PATH, beacon)
+        rate, paths = limits_of(self._parts.host, members).requests_per_second, (PATH, MEMBERS_PATH)
+        return [Route(path, app, per_second=rate, any_origin=True) for path in (*paths, RPC_PATH, DRAND_PATH)]
+
+    def _paper_routes(self) -> list[Route]:
+        host, accounts = self._parts.host, self._parts.accounts
+        if not accounts:
+            return []
+        usual = PaperLimits(allowlist=self._parts.members, storage=host.visitors.orders)
+        limits = PaperLimits(None, None) if host.simulation else usual
+        return accounts_app(accounts, limits, public_rpc_of(host, self._url)).routes_under("/v1/")
+
+    def _describe(self, visited: str) -> Discovery:
+        host, operator = self._parts.host, self._parts.operator
+        url, league = (host.config.service.url or visited).rstrip("/"), operator.steps.league
+        # The operator's own endpoints for drand may be private, and anybody has the public ones.
+        drand = [] if league.terms.beacon == QUICKNET else list(host.config.drand.urls)
+        return Discovery(
+            name=league.terms.name,
+            chain_id=host.rpc.chain_id(),
+            arena=operator.steps.arena.address,
+            league_id=league.id,
+            labels=list(labels_of(operator.latest or operator.refresh())),
+            members_only=self._parts.members is not None,
+            relayer=url,
+            rpc=public_rpc_of(host, url),
+            logs=url,
+            archive=url,
+            drand=[url + DRAND_PATH] if self._parts.beacon else drand,
         )
 
-    return app
+
+def _public_node(stack: ExitStack, host: Host) -> Gate | None:
+    if chain := host.chain:
+
+        def answer(method: str, params: Sequence[Any]) -> Any:
+            # Asking for the latest block mines one, which is kept for good. So that counts as a waking.
+            if method == "eth_getBlockByNumber" and params[:1] == ["latest"] and not host.visitors.wake():
+                params = [chain.answer("eth_blockNumber", []), *params[1:]]
+            return chain.answer(method, params)
+
+        return node_gate(answer, READING)
+    if host.config.service.public_rpc:
+        return None
+    node = stack.enter_context(MeteredRpc(host.rpc.urls, attempts=2))
+    node.budget = host.visitors.node_calls
+    # An API key or a password may be any long part of a node's address.
+    secrets = [part for url in node.urls for part in re.split(r"[/=?&:@]", url) if len(part) > 8]
+    return remote_gate(node, secrets, gives_way=host.visitors.is_baseline_due)
 
 
-def calling_first(action: Callable[[], None], app: ASGIApp, on: str = "/") -> ASGIApp:
-    """Calls `action` before each request whose path starts with `on`."""
+def _moved(guard: Guard, path: str, *, to: str) -> Route:
+    route = next(route for route in guard.routes if path.startswith(route.start))
 
-    async def wrapped(scope: Scope, receive: Receive, send: Send) -> None:
-        if scope.get("path", "").startswith(on):
-            action()
-        await app(scope, receive, send)
+    async def app(scope: Scope, receive: Receive, send: Send) -> None:
+        await route.app({**scope, "path": path}, receive, send)
 
-    return wrapped
-
-
-def at_path(path: str, app: ASGIApp) -> ASGIApp:
-    """Answers every request as `app` answers that path."""
-
-    async def wrapped(scope: Scope, receive: Receive, send: Send) -> None:
-        await app({**scope, "path": path}, receive, send)
-
-    return wrapped
-
-
-def own_routes(
-    describe: Callable[[str], Discovery],
-    node: Any,
-    beacon: ASGIApp | None,
-    members: Members | None,
-    rate: float | None,
-) -> ASGIApp:
-    """`describe` is given the URL that the visitor used. `node` is a route from `node_gate`, or None."""
-    app = FastAPI(openapi_url=None, redirect_slashes=False)
-
-    @app.get(PATH)
-    def discovery(request: Request) -> Response:
-        return JSONResponse(describe(str(request.base_url).rstrip("/")).to_json())
-
-    @app.post(MEMBERS_PATH)
-    async def join(request: Request) -> Response:
-        asked = JoinRequest.read(await read_document(request))
-        try:
-            if members:
-                await run_in_threadpool(members.accept, asked.invitation, asked.agent)
-        except NotInvited as error:
-            raise Problem("not-allowed", str(error)) from None
-        return JSONResponse(JoinReply(agent=asked.agent).to_json())
-
-    if node:
-        app.add_route(RPC_PATH, node, ["POST"])
-    if beacon:
-        app.mount(DRAND_PATH, beacon)
-    for kind in (SealcastError, HTTPException):
-        app.add_exception_handler(kind, lambda request, error: as_problem(request, error).response())
-    limited = Guard(app, rate, observe=lambda *_: None)
-    return CORSMiddleware(limited, allow_origins=["*"], allow_methods=["GET", "POST"])
+    return replace(route, start=to, app=app)

@@ -2,23 +2,27 @@
 
 import asyncio
 import json
-from collections import Counter
+import time
 from collections.abc import Awaitable, Callable, Collection, Sequence
 from contextlib import suppress
+from functools import partial
 from typing import Any
 
 from fastapi import Request, Response
+from fastapi.concurrency import run_in_threadpool
 
 from sealcast.chain.networks import TRANSACTION_GAS_CAP
-from sealcast.chain.rpc import RpcError
-from sealcast.errors import BadInput, SealcastError
+from sealcast.chain.rpc import Rpc, RpcError
+from sealcast.errors import BadInput
+from sealcast.support.budgets import BudgetSpent
 from sealcast.support.files import MEGABYTE
-from sealcast.support.guard import read_document
+from sealcast.support.guard import next_turn, read_document
 from sealcast.support.problems import Problem
+from sealcast.support.turns import Weight
 
 Answer = Callable[[str, Sequence[Any]], Any]
-# As `Rpc.batch`: it takes one method and each call's params, and returns the results that came, by position.
-AnswerBatch = Callable[[str, Sequence[Sequence[Any]]], dict[int, Any]]
+Gate = Callable[[Request], Awaitable[Response]]  # a route for POST
+Outcome = dict[str, Any]  # a reply's `result` or `error`
 
 # Each with the most parameters that it takes. A third one of eth_call would override the state.
 READING = {
@@ -40,95 +44,109 @@ READING = {
 SENDING = READING | {"eth_estimateGas": 2, "eth_sendRawTransaction": 1}
 MAX_BATCH = 100
 MAX_REPLY_BYTES = 32 * MEGABYTE
-MAX_WAITING = 8  # requests of one visitor; a verifier makes up to four at once
+LONGEST_GIVING_WAY = 15  # seconds, which is half of what our clients wait
 OVER_LIMIT = -32005  # the error code that providers use too
 _BAD_REQUEST, _NO_SUCH_METHOD, _BAD_PARAMS = -32600, -32601, -32602
 _CALL_FIELDS = ("from", "to", "value", "data", "input")
 
 
-def node_gate(
-    answer: Answer,
-    methods: dict[str, int],
-    secrets: Collection[str] = (),
-    max_waiting: int | None = MAX_WAITING,
-    answer_batch: AnswerBatch | None = None,
-) -> Callable[[Request], Awaitable[Response]]:
-    """A route for POST. `secrets` are texts that a node's errors may quote, and a caller must not see.
+def node_gate(answer: Answer, methods: dict[str, int]) -> Gate:
+    """To the league's own chain, which answers one call at a time. So each call takes a turn of its own."""
 
-    With `answer_batch`, a batch's `eth_call`s go on together, and any that get no result then go alone.
-    """
-    # One request to the node at a time, so that callers cannot crowd out the league's own work.
-    turn, waiting = asyncio.Lock(), Counter[str]()
-
-    async def outcome_of(call: dict[str, Any]) -> dict[str, Any]:
-        try:
-            method, params = _checked(call, methods)
-            async with turn:
-                return {"result": await asyncio.to_thread(answer, method, params)}
-        except RpcError as error:
-            message = "the node refused" if any(each in error.message for each in secrets) else error.message
-            data = {"data": error.data} if isinstance(error.data, str) and error.is_revert else {}
-            return _error(error.code, message, **data)
-        except BadInput as error:
-            return _error(_BAD_PARAMS, str(error))
-        except ValueError:  # such as half a character, which cannot be passed on
-            return _error(_BAD_PARAMS, "the params are malformed")
-
-    async def batched_outcomes(calls: Sequence[dict[str, Any]]) -> dict[int, dict[str, Any]]:
-        """By position. Other methods are left out, since a batch of their replies could be of any size."""
-        each_params = {}
-        for position, call in enumerate(calls):
-            if call.get("method") == "eth_call":
-                with suppress(RpcError, BadInput):  # `outcome_of` words the refusal
-                    each_params[position] = _checked(call, methods)[1]
-        if answer_batch is None or len(positions := list(each_params)) < 2:
-            return {}
-        try:
-            async with turn:
-                results = await asyncio.to_thread(answer_batch, "eth_call", list(each_params.values()))
-        except ValueError:
-            return {}
-        return {positions[number]: {"result": result} for number, result in results.items()}
-
-    async def replies_to(documents: Sequence[object]) -> list[str]:
-        """As JSON. The call that passes the limit on a reply's size is refused, and so are those after it."""
-        calls = [each if isinstance(each, dict) else {} for each in documents]
-        replies, room, known = [], MAX_REPLY_BYTES, await batched_outcomes(calls)
-        for position, call in enumerate(calls):
-            head = {"jsonrpc": "2.0", "id": call.get("id") if isinstance(call.get("id"), int | str) else None}
-            reply = json.dumps(head | (known.get(position) or await outcome_of(call))) if room >= 0 else ""
-            if (room := room - len(reply)) < 0:
-                reply = json.dumps(head | _error(OVER_LIMIT, f"a reply is at most {MAX_REPLY_BYTES:,} bytes"))
-            replies.append(reply)
-        return replies
-
-    async def body_for(document: object) -> str:
-        if not isinstance(document, list):
-            return (await replies_to([document]))[0]
-        if not 0 < len(document) <= MAX_BATCH:
-            raise Problem("too-large", f"a batch holds 1 to {MAX_BATCH} calls")
-        return f"[{','.join(await replies_to(document))}]"
+    async def ask(request: Request, method: str, params: list[Any]) -> Any:
+        await next_turn(request, Weight.LIGHT, method, holds_chain=True)
+        return await run_in_threadpool(answer, method, params)
 
     async def route(request: Request) -> Response:
-        visitor = request.client.host if request.client else ""
-        if max_waiting is not None and waiting[visitor] >= max_waiting:
-            return Problem("rate-limited", "too many requests at once", retry_after=1).response()
-        waiting[visitor] += 1
-        try:
-            return Response(await body_for(await read_document(request)), media_type="application/json")
-        except Problem as problem:
-            return problem.response()
-        except SealcastError:
-            return Problem("unavailable", "the league's node does not answer", retry_after=2).response()
-        finally:
-            waiting[visitor] -= 1
-            if not waiting[visitor]:
-                del waiting[visitor]
+        return await _reply_to(read_document(request), partial(_outcome, partial(ask, request), methods, ()))
 
     return route
 
 
-def _error(code: object, message: str, **more: object) -> dict[str, Any]:
+def remote_gate(node: Rpc, secrets: Collection[str], gives_way: Callable[[], bool]) -> Gate:
+    """To a provider's node, for reading. `secrets` are texts that its errors may quote, and nobody may see.
+
+    Calls wait while `gives_way` holds, since a provider also limits the calls in a second.
+    """
+
+    async def route(request: Request) -> Response:
+        document, give_up = read_document(request), time.monotonic() + LONGEST_GIVING_WAY
+
+        async def in_turn(work: Callable[[], Any]) -> Any:
+            await next_turn(request, Weight.REMOTE)
+            while gives_way() and time.monotonic() < give_up:
+                await asyncio.sleep(0.1)
+            return await run_in_threadpool(work)
+
+        async def ask(method: str, params: list[Any]) -> Any:
+            return await in_turn(partial(node.call, method, *params))
+
+        # Other methods go alone, since a batch of their replies could be of any size.
+        together, known = _eth_calls(_calls_in(document)), {}
+        if len(places := list(together)) > 1:
+            with suppress(ValueError, BudgetSpent):  # They then go alone, and each is told why it fails.
+                results = await in_turn(partial(node.batch, "eth_call", list(together.values())))
+                known = {places[number]: {"result": result} for number, result in results.items()}
+        return await _reply_to(document, partial(_outcome, ask, READING, secrets), known)
+
+    return route
+
+
+def _calls_in(document: object) -> list[dict[str, Any]]:
+    listed = document if isinstance(document, list) else [document]
+    if not 0 < len(listed) <= MAX_BATCH:
+        raise Problem("too-large", f"a batch holds 1 to {MAX_BATCH} calls")
+    return [each if isinstance(each, dict) else {} for each in listed]
+
+
+def _eth_calls(calls: Sequence[dict[str, Any]]) -> dict[int, list[Any]]:
+    """The params of those that may be passed on, by place."""
+    found = {}
+    for place, call in enumerate(calls):
+        if call.get("method") == "eth_call":
+            with suppress(RpcError, BadInput):
+                found[place] = _checked(call, READING)[1]
+    return found
+
+
+async def _reply_to(
+    document: object,
+    outcome_of: Callable[[dict[str, Any]], Awaitable[Outcome]],
+    known: dict[int, Outcome] | None = None,
+) -> Response:
+    """The call that passes the limit on a reply's size is refused, and so are those after it."""
+    replies, room = [], MAX_REPLY_BYTES
+    for place, call in enumerate(_calls_in(document)):
+        head = {"jsonrpc": "2.0", "id": call.get("id") if isinstance(call.get("id"), int | str) else None}
+        reply = json.dumps(head | ((known or {}).get(place) or await outcome_of(call))) if room >= 0 else ""
+        if (room := room - len(reply)) < 0:
+            reply = json.dumps(head | _error(OVER_LIMIT, f"a reply is at most {MAX_REPLY_BYTES:,} bytes"))
+        replies.append(reply)
+    body = f"[{','.join(replies)}]" if isinstance(document, list) else replies[0]
+    return Response(body, media_type="application/json")
+
+
+async def _outcome(
+    ask: Callable[[str, list[Any]], Awaitable[Any]],
+    methods: dict[str, int],
+    secrets: Collection[str],
+    call: dict[str, Any],
+) -> Outcome:
+    try:
+        return {"result": await ask(*_checked(call, methods))}
+    except RpcError as error:
+        message = "the node refused" if any(each in error.message for each in secrets) else error.message
+        data = {"data": error.data} if isinstance(error.data, str) and error.is_revert else {}
+        return _error(error.code, message, **data)
+    except BudgetSpent as error:
+        return _error(OVER_LIMIT, f"{error}; use a node of your own")
+    except BadInput as error:
+        return _error(_BAD_PARAMS, str(error))
+    except ValueError:  # such as half a character, which cannot be passed on
+        return _error(_BAD_PARAMS, "the params are malformed")
+
+
+def _error(code: object, message: str, **more: object) -> Outcome:
     return {"error": {"code": code, "message": message, **more}}
 
 

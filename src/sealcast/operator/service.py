@@ -7,17 +7,20 @@ from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from functools import partial
 
-from fastapi import FastAPI, HTTPException
 from fastapi.responses import FileResponse, JSONResponse, Response
 from prometheus_client import CONTENT_TYPE_LATEST, CollectorRegistry, generate_latest
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
 from prometheus_client.registry import Collector
 
 from sealcast.chain.logs.route import logs_route
+from sealcast.chain.logs.sources import PATH as LOGS_PATH
 from sealcast.operator.daemon import Operator
 from sealcast.operator.watch import owed_baselines, rounds_in
 from sealcast.protocol.types import RoundState
+from sealcast.support.guard import Guard, Route
+from sealcast.support.problems import Problem, refusing_app
 from sealcast.support.service import repeating
+from sealcast.support.turns import Weight
 from sealcast.venues.archive import SHELVES
 
 # Only baselines are urgent. The other duties run once in this many intervals, which spares the node.
@@ -36,8 +39,8 @@ def running_duties(operator: Operator, interval: float) -> Iterator[None]:
         yield
 
 
-def operator_app(operator: Operator) -> FastAPI:
-    app = FastAPI(title="Sealcast operator", openapi_url=None)
+def operator_app(operator: Operator) -> Guard:
+    app = refusing_app()
     registry = CollectorRegistry()
     registry.register(_Metrics(operator))
 
@@ -64,11 +67,17 @@ def operator_app(operator: Operator) -> FastAPI:
         if shelf in SHELVES and re.fullmatch(r"0x[0-9a-f]{64}\.json", name):
             path = operator.steps.archive.path(shelf, bytes.fromhex(name[2:66]))
             if path.is_file():
-                headers = {"X-Content-Type-Options": "nosniff", "Access-Control-Allow-Origin": "*"}
-                return FileResponse(path, media_type="application/json", headers=headers)
-        raise HTTPException(404)
+                return FileResponse(path, media_type="application/json")
+        raise Problem("not-found", "the archive has no such document")
 
-    return app
+    routes = [
+        Route("/healthz", app),
+        Route("/metrics", app, is_metrics=True),
+        Route(LOGS_PATH, app, Weight.BULK),
+        *(Route(f"/{shelf}/", app, any_origin=True) for shelf in SHELVES),
+        Route("/", app),
+    ]
+    return Guard(routes, takes_turns=True)
 
 
 class _Metrics(Collector):

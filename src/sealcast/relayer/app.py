@@ -1,19 +1,18 @@
 """The HTTP routes. The docstrings of the routes are their descriptions in the OpenAPI document."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Annotated, Any
 
-from fastapi import APIRouter, FastAPI, Path, Query, Request, Response
-from fastapi.exceptions import RequestValidationError
+from fastapi import APIRouter, Path, Query, Request, Response
 from prometheus_client import CONTENT_TYPE_LATEST
 from pydantic import BaseModel
-from starlette.exceptions import HTTPException
-from starlette.middleware.cors import CORSMiddleware
-from starlette.routing import Route
-from starlette.types import ASGIApp, Receive, Scope, Send
+from starlette import routing
+from starlette.types import Receive, Scope, Send
 
 from sealcast import __version__
 from sealcast.chain.logs.route import LogPage
+from sealcast.chain.logs.sources import PATH as LOGS_PATH
 from sealcast.documents.relayer import (
     EntryReply,
     HealthReply,
@@ -24,7 +23,6 @@ from sealcast.documents.relayer import (
     RegistrationReply,
     RoundsReply,
 )
-from sealcast.errors import SealcastError
 from sealcast.protocol.primitives import parse_address
 from sealcast.protocol.types import RoundState
 from sealcast.protocol.wire import WireRound
@@ -35,9 +33,10 @@ from sealcast.relayer.limits import Limits
 from sealcast.relayer.messages import RequestKind
 from sealcast.relayer.metrics import Metrics
 from sealcast.relayer.reports import Reports
-from sealcast.support.guard import Guard, read_document
+from sealcast.support.guard import Guard, Route, read_document
 from sealcast.support.problem_reply import ProblemReply
-from sealcast.support.problems import MEDIA_TYPE, STATUSES, as_problem
+from sealcast.support.problems import MEDIA_TYPE, STATUSES, as_problem, refuse, refusing_app
+from sealcast.support.turns import Weight
 
 MAX_PAGE = 100
 RoundId = Annotated[int, Path(alias="id", ge=0)]
@@ -50,46 +49,43 @@ def relayer_app(
     readiness: Callable[[], ReadinessReply],
     limits: Limits,
     logs: APIRouter,
-) -> ASGIApp:
-    app = FastAPI(
+) -> Guard:
+    async def refuse_here(request: Request, error: Exception) -> Response:
+        """Says whether the agent's own transaction could still carry what the relayer cannot."""
+        problem = as_problem(request, error)
+        is_ours_alone = problem is not error and problem.code in ("unavailable", "budget-spent")
+        problem.send_it_yourself |= is_ours_alone and request.method == "POST"
+        problem.send_it_yourself &= not limits.is_only_way
+        return await refuse(request, problem)
+
+    app = refusing_app(
+        refuse_here,
         title="Sealcast relayer",
         summary="Carries signed forecasts to the chain, and pays for their gas.",
         version=__version__,
-        docs_url=None,
-        redoc_url=None,
-        redirect_slashes=False,
+        openapi_url="/openapi.json",
         generate_unique_id_function=lambda route: route.name,
     )
-
-    async def refuse(request: Request, error: Exception) -> Response:
-        problem = as_problem(request, error)
-        metrics.refused(problem.code)
-        response = problem.response()
-        response.headers.update(getattr(error, "headers", None) or {})
-        return response
-
-    for kind in (SealcastError, RequestValidationError, HTTPException, Exception):
-        app.add_exception_handler(kind, refuse)
 
     @app.post("/v1/commits", **_takes(COMMIT))
     async def commit(request: Request) -> Response:
         """202 means that the commit is on disk. Repeating it is harmless. It releases a held draft."""
-        return _json(await intake.take(COMMIT, await read_document(request)), 202)
+        return _json(await intake.take(COMMIT, read_document(request)), 202)
 
     @app.post("/v1/drafts", **_takes(DRAFT))
     async def draft(request: Request) -> Response:
         """Holds a commit until the receipt's `sendAt`. Until then, a higher `sequence` replaces it."""
-        return _json(await intake.take(DRAFT, await read_document(request)), 202)
+        return _json(await intake.take(DRAFT, read_document(request)), 202)
 
     @app.post("/v1/reveals", **_takes(REVEAL))
     async def reveal(request: Request) -> Response:
         """Puts an opening on chain, however late. 409 before the baseline."""
-        return _json(await intake.take(REVEAL, await read_document(request)), 202)
+        return _json(await intake.take(REVEAL, read_document(request)), 202)
 
     @app.post("/v1/registrations", **_takes(REGISTRATION))
     async def register(request: Request) -> Response:
         """Mints an ERC-8004 identity to the agent, or links one that it has."""
-        return _json(await intake.take(REGISTRATION, await read_document(request)), 202)
+        return _json(await intake.take(REGISTRATION, read_document(request)), 202)
 
     @app.get("/v1/info", **_answers(InfoReply))
     def info() -> Response:
@@ -145,7 +141,7 @@ def relayer_app(
 
     @app.get("/metrics", response_class=Response)
     def prometheus_metrics() -> Response:
-        """In Prometheus's text format."""
+        """In Prometheus's text format. It is for the relayer's operator alone."""
         return Response(metrics.text(), media_type=CONTENT_TYPE_LATEST)
 
     async def commits_first(scope: Scope, receive: Receive, send: Send) -> None:
@@ -157,20 +153,23 @@ def relayer_app(
         try:
             response = await commit(request)
         except Exception as error:
-            response = await refuse(request, error)
+            response = await refuse_here(request, error)
         await response(scope, receive, send)
 
     commit_route = next(
-        route for route in app.routes if isinstance(route, Route) and route.endpoint is commit
+        route for route in app.routes if isinstance(route, routing.Route) and route.endpoint is commit
     )
-    # Any page may call it: requests carry their own signatures, and there are no cookies to misuse.
-    return CORSMiddleware(
-        Guard(commits_first, limits.requests_per_second, metrics.observe),
-        allow_origins=["*"],
-        allow_methods=["GET", "POST"],
-        expose_headers=["Retry-After"],
-        max_age=7200,
-    )
+    rate, route = limits.requests_per_second, partial(Route, app=commits_first, observe=metrics.observe)
+    routes = [
+        route(LOGS_PATH, weight=Weight.BULK, per_second=rate, any_origin=True),
+        route("/v1/", per_second=rate, takes_entries=True, any_origin=True),
+        route("/metrics", is_metrics=True),
+        # Health checks have no rate, or heavy traffic could get a healthy service restarted.
+        route("/healthz", any_origin=True),
+        route("/readyz", any_origin=True),
+        route("/", per_second=rate, any_origin=True),
+    ]
+    return Guard(routes, takes_turns=rate is not None)
 
 
 def _json(reply: WireModel, status: int = 200) -> Response:

@@ -18,7 +18,6 @@ from sealcast.relayer.linger import SHORT_LINGER, Linger
 from sealcast.relayer.messages import MISSED_DEADLINE, Batch, Message, QueueState, Verdict
 from sealcast.relayer.queue import Lane, Queue
 from sealcast.relayer.view import BATCH_GAS, STALE_SECONDS, ChainView
-from sealcast.support.problems import UNREACHABLE
 
 ROLE = "batcher"
 MAX_TRIES = 5
@@ -29,6 +28,8 @@ EXPIRED_AT_ONCE = 2000
 KEPT_FOR_URGENT = MAX_UNMINED // 4
 SHUTDOWN_SECONDS = 5.0
 _SHORTEST_PAUSE = 0.005
+# Said in place of the true cause, which would name the operator's own hosts and files.
+UNREACHABLE = "the relayer cannot reach its node or its database"
 
 _log = logging.getLogger(__name__)
 

@@ -7,6 +7,7 @@ import logging
 import threading
 import time
 from collections.abc import Callable, Iterable, Sequence
+from contextvars import copy_context
 from dataclasses import dataclass, field, replace
 
 from sealcast.chain.rpc import Rpc
@@ -85,8 +86,9 @@ class FeedCache:
         )
         if is_due and self._fetches.acquire(blocking=False):
             cached.asked_at = time.monotonic()
+            # In the request's context, so that its calls to the node count as the visitor's.
             cached.fetch = threading.Thread(
-                target=self._ask, args=[feed, round_, cached], name="feed", daemon=True
+                target=copy_context().run, args=[self._ask, feed, round_, cached], name="feed", daemon=True
             )
             cached.fetch.start()
         return cached

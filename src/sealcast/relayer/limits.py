@@ -7,6 +7,7 @@ from pathlib import Path
 
 from sealcast.errors import BadInput
 from sealcast.protocol.primitives import Address, parse_address
+from sealcast.support.budgets import Storage
 from sealcast.support.files import MEGABYTE, read_text
 
 # Also matches a mistyped address, so that it is refused rather than skipped.
@@ -24,6 +25,8 @@ class Limits:
     margin: int = 10  # seconds before a deadline from which commits are refused
     daily_cap: float | None = 10  # in the chain's coin, over any 24 hours
     members_only: bool = False  # the allowlist is the league's members, and nobody else is shown
+    is_only_way: bool = False  # agents cannot send their own transactions to its chain
+    storage: Storage | None = None
 
 
 NO_LIMITS = Limits(None, None, None, 0, None, None, 0, None)

@@ -29,12 +29,11 @@ class Metrics(Collector):
         ProcessCollector(registry=registry)
         registry.register(self)
 
-    def observe(self, route: str, status: int, seconds: float) -> None:
+    def observe(self, route: str, status: int, seconds: float, refusal: str | None) -> None:
         self._requests.labels(route, status).inc()
         self._seconds.labels(route).observe(seconds)
-
-    def refused(self, code: str) -> None:
-        self._refusals.labels(code).inc()
+        if refusal:
+            self._refusals.labels(refusal).inc()
 
     def text(self) -> bytes:
         return generate_latest(self._registry)

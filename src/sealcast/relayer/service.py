@@ -5,8 +5,6 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from starlette.types import ASGIApp
-
 from sealcast.chain.logs.route import logs_route
 from sealcast.chain.rpc import Rpc
 from sealcast.chain.sending.sender import Sender, SendPolicy
@@ -28,11 +26,13 @@ from sealcast.relayer.reports import Reports
 from sealcast.relayer.view import ChainView
 from sealcast.support.database import open_database
 from sealcast.support.files import log_cache_dir
+from sealcast.support.guard import Guard
 
 
 @dataclass(frozen=True)
 class Relayer:
-    app: ASGIApp
+    app: Guard
+    reports: Reports
     view: ChainView
     queue: Queue
 
@@ -76,16 +76,17 @@ def relaying(
         queue = Queue(store, view.domain)
         batcher = Batcher(view, queue, sender, linger)
         admission = Admission(view, queue, limits, sender.ledger, linger)
+        reports = Reports(view, queue, FeedCache(feed), drand_urls)
         app = relayer_app(
-            Intake(view, admission, ReceiptSigner(key, view.domain), batcher.wake),
-            Reports(view, queue, FeedCache(feed), drand_urls),
+            Intake(view, admission, ReceiptSigner(key, view.domain), batcher.wake, limits.storage),
+            reports,
             Metrics(view, queue, sender, batcher),
             Readiness(store, view, admission, batcher),
             limits,
             logs_route(lambda: [logs for history in view.histories.values() for logs in history.journals]),
         )
         with view.following(), batcher.running():
-            yield Relayer(app, view, queue)
+            yield Relayer(app, reports, view, queue)
 
 
 def _log_cache(database: Path | str | None) -> Path | None:

@@ -7,7 +7,6 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
-from fastapi import FastAPI
 from fastapi.responses import JSONResponse
 
 from sealcast.agents.entry.running_dev import FOLDER_PREFIX, RunningDev, announce_dev
@@ -25,6 +24,7 @@ from sealcast.protocol.primitives import Address
 from sealcast.protocol.types import LeagueKind, Timing
 from sealcast.sandbox.clock import JumpingClock, play_open_round
 from sealcast.sandbox.stage import GRACE
+from sealcast.support.problems import refusing_app
 from sealcast.support.scratch import scratch_folder
 from sealcast.support.service import repeating, serving
 from sealcast.support.times import HOUR
@@ -48,7 +48,7 @@ def dev_league(
             hosted_league(config, dashboard_socket, clock=clock, simulation=simulation)
         )
         stack.enter_context(repeating(league.look_after, LOOK_EVERY, "the chain"))
-        relayer = stack.enter_context(serving(league.relayer.app, relayer_socket, ws="none", lifespan="off"))
+        relayer = stack.enter_context(serving(league.relayer.app, relayer_socket))
         ready = league.ready
         dev = RunningDev(
             ready.rpc,
@@ -94,7 +94,7 @@ def _config(folder: Path, now: int) -> LeagueConfig:
 @contextmanager
 def _playing_on_request(league: HostedLeague, clock: JumpingClock) -> Iterator[str]:
     """Yields the secret URL to which `dev next` posts."""
-    app, path, playing = FastAPI(openapi_url=None), f"/{secrets.token_hex(16)}", threading.Lock()
+    app, path, playing = refusing_app(), f"/{secrets.token_hex(16)}", threading.Lock()
 
     @app.post(path)
     def play() -> JSONResponse:

@@ -68,5 +68,5 @@ def staged_league(
         relayer = stack.enter_context(
             relayer_part(host, relayer_key, arena.address, [reader.league_id], limits, database=queue)
         )
-        url = stack.enter_context(serving(relayer.app, ws="none", lifespan="off"))
+        url = stack.enter_context(serving(relayer.app))
         yield Stage(chain, reader, Drand(beacon.beacon, [beacon_url]), url)

@@ -1,18 +1,19 @@
-"""Refusals, as RFC 9457 problem documents."""
+"""The one way in which every server refuses: an RFC 9457 problem document."""
 
 import logging
+from collections.abc import Callable
 from http import HTTPStatus
+from typing import Any
 
-from fastapi import Request, Response
+from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
 
 from sealcast.errors import BadInput, SealcastError
+from sealcast.support.budgets import BudgetSpent
 from sealcast.support.problem_reply import ProblemReply
 from sealcast.support.text import encodable
 
-# Said in place of the true cause, which would name the operator's own hosts and files.
-UNREACHABLE = "the relayer cannot reach its node or its database"
 STATUSES = {
     "bad-request": 400,
     "bad-signature": 400,
@@ -41,8 +42,8 @@ STATUSES = {
     "internal-error": 500,
     "unavailable": 503,
 }
-# Only a server of paper accounts gives these, so the relayer's OpenAPI document leaves them out.
-PAPER_STATUSES = {"unknown-market": 404, "id-taken": 409, "not-trading": 409}
+# Only other servers give these, so the relayer's OpenAPI document leaves them out.
+OTHER_STATUSES = {"not-found": 404, "unknown-market": 404, "id-taken": 409, "not-trading": 409}
 MEDIA_TYPE = "application/problem+json"
 
 _log = logging.getLogger(__name__)
@@ -52,9 +53,13 @@ class Problem(SealcastError):
     def __init__(
         self, code: str, detail: str, *, send_it_yourself: bool = False, retry_after: int | None = None
     ) -> None:
-        super().__init__(detail + ("; your own transaction can still carry it" if send_it_yourself else ""))
-        self.code, self.status, self.detail = code, (STATUSES | PAPER_STATUSES)[code], detail
+        super().__init__(detail)
+        self.code, self.status, self.detail = code, (STATUSES | OTHER_STATUSES)[code], detail
         self.send_it_yourself, self.retry_after = send_it_yourself, retry_after
+        self.headers = {} if retry_after is None else {"Retry-After": str(retry_after)}
+
+    def __str__(self) -> str:
+        return self.detail + ("; your own transaction can still carry it" if self.send_it_yourself else "")
 
     def response(self) -> Response:
         reply = ProblemReply(
@@ -64,11 +69,11 @@ class Problem(SealcastError):
             code=self.code,
             send_it_yourself=self.send_it_yourself,
         )
-        headers = {} if self.retry_after is None else {"Retry-After": str(self.retry_after)}
-        return Response(reply.model_dump_json(), self.status, headers, MEDIA_TYPE)
+        return Response(reply.model_dump_json(), self.status, self.headers, MEDIA_TYPE)
 
 
 def as_problem(request: Request, error: Exception) -> Problem:
+    """A failure's true cause goes to the log alone, since it may name the operator's own hosts and files."""
     match error:
         case Problem():
             return error
@@ -78,13 +83,36 @@ def as_problem(request: Request, error: Exception) -> Problem:
             first = error.errors()[0]
             return Problem("bad-request", f"{first['loc'][-1]}: {first['msg']}")
         case HTTPException(status_code=405):
-            return Problem("wrong-method", f"this route does not take {request.method}")
+            problem = Problem("wrong-method", f"this route does not take {request.method}")
+            problem.headers |= error.headers or {}
+            return problem
         case HTTPException():
-            return Problem("unknown-route", "there is no such route; /openapi.json lists them")
+            return Problem("unknown-route", "there is no such route")
+        case BudgetSpent():
+            return Problem("budget-spent", str(error), retry_after=error.retry_after)
         case SealcastError():
             _log.warning("request failed", extra={"reason": error})
-            return Problem(
-                "unavailable", UNREACHABLE, send_it_yourself=request.method == "POST", retry_after=2
-            )
+            detail = "the server cannot reach its node, its database or a service that it needs"
+            return Problem("unavailable", detail, retry_after=2)
     _log.error("request failed unexpectedly", exc_info=error)
-    return Problem("internal-error", "the relayer failed; its log has the cause")
+    return Problem("internal-error", "the server failed; its log has the cause")
+
+
+async def refuse(request: Request, error: Exception) -> Response:
+    problem = as_problem(request, error)
+    request.scope["refusal"] = problem.code
+    return problem.response()
+
+
+def refusing_app(on_error: Callable[[Request, Any], Any] = refuse, **options: Any) -> FastAPI:
+    """An app whose every failure is a refusal. It has none of FastAPI's own pages, which load from a CDN."""
+    usual: dict[str, Any] = {
+        "openapi_url": None,
+        "docs_url": None,
+        "redoc_url": None,
+        "redirect_slashes": False,
+    }
+    app = FastAPI(**usual | options)
+    for kind in (SealcastError, RequestValidationError, HTTPException, Exception):
+        app.add_exception_handler(kind, on_error)
+    return app

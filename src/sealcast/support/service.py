@@ -6,9 +6,12 @@ import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any
+from typing import TYPE_CHECKING
 
 from sealcast.errors import BadInput, SealcastError
+
+if TYPE_CHECKING:
+    from starlette.types import ASGIApp
 
 LOOPBACK = "127.0.0.1"
 _LONGEST_WAIT = 120
@@ -35,14 +38,31 @@ def url_of(listener: socket.socket) -> str:
 
 
 @contextmanager
-def serving(app: Any, listener: socket.socket | None = None, **options: Any) -> Iterator[str]:
-    """Serves an ASGI app from a thread and yields its URL. `options` go to uvicorn."""
+def serving(
+    app: "ASGIApp", listener: socket.socket | None = None, trusted_proxies: Sequence[str] | None = None
+) -> Iterator[str]:
+    """Serves an app from a thread, always behind a guard, and yields its URL.
+
+    Only `trusted_proxies` may name the client.
+    """
     import uvicorn
 
+    from sealcast.support.connections import Connections, room_for_connections
+    from sealcast.support.guard import Guard, Route
+
     with listener or listen() as bound:
-        url = url_of(bound)
-        defaults: dict[str, Any] = {"log_config": None, "access_log": False, "timeout_graceful_shutdown": 10}
-        server = uvicorn.Server(uvicorn.Config(app, **defaults | options))
+        url, guard = url_of(bound), app if isinstance(app, Guard) else Guard([Route("/", app)])
+        config = uvicorn.Config(
+            guard,
+            http=Connections(room_for_connections()).protocol(),
+            ws="none",
+            proxy_headers=bool(trusted_proxies),
+            forwarded_allow_ips=list(trusted_proxies or ()),
+            log_config=None,
+            access_log=False,
+            timeout_graceful_shutdown=10,
+        )
+        server = uvicorn.Server(config)
         thread = threading.Thread(target=server.run, args=[[bound]], name=url, daemon=True)
         thread.start()
         try:
@@ -53,6 +73,7 @@ def serving(app: Any, listener: socket.socket | None = None, **options: Any) -> 
             yield url
         finally:
             server.should_exit = True
+            guard.stop()
             thread.join()
 
 
@@ -78,11 +99,6 @@ def repeating(step: Callable[[], object], interval: float, name: str) -> Iterato
     finally:
         stop.set()
         thread.join()
-
-
-def behind(trusted_proxies: Sequence[str]) -> dict[str, Any]:
-    """The options of `serving` under which only these proxies may name the client."""
-    return {"proxy_headers": bool(trusted_proxies), "forwarded_allow_ips": list(trusted_proxies)}
 
 
 def wait_until(is_done: Callable[[], object], what: str) -> None:

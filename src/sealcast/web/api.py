@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import fields
 from typing import Annotated, Any
 
-from fastapi import APIRouter, Path, Query, Response
+from fastapi import APIRouter, Path, Query, Request, Response
 from fastapi.responses import JSONResponse
 from pydantic import BaseModel, Field, create_model
 
@@ -15,7 +15,6 @@ from sealcast.documents.dashboard import (
     BoardPage,
     EntriesPage,
     Paging,
-    ProblemDocument,
     QuestionPage,
     QuestionsPage,
     RoundsPage,
@@ -30,6 +29,8 @@ from sealcast.scoring.board import BoardRow, BoardSummary
 from sealcast.scoring.compare import Comparison
 from sealcast.scoring.ranking import WINDOWS
 from sealcast.scoring.report import AgentDetail
+from sealcast.support.problem_reply import ProblemReply
+from sealcast.support.problems import MEDIA_TYPE
 from sealcast.web.board import MAX_PAGE_SIZE, PAGE_SIZE, BoardView
 from sealcast.web.dashboard import GLANCE, Dashboard
 from sealcast.web.league_view import LeagueView
@@ -111,14 +112,16 @@ def _download(content: bytes, name: str) -> Response:
     return _Download(content, 200, {"content-disposition": f'attachment; filename="{name}"'})
 
 
-def json_response(document: object, status: int = 200, media_type: str = "application/json") -> Response:
-    return Response(json.dumps(document, allow_nan=False, separators=(",", ":")), status, None, media_type)
+def json_response(document: object) -> Response:
+    return Response(
+        json.dumps(document, allow_nan=False, separators=(",", ":")), media_type="application/json"
+    )
 
 
 def api_routes(dashboard: Dashboard) -> APIRouter:
     problem = {
         "description": "400 for a bad parameter, 404, or 503 while the league is loading or unreadable.",
-        "content": {"application/problem+json": {"schema": ProblemDocument.model_json_schema()}},
+        "content": {MEDIA_TYPE: {"schema": ProblemReply.model_json_schema(mode="serialization")}},
     }
     router = APIRouter(responses={"default": problem})
 
@@ -203,9 +206,13 @@ def api_routes(dashboard: Dashboard) -> APIRouter:
         return json_response(dashboard.check(state))
 
     @route("bundle", "The league as a file for `sealcast verify`")
-    def bundle() -> Response:
+    def bundle(request: Request) -> Response:
         file = dashboard.bundle()
-        return _download(file.content, file.name)
+        if file.name.endswith(".gz") or "gzip" not in request.headers.get("accept-encoding", ""):
+            return _download(file.content, file.name)
+        response = _download(file.compressed, file.name)
+        response.headers.update({"content-encoding": "gzip", "vary": "accept-encoding"})
+        return response
 
     @route("books", "The ranking of the paper books that follow from the forecasts")
     def books(

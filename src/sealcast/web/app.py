@@ -4,10 +4,11 @@ import inspect
 import threading
 from collections.abc import AsyncIterator, Callable
 from contextlib import ExitStack, asynccontextmanager
+from functools import partial
 from http import HTTPStatus
 
 from fastapi import FastAPI, Request, Response
-from fastapi.exceptions import RequestValidationError
+from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import HTMLResponse, RedirectResponse
 from starlette.datastructures import MutableHeaders
 from starlette.exceptions import HTTPException
@@ -16,29 +17,30 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from sealcast import __version__
 from sealcast.chain.logs.route import logs_route
-from sealcast.documents.dashboard import ProblemDocument
-from sealcast.errors import BadInput, SealcastError
+from sealcast.chain.logs.sources import PATH as LOGS_PATH
+from sealcast.errors import BadInput
+from sealcast.support.guard import Guard, Route
+from sealcast.support.problems import Problem, as_problem, refuse, refusing_app
 from sealcast.support.service import repeating
-from sealcast.web.api import MAX_PARAMETER, api_routes, json_response
+from sealcast.support.turns import Weight
+from sealcast.web.api import MAX_PARAMETER, api_routes
 from sealcast.web.assets import all_assets, content_policy
 from sealcast.web.dashboard import GLANCE, PATIENCE, Dashboard
 from sealcast.web.entering import separate_relayer
 from sealcast.web.links import API, PATHS, server_path
 from sealcast.web.pages import PAGES
 from sealcast.web.pages.visit import Visit
-from sealcast.web.problems import NotFound, status_of
+from sealcast.web.problems import Loading, NotFound, Unavailable
 from sealcast.web.render import render, render_badge, render_page, render_problem
 
 _HEADERS = {
-    "x-content-type-options": "nosniff",
     "referrer-policy": "no-referrer",
     "cache-control": "no-cache",
 }
-_RETRY_SECONDS = "2"
 
 
-def create_app(dashboard: Dashboard, interval: float = 1.0) -> FastAPI:
-    """While it is served, it follows a live league every `interval` seconds."""
+def create_app(dashboard: Dashboard, interval: float = 1.0, per_second: float | None = None) -> Guard:
+    """While served, it follows a live league every `interval` seconds. `per_second` is for one visitor."""
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
@@ -52,14 +54,13 @@ def create_app(dashboard: Dashboard, interval: float = 1.0) -> FastAPI:
         closing.start()
         closing.join(PATIENCE)
 
-    app = FastAPI(
+    app = refusing_app(
+        partial(_refuse, dashboard),
         title="Sealcast dashboard",
         summary="A league's board, agents, rounds and verification. Read-only.",
         version=__version__,
         openapi_url=PATHS["api.schema"],
-        # FastAPI's own pages load from a CDN.
-        docs_url=None,
-        redoc_url=None,
+        redirect_slashes=True,
         lifespan=lifespan,
     )
     app.include_router(api_routes(dashboard))
@@ -75,12 +76,16 @@ def create_app(dashboard: Dashboard, interval: float = 1.0) -> FastAPI:
     )
     app.add_route(PATHS["badge"], lambda request: _badge(dashboard, request), include_in_schema=False)
     app.add_route("/assets/{name}", _asset, include_in_schema=False)
-    for kind in (SealcastError, HTTPException, RequestValidationError):
-        app.add_exception_handler(kind, lambda request, error: _problem(dashboard, request, error))
     app.add_middleware(GZipMiddleware, compresslevel=4)
     policy = f"{content_policy(relayer=separate_relayer(dashboard))}; frame-ancestors 'none'"
     app.add_middleware(_WithHeaders, _HEADERS | {"content-security-policy": policy})
-    return app
+    return Guard(
+        [
+            Route(PATHS["api.bundle"], app, Weight.BULK, per_second),
+            Route(LOGS_PATH, app, Weight.BULK, per_second),
+            Route("/", app, Weight.PAGE, per_second),
+        ]
+    )
 
 
 def _visit(dashboard: Dashboard, request: Request, patience: float = 0) -> Visit:
@@ -127,29 +132,21 @@ def _asset(request: Request) -> Response:
     return Response(asset.content, 200, headers, asset.media_type)
 
 
-def _problem(dashboard: Dashboard, request: Request, cause: Exception) -> Response:
-    error: SealcastError
-    if isinstance(cause, HTTPException):
-        is_missing = cause.status_code == HTTPStatus.NOT_FOUND
-        error = NotFound("there is no such page") if is_missing else BadInput("the dashboard is read-only")
-    elif isinstance(cause, RequestValidationError):
-        first = cause.errors()[0]
-        error = BadInput(f"{first['loc'][-1]}: {first['msg']}")
+async def _refuse(dashboard: Dashboard, request: Request, error: Exception) -> Response:
+    """The API refuses as every server does, and a page says the same in HTML."""
+    if isinstance(error, HTTPException) and error.status_code == HTTPStatus.NOT_FOUND:
+        error = NotFound("there is no such page")
+    if isinstance(error, NotFound):
+        problem = Problem("not-found", str(error))
+    elif isinstance(error, Loading | Unavailable):
+        problem = Problem("unavailable", str(error), retry_after=2)
     else:
-        assert isinstance(cause, SealcastError)
-        error = cause
-    status = HTTPStatus(cause.status_code if isinstance(cause, HTTPException) else status_of(error))
-    if request.scope["path"].startswith(f"{API}/"):
-        problem = ProblemDocument(
-            type="about:blank", title=status.phrase, status=status.value, detail=str(error)
-        )
-        response = json_response(problem.to_json(), status, "application/problem+json")
-    else:
-        response = HTMLResponse(render_problem(_visit(dashboard, request), error), status)
-    if status is HTTPStatus.SERVICE_UNAVAILABLE:
-        response.headers["retry-after"] = _RETRY_SECONDS
-    response.headers.update(getattr(cause, "headers", None) or {})
-    return response
+        problem = error = as_problem(request, error)
+    refusal = await refuse(request, problem)
+    if request.scope["path"].startswith((f"{API}/", LOGS_PATH)):
+        return refusal
+    page = await run_in_threadpool(render_problem, _visit(dashboard, request), error)
+    return HTMLResponse(page, problem.status, problem.headers)
 
 
 class _WithHeaders:

@@ -1,12 +1,13 @@
 """Keeps the latest verified state of a league for the pages and the API to read."""
 
+import gzip
 import math
 import threading
 import time
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any, Literal
 
@@ -34,7 +35,7 @@ from sealcast.web.league_view import LeagueView
 from sealcast.web.paper import BookRankings, Runs, SavedRuns
 from sealcast.web.previews import Previews
 from sealcast.web.problems import Loading, NotFound, Unavailable
-from sealcast.web.reasoning import ReasoningSource
+from sealcast.web.reasoning import OwnRelayer, ReasoningSource
 
 REASONING_FOLDER = "reasoning"
 # How many seconds a request waits for work in progress, before it gets the loading page.
@@ -62,7 +63,7 @@ class DashboardSettings:
     archive: str | Path | None = None  # the operator's, for later alpha; never printed
     # Of a league that `sealcast up` runs.
     url: str | None = None
-    own_relayer: str | None = None  # never printed: where this process reaches `relayer`
+    own_relayer: OwnRelayer | None = None  # `relayer`, which is in this process
     predecessor: str | None = None
     members: Callable[[], frozenset[Address]] | None = None  # if given, nobody else is shown
     accounts: Exchange | None = None  # live paper accounts, which `sealcast dev` has too
@@ -109,6 +110,11 @@ class BundleFile:
     hash: str
     version: str
 
+    @cached_property
+    def compressed(self) -> bytes:
+        """Kept, since compressing takes longer than all else that a download needs."""
+        return gzip.compress(self.content, 1, mtime=0)
+
 
 class Dashboard:
     """`verify` gives the league's latest state, and `rpc` is its node if it is live.
@@ -132,7 +138,7 @@ class Dashboard:
         self._probe = rpc if isinstance(rpc, PacedRpc) else rpc and Rpc(rpc.urls, timeout=5, attempts=2)
         self._desk_at = lru_cache(1)(Desk.at)
         self.successor: Successor | None = None
-        self._reasoning = ReasoningSource(settings.reasoning_folder, settings.own_relayer or settings.relayer)
+        self._reasoning = ReasoningSource(settings.reasoning_folder, settings.relayer, settings.own_relayer)
         self._books = BookRankings()
         self._archive = Archive(settings.archive) if settings.archive else None
         self._previews = Previews(self._probe, settings.drand, self._archive)

@@ -13,7 +13,3 @@ class Loading(SealcastError):
 
 class Unavailable(SealcastError):
     """The league could not be read at all."""
-
-
-def status_of(error: SealcastError) -> int:
-    return 404 if isinstance(error, NotFound) else 400 if isinstance(error, BadInput) else 503

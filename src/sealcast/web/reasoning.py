@@ -2,6 +2,8 @@
 
 import threading
 import time
+from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 
 import httpx
@@ -9,13 +11,16 @@ import httpx
 from sealcast.agents.forecast import REASONS_FORMAT, REASONS_VERSION
 from sealcast.agents.forecasters.llm_agent import REASONING_FORMAT, REASONING_VERSION
 from sealcast.documents.rounds import Reasoning
-from sealcast.errors import BadInput
+from sealcast.errors import BadInput, SealcastError
 from sealcast.history.model import Entry
 from sealcast.protocol.envelope import MAX_REASONING
-from sealcast.protocol.primitives import ZERO_HASH, to_hex
+from sealcast.protocol.primitives import ZERO_HASH, Address, to_hex
 from sealcast.protocol.signing import text_hash
 from sealcast.support.fetching import TooLarge, fetch, open_client
 from sealcast.support.files import parse_json, read_bytes
+
+# Is given a round's id and an agent, and returns the reasoning or raises.
+OwnRelayer = Callable[[int, Address], str]
 
 _TIMEOUT = 3
 # JSON can spend six bytes on a character.
@@ -44,8 +49,8 @@ def reasons_by_market(text: str | None) -> dict[int, str]:
 class ReasoningSource:
     """Looks in a folder of files named by their hashes, and then asks a relayer. Neither is trusted."""
 
-    def __init__(self, folder: Path | None, relayer: str | None) -> None:
-        self._folder, self._relayer = folder, relayer
+    def __init__(self, folder: Path | None, relayer: str | None, own: OwnRelayer | None = None) -> None:
+        self._folder, self._relayer, self._own = folder, relayer, own
         # A slow relayer may hold only so many of the server's threads.
         self._slots = threading.Semaphore(_MAX_WAITING)
         self._client: httpx.Client | None = None
@@ -57,7 +62,10 @@ class ReasoningSource:
         if (wanted := entry.opening.reasoning_hash) == ZERO_HASH:
             return Reasoning(status="none")
         text = self._read(wanted)
-        if text is None and self._relayer and time.monotonic() >= self._ask_again_at:
+        if text is None and self._own:
+            with suppress(SealcastError):
+                text = self._own(round_id, entry.agent)
+        elif text is None and self._relayer and time.monotonic() >= self._ask_again_at:
             text = self._fetch(f"{self._relayer}/v1/rounds/{round_id}/entries/{entry.agent}/reasoning")
         if text is None:
             return Reasoning(status="unavailable")

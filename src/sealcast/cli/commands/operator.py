@@ -99,7 +99,9 @@ def _run(arguments: argparse.Namespace) -> int:
         )
         if arguments.once:
             return _run_once(arguments, operator)
-        url = stack.enter_context(serving(operator_app(operator), listener))
+        url = stack.enter_context(
+            serving(host.visitors.limiting(operator_app(operator)), listener, config.service.trusted_proxies)
+        )
         stack.enter_context(running_duties(operator, interval))
         league = operator.steps.league
         if arguments.json:

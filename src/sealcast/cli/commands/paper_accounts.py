@@ -6,6 +6,7 @@ import gc
 import os
 import sys
 import threading
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -19,7 +20,7 @@ from sealcast.cli.render.output import note, print_json, program, say
 from sealcast.league.source import Source
 from sealcast.scoring.ranking import WINDOWS
 from sealcast.support.logs import add_logging, start_logging
-from sealcast.support.service import LOOPBACK, behind, listen, serving
+from sealcast.support.service import LOOPBACK, listen, serving
 
 if TYPE_CHECKING:
     from sealcast.agents.paper_account import PaperAccount
@@ -209,8 +210,6 @@ def _serve(arguments: argparse.Namespace) -> int:
     from sealcast.chain.keys import load_account
     from sealcast.league.parts.accounts import accounts_part
     from sealcast.league.parts.host import Host
-    from sealcast.league.site import calling_first
-    from sealcast.paper.accounts.documents import PATH
     from sealcast.paper.accounts.service import PaperLimits, accounts_app
     from sealcast.protocol.primitives import parse_address
     from sealcast.relayer.limits import read_allowlist
@@ -232,10 +231,8 @@ def _serve(arguments: argparse.Namespace) -> int:
         host = stack.enter_context(Host.apart(config, node))
         start_logging(arguments)
         exchange = stack.enter_context(accounts_part(host, key, resolver, database))
-        options = {"ws": "none", "lifespan": "off", **behind(arguments.trusted_proxy or ())}
-        url = stack.enter_context(
-            serving(calling_first(host.wake, accounts_app(exchange, limits), on=PATH), listener, **options)
-        )
+        app = accounts_app(exchange, replace(limits, storage=host.visitors.orders))
+        url = stack.enter_context(serving(host.visitors.limiting(app), listener, arguments.trusted_proxy))
         terms = exchange.terms
         # Keeps the garbage collector from scanning every imported module in the middle of a burst.
         gc.freeze()

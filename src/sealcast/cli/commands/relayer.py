@@ -25,7 +25,7 @@ from sealcast.cli.options.source import add_arena, add_drand, service_config, so
 from sealcast.cli.options.venue import add_feeds, is_archive
 from sealcast.cli.render.output import print_json, say
 from sealcast.support.logs import add_logging, start_logging
-from sealcast.support.service import LOOPBACK, behind, listen, serving
+from sealcast.support.service import LOOPBACK, listen, serving
 
 if TYPE_CHECKING:
     from sealcast.relayer.limits import Limits
@@ -104,8 +104,9 @@ def run(arguments: argparse.Namespace) -> int:
             archive=Archive(arguments.archive) if arguments.archive else None,
             resend_after=arguments.resend_after,
         )
-        options = {"ws": "none", "lifespan": "off", **behind(arguments.trusted_proxy or ())}
-        url = stack.enter_context(serving(stack.enter_context(relayer).app, listener, **options))
+        url = stack.enter_context(
+            serving(stack.enter_context(relayer).app, listener, arguments.trusted_proxy)
+        )
         stack.enter_context(host.alerting(None))  # It may serve several leagues.
         # Keeps the garbage collector from scanning every imported module in the middle of a burst.
         gc.freeze()

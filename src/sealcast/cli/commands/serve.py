@@ -5,10 +5,11 @@ import threading
 import webbrowser
 from contextlib import suppress
 
-from sealcast.cli.options.common import PORT, add_json, seconds
+from sealcast.cli.options.common import PORT, add_json, add_trusted_proxy, seconds, whole_number
 from sealcast.cli.options.dashboard import add_dashboard, note_if_unverified, open_dashboard
 from sealcast.cli.render.output import print_json
 from sealcast.errors import BadInput
+from sealcast.support.budgets import PAGES_PER_SECOND
 from sealcast.support.service import LOOPBACK, listen, serving
 
 DEFAULT_PORT = 8000
@@ -29,6 +30,13 @@ def configure(parser: argparse.ArgumentParser) -> None:
         metavar="SECONDS",
         help="between looks at a live league (default: 4)",
     )
+    parser.add_argument(
+        "--rate",
+        type=whole_number(1, 1_000_000),
+        default=PAGES_PER_SECOND,
+        help=f"requests a second from one visitor (default: {PAGES_PER_SECOND})",
+    )
+    add_trusted_proxy(parser)
     parser.add_argument("--open", action="store_true", help="open the dashboard in a browser")
     add_json(parser)
 
@@ -45,7 +53,8 @@ def run(arguments: argparse.Namespace) -> int:
     with listener:
         dashboard = open_dashboard(arguments, waits_for_node=True)
         note_if_unverified(dashboard)
-        with serving(create_app(dashboard, arguments.interval), listener) as url, suppress(KeyboardInterrupt):
+        app = create_app(dashboard, arguments.interval, arguments.rate)
+        with serving(app, listener, arguments.trusted_proxy) as url, suppress(KeyboardInterrupt):
             if arguments.json:
                 print_json({"dashboard": url})
             else:

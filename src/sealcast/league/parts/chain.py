@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 
-from fastapi import FastAPI
 from starlette.types import ASGIApp
 
 from sealcast.chain.keys import address_in
@@ -14,6 +13,7 @@ from sealcast.league.folder import read_beacon_key
 from sealcast.local.beacon import LocalBeacon
 from sealcast.local.lasting_chain import LastingChain, lasting_chain
 from sealcast.local.node_gate import SENDING, node_gate
+from sealcast.support.problems import refusing_app
 from sealcast.support.service import serving
 
 _BEACON_PATH = "/drand"
@@ -33,8 +33,8 @@ def own_chain(config: LeagueConfig, clock: Callable[[], float] | None) -> Iterat
         keystores = (config.chain.keystore, config.relayer.keystore, config.chain.owner_keystore)
         chain.fund([address_in(path) for path in keystores if path and path.exists()])
         # The league's own parts and its operator's commands send through this, on a port of its own.
-        app, secret_path = FastAPI(openapi_url=None), f"/{secrets.token_hex(16)}"
-        app.add_route(secret_path, node_gate(chain.answer, SENDING, max_waiting=None), ["POST"])
+        app, secret_path = refusing_app(), f"/{secrets.token_hex(16)}"
+        app.add_route(secret_path, node_gate(chain.answer, SENDING), ["POST"])
         url = stack.enter_context(serving(app))
         config, beacon_app = config.changed("chain", rpc=(url + secret_path,)), None
         if config.drand.beacon_key:

@@ -7,6 +7,7 @@ from sealcast.league.parts.host import Host
 from sealcast.operator.alerts import LOG_CACHE
 from sealcast.paper.accounts.exchange import Exchange
 from sealcast.protocol.primitives import Address
+from sealcast.relayer.reports import Reports
 from sealcast.web.dashboard import Dashboard, DashboardSettings
 
 
@@ -16,12 +17,16 @@ def dashboard_part(
     league_id: int,
     *,
     url: str,
-    own_url: str,
+    reports: Reports,
     public_rpc: str,
     members: Members | None,
     accounts: Exchange | None,
 ) -> Dashboard:
-    """`url` is the league's address for visitors, and `own_url` is where this process reaches it."""
+    """`url` is the league's address for visitors, and `reports` are its relayer's."""
+
+    def reasoning_of(round_id: int, agent: Address) -> str:
+        return reports.reasoning(round_id, agent).reasoning
+
     reader = LeagueReader(host.rpc, arena, league_id, host.log_cache("dashboard"))
     host.alerts.watch(LOG_CACHE, reader.cache_problem)
     settings = DashboardSettings(
@@ -29,7 +34,7 @@ def dashboard_part(
         public_rpc=public_rpc,
         drand=host.config.drand.urls,
         url=url,
-        own_relayer=own_url,
+        own_relayer=reasoning_of,
         archive=host.archive_folder,
         predecessor=host.config.service.predecessor,
         members=members.addresses if members else None,

@@ -4,6 +4,7 @@ import os
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import Self
 
@@ -14,6 +15,7 @@ from sealcast.chain.rpc import Rpc
 from sealcast.chain.sending.sender import SendPolicy
 from sealcast.history.model import History
 from sealcast.league.config import WEBHOOK_VARIABLE, LeagueConfig
+from sealcast.league.parts.visitors import AWAKE_AFTER_REQUEST, Visitors
 from sealcast.local.lasting_chain import LastingChain
 from sealcast.operator.alerts import Alerts
 from sealcast.operator.round_steps import price_timeout
@@ -26,7 +28,6 @@ from sealcast.venues.mixed import open_venue
 from sealcast.venues.polymarket.api import polymarket_for
 from sealcast.venues.venue import Venue
 
-_AWAKE_AFTER_REQUEST = 2
 _ALERTS_EVERY = 10
 
 
@@ -64,6 +65,11 @@ class Host:
         with PacedRpc(node.urls, resting) as rpc:
             rpc.log_sources += node.log_sources
             yield cls(config, rpc, simulation=simulation)
+
+    @cached_property
+    def visitors(self) -> Visitors:
+        has_own_chain, is_limited = self.chain is not None, self.simulation is None
+        return Visitors(self.config.service, self.rpc, self.alerts, has_own_chain, is_limited)
 
     @property
     def data(self) -> Path:
@@ -108,15 +114,20 @@ class Host:
             yield
 
     def wake(self) -> None:
-        """A visitor's request may need the chain as it is now."""
-        self.rpc.wake(_AWAKE_AFTER_REQUEST)
+        """For a caller that needs the chain as it is now."""
+        self.rpc.wake(AWAKE_AFTER_REQUEST)
 
     def stay_awake_near_deadlines(self, histories: Callable[[], Iterable[History | None]]) -> None:
         """From the last two minutes until the baseline is posted, and at the moment when drafts are sent."""
 
-        def is_urgent(now: int) -> bool:
+        def seconds_left(now: int) -> list[int]:
             owed = (round_ for history in histories() if history for round_ in owed_baselines(history))
-            lefts = (round_.schedule.commit_deadline - now for round_ in owed)
-            return any(left <= NEAR_DEADLINE + 5 or abs(left - DRAFT_MARGIN) <= 2 for left in lefts)
+            return [round_.schedule.commit_deadline - now for round_ in owed]
+
+        def is_urgent(now: int) -> bool:
+            return any(
+                left <= NEAR_DEADLINE + 5 or abs(left - DRAFT_MARGIN) <= 2 for left in seconds_left(now)
+            )
 
         self.rpc.urgencies.append(is_urgent)
+        self.visitors.deadlines.append(seconds_left)

@@ -8,7 +8,6 @@ from pathlib import Path
 from sealcast.chain.networks import LOCAL_CHAIN_ID
 from sealcast.league.members import Members, database_for
 from sealcast.league.parts.host import Host
-from sealcast.league.site import calling_first
 from sealcast.operator.alerts import LOG_CACHE
 from sealcast.protocol.primitives import Address
 from sealcast.relayer.limits import NO_LIMITS, Limits
@@ -17,6 +16,8 @@ from sealcast.relayer.service import Relayer, relaying
 from sealcast.venues.archive import Archive
 
 _LOCAL_LINGER = 0.1
+# Gas is free there, but each address is work for every later round. 500 newcomers at once are well within.
+_ON_OWN_CHAIN = Limits(registration_gas=2_000_000_000, new_addresses=1000, margin=0, daily_cap=None)
 
 
 @contextmanager
@@ -32,6 +33,8 @@ def relayer_part(
     resend_after: float | None = None,
 ) -> Iterator[Relayer]:
     """The caller serves its app. The queue is by default in the data folder."""
+    if limits.requests_per_second is not None:
+        limits = replace(limits, storage=host.visitors.entries)
     linger = host.config.relayer.linger
     if linger is None:
         linger = _LOCAL_LINGER if host.rpc.chain_id() == LOCAL_CHAIN_ID else "auto"
@@ -53,16 +56,16 @@ def relayer_part(
         for reader in relayer.view.readers:
             host.alerts.watch(LOG_CACHE, reader.cache_problem)
         host.stay_awake_near_deadlines(relayer.histories)
-        yield replace(relayer, app=calling_first(host.wake, relayer.app, on="/v1/"))
+        yield replace(relayer, app=host.visitors.limiting(relayer.app))
 
 
 def limits_of(host: Host, members: Members | None) -> Limits:
-    """Gas costs nothing on the league's own chain, so there only requests are limited."""
-    limits = Limits()
     if host.simulation:
         limits = NO_LIMITS
-    elif host.chain:
-        limits = replace(NO_LIMITS, requests_per_second=limits.requests_per_second)
+    elif host.chain and members:
+        limits = replace(_ON_OWN_CHAIN, round_gas=None, registration_gas=None)
+    else:
+        limits = _ON_OWN_CHAIN if host.chain else Limits()
     if (daily_cap := host.config.relayer.daily_cap) is not None:
         limits = replace(limits, daily_cap=daily_cap)
-    return replace(limits, allowlist=members, members_only=members is not None)
+    return replace(limits, allowlist=members, members_only=members is not None, is_only_way=bool(host.chain))

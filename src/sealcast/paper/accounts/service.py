@@ -4,16 +4,13 @@ import math
 from collections.abc import Container, Iterator, Mapping
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
-from fastapi import FastAPI, Query, Request, Response
+from fastapi import Query, Request, Response
 from fastapi.concurrency import run_in_threadpool
-from fastapi.exceptions import RequestValidationError
 from pydantic import BaseModel
-from starlette.exceptions import HTTPException
-from starlette.middleware.cors import CORSMiddleware
-from starlette.types import ASGIApp
 
 from sealcast import __version__
 from sealcast.chain.networks import LOCAL_CHAIN_ID
@@ -22,7 +19,7 @@ from sealcast.chain.sending.sender import Sender, SendPolicy
 from sealcast.contracts.factory import Creation
 from sealcast.contracts.feeds import Feed, check_feed
 from sealcast.contracts.order_anchor import ARTIFACT
-from sealcast.errors import BadInput, SealcastError
+from sealcast.errors import BadInput
 from sealcast.paper.accounts import rules
 from sealcast.paper.accounts.documents import PATH, AccountsBoard, Info, Quote, Statement
 from sealcast.paper.accounts.exchange import Exchange
@@ -33,23 +30,19 @@ from sealcast.paper.accounts.orders import Instruction, Order, PinnedFeed, Recei
 from sealcast.paper.ranking import DEFAULT_WINDOW
 from sealcast.protocol.primitives import Address, from_hex, parse_address
 from sealcast.protocol.signing import key_signature
+from sealcast.support.budgets import RateLimiter, Storage
 from sealcast.support.database import open_database
-from sealcast.support.guard import Guard, RateLimiter, read_document
+from sealcast.support.guard import Guard, Route, read_document
 from sealcast.support.models import Settings, validated
-from sealcast.support.problems import Problem, as_problem
+from sealcast.support.problems import Problem, refusing_app
 from sealcast.support.service import repeating
+from sealcast.support.turns import Weight
 
 # Seconds between anchors while orders wait, and between looks at the chain.
 LOCAL_PACE, PUBLIC_PACE = (0.5, 0.5), (30, 5)
 # Orders wait for a feed's next round. In a slow feed a trader can see that price coming.
 _STALE_PRICE = 600
 DAILY_CAP = 20.0  # in the chain's coin
-# In place of the relayer's words for the same refusals.
-_OWN_WORDS = {
-    "unavailable": "the server cannot reach its node, its database or the order book",
-    "internal-error": "the server failed; its log has the cause",
-    "unknown-route": f"there is no such route; {PATH}/openapi.json lists them",
-}
 
 
 @dataclass(frozen=True)
@@ -59,6 +52,7 @@ class PaperLimits:
     requests_per_second: float | None = 20  # from one client
     orders_per_second: float | None = 1  # from one account
     allowlist: Container[Address] | None = None
+    storage: Storage | None = None
 
 
 class SignedOrder(Settings):
@@ -131,39 +125,45 @@ def running(exchange: Exchange, anchor_every: float | None = None) -> Iterator[N
             exchange.stopping.set()
 
 
-def accounts_app(exchange: Exchange, limits: PaperLimits, public_rpc: str | None = None) -> ASGIApp:
+def accounts_app(exchange: Exchange, limits: PaperLimits, public_rpc: str | None = None) -> Guard:
     """The docstrings of the routes are their descriptions in the OpenAPI document."""
-    app = FastAPI(
-        title="Sealcast paper accounts",
-        version=__version__,
-        openapi_url=f"{PATH}/openapi.json",
-        docs_url=None,
-        redoc_url=None,
-        redirect_slashes=False,
+    app = refusing_app(
+        title="Sealcast paper accounts", version=__version__, openapi_url=f"{PATH}/openapi.json"
     )
     per_account = RateLimiter(limits.orders_per_second) if limits.orders_per_second else None
-    for kind in (SealcastError, RequestValidationError, HTTPException, Exception):
-        app.add_exception_handler(kind, _refuse)
+    storage = limits.storage
 
     def check_limits(account: Address) -> None:
         if limits.allowlist is not None and account not in limits.allowlist:
             raise Problem("not-allowed", f"{account} is not a member")
         if per_account and (wait := per_account.wait_for(account)):
             raise Problem("rate-limited", "too many orders from this account", retry_after=math.ceil(wait))
+        if storage:
+            storage.require(storage.row_bytes)
 
     @app.post(f"{PATH}/orders", response_model=Receipt, status_code=202, openapi_extra=_body(SignedOrder))
     async def order(request: Request) -> Response:
         """Takes `order` and its `signature`. 202 means that it is on disk. Repeating it is harmless."""
-        signed = validated(SignedOrder, await read_document(request), "the request")
+        signed = validated(SignedOrder, read_document(request), "the request")
         account, digest = signed.order.account, signed.order.digest(exchange.terms)
         if not (signature := key_signature(account, digest, from_hex(signed.signature, "signature"))):
             raise Problem("bad-signature", f"the order is not signed by the key of {account} for these terms")
-        return _json(await exchange.place(signed.order, signature, check_limits), 202)
+        is_new = False
+
+        def check_new(account: Address) -> None:
+            nonlocal is_new
+            check_limits(account)
+            is_new = True
+
+        receipt = await exchange.place(signed.order, signature, check_new)
+        if storage and is_new:
+            storage.record(storage.row_bytes + len(receipt.entry))
+        return _json(receipt, 202)
 
     @app.post(f"{PATH}/quotes", response_model=Quote, openapi_extra=_body(Instruction))
     async def quote(request: Request) -> Response:
         """Takes an order without its account, id, expiry or reason. It binds nobody."""
-        asked = validated(Instruction, await read_document(request), "the request")
+        asked = validated(Instruction, read_document(request), "the request")
         return _json(await run_in_threadpool(exchange.quote, asked))
 
     @app.get(f"{PATH}/info", response_model=Info)
@@ -198,16 +198,15 @@ def accounts_app(exchange: Exchange, limits: PaperLimits, public_rpc: str | None
         exchange.check_ready()
         return {"ok": True}
 
-    # Any page may call it: orders carry their own signatures, and there are no cookies to misuse.
-    guarded = Guard(app, limits.requests_per_second, observe=lambda *_: None)
-    return CORSMiddleware(guarded, ["*"], ["GET", "POST"], expose_headers=["Retry-After"])
-
-
-async def _refuse(request: Request, error: Exception) -> Response:
-    problem = as_problem(request, error)
-    if problem is not error and problem.code in _OWN_WORDS:
-        problem = Problem(problem.code, _OWN_WORDS[problem.code], retry_after=problem.retry_after)
-    return problem.response()
+    rate, route = limits.requests_per_second, partial(Route, app=app, any_origin=True)
+    routes = [
+        route(f"{PATH}/orders", per_second=rate, takes_entries=True),
+        route(f"{PATH}/log", weight=Weight.BULK, per_second=rate),
+        route(f"{PATH}/board", weight=Weight.PAGE, per_second=rate),
+        route(f"{PATH}/", per_second=rate),
+        route("/"),  # Health checks have no rate, or heavy traffic could get a healthy service restarted.
+    ]
+    return Guard(routes, takes_turns=rate is not None)
 
 
 def _body(model: type[BaseModel]) -> dict[str, Any]:
