@@ -1,4 +1,4 @@
-"""Simulates both ranking contracts: how often no edge gets a verdict, and how soon a real one does.
+"""Simulates the ranking contracts: how often no edge gets a verdict, and how soon a real one does.
 
 Every agent is simulated, and is looked at after each of its rounds.
 """
@@ -72,7 +72,11 @@ class Paths(NamedTuple):
 
 def play(random, agents, strategy, *settings):
     """Each ranking's view of the same agents."""
-    paths = {ranking: [] for ranking in Ranking}
+    # Contracts that differ only in what they do with e-values and ranks share their paths.
+    alike = {
+        each: next(r for r in Ranking if _variance_rules(r) == _variance_rules(each)) for each in Ranking
+    }
+    paths = {ranking: [] for ranking in alike.values()}
     for _ in range(agents):
         table = strategy(random, *settings)
         for ranking, found in paths.items():
@@ -83,18 +87,22 @@ def play(random, agents, strategy, *settings):
                 running.floored_variance
             )
             found.append((inference.log_e_value(total, running.verdict_variance), strays))
-    return {ranking: Paths(*map(np.array, zip(*found, strict=True))) for ranking, found in paths.items()}
+    return {each: Paths(*map(np.array, zip(*paths[alike[each]], strict=True))) for each in Ranking}
+
+
+def _variance_rules(ranking):
+    return ranking.settings.centres_rounds, ranking.settings.shares_stakes
 
 
 def weights(ranking, first_deadlines):
-    count = len(first_deadlines)
-    return np.full(count, 1 / count) if ranking is Ranking.V1 else inference.entry_weights(first_deadlines)
+    return inference.error_shares(len(first_deadlines), first_deadlines, ranking)
 
 
-def ever_a_verdict(log_e_values, shares):
+def ever_a_verdict(log_e_values, ranking, first_deadlines=None):
     """On one board, at any look. Nobody passes at a look at which every e-value is under 1 / ERROR_RATE."""
     looks = log_e_values.T[log_e_values.max(axis=0) >= -np.log(ERROR_RATE)]
-    return any(inference.discoveries(look, shares).any() for look in looks)
+    shares = inference.error_shares(len(log_e_values), first_deadlines, ranking)
+    return any(inference.verdicts(look, shares, ranking).any() for look in looks)
 
 
 def false_verdicts(random, agents, name):
@@ -103,11 +111,9 @@ def false_verdicts(random, agents, name):
         boards = paths.log_e_values.reshape(agents // BOARD, BOARD, -1)
         figures[ranking] = {
             "interval leaves zero": paths.leaves_zero.any(axis=1).mean(),
-            "alone in a table": np.mean([ever_a_verdict(path[None], None) for path in paths.log_e_values]),
-            "ten in a league": np.mean(
-                [ever_a_verdict(each, weights(ranking, [0] * BOARD)) for each in boards]
-            ),
-            "ten in a table": np.mean([ever_a_verdict(each, None) for each in boards]),
+            "alone in a table": np.mean([ever_a_verdict(path[None], ranking) for path in paths.log_e_values]),
+            "ten in a league": np.mean([ever_a_verdict(each, ranking, [0] * BOARD) for each in boards]),
+            "ten in a table": np.mean([ever_a_verdict(each, ranking) for each in boards]),
         }
     return figures
 
@@ -123,7 +129,7 @@ def one_after_another(random, people):
                 np.vstack([addresses[:now, -1:].repeat(ROUNDS_AN_ADDRESS, axis=1), addresses[now]])
                 for now in range(ADDRESSES)
             ]
-            passed.append(any(ever_a_verdict(each, weights(ranking, range(len(each)))) for each in boards))
+            passed.append(any(ever_a_verdict(each, ranking, range(len(each))) for each in boards))
         figures[ranking] = np.mean(passed)
     return figures
 

@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 
 from sealcast.scoring import diagnosis, inference
 from sealcast.scoring.power import Assumptions, sample_size
+from sealcast.scoring.ranking import Ranking
 from sealcast.scoring.totals import cells, overall
 from tests.support.forecasts import happen, predictions, simulate
 
@@ -118,7 +119,8 @@ def test_e_values_stay_finite_and_ordered_in_both_tails():
     ],
 )
 def test_e_bh(e_values, accepted):
-    assert np.flatnonzero(inference.discoveries(np.log(e_values))).tolist() == accepted
+    shares = inference.error_shares(len(e_values), None, Ranking.V2)
+    assert np.flatnonzero(inference.verdicts(np.log(e_values), shares, Ranking.V2)).tolist() == accepted
 
 
 @pytest.mark.parametrize(

@@ -1,4 +1,4 @@
-"""The second ranking contract, against worked values."""
+"""The ranking contracts, against worked values."""
 
 import math
 from dataclasses import replace
@@ -7,12 +7,13 @@ import numpy as np
 import pytest
 
 from sealcast.errors import BadInput
+from sealcast.protocol.questions import QuestionKind
 from sealcast.sandbox.past_rounds import find_past_rounds
 from sealcast.scoring import inference
 from sealcast.scoring.board import build_board
 from sealcast.scoring.compare import compare
 from sealcast.scoring.power import Assumptions, sample_size
-from sealcast.scoring.predictions import Entrant
+from sealcast.scoring.predictions import Entrant, Questions
 from sealcast.scoring.ranking import Ranking
 from sealcast.scoring.report import agent_report
 from sealcast.scoring.totals import overall
@@ -40,6 +41,7 @@ def forecastbench(data):
     [
         (Ranking.V1, 368.8903, math.log(24.49), 0.080136, False),
         (Ranking.V2, 172.4225, 9.2118, 0.053079, True),
+        (Ranking.V3, 172.4225, 9.2118, 0.053079, True),
     ],
 )
 def test_a_perfect_forecaster_on_forecastbench(
@@ -55,7 +57,7 @@ def test_a_perfect_forecaster_on_forecastbench(
 
 
 def test_compare_follows_the_contract(forecastbench):
-    old, new = (compare(forecastbench, "a0", "a1", ranking) for ranking in Ranking)
+    old, new = (compare(forecastbench, "a0", "a1", ranking) for ranking in ("v1", "v3"))
     assert (old["better"], old["undecided"]) == (None, "too little evidence")
     assert (new["better"], new["undecided"]) == ("first", None)
     assert new["cumulative"][-1]["difference_low"] == pytest.approx(new["difference_low"])
@@ -79,6 +81,39 @@ def test_a_later_swarm_changes_no_verdict_and_an_earlier_one_does():
     assert [passes(2, "v2"), passes(1, "v2"), passes(0, "v2"), passes(2, "v1")] == [True, False, False, False]
 
 
+def test_clones_no_longer_lower_their_own_bar():
+    table = replace(predictions([[0.56] * 112] * 20, 0.5, True), first_deadlines=[0] * 20)
+    old, new = (build_board(table, ranking=ranking).agents for ranking in ("v2", "v3"))
+    assert 34 < old[0].e_value == new[0].e_value < 20 * 33.8
+    assert all(row.beats_market for row in old) and not any(row.beats_market for row in new)
+    assert build_board(table).to_dict()["ranking"]["version"] == "sealcast-ranking-v3"
+
+
+def test_five_lucky_rounds_sort_after_a_long_record():
+    table = predictions([[0.52] * 350, [1.0] * 350, [1.0] * 350], 0.5, True)
+    table = table.take(table.market < np.array([350, 35, 349])[table.agent])
+    orders = {ranking: build_board(table, ranking=ranking).order for ranking in ("v2", "v3")}
+    assert orders == {"v2": [2, 1, 0], "v3": [0, 2, 1]}
+
+
+def test_a_question_that_is_asked_again_does_not_make_a_sample_large():
+    again = np.arange(350) % 7
+    board = build_board(predictions([[0.52] * 350, [1.0] * 350], 0.5, True, event=[range(350), again]))
+    assert [(row.name, row.questions, row.events, row.small_sample) for row in board.agents] == [
+        ("a0", 350, 350, False),
+        ("a1", 350, 7, True),
+    ]
+
+
+def test_the_rank_score_counts_questions_and_not_legs():
+    table = predictions([0.7] * 500, 0.5, True, markets=5)
+    questions = Questions([QuestionKind.THRESHOLDS] * 100, np.full(100, 5))
+    table = replace(table, question=table.round, event=table.round, leg=table.market, questions=questions)
+    old, new = (build_board(table, ranking=ranking).agents[0] for ranking in ("v2", "v3"))
+    assert (old.rank_score, old.small_sample) == (pytest.approx(0.16 - 0.01948, abs=1e-5), False)
+    assert (new.rank_score, new.small_sample) == (pytest.approx(0.16 - 0.05415, abs=1e-5), True)
+
+
 def test_rounds_are_centred_from_the_fifteenth():
     def variance(rounds):
         return overall(predictions([1.0] * rounds * 40, 0.5, True, markets=40)).floored_variance[0]
@@ -86,12 +121,12 @@ def test_rounds_are_centred_from_the_fifteenth():
     assert (variance(14), variance(15)) == (14 * 10**2, 15 * 40 * 0.25)
 
 
-def test_only_the_second_contract_clips_intervals():
+def test_the_first_contract_does_not_clip_intervals():
     table = predictions([0.9], 0.5, True)
-    (old,), (new,) = (build_board(table, ranking=ranking).agents for ranking in Ranking)
+    (old,), (new,) = (build_board(table, ranking=ranking).agents for ranking in ("v1", "v3"))
     assert (old.alpha_high > 1, new.alpha_low, new.alpha_high) == (True, -1, 1)
-    with pytest.raises(BadInput, match="no ranking 'v3'"):
-        build_board(table, ranking="v3")
+    with pytest.raises(BadInput, match="no ranking 'v9'"):
+        build_board(table, ranking="v9")
 
 
 def test_forfeiting_a_round_never_raises_an_e_value_above_one():

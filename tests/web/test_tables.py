@@ -41,7 +41,7 @@ def table(tmp_path):
     return path
 
 
-@pytest.mark.parametrize("ranking", ["v1", "v2"])
+@pytest.mark.parametrize("ranking", ["v1", "v3"])
 def test_a_real_tables_board_is_that_of_score(data, ranking):
     path = data / "forecasts/llm_forecasts.csv"
     printed = sealcast("score", path, "--ranking", ranking, "--json").json

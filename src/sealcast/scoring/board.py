@@ -12,6 +12,7 @@ from sealcast.scoring.later import later_figures
 from sealcast.scoring.predictions import Predictions, category_name
 from sealcast.scoring.ranking import (
     CLOSE_MARGIN,
+    DEFAULT_RANKING,
     QUALIFYING_ROUNDS,
     SMALL_SAMPLE,
     Ranking,
@@ -70,6 +71,7 @@ class BoardRow:
     undecided: Undecided | None = field(
         metadata=about("Why the interval shows no difference from the baseline.")
     )
+    events: int = field(metadata=about("Its questions, with those that are linked or asked again as one."))
 
     def to_dict(self) -> dict[str, Any]:
         return dict(vars(self))
@@ -110,7 +112,7 @@ class Board:
     # The predictions inside the window and category, and the roster's agents in rank order.
     table: Predictions
     order: list[int]
-    ranking: Ranking = Ranking.V2
+    ranking: Ranking = DEFAULT_RANKING
 
     def standing(self, agent: int) -> BoardRow:
         """The row of an agent, by its index in the roster."""
@@ -163,7 +165,7 @@ class Board:
 
 
 def build_board(
-    table: Predictions, window: str = "all", category: str | None = None, ranking: str = Ranking.V2
+    table: Predictions, window: str = "all", category: str | None = None, ranking: str = DEFAULT_RANKING
 ) -> Board:
     ranking = Ranking.named(ranking)
     entrants = len(table.roster)
@@ -176,23 +178,28 @@ def build_board(
     log_e_values = inference.log_e_value(whole.total_alpha, whole.verdict_variance)
     # An agent with an unsettled entry gets no verdict: it may have settled its wins and held back a loss.
     is_waiting = np.array([entrant.rounds_unsettled > 0 for entrant in table.roster], np.bool_)
-    deadlines = None if ranking is Ranking.V1 else table.first_deadlines
-    beats_market = inference.discoveries(
+    beats_market = inference.verdicts(
         np.where(is_waiting | ~is_ranked, -np.inf, log_e_values),
-        None if deadlines is None else inference.entry_weights(deadlines),
+        inference.error_shares(entrants, table.first_deadlines, ranking),
+        ranking,
     ).tolist()
     e_values = np.exp(np.minimum(log_e_values, _LARGEST_LOG_E_VALUE)).tolist()
     ranked = is_ranked.tolist()
     qualified = (is_ranked & (whole.rounds_scored >= QUALIFYING_ROUNDS)).tolist()
+    counts_questions = ranking.settings.counts_questions
+    sample = part.questions if counts_questions else part.predictions
     with np.errstate(divide="ignore"):
-        rank_scores = inference.rank_score(part.total_alpha, part.predictions.astype(np.float64)).tolist()
+        rank_scores = inference.rank_score(np.nan_to_num(part.alpha), sample.astype(np.float64)).tolist()
+    # Events, since one lucky outcome would otherwise count again each time that its question is asked.
+    is_small = ((part.events if counts_questions else part.predictions) < SMALL_SAMPLE).tolist()
     figures = part.figures_of(BoardRow)
     later = later_figures(shown.later, entrants)
 
-    def sort_key(agent: int) -> tuple[bool, bool, bool, float, int, str, str]:
+    def sort_key(agent: int) -> tuple[bool, bool, bool, bool, float, int, str, str]:
         entrant, predictions = table.roster[agent], figures[agent]["predictions"]
-        leading = (not ranked[agent], not qualified[agent], entrant.rounds_unsettled > 0, -rank_scores[agent])
-        return *leading, -predictions, entrant.name, entrant.address or ""
+        is_held_back = counts_questions and qualified[agent] and is_small[agent]
+        tier = (not ranked[agent], not qualified[agent], is_held_back, entrant.rounds_unsettled > 0)
+        return *tier, -rank_scores[agent], -predictions, entrant.name, entrant.address or ""
 
     def row(rank: int, agent: int) -> BoardRow:
         entrant, own = table.roster[agent], figures[agent]
@@ -201,7 +208,7 @@ def build_board(
             rank_score=rank_scores[agent] if own["predictions"] and ranked[agent] else None,
             beats_market=beats_market[agent],
             qualified=qualified[agent],
-            small_sample=own["predictions"] < SMALL_SAMPLE,
+            small_sample=is_small[agent],
             e_value=e_values[agent],
             share_of_rounds=entrant.rounds_entered / max(table.rounds, 1),
             undecided=inference.undecided(own["alpha_low"], own["alpha_high"]),

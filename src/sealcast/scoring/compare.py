@@ -8,7 +8,7 @@ import numpy as np
 from sealcast.errors import BadInput
 from sealcast.scoring import inference
 from sealcast.scoring.predictions import Predictions, pair_codes
-from sealcast.scoring.ranking import TOO_LITTLE_EVIDENCE, Ranking, Undecided
+from sealcast.scoring.ranking import DEFAULT_RANKING, TOO_LITTLE_EVIDENCE, Ranking, Undecided
 from sealcast.scoring.report import ResolvedRound, Timeline
 from sealcast.scoring.totals import Scores, overall, score
 from sealcast.support.shapes import about, as_json
@@ -58,7 +58,7 @@ class Comparison:
     cumulative: list[RunningDifference]
 
 
-def compare(table: Predictions, first: str, second: str, ranking: str = Ranking.V2) -> dict[str, Any]:
+def compare(table: Predictions, first: str, second: str, ranking: str = DEFAULT_RANKING) -> dict[str, Any]:
     """On the markets of the rounds that both entered. `difference` is positive when `first` did better."""
     ranking = Ranking.named(ranking)
     agents = table.find_agent(first), table.find_agent(second)

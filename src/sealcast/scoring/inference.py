@@ -44,8 +44,8 @@ class RoundSums(NamedTuple):
         return np.sign(n), x, n, x * x, x * n, n * n
 
     def variance(self, ranking: Ranking) -> Floats:
-        """The variance that the rounds show. v2 measures it around the agent's own alpha."""
-        if ranking is Ranking.V1:
+        """The variance that the rounds show. Centred, it is measured around the agent's own alpha."""
+        if not ranking.settings.centres_rounds:
             return self.xx
         with np.errstate(divide="ignore", invalid="ignore"):
             alpha = self.x / self.n
@@ -61,7 +61,7 @@ def boundary(variance: Floats, rho: float = MIXTURE_RHO) -> Floats:
 
 def interval(alpha: Floats, variance: Floats, predictions: Floats, ranking: Ranking) -> tuple[Floats, Floats]:
     half_width = boundary(variance) / predictions
-    reach = np.inf if ranking is Ranking.V1 else 1
+    reach = 1 if ranking.settings.clips_intervals else np.inf
     return np.maximum(alpha - half_width, -reach), np.minimum(alpha + half_width, reach)
 
 
@@ -74,9 +74,9 @@ def undecided(low: float | None, high: float | None) -> Undecided | None:
     return TOO_CLOSE if max(-low, high) <= CLOSE_MARGIN else TOO_LITTLE_EVIDENCE
 
 
-def rank_score(total: Floats, predictions: Floats) -> Floats:
+def rank_score(alpha: Floats, sample: Floats) -> Floats:
     """The penalty depends on the count alone, so nobody gains by shading forecasts."""
-    return (total - boundary(RANK_VARIANCE * predictions)) / predictions
+    return alpha - boundary(RANK_VARIANCE * sample) / sample
 
 
 def log_e_value(total: Floats, variance: Floats, rho: float = MIXTURE_RHO) -> Floats:
@@ -102,14 +102,23 @@ def entry_weights(first_deadlines: Sequence[float]) -> Floats:
     return weight_of_places(last - sizes, last)[cohort]
 
 
-def discoveries(log_e_values: Floats, weights: Floats | None = None) -> Flags:
-    """e-BH (Wang and Ramdas): the top j pass, for the largest j whose w E reaches 1 / (ERROR_RATE j).
+def error_shares(agents: int, first_deadlines: Sequence[float] | None, ranking: Ranking) -> Floats:
+    """Each agent's weight w. A table has no deadlines: it is a closed set, whose agents share alike."""
+    if first_deadlines is None or not ranking.settings.weighs_by_entry:
+        return np.full(agents, 1 / max(agents, 1))
+    return entry_weights(first_deadlines)
 
-    Without `weights`, each of the K agents has w = 1 / K.
+
+def verdicts(log_e_values: Floats, weights: Floats, ranking: Ranking) -> Flags:
+    """Who has been shown to have an edge. Alone, an agent needs w E to reach 1 / ERROR_RATE.
+
+    By e-BH (Wang and Ramdas), the top j pass, for the largest j whose w E reaches 1 / (ERROR_RATE j).
     """
-    agents = len(log_e_values)
-    weighted = log_e_values + np.log(1 / max(agents, 1) if weights is None else weights)
-    descending = np.sort(weighted)[::-1]
-    passing = descending[descending >= -np.log(ERROR_RATE * np.arange(1, agents + 1))]
-    result: Flags = weighted >= (passing[-1] if len(passing) else np.inf)
+    weighted = log_e_values + np.log(weights)
+    bar = -math.log(ERROR_RATE)
+    if not ranking.settings.judges_alone:
+        descending = np.sort(weighted)[::-1]
+        passing = descending[descending >= -np.log(ERROR_RATE * np.arange(1, len(weighted) + 1))]
+        bar = passing[-1] if len(passing) else np.inf
+    result: Flags = weighted >= bar
     return result

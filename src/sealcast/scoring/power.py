@@ -8,7 +8,7 @@ from statistics import NormalDist
 from typing import TYPE_CHECKING, Any
 
 from sealcast.errors import BadInput
-from sealcast.scoring.ranking import CENTRING_ROUNDS, ERROR_RATE, Ranking
+from sealcast.scoring.ranking import CENTRING_ROUNDS, DEFAULT_RANKING, ERROR_RATE, Ranking
 
 if TYPE_CHECKING:
     from sealcast.scoring.predictions import Floats
@@ -26,7 +26,7 @@ class Assumptions:
     distance: float = 0.15
     markets: int = 7
     agents: int = 10
-    ranking: str = Ranking.V2
+    ranking: str = DEFAULT_RANKING
     earlier: int = 0  # how many entered the league in rounds before the `agents` did
 
     def __post_init__(self) -> None:
@@ -49,7 +49,7 @@ def sample_size(alpha: float, assumed: Assumptions | None = None) -> dict[str, A
     from sealcast.scoring import inference
 
     assumed = assumed or Assumptions()
-    is_first_ranking = Ranking.named(assumed.ranking) is Ranking.V1
+    settings = Ranking.named(assumed.ranking).settings
     if not SMALLEST_EDGE <= alpha <= 1:
         raise BadInput(f"alpha must be from {SMALLEST_EDGE:f} to 1, not {alpha:g}; a good edge is 0.02")
     variance = 4 * assumed.probability * (1 - assumed.probability) * assumed.distance**2
@@ -63,7 +63,7 @@ def sample_size(alpha: float, assumed: Assumptions | None = None) -> dict[str, A
         def is_enough(n: int) -> bool:
             # The summed alpha that is reached with the wanted power, and the variance that the board uses.
             total = n * alpha - z_power * math.sqrt(n * variance)
-            is_centred = not is_first_ranking and size(n)["rounds"] >= CENTRING_ROUNDS
+            is_centred = settings.centres_rounds and size(n)["rounds"] >= CENTRING_ROUNDS
             floored = n * max(
                 assumed.distance**2, variance + (0 if is_centred else assumed.markets * alpha**2)
             )
@@ -73,7 +73,7 @@ def sample_size(alpha: float, assumed: Assumptions | None = None) -> dict[str, A
 
     earlier = np.array([assumed.earlier], np.float64)
     last = earlier + assumed.agents
-    weight = 1 / last if is_first_ranking else inference.weight_of_places(earlier, last)
+    weight = inference.weight_of_places(earlier, last) if settings.weighs_by_entry else 1 / last
     lone_winner = -math.log(weight[0] * ERROR_RATE)
     return {
         "alpha": alpha,

@@ -1,7 +1,7 @@
 """The ranking contracts: the constants that sort every board, the same in words, and the time windows."""
 
 from enum import StrEnum
-from typing import Any, Final, Literal
+from typing import Any, Final, Literal, NamedTuple
 
 from sealcast.errors import BadInput
 from sealcast.support.times import DAY
@@ -23,9 +23,22 @@ TOO_LITTLE_EVIDENCE: Final = "too little evidence"
 Undecided = Literal["too little evidence", "too close"]
 
 
+class Settings(NamedTuple):
+    """All that sets one ranking contract apart from another."""
+
+    centres_rounds: bool  # an agent's own edge does not count as variance
+    clips_intervals: bool
+    shares_stakes: bool  # among a question's legs, which cannot all go wrong at once
+    weighs_by_entry: bool
+    judges_alone: bool  # or else by e-BH, under which agents that pass lower each other's bar
+    counts_questions: bool  # or else predictions, for the size of a sample
+    reads_feeds: bool  # in a price league, for the reference row and the rounds that nobody scored
+
+
 class Ranking(StrEnum):
     V1 = "v1"
     V2 = "v2"
+    V3 = "v3"
 
     @classmethod
     def named(cls, name: str) -> "Ranking":
@@ -37,6 +50,19 @@ class Ranking(StrEnum):
     @property
     def version(self) -> str:
         return f"sealcast-ranking-{self}"
+
+    @property
+    def settings(self) -> Settings:
+        return _SETTINGS[self]
+
+
+# A published row never changes.
+_SETTINGS = {
+    Ranking.V1: Settings(False, False, False, False, False, False, False),
+    Ranking.V2: Settings(True, True, True, True, False, False, False),
+    Ranking.V3: Settings(True, True, True, True, True, True, True),
+}
+DEFAULT_RANKING: Final = Ranking.V3
 
 
 class Baseline(StrEnum):
@@ -71,8 +97,23 @@ class Baseline(StrEnum):
         return self.value.capitalize()
 
 
-def ranking_contract(ranking: Ranking = Ranking.V2, baseline: Baseline = Baseline.MARKET) -> dict[str, Any]:
-    is_second = ranking is Ranking.V2
+def ranking_contract(
+    ranking: Ranking = DEFAULT_RANKING, baseline: Baseline = Baseline.MARKET
+) -> dict[str, Any]:
+    settings = ranking.settings
+    n, unit = ("q", "questions") if settings.counts_questions else ("n", "predictions")
+    small = (
+        f"Fewer than {SMALL_SAMPLE} questions is a small sample, and sorts after larger ones; for that, "
+        "questions that share an event or are asked again count once."
+        if settings.counts_questions
+        else f"Fewer than {SMALL_SAMPLE} predictions is a small sample."
+    )
+    test = (
+        f"that the agent's e-value, times its share of the error rate, reaches {1 / ERROR_RATE:g}. If "
+        f"events are independent, the chance that anybody with no edge ever does is at most {ERROR_RATE:.0%}."
+        if settings.judges_alone
+        else f"passing a test (e-BH) at a {ERROR_RATE:.0%} false discovery rate among all who ever entered."
+    )
     constants = {"centring_rounds": CENTRING_ROUNDS, "entry_scale": ENTRY_SCALE}
     additions = [
         "In a league, earlier entrants weigh more in that test, so nobody who joins later can raise an "
@@ -83,24 +124,24 @@ def ranking_contract(ranking: Ranking = Ranking.V2, baseline: Baseline = Baselin
     return {
         "version": ranking.version,
         "qualifying_rounds": QUALIFYING_ROUNDS,
-        "small_sample_predictions": SMALL_SAMPLE,
+        f"small_sample_{unit}": SMALL_SAMPLE,
         "error_rate": ERROR_RATE,
         "rho": MIXTURE_RHO,
         "rank_variance": RANK_VARIANCE,
-        **(constants if is_second else {}),
+        **(constants if settings.weighs_by_entry else {}),
         "windows": list(WINDOWS),
         "rules": [
             f"Everybody who entered is listed for good. {QUALIFYING_ROUNDS} scored rounds qualify, and the "
-            f"qualified sort first. Fewer than {SMALL_SAMPLE} predictions is a small sample.",
+            f"qualified sort first. {small}",
             f"Alpha is {baseline.possessive} Brier score minus the agent's. An entry never revealed scores "
             "Brier 1. Unresolved rounds are shown and never rank. An agent with an entry left unsettled in a "
             f"resolved round sorts after its peers and cannot beat {baseline.the}, until it is settled.",
-            f"Rank score = alpha - N({RANK_VARIANCE} n) / n over n predictions, where "
+            f"Rank score = alpha - N({RANK_VARIANCE} {n}) / {n} over {n} {unit}, where "
             f"N(V) = sqrt((V + {MIXTURE_RHO}) ln((V + {MIXTURE_RHO}) / ({MIXTURE_RHO} x {ERROR_RATE}^2))). "
             "Ties go to more predictions, then by name.",
             f"The {1 - ERROR_RATE:.0%} interval holds however often you look. Beating {baseline.the} means "
-            f"passing a test (e-BH) at a {ERROR_RATE:.0%} false discovery rate among all who ever entered.",
-            *(additions if is_second else ()),
+            + test,
+            *(additions if settings.weighs_by_entry else ()),
             "A window or a category changes the figures and the order, never who is listed, who is "
             f"qualified or who beats {baseline.the}.",
         ],

@@ -10,7 +10,7 @@ from sealcast.scoring.board import Board, Scope
 from sealcast.scoring.diagnosis import Bin, ReliabilityBin
 from sealcast.scoring.inference import RoundSums
 from sealcast.scoring.predictions import Codes, Flags, Floats, Predictions
-from sealcast.scoring.ranking import Ranking
+from sealcast.scoring.ranking import DEFAULT_RANKING, Ranking
 from sealcast.scoring.totals import Scores, count_answered, rows_of, score, sum_by, totals
 from sealcast.support.shapes import as_json
 from sealcast.support.times import optional_time_text
@@ -92,7 +92,7 @@ class Running:
 class Timeline:
     """One agent's scores, round by round in order of resolution."""
 
-    def __init__(self, table: Predictions, scores: Scores, ranking: Ranking = Ranking.V2) -> None:
+    def __init__(self, table: Predictions, scores: Scores, ranking: Ranking = DEFAULT_RANKING) -> None:
         rounds, place = np.unique(table.round, return_inverse=True)
         times = np.full(len(rounds), np.nan)
         np.fmax.at(times, place, table.resolved_at)

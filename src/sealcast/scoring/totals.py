@@ -11,7 +11,7 @@ from sealcast.protocol.questions import QuestionKind
 from sealcast.scoring import inference
 from sealcast.scoring.inference import RoundSums
 from sealcast.scoring.predictions import Answer, Codes, Flags, Floats, Predictions, pair_codes
-from sealcast.scoring.ranking import Ranking
+from sealcast.scoring.ranking import DEFAULT_RANKING, Ranking
 
 Row = TypeVar("Row")
 
@@ -50,6 +50,7 @@ class Totals:
     floored_variance: Floats
     verdict_variance: Floats
     questions: Codes
+    events: Codes
     question_brier: Floats
     question_alpha: Floats
     answered: list[int | None]  # None where no entry says what it answered
@@ -80,10 +81,10 @@ def _rows(columns: Iterable[Any]) -> Iterator[tuple[Any, ...]]:
     return zip(*([None if value != value else value for value in values] for values in lists), strict=True)
 
 
-def score(table: Predictions, ranking: Ranking = Ranking.V2) -> Scores:
+def score(table: Predictions, ranking: Ranking = DEFAULT_RANKING) -> Scores:
     truth = table.outcome * float(table.scale)
     widest = np.maximum(table.price, table.scale - table.price)
-    is_grouped = table.questions is not None and ranking is not Ranking.V1
+    is_grouped = table.questions is not None and ranking.settings.shares_stakes
     stakes = _shared_stakes(table) if is_grouped else np.abs(table.forecast - table.price)
     return Scores(
         loss=np.where(table.forfeited, float(table.scale**2), (table.forecast - truth) ** 2),
@@ -145,7 +146,11 @@ def variance_if_market_is_right(table: Predictions) -> Floats:
 
 
 def totals(
-    table: Predictions, group: Codes, groups: int, scores: Scores | None = None, ranking: Ranking = Ranking.V2
+    table: Predictions,
+    group: Codes,
+    groups: int,
+    scores: Scores | None = None,
+    ranking: Ranking = DEFAULT_RANKING,
 ) -> Totals:
     scores = scores or score(table, ranking)
     unit = float(table.scale**2)
@@ -158,6 +163,7 @@ def totals(
 
     event_cell, event_group = cells(group, table.event)
     floor = sum_by(event_group, sum_by(event_cell, scores.stake) ** 2, groups) / unit
+    events = np.bincount(event_group, minlength=groups)
     del event_cell, event_group  # Each can be as long as the table.
     round_cell, round_group = cells(group, table.round)
     rounds = np.bincount(round_group, minlength=groups)
@@ -193,6 +199,7 @@ def totals(
             floored_variance=variance,
             verdict_variance=verdict_variance,
             questions=questions,
+            events=events,
             question_brier=loss / (questions * unit),
             question_alpha=total / (questions * unit),
             answered=count_answered(table, group, groups),
@@ -200,7 +207,7 @@ def totals(
         )
 
 
-def overall(table: Predictions, scores: Scores | None = None, ranking: Ranking = Ranking.V2) -> Totals:
+def overall(table: Predictions, scores: Scores | None = None, ranking: Ranking = DEFAULT_RANKING) -> Totals:
     return totals(table, np.zeros(len(table), np.int32), 1, scores, ranking)
 
 

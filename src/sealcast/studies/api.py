@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 from sealcast.errors import SealcastError
 from sealcast.scoring.board import build_board
+from sealcast.scoring.ranking import DEFAULT_RANKING
 from sealcast.studies import files, writeup
 from sealcast.studies.analysis import Analysis
 from sealcast.studies.datasets import Dataset, open_dataset
@@ -26,7 +27,7 @@ def score(
     *,
     window: str = "all",
     category: str | None = None,
-    ranking: str = "v2",
+    ranking: str = DEFAULT_RANKING.value,
     columns: Mapping[str, str] | None = None,
     encoding: str | None = None,
 ) -> Any:

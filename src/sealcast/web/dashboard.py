@@ -26,7 +26,7 @@ from sealcast.history.findings import Finding, Findings, Verification
 from sealcast.history.verify.live import stuck_node_note
 from sealcast.paper.accounts.exchange import Exchange
 from sealcast.protocol.primitives import Address
-from sealcast.scoring.ranking import Ranking
+from sealcast.scoring.ranking import DEFAULT_RANKING
 from sealcast.support.fetching import check_urls, host_of
 from sealcast.support.files import read_bytes
 from sealcast.venues.archive import Archive
@@ -59,7 +59,7 @@ class DashboardSettings:
     explorer: str | None = None
     reasoning: Path | None = None
     drand: tuple[str, ...] = ()  # never printed
-    ranking: str = Ranking.V2
+    ranking: str = DEFAULT_RANKING
     archive: str | Path | None = None  # the operator's, for later alpha; never printed
     # Of a league that `sealcast up` runs.
     url: str | None = None

@@ -6,6 +6,7 @@ from sealcast.cli.options.common import add_json, whole_number
 from sealcast.cli.options.scoring import add_ranking
 from sealcast.cli.render.output import print_json, say
 from sealcast.scoring.power import Assumptions, sample_size
+from sealcast.scoring.ranking import Ranking
 from sealcast.support.text import count_of
 
 
@@ -53,7 +54,8 @@ def run(arguments: argparse.Namespace) -> int:
     say(f"  --probability {assumed.probability:g}: the markets' true chance of YES")
     say(f"  --distance {assumed.distance:g}: how far forecasts lie from the price")
     say(f"  --markets {assumed.markets}: markets in a round")
-    say(f"  --agents {assumed.agents}: agents who enter in the same round, and no other with an edge")
+    rivals = "" if Ranking.named(assumed.ranking).settings.judges_alone else ", and no other with an edge"
+    say(f"  --agents {assumed.agents}: agents who enter in the same round{rivals}")
     say(f"  --earlier {assumed.earlier}: agents who entered the league before them")
     say(f"  --ranking {assumed.ranking}: the ranking contract")
     say(f"Such an edge needs prices that are wrong by at least {result['least_mispricing']:.2g} (RMS).")

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from sealcast.cli.options.common import add_columns
 from sealcast.cli.render.output import note
-from sealcast.scoring.ranking import WINDOWS, Ranking
+from sealcast.scoring.ranking import DEFAULT_RANKING, WINDOWS, Ranking
 
 if TYPE_CHECKING:
     from sealcast.scoring.predictions import Predictions
@@ -28,8 +28,8 @@ def add_ranking(parser: argparse.ArgumentParser) -> None:
         "--ranking",
         type=str.lower,
         choices=[ranking.value for ranking in Ranking],
-        default=Ranking.V2.value,
-        help="the ranking contract (default: v2)",
+        default=DEFAULT_RANKING.value,
+        help=f"the ranking contract (default: {DEFAULT_RANKING})",
     )
 
 

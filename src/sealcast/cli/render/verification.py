@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 from sealcast.cli.render.boards import paragraph, print_board
 from sealcast.cli.render.output import note, print_json, say
-from sealcast.scoring.ranking import Ranking
+from sealcast.scoring.ranking import DEFAULT_RANKING
 from sealcast.support.text import shorten
 
 if TYPE_CHECKING:
@@ -30,7 +30,7 @@ def print_verified_board(
     as_json: bool = False,
     extra: Mapping[str, object] | None = None,
     limit: int | None = None,
-    ranking: str = Ranking.V2,
+    ranking: str = DEFAULT_RANKING,
 ) -> int:
     """Returns the exit code. `extra` joins the JSON, and `limit` shows only the top rows of the table."""
     if as_json:
