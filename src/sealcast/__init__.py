@@ -9,6 +9,7 @@ TYPE_CHECKING = False  # As in `typing`, without the time that its import takes.
 if TYPE_CHECKING:
     from sealcast.agents.api import Agent
     from sealcast.agents.forecast import Forecast
+    from sealcast.agents.forecasters.llm_agent import llm_forecaster
     from sealcast.agents.forecasters.observation import Blocked, Market
     from sealcast.agents.forecasters.question import Question, per_question, questions_in
     from sealcast.agents.paper_account import PaperAccount
@@ -25,6 +26,7 @@ __all__ = [
     "PaperAccount",
     "Question",
     "SealcastError",
+    "llm_forecaster",
     "per_question",
     "questions_in",
     "score",
@@ -40,6 +42,7 @@ _MODULES = {
     "PaperAccount": "agents.paper_account",
     "Question": "agents.forecasters.question",
     "SealcastError": "errors",
+    "llm_forecaster": "agents.forecasters.llm_agent",
     "per_question": "agents.forecasters.question",
     "questions_in": "agents.forecasters.question",
     "score": "studies.api",

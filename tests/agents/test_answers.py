@@ -195,7 +195,9 @@ def test_long_reasons_are_cut_to_fit():
 
 def ask_model(tmp_path, *steps):
     with ChatServer(*steps) as chat:
-        (path := tmp_path / "models.toml").write_text(f'[models.one]\nbase_url = "{chat.url}"\nmodel = "m"')
+        (path := tmp_path / "models.toml").write_text(
+            f'[models.one]\nbase_url = "{chat.url}"\nmodel = "m"\nparallel = 1'
+        )
         return load_forecasters(str(path))[0].forecast(SEEN, 120), chat.requests
 
 

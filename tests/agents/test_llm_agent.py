@@ -24,7 +24,8 @@ ANSWER = {"reasoning": "because", "probability": 0.7}
 def models(tmp_path):
     def load(url, settings="", rest="", name=""):
         path = tmp_path / "models.toml"
-        path.write_text(f'[models.one]\nbase_url = "{url}"\nmodel = "m-1"\nretries = 0\n{settings}\n{rest}')
+        one = f'[models.one]\nbase_url = "{url}"\nmodel = "m-1"\nretries = 0\n{settings}'
+        path.write_text(f"[defaults]\nparallel = 1\n{one}\n{rest}")  # The endpoint's script is in order.
         return load_forecasters(f"{path}{name}")
 
     return load
@@ -75,7 +76,7 @@ def test_a_market_that_fails_takes_its_price_and_is_marked(models):
 def test_a_dead_endpoint_is_not_asked_about_every_market(models):
     with ChatServer(error(503, "down")) as chat:
         forecast = models(chat.url)[0].forecast(live(past_markets([0.3] * 9)), 60)
-    assert (forecast.basis_points, len(chat.requests)) == ((3000,) * 9, 2)
+    assert (forecast.basis_points, len(chat.requests)) == ((3000,) * 9, 4)
 
 
 def test_the_cost_limit_holds_for_each_round(models):

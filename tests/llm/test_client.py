@@ -116,7 +116,7 @@ def test_runs_tools_up_to_the_limit():
     results = [call["result"] for call in answer.tool_calls]
     assert results == ["8", "error: 'n' is missing", "error: there is no such tool; use double"]
     assert server.requests[1]["messages"][-1] == {"role": "tool", "tool_call_id": "call_1", "content": "8"}
-    assert ["tools" in request for request in server.requests] == [True, True, True, False]
+    assert [request.get("tool_choice") for request in server.requests] == [None, None, None, "none"]
 
 
 def test_retries_passing_failures_but_not_for_ever(monkeypatch):

@@ -30,7 +30,7 @@ def run(tmp_path):
 
     def forecast(*steps, settings=""):
         with ChatServer(*steps) as chat:
-            (tmp_path / "models.toml").write_text(table("one", chat.url, settings))
+            (tmp_path / "models.toml").write_text(table("one", chat.url, f"parallel = 1\n{settings}"))
             [model] = load_forecasters(str(tmp_path / "models.toml"))
             answer = model.forecast(Observation.of(past_markets((0.2, 0.3)), CUTOFF, live=True), 60)
         return answer, json.loads(answer.reasoning), chat.requests
@@ -79,6 +79,32 @@ def test_a_refusal_after_a_tool_call_does_not_take_the_tools_away(run):
 
     assert [index for index, _ in forecast.fallbacks] == [0]
     assert all("tools" in request for request in requests) and sealed["adjustments"] == []
+
+
+@pytest.mark.parametrize("first", [tool_call("market_details"), "I'd say 70%"])
+def test_the_tool_list_stays_the_same_once_no_more_calls_are_allowed(run, first):
+    def bound(request):
+        if len(request["messages"]) == 2:
+            return first
+        if len(request.get("tools", ())) != 2:
+            return error(400, "A `thinking` block is bound to a different conversation.")
+        return ANSWER if request["tool_choice"] == "none" else first
+
+    forecast, sealed, _ = run(bound, settings="max_tool_calls = 1")
+    assert (forecast.fallbacks, sealed["adjustments"]) == ((), [])
+
+
+def test_an_endpoint_with_no_tool_choice_has_the_tools_withdrawn_for_the_answer_alone(run):
+    def old(request):
+        return (
+            error(400, "unknown field: tool_choice")
+            if "tool_choice" in request
+            else providers.gemini(request)
+        )
+
+    forecast, sealed, _ = run(old, settings="max_tool_calls = 1")
+    assert (forecast.fallbacks, sealed["adjustments"]) == ((), [Adjustment.NO_TOOL_CHOICE])
+    assert [len(market["tool_calls"]) for market in sealed["markets"]] == [1, 1]
 
 
 def test_calls_past_the_limit_go_back_whole_each_with_a_result(run):

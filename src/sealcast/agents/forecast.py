@@ -40,6 +40,14 @@ class CheckedForecast:
     # For each market that was not forecast and took its price instead: its index from 0, and the reason.
     fallbacks: tuple[tuple[int, str], ...] = ()
     usage: Mapping[str, float] | None = None  # a model's requests, tokens and cost in dollars
+    # Markets that have a forecast, but from fewer samples than were asked for. As in `fallbacks`.
+    shortfalls: tuple[tuple[int, str], ...] = ()
+    may_pass: bool = False  # whether a failure is of a kind that waiting cures, such as a rate limit
+
+    @property
+    def failures(self) -> list[tuple[int, str]]:
+        """The markets that went wrong, unlike those that the forecaster chose to skip."""
+        return sorted(each for each in (*self.fallbacks, *self.shortfalls) if each[1] != NOT_ANSWERED)
 
     @property
     def probabilities(self) -> list[float]:

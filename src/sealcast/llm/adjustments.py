@@ -29,6 +29,7 @@ class Adjustment(StrEnum):
     NO_ENCRYPTED_THINKING = "did not ask for encrypted thinking, which the endpoint refused"
     PLAIN_MESSAGES = "sent the model's messages back without their extra fields, which the endpoint refused"
     NO_TOOLS = "offered NO TOOLS, as the endpoint refused them"
+    NO_TOOL_CHOICE = "withdrew the tools to get an answer, as the endpoint refused tool_choice"
     NO_SCHEMA = "asked for JSON without a schema, which the endpoint refused"
     NO_JSON_MODE = "asked for JSON in the prompt alone, as the endpoint refused its JSON mode"
     MORE_ROOM = "raised max_reply_tokens, as thinking had used it up"
@@ -41,6 +42,7 @@ ROUTINE = {
     Adjustment.LENGTH_KEY,
     Adjustment.NO_ENCRYPTED_THINKING,
     Adjustment.PLAIN_MESSAGES,
+    Adjustment.NO_TOOL_CHOICE,
     Adjustment.NO_SCHEMA,
     Adjustment.NO_JSON_MODE,
 }
@@ -53,7 +55,7 @@ def adjustment_for(request: Request, refusal: Refusal, made: Set[Adjustment]) ->
     detail, form = refusal.detail.lower(), request.response_format
     extra_fields = {name for message in request.messages for name in message if name not in _PLAIN_FIELDS}
     # Once the endpoint has taken the tools, a refusal that mentions them is about something else.
-    has_called_tools = any(message["role"] == "tool" for message in request.messages)
+    has_taken_tools = any(message["role"] == "assistant" for message in request.messages)
     blames_form = refusal.status in BAD_REQUEST or "response_format" in detail
     fits = {
         Adjustment.STREAMED: refusal.status in BAD_REQUEST and _ASKS_FOR_A_STREAM.search(detail),
@@ -66,7 +68,9 @@ def adjustment_for(request: Request, refusal: Refusal, made: Set[Adjustment]) ->
         and ("effort" in detail or "support thinking" in detail),
         Adjustment.NO_ENCRYPTED_THINKING: "encrypted" in detail or "'include'" in detail,
         Adjustment.PLAIN_MESSAGES: any(name.lower() in detail for name in extra_fields),
-        Adjustment.NO_TOOLS: request.tools and "tool" in detail and not has_called_tools,
+        Adjustment.NO_TOOLS: request.tools and "tool" in detail and not has_taken_tools,
+        Adjustment.NO_TOOL_CHOICE: request.tool_choice
+        and ("tool_choice" in detail or ("tool" in detail and not form)),
         Adjustment.NO_SCHEMA: form and blames_form,
         Adjustment.NO_JSON_MODE: form and blames_form,
     }

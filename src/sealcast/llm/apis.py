@@ -27,6 +27,7 @@ class Request:
     temperature: float | None
     reasoning_effort: str | None
     tools: Sequence[Tool]
+    tool_choice: str | None
     response_format: Json | None
 
 
@@ -48,6 +49,7 @@ def chat_request(request: Request, length_key: str) -> dict[str, Any]:
         temperature=request.temperature,
         reasoning_effort=request.reasoning_effort,
         tools=[{"type": "function", "function": _described(tool)} for tool in request.tools],
+        tool_choice=request.tool_choice,
         response_format=request.response_format,
     )
 
@@ -76,6 +78,7 @@ def responses_request(request: Request, *, encrypted_thinking: bool) -> dict[str
         reasoning=request.reasoning_effort and {"effort": request.reasoning_effort},
         # Here tools are strict by default, which would make every optional argument required.
         tools=[{"type": "function", "strict": False, **_described(tool)} for tool in request.tools],
+        tool_choice=request.tool_choice,
         text=form and {"format": {"type": form["type"], **form.get("json_schema", {})}},
         store=False,
         include=["reasoning.encrypted_content"] if encrypted_thinking else None,

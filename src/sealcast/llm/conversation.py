@@ -45,7 +45,12 @@ class ChatReply:
 
 class ChatModel(Protocol):
     def complete(
-        self, messages: Sequence[Json], *, tools: Sequence[Tool] = (), schema: Json | None = None
+        self,
+        messages: Sequence[Json],
+        *,
+        tools: Sequence[Tool] = (),
+        schema: Json | None = None,
+        may_call: bool = True,
     ) -> ChatReply: ...
 
 
@@ -76,19 +81,16 @@ def ask(
     max_repairs: int = 2,
 ) -> Answer[T]:
     """`parse` checks the reply's JSON object. The model is shown its ValueError, and tries again."""
-    # The prompt repeats the schema because some endpoints accept response_format and ignore it.
-    form = f"Give your final answer as one JSON object that fits this schema: {json.dumps(schema)}"
-    messages: list[Json] = [
-        {"role": "system", "content": f"{system}\n\n{form}"},
-        {"role": "user", "content": question},
-    ]
+    messages, form = opening_messages(system, question, schema), _form(schema)
+    # The list never changes within a conversation, since some models bind their thinking to it.
+    tools = tools if max_tool_calls else ()
     calls: list[dict[str, str]] = []
     repairs = 0
     while True:
-        offered = tools if len(calls) < max_tool_calls and not repairs else ()
+        may_call = bool(tools) and len(calls) < max_tool_calls and not repairs
         # Many endpoints can't call a tool while their output is held to a schema.
-        reply = model.complete(messages, tools=offered, schema=None if offered else schema)
-        if offered and reply.tool_calls:
+        reply = model.complete(messages, tools=tools, schema=None if may_call else schema, may_call=may_call)
+        if may_call and reply.tool_calls:
             messages.append(reply.message or {})
             for call in reply.tool_calls:
                 # Every call needs a result, even one past the limit.
@@ -102,6 +104,8 @@ def ask(
             return Answer(parse(json_object_in(reply.text)), reply.text, repairs, calls)
         except (ValueError, KeyError, TypeError) as error:
             problem = f"{error} is missing" if isinstance(error, KeyError) else shorten(str(error), 300)
+        if reply.tool_calls:
+            problem = "no more tool calls are allowed"
         if reply.is_cut:
             problem = "the reply was cut at its limit (max_reply_tokens), so it must be shorter"
         if repairs == max_repairs:
@@ -109,6 +113,18 @@ def ask(
         repairs += 1
         messages.append(_without_calls(reply))
         messages.append({"role": "user", "content": f"That can't be used: {problem}. {form}"})
+
+
+def opening_messages(system: str, question: str, schema: Json) -> list[Json]:
+    return [
+        {"role": "system", "content": f"{system}\n\n{_form(schema)}"},
+        {"role": "user", "content": question},
+    ]
+
+
+def _form(schema: Json) -> str:
+    """The prompt repeats the schema because some endpoints accept response_format and ignore it."""
+    return f"Give your final answer as one JSON object that fits this schema: {json.dumps(schema)}"
 
 
 def json_object_in(text: str) -> dict[str, Any]:

@@ -1,10 +1,7 @@
 """Which model to ask, and how much it may spend."""
 
-import math
 import os
 import re
-import threading
-import time
 from collections.abc import Mapping
 from typing import Annotated, Any, Literal, Self
 
@@ -28,6 +25,14 @@ class ModelError(SealcastError):
 
 class ModelUnavailable(ModelError):
     """The endpoint is down or refuses us, so other questions would fail too."""
+
+
+class ModelBusy(ModelUnavailable):
+    """It did not answer, or failed in a way that often passes."""
+
+
+class RateLimited(ModelBusy):
+    """It asks us to wait."""
 
 
 class LimitReached(ModelError):
@@ -80,6 +85,12 @@ class ModelSettings(Settings):
         """Reads a table of a config file, which `place` names in errors."""
         return validated(cls, dict(table), place)
 
+    def cost_of(self, prompt_tokens: int, reply_tokens: int) -> float | None:
+        """In dollars. None if no price is set."""
+        if self.input_price is None and self.output_price is None:
+            return None
+        return (prompt_tokens * (self.input_price or 0) + reply_tokens * (self.output_price or 0)) / 1e6
+
     @model_validator(mode="before")
     @classmethod
     def _refuse_a_key(cls, given: Any) -> Any:
@@ -126,54 +137,3 @@ def read_api_key(variable: str | None, service: str) -> str:
     if not (key.isascii() and key.isprintable()):
         raise BadInput(f"{variable} holds characters that no API key has")
     return key
-
-
-class Budget:
-    """What has been spent since this object was made. Threads may share one."""
-
-    def __init__(self, settings: ModelSettings) -> None:
-        self.requests = 0
-        self.tokens = 0
-        self.cost = 0.0
-        self._settings = settings
-        self._deadline = time.monotonic() + (settings.max_seconds or math.inf)
-        self._cost_unknown = False
-        self._lock = threading.Lock()
-
-    def seconds_left(self) -> float:
-        return self._deadline - time.monotonic()
-
-    def check(self, prompt_tokens: int = 0, reply_tokens: int = 0) -> None:
-        """Raises `LimitReached` if the next request, with the longest reply allowed, would pass a limit."""
-        settings = self._settings
-        if self.seconds_left() <= 0:
-            raise LimitReached(f"{settings.model} reached its limit of {settings.max_seconds:g} seconds")
-        most_tokens = self.tokens + prompt_tokens + reply_tokens
-        if settings.max_tokens is not None and most_tokens > settings.max_tokens:
-            raise LimitReached(f"{settings.model} would pass its limit of {settings.max_tokens:,} tokens")
-        if settings.max_cost is None:
-            return
-        if self._cost_unknown:
-            raise LimitReached(
-                f"max_cost cannot be kept, as {settings.model} reports no cost: "
-                "set input_price and output_price"
-            )
-        most_cost = self._priced(prompt_tokens, reply_tokens)
-        if most_cost is None:
-            most_cost = self.cost / max(self.requests, 1)
-        if self.cost + most_cost > settings.max_cost:
-            raise LimitReached(f"{settings.model} would pass its limit of ${settings.max_cost:g}")
-
-    def spend(self, prompt_tokens: int, reply_tokens: int, reported_cost: float | None) -> None:
-        cost = self._priced(prompt_tokens, reply_tokens) if reported_cost is None else reported_cost
-        with self._lock:
-            self.requests += 1
-            self.tokens += prompt_tokens + reply_tokens
-            self.cost += cost or 0
-            self._cost_unknown |= cost is None
-
-    def _priced(self, prompt_tokens: int, reply_tokens: int) -> float | None:
-        input_price, output_price = self._settings.input_price, self._settings.output_price
-        if input_price is None and output_price is None:
-            return None
-        return (prompt_tokens * (input_price or 0) + reply_tokens * (output_price or 0)) / 1e6

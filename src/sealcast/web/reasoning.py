@@ -9,7 +9,7 @@ from pathlib import Path
 import httpx
 
 from sealcast.agents.forecast import REASONS_FORMAT, REASONS_VERSION
-from sealcast.agents.forecasters.llm_agent import REASONING_FORMAT, REASONING_VERSION
+from sealcast.agents.forecasters.llm_reasoning import REASONING_FORMAT, REASONING_VERSION
 from sealcast.documents.rounds import Reasoning
 from sealcast.errors import BadInput, SealcastError
 from sealcast.history.model import Entry

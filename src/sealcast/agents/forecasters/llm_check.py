@@ -41,13 +41,11 @@ def check_model(config: ModelConfig) -> ModelCheck:
         client = ChatClient(settings)
     except SealcastError as error:
         return ModelCheck(name=config.name, model=settings.model, problems=[str(error)])
-    observation = _practice_round()
+    observation = _practice_round() if settings.show_price else _practice_round().blind()
     [question] = questions_in(observation.markets)
-    prompt, problems, probability, called = prompt_for(question), [], None, []
-    tools = market_tools(
-        observation, question, config.tools if settings.max_tool_calls else (), config.search
-    )
-    system = "\n\n".join(filter(None, (prompt.system, settings.instructions, _USE_TOOLS if tools else "")))
+    prompt, problems, probability, called = prompt_for(question, settings), [], None, []
+    tools = market_tools(observation, question, config) if settings.max_tool_calls else []
+    system = f"{prompt.system}\n\n{_USE_TOOLS}" if tools else prompt.system
     with client:
         try:
             answer = ask(

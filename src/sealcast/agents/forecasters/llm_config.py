@@ -1,13 +1,15 @@
 """The LLM agent's config file: one `[models.NAME]` table a model, with shared `[defaults]` and `[search]`."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from pydantic import Field, model_validator
+from pydantic import Field, StrictBool, model_validator
 
 from sealcast.agents.forecasters.search import SearchSettings, WebSearch
 from sealcast.errors import BadInput
+from sealcast.llm.pace import MOST_AT_ONCE
 from sealcast.llm.settings import ModelSettings
 from sealcast.protocol.identity import MAX_LABEL
 from sealcast.support.files import check_version, read_toml
@@ -27,19 +29,30 @@ class _File(Settings):
     models: dict[str, dict[str, Any]] = Field(default_factory=dict)
 
 
+class Calibration(Settings):
+    """logit(p') = intercept + slope * logit(p)."""
+
+    slope: Annotated[float, Field(strict=True, ge=-100, le=100)] = 1
+    intercept: Annotated[float, Field(strict=True, ge=-100, le=100)] = 0
+
+
 class AgentSettings(ModelSettings):
     """A `[models.NAME]` table."""
 
+    system_prompt: Annotated[str, Field(min_length=1, max_length=200_000)] | None = None  # in place of ours
     instructions: str = ""
+    show_price: StrictBool = True
+    samples: Annotated[int, Field(strict=True, ge=1, le=50)] = 1
+    calibration: Calibration | None = None
     tools: tuple[ToolName, ...] = ()
     max_tool_calls: Annotated[int, Field(strict=True, ge=0, le=50)] = 6  # for each question
     max_repairs: Annotated[int, Field(strict=True, ge=0, le=10)] = 2
-    parallel: Annotated[int, Field(strict=True, ge=1, le=32)] = 1  # questions asked at once
+    parallel: Annotated[int, Field(strict=True, ge=1, le=MOST_AT_ONCE)] | None = None  # the most at once
 
     @model_validator(mode="before")
     @classmethod
     def _refuse_a_dotted_name(cls, given: dict[str, Any]) -> dict[str, Any]:
-        if any(isinstance(value, dict) for key, value in given.items() if key != "extra_body"):
+        if any(isinstance(value, dict) for key, value in given.items() if key not in cls.model_fields):
             raise ValueError('it holds another table; put a name with a dot in quotes: [models."llama-3.2"]')
         return given
 
@@ -49,6 +62,7 @@ class ModelConfig:
     name: str
     settings: AgentSettings
     search: WebSearch | None
+    twin: int = 0  # how many earlier tables are just the same; each of those gets its own replies
 
     @property
     def tools(self) -> tuple[str, ...]:
@@ -56,9 +70,13 @@ class ModelConfig:
 
 
 def read_models(path: Path, only: str | None = None) -> list[ModelConfig]:
-    document = read_toml(path)
+    return models_in(read_toml(path), path, only)
+
+
+def models_in(document: Mapping[str, Any], path: object, only: str | None = None) -> list[ModelConfig]:
+    """`path` names the document in errors."""
     check_version(document.get("version", VERSION), VERSION, path)
-    file = validated(_File, document, path, toml_place)
+    file = validated(_File, dict(document), path, toml_place)
     if not 1 <= len(file.models) <= MAX_MODELS:
         raise BadInput(f"{path} needs 1 to {MAX_MODELS} [models.NAME] tables, each with base_url and model")
     if only is not None and only not in file.models:
@@ -67,17 +85,18 @@ def read_models(path: Path, only: str | None = None) -> list[ModelConfig]:
     if file.search is not None:
         search = WebSearch(validated(SearchSettings, file.search, f"{path}, [search]"))
         tools.append("web_search")
+    tables = [{"tools": tools} | file.defaults | table for table in file.models.values()]
     return [
-        _model(name, {"tools": tools} | file.defaults | table, search, f"{path}, [models.{name}]")
-        for name, table in file.models.items()
+        _model(name, table, search, tables[:index].count(table), f"{path}, [models.{name}]")
+        for index, (name, table) in enumerate(zip(file.models, tables, strict=True))
         if only in (None, name)
     ]
 
 
-def _model(name: str, table: dict[str, Any], search: WebSearch | None, place: str) -> ModelConfig:
+def _model(name: str, table: dict[str, Any], search: WebSearch | None, twin: int, place: str) -> ModelConfig:
     if not (name.strip() and name.isprintable() and len(name.encode()) <= MAX_LABEL):
         raise BadInput(f"{place}: a name takes 1 to {MAX_LABEL} bytes, and no control characters")
     settings = validated(AgentSettings, table, place)
     if "web_search" in settings.tools and not search:
         raise BadInput(f"{place}: web_search needs a [search] table that names a provider")
-    return ModelConfig(name, settings, search)
+    return ModelConfig(name, settings, search, twin)

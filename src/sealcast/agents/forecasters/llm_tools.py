@@ -1,20 +1,22 @@
 """What a model may look up about one question. Every tool goes through the as-of layer."""
 
-from collections.abc import Sequence
 from typing import Any
 
+from sealcast.agents.forecasters.llm_config import ModelConfig
 from sealcast.agents.forecasters.llm_prompts import is_plain_market
 from sealcast.agents.forecasters.observation import Market, Observation, utc_text
 from sealcast.agents.forecasters.question import Question, leg_names
-from sealcast.agents.forecasters.search import MAX_QUERY, WebSearch
+from sealcast.agents.forecasters.search import MAX_QUERY
 from sealcast.llm.conversation import Tool
 
 MAX_POINTS = 60
 
 
-def market_tools(
-    observation: Observation, question: Question, names: Sequence[str], search: WebSearch | None
-) -> list[Tool]:
+def market_tools(observation: Observation, question: Question, config: ModelConfig) -> list[Tool]:
+    names, search, is_blind = set(config.tools), config.search, not config.settings.show_price
+    # All that a blind observation has of a history is a price league's feed, which is no probability.
+    if is_blind and not question.markets[0].history():
+        names.discard("price_history")
     legs, item = leg_names(question), "market" if is_plain_market(question) else "question"
     which = {"option": "Which option or threshold; by default the first."} if len(legs) > 1 else {}
 
@@ -22,6 +24,10 @@ def market_tools(
         if (wanted := (which and arguments.get("option")) or legs[0]) not in legs:
             raise ValueError(f"option must be one of: {', '.join(legs)}")
         return question.markets[legs.index(wanted)]
+
+    def market_details(arguments: dict[str, Any]) -> object:
+        details = observation.details(leg(arguments))
+        return {name: value for name, value in details.items() if not (is_blind and name == "price")}
 
     def price_history(arguments: dict[str, Any]) -> object:
         points = leg(arguments).history(str(arguments.get("until") or "") or None)
@@ -41,7 +47,7 @@ def market_tools(
             "market_details",
             f"This {item}'s full resolution rules, end date, volume and, where known, order book.",
             _parameters(**which),
-            lambda arguments: observation.details(leg(arguments)),
+            market_details,
         ),
         Tool(
             "price_history",

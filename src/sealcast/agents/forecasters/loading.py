@@ -72,9 +72,16 @@ class IsolatedFunction:
         self.name = reference
         self.hosts: set[str] = set()
         self._hidden = [str(path.resolve()) for path in hidden]
+        self._known: dict[str, Any] = {}  # by occasion, the answers of an attempt that left failed questions
 
     def forecast(self, observation: Observation, seconds: float) -> CheckedForecast:
-        request = {"reference": self.name, "hidden": self._hidden, "observation": observation.to_json()}
+        occasion, attempt = observation.memory[1:] if observation.memory else ("", 0)
+        request = {
+            "reference": self.name,
+            "hidden": self._hidden,
+            "observation": observation.to_json(),
+            "known": self._known.get(occasion, {}) if attempt else {},
+        }
         run = launch(_WORKER, json.dumps(request).encode(), limit=_MAX_REPORT + 1, seconds=seconds)
         if len(run.reply) > _MAX_REPORT:
             raise BadInput(f"the forecaster's reasoning is over {_MAX_REPORT // MEGABYTE} MB; shorten it")
@@ -87,8 +94,9 @@ class IsolatedFunction:
             else:
                 last = report
         if "basis_points" in last:
-            gaps = tuple((index, reason) for index, reason in last["gaps"])
-            return CheckedForecast(tuple(last["basis_points"]), last["reasoning"], gaps)
+            self._known[occasion] = last["known"]
+            gaps, short = (tuple((index, why) for index, why in last[key]) for key in ("gaps", "shortfalls"))
+            return CheckedForecast(tuple(last["basis_points"]), last["reasoning"], gaps, shortfalls=short)
         if "bad_input" in last:
             raise BadInput(last["bad_input"])
         if "failure" in last:

@@ -7,7 +7,7 @@ import threading
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import closing, suppress
 from datetime import UTC, date, datetime
-from typing import TYPE_CHECKING, Any, NoReturn
+from typing import TYPE_CHECKING, Any, NamedTuple, NoReturn
 
 from sealcast.errors import SealcastError
 from sealcast.protocol import types
@@ -35,6 +35,14 @@ class _BlockedField(Blocked, AttributeError, KeyError):
     """Lets `getattr(market, name, default)` and `market.get(name)` behave as usual."""
 
     __str__ = Exception.__str__
+
+
+class Memory(NamedTuple):
+    """Where the calls that a model is paid for are kept, and which forecast they are for."""
+
+    calls: str  # the path of the store
+    occasion: str = ""  # names a live forecast, which goes on from where it stopped until it is finished
+    attempt: int = 0  # how many times it has left failed questions
 
 
 class Market(Mapping[str, Any]):
@@ -103,8 +111,13 @@ class Observation:
         live: bool,
         polymarket: Sequence[str] | None = None,
         feed_prices: Mapping[str, Sequence[PricePoint]] | None = None,
+        memory: Sequence[Any] | None = None,
     ) -> None:
         self.cutoff, self.live = cutoff, live
+        self.memory = Memory(*memory) if memory else None
+        # Why a model that a forecaster wraps failed, by market id. Its None would look like a pass.
+        self.failures: dict[str, str] = {}
+        self.keep: Callable[[str, Callable[[], Any]], Any] = lambda _, fetch: fetch()  # may store a look-up
         self.polymarket = polymarket  # the URLs of Gamma and the CLOB
         self.markets = [Market(fields, self) for fields in markets]
         self.blocked: list[str] = []
@@ -128,12 +141,15 @@ class Observation:
         *,
         live: bool = False,
         polymarket: Sequence[str] | None = None,
+        memory: Memory | None = None,
     ) -> "Observation":
         known = prices or {}
         points = {to_hex(market.id): known[market.id] for market in markets if market.id in known}
         fields = [_fields_of(market, cutoff) for market in markets]
         feed_prices = {to_hex(market.id): market.history for market in markets if market.history}
-        return cls(cutoff, fields, points, live=live, polymarket=polymarket, feed_prices=feed_prices)
+        return cls(
+            cutoff, fields, points, live=live, polymarket=polymarket, feed_prices=feed_prices, memory=memory
+        )
 
     @classmethod
     def from_json(cls, document: Mapping[str, Any]) -> "Observation":
@@ -147,7 +163,24 @@ class Observation:
             "live": self.live,
             "polymarket": self.polymarket,
             "feed_prices": self._feed_prices,
+            "memory": self.memory,
         }
+
+    @staticmethod
+    def behind(market: Market) -> "Observation":
+        return market._observation
+
+    def changed(self, **fields: Any) -> "Observation":
+        """A copy with other values for keys of `to_json`. It shares this one's look-ups and its blocks."""
+        copy = Observation.from_json(self.to_json() | fields)
+        copy.blocked, copy.on_block, copy.keep = self.blocked, self.on_block, self.keep
+        copy._answers, copy._locks = self._answers, self._locks
+        return copy
+
+    def blind(self) -> "Observation":
+        """With no market's price, now or earlier, and no way to its order book."""
+        markets = [{**market, "price": None, "token_id": 0} for market in self.markets]
+        return self.changed(markets=markets, prices={}, polymarket=None)
 
     def history(self, market: Market, until: float | date | str | None = None) -> list[PricePoint]:
         last = self.cutoff if until is None else _seconds(until)
@@ -177,10 +210,10 @@ class Observation:
         """Fetches from outside, once for each `what`. Refused in a backtest: it could reveal outcomes."""
         if not self.live:
             self.block(what)
-        with self._locks.setdefault(what, threading.Lock()):
-            if what not in self._answers:
-                self._answers[what] = fetch()
-            return self._answers[what]
+        with self._locks.setdefault(key := (self.cutoff, what), threading.Lock()):
+            if key not in self._answers:
+                self._answers[key] = self.keep(what, fetch)
+            return self._answers[key]
 
     def block(self, what: str, error: type[Blocked] = Blocked) -> NoReturn:
         self._block_count += 1

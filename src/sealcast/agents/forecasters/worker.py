@@ -9,6 +9,7 @@ import sys
 import traceback
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from decimal import Decimal
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -22,7 +23,7 @@ from sealcast.agents.forecast import (
     reasons_text,
     without_reasoning,
 )
-from sealcast.agents.forecasters.observation import MAX_RECORDED, Blocked, Market, Observation
+from sealcast.agents.forecasters.observation import MAX_RECORDED, Blocked, Observation
 from sealcast.agents.forecasters.question import is_per_question, question_place, questions_in
 from sealcast.errors import BadInput
 from sealcast.support.text import shorten
@@ -33,30 +34,49 @@ from sealcast.support.user_process import launched
 _NOT_THEIRS = (str(Path(__file__).parent.parent), str(Path(os.__file__).with_name("asyncio")))
 
 
-def call_forecaster(function: Callable[..., Any], observation: Observation) -> CheckedForecast:
+def call_forecaster(
+    function: Callable[..., Any], observation: Observation, known: dict[str, Any] | None = None
+) -> CheckedForecast:
+    """`known` holds a per-question function's answers so far, which it is not asked for again."""
     if is_per_question(function):
-        return _ask_each(function, observation.markets)
-    markets = list(observation.markets)
-    try:
-        return check_forecast(_awaited(function(markets)), observation.markets)
-    except AttributeError as error:
-        if error.obj is markets:
-            error.add_note("A function of one question needs the decorator @sealcast.per_question.")
-        raise
+        forecast = _ask_each(function, observation, {} if known is None else known)
+    else:
+        markets = list(observation.markets)
+        try:
+            forecast = check_forecast(_awaited(function(markets)), observation.markets)
+        except AttributeError as error:
+            if error.obj is markets:
+                error.add_note("A function of one question needs the decorator @sealcast.per_question.")
+            raise
+    failed = {
+        i: why for i, each in enumerate(observation.markets) if (why := observation.failures.get(each.id))
+    }
+    gaps = tuple((index, failed.pop(index, why)) for index, why in forecast.fallbacks)
+    return replace(forecast, fallbacks=gaps, shortfalls=tuple(failed.items()))
 
 
-def _ask_each(function: Callable[..., Any], markets: Sequence[Market]) -> CheckedForecast:
+def _ask_each(
+    function: Callable[..., Any], observation: Observation, known: dict[str, Any]
+) -> CheckedForecast:
     """A question on which it raises is left unanswered. If that leaves nothing, the first error stands."""
+    markets = observation.markets
     answers, reasons, errors, first = list[object](), dict[int, str](), dict[int, Exception](), 0
     for question in questions_in(markets):
-        try:
-            answer = _awaited(function(question))
-        except Exception as error:
-            answer = None
-            errors |= dict.fromkeys(range(first, first + len(question.markets)), error)
-        answer, reasons[first] = without_reasoning(answer)
-        with faults_at(question_place(question, markets)):
-            answers += leg_probabilities(question, answer)
+        legs: Sequence[object]
+        if (earlier := known.get(key := question.markets[0].id)) is not None:
+            legs, reasons[first] = [each and Decimal(each) for each in earlier[0]], earlier[1]
+        else:
+            try:
+                answer = _awaited(function(question))
+            except Exception as error:
+                answer = None
+                errors |= dict.fromkeys(range(first, first + len(question.markets)), error)
+            answer, reasons[first] = without_reasoning(answer)
+            with faults_at(question_place(question, markets)):
+                legs = leg_probabilities(question, answer)
+            if first not in errors and not any(each.id in observation.failures for each in question.markets):
+                known[key] = ([None if each is None else str(each) for each in legs], reasons[first])
+        answers += legs
         first += len(question.markets)
     if errors and all(answer is None for answer in answers):
         raise next(iter(errors.values()))
@@ -84,8 +104,17 @@ def _serve(request: dict[str, Any], reports: BinaryIO) -> None:
         _watch(observation, request["hidden"], lambda host: report(host=host))
     try:
         function = load_function(request["reference"])
-        forecast = call_forecaster(function, observation) if observation.markets else CheckedForecast(())
-        report(basis_points=forecast.basis_points, reasoning=forecast.reasoning, gaps=forecast.fallbacks)
+        known = request["known"]
+        forecast = (
+            call_forecaster(function, observation, known) if observation.markets else CheckedForecast(())
+        )
+        report(
+            basis_points=forecast.basis_points,
+            reasoning=forecast.reasoning,
+            gaps=forecast.fallbacks,
+            shortfalls=forecast.shortfalls,
+            known=known if forecast.failures else {},
+        )
     except NothingAnswered:
         report(failure="answered no market")
     except BadInput as error:

@@ -47,7 +47,12 @@ class RecordedModel:
         self._position = 0
 
     def complete(
-        self, messages: Sequence[Json], *, tools: Sequence[Tool] = (), schema: Json | None = None
+        self,
+        messages: Sequence[Json],
+        *,
+        tools: Sequence[Tool] = (),
+        schema: Json | None = None,
+        may_call: bool = True,
     ) -> ChatReply:
         request_hash = document_hash([messages, schema])
         if self._model is not None:

@@ -72,8 +72,8 @@ def _check_writable(out: Path) -> None:
 def _client(stack: ExitStack, spec: Spec, name: str) -> Callable[[], ChatModel]:
     """Checks the API key now, but starts the limits only when the model's turn comes."""
     # Imported late: most runs use no model.
+    from sealcast.llm.budget import Budget
     from sealcast.llm.client import ChatClient
-    from sealcast.llm.settings import Budget
 
     client = stack.enter_context(ChatClient(spec.models[name]))
 
