@@ -82,7 +82,7 @@ def test_a_later_swarm_changes_no_verdict_and_an_earlier_one_does():
 
 
 def test_clones_no_longer_lower_their_own_bar():
-    table = replace(predictions([[0.56] * 112] * 20, 0.5, True), first_deadlines=[0] * 20)
+    table = replace(predictions([[0.55] * 105] * 20, 0.5, True), first_deadlines=[0] * 20)
     old, new = (build_board(table, ranking=ranking).agents for ranking in ("v2", "v3"))
     assert 34 < old[0].e_value == new[0].e_value < 20 * 33.8
     assert all(row.beats_market for row in old) and not any(row.beats_market for row in new)
