@@ -91,7 +91,7 @@ def age_league(folder: Path, days: int = 365, agents: int = 10, *, paper: bool =
             if exchange:
                 _trade(exchange, round_.id, agents)
             clock.now = deadline
-            steps.post_baseline(sender, steps.plan_baseline(round_, operator.refresh().time))
+            steps.post_baseline(sender, steps.plan_baseline(operator.refresh(), round_))
             clock.now = min(round_.schedule.end, int(time.time()))
             past = operator.refresh().rounds[round_.id]
             steps.report(sender, steps.plan_outcomes(past, clock.now, steps.known_outcomes()))

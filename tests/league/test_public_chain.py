@@ -4,6 +4,7 @@ import os
 import re
 import shutil
 from pathlib import Path
+from types import SimpleNamespace
 
 import httpx
 import pytest
@@ -14,6 +15,7 @@ from sealcast.chain.sending.fees import COIN, GWEI
 from sealcast.errors import SealcastError
 from sealcast.league.config import load_config
 from sealcast.league.hosted import hosted_league
+from sealcast.support import budgets
 from sealcast.support.service import listen
 from sealcast.support.times import DAY
 from tests.support.cli import sealcast
@@ -79,6 +81,14 @@ def test_a_league_on_polygon_from_its_funding_to_a_standby(tmp_path, monkeypatch
                 patch.setenv("SEALCAST_RPC", world.chain.url)
                 report = sealcast("verify", url, "--json").json
             assert report["verified"] and report["node"]["chosen_by"] == "verifier"
+
+            with monkeypatch.context() as patch:  # as if this visitor had made the day's 200,000 calls
+                patch.setattr(budgets, "current_visitor", SimpleNamespace(get=lambda: "127.0.0.1"))
+                league.host.visitors.node_calls.record(200_000)
+            asked = {"id": 1, "method": "eth_getCode", "params": [IDENTITY, "latest"]}
+            for refused in httpx.post(f"{url}/rpc", json=[asked] * 2, trust_env=False).json():
+                assert "used up today's calls" in refused["error"]["message"]
+            assert league.rpc.call("eth_getCode", IDENTITY, "latest") == "0x", "its own calls go on"
 
             copy = shutil.copytree(folder, tmp_path / "copy")
             for words in (

@@ -7,6 +7,7 @@ import pytest
 from sealcast.errors import BadInput
 from sealcast.relayer.kinds.commit import commit_gas
 from sealcast.relayer.limits import NO_LIMITS, read_allowlist
+from sealcast.support.budgets import Storage
 from tests.support.league import address
 from tests.support.relayer import eventually, refusal, relayer_for, signed_registration, transactions_of
 
@@ -74,6 +75,17 @@ def test_registrations_are_limited_by_the_day(league, limits, code):
         assert [register(1), register(2)] == ["taken", code]
         league.chain.travel_to(league.chain.now() + 86_400)
         assert register(2) == "taken"
+
+
+def test_entries_stop_at_the_days_room_on_disk_but_their_reveals_do_not(league):
+    round_ = league.open(1)
+    ann, bob, cy = (league.sign(round_, name, [1]) for name in ("ann", "bob", "cy"))
+    with limited(league, storage=Storage(4000, "room for entries", 1000)) as api:
+        outcomes = [outcome(api.commit(commit)) for commit in (ann, ann, bob, cy)]
+        assert outcomes == ["taken", "taken", "taken", "budget-spent"]
+        api.wait_for(ann)
+        league.baseline(round_)
+        assert outcome(api.reveal(league, round_, "ann")) == "taken"
 
 
 def test_an_allowlist_keeps_everybody_else_from_costing_gas(league):

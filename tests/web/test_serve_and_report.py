@@ -21,11 +21,15 @@ from tests.support.league import address
 
 def test_serve_needs_only_a_bundle_and_stops_cleanly(shown):
     command = [sys.executable, "-m", "sealcast", "serve", shown.bundle, "--port", "0", "--json"]
+    command += ["--rate", "1", "--trusted-proxy", "127.0.0.1"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as server:
         try:
             url = json.loads(server.stdout.readline())["dashboard"]
             assert url.startswith("http://127.0.0.1:")
             assert "Verified offline" in httpx.get(url, timeout=60).text
+            with httpx.Client(base_url=url, timeout=60) as web:
+                assert any(web.get("/nowhere").status_code == 429 for _ in range(200))
+                assert web.get("/", headers={"X-Forwarded-For": "192.0.2.7"}).status_code == 200
         finally:
             server.send_signal(signal.SIGTERM)
         assert (server.communicate(timeout=60), server.returncode) == (("", ""), 0)

@@ -27,6 +27,7 @@ from sealcast.paper.accounts.service import PaperLimits
 from sealcast.paper.accounts.verify import verify_accounts
 from sealcast.protocol.primitives import from_hex, to_hex
 from sealcast.protocol.signing import sign_digest
+from sealcast.support.budgets import Storage
 from sealcast.support.times import HOUR, parse_iso_time
 from tests.support.cli import sealcast
 from tests.support.league import address, key_of
@@ -81,6 +82,18 @@ def test_an_order_fills_at_the_first_round_after_its_anchor_and_a_stranger_agree
         result = sealcast("paper", "verify", floor.url, "--rpc", floor.chain.url, "--json")
         assert (result.code, result.json["receipts"], result.json["anchors"]) == (0, 1, 1)
         assert result.json["board"] == paper("account", "--board", "--json").json
+
+
+def test_orders_stop_at_the_days_room_on_disk_and_a_repeat_takes_none(floor):
+    with floor.serving(PaperLimits(None, None, storage=Storage(50_000, "room for orders", 10_000))):
+
+        def status(number):
+            order = order_for("ada", number, "buy", size=1)
+            signature = to_hex(sign_digest(key_of("ada"), order.digest(floor.exchange.terms)))
+            document = {"order": order.model_dump(), "signature": signature}
+            return httpx.post(f"{floor.url}/v1/paper/orders", json=document, trust_env=False).status_code
+
+        assert [status(number) for number in (1, 1, 1, 2, 3, 1)] == [202, 202, 202, 202, 429, 202]
 
 
 def test_refusals_say_why(floor):
