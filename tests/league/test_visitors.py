@@ -65,9 +65,7 @@ def test_an_open_league_limits_addresses_disk_and_pages_and_hides_its_metrics(fo
         assert not rationed.json()["sendItYourself"], "nobody else can send to this chain"
 
         with monkeypatch.context() as patch:  # as if this visitor had stored half of the day's 256 MB
-            patch.setattr(
-                budgets, "current_visitor", SimpleNamespace(get=lambda: "127.0.0.1")
-            )
+            patch.setattr(budgets, "current_visitor", SimpleNamespace(get=lambda: "127.0.0.1"))
             league.host.visitors.entries.record(128 * 2**20)
         full = register("di")
         assert refusal(full) == (429, "budget-spent") and "room for entries" in full.json()["detail"]
