@@ -94,7 +94,9 @@ def age_league(folder: Path, days: int = 365, agents: int = 10, *, paper: bool =
             steps.post_baseline(sender, steps.plan_baseline(operator.refresh(), round_))
             clock.now = min(round_.schedule.end, int(time.time()))
             past = operator.refresh().rounds[round_.id]
-            steps.report(sender, steps.plan_outcomes(past, clock.now, steps.known_outcomes()))
+            steps.report(
+                sender, steps.plan_outcomes(past, clock.now, steps.known_outcomes(operator.refresh()))
+            )
             operator.keep()
             host.chain.look_after()
 

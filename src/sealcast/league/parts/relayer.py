@@ -16,8 +16,10 @@ from sealcast.relayer.service import Relayer, relaying
 from sealcast.venues.archive import Archive
 
 _LOCAL_LINGER = 0.1
-# Gas is free there, but each address is work for every later round. 500 newcomers at once are well within.
-_ON_OWN_CHAIN = Limits(registration_gas=2_000_000_000, new_addresses=1000, margin=0, daily_cap=None)
+# Gas is free there, but each address is work for every later round. A round has gas for over 10,000 entries.
+_ON_OWN_CHAIN = Limits(
+    round_gas=1_000_000_000, registration_gas=2_000_000_000, new_addresses=1000, margin=0, daily_cap=None
+)
 
 
 @contextmanager
