@@ -121,7 +121,7 @@ def test_a_visitor_seals_revises_closes_the_browser_and_finds_it_scored(browser,
         seal(page, "Seal the changes")
         assert fits_the_screen(page)
         page.get_by_role("link", name="Follow it in My forecasts").click()
-        expect(page.locator(".entry .badge")).to_have_text("Draft")
+        expect(page.locator(".entry .badge")).to_have_text("Sealed as a draft")
         me, key = page.locator("#mine-address").inner_text(), page.locator("#mine-secret").text_content()
         sent = " ".join(f"{each.url} {each.headers} {each.post_data}" for each in page.sent)
         drafts = posts(page)
@@ -166,7 +166,7 @@ def test_slips_and_a_lost_connection_lose_nothing(page, dev):
     expect(alert).to_contain_text("Answer at least one question")
     type_in(box, "120")
     press(page, "Seal as a draft")
-    expect(alert).to_contain_text("not a percentage")
+    expect(alert).to_contain_text("put question 1 right")
     expect(box).to_be_focused()
     assert posts(page) == []
 
@@ -182,16 +182,15 @@ def test_slips_and_a_lost_connection_lose_nothing(page, dev):
     type_in(box, "60")
     press(page, "Seal the changes")
     expect(alert).to_contain_text("cannot be reached")
-    expect(page.locator("#enter-words")).to_contain_text("your last change did not replace it")
+    expect(page.locator("#enter-words")).to_contain_text("Your last change did not reach the relayer")
     page.unroute("**/v1/drafts")
-    press(page, "Send the last change again")
-    expect(page.locator("#enter-progress")).to_contain_text("All sealed")
+    seal(page, "Seal the changes")
     expect(alert).to_be_empty()
 
     page.get_by_text("Make it final now").click()
     press(page, "Yes, make it final")
     expect(page.locator("#enter-badge")).to_have_text("Sealed")
-    expect(box).to_be_disabled()
+    expect(box).not_to_be_editable()
     expect(box).to_have_value("60")
 
 
@@ -292,7 +291,7 @@ def test_a_members_only_league_is_entered_with_an_invitation(page, tmp_path):
         type_in(boxes(page, round_), "70")
         press(page, "Seal as a draft")
         expect(page.locator("#enter-alert")).to_contain_text("Only members can enter")
-        expect(page.locator("#enter-badge")).to_have_text("Not sent")
+        expect(page.locator("#enter-badge")).to_have_text("Not sealed")
 
         page.goto(sealcast("league", "invite", *config).json["link"].replace(league["url"], url))
         expect(page.get_by_text("You have an invitation.")).to_be_visible()

@@ -1,218 +1,174 @@
-// The open round's form, which fills in templates/entering.html.
-import type { Agent, EntryStatus } from "../src/agent.js";
-import { SealcastError } from "../src/errors.js";
-import { toBasisPoints, toFractions } from "../src/forecast.js";
-import { Relayer } from "../src/relayer.js";
-import { type Round, isOpen } from "../src/rounds.js";
-import { attempt, byId, fill, make, onPress } from "./dom.js";
-import { asMember } from "./membership.js";
+// A round's form, which fills in templates/entering.html from a session's state.
+import { attempt, byId, countdown, fill, keepCalling, make, onPress, say, sentence } from "./dom.js";
 import { QuestionField } from "./question.js";
-import { badgeOf, canChange, standingOf } from "./standing.js";
-import {
-  type Account,
-  type Site,
-  agentOf,
-  allAccounts,
-  chooseWallet,
-  downloadBackup,
-  injectedWallet,
-  ensureAccount,
-} from "./visitor.js";
-
-/** What is in the form: basis points for each question that is answered, and the reasoning. */
-interface Contents {
-  answers: (number[] | null)[];
-  reasoning: string;
-}
+import type { Session } from "./session.js";
+import { read } from "./sheet.js";
+import { signerButtons } from "./signers.js";
+import { openSession } from "./sources.js";
+import { badgeOf, paragraphsOf, wordingOf } from "./standing.js";
+import { type State, isOnChain } from "./state.js";
+import { notedRounds, takeOverTabsAnswers } from "./storage.js";
+import { type Account, type Site, currentAccount, downloadBackup } from "./visitor.js";
 
 const REFRESH_MS = 10_000;
-// A relayer holds no draft in a round's last five minutes. The rest allows for a page that is a little behind.
-const FINAL_FROM_SECONDS = 300 + 30;
+const HURRY_SECONDS = 600;
 
-export async function showForm(site: Site, roundId: number): Promise<void> {
-  await new Form(site, await new Relayer(site.relayer).round(roundId)).start();
+/** On the page of a round that has closed, it shows only work that would otherwise seem lost. */
+export async function showForm(site: Site, roundId: number, roundHash: string, isOpen: boolean): Promise<void> {
+  if (!isOpen && !(await notedRounds(site)).includes(roundId)) return;
+  const session = await openSession(site, roundId, () => form.show());
+  takeOverTabsAnswers(session.notebook, roundHash);
+  const form: Form = new Form(site, session, isOpen);
+  keepCalling(() => attempt(byId("entering-alert"), () => form.refresh()), REFRESH_MS);
+  keepCalling(() => form.show(), 1000);
+  await form.refresh();
 }
 
 class Form {
   readonly #site: Site;
-  readonly #fields: QuestionField[];
+  readonly #session: Session;
   readonly #reasoning = byId<HTMLTextAreaElement>("enter-reasoning");
   readonly #alert = byId("enter-alert");
-  #round: Round;
+  readonly #bar = byId("enter-bar");
+  #isWanted: boolean;
+  #fields: QuestionField[] = [];
   #account?: Account;
-  #agent?: Agent;
-  #status?: EntryStatus;
   #shownStanding = "";
-  #isSealing = false;
 
-  constructor(site: Site, round: Round) {
-    [this.#site, this.#round] = [site, round];
+  constructor(site: Site, session: Session, isWanted: boolean) {
+    [this.#site, this.#session, this.#isWanted] = [site, session, isWanted];
+    this.#reasoning.addEventListener("input", () => session.reason(this.#reasoning.value));
+    const onAction = (id: string, act: () => unknown) =>
+      onPress(byId(id), this.#alert, async () => {
+        try {
+          await act();
+        } finally {
+          await this.#readAccount();
+        }
+        byId("enter-standing").focus();
+        byId("enter-standing").scrollIntoView();
+      });
+    onAction("enter-seal", () => this.#seal());
+    onAction("enter-release", () => session.release());
+    onAction("enter-drop", () => session.dropChanges());
+    onAction("enter-backup", () => downloadBackup(this.#account!));
+    addEventListener("beforeunload", (event) => session.state?.phase === "sealing" && event.preventDefault());
+    byId("enter-fields").addEventListener("input", () => say(this.#alert, ""));
+    for (const name of ["focusin", "input"]) byId("enter-fields").addEventListener(name, () => this.#uncover());
+  }
+
+  async refresh(): Promise<void> {
+    await this.#readAccount();
+    await this.#session.refresh();
+  }
+
+  show(): void {
+    const { state, trouble, notebook } = this.#session;
+    const outage = trouble && `${sentence(trouble)} This page keeps trying.`;
+    say(byId("entering-outage"), state ? "" : outage);
+    if (!state) return;
+    this.#isWanted ||= state.contact !== "stale" && (state.hasUnsealed || state.phase === "unconfirmed");
+    if (!this.#isWanted) return;
+    if (!this.#fields.length) this.#build(state);
+    for (const field of this.#fields) field.show(state);
+    if (this.#reasoning.value !== state.sheet.reasoning) this.#reasoning.value = state.sheet.reasoning;
+    this.#reasoning.readOnly = state.changeBy === null;
+    const sealedReasoning = state.counted?.reasoning ?? "";
+    say(byId("enter-sealed-reasoning"), sealedReasoning);
+    byId("enter-earlier-reasoning").hidden = !sealedReasoning || sealedReasoning === state.sheet.reasoning;
+    const isAway = trouble && !isOnChain(state.reply) && !this.#alert.textContent;
+    const warnings = [
+      isAway && "The relayer is not answering. This page keeps trying.",
+      !notebook.isSaved && "This browser's storage is full or blocked, so keep this page open until you have sealed.",
+    ];
+    say(byId("enter-warning"), warnings.filter(Boolean).join(" "));
+    this.#showStanding(state);
+    this.#showBar(state);
+  }
+
+  #build({ round }: State): void {
+    const { baseline } = this.#site;
     this.#fields = round.questions.map(
-      (_, index) => new QuestionField(round, index, site.baseline, () => this.#changed()),
+      (_, index) => new QuestionField(round, index, baseline, (change) => this.#session.answer(index, change)),
     );
-  }
-
-  async start(): Promise<void> {
-    await this.#readStatus();
-    this.#contents = this.#unsealed() ?? this.#sealed();
     fill(byId("enter-questions"), ...this.#fields.map((field) => field.element));
-    this.#reasoning.addEventListener("input", () => this.#changed());
-    onPress(byId("enter-seal"), this.#alert, () => this.#seal());
-    onPress(byId("enter-wallet"), this.#alert, () => chooseWallet().then(() => this.#refresh()));
-    onPress(byId("enter-backup"), this.#alert, () => downloadBackup(this.#account!).then(() => this.#refresh()));
-    this.#show();
     byId("enter-form").hidden = false;
-    // If the relayer is away for a moment, the page keeps what it has. Sealing reports any trouble.
-    const keepFresh = () => void (document.hidden || this.#isSealing || this.#refresh().catch(() => null));
-    setInterval(keepFresh, REFRESH_MS);
-    document.addEventListener("visibilitychange", keepFresh);
-  }
-
-  get #contents(): Contents {
-    return { answers: this.#fields.map((field) => field.points), reasoning: this.#reasoning.value };
-  }
-
-  set #contents({ answers, reasoning }: Contents) {
-    this.#fields.forEach((field, index) => field.set(answers[index] ?? null));
-    this.#reasoning.value = reasoning;
-  }
-
-  #sealed(): Contents {
-    const { probabilities, answered, reasoning } = this.#status ?? {};
-    const answers = this.#round.questions.map(({ legs }) =>
-      probabilities && legs.some((leg) => answered?.[leg] ?? true)
-        ? legs.map((leg) => toBasisPoints(probabilities[leg]!))
-        : null,
-    );
-    return { answers, reasoning: reasoning ?? "" };
-  }
-
-  /** A phone drops a page that is out of sight, so what was typed and not yet sealed is kept with the tab. */
-  #unsealed(): Contents | null {
-    return JSON.parse(sessionStorage.getItem(this.#round.roundHash) ?? "null") as Contents | null;
-  }
-
-  #changed(): void {
-    sessionStorage.setItem(this.#round.roundHash, JSON.stringify(this.#contents));
-    this.#alert.textContent = "";
-    this.#show();
+    byId("entering-loading").hidden = true;
   }
 
   async #seal(): Promise<void> {
-    // Some phones leave the focus in a box when a button is tapped, and its number is read only when the focus goes.
-    if (document.activeElement instanceof HTMLInputElement) document.activeElement.blur();
-    const faulty = this.#fields.find((field) => field.faultyBox)?.faultyBox;
-    faulty?.focus();
-    if (faulty) throw new SealcastError("one of the numbers is not a percentage from 0 to 100");
-    const contents = this.#contents;
-    if (!contents.answers.some(Boolean))
-      throw new SealcastError("answer at least one question first: move its slider, or type a number");
-    const forecast = {
-      answers: contents.answers.map((points) => points && toFractions(points)),
-      reasoning: contents.reasoning,
-    };
-    const account = await ensureAccount();
-    const agent = agentOf(this.#site, account);
-    byId("enter-progress").textContent = account.key ? "Sealing…" : "Sign twice in your wallet…";
-    this.#isSealing = true;
-    try {
-      await asMember(
-        this.#site,
-        agent,
-        () => agent.hold(this.#round, forecast),
-        () => agent.resend(this.#round.id),
-      );
-      if (isSame(contents, this.#contents)) sessionStorage.removeItem(this.#round.roundHash);
-    } finally {
-      this.#isSealing = false;
-      await this.#readStatus().catch(() => null);
-      this.#show();
+    this.#fields.find((field) => field.faultyBox)?.faultyBox?.focus();
+    await this.#session.seal();
+  }
+
+  async #readAccount(): Promise<void> {
+    const [before, account] = [JSON.stringify(this.#account), (this.#account = await currentAccount())];
+    const signer = account?.key
+      ? "the key in this browser"
+      : "your wallet. It asks twice for each draft, and nothing costs gas";
+    say(
+      byId("enter-signer"),
+      account
+        ? `You sign as ${account.address}, with ${signer}.`
+        : "A key is made for you in this browser when you first seal. You need no wallet, account or money.",
+    );
+    const buttons = byId("enter-signers");
+    if (before !== JSON.stringify(account) || !buttons.childElementCount) {
+      const afterwards = () => this.refresh().then(() => byId("enter-notes").focus());
+      fill(buttons, ...signerButtons(account, byId("enter-signer-alert"), afterwards));
     }
-    focusStanding();
+    this.show();
   }
 
-  async #readStatus(): Promise<void> {
-    [this.#account] = await allAccounts();
-    this.#agent = this.#account && agentOf(this.#site, this.#account);
-    this.#status = await this.#agent?.status(this.#round.id);
-  }
-
-  async #refresh(): Promise<void> {
-    const round = await new Relayer(this.#site.relayer).round(this.#round.id);
-    if (round.roundHash !== this.#round.roundHash) return;
-    // If the price feed drops out, the last price is a far better stand-in for an answer than even odds.
-    round.markets.forEach((market, index) => (market.price ??= this.#round.markets[index]!.price));
-    this.#round = round;
-    const before = this.#sealed();
-    await this.#readStatus();
-    // It may have been changed in another tab.
-    if (!this.#unsealed() && !isSame(before, this.#sealed())) this.#contents = this.#sealed();
-    for (const field of this.#fields) field.showPrices(this.#round);
-    this.#show();
-  }
-
-  #show(): void {
-    const [round, account, status] = [this.#round, this.#account, this.#status];
-    const hasEntry = status !== undefined && status.status !== "not-entered";
-    const isEditable = canChange(round, status ?? { status: "not-entered" });
-    if (!isEditable && !isSame(this.#contents, this.#sealed())) this.#contents = this.#sealed();
-    byId<HTMLFieldSetElement>("enter-fields").disabled = !isEditable;
-    byId("enter-bar").hidden = byId("enter-notes").hidden = byId("enter-risks").hidden = !isEditable;
-    byId("enter-intro").hidden = hasEntry || !isEditable;
-    byId("enter-closed").hidden = hasEntry || isOpen(round);
-    byId("enter-standing").hidden = !hasEntry;
-    byId("enter-unsaved-key").hidden = account?.isBackedUp ?? true;
-    byId("enter-wallet").hidden = !injectedWallet() || account?.key === null || hasEntry;
-    byId("enter-signer").textContent = !account
-      ? "A key is made for you in this browser when you first seal. You need no wallet, account or money."
-      : `You sign as ${account.address}, with ${account.key ? "the key in this browser" : "your wallet. It asks twice for each draft, and nothing costs gas"}.`;
-    this.#showBar();
-    // Drawn again only when it changes, so that the keyboard's focus stays where it is.
-    const standing = JSON.stringify([status, isEditable]);
-    if (hasEntry && standing !== this.#shownStanding) {
-      fill(byId("enter-badge"), badgeOf(round, status));
-      fill(
-        byId("enter-words"),
-        ...standingOf(this.#site, this.#agent!, round, status, () =>
-          attempt(this.#alert, () => this.#refresh()).then(focusStanding),
-        ),
-      );
-    }
-    this.#shownStanding = standing;
-  }
-
-  #showBar(): void {
-    const { answers } = this.#contents;
-    const isHeld = this.#status?.status === "held";
-    const isFinal = this.#round.commitDeadline - this.#round.time <= FINAL_FROM_SECONDS;
-    const isSealed = isHeld && this.#status?.probabilities && isSame(this.#contents, this.#sealed());
-    let note = isSealed
-      ? make("span.under.good", {}, "All sealed")
-      : make("span.under", {}, isHeld ? "Changes not sealed yet" : "Not sealed yet");
-    if (isFinal) note = make("span.under", {}, "Too late for a draft");
-    const [progress, count] = [
-      byId("enter-progress"),
-      `${answers.filter(Boolean).length} of ${answers.length} answered `,
-    ];
+  #showStanding(state: State): void {
+    const { phase, changeBy, counted, hasUnsealed, isUndelivered, reply } = state;
+    const isUntouched = phase === "unsealed" && !isUndelivered && !reply;
+    // What was refused a moment ago has since gone through.
+    if (phase === "draft" && byId("enter-form").dataset.phase === "unconfirmed") say(this.#alert, "");
+    byId("enter-form").dataset.phase = phase;
+    byId("enter-intro").hidden = !isUntouched;
+    byId("enter-standing").hidden = isUntouched;
+    byId("enter-notes").hidden = byId("enter-risks").hidden = changeBy === null;
+    // Another key would make a second entry.
+    byId("enter-signers").hidden = reply !== null && reply.status !== "failed";
+    byId("enter-unsaved-key").hidden = this.#account?.isBackedUp ?? true;
+    byId("enter-finishing").hidden = phase !== "draft";
+    byId("enter-dropping").hidden = !(counted && hasUnsealed && ["changed", "late"].includes(phase));
     // A screen reader says it again whenever it is written.
-    if (progress.textContent !== count + note.textContent) fill(progress, count, note);
-    byId("enter-seal").textContent = isFinal
-      ? "Seal for good"
-      : isSealed
-        ? "Seal again"
-        : isHeld
-          ? "Seal the changes"
-          : "Seal as a draft";
-    byId("enter-form").classList.toggle("has-changes", !isSealed);
-    byId("enter-seal").classList.toggle("primary", !isSealed);
+    const standing = JSON.stringify([wordingOf(state), reply?.reason]);
+    if (standing === this.#shownStanding) return;
+    this.#shownStanding = standing;
+    fill(byId("enter-badge"), badgeOf(state));
+    fill(byId("enter-words"), ...paragraphsOf(state));
   }
-}
 
-function focusStanding(): void {
-  byId("enter-standing").focus();
-  byId("enter-standing").scrollIntoView();
-}
+  #showBar(state: State): void {
+    const { round, sheet, phase, changeBy, now, reply, isPastDrafts } = state;
+    const { brief, tone } = wordingOf(state);
+    const isHeld = reply?.status === "held";
+    const isSigning = phase === "sealing" && this.#account?.key === null;
+    const answered = round.questions.filter(({ kind }, index) => read(kind, sheet.answers[index]!).points).length;
+    const progress = byId("enter-progress");
+    const words = isSigning ? "Sign in your wallet…" : brief;
+    if (progress.textContent !== words) fill(progress, make(`strong.${tone}`, {}, words));
+    say(byId("enter-count"), changeBy === null ? "" : `${answered} of ${round.questions.length} answered`);
+    const left = (changeBy ?? now) - now;
+    say(byId("enter-clock"), changeBy === null ? "" : `${countdown(left)} left to ${isHeld ? "change it" : "seal"}`);
+    byId("enter-clock").classList.toggle("bad", left < HURRY_SECONDS && phase !== "draft");
+    byId("enter-why").hidden = changeBy !== null || phase === "sealed";
 
-function isSame(one: Contents, other: Contents): boolean {
-  return JSON.stringify(one) === JSON.stringify(other);
+    const button = byId("enter-seal");
+    const again = phase === "elsewhere" ? "Replace that draft" : state.hasUnsealed ? "Seal the changes" : "Seal again";
+    say(button, isPastDrafts ? "Seal for good" : isHeld ? again : "Seal as a draft");
+    button.classList.toggle("primary", phase !== "draft");
+    button.hidden = changeBy === null;
+  }
+
+  /** Scrolls the box that is being typed in out from under the bar. */
+  #uncover(): void {
+    const box = document.activeElement;
+    if (!box?.matches("textarea, input[type=text]")) return;
+    const covered = box.getBoundingClientRect().bottom + 8 - this.#bar.getBoundingClientRect().top;
+    if (covered > 0) scrollBy(0, covered);
+  }
 }

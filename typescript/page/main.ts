@@ -12,9 +12,13 @@ const site: Site = {
   chainId: Number(data("chainId")),
   arena: getAddress(data("arena")),
   league: Number(data("league")),
+  beacon: data("beacon"),
+  firstRound: data("firstRound"),
+  time: Number(document.body.dataset.time),
+  openRounds: data("openRounds").split(" ").filter(Boolean).map(Number),
   baseline: data("baseline"),
   theBaseline: data("theBaseline"),
-  link: (page, ...keys) => data(`${page}Link`).replace(/KEY/g, () => String(keys.shift())),
+  link: (page, ...keys) => data(`${page}Link`).replace(/KEY/g, () => encodeURIComponent(keys.shift()!)),
 };
 
 async function showInvitation(): Promise<void> {
@@ -25,6 +29,7 @@ async function showInvitation(): Promise<void> {
 addEventListener("hashchange", () => void attempt(byId("entering-alert"), showInvitation));
 void attempt(byId("entering-alert"), async () => {
   await showInvitation();
-  if (data("page") === "round") await showForm(site, Number(data("round")));
+  if (data("page") === "round")
+    await showForm(site, Number(data("round")), data("roundHash"), data("roundState") === "open");
   if (data("page") === "mine") await showMine(site);
-}).then(() => byId("entering-loading").remove());
+}).then(() => (byId("entering-loading").hidden = true));

@@ -1,51 +1,64 @@
-// One question of the form: a slider and a number for each of its legs.
+// One question of the form: a slider and a number for each of its legs. It shows what it is given, and keeps nothing.
 import { fillIns } from "../src/forecast.js";
-import { CERTAIN, type Question, sum } from "../src/questions.js";
+import { CERTAIN, type Question, isDated, sum } from "../src/questions.js";
 import type { Round } from "../src/rounds.js";
-import { balanced, parsePercent } from "./balance.js";
-import { fill, make, moment, percent, theirs } from "./dom.js";
+import { day, fill, make, moment, percent, say, theirs } from "./dom.js";
+import { type Answer, type Reading, parsePercent, percentText, pointsOf, read, scaled, slid, typed } from "./sheet.js";
+import type { State } from "./state.js";
 
 const HINTS = {
   binary: "",
-  "one-of": "Exactly one of these wins, so they add up to 100%.",
+  "one-of": "Exactly one of these wins, so they add up to 100%. Those that you leave empty share the rest.",
   "at-most-one-of": "At most one of these wins, so they add up to 100% or less.",
   thresholds: "The chance that the number is at most each value. It can only rise down the list.",
+  dates: "The chance that it happens on or before each day (UTC). It can only rise down the list.",
 };
+
+type Edit = (change: (before: Answer | null) => Answer | null) => void;
 
 /** What a leg gives the chance of. */
 export function legName(round: Round, question: Question, leg: number): string {
+  if (isDated(question)) return `By ${day(question.thresholds[leg]!)}`;
   const market = round.markets[question.legs[leg]!]!;
   return question.options[leg] ?? market.outcomes[0].replace(/^at most/, "At most");
 }
 
 export class QuestionField {
   readonly element: HTMLElement;
-  /** Basis points for each leg, or null while the question is unanswered. */
-  points: number[] | null = null;
-  #prices: number[] = [];
-  #moved: number[] = [];
+  readonly #index: number;
   readonly #question: Question;
+  readonly #edit: Edit;
   readonly #legs;
-  readonly #state = make("span");
-  readonly #rest = make("p.soft.small");
-  readonly #problem = make("p.bad.small", { role: "alert" });
+  readonly #badge = make("span");
+  readonly #note = make("p.soft.small");
+  readonly #problem;
+  readonly #scale = make("button", { type: "button" }, "Scale them to 100%");
   readonly #clear = make("button", { type: "button" }, "Clear");
+  #prices: number[] = [];
+  #shown = "";
 
+  /** `baseline` is what its price is called. */
   constructor(
     round: Round,
     index: number,
     readonly baseline: string,
-    readonly onChange: () => void,
+    edit: Edit,
   ) {
     const question = (this.#question = round.questions[index]!);
-    const titleId = `question-${index}`;
+    [this.#index, this.#edit] = [index, edit];
+    const [titleId, hint] = [`question-${index}`, HINTS[isDated(question) ? "dates" : question.kind]];
+    this.#problem = make("p.bad.small", { id: `problem-${index}`, role: "status" });
     this.#legs = question.legs.map((_, leg) => this.#makeLeg(legName(round, question, leg), leg));
     this.#clear.setAttribute("aria-label", `Clear the answer to: ${question.title}`);
-    this.#clear.addEventListener("click", () => {
-      this.set(null);
-      this.#legs[0]!.slider.focus();
-      onChange();
-    });
+    for (const [button, change] of [
+      [this.#clear, () => null],
+      [this.#scale, (before: Answer | null) => scaled(read(question.kind, before).points!)],
+    ] as const) {
+      button.addEventListener("click", () => {
+        edit(change);
+        this.#legs[0]!.slider.focus();
+      });
+    }
     this.element = make(
       "section.card.ask.stack",
       { role: "group", "aria-labelledby": titleId },
@@ -53,102 +66,109 @@ export class QuestionField {
         "div.row.apart.ask-head",
         {},
         make("span.soft.small", {}, `${index + 1} of ${round.questions.length}`),
-        make("span.row", {}, this.#state, this.#clear),
+        make("span.row", {}, this.#badge, this.#clear),
       ),
       make("h3", { id: titleId }, theirs(question.title)),
-      HINTS[question.kind] && make("p.soft.small", {}, HINTS[question.kind]),
+      hint && make("p.soft.small", {}, hint),
       ...this.#legs.map((leg) => leg.element),
-      this.#rest,
+      this.#note,
       this.#problem,
+      this.#scale,
       rulesOf(round, question),
     );
-    this.showPrices(round);
   }
 
-  /** A box that holds something other than a percentage. */
   get faultyBox(): HTMLElement | null {
     return this.element.querySelector("[aria-invalid=true]");
   }
 
-  set(points: number[] | null): void {
-    this.points = points;
-    this.#moved = points ? [...points.keys()] : [];
-    this.#show();
-  }
+  show({ round, sheet, counted, changeBy, hasUnsealed }: State): void {
+    const [question, answer, isLocked] = [this.#question, sheet.answers[this.#index] ?? null, changeBy === null];
+    this.#prices = fillIns(round, question);
+    const inputs = JSON.stringify([
+      answer,
+      this.#prices,
+      counted?.probabilities,
+      counted?.answered,
+      isLocked,
+      hasUnsealed,
+    ]);
+    if (inputs === this.#shown) return;
+    this.#shown = inputs;
 
-  showPrices(round: Round): void {
-    this.#prices = fillIns(round, this.#question);
-    this.#legs.forEach(({ price }, leg) => {
-      const isPriced = round.markets[this.#question.legs[leg]!]!.price !== null;
-      price.textContent = `${isPriced ? this.baseline : "No price. Even odds"}: ${percent(this.#prices[leg]! / CERTAIN)}`;
+    const reading = read(question.kind, answer);
+    const sealed = counted && pointsOf(counted, question);
+    const isChanged = counted && (reading.problem === "not-a-percentage" || String(sealed) !== String(reading.points));
+    // A skipped question counts at the price at which it was sealed, wherever that has moved since.
+    const skipped = counted && !hasUnsealed ? question.legs.map((leg) => counted.probabilities[leg]!) : this.#prices;
+    const points = reading.points ?? skipped;
+    this.#legs.forEach(({ slider, box, price, before }, leg) => {
+      const [text, value] = [answer?.texts[leg] ?? "", percentText(points[leg]!)];
+      // Writing the same text would move the caret.
+      if (box.value !== text) box.value = text;
+      [box.placeholder, box.readOnly, slider.value, slider.disabled] = [value, isLocked, value, isLocked];
+      box.setAttribute("aria-invalid", String(reading.faulty.includes(leg)));
+      slider.setAttribute("aria-valuetext", `${value}%${reading.points ? "" : ", not answered"}`);
+      const isPriced = round.markets[question.legs[leg]!]!.price !== null;
+      say(price, `${isPriced ? this.baseline : "No price. Even odds"}: ${percentText(this.#prices[leg]!)}%`);
+      say(before, isChanged ? `Last sealed: ${sealed ? `${percentText(sealed[leg]!)}%` : "not answered"}` : "");
     });
-    const isBeingTyped = this.#legs.some(({ box }) => box === document.activeElement);
-    if (!this.points && !isBeingTyped && !this.faultyBox) this.#show();
+    const carriedFrom = !counted || isChanged ? answer?.fromRound : undefined;
+    say(this.#note, notesOn(question, answer, points, carriedFrom));
+    say(this.#problem, problemOf(question, reading));
+    const title = !reading.points ? "Not answered" : carriedFrom ? `From round ${carriedFrom}` : "Answered";
+    const badge = reading.problem ? ["bad", "Needs a look"] : [reading.points ? "info" : "plain", title];
+    fill(this.#badge, make(`span.badge.${badge[0]!}`, {}, badge[1]));
+    this.#scale.hidden = isLocked || reading.problem !== "sum";
+    this.#clear.hidden = isLocked || !answer;
+    this.element.classList.toggle("unanswered", !reading.points);
   }
 
   #makeLeg(name: string, leg: number) {
-    const label = `${name}: ${this.#question.title}`;
-    const slider = make("input", { type: "range", min: 0, max: 100, "aria-label": `Chance of ${label}` });
+    const { kind, title } = this.#question;
+    const slider = make("input", { type: "range", min: 0, max: 100, "aria-label": `Chance of ${name}: ${title}` });
     const box = make("input", {
       type: "text",
       inputmode: "decimal",
       autocomplete: "off",
-      "aria-label": `Percent chance of ${label}`,
+      "aria-label": `Percent chance of ${name}: ${title}`,
+      "aria-describedby": this.#problem.id,
     });
-    const price = make("span.price");
-    slider.addEventListener("input", () => this.#move(leg, 100 * slider.valueAsNumber));
-    box.addEventListener("change", () => {
-      const points = parsePercent(box.value);
-      if (points !== null) return this.#move(leg, points);
-      if (!box.value.trim()) return this.#show();
-      box.setAttribute("aria-invalid", "true");
-      this.#problem.textContent = "Type a percentage from 0 to 100, such as 62.5.";
-    });
-    box.addEventListener("focus", () => box.select());
-    const words = make(
-      "span.leg-name",
-      {},
-      this.#question.kind === "binary" && "Chance of ",
-      make("strong", {}, theirs(name)),
+    const [price, before] = [make("span.price"), make("p.before")];
+    slider.addEventListener("input", () =>
+      this.#edit((answer) => slid(kind, answer, this.#prices, leg, 100 * slider.valueAsNumber)),
     );
+    box.addEventListener("input", () => this.#edit((answer) => typed(answer, this.#prices, leg, box.value)));
+    box.addEventListener("focus", () => box.select());
     const element = make(
       "div.leg",
       {},
-      words,
+      make("span.leg-name", {}, kind === "binary" && "Chance of ", make("strong", {}, theirs(name))),
       price,
       slider,
       make("span.percent", {}, box, make("span", { "aria-hidden": "true" }, "%")),
+      before,
     );
-    return { element, slider, box, price };
+    return { element, slider, box, price, before };
   }
+}
 
-  #move(leg: number, points: number): void {
-    this.#moved = [...this.#moved.filter((each) => each !== leg), leg];
-    const given = (this.points ?? this.#prices).map((before, each) => (each === leg ? points : before));
-    this.points = balanced(this.#question.kind, given, this.#moved, this.#prices);
-    this.#show();
-    this.onChange();
-  }
+function notesOn({ kind }: Question, answer: Answer | null, points: number[], carriedFrom?: number): string {
+  const rounded = (answer?.texts ?? []).filter((text) => /[.,]\d{3}/.test(text) && parsePercent(text) !== null);
+  return [
+    kind === "at-most-one-of" && `None of them: ${percent(Math.max(0, 1 - sum(points) / CERTAIN))}.`,
+    ...rounded.map((text) => `${text} counts as ${percentText(parsePercent(text)!)}%.`),
+    carriedFrom && "This is your last answer. It counts in this round only once you seal it again.",
+  ]
+    .filter(Boolean)
+    .join(" ");
+}
 
-  #show(): void {
-    const shown = this.points ?? this.#prices;
-    this.#legs.forEach(({ slider, box }, leg) => {
-      const value = shown[leg]! / 100;
-      slider.value = String(value);
-      slider.setAttribute("aria-valuetext", `${value}%${this.points ? "" : ", not answered"}`);
-      [box.value, box.placeholder] = [this.points ? String(value) : "", String(value)];
-      box.removeAttribute("aria-invalid");
-    });
-    const none = this.#question.kind === "at-most-one-of" && Math.max(0, CERTAIN - sum(shown));
-    fill(this.#rest, none !== false && `None of them: ${percent(none / CERTAIN)}`);
-    fill(
-      this.#state,
-      this.points ? make("span.badge.info", {}, "Answered") : make("span.badge.plain", {}, "Not answered"),
-    );
-    this.#problem.textContent = "";
-    this.#clear.hidden = !this.points;
-    this.element.classList.toggle("unanswered", !this.points);
-  }
+function problemOf({ kind }: Question, { problem, points }: Reading): string {
+  if (problem === "not-a-percentage") return "Type a percentage from 0 to 100, such as 62.5.";
+  if (problem === "falls") return "A chance can't be lower than one above it.";
+  const wanted = kind === "one-of" ? "100%" : "100% or less";
+  return problem ? `These add up to ${percentText(sum(points!))}%, and must add up to ${wanted}.` : "";
 }
 
 function rulesOf(round: Round, question: Question): HTMLElement {

@@ -1,97 +1,127 @@
-// Says where an entry stands, and offers what can still be done about it.
-import type { Agent, EntryStatus } from "../src/agent.js";
-import { type Round, isOpen } from "../src/rounds.js";
-import { type Child, make, moment, onPress, sentence } from "./dom.js";
-import { asMember } from "./membership.js";
-import type { Site } from "./visitor.js";
+// Puts a state into words. "Sealed" and green are only for a screen that shows what will count.
+import { type Child, make, moment, sentence } from "./dom.js";
+import type { State } from "./state.js";
 
-type Wording = [title: string, tone: string, meaning: string];
-
-export function canChange(round: Round, { status }: Pick<EntryStatus, "status">): boolean {
-  return isOpen(round) && ["not-entered", "unsent", "held", "failed"].includes(status);
+export interface Wording {
+  title: string;
+  tone: "good" | "info" | "warn" | "bad" | "plain";
+  /** For the bar that stays in view. */
+  brief: string;
+  meaning: string;
 }
 
-function wordingOf(round: Round, { status, sendAt }: EntryStatus): Wording {
-  const onItsWay: Wording = ["On its way", "info", "It is final, and the relayer is putting it on chain."];
-  const wordings: Partial<Record<EntryStatus["status"], Wording>> = {
-    held: [
-      "Draft",
-      "info",
-      `It is sealed, and you need not come back. You can change it until ${moment(sendAt ?? 0)}, when it goes on chain.`,
-    ],
-    queued: onItsWay,
-    sent: onItsWay,
-    committed: [
-      "Sealed",
-      "good",
-      `It is on chain and final. It opens by itself, and is scored after ${moment(round.end)}.`,
-    ],
-    revealed: ["Opened", "info", `It is public now, and is scored after ${moment(round.end)}.`],
-    scored: ["Scored", "good", ""],
-    forfeited: [
-      "Forfeited",
-      "bad",
-      "Nobody opened it in time, so it has the worst score. Opening it gives it its true score.",
-    ],
-    void: ["Void", "plain", "The operator posted no baseline, so this round counts for nobody."],
-    failed: ["Not entered", "bad", "The relayer did not get it on chain."],
-    unsent: ["Not sent", "bad", "It is saved in this browser, but the relayer does not have it, so it does not count."],
-  };
-  return wordings[status] ?? [status, "plain", ""];
+const KEPT = "What you typed is kept here for you to read, but it does not count.";
+
+export function wordingOf(state: State): Wording {
+  const { round, reply, changeBy, hasUnsealed, isUndelivered } = state;
+  const words = (title: string, tone: Wording["tone"], brief: string, ...meaning: (string | false)[]) => ({
+    ...{ title, tone, brief },
+    meaning: meaning.filter(Boolean).join(" "),
+  });
+  const [deadline, until] = [moment(round.commitDeadline), moment(changeBy ?? 0)];
+  const isOver = state.now >= round.commitDeadline;
+  switch (state.phase) {
+    case "unsealed":
+      return words(
+        "Not sealed",
+        "warn",
+        "Not sealed yet",
+        isUndelivered
+          ? "Your last try did not go through, so nothing counts yet."
+          : "Nothing counts until you seal it.",
+      );
+    case "sealing":
+      return words("Sending", "info", "Sending… keep this page open", "Keep this page open until it is done.");
+    case "draft":
+      return words(
+        "Sealed as a draft",
+        "good",
+        "All sealed",
+        `You can change it until ${until}. The relayer then puts it on chain, and it counts once it is there.`,
+      );
+    case "changed":
+      return words(
+        "Changes not sealed",
+        "warn",
+        hasUnsealed ? "Changes not sealed yet" : "Seal it again to be sure",
+        isUndelivered && "Your last change did not reach the relayer.",
+        `Your earlier draft is the one that will count, unless you seal again before ${until}.`,
+      );
+    case "elsewhere":
+      return words(
+        "Draft from elsewhere",
+        "warn",
+        "A draft from elsewhere counts",
+        "The draft that will count was sealed in another browser or program, so this one can't show it.",
+        `To see it, restore a backup from there in My forecasts. To replace it, seal here before ${until}.`,
+      );
+    case "checking":
+      return words("Checking", "plain", "Checking…", "Asking the relayer where your forecast stands.");
+    case "unconfirmed":
+      return words(
+        "Not confirmed",
+        "bad",
+        isOver ? "It may not have been entered" : "Not confirmed",
+        isOver
+          ? `Entries closed at ${deadline}, and your forecast was not seen on chain. If the relayer was down until then, it was lost.`
+          : `Your forecast has not been seen on chain. It is lost if the relayer is down until ${deadline}.`,
+        hasUnsealed && state.counted !== null && "Your latest changes may not be part of it.",
+      );
+    case "leaving":
+      return words(
+        "On its way",
+        isOver ? "warn" : "info",
+        "On its way to the chain",
+        `It can no longer be changed, and is not on chain yet. It counts if it gets there by ${deadline}.`,
+      );
+    case "sealed": {
+      const scoring = `is scored after ${moment(round.end)}.`;
+      if (reply!.status === "scored") return words("Scored", "good", "Scored");
+      if (reply!.status === "revealed") return words("Opened", "good", "Opened", `It is public now, and ${scoring}`);
+      return words("Sealed", "good", "Sealed for good", `It is on chain and final. It opens by itself, and ${scoring}`);
+    }
+    case "late":
+      return words(
+        "Too late to change",
+        "bad",
+        "Too late: your changes do not count",
+        "Your earlier forecast became final before these changes were sealed, so it is the one that stands.",
+        KEPT,
+      );
+    case "final-elsewhere":
+      return words(
+        "Entered elsewhere",
+        "warn",
+        "An entry from elsewhere is final",
+        "Your final entry was sealed in another browser or program, so this one can't show it until it opens.",
+        hasUnsealed && KEPT,
+      );
+    case "forfeited":
+      return words(
+        "Forfeited",
+        "bad",
+        "Forfeited",
+        "Nobody opened it in time, so it has the worst score. Opening it gives it its true score.",
+      );
+    case "missed":
+      return words(
+        "Not entered",
+        "bad",
+        "Too late: the round has closed",
+        isUndelivered ? "The round closed before your forecast reached the chain." : "This round has closed.",
+        hasUnsealed && KEPT,
+      );
+    case "void":
+      return words("Void", "plain", "Void", "The operator posted no baseline, so this round counts for nobody.");
+  }
 }
 
-export function badgeOf(round: Round, status: EntryStatus): HTMLElement {
-  const [title, tone] = wordingOf(round, status);
+export function badgeOf(state: State): HTMLElement {
+  const { title, tone } = wordingOf(state);
   return make(`span.badge.large.${tone}`, {}, title);
 }
 
-/** `refresh` is called once an action has changed the entry, or has failed to. */
-export function standingOf(
-  site: Site,
-  agent: Agent,
-  round: Round,
-  status: EntryStatus,
-  refresh: () => Promise<void>,
-): Child[] {
-  const meaning = wordingOf(round, status)[2];
-  const alert = make("p.bad", { role: "alert" });
-  const button = (title: string, act: () => Promise<unknown>) =>
-    onPress(make("button", { type: "button" }, title), alert, () => asMember(site, agent, act).then(refresh));
-  const isOwn = status.reasoning !== null;
-  const isUnsent = canChange(round, status) && isOwn && (status.status !== "held" || status.isEarlierDraft);
-  return [
-    meaning && make("p", {}, meaning),
-    status.reason && make("p.warn", {}, sentence(status.reason)),
-    status.isEarlierDraft && make("p.warn", {}, "This is an earlier draft: your last change did not replace it."),
-    !status.probabilities &&
-      make("p.soft", {}, "It was sealed somewhere else, so this browser can't show it until it opens."),
-    isUnsent &&
-      make(
-        "div",
-        {},
-        button(status.isEarlierDraft ? "Send the last change again" : "Send it again", () => agent.resend(round.id)),
-      ),
-    status.status === "forfeited" &&
-      isOwn &&
-      make(
-        "div",
-        {},
-        button("Open it now", () => agent.reveal(round.id)),
-      ),
-    status.status === "held" &&
-      isOwn &&
-      !isUnsent &&
-      make(
-        "details",
-        {},
-        make("summary", {}, "Make it final now"),
-        make(
-          "p.soft.small",
-          {},
-          "This puts your sealed draft on chain at once, where the relayer can no longer lose it. You can't change it afterwards.",
-        ),
-        button("Yes, make it final", () => agent.release(round.id)),
-      ),
-    alert,
-  ];
+export function paragraphsOf(state: State): Child[] {
+  const [{ meaning }, reason] = [wordingOf(state), state.reply?.reason];
+  return [meaning && make("p", {}, meaning), reason && make("p.warn", {}, `The relayer says: ${sentence(reason)}`)];
 }

@@ -3,10 +3,13 @@ import { type Address, type Hex, getAddress } from "viem";
 import { generatePrivateKey, privateKeyToAccount } from "viem/accounts";
 import { Agent } from "../src/agent.js";
 import { BrowserStore, Shelf } from "../src/browser-store.js";
-import { checkedEntry } from "../src/entries.js";
+import { type Store, checkedEntry } from "../src/entries.js";
 import { SealcastError } from "../src/errors.js";
 import type { Signer } from "../src/signing.js";
-import { type WalletProvider, connectWallet, walletSigner } from "../src/wallet.js";
+import { connectWallet, walletSigner } from "../src/wallet.js";
+import { type Wallet, networkOf, providerOf } from "./wallets.js";
+
+type Page = "round" | "entry" | "agent" | "entries" | "entryDocument" | "agentDocument" | "name";
 
 /** What the server says of its league, in the data attributes of `#entering`. */
 export interface Site {
@@ -14,17 +17,25 @@ export interface Site {
   chainId: number;
   arena: Address;
   league: number;
+  /** Local leagues share a chain id, an arena and an id. The hashes of their beacons and first rounds differ. */
+  beacon: string;
+  firstRound: string;
+  /** When the page was made: the chain's time, and the rounds that were open. */
+  time: number;
+  openRounds: number[];
   /** What a forecast is scored against, such as "Market" and "the market". */
   baseline: string;
   theBaseline: string;
   /** The address of one of the dashboard's pages. */
-  link(page: "round" | "entry" | "agent" | "entries", ...keys: (string | number)[]): string;
+  link(page: Page, ...keys: (string | number)[]): string;
 }
 
 export interface Account {
   address: Address;
   /** Null for a wallet's account. */
   key: Hex | null;
+  /** Which wallet has it, if that has an id. */
+  wallet?: string;
   isBackedUp: boolean;
   chosenAt: number;
 }
@@ -34,10 +45,13 @@ const MAX_BACKUP_BYTES = 64 * 2 ** 20;
 
 // No account is ever deleted, so restoring a backup cannot lose a key.
 const accounts = new Shelf<Account>("sealcast-accounts");
-const store = new BrowserStore();
+export const store = new BrowserStore();
+let hasAskedToPersist = false;
 
-export function injectedWallet(): WalletProvider | undefined {
-  return (window as { ethereum?: WalletProvider }).ethereum;
+/** Asks the browser not to clear its storage when space runs short. Only secure pages may ask. */
+export function requestPersistence(): void {
+  if (isSecureContext && !hasAskedToPersist) void navigator.storage.persist();
+  hasAskedToPersist = true;
 }
 
 /** The one in use comes first. */
@@ -62,23 +76,26 @@ export async function choose(account: Omit<Account, "chosenAt">): Promise<Accoun
 }
 
 export function makeKey(): Promise<Account> {
-  // Asks the browser not to clear the key when space runs short. Only secure pages may ask.
-  if (isSecureContext) void navigator.storage.persist();
   return chooseKey(generatePrivateKey(), false);
 }
 
-export async function chooseWallet(): Promise<Account> {
-  return choose({ address: (await connectWallet(requiredWallet())).address, key: null, isBackedUp: true });
+/** The key that was last in use here, or else a new one. */
+export async function chooseBrowserKey(): Promise<Account> {
+  const last = (await allAccounts()).find((account) => account.key);
+  return last ? choose(last) : makeKey();
 }
 
-export function signerOf({ address, key }: Account): Signer {
-  const wallet: WalletProvider = { request: (call) => requiredWallet().request(call) };
-  return key ? privateKeyToAccount(key) : walletSigner(wallet, address);
+export async function chooseWallet({ id, provider }: Wallet): Promise<Account> {
+  return choose({ address: (await connectWallet(provider)).address, key: null, wallet: id, isBackedUp: true });
 }
 
-export function agentOf(site: Site, account: Account): Agent {
+export function signerOf({ address, key, wallet }: Account): Signer {
+  return key ? privateKeyToAccount(key) : walletSigner(providerOf(wallet), address, networkOf);
+}
+
+export function agentOf(site: Site, account: Account, entries: Store = store): Agent {
   const { relayer, chainId, arena, league } = site;
-  return new Agent({ relayer, chainId, arena, league, signer: signerOf(account), store });
+  return new Agent({ relayer, chainId, arena, league, signer: signerOf(account), store: entries });
 }
 
 export async function downloadBackup(account: Account): Promise<void> {
@@ -90,7 +107,8 @@ export async function downloadBackup(account: Account): Promise<void> {
   await choose({ ...account, isBackedUp: true });
 }
 
-export async function restoreBackup(file: File): Promise<void> {
+/** Gives the backup's address, and the number of rounds that it has forecasts in. */
+export async function restoreBackup(file: File): Promise<{ address: Address; rounds: number }> {
   const text = file.size <= MAX_BACKUP_BYTES ? await file.text() : "";
   const backup = (await new Response(text).json().catch(() => null)) as Record<string, unknown> | null;
   if (backup?.format !== BACKUP.format || !Array.isArray(backup.entries) || typeof backup.key !== "string") {
@@ -99,11 +117,16 @@ export async function restoreBackup(file: File): Promise<void> {
   if (backup.version !== BACKUP.version) throw new SealcastError("that backup was made by a later version of Sealcast");
   // The key first: it matters more than any one forecast, and a damaged forecast must not cost it.
   const { address } = await restoreKey(backup.key);
-  const known = new Set((await store.load(address)).map((entry) => entry.commit.commitment));
+  const receipts = new Map(
+    (await store.load(address)).map((entry) => [entry.commit.commitment, entry.receipts.length]),
+  );
+  const rounds = new Set<Hex>();
   for (const [index, document] of backup.entries.entries()) {
     const entry = checkedEntry(document, `the key is restored, but forecast ${index + 1} of the backup`);
-    if (!known.has(entry.commit.commitment)) await store.save(entry);
+    if (entry.receipts.length > (receipts.get(entry.commit.commitment) ?? -1)) await store.save(entry);
+    rounds.add(entry.round.roundHash);
   }
+  return { address, rounds: rounds.size };
 }
 
 export function restoreKey(text: string): Promise<Account> {
@@ -111,6 +134,7 @@ export function restoreKey(text: string): Promise<Account> {
 }
 
 function chooseKey(key: Hex, isBackedUp: boolean): Promise<Account> {
+  requestPersistence();
   try {
     return choose({ address: getAddress(privateKeyToAccount(key).address), key, isBackedUp });
   } catch {
@@ -121,11 +145,4 @@ function chooseKey(key: Hex, isBackedUp: boolean): Promise<Account> {
 /** The start of the names of a league's records in the browser's storage. */
 export function leagueKey({ chainId, arena, league }: Site): string {
   return `${chainId}/${arena}/${league}/`;
-}
-
-function requiredWallet(): WalletProvider {
-  const wallet = injectedWallet();
-  if (!wallet)
-    throw new SealcastError("this browser has no wallet just now: switch it on, or choose a key in My forecasts");
-  return wallet;
 }

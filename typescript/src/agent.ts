@@ -1,6 +1,6 @@
 // Acts for one address in one league, through one relayer.
 import { type Address, type Hex, isAddressEqual } from "viem";
-import { type SavedEntry, type Store, sealEntry } from "./entries.js";
+import { type SavedEntry, type Store, inOrder, isLater, placingAfter, sealEntry } from "./entries.js";
 import { RelayerError, SealcastError } from "./errors.js";
 import { type Forecast, type Opening, answeredOf, openingOf, toFractions } from "./forecast.js";
 import { type Identity, signRegistration } from "./identity.js";
@@ -119,7 +119,7 @@ export class Agent {
       probabilities: points ? toFractions(points) : null,
       answered: counted ? answeredOf(counted.opening) : (reply?.answered ?? null),
       reasoning: counted?.reasoning ?? null,
-      isEarlierDraft: counted !== undefined && counted !== saved.at(-1),
+      isEarlierDraft: counted !== undefined && isLater(saved.at(-1)!, counted),
       brier: reply?.brier ?? null,
       marketBrier: reply?.marketBrier ?? null,
       alpha: reply?.alpha ?? null,
@@ -136,10 +136,9 @@ export class Agent {
     // Local leagues share a chain id, an arena and round ids. Only its beacon tells one from an earlier one.
     const isOfThisRun = ({ chainId, beacon }: Round) =>
       chainId !== LOCAL_CHAIN_ID || info?.leagues.some((league) => league.beacon.chainHash === beacon.chainHash);
-    return entries
+    return inOrder(entries)
       .filter(({ round }) => round.chainId === place.chainId && isAddressEqual(round.arena, place.arena))
-      .filter(({ round }) => isOfThisRun(round))
-      .sort((a, b) => a.round.id - b.round.id || a.revision - b.revision);
+      .filter(({ round }) => isOfThisRun(round));
   }
 
   /** Opens an entry by hand. Its envelope makes that needless, unless the beacon has stopped. */
@@ -211,12 +210,7 @@ export class Agent {
     if (isFinal && reply?.status === "held" && !known) {
       throw new SealcastError(`the draft in round ${round.id} was made elsewhere; only another draft replaces it`);
     }
-    const highest = Math.max(reply?.sequence ?? 0, ...saved.map((entry) => entry.draft?.sequence ?? 0));
-    const placing = {
-      revision: (saved.at(-1)?.revision ?? 0) + 1,
-      sequence: highest || !isFinal ? highest + 1 : null,
-      isFinal,
-    };
+    const placing = placingAfter(saved, reply?.sequence ?? null, isFinal);
     return this.#deliver(await sealEntry(this.#options.signer, round, opening, forecast.reasoning ?? "", placing));
   }
 

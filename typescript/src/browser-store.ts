@@ -17,10 +17,11 @@ export class Shelf<T> {
   }
 
   all(prefix = ""): Promise<T[]> {
-    return this.#transact(
-      "readonly",
-      (table) => table.getAll(IDBKeyRange.bound(prefix, `${prefix}\uffff`)) as IDBRequest<T[]>,
-    );
+    return this.#transact("readonly", (table) => table.getAll(startingWith(prefix)) as IDBRequest<T[]>);
+  }
+
+  names(prefix: string): Promise<string[]> {
+    return this.#transact("readonly", (table) => table.getAllKeys(startingWith(prefix)) as IDBRequest<string[]>);
   }
 
   async #transact<R>(mode: IDBTransactionMode, act: (table: IDBObjectStore) => IDBRequest<R>): Promise<R> {
@@ -47,6 +48,10 @@ export class Shelf<T> {
       request.onerror = () => reject(request.error ?? new Error("refused"));
     });
   }
+}
+
+function startingWith(prefix: string): IDBKeyRange {
+  return IDBKeyRange.bound(prefix, `${prefix}\uffff`);
 }
 
 export class BrowserStore implements Store {

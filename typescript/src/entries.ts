@@ -40,6 +40,33 @@ export interface Placing {
   isFinal: boolean;
 }
 
+/** Oldest first. Versions may come from several machines, and only their sequences order those. */
+export function inOrder(entries: readonly SavedEntry[]): SavedEntry[] {
+  return [...entries].sort(compareVersions);
+}
+
+export function isLater(one: SavedEntry, other: SavedEntry): boolean {
+  return compareVersions(one, other) > 0;
+}
+
+function compareVersions(one: SavedEntry, other: SavedEntry): number {
+  // Of two drafts with one sequence, a relayer takes only one.
+  const isTaken = ({ draft, receipts }: SavedEntry) => Number(draft !== null && receipts.length > 0);
+  return (
+    one.round.id - other.round.id ||
+    (one.draft?.sequence ?? 0) - (other.draft?.sequence ?? 0) ||
+    isTaken(one) - isTaken(other) ||
+    one.revision - other.revision
+  );
+}
+
+/** Places a new version after all that are saved, and after the one that the relayer has. */
+export function placingAfter(saved: readonly SavedEntry[], relayed: number | null, isFinal: boolean): Placing {
+  const highest = Math.max(relayed ?? 0, ...saved.map((entry) => entry.draft?.sequence ?? 0));
+  const revision = Math.max(0, ...saved.map((entry) => entry.revision)) + 1;
+  return { revision, sequence: highest || !isFinal ? highest + 1 : null, isFinal };
+}
+
 export async function sealEntry(
   signer: Signer,
   round: Round,
@@ -86,7 +113,12 @@ export function checkedEntry(document: unknown, source: string): SavedEntry {
   try {
     const { round, opening, commit, reasoning } = entry;
     const opens = commitmentOf(round, round.id, commit.agent, opening) === commit.commitment;
-    if (opens && commit.roundId === round.id && textHash(reasoning) === opening.reasoningHash) {
+    if (
+      opens &&
+      Array.isArray(entry.receipts) &&
+      commit.roundId === round.id &&
+      textHash(reasoning) === opening.reasoningHash
+    ) {
       return { ...entry, round: checkedRound(round) };
     }
   } catch {

@@ -14,7 +14,7 @@ export interface Question {
   legs: number[];
   /** One for each leg of a choice. */
   options: string[];
-  /** Rising decimals. A leg asks whether the number is at most its threshold. */
+  /** Rising decimals, or days as YYYY-MM-DD. A leg asks whether the answer is at most its threshold. */
   thresholds: string[];
 }
 
@@ -30,6 +30,7 @@ const SUM_TOLERANCE = 0.01;
 const MAX_DIGITS = 30;
 const LABEL = /^(.*) \[(one-of|at-most-one-of|thresholds) (0x[0-9a-f]{8})\]$/s;
 const AT_MOST = new RegExp(`^at most (-?\\d{1,${MAX_DIGITS}}(?:\\.\\d{1,${MAX_DIGITS}})?)$`);
+const BY_DAY = /^by ((?!0000)\d{4}-\d\d-\d\d)$/;
 
 /** A round's questions, in order. Every market is in exactly one. */
 export function questionsOf(markets: readonly Leg[]): Question[] {
@@ -56,13 +57,31 @@ function groupOf(label: string, legs: Leg[], start: number): Question | null {
     const options = optionsOf(legs);
     return legs.length > 1 && new Set(options).size === legs.length ? { ...group, options, thresholds: [] } : null;
   }
+  const thresholds = numbersOf(legs) ?? daysOf(legs);
+  return thresholds && { ...group, options: [], thresholds };
+}
+
+function numbersOf(legs: Leg[]): string[] | null {
   const thresholds = legs.flatMap(({ outcomes: [low, high] }) => {
     const threshold = AT_MOST.exec(low)?.[1];
     return threshold && high === `above ${threshold}` ? [threshold] : [];
   });
   const exact = thresholds.map((threshold) => parseUnits(threshold, MAX_DIGITS));
   const isSound = exact.length === legs.length && exact.slice(1).every((value, before) => exact[before]! < value);
-  return isSound ? { ...group, options: [], thresholds } : null;
+  return isSound ? thresholds : null;
+}
+
+function daysOf(legs: Leg[]): string[] | null {
+  const days = legs.flatMap(({ outcomes: [early, late] }) => {
+    const day = BY_DAY.exec(early)?.[1];
+    // A Date takes 30 February for a day in March.
+    return day && late === `after ${day}` && new Date(day).toJSON()?.startsWith(day) ? [day] : [];
+  });
+  return days.length === legs.length && days.slice(1).every((day, before) => days[before]! < day) ? days : null;
+}
+
+export function isDated({ thresholds }: Question): boolean {
+  return BY_DAY.test(`by ${thresholds[0]}`);
 }
 
 /** A venue's own markets keep their Yes and No, so theirs are named by the words in which they differ. */

@@ -7,6 +7,13 @@ export interface WalletProvider {
   request(call: { method: string; params?: unknown[] }): Promise<unknown>;
 }
 
+/** What a wallet needs in order to add a chain that it does not have (EIP-3085). */
+export interface Network {
+  chainName: string;
+  nativeCurrency: { name: string; symbol: string; decimals: number };
+  rpcUrls: readonly string[];
+}
+
 const USER_DECLINED = 4001;
 
 /** Asks the wallet for its account. */
@@ -17,7 +24,11 @@ export async function connectWallet(provider: WalletProvider): Promise<Signer> {
 }
 
 /** For an account that is already known. The wallet is asked for nothing until there is something to sign. */
-export function walletSigner(provider: WalletProvider, account: string): Signer {
+export function walletSigner(
+  provider: WalletProvider,
+  account: string,
+  networkOf?: (chainId: number) => Network,
+): Signer {
   const address = getAddress(account);
   return {
     address,
@@ -26,7 +37,7 @@ export function walletSigner(provider: WalletProvider, account: string): Signer 
       if (!accounts.some((each) => getAddress(each) === address)) {
         throw new SealcastError(`the wallet is on another account: choose ${address} in it, and try again`);
       }
-      await switchTo(provider, message.domain.chainId);
+      await switchTo(provider, message.domain.chainId, networkOf?.(message.domain.chainId));
       const types = { ...message.types, EIP712Domain: getTypesForEIP712Domain(message) };
       const text = stringify({ ...message, types });
       const signature = await ask<Hex>(provider, "eth_signTypedData_v4", address, text);
@@ -39,13 +50,21 @@ export function walletSigner(provider: WalletProvider, account: string): Signer 
 }
 
 /** Wallets sign only for the chain that they are on. */
-async function switchTo(provider: WalletProvider, chainId: number): Promise<void> {
-  if (Number(await ask(provider, "eth_chainId")) === chainId) return;
+async function switchTo(provider: WalletProvider, id: number, network?: Network): Promise<void> {
+  const isOnIt = async () => Number(await ask(provider, "eth_chainId")) === id;
+  if (await isOnIt()) return;
+  const chainId = numberToHex(id);
+  const change = () => provider.request({ method: "wallet_switchEthereumChain", params: [{ chainId }] });
   try {
-    await provider.request({ method: "wallet_switchEthereumChain", params: [{ chainId: numberToHex(chainId) }] });
+    await change().catch(async (error: { code?: number }) => {
+      // Wallets differ in their codes for a chain that they do not have.
+      if (!network || error.code === USER_DECLINED) throw new Error("not switched");
+      await provider.request({ method: "wallet_addEthereumChain", params: [{ chainId, ...network }] });
+      if (!(await isOnIt())) await change();
+    });
   } catch {
     throw new SealcastError(
-      `the wallet did not switch to chain ${chainId}: add or choose that network in it, and try again`,
+      `the wallet did not switch to chain ${id}: add or choose that network in it, and try again`,
     );
   }
 }
@@ -54,6 +73,7 @@ async function ask<T>(provider: WalletProvider, method: string, ...params: unkno
   try {
     return (await provider.request({ method, params })) as T;
   } catch (error) {
+    if (error instanceof SealcastError) throw error;
     const { code, message } = error as { code?: number; message?: string };
     throw new SealcastError(
       code === USER_DECLINED

@@ -1,10 +1,10 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { hexToBytes, zeroHash } from "viem";
+import { concatHex, hexToBytes, keccak256, zeroHash } from "viem";
 import { privateKeyToAccount } from "viem/accounts";
 import { answeredOf, declaringSalt, openingOf, packOpening, toBasisPoints } from "../src/forecast.js";
 import { signRegistration } from "../src/identity.js";
-import { evenOdds, incoherence, questionsOf } from "../src/questions.js";
+import { evenOdds, incoherence, isDated, questionsOf } from "../src/questions.js";
 import { type Market, type Round, checkedRound, roundHash, textHash } from "../src/rounds.js";
 import { type Signer, checkReceipt, commitmentOf, typedData } from "../src/signing.js";
 import { LOCAL_CHAIN_ID, QUICKNET, checkTimelock, seal, unseal } from "../src/timelock.js";
@@ -104,6 +104,17 @@ test("questions are grouped and judged as in the vectors", () => {
   assert.deepEqual(found, questions);
   for (const { kind, probabilities, coherent } of forecasts)
     assert.equal(incoherence(kind, probabilities) === null, coherent);
+});
+
+test("thresholds that are days are grouped as in the vectors", () => {
+  for (const { outcomes, thresholds } of vectors.grouping.dates) {
+    const ids = outcomes.map((_, leg) => vectors.grouping.markets[leg]!.id);
+    const event = `When? [thresholds ${keccak256(concatHex(ids)).slice(0, 10)}]`;
+    const [first] = questionsOf(
+      outcomes.map((labels, leg) => ({ id: ids[leg]!, question: "", outcomes: labels, event })),
+    );
+    assert.deepEqual([first!.thresholds, isDated(first!)], [thresholds ?? [], thresholds !== null]);
+  }
 });
 
 test("salts declare what was answered as in the vectors", () => {

@@ -37,6 +37,7 @@ interface Vectors extends Arena {
   grouping: {
     markets: Leg[];
     questions: (Omit<Question, "legs"> & { markets: number[]; evenOdds: number[] })[];
+    dates: { outcomes: [string, string][]; thresholds: string[] | null }[];
     forecasts: { kind: QuestionKind; probabilities: number[]; coherent: boolean }[];
   };
   answered: { markets: number; salt: Hex; answered: boolean[] | null }[];

@@ -33,6 +33,7 @@ from sealcast.support.problem_reply import ProblemReply
 from sealcast.support.problems import MEDIA_TYPE
 from sealcast.web.board import MAX_PAGE_SIZE, PAGE_SIZE, BoardView
 from sealcast.web.dashboard import GLANCE, Dashboard
+from sealcast.web.entering import holders_of
 from sealcast.web.league_view import LeagueView
 from sealcast.web.links import PATHS, record_name
 
@@ -82,6 +83,10 @@ class RunReply(RunDetail):
     group: str = Field(description="The run is judged among the others of this group.")
 
 
+class NameReply(BaseModel):
+    agents: list[str] = Field(description="The addresses that have it.")
+
+
 # The OpenAPI document is derived from these. Bundles and records are files with formats of their own.
 REPLIES: dict[str, type[BaseModel]] = {
     "status": Status,
@@ -90,6 +95,7 @@ REPLIES: dict[str, type[BaseModel]] = {
     "agent": _league_reply("AgentReply", BoardRow, AgentDetail, AgentCredential),
     "comparison": _league_reply("ComparisonReply", Comparison),
     "agent_entries": _league_reply("AgentEntriesReply", EntriesPage),
+    "name": NameReply,
     "questions": _league_reply("QuestionsReply", QuestionsPage),
     "question": _league_reply("QuestionReply", QuestionPage),
     "rounds": _league_reply("RoundsReply", RoundsPage),
@@ -174,6 +180,10 @@ def api_routes(dashboard: Dashboard) -> APIRouter:
     @route("agent_entries", "One agent's entries, the latest first")
     def agent_entries(agent: Agent, page: Page = 1, page_size: PageSize = PAGE_SIZE) -> Response:
         return of_league(lambda league: league.agent_entries(agent, page, page_size))
+
+    @route("name", "Who has taken a name, whatever its case, accents, spaces or punctuation")
+    def name(name: Annotated[str, Query(max_length=MAX_PARAMETER)] = "") -> Response:
+        return json_response({"agents": holders_of(dashboard.league(dashboard.state()).history, name)})
 
     @route("questions", "The questions, the latest first")
     def questions(q: Words = "", page: Page = 1, page_size: PageSize = PAGE_SIZE) -> Response:

@@ -1,6 +1,14 @@
-"""Where the pages' script sends a visitor's forecasts. Its source is in typescript/page."""
+"""What the pages' script needs in order to enter a visitor's forecasts. Its source is in typescript/page."""
 
+import unicodedata
+
+from sealcast.documents.common import Json
+from sealcast.history.model import History
+from sealcast.protocol.primitives import Address, to_hex
+from sealcast.protocol.types import RoundState
 from sealcast.web.dashboard import Dashboard
+
+_ACCENTS = frozenset(map(chr, range(0x300, 0x370)))
 
 
 def takes_entries(dashboard: Dashboard) -> bool:
@@ -11,3 +19,26 @@ def separate_relayer(dashboard: Dashboard) -> str | None:
     """None where the relayer is behind the dashboard's own address, by whatever name a visitor uses."""
     settings = dashboard.settings
     return settings.relayer if takes_entries(dashboard) and not settings.own_relayer else None
+
+
+def script_facts(history: History) -> Json:
+    """With these the script finds what the browser has kept of this league, with no relayer."""
+    rounds = history.rounds.values()
+    return {
+        "beacon": to_hex(history.league.terms.beacon.chain_hash),
+        "first_round": next((to_hex(past.round.hash) for past in rounds), ""),
+        "open_rounds": [past.round.id for past in rounds if past.state(history.time) is RoundState.OPEN],
+    }
+
+
+def holders_of(history: History, name: str) -> list[Address]:
+    """Those with this name, whatever its case, accents, spaces or punctuation. They need not have entered."""
+    wanted = _bare(name)
+    return [agent for agent, identity in history.identities.items() if _bare(identity.name) == wanted]
+
+
+def _bare(name: str) -> str:
+    parts = unicodedata.normalize("NFKD", name).casefold()
+    # Of the marks, only accents go: in many scripts the others are vowels.
+    kept = (each for each in parts if unicodedata.category(each)[0] not in "CPZ" and each not in _ACCENTS)
+    return "".join(kept) or name

@@ -36,6 +36,7 @@ PATHS = {
     "api.agent": f"{API}/agents/{{agent}}",
     "api.comparison": f"{API}/agents/{{agent}}/compare/{{rival}}",
     "api.agent_entries": f"{API}/agents/{{agent}}/entries",
+    "api.name": f"{API}/names",
     "api.questions": f"{API}/questions",
     "api.question": f"{API}/questions/{{question}}",
     "api.rounds": f"{API}/rounds",

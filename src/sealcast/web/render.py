@@ -16,7 +16,7 @@ from sealcast.venues.past import HUMAN
 from sealcast.web import badge, charts, formats
 from sealcast.web.assets import all_assets, content_policy
 from sealcast.web.dashboard import Dashboard
-from sealcast.web.entering import separate_relayer, takes_entries
+from sealcast.web.entering import script_facts, separate_relayer, takes_entries
 from sealcast.web.links import agent_key
 from sealcast.web.pages import PAGES
 from sealcast.web.pages.visit import Visit
@@ -91,6 +91,7 @@ def render(visit: Visit, template: str, **context: Any) -> str:
         "status": dashboard.status(state),
         "sections": (*_sections(dashboard), *([_MINE] if can_enter else [])),
         "entering_relayer": can_enter and (separate_relayer(dashboard) or visit.link("board")),
+        "script_facts": lambda: script_facts(visit.league.history),
         "link": visit.link,
         "asset": visit.asset,
         "explorer": dashboard.explorer(state),
