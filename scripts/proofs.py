@@ -63,6 +63,24 @@ BUGS = [
         "largest > Scores.CERTAIN",
         "largest > Scores.CERTAIN + 1",
     ),
+    Bug(
+        "anybodyCanGiveAnEntryItsTrueScore",
+        *ARENA,
+        "_score(round, entries, accepted, batch.settled);",
+        "require(batch.settled & indexes == 0); _score(round, entries, accepted, batch.settled);",
+    ),
+    Bug(
+        "anybodyCanGiveAnEntryItsTrueScore",
+        *ARENA,
+        "_score(round, entries, accepted, batch.settled);",
+        "require(msg.sender == _agentAt(entries, 0)); _score(round, entries, accepted, batch.settled);",
+    ),
+    Bug(
+        "aCommitLandsUntilTheDeadline",
+        *ARENA,
+        "block.timestamp < round.commitDeadline",
+        "block.timestamp + 1 < round.commitDeadline",
+    ),
     Bug("noEntryCountsTwice", *ARENA, "(skipped | indexes) & bit", "skipped & bit"),
     Bug(
         "aBaselineAndOutcomesNeverChange",
@@ -73,6 +91,15 @@ BUGS = [
     Bug("aBaselineAndOutcomesNeverChange", *ARENA, "require(round.resolvedAt == 0, AlreadyResolved());", ""),
     Bug("theSearchFindsTheLastRoundAtOrBeforeATime", *RESOLVER, "updatedAt <= time", "updatedAt < time"),
     Bug("laterRoundsNeverChangeAPrice", *RESOLVER, "number + 2, time)", "number + 2, type(uint32).max)"),
+    Bug(
+        "laterRoundsNeverChangeAPrice",
+        *RESOLVER,
+        "require(block.timestamp > time, TooEarly(uint256(time) + 1));",
+        "",
+    ),
+    Bug("laterRoundsNeverChangeAPrice", *RESOLVER, "block.timestamp > time,", "block.timestamp >= time,"),
+    Bug("aPriceThatAGapHidesStaysHidden", *RESOLVER, "number + 2, time)", "number + 3, time + 1)"),
+    Bug("aMissingRoundNeverGivesAWrongPrice", *RESOLVER, "if (!isPastAGap) ", ""),
 ]
 
 
@@ -86,9 +113,12 @@ def shipped_code() -> dict[str, str]:
     return codes | {"Libraries": built("Libraries")}
 
 
-def run_halmos(prefix: str, pattern: str, codes: dict[str, str], *, quiet: bool) -> dict[str, int | None]:
+def run_halmos(
+    prefix: str, pattern: str, codes: dict[str, str], *, quiet: bool, case: str = "none"
+) -> dict[str, int | None]:
     """Each proof's exit code, or None if it passed with a loop cut short, which proves too little."""
     environment = os.environ | {f"SEALCAST_CODE_{name}": code for name, code in codes.items()}
+    environment["SEALCAST_CASE"] = "0x" + case.encode().hex()
     with tempfile.TemporaryDirectory() as folder:
         report = Path(folder) / "report.json"
         command = [*HALMOS, "--function", prefix, "--match-test", pattern, "--json-output", str(report)]
@@ -106,9 +136,13 @@ def run_halmos(prefix: str, pattern: str, codes: dict[str, str], *, quiet: bool)
     }
 
 
+def proofs_text() -> str:
+    return "".join(path.read_text() for path in sorted(ROOT.glob("contracts/proofs/*.sol")))
+
+
 def proof_names(prefix: str, pattern: str) -> list[str]:
-    text = "".join(path.read_text() for path in sorted(ROOT.glob("contracts/proofs/*.sol")))
-    return [name for name in re.findall(rf"function ({prefix}\w+)", text) if re.search(pattern, name)]
+    names = re.findall(rf"function ({prefix}\w+)", proofs_text())
+    return [name for name in names if re.search(pattern, name)]
 
 
 def prove(prefix: str, pattern: str) -> bool:
@@ -141,15 +175,33 @@ def find_planted_bugs(prefix: str, pattern: str) -> bool:
     return bool(found) and all(found)
 
 
+def reach_cases(prefix: str, pattern: str) -> bool:
+    """A proof that is told to fail at one of its cases must give a counterexample, or it never gets there."""
+    codes, reached = shipped_code(), []
+    cases = re.findall(r'covers\(\s*"(.+?)"', proofs_text())
+    for case in cases:
+        if not proof_names("check_", "^check_" + case.partition(":")[0]):
+            sys.exit(f'the case "{case}" names no proof')
+    for name in proof_names(prefix, pattern):
+        for case in (case for case in cases if name.startswith(prefix + case.partition(":")[0])):
+            results = run_halmos(prefix, rf"^{name}\(", codes, quiet=True, case=case)
+            reached.append(results.get(name) == COUNTEREXAMPLE)
+            print(f"{'reached' if reached[-1] else 'MISSED':9}{name}:{case.partition(':')[2]}", flush=True)
+    print(f"{sum(reached)} of {len(reached)} cases reached")
+    return bool(reached) and all(reached)
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(prog="scripts/prove", description=__doc__)
     parser.add_argument(
         "only", nargs="?", default="", metavar="WORD", help="only the proofs with it in their name"
     )
     parser.add_argument("--deep", action="store_true", help="the slow proofs instead, with wider bounds")
-    parser.add_argument("--planted", action="store_true", help="show that each proof fails on a planted bug")
+    instead = parser.add_mutually_exclusive_group()
+    instead.add_argument("--planted", action="store_true", help="show that each proof fails on a planted bug")
+    instead.add_argument("--cases", action="store_true", help="show that each proof reaches its named cases")
     arguments = parser.parse_args()
-    run = find_planted_bugs if arguments.planted else prove
+    run = find_planted_bugs if arguments.planted else reach_cases if arguments.cases else prove
     return 0 if run("deep_" if arguments.deep else "check_", re.escape(arguments.only)) else 1
 
 

@@ -3,11 +3,11 @@ pragma solidity 0.8.39;
 
 import {Beacon, IArena, LeagueTerms, Market, Record, Round, Timing} from "../src/interfaces/IArena.sol";
 import {IResolver, MarketStatus} from "../src/interfaces/IResolver.sol";
-import {deploy, oneOf, vm} from "./Proof.sol";
+import {Proof, covers, deploy, isShortOfGas, oneOf, vm} from "./Proof.sol";
 
 /// @notice The shipped arena, with one round of two markets. This contract is its operator, a resolver that
 /// can say anything, and an agent whose wallet accepts every signature.
-contract ArenaProofs is IResolver {
+contract ArenaProofs is Proof, IResolver {
     enum State {
         Sealed,
         Revealed,
@@ -32,18 +32,76 @@ contract ArenaProofs is IResolver {
     }
 
     /// @notice For any forecast and outcomes. The quick proof has a price for one market only.
-    function check_openingNeverScoresWorseThanForfeiting(uint16[2] memory forecast) public {
+    function check_openingNeverScoresWorseThanForfeiting(uint16[2] memory forecast) public neverReverts {
         _openingIsNoWorse(forecast, [uint16(5000), 65_535]);
     }
 
     function deep_openingNeverScoresWorseThanForfeiting(uint16[2] memory forecast, uint16[2] memory prices)
         public
+        neverReverts
     {
+        _assumeIsPrice(prices[0]);
+        _assumeIsPrice(prices[1]);
         _openingIsNoWorse(forecast, prices);
     }
 
+    /// @notice Whoever calls, however late, and whether or not the entry was revealed or forfeited first.
+    function check_anybodyCanGiveAnEntryItsTrueScore(address[4] memory callers, uint32[3] memory waits)
+        public
+        neverReverts
+    {
+        (bytes memory entries, bytes memory opening) = _enter([uint16(9000), 4000]);
+        _postBaseline([uint16(5000), 5000]);
+        State state = State(oneOf(3));
+        vm.prank(callers[0]);
+        arena.reveal(1, entries, state == State.Revealed ? opening : bytes(""));
+
+        statuses = [uint256(MarketStatus.Yes), uint256(MarketStatus.No)];
+        vm.warp(uint256(END) + waits[0]);
+        vm.prank(callers[1]);
+        arena.resolve(1, ids);
+        if (state == State.Forfeited) {
+            vm.warp(uint256(END) + waits[0] + GRACE + waits[1]);
+            vm.prank(callers[2]);
+            arena.forfeit(1, entries);
+        }
+        (, Record memory record) = arena.getRecord(1, address(this));
+        covers(
+            "anybodyCan: a stranger opens a forfeited entry",
+            record.forfeits == 1 && callers[3] != address(this)
+        );
+        covers(
+            "anybodyCan: a stranger scores a revealed entry",
+            state == State.Revealed && callers[3] != address(this)
+        );
+
+        vm.warp(
+            uint256(END) + waits[0] + (state == State.Forfeited ? uint256(GRACE) + waits[1] : 0) + waits[2]
+        );
+        vm.prank(callers[3]);
+        arena.settle(1, entries, opening);
+        (, record) = arena.getRecord(1, address(this));
+        assert(record.settled == 1 && record.forfeits == 0 && record.predictions == 2);
+        assert(record.agentError == 17e6 && record.marketError == 50e6);
+    }
+
+    /// @notice Whoever sends it, at any time.
+    function check_aCommitLandsUntilTheDeadline(address caller, uint40 time, bytes32 commitment)
+        public
+        neverReverts
+    {
+        bytes memory call = abi.encodeCall(IArena.commit, (1, _commit(commitment)));
+        vm.warp(time);
+        vm.prank(caller);
+        (bool done, bytes memory reason) = address(arena).call(call);
+        if (!done && isShortOfGas(reason)) return;
+        covers("aCommitLands: in the last second", done && time == DEADLINE - 1);
+        covers("aCommitLands: too late", !done);
+        assert(done == (time < DEADLINE) && arena.hasEntered(1, address(this)) == done);
+    }
+
     /// @notice From each state of an entry, after any one call that can bear on it.
-    function check_noEntryCountsTwice() public {
+    function check_noEntryCountsTwice() public neverReverts {
         (bytes memory entries, bytes memory opening) = _enter([uint16(9000), 4000]);
         assert(arena.commit(1, _commit(bytes32(vm.randomUint(256)))) == 0);
         _postBaseline([uint16(5000), 5000]);
@@ -60,20 +118,28 @@ contract ArenaProofs is IResolver {
 
         (uint256 made, Record memory record) = arena.getRecord(1, address(this));
         uint256 settled = arena.getBatch(1, keccak256(entries)).settled;
+        covers("noEntryCountsTwice: a second settlement", state == State.Scored && kind == 2);
+        covers(
+            "noEntryCountsTwice: a forfeit that is opened", state == State.Forfeited && record.forfeits == 0
+        );
         assert(made == 1 && settled <= 1 && record.settled == settled && record.forfeits <= settled);
         assert(record.predictions == 2 * settled && record.marketError == 50e6 * settled);
         assert(record.agentError == (record.forfeits == 1 ? 200e6 : 17e6) * settled);
     }
 
     /// @notice After any one call by anybody at any time, whatever the resolver says by then.
-    function check_aBaselineAndOutcomesNeverChange(address caller, uint32 time) public {
+    function check_aBaselineAndOutcomesNeverChange(address caller, uint32 time) public neverReverts {
         (bytes memory entries,) = _enter([uint16(1), 2]);
         _postBaseline([uint16(3000), 7000]);
         if (oneOf(2) == 1) _resolve([uint256(MarketStatus.Yes), uint256(MarketStatus.Split)]);
         _staysAsItIs(entries, caller, time);
     }
 
-    function deep_aBaselineAndOutcomesNeverChange(uint16 price, address caller, uint32 time) public {
+    function deep_aBaselineAndOutcomesNeverChange(uint16 price, address caller, uint32 time)
+        public
+        neverReverts
+    {
+        _assumeIsPrice(price);
         (bytes memory entries,) = _enter([uint16(1), 2]);
         _postBaseline([price, 7000]);
         if (oneOf(2) == 1) _resolve([uint256(MarketStatus.Yes), uint256(MarketStatus.No)]);
@@ -93,7 +159,7 @@ contract ArenaProofs is IResolver {
     function _openingIsNoWorse(uint16[2] memory forecast, uint16[2] memory prices) private {
         (bytes memory entries, bytes memory opening) = _enter(forecast);
         _postBaseline(prices);
-        _resolve([vm.randomUint(3), vm.randomUint(3)]);
+        _resolve([_anyStatus(), _anyStatus()]);
         Round memory round = arena.getRound(1);
         uint256 worst = round.countedCount * uint256(1e8);
         if (oneOf(2) == 1) {
@@ -101,11 +167,13 @@ contract ArenaProofs is IResolver {
             (, Record memory forfeited) = arena.getRecord(1, address(this));
             assert(forfeited.agentError == worst && forfeited.predictions == round.countedCount);
             assert(forfeited.marketError == round.marketError);
+            covers("openingNever: a forfeit over a counted market", worst != 0);
         }
 
         arena.settle(1, entries, opening);
         (, Record memory opened) = arena.getRecord(1, address(this));
         assert(opened.agentError <= worst);
+        covers("openingNever: a forecast that cannot be opened", opened.settled == 0);
         if (forecast[0] > 10_000 || forecast[1] > 10_000) return;
         assert(opened.settled == 1 && opened.forfeits == 0 && opened.predictions == round.countedCount);
         assert(opened.marketError == round.marketError);
@@ -123,7 +191,9 @@ contract ArenaProofs is IResolver {
         Round memory round = arena.getRound(1);
         assert(keccak256(abi.encode(round.prices)) == keccak256(abi.encode(before.prices)));
         assert(round.roundHash == before.roundHash && round.marketIdsHash == before.marketIdsHash);
+        covers("aBaselineAnd: the round is resolved", before.resolvedAt != round.resolvedAt);
         if (before.resolvedAt == 0) return;
+        covers("aBaselineAnd: a call after the outcomes", true);
         assert(round.resolvedAt == before.resolvedAt && round.marketError == before.marketError);
         assert(round.counted == before.counted && round.yes == before.yes);
     }
@@ -142,6 +212,11 @@ contract ArenaProofs is IResolver {
         if (kind == 5) return abi.encodeCall(IArena.resolve, (1, ids));
         if (kind == 6) return abi.encodeCall(IArena.settle, (1, entries, opening));
         return abi.encodeCall(IArena.forfeit, (1, entries));
+    }
+
+    function _anyStatus() private view returns (uint256 any) {
+        any = vm.randomUint(3);
+        vm.assume(any <= uint256(MarketStatus.Split));
     }
 
     /// @dev The true one, or any bytes at all for this entry's index or the next.
@@ -180,6 +255,12 @@ contract ArenaProofs is IResolver {
         vm.warp(END + 14 days);
         arena.resolve(1, ids);
         vm.warp(END + 14 days + GRACE);
+    }
+
+    function _assumeIsPrice(uint16 price) private pure {
+        unchecked {
+            vm.assume(price + 1 <= 10_001); // 65,535 stands for none, and wraps around
+        }
     }
 
     function _commit(bytes32 commitment) private view returns (bytes memory) {

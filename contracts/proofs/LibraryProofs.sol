@@ -3,18 +3,18 @@ pragma solidity 0.8.39;
 
 import {MarketStatus} from "../src/interfaces/IResolver.sol";
 import {Libraries} from "./Libraries.sol";
-import {deploy, oneOf, vm} from "./Proof.sol";
+import {Proof, deploy, oneOf, vm} from "./Proof.sol";
 
 /// @notice `Packed` and `Scores` equal their plain versions. Contents are arbitrary; halmos needs each length
 /// and offset to be a definite number, so those are counted out.
-contract LibraryProofs {
+contract LibraryProofs is Proof {
     Libraries private built;
 
     function setUp() public {
         built = Libraries(deploy("Libraries", ""));
     }
 
-    function check_appendIsConcat() public view {
+    function check_appendIsConcat() public neverReverts {
         uint8[5] memory lengths = [0, 1, 31, 32, 65];
         bytes memory first = vm.randomBytes(lengths[oneOf(5)]);
         bytes memory second = vm.randomBytes(lengths[oneOf(5)]);
@@ -24,30 +24,30 @@ contract LibraryProofs {
         assert(keccak256(neighbour) == keccak256("neighbour"));
     }
 
-    function check_readAndLoadAreBigEndian() public view {
+    function check_readAndLoadAreBigEndian() public neverReverts {
         _readAndLoadAreBigEndian(3);
     }
 
-    function deep_readAndLoadAreBigEndian() public view {
+    function deep_readAndLoadAreBigEndian() public neverReverts {
         _readAndLoadAreBigEndian(34);
     }
 
-    function check_hashUint16sIsTheHashOfAnArray() public view {
+    function check_hashUint16sIsTheHashOfAnArray() public neverReverts {
         _hashUint16sIsTheHashOfAnArray(oneOf(4));
     }
 
-    function deep_hashUint16sIsTheHashOfAnArray() public view {
+    function deep_hashUint16sIsTheHashOfAnArray() public neverReverts {
         _hashUint16sIsTheHashOfAnArray(oneOf(6));
     }
 
-    function check_firstWordIsTheStartOfALongEnoughReply(bool fails, bytes32 junk) public view {
+    function check_firstWordIsTheStartOfALongEnoughReply(bool fails, bytes32 junk) public neverReverts {
         bytes memory reply = vm.randomBytes([0, 4, 31, 32, 33, 64][oneOf(6)]);
         bytes32 plain = !fails && reply.length >= 32 ? bytes32(reply) : bytes32(0);
         assert(built.firstWord(address(this), abi.encodeCall(this.answer, (reply, fails)), junk) == plain);
     }
 
     /// @dev One path for each high byte keeps the solver's questions small.
-    function check_squaredErrorIsTheSquaredMiss(uint8 lowByte) public view {
+    function check_squaredErrorIsTheSquaredMiss(uint8 lowByte) public neverReverts {
         uint256 probability = oneOf(40) << 8 | lowByte;
         vm.assume(probability <= 10_000);
         uint256 miss = 10_000 - probability;
@@ -58,19 +58,19 @@ contract LibraryProofs {
         }
     }
 
-    function check_totalErrorIsTheSumOverCountedMarkets() public view {
+    function check_totalErrorIsTheSumOverCountedMarkets() public neverReverts {
         _totalErrorIsTheSum(2, oneOf(4), oneOf(4));
     }
 
-    function deep_totalErrorIsTheSumOverCountedMarkets() public view {
+    function deep_totalErrorIsTheSumOverCountedMarkets() public neverReverts {
         _totalErrorIsTheSum(3, oneOf(8), oneOf(8));
     }
 
-    function deep_totalErrorIsTheSumOverCountedMarketsOfTheLargestRound() public view {
+    function deep_totalErrorIsTheSumOverCountedMarketsOfTheLargestRound() public neverReverts {
         _totalErrorIsTheSum(128, type(uint128).max, type(uint128).max / 3);
     }
 
-    function check_statusOfFollowsThePayouts(uint256 yes, uint256 no) public view {
+    function check_statusOfFollowsThePayouts(uint256 yes, uint256 no) public neverReverts {
         MarketStatus status = built.statusOf(yes, no);
         assert((status == MarketStatus.Open) == (yes == 0 && no == 0));
         assert((status == MarketStatus.Yes) == (yes > 0 && no == 0));

@@ -28,3 +28,27 @@ function oneOf(uint256 count) view returns (uint256 choice) {
     uint256 any = vm.randomUint(8);
     while (choice + 1 < count && any != choice) ++choice;
 }
+
+/// @notice Names a case that a proof speaks of, as "proof: case". `scripts/prove --cases` asks for each in turn,
+/// and fails unless the solver finds inputs that get here with `holds` true.
+function covers(string memory name, bool holds) view {
+    if (keccak256(bytes(name)) == keccak256(vm.envBytes("SEALCAST_CASE"))) assert(!holds);
+}
+
+/// @dev halmos takes the gas that is left to be any number, so these two refusals are always possible.
+function isShortOfGas(bytes memory reason) pure returns (bool) {
+    return bytes4(reason) == bytes4(keccak256("NotEnoughGasForWallet()"))
+        || bytes4(reason) == bytes4(keccak256("NotEnoughGasForFeed()"));
+}
+
+abstract contract Proof {
+    /// @dev halmos ignores a path that reverts, so a proof would pass on a contract that refuses its calls.
+    modifier neverReverts() {
+        if (msg.sender == address(this)) {
+            _;
+        } else {
+            (bool done, bytes memory reason) = address(this).call(msg.data);
+            assert(done || isShortOfGas(reason));
+        }
+    }
+}
