@@ -12,7 +12,7 @@ import {Stamp} from "./libraries/Journal.sol";
 
 /// @notice A publisher that keeps one live feedback for each record: its alpha. The whole record goes in the
 /// feedback's URI, which the registry only logs.
-/// @dev That costs less than half as much, and a reader that averages all of an agent's feedback gets its alpha.
+/// @dev That costs less than half as much. Anyone can make a league, so a reader must ask for one league's tag.
 contract CompactPublisher is Publisher {
     /// @dev One slot. The three counts tell one state of a record from every other: each change to a record
     /// raises `entries` or `settled`, or lowers `forfeits`.

@@ -70,16 +70,26 @@ def test_a_registry_that_lost_the_feedback_fails_verification(league):
 
 
 def test_an_agent_registers_through_a_relayer_with_a_complete_file(league, monkeypatch, tmp_path):
+    def register():
+        with kit.Agent() as agent:
+            agent_id = agent.register("bo", website="https://example.org/bo").agent_id
+        uri = league.publisher.identities.read("tokenURI", agent_id)
+        return agent_id, json.loads(base64.b64decode(uri.partition(b",")[2]))
+
     league.chain.fund(address("relayer"))
     with running_relayer(league.rpc, league.arena.address, key_of("relayer"), database=None) as url:
-        become_new_agent(monkeypatch, tmp_path, url)
-        with kit.Agent() as agent:
-            identity = agent.register("bo", website="https://example.org/bo")
+        bo = become_new_agent(monkeypatch, tmp_path, url)
+        monkeypatch.setenv("SEALCAST_RPC", league.rpc.urls[0])
+        _, gasless = register()
+        league.chain.fund(bo)
+        agent_id, file = register()
+        assert register() == (agent_id, file)
 
-    uri = league.publisher.identities.read("tokenURI", identity.agent_id)
-    file = json.loads(base64.b64decode(uri.partition(b",")[2]))
-    assert file["registrations"] == [{"agentRegistry": f"eip155:31337:{league.contracts.identity_registry}"}]
+    registry = f"eip155:31337:{league.contracts.identity_registry}"
+    assert gasless == file | {"registrations": []}
+    assert file["registrations"] == [{"agentId": agent_id, "agentRegistry": registry}]
+    assert int(league.rpc.call("eth_getTransactionCount", bo, "latest"), 16) == 1
     assert file["services"] == [
         {"name": "web", "endpoint": "https://example.org/bo"},
-        {"name": "sealcast", "endpoint": f"eip155:31337:{league.arena.address}"},
+        {"name": "sealcast", "endpoint": f"eip155:31337:{league.arena.address}", "version": "1"},
     ]

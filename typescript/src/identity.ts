@@ -15,7 +15,6 @@ export interface Identity {
 
 export interface Registry extends Arena {
   publisher: Address;
-  identityRegistry: Address | null;
 }
 
 const MAX_LABEL = 64;
@@ -35,10 +34,9 @@ export async function signRegistration(signer: Signer, identity: Identity, regis
   return { ...fields, agentId: agentId?.toString(), signature: await signer.signTypedData(message) };
 }
 
-/** The file is signed before the identity is minted, so its `registrations` cannot hold the id. */
-function registrationUri(identity: Identity, { chainId, arena, identityRegistry }: Registry): string {
+/** The file is signed before the identity is minted, and an entry in `registrations` needs the id. */
+function registrationUri(identity: Identity, { chainId, arena }: Registry): string {
   const { name, description = "", image = "", model = "", website } = identity;
-  const account = (contract: Address) => `eip155:${chainId}:${contract}`;
   const file = {
     type: "https://eips.ethereum.org/EIPS/eip-8004#registration-v1",
     name,
@@ -47,11 +45,11 @@ function registrationUri(identity: Identity, { chainId, arena, identityRegistry 
     model,
     services: [
       ...(website ? [{ name: "web", endpoint: website }] : []),
-      { name: "sealcast", endpoint: account(arena) },
+      { name: "sealcast", endpoint: `eip155:${chainId}:${arena}`, version: "1" },
     ],
     x402Support: false,
     active: true,
-    registrations: identityRegistry ? [{ agentRegistry: account(identityRegistry) }] : [],
+    registrations: [],
     supportedTrust: ["reputation"],
   };
   const bytes = Array.from(stringToBytes(JSON.stringify(file)), (byte) => String.fromCharCode(byte));

@@ -11,7 +11,6 @@ export interface League {
   labels: string[];
   operator: Address;
   publisher: Address | null;
-  identityRegistry: Address | null;
   beacon: Beacon;
 }
 

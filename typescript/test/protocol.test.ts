@@ -32,7 +32,7 @@ test("rounds, commitments and signatures are those of the vectors", async () => 
 test("registrations and links are signed as in the vectors", async () => {
   const { register, link, publisher } = vectors;
   assert.equal(await signer.signTypedData(typedData("Register", chainId, publisher, register)), register.signature);
-  const registry = { chainId, arena, publisher, identityRegistry: null };
+  const registry = { chainId, arena, publisher };
   const signed = await signRegistration(
     privateKeyToAccount(link.privateKey),
     { ...link, agentId: BigInt(link.agentId) },

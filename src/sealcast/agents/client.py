@@ -11,7 +11,12 @@ from typing import Self
 from sealcast.agents.entry.delivery import AlreadyEntered, Delivery, has_entered, held_sequence, reveal_entry
 from sealcast.agents.entry.home import Home, find_keystore, load_key, model_key
 from sealcast.agents.entry.network import Network, resolve_profile
-from sealcast.agents.entry.registration import AgentIdentity, register_agent, registration_place
+from sealcast.agents.entry.registration import (
+    AgentIdentity,
+    complete_file,
+    register_agent,
+    registration_place,
+)
 from sealcast.agents.entry.sealing import Openings, SavedEntry, seal
 from sealcast.agents.entry.status import EntryStatus, entry_status, standing_entry
 from sealcast.agents.forecast import CheckedForecast, check_reasoning
@@ -233,7 +238,10 @@ class Client:
             place = registration_place(self.network)
             uri = registration_uri(name, description, image, model, website=website, place=place)
         registration = Registration(self.address, name, model, uri, link)
-        return register_agent(self.network, registration, self.key, self.owner.key)
+        identity = register_agent(self.network, registration, self.key, self.owner.key)
+        if link is None:
+            complete_file(self.network, place, identity.agent_id, self.key)
+        return identity
 
     def _save(self, sealed: SavedEntry, replaced: SavedEntry | None, hold: bool) -> SavedEntry:
         if replaced:

@@ -9,9 +9,11 @@ from sealcast.protocol import scores
 from sealcast.protocol.primitives import Address, address_word, keccak, word
 from sealcast.protocol.signing import Domain
 from sealcast.protocol.types import Record
+from sealcast.support.files import parse_json
 
 MAX_LABEL = 64
 MAX_URI = 4096
+_INLINE = "data:application/json;base64,"
 METRIC_DECIMALS = {"alpha": 18, "brier": 18, "entries": 0, "settled": 0, "forfeits": 0}
 
 _REGISTER = keccak(b"Register(address agent,string name,string model,string agentURI)")
@@ -71,13 +73,10 @@ def registration_uri(
     website: str = "",
     place: Place | None = None,
 ) -> str:
-    """The file is signed before the identity is minted, so its `registrations` cannot hold the id."""
+    """It is signed before the identity is minted, so `with_agent_id` fills in `registrations` afterwards."""
     services = [{"name": "web", "endpoint": website}] if website else []
-    registrations = []
     if place:
-        services.append({"name": "sealcast", "endpoint": place.account(place.arena)})
-        if place.identity_registry:
-            registrations.append({"agentRegistry": place.account(place.identity_registry)})
+        services.append({"name": "sealcast", "endpoint": place.account(place.arena), "version": "1"})
     document = {
         "type": "https://eips.ethereum.org/EIPS/eip-8004#registration-v1",
         "name": name,
@@ -87,11 +86,26 @@ def registration_uri(
         "services": services,
         "x402Support": False,
         "active": True,
-        "registrations": registrations,
+        "registrations": [],
         "supportedTrust": ["reputation"],
     }
-    encoded = base64.b64encode(json.dumps(document, separators=(",", ":")).encode())
-    return "data:application/json;base64," + encoded.decode()
+    return _as_uri(document)
+
+
+def with_agent_id(uri: str, registry: str, agent_id: int) -> str:
+    """The same file, naming its identity. One that is not inline JSON is left alone."""
+    try:
+        document = parse_json(base64.b64decode(uri.removeprefix(_INLINE), validate=True))
+        others = [each for each in document["registrations"] if each["agentRegistry"] != registry]
+    except (ValueError, KeyError, TypeError):
+        return uri
+    if (own := {"agentId": agent_id, "agentRegistry": registry}) in document["registrations"]:
+        return uri
+    return _as_uri(document | {"registrations": [*others, own]})
+
+
+def _as_uri(document: object) -> str:
+    return _INLINE + base64.b64encode(json.dumps(document, separators=(",", ":")).encode()).decode()
 
 
 def league_tag(league_id: int) -> str:

@@ -7,11 +7,12 @@ from sealcast.agents.entry.network import Network
 from sealcast.agents.entry.node import Node
 from sealcast.agents.entry.relayer_client import RelayerClient, RelayerError, RelayerRefused
 from sealcast.chain.networks import PRESETS
+from sealcast.contracts.binding import Contract, artifact
 from sealcast.contracts.publisher import Publisher
 from sealcast.errors import BadInput
-from sealcast.protocol.identity import Place, Registration
-from sealcast.protocol.primitives import ZERO_ADDRESS, Address
-from sealcast.protocol.signing import Domain, sign_digest
+from sealcast.protocol.identity import Place, Registration, with_agent_id
+from sealcast.protocol.primitives import ZERO_ADDRESS, Address, parse_address
+from sealcast.protocol.signing import Domain, address_of_key, sign_digest
 from sealcast.support.text import shorten
 
 
@@ -86,3 +87,16 @@ def register_agent(network: Network, registration: Registration, key: bytes, pay
     if identity.name != registration.name:
         raise BadInput(f"{agent} is already registered as {identity.name!r}, and an address keeps its name")
     return identity
+
+
+def complete_file(network: Network, place: Place, agent_id: int, key: bytes) -> None:
+    """Adds the id to the registration file. Only its owner can, so a key with no gas leaves it out."""
+    node = network.node
+    if not (node and place.identity_registry and node.can_pay(key)):
+        return
+    registry = Contract(node.rpc, place.identity_registry, artifact("DevIdentityRegistry").abi)
+    if parse_address(registry.read("ownerOf", agent_id)) != address_of_key(key):
+        return
+    uri = registry.read("tokenURI", agent_id).decode(errors="replace")
+    if (complete := with_agent_id(uri, place.account(place.identity_registry), agent_id)) != uri:
+        node.transact(key, registry.call("setAgentURI", agent_id, complete.encode()))
