@@ -21,6 +21,7 @@ from sealcast.league.folder import read_folder
 from sealcast.league.running import Running
 from sealcast.operator import service
 from sealcast.protocol.types import RoundState
+from sealcast.relayer import archiving
 from sealcast.support.service import listen
 from sealcast.support.times import HOUR, time_text
 from sealcast.venues.questions import read_questions
@@ -47,6 +48,7 @@ def as_agent(tmp_path, monkeypatch):
     for name in ("SEALCAST_RPC", "SEALCAST_RELAYER", "SEALCAST_KEYSTORE_PASSWORD", "SEALCAST_DATABASE"):
         monkeypatch.delenv(name, raising=False)
     monkeypatch.setattr(service, "SLOWER", 1)
+    monkeypatch.setattr(archiving, "INTERVAL", 0.2)
     monkeypatch.setattr("sealcast.league.site.DASHBOARD_INTERVAL", 0.5)
     monkeypatch.chdir(tmp_path)
     become("ada")
@@ -108,7 +110,7 @@ def test_an_entry_outlives_a_kill_and_ends_in_a_verified_score(monkeypatch):
         url, port = ready["url"], httpx.URL(ready["url"]).port
         assert (ready["rpc"], ready["chain_id"]) == (f"{url}/rpc", 31337)
         assert ok("agent", "init", url)["arena"] == ready["arena"]
-        ok("agent", "commit", *FORECAST)
+        ok("agent", "commit", *FORECAST, "--reasoning", "It often rains.")
         process.send_signal(signal.SIGKILL)
     with up("office", port) as (process, again):
         assert again == ready
@@ -164,9 +166,20 @@ def test_an_entry_outlives_a_kill_and_ends_in_a_verified_score(monkeypatch):
         assert f"verify {url}" in "".join(page.read_text() for page in Path("site").glob("*.html"))
         # One file for each journal, though the chain has had another address at each start.
         assert len(list(Path("office/league-data/cache/operator").iterdir())) == 2
-        monkeypatch.chdir("office")
-        assert ok("reputation", address("ada"))["status"] == "current"
-        assert ok("league", "list")["count"] == 1
+        eventually(lambda: list(Path("office/league-data/archive/reasoning").glob("*.json")))
+        with monkeypatch.context() as patch:
+            patch.chdir("office")
+            assert ok("reputation", address("ada"))["status"] == "current"
+            assert ok("league", "list")["count"] == 1
+    for lost in Path("office/league-data").glob("relayer.sqlite*"):
+        shutil.rmtree(lost) if lost.is_dir() else lost.unlink()
+    with hosted.running():
+        assert ok("export", url, "--out", "out/league.json")["reasoning"]["missing"] == 0
+        assert [path.read_text() for path in Path("out/reasoning").iterdir()] == ["It often rains."]
+        eventually(
+            lambda: "It often rains." in hosted.get(f"/v1/rounds/1/entries/{address('ada')}/reasoning").text
+        )
+    monkeypatch.chdir("office")
     [ada] = verified["agents"]
     assert ada["brier"] == pytest.approx((0.09 + 0.16 + 0.09 + 0.01 + 0.04 + 0.25 + 0.01) / 7)
     assert verified["labels"] == ["operator-resolved", "local-chain", "local-beacon"]

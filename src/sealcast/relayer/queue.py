@@ -235,6 +235,18 @@ class Queue:
             *(round_id, agent, text.encode()),
         )
 
+    def reasoning_counts(self) -> dict[int, tuple[int, int]]:
+        """By round, how many entries have reasoning here, and for how many of those it is plain."""
+        # SQLite finds a blob's length without reading it.
+        query = "SELECT round_id, COUNT(*), COUNT(length(plain)) FROM reasoning GROUP BY round_id"
+        return {round_id: (held, plain) for round_id, held, plain in self.database.run(query)}
+
+    def agents_with_reasoning(self, round_id: int) -> set[Address]:
+        return {
+            agent
+            for (agent,) in self.database.run("SELECT agent FROM reasoning WHERE round_id = ?", round_id)
+        }
+
     def reasoning(self, round_id: int, agent: Address) -> tuple[bytes | None, str | None]:
         """The sealed text and the plain text, where the relayer has them."""
         rows = self.database.run(

@@ -122,8 +122,11 @@ class Reports:
         )
 
     def reasoning(self, round_id: int, agent: Address) -> ReasoningReply:
-        history, past = self._fresh().round(round_id)
-        sealed, text = self._queue.reasoning(round_id, agent)
+        text = self.open_reasoning(*self._fresh().round(round_id), agent)
+        return ReasoningReply(reasoning=text, reasoning_hash=text_hash(text))
+
+    def open_reasoning(self, history: History, past: RoundHistory, agent: Address) -> str:
+        sealed, text = self._queue.reasoning(round_id := past.round.id, agent)
         if not (entry := past.entries.get(agent)) or not (sealed or text):
             raise Problem("no-reasoning", f"the relayer has no reasoning of {agent} for round {round_id}")
         if text is None:
@@ -135,7 +138,7 @@ class Reports:
             except CannotOpen as error:
                 raise Problem("no-reasoning", f"the reasoning cannot be shown: {error}") from None
             self._queue.keep_reasoning(round_id, agent, text)
-        return ReasoningReply(reasoning=text, reasoning_hash=text_hash(text))
+        return text
 
     def registration(self, agent: Address, league_id: int | None) -> RegistrationReply:
         view = self._fresh()

@@ -1,7 +1,7 @@
 """Starts the relayer."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import replace
 from pathlib import Path
 
@@ -10,9 +10,11 @@ from sealcast.league.members import Members, database_for
 from sealcast.league.parts.host import Host
 from sealcast.operator.alerts import LOG_CACHE
 from sealcast.protocol.primitives import Address
+from sealcast.relayer import archiving
 from sealcast.relayer.limits import NO_LIMITS, Limits
 from sealcast.relayer.linger import AUTO
 from sealcast.relayer.service import Relayer, relaying
+from sealcast.support.service import repeating
 from sealcast.venues.archive import Archive
 
 _LOCAL_LINGER = 0.1
@@ -54,11 +56,19 @@ def relayer_part(
             linger=AUTO if isinstance(linger, str) else linger,
             policy=replace(host.policy, resend_after=resend_after or host.policy.resend_after),
         ) as relayer,
+        _archiving_reasoning(relayer, archive),
     ):
         for reader in relayer.view.readers:
             host.alerts.watch(LOG_CACHE, reader.cache_problem)
         host.stay_awake_near_deadlines(relayer.histories)
         yield replace(relayer, app=host.visitors.limiting(relayer.app))
+
+
+def _archiving_reasoning(relayer: Relayer, archive: Archive | None) -> AbstractContextManager[None]:
+    if archive is None or archive.is_remote:
+        return nullcontext()
+    archiver = archiving.ReasoningArchiver(relayer.view, relayer.queue, relayer.reports, archive)
+    return repeating(archiver.step, archiving.INTERVAL, "archiving reasoning")
 
 
 def limits_of(host: Host, members: Members | None) -> Limits:
