@@ -35,7 +35,7 @@ from sealcast.league.config_values import (
 from sealcast.operator.cadence import Cadence
 from sealcast.protocol.price_legs import HOURLY_OFFSETS
 from sealcast.protocol.rounds import check_timing
-from sealcast.protocol.types import LeagueKind, Timing
+from sealcast.protocol.types import MAX_MARKETS, LeagueKind, Timing
 from sealcast.support.files import read_toml
 from sealcast.support.models import Location, Settings, json_place, validated
 from sealcast.support.service import LOOPBACK
@@ -127,14 +127,14 @@ class SelectionSettings(Settings):
     excluded_categories: Categories | None = None
     repeat_events: Flag | None = None
     group_events: Flag | None = None
+    ask_again: Flag | None = None
     baseline_max_spread: Fraction | None = None
 
     @property
     def rule(self) -> Rule:
         """That of a new league."""
-        return validated(
-            Rule, {"group_events": True} | {key: value for key, value in self if value is not None}
-        )
+        usual = {"group_events": True} | ({"markets": MAX_MARKETS} if self.ask_again else {})
+        return validated(Rule, usual | {key: value for key, value in self if value is not None})
 
     def rule_in(self, league_rules: str) -> Rule:
         """That of a league that exists: the one that it published, if it did."""
@@ -305,6 +305,8 @@ class LeagueConfig(Settings):
                 raise ValueError(
                     f"{unused[0]} is for Polymarket's markets, but this league has its own questions"
                 )
+        elif self.selection.ask_again:
+            raise ValueError("ask_again is for a league of its own questions: name them under [league]")
         elif self.selection.rule.min_horizon <= self.league.baseline_window:
             raise ValueError(
                 "[selection] min_horizon must be above baseline_window, or markets may end with no price"

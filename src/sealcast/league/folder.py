@@ -34,6 +34,7 @@ class Wishes:
     every: int = DAY
     members_only: bool = False
     price_league: bool = False
+    team: bool = False  # a season, whose open questions are asked again
 
     @property
     def chain_id(self) -> int:

@@ -11,7 +11,7 @@ from collections import defaultdict
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 
 from sealcast.chain.calls import Call, Receipt
@@ -30,9 +30,11 @@ from sealcast.operator.archiving import RestoringDuty, archive_later_prices
 from sealcast.operator.baselines import post_baselines
 from sealcast.operator.cadence import Cadence
 from sealcast.operator.duty import Pause, Work
+from sealcast.operator.notary import Notary
 from sealcast.operator.openings import OpeningDuty
 from sealcast.operator.outcomes import OutcomeDuty
 from sealcast.operator.round_steps import RoundSteps
+from sealcast.operator.season import Season
 from sealcast.protocol.types import RoundState
 from sealcast.support.database import DatabaseUnavailable
 from sealcast.support.times import time_text
@@ -60,7 +62,7 @@ class Policy:
 
 class Operator:
     """With no `drand` it leaves the keeper's work to others. A `fault` says what keeps it from running in
-    full, and it then only posts the baselines that are owed."""
+    full, and it then only posts the baselines that are owed. `key` is the sender's, and signs notices."""
 
     def __init__(
         self,
@@ -70,6 +72,7 @@ class Operator:
         drand: Drand | None,
         alerts: Alerts,
         fault: str | None = None,
+        key: bytes | None = None,
     ) -> None:
         self.policy, self.steps, self.sender, self.alerts = policy, steps, sender, alerts
         self.cadence = policy.cadence
@@ -79,7 +82,13 @@ class Operator:
         self._baseline_sender = BaselineSender(sender)
         self._sending = threading.Lock()  # keeps the keeper from sending while a round is being opened
         self._work = work = Work(steps, alerts, self.refresh)
-        self._openings = OpeningDuty(work, self.cadence, sender, self._sending, policy.retry_after)
+        self._openings = OpeningDuty(
+            work, self.cadence, sender, self._sending, policy.retry_after, self._is_between_seasons
+        )
+        self.season: Season | None = None
+        if key and not fault and (own := steps.venue.own_questions()):
+            review, reporting = partial(self.attempt, "outcomes"), self._doing["outcomes"]
+            self.season = Season(work, own, Notary(steps, key), self._openings, review, reporting)
         self._outcomes = OutcomeDuty(work, _SharedKey(self, gives_way=False), self.cadence.every)
         self._restoring = RestoringDuty(work)
         self._keeper = drand and Keeper(
@@ -106,6 +115,8 @@ class Operator:
             "opening": self._openings,
             "watch": self.look_out,
         }
+        if self.season:
+            duties["notices"] = self.season.sync
         if self.steps.venue.reports_outcomes:
             duties["outcomes"] = self._outcomes
         duties |= {"archive": self._restoring, "later-prices": self.archive_later_prices}
@@ -195,6 +206,12 @@ class Operator:
     @cached_property
     def _daily_cap(self) -> float:
         return self.policy.keeper.daily_cap_in(self._rpc, self.refresh())
+
+    def _is_between_seasons(self) -> bool:
+        """Damaged notices have their own alert, and cost no round."""
+        with suppress(SealcastError):
+            return bool(self.season and self.season.is_over)
+        return False
 
     def _save_evidence(self) -> str | None:
         try:

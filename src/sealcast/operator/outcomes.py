@@ -7,7 +7,7 @@ from sealcast.history.model import History, RoundHistory
 from sealcast.operator.duty import Work
 from sealcast.operator.proposing import Proposer, Review
 from sealcast.operator.watch import rounds_in
-from sealcast.protocol.types import RoundState
+from sealcast.protocol.types import LeagueKind, RoundState
 from sealcast.support.text import count_of
 from sealcast.support.times import time_text
 from sealcast.venues.asked import Fault
@@ -19,6 +19,7 @@ class OutcomeDuty:
     def __init__(self, work: Work, transactor: Transactor, period: int) -> None:
         self._work, self._transactor = work, transactor
         self._proposer = Proposer(work.steps, period)
+        self._is_live = work.steps.league.terms.kind == LeagueKind.LIVE
         self._done_at = 0  # the chain's time when it last left nothing final unreported
 
     def __call__(self) -> None:
@@ -37,9 +38,9 @@ class OutcomeDuty:
 
     def _report(self, history: History, review: Review) -> bool:
         """Returns whether anything was due."""
-        was_due = False
+        was_due, may_be_early = False, self._work.steps.rule.ask_again and self._is_live
         for round_ in rounds_in(history, RoundState.PENDING):
-            ended = (market.id for market in round_.markets if market.end <= history.time)
+            ended = (market.id for market in round_.markets if may_be_early or market.end <= history.time)
             if due := {leg: review.final[leg] for leg in ended if leg in review.final}:
                 plan = self._work.steps.plan_outcomes(history.rounds[round_.id], history.time, due)
                 self._proposer.forget(due)

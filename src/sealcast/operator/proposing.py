@@ -11,7 +11,6 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from sealcast.chain.networks import PRESETS
-from sealcast.chain.paced import PacedRpc
 from sealcast.errors import BadInput
 from sealcast.history.model import History, RoundHistory
 from sealcast.operator.round_steps import Outcomes, RoundSteps
@@ -37,7 +36,7 @@ _log = logging.getLogger(__name__)
 class Review:
     final: dict[bytes, MarketStatus] = field(default_factory=dict)  # by market id: to be reported now
     waiting: list[Proposal] = field(default_factory=list)
-    unanswered: list[Asked] = field(default_factory=list)  # in rounds that have ended
+    unanswered: list[Asked] = field(default_factory=list)  # though their outcomes are due
     differences: list[Difference] = field(default_factory=list)
     # Why the venue could not be read, or the proposals not published. Whatever is final still holds.
     problem: BadInput | None = None
@@ -48,7 +47,7 @@ class _Pending:
     """A question that some rounds wait for."""
 
     asked: Asked
-    round_end: int  # of the first of them to end
+    due: int  # when its outcome is needed
     expiry: int
 
 
@@ -70,16 +69,14 @@ class Proposer:
             differences = self._steps.differences(history)
         except BadInput as error:
             return Review(_at_last_call(standing, pending, history.time), problem=error)
-        wanted = (
-            each.asked for each in pending if each.asked.ids[0] in known or each.round_end <= history.time
-        )
+        wanted = (each.asked for each in pending if each.asked.ids[0] in known or each.due <= history.time)
         statuses = self._statuses_of((leg for asked in wanted for leg in asked.ids), history.time)
         differing = dict(self._against_chain(history, known, statuses))
         pending = [each for each in pending if _is_open(each.asked, statuses)]
         answered = [
             each for each in pending if each.asked.ids[0] in known and each.asked.ids not in differing
         ]
-        unanswered = [each.asked for each in set(pending) - set(answered) if each.round_end <= history.time]
+        unanswered = [each.asked for each in set(pending) - set(answered) if each.due <= history.time]
         differences = [*differences, *differing.values()]
         if not self._is_live:
             final = {leg: known[leg] for each in answered for leg in each.asked.ids}
@@ -105,7 +102,9 @@ class Proposer:
         pending = []
         for all_ in askings.values():
             first = min((history.rounds[each.round_id].round.schedule for each in all_), key=lambda s: s.end)
-            pending.append(_Pending(all_[-1], first.end, first.expiry))
+            # Standings wait for no round, so there it is missed from the question's own end.
+            due = all_[-1].end if self._steps.rule.ask_again else first.end
+            pending.append(_Pending(all_[-1], due, first.expiry))
         return pending
 
     def _standing(self, history: History) -> _Proposals:
@@ -122,16 +121,14 @@ class Proposer:
             return earlier
         now, last_call = self._now(), pending.expiry - LAST_CALL
         waited = now + min(self._wait, (last_call - now) // 2)
-        final_at = min(max(waited, pending.asked.end), last_call)
+        final_at = min(waited if self._steps.rule.ask_again else max(waited, pending.asked.end), last_call)
         return Proposal.of(pending.asked, outcomes, proposed_at=now, final_at=final_at)
 
     def _now(self) -> int:
         """A wait that was counted from an old block would be that much shorter."""
-        rpc = self._steps.arena.rpc
-        if isinstance(rpc, PacedRpc):
-            rpc.wake(0)
+        self._steps.wake()
         is_public = self._steps.arena.domain.chain_id in PRESETS
-        return max(rpc.block().time, int(time.time()) if is_public else 0)
+        return max(self._steps.arena.rpc.block().time, int(time.time()) if is_public else 0)
 
     def _publish(
         self, history: History, pending: Sequence[_Pending], before: _Proposals, now: _Proposals

@@ -6,13 +6,14 @@ all work through this one class.
 """
 
 import hashlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 
 from sealcast.chain.calls import Call, Transactor, estimate_gas
+from sealcast.chain.paced import PacedRpc
 from sealcast.chain.sending.sender import MAX_CALL_BYTES
 from sealcast.contracts.arena import Arena, opened_round
 from sealcast.contracts.desk import Desk
@@ -124,14 +125,27 @@ class RoundSteps:
         """The league's operator if that is a Desk contract, through which its keys then act."""
         return Desk.at(self.arena.rpc, self.league.operator)
 
+    def wake(self) -> None:
+        """The next reading is of the chain as it is now, though the node is being spared."""
+        if isinstance(self.arena.rpc, PacedRpc):
+            self.arena.rpc.wake(0)
+
     def is_own(self, market: Market) -> bool:
         """Whether the league's operator is its oracle."""
         return oracle_kind(market, self.league.operator, self.arena.domain.chain_id) == OracleKind.OPERATOR
 
     def asked(self, history: History) -> tuple[Asked, ...]:
         """The operator's own questions, each as it was last asked."""
-        askings = (each for past in _rounds_that_count(history) for each in self.asked_in(past, history.time))
-        return tuple({each.ids: each for each in askings}.values())
+        askings: dict[tuple[bytes, ...], list[Asked]] = {}
+        for past in _rounds_that_count(history):
+            for each in self.asked_in(past, history.time):
+                askings.setdefault(each.ids, []).append(each)
+        return tuple(
+            _as_one(all_[-1], all_[0].deadline, all(each.is_finished for each in all_))
+            if len(all_) > 1
+            else all_[0]
+            for all_ in askings.values()
+        )
 
     def asked_in(self, past: RoundHistory, now: int) -> list[Asked]:
         round_, state = past.round, past.state(now)
@@ -146,17 +160,22 @@ class RoundSteps:
             self._asked[round_.hash, state] = asked
         return self._asked[round_.hash, state]
 
-    def _context_at(self, history: History) -> LeagueContext:
+    def context_at(self, history: History) -> LeagueContext:
         return replace(self._context, asked=self.asked(history))
 
     # Opening
 
     def candidates(self, history: History, deadline: int, *, everything: bool = False) -> list[Candidate]:
         used = [market for past in _rounds_that_count(history) for market in past.round.markets]
-        return self.venue.candidates(self._context_at(history), deadline, used, everything=everything)
+        return self.venue.candidates(self.context_at(history), deadline, used, everything=everything)
 
-    def plan_opening(self, history: History, deadline: int) -> OpeningPlan:
+    def plan_opening(
+        self, history: History, deadline: int, only: Collection[bytes] | None = None
+    ) -> OpeningPlan:
+        """`only` names the markets that it may take."""
         candidates = self.candidates(history, deadline)
+        if only is not None:
+            candidates = [each for each in candidates if each.market and each.market.id in only]
         if len(markets := chosen(candidates)) < self.rule.min_markets:
             raise TooFewMarkets(
                 f"too few markets for a round: {count_of(len(markets), 'market')} qualified, "
@@ -204,9 +223,7 @@ class RoundSteps:
         readings = self._kept_readings(round_) | self._unsaved_readings.get(round_.hash, {})
         wanted = [market for market in round_.markets if market.id not in readings]
         unread = {}
-        for market_id, reading in self.venue.readings(
-            self._context_at(history), wanted, history.time
-        ).items():
+        for market_id, reading in self.venue.readings(self.context_at(history), wanted, history.time).items():
             if isinstance(reading, SourceError):
                 unread[market_id] = str(reading)
             else:
@@ -292,10 +309,10 @@ class RoundSteps:
 
     def known_outcomes(self, history: History) -> Outcomes:
         """Those of the operator's own markets that the venue gives. In a live league, see `Proposer`."""
-        return self.venue.outcomes(self._context_at(history))
+        return self.venue.outcomes(self.context_at(history))
 
     def differences(self, history: History) -> list[Difference]:
-        return self.venue.differences(self._context_at(history))
+        return self.venue.differences(self.context_at(history))
 
     def plan_outcomes(self, past: RoundHistory, now: int, known: Outcomes) -> OutcomePlan:
         """For a round that has its baseline. Whatever is `known` is reported for good."""
@@ -356,6 +373,11 @@ class RoundSteps:
     def _conditional_tokens(self) -> ConditionalTokens:
         self._ctf = self._ctf or self.resolver.ctf()
         return self._ctf
+
+
+@lru_cache(maxsize=4096)  # The venue tells by identity that nothing has changed.
+def _as_one(last: Asked, first_deadline: int, is_finished: bool) -> Asked:
+    return replace(last, deadline=first_deadline, is_finished=is_finished)
 
 
 def _rounds_that_count(history: History) -> list[RoundHistory]:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from sealcast.errors import BadInput
 from sealcast.protocol.primitives import from_hex, keccak, parse_address, to_hex
-from sealcast.protocol.signing import key_signature, sign_digest
+from sealcast.protocol.signing import address_of_key, key_signature, sign_digest
 
 if TYPE_CHECKING:
     from eth_account.signers.local import LocalAccount
@@ -30,9 +30,13 @@ def document_hash(document: object) -> str:
 
 
 def sign_hash(account: "LocalAccount", purpose: str, digest: str) -> dict[str, str]:
+    return attest(account.key, purpose, digest)
+
+
+def attest(key: bytes, purpose: str, digest: str) -> dict[str, str]:
     """The purpose, such as "paper run", is signed too, so the signature fits no other kind of document."""
-    signature = sign_digest(account.key, _message_digest(purpose, digest))
-    return {"signer": account.address, "signature": to_hex(signature)}
+    signature = sign_digest(key, _message_digest(purpose, digest))
+    return {"signer": address_of_key(bytes(key)), "signature": to_hex(signature)}
 
 
 def checked_signer(attestation: object, purpose: str, digest: str) -> str:

@@ -3,7 +3,8 @@
 evidence/HASH.json   a baseline's evidence, named by its SHA-256, which is on chain
 markets/ID.json      a market's rules, whose hash is on chain, and its prior if it is the operator's own
 later/HASH.json      a round's prices a day after its deadline, named by the round's hash
-proposals/KEY.json   the outcomes that a league is about to report; the only file that changes
+proposals/KEY.json   the outcomes that a league is about to report, which change
+notices/KEY.json     a league's members, clarifications and annulments, signed; it grows
 reasoning/KEY.json   a page of a round's reasoning, once its time lock has run out
 """
 
@@ -18,8 +19,8 @@ from pydantic import Field, StrictFloat, StrictStr, field_validator
 
 from sealcast.errors import BadInput
 from sealcast.protocol.attestation import canonical_json
-from sealcast.protocol.primitives import to_hex
-from sealcast.protocol.signing import text_hash
+from sealcast.protocol.primitives import keccak, to_hex
+from sealcast.protocol.signing import Domain, text_hash
 from sealcast.protocol.types import Market
 from sealcast.support.fetching import Connect, open_client
 from sealcast.support.files import MEGABYTE, parse_json, read_bytes, write_atomically
@@ -29,8 +30,8 @@ from sealcast.venues.http import Endpoint, SourceError
 MARKET_FORMAT = "sealcast-market"
 VERSION = 1
 EVIDENCE_SHELF, MARKETS_SHELF, LATER_SHELF, PROPOSALS_SHELF = "evidence", "markets", "later", "proposals"
-REASONING_SHELF = "reasoning"
-SHELVES = (EVIDENCE_SHELF, MARKETS_SHELF, LATER_SHELF, PROPOSALS_SHELF, REASONING_SHELF)
+REASONING_SHELF, NOTICES_SHELF = "reasoning", "notices"
+SHELVES = (EVIDENCE_SHELF, MARKETS_SHELF, LATER_SHELF, PROPOSALS_SHELF, NOTICES_SHELF, REASONING_SHELF)
 MAX_FILE_BYTES = 64 * MEGABYTE
 
 _log = logging.getLogger(__name__)
@@ -51,6 +52,11 @@ class MarketText(Model):
             return validate(given)
         except ValueError:
             return None
+
+
+def league_key(domain: Domain, league_id: int) -> bytes:
+    """Names a league's own file on a shelf, since leagues may share an archive."""
+    return keccak(f"{domain.chain_id} {domain.contract.lower()} {league_id}".encode())
 
 
 def lacks_rules(market: Market) -> bool:
@@ -87,6 +93,9 @@ class Archive:
 
     def save_proposals(self, league_key: bytes, proposals: bytes) -> None:
         self._write(PROPOSALS_SHELF, league_key, proposals)
+
+    def save_notices(self, league_key: bytes, notices: bytes) -> None:
+        self._write(NOTICES_SHELF, league_key, notices)
 
     def save_reasoning(self, page_key: bytes, page: bytes) -> None:
         self._write(REASONING_SHELF, page_key, page)

@@ -11,7 +11,7 @@ from sealcast.protocol.types import Market, MarketStatus
 
 @dataclass(frozen=True, eq=False)
 class Asked:
-    """One question in one round."""
+    """One question in one round. Of several askings it is the last, with the deadline of the first."""
 
     question: Question
     markets: tuple[Market, ...]  # its legs
@@ -33,13 +33,17 @@ class Asked:
         return max(market.end for market in self.markets)
 
     def answer(self, outcomes: Sequence[MarketStatus]) -> str:
-        """In words, from one outcome for each leg."""
-        if MarketStatus.SPLIT in outcomes:
-            return "void"
-        labels = list(zip((market.outcomes for market in self.markets), outcomes, strict=True))
-        yes = [first for (first, _), outcome in labels if outcome == MarketStatus.YES]
-        no = [second for (_, second), outcome in labels if outcome == MarketStatus.NO]
-        return ", ".join(no[-1:] + yes[:1] if self.question.kind is QuestionKind.THRESHOLDS else yes or no)
+        return answer_text(self.question, self.markets, outcomes)
+
+
+def answer_text(question: Question, markets: Sequence[Market], outcomes: Sequence[MarketStatus]) -> str:
+    """In words, from one outcome for each leg."""
+    if MarketStatus.SPLIT in outcomes:
+        return "void"
+    labels = list(zip((market.outcomes for market in markets), outcomes, strict=True))
+    yes = [first for (first, _), outcome in labels if outcome == MarketStatus.YES]
+    no = [second for (_, second), outcome in labels if outcome == MarketStatus.NO]
+    return ", ".join(no[-1:] + yes[:1] if question.kind is QuestionKind.THRESHOLDS else yes or no)
 
 
 class Fault(Enum):

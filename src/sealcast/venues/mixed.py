@@ -65,6 +65,9 @@ class MixedVenue(Venue):
     def differences(self, context: LeagueContext) -> list[Difference]:
         return self._main.differences(context)
 
+    def own_questions(self) -> OwnQuestions | None:
+        return self._main.own_questions()
+
     def rules_texts(self) -> dict[bytes, str]:
         return self._main.rules_texts()
 

@@ -1,27 +1,39 @@
 """The venue of the operator's file of questions: which rows to ask, and what the rest say of those asked."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
+from typing import NamedTuple
 
 from sealcast.errors import BadInput
 from sealcast.protocol.primitives import Address
-from sealcast.protocol.questions import QuestionKind
+from sealcast.protocol.questions import QuestionKind, even_odds
 from sealcast.protocol.rounds import MAX_HORIZON, fit_one_round
 from sealcast.protocol.signing import text_hash
-from sealcast.protocol.types import LeagueKind, Market, MarketStatus
+from sealcast.protocol.types import CERTAIN, LeagueKind, Market, MarketStatus
 from sealcast.support.text import shorten
 from sealcast.support.times import time_text
 from sealcast.tables.answers import threshold_statuses
 from sealcast.venues.archive import Archive
 from sealcast.venues.asked import Asked, Difference, Fault
 from sealcast.venues.own import OwnMarkets
-from sealcast.venues.question_file import QuestionFile, Rows
-from sealcast.venues.questions import OwnQuestion
+from sealcast.venues.question_file import Rows
+from sealcast.venues.question_store import QuestionStore
+from sealcast.venues.questions import OwnQuestion, no_questions
 from sealcast.venues.recognition import Recognition, plain, spellings
 from sealcast.venues.venue import ALREADY_USED, ROUND_IS_FULL, Candidate, LeagueContext, status_flaw
 
 _CUT_SHORT = "it may be cut short, as it lacks cells and a line break: if it is whole, end its line"
+
+
+class Placed(NamedTuple):
+    """A row, and what it is to the league."""
+
+    row: OwnQuestion
+    reason: str | None  # why it cannot be asked as a new question
+    asked: Asked | None = None
+    outcomes: Sequence[MarketStatus] = ()  # its answer to the question as it was asked
 
 
 class OwnQuestions(OwnMarkets):
@@ -31,7 +43,7 @@ class OwnQuestions(OwnMarkets):
 
     def __init__(self, archive: Archive | None, path: Path, renames: Mapping[str, str] | None = None) -> None:
         super().__init__(archive)
-        self._file = QuestionFile(path, renames)
+        self.store = QuestionStore(path, renames)
         self._compare = lru_cache(2)(_Comparison)
 
     def candidates(
@@ -40,10 +52,18 @@ class OwnQuestions(OwnMarkets):
         """A question's legs are taken or left out together, and count as one towards the rule's `markets`."""
         candidates, taken, room = list[Candidate](), list[Market](), context.rule.markets
         league = context.league
-        for question, reason in self._compared(context, self._file.at_rest()).rows:
-            legs = question.markets(league.operator, context.arena, league.id, deadline)
+        placed = self.placed(context, self.store.at_rest())
+        if context.rule.ask_again:  # A new question never takes the place of one that is under way.
+            placed = sorted(placed, key=lambda each: each.asked is None)
+        for question, reason, asked, _ in placed:
+            if asked and context.rule.ask_again:
+                legs, reason = self._asked_again(asked, question), None
+            else:
+                legs = question.markets(league.operator, context.arena, league.id, deadline)
             if reason:
                 pass
+            elif question.annulled:
+                reason = "it is annulled"
             elif question.outcomes and league.terms.kind == LeagueKind.LIVE:
                 reason = "its outcome is known, and the league is live"
             elif legs[0].end <= deadline:
@@ -61,25 +81,45 @@ class OwnQuestions(OwnMarkets):
             candidates += [Candidate(leg.question, leg, reason) for leg in legs]
         return candidates
 
+    def own_questions(self) -> "OwnQuestions":
+        return self
+
+    def placed(self, context: LeagueContext, rows: Rows) -> Sequence[Placed]:
+        """One for each row, in order."""
+        return self._compared(context, rows).rows
+
     def outcomes(self, context: LeagueContext) -> dict[bytes, MarketStatus]:
-        return self._compared(context, self._file.at_rest()).outcomes
+        return self._compared(context, self.store.at_rest()).outcomes
 
     def differences(self, context: LeagueContext) -> list[Difference]:
-        return self._compared(context, self._file.at_rest()).differences
+        return self._compared(context, self.store.at_rest()).differences
 
     def rules_texts(self) -> dict[bytes, str]:
         try:
-            return {text_hash(each.rules): each.rules for each in self._file.as_it_stands().questions}
+            return {text_hash(each.rules): each.rules for each in self.store.as_it_stands().questions}
         except BadInput:
             return {}
 
     def known_early(self, context: LeagueContext) -> set[bytes]:
         try:
-            return set(self._compared(context, self._file.as_it_stands()).outcomes)
+            return set(self._compared(context, self.store.as_it_stands()).outcomes)
         except BadInput:  # A mistake in the file is reported elsewhere, and must not void the round.
             return set()
 
+    def _asked_again(self, asked: Asked, row: OwnQuestion) -> list[Market]:
+        """Its markets as the chain has them, with the rules and priors that they had from the start."""
+        kept = self.archive.fill_in(asked.markets, priors=True) if self.archive else asked.markets
+        rules = row.rules if text_hash(row.rules) == kept[0].rules_hash else ""
+        even = even_odds(asked.question.kind, len(kept))
+        priors = row.priors if len(row.priors) == len(kept) else [each / CERTAIN for each in even]
+        return [
+            replace(leg, rules=leg.rules or rules, price=prior if leg.price is None else leg.price)
+            for leg, prior in zip(kept, priors, strict=True)
+        ]
+
     def _compared(self, context: LeagueContext, rows: Rows) -> "_Comparison":
+        if not (rows.questions or context.rule.ask_again):
+            raise no_questions(self.store.path)
         return self._compare(rows, context.asked, context.arena, context.league.id)
 
 
@@ -87,7 +127,7 @@ class _Comparison:
     """One version of the file beside the questions that the league has asked. The chain's wording stands."""
 
     def __init__(self, file: Rows, asked: tuple[Asked, ...], arena: Address, league_id: int) -> None:
-        self.rows: list[tuple[OwnQuestion, str | None]] = []  # each with why it cannot be asked
+        self.rows: list[Placed] = []
         self.outcomes: dict[bytes, MarketStatus] = {}
         self.differences: list[Difference] = []
         recognition = Recognition(file.questions, asked, arena, league_id)
@@ -102,13 +142,14 @@ class _Comparison:
                 self._note(
                     Fault.HELD_BACK, None, f"the row of {_quoted(row.text)} is not used, because {doubt}"
                 )
-                self.rows.append((row, doubt))
+                self.rows.append(Placed(row, doubt))
             elif found := recognition.found.get(at):
                 self._compare(row, found, recognition.has_its_own_id(at))
-                self.rows.append((row, ALREADY_USED))
+                given = [self.outcomes[leg] for leg in found.ids if leg in self.outcomes]
+                self.rows.append(Placed(row, ALREADY_USED, found, given))
             else:
                 new = recognition.to_ask(at)
-                self.rows.append((new, None) if new else (row, ALREADY_USED))
+                self.rows.append(Placed(new, None) if new else Placed(row, ALREADY_USED))
         for each in recognition.unfound:
             if not each.is_finished:
                 words = (

@@ -6,12 +6,12 @@ from typing import Annotated, Literal, Self
 from pydantic import Field, StrictInt
 
 from sealcast.protocol.attestation import canonical_json
-from sealcast.protocol.primitives import keccak, to_hex
+from sealcast.protocol.primitives import to_hex
 from sealcast.protocol.signing import Domain
 from sealcast.protocol.types import MarketStatus
 from sealcast.support.files import parse_json
 from sealcast.support.models import Model
-from sealcast.venues.archive import PROPOSALS_SHELF, Archive
+from sealcast.venues.archive import PROPOSALS_SHELF, Archive, league_key
 from sealcast.venues.asked import Asked
 from sealcast.venues.http import SourceError
 
@@ -67,7 +67,7 @@ class _Proposals(Model):
 
 def read_proposals(archive: Archive, domain: Domain, league_id: int) -> Sequence[Proposal]:
     """Raises `SourceError`."""
-    if (data := archive.read(PROPOSALS_SHELF, _key(domain, league_id))) is None:
+    if (data := archive.read(PROPOSALS_SHELF, league_key(domain, league_id))) is None:
         return ()
     try:
         document = parse_json(data)
@@ -80,9 +80,4 @@ def read_proposals(archive: Archive, domain: Domain, league_id: int) -> Sequence
 
 def save_proposals(archive: Archive, domain: Domain, league_id: int, proposals: Sequence[Proposal]) -> None:
     document = _Proposals(version=VERSION, proposals=tuple(proposals)).model_dump(mode="json")
-    archive.save_proposals(_key(domain, league_id), canonical_json(document))
-
-
-def _key(domain: Domain, league_id: int) -> bytes:
-    """Leagues may share an archive."""
-    return keccak(f"{domain.chain_id} {domain.contract.lower()} {league_id}".encode())
+    archive.save_proposals(league_key(domain, league_id), canonical_json(document))

@@ -36,13 +36,15 @@ class QuestionFile:
     def __init__(self, path: Path, renames: Mapping[str, str] | None = None) -> None:
         self.path, self._renames = path, renames
         self._seen: _Seen | None = None
+        self._whole: bytes | None = None
 
     def at_rest(self) -> Rows:
         """Waits until it has stopped changing."""
         give_up = time.monotonic() + PATIENCE
         while time.monotonic() < give_up:
             seen = self._look()
-            if time.monotonic() < seen.since + (REST_MID_LINE if _ends_mid_line(seen.content) else REST):
+            rest = REST_MID_LINE if _ends_mid_line(seen.content) else REST
+            if seen.content != self._whole and time.monotonic() < seen.since + rest:
                 time.sleep(_GLANCE)
             elif rows := self._parsed(seen):
                 return rows
@@ -53,6 +55,10 @@ class QuestionFile:
         if rows := self._parsed(self._look()):
             return rows
         raise BadInput(f"{self.path} is being written")
+
+    def believe(self, content: bytes) -> None:
+        """What this process wrote in one piece needs no wait."""
+        self._whole = content
 
     def _look(self) -> _Seen:
         try:
@@ -70,10 +76,10 @@ class QuestionFile:
         """None if it changed meanwhile."""
         if seen.rows:
             return seen.rows
-        questions = read_questions(self.path, self._renames)[0]
+        questions = read_questions(self.path, self._renames, may_be_empty=True)[0]
         if self._look().content != seen.content:
             return None
-        rows = Rows(questions, questions[-1].is_short and _ends_mid_line(seen.content))
+        rows = Rows(questions, bool(questions) and questions[-1].is_short and _ends_mid_line(seen.content))
         self._seen = replace(seen, rows=rows)
         return rows
 

@@ -6,7 +6,7 @@ import itertools
 import json
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Any, Self
+from typing import Annotated, Any, Self
 
 from pydantic import Field, ValidationError, ValidationInfo, field_validator, model_validator
 
@@ -31,16 +31,17 @@ from sealcast.support.files import check_version, read_toml
 from sealcast.support.models import Model, describe
 from sealcast.support.text import count_of, shorten
 from sealcast.support.times import parse_span
-from sealcast.tables import Column, Table, read_table
+from sealcast.tables import YES_NO, Column, Table, read_table
 from sealcast.tables.answers import OUTCOME_WORDS, Answer, Quantities
 from sealcast.tables.headers import fold, says_percent
-from sealcast.tables.table import Cells
+from sealcast.tables.table import NO_VALUE, Cells
+from sealcast.venues.notices import MAX_TEXT
 from sealcast.venues.polymarket.listing import MAX_LABEL, MAX_QUESTION, MAX_RULES
 from sealcast.venues.question_cells import read_options, read_outcome, read_priors, read_thresholds
 
 MAX_QUESTIONS = 20_000
 MAX_LEGS = 50
-_COLUMNS = (
+COLUMNS = (
     Column("question", ("title",)),
     Column("prior", ("baseline", "probability", "price", "market_price", "priors"), required=False),
     Column("end", ("end_date", "ends", "resolution_date")),
@@ -50,9 +51,12 @@ _COLUMNS = (
     Column("outcome", ("result", "resolution", "answer"), required=False),
     Column("rules", ("resolution_criteria", "description"), required=False),
     *(Column(name, required=False) for name in ("category", "event", "yes_label", "no_label")),
+    *(Column(name, required=False) for name in ("known_at", "clarification", "annulled")),
 )
 _OPTIONAL_TEXTS = ("id", "rules", "category", "event", "yes_label", "no_label")
-_LONGEST = {"text": MAX_QUESTION, "rules": MAX_RULES}
+_LONGEST = {"text": MAX_QUESTION, "rules": MAX_RULES, "clarification": MAX_TEXT, "annulled": MAX_TEXT}
+# What somebody may write under `annulled` for a question that is not.
+_NOT_ANNULLED = {*NO_VALUE, *(word for word, is_yes in YES_NO.items() if not is_yes)}
 # Words that make an unread header look like one of our columns.
 _TELLING_WORDS = {
     "options": ("option", "choice", "answers", "outcomes", "candidate", "alternative", "type"),
@@ -80,8 +84,12 @@ class OwnQuestion(Model):
     event: str = ""
     yes_label: str = ""
     no_label: str = ""
+    # These three are signed into the archive, once it has been asked.
+    known_at: Annotated[int, Field(ge=0, lt=2**36)] | None = None  # when its outcome became known
+    clarification: str = ""  # the latest
+    annulled: str = ""  # why
 
-    @field_validator("text", *_OPTIONAL_TEXTS)
+    @field_validator("text", "clarification", "annulled", *_OPTIONAL_TEXTS)
     @classmethod
     def _check_length(cls, text: str, field: ValidationInfo) -> str:
         text = text.replace("\r\n", "\n")
@@ -156,14 +164,25 @@ class OwnQuestion(Model):
 
 
 def read_questions(
-    path: Path, renames: Mapping[str, str] | None = None
+    path: Path, renames: Mapping[str, str] | None = None, *, may_be_empty: bool = False
 ) -> tuple[list[OwnQuestion], list[str]]:
     """The questions in the file's order, and notes on what was assumed in reading them."""
     table = (
-        _toml_table(path) if path.suffix.lower() == ".toml" else read_table(path, _COLUMNS, renames=renames)
+        _toml_table(path) if path.suffix.lower() == ".toml" else read_table(path, COLUMNS, renames=renames)
     )
-    if not 0 < len(table) <= MAX_QUESTIONS:
-        raise BadInput(f"{path} must have 1 to {MAX_QUESTIONS:,} questions, not {len(table):,}")
+    if not (len(table) or may_be_empty):
+        raise no_questions(path)
+    read = questions_in(table)
+    return read, table.notes + _notes(table, read)
+
+
+def no_questions(path: Path) -> BadInput:
+    return BadInput(f"{path} must have 1 to {MAX_QUESTIONS:,} questions, not 0")
+
+
+def questions_in(table: Table) -> list[OwnQuestion]:
+    if len(table) > MAX_QUESTIONS:
+        raise BadInput(f"{table.source} must have 1 to {MAX_QUESTIONS:,} questions, not {len(table):,}")
     cells: dict[str, Sequence[Any]] = {"question": table.texts("question")}
     cells |= {name: table.texts(name, "") for name in _OPTIONAL_TEXTS}
     table.texts("options", "")  # which refuses text in an unknown encoding
@@ -172,6 +191,11 @@ def read_questions(
     cells["thresholds"] = table.parse("thresholds", lambda cell: read_thresholds(cell, quantities))
     is_grouped = [bool(a or b) for a, b in zip(cells["options"], cells["thresholds"], strict=True)]
     cells["priors"] = _priors(table, is_grouped)
+    cells["known_at"] = [each and int(each.timestamp()) for each in table.optional_times("known_at")]
+    cells["clarification"] = [each or "" for each in table.optional_texts("clarification")]
+    cells["annulled"] = [
+        "" if each.lower() in _NOT_ANNULLED else each for each in table.texts("annulled", "")
+    ]
     short_rows = set(table.short_rows)
     cells["is_short"] = [number in short_rows for number in table.row_numbers]
 
@@ -184,8 +208,7 @@ def read_questions(
             raise table.error(index, describe(error)) from None
         if questions.setdefault(question.key, question) is not question:
             raise table.error(index, f"{shorten(question.id or question.text)!r} is there twice")
-    read = _with_outcomes(table, list(questions.values()))
-    return read, table.notes + _notes(table, read)
+    return _with_outcomes(table, list(questions.values()))
 
 
 def _priors(table: Table, is_grouped: Sequence[bool]) -> list[tuple[float, ...]]:
@@ -218,7 +241,7 @@ def _with_outcomes(table: Table, questions: Sequence[OwnQuestion]) -> list[OwnQu
 def _notes(table: Table, questions: Sequence[OwnQuestion]) -> list[str]:
     notes = []
     for header in table.unread:
-        if column := _column_like(header, [column.name for column in _COLUMNS if not table.has(column.name)]):
+        if column := _column_like(header, [column.name for column in COLUMNS if not table.has(column.name)]):
             notes.append(f"the column {shorten(header)!r} is not read; if it holds the {column}, name it so")
     if unpriced := sum(not question.priors for question in questions):
         notes.append(f"{count_of(unpriced, 'question')} with no prior will be scored against even odds")
@@ -252,15 +275,15 @@ def _toml_table(path: Path) -> Table:
     rows = next(iter(document.values()), None) if set(document) in ({"question"}, {"questions"}) else None
     if not isinstance(rows, list) or not all(isinstance(row, dict) for row in rows):
         raise BadInput(f"{path} must hold one [[question]] table for each question, and nothing else")
-    names = {fold(alias): column.name for column in _COLUMNS for alias in (*column.aliases, column.name)}
+    names = {fold(alias): column.name for column in COLUMNS for alias in (*column.aliases, column.name)}
     names["text"] = "question"
-    cells: dict[str, list[str]] = {column.name: [""] * len(rows) for column in _COLUMNS}
+    cells: dict[str, list[str]] = {column.name: [""] * len(rows) for column in COLUMNS}
     for index, row in enumerate(rows):
         for key, value in row.items():
             name = names.get(fold(key), "")
             is_misplaced_list = isinstance(value, list) and name not in ("options", "thresholds", "prior")
             if not name or is_misplaced_list or isinstance(value, dict):
-                known = ", ".join(column.name for column in _COLUMNS)
+                known = ", ".join(column.name for column in COLUMNS)
                 raise BadInput(f"{path}, question {index + 1}: cannot use {shorten(key)!r}; keys are {known}")
             cells[name][index] = _cell(value)
     columns = {name: Cells(name, each, range(len(rows))) for name, each in cells.items()}

@@ -17,7 +17,7 @@ VERSION = 1
 MAX_OPTIONS = 32  # of a neg-risk event that is taken as one question
 POLYMARKET, QUESTIONS = "polymarket", "questions"
 # The only settings that apply to a league of the operator's own questions.
-QUESTION_SETTINGS = ("markets", "min_markets")
+QUESTION_SETTINGS = ("markets", "min_markets", "ask_again")
 
 _Positive = Annotated[int, Field(gt=0)]
 _Fraction = Annotated[float, Field(ge=0, le=1)]
@@ -54,6 +54,7 @@ class Rule(Model):
     repeat_events: bool = False
     baseline_max_spread: _Fraction = WIDEST_SPREAD
     group_events: bool = False  # whether a neg-risk market brings its siblings, as one question
+    ask_again: bool = False  # whether each round asks every open question, as in a team's season
 
     @model_validator(mode="after")
     def _check_order(self) -> Self:
@@ -90,6 +91,12 @@ class Rule(Model):
             "The baseline is the operator's priors, or even odds where it gives none, "
             "and the operator reports the outcomes."
         )
+        if self.ask_again:
+            words = (
+                "Each round asks the operator's own questions that are still open, so a forecast is updated "
+                "by sealing it again. The baseline is the operator's priors, or even odds where it gives "
+                "none. The operator reports the outcomes, before a question's end if they are known by then."
+            )
         if source == POLYMARKET:
             words = (
                 f"Each round takes up to {self.markets} Polymarket markets that are new to the league, "
@@ -102,7 +109,10 @@ class Rule(Model):
             words += (
                 f" A neg-risk market and its likeliest siblings, {MAX_OPTIONS} at most, are one question."
             )
-        return f"{words}\n{canonical_json(self.settings(source)).decode()}"
+        settings = self.settings(source)
+        if not self.ask_again:  # Other leagues' rules read as they always have.
+            del settings["ask_again"]
+        return f"{words}\n{canonical_json(settings).decode()}"
 
 
 def published_settings(league_rules: str) -> dict[str, Any]:

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Protocol
+from typing import TYPE_CHECKING, Any, Protocol
 
 from sealcast.protocol.primitives import Address
 from sealcast.protocol.types import League, Market, MarketStatus
@@ -12,6 +12,9 @@ from sealcast.venues.audit import Baseline, PriceAudit
 from sealcast.venues.evidence import Reading
 from sealcast.venues.http import SourceError
 from sealcast.venues.rule import Rule
+
+if TYPE_CHECKING:
+    from sealcast.venues.own_questions import OwnQuestions
 
 # A Unix time, and a price from 0 to 1.
 PricePoint = tuple[int, float]
@@ -84,6 +87,10 @@ class Venue(Protocol):
     def differences(self, context: LeagueContext) -> list[Difference]:
         """Where it no longer agrees with the questions that were asked."""
         return []
+
+    def own_questions(self) -> "OwnQuestions | None":
+        """The part of it that has a file of questions, which an organiser can edit."""
+        return None
 
     def rules_texts(self) -> dict[bytes, str]:
         """By their hashes, those that it has at hand, for an archive that has lost them."""

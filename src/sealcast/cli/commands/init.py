@@ -27,7 +27,10 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "--every",
         type=seconds(60, 365 * DAY),
         metavar="SPAN",
-        help="between rounds; try 5m to see a whole round in minutes (default: 1d; in a price league, 1h)",
+        help="between rounds; try 5m to see a whole round in minutes (default: 1d; --team, 7d; prices, 1h)",
+    )
+    parser.add_argument(
+        "--team", action="store_true", help="a private, weekly tournament on its own chain, with standings"
     )
     parser.add_argument("--members-only", action="store_true", help="only those whom you invite can enter")
     parser.add_argument(
@@ -44,10 +47,14 @@ def run(arguments: argparse.Namespace) -> int:
     folder, chain = arguments.folder, arguments.chain
     wanted = (folder.resolve().name or "League") if arguments.name is None else arguments.name
     name = parse_line(wanted, "a league's name")
-    every = arguments.every or (HOUR if arguments.price_league else DAY)
+    if arguments.team and (arguments.price_league or chain != "local"):
+        raise BadInput("a team asks its own questions on its own chain: leave out --chain and --price-league")
+    every = arguments.every or (7 * DAY if arguments.team else HOUR if arguments.price_league else DAY)
     if arguments.price_league and every < HOUR:
         raise BadInput("a price league's rounds are at least an hour apart")
-    wishes = Wishes(name, chain, every, arguments.members_only, arguments.price_league)
+    wishes = Wishes(
+        name, chain, every, arguments.members_only or arguments.team, arguments.price_league, arguments.team
+    )
     check_unused(folder)
     password = choose_password() if chain != "local" else None
     addresses = write_folder(folder, wishes, password)
@@ -57,7 +64,9 @@ def run(arguments: argparse.Namespace) -> int:
         return 0
     say(f"Wrote {folder}:")
     say(f"  {CONFIG:15}its settings; some are fixed by the first start, so read it first")
-    if wishes.has_own_questions:
+    if wishes.team:
+        say("  questions.csv  its questions, which the organiser's pages write and you can edit too")
+    elif wishes.has_own_questions:
         say("  questions.csv  example questions, to replace with your own")
     protection = "encrypted with your password" if password else "with their passwords beside them"
     say(f"  keys/          its keys, {protection}; keep them private, and back them up")

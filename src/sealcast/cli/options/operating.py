@@ -93,5 +93,6 @@ def check_questions(config: "LeagueConfig") -> None:
     from sealcast.venues.questions import read_questions
 
     if config.league.questions:
-        for assumption in read_questions(config.league.questions, config.league.columns)[1]:
+        file, is_season = (config.league.questions, config.league.columns), config.selection.rule.ask_again
+        for assumption in read_questions(*file, may_be_empty=is_season)[1]:
             note(assumption)

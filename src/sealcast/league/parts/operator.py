@@ -55,7 +55,8 @@ def operator_part(
         venue = stack.enter_context(host.venue(archive := Archive(host.archive_folder)))
         if not config.prices.feeds:
             venue.check_usable()
-        sender = _open_sender(stack, host, state or host.data / "transactions.sqlite", found)
+        key = host.key(config.chain.keystore)
+        sender = _open_sender(stack, host, key, state or host.data / "transactions.sqlite", found)
         if found and not (config.chain.arena or config.deployment.exists()):
             raise found[0]
         arena, cache = arena_of(config, host.rpc, sender), host.log_cache("operator")
@@ -64,7 +65,8 @@ def operator_part(
         _stop_unless_owing(found, history)
         # The file is read anew for each round, so in a running league a slip in it is an alert that clears.
         if config.league.questions and not (history and history.rounds):
-            read_questions(config.league.questions, config.league.columns)
+            is_season = config.selection.rule.ask_again
+            read_questions(config.league.questions, config.league.columns, may_be_empty=is_season)
         rules = host.simulation.rules if host.simulation else None
         history = history or create_league(config, arena, sender, cache, rules).refresh()
         league = history.league
@@ -88,7 +90,7 @@ def operator_part(
             writes = simulated_writes(host.rpc, league, config.prices.max_age) if config.chain.local else None
             operator: Operator = PriceKeeper(*parts, feed_writes=writes)
         else:
-            operator = Operator(*parts)
+            operator = Operator(*parts, key)
         if host.chain:
             host.alerts.watch("clock-wrong", host.chain.clock_problem)
             host.alerts.watch("chain-intruded", host.chain.intrusion)
@@ -96,9 +98,8 @@ def operator_part(
         yield operator
 
 
-def _open_sender(stack: ExitStack, host: Host, path: Path, faults: list[SealcastError]) -> Sender:
+def _open_sender(stack: ExitStack, host: Host, key: bytes, path: Path, faults: list[SealcastError]) -> Sender:
     """If its file cannot be used, it keeps its transactions only in memory."""
-    key = host.key(host.config.chain.keystore)
     with _noting(faults, UnusableDatabase, DatabaseUnavailable):
         store = stack.enter_context(open_database(path))
         sender = Sender(host.rpc, key, store, host.policy)
