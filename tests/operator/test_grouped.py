@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 
 from sealcast.contracts.resolver import NO_PAYOUTS, YES_PAYOUTS
+from sealcast.history.baselines import baseline_of
 from sealcast.protocol.types import MarketStatus
 from tests.support.cli import sealcast
 from tests.support.league import address
@@ -77,7 +78,7 @@ def test_own_questions_with_no_prior_are_resolved_by_name(world, own):
 
     history = world.history()
     assert history.rounds[own.id].prices == (3333, 3333, 3333, 2500, 5000, 7500, 5000)
-    assert history.is_at_even_odds
+    assert baseline_of(history) == "even odds"
     assert history.records[address("ann")].agent_error == (26 + 27 + 25) * 10**6
     assert verify(world, own)["verified"]
     assert [market["question"] for market in ok("round", "open")["markets"]] == ["Later? (A)", "Later? (B)"]
@@ -127,7 +128,7 @@ def test_the_recorded_world_cup_plays_through_a_live_round_as_one_question(data,
 
         history = world.history()
         assert history.rounds[round_.id].outcomes.count(MarketStatus.YES) == 1
-        assert (history.rounds[round_.id].prices[0], history.is_at_even_odds) == (2295, False)
+        assert (history.rounds[round_.id].prices[0], baseline_of(history)) == (2295, "market")
         assert history.records[address("ann")].agent_error == 2 * 5000**2
         report = verify(world, round_)
         assert (report["verified"], report["audit"]["agree"]) == (True, 29)

@@ -78,7 +78,7 @@ def test_the_baselines_pick_the_highest_volume_not_held_and_the_lowest_key(leagu
 def test_with_no_market_only_json_says_market_implied(league, monkeypatch):
     words = ["paper", "books", "--rpc", league.chain.url, "--arena", league.arena.address, "--no-cache"]
     assert "baseline:market-implied" in sealcast(*words).out
-    monkeypatch.setattr(type(league.history()), "is_at_even_odds", True)
+    monkeypatch.setattr("sealcast.history.baselines.NO_PRICES", "")
     for text in (sealcast(*words).out, sealcast(*words, "--agent", "baseline:even-odds").out):
         assert "baseline:even-odds" in text and "market-implied" not in text
     for name in ("baseline:even-odds", "baseline:market-implied"):

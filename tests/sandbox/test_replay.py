@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 
+from sealcast.history.baselines import baseline_of
 from sealcast.history.verify import verify_bundle
 from sealcast.protocol.primitives import to_hex
 from sealcast.protocol.scores import brier
@@ -85,7 +86,7 @@ def test_all_of_a_set_with_the_datasets_kept_apart_from_the_markets(data, tmp_pa
     assert (by_name(apart)["random"]["predictions"], by_name(apart)["random"]["market_brier"]) == (721, 0.25)
 
     markets, datasets = (verify_bundle(Path(each["bundle"])).history for each in (board, apart))
-    assert (markets.is_at_even_odds, datasets.is_at_even_odds) == (False, True)
+    assert (baseline_of(markets), baseline_of(datasets)) == ("market", "even odds")
     sources = Counter(market.category for past in markets.rounds.values() for market in past.round.markets)
     assert sources == {"polymarket": 53, "manifold": 34, "metaculus": 31, "infer": 14}
     horizons = {day_of(past.resolved.time) for past in datasets.rounds.values()}
@@ -123,7 +124,7 @@ def test_a_table_of_thresholds_with_no_price_and_old_dates_is_played_at_even_odd
     history = verify_bundle(tmp_path / "bundle.json").history
     assert [source["name"] for source in board["sources"]] == ["a", "b", "c"]
     days = [day_of(past.resolved.time) for past in history.rounds.values()]
-    assert (days, history.is_at_even_odds) == (["1999-01-01", "2001-05-01", "2001-05-02"], True)
+    assert (days, baseline_of(history)) == (["1999-01-01", "2001-05-01", "2001-05-02"], "even odds")
     goals = history.rounds[2]
     assert (goals.questions[0].leg_names, goals.prices) == (("at most 0.5", "at most 2"), (3333, 6667))
     assert goals.entries[by_name(board)["bob"]["address"]].answered == (False, True)

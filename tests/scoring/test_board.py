@@ -157,7 +157,10 @@ def test_reports_of_agents_with_nothing_to_decompose():
 @pytest.mark.parametrize(
     ("forecaster", "sentence"),
     [
-        (lambda price, truth, noise: truth, "Beats the market, mostly by telling YES from NO"),
+        (
+            lambda price, truth, noise: truth,
+            "Beats the market (prices not audited), mostly by telling YES from NO",
+        ),
         (lambda price, truth, noise: price, "Copies the market"),
         (lambda price, truth, noise: price * 0 + 0.5, "Gives every market the same forecast"),
         (lambda price, truth, noise: tilt(price, 0.6 * noise), "Tracks the market and adds noise"),

@@ -27,7 +27,7 @@ class Means(Document):
 
     brier: float | None
     market_brier: float | None
-    alpha: float | None = Field(description="The market's Brier score minus the agent's.")
+    alpha: float | None = Field(description="The baseline's Brier score minus the agent's.")
 
 
 class Transaction(Document):

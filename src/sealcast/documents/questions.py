@@ -8,6 +8,7 @@ from pydantic import Field
 
 from sealcast.documents.common import Document
 from sealcast.protocol.questions import QuestionKind, upper_label
+from sealcast.scoring.ranking import Baseline
 
 QuestionState = Literal["open", "pending", "resolved", "void"]
 
@@ -54,6 +55,9 @@ class QuestionDocument(Document):
     answer: str | None
     provisional: bool = Field(description="Its outcome is the resolver's, and is not in the arena yet.")
     proposed: ProposedOutcome | None = None
+    baseline_kind: Baseline | None = Field(
+        default=None, description="What its legs' baselines are. Null until that is known."
+    )
     legs: list[Leg]
 
 

@@ -7,10 +7,12 @@ from pydantic import Field
 
 from sealcast.contracts.resolver import OracleKind
 from sealcast.documents.common import Document, hash_or_none
+from sealcast.history.baselines import known_baselines
 from sealcast.history.model import History, RoundHistory
 from sealcast.history.validity import oracles_of
 from sealcast.protocol.primitives import to_hex
 from sealcast.protocol.types import ENTRY_STEPS, RoundState
+from sealcast.scoring.ranking import Baseline
 from sealcast.support.times import time_text
 
 
@@ -43,6 +45,7 @@ class MarketCore(Document):
 
 class ReportedMarket(MarketCore):
     oracle: OracleKind
+    baseline_kind: Baseline | None
 
 
 class RoundReport(RoundCore):
@@ -53,9 +56,10 @@ class RoundReport(RoundCore):
 
     @classmethod
     def of(cls, history: History, past: RoundHistory) -> Self:
-        oracles = enumerate(oracles_of(history, past))
+        kinds = enumerate(zip(oracles_of(history, past), known_baselines(history, past), strict=True))
         markets = [
-            ReportedMarket(**vars(market_core(past, index)), oracle=oracle) for index, oracle in oracles
+            ReportedMarket(**vars(market_core(past, index)), oracle=oracle, baseline_kind=baseline)
+            for index, (oracle, baseline) in kinds
         ]
         return cls(**vars(round_core(history, past)), entry_states=entry_states(past), markets=markets)
 

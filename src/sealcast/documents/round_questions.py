@@ -18,10 +18,12 @@ from sealcast.documents.questions import (
     spread_of,
     state_of,
 )
+from sealcast.history.baselines import known_baselines
 from sealcast.history.model import Entry, History, RoundHistory
 from sealcast.history.preview import Preview
 from sealcast.protocol.questions import Question
 from sealcast.protocol.types import CERTAIN, NO_PRICE, RESOLVED_EARLY, MarketStatus, RoundState
+from sealcast.scoring.ranking import Baseline
 from sealcast.support.times import time_text
 
 _ROUND_STATES: dict[RoundState, QuestionState] = {RoundState.OPEN: "open", RoundState.VOID: "void"}
@@ -83,6 +85,10 @@ class RoundQuestions:
         )
 
     @cached_property
+    def _baselines(self) -> list[Baseline | None]:
+        return known_baselines(self._history, self._past)
+
+    @cached_property
     def _spreads(self) -> list[Spread | None]:
         return spreads_of(self._past, map(self._preview.opened, self._past.entries.values()))
 
@@ -112,6 +118,7 @@ class RoundQuestions:
             answer=answer_of(question.kind, legs, markets[0].outcomes[1]),
             provisional=has_outcome and not self._past.resolved,
             proposed=self._proposed(question) if state_of(legs) == "pending" else None,
+            baseline_kind=self._baselines[question.legs[0]],
             legs=legs,
         )
 

@@ -1,7 +1,7 @@
 """The result of verifying a league or a bundle, and the findings that it is made of."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Literal
 
@@ -110,10 +110,11 @@ class Verification:
         self._history, self.on_chain, self.bundle = history, on_chain, bundle
         self.failures, self.unchecked, self.notes = findings.failures, findings.unchecked, findings.notes
 
-    def adding(self, more: Findings) -> "Verification":
+    def adding(self, more: Findings, *, prices_audited: bool = False) -> "Verification":
         findings = Findings(list(self.failures), list(self.unchecked), list(self.notes))
         findings.extend(more)
-        return Verification(self._history, findings, on_chain=self.on_chain, bundle=self.bundle)
+        history = replace(self.history, prices_audited=True) if prices_audited else self._history
+        return Verification(history, findings, on_chain=self.on_chain, bundle=self.bundle)
 
     def with_notes_on(self, round_id: int | None) -> "Verification":
         """Leaves out other rounds' notes. Failures stay, whichever round they are in."""

@@ -15,7 +15,7 @@ from sealcast.protocol.journal import Journal
 from sealcast.protocol.packing import pack_entries
 from sealcast.protocol.price_legs import AUTONOMOUS_RULES
 from sealcast.protocol.primitives import ZERO_HASH, Address, keccak
-from sealcast.protocol.questions import Question, even_odds_of, questions_of
+from sealcast.protocol.questions import Question, questions_of
 from sealcast.protocol.scores import Truths
 from sealcast.protocol.signing import Domain
 from sealcast.protocol.types import (
@@ -190,6 +190,8 @@ class History:
     # The logs that it was built from, in the order of their journals.
     logs: Sequence[Log] = field(default_factory=list, repr=False)
     publisher_logs: Sequence[Log] = field(default_factory=list, repr=False)
+    # No log gives this. A verification sets it, once something besides the operator vouches for every price.
+    prices_audited: bool = False
 
     @property
     def journals(self) -> tuple[Sequence[Log], Sequence[Log]]:
@@ -205,18 +207,6 @@ class History:
     def is_autonomous(self) -> bool:
         """Whether it says that it is a price league. Verifying it against a node shows whether it is."""
         return self.league.terms.rules == AUTONOMOUS_RULES
-
-    @property
-    def is_at_even_odds(self) -> bool:
-        """Whether every baseline so far is even odds, on questions of the operator's own."""
-        is_priced = False
-        for past in self.rounds.values():
-            markets = past.round.markets
-            for market, price, even in zip(markets, past.prices, even_odds_of(markets), strict=False):
-                if market.oracle != self.league.operator or (price <= CERTAIN and price != even):
-                    return False
-                is_priced |= price == even
-        return is_priced
 
     def continues(self, earlier: "History") -> bool:
         """Whether one reader reached this snapshot from `earlier` by adding logs, with no reorg between."""

@@ -15,6 +15,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from sealcast.history.baselines import baseline_of, baselines_of
 from sealcast.history.model import History, RoundHistory
 from sealcast.history.validity import labels_of
 from sealcast.protocol.answered import answered_of
@@ -34,17 +35,10 @@ from sealcast.scoring.predictions import (
     encode,
     link_events,
 )
-from sealcast.scoring.ranking import Baseline
+from sealcast.scoring.ranking import BASELINES, Baseline
 
 if TYPE_CHECKING:
     from sealcast.history.preview import Preview
-
-
-def baseline_of(history: History) -> Baseline:
-    """What every surface calls the league's baseline."""
-    if history.is_autonomous:
-        return Baseline.RANDOM_WALK
-    return Baseline.EVEN_ODDS if history.is_at_even_odds else Baseline.MARKET
 
 
 def league_predictions(history: History, preview: "Preview | None" = None) -> Predictions:
@@ -100,6 +94,7 @@ def league_predictions(history: History, preview: "Preview | None" = None) -> Pr
     sizes = np.array([len(each.legs) for each in questions], np.int32)
     question = np.repeat(np.arange(len(questions), dtype=np.int32), sizes)
     slot = np.array(slot_rows, np.int32)
+    baseline = baseline_of(history)
     table = Predictions(
         roster=[
             Entrant(history.name_of(agent), agent, record.entries, pending[agent], unsettled[agent])
@@ -124,12 +119,16 @@ def league_predictions(history: History, preview: "Preview | None" = None) -> Pr
         pending_rounds=pending_rounds,
         pending_predictions=left_out[Outcome.PENDING],
         void_predictions=left_out[Outcome.VOID],
-        baseline=baseline_of(history),
+        baseline=baseline,
+        prices_audited=history.prices_audited,
         answered=np.array(answers, np.int8),
         later=_later(history, entered, preview, question, category, times) if preview else None,
         first_deadlines=_first_deadlines(history),
         is_self_reported=history.league.terms.kind is not LeagueKind.RETROSPECTIVE,
     )
+    if baseline is Baseline.MIXED:
+        codes = [BASELINES.index(kind) for past in entered for kind in baselines_of(history, past)]
+        table = replace(table, baselines=np.array(codes, np.int8)[slot]).named_for_its_rows()
     if any(each.is_grouped for each in questions):
         kinds = [each.kind for each in questions]
         return replace(table, question=question[slot], leg=slot, questions=Questions(kinds, sizes))
@@ -215,6 +214,7 @@ def _forecasts(history: History, preview: "Preview | None") -> Iterator[Forecast
         deadline = datetime.fromtimestamp(past.round.schedule.commit_deadline, UTC)
         later = [_probability(price) for price in _later_prices_of(past, history.time, preview)]
         legs = [(question, leg) for question in past.questions for leg in range(len(question.legs))]
+        kinds = baselines_of(history, past)
         for agent, recorded in past.entries.items():
             entry = preview.opened(recorded) if preview else recorded
             answered = entry.answered or unknown
@@ -245,6 +245,7 @@ def _forecasts(history: History, preview: "Preview | None") -> Iterator[Forecast
                     answered=answered[index],
                     later_price=later[index],
                     deadline=deadline,
+                    baseline=kinds[index],
                 )
 
 

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from sealcast.errors import BadInput
-from sealcast.scoring import inference
+from sealcast.scoring import inference, verdicts
 from sealcast.scoring.later import later_figures
 from sealcast.scoring.predictions import Predictions, category_name
 from sealcast.scoring.ranking import (
@@ -39,7 +39,7 @@ class BoardRow:
     predictions: int
     brier: float | None
     market_brier: float | None
-    alpha: float | None = field(metadata=about("The market's Brier score minus the agent's."))
+    alpha: float | None = field(metadata=about("The baseline's Brier score minus the agent's."))
     alpha_low: float | None
     alpha_high: float | None
     rank_score: float | None
@@ -72,6 +72,9 @@ class BoardRow:
         metadata=about("Why the interval shows no difference from the baseline.")
     )
     events: int = field(metadata=about("Its questions, with those that are linked or asked again as one."))
+    beats: str | None = field(
+        metadata=about("With a verdict: what it beats, and whether those prices were audited.")
+    )
 
     def to_dict(self) -> dict[str, Any]:
         return dict(vars(self))
@@ -83,7 +86,9 @@ class Scope:
 
     window: str
     category: str | None
-    baseline: str = field(metadata=about("What alpha is measured against: market, even odds or random walk."))
+    baseline: str = field(
+        metadata=about("What alpha is measured against: market, prior, even odds, random walk or mixed.")
+    )
 
 
 @dataclass
@@ -100,6 +105,9 @@ class BoardSummary(Scope):
     left_out: dict[str, int]
     beating_market: int
     conclusion: str
+    baselines: dict[str, int] = field(metadata=about("How many predictions are scored against each kind."))
+    prices_audited: bool
+    cautions: list[str] = field(metadata=about("The ways in which this board could flatter an agent."))
     ranking: dict[str, Any] = field(metadata=about("The ranking contract: its version, constants and rules."))
 
 
@@ -112,7 +120,10 @@ class Board:
     # The predictions inside the window and category, and the roster's agents in rank order.
     table: Predictions
     order: list[int]
-    ranking: Ranking = DEFAULT_RANKING
+    ranking: Ranking
+    # Of the whole record, whatever the window and category.
+    beaten: str
+    cautions: list[str]
 
     def standing(self, agent: int) -> BoardRow:
         """The row of an agent, by its index in the roster."""
@@ -124,13 +135,12 @@ class Board:
 
     @property
     def conclusion(self) -> str:
-        baseline = self.table.baseline.the
         if winners := sum(row.beats_market for row in self.agents):
-            return f"{count_of(winners, 'agent beats', 'agents beat')} {baseline}."
+            return f"{count_of(winners, 'agent beats', 'agents beat')} {self.beaten}."
         could_be_ahead = sum(
             row.alpha_high is None or row.alpha_high > CLOSE_MARGIN for row in self.agents if row.rank
         )
-        return f"Nobody has been shown to beat {baseline}." + (
+        return f"Nobody has been shown to beat {self.beaten}." + (
             f" For {count_of(could_be_ahead, 'agent')} there is too little evidence to tell."
             if could_be_ahead
             else ""
@@ -154,6 +164,9 @@ class Board:
             left_out={"pending": table.pending_predictions, "void": table.void_predictions},
             beating_market=sum(row.beats_market for row in self.agents),
             conclusion=self.conclusion,
+            baselines={kind.value: count for kind, count in table.count_baselines().items()},
+            prices_audited=table.prices_audited,
+            cautions=self.cautions,
             ranking=ranking_contract(self.ranking, table.baseline),
         )
         return {"agents": [row.to_dict() for row in self.agents], **as_json(summary)}
@@ -174,16 +187,9 @@ def build_board(
     part = whole if shown is table else totals(shown, shown.agent, entrants, ranking=ranking)
 
     is_ranked = ~table.unranked
-    # The verdict uses the whole record. With a test for each window and category, some would pass by luck.
-    log_e_values = inference.log_e_value(whole.total_alpha, whole.verdict_variance)
-    # An agent with an unsettled entry gets no verdict: it may have settled its wins and held back a loss.
-    is_waiting = np.array([entrant.rounds_unsettled > 0 for entrant in table.roster], np.bool_)
-    beats_market = inference.verdicts(
-        np.where(is_waiting | ~is_ranked, -np.inf, log_e_values),
-        inference.error_shares(entrants, table.first_deadlines, ranking),
-        ranking,
-    ).tolist()
-    e_values = np.exp(np.minimum(log_e_values, _LARGEST_LOG_E_VALUE)).tolist()
+    judged = verdicts.judge(table, whole, ranking)
+    texts, is_waiting = verdicts.beaten_by_each(table, judged.has_edge), judged.is_waiting.tolist()
+    e_values = np.exp(np.minimum(judged.log_e_values, _LARGEST_LOG_E_VALUE)).tolist()
     ranked = is_ranked.tolist()
     qualified = (is_ranked & (whole.rounds_scored >= QUALIFYING_ROUNDS)).tolist()
     counts_questions = ranking.settings.counts_questions
@@ -198,7 +204,7 @@ def build_board(
     def sort_key(agent: int) -> tuple[bool, bool, bool, bool, float, int, str, str]:
         entrant, predictions = table.roster[agent], figures[agent]["predictions"]
         is_held_back = counts_questions and qualified[agent] and is_small[agent]
-        tier = (not ranked[agent], not qualified[agent], is_held_back, entrant.rounds_unsettled > 0)
+        tier = (not ranked[agent], not qualified[agent], is_held_back, is_waiting[agent])
         return *tier, -rank_scores[agent], -predictions, entrant.name, entrant.address or ""
 
     def row(rank: int, agent: int) -> BoardRow:
@@ -206,7 +212,8 @@ def build_board(
         return BoardRow(
             rank=rank if ranked[agent] else None,
             rank_score=rank_scores[agent] if own["predictions"] and ranked[agent] else None,
-            beats_market=beats_market[agent],
+            beats_market=agent in texts,
+            beats=texts.get(agent),
             qualified=qualified[agent],
             small_sample=is_small[agent],
             e_value=e_values[agent],
@@ -226,6 +233,8 @@ def build_board(
         table=shown,
         order=order,
         ranking=ranking,
+        beaten=verdicts.beaten(table, judged.has_edge) if texts else table.baseline.the,
+        cautions=list(verdicts.cautions(table, ranking)),
     )
 
 

@@ -120,8 +120,8 @@ def diagnose(row: BoardRow, answered: Predictions, split: dict[str, float]) -> s
         return "Answered nothing, so there is no forecast of its own to judge."
     if row.beats_market and alpha > 0:
         if split["resolution_gain"] >= split["reliability_gap"]:
-            return f"Beats {baseline.the}, mostly by telling YES from NO better than {baseline.level} does."
-        return f"Beats {baseline.the}, mostly by being better calibrated than {baseline.level}."
+            return f"Beats {row.beats}, mostly by telling YES from NO better than {baseline.level} does."
+        return f"Beats {row.beats}, mostly by being better calibrated than {baseline.level}."
 
     forecast, price = answered.forecast / answered.scale, answered.price / answered.scale
     departure = forecast - price

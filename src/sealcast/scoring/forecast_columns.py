@@ -51,7 +51,7 @@ COLUMNS = (
     _optional("filled_in"),
     _optional("later_price"),
     # Read only in a league's export.
-    *map(_optional, (*LEAGUE_COLUMNS, "league_baseline", "deadline", "question_kind")),
+    *map(_optional, (*LEAGUE_COLUMNS, "league_baseline", "baseline_kind", "deadline", "question_kind")),
 )
 
 # Words in an unread header that suggest one of ours, in order of precedence.

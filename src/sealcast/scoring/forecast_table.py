@@ -69,6 +69,7 @@ class Forecast(NamedTuple):
     answered: bool | None = True  # None where a league's entry does not say
     later_price: Decimal | None = None
     deadline: datetime | None = None  # only in a league's export
+    baseline: Baseline | None = None  # likewise
 
     @property
     def leg_order(self) -> Decimal:
@@ -167,11 +168,18 @@ def forecasts_csv(
     cells = (
         (
             *(*row[: len(first)], _utc_text(row.resolved_at), *league, _utc_text(row.deadline)),
-            *(row.kind.value, row.option, row.threshold, row.answered, row.later_price),
+            *(
+                row.kind.value,
+                row.option,
+                row.threshold,
+                row.answered,
+                row.later_price,
+                row.baseline and row.baseline.value,
+            ),
         )
         for row in rows
     )
-    return csv_bytes([*first, "resolved_at", *LEAGUE_COLUMNS, *added], cells)
+    return csv_bytes([*first, "resolved_at", *LEAGUE_COLUMNS, *added, "baseline_kind"], cells)
 
 
 @lru_cache(maxsize=2)  # consecutive rows belong to one round, and share its two times

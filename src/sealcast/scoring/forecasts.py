@@ -147,6 +147,7 @@ def _exported_columns(table: Table) -> dict[str, Coded[Any]]:
         "kind": kinds,
         "threshold": coded(table, "threshold", optional_thresholds),
         "answered": words("answered", {**YES_NO, "": None}),
+        "baseline": words("baseline_kind", {**{kind.value: kind for kind in Baseline}, "": None}),
         "deadline": coded(table, "deadline", Table.optional_times),
     }
 

@@ -13,7 +13,7 @@ from numpy.typing import DTypeLike, NDArray
 
 from sealcast.errors import BadInput
 from sealcast.protocol.questions import QuestionKind
-from sealcast.scoring.ranking import Baseline
+from sealcast.scoring.ranking import BASELINES, Baseline
 from sealcast.support.text import folded, shorten
 
 T = TypeVar("T")
@@ -29,7 +29,7 @@ _ADDRESS_START = re.compile(r"0x[0-9a-fA-F]{6,}")
 _COLUMNS = (
     *("agent", "round", "market", "event", "category"),
     *("forecast", "price", "outcome", "forfeited", "resolved_at"),
-    *("answered", "question", "leg"),
+    *("answered", "question", "leg", "baselines"),
 )
 
 
@@ -108,6 +108,10 @@ class Predictions:
     pending_predictions: int = 0
     void_predictions: int = 0
     baseline: Baseline = Baseline.MARKET
+    # Each row's place in BASELINES. None if all have `baseline`.
+    baselines: Codes | None = None
+    # Whether the prices were checked against something other than the operator's word.
+    prices_audited: bool = False
     # Each row's Answer. None if all are given.
     answered: Codes | None = None
     # Each row's place in `questions`, and a number that orders a question's legs. None if none is grouped.
@@ -126,7 +130,19 @@ class Predictions:
     def take(self, rows: Flags | Codes) -> "Predictions":
         """These rows, with the same roster."""
         columns = {name: getattr(self, name) for name in _COLUMNS}
-        return replace(self, **{name: column[rows] for name, column in columns.items() if column is not None})
+        taken = replace(self, **{name: each[rows] for name, each in columns.items() if each is not None})
+        return taken if self.baselines is None else taken.named_for_its_rows()
+
+    def named_for_its_rows(self) -> "Predictions":
+        return replace(self, baseline=Baseline.of(self.count_baselines())) if len(self) else self
+
+    def count_baselines(self, rows: Flags | None = None) -> dict[Baseline, int]:
+        """How many predictions, of all or of these rows, are scored against each kind."""
+        if self.baselines is None:
+            count = len(self) if rows is None else int(rows.sum())
+            return {self.baseline: count} if count else {}
+        counts = np.bincount(self.baselines if rows is None else self.baselines[rows]).tolist()
+        return {kind: count for kind, count in zip(BASELINES, counts, strict=False) if count}
 
     @property
     def filled_in(self) -> Flags:

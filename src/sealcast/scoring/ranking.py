@@ -1,5 +1,6 @@
 """The ranking contracts: the constants that sort every board, the same in words, and the time windows."""
 
+from collections.abc import Iterable
 from enum import StrEnum
 from typing import Any, Final, Literal, NamedTuple
 
@@ -68,19 +69,33 @@ DEFAULT_RANKING: Final = Ranking.V3
 class Baseline(StrEnum):
     """What alpha is measured against, in the words that every surface uses for it."""
 
-    MARKET = "market"  # an operator's priors too
+    MARKET = "market"
+    PRIOR = "prior"  # the operator's own guess
     EVEN_ODDS = "even odds"
     RANDOM_WALK = "random walk"
+    MIXED = "mixed"  # of several questions, or of one whose kind is not known yet
+
+    @classmethod
+    def of(cls, kinds: "Iterable[Baseline]") -> "Baseline":
+        """One name for them all."""
+        distinct = set(kinds)
+        return distinct.pop() if len(distinct) == 1 else cls.MIXED
+
+    @property
+    def noun(self) -> str:
+        return "baseline" if self is Baseline.MIXED else self.value
 
     @property
     def the(self) -> str:
         """As in "beats the market"."""
-        return self.value if self is Baseline.EVEN_ODDS else f"the {self}"
+        if self is Baseline.PRIOR:
+            return "the operator's prior"
+        return self.value if self is Baseline.EVEN_ODDS else f"the {self.noun}"
 
     @property
     def possessive(self) -> str:
         """As in "the market's Brier score"."""
-        return "the even-odds" if self is Baseline.EVEN_ODDS else f"the {self}'s"
+        return "the even-odds" if self is Baseline.EVEN_ODDS else f"the {self.noun}'s"
 
     @property
     def level(self) -> str:
@@ -94,7 +109,10 @@ class Baseline(StrEnum):
 
     @property
     def heading(self) -> str:
-        return self.value.capitalize()
+        return self.noun.capitalize()
+
+
+BASELINES = tuple(Baseline)  # A column of baselines holds places in this.
 
 
 def ranking_contract(

@@ -187,7 +187,7 @@ def agent_report(board: Board, agent: str) -> dict[str, Any]:
     decompositions = _decompositions(answered)
     split = _alpha_split(table, scores, decompositions)
     detail = AgentDetail(
-        **vars(board.scope),
+        **vars(board.scope) | {"baseline": table.baseline.value},
         diagnosis=diagnosis.diagnose(row, answered, split["corp"]) if split else None,
         alpha_split=split,
         decomposition=decompositions,

@@ -18,6 +18,7 @@ from sealcast.scoring.predictions import (
     count_pairs,
     pair_codes,
 )
+from sealcast.scoring.ranking import BASELINES, Baseline
 from sealcast.scoring.repairs import leg_places
 
 
@@ -66,6 +67,9 @@ def tabulate(forecasts: ForecastTable) -> Predictions:
         first_deadlines=_first_deadlines(forecasts) if is_export else None,
         is_self_reported=is_export and "retrospective" not in forecasts.league_labels,
     )
+    if forecasts.baseline is Baseline.MIXED:
+        kinds = columns["baseline"].array(lambda kind: BASELINES.index(kind or Baseline.MIXED), np.int8)
+        table = replace(table, baselines=kinds[scored]).named_for_its_rows()
     if any(price is not None for price in columns["later_price"].values):
         is_counted = ~rows[Outcome.VOID] & ~columns["forfeited"].array(bool, np.bool_)
         later = np.where(is_counted, forecasts.floats("later_price"), np.nan)

@@ -26,13 +26,13 @@ class Claims:
 
 def claims(view: BoardView, agent: str, facts: Json) -> Claims:
     """Of its whole record."""
-    row, baseline = view.row_of(agent), view.table.baseline.the
+    row, baseline = view.row_of(agent), view.baseline_of(agent).the
     if row["rank"] is None:
         verdict, tone = "Not ranked, since it answered nothing", "plain"
     elif not row["predictions"]:
         verdict, tone = "No score yet", "plain"
     elif row["beats_market"]:
-        verdict, tone = f"Beats {baseline}", "good"
+        verdict, tone = f"Beats {row['beats']}", "good"
     elif row["alpha_high"] < 0:
         verdict, tone = f"Behind {baseline}", "bad"
     elif row["undecided"]:

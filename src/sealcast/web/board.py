@@ -17,6 +17,7 @@ from sealcast.history.preview import Preview
 from sealcast.scoring.board import Board, build_board
 from sealcast.scoring.compare import compare
 from sealcast.scoring.predictions import Predictions, category_name
+from sealcast.scoring.ranking import Baseline
 from sealcast.scoring.report import agent_report
 from sealcast.support.text import shorten
 from sealcast.web.links import agent_key
@@ -126,6 +127,12 @@ class BoardView(ABC):
     def row_of(self, agent: str) -> Json:
         """Its row on the all-time board."""
         return self._whole[0].standing(self._places[self.key_of(agent)]).to_dict()
+
+    def baseline_of(self, agent: str) -> Baseline:
+        """What its own record is measured against."""
+        if self.table.baselines is None:
+            return self.table.baseline
+        return self.table.of_agent(self._places[self.key_of(agent)]).baseline
 
     def agent(self, agent: str, window: str = "all", category: str | None = None) -> Json:
         key = self.key_of(agent)

@@ -10,6 +10,7 @@ from sealcast.documents.questions import Given, Leg, QuestionDocument, answer_of
 from sealcast.protocol.questions import threshold_outcomes
 from sealcast.scoring.forecast_table import Forecast, ForecastTable, Outcome
 from sealcast.scoring.predictions import UNCATEGORIZED
+from sealcast.scoring.ranking import Baseline
 from sealcast.scoring.tabulate import tabulate
 from sealcast.web.board import BoardView
 
@@ -70,6 +71,7 @@ class TableView(BoardView):
 
     def _document(self, question: str, legs: list[Leg]) -> QuestionDocument:
         first = self._row(self._rows[question][0])
+        kind = first.baseline or self._forecasts.baseline
         return QuestionDocument(
             id=question,
             round=None,
@@ -81,6 +83,7 @@ class TableView(BoardView):
             state=state_of(legs),
             answer=answer_of(first.kind, legs),
             provisional=False,
+            baseline_kind=None if kind is Baseline.MIXED else kind,
             legs=legs,
         )
 

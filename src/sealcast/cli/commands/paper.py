@@ -128,7 +128,7 @@ def _rank(arguments: argparse.Namespace) -> int:
 
 
 def _books(arguments: argparse.Namespace) -> int:
-    from sealcast.history.predictions import baseline_of
+    from sealcast.history.baselines import baseline_of
     from sealcast.paper.ranking.books import league_board, league_book
 
     with source_of(arguments) as source:

@@ -133,7 +133,8 @@ def _audit(
         findings, report = audit_prices(history, rounds, archive, polymarket, exchanges)
     summary = f"{report['agree']:,} agree, {report['differ']:,} differ, {report['no_data']:,} have no data"
     findings.notes.insert(0, Finding(f"of the audited prices {summary}"))
-    return verification.adding(findings), report
+    is_audited = report["audited"] and not arguments.round and not findings.failures
+    return verification.adding(findings, prices_audited=is_audited), report
 
 
 def _open_envelopes(
@@ -233,7 +234,7 @@ def _print_round(round_: "RoundReport", entry: "TrailForecast | None") -> None:
             market.number,
             shorten(market.question),
             market.oracle,
-            plain(market.baseline),
+            f"{plain(market.baseline)} {market.baseline_kind or ''}".strip(),
             market.outcome or "-",
         ]
         for market in round_.markets

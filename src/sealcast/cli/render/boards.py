@@ -46,14 +46,16 @@ def print_board(board: "Board", limit: int | None = None) -> None:
     document = board.to_dict()
     agents = document["agents"]
     if agents:
-        _print_rows(agents[:limit], board.table.baseline)
+        _print_rows(agents[:limit])
     if limit is not None and len(agents) > limit:
         say(f"... and {count_of(len(agents) - limit, 'more agent')}")
     say()
     paragraph(_summary(document))
     for legend in _legends(agents, board.table.is_self_reported):
         paragraph(legend)
-    say(document["conclusion"])
+    paragraph(document["conclusion"])
+    for caution in document["cautions"]:
+        paragraph(f"Caution: {caution}")
     say()
     contract = document["ranking"]
     say(f"Ranking contract {contract['version']}")
@@ -74,11 +76,13 @@ def _print_board_csv(board: "Board", facts: Mapping[str, Any]) -> None:
     contract = ranking_contract(board.ranking, board.table.baseline)
     note(f"Ranking contract {contract['version']}: {' '.join(contract['rules'])}")
     note(f"This board does not prove {'; '.join(contract['does_not_prove'])}.")
+    for caution in board.cautions:
+        note(f"Caution: {caution}")
 
 
 def print_agent(report: Mapping[str, Any]) -> None:
     baseline = Baseline(report["baseline"])
-    say(", ".join([agent_label(report), f"rank {report['rank'] or 'none'}", *_flags(report, baseline)]))
+    say(", ".join([agent_label(report), f"rank {report['rank'] or 'none'}", *_flags(report)]))
     say(
         f"Entered {count_of(report['rounds_entered'], 'round')} ({report['share_of_rounds']:.0%} of all), "
         f"{report['rounds_pending']:,} pending, {report['rounds_unsettled']:,} resolved but unsettled."
@@ -168,7 +172,7 @@ def agent_label(agent: Mapping[str, Any]) -> str:
     return f"{name} ({agent['address']})" if has_both else agent["address"] or name
 
 
-def _print_rows(agents: Sequence[Mapping[str, Any]], baseline: Baseline) -> None:
+def _print_rows(agents: Sequence[Mapping[str, Any]]) -> None:
     """A column is left out if it is empty, or would only repeat another."""
     is_grouped = any(agent["questions"] != agent["predictions"] for agent in agents)
     has_later = any(agent["later_questions"] for agent in agents)
@@ -191,7 +195,7 @@ def _print_rows(agents: Sequence[Mapping[str, Any]], baseline: Baseline) -> None
             "Q. alpha": signed(agent["question_alpha"]) * is_grouped,
             "Later alpha": signed(agent["later_alpha"]) * has_later,
             "Entered": f"{agent['share_of_rounds']:.0%}",
-            "Notes": ", ".join([*_flags(agent, baseline), *_counts(agent)]),
+            "Notes": ", ".join([*_flags(agent), *_counts(agent)]),
         }
         for agent in agents
     ]
@@ -199,9 +203,10 @@ def _print_rows(agents: Sequence[Mapping[str, Any]], baseline: Baseline) -> None
     print_table(headers, ([row[header] for header in headers] for row in rows), {"Agent", "Address", "Notes"})
 
 
-def _flags(agent: Mapping[str, Any], baseline: Baseline) -> list[str]:
+def _flags(agent: Mapping[str, Any]) -> list[str]:
+    claim, bracket, audit = f"Beats {agent['beats']}".partition("(")
     flags = {
-        f"BEATS {baseline.the.upper()}": agent["beats_market"],
+        claim.upper() + bracket + audit: agent["beats_market"],
         "answered nothing": agent["rank"] is None,
         "not qualified": agent["rank"] is not None and not agent["qualified"],
         "small sample": agent["small_sample"],
@@ -239,6 +244,9 @@ def _summary(document: Mapping[str, Any]) -> str:
         f"in {count_of(document['rounds_scored'], 'scored round')}{_scope(document)}"
         + (f", as of {document['as_of']}." if document["as_of"] else ".")
     ]
+    if len(kinds := document["baselines"]) > 1:
+        counts = ", ".join(f"{count:,} against {Baseline(kind).the}" for kind, count in kinds.items())
+        sentences.append(f"The baseline is mixed: {counts}.")
     if document["rounds_pending"]:
         names = [shorten(name, 14) for name in document["latest_pending_rounds"][-5:]]
         listed = ", ".join(["..."] * (document["rounds_pending"] > len(names)) + names)

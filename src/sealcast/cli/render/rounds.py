@@ -47,11 +47,19 @@ def print_round(league_name: str, report: "RoundStatus") -> None:
     entries = count_of(report.entry_count, "entry", "entries") + (f" ({states})" if states else "")
     say(f"Round {report.id} is {report.state}, with {entries}.")
     rows = [
-        (m.number, shorten(m.question), m.end[:10], m.oracle, _price(m.baseline), m.outcome or "")
+        (
+            m.number,
+            shorten(m.question),
+            m.end[:10],
+            m.oracle,
+            _price(m.baseline),
+            m.baseline_kind or "",
+            m.outcome or "",
+        )
         for m in report.markets
     ]
-    headers = ("#", "Question", "Ends", "Oracle", "Baseline", "Outcome")
-    print_table(headers, rows, left=("Question", "Oracle", "Outcome"))
+    headers = ("#", "Question", "Ends", "Oracle", "Baseline", "Is", "Outcome")
+    print_table(headers, rows, left=("Question", "Oracle", "Is", "Outcome"))
     for each in report.proposed:
         answer, final = shorten(each.answer), time_text(each.final_at)
         say(f"Proposed {answer!r}, final at {final}: {shorten(each.question)}")

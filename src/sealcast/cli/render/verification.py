@@ -78,7 +78,7 @@ def print_outcome(
     verification: "Verification", write: Callable[[str], None] = say, round_id: int | None = None
 ) -> None:
     """The grade, the notes, whatever went wrong, and last the verdict."""
-    from sealcast.history.predictions import baseline_of
+    from sealcast.history.baselines import baseline_of
 
     if verification.verified:
         item = baseline_of(verification.history).item

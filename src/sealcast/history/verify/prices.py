@@ -6,7 +6,7 @@ from typing import Any
 
 from sealcast.history.findings import Finding, Findings
 from sealcast.history.model import History, RoundHistory
-from sealcast.protocol.types import RESOLVED_EARLY
+from sealcast.protocol.types import CERTAIN, RESOLVED_EARLY
 from sealcast.support.text import count_of
 from sealcast.venues.archive import Archive
 from sealcast.venues.audit import Baseline, Verdict
@@ -31,6 +31,7 @@ def audit_prices(
         rounds = ()
     venue = open_venue(polymarket, archive)
     counts = dict.fromkeys(Verdict, 0)
+    confirmed = []
     for past in rounds:
         if not past.baseline:
             continue
@@ -47,6 +48,9 @@ def audit_prices(
                 for source, check in audit.checks.items()
                 if check.verdict is Verdict.DIFFERS
             ]
+            # The operator wrote its own evidence, so only the venue's records can vouch for a price.
+            if audit.price <= CERTAIN:
+                confirmed.append(Verdict.AGREES in (audit.history.verdict, audit.fills.verdict))
             # The contract, not the operator, marks a market as resolved early.
             if audit.price != RESOLVED_EARLY:
                 counts[audit.verdict] += 1
@@ -62,4 +66,4 @@ def audit_prices(
             Finding(message)
         )
     totals = {"agree": counts[Verdict.AGREES], "differ": counts[Verdict.DIFFERS], "no_data": len(no_data)}
-    return findings, {**totals, "markets": rows}
+    return findings, {**totals, "audited": bool(confirmed) and all(confirmed), "markets": rows}

@@ -9,8 +9,9 @@ from itertools import compress
 from typing import Any, Literal, NamedTuple
 
 from sealcast.errors import BadInput
+from sealcast.history.baselines import baseline_of
 from sealcast.history.model import History, RoundHistory
-from sealcast.history.predictions import baseline_of, league_predictions
+from sealcast.history.predictions import league_predictions
 from sealcast.paper.money import ZERO, drawdowns
 from sealcast.paper.ranking import DEFAULT_WINDOW
 from sealcast.paper.ranking.board import Ranking, rank

@@ -1,6 +1,7 @@
 """The leaderboard, and an agent's page."""
 
 from sealcast.errors import BadInput
+from sealcast.scoring.ranking import Baseline
 from sealcast.web import badge, commands, formats
 from sealcast.web.api import MAX_PARAMETER
 from sealcast.web.board import PAGE_SIZE
@@ -46,6 +47,7 @@ def agent(
         problem = str(error)
     return {
         "agent": report,
+        "baseline": Baseline(report["baseline"]),
         "agent_count": len(view.board()["agents"]),
         "credential": report["credential"],
         "entries": league and league.agent_entries(key, number(page), PAGE_SIZE),
