@@ -167,5 +167,5 @@ def test_a_v2_market_with_a_proposed_resolution_is_left_out(venue, caplog):
 
     assert reasons_now() == [None, None, "its resolution is proposed", "its resolution is disputed"]
     venue.down.add("/v2/resolutions")
-    assert reasons_now() == [None] * 4
-    assert caplog.text.count("not checked for proposed resolutions") == 1
+    assert reasons_now() == ["it cannot be checked for a proposed resolution"] * 4
+    assert caplog.text.count("V2 markets are passed over") == 1

@@ -80,7 +80,6 @@ def run(arguments: argparse.Namespace) -> int:
     from sealcast.league.parts.host import Host
     from sealcast.league.parts.relayer import relayer_part
     from sealcast.protocol.signing import address_of_key
-    from sealcast.venues.archive import Archive
 
     limits, source = _limits(arguments), source_of(arguments)
     with contextlib.ExitStack() as stack:
@@ -101,7 +100,7 @@ def run(arguments: argparse.Namespace) -> int:
             arguments.leagues or [*filter(None, [source.named_league or source.usual_league])],
             limits,
             database=arguments.database or os.environ.get("SEALCAST_DATABASE") or DEFAULT_DATABASE,
-            archive=Archive(arguments.archive) if arguments.archive else None,
+            archive=source.archive,
             resend_after=arguments.resend_after,
         )
         url = stack.enter_context(

@@ -43,17 +43,21 @@ def select_from_polymarket(
     ends = (deadline + rule.min_horizon, deadline + rule.max_horizon)
     listings = polymarket.listings() if everything else polymarket.listings(ends, rule.min_volume)
 
-    failures, asks_for_proposals = [], True
+    failures: list[SourceError] = []
+    outage: str | None = None
 
     def proposal_flaw(market: Market) -> str | None:
-        """An outage here costs no round, as the limits on price leave out most such markets anyway."""
-        nonlocal asks_for_proposals
-        try:
-            stage = polymarket.proposal(market.id) if asks_for_proposals and module_of(market.id) else None
-        except SourceError as error:
-            _log.warning("V2 markets are not checked for proposed resolutions: %s", error)
-            stage, asks_for_proposals = None, False
-        return stage and f"its resolution is {stage}"
+        """A market that cannot be checked may have a known outcome, so it is passed over."""
+        nonlocal outage
+        if not module_of(market.id):
+            return None
+        if outage is None:
+            try:
+                return (stage := polymarket.proposal(market.id)) and f"its resolution is {stage}"
+            except SourceError as error:
+                _log.warning("V2 markets are passed over: %s", error)
+                outage = "it cannot be checked for a proposed resolution"
+        return outage
 
     def confirm(market: Market, limits: Rule) -> Market | str:
         # Gamma's prices and flags lag, so each choice is checked against the chain and the live book.
