@@ -194,6 +194,6 @@ def test_another_browser_still_holds_its_invitation_and_restores_the_backup(club
         page.goto(f"{url}/join")
         expect(page.get_by_text("You have an invitation.")).to_be_visible()
         page.goto(f"{url}/mine")
-        page.get_by_text("Restore a key", exact=True).click()
+        page.get_by_text("I have a backup").click()
         page.get_by_label("From a backup file").set_input_files("browser-backup.json")
         assert_shows_cy(page)

@@ -190,11 +190,13 @@ def test_an_entry_outlives_a_kill_and_ends_in_a_verified_score(monkeypatch):
 def test_members_new_keys_a_void_round_and_a_successor(as_agent, monkeypatch):
     keys = ok("init", "club", "--members-only")["addresses"]
     ok("init", "next")
+    edit("club/league.toml", "# public = true", "public = true")
     config, hosted, successor = ("--config", "club/league.toml"), Hosted("club"), Hosted("next")
     with hosted.running() as league:
         assert "invitation link" in sealcast("agent", "init", hosted.url).err
         refused = httpx.post(f"{hosted.url}/v1/members", json={"agent": 1}, trust_env=False)
         assert refused.json()["detail"].startswith("the request: agent must be")
+        ok("agent", "init", "--relayer", hosted.url)
         assert sealcast("agent", "commit", *FORECAST).code == 1
         link = ok("league", "invite", "Ada at work", *config)["link"]
         with monkeypatch.context() as patch:
@@ -206,7 +208,8 @@ def test_members_new_keys_a_void_round_and_a_successor(as_agent, monkeypatch):
         as_agent("bob")
         assert "used up" in sealcast("agent", "init", link).err
         ok("league", "members", "--add", address("bob"), *config)
-        eventually(lambda: sealcast("agent", "commit", *FORECAST).code == 0)
+        ok("agent", "init", hosted.url)
+        ok("agent", "commit", *FORECAST)
         [ada] = ok("league", "members", "--remove", address("bob"), *config)["members"]
         assert (ada["address"], ada["note"]) == (address("ada"), "Ada at work")
         eventually(

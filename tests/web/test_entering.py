@@ -283,7 +283,9 @@ def test_an_injected_wallet_signs(page, dev):
 
 def test_a_members_only_league_is_entered_with_an_invitation(page, tmp_path):
     assert sealcast("init", tmp_path / "team", "--members-only").code == 0
-    config = ("--config", tmp_path / "team/league.toml", "--json")
+    settings = tmp_path / "team/league.toml"
+    settings.write_text(settings.read_text().replace("# public = true", "public = true"))
+    config = ("--config", settings, "--json")
     with running(tmp_path / "home", "up", tmp_path / "team", "--port", 0) as league:
         # Not the name that the league knows itself by.
         url = league["url"].replace("127.0.0.1", "localhost")
@@ -295,7 +297,8 @@ def test_a_members_only_league_is_entered_with_an_invitation(page, tmp_path):
 
         page.goto(sealcast("league", "invite", *config).json["link"].replace(league["url"], url))
         expect(page.get_by_text("You have an invitation.")).to_be_visible()
-        page.get_by_role("link", name="Forecast round").click()
+        page.get_by_role("textbox", name="Your name").fill("Ada")
+        press(page, "Join and start forecasting")
         seal(page)
         [member] = sealcast("league", "members", *config).json["members"]
         assert member["address"] == posts(page)[-1]["agent"]

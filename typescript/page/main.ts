@@ -1,8 +1,9 @@
 // The dashboard's script for entering rounds. `npm run build` makes web/static/enter.js of it.
 import { getAddress } from "viem";
 import { attempt, byId } from "./dom.js";
+import { showDoor } from "./door.js";
 import { showForm } from "./form.js";
-import { keepInvitation } from "./membership.js";
+import { renewSessions } from "./membership.js";
 import { showMine } from "./mine.js";
 import type { Site } from "./visitor.js";
 
@@ -21,14 +22,9 @@ const site: Site = {
   link: (page, ...keys) => data(`${page}Link`).replace(/KEY/g, () => encodeURIComponent(keys.shift()!)),
 };
 
-async function showInvitation(): Promise<void> {
-  const isInvited = await keepInvitation(site);
-  document.getElementById("entering-invited")?.toggleAttribute("hidden", !isInvited);
-}
-
-addEventListener("hashchange", () => void attempt(byId("entering-alert"), showInvitation));
+renewSessions();
 void attempt(byId("entering-alert"), async () => {
-  await showInvitation();
+  if (data("page") === "door") await showDoor(site);
   if (data("page") === "round")
     await showForm(site, Number(data("round")), data("roundHash"), data("roundState") === "open");
   if (data("page") === "mine") await showMine(site);

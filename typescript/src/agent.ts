@@ -65,7 +65,7 @@ export class Agent {
 
   constructor(options: AgentOptions) {
     this.address = options.signer.address;
-    this.relayer = new Relayer(options.relayer);
+    this.relayer = new Relayer(options.relayer, options.signer);
     this.#options = options;
   }
 
@@ -164,8 +164,8 @@ export class Agent {
   }
 
   /** Joins a members-only league, with an invitation's link or its code. Repeating it is harmless. */
-  join(invitation: string): Promise<void> {
-    return this.relayer.join(this.address, invitation.replace(/^.*invitation=/, "").trim());
+  join(invitation: string, { name = "", bot = false } = {}): Promise<void> {
+    return this.relayer.join(this.address, invitation.replace(/^.*invitation=/, "").trim(), name, bot);
   }
 
   /** Takes a name, for good, and returns once it is on chain. Repeating it is harmless. */

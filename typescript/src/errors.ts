@@ -12,6 +12,8 @@ export class RelayerError extends SealcastError {
     readonly code: string,
     message: string,
     readonly status = 0,
+    /** The relayer's own words, if it refused. */
+    readonly detail = "",
   ) {
     super(message);
   }

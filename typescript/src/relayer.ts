@@ -3,7 +3,8 @@ import { type Address, type Hex, withRetry } from "viem";
 import { RelayerError, SealcastError } from "./errors.js";
 import type { Opening } from "./forecast.js";
 import { type Beacon, type Round, type RoundState, checkedRound } from "./rounds.js";
-import type { Arena, Commit, Receipt } from "./signing.js";
+import { type Challenge, type Invitation, type Session, signInMessage } from "./sessions.js";
+import type { Arena, Commit, Receipt, Signer } from "./signing.js";
 
 export interface League {
   id: number;
@@ -74,11 +75,17 @@ type Query = Record<string, string | number | undefined>;
 const TIMEOUT_MS = 20_000;
 const MAX_PAGES = 100;
 
-/** Holds no key, so agents can share one. */
+/** It signs in with `signer` when a private league asks it to. */
 export class Relayer {
+  /** Signs in for those that were given no signer. A page sets it to its visitor. */
+  static usualSigner?: () => Promise<Signer | undefined>;
   readonly url: string;
+  readonly #signer?: Signer;
+  #token = "";
+  #signingIn?: Promise<Session>;
 
-  constructor(url: string) {
+  constructor(url: string, signer?: Signer) {
+    this.#signer = signer;
     if (!/^https?:\/\/[^/]/i.test(url))
       throw new SealcastError("a relayer's address must start with http:// or https://");
     this.url = url.replace(/(\/v1)?\/*$/, "");
@@ -122,8 +129,23 @@ export class Relayer {
     await this.#request("/registrations", {}, signed);
   }
 
-  async join(agent: Address, invitation: string): Promise<void> {
-    await this.#request("/members", {}, { agent, invitation });
+  async join(agent: Address, invitation: string, name = "", bot = false): Promise<void> {
+    await this.#request("/members", {}, { agent, invitation, name, bot });
+  }
+
+  /** Uses nothing up. One that cannot be used is refused as "not-allowed". */
+  invitation(invitation: string): Promise<Invitation> {
+    return this.#request("/members/invitation", {}, { invitation });
+  }
+
+  /** In a page of the league's own, this also sets its cookie. */
+  async signIn(signer: Signer): Promise<Session> {
+    const asked = await this.#send<Challenge>("/sessions");
+    const [agent, host] = [signer.address, new URL(this.url).hostname];
+    const signature = await signer.signTypedData(await checkingReply(() => signInMessage(asked, agent, host)));
+    const session = await this.#send<Session>("/sessions", {}, { agent, host, challenge: asked.challenge, signature });
+    this.#token = session.token;
+    return session;
   }
 
   entry(roundId: number, agent: Address): Promise<EntryReply | null> {
@@ -138,15 +160,28 @@ export class Relayer {
     return this.#request(`/agents/${agent}`, { league });
   }
 
-  #request<T>(path: string, query: Query = {}, body?: object): Promise<T> {
+  async #request<T>(path: string, query: Query = {}, body?: object): Promise<T> {
+    try {
+      return await this.#send(path, query, body);
+    } catch (error) {
+      if (!(error instanceof RelayerError && error.code === "sign-in")) throw error;
+      const signer = this.#signer ?? (await Relayer.usualSigner?.());
+      if (!signer) throw error;
+      await (this.#signingIn ??= this.signIn(signer).finally(() => (this.#signingIn = undefined)));
+      return this.#send(path, query, body);
+    }
+  }
+
+  #send<T>(path: string, query: Query = {}, body?: object): Promise<T> {
     const given = Object.entries(query).flatMap(([name, value]) => (value === undefined ? [] : [[name, `${value}`]]));
     const url = `${this.url}/v1${path}${given.length ? "?" : ""}${new URLSearchParams(given).toString()}`;
+    const headers: Record<string, string> = this.#token ? { authorization: `Bearer ${this.#token}` } : {};
     const post = body && {
       method: "POST",
-      headers: { "content-type": "application/json" },
+      headers: { ...headers, "content-type": "application/json" },
       body: JSON.stringify(body),
     };
-    return withRetry(() => exchange<T>(url, post), {
+    return withRetry(() => exchange<T>(url, post ?? { headers }), {
       delay: ({ count }) => 500 * 2 ** count,
       shouldRetry: ({ error }) =>
         error instanceof RelayerError && (["unreachable", "rate-limited"].includes(error.code) || error.status >= 500),
@@ -162,7 +197,8 @@ async function exchange<T>(url: string, options?: RequestInit): Promise<T> {
   if (response.ok && document instanceof Object) return document as T;
   const { status } = response;
   if (typeof document?.code === "string") {
-    throw new RelayerError(document.code, `the relayer refused: ${String(document.detail).slice(0, 300)}`, status);
+    const detail = String(document.detail).slice(0, 300);
+    throw new RelayerError(document.code, `the relayer refused: ${detail}`, status, detail);
   }
   throw new RelayerError("broken-reply", `that address does not answer like a relayer (HTTP ${status})`, status);
 }

@@ -48,6 +48,7 @@ class Agent:
     def enter(self, forecaster: Callable[[list[Market]], Any]) -> list[SentEntry]:
         """Calls the function, in this process, for each open round that the agent has not entered."""
         client = self._client
+        client.check_admitted()
         return [
             client.resend(round_)
             if client.saved(round_)

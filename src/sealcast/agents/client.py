@@ -9,7 +9,8 @@ from pathlib import Path
 from typing import Self
 
 from sealcast.agents.entry.delivery import AlreadyEntered, Delivery, has_entered, held_sequence, reveal_entry
-from sealcast.agents.entry.home import Home, find_keystore, load_key, model_key
+from sealcast.agents.entry.home import Home, find_keystore, model_key
+from sealcast.agents.entry.joining import check_admitted
 from sealcast.agents.entry.network import Network, resolve_profile
 from sealcast.agents.entry.registration import (
     AgentIdentity,
@@ -18,6 +19,7 @@ from sealcast.agents.entry.registration import (
     registration_place,
 )
 from sealcast.agents.entry.sealing import Openings, SavedEntry, seal
+from sealcast.agents.entry.sign_in import SignIn
 from sealcast.agents.entry.status import EntryStatus, entry_status, standing_entry
 from sealcast.agents.forecast import CheckedForecast, check_reasoning
 from sealcast.agents.forecasters.observation import Market, Observation, utc_text
@@ -102,7 +104,8 @@ class Client:
         timelock: bool = True,
     ) -> Self:
         folder = Home(home)
-        network = Network(resolve_profile(folder, relayers, rpc, league))
+        sign_in = SignIn.of_agent(folder, keystore)
+        network = Network(resolve_profile(folder, relayers, rpc, league, sign_in.connect), sign_in)
         return cls(network, folder, find_keystore(folder, keystore), timelock=timelock)
 
     def __enter__(self) -> Self:
@@ -116,7 +119,7 @@ class Client:
 
     @cached_property
     def key(self) -> bytes:
-        return model_key(self.owner.key, self.label) if self.label else load_key(self.keystore)
+        return model_key(self.owner.key, self.label) if self.label else self.network.sign_in.key()
 
     @cached_property
     def address(self) -> Address:
@@ -139,6 +142,10 @@ class Client:
         if not rounds:
             raise BadInput("no round is open: the last one has closed, so wait for the next")
         raise BadInput(f"rounds {', '.join(str(r.id) for r in rounds)} are open: say which round you mean")
+
+    def check_admitted(self) -> None:
+        """Call it before paying for a forecast. In a members-only league, a member's model joins here."""
+        check_admitted(self.network, self.address, self.label)
 
     def has_entered(self, round_: OpenRound) -> bool:
         """A queued entry counts only if it was made elsewhere: one saved here may need sending again."""

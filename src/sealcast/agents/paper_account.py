@@ -8,8 +8,9 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
 
-from sealcast.agents.entry.home import Home, find_keystore, load_key
+from sealcast.agents.entry.home import Home, find_keystore
 from sealcast.agents.entry.running_dev import default_dev, dev_to_join
+from sealcast.agents.entry.sign_in import SignIn
 from sealcast.chain.keys import keystore_address
 from sealcast.errors import BadInput, SealcastError
 from sealcast.paper.accounts import rules
@@ -39,7 +40,8 @@ class PaperAccount:
         self, url: str | None = None, *, home: Path | str | None = None, keystore: Path | str | None = None
     ) -> None:
         self._home, self._keystore = Home(home), Path(keystore) if keystore else None
-        self._client = PaperClient(url or usual_url(self._home))
+        self._sign_in = SignIn.of_agent(self._home, self._keystore)
+        self._client = PaperClient(url or usual_url(self._home), self._sign_in.connect)
 
     def __enter__(self) -> Self:
         return self
@@ -50,9 +52,9 @@ class PaperAccount:
     def close(self) -> None:
         self._client.close()
 
-    @cached_property
+    @property
     def _key(self) -> bytes:
-        return load_key(find_keystore(self._home, self._keystore))
+        return self._sign_in.key()
 
     @cached_property
     def address(self) -> Address:

@@ -172,6 +172,8 @@ class Runner:
         # The answer is kept, so that a retry after a relayer's outage does not pay a model again.
         if job not in self._answers:
             self._forecasts[job] += 1
+            if not self._dry_run:
+                agent.check_admitted()
             left = round_.served.seconds_left
             if self._hold and left > DRAFT_MARGIN:
                 left -= DRAFT_MARGIN

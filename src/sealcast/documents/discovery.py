@@ -9,15 +9,15 @@ from pydantic import AfterValidator, Field
 from sealcast.documents.common import Document
 from sealcast.errors import BadInput, SealcastError
 from sealcast.protocol.primitives import Address, parse_address
-from sealcast.protocol.wire_fields import HexAddress, Text, WireModel
 from sealcast.support.fetching import Connect, TooLarge, check_urls, fetch, host_of, open_client
 from sealcast.support.files import check_version, parse_json
 from sealcast.support.models import validated
 
 PATH = "/.well-known/sealcast.json"
-MEMBERS_PATH = "/v1/members"
 FORMAT = "sealcast-league"
 VERSION = 1
+# What a private league tells a stranger, so that a client which cannot sign in says to upgrade.
+PRIVATE_VERSION = 2
 _MAX_BYTES = 64 * 1024
 
 _Url = Annotated[str, AfterValidator(lambda url: check_urls(url, "it")[0])]
@@ -34,23 +34,12 @@ class Discovery(Document):
     league_id: int = Field(ge=1, le=2**40)
     labels: list[str]
     members_only: bool
+    private: bool = Field(False, description="Only members can read it. A stranger gets no name or labels.")
     relayer: _Url
     rpc: _Url = Field(description="A node that answers read-only calls.")
     logs: _Url = Field(description="A server with the route /v1/logs.")
     archive: _Url
     drand: list[_Url] = Field(description="Empty for drand's public endpoints.")
-
-
-class JoinRequest(WireModel):
-    noun = "the request"
-
-    agent: HexAddress
-    invitation: Text
-
-
-class JoinReply(WireModel):
-    agent: HexAddress
-    member: bool = True
 
 
 def invitation_link(url: str, code: str) -> str:
@@ -84,5 +73,6 @@ def discover(link: str, connect: Connect = open_client, seconds: float = 30) -> 
             f"{host_of(url)} has no {PATH} there: give the URL that `sealcast up` printed, "
             "or name the league's services with flags"
         )
-    check_version(document.get("version"), VERSION, f"{host_of(url)}'s {PATH}")
+    known = PRIVATE_VERSION if document.get("private") and document.get("version") != VERSION else VERSION
+    check_version(document.get("version"), known, f"{host_of(url)}'s {PATH}")
     return validated(Discovery, document, f"{host_of(url)}'s {PATH}")

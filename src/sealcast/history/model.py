@@ -185,6 +185,8 @@ class History:
     records: Mapping[Address, Record] = field(default_factory=dict)  # of everybody who ever entered
     identities: Mapping[Address, Identity] = field(default_factory=dict)
     publications: Mapping[Address, Publication] = field(default_factory=dict)
+    # What a members-only league calls its members. Only its own pages know that: it is in no log.
+    member_names: Mapping[Address, str] = field(default_factory=dict)
     journal: Journal = field(default_factory=Journal)
     publisher_journal: Journal = field(default_factory=Journal)
     # The logs that it was built from, in the order of their journals.
@@ -222,7 +224,7 @@ class History:
 
     def name_of(self, agent: Address) -> str:
         identity = self.identities.get(agent)
-        return identity.name if identity and identity.name else agent
+        return self.member_names.get(agent) or (identity.name if identity and identity.name else agent)
 
     def entries_before_link(self, agent: Address) -> int:
         """Worth showing: an owner who links late may have picked the luckiest of several addresses."""

@@ -218,6 +218,7 @@ class ServiceSettings(Settings):
     port: Port = 8601
     # Only `sealcast up` reads the rest.
     url: Url | None = None
+    public: Flag = False  # lets anybody read a members-only league
     public_rpc: Url | None = None
     predecessor: Url | None = None
     trusted_proxies: Networks = ()
@@ -268,6 +269,11 @@ class LeagueConfig(Settings):
     @property
     def source(self) -> str:
         return QUESTIONS if self.league.questions else POLYMARKET
+
+    @property
+    def is_private(self) -> bool:
+        """Whether only members can read it. A public chain would show it to anybody."""
+        return self.relayer.members_only and self.chain.local and not self.service.public
 
     @property
     def deployment(self) -> Path:

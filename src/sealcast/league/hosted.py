@@ -11,6 +11,7 @@ from urllib.parse import urlsplit
 from sealcast.chain.keys import keystore_address
 from sealcast.chain.paced import PacedRpc
 from sealcast.errors import BadInput, BaselineOwed, SealcastError
+from sealcast.league.access.gate import Gate
 from sealcast.league.config import LeagueConfig
 from sealcast.league.members import DATABASE_VARIABLE, open_members
 from sealcast.league.parts.accounts import accounts_key, accounts_part
@@ -18,6 +19,7 @@ from sealcast.league.parts.chain import own_chain
 from sealcast.league.parts.dashboard import dashboard_part
 from sealcast.league.parts.databases import watch_databases
 from sealcast.league.parts.host import Host, Simulation
+from sealcast.league.parts.members import Membership
 from sealcast.league.parts.operator import operator_part
 from sealcast.league.parts.relayer import limits_of, relayer_part
 from sealcast.league.running import Running
@@ -72,7 +74,7 @@ class HostedLeague:
         clock: Callable[[], float],
         simulation: Simulation | None,
     ) -> None:
-        self._stack = stack
+        self._stack, self._clock = stack, clock
         own = stack.enter_context(own_chain(config, clock)) if config.chain.local else None
         self.config = config = own.config if own else config
         self._beacon = own.beacon if own else None
@@ -120,7 +122,7 @@ class HostedLeague:
     def _start_other_parts(self) -> None:
         host, config, start = self.host, self.config, self._stack.enter_context
         watch_databases(host)
-        self.members = start(open_members(host.data)) if config.relayer.members_only else None
+        self.members = start(open_members(host.data, self._clock)) if config.relayer.members_only else None
         self.accounts = None
         if config.paper.enabled:
             # A price league's questions have no order books.
@@ -132,6 +134,11 @@ class HostedLeague:
                 host, key, self._arena, [self._league.id], limits, archive=Archive(host.archive_folder)
             )
         )
+        self.membership = None
+        if self.members:
+            gate = Gate(self.members, key, self.relayer.view.domain, self._league.id, config.is_private)
+            self.membership = Membership(gate, self.relayer, self.operator.season)
+            start(self.membership.following())
         self.dashboard = dashboard_part(
             host,
             self._arena,
@@ -146,7 +153,13 @@ class HostedLeague:
     def _serve(self, listener: socket.socket) -> None:
         start, service = self._stack.enter_context, self.config.service
         parts = Parts(
-            self.host, self.operator, self.relayer, self.dashboard, self.accounts, self.members, self._beacon
+            self.host,
+            self.operator,
+            self.relayer,
+            self.dashboard,
+            self.accounts,
+            self.membership,
+            self._beacon,
         )
         site = start(league_site(parts, self._url))
         start(serving(site.public, listener, service.trusted_proxies))
@@ -162,6 +175,7 @@ class HostedLeague:
             own_url=own_url,
             league=(self.rpc.chain_id(), self._arena, self._league.id),
             keys=(self.operator.sender.address, self.relayer.view.payer),
+            token=self.membership.gate.own_token if self.membership else None,
         )
 
     def _wait_for_first_round(self) -> None:

@@ -1,38 +1,66 @@
-"""Who belongs to a members-only league, and the invitations with which people join it."""
+"""The store of a members-only league's people: its members and their keys, its organisers, and their log."""
 
-import hashlib
+import logging
 import os
-import secrets
+import re
+import threading
 import time
-from collections.abc import Iterator
+import unicodedata
+from collections import defaultdict
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
 from sealcast.errors import BadInput
+from sealcast.league.invitations import Invitation, Invitations, NotInvited
+from sealcast.league.roster import Key, Member, Roster
 from sealcast.protocol.primitives import Address
 from sealcast.support.database import Database, open_database
+from sealcast.support.text import count_of, folded, printable, shorten
 
 DATABASE_VARIABLE = "SEALCAST_DATABASE"
-# How long a change by another process may go unnoticed.
-_FRESH_SECONDS = 1.0
+# A running league looks this often for changes by another process.
+FRESH_SECONDS = 0.5
+MAX_NAME, MAX_MODELS = 60, 64
+_RESERVED_NAME = re.compile(r"(the )?crowd|0x[0-9a-f]{4}.*")
 _SCHEMA = [
     [
         "CREATE TABLE members (address TEXT PRIMARY KEY, note TEXT, joined BIGINT)",
-        # Only a code's hash is kept, so that a backup invites nobody.
         "CREATE TABLE invitations (hash TEXT PRIMARY KEY, note TEXT, uses_left BIGINT, expires BIGINT)",
-    ]
+    ],
+    [
+        "ALTER TABLE members RENAME TO member_addresses",
+        """CREATE TABLE members (
+            id BIGINT PRIMARY KEY, name TEXT NOT NULL DEFAULT '', is_bot BIGINT NOT NULL DEFAULT 0,
+            note TEXT NOT NULL, joined BIGINT NOT NULL, parent BIGINT, model TEXT NOT NULL DEFAULT '',
+            removed BIGINT, email TEXT NOT NULL DEFAULT '')""",
+        """CREATE TABLE member_keys (
+            address TEXT PRIMARY KEY, member BIGINT NOT NULL, place BIGINT NOT NULL, replaced BIGINT)""",
+        # A note was promised to stay private, so it does not become a name.
+        """INSERT INTO members (id, note, joined)
+            SELECT ROW_NUMBER() OVER (ORDER BY joined, address), note, joined FROM member_addresses""",
+        """INSERT INTO member_keys (address, member, place)
+            SELECT address, ROW_NUMBER() OVER (ORDER BY joined, address), 0 FROM member_addresses""",
+        "DROP TABLE member_addresses",
+        "ALTER TABLE invitations ADD COLUMN purpose TEXT NOT NULL DEFAULT 'member'",
+        "ALTER TABLE invitations ADD COLUMN name TEXT NOT NULL DEFAULT ''",
+        "ALTER TABLE invitations ADD COLUMN is_bot BIGINT NOT NULL DEFAULT 0",
+        "ALTER TABLE invitations ADD COLUMN member BIGINT",
+        "CREATE TABLE organisers (address TEXT PRIMARY KEY, name TEXT NOT NULL)",
+        "CREATE TABLE members_log (id BIGINT PRIMARY KEY, at BIGINT NOT NULL, who TEXT, what TEXT)",
+        "CREATE TABLE members_revision (revision BIGINT NOT NULL)",
+        "INSERT INTO members_revision VALUES (0)",
+    ],
 ]
 
-
-class Member(NamedTuple):
-    address: Address
-    note: str  # the operator's own, and never served
-    joined: int
+_log = logging.getLogger(__name__)
 
 
-class NotInvited(BadInput):
-    """The code is unknown, used up or too old."""
+class Logged(NamedTuple):
+    time: int
+    who: str
+    what: str
 
 
 def database_for(data: Path, part: str) -> Path | str:
@@ -41,63 +69,231 @@ def database_for(data: Path, part: str) -> Path | str:
 
 
 @contextmanager
-def open_members(data: Path) -> Iterator["Members"]:
+def open_members(data: Path, clock: Callable[[], float] = time.time) -> Iterator["Members"]:
     with open_database(database_for(data, "members")) as database:
-        yield Members(database)
+        yield Members(database, clock)
+
+
+def clean_name(text: str) -> str:
+    name = " ".join(unicodedata.normalize("NFC", text).split())
+    if len(name) > MAX_NAME or printable(name) != name:
+        raise BadInput(f"a name is one line of at most {MAX_NAME} visible characters")
+    return name
 
 
 class Members:
-    def __init__(self, database: Database) -> None:
-        self._database = database
+    """`roster` is in memory, and is up to date after each change here and each `refresh`."""
+
+    def __init__(self, database: Database, clock: Callable[[], float] = time.time) -> None:
+        self.database, self._clock = database, clock
         database.migrate("members", _SCHEMA)
-        self._addresses, self._read_at = frozenset[Address](), float("-inf")
+        self.invitations = Invitations(database, self.now)
+        self.roster, self._lock = Roster(), threading.RLock()
+        self.refresh()
 
     def __contains__(self, address: object) -> bool:
-        return address in self.addresses()
+        return address in self.roster.admitted
 
-    def addresses(self) -> frozenset[Address]:
-        if time.monotonic() - self._read_at > _FRESH_SECONDS:
-            self._addresses = frozenset(member.address for member in self.listed())
-            self._read_at = time.monotonic()
-        return self._addresses
+    def now(self) -> int:
+        return int(self._clock())
 
-    def listed(self) -> list[Member]:
-        rows = self._database.run("SELECT address, note, joined FROM members ORDER BY joined, address")
-        return [Member(*row) for row in rows]
+    def refresh(self) -> Roster:
+        with self._lock:
+            if self._revision() != self.roster.revision:
+                with self.database.transaction():
+                    self.roster = self._read()
+            return self.roster
 
-    def invite(self, note: str, uses: int, expires: int) -> str:
-        """Returns a code with which that many addresses can join."""
-        code = secrets.token_urlsafe(16)
-        self._database.run("INSERT INTO invitations VALUES (?, ?, ?, ?)", _hashed(code), note, uses, expires)
-        return code
+    # What a key's holder can do
 
-    def cancel_invitations(self) -> None:
-        self._database.run("DELETE FROM invitations")
-
-    def accept(self, code: str, address: Address) -> None:
-        """A member who asks again uses nothing up."""
-        with self._database.transaction():
-            if self._database.run("SELECT 1 FROM members WHERE address = ?", address):
+    def accept(self, code: str, address: Address, name: str = "", is_bot: bool = False) -> None:
+        """Whoever asks again uses nothing up."""
+        with self._changing() as roster:
+            found = self.invitations.find(code)
+            if address in (roster.organisers if found and found.purpose == "organiser" else roster.admitted):
                 return
-            if not code:
-                raise NotInvited("this league is for members only: ask its operator for an invitation link")
-            query = "SELECT note FROM invitations WHERE hash = ? AND uses_left > 0 AND expires > ?"
-            if not (found := self._database.run(query, _hashed(code), int(time.time()))):
-                raise NotInvited("this invitation is unknown, used up or too old: ask for another")
-            self._database.run(
-                "UPDATE invitations SET uses_left = uses_left - 1 WHERE hash = ?", _hashed(code)
+            invitation = self.invitations.usable(code)
+            self.invitations.use(invitation)
+            name = clean_name(name) or invitation.name
+            if invitation.purpose == "organiser":
+                self.database.run("INSERT INTO organisers VALUES (?, ?)", address, name or "Organiser")
+                self.record(name or address, "became an organiser, with a link")
+            elif invitation.member is not None:
+                self._replace_key(roster, roster.members[invitation.member], address)
+            else:
+                self._admit(roster, address, name, is_bot or invitation.is_bot, invitation.note)
+                self.record(name or address, "joined, with an invitation")
+
+    def add_model(self, parent_key: Address, address: Address, model: str) -> None:
+        """The caller checks the parent's signature. A model keeps its record under its parent's new key."""
+        with self._changing() as roster:
+            if address in roster.admitted:
+                return
+            parent = roster.admitted.get(parent_key)
+            if parent is None or parent.parent is not None:
+                raise NotInvited("this league is for members only, and the model's agent is not one")
+            models = {each.model: each for each in roster.members.values() if each.parent == parent.id}
+            known = models.get(model)
+            if address in roster.holders or (known and (known.removed or known.can_enter)):
+                raise NotInvited(
+                    f"the model {shorten(model)} was removed, or has another key: ask the organiser"
+                )
+            if known:
+                self._add_key(known.id, address, len(known.keys))
+                return
+            if len(models) >= MAX_MODELS:
+                raise NotInvited(f"a member may bring at most {MAX_MODELS} models")
+            plain = clean_name(shorten(printable(model), MAX_NAME // 2))
+            names = (plain, shorten(f"{plain} ({parent.title})", MAX_NAME))
+            name = next((each for each in names if _is_free(roster, each)), "")
+            member = self._admit(roster, address, name, True, "")
+            self.database.run(
+                "UPDATE members SET parent = ?, model = ? WHERE id = ?", parent.id, model, member
             )
-            self.add(address, found[0][0])
-        self._read_at = float("-inf")
+            self.record(parent.title, f"added the model {name or address}")
 
-    def add(self, address: Address, note: str = "") -> None:
-        statement = "INSERT INTO members VALUES (?, ?, ?) ON CONFLICT DO NOTHING"
-        self._database.run(statement, address, note, int(time.time()))
+    def set_email(self, member: int, email: str) -> None:
+        with self._changing():
+            self.database.run("UPDATE members SET email = ? WHERE id = ?", email, member)
 
-    def remove(self, address: Address) -> None:
-        if not self._database.run("DELETE FROM members WHERE address = ? RETURNING address", address):
-            raise BadInput(f"{address} is not a member")
+    # What an organiser can do. `by` goes in the log.
+
+    def invite(self, invitation: Invitation, by: str) -> str:
+        """Returns its code."""
+        with self._changing() as roster:
+            if invitation.member is not None:
+                member = roster.members[invitation.member]
+                if member.removed or member.parent:
+                    raise BadInput(f"{member.title} was removed, or is a model, which moves with its agent")
+                invitation, what = (
+                    invitation._replace(is_bot=member.is_bot),
+                    f"a replacement link for {member.title}",
+                )
+            elif invitation.purpose == "organiser":
+                what = "a link for an organiser"
+            else:
+                _check_free(roster, invitation.name)
+                what = f"an invitation for {invitation.name or count_of(invitation.uses_left, 'member')}"
+            self.record(by, f"made {what}")
+            return self.invitations.issue(invitation)
+
+    def add(self, address: Address, by: str, name: str = "", is_bot: bool = False) -> None:
+        with self._changing() as roster:
+            if address not in roster.admitted:
+                self._admit(roster, address, clean_name(name), is_bot, "")
+                self.record(by, f"added {name or address}")
+
+    def remove(self, address: Address, by: str) -> None:
+        """Their models go too, and their key no longer organises."""
+        with self._changing() as roster:
+            if (member := roster.holders.get(address)) is None or member.removed:
+                raise BadInput(f"{address} is not a member")
+            self.database.run(
+                "UPDATE members SET removed = ?, email = '' WHERE id = ?", self.now(), member.id
+            )
+            self.database.run("DELETE FROM organisers WHERE address = ?", member.address)
+            self.invitations.cancel_for(member.id)
+            self.record(by, f"removed {member.title}")
+
+    def describe(self, member: Member, name: str, is_bot: bool, by: str) -> None:
+        with self._changing() as roster:
+            _check_free(roster, name := clean_name(name), member.id)
+            is_bot = is_bot or member.parent is not None
+            self.database.run(
+                "UPDATE members SET name = ?, is_bot = ? WHERE id = ?", name, int(is_bot), member.id
+            )
+            if name != member.name:
+                self.record(by, f"renamed {member.title} to {name or member.address}")
+            if is_bot != member.is_bot:
+                self.record(by, f"marked {name or member.address} as a {'bot' if is_bot else 'person'}")
+
+    def remove_organiser(self, address: Address, by: str) -> None:
+        with self._changing() as roster:
+            if address not in roster.organisers:
+                raise BadInput(f"{shorten(address)} is not an organiser")
+            self.database.run("DELETE FROM organisers WHERE address = ?", address)
+            self.record(by, f"removed the organiser {roster.organisers[address]}")
+
+    def record(self, who: str, what: str) -> None:
+        with self.database.transaction():
+            self.database.run(
+                "INSERT INTO members_log SELECT COALESCE(MAX(id), 0) + 1, ?, ?, ? FROM members_log",
+                *(self.now(), who, what),
+            )
+        _log.info("changed", extra={"who": who, "what": what})
+
+    def log(self, count: int, skip: int = 0) -> list[Logged]:
+        """Newest first."""
+        query = "SELECT at, who, what FROM members_log ORDER BY id DESC LIMIT ? OFFSET ?"
+        return [Logged(*row) for row in self.database.run(query, count, skip)]
+
+    def _admit(self, roster: Roster, address: Address, name: str, is_bot: bool, note: str) -> int:
+        """A member who was removed comes back with their record."""
+        if known := roster.holders.get(address):
+            if known.address != address or known.keys[-1].until:
+                raise NotInvited("this key was replaced, so it cannot join again: use a new one")
+            if known.parent and roster.members[known.parent].removed:
+                raise NotInvited("this key is a model's, whose agent was removed")
+            _check_free(roster, name := name or known.name, known.id)
+            self.database.run("UPDATE members SET removed = NULL, name = ? WHERE id = ?", name, known.id)
+            return known.id
+        _check_free(roster, name)
+        member = max(roster.members, default=0) + 1
+        self.database.run(
+            "INSERT INTO members (id, name, is_bot, note, joined) VALUES (?, ?, ?, ?, ?)",
+            *(member, name, int(is_bot), note, self.now()),
+        )
+        self._add_key(member, address, 0)
+        return member
+
+    def _replace_key(self, roster: Roster, member: Member, address: Address) -> None:
+        """Its models' keys are derived from the old one, so they end with it."""
+        if address in roster.holders:
+            raise NotInvited("this link needs a key that the league has never seen")
+        self.database.run(
+            "UPDATE member_keys SET replaced = ? WHERE replaced IS NULL "
+            "AND member IN (SELECT id FROM members WHERE id = ? OR parent = ?)",
+            *(self.now(), member.id, member.id),
+        )
+        self.database.run("DELETE FROM organisers WHERE address = ?", member.address)
+        self._add_key(member.id, address, len(member.keys))
+        self.record(member.title, "moved to a new key, with a replacement link")
+
+    def _add_key(self, member: int, address: Address, place: int) -> None:
+        self.database.run("INSERT INTO member_keys VALUES (?, ?, ?, NULL)", address, member, place)
+
+    @contextmanager
+    def _changing(self) -> Iterator[Roster]:
+        with self._lock:
+            with self.database.transaction():
+                yield self.refresh()
+                self.database.run("UPDATE members_revision SET revision = revision + 1")
+            self.refresh()
+
+    def _revision(self) -> int:
+        return int(self.database.run("SELECT revision FROM members_revision")[0][0])
+
+    def _read(self) -> Roster:
+        run, keys, members = self.database.run, defaultdict(list), dict[int, Member]()
+        for member, *key in run("SELECT member, address, replaced FROM member_keys ORDER BY place"):
+            keys[member].append(Key(*key))
+        for number, name, is_bot, note, joined, parent, model, removed, email in run(
+            "SELECT id, name, is_bot, note, joined, parent, model, removed, email FROM members ORDER BY id"
+        ):
+            removed = removed or (members[parent].removed if parent else None)
+            facts = (note, joined, parent, model, removed, email)
+            members[number] = Member(number, name, bool(is_bot), *facts, tuple(keys[number]))
+        return Roster(
+            self._revision(), members, dict(run("SELECT address, name FROM organisers ORDER BY 2, 1"))
+        )
 
 
-def _hashed(code: str) -> str:
-    return hashlib.sha256(code.encode(errors="replace")).hexdigest()
+def _is_free(roster: Roster, name: str, own: int | None = None) -> bool:
+    """A removed member keeps theirs, since they stay in the standings."""
+    taken = {folded(member.name) for member in roster.members.values() if member.id != own}
+    return not name or not (folded(name) in taken or _RESERVED_NAME.fullmatch(folded(name)))
+
+
+def _check_free(roster: Roster, name: str, own: int | None = None) -> None:
+    if not _is_free(roster, name, own):
+        raise BadInput(f"the name {name} is taken: choose another, such as with an initial")

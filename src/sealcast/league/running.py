@@ -32,6 +32,7 @@ class Running(Model):
     own_url: str | None = None  # where its own machine reaches it
     league: tuple[int, Address, int] | None = None  # its chain, its arena and its id
     keys: tuple[Address, ...] = ()  # those that it sends from
+    token: str | None = None  # with which a command in its folder reads a private league
     folder: str | None = None  # see `_identity`
 
     @contextmanager

@@ -7,15 +7,16 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from fastapi import Request, Response
-from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import JSONResponse
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from sealcast.chain.paced import MeteredRpc
-from sealcast.documents.discovery import MEMBERS_PATH, PATH, Discovery, JoinReply, JoinRequest
+from sealcast.documents.discovery import PATH, PRIVATE_VERSION, Discovery
 from sealcast.history.validity import labels_of
-from sealcast.league.members import Members, NotInvited
+from sealcast.league.access.routes import About, access_routes, open_joining
+from sealcast.league.members import Members
 from sealcast.league.parts.host import Host
+from sealcast.league.parts.members import Membership
 from sealcast.league.parts.relayer import limits_of
 from sealcast.local.node_gate import READING, Gate, node_gate, remote_gate
 from sealcast.operator.daemon import Operator
@@ -25,8 +26,8 @@ from sealcast.paper.accounts.service import PaperLimits, accounts_app
 from sealcast.protocol.timelock import QUICKNET
 from sealcast.relayer.service import Relayer
 from sealcast.support.budgets import PAGES_PER_SECOND
-from sealcast.support.guard import Guard, Route, read_document
-from sealcast.support.problems import Problem, refusing_app
+from sealcast.support.guard import Guard, Route
+from sealcast.support.problems import refusing_app
 from sealcast.venues.archive import SHELVES
 from sealcast.web.app import create_app
 from sealcast.web.dashboard import Dashboard
@@ -42,8 +43,12 @@ class Parts:
     relayer: Relayer
     dashboard: Dashboard
     accounts: Exchange | None
-    members: Members | None
+    membership: Membership | None
     beacon: ASGIApp | None
+
+    @property
+    def members(self) -> Members | None:
+        return self.membership.members if self.membership else None
 
 
 def public_rpc_of(host: Host, url: str) -> str:
@@ -65,12 +70,15 @@ class Site:
         page_rate = None if host.simulation else PAGES_PER_SECOND
         routes = [
             *self._own_routes(node),
+            *self._member_routes(),
             *self._paper_routes(),
             _moved(relayer, "/openapi.json", to="/v1/openapi.json"),
             *relayer.routes_under("/v1/", "/readyz"),
             *operator.routes_under("/healthz", *(f"/{shelf}/" for shelf in SHELVES)),
             *create_app(parts.dashboard, DASHBOARD_INTERVAL, page_rate).routes,
         ]
+        if parts.membership:
+            routes = [*map(parts.membership.gate.uncached, routes)]
         self.public = Guard(
             routes, takes_turns=not host.simulation, is_pressed=host.visitors.is_pressed, admit=self._admit
         )
@@ -78,6 +86,8 @@ class Site:
 
     def _admit(self, request: Request) -> ASGIApp | None:
         """Every request to the league's URL comes here, whichever part is to answer it."""
+        if (membership := self._parts.membership) and (refusal := membership.gate.admit(request)):
+            return refusal
         self._parts.host.visitors.admit(request)
         return None
 
@@ -86,24 +96,27 @@ class Site:
 
         @app.get(PATH)
         def discovery(request: Request) -> Response:
-            return JSONResponse(self._describe(str(request.base_url)).to_json())
-
-        @app.post(MEMBERS_PATH)
-        async def join(request: Request) -> Response:
-            asked = JoinRequest.read(read_document(request))
-            try:
-                if members:
-                    await run_in_threadpool(members.accept, asked.invitation, asked.agent)
-            except NotInvited as error:
-                raise Problem("not-allowed", str(error)) from None
-            return JSONResponse(JoinReply(agent=asked.agent).to_json())
+            described, membership = self._describe(str(request.base_url)), self._parts.membership
+            if membership and described.private and not membership.gate.knows(request):
+                described = described.model_copy(
+                    update={"version": PRIVATE_VERSION, "name": "", "labels": []}
+                )
+            return JSONResponse(described.to_json())
 
         if node:
             app.add_route(RPC_PATH, node, ["POST"])
         if beacon:
             app.mount(DRAND_PATH, beacon)
-        rate, paths = limits_of(self._parts.host, members).requests_per_second, (PATH, MEMBERS_PATH)
-        return [Route(path, app, per_second=rate, any_origin=True) for path in (*paths, RPC_PATH, DRAND_PATH)]
+        rate = limits_of(self._parts.host, members).requests_per_second
+        return [Route(path, app, per_second=rate, any_origin=True) for path in (PATH, RPC_PATH, DRAND_PATH)]
+
+    def _member_routes(self) -> list[Route]:
+        parts = self._parts
+        rate = limits_of(parts.host, parts.members).requests_per_second
+        if not parts.membership:
+            return open_joining(rate)
+        about = About(parts.operator.steps.league.terms.name, parts.operator.cadence.every, self._url)
+        return access_routes(parts.membership, about, rate)
 
     def _paper_routes(self) -> list[Route]:
         host, accounts = self._parts.host, self._parts.accounts
@@ -125,6 +138,7 @@ class Site:
             league_id=league.id,
             labels=list(labels_of(operator.latest or operator.refresh())),
             members_only=self._parts.members is not None,
+            private=host.config.is_private,
             relayer=url,
             rpc=public_rpc_of(host, url),
             logs=url,

@@ -23,6 +23,7 @@ from sealcast.support.files import log_cache_dir
 if TYPE_CHECKING:
     import httpx
 
+    from sealcast.agents.entry.sign_in import SignIn
     from sealcast.chain.drand import Drand
     from sealcast.chain.logs.log import LogSource
     from sealcast.chain.rpc import Rpc
@@ -214,9 +215,7 @@ class Source:
 
     def connect(self, url: str, timeout: float) -> "httpx.Client":
         """Every request to the league's servers and nodes goes through a client from here."""
-        from sealcast.support.fetching import open_client
-
-        return open_client(url, timeout)
+        return self._sign_in.connect(url, timeout)
 
     @cached_property
     def rpc(self) -> "Rpc":
@@ -337,6 +336,19 @@ class Source:
     @cached_property
     def _clients(self) -> ExitStack:
         return ExitStack()
+
+    @cached_property
+    def _sign_in(self) -> "SignIn":
+        """In a private league's folder, its own token stands in for a member's key."""
+        from sealcast.agents.entry.sign_in import SignIn
+
+        sign_in = SignIn.of_reader()
+        if self.config_file and self.config.is_private:
+            from sealcast.league.running import Running, runs_here
+
+            if runs_here(data := self.config.service.data) and (running := Running.load(data)).token:
+                sign_in.keep(running.url, running.token)
+        return sign_in
 
     @cached_property
     def _own_chain(self) -> "Running | None":

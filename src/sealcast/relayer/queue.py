@@ -2,7 +2,7 @@
 
 import time
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Sequence, Set
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
@@ -150,6 +150,12 @@ class Queue:
                 "WHERE state = 'held' AND send_at <= ?",
                 now,
             )
+
+    def cancel_drafts(self, agents: Set[Address], reason: str) -> None:
+        with self.database.transaction():
+            held = self.database.run("SELECT kind, scope, agent FROM messages WHERE state = 'held'")
+            drafts = self.find((KINDS[kind], scope, agent) for kind, scope, agent in held if agent in agents)
+            self.move([*drafts.values()], QueueState.FAILED, reason=reason)
 
     def front_of(self, lane: Lane, count: int) -> list[Message[Any]]:
         condition = "state = 'queued' AND kind = ? AND scope = ? ORDER BY queued_at_ms LIMIT ?"

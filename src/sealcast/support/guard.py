@@ -89,7 +89,9 @@ class Guard:
         door: ASGIApp = partial(self._serve, route, _Rates(route.per_second))
         if not route.any_origin:
             return door
-        return CORSMiddleware(door, ["*"], ["GET", "POST"], expose_headers=["Retry-After"], max_age=7200)
+        return CORSMiddleware(
+            door, ["*"], ["GET", "POST"], ["Authorization"], expose_headers=["Retry-After"], max_age=7200
+        )
 
     async def _serve(self, route: Route, rates: "_Rates", scope: Scope, receive: Receive, send: Send) -> None:
         request, started, status = Request(scope, receive), time.perf_counter(), 0

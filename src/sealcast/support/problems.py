@@ -43,7 +43,13 @@ STATUSES = {
     "unavailable": 503,
 }
 # Only other servers give these, so the relayer's OpenAPI document leaves them out.
-OTHER_STATUSES = {"not-found": 404, "unknown-market": 404, "id-taken": 409, "not-trading": 409}
+OTHER_STATUSES = {
+    "sign-in": 401,
+    "not-found": 404,
+    "unknown-market": 404,
+    "id-taken": 409,
+    "not-trading": 409,
+}
 MEDIA_TYPE = "application/problem+json"
 
 _log = logging.getLogger(__name__)

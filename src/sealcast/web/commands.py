@@ -79,7 +79,7 @@ def for_agents(settings: DashboardSettings, league: League | None) -> dict[str, 
     rounds = shlex.quote(settings.relayer + query) if settings.relayer else relayer + shlex.quote(query)
     where = shlex.quote(settings.url) if settings.url else f"--relayer {relayer}{node} {_league(league)}"
     if settings.members:
-        where = _asked("INVITATION", "set it to the link that you were sent")
+        where = _asked("INVITATION", "set it to the link that you were sent") + " --bot"
     return commands | {
         "init": f"sealcast agent init {where}",
         "next": f"sealcast dev next{node}" if is_dev else None,

@@ -4,7 +4,7 @@ import gzip
 import math
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
@@ -27,7 +27,7 @@ from sealcast.history.verify.live import stuck_node_note
 from sealcast.paper.accounts.exchange import Exchange
 from sealcast.protocol.primitives import Address
 from sealcast.scoring.ranking import DEFAULT_RANKING
-from sealcast.support.fetching import check_urls, host_of
+from sealcast.support.fetching import Connect, check_urls, host_of, open_client
 from sealcast.support.files import read_bytes
 from sealcast.venues.archive import Archive
 from sealcast.web.board import BoardView
@@ -61,11 +61,13 @@ class DashboardSettings:
     drand: tuple[str, ...] = ()  # never printed
     ranking: str = DEFAULT_RANKING
     archive: str | Path | None = None  # the operator's, for later alpha; never printed
+    connect: Connect = open_client  # which signs in, if the league is private
     # Of a league that `sealcast up` runs.
     url: str | None = None
     own_relayer: OwnRelayer | None = None  # `relayer`, which is in this process
     predecessor: str | None = None
-    members: Callable[[], frozenset[Address]] | None = None  # if given, nobody else is shown
+    members: Callable[[], Mapping[Address, str]] | None = None  # their names; nobody else is shown
+    is_private: bool = False
     accounts: Exchange | None = None  # live paper accounts, which `sealcast dev` has too
 
     def __post_init__(self) -> None:
@@ -135,13 +137,19 @@ class Dashboard:
         self._verify, self._rpc = verify, rpc
         # Verification waits minutes for a silent node, so an impatient client checks first. A paced one is
         # shared with other services, and a second client would undo its savings.
-        self._probe = rpc if isinstance(rpc, PacedRpc) else rpc and Rpc(rpc.urls, timeout=5, attempts=2)
+        self._probe = (
+            rpc
+            if isinstance(rpc, PacedRpc)
+            else rpc and Rpc(rpc.urls, timeout=5, attempts=2, connect=settings.connect)
+        )
         self._desk_at = lru_cache(1)(Desk.at)
         self.successor: Successor | None = None
-        self._reasoning = ReasoningSource(settings.reasoning_folder, settings.relayer, settings.own_relayer)
+        self._reasoning = ReasoningSource(
+            settings.reasoning_folder, settings.relayer, settings.own_relayer, settings.connect
+        )
         self._books = BookRankings()
-        self._archive = Archive(settings.archive) if settings.archive else None
-        self._previews = Previews(self._probe, settings.drand, self._archive)
+        self._archive = Archive(settings.archive, settings.connect) if settings.archive else None
+        self._previews = Previews(self._probe, settings.drand, self._archive, settings.connect)
         self._state = State()
         self._has_read = threading.Event()
         self._overdue_at = math.inf
@@ -286,7 +294,7 @@ class Dashboard:
         bundle = make_bundle(verification, self._rpc)
         return BundleFile(self.settings.bundle_name, bundle_bytes(bundle), bundle.hash, version)
 
-    def _members(self) -> frozenset[Address] | None:
+    def _members(self) -> Mapping[Address, str] | None:
         return self.settings.members() if self.settings.members else None
 
     def _look_for_successor(self, verification: Verification) -> None:

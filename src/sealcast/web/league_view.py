@@ -1,7 +1,7 @@
 """Looks up, caches and pages the documents of one snapshot of a league."""
 
 import zlib
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from functools import cached_property, lru_cache
 
@@ -29,7 +29,7 @@ _ROUNDS_IN_PLAY = 3
 class LeagueView(BoardView):
     """`before` is the view that it replaces, whose predictions are reused if the league is the same.
 
-    With `members`, other addresses' entries are left out of everything that it shows.
+    With `members`, which gives their names, other addresses' entries are left out.
     """
 
     def __init__(
@@ -38,14 +38,14 @@ class LeagueView(BoardView):
         before: "LeagueView | None",
         preview: Callable[[], Preview],
         ranking: str,
-        members: frozenset[Address] | None = None,
+        members: Mapping[Address, str] | None = None,
     ) -> None:
         self.history, self._preview = verification.history, preview
         self.version: str = self.history.version
         self.members = members
         if members is not None:
             self.history = _of_members(self.history, members)
-            self.version += f"-{zlib.crc32(repr(sorted(members)).encode()):x}"
+            self.version += f"-{zlib.crc32(repr(sorted(members.items())).encode()):x}"
         self.validity = verification.validity
         self.is_verified = verification.verified
         self.is_proven = verification.verified and verification.on_chain
@@ -170,9 +170,10 @@ class LeagueView(BoardView):
         return rounds.entry_summary(self.history, past, entry, self.preview()).to_json()
 
 
-def _of_members(history: History, members: frozenset[Address]) -> History:
+def _of_members(history: History, members: Mapping[Address, str]) -> History:
     """Its logs stay whole, so what is served to verifiers is still the whole league."""
-    if members.issuperset(history.records):
+    history = replace(history, member_names=members)
+    if members.keys() >= history.records.keys():
         return history
     kept = {
         round_id: replace(

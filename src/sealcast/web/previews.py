@@ -21,6 +21,7 @@ from sealcast.history.preview import (
     unlocked_rounds,
 )
 from sealcast.protocol.timelock import QUICKNET
+from sealcast.support.fetching import Connect, open_client
 from sealcast.venues.archive import PROPOSALS_SHELF, Archive
 from sealcast.venues.proposals import Proposal
 
@@ -33,9 +34,15 @@ _log = logging.getLogger(__name__)
 class Previews:
     """Works in a thread of its own, since a beacon can be slow and a large round takes seconds to open."""
 
-    def __init__(self, rpc: Rpc | None, drand_urls: Sequence[str], archive: Archive | None = None) -> None:
+    def __init__(
+        self,
+        rpc: Rpc | None,
+        drand_urls: Sequence[str],
+        archive: Archive | None = None,
+        connect: Connect = open_client,
+    ) -> None:
         self._found = Preview()
-        self._rpc, self._drand_urls = rpc, drand_urls
+        self._rpc, self._drand_urls, self._connect = rpc, drand_urls, connect
         self._archive, self._later = archive, archive and LaterPriceReader(archive)
         self._proposals: Mapping[bytes, Proposal] = {}
         self._proposals_stamp: object = None
@@ -89,7 +96,7 @@ class Previews:
         # A bundle is shown offline, unless a beacon is named.
         beacon = history.league.terms.beacon
         if self._drand_urls or (self._rpc and beacon == QUICKNET):
-            self._open_envelopes(history, drand_for(beacon, self._drand_urls))
+            self._open_envelopes(history, drand_for(beacon, self._drand_urls, self._connect))
 
     def _open_envelopes(self, history: History, drand: Drand) -> None:
         known = self._found.openings

@@ -16,7 +16,7 @@ from sealcast.history.model import Entry
 from sealcast.protocol.envelope import MAX_REASONING
 from sealcast.protocol.primitives import ZERO_HASH, Address, to_hex
 from sealcast.protocol.signing import text_hash
-from sealcast.support.fetching import TooLarge, fetch, open_client
+from sealcast.support.fetching import Connect, TooLarge, fetch, open_client
 from sealcast.support.files import parse_json, read_bytes
 
 # Is given a round's id and an agent, and returns the reasoning or raises.
@@ -49,7 +49,14 @@ def reasons_by_market(text: str | None) -> dict[int, str]:
 class ReasoningSource:
     """Looks in a folder of files named by their hashes, and then asks a relayer. Neither is trusted."""
 
-    def __init__(self, folder: Path | None, relayer: str | None, own: OwnRelayer | None = None) -> None:
+    def __init__(
+        self,
+        folder: Path | None,
+        relayer: str | None,
+        own: OwnRelayer | None = None,
+        connect: Connect = open_client,
+    ) -> None:
+        self._connect = connect
         self._folder, self._relayer, self._own = folder, relayer, own
         # A slow relayer may hold only so many of the server's threads.
         self._slots = threading.Semaphore(_MAX_WAITING)
@@ -90,7 +97,7 @@ class ReasoningSource:
         if not self._slots.acquire(blocking=False):
             return None
         try:
-            self._client = self._client or open_client(url, _TIMEOUT)
+            self._client = self._client or self._connect(url, _TIMEOUT)
             reply = fetch(self._client, "GET", url, limit=_MAX_REPLY, seconds=2 * _TIMEOUT)
             text = parse_json(reply.body)["reasoning"]
         except httpx.HTTPError:

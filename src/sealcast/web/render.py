@@ -45,6 +45,11 @@ def render_page(visit: Visit, page: str, parameters: dict[str, str]) -> str:
     return render(visit, page, **PAGES[page](visit, **parameters))
 
 
+def render_alone(template: str, **context: Any) -> str:
+    """For a page outside the dashboard's frame."""
+    return _templates().get_template(f"{template}.html").render(context)
+
+
 def render_badge(visit: Visit, agent: str) -> str:
     claims = badge.claims(visit.view, agent, visit.dashboard.facts(visit.state))
     seal = Markup(all_assets()["seal.svg"].content.decode())
@@ -82,6 +87,7 @@ def render(visit: Visit, template: str, **context: Any) -> str:
         "model_of": view and view.model_of,
         "meanings_of_labels": MEANINGS,
         "is_members_only": dashboard.settings.members is not None,
+        "is_private": dashboard.settings.is_private,
         "has_accounts": dashboard.settings.accounts is not None,
         "has_own_beacon": state.league and state.league.history.league.terms.beacon != QUICKNET,
         "predecessor": dashboard.settings.predecessor,
@@ -107,6 +113,8 @@ def render(visit: Visit, template: str, **context: Any) -> str:
 
 
 def _sections(dashboard: Dashboard) -> tuple[Section, ...]:
+    if dashboard.settings.members:  # Its /join is the door, which takes invitations.
+        return (*(each for each in _LEAGUE_SECTIONS if each.page != "join"), Section("bots", "Bots"))
     if dashboard.has_league:
         return _LEAGUE_SECTIONS
     return (*((_BOARD, _QUESTIONS) if dashboard.table else ()), *((_RUNS,) if dashboard.runs else ()))

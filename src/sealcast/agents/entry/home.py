@@ -87,15 +87,21 @@ def load_key(keystore: Path | None) -> bytes:
     return bytes(load_account(keystore).key)
 
 
-def initialise(home: Home, profile: Profile, named: Path | None) -> tuple[Address, Path | None]:
-    """Pins the profile. It makes a keystore only if there is no key yet, so it can be run again."""
+def has_key(home: Home, named: Path | None) -> bool:
+    return find_keystore(home, named) is not None or has_key_in_environment()
+
+
+def ensure_key(home: Home, named: Path | None) -> tuple[Address, Path | None]:
+    """It makes a keystore only if there is no key yet, so it can be run again."""
+    if not has_key(home, named):
+        create_keystore(home.keystore)
     keystore = find_keystore(home, named)
-    if keystore is None and not has_key_in_environment():
-        create_keystore(keystore := home.keystore)
-    address = (keystore and keystore_address(keystore)) or address_of_key(load_key(keystore))
+    return (keystore and keystore_address(keystore)) or address_of_key(load_key(keystore)), keystore
+
+
+def pin(home: Home, profile: Profile, named: Path | None) -> None:
     remembered = named.resolve() if named else (home.profile() or profile).keystore
     profile.model_copy(update={"keystore": remembered}).save(home.profile_path)
-    return address, keystore
 
 
 def model_key(key: bytes, name: str) -> bytes:

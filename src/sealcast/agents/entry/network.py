@@ -11,6 +11,7 @@ from sealcast.agents.entry.home import Home, Profile
 from sealcast.agents.entry.node import Node
 from sealcast.agents.entry.relayer_client import RelayerClient, RelayerError, RelayerRefused
 from sealcast.agents.entry.running_dev import RunningDev, decline_devs, default_dev, dev_to_join, find_dev
+from sealcast.agents.entry.sign_in import SignIn
 from sealcast.chain.networks import LOCAL_CHAIN_ID
 from sealcast.chain.rpc import Rpc, RpcUnavailable
 from sealcast.contracts.arena import Arena
@@ -20,7 +21,7 @@ from sealcast.protocol.primitives import Address
 from sealcast.protocol.signing import Domain
 from sealcast.protocol.types import RoundState
 from sealcast.protocol.wire import ServedRound
-from sealcast.support.fetching import is_loopback, is_web_address
+from sealcast.support.fetching import Connect, is_loopback, is_web_address, open_client
 
 RELAYER_VARIABLE, RPC_VARIABLE = "SEALCAST_RELAYER", "SEALCAST_RPC"
 NO_NETWORK = (
@@ -40,17 +41,21 @@ def _chosen_urls(given: str | Sequence[str] | None, variable: str) -> tuple[str,
 
 
 def _discover(
-    relayers: Sequence[str], rpc: Sequence[str], arena: Address | None = None, league: int | None = None
+    relayers: Sequence[str],
+    rpc: Sequence[str],
+    arena: Address | None,
+    league: int | None,
+    connect: Connect = open_client,
 ) -> Profile:
     """Asks which chain, arena and league these addresses serve, and refuses any that disagree."""
-    infos = _describe(relayers)
+    infos = _describe(relayers, connect)
     if len({info.domain for info in infos}) > 1:
         raise BadInput("the relayers serve different arenas: name only those of one")
     if infos and arena not in (None, infos[0].domain.contract):
         raise BadInput(f"the relayer serves the arena {infos[0].domain.contract}, not {arena}")
     domain, leagues = (infos[0].domain, sorted(each.id for each in infos[0].leagues)) if infos else (None, [])
     if rpc:
-        with Rpc(rpc, timeout=10, attempts=3) as node:
+        with Rpc(rpc, timeout=10, attempts=3, connect=connect) as node:
             on_chain = Domain(node.chain_id(), domain.contract if domain else str(arena))
             if domain and domain != on_chain:
                 raise BadInput(f"the node is on chain {on_chain.chain_id}, the relayer on {domain.chain_id}")
@@ -79,19 +84,20 @@ def profile_to_pin(
     rpc: Sequence[str] | None,
     arena: Address | None,
     league: int | None,
+    connect: Connect,
 ) -> Profile:
     """With no relayer named, an agent on a public chain stays there, and any other joins `sealcast dev`."""
     earlier = home.profile()
     relayers, rpc = _chosen_urls(relayers, RELAYER_VARIABLE), _chosen_urls(rpc, RPC_VARIABLE)
     if relayers or (rpc and arena):
         decline_devs(home)
-        return _discover(relayers, rpc, arena, league)
+        return _discover(relayers, rpc, arena, league, connect)
     if (earlier is None or earlier.chain_id == LOCAL_CHAIN_ID) and (dev := dev_to_join(home)):
         return _discover_dev(dev, rpc, arena, league)
     if earlier is None:
         raise BadInput(NO_NETWORK)
     profile = _discover(
-        earlier.relayers, rpc or earlier.rpc, arena or earlier.arena, league or earlier.league_id
+        earlier.relayers, rpc or earlier.rpc, arena or earlier.arena, league or earlier.league_id, connect
     )
     if profile.chain_id != earlier.chain_id:
         raise BadInput(f"the agent is pinned to chain {earlier.chain_id}; to move it, name a --relayer")
@@ -99,7 +105,11 @@ def profile_to_pin(
 
 
 def resolve_profile(
-    home: Home, relayers: str | Sequence[str] | None, rpc: str | Sequence[str] | None, league: int | None
+    home: Home,
+    relayers: str | Sequence[str] | None,
+    rpc: str | Sequence[str] | None,
+    league: int | None,
+    connect: Connect,
 ) -> Profile:
     """Addresses come from the caller, else the environment, else `init`. The arena stays as it was pinned."""
     relayers, rpc = _chosen_urls(relayers, RELAYER_VARIABLE), _chosen_urls(rpc, RPC_VARIABLE)
@@ -107,7 +117,7 @@ def resolve_profile(
         given = {"relayers": relayers, "rpc": rpc, "league_id": league}
         profile = pinned.model_copy(update={name: value for name, value in given.items() if value})
     elif relayers:
-        profile = _discover(relayers, rpc, None, league)
+        profile = _discover(relayers, rpc, None, league, connect)
     elif dev := default_dev(home):
         profile = _discover_dev(dev, rpc, None, league)
     else:
@@ -143,10 +153,10 @@ def _discover_dev(dev: RunningDev, rpc: Sequence[str], arena: Address | None, le
     return _discover([dev.relayer], rpc or [dev.rpc], arena, league)
 
 
-def _describe(relayers: Sequence[str]) -> list[InfoReply]:
+def _describe(relayers: Sequence[str], connect: Connect) -> list[InfoReply]:
     infos, failures = [], []
     for url in relayers:
-        with RelayerClient(url) as relayer:
+        with RelayerClient(url, connect=connect) as relayer:
             try:
                 infos.append(relayer.info())
             except RelayerError as error:
@@ -159,14 +169,20 @@ def _describe(relayers: Sequence[str]) -> list[InfoReply]:
 
 
 class Network:
-    def __init__(self, profile: Profile) -> None:
+    def __init__(self, profile: Profile, sign_in: SignIn) -> None:
+        self.sign_in, connect = sign_in, sign_in.connect
         self.profile, self.is_local = profile, profile.chain_id == LOCAL_CHAIN_ID
         self._open = ExitStack()
-        self.relayers = [self._open.enter_context(RelayerClient(url, timeout=8)) for url in profile.relayers]
+        self.relayers = [
+            self._open.enter_context(RelayerClient(url, timeout=8, connect=connect))
+            for url in profile.relayers
+        ]
         # `ask` reorders the relayers, but every version of a draft must go to the same one.
         self.draft_holder = self.relayers[0] if self.relayers else None
         self.node = (
-            Node(profile.rpc, profile.domain, profile.league_id, profile.relayers) if profile.rpc else None
+            Node(profile.rpc, profile.domain, profile.league_id, profile.relayers, connect)
+            if profile.rpc
+            else None
         )
         if self.node:
             self._open.enter_context(closing(self.node.rpc))

@@ -26,15 +26,20 @@ from sealcast.protocol.signing import Domain, address_of_key
 from sealcast.protocol.timelock import QUICKNET
 from sealcast.protocol.types import Round
 from sealcast.protocol.wire import ServedRound
+from sealcast.support.fetching import Connect
 from sealcast.support.files import log_cache_dir
 
 
 class Node:
     def __init__(
-        self, urls: Sequence[str], domain: Domain, league: int, relayers: Sequence[str] = ()
+        self, urls: Sequence[str], domain: Domain, league: int, relayers: Sequence[str], connect: Connect
     ) -> None:
-        self.rpc, self._domain, self._league = Rpc(urls, timeout=10, attempts=3), domain, league
-        self._relayers, self._sending = relayers, threading.Lock()
+        self.rpc, self._domain, self._league = (
+            Rpc(urls, timeout=10, attempts=3, connect=connect),
+            domain,
+            league,
+        )
+        self._relayers, self._connect, self._sending = relayers, connect, threading.Lock()
 
     @cached_property
     def arena(self) -> Arena:
@@ -129,6 +134,6 @@ class Node:
 
     @cached_property
     def _reader(self) -> LeagueReader:
-        self.rpc.log_sources += map(LogServer, self._relayers)
+        self.rpc.log_sources += [LogServer(url, self._connect) for url in self._relayers]
         cache = None if self._domain.chain_id == LOCAL_CHAIN_ID else log_cache_dir()
         return LeagueReader(self.rpc, self.arena.address, self._league, cache)

@@ -5,7 +5,14 @@ from typing import Self, TypeVar
 
 import httpx
 
-from sealcast.documents.discovery import MEMBERS_PATH, JoinReply, JoinRequest
+from sealcast.documents.members import (
+    INVITATION_PATH,
+    MEMBERS_PATH,
+    InvitationReply,
+    InvitationRequest,
+    JoinReply,
+    JoinRequest,
+)
 from sealcast.documents.relayer import (
     CommitReply,
     DraftReply,
@@ -140,9 +147,12 @@ class RelayerClient:
         request = RegistrationRequest.of(registration, signature, league)
         return self._request(RegisterReply, "/v1/registrations", request)
 
-    def join(self, agent: Address, invitation: str) -> None:
+    def join(self, request: JoinRequest) -> None:
         """For a members-only league. One who is a member already needs no invitation."""
-        self._request(JoinReply, MEMBERS_PATH, JoinRequest(agent=agent, invitation=invitation))
+        self._request(JoinReply, MEMBERS_PATH, request)
+
+    def invitation(self, code: str) -> InvitationReply:
+        return self._request(InvitationReply, INVITATION_PATH, InvitationRequest(invitation=code))
 
     def registration(self, agent: Address) -> RegistrationReply | None:
         return self._find(RegistrationReply, f"/v1/registrations/{agent}")

@@ -22,7 +22,6 @@ from sealcast.cli.render.agents import (
 )
 from sealcast.cli.render.output import note, print_json, say
 from sealcast.errors import BadInput, SealcastError
-from sealcast.league.source import Source
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -36,6 +35,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
     init = action("init", _init, "make a key if there is none, and pin the chain, arena and league")
     init.add_argument("url", nargs="?", metavar="URL", help="the league's, or an invitation to it")
     init.add_argument("--arena", metavar="ADDRESS", help="refuse a relayer that serves any other")
+    init.add_argument("--name", default="", help="with an invitation: your name among the members")
+    init.add_argument("--bot", action="store_true", help="with an invitation: join as a bot, not a person")
     init.add_argument(
         "--trust-operator",
         action="store_true",
@@ -106,38 +107,47 @@ def run(arguments: argparse.Namespace) -> int:
 
 
 def _init(arguments: argparse.Namespace) -> int:
-    from sealcast.agents.entry.home import Home, initialise
+    from sealcast.agents.entry.home import Home, Profile, ensure_key, pin
+    from sealcast.agents.entry.joining import join_league
     from sealcast.agents.entry.network import needs_consent, profile_to_pin
-    from sealcast.agents.entry.relayer_client import RelayerClient
+    from sealcast.agents.entry.sign_in import SignIn
     from sealcast.chain.networks import LOCAL_CHAIN_ID
-    from sealcast.documents.discovery import split_link
+    from sealcast.documents.discovery import discover, split_link
     from sealcast.protocol.primitives import parse_address
 
     show_warnings()
     home = Home(arguments.home)
     arena = parse_address(arguments.arena, "--arena") if arguments.arena else None
-    earlier = home.profile()
-    invitation = split_link(arguments.url)[1] if arguments.url else None
-    relayers, league = arguments.relayer, arguments.league
+    earlier, sign_in = home.profile(), SignIn.of_agent(home, arguments.keystore)
+    relayers, league, has_agreed = arguments.relayer, arguments.league, arguments.trust_operator
     try:
-        if found := Source(url=arguments.url).description:
+        if found := discover(arguments.url) if arguments.url else None:
             relayers = [found.relayer, *(relayers or ())]
             arena, league = arena or found.arena, league or found.league_id
-        profile = profile_to_pin(home, relayers, arguments.rpc, arena, league)
+        if found and found.members_only:
+            # A private league shows nothing more until it is joined, and a refusal should use no invitation.
+            if arena != found.arena:
+                raise BadInput(f"the league is on the arena {found.arena}, not {arena}")
+            claim = Profile(chain_id=found.chain_id, arena=arena, league_id=league, relayers=relayers)
+            is_new = not earlier or (earlier.relayers, earlier.arena) != (claim.relayers, arena)
+            if is_new and needs_consent(claim, None) and not has_agreed:
+                _ask_consent()
+                has_agreed = True
+            code = split_link(arguments.url)[1] or ""
+            join_league(found.relayer, code, home, arguments.keystore, sign_in, arguments.name, arguments.bot)
+        profile = profile_to_pin(home, relayers, arguments.rpc, arena, league, sign_in.connect)
         # Any server can claim another league's arena, so a new address is asked about again.
         joined = earlier if earlier and earlier.relayers == profile.relayers else None
-        if needs_consent(profile, joined) and not arguments.trust_operator:
+        if needs_consent(profile, joined) and not has_agreed:
             _ask_consent()
-        address, keystore = initialise(home, profile, arguments.keystore)
+        address, keystore = ensure_key(home, arguments.keystore)
+        pin(home, profile, arguments.keystore)
     except SealcastError as error:
         if earlier is None:
             raise
         kind = BadInput if isinstance(error, BadInput) else SealcastError
         pinned = f"league {earlier.league_id} on chain {earlier.chain_id}"
         raise kind(f"{error}. The agent stays in {pinned}") from None
-    if found and found.members_only:
-        with RelayerClient(found.relayer) as relayer:
-            relayer.join(address, invitation or "")
     report = {
         "address": address,
         "home": str(home.folder),

@@ -14,7 +14,10 @@ from sealcast.league.source import Flags, Source
 from sealcast.support.times import DAY, time_text
 
 if TYPE_CHECKING:
+    from sealcast.documents.members import Purpose
     from sealcast.league.config import LeagueConfig
+
+_BY = "The command line"
 
 
 def add_member_actions(action: AddAction) -> None:
@@ -30,6 +33,11 @@ def add_member_actions(action: AddAction) -> None:
     invite.add_argument(
         "--valid-for", type=seconds(60, 3650 * DAY), default=14 * DAY, metavar="SPAN", help="default: 14d"
     )
+    invite.add_argument("--name", default="", help="what the league calls whoever uses it")
+    kinds = invite.add_mutually_exclusive_group()
+    kinds.add_argument("--bot", action="store_true", help="whoever uses it joins as a bot")
+    kinds.add_argument("--replace", metavar="ADDRESS", help="it moves this member to a new key")
+    kinds.add_argument("--organiser", action="store_true", help="it opens the organiser's pages")
     members = action("members", _members, "list, add or remove a members-only league's members")
     for flag in ("--add", "--remove"):
         members.add_argument(flag, action="append", default=[], metavar="ADDRESS", help="may be repeated")
@@ -66,39 +74,64 @@ def _config(arguments: argparse.Namespace) -> "LeagueConfig":
 def _invite(arguments: argparse.Namespace) -> None:
     from sealcast.documents.discovery import invitation_link
     from sealcast.league.config_values import parse_line
-    from sealcast.league.members import open_members
+    from sealcast.league.invitations import Invitation
+    from sealcast.league.members import clean_name, open_members
     from sealcast.league.running import Running
+    from sealcast.protocol.primitives import parse_address
 
     config, expires = _config(arguments), int(time.time()) + arguments.valid_for
-    whom = arguments.note and parse_line(arguments.note, "a note")
+    whom, name = arguments.note and parse_line(arguments.note, "a note"), clean_name(arguments.name)
+    if arguments.uses > 1 and (name or arguments.replace or arguments.organiser):
+        raise BadInput("a link with --name, --replace or --organiser is for one use")
+    purpose: Purpose = "organiser" if arguments.organiser else "member"
+    wanted = Invitation(purpose, expires, arguments.uses, whom, name, arguments.bot)
     url = config.service.url or Running.load(config.service.data).url
     with open_members(config.service.data) as members:
-        link = invitation_link(url, members.invite(whom, arguments.uses, expires))
+        if arguments.replace:
+            member = members.roster.holders.get(address := parse_address(arguments.replace, "--replace"))
+            if member is None:
+                raise BadInput(f"{address} is not a member")
+            wanted = wanted._replace(purpose="replacement", member=member.id)
+        link = invitation_link(url, members.invite(wanted, _BY))
     if arguments.json:
         print_json({"link": link, "uses": arguments.uses, "expires": time_text(expires)})
         return
     say(link)
-    note(f"It works until {time_text(expires)}: in a browser, or with `{program()} agent init LINK`.")
+    other_way = "" if arguments.organiser else f", or with `{program()} agent init LINK`"
+    note(f"It works until {time_text(expires)}: in a browser{other_way}.")
 
 
 def _members(arguments: argparse.Namespace) -> None:
-    from sealcast.league.members import open_members
+    from sealcast.league.members import FRESH_SECONDS, open_members
+    from sealcast.league.running import runs_here
     from sealcast.protocol.primitives import parse_address
 
     added = [parse_address(text, "--add") for text in arguments.add]
     removed = [parse_address(text, "--remove") for text in arguments.remove]
-    with open_members(_config(arguments).service.data) as members:
+    with open_members(data := _config(arguments).service.data) as members:
         if arguments.cancel_invitations:
-            members.cancel_invitations()
+            members.invitations.cancel_all()
+            members.record(_BY, "cancelled every invitation")
         for address in added:
-            members.add(address)
+            members.add(address, _BY)
         for address in dict.fromkeys(removed):
-            members.remove(address)
-        rows = [member._asdict() | {"joined": time_text(member.joined)} for member in members.listed()]
+            members.remove(address, _BY)
+        rows = [
+            {
+                "address": member.address,
+                "name": member.name,
+                "kind": "bot" if member.is_bot else "person",
+                "note": member.note,
+                "joined": time_text(member.joined),
+            }
+            for member in members.roster.present
+        ]
+    if (added or removed) and runs_here(data):
+        time.sleep(2 * FRESH_SECONDS)  # so that the running league knows by the time that this returns
     if arguments.json:
         print_json({"members": rows})
     elif rows:
-        headers = ("Address", "Note", "Joined")
+        headers = ("Address", "Name", "Kind", "Note", "Joined")
         print_table(headers, [list(row.values()) for row in rows], left=headers)
     else:
         say(f"There are no members yet. Next: `{program()} league invite`.")

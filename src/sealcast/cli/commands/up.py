@@ -2,6 +2,7 @@
 
 import argparse
 import os
+import shlex
 import sys
 from contextlib import suppress
 from functools import partial
@@ -15,7 +16,7 @@ from sealcast.cli.render.output import note, print_json, program, say
 from sealcast.errors import BadInput
 from sealcast.league import CONFIG
 from sealcast.support.logs import add_logging, start_logging
-from sealcast.support.times import span_text
+from sealcast.support.times import DAY, span_text
 
 if TYPE_CHECKING:
     from sealcast.league.config import LeagueConfig
@@ -57,7 +58,7 @@ def run(arguments: argparse.Namespace) -> int:
     with suppress(KeyboardInterrupt):
         job = Job(config, partial(start_logging, logs), password)
         start_logging(arguments)
-        supervise(job, print_json if arguments.json else partial(_print_ready, config))
+        supervise(job, partial(_announce, config, arguments))
     return 0
 
 
@@ -96,12 +97,44 @@ def _config(arguments: argparse.Namespace) -> "LeagueConfig":
     return config
 
 
-def _print_ready(config: "LeagueConfig", ready: dict[str, Any]) -> None:
+def _announce(config: "LeagueConfig", arguments: argparse.Namespace, ready: dict[str, Any]) -> None:
+    if config.relayer.members_only:
+        ready = ready | {"organiser": _organisers_link(config, ready["url"])}
+    if arguments.json:
+        print_json(ready)
+    else:
+        _print_ready(config, shlex.quote(str(arguments.folder)), ready)
+
+
+def _organisers_link(config: "LeagueConfig", url: str) -> str:
+    """It carries a code only until somebody organises the league, since what `up` prints is often logged."""
+    from sealcast.documents.discovery import invitation_link
+    from sealcast.league.invitations import Invitation
+    from sealcast.league.members import open_members
+
+    with open_members(config.service.data) as members:
+        if members.roster.organisers:
+            return f"{url}/organise"
+        first = Invitation("organiser", members.now() + DAY, note="Printed by sealcast up")
+        for earlier in members.invitations.waiting():
+            if (earlier.purpose, earlier.note) == (first.purpose, first.note):
+                members.invitations.cancel(earlier.id)
+        return invitation_link(url, members.invitations.issue(first))
+
+
+def _print_ready(config: "LeagueConfig", folder: str, ready: dict[str, Any]) -> None:
     url = ready["url"]
-    joining = "league invite" if config.relayer.members_only else f"agent init {url}"
     say(f"The league is at {url} (Ctrl-C stops it, and nothing is lost).")
-    say(f"  To {'let somebody ' * config.relayer.members_only}join: {program()} {joining}")
-    say(f"  To check it: {program()} verify {url}")
+    if link := ready.get("organiser"):
+        say(f"  To organise it, open: {link}")
+        if "#" in link:
+            say("    That link works once, within a day. Keep it to yourself.")
+        else:
+            say(f"    If no browser of yours is signed in: {program()} league invite --organiser")
+    else:
+        say(f"  To join: {program()} agent init {url}")
+    # The URL of a private league would need a member's key.
+    say(f"  To check it: {program()} verify {folder if config.is_private else url}")
     if config.prices.feeds:
         every = span_text(config.schedule.cadence.every)
         say(f"Deadlines are {every} apart. A round opens only in the first half of the time until one.")

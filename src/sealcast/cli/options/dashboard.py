@@ -105,6 +105,7 @@ def _settings(arguments: argparse.Namespace, source: Source) -> "DashboardSettin
         drand=tuple(source.drand_urls),
         ranking=arguments.ranking,
         archive=source.archive_place,
+        connect=source.connect,
         url=split_link(source.url)[0] if source.url else None,
     )
 

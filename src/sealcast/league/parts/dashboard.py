@@ -37,7 +37,8 @@ def dashboard_part(
         own_relayer=reasoning_of,
         archive=host.archive_folder,
         predecessor=host.config.service.predecessor,
-        members=members.addresses if members else None,
+        members=(lambda: members.roster.names) if members else None,
+        is_private=host.config.is_private,
         accounts=accounts,
     )
     return Dashboard(settings, lambda: verify_league(reader), host.rpc)

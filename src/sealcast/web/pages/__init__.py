@@ -16,6 +16,7 @@ PAGES: dict[str, Callable[..., Context]] = {
     "question": rounds.question,
     "verification": about.verification,
     "join": about.join,
+    "bots": about.join,
     "mine": about.mine,
     "books": paper.books,
     "book": paper.book,

@@ -1,0 +1,100 @@
+"""The store of members, on both databases."""
+
+import hashlib
+
+import pytest
+
+from sealcast.errors import BadInput
+from sealcast.league import members as store
+from sealcast.league.invitations import Invitation, NotInvited
+from sealcast.league.members import Members
+from sealcast.support.database import open_database
+from tests.support.league import address
+from tests.support.postgres import postgres_server
+
+ADA, BOB, NEW, GPT, NEW_GPT = map(address, ("ada", "bob", "new", "gpt", "new gpt"))
+
+
+@pytest.fixture
+def members():
+    with open_database(None) as database:
+        yield Members(database, lambda: 100)
+
+
+@pytest.fixture(params=["sqlite", "postgres"])
+def location(request):
+    if request.param == "sqlite":
+        yield None
+        return
+    with postgres_server() as server:
+        yield server.new_database()
+
+
+def code(members, purpose="member", expires=101, **more):
+    return members.invite(Invitation(purpose, expires, **more), "me")
+
+
+def test_addresses_of_the_last_release_become_members_and_their_notes_stay_notes(location):
+    with open_database(location) as database:
+        database.migrate("members", store._SCHEMA[:1])
+        database.run_many("INSERT INTO members VALUES (?, ?, ?)", [(BOB, "Team", 7), (ADA, "Team", 5)])
+        database.run("INSERT INTO invitations VALUES (?, 'Old', 1, 200)", hashlib.sha256(b"old").hexdigest())
+        members = Members(database, lambda: 100)
+        members.accept("old", NEW, "Cy")
+        found = Members(database).roster.present
+    assert [(each.id, each.address, each.name, each.note, each.is_bot) for each in found] == [
+        (1, ADA, "", "Team", False),
+        (2, BOB, "", "Team", False),
+        (3, NEW, "Cy", "Old", False),
+    ]
+
+
+def test_each_use_is_a_member_and_a_refusal_uses_nothing_up(members):
+    shared = code(members, uses_left=2)
+    for _ in range(2):
+        members.accept(shared, ADA, " Ada\u00a0 L ")
+    for name in ("ADA l", "The crowd", "0x1234…abcd", "A\u202eda", "x" * 61):
+        with pytest.raises(BadInput, match="name"):
+            members.accept(shared, BOB, name)
+    members.accept(shared, BOB, "Bob", is_bot=True)
+    assert [(each.name, each.is_bot) for each in members.roster.present] == [("Ada L", False), ("Bob", True)]
+    for given, why in ((shared, "used up"), (code(members, expires=100), "expired"), ("x", "unknown")):
+        with pytest.raises(NotInvited, match=why):
+            members.accept(given, NEW)
+
+
+def test_a_replacement_keeps_the_member_and_their_models_and_ends_every_old_key(members):
+    members.accept(code(members), ADA, "Ada")
+    members.accept(code(members, "organiser"), ADA, "Ada")
+    members.add_model(ADA, GPT, "gpt")
+    earlier, link = (code(members, "replacement", member=1) for _ in range(2))
+    with pytest.raises(NotInvited, match="unknown"):
+        members.accept(earlier, NEW)
+    members.accept(link, NEW)
+    assert (set(members.roster.admitted), members.roster.organisers) == ({NEW}, {})
+    with pytest.raises(NotInvited, match="was replaced"):
+        members.accept(code(members), ADA)
+    with pytest.raises(NotInvited, match="not one"):
+        members.add_model(ADA, NEW_GPT, "gpt")
+    members.add_model(NEW, NEW_GPT, "gpt")
+    assert [(each.name, each.is_bot, each.keys) for each in members.roster.present] == [
+        ("Ada", False, ((ADA, 100), (NEW, None))),
+        ("gpt", True, ((GPT, 100), (NEW_GPT, None))),
+    ]
+
+
+def test_models_leave_and_return_with_their_agent_but_one_that_was_removed_stays_out(members):
+    members.accept(code(members), ADA, "Ada")
+    members.accept(code(members), BOB, "Bob")
+    members.add_model(ADA, GPT, "gpt")
+    members.add_model(BOB, NEW_GPT, "gpt")
+    assert members.roster.admitted[NEW_GPT].name == "gpt (Bob)"
+    with pytest.raises(NotInvited, match="not one"):
+        members.add_model(GPT, NEW, "a model's model")
+    members.remove(ADA, "me")
+    members.remove(NEW_GPT, "me")
+    assert set(members.roster.admitted) == {BOB}
+    with pytest.raises(NotInvited, match="was removed"):
+        members.add_model(BOB, NEW_GPT, "gpt")
+    members.accept(code(members), ADA)
+    assert {each: member.id for each, member in members.roster.admitted.items()} == {ADA: 1, BOB: 2, GPT: 3}
