@@ -203,7 +203,7 @@ def test_a_bundle_as_people_save_it(signed, path, save):
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        (b'"version":1', b'"version":2', "of version 2, and this release reads version 1"),
+        (b'"version":1', b'"version":3', "of version 3, and this release reads versions 1 and 2"),
         (b'"version":1', b'"version":1,"verified":true', "unknown key 'verified'"),
         (b'"league":1', b'"league":2,"league":1', "same key twice"),
         (b'"topics":', b'"\\u0074opics":[],"topics":', "same key twice"),

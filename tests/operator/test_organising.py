@@ -153,8 +153,7 @@ def test_a_refusal_names_its_field(kind, fields, field, words):
     assert refusal.value.field == field and "row" not in str(refusal.value)
 
 
-def test_an_edit_keeps_the_file_as_its_author_wrote_it(tmp_path, monkeypatch):
-    monkeypatch.setattr("sealcast.venues.question_file.REST", 0)
+def test_an_edit_keeps_the_file_as_its_author_wrote_it(tmp_path):
     path = tmp_path / "questions.csv"
     path.write_bytes(
         "Our quiz\r\nTitle;Owner;Ends;Chance\r\nCafé open?;Zoë;31.01.2030;0,4\r\n".encode("cp1252")

@@ -9,12 +9,14 @@ from sealcast.chain.rpc import BlockId, Rpc
 from sealcast.contracts.arena import terms_to_abi
 from sealcast.contracts.binding import Contract, artifact
 from sealcast.contracts.releases import is_released
-from sealcast.protocol.primitives import Address, parse_address
+from sealcast.errors import SealcastError
+from sealcast.protocol.primitives import Address, address_of, keccak, parse_address, to_hex
 from sealcast.protocol.rounds import market_to_abi
 from sealcast.protocol.types import LeagueTerms, Market, MarketStatus, Round
 
 MAX_KEYS = 16
 MAX_URL_BYTES = 512
+_KEYS_SET = keccak(b"KeysSet(address[])")
 
 
 @dataclass(frozen=True, slots=True)
@@ -77,6 +79,22 @@ class Desk:
 
     def allowed_keys(self, block: BlockId = "latest") -> list[Address]:
         return [parse_address(key) for key in self.contract.read("keys", block=block)]
+
+    def keys_ever(self) -> set[Address]:
+        """From its logs, in one request, which a provider may refuse."""
+        query = {
+            "address": self.address,
+            "topics": [to_hex(_KEYS_SET)],
+            "fromBlock": "0x0",
+            "toBlock": "latest",
+        }
+        try:
+            lists = [
+                bytes.fromhex(log["data"][2:])[64:] for log in self.contract.rpc.call("eth_getLogs", query)
+            ]
+        except (KeyError, TypeError, ValueError):
+            raise SealcastError("the node's answer for the Desk is not a list of logs") from None
+        return {address_of(keys[at - 20 : at]) for keys in lists for at in range(32, len(keys) + 1, 32)}
 
     def successor(self, block: BlockId = "latest") -> Successor | None:
         chain_id, arena, league_id, url = self.contract.read("successor", block=block)

@@ -1,21 +1,25 @@
 """What a bundle holds, and the hashes that tie it together. bundle_file.py has its bytes."""
 
 import hashlib
+from base64 import b64encode
 from contextlib import suppress
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
 from sealcast.chain.logs.log import Log, MalformedLog
 from sealcast.chain.logs.sources import HeldLogs
 from sealcast.contracts.events import LeagueCreated, decode_event
+from sealcast.history.annex import Annex
 from sealcast.history.bundle_text import FORMAT
 from sealcast.history.model import History
 from sealcast.protocol.attestation import canonical_json, document_hash
 from sealcast.protocol.primitives import ZERO_ADDRESS, Address, to_hex
 from sealcast.protocol.signing import Domain
+from sealcast.protocol.types import MarketStatus
 
-VERSION = 1
+VERSION = 2  # A bundle with nothing in its annex is still written as version 1, which every release reads.
 PURPOSE = "bundle"
+REPORT_WORDS = {MarketStatus.YES: "yes", MarketStatus.NO: "no", MarketStatus.SPLIT: "void"}
 # Names the limits, events and commitment scheme of the frozen arena and publisher. Every bundle ever written
 # carries it, so it is never recomputed: a new event or contract must not make old bundles fail.
 RULES_FINGERPRINT = "0x7386b76442dbe5813840c1b38be33b6c08238cf88c9387106120275422da0532"
@@ -44,15 +48,25 @@ class Bundle:
     logs: list[Log]
     publisher_logs: list[Log]
     signature: dict[str, str] | None = None
+    annex: Annex = field(default_factory=Annex)
+    annex_hash: str | None = None  # None in version 1
+
+    @property
+    def version(self) -> int:
+        return VERSION if self.annex_hash else 1
+
+    @property
+    def hashes(self) -> dict[str, str]:
+        hashes = {"inputs": self.inputs_hash, "results": self.results_hash}
+        return hashes | ({"annex": self.annex_hash} if self.annex_hash else {})
 
     @property
     def hash(self) -> str:
         """Identifies the content. Neither the signature nor the file's layout changes it."""
-        hashes = {"rules": self.rules, "inputs": self.inputs_hash, "results": self.results_hash}
-        return document_hash({"format": FORMAT, "version": VERSION, **hashes})
+        return document_hash({"format": FORMAT, "version": self.version, "rules": self.rules, **self.hashes})
 
 
-def bundle_of(history: History, anchor: Anchor) -> Bundle:
+def bundle_of(history: History, anchor: Anchor, annex: Annex | None = None) -> Bundle:
     logs, publisher_logs, results = list(history.logs), list(history.publisher_logs), results_of(history)
     return Bundle(
         domain=history.domain,
@@ -64,7 +78,18 @@ def bundle_of(history: History, anchor: Anchor) -> Bundle:
         results=results,
         logs=logs,
         publisher_logs=publisher_logs,
+        annex=annex or Annex(),
+        annex_hash=document_hash(annex_json(annex)) if annex else None,
     )
+
+
+def annex_json(annex: Annex) -> dict[str, dict[str, str]]:
+    """Documents are in base64, since their own hashes and signatures need every byte."""
+    documents = annex.documents.items()
+    return {
+        "reports": {to_hex(market): REPORT_WORDS[status] for market, status in annex.reports.items()},
+        "documents": {f"{shelf}/{to_hex(key)}": b64encode(data).decode() for (shelf, key), data in documents},
+    }
 
 
 def as_log_source(bundle: Bundle, name: str, *, is_spare: bool = False) -> HeldLogs:

@@ -4,13 +4,16 @@ import gzip
 import io
 import json
 import re
+from base64 import b64decode, b64encode
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from sealcast.chain.logs.log import MAX_BLOCK, Log
 from sealcast.errors import BadInput, SealcastError
-from sealcast.history.bundle import VERSION, Anchor, Bundle, source_json
+from sealcast.history.annex import Annex
+from sealcast.history.bundle import REPORT_WORDS, VERSION, Anchor, Bundle, annex_json, source_json
 from sealcast.history.bundle_text import FORMAT, MAX_BYTES, opens_object, unpacked
 from sealcast.protocol.attestation import canonical_json
 from sealcast.protocol.primitives import ZERO_ADDRESS, parse_address, to_hex
@@ -24,6 +27,8 @@ LEAST_BYTES_PER_VALUE = 24
 _ALL_BUT_MARKS = bytes(byte for byte in range(256) if byte not in b",[{:")
 _HEAD = {"format", "version", "chain_id", "arena", "league", "anchor", "rules", "hashes", "results"}
 _LOG_FIELDS = {"block", "transaction", "topics", "data"}
+_DOCUMENT_NAME = re.compile(r"([a-z-]{1,32})/0x([0-9a-f]{64})")
+_REPORTED = {word: status for status, word in REPORT_WORDS.items()}
 _SIGNATURE = re.compile(r"0x[0-9a-f]{128}1[bc]")
 
 
@@ -64,12 +69,13 @@ def read_bundle(path: Path) -> Bundle:
 def _pieces(bundle: Bundle) -> Iterator[bytes]:
     head = {
         "format": FORMAT,
-        "version": VERSION,
+        "version": bundle.version,
         **source_json(bundle.domain, bundle.league_id, bundle.anchor),
         "rules": bundle.rules,
-        "hashes": {"inputs": bundle.inputs_hash, "results": bundle.results_hash},
+        "hashes": bundle.hashes,
         **({"signature": bundle.signature} if bundle.signature else {}),
         "results": bundle.results,
+        **({"annex": annex_json(bundle.annex)} if bundle.annex_hash else {}),
     }
     yield b"{"
     for name, value in head.items():
@@ -128,11 +134,14 @@ def _log(fields: dict[str, Any]) -> Log:
 def _bundle(document: Any) -> Bundle:
     if not isinstance(document, dict) or document.get("format") != FORMAT:
         raise BadInput("not a bundle; `sealcast export` writes one")
-    if (version := _number(document.get("version"), "the version", 2**32)) != VERSION:
-        raise BadInput(f"the bundle is of version {version}, and this release reads version {VERSION}")
-    _fields(document, "the bundle", _HEAD | {"logs", "publisher_logs"} | (document.keys() & {"signature"}))
+    if (version := _number(document.get("version"), "the version", 2**32)) not in (1, VERSION):
+        raise BadInput(f"the bundle is of version {version}, and this release reads versions 1 and {VERSION}")
+    added = {"annex"} if version > 1 else set()
+    _fields(
+        document, "the bundle", _HEAD | {"logs", "publisher_logs"} | added | (document.keys() & {"signature"})
+    )
     anchor = _fields(document["anchor"], "the anchor", {"block", "hash", "time"})
-    hashes = _fields(document["hashes"], "hashes", {"inputs", "results"})
+    hashes = _fields(document["hashes"], "hashes", {"inputs", "results"} | added)
     return Bundle(
         domain=Domain(
             _number(document["chain_id"], "chain_id", 2**256 - 1), _address(document["arena"], "arena")
@@ -150,7 +159,31 @@ def _bundle(document: Any) -> Bundle:
         logs=_logs(document["logs"], "logs"),
         publisher_logs=_logs(document["publisher_logs"], "publisher_logs"),
         signature=_signature(document["signature"]) if "signature" in document else None,
+        annex=_annex(document["annex"]) if added else Annex(),
+        annex_hash=to_hex(_hex(hashes["annex"], "the hash of the annex", 32)) if added else None,
     )
+
+
+def _annex(value: Any) -> Annex:
+    annex, statuses = _fields(value, "the annex", {"reports", "documents"}), {}
+    for name, table in annex.items():
+        if not isinstance(table, dict) or not all(isinstance(each, str) for each in table.values()):
+            raise BadInput(f"the annex's {name} must be an object of texts")
+    for market, word in annex["reports"].items():
+        if word not in _REPORTED:
+            raise BadInput(f"a report must be one of {', '.join(_REPORTED)}")
+        statuses[_hex(market, "a report's market", 32)] = _REPORTED[word]
+    return Annex(statuses, dict(map(_document, annex["documents"].items())))
+
+
+def _document(item: tuple[str, str]) -> tuple[tuple[str, bytes], bytes]:
+    name, text = item
+    if not (place := _DOCUMENT_NAME.fullmatch(name)):
+        raise BadInput(f"the annex's {shorten(name)!r} is not a shelf and a key of 32 bytes")
+    with suppress(ValueError):
+        if b64encode(data := b64decode(text)).decode() == text:
+            return (place[1], bytes.fromhex(place[2])), data
+    raise BadInput(f"the annex's {name} is not base64")
 
 
 def _results(value: Any) -> dict[str, Any]:

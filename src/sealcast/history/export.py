@@ -14,6 +14,7 @@ from sealcast.history.findings import Verification
 from sealcast.history.model import History
 from sealcast.history.reader import LeagueReader
 from sealcast.history.verify import verify_league
+from sealcast.history.verify.annex_checks import with_annex
 from sealcast.protocol.attestation import sign_hash
 
 if TYPE_CHECKING:
@@ -28,7 +29,12 @@ def export_bundle(reader: LeagueReader, path: Path, signer: "LocalAccount | None
 
 
 def make_bundle(verification: Verification, rpc: Rpc | None, signer: "LocalAccount | None" = None) -> Bundle:
-    """With no `rpc`, the history must come from a bundle, whose anchor is kept."""
+    """With no `rpc`, the history must come from a bundle, whose anchor is kept.
+
+    The archive's documents go along if `with_annex` has been given the archive.
+    """
+    if rpc:
+        verification = with_annex(verification, rpc, None)
     history = verified_history(verification)
     anchor = Anchor(history.block, history.block_hash, history.time)
     if rpc:
@@ -36,7 +42,7 @@ def make_bundle(verification: Verification, rpc: Rpc | None, signer: "LocalAccou
             anchor = _last_change(history, rpc)
         if rpc.block(history.block).hash != history.block_hash:
             raise SealcastError(f"block {history.block} was replaced during the export; run it again")
-    bundle = bundle_of(history, anchor)
+    bundle = bundle_of(history, anchor, verification.annex)
     return replace(bundle, signature=sign_hash(signer, PURPOSE, bundle.hash)) if signer else bundle
 
 

@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Any, Literal
 
 from sealcast.errors import SealcastError
+from sealcast.history.annex import Annex
 from sealcast.history.model import History
 from sealcast.history.validity import UNVERIFIED, Counts, Validity, labels_of, validity_of
 from sealcast.protocol.primitives import Address, to_hex
@@ -97,7 +98,10 @@ UNPROVEN_MODELS = "that an agent runs the model it names"
 
 
 class Verification:
-    """`on_chain` is False for a bundle that was replayed offline. `bundle` holds facts about the file."""
+    """`on_chain` is False for a bundle that was replayed offline. `bundle` holds facts about the file.
+
+    A live league has no `annex` until `with_annex` has read it.
+    """
 
     def __init__(
         self,
@@ -106,21 +110,24 @@ class Verification:
         *,
         on_chain: bool,
         bundle: Mapping[str, Any] | None = None,
+        annex: Annex | None = None,
     ) -> None:
-        self._history, self.on_chain, self.bundle = history, on_chain, bundle
+        self._history, self.on_chain, self.bundle, self.annex = history, on_chain, bundle, annex
         self.failures, self.unchecked, self.notes = findings.failures, findings.unchecked, findings.notes
 
     def adding(self, more: Findings, *, prices_audited: bool = False) -> "Verification":
         findings = Findings(list(self.failures), list(self.unchecked), list(self.notes))
         findings.extend(more)
         history = replace(self.history, prices_audited=True) if prices_audited else self._history
-        return Verification(history, findings, on_chain=self.on_chain, bundle=self.bundle)
+        return Verification(history, findings, on_chain=self.on_chain, bundle=self.bundle, annex=self.annex)
 
     def with_notes_on(self, round_id: int | None) -> "Verification":
         """Leaves out other rounds' notes. Failures stay, whichever round they are in."""
         notes = [note for note in self.notes if round_id is None or note.round_id in (None, round_id)]
         findings = Findings(self.failures, self.unchecked, notes)
-        return Verification(self._history, findings, on_chain=self.on_chain, bundle=self.bundle)
+        return Verification(
+            self._history, findings, on_chain=self.on_chain, bundle=self.bundle, annex=self.annex
+        )
 
     @property
     def verified(self) -> bool:

@@ -210,6 +210,11 @@ class History:
         """Whether it says that it is a price league. Verifying it against a node shows whether it is."""
         return self.league.terms.rules == AUTONOMOUS_RULES
 
+    @property
+    def is_season(self) -> bool:
+        """Whether it has published that it asks its open questions again, as a team's league does."""
+        return '"ask_again":true' in self.league.terms.rules.rpartition("\n")[2]
+
     def continues(self, earlier: "History") -> bool:
         """Whether one reader reached this snapshot from `earlier` by adding logs, with no reorg between."""
         return starts_with(self.logs, earlier.logs) and starts_with(

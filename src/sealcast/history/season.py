@@ -13,7 +13,6 @@ from sealcast.protocol.types import CERTAIN, Market, MarketStatus, RoundState
 from sealcast.venues.asked import answer_text
 from sealcast.venues.notices import Annulment, Notices
 from sealcast.venues.proposals import Proposal
-from sealcast.venues.rule import published_settings
 
 # By market id: what the resolver says of markets that the arena has no outcome for.
 Reports = Mapping[bytes, MarketStatus]
@@ -97,11 +96,6 @@ class SeasonQuestion:
             for each in self.askings
         )
         return State.ENDED if any(waits) else State.DROPPED
-
-
-def is_season(history: History) -> bool:
-    """Whether the league has published that it asks its open questions again, as a team's does."""
-    return published_settings(history.league.terms.rules).get("ask_again") is True
 
 
 def season_questions(history: History, reports: Reports, notices: Notices) -> list[SeasonQuestion]:

@@ -10,7 +10,7 @@ reasoning/KEY.json   a page of a round's reasoning, once its time lock has run o
 
 import hashlib
 import logging
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any
@@ -156,3 +156,20 @@ class Archive:
         if self._endpoint:
             raise BadInput("an archive can be written only as a folder, not through a URL")
         write_atomically(self.path(shelf, key), data)
+
+
+class HeldArchive(Archive):
+    """The documents that a bundle carries, by shelf and key."""
+
+    def __init__(self, documents: Mapping[tuple[str, bytes], bytes]) -> None:
+        super().__init__("the bundle")
+        self._documents = documents
+
+    def read(self, shelf: str, key: bytes) -> bytes | None:
+        return self._documents.get((shelf, key))
+
+    def stamp(self, shelf: str) -> int | None:
+        return 0
+
+    def _write(self, shelf: str, key: bytes, data: bytes) -> None:
+        raise BadInput("a bundle's documents cannot be changed")

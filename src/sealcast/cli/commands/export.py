@@ -6,6 +6,7 @@ from pathlib import Path
 
 from sealcast.cli.options.common import add_json, add_keystore
 from sealcast.cli.options.source import add_source, flags_of
+from sealcast.cli.options.standings import verified_with_annex
 from sealcast.cli.options.venue import add_later_alpha, later_preview
 from sealcast.cli.render.output import note, print_json, program, say
 from sealcast.cli.render.verification import facts_of, print_heading
@@ -60,7 +61,7 @@ def _export(source: Source, arguments: argparse.Namespace) -> int:
         if _paths(source, arguments, 0)[0] is None:
             raise BadInput("only a bundle can be signed; name one with --out")
         signer = load_account(arguments.keystore)
-    verification = source.verify()
+    verification = verified_with_annex(source)
     history = verified_history(verification)
 
     bundle_path, csv_path = _paths(source, arguments, history.league.id)

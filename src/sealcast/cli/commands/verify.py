@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 from sealcast.cli.options.common import ID, add_json
 from sealcast.cli.options.scoring import add_ranking
 from sealcast.cli.options.source import add_drand, add_source, source_of
+from sealcast.cli.options.standings import NO_ARCHIVE, league_standings
 from sealcast.cli.options.venue import add_feeds
 from sealcast.cli.render.boards import agent_label, paragraph, plain, signed
 from sealcast.cli.render.output import note, print_json, print_table, say
@@ -83,9 +84,23 @@ def _verify(source: Source, arguments: argparse.Namespace) -> int:
         verification, extra["audit"] = _audit(verification, source, arguments)
     if verification.has_history:
         verification, extra["unopened"] = _open_envelopes(verification, source, arguments)
+    if verification.has_history and verification.history.is_season:
+        verification, standings = _with_standings(verification, source)
+        extra |= standings
     if verification.has_history and (arguments.agent is not None or arguments.round is not None):
         return _narrowed(verification, reader, arguments, extra)
     return print_verified_board(verification, as_json=arguments.json, extra=extra, ranking=arguments.ranking)
+
+
+def _with_standings(verification: "Verification", source: Source) -> tuple["Verification", dict[str, Any]]:
+    from sealcast.history.findings import Finding, Findings
+    from sealcast.history.verify.annex_checks import needs_archive, with_annex
+
+    if not source.file:
+        if needs_archive(verification.history, source.archive):
+            return verification.adding(Findings(notes=[Finding(NO_ARCHIVE)])), {}
+        verification = with_annex(verification, source.rpc, source.archive)
+    return verification, league_standings(verification) or {}
 
 
 def _naming_node(

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 from sealcast.cli.render.boards import paragraph, print_board
 from sealcast.cli.render.output import note, print_json, say
+from sealcast.cli.render.standings import print_standings
 from sealcast.scoring.ranking import DEFAULT_RANKING
 from sealcast.support.text import shorten
 
@@ -40,7 +41,10 @@ def print_verified_board(
         if verification.has_history:
             print_heading(verification)
             say()
-            print_board(_board_of(verification, ranking), limit)
+            if extra and "standings" in extra:  # A team's board says little, and `leaderboard` has it.
+                print_standings(extra)
+            else:
+                print_board(_board_of(verification, ranking), limit)
             say()
         print_outcome(verification)
     return 0 if verification.verified else 1

@@ -27,15 +27,24 @@ def verify_bundle(path: Path, rpc: Rpc | None = None) -> Verification:
     """Offline, or with `rpc` against the chain too. A file that is not a bundle raises `BadInput`."""
     bundle, findings = read_bundle(path), Findings()
     history = replay_bundle(bundle, findings)
+    signer = None
+    if history and bundle.annex:
+        from sealcast.history.verify.annex_checks import check_annex
+
+        signer = check_annex(history, bundle.annex, findings).signer
     facts = facts_of(bundle, findings)
     if rpc is not None:
         try:
             _tie_to_chain(bundle, rpc, findings)
+            if history and not findings.failures:
+                from sealcast.history.verify.annex_checks import compare_annex
+
+                compare_annex(history, bundle.annex, signer, rpc, findings)
         except BadInput as error:
             findings.failures.append(Finding(str(error)))
         except SealcastError as error:
             findings.unchecked.append(Finding(str(error)))
-    return Verification(history, findings, on_chain=rpc is not None, bundle=facts)
+    return Verification(history, findings, on_chain=rpc is not None, bundle=facts, annex=bundle.annex)
 
 
 def _tie_to_chain(bundle: Bundle, rpc: Rpc, findings: Findings) -> None:

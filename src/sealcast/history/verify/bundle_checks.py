@@ -9,7 +9,7 @@ from sealcast.chain.logs.log import Log, MalformedLog
 from sealcast.chain.rpc import Rpc, RpcError, RpcUnavailable
 from sealcast.contracts.events import RoundOpened, decode_event
 from sealcast.errors import BadInput
-from sealcast.history.bundle import PURPOSE, RULES_FINGERPRINT, Bundle, inputs_hash, results_of
+from sealcast.history.bundle import PURPOSE, RULES_FINGERPRINT, Bundle, annex_json, inputs_hash, results_of
 from sealcast.history.findings import BrokenRule, Finding, Findings
 from sealcast.history.model import History
 from sealcast.history.replay import pinned, replay
@@ -35,7 +35,12 @@ def replay_bundle(bundle: Bundle, findings: Findings) -> History | None:
     inputs = inputs_hash(bundle.domain, bundle.league_id, anchor, bundle.logs, bundle.publisher_logs)
     findings.expect(bundle.inputs_hash, inputs, "the logs and the anchor do not match their hash")
     findings.expect(bundle.results_hash, document_hash(bundle.results), "the results do not match their hash")
+    findings.expect(bundle.annex_hash, _annex_hash(bundle), "the annex does not match its hash")
     return history
+
+
+def _annex_hash(bundle: Bundle) -> str | None:
+    return bundle.annex_hash and document_hash(annex_json(bundle.annex))
 
 
 def facts_of(bundle: Bundle, findings: Findings) -> dict[str, str | None]:
@@ -45,7 +50,12 @@ def facts_of(bundle: Bundle, findings: Findings) -> dict[str, str | None]:
         inputs = inputs_hash(
             bundle.domain, bundle.league_id, bundle.anchor, bundle.logs, bundle.publisher_logs
         )
-        true_hash = replace(bundle, inputs_hash=inputs, results_hash=document_hash(bundle.results)).hash
+        true_hash = replace(
+            bundle,
+            inputs_hash=inputs,
+            results_hash=document_hash(bundle.results),
+            annex_hash=_annex_hash(bundle),
+        ).hash
         if true_hash != bundle.hash:
             return {"bundle_hash": true_hash, "signer": None}
     return {"bundle_hash": bundle.hash, "signer": signer}
