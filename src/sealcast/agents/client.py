@@ -27,7 +27,7 @@ from sealcast.agents.forecasters.question import Question, questions_in
 from sealcast.chain.keys import keystore_address
 from sealcast.chain.networks import POLYGON
 from sealcast.chain.rpc import RpcUnavailable
-from sealcast.errors import BadInput
+from sealcast.errors import BadInput, SealcastError
 from sealcast.protocol.identity import Registration, registration_uri
 from sealcast.protocol.primitives import Address, to_hex
 from sealcast.protocol.signing import address_of_key
@@ -105,7 +105,7 @@ class Client:
     ) -> Self:
         folder = Home(home)
         sign_in = SignIn.of_agent(folder, keystore)
-        network = Network(resolve_profile(folder, relayers, rpc, league, sign_in.connect), sign_in)
+        network = Network(resolve_profile(folder, relayers, rpc, league, sign_in.connect), sign_in, folder)
         return cls(network, folder, find_keystore(folder, keystore), timelock=timelock)
 
     def __enter__(self) -> Self:
@@ -265,6 +265,9 @@ class Client:
             self.openings.save(saved := saved.with_draft(released=True))
         delivery = Delivery(self.network, self.openings, saved, self.owner.key)
         landing = (delivery.hold() if saved.can_be_replaced else None) or delivery.send(served.seconds_left)
+        if served.journal and not landing.send_at:
+            with suppress(SealcastError):
+                self.network.round(saved.round.id)  # to keep a digest that covers this entry
         return SentEntry(
             round_id=saved.round.id,
             agent=self.address,
@@ -296,7 +299,7 @@ def _still_open(served: ServedRound) -> ServedRound:
 
 def _polymarket_of(served: ServedRound) -> tuple[str, str] | None:
     """Only Polygon's markets can be looked up on the public API."""
-    on_polygon = served.domain.chain_id == POLYGON.chain_id
+    on_polygon = served.domain.chain_id == POLYGON.chain_id or "copied-outcomes" in served.labels
     gamma = os.environ.get("SEALCAST_GAMMA_URL") or (GAMMA_URL if on_polygon else "")
     clob = os.environ.get("SEALCAST_CLOB_URL") or (CLOB_URL if on_polygon else "")
     return (gamma, clob) if gamma and clob else None

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from enum import StrEnum
 
 from sealcast.chain.calls import Call
-from sealcast.chain.networks import LOCAL_CHAIN_ID, PRESETS
+from sealcast.chain.networks import LOCAL_CHAIN_ID, POLYGON, PRESETS
 from sealcast.chain.rpc import BlockId, Rpc
 from sealcast.contracts.binding import Contract, artifact, function_abi
 from sealcast.errors import SealcastError
@@ -102,6 +102,12 @@ def oracle_kind(market: Market, operator: Address, chain_id: int) -> OracleKind:
     if is_claimed and condition_id(market.oracle, market.question_id) == market.id:
         return OracleKind.POLYMARKET
     return OracleKind.UNKNOWN
+
+
+def copied_kind(market: Market) -> OracleKind:
+    """The same for a market whose outcome is copied from Polygon. Verifying it there checks the claim."""
+    is_polymarkets = module_of(market.question_id) or market.oracle in POLYGON.polymarket_oracles
+    return OracleKind.POLYMARKET if is_polymarkets else OracleKind.UNKNOWN
 
 
 def feed_kind(feed: Address, chain_id: int) -> OracleKind:

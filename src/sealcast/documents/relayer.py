@@ -25,6 +25,7 @@ from sealcast.protocol.wire_fields import (
     Time,
     WireModel,
 )
+from sealcast.protocol.witness_terms import witness_terms
 
 _SERVED_STATES = (
     *(EntryState.HELD, EntryState.QUEUED, EntryState.SENT),
@@ -44,8 +45,9 @@ Score = Annotated[float, Field(ge=-1, le=1)]
 def served_round(history: History, round_: Round, labels: tuple[str, ...]) -> ServedRound:
     """`round_` is one of the history's, perhaps with rules and prices filled in."""
     terms, state = history.league.terms, history.rounds[round_.id].state(history.time)
+    journal = (history.journal.count, history.journal.digest) if witness_terms(terms.rules) else None
     return ServedRound(
-        round_, history.domain, terms.name, terms.kind, terms.beacon, state, history.time, labels
+        round_, history.domain, terms.name, terms.kind, terms.beacon, state, history.time, labels, journal
     )
 
 

@@ -7,6 +7,7 @@ from sealcast.contracts.resolver import OracleKind
 from sealcast.history import validity
 from sealcast.history.findings import Finding, Verification, plain_value
 from sealcast.history.model import History
+from sealcast.history.witnessing import Witnessing
 from sealcast.protocol.primitives import ZERO_ADDRESS, to_hex
 from sealcast.support.shapes import as_json
 from sealcast.support.times import time_text
@@ -75,6 +76,29 @@ class LeagueGrade:
 
 
 @dataclass
+class WitnessedRound:
+    round: int
+    witnessed: bool
+    why_not: str | None
+
+
+@dataclass
+class Witnessed:
+    """Rounds whose time for stamps is not over are left out, unless they have theirs already."""
+
+    scheduled: int
+    witnessed: int
+    void: int
+    authorities: list[str]
+    rounds: list[WitnessedRound]
+
+    @classmethod
+    def of(cls, seen: Witnessing) -> Self:
+        rounds = [WitnessedRound(round_id, why is None, why) for round_id, why in seen.rounds.items()]
+        return cls(seen.scheduled, seen.witnessed, seen.void, list(seen.authorities), rounds)
+
+
+@dataclass
 class VerificationDocument(LeagueFacts):
     status: Literal["verified", "failed", "unchecked"]
     verdict: str
@@ -89,10 +113,12 @@ class VerificationDocument(LeagueFacts):
     does_not_prove: list[str]
     bundle_hash: str | None = None  # of a league that was read from a bundle
     signer: str | None = None
+    witness: Witnessed | None = None
 
 
 def verification_json(verification: Verification) -> dict[str, Any]:
     graded = verification.validity
+    seen = verification.history.witnessing if verification.has_history else None
     document = VerificationDocument(
         verified=verification.verified,
         labels=list(verification.labels),
@@ -109,6 +135,7 @@ def verification_json(verification: Verification) -> dict[str, Any]:
         ),
         proves=list(verification.proves),
         does_not_prove=list(verification.does_not_prove),
+        witness=Witnessed.of(seen) if seen else None,
         **(verification.bundle or {}),
     )
     return as_json(document)

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from sealcast.chain.networks import LOCAL_CHAIN_ID
-from sealcast.contracts.resolver import OracleKind, oracle_kind
+from sealcast.contracts.resolver import OracleKind, copied_kind, oracle_kind
 from sealcast.history.model import History, RoundHistory
 from sealcast.protocol.questions import even_odds
 from sealcast.protocol.types import CERTAIN, LeagueKind, Market
@@ -58,6 +58,8 @@ def baseline_of(history: History) -> Baseline:
 
 def _is_operators(history: History, market: Market) -> bool:
     """An unknown oracle may be the operator's second address. Only a local chain has stand-in markets."""
+    if history.copies_polygon:
+        return copied_kind(market) is OracleKind.UNKNOWN
     chain_id = history.domain.chain_id
     kind = oracle_kind(market, history.league.operator, chain_id)
     return kind is OracleKind.OPERATOR or (kind is OracleKind.UNKNOWN and chain_id != LOCAL_CHAIN_ID)

@@ -92,6 +92,9 @@ UNPROVEN_OFFLINE = (
     "that the contracts are those of a release",
 )
 BY_THE_FEEDS = "a price league's contract runs it, and each baseline and outcome follows from the feeds"
+STAMPED_IN_TIME = "each witnessed round's entries existed five minutes after its deadline"
+THE_ONLY_HISTORY = "its owner had no other history stamped"
+POLYGONS_OUTCOMES = "the outcomes are those on Polygon"
 UNPROVEN_PRICES = "that the baselines were the true mid-prices"
 UNPROVEN_FEEDS = "that the feeds' prices were true"
 UNPROVEN_MODELS = "that an agent runs the model it names"
@@ -115,10 +118,11 @@ class Verification:
         self._history, self.on_chain, self.bundle, self.annex = history, on_chain, bundle, annex
         self.failures, self.unchecked, self.notes = findings.failures, findings.unchecked, findings.notes
 
-    def adding(self, more: Findings, *, prices_audited: bool = False) -> "Verification":
+    def adding(self, more: Findings, **established: Any) -> "Verification":
+        """`established` are fields of its history, such as `prices_audited`."""
         findings = Findings(list(self.failures), list(self.unchecked), list(self.notes))
         findings.extend(more)
-        history = replace(self.history, prices_audited=True) if prices_audited else self._history
+        history = replace(self.history, **established) if any(established.values()) else self._history
         return Verification(history, findings, on_chain=self.on_chain, bundle=self.bundle, annex=self.annex)
 
     def with_notes_on(self, round_id: int | None) -> "Verification":
@@ -166,14 +170,25 @@ class Verification:
     @property
     def proves(self) -> tuple[str, ...]:
         on_chain = (*PROVEN_ON_CHAIN, *([BY_THE_FEEDS] if "autonomous" in self.labels else []))
-        return (PROVEN_OFFLINE + (on_chain if self.on_chain else ())) if self.verified else ()
+        outside = self._outside_claims(proven=True)
+        return (*PROVEN_OFFLINE, *(on_chain if self.on_chain else ()), *outside) if self.verified else ()
 
     @property
     def does_not_prove(self) -> tuple[str, ...]:
         offline, prices = [*UNPROVEN_OFFLINE], UNPROVEN_PRICES
         if "autonomous" in self.labels:
             offline, prices = [*offline, f"that {BY_THE_FEEDS}"], UNPROVEN_FEEDS
-        return (*(() if self.on_chain else offline), prices, UNPROVEN_MODELS)
+        outside = (f"that {claim}" for claim in self._outside_claims(proven=False))
+        return (*(() if self.on_chain else offline), *outside, prices, UNPROVEN_MODELS)
+
+    def _outside_claims(self, *, proven: bool) -> list[str]:
+        """Those of a witnessed league that hold, or those that were not shown to."""
+        claims, history = {}, self._history
+        if history and history.witnessing:
+            claims = {STAMPED_IN_TIME: True, THE_ONLY_HISTORY: False}
+        if history and history.copies_polygon:
+            claims[POLYGONS_OUTCOMES] = history.outcomes_compared
+        return [claim for claim, holds in claims.items() if holds == proven]
 
     @property
     def verdict(self) -> str:

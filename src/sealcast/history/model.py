@@ -6,7 +6,7 @@ shares with an earlier one every round and entry that has not changed.
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from sealcast.chain.logs.log import Log
 from sealcast.errors import BadInput
@@ -30,6 +30,10 @@ from sealcast.protocol.types import (
     Round,
     RoundState,
 )
+from sealcast.protocol.witness_terms import copies_polygon
+
+if TYPE_CHECKING:
+    from sealcast.history.witnessing import Witnessing
 
 OUTCOME_TEXTS = {MarketStatus.YES: "yes", MarketStatus.NO: "no", MarketStatus.SPLIT: "dropped: split"}
 _DROPPED_AT_BASELINE = {
@@ -189,6 +193,9 @@ class History:
     member_names: Mapping[Address, str] = field(default_factory=dict)
     journal: Journal = field(default_factory=Journal)
     publisher_journal: Journal = field(default_factory=Journal)
+    # What verifying a witnessed league added: its stamps, and a comparison with Polygon.
+    witnessing: "Witnessing | None" = None
+    outcomes_compared: bool = False
     # The logs that it was built from, in the order of their journals.
     logs: Sequence[Log] = field(default_factory=list, repr=False)
     publisher_logs: Sequence[Log] = field(default_factory=list, repr=False)
@@ -203,7 +210,14 @@ class History:
     def version(self) -> str:
         """Changes with each log of the league, and when the clock closes or voids a round."""
         states = [past.state(self.time) for past in self.rounds.values()]
-        return keccak(repr((self.journal, self.publisher_journal, states)).encode())[:8].hex()
+        return keccak(repr((self.journal, self.publisher_journal, states, self.witnessing)).encode())[
+            :8
+        ].hex()
+
+    @property
+    def copies_polygon(self) -> bool:
+        """Whether it says that its outcomes are Polygon's. Comparing them with a node there shows that."""
+        return copies_polygon(self.league.terms.rules)
 
     @property
     def is_autonomous(self) -> bool:

@@ -3,7 +3,8 @@
 from collections import Counter
 from dataclasses import dataclass, field, fields
 
-from sealcast.contracts.resolver import OracleKind, feed_kind, oracle_kind
+from sealcast.contracts.resolver import OracleKind, copied_kind, feed_kind, oracle_kind
+from sealcast.history import witnessing
 from sealcast.history.model import History, RoundHistory
 from sealcast.protocol.price_legs import Leg
 from sealcast.protocol.primitives import ZERO_HASH
@@ -124,13 +125,16 @@ MEANINGS = {
     "autonomous": "A contract with no owner asks the questions, and takes prices and outcomes from feeds.",
     "local-chain": "The league's owner holds its chain, and could rewrite its history or set its clock.",
     "local-beacon": "The league's owner holds the beacon too, and could read sealed forecasts early.",
+    "copied-outcomes": "The markets are Polymarket's. The owner copies their outcomes from Polygon, where "
+    "`sealcast verify` can compare them.",
+    **witnessing.MEANINGS,
 }
 # `sealcast up` starts the rules of a league on its own chain with this.
 SELF_HOSTED = "This league runs on its owner's own chain."
 
 
 def labels_of(history: History) -> tuple[str, ...]:
-    terms = history.league.terms
+    terms, seen = history.league.terms, history.witnessing
     kind, is_self_hosted = terms.kind, terms.rules.startswith(SELF_HOSTED)
     applies = {
         "simulated": kind is LeagueKind.SIMULATED,
@@ -138,12 +142,23 @@ def labels_of(history: History) -> tuple[str, ...]:
         "operator-resolved": oracle_counts(history)[OracleKind.OPERATOR] > 0,
         "autonomous": history.is_autonomous,
         "local-chain": is_self_hosted,
-        "local-beacon": is_self_hosted and terms.beacon != QUICKNET,
+        "local-beacon": is_self_hosted and terms.beacon != QUICKNET and not (seen and seen.is_locked),
+        "copied-outcomes": history.copies_polygon,
+        **{label: bool(seen and seen.label == label) for label in witnessing.MEANINGS},
     }
     return tuple(label for label in MEANINGS if applies[label])
 
 
+def meanings_for(history: History | None) -> dict[str, str]:
+    """A league's own say how many of its rounds were witnessed."""
+    if not (history and (seen := history.witnessing) and seen.label):
+        return MEANINGS
+    return MEANINGS | {seen.label: f"Outside authorities {seen}. {MEANINGS[seen.label]}"}
+
+
 def oracles_of(history: History, past: RoundHistory) -> list[OracleKind]:
+    if history.copies_polygon:
+        return [copied_kind(market) for market in past.round.markets]
     operator, chain_id = history.league.operator, history.domain.chain_id
 
     def kind_of(market: Market) -> OracleKind:

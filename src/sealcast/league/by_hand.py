@@ -12,11 +12,11 @@ from sealcast.league.config import LeagueConfig
 from sealcast.league.founding import deployment_of, find_league
 from sealcast.league.source import Source
 from sealcast.league.terms import check_league, terms_of
-from sealcast.operator.round_steps import RoundSteps, price_timeout
+from sealcast.league.venues import venue_of
+from sealcast.operator.round_steps import RoundSteps
 from sealcast.protocol.types import League, LeagueTerms
 from sealcast.venues.archive import Archive
 from sealcast.venues.mixed import open_venue
-from sealcast.venues.polymarket.api import polymarket_for
 from sealcast.venues.venue import Venue
 
 
@@ -60,8 +60,7 @@ def new_terms(config: LeagueConfig, arena: Arena) -> LeagueTerms:
 def _open_venue(config: LeagueConfig, arena: Arena, baseline_window: int, archive: Archive | None) -> Venue:
     if config.league.questions:
         return open_venue(None, archive, config.league.questions, config.league.columns)
-    timeout = price_timeout(baseline_window)
-    return open_venue(polymarket_for(arena.domain.chain_id, *config.polymarket.urls, timeout), archive)
+    return venue_of(config, arena.domain.chain_id, baseline_window, archive)
 
 
 def own_address(config: LeagueConfig) -> str | None:

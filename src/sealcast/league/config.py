@@ -45,6 +45,7 @@ from sealcast.tables import Renames
 from sealcast.venues.rule import POLYMARKET, QUESTION_SETTINGS, QUESTIONS, Rule, published_settings
 
 VERSION = 1
+POLYGON_VARIABLE = "SEALCAST_POLYGON_RPC"
 WEBHOOK_VARIABLE = "SEALCAST_WEBHOOK"
 
 
@@ -200,6 +201,15 @@ class DrandSettings(Settings):
         return self
 
 
+class WitnessSettings(Settings):
+    enabled: Flag = False
+    polygon_rpc: Urls = Field(default=(), repr=False)  # a URL may hold an API key
+
+    @property
+    def named_nodes(self) -> tuple[str, ...]:
+        return self.polygon_rpc or tuple(os.environ.get(POLYGON_VARIABLE, "").split())
+
+
 class KeeperSettings(Settings):
     enabled: Flag = True
     reveal_early: Flag = KeeperPolicy.reveal_early
@@ -260,6 +270,7 @@ class LeagueConfig(Settings):
     polymarket: PolymarketSettings = Field(default_factory=PolymarketSettings)
     prices: PriceSettings = Field(default_factory=PriceSettings)
     drand: DrandSettings = Field(default_factory=DrandSettings)
+    witness: WitnessSettings = Field(default_factory=WitnessSettings)
     keeper: KeeperSettings = Field(default_factory=KeeperSettings)
     relayer: RelayerSettings = Field(default_factory=RelayerSettings)
     service: ServiceSettings = Field(default_factory=ServiceSettings)
@@ -274,6 +285,10 @@ class LeagueConfig(Settings):
     def is_private(self) -> bool:
         """Whether only members can read it. A public chain would show it to anybody."""
         return self.relayer.members_only and self.chain.local and not self.service.public
+
+    @property
+    def copies_polygon(self) -> bool:
+        return self.witness.enabled and self.source == POLYMARKET
 
     @property
     def deployment(self) -> Path:
@@ -302,6 +317,8 @@ class LeagueConfig(Settings):
 
     @model_validator(mode="after")
     def _check_across_sections(self) -> Self:
+        if self.witness.enabled:
+            self._check_witnessed()
         if self.prices.feeds:
             self._check_price_league()
         elif self.league.questions:
@@ -318,6 +335,12 @@ class LeagueConfig(Settings):
                 "[selection] min_horizon must be above baseline_window, or markets may end with no price"
             )
         return self
+
+    def _check_witnessed(self) -> None:
+        if not self.chain.local or self.league.kind is not LeagueKind.LIVE or self.prices.feeds:
+            raise ValueError("[witness] is for a live league with [chain] local = true, and no [prices]")
+        if self.drand.beacon_key:
+            raise ValueError("a witnessed league is sealed to drand, so delete [drand] beacon_key")
 
     def _check_price_league(self) -> None:
         league, every = self.league, self.schedule.cadence.every

@@ -35,6 +35,8 @@ class Wishes:
     members_only: bool = False
     price_league: bool = False
     team: bool = False  # a season, whose open questions are asked again
+    witnessed: bool = False
+    copies_polygon: bool = False  # Polymarket's markets, on the league's own chain
 
     @property
     def chain_id(self) -> int:
@@ -42,8 +44,7 @@ class Wishes:
 
     @property
     def has_own_questions(self) -> bool:
-        """Polymarket's markets settle on Polygon alone."""
-        return self.chain != "polygon" and not self.price_league
+        return self.chain != "polygon" and not (self.price_league or self.copies_polygon)
 
 
 def write_folder(folder: Path, wishes: Wishes, password: str | None) -> dict[str, Address]:
@@ -53,7 +54,7 @@ def write_folder(folder: Path, wishes: Wishes, password: str | None) -> dict[str
     for role in (role for role in ROLES if not (wishes.price_league and role == "owner")):
         path = folder / "keys" / f"{role}.json"
         addresses[role] = create_keystore_for(wishes.chain_id, path, password).address
-    if wishes.chain == "local":
+    if wishes.chain == "local" and not wishes.witnessed:
         write_atomically(folder / "keys" / "beacon.key", secrets.token_hex(31).encode(), private=True)
     values = _template_values(wishes)
     # The config comes last, so that a folder which has one is whole.
@@ -99,7 +100,7 @@ def _template_values(wishes: Wishes) -> dict[str, object]:
         "first_deadline": time_text((int(time.time()) + wishes.every) // step * step),
         "min_open": "30s" if is_trial else "5m",
         # A local chain's host may sleep, and its priors do not go stale as prices do.
-        "baseline_window": "1m" if is_trial else "10m" if chain_id or wishes.price_league else "1h",
+        "baseline_window": "1m" if is_trial else "1h" if wishes.has_own_questions and not chain_id else "10m",
         "unlock_delay": "1m" if is_trial else "5m",
         "ends_after": "1m" if is_trial else span_text(wishes.every),
         # A random walk's changes grow with the root of the time.

@@ -32,6 +32,7 @@ if TYPE_CHECKING:
     from sealcast.history.findings import Verification
     from sealcast.history.reader import LeagueReader
     from sealcast.history.reasoning import Holder
+    from sealcast.history.verify.stamps import StampChecks
     from sealcast.league.config import LeagueConfig
     from sealcast.league.running import Running
     from sealcast.paper.accounts.client import PaperClient
@@ -319,7 +320,7 @@ class Source:
         from sealcast.history.verify import verify_bundle, verify_league
 
         if self.file is None:
-            return verify_league(self.reader)
+            return self.with_stamps(verify_league(self.reader))
         arena = self._arena_of_flags()
         verification = verify_bundle(self.file, self.rpc if self.flags.rpc else None)
         if verification.has_history:
@@ -331,7 +332,21 @@ class Source:
             for what, wanted, found in asked:
                 if wanted and wanted != found:
                     raise BadInput(f"{self.file} is of {what} {found}, not {wanted}")
+        return self.with_stamps(verification)
+
+    def with_stamps(self, verification: "Verification") -> "Verification":
+        """Adds what a witnessed league's timestamps show."""
+        from sealcast.protocol.witness_terms import witness_terms
+
+        if verification.has_history and witness_terms(verification.history.league.terms.rules):
+            return self._stamps.added_to(verification)
         return verification
+
+    @cached_property
+    def _stamps(self) -> "StampChecks":
+        from sealcast.history.verify.stamps import StampChecks
+
+        return StampChecks(self.archive)
 
     @cached_property
     def _clients(self) -> ExitStack:

@@ -4,6 +4,7 @@ from dataclasses import asdict
 
 from sealcast.chain.networks import LOCAL_CHAIN_ID
 from sealcast.chain.rpc import Rpc
+from sealcast.chain.witnesses import pinned_witnesses
 from sealcast.contracts.arena import Arena
 from sealcast.contracts.deployment import Deployment
 from sealcast.contracts.desk import Desk
@@ -15,7 +16,9 @@ from sealcast.league.config import LeagueConfig
 from sealcast.protocol import timelock
 from sealcast.protocol.primitives import Address
 from sealcast.protocol.types import Beacon, League, LeagueKind, LeagueTerms
+from sealcast.protocol.witness_terms import WitnessTerms, witness_terms
 from sealcast.support.files import parse_json
+from sealcast.support.times import span_text, time_text
 from sealcast.venues.http import Endpoint
 from sealcast.venues.rule import QUESTIONS, published_settings
 
@@ -42,6 +45,7 @@ def terms_of(
     if rules is None:
         rules = config.selection.rule.published(config.source)
         rules = f"{SELF_HOSTED} {rules}" if config.chain.local else rules
+        rules = _promised(config, rpc.block().time).added_to(rules) if config.witness.enabled else rules
     return LeagueTerms(
         config.league.name,
         rules,
@@ -49,7 +53,7 @@ def terms_of(
         deployment.resolver,
         deployment.publisher,
         config.league.timing,
-        _beacon(config),
+        pinned_witnesses().beacon if config.witness.enabled else _beacon(config),
     )
 
 
@@ -75,6 +79,13 @@ def check_league(config: LeagueConfig, league: League, chain_id: int) -> None:
         **asdict(config.league.timing),
     }
     actual = {"name": terms.name, "kind": terms.kind.name, **asdict(terms.timing)}
+    promised, cadence = witness_terms(terms.rules), config.schedule.cadence
+    actual["[witness] enabled"], wanted["[witness] enabled"] = bool(promised), config.witness.enabled
+    if promised:
+        actual["every"], wanted["every"] = span_text(promised.every), span_text(cadence.every)
+        if (promised.first_deadline - cadence.first_deadline) % promised.every:
+            actual["first_deadline"] = time_text(promised.first_deadline)
+            wanted["first_deadline"] = time_text(cadence.first_deadline)
     rule = config.selection.rule
     if config.selection.group_events is None:  # Leagues have been founded with either default.
         rule = rule.model_copy(update={"group_events": config.selection.rule_in(terms.rules).group_events})
@@ -94,6 +105,15 @@ def check_source(league: League, source: str) -> None:
         advice = "give its --config, or --questions" if published == QUESTIONS else "it cannot take your own"
         takes = "its operator's own questions" if published == QUESTIONS else "Polymarket's markets"
         raise BadInput(f"league {league.id} has published that it takes {takes}: {advice}")
+
+
+def _promised(config: LeagueConfig, now: int) -> WitnessTerms:
+    cadence = config.schedule.cadence
+    if (first := cadence.next_deadline(now)) is None:
+        raise BadInput("[schedule] last_deadline has passed, so the league would have no round")
+    if config.drand.chain_hash not in (None, pinned_witnesses().beacon.chain_hash):
+        raise BadInput("a witnessed league is sealed to drand's quicknet, so delete [drand] chain_hash")
+    return WitnessTerms(cadence.every, first, cadence.last_deadline, config.copies_polygon)
 
 
 def _check_may_leave_quicknet(kind: LeagueKind, chain_id: int) -> None:

@@ -29,13 +29,16 @@ from sealcast.operator.alerts import LOG_CACHE, Alerts
 from sealcast.operator.archiving import RestoringDuty, archive_later_prices
 from sealcast.operator.baselines import post_baselines
 from sealcast.operator.cadence import Cadence
+from sealcast.operator.copying import CopyingDuty
 from sealcast.operator.duty import Pause, Work
 from sealcast.operator.notary import Notary
 from sealcast.operator.openings import OpeningDuty
 from sealcast.operator.outcomes import OutcomeDuty
 from sealcast.operator.round_steps import RoundSteps
 from sealcast.operator.season import Season
+from sealcast.operator.stamping import StampingDuty
 from sealcast.protocol.types import RoundState
+from sealcast.protocol.witness_terms import witness_terms
 from sealcast.support.database import DatabaseUnavailable
 from sealcast.support.times import time_text
 from sealcast.venues.http import SourceError
@@ -89,7 +92,13 @@ class Operator:
         if key and not fault and (own := steps.venue.own_questions()):
             review, reporting = partial(self.attempt, "outcomes"), self._doing["outcomes"]
             self.season = Season(work, own, Notary(steps, key), self._openings, review, reporting)
-        self._outcomes = OutcomeDuty(work, _SharedKey(self, gives_way=False), self.cadence.every)
+        reporter, polygon, every = _SharedKey(self, gives_way=False), steps.venue.polygon, self.cadence.every
+        self._outcomes = (
+            CopyingDuty(work, reporter, polygon, every) if polygon else OutcomeDuty(work, reporter, every)
+        )
+        self._reports = bool(polygon or steps.venue.reports_outcomes)
+        promised = witness_terms(steps.league.terms.rules)
+        self._stamping = promised and StampingDuty(work, promised)
         self._restoring = RestoringDuty(work)
         self._keeper = drand and Keeper(
             self._new_reader(),
@@ -98,7 +107,7 @@ class Operator:
             policy.keeper,
             cache=policy.cache,
             baseline_sender=self._baseline_sender,
-            may_resolve=self._outcomes.lets_resolve if steps.venue.reports_outcomes else None,
+            may_resolve=self._outcomes.lets_resolve if self._reports else None,
         )
         self.latest: History | None = None
         self.balance: float | None = None
@@ -108,16 +117,15 @@ class Operator:
     @property
     def duties(self) -> dict[str, Callable[[], None]]:
         """The most urgent first."""
+        duties: dict[str, Callable[[], None]] = {"baseline": self.post_baselines}
+        if self._stamping:
+            duties["stamping"] = self._stamping
         if self.fault:
-            return {"baseline": self.post_baselines, "watch": self.look_out}
-        duties: dict[str, Callable[[], None]] = {
-            "baseline": self.post_baselines,
-            "opening": self._openings,
-            "watch": self.look_out,
-        }
+            return duties | {"watch": self.look_out}
+        duties |= {"opening": self._openings, "watch": self.look_out}
         if self.season:
             duties["notices"] = self.season.sync
-        if self.steps.venue.reports_outcomes:
+        if self._reports:
             duties["outcomes"] = self._outcomes
         duties |= {"archive": self._restoring, "later-prices": self.archive_later_prices}
         return duties | ({"keeper": self.keep} if self._keeper else {})

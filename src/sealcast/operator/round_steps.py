@@ -33,6 +33,7 @@ from sealcast.protocol.primitives import to_hex
 from sealcast.protocol.questions import contradiction
 from sealcast.protocol.rounds import check_round
 from sealcast.protocol.types import CERTAIN, League, Market, MarketStatus, Round, RoundState
+from sealcast.protocol.witness_terms import copies_polygon
 from sealcast.support.files import read_bytes, write_atomically
 from sealcast.support.text import count_of, shorten
 from sealcast.support.times import time_text
@@ -131,7 +132,10 @@ class RoundSteps:
             self.arena.rpc.wake(0)
 
     def is_own(self, market: Market) -> bool:
-        """Whether the league's operator is its oracle."""
+        """Whether the league's operator decides it, and does not only copy its outcome from Polygon."""
+        return self._is_reported_here(market) and not copies_polygon(self.league.terms.rules)
+
+    def _is_reported_here(self, market: Market) -> bool:
         return oracle_kind(market, self.league.operator, self.arena.domain.chain_id) == OracleKind.OPERATOR
 
     def asked(self, history: History) -> tuple[Asked, ...]:
@@ -197,7 +201,7 @@ class RoundSteps:
         """Own questions do not exist on chain until `open`, so those are sized with a stand-in resolver."""
         rpc, keys = self.arena.rpc, self.desk.allowed_keys() if self.desk else []
         sender = keys[0] if keys else self.league.operator
-        if not any(map(self.is_own, plan.markets)):
+        if not any(map(self._is_reported_here, plan.markets)):
             return estimate_gas(rpc, plan.call, sender)
         gas = estimate_gas(rpc, plan.call, sender, as_if={self.resolver.address: _ALWAYS_OPEN})
         return gas + _STATUS_GAS * len(plan.markets)
@@ -206,7 +210,7 @@ class RoundSteps:
         check_round(self.arena.rpc.block().time, plan.deadline, plan.markets)  # again, as time has passed
         # Saved first, so that no round is ever on chain without its rules and priors.
         self.venue.save(plan.markets)
-        if own := [market for market in plan.markets if self.is_own(market)]:
+        if own := [market for market in plan.markets if self._is_reported_here(market)]:
             ctf = self._conditional_tokens()
             fresh = {each.market.id for each in plan.candidates if each.market and each.is_fresh}
             unprepared = [market for market in own if market.id in fresh or not ctf.is_prepared(market.id)]
@@ -337,6 +341,8 @@ class RoundSteps:
         elif lacking and now < schedule.expiry:
             numbers = ", ".join(map(str, lacking))
             obstacle = f"no outcome yet for market {numbers}; it expires at {time_text(schedule.expiry)}"
+        elif lacking and copies_polygon(self.league.terms.rules):
+            obstacle = "`sealcast up` drops its open markets, once it has seen that they are open on Polygon"
         return OutcomePlan(past.round, reports, lacking, obstacle, contradictions)
 
     def _without_contradictions(self, past: RoundHistory, known: Outcomes) -> tuple[Outcomes, list[str]]:

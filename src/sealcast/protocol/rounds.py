@@ -52,9 +52,14 @@ def fit_one_round(markets: Sequence[Market]) -> bool:
     return len(markets) <= MAX_MARKETS and 32 * words <= MAX_MARKETS_BYTES
 
 
+def unlock_round(timing: Timing, beacon: Beacon, commit_deadline: int) -> int:
+    """The first beacon at or after the delay."""
+    return beacon.latest_round(commit_deadline + timing.baseline_window + timing.unlock_delay - 1) + 1
+
+
 def schedule_of(timing: Timing, beacon: Beacon, commit_deadline: int, markets: Sequence[Market]) -> Schedule:
     baseline_deadline = commit_deadline + timing.baseline_window
-    beacon_round = beacon.latest_round(baseline_deadline + timing.unlock_delay - 1) + 1
+    beacon_round = unlock_round(timing, beacon, commit_deadline)
     end = max(beacon.time_of(beacon_round), *(market.end for market in markets))
     return Schedule(commit_deadline, baseline_deadline, beacon_round, end, end + timing.expiry_delay)
 

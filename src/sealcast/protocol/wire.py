@@ -70,6 +70,8 @@ class ServedRound:
     state: RoundState
     time: int  # the chain's, when it was served
     labels: tuple[str, ...] = ()  # shown beside the league's name, such as "operator-resolved"
+    # In a witnessed league, how many logs it has so far, and their digest.
+    journal: tuple[int, bytes] | None = None
 
     @property
     def seconds_left(self) -> int:
@@ -161,6 +163,11 @@ class WireRound(WireModel):
     expiry: Time
     beacon: WireBeacon
     markets: Annotated[list[WireMarket], Field(min_length=1, max_length=MAX_MARKETS)]
+    journal: tuple[Number, Hash] | None = Field(
+        default=None,
+        exclude_if=_is_empty,
+        description="in a witnessed league, its count of logs and their digest, for the client to keep",
+    )
 
     @computed_field  # type: ignore[prop-decorator]
     @property
@@ -181,6 +188,7 @@ class WireRound(WireModel):
             league_name=served.league_name,
             league_kind=served.league_kind,
             labels=served.labels,
+            journal=served.journal,
             time=served.time,
             beacon=WireBeacon.of(served.beacon),
             markets=[WireMarket.of(market) for market in round_.markets],
@@ -204,6 +212,7 @@ class WireRound(WireModel):
             state=self.state,
             time=self.time,
             labels=self.labels,
+            journal=self.journal,
         )
 
 

@@ -6,6 +6,8 @@ later/HASH.json      a round's prices a day after its deadline, named by the rou
 proposals/KEY.json   the outcomes that a league is about to report, which change
 notices/KEY.json     a league's members, clarifications and annulments, signed; it grows
 reasoning/KEY.json   a page of a round's reasoning, once its time lock has run out
+stamps/NUMBER.json   a witnessed league's timestamps
+origins/ID.json      who decides a market on Polygon, in a league that copies its outcome
 """
 
 import hashlib
@@ -31,7 +33,11 @@ MARKET_FORMAT = "sealcast-market"
 VERSION = 1
 EVIDENCE_SHELF, MARKETS_SHELF, LATER_SHELF, PROPOSALS_SHELF = "evidence", "markets", "later", "proposals"
 REASONING_SHELF, NOTICES_SHELF = "reasoning", "notices"
-SHELVES = (EVIDENCE_SHELF, MARKETS_SHELF, LATER_SHELF, PROPOSALS_SHELF, NOTICES_SHELF, REASONING_SHELF)
+STAMPS_SHELF, ORIGINS_SHELF = "stamps", "origins"
+SHELVES = (
+    *(EVIDENCE_SHELF, MARKETS_SHELF, LATER_SHELF, PROPOSALS_SHELF, NOTICES_SHELF, REASONING_SHELF),
+    *(STAMPS_SHELF, ORIGINS_SHELF),
+)
 MAX_FILE_BYTES = 64 * MEGABYTE
 
 _log = logging.getLogger(__name__)
@@ -99,6 +105,12 @@ class Archive:
 
     def save_reasoning(self, page_key: bytes, page: bytes) -> None:
         self._write(REASONING_SHELF, page_key, page)
+
+    def save_stamp(self, number: int, stamp: bytes) -> None:
+        self._write(STAMPS_SHELF, number.to_bytes(32), stamp)
+
+    def save_origin(self, polygon_id: bytes, origin: bytes) -> None:
+        self._write(ORIGINS_SHELF, polygon_id, origin)
 
     def save_text(self, market: Market, prior: float | None = None) -> None:
         text = MarketText(format=MARKET_FORMAT, version=VERSION, rules=market.rules, prior=prior)

@@ -35,6 +35,7 @@ class MixedVenue(Venue):
     def __init__(self, venues: Sequence[Venue], main: Venue) -> None:
         self._venues, self._main = venues, main
         self.source, self.reports_outcomes = main.source, main.reports_outcomes
+        self.polygon = main.polygon
 
     def holds(self, market: Market) -> bool:
         return any(venue.holds(market) for venue in self._venues)

@@ -15,6 +15,7 @@ from sealcast.venues.rule import Rule
 
 if TYPE_CHECKING:
     from sealcast.venues.own_questions import OwnQuestions
+    from sealcast.venues.polymarket.settlement import Settlement
 
 # A Unix time, and a price from 0 to 1.
 PricePoint = tuple[int, float]
@@ -53,6 +54,7 @@ class Venue(Protocol):
 
     source: str  # its name in a league's published rule
     reports_outcomes: bool = False  # whether `outcomes` can ever give any
+    polygon: "Settlement | None" = None  # where its outcomes are copied from, if they are
 
     def holds(self, market: Market) -> bool:
         """Whether the market is this venue's, judged only by what is on chain."""

@@ -3,9 +3,11 @@
 from dataclasses import dataclass
 
 from sealcast.documents.common import Json
+from sealcast.history.witnessing import NOT_THE_ONLY
 from sealcast.support.text import count_of
 from sealcast.web.board import BoardView
 from sealcast.web.formats import agent_name, signed
+from sealcast.web.league_view import LeagueView
 from sealcast.web.table import TableView
 
 
@@ -18,10 +20,13 @@ class Claims:
     verdict: str
     labels: list[str]
     tone: str
+    caveat: str = ""
 
     def __str__(self) -> str:
         labels = f" ({', '.join(self.labels)})" if self.labels else ""
-        return f"{self.name} in {self.source}{labels}: {self.score}, {self.sample}. {self.verdict}."
+        return (
+            f"{self.name} in {self.source}{labels}: {self.score}, {self.sample}. {self.verdict}.{self.caveat}"
+        )
 
 
 def claims(view: BoardView, agent: str, facts: Json) -> Claims:
@@ -45,12 +50,15 @@ def claims(view: BoardView, agent: str, facts: Json) -> Claims:
     if row["forfeits"]:
         sample += f", {count_of(row['forfeits'], 'forfeit')}"
     doubts = ["plain table"] if isinstance(view, TableView) else [] if facts["verified"] else ["not verified"]
+    seen = view.history.witnessing if isinstance(view, LeagueView) else None
+    labels = [seen.count if seen and label == seen.label else label for label in facts["labels"]]
     return Claims(
         name=agent_name(row),
         source=view.name,
         score=f"alpha {signed(row['alpha'])}",
         sample=sample,
         verdict=verdict,
-        labels=[*facts["labels"], *doubts],
+        labels=[*labels, *doubts],
         tone=tone if facts["verified"] else "plain",
+        caveat=f" {NOT_THE_ONLY}" if seen and seen.witnessed else "",
     )

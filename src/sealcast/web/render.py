@@ -8,7 +8,7 @@ from markupsafe import Markup
 
 from sealcast import __version__
 from sealcast.errors import SealcastError
-from sealcast.history.validity import MEANINGS
+from sealcast.history.validity import meanings_for
 from sealcast.protocol.timelock import QUICKNET
 from sealcast.scoring.ranking import WINDOWS, Baseline
 from sealcast.support.fetching import is_web_address
@@ -85,7 +85,7 @@ def render(visit: Visit, template: str, **context: Any) -> str:
         "category_titles": view.category_titles if view else {},
         "baseline": view.table.baseline if view else Baseline.MARKET,
         "model_of": view and view.model_of,
-        "meanings_of_labels": MEANINGS,
+        "meanings_of_labels": meanings_for(state.league.history if state.league else None),
         "is_members_only": dashboard.settings.members is not None,
         "is_private": dashboard.settings.is_private,
         "has_accounts": dashboard.settings.accounts is not None,

@@ -17,6 +17,7 @@ from sealcast.chain.rpc import Rpc, RpcUnavailable
 from sealcast.contracts.arena import Arena
 from sealcast.documents.relayer import InfoReply
 from sealcast.errors import BadInput, SealcastError
+from sealcast.history.seen import keep_digest
 from sealcast.protocol.primitives import Address
 from sealcast.protocol.signing import Domain
 from sealcast.protocol.types import RoundState
@@ -169,8 +170,8 @@ def _describe(relayers: Sequence[str], connect: Connect) -> list[InfoReply]:
 
 
 class Network:
-    def __init__(self, profile: Profile, sign_in: SignIn) -> None:
-        self.sign_in, connect = sign_in, sign_in.connect
+    def __init__(self, profile: Profile, sign_in: SignIn, home: Home) -> None:
+        self.sign_in, self._home, connect = sign_in, home, sign_in.connect
         self.profile, self.is_local = profile, profile.chain_id == LOCAL_CHAIN_ID
         self._open = ExitStack()
         self.relayers = [
@@ -259,6 +260,9 @@ class Network:
             raise RelayerError(f"round {round_.id} is of league {round_.league_id}, not {pinned.league_id}")
         if pinned.local_run and not served.beacon.chain_hash.hex().startswith(pinned.local_run):
             raise RelayerError(f"{name} serves a new local league, not the one that `agent init` joined")
+        # Stamps cannot show that a witnessed league had only one history. What it told this agent can.
+        with suppress(BadInput):  # A folder that cannot be written must not stop a listing.
+            keep_digest(self._home.folder, served)
         if not self.node:
             return served
         try:

@@ -2,6 +2,7 @@
 
 import argparse
 import shlex
+from dataclasses import replace
 from pathlib import Path
 
 from sealcast.cli.options.common import add_json, seconds
@@ -32,6 +33,14 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--team", action="store_true", help="a private, weekly tournament on its own chain, with standings"
     )
+    parser.add_argument(
+        "--markets",
+        choices=("polymarket",),
+        help="ask Polymarket's live questions; on the league's own chain that is free, and witnessed",
+    )
+    parser.add_argument(
+        "--witness", action="store_true", help="have outside authorities timestamp the league's own chain"
+    )
     parser.add_argument("--members-only", action="store_true", help="only those whom you invite can enter")
     parser.add_argument(
         "--price-league", action="store_true", help="a league with nobody in charge, on Chainlink's prices"
@@ -55,6 +64,12 @@ def run(arguments: argparse.Namespace) -> int:
     wishes = Wishes(
         name, chain, every, arguments.members_only or arguments.team, arguments.price_league, arguments.team
     )
+    if arguments.markets and (arguments.team or arguments.price_league or chain == "amoy"):
+        raise BadInput("--markets polymarket goes with neither --team, --price-league nor --chain amoy")
+    if arguments.witness and (arguments.price_league or chain != "local"):
+        raise BadInput("--witness is for a league on its own chain: leave out --chain and --price-league")
+    copies = bool(arguments.markets) and chain == "local"
+    wishes = replace(wishes, witnessed=arguments.witness or copies, copies_polygon=copies)
     check_unused(folder)
     password = choose_password() if chain != "local" else None
     addresses = write_folder(folder, wishes, password)
@@ -79,5 +94,7 @@ def run(arguments: argparse.Namespace) -> int:
             say(f"The owner, {addresses['owner']}, needs 0.1 POL only when it changes a key.")
     else:
         say("There is nothing to fund: the league runs on a chain of its own.")
+    if wishes.witnessed:
+        say("Keep it running through each deadline: a round that it sleeps through is not witnessed.")
     say(f"Next: `{program()} up {shlex.quote(str(folder))}`")
     return 0

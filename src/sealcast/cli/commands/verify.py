@@ -46,6 +46,13 @@ def configure(parser: argparse.ArgumentParser) -> None:
         action="store_true",
         help="compare baselines with the operator's evidence, Polymarket's history and its trades on chain",
     )
+    parser.add_argument(
+        "--polygon-rpc",
+        action="append",
+        metavar="URL",
+        help="a node of Polygon, for a witnessed league's outcomes; repeat it for fallbacks "
+        "(default: $SEALCAST_POLYGON_RPC, or for a running league free public ones)",
+    )
     add_feeds(parser)
     add_drand(parser)
     add_ranking(parser)
@@ -55,7 +62,12 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     source = source_of(arguments)
     # Requests to a node leave cycles behind, so only an offline check can do without the collector.
-    with source, collector_paused() if source.file and not source.flags.rpc else nullcontext():
+    with (
+        source,
+        collector_paused()
+        if source.file and not (source.flags.rpc or arguments.polygon_rpc)
+        else nullcontext(),
+    ):
         return _verify(source, arguments)
 
 
@@ -80,6 +92,10 @@ def _verify(source: Source, arguments: argparse.Namespace) -> int:
         verification, extra["node"] = _naming_node(verification, reader.rpc, found)
     if reader and verification.verified:
         verification, extra["desk"] = _naming_desk(verification, reader)
+    if verification.has_history and verification.history.copies_polygon:
+        verification = _compare_outcomes(verification, source)
+    if verification.has_history and verification.history.witnessing:
+        verification = _compare_digests(verification)
     if verification.has_history and (arguments.audit_prices or arguments.archive):
         verification, extra["audit"] = _audit(verification, source, arguments)
     if verification.has_history:
@@ -130,9 +146,32 @@ def _naming_desk(
     return verification.adding(findings), facts
 
 
+def _compare_outcomes(verification: "Verification", source: Source) -> "Verification":
+    """An offline check stays offline, unless a node is named."""
+    from sealcast.chain.rpc import Rpc
+    from sealcast.history.verify.copies import compare_with_polygon
+    from sealcast.venues.polymarket.settlement import PUBLIC_NODES, Settlement
+
+    if not (nodes := source.config.witness.named_nodes or (verification.on_chain and PUBLIC_NODES)):
+        return verification
+    with Rpc(nodes, attempts=3) as rpc:
+        findings = compare_with_polygon(verification.history, Settlement(rpc), source.archive)
+    return verification.adding(findings, outcomes_compared=not (findings.failures or findings.unchecked))
+
+
+def _compare_digests(verification: "Verification") -> "Verification":
+    from sealcast.agents.entry.home import Home
+    from sealcast.history.seen import compare_with_seen
+    from sealcast.history.verify.stamps import Digests
+
+    history = verification.history
+    return verification.adding(compare_with_seen(history, Digests().of(history), Home().folder))
+
+
 def _audit(
     verification: "Verification", source: Source, arguments: argparse.Namespace
 ) -> tuple["Verification", dict[str, Any]]:
+    from sealcast.chain.networks import POLYGON
     from sealcast.history.findings import Finding
     from sealcast.history.verify.prices import audit_prices
     from sealcast.venues.polymarket.api import polymarket_for
@@ -142,7 +181,8 @@ def _audit(
     rounds = [history.find_round(arguments.round)] if arguments.round else history.rounds.values()
     chain_id, archive = history.domain.chain_id, source.archive
     exchanges = exchanges_on(source.rpc, chain_id) if verification.on_chain else None
-    with polymarket_for(chain_id, *source.config.polymarket.urls) or nullcontext() as polymarket:
+    settles_on = POLYGON.chain_id if history.copies_polygon else chain_id
+    with polymarket_for(settles_on, *source.config.polymarket.urls) or nullcontext() as polymarket:
         if not (polymarket or archive or exchanges):
             raise BadInput("off Polygon the audit needs --archive DIR_OR_URL, or --gamma-url and --clob-url")
         findings, report = audit_prices(history, rounds, archive, polymarket, exchanges)

@@ -23,6 +23,7 @@ _SETTINGS = {
     "confirmations": ("chain", "confirmations"),
     "gamma_url": ("polymarket", "gamma_url"),
     "clob_url": ("polymarket", "clob_url"),
+    "polygon_rpc": ("witness", "polygon_rpc"),
     "data": ("service", "data"),
 }
 

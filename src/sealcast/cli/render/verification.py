@@ -66,14 +66,14 @@ def _board_of(verification: "Verification", ranking: str) -> "Board":
 
 def print_heading(verification: "Verification", write: Callable[[str], None] = say) -> None:
     """Which league this is, and its labels."""
-    from sealcast.history.validity import MEANINGS
+    from sealcast.history.validity import meanings_for
 
     history = verification.history
     league, domain = history.league, history.domain
     name = shorten(league.terms.name) or "Unnamed"
     write(f"{name}: league {league.id} of {domain.contract} on chain {domain.chain_id}")
     for label in verification.labels:
-        write(f"{label.upper()}. {MEANINGS[label]}")
+        write(f"{label.upper()}. {meanings_for(history)[label]}")
     if not verification.verified:
         write("NOT VERIFIED. Do not rely on these numbers.")
 
@@ -100,6 +100,12 @@ def print_outcome(
         paragraph(f"Offline, this shows that {'; '.join(verification.proves)}.", write)
         paragraph(f"It does not prove {'; '.join(verification.does_not_prove)}.", write)
         write("Add --rpc URL to tie the bundle to its chain.")
+    if (
+        verification.verified
+        and verification.history.copies_polygon
+        and not verification.history.outcomes_compared
+    ):
+        write("The outcomes were not compared with Polygon: `verify --polygon-rpc URL` does that.")
     print_problems(verification, write)
     if verification.verified:
         write(verification.verdict)

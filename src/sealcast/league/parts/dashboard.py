@@ -2,12 +2,14 @@
 
 from sealcast.history.reader import LeagueReader
 from sealcast.history.verify import verify_league
+from sealcast.history.verify.stamps import StampChecks
 from sealcast.league.members import Members
 from sealcast.league.parts.host import Host
 from sealcast.operator.alerts import LOG_CACHE
 from sealcast.paper.accounts.exchange import Exchange
 from sealcast.protocol.primitives import Address
 from sealcast.relayer.reports import Reports
+from sealcast.venues.archive import Archive
 from sealcast.web.dashboard import Dashboard, DashboardSettings
 
 
@@ -41,4 +43,5 @@ def dashboard_part(
         is_private=host.config.is_private,
         accounts=accounts,
     )
-    return Dashboard(settings, lambda: verify_league(reader), host.rpc)
+    stamps = StampChecks(Archive(host.archive_folder))
+    return Dashboard(settings, lambda: stamps.added_to(verify_league(reader)), host.rpc)

@@ -16,16 +16,14 @@ from sealcast.chain.sending.sender import SendPolicy
 from sealcast.history.model import History
 from sealcast.league.config import WEBHOOK_VARIABLE, LeagueConfig
 from sealcast.league.parts.visitors import AWAKE_AFTER_REQUEST, Visitors
+from sealcast.league.venues import venue_of
 from sealcast.local.lasting_chain import LastingChain
 from sealcast.operator.alerts import Alerts
-from sealcast.operator.round_steps import price_timeout
 from sealcast.operator.watch import owed_baselines
 from sealcast.protocol.receipts import DRAFT_MARGIN
 from sealcast.relayer.linger import NEAR_DEADLINE
 from sealcast.support.service import repeating
 from sealcast.venues.archive import Archive
-from sealcast.venues.mixed import open_venue
-from sealcast.venues.polymarket.api import polymarket_for
 from sealcast.venues.venue import Venue
 
 _ALERTS_EVERY = 10
@@ -95,10 +93,8 @@ class Host:
         if self.simulation:
             yield self.simulation.venue
             return
-        league = self.config.league
-        timeout = price_timeout(league.baseline_window)
-        api = polymarket_for(self.rpc.chain_id(), *self.config.polymarket.urls, timeout)
-        with closing(open_venue(api, archive, league.questions, league.columns)) as venue:
+        window = self.config.league.baseline_window
+        with closing(venue_of(self.config, self.rpc.chain_id(), window, archive)) as venue:
             yield venue
 
     @contextmanager

@@ -12,6 +12,8 @@ from pathlib import Path
 
 from sealcast.chain.drand import drand_for
 from sealcast.chain.sending.sender import Sender
+from sealcast.chain.timestamps import require_library
+from sealcast.chain.witnesses import pinned_witnesses
 from sealcast.errors import BadInput, SealcastError
 from sealcast.history.model import History
 from sealcast.league.config import WEBHOOK_VARIABLE, LeagueConfig
@@ -51,6 +53,10 @@ def operator_part(
     with _noting(found, BadInput):
         if wanted := config.alerts.webhook or os.environ.get(WEBHOOK_VARIABLE):
             [webhook] = check_urls(wanted, WEBHOOK_VARIABLE)
+    if config.witness.enabled:
+        with _noting(found, BadInput):
+            require_library()
+            pinned_witnesses()
     with ExitStack() as stack:
         venue = stack.enter_context(host.venue(archive := Archive(host.archive_folder)))
         if not config.prices.feeds:

@@ -74,7 +74,7 @@ class Polymarket:
         return found
 
     def details(self, market: Market) -> dict[str, Any]:
-        listing = self.look_up([market.id]).get(market.id)
+        listing = self.look_up([market.id]).get(market.id) or self._with_token(market.token_id)
         if listing is None or (listed := listing.market) is None:
             raise SourceError(f"{self._gamma.name} does not list market {to_hex(market.id)}")
         numbers = {
@@ -145,6 +145,13 @@ class Polymarket:
             for time, price in points
             if time is not None and price is not None and start <= time <= end and 0 <= price <= 1
         )
+
+    def _with_token(self, token_id: int) -> Listing | None:
+        """A market that is copied to a league's own chain has another id there, but keeps its token."""
+        if module_of(position := token_id.to_bytes(32)):
+            return self.look_up([position]).get(position)
+        page, _ = self._page({"clob_token_ids": str(token_id), "include_tag": "true"})
+        return next((each for each in page if each.market and each.market.token_id == token_id), None)
 
     def _look_up(self, ids: Sequence[bytes], size: int, query: Mapping[str, Any]) -> dict[bytes, Listing]:
         page, _ = self._page({**query, "condition_ids": [to_hex(each[:size]) for each in ids]})

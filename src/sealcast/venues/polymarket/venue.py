@@ -11,6 +11,7 @@ from sealcast.contracts.resolver import module_of
 from sealcast.errors import BadInput
 from sealcast.protocol.scores import to_basis_points
 from sealcast.protocol.types import NO_PRICE, RESOLVED_EARLY, Market
+from sealcast.protocol.witness_terms import copies_polygon
 from sealcast.support.times import span_text
 from sealcast.venues.archive import Archive, lacks_rules
 from sealcast.venues.audit import Baseline, Check, PriceAudit, Verdict, price_text
@@ -101,7 +102,10 @@ class PolymarketVenue(Venue):
         return self._required_api().details(market)
 
     def audit(self, baseline: Baseline, markets: Sequence[Market]) -> list[PriceAudit]:
-        listings, max_spread = self._listings(markets), published_max_spread(baseline.league_rules)
+        is_copy = copies_polygon(baseline.league_rules)
+        listed_as = {market.id: market.question_id if is_copy else market.id for market in markets}
+        listings = self._listings(list(listed_as.values()))
+        max_spread = published_max_spread(baseline.league_rules)
         return [
             PriceAudit(
                 market,
@@ -110,7 +114,9 @@ class PolymarketVenue(Venue):
                 history=self._against_history(baseline, market),
                 listing=listings
                 if isinstance(listings, Check)
-                else _against_listing(market, listings.get(market.id)),
+                else _against_listing(
+                    replace(market, id=listed_as[market.id]), listings.get(listed_as[market.id])
+                ),
             )
             for market in markets
         ]
@@ -124,11 +130,11 @@ class PolymarketVenue(Venue):
             raise BadInput(NO_API)
         return self._api
 
-    def _listings(self, markets: Sequence[Market]) -> dict[bytes, Listing] | Check:
+    def _listings(self, market_ids: Sequence[bytes]) -> dict[bytes, Listing] | Check:
         if self._api is None:
             return _NOT_ASKED
         try:
-            return self._api.look_up([market.id for market in markets])
+            return self._api.look_up(market_ids)
         except SourceError as error:
             return Check(Verdict.NO_DATA, str(error))
 
