@@ -1,4 +1,4 @@
-"""Timestamp authorities on loopback. Each is `openssl ts`, with libfaketime putting it on the test's clock."""
+"""Timestamp authorities on loopback. Each is `openssl ts`, which libfaketime puts on the test's clock."""
 
 import os
 import shutil
@@ -68,7 +68,9 @@ class LoopbackAuthority:
         self._library, self._lock = libfaketime(), threading.Lock()
         root = certificate(f"{name} root")
         issuer = certificate(f"{name} intermediate with a long name that sorts it last", root)
-        key, signer = signer or certificate(f"{name} signer", issuer if sends_chain else root, signs_stamps=True)
+        key, signer = signer or certificate(
+            f"{name} signer", issuer if sends_chain else root, signs_stamps=True
+        )
         self.root, self.signer = root[1], signer
         self.folder.mkdir(parents=True)
         for file, content in {

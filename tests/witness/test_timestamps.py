@@ -29,7 +29,11 @@ def recorded(data, name):
 
 @pytest.mark.parametrize(
     ("name", "when"),
-    [("sigstore", "2025-12-03T18:36:42Z"), ("freetsa", "2022-01-18T19:00:12Z"), ("digicert", "2025-03-24T11:17:47Z")],
+    [
+        ("sigstore", "2025-12-03T18:36:42Z"),
+        ("freetsa", "2022-01-18T19:00:12Z"),
+        ("digicert", "2025-03-24T11:17:47Z"),
+    ],
 )
 def test_a_real_reply_holds_under_its_own_pin_alone(data, name, when):
     message, token = recorded(data, name)
