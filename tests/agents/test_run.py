@@ -132,7 +132,7 @@ def test_after_a_restart_the_saved_entry_goes_out_and_is_revealed(place, me):
     write_forecaster()
 
     def refuse(path, body, forward):
-        return (403, {"code": "not-allowed"}) if body else forward()
+        return (403, {"code": "not-allowed"}) if path.endswith("/commits") else forward()
 
     with proxy(place.url, refuse) as url:
         assert run("mine:forecast", "--once", "--no-timelock", "--relayer", url).code == 1

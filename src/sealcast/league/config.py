@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 from typing import Annotated, Any, Self
 
-from pydantic import Field, model_validator
+from pydantic import Field, StrictStr, model_validator
 
 from sealcast.chain.networks import LOCAL_CHAIN_ID
 from sealcast.chain.sending.sender import SendPolicy
@@ -262,6 +262,14 @@ class AlertSettings(Settings):
     min_balance: Coins = 5
 
 
+class ReminderSettings(Settings):
+    """apprise's URLs, which hold passwords."""
+
+    channels: Annotated[tuple[StrictStr, ...], Field(max_length=20)] = Field(default=(), repr=False)
+    email: StrictStr | None = Field(default=None, repr=False)
+    before: Span | None = None  # a deadline
+
+
 class LeagueConfig(Settings):
     chain: ChainSettings = Field(default_factory=ChainSettings)
     league: LeagueSettings = Field(default_factory=LeagueSettings)
@@ -275,6 +283,7 @@ class LeagueConfig(Settings):
     relayer: RelayerSettings = Field(default_factory=RelayerSettings)
     service: ServiceSettings = Field(default_factory=ServiceSettings)
     alerts: AlertSettings = Field(default_factory=AlertSettings)
+    reminders: ReminderSettings = Field(default_factory=ReminderSettings)
     paper: PaperSettings = Field(default_factory=PaperSettings)
 
     @property

@@ -22,6 +22,7 @@ from sealcast.league.parts.host import Host, Simulation
 from sealcast.league.parts.members import Membership
 from sealcast.league.parts.operator import operator_part
 from sealcast.league.parts.relayer import limits_of, relayer_part
+from sealcast.league.parts.reminders import reminders_part
 from sealcast.league.running import Running
 from sealcast.league.site import Parts, league_site, public_rpc_of
 from sealcast.operator import watch
@@ -134,11 +135,14 @@ class HostedLeague:
                 host, key, self._arena, [self._league.id], limits, archive=Archive(host.archive_folder)
             )
         )
-        self.membership = None
+        self.membership = gate = self.reminders = None
         if self.members:
             gate = Gate(self.members, key, self.relayer.view.domain, self._league.id, config.is_private)
             self.membership = Membership(gate, self.relayer, self.operator.season)
             start(self.membership.following())
+        if config.reminders.channels or config.reminders.email:
+            queue = self.relayer.queue
+            self.reminders = start(reminders_part(host, self.operator, queue, gate, self._url, self._clock))
         self.dashboard = dashboard_part(
             host,
             self._arena,

@@ -15,6 +15,7 @@ from sealcast.documents.discovery import PATH, PRIVATE_VERSION, Discovery
 from sealcast.history.validity import labels_of
 from sealcast.league.access.routes import About, access_routes, open_joining
 from sealcast.league.members import Members
+from sealcast.league.organiser.routes import form_routes
 from sealcast.league.parts.host import Host
 from sealcast.league.parts.members import Membership
 from sealcast.league.parts.relayer import limits_of
@@ -116,7 +117,11 @@ class Site:
         if not parts.membership:
             return open_joining(rate)
         about = About(parts.operator.steps.league.terms.name, parts.operator.cadence.every, self._url)
-        return access_routes(parts.membership, about, rate)
+        sends_email, queue = bool(parts.host.config.reminders.email), parts.relayer.queue
+        return [
+            *access_routes(parts.membership, about, rate),
+            *form_routes(parts.membership, parts.operator, queue, self._url, sends_email, PAGES_PER_SECOND),
+        ]
 
     def _paper_routes(self) -> list[Route]:
         host, accounts = self._parts.host, self._parts.accounts

@@ -151,6 +151,11 @@ class Queue:
                 now,
             )
 
+    def agents_with(self, kind: Kind[Any, Any], scope: int) -> set[Address]:
+        """Those whose message is on its way, or has landed."""
+        query = "SELECT agent FROM messages WHERE kind = ? AND scope = ? AND state != 'failed'"
+        return {agent for (agent,) in self.database.run(query, kind.name, scope)}
+
     def cancel_drafts(self, agents: Set[Address], reason: str) -> None:
         with self.database.transaction():
             held = self.database.run("SELECT kind, scope, agent FROM messages WHERE state = 'held'")

@@ -7,6 +7,7 @@ from typing import Any
 from markupsafe import Markup
 
 from sealcast.support.text import count_of, printable, shorten
+from sealcast.support.times import time_text
 
 MISSING = "\N{EN DASH}"
 _NAME_WIDTH = 48
@@ -45,6 +46,10 @@ def day(time: str | None) -> str:
 
 def moment(time: str | None) -> str:
     return f"{time[:10]} {time[11:16]} UTC" if time else MISSING
+
+
+def at(unix_time: int) -> str:
+    return moment(time_text(unix_time))
 
 
 def duration(seconds: int) -> str:
@@ -103,7 +108,7 @@ def place(value: float, low: float = 0, high: float = 1) -> str:
 FILTERS = {
     function.__name__: function
     for function in (
-        *(figure, signed, percent, probability, money, count, count_of, day, moment, duration),
+        *(figure, signed, percent, probability, money, count, count_of, day, moment, at, duration),
         *(short_hex, shorten, agent_name, words, excerpt, lines, axis_end, place),
     )
 }

@@ -1,0 +1,104 @@
+"""Inviting and removing members and organisers, and moving a member to a new key."""
+
+from sealcast.documents.discovery import invitation_link
+from sealcast.errors import BadInput
+from sealcast.league.access.forms import Action, Caller, Context, Done, NoSuchPage, Page
+from sealcast.league.invitations import Invitation
+from sealcast.league.members import Members, clean_name
+from sealcast.league.roster import Member
+from sealcast.support.text import folded
+from sealcast.support.times import DAY
+
+_PEOPLE = "/organise/people"
+# These two give away somebody's place, so they last less long.
+_INVITATION_DAYS, _REPLACEMENT_DAYS, _ORGANISER_DAYS = 14, 3, 1
+_MAX_USES = 10_000
+
+
+class People:
+    """`url` is the league's address for visitors."""
+
+    def __init__(self, members: Members, url: str) -> None:
+        self._members, self._url = members, url
+
+    def pages(self) -> list[Page]:
+        of_all: dict[str, Action] = {
+            "invite": self._invite,
+            "cancel": self._cancel,
+            "invite-organiser": self._invite_organiser,
+            "remove-organiser": self._remove_organiser,
+        }
+        of_one: dict[str, Action] = {
+            "describe": self._describe,
+            "replace": self._replace,
+            "remove": self._remove,
+        }
+        return [
+            Page(_PEOPLE, "organise_people", self._show_all, of_all),
+            Page(f"{_PEOPLE}/{{member}}", "organise_member", self._show_one, of_one),
+        ]
+
+    def _show_all(self, caller: Caller) -> Context:
+        roster, wanted = self._members.roster, folded(caller["q"].strip())
+        found = [
+            each for each in roster.present if wanted in folded(f"{each.name} {each.note} {each.address}")
+        ]
+        return {
+            "members": sorted(found, key=lambda each: folded(each.title)),
+            "roster": roster,
+            "query": caller["q"],
+            "invitations": self._members.invitations.waiting(),
+            "own_address": caller.address,
+        }
+
+    def _show_one(self, caller: Caller) -> Context:
+        return {"member": self._member(caller), "roster": self._members.roster}
+
+    def _invite(self, caller: Caller) -> Context:
+        name, uses = clean_name(caller["name"]), caller.whole("uses", "the number of uses", 1, _MAX_USES)
+        if name and uses > 1:
+            raise BadInput("a link for several has no name: each gives their own")
+        wanted = Invitation(
+            "member", self._after(_INVITATION_DAYS), uses, name=name, is_bot=caller["kind"] == "bot"
+        )
+        return self._link(wanted, caller)
+
+    def _invite_organiser(self, caller: Caller) -> Context:
+        return self._link(Invitation("organiser", self._after(_ORGANISER_DAYS)), caller)
+
+    def _replace(self, caller: Caller) -> Context:
+        wanted = Invitation("replacement", self._after(_REPLACEMENT_DAYS), member=self._member(caller).id)
+        return self._link(wanted, caller)
+
+    def _cancel(self, caller: Caller) -> Done:
+        self._members.invitations.cancel(caller["invitation"])
+        self._members.record(caller.name, "cancelled a link")
+        return Done("cancelled")
+
+    def _remove_organiser(self, caller: Caller) -> Done:
+        if caller["address"] == caller.address:
+            raise BadInput("an organiser is removed from another browser, so that the league always has one")
+        self._members.remove_organiser(caller["address"], caller.name)
+        return Done("removed")
+
+    def _describe(self, caller: Caller) -> Done:
+        self._members.describe(self._member(caller), caller["name"], caller["kind"] == "bot", caller.name)
+        return Done("saved")
+
+    def _remove(self, caller: Caller) -> Done:
+        if (member := self._member(caller)).address == caller.address:
+            raise BadInput("that is you, and you would stop organising too: ask another organiser")
+        self._members.remove(member.address, caller.name)
+        return Done("removed", _PEOPLE)
+
+    def _link(self, wanted: Invitation, caller: Caller) -> Context:
+        return {"link": invitation_link(self._url, self._members.invite(wanted, caller.name)), "made": wanted}
+
+    def _member(self, caller: Caller) -> Member:
+        found = (each for each in self._members.roster.present if str(each.id) == caller["member"])
+        if (member := next(found, None)) is None:
+            raise NoSuchPage("there is no such member")
+        return member
+
+    def _after(self, days: int) -> int:
+        return self._members.now() + days * DAY

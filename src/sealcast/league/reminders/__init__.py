@@ -1,0 +1,1 @@
+"""Reminders to a channel and by email, through apprise."""
