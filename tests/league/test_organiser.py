@@ -1,4 +1,4 @@
-"""The organiser's forms and the reminders, over plain HTTP. tests/web/test_season.py plays them in a browser."""
+"""The organiser's forms and the reminders, over plain HTTP."""
 
 import re
 from types import SimpleNamespace
