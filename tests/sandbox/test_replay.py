@@ -7,12 +7,12 @@ from pathlib import Path
 
 import pytest
 
+from sealcast.agents.reasons import reasons_by_market
 from sealcast.history.baselines import baseline_of
 from sealcast.history.verify import verify_bundle
 from sealcast.protocol.primitives import to_hex
 from sealcast.protocol.scores import brier
 from sealcast.sandbox import past_rounds
-from sealcast.web.reasoning import reasons_by_market
 from tests.support.cli import sealcast
 from tests.support.forecastbench import question, resolution, write_set
 from tests.support.forecasts import football

@@ -8,6 +8,7 @@ from dataclasses import replace
 import pytest
 
 from sealcast.agents.forecasters.llm_agent import REASONING_FORMAT, REASONING_VERSION
+from sealcast.agents.reasons import reasons_by_market
 from sealcast.errors import BadInput
 from sealcast.history.bundle_file import read_bundle, write_bundle
 from sealcast.history.verify import verify_bundle
@@ -16,7 +17,6 @@ from sealcast.protocol.signing import text_hash
 from sealcast.support.service import serving
 from sealcast.web import dashboard, paper
 from sealcast.web.dashboard import DashboardSettings
-from sealcast.web.reasoning import reasons_by_market
 from tests.support.cli import sealcast
 from tests.support.crowd import crowd, dashboard_of
 from tests.support.dashboard import REASONING, dashboard_for, served

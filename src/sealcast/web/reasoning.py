@@ -8,8 +8,6 @@ from pathlib import Path
 
 import httpx
 
-from sealcast.agents.forecast import REASONS_FORMAT, REASONS_VERSION
-from sealcast.agents.forecasters.llm_reasoning import REASONING_FORMAT, REASONING_VERSION
 from sealcast.documents.rounds import Reasoning
 from sealcast.errors import BadInput, SealcastError
 from sealcast.history.model import Entry
@@ -27,23 +25,6 @@ _TIMEOUT = 3
 _MAX_REPLY = 7 * MAX_REASONING
 _MAX_WAITING = 8
 _REST_AFTER_FAILURE = 30
-_BY_MARKET = ((REASONING_FORMAT, REASONING_VERSION), (REASONS_FORMAT, REASONS_VERSION))
-
-
-def reasons_by_market(text: str | None) -> dict[int, str]:
-    """What was said of each market, counted from 1. Empty for reasoning that is not in a form of ours."""
-    reasons = {}
-    try:
-        document = parse_json(text or "")
-        if (document["format"], document["version"]) in _BY_MARKET:
-            for account in document["markets"]:
-                failure = account.get("failure")
-                reason = f"The model gave no forecast: {failure}." if failure else account.get("reasoning")
-                if isinstance(reason, str) and reason.strip():
-                    reasons[account["market"]] = reason
-    except (ValueError, KeyError, TypeError, AttributeError):
-        return {}
-    return reasons
 
 
 class ReasoningSource:

@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 
+from sealcast.agents.reasons import reasons_by_market
 from sealcast.web import commands
 from sealcast.web.board import PAGE_SIZE
 from sealcast.web.charts import Row
 from sealcast.web.league_view import LeagueView
 from sealcast.web.pages.visit import Context, Visit, number
-from sealcast.web.reasoning import reasons_by_market
 
 _QUOTED_ENTRIES = 3
 
