@@ -11,7 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sealcast.errors import BadInput
-from sealcast.tables import Column, csv_bytes, read_table, sheets
+from sealcast.tables import Column, csv_bytes, limits, read_table
 
 COLUMNS = [Column("name", ("agent",)), Column("market_price", ("price",)), Column("note", required=False)]
 CLEAN = "name,market_price\nZoë,0.25\nbob,0.5\n"
@@ -108,7 +108,7 @@ def test_refusals_name_the_file_and_the_cause(read, message):
 
 @pytest.mark.parametrize("form", ["tabs", "json lines", "workbook"])
 def test_the_row_limit(read, monkeypatch, form):
-    monkeypatch.setattr(sheets, "MAX_ROWS", 2)
+    monkeypatch.setattr(limits, "MAX_ROWS", 2)
     with pytest.raises(BadInput, match="limit of 2 rows"):
         read(SAME_TABLE[form])
 

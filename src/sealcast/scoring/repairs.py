@@ -12,7 +12,7 @@ from sealcast.scoring.predictions import Coded, Codes, Floats, first_rows, pair_
 from sealcast.scoring.ranking import Baseline
 from sealcast.support.text import count_of, shorten
 from sealcast.tables import Table
-from sealcast.tables.sheets import MAX_ROWS
+from sealcast.tables.limits import MAX_ROWS
 
 
 def last_updates(table: Table, forecasts: ForecastTable) -> ForecastTable:

@@ -1,17 +1,19 @@
 """Reads tables that are held by column: pandas and polars frames, and Parquet files."""
 
-import io
-from array import array
-from collections.abc import Callable, Iterable, Sequence
+import contextlib
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from sealcast.errors import BadInput
 from sealcast.support.files import MEGABYTE
-from sealcast.tables import headers
-from sealcast.tables.headers import Column
+from sealcast.tables import headers, limits
+from sealcast.tables.headers import Column, Holds
 from sealcast.tables.json_rows import cell_text
-from sealcast.tables.sheets import MAX_COLUMNS, MAX_FILE_BYTES, check_row_limit
-from sealcast.tables.table import Cells, Table
+from sealcast.tables.table import Batch, Cells, Table, collect
+from sealcast.tables.text import Content
+
+# With fewer rows than this, importing Arrow would take longer than it saves.
+LARGE_ROWS = 10_000
 
 
 def library_of(data: object) -> str | None:
@@ -25,42 +27,61 @@ def read_frame(source: str, frame: Any, columns: Sequence[Column]) -> Table:
         frame = frame.collect()
     if not hasattr(frame, "columns"):
         raise BadInput(f"{source} is a {type(frame).__name__}, not a DataFrame")
-    if library_of(frame) == "polars":
-        return _read(source, frame.columns, len(frame), lambda at: frame.to_series(at).to_list(), columns)
-    if any(name is not None and name not in frame.columns for name in frame.index.names):
+    is_polars = library_of(frame) == "polars"
+    if not is_polars and any(name is not None and name not in frame.columns for name in frame.index.names):
         frame = frame.reset_index(allow_duplicates=True)
-    return _read(
-        source, [*map(str, frame.columns)], len(frame), lambda at: frame.iloc[:, at].to_list(), columns
-    )
+
+    def cells_at(position: int, holds: Holds | None) -> Cells | list[str]:
+        series = frame.to_series(position) if is_polars else frame.iloc[:, position]
+        cells = _in_arrow(series, holds) if len(series) >= LARGE_ROWS else None
+        return cells or [*map(cell_text, series.to_list())]
+
+    return _read(source, [*map(str, frame.columns)], len(frame), cells_at, columns)
 
 
-def read_parquet(source: str, data: bytes, columns: Sequence[Column]) -> Table:
-    try:
-        import pyarrow
-        from pyarrow import parquet
-    except ImportError:
-        raise BadInput(
-            f"{source} is a Parquet file, which needs an extra: in the clone, run pip install '.[frames]'"
-        ) from None
+def _in_arrow(series: Any, holds: Holds | None) -> Cells | None:
+    """None for Python objects other than text, whose types Arrow would change, and for lists."""
+    import pyarrow
 
-    def cells_at(position: int) -> Iterable[object]:
+    from sealcast.tables import arrays
+
+    with contextlib.suppress(pyarrow.ArrowException, ValueError, TypeError, OverflowError):
+        column = series.to_arrow() if hasattr(series, "to_arrow") else pyarrow.array(series)
+        if str(series.dtype).lower() != "object" or pyarrow.types.is_string(column.type):
+            return arrays.cells_of(
+                column if hasattr(column, "chunks") else pyarrow.chunked_array([column]), holds
+            )
+    return None
+
+
+def read_parquet(source: str, content: Content, columns: Sequence[Column]) -> Table:
+    import pyarrow
+    from pyarrow import parquet
+
+    from sealcast.tables import arrays
+
+    def cells_at(position: int, holds: Holds | None) -> Cells | list[str]:
         # Read as a dictionary, a long text that fills a column is held only once.
         name = names[position]
-        file = parquet.ParquetFile(io.BytesIO(data), read_dictionary=[name] if name in texts else None)
-        for batch in file.iter_batches(batch_size=2**20, columns=[name]):
-            if name in texts:
-                values = [*batch[0].dictionary.to_pylist(), None]
-                yield from map(values.__getitem__, batch[0].indices.fill_null(-1).to_pylist())
-            else:
-                yield from batch[0].to_pylist()
+        coded = parquet.ParquetFile(file, metadata=about, read_dictionary=[name] if name in texts else None)
+        column = coded.read([name], use_threads=False)[0]
+        try:
+            return arrays.cells_of(column, holds)
+        except pyarrow.ArrowNotImplementedError:
+            return [*map(cell_text, column.to_pylist())]
 
     try:
-        whole = parquet.ParquetFile(io.BytesIO(data))
-        about, names = whole.metadata, whole.schema_arrow.names
-        texts = {field.name for field in whole.schema_arrow if str(field.type).endswith(("string", "binary"))}
-        if sum(about.row_group(at).total_byte_size for at in range(about.num_row_groups)) > MAX_FILE_BYTES:
-            raise BadInput(f"{source} unpacks to more than the limit of {MAX_FILE_BYTES // MEGABYTE} MB")
-        return _read(source, names, about.num_rows, cells_at, columns)
+        with content.open() as file:
+            whole = parquet.ParquetFile(file)
+            about, names = whole.metadata, whole.schema_arrow.names
+            texts = {
+                each.name for each in whole.schema_arrow if str(each.type).endswith(("string", "binary"))
+            }
+            unpacked = sum(about.row_group(at).total_byte_size for at in range(about.num_row_groups))
+            if unpacked > limits.MAX_FILE_BYTES:
+                limit = limits.MAX_FILE_BYTES // MEGABYTE
+                raise BadInput(f"{source} unpacks to more than the limit of {limit:,} MB")
+            return _read(source, names, about.num_rows, cells_at, columns)
     except BadInput:
         raise
     except (pyarrow.ArrowException, OSError, ValueError, OverflowError) as error:
@@ -71,30 +92,20 @@ def _read(
     source: str,
     names: Sequence[str],
     rows: int,
-    cells_at: Callable[[int], Iterable[object]],
+    cells_at: Callable[[int, Holds | None], Cells | list[str]],
     columns: Sequence[Column],
 ) -> Table:
-    check_row_limit(source, rows)
-    if len(names) > MAX_COLUMNS:
-        raise BadInput(f"{source} has more than the limit of {MAX_COLUMNS:,} columns")
+    limits.check_row_limit(source, rows)
+    if len(names) > limits.MAX_COLUMNS:
+        raise limits.too_many_columns(source)
     positions = headers.choose(source, names, columns)
     if headers.missing(list(positions), columns):
         raise headers.no_header(source, names, columns)
-    return Table(
-        source,
-        range(1, rows + 1),
-        {name: _cells(names[at], list(cells_at(at))) for name, at in positions.items()},
-        headers.alias_notes(source, names, columns),
-        unread=[name for at, name in enumerate(names) if at not in positions.values()],
-    )
-
-
-def _cells(header: str, values: list[object]) -> Cells:
-    """Each distinct value is spelled once."""
-    try:
-        distinct = dict.fromkeys(values)
-    except TypeError:  # a cell holds a list
-        return _cells(header, [cell_text(value) for value in values])
-    texts: dict[str, int] = {}
-    codes = {value: texts.setdefault(cell_text(value), len(texts)) for value in distinct}
-    return Cells(header, list(texts), array("I", map(codes.__getitem__, values)))
+    unread = [name for at, name in enumerate(names) if at not in positions.values()]
+    table = Table(source, range(1, rows + 1), {}, headers.alias_notes(source, names, columns), unread=unread)
+    holds = headers.holdings(names, positions, columns)
+    for (name, at), held in zip(positions.items(), holds, strict=True):
+        table.columns[name] = collect(source, [names[at]], [Batch((), [cells_at(at, held)])]).columns[
+            names[at]
+        ]
+    return table

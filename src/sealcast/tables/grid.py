@@ -5,22 +5,19 @@ import itertools
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Any, NamedTuple, cast
 
 from sealcast.errors import BadInput
 from sealcast.support.text import count_of
 from sealcast.tables import headers
-from sealcast.tables.headers import Column
-from sealcast.tables.sheets import (
-    FENCES,
-    MAX_COLUMNS,
-    MAX_ROWS_ABOVE_HEADER,
-    BrokenRow,
-    Sheet,
-    check_row_limit,
-)
+from sealcast.tables.headers import Column, Holds
+from sealcast.tables.limits import MAX_COLUMNS, MAX_ROWS_ABOVE_HEADER, check_row_limit, too_many_columns
+from sealcast.tables.sheets import FENCES, Sheet
 from sealcast.tables.table import Batch, Table, batched, collect
+from sealcast.tables.text import BrokenRow, Text
 
+# Each batch's distinct cells become Python's strings, so a few large batches are quicker than many small.
+_ARROW_BATCH_CHARACTERS = 100_000_000
 _TOTALS = {"total", "totals", "grand total", "subtotal", "sum"}
 _UNIT = re.compile(r"[(\[].{0,20}[)\]]|[%$€£¢]|usd|eur|utc|percent", re.IGNORECASE)
 _RULE_OR_SPACE = " \t\0\x1a\xa0\ufeff-:=|"
@@ -47,7 +44,7 @@ def read_grid(source: str, sheets: Sequence[Sheet], columns: Sequence[Column]) -
         raise headers.no_header(place, header.cells, columns)
 
     positions = headers.choose(place, header.cells, columns)
-    body = _Body(header, list(positions.values()))
+    body = _Body(header, list(positions.values()), headers.holdings(header.cells, positions, columns))
     table = collect(place, list(positions), body.batches())
     for name, position in positions.items():
         table.columns[name].header = header.cells[position]
@@ -70,7 +67,7 @@ def _find_header(sheet: Sheet, columns: Sequence[Column]) -> _Header:
     with contextlib.suppress(BrokenRow):
         for number, row in enumerate(itertools.islice(sheet.rows(), MAX_ROWS_ABOVE_HEADER + 1), 1):
             if len(row) > MAX_COLUMNS:
-                raise BadInput(f"{sheet.place} has more than the limit of {MAX_COLUMNS:,} columns")
+                raise too_many_columns(sheet.place)
             lacking = len(headers.missing(list(headers.locate(row, columns)), columns))
             if lacking < best.lacking and any(map(_word, row)):
                 best = _Header(sheet, number, row, lacking)
@@ -83,21 +80,31 @@ def _find_header(sheet: Sheet, columns: Sequence[Column]) -> _Header:
 class _Body:
     header: _Header
     wanted: list[int]
+    holds: list[Holds | None]
     summary_rows: list[int] = field(default_factory=list)
     short_rows: list[int] = field(default_factory=list)
+    last: int = 0  # the number of the last row that was read
+
+    def __post_init__(self) -> None:
+        # A row is data, with no closer look, if it is as wide as the header and has no such word in the lead.
+        self._lead = next(position for position, cell in enumerate(self.header.cells) if _word(cell))
+        self._non_data_words = {"", _word(self.header.cells[self._lead]), *_TOTALS}
 
     def batches(self) -> Iterator[Batch]:
-        sheet, last, header, _ = self.header
-        lead = next(position for position, cell in enumerate(header) if _word(cell))
-        non_data_words = {"", _word(header[lead]), *_TOTALS}
-        for rows in batched(itertools.islice(sheet.rows(), last, None)):
-            numbers = range(last + 1, last + 1 + len(rows))
-            is_first, last = last == self.header.number, numbers[-1]
-            check_row_limit(sheet.place, last)
-            # The fast path: if the rows' widths and first cells look like data, no row is checked singly.
-            if not is_first and set(map(len, rows)) == {len(header)}:
+        sheet = self.header.sheet
+        return (
+            self._in_arrow(sheet.text)
+            if sheet.text and sheet.text.content.is_large
+            else self._of(sheet.rows())
+        )
+
+    def _of(self, unbatched: Iterator[list[str]]) -> Iterator[Batch]:
+        self.last += sum(1 for _ in itertools.islice(unbatched, max(self.header.number - self.last, 0)))
+        for rows in batched(unbatched):
+            is_first, numbers = self.last == self.header.number, self._numbered(len(rows))
+            if not is_first and set(map(len, rows)) == {len(self.header.cells)}:
                 columns = list(zip(*rows, strict=True))
-                if non_data_words.isdisjoint(map(_word, set(columns[lead]))):
+                if self._non_data_words.isdisjoint(map(_word, set(columns[self._lead]))):
                     yield Batch(numbers, [columns[position] for position in self.wanted])
                     continue
             numbered = itertools.compress(zip(numbers, rows, strict=True), rows)
@@ -105,6 +112,58 @@ class _Body:
                 (number, self._cells(number, row)) for number, row in numbered if self._is_data(number, row)
             ]:
                 yield Batch.of(kept)
+
+    def _in_arrow(self, text: Text) -> Iterator[Batch]:
+        """Arrow splits each block that is regular. The others are read as a small file is."""
+        import numpy as np
+
+        from sealcast.tables import arrays
+
+        waiting: list[list[Any]] = []  # of each block: its rows' numbers, and then its columns
+        size = 0
+
+        def flushed() -> Iterator[Batch]:
+            if waiting:
+                numbers, *columns = zip(*waiting, strict=True)
+                waiting.clear()
+                cells = [arrays.cells_of(arrays.joined(columns.pop(0)), holds) for holds in self.holds]
+                yield Batch(cast("Sequence[int]", np.concatenate(numbers)), cells)
+
+        blocks = text.blocks()
+        for block in blocks:
+            split = self._split(block) if self.last > self.header.number else None
+            if split:
+                waiting.append(split)
+                size += len(block)
+            if not split or size > _ARROW_BATCH_CHARACTERS:
+                yield from flushed()
+                size = 0
+            if not split:
+                yield from self._of(text.rows_from(block, blocks, self.header.sheet.separator, self.last))
+        yield from flushed()
+
+    def _split(self, block: str) -> list[Any] | None:
+        """The numbers of its rows of data, and then their wanted columns."""
+        import numpy as np
+
+        from sealcast.tables import arrays
+
+        separator, width = self.header.sheet.separator, len(self.header.cells)
+        if not (columns := arrays.split(block, separator, width, [self._lead, *self.wanted])):
+            return None
+        is_kept = np.ones(len(columns[0]), np.bool_)
+        if doubtful := arrays.rows_holding(columns[0], self._non_data_words, _RULE_OR_SPACE):
+            if not (every := arrays.split(block, separator, width, range(width))):
+                return None
+            rows = zip(doubtful, arrays.rows_at(every, doubtful), strict=True)
+            is_kept[doubtful] = [self._is_data(self.last + 1 + at, row) for at, row in rows]
+            columns = [arrays.only(each, is_kept) for each in columns]
+        return [self._numbered(len(is_kept)).start + np.flatnonzero(is_kept), *columns[1:]]
+
+    def _numbered(self, count: int) -> range:
+        self.last += count
+        check_row_limit(self.header.sheet.place, self.last)
+        return range(self.last - count + 1, self.last + 1)
 
     def notes(self) -> Iterator[str]:
         place = self.header.sheet.place
@@ -122,7 +181,8 @@ class _Body:
         first = next(filled, "").strip(_RULE_OR_SPACE)
         is_remark = first.startswith(("#", *FENCES)) and len(row) <= len(header) // 2
         # The header comes again where two files were joined.
-        if not first or is_remark or (row[1:] == header[1:] and _word(row[0]) == _word(header[0])):
+        pairs = itertools.zip_longest(row, header, fillvalue="")
+        if not first or is_remark or all(_word(cell) == _word(name) for cell, name in pairs):
             return False
         # A total is the word and then only numbers, so an agent can still be named Total.
         is_total = first.lower() in _TOTALS and not any(map(str.isalpha, "".join(filled)))

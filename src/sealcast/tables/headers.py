@@ -3,15 +3,22 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Annotated
-
-from pydantic import BeforeValidator
+from typing import Annotated, Any, Literal
 
 from sealcast.errors import BadInput
 from sealcast.support.text import folded, shorten
 
 _UNIT = re.compile(r"[(\[][^()\[\]]*[)\]]\s*$|[\s_-](pct|percent|percentage)\s*$")
 _PERCENT = re.compile(r"%|(?<![a-z])(pct|percent|percentage|cents)(?![a-z])|¢", re.IGNORECASE)
+_LONGEST = 200  # of a header, in characters; the rest is not compared
+
+Holds = Literal["probability", "time"]
+
+
+class MissingColumns(BadInput):
+    def __init__(self, message: str, names: Sequence[str] = (), headers: Sequence[str] = ()) -> None:
+        super().__init__(message)
+        self.names, self.headers = names, headers
 
 
 @dataclass(frozen=True)
@@ -23,6 +30,18 @@ class Column:
     required: bool = True
     # The header that the user named for it. No other is looked for.
     header: str | None = None
+    # Other columns, any of which can stand in for a required one.
+    unless: tuple[str, ...] = ()
+    # For a caller that wants floats, and so reads `Cells.plain`.
+    holds: Holds | None = None
+
+    @property
+    def parts(self) -> list["Column"]:
+        """Of a header such as `place+week`. They are sought if no header is written just so."""
+        headers = [each.strip() for each in (self.header or "").split("+")]
+        if len(headers) < 2 or not all(headers):
+            return []
+        return [Column(f"{self.name}+{at}", header=each) for at, each in enumerate(headers, 1)]
 
     @property
     def spellings(self) -> tuple[str, ...]:
@@ -50,10 +69,20 @@ def parse_renames(text: str) -> dict[str, str]:
     return renames
 
 
+class _RenamesFromText:
+    """A validator that leaves pydantic unloaded until a model needs it."""
+
+    @staticmethod
+    def __get_pydantic_core_schema__(source: Any, handler: Any) -> Any:
+        from pydantic_core import core_schema
+
+        return core_schema.no_info_before_validator_function(
+            lambda given: parse_renames(given) if isinstance(given, str) else given, handler(source)
+        )
+
+
 # The setting `columns` of a TOML file: a table of ours = "theirs", or the text that --columns takes.
-Renames = Annotated[
-    dict[str, str], BeforeValidator(lambda given: parse_renames(given) if isinstance(given, str) else given)
-]
+Renames = Annotated[dict[str, str], _RenamesFromText]
 
 
 def renamed(source: str, columns: Sequence[Column], renames: Mapping[str, str]) -> list[Column]:
@@ -74,14 +103,20 @@ def locate(headers: Sequence[str], columns: Sequence[Column]) -> dict[str, list[
     """Each column's positions, under its most preferred name. Several mean that a header is repeated."""
     positions: dict[str, list[int]] = {}
     for position, header in enumerate(headers):
-        plain = folded(header[:200])
+        plain = folded(header[:_LONGEST])
         for spelling in {fold(plain), fold(_UNIT.sub("", plain))}:
             positions.setdefault(spelling, []).append(position)
 
+    written = {header.strip().casefold() for header in headers}
+    columns = [
+        each
+        for column in columns
+        for each in ([] if (column.header or "").casefold() in written else column.parts) or [column]
+    ]
     found: dict[str, list[int]] = {}
     taken: set[int] = set()
     sought = [
-        (preference, column, fold(name))
+        (preference, column, fold(name[:_LONGEST]))
         for column in columns
         for preference, name in enumerate(column.spellings)
     ]
@@ -104,7 +139,13 @@ def locate(headers: Sequence[str], columns: Sequence[Column]) -> dict[str, list[
 
 
 def missing(found: Sequence[str], columns: Sequence[Column]) -> list[Column]:
-    return [column for column in columns if column.required and column.name not in found]
+    joined = (each.name for each in columns if each.parts and all(part.name in found for part in each.parts))
+    there = {*found, *joined}
+    return [
+        column
+        for column in columns
+        if column.required and there.isdisjoint((column.name, *(() if column.header else column.unless)))
+    ]
 
 
 def choose(place: str, headers: Sequence[str], columns: Sequence[Column]) -> dict[str, int]:
@@ -116,11 +157,21 @@ def choose(place: str, headers: Sequence[str], columns: Sequence[Column]) -> dic
     return {name: positions[0] for name, positions in found.items()}
 
 
+def holdings(
+    headers: Sequence[str], positions: Mapping[str, int], columns: Sequence[Column]
+) -> list[Holds | None]:
+    """What each chosen column holds. Under a header in percent, 0.5 is no plain probability."""
+    holds = {column.name: column.holds for column in columns}
+    return [None if says_percent(headers[at]) else holds.get(name) for name, at in positions.items()]
+
+
 def alias_notes(place: str, headers: Sequence[str], columns: Sequence[Column]) -> list[str]:
     """A note for each required column that was found by one alias, while a header matches another."""
     chosen = choose(place, headers, columns)
     unused = ["" if position in chosen.values() else header for position, header in enumerate(headers)]
-    rivals = locate(unused, [column for column in columns if column.required and column.header is None])
+    rivals = locate(
+        unused, [column for column in columns if column.required and not (column.header or column.unless)]
+    )
     return [
         f"{place}: read {name} from {shorten(headers[chosen[name]])!r}, not {shorten(headers[rival[0]])!r}"
         for name, rival in rivals.items()
@@ -128,14 +179,18 @@ def alias_notes(place: str, headers: Sequence[str], columns: Sequence[Column]) -
     ]
 
 
-def no_header(place: str, headers: Sequence[str], columns: Sequence[Column]) -> BadInput:
-    absent = missing(list(locate(headers, columns)), columns)
-    wanted = ", ".join(map(_wanted, absent))
+def no_header(place: str, headers: Sequence[str], columns: Sequence[Column]) -> MissingColumns:
+    found = list(locate(headers, columns))
+    absent = missing(found, columns)
+    wanted = ", ".join(_wanted(column, found) for column in absent)
     seen = shorten(", ".join(header.strip() for header in headers if header.strip()), 160)
-    return BadInput(f"{place} has no column {wanted}; its header reads: {seen or 'nothing'}")
+    message = f"{place} has no column {wanted}; its header reads: {seen or 'nothing'}"
+    return MissingColumns(message, [column.name for column in absent], headers)
 
 
-def _wanted(column: Column) -> str:
+def _wanted(column: Column, found: Sequence[str]) -> str:
     if column.header is not None:
-        return f"{shorten(column.header)!r} (named for {column.name})"
-    return column.name + (f" (or {', '.join(column.aliases[:2])})" if column.aliases else "")
+        lacking = [each.header or "" for each in column.parts if each.name not in found] or [column.header]
+        return f"{' or '.join(repr(shorten(each)) for each in lacking)} (named for {column.name})"
+    others = [*(name for name in column.unless[:1] if column.name not in name), *column.aliases][:2]
+    return column.name + (f" (or {', '.join(others)})" if others else "")

@@ -1,6 +1,6 @@
 """Reads JSON Lines, or a JSON array, as a table whose keys are its headers."""
 
-import io
+import itertools
 import json
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
@@ -9,12 +9,14 @@ from sealcast.errors import BadInput
 from sealcast.support.files import MAX_JSON_DEPTH, parse_json
 from sealcast.tables import headers
 from sealcast.tables.headers import Column
+from sealcast.tables.limits import MAX_COLUMNS, check_row_limit
 from sealcast.tables.numbers import typed_number
-from sealcast.tables.sheets import FENCES, MAX_COLUMNS, check_row_limit
+from sealcast.tables.sheets import FENCES
 from sealcast.tables.table import Batch, Table, batched, collect
+from sealcast.tables.text import Text
 
 
-def _json_records(source: str, text: io.TextIOWrapper, is_array: bool) -> Iterator[tuple[int, Any]]:
+def _json_records(source: str, text: Text, is_array: bool) -> Iterator[tuple[int, Any]]:
     # Numbers stay as they were written, so that no digit is lost.
     options: dict[str, Any] = {"parse_float": typed_number, "parse_int": str, "parse_constant": str}
     # A line with few brackets cannot nest deeply. Reusing one decoder for those halves the time.
@@ -22,10 +24,11 @@ def _json_records(source: str, text: io.TextIOWrapper, is_array: bool) -> Iterat
     number = 0
     try:
         if is_array:
-            lines = ("\n" if line.startswith(FENCES) else line for line in text)
-            yield from enumerate(parse_json("".join(lines), **options), 1)
+            with text.open() as file:
+                whole = "".join("\n" if line.startswith(FENCES) else line for line in file)
+            yield from enumerate(parse_json(whole, **options), 1)
             return
-        for number, line in enumerate(text, 1):
+        for number, line in enumerate(itertools.chain.from_iterable(map(text.lines, text.blocks())), 1):
             check_row_limit(source, number)
             record = line.strip().removesuffix(",")
             if record and not record.startswith(("#", "//", *FENCES)):
@@ -37,19 +40,19 @@ def _json_records(source: str, text: io.TextIOWrapper, is_array: bool) -> Iterat
         raise BadInput(
             f"{source}, line {number or error.lineno}: not {expected}, or cut short ({cause})"
         ) from None
-    except BadInput:
+    except (BadInput, UnicodeError):
         raise
     except ValueError as error:
         raise BadInput(f"{source}, line {number or 1}: the JSON is {error}") from None
 
 
-def read_json_rows(source: str, text: io.TextIOWrapper, columns: Sequence[Column], is_array: bool) -> Table:
+def read_json_rows(source: str, text: Text, columns: Sequence[Column], is_array: bool) -> Table:
     return read_records(source, _json_records(source, text, is_array), columns)
 
 
 def read_records(source: str, records: Iterable[tuple[int, Any]], columns: Sequence[Column]) -> Table:
     """`records` are dictionaries, each with its row number."""
-    names = [column.name for column in columns]
+    names = [each.name for column in columns for each in (column, *column.parts)]
     layouts: dict[tuple[str, ...], list[str | None]] = {}
     spelled: dict[str, str] = {}
 

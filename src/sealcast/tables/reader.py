@@ -5,16 +5,20 @@ import math
 import re
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
+from functools import partial
+from itertools import islice
 from pathlib import Path
 
 from sealcast.errors import BadInput
-from sealcast.support.files import MEGABYTE, read_bytes
+from sealcast.support.files import MEGABYTE
 from sealcast.tables import sheets
 from sealcast.tables.frames import read_parquet
 from sealcast.tables.grid import read_grid
 from sealcast.tables.headers import Column, renamed
 from sealcast.tables.json_rows import read_json_rows
-from sealcast.tables.table import Table
+from sealcast.tables.limits import MAX_JSON_ARRAY_BYTES
+from sealcast.tables.table import Table, join_parts
+from sealcast.tables.text import Content, Text
 
 _UTF8 = "utf-8-sig"
 _UNICODE_ENCODINGS = {
@@ -26,7 +30,7 @@ _UNICODE_ENCODINGS = {
 # What Excel's plain CSV, its MS-DOS CSV and its Macintosh CSV are in, in Western locales.
 _WESTERN_ENCODINGS = {"cp1252": "Windows-1252", "cp850": "MS-DOS 850", "mac_roman": "Mac Roman"}
 _ENCODINGS = _UNICODE_ENCODINGS | _WESTERN_ENCODINGS
-_BYTE_ORDER_MARKS = (codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)
+_WIDE_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)
 _OTHER_KINDS = {
     b"\xd0\xcf\x11\xe0": "an old (.xls) or password-protected workbook",
     b"\x1f\x8b": "compressed with gzip",
@@ -60,31 +64,41 @@ def read_table(
     `encoding` names the encoding of a file that has no byte-order mark. `renames` gives the header
     that the user named for any of our columns. `read_sheets` is for a caller that knows other layouts.
     """
-    source = str(path)
-    columns = renamed(source, columns, renames or {})
-    data = read_bytes(path, sheets.MAX_FILE_BYTES)
-    if not data or data.isspace():
+    columns = renamed(str(path), columns, renames or {})
+    return join_parts(read_content(Content(path), columns, encoding, read_sheets), columns)
+
+
+def read_content(
+    content: Content, columns: Sequence[Column], encoding: str | None, read_sheets: _SheetsReader = read_grid
+) -> Table:
+    source, start = str(content.path), content.start
+    if not start.strip() and not content.is_large and not content.whole().strip():
         raise BadInput(f"{source} is empty")
-    if sheets.is_workbook(data):
-        return read_sheets(source, sheets.workbook_sheets(source, data), columns)
-    if data.startswith(b"PAR1"):
-        return read_parquet(source, data, columns)
-    for start, kind in _OTHER_KINDS.items():
-        if data.startswith(start):
+    if sheets.is_workbook(start):
+        return read_sheets(source, sheets.workbook_sheets(source, content.whole()), columns)
+    if start.startswith(b"PAR1"):
+        return read_parquet(source, content, columns)
+    for mark, kind in _OTHER_KINDS.items():
+        if start.startswith(mark):
             raise BadInput(f"{source} is {kind}; save it as CSV, TSV, JSON Lines or xlsx")
-    if stand_in := describe_stand_in(data):
+    if stand_in := describe_stand_in(start):
         raise BadInput(f"{source} is {stand_in}")
 
-    if encoding and not data.startswith(_BYTE_ORDER_MARKS):
-        return _read_text(source, data, encoding, columns, read_sheets)
+    if start.startswith((codecs.BOM_UTF8, *_WIDE_MARKS)):
+        encoding = None if start.startswith(_WIDE_MARKS) else _UTF8
     # UTF-16 can pass for UTF-8, but has a zero byte in each Latin letter.
-    if data.startswith(codecs.BOM_UTF8) or (0 not in data[:4] and _is_utf8(data)):
-        return _read_text(source, data, _UTF8, columns, read_sheets)
-    guess = _guess_encoding(source, data)
-    table = _read_text(source, data, guess, columns, read_sheets)
-    table.is_encoding_guessed = guess in _WESTERN_ENCODINGS
-    advice = "; if letters look wrong, save it as CSV UTF-8" if table.is_encoding_guessed else ""
-    table.notes.append(f"{source} is not UTF-8, so it was read as {_ENCODINGS[guess]}{advice}")
+    if not encoding and 0 not in start[:4]:
+        with suppress(UnicodeError):
+            return _read_text(Text(source, content, _UTF8), columns, read_sheets)
+    chosen = encoding or _guess_encoding(source, content)
+    try:
+        table = _read_text(Text(source, content, chosen), columns, read_sheets)
+    except UnicodeError:
+        raise BadInput(f"{source} is not {chosen} text; save it as CSV UTF-8 or as xlsx") from None
+    if not encoding:
+        table.is_encoding_guessed = chosen in _WESTERN_ENCODINGS
+        advice = "; if letters look wrong, save it as CSV UTF-8" if table.is_encoding_guessed else ""
+        table.notes.append(f"{source} is not UTF-8, so it was read as {_ENCODINGS[chosen]}{advice}")
     return table
 
 
@@ -94,40 +108,29 @@ def describe_stand_in(data: bytes) -> str | None:
     return next((kind for pattern, kind in _STAND_INS.items() if re.match(pattern, start)), None)
 
 
-def _is_utf8(data: bytes) -> bool:
-    """Decodes a piece at a time, so that a large file is not held twice."""
-    text = sheets.open_text(data, _UTF8)
-    with suppress(UnicodeError):
-        while text.read(MEGABYTE):
-            pass
-        return True
-    return False
-
-
-def _guess_encoding(source: str, data: bytes) -> str:
+def _guess_encoding(source: str, content: Content) -> str:
     from charset_normalizer import from_bytes
 
+    with content.open() as file:
+        pieces = iter(partial(file.read, MEGABYTE), b"")
+        sample = next(pieces, b"") + b"".join(islice((each for each in pieces if not each.isascii()), 8))
     # No threshold: text in another script is refused later, and only in a column that is needed.
-    best = from_bytes(data, cp_isolation=list(_ENCODINGS), threshold=math.inf, enable_fallback=False).best()
-    if best is None or "\0" in sheets.open_text(data, best.encoding).readline(200):
+    best = from_bytes(sample, cp_isolation=list(_ENCODINGS), threshold=math.inf, enable_fallback=False).best()
+    if best is None or "\0" in str(best)[:200].partition("\n")[0]:
         raise BadInput(f"{source} is not a text file or an xlsx workbook, or is damaged")
     return best.encoding
 
 
-def _read_text(
-    source: str, data: bytes, encoding: str, columns: Sequence[Column], read_sheets: _SheetsReader
-) -> Table:
+def _read_text(text: Text, columns: Sequence[Column], read_sheets: _SheetsReader) -> Table:
     try:
-        sheets.check_lines(source, sheets.open_text(data, encoding))
-    except UnicodeError:
-        raise BadInput(f"{source} is not {encoding} text; save it as CSV UTF-8 or as xlsx") from None
+        with text.open() as file:
+            start = _JSON_START.match(file.read(1000))
     except LookupError:
-        raise BadInput(f"{encoding!r} is not a text encoding; try cp1251, shift_jis or gbk") from None
-    start = _JSON_START.match(sheets.open_text(data, encoding).read(1000))
+        raise BadInput(f"{text.encoding!r} is not a text encoding; try cp1251, shift_jis or gbk") from None
     if start is None:
-        return read_sheets(source, sheets.text_sheets(source, data, encoding), columns)
+        return read_sheets(text.source, sheets.text_sheets(text), columns)
     is_array = bool(start[1])
-    if is_array and len(data) > sheets.MAX_JSON_ARRAY_BYTES:
-        limit = sheets.MAX_JSON_ARRAY_BYTES // MEGABYTE
-        raise BadInput(f"{source} is a JSON array above the limit of {limit} MB; save it as JSON Lines")
-    return read_json_rows(source, sheets.open_text(data, encoding), columns, is_array)
+    if is_array and text.content.size > MAX_JSON_ARRAY_BYTES:
+        limit = MAX_JSON_ARRAY_BYTES // MEGABYTE
+        raise BadInput(f"{text.source} is a JSON array above the limit of {limit} MB; save it as JSON Lines")
+    return read_json_rows(text.source, text, columns, is_array)

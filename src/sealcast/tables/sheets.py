@@ -1,8 +1,6 @@
-"""Turns the bytes of a text file or a workbook into rows of text cells, within the limits on a table."""
+"""A text file or a workbook as grids of text cells."""
 
-import csv
 import io
-import itertools
 import re
 import warnings
 import zipfile
@@ -11,30 +9,15 @@ from dataclasses import dataclass
 from datetime import date
 from decimal import Decimal
 from functools import partial
-from operator import itemgetter
 from typing import Any
 
 from sealcast.errors import BadInput
 from sealcast.support.files import MEGABYTE
+from sealcast.tables.limits import MAX_COLUMNS, MAX_HELD_BYTES, MAX_WORKBOOK_COMPRESSION
 from sealcast.tables.numbers import typed_number
-
-MAX_FILE_BYTES = 512 * MEGABYTE
-MAX_JSON_ARRAY_BYTES = 64 * MEGABYTE
-MAX_UNPACKED_WORKBOOK_BYTES = 512 * MEGABYTE
-MAX_WORKBOOK_COMPRESSION = 100
-MAX_LINE_BYTES = 2 * MEGABYTE
-MAX_ROWS = 5_000_000
-MAX_COLUMNS = 1_000
-# Far above MAX_COLUMNS, because quoted prose holds commas too.
-MAX_SEPARATORS_A_LINE = 20_000
-MAX_ROWS_ABOVE_HEADER = 50
+from sealcast.tables.text import SEPARATORS, Text
 
 FENCES = ("```", "~~~")
-_SEPARATORS = ",\t;|"
-
-
-class BrokenRow(BadInput):
-    """The text does not split into cells at this separator."""
 
 
 @dataclass(frozen=True)
@@ -44,50 +27,14 @@ class Sheet:
     place: str
     rows: Callable[[], Iterator[list[str]]]
     separator: str = ""
+    text: Text | None = None
 
 
-def check_row_limit(source: str, row_number: int) -> None:
-    if row_number > MAX_ROWS:
-        raise BadInput(f"{source} has more than the limit of {MAX_ROWS:,} rows")
-
-
-def open_text(data: bytes, encoding: str) -> io.TextIOWrapper:
-    return io.TextIOWrapper(io.BytesIO(data), encoding, newline="")
-
-
-def check_lines(source: str, text: io.TextIOWrapper) -> None:
-    """Decodes all of the text, and refuses lines that would take far more memory once split into cells."""
-    is_json_array = text.read(100).lstrip().startswith("[{")
-    while block := text.read(MAX_LINE_BYTES):
-        if is_json_array:
-            continue
-        lines = block.count("\n") or block.count("\r")
-        if not lines and len(block) == MAX_LINE_BYTES:
-            raise BadInput(f"{source} has a line longer than the limit of {MAX_LINE_BYTES // MEGABYTE} MB")
-        most = (lines + 1) * MAX_SEPARATORS_A_LINE
-        if most < len(block) and max(map(block.count, _SEPARATORS)) > most:
-            raise BadInput(f"{source} has more than the limit of {MAX_COLUMNS:,} columns")
-
-
-def text_sheets(source: str, data: bytes, encoding: str) -> list[Sheet]:
-    declared = re.match(r'"?sep=(.)"?\s*$', open_text(data, encoding).readline(20), re.IGNORECASE)
-    separators = declared[1] if declared and declared[1] not in '"\r' else _SEPARATORS
-    return [Sheet(source, partial(_split, source, data, encoding, each), each) for each in separators]
-
-
-def _split(source: str, data: bytes, encoding: str, separator: str) -> Iterator[list[str]]:
-    # Strict, because a quote that never closes would otherwise swallow the rows below it.
-    reader = csv.reader(open_text(data, encoding), delimiter=separator, skipinitialspace=True, strict=True)
-    numbers = itertools.count(1)
-    try:
-        yield from map(itemgetter(0), zip(reader, numbers, strict=False))
-    except csv.Error as error:
-        problem = (
-            f"a cell is over the limit of {csv.field_size_limit():,} characters, or its quote never closes"
-            if "limit" in str(error)
-            else 'a quote (") is misplaced or never closes; inside a quoted cell, write it twice'
-        )
-        raise BrokenRow(f"{source}, row {next(numbers)}: {problem}") from None
+def text_sheets(text: Text) -> list[Sheet]:
+    with text.open() as file:
+        declared = re.match(r'"?sep=(.)"?\s*$', file.readline(20), re.IGNORECASE)
+    separators = declared[1] if declared and declared[1] not in '"\r' else SEPARATORS
+    return [Sheet(text.source, partial(text.rows, each), each, text) for each in separators]
 
 
 def is_workbook(data: bytes) -> bool:
@@ -101,7 +48,7 @@ def workbook_sheets(source: str, data: bytes) -> list[Sheet]:
         with zipfile.ZipFile(io.BytesIO(data)) as archive:
             # zipfile stops at each part's declared size, so the declared sizes can be trusted.
             unpacked = sum(part.file_size for part in archive.infolist())
-        limit = min(MAX_UNPACKED_WORKBOOK_BYTES, 8 * MEGABYTE + MAX_WORKBOOK_COMPRESSION * len(data))
+        limit = min(MAX_HELD_BYTES, 8 * MEGABYTE + MAX_WORKBOOK_COMPRESSION * len(data))
         if unpacked > limit:
             raise BadInput(
                 f"{source} unpacks to more than its limit of {limit // MEGABYTE} MB; save it as CSV"

@@ -5,6 +5,7 @@ A column is kept as its distinct cells and one small code per row, and each dist
 
 import contextlib
 import itertools
+import math
 import re
 import unicodedata
 from array import array
@@ -13,12 +14,12 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from decimal import Decimal
-from typing import NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from sealcast.errors import BadInput
 from sealcast.support.text import folded, from_spreadsheet_text, shorten
 from sealcast.tables import dates, numbers
-from sealcast.tables.headers import says_percent
+from sealcast.tables.headers import Column, says_percent
 
 T = TypeVar("T")
 
@@ -44,6 +45,9 @@ class Cells:
     header: str
     distinct: list[str]
     codes: Sequence[int]
+    # Only of a column that `holds` something: the number of each row that Arrow read, or else NaN. Such
+    # rows have the code of one of their kind, so that the rules still see how the column is written.
+    plain: Sequence[float] | None = None
 
 
 @dataclass
@@ -84,7 +88,8 @@ class Table:
         for name, cells in self.columns.items():
             renumbered: dict[int, int] = {}
             codes = [renumbered.setdefault(cells.codes[index], len(renumbered)) for index in indexes]
-            columns[name] = Cells(cells.header, [cells.distinct[code] for code in renumbered], codes)
+            plain = None if cells.plain is None else [cells.plain[index] for index in indexes]
+            columns[name] = Cells(cells.header, [cells.distinct[code] for code in renumbered], codes, plain)
         rows = [self.row_numbers[index] for index in indexes]
         return replace(self, row_numbers=rows, columns=columns)
 
@@ -108,6 +113,10 @@ class Table:
         return self._spread(name, [from_spreadsheet_text(cell) for cell in self._cells(name).distinct])
 
     def texts(self, name: str, blank: str | None = None) -> list[str]:
+        cells = list(self._trimmed(name))
+        # A million ids take a fifth of the time this way.
+        if all(cells) and (joined := "".join(cells)).isascii() and "'" not in joined:
+            return self._spread(name, cells)
         return self.parse(name, lambda cell: self._text(cell) if cell or blank is None else blank)
 
     def optional_texts(self, name: str) -> list[str | None]:
@@ -165,7 +174,7 @@ class Table:
         return self.columns.get(name) or Cells(name, [""] if len(self) else [], bytearray(len(self)))
 
     def _trimmed(self, name: str) -> Iterable[str]:
-        return (cell.strip(_PADDING) for cell in self._cells(name).distinct)
+        return map(str.strip, self._cells(name).distinct, itertools.repeat(_PADDING))
 
     def _pieces(self, names: Iterable[str]) -> Iterator[str]:
         """Whatever may show how these columns write numbers and dates: each cell, or each item of a list."""
@@ -174,7 +183,8 @@ class Table:
                 yield from map(str.strip, _BETWEEN_ITEMS.split(cell))
 
     def _spread(self, name: str, values: list[T]) -> list[T]:
-        return list(map(values.__getitem__, self._cells(name).codes))
+        codes = self._cells(name).codes
+        return values if codes == range(len(values)) else list(map(values.__getitem__, codes))
 
     def _parse_distinct(self, name: str, parser: Callable[[str], T]) -> list[T]:
         values = []
@@ -248,6 +258,8 @@ class Table:
     def _is_in_percent(self, name: str) -> bool:
         """Whether unmarked numbers are hundredths: the header says so, or none could be a fraction."""
         declared = says_percent(self._cells(name).header)
+        if not declared and "odds" in self._cells(name).header.lower():  # 2.5 is then a payout
+            return False
         unmarked = []
         for cell in self._trimmed(name):
             with contextlib.suppress(ValueError):
@@ -294,7 +306,7 @@ class Table:
 
 class Batch(NamedTuple):
     row_numbers: Sequence[int]
-    columns: Sequence[Sequence[str]]
+    columns: Sequence[Sequence[str] | Cells]  # with Cells, every sequence of numbers is numpy's
 
     @classmethod
     def of(cls, numbered_rows: Sequence[tuple[int, Sequence[str]]]) -> "Batch":
@@ -310,17 +322,69 @@ def batched(rows: Iterable[T]) -> Iterator[list[T]]:
 
 def collect(source: str, names: Sequence[str], batches: Iterable[Batch]) -> Table:
     """Builds a table from batches of its rows."""
-    numbers = array("I")
-    known = [defaultdict[str, int](itertools.count().__next__) for _ in names]
-    codes = [array("I") for _ in names]
+    numbers, columns = array("I"), [_Gathered() for _ in names]
     for batch in batches:
-        numbers.extend(batch.row_numbers)
-        for seen, coded, cells in zip(known, codes, batch.columns, strict=True):
-            coded.fromlist(list(map(seen.__getitem__, cells)))
-    columns = {
-        name: Cells(name, list(seen), coded) for name, seen, coded in zip(names, known, codes, strict=True)
-    }
-    return Table(source, numbers, columns)
+        _extend(numbers, batch.row_numbers)
+        for column, cells in zip(columns, batch.columns, strict=True):
+            column.add(cells)
+    return Table(source, numbers, {name: each.cells(name) for name, each in zip(names, columns, strict=True)})
+
+
+class _Gathered:
+    def __init__(self) -> None:
+        self._known = defaultdict[str, int](itertools.count().__next__)
+        self._codes, self._plain = array("I"), array("d")
+
+    def add(self, cells: Sequence[str] | Cells) -> None:
+        if not isinstance(cells, Cells):
+            self._codes.fromlist(list(map(self._known.__getitem__, cells)))
+            return
+        import numpy as np
+
+        if cells.plain is not None:
+            self._pad()
+            _extend(self._plain, cells.plain)
+        ours = np.fromiter(map(self._known.__getitem__, cells.distinct), np.uint32, len(cells.distinct))
+        _extend(self._codes, ours.take(cells.codes))
+
+    def cells(self, header: str) -> Cells:
+        if self._plain:
+            self._pad()
+        return Cells(header, list(self._known), self._codes, self._plain or None)
+
+    def _pad(self) -> None:
+        self._plain.extend(array("d", [math.nan]) * (len(self._codes) - len(self._plain)))
+
+
+def _extend(numbers: "array[Any]", more: Any) -> None:
+    if hasattr(more, "astype"):
+        numbers.frombytes(more.astype(numbers.typecode, copy=False).view("B"))
+    else:
+        numbers.extend(more)
+
+
+def join_parts(table: Table, columns: Sequence[Column]) -> Table:
+    """Makes one column of the several that the user named for it, as in `question=place+week`."""
+    for column in columns:
+        if not column.parts or not all(table.has(part.name) for part in column.parts):
+            continue
+        parts = [table.columns.pop(part.name) for part in column.parts]
+        known = defaultdict[tuple[int, ...], int](itertools.count().__next__)
+        codes = array("I", map(known.__getitem__, zip(*(part.codes for part in parts), strict=True)))
+        words = [[same_label(cell.strip(_PADDING)) for cell in part.distinct] for part in parts]
+        rows = [tuple(map(list.__getitem__, words, key)) for key in known]
+        texts = [" ".join(filter(None, row)) for row in rows]
+        if len(set(texts)) < len(set(rows)):  # "a b" and "c" must not be taken for "a" and "b c".
+            texts = [" | ".join(cell.replace("|", "||") for cell in row) * any(row) for row in rows]
+        table.columns[column.name] = Cells(" ".join(part.header for part in parts), texts, codes)
+    return table
+
+
+def same_label(label: str) -> str:
+    """Hexadecimal has no letter case, and a spreadsheet may have turned 12 into 12.0."""
+    if label.startswith(("0x", "0X")):
+        return label.lower()
+    return label[:-2] if label.endswith(".0") and label[:-2].isdigit() else label
 
 
 def _refuse_mixed_order(cell: str) -> datetime:

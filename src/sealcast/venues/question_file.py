@@ -7,7 +7,7 @@ from pathlib import Path
 
 from sealcast.errors import BadInput
 from sealcast.support.files import read_bytes
-from sealcast.tables import sheets
+from sealcast.tables import limits, sheets
 from sealcast.venues.questions import OwnQuestion, read_questions
 
 # The seconds for which it must stay the same before it is believed. It is longer if its last line has no line
@@ -62,7 +62,7 @@ class QuestionFile:
 
     def _look(self) -> _Seen:
         try:
-            content = read_bytes(self.path, sheets.MAX_FILE_BYTES)
+            content = read_bytes(self.path, limits.MAX_HELD_BYTES)
             age = time.time() - self.path.stat().st_ctime
         except (BadInput, OSError):  # Some programs save by removing it first.
             content, age = b"", 0 if self._seen else REST_MID_LINE

@@ -21,7 +21,7 @@ from sealcast.paper.runs.layouts import PRICES, read_download
 from sealcast.support.models import Settings
 from sealcast.support.text import shorten
 from sealcast.tables import Column, Renames, Table, read_table
-from sealcast.tables.sheets import MAX_ROWS
+from sealcast.tables.limits import MAX_ROWS
 
 MAX_FILES = 10_000
 _SUFFIXES = {".csv", ".tsv", ".txt", ".json", ".jsonl", ".xlsx", ".parquet"}

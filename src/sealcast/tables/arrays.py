@@ -1,0 +1,174 @@
+"""Columns in Arrow, which splits regular text and finds each column's distinct cells. It holds no rule.
+
+Nothing here gives Arrow a Python value or calls `to_numpy`, since either would import pandas.
+"""
+
+import contextlib
+import csv
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+from pyarrow import compute
+from pyarrow import csv as arrow_csv
+
+from sealcast.tables.headers import Holds
+from sealcast.tables.json_rows import cell_text
+from sealcast.tables.table import Cells
+
+Arrow = Any  # a pyarrow.ChunkedArray, for which there are no type hints
+_FRACTION = r"^0?[.,][0-9]{1,40}(e-[0-9]{1,3})?$"
+_PER_SECOND = {"s": 1, "ms": 10**3, "us": 10**6, "ns": 10**9}
+_FURTHEST = 4e9  # seconds from 1970; past this, a float no longer holds a time to the microsecond
+
+
+def split(block: str, separator: str, width: int, positions: Sequence[int]) -> list[Arrow] | None:
+    """The cells that Python's `csv` would give. None if the block has rows that need a closer look."""
+    data, is_quoted = block.encode(errors="replace"), '"' in block
+    if not separator.isascii() or (is_quoted and not _has_sound_quotes(data, separator)):
+        return None
+    names = [*map(str, range(width))]
+    try:
+        table = arrow_csv.read_csv(
+            pa.py_buffer(data),
+            arrow_csv.ReadOptions(column_names=names, use_threads=False, block_size=len(data) + 1),
+            arrow_csv.ParseOptions(separator, newlines_in_values=is_quoted, ignore_empty_lines=False),
+            arrow_csv.ConvertOptions(
+                column_types=dict.fromkeys(names, pa.string()),
+                include_columns=[names[at] for at in dict.fromkeys(positions)],
+                check_utf8=False,
+            ),
+        )
+    except pa.ArrowInvalid:  # a row of another width
+        return None
+    columns = [table[names[at]] for at in positions]
+    if any(compute.max(compute.binary_length(each)).as_py() > csv.field_size_limit() for each in columns):
+        return None
+    if " " in block and any(compute.any(compute.starts_with(each, " ")).as_py() for each in columns):
+        return None if is_quoted else [compute.ascii_ltrim(each, " ") for each in columns]
+    return columns
+
+
+def _has_sound_quotes(data: bytes, separator: str) -> bool:
+    """Whether each quote opens a cell, closes it, or is doubled inside it. Arrow would take any other."""
+    text = np.frombuffer(b"\n" + data + b"\n", np.uint8)
+    quotes = np.flatnonzero(text == ord('"'))
+    may_adjoin = np.zeros(256, np.bool_)
+    may_adjoin[[*f'{separator}"\r\n'.encode()]] = True
+    outside = text[quotes[::2] - 1], text[quotes[1::2] + 1]
+    return len(quotes) % 2 == 0 and all(may_adjoin[each].all() for each in outside)
+
+
+def rows_holding(column: Arrow, words: Iterable[str], padding: str) -> list[int]:
+    """Where a cell is one of the words, in any letter case and with any of `padding` around it."""
+
+    def escaped(text: str) -> str:
+        return "".join(f"\\x{{{ord(each):x}}}" for each in text)
+
+    around = f"[{escaped(padding)}]*"
+    pattern = f"^{around}({'|'.join(map(escaped, words))}){around}$"
+    found = compute.match_substring_regex(distinct := column.unique(), pattern, ignore_case=True)
+    if not found.true_count:
+        return []
+    rows: list[int] = np.flatnonzero(_flags(compute.is_in(column, distinct.filter(found)))).tolist()
+    return rows
+
+
+def rows_at(columns: Sequence[Arrow], rows: Sequence[int]) -> list[list[str]]:
+    chosen = np.zeros(len(columns[0]), np.bool_)
+    chosen[rows] = True
+    return [*map(list, zip(*(only(each, chosen).to_pylist() for each in columns), strict=True))]
+
+
+def only(column: Arrow, is_kept: NDArray[np.bool_]) -> Arrow:
+    bits = pa.py_buffer(np.packbits(is_kept, bitorder="little"))
+    return column.filter(pa.Array.from_buffers(pa.bool_(), len(is_kept), [None, bits]))
+
+
+def joined(pieces: Iterable[Arrow]) -> Arrow:
+    return pa.chunked_array([chunk for piece in pieces for chunk in piece.chunks])
+
+
+def cells_of(column: Arrow, holds: Holds | None) -> Cells:
+    """Raises `pyarrow.ArrowNotImplementedError` for a type, such as a list, that Arrow cannot compare."""
+    plain: Any = _plain(column, holds) if holds and len(column) else None
+    if plain is None or (is_spelled := np.isnan(plain)).all():
+        return Cells("", *_distinct(column))
+    example = int(is_spelled.argmin())
+    is_spelled[example] = True
+    distinct, their_codes = _distinct(only(column, is_spelled))
+    codes: Any = np.full(len(column), their_codes[example], np.uint32)
+    codes[is_spelled] = their_codes
+    return Cells("", distinct, codes, plain)
+
+
+def _distinct(column: Arrow) -> tuple[list[str], Any]:
+    """The cells in order of appearance, and each row's place among them."""
+    if not len(column):
+        return [], np.empty(0, np.uint32)
+    if is_coded := pa.types.is_dictionary(column.type):
+        whole = column.unify_dictionaries().combine_chunks()
+        column = pa.chunked_array([whole.indices])  # Its dictionary may hold values that no row has.
+    encoded = column.dictionary_encode(null_encoding="encode")
+    values = encoded.chunks[-1].dictionary
+    values = whole.dictionary.take(values) if is_coded else values
+    is_text = _is_text(values) and not values.null_count
+    texts = values.to_pylist() if is_text else [*map(cell_text, values.to_pylist())]
+    return texts, _numbers(pa.chunked_array([chunk.indices for chunk in encoded.chunks]))
+
+
+def _plain(column: Arrow, holds: Holds) -> NDArray[np.float64]:
+    """The cells that can be read in only one way, as `Cells.plain` has them."""
+    is_given = _flags(compute.binary_length(column) if _is_text(column) else column.is_valid())
+    given = column if is_given.all() else only(column, is_given)
+    values = _fractions(given) if holds == "probability" else _seconds(given)
+    if given is column:
+        return values
+    spread = np.full(len(column), np.nan)
+    spread[is_given] = values
+    return spread
+
+
+def _fractions(column: Arrow) -> NDArray[np.float64]:
+    """0 and 1 are left to the rules, since in a column of percentages they mean less."""
+    values = np.full(len(column), np.nan)
+    if len(column) and (_is_text(column) or pa.types.is_floating(column.type)):
+        try:
+            values = _numbers(column.cast(pa.float64()))
+        except pa.ArrowInvalid:
+            is_fraction = _flags(compute.match_substring_regex(column, _FRACTION))
+            pointed = compute.replace_substring(only(column, is_fraction), ",", ".")
+            values[is_fraction] = _numbers(pointed.cast(pa.float64()))
+        values[(values <= 0) | (values >= 1)] = np.nan
+    return values
+
+
+def _seconds(column: Arrow) -> NDArray[np.float64]:
+    for zone in ("UTC", None):  # Arrow reads ISO 8601 if every cell has an offset, or none has.
+        if _is_text(column):
+            with contextlib.suppress(pa.ArrowInvalid):
+                column = column.cast(pa.timestamp("us", zone))
+    if not pa.types.is_timestamp(column.type):
+        return np.full(len(column), np.nan)
+    seconds = _numbers(column.cast(pa.int64())) / _PER_SECOND[column.type.unit]
+    return np.where(np.abs(seconds) < _FURTHEST, seconds, np.nan)
+
+
+def _is_text(column: Arrow) -> bool:
+    return bool(pa.types.is_string(column.type) or pa.types.is_large_string(column.type))
+
+
+def _numbers(column: Arrow) -> NDArray[Any]:
+    """A copy, of a column that has no nulls."""
+    return np.concatenate([np.from_dlpack(chunk) for chunk in column.chunks] or [np.empty(0)])
+
+
+def _flags(column: Arrow) -> NDArray[np.bool_]:
+    """False for 0 and for null."""
+    if not column.null_count:
+        return _numbers(column.cast(pa.int32())).astype(np.bool_)
+    flags = _flags(column.is_valid())
+    flags[flags.copy()] = _flags(column.drop_null())
+    return flags
