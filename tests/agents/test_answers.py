@@ -164,6 +164,19 @@ def test_typed_and_tabled_gaps(tmp_path):
     assert marks(check_forecast(read_probabilities(path, 1, MARKETS, partial=True)[0], MARKETS)) == "..x...."
 
 
+def test_a_table_names_options_and_thresholds_as_one_for_score_does(tmp_path):
+    rows = [f"{BINARY.title};;;70%", f"{CHOICE.title};HOME;;0,6", f"{CHOICE.title};away;;0,4"]
+    rows += [f"{NUMBER.title};;{leg}" for leg in ("30,0;0,9", "at most 20;0,5", "10;0,1")]
+    (path := tmp_path / "forecast.csv").write_text("\n".join(["question;option;threshold;forecast", *rows]))
+    forecast = check_forecast(read_probabilities(path, 1, MARKETS)[0], MARKETS)
+    assert (forecast.basis_points, marks(forecast)) == ((7000, 6000, 0, 4000, 1000, 5000, 9000), "x" * 7)
+    path.write_text("question,threshold,forecast\nWhen?,30/06/2027,0.8\nWhen?,31 Mar 2027,0.2\n")
+    assert [*map(float, read_probabilities(path, 1, LAUNCH)[0])] == [0.2, 0.8]
+    path.write_text("question,threshold,forecast\nWhen?,2027-04-01,0.8\n")
+    with pytest.raises(BadInput, match=r"row 2: 'When\? 2027-04-01' is not a market of this round"):
+        read_probabilities(path, 1, LAUNCH)
+
+
 def test_a_function_of_one_question_in_its_own_process(tmp_path, monkeypatch):
     (tmp_path / "each.py").write_text(
         "import sealcast\n\n@sealcast.per_question\nasync def forecast(question):\n"

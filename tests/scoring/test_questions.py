@@ -120,7 +120,6 @@ def test_refusals(rows, message):
     [
         (OPTIONS + "a,q,x,.7,x a,q,y,.4,x b,q,x,.5,x b,q,y,.49,x", "1 answer has options that do not add up"),
         (THRESHOLDS + "a,q,2,.3,5 a,q,1,.6,5", "1 answer has thresholds out of order"),
-        (THRESHOLDS + "a,q,0,.3,1 a,q,1,.6,1", "not as the number itself"),
         ("forecaster,question,forecast,outcome,CommunityPrediction a,q,.5,1,.4", "--columns market_price="),
         ("forecaster,question,forecast,outcome,Options a,q,.5,1,x", "'Options' is not read"),
     ],

@@ -1,12 +1,15 @@
+import json
 from pathlib import Path
 
 import pytest
 
 from sealcast.errors import BadInput
-from sealcast.protocol.questions import questions_of
+from sealcast.protocol.questions import questions_of, threshold_text
 from sealcast.protocol.types import MarketStatus
 from sealcast.support.times import parse_span, span_text
+from sealcast.venues.question_cells import read_options, read_thresholds
 from sealcast.venues.questions import read_questions
+from tests.support.cli import sealcast
 
 EXAMPLES = Path(__file__).parents[2] / "examples" / "league"
 CLEAN = "question,prior,end,outcome\nRain?,0.65,2027-01-31T12:00:00Z,yes\nSnow?,0.1,7d,\n"
@@ -146,6 +149,66 @@ def test_a_question_keeps_its_id_as_its_prior_and_outcome_change_but_not_across_
 def test_bad_files_name_the_place(tmp_path, name, text, words):
     with pytest.raises(BadInput, match=words):
         read(tmp_path, text, name)
+
+
+@pytest.mark.parametrize(
+    ("cell", "options"),
+    [
+        ("['Doe, Jan', 'Roe, Kim']", ("Doe, Jan", "Roe, Kim")),
+        ("['Doe, Jan' 'Roe, Kim']", ("Doe, Jan", "Roe, Kim")),
+        ("('Doe, Jan', 'Roe, Kim')", ("Doe, Jan", "Roe, Kim")),
+        (r"""["O'Neil, A", 'a|b', 'Zo\xeb', 3]""", ("O'Neil, A", "a|b", "Zoë", "3")),
+        ("[Ann, Bo]", ("Ann", "Bo")),
+    ],
+)
+def test_lists_as_programs_print_them(cell, options):
+    assert read_options(cell) == options
+
+
+@pytest.mark.parametrize(
+    ("cell", "thresholds"),
+    [
+        *(
+            (cell, "1000 2500")
+            for cell in ("1,000|2,500", "$1,000, $2,500", "[1000 2500]", "['1,000', '2500']")
+        ),
+        ("1,000,000", "1000000"),
+        ("100,200,300", "100 200 300"),
+        ("March 31, 2027", "2027-03-31"),
+        *((cell, "2027-03-31 2027-04-01") for cell in ("31.3.2027; 1.4.2027", "by 3/31/27|by 4/1/27")),
+    ],
+)
+def test_thresholds_as_people_write_them(cell, thresholds):
+    assert " ".join(map(threshold_text, read_thresholds(cell))) == thresholds
+
+
+@pytest.mark.parametrize(
+    ("cell", "words"),
+    [
+        ("1,250|1,750", "is ambiguous"),
+        ("1/2/2027|3/4/2027", "day or its month first"),
+        ("5|2027-03-31", "both numbers and dates"),
+        ("2027-03-31T12:00", "a threshold is a whole day"),
+        ("2027-02-30", "not a number or a date"),
+        ("['1', '2]", "never closes"),
+    ],
+)
+def test_unclear_thresholds_are_refused(cell, words):
+    with pytest.raises(ValueError, match=words):
+        read_thresholds(cell)
+
+
+def test_questions_are_listed_with_no_league(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (path := tmp_path / "q.csv").write_text(
+        "question,end,thresholds\nWhen?,9d,2027-03-31|2027-06-30\nOld?,2020-01-01,\n"
+    )
+    listed = json.loads(sealcast("markets", "--no-chain", "--questions", path, "--json").out)["markets"]
+    assert [(each["question"], each["reason"]) for each in listed] == [
+        ("When? (by 2027-03-31)", None),
+        ("When? (by 2027-06-30)", None),
+        ("Old?", "ends before the commit deadline"),
+    ]
 
 
 def test_the_examples_read():

@@ -10,10 +10,11 @@ from sealcast.agents.forecast import check_count, faults_at, market_place
 from sealcast.agents.forecasters.observation import Market
 from sealcast.agents.forecasters.question import Question, question_place, questions_in
 from sealcast.errors import BadInput
-from sealcast.protocol.questions import QuestionKind
+from sealcast.protocol.questions import QuestionKind, Threshold, incoherence, threshold_named
 from sealcast.support.files import MEGABYTE, read_text
 from sealcast.support.text import count_of, printable, shorten
 from sealcast.tables import Column, Table, numbers, read_table
+from sealcast.tables.answers import option_finder, optional_thresholds
 from sealcast.tables.headers import fold, says_percent
 
 COLUMNS = (
@@ -21,6 +22,8 @@ COLUMNS = (
     Column("market", ("market_id", "id", "condition_id", "number", "no"), required=False),
     Column("question", ("title",), required=False),
     Column("round", ("round_id",), required=False),
+    Column("option", required=False),
+    Column("threshold", required=False),
 )
 SKIP = "skip"
 # A name may hold commas and equals signs, so a pair ends only after a number.
@@ -101,12 +104,23 @@ def read_probabilities(
             index := _ambiguous_one([SKIP if value is None else cell for cell, value in written])
         ) is not None:
             raise table.error(index, f"probability 1 {_AMBIGUOUS}")
-    found = _rows_by_market(table, markets)
+    found = {index: values[row] for index, row in _rows_by_market(table, markets).items()}
+    _add_zeros(found, markets)
     for index, market in enumerate(markets):
         if index not in found and not partial:
             place = market_place(index + 1, market)
             raise BadInput(f"{table.source} has no row for {place}: add one, or use --partial")
-    return [values[found[index]] if index in found else None for index in range(len(markets))], table.notes
+    return [*map(found.get, range(len(markets)))], table.notes
+
+
+def _add_zeros(found: dict[int, Decimal | None], markets: Sequence[Market]) -> None:
+    """Where a choice's rows add up to 1, the options that have no row are 0."""
+    start = 0
+    for question in questions_in(markets):
+        legs, start = range(start, start + len(question.markets)), start + len(question.markets)
+        given = [value for leg in legs if (value := found.get(leg)) is not None]
+        if question.kind.is_choice and not incoherence(QuestionKind.ONE_OF, given):
+            found |= {leg: Decimal(0) for leg in legs if leg not in found}
 
 
 def _answer(question: Question, item: str | Mapping[str, str]) -> object:
@@ -150,21 +164,43 @@ def _rows_by_market(table: Table, markets: Sequence[Market]) -> dict[int, int]:
             raise BadInput(f"{table.source}: {error}") from None
         return {row: row for row in range(len(table))}
     names = [({m.id, m.id[2:], str(n)}, fold(printable(m.question))) for n, m in enumerate(markets, 1)]
+    legs = zip(table.optional_texts("option"), optional_thresholds(table, "threshold"), strict=True)
+    questions = [each for each in questions_in(markets) for _ in each.markets]
     rows: dict[int, int] = {}
-    for row, (label, question) in enumerate(labels):
+    for row, ((label, question), (option, threshold)) in enumerate(zip(labels, legs, strict=True)):
         key, as_question, asked = _whole(label.lower()), fold(label), fold(printable(question))
         fits = [
             index
             for index, (ids, text) in enumerate(names)
             if (not label or key in ids or as_question == text) and (not question or asked == text)
         ]
-        named = repr(shorten(" ".join(filter(None, (label, question)))))
+        if not fits and (
+            option or threshold is not None
+        ):  # The row names a whole question, and then its leg.
+            fits = [
+                index
+                for index, (market, whole) in enumerate(zip(markets, questions, strict=True))
+                if fold(printable(whole.title)) == (asked or as_question)
+                and _is_leg(market, whole, option, threshold)
+            ]
+        named = repr(
+            shorten(
+                " ".join(str(each) for each in (label, question, option, threshold) if each not in ("", None))
+            )
+        )
         if len(fits) != 1:
             problem = "fits several markets: add a market column with their numbers"
             raise table.error(row, f"{named} {problem if fits else 'is not a market of this round'}")
         if rows.setdefault(fits[0], row) != row:
             raise table.error(row, f"{named} repeats row {table.row_numbers[rows[fits[0]]]}")
     return rows
+
+
+def _is_leg(market: Market, question: Question, option: str | None, threshold: Threshold | None) -> bool:
+    if option is None:
+        return threshold_named(market.outcomes[0]) == threshold
+    named = option_finder(question.options)(option) if question.kind.is_choice else None
+    return named is not None and question.markets[question.options.index(named)] is market
 
 
 def _number(cell: str) -> Decimal:

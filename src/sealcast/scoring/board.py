@@ -158,7 +158,7 @@ class Board:
             as_of=optional_time_text(table.as_of),
             predictions=len(table),
             rounds=table.rounds,
-            rounds_scored=len(np.unique(table.round)),
+            rounds_scored=int(np.count_nonzero(np.bincount(table.round))),
             rounds_pending=len(table.pending_rounds),
             latest_pending_rounds=list(table.pending_rounds[-_LISTED_PENDING_ROUNDS:]),
             left_out={"pending": table.pending_predictions, "void": table.void_predictions},
@@ -263,4 +263,4 @@ def narrow(table: Predictions, window: str = "all", category: str | None = None)
 
 
 def _categories(table: Predictions) -> list[str]:
-    return sorted(table.category_names[code] for code in np.unique(table.category).tolist())
+    return sorted(table.category_names[code] for code in np.flatnonzero(np.bincount(table.category)).tolist())

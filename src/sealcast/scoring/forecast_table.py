@@ -1,5 +1,6 @@
 """A checked table of forecasts, and a league's written as a CSV that reads back to the same board."""
 
+from array import array
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
@@ -12,7 +13,17 @@ import numpy as np
 
 from sealcast.protocol.questions import QuestionKind, Threshold, threshold_order
 from sealcast.protocol.types import MarketStatus
-from sealcast.scoring.predictions import Coded, Codes, Flags, Floats, count_pairs, link_events, pair_codes
+from sealcast.scoring.numeric import Numeric, floats_of
+from sealcast.scoring.predictions import (
+    Coded,
+    Codes,
+    Flags,
+    Floats,
+    count_pairs,
+    joint_codes,
+    link_events,
+    pair_codes,
+)
 from sealcast.scoring.ranking import Baseline
 from sealcast.tables import Table, answers, csv_bytes
 
@@ -98,18 +109,23 @@ class ForecastTable:
 
     def take(self, rows: Codes) -> "ForecastTable":
         columns = {name: column.take(rows) for name, column in self.columns.items()}
-        return replace(self, columns=columns, row_numbers=np.asarray(self.row_numbers)[rows].tolist())
+        numbers = array("I", np.asarray(self.row_numbers, np.uint32)[rows].tobytes())
+        return replace(self, columns=columns, row_numbers=numbers)
 
     def with_columns(self, **columns: Coded[Any]) -> "ForecastTable":
         return replace(self, columns={**self.columns, **columns})
 
     def floats(self, name: str) -> Floats:
-        """NaN where the number is missing."""
-        return self.columns[name].array(lambda value: np.nan if value is None else float(value), np.float64)
+        """NaN where the number is missing. Do not write to them."""
+        return floats_of(self.columns[name])
 
     def seconds(self, name: str) -> Floats:
         """Unix times, and NaN where one is missing."""
-        return self.columns[name].array(lambda moment: moment.timestamp() if moment else np.nan, np.float64)
+        return floats_of(self.columns[name])
+
+    def has_any(self, name: str) -> bool:
+        """Of a column of probabilities or times."""
+        return isinstance(self.columns[name], Numeric) and not np.isnan(self.floats(name)).all()
 
     @property
     def is_grouped(self) -> bool:
@@ -120,7 +136,7 @@ class ForecastTable:
         """A code for each row's question in its round. A plain market is a question of its own."""
         groups, markets = self.columns["group"], self.columns["condition_id"]
         question = np.where(groups.array(bool, np.bool_), groups.codes, markets.codes + len(groups.values))
-        return np.unique(pair_codes(self.columns["round"].codes, question), return_inverse=True)[1]
+        return joint_codes(self.columns["round"].codes, question)
 
     @cached_property
     def question_sizes(self) -> Codes:
@@ -140,14 +156,14 @@ class ForecastTable:
     @property
     def time_column(self) -> str | None:
         """What windows go by: the time of resolution or, in a table without any, of the forecast."""
-        return next(
-            (name for name in ("resolved_at", "forecast_time") if any(self.columns[name].values)), None
-        )
+        return next((name for name in ("resolved_at", "forecast_time") if self.has_any(name)), None)
 
 
 def coded(table: Table, name: str, read: Callable[[Table, str], list[T]]) -> Coded[T]:
     values, codes = table.distinct(name, read)
-    return Coded(values, np.array(codes, np.int32))
+    if len(values) == 1:
+        return Coded.constant(values[0], len(table))
+    return Coded(values, np.asarray(codes, np.uint32).view(np.int32))
 
 
 def market_events(markets: Coded[str], events: Coded[str]) -> Codes:

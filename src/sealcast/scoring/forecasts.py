@@ -1,6 +1,5 @@
 """Reads anybody's table of forecasts, and a league's export."""
 
-import operator
 import re
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
@@ -14,7 +13,13 @@ import numpy as np
 from sealcast.errors import BadInput
 from sealcast.protocol.questions import QuestionKind
 from sealcast.scoring import repairs
-from sealcast.scoring.forecast_columns import COLUMNS, unread_column_notes
+from sealcast.scoring.forecast_columns import (
+    AS_NUMBER,
+    AS_YES_NO,
+    COLUMNS,
+    PROBABILITIES,
+    unread_column_notes,
+)
 from sealcast.scoring.forecast_table import (
     FORMAT_VERSION,
     OUTCOME_WORDS,
@@ -24,14 +29,22 @@ from sealcast.scoring.forecast_table import (
     coded,
     market_events,
 )
-from sealcast.scoring.legs import leg_columns, optional_thresholds, read_legs
-from sealcast.scoring.predictions import Coded, Codes, category_name, first_rows, pair_codes
+from sealcast.scoring.legs import leg_columns, read_legs
+from sealcast.scoring.numeric import read_probabilities, read_times
+from sealcast.scoring.predictions import Coded, Codes, category_name, first_rows, joint_codes
 from sealcast.scoring.ranking import Baseline
+from sealcast.scoring.responses import Reader, read_responses
+from sealcast.support.collector import collector_paused
 from sealcast.support.text import count_of, shorten
-from sealcast.tables import YES_NO, Table, read_table
+from sealcast.tables import YES_NO, Table
+from sealcast.tables.answers import optional_thresholds
+from sealcast.tables.headers import MissingColumns, renamed
 from sealcast.tables.json_rows import read_records
+from sealcast.tables.reader import read_content
+from sealcast.tables.table import join_parts, same_label
+from sealcast.tables.text import Content
 
-__all__ = ["Forecast", "ForecastTable", "Outcome", "checked", "forecasts_from", "read_forecasts"]
+__all__ = ["Forecast", "ForecastTable", "Outcome", "checked", "forecasts_from", "read_forecasts", "table_of"]
 
 T = TypeVar("T")
 
@@ -49,37 +62,54 @@ def read_forecasts(
 
     `columns` gives the file's header for any of our columns.
     """
-    return checked(read_table(path, COLUMNS, encoding=encoding, renames=columns), need_times)
+    read = partial(read_content, Content(path), encoding=encoding)
+    return checked(table_of(read, str(path), columns), need_times)
 
 
 def forecasts_from(rows: Iterable[Mapping[str, object]]) -> ForecastTable:
     """From dictionaries whose keys are a file's columns, with the same checks."""
-    return checked(read_records("the forecasts", enumerate(map(dict, rows), 1), COLUMNS), need_times=True)
+    read = partial(read_records, "the forecasts", list(enumerate(map(dict, rows), 1)))
+    return checked(table_of(read, "the forecasts", None), need_times=True)
 
 
+def table_of(read: Reader, source: str, renames: Mapping[str, str] | None) -> Table:
+    """With a row for each forecast, whichever of the two layouts `read` finds."""
+    wanted = renamed(source, COLUMNS, renames or {})
+    try:
+        table = join_parts(read(wanted), wanted)
+    except MissingColumns as error:
+        may_be_wide = "forecast" in error.names and "forecast" not in (renames or {})
+        if may_be_wide and (responses := read_responses(read, wanted, error.headers)) is not None:
+            return responses
+        if all(column.header for column in wanted if column.name in error.names):
+            raise
+        flag = ",".join(f"{name.replace('condition_id', 'question')}=HEADER" for name in error.names)
+        several = ", where a question may take several, as a+b" if "condition_id" in error.names else ""
+        raise BadInput(f"{error}. Name your headers with --columns {flag}{several}") from None
+    for name in (AS_NUMBER, AS_YES_NO):
+        if (
+            table.has(name)
+            and table.columns.setdefault("outcome", table.columns[name]) != table.columns[name]
+        ):
+            del table.columns[name]  # It is some other column.
+    return table
+
+
+@collector_paused()
 def checked(table: Table, need_times: bool) -> ForecastTable:
-    """From a table that was read with COLUMNS."""
-    market_column = next((name for name in ("condition_id", "question", "id") if table.has(name)), None)
-    if market_column is None:
-        raise BadInput(
-            f"{table.source} has no column condition_id (or market_id, market, question); if it has one "
-            "under another name, add --columns question=HEADER"
-        )
+    """From what `table_of` gives."""
     if not len(table):
         raise BadInput(f"{table.source} has a header but no forecasts")
 
     is_export = _is_export(table)
     columns: dict[str, Coded[Any]] = {
         **{name: Coded.constant(value, len(table)) for name, value in Forecast._field_defaults.items()},
-        **(_exported_columns(table) if is_export else _typed_columns(table, market_column)),
-        **{
-            name: coded(table, name, Table.optional_probabilities)
-            for name in ("market_price", "forecast", "later_price")
-        },
+        **{name: read_probabilities(table, name) for name in PROBABILITIES},
         "forfeited": coded(table, "forfeited", partial(Table.booleans, blank=False)),
         "forecast_time": _times(table, "forecast_time", need_times and not table.has("resolved_at")),
         "resolved_at": _times(table, "resolved_at", need_times),
     }
+    columns |= _exported_columns(table) if is_export else _typed_columns(table, columns)
     forecasts = ForecastTable(columns, table.notes, table.row_numbers)
     return _of_a_league(table, forecasts) if is_export else _repaired(table, forecasts)
 
@@ -88,7 +118,7 @@ def _of_a_league(table: Table, forecasts: ForecastTable) -> ForecastTable:
     _check_numbers(table, forecasts)
     # A league reads a market's outcome anew in each round. In other tables a market has only one.
     columns = forecasts.columns
-    _check_outcomes(table, forecasts, pair_codes(columns["round"].codes, columns["condition_id"].codes))
+    _check_outcomes(table, forecasts, joint_codes(columns["round"].codes, columns["condition_id"].codes))
     labels = tuple(max(coded(table, "league_labels", _optional_text).values).split())
     if labels:
         table.notes.append(f"{table.source} is of a league labelled {shorten(', '.join(labels))}")
@@ -96,8 +126,8 @@ def _of_a_league(table: Table, forecasts: ForecastTable) -> ForecastTable:
     return replace(
         repairs.last_updates(table, forecasts),
         baseline=coded(table, "league_baseline", partial(Table.keywords, meanings=baselines))[0],
-        as_of=max(table.times("as_of")),
-        league_rounds=max(table.parse("league_rounds", _whole_number)),
+        as_of=max(coded(table, "as_of", Table.times).values),
+        league_rounds=_largest(table, "league_rounds"),
         league_labels=labels,
     )
 
@@ -105,8 +135,8 @@ def _of_a_league(table: Table, forecasts: ForecastTable) -> ForecastTable:
 def _repaired(table: Table, forecasts: ForecastTable) -> ForecastTable:
     table.notes += unread_column_notes(table)
     _check_outcomes(table, forecasts, forecasts.columns["condition_id"].codes)
-    forecasts = repairs.last_updates(table, forecasts)
-    if all(price is None for price in forecasts.columns["market_price"].values):
+    forecasts = repairs.last_forecasts(table, forecasts)
+    if not forecasts.has_any("market_price"):
         forecasts = repairs.at_even_odds(table, forecasts)
     if forecasts.is_grouped:
         forecasts = repairs.with_every_leg(table, forecasts)
@@ -114,6 +144,10 @@ def _repaired(table: Table, forecasts: ForecastTable) -> ForecastTable:
     forecasts = repairs.with_gaps_filled(forecasts)
     _check_numbers(table, forecasts)
     return forecasts
+
+
+def _largest(table: Table, name: str) -> int:
+    return max(coded(table, name, partial(Table.parse, parser=_whole_number)).values)
 
 
 def _whole_number(cell: str) -> int:
@@ -125,7 +159,7 @@ def _whole_number(cell: str) -> int:
 def _is_export(table: Table) -> bool:
     if not table.has("sealcast_format"):
         return False
-    version = max(table.parse("sealcast_format", _whole_number))
+    version = _largest(table, "sealcast_format")
     if version > FORMAT_VERSION:
         raise BadInput(f"{table.source} is in format {version}, which needs a newer version of Sealcast")
     return True
@@ -148,41 +182,36 @@ def _exported_columns(table: Table) -> dict[str, Coded[Any]]:
         "threshold": coded(table, "threshold", optional_thresholds),
         "answered": words("answered", {**YES_NO, "": None}),
         "baseline": words("baseline_kind", {**{kind.value: kind for kind in Baseline}, "": None}),
-        "deadline": coded(table, "deadline", Table.optional_times),
+        "deadline": read_times(table, "deadline"),
     }
 
 
-def _typed_columns(table: Table, market_column: str) -> dict[str, Coded[Any]]:
+def _typed_columns(table: Table, numbers: Mapping[str, Coded[Any]]) -> dict[str, Coded[Any]]:
+    market_column = next(name for name in ("condition_id", "question", "id") if table.has(name))
     columns: dict[str, Coded[Any]] = {
         "forecaster": coded(table, "forecaster", Table.texts),
         "address": coded(table, "address", _optional_text),
-        "condition_id": coded(table, market_column, Table.texts).map(_identifier),
-        "question": _column_if_readable(table, "question", _optional_text, ""),
-        "event": coded(table, "event", _optional_text).map(_identifier),
+        "condition_id": coded(table, market_column, Table.texts).map(same_label),
+        "question": _if_readable(table, partial(coded, table, "question", _optional_text), ""),
+        "round": coded(table, "round", _optional_text).map(same_label),
+        "event": coded(table, "event", _optional_text).map(same_label),
         "category": coded(table, "category", _optional_text).map(category_name),
     }
     _note_names_differing_in_case(table, columns["forecaster"].values)
     legs = read_legs(table) if table.has("option") or table.has("threshold") else None
     if legs and any(leg is not None for leg in legs.values):
-        columns |= leg_columns(table, columns, legs)
+        columns |= leg_columns(table, {**numbers, **columns}, legs)
     else:
         columns["outcome"] = coded(table, "outcome", partial(Table.keywords, meanings=OUTCOME_WORDS))
-    if table.has("round") and any(coded(table, "round", _optional_text).values):
-        columns["round"] = coded(table, "round", Table.texts).map(_identifier)
-    else:
+    if not any(columns["round"].values):
         columns["round"] = _rounds(columns["condition_id"], columns["event"])
+    elif not all(columns["round"].values):
+        table.texts("round")  # which refuses the empty cell
     if table.has("answered") or table.has("filled_in"):
         answered = coded(table, "answered", partial(Table.booleans, blank=True))
         marks = answered.beside(coded(table, "filled_in", partial(Table.booleans, blank=False)))
         columns["answered"] = marks.map(lambda pair: pair[0] and not pair[1])
     return columns
-
-
-def _identifier(label: str) -> str:
-    """Hexadecimal has no letter case, and a spreadsheet may have turned 12 into 12.0."""
-    if label.startswith(("0x", "0X")):
-        return label if label.islower() else label.lower()
-    return label.removesuffix(".0") if label.removesuffix(".0").isdigit() else label
 
 
 def _note_names_differing_in_case(table: Table, names: list[str]) -> None:
@@ -206,14 +235,12 @@ def _rounds(markets: Coded[str], events: Coded[str]) -> Coded[str]:
 
 
 def _times(table: Table, name: str, needed: bool) -> Coded[datetime | None]:
-    if needed:
-        return coded(table, name, Table.optional_times)
-    return _column_if_readable(table, name, Table.optional_times, None)
+    return read_times(table, name) if needed else _if_readable(table, partial(read_times, table, name), None)
 
 
-def _column_if_readable(table: Table, name: str, read: Callable[[Table, str], list[T]], blank: T) -> Coded[T]:
+def _if_readable(table: Table, read: Callable[[], Coded[T]], blank: T) -> Coded[T]:
     try:
-        return coded(table, name, read)
+        return read()
     except BadInput as error:
         table.notes.append(f"{error}; left out the column, which the scores don't depend on")
         return Coded.constant(blank, len(table))
@@ -225,7 +252,7 @@ def _check_numbers(table: Table, forecasts: ForecastTable) -> None:
         ("market_price", forecasts.scored, "score questions with no price in a table of their own"),
         ("forecast", forecasts.scored & revealed, "if none was made, write false in a column `answered`"),
     ):
-        absent = needed & forecasts.columns[name].array(partial(operator.is_, None), np.bool_)
+        absent = needed & np.isnan(forecasts.floats(name))
         if absent.any():
             raise BadInput(
                 f"{table.source}, row {forecasts.row_numbers[int(absent.argmax())]}: {name} is empty or "
@@ -235,11 +262,14 @@ def _check_numbers(table: Table, forecasts: ForecastTable) -> None:
 
 def _check_outcomes(table: Table, forecasts: ForecastTable, markets: Codes) -> None:
     outcomes, scored = forecasts.columns["outcome"], forecasts.scored
-    rows = np.flatnonzero(scored)
-    first = rows[first_rows(markets[rows])]
     happened = outcomes.array(lambda outcome: outcome is Outcome.YES, np.bool_)
-    if (conflicts := happened[rows] != happened[first]).any():
-        index, earlier = int(rows[conflicts.argmax()]), int(first[conflicts.argmax()])
+    has_yes, has_no = np.zeros((2, int(markets.max()) + 1), np.bool_)
+    has_yes[markets[happened]], has_no[markets[scored & ~happened]] = True, True
+    if (has_yes & has_no).any():
+        rows = np.flatnonzero(scored)
+        first = rows[first_rows(markets[rows])[markets[rows]]]
+        conflict = (happened[rows] != happened[first]).argmax()
+        index, earlier = int(rows[conflict]), int(first[conflict])
         raise table.error(
             index,
             f"two outcomes for the market {shorten(forecasts.columns['condition_id'][index], 70)!r}: "
@@ -248,7 +278,7 @@ def _check_outcomes(table: Table, forecasts: ForecastTable, markets: Codes) -> N
     unscored = np.flatnonzero(
         outcomes.array(lambda outcome: outcome in (Outcome.PENDING, Outcome.VOID), np.bool_)
     )
-    if len(left_out := unscored[np.isin(markets[unscored], markets[rows])]):
+    if len(left_out := unscored[(has_yes | has_no)[markets[unscored]]]):
         table.notes.append(
             f"{table.source}: left out {count_of(len(left_out), 'pending or void row')} whose market has an "
             f"outcome in other rows (first: row {table.row_numbers[left_out[0]]})"

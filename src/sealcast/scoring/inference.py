@@ -3,8 +3,9 @@
 The boundary is Robbins's normal mixture. docs/ranking.md derives each formula.
 """
 
+import itertools
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -39,9 +40,11 @@ class RoundSums(NamedTuple):
     nn: Floats
 
     @staticmethod
-    def terms(x: Floats, n: Floats) -> tuple[Floats, ...]:
+    def terms(x: Floats, n: Floats) -> Iterator[Floats]:
         """What each round adds to each sum. A round with no predictions adds nothing."""
-        return np.sign(n), x, n, x * x, x * n, n * n
+        yield np.sign(n)
+        yield from (x, n)
+        yield from itertools.starmap(np.multiply, ((x, x), (x, n), (n, n)))
 
     def variance(self, ranking: Ranking) -> Floats:
         """The variance that the rounds show. Centred, it is measured around the agent's own alpha."""

@@ -1,6 +1,7 @@
 """Rows that are legs of a question: reading their options, thresholds and outcomes from a table."""
 
-from collections import defaultdict
+import contextlib
+from collections import Counter, defaultdict
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from datetime import date
@@ -12,22 +13,28 @@ import numpy as np
 
 from sealcast.protocol.questions import Question, QuestionKind, Threshold, contradiction, threshold_outcomes
 from sealcast.protocol.types import MarketStatus
+from sealcast.scoring.forecast_columns import AS_NUMBER, AS_YES_NO, columns_flag
 from sealcast.scoring.forecast_table import OUTCOME_WORDS, Outcome, coded
-from sealcast.scoring.predictions import Coded
+from sealcast.scoring.option_sums import OptionSums
+from sealcast.scoring.predictions import Coded, first_rows
 from sealcast.support.text import count_of, shorten
 from sealcast.tables import Table
-from sealcast.tables.answers import Answer, Quantities, is_at_most, option_finder, option_key
-from sealcast.tables.table import keyword, optional
+from sealcast.tables.answers import (
+    Answer,
+    Quantities,
+    is_at_most,
+    option_finder,
+    option_key,
+    optional_thresholds,
+)
+from sealcast.tables.lists import items
+from sealcast.tables.table import keyword
 
 # An option, a threshold, or None in a row that is a plain market.
 Leg = str | Threshold | None
 _STATUSES = {Outcome.YES: MarketStatus.YES, Outcome.NO: MarketStatus.NO}
-# As an outcome, each is either a number or a way to write NO, void and YES.
-_NUMBER_OR_WORD = (Decimal(0), Decimal("0.5"), Decimal(1))
-
-
-def optional_thresholds(table: Table, name: str) -> list[Threshold | None]:
-    return table.parse(name, optional(Quantities(table, name).threshold))
+# As an outcome, each is either a number or a word.
+_NUMBER_OR_WORD = {Decimal(0): Outcome.NO, Decimal("0.5"): Outcome.VOID, Decimal(1): Outcome.YES}
 
 
 def read_legs(table: Table) -> Coded[Leg]:
@@ -42,7 +49,7 @@ def read_legs(table: Table) -> Coded[Leg]:
     return pairs.map(lambda pair: pair[0] or pair[1])
 
 
-def leg_columns(table: Table, labels: Mapping[str, Coded[str]], legs: Coded[Leg]) -> dict[str, Coded[Any]]:
+def leg_columns(table: Table, labels: Mapping[str, Coded[Any]], legs: Coded[Leg]) -> dict[str, Coded[Any]]:
     """The columns that legs add or change. In each, the rows of plain markets stay as they are."""
     markets = labels["condition_id"]
     # Some tables have an id for each question, and others one for each leg.
@@ -51,19 +58,32 @@ def leg_columns(table: Table, labels: Mapping[str, Coded[str]], legs: Coded[Leg]
     # A plain market is in no group.
     groups = groups.combine(legs, lambda group, leg: "" if leg is None else group)
     cells = groups.beside(legs).beside(coded(table, "outcome", partial(Table.texts, blank="")))
-    questions, outcomes = _settle(table, cells)
+    questions, outcomes = _settle(table, cells, OptionSums(labels, groups, legs))
 
     if not has_leg_ids:
         markets = markets.combine(
             legs, lambda market, leg: market if leg is None else f"{market} ({_name(leg)})"
         )
     # A question's legs are one event, whether or not every row names it.
-    events = {group: event for group, event in groups.beside(labels["event"]).values if event}
+    named = {group: event for group, event in groups.beside(labels["event"]).values if event}
+    events = groups.combine(labels["event"], lambda group, event: named.get(group, group) if group else event)
+    titles = labels["question"]
+    # Options that do not exclude each other are plain markets of one event.
+    if apart := {group: None for group, each in questions.items() if each.kind is QuestionKind.BINARY}:
+        table.notes.append(
+            f"{table.source}: {count_of(len(apart), 'question has', 'questions have')} options that do not "
+            f"exclude each other, each scored as yes or no (first: {shorten(next(iter(apart)))!r})"
+        )
+        pairs = groups.beside(legs)
+        titles = titles.combine(
+            pairs, lambda title, pair: f"{title or pair[0]} ({pair[1]})" if pair[0] in apart else title
+        )
+        legs = pairs.map(lambda pair: None if pair[0] in apart else pair[1])
+        groups = groups.map(lambda group: "" if group in apart else group)
     return {
         "condition_id": markets,
-        "event": groups.combine(
-            labels["event"], lambda group, event: events.get(group, group) if group else event
-        ),
+        "question": titles,
+        "event": events,
         "group": groups,
         "kind": groups.map(lambda group: questions[group].kind if group else QuestionKind.BINARY),
         "option": legs.map(lambda leg: leg if isinstance(leg, str) else ""),
@@ -95,6 +115,7 @@ class _Written:
     title: str
     rows: dict[tuple[Any, str], int] = field(default_factory=dict)
     kind: QuestionKind = QuestionKind.BINARY
+    is_by_leg: bool = False  # its outcomes are yes and no for each threshold, however they are written
 
     @property
     def legs(self) -> list[Any]:
@@ -105,17 +126,20 @@ class _Written:
         return isinstance(next(iter(self.rows))[0], date)
 
     @property
+    def is_numeric(self) -> bool:
+        return not (self.kind.is_choice or self.is_dated)
+
+    @property
     def cells(self) -> set[str]:
         return {cell for _, cell in self.rows if cell}
 
 
 def _settle(
-    table: Table, cells: Coded[tuple[tuple[str, Leg], str]]
+    table: Table, cells: Coded[tuple[tuple[str, Leg], str]], sums: OptionSums
 ) -> tuple[dict[str, _Written], list[Outcome]]:
     """The questions by their ids, and the outcome of each of the distinct `cells`."""
     questions: dict[str, _Written] = {}
-    first_rows = np.unique(cells.codes, return_index=True)[1].tolist()
-    for row, ((group, leg), cell) in sorted(zip(first_rows, cells.values, strict=True)):
+    for row, ((group, leg), cell) in sorted(zip(first_rows(cells.codes).tolist(), cells.values, strict=True)):
         question = questions.get(group) or questions.setdefault(group, _Written(group))
         kind = QuestionKind.THRESHOLDS if isinstance(leg, Decimal | date) else QuestionKind.ONE_OF
         if question.rows and kind is not question.kind:
@@ -127,17 +151,17 @@ def _settle(
     plain = questions.pop("", _Written(""))
     outcomes = {("", *key): _read(table, row, key[1], _word) for key, row in plain.rows.items()}
     quantities = Quantities(table, "outcome")
-    numeric = [each for each in questions.values() if not (each.kind.is_choice or each.is_dated)]
-    number = _number_reader(table, numeric)
+    _settle_zeros_and_ones(table, [each for each in questions.values() if each.is_numeric], quantities)
     for group, question in questions.items():
-        is_choice = question.kind.is_choice
-        read = _option_reader(question) if is_choice else _threshold_reader(question, number, quantities)
-        outcomes |= {(group, *key): outcome for key, outcome in _outcomes(table, question, read).items()}
+        read = (
+            _option_reader(question) if question.kind.is_choice else _threshold_reader(question, quantities)
+        )
+        outcomes |= {(group, *key): each for key, each in _outcomes(table, question, read, sums).items()}
     return questions, [outcomes[group, leg, cell] for (group, leg), cell in cells.values]
 
 
-# What an outcome cell says: something of its own leg, or of the question the winning option or the number.
-_Meaning = Outcome | str | Answer
+# What an outcome cell says: something of its own leg, or the winner, winners or answer of its question.
+_Meaning = Outcome | str | frozenset[str] | Answer
 
 
 @cache
@@ -162,8 +186,8 @@ def _option_reader(question: _Written) -> Callable[[str], _Meaning]:
         try:
             return winner if winner and is_unanimous else _word(cell)
         except ValueError:
-            if winner:
-                return winner
+            if named := winner or _winners(cell, find):
+                return named
             known = shorten(", ".join(question.legs), 100)
             raise ValueError(
                 f"is not 1, 0, void or one of the options: {known}; if none won, write 0"
@@ -172,42 +196,66 @@ def _option_reader(question: _Written) -> Callable[[str], _Meaning]:
     return read
 
 
-def _number_reader(table: Table, questions: list[_Written]) -> Callable[[str], Decimal | None]:
-    """Gives None for a cell that is no number, and for every cell if the table writes outcomes as 1 and 0."""
-    parse = table.quantity_parser("outcome")
+def _winners(cell: str, find: Callable[[str], str | None]) -> frozenset[str]:
+    """Of a cell that lists several options. Empty for any other."""
+    with contextlib.suppress(ValueError):
+        if all(found := [find(item) or "" for item in items(cell)]):
+            return frozenset(found)
+    return frozenset()
+
+
+def _settle_zeros_and_ones(table: Table, questions: list[_Written], quantities: Quantities) -> None:
+    """Beside a threshold, an outcome of 0 or 1 is the number itself, or no or yes. Sets `is_by_leg`."""
+    if table.has(AS_NUMBER) or table.has(AS_YES_NO):
+        for question in questions:
+            question.is_by_leg = table.has(AS_YES_NO)
+        return
 
     @cache
-    def number(cell: str) -> Decimal | None:
-        try:
-            return parse(cell)
-        except ValueError:
-            return None
+    def meaning(cell: str) -> _Meaning | None:
+        with contextlib.suppress(ValueError):
+            return quantities.answer(cell, is_dated=False)
+        with contextlib.suppress(ValueError):
+            return _word(cell)
+        return None
 
-    found = [{number(cell) for cell in question.cells} - {None} for question in questions]
-    if any(each not in _NUMBER_OR_WORD for numbers in found for each in numbers):
-        return number
-    has_legs = any(numbers and len(each.legs) > 1 for numbers, each in zip(found, questions, strict=True))
-    if has_legs and all(len(numbers) <= 1 for numbers in found):
-        table.notes.append(
-            f"{table.source}: the outcomes of {count_of(len(questions), 'question')} with thresholds are all "
-            "0 or 1, and were read as no and yes for each threshold, not as the number itself"
-        )
-    return lambda cell: None
+    shown: set[bool] = set()  # what `is_by_leg` is, for the questions that show it
+    unclear = []
+    for question in questions:
+        meanings = {meaning(cell) for cell in question.cells} - {Outcome.VOID, Outcome.PENDING, None}
+        if meanings & {Outcome.YES, Outcome.NO} or (len(meanings) > 1 and meanings <= _NUMBER_OR_WORD.keys()):
+            question.is_by_leg = meanings <= {Outcome.YES, Outcome.NO, *_NUMBER_OR_WORD}
+        elif meanings <= _NUMBER_OR_WORD.keys():
+            unclear += [(question, number) for number in _NUMBER_OR_WORD if number in meanings]
+            continue
+        shown.add(question.is_by_leg)
+    for question, number in unclear:
+        question.is_by_leg = shown == {True}
+        as_number = {Outcome.YES if number <= leg else Outcome.NO for leg in question.legs}
+        if len(shown) != 1 and as_number != {_NUMBER_OR_WORD[number]}:
+            header = table.columns["outcome"].header
+            raise table.error(
+                min(row for (_, cell), row in question.rows.items() if meaning(cell) == number),
+                f"the outcome {number} of {shorten(question.title)!r} could be the number itself, or mean "
+                f"{_NUMBER_OR_WORD[number].name.lower()} for its threshold. For numbers, add "
+                f"{columns_flag(AS_NUMBER, header)}; for yes and no, {columns_flag(AS_YES_NO, header)}",
+            )
 
 
-def _threshold_reader(
-    question: _Written, number: Callable[[str], Decimal | None], quantities: Quantities
-) -> Callable[[str], _Meaning]:
-    is_by_leg = {number(cell) for cell in question.cells} == {0, 1}
+def _threshold_reader(question: _Written, quantities: Quantities) -> Callable[[str], _Meaning]:
+    legs, is_dated = question.legs, question.is_dated
 
     def read(cell: str) -> _Meaning:
-        if not (is_by_leg or question.is_dated) and (value := number(cell)) is not None:
-            return value
-        try:
+        if question.is_by_leg:
             return _word(cell)
-        except ValueError:
-            answer = quantities.answer(cell, question.is_dated)
-        for leg in question.legs:
+        try:
+            answer = quantities.answer(cell, is_dated)
+        except ValueError as error:
+            try:
+                return _word(cell)
+            except ValueError:
+                raise ValueError(str(error).replace("a number", "a number, yes, no or void")) from None
+        for leg in legs:
             is_at_most(answer, leg)  # raises if a bound leaves the leg open
         return answer
 
@@ -215,7 +263,7 @@ def _threshold_reader(
 
 
 def _outcomes(
-    table: Table, question: _Written, read: Callable[[str], _Meaning]
+    table: Table, question: _Written, read: Callable[[str], _Meaning], sums: OptionSums
 ) -> dict[tuple[Any, str], Outcome]:
     """What any row says of a question holds for all of its rows, except those marked void."""
     title, legs = repr(shorten(question.title)), question.legs
@@ -224,7 +272,10 @@ def _outcomes(
     answer: tuple[Any, int] | None = None
     for (leg, cell), meaning in meanings.items():
         row = question.rows[leg, cell]
-        if isinstance(meaning, Outcome):
+        if isinstance(meaning, frozenset):
+            for each in legs:
+                said[each].setdefault(Outcome.YES if each in meaning else Outcome.NO, row)
+        elif isinstance(meaning, Outcome):
             said[leg].setdefault(meaning, row)
         elif answer is None:
             answer = meaning, row
@@ -248,8 +299,19 @@ def _outcomes(
             raise table.error(later, f"{problem}, here and in row {table.row_numbers[earlier]}")
         settled[leg] = next(iter(rows), Outcome.VOID if Outcome.VOID in said[leg] else Outcome.PENDING)
 
-    _check_consistency(table, question, settled, said)
-    if question.kind.is_choice and Outcome.YES in settled.values():
+    known = Counter(settled.values())
+    if (
+        question.kind.is_choice
+        and not answer
+        and len(legs) > 1
+        and sums.are_apart(question.title, known[Outcome.YES])
+    ):
+        question.kind = QuestionKind.BINARY
+    else:
+        _check_consistency(table, question, settled, said)
+    # Some tables mark only the winner. One that marks a loser too may be resolving its options in turn.
+    is_decided = question.kind.is_choice and known[Outcome.YES] and known[Outcome.PENDING]
+    if is_decided and (not known[Outcome.NO] or sums.some_add_up(question.title)):
         settled = {leg: Outcome.NO if each is Outcome.PENDING else each for leg, each in settled.items()}
     return {key: Outcome.VOID if each is Outcome.VOID else settled[key[0]] for key, each in meanings.items()}
 
@@ -267,4 +329,9 @@ def _check_consistency(
     if problem := contradiction(whole, [_STATUSES.get(each, MarketStatus.OPEN) for each in settled.values()]):
         row = max(rows[Outcome.YES] for rows in said.values() if Outcome.YES in rows)
         what = "two winners" if is_choice else "outcomes that contradict each other"
+        if is_choice:
+            name = next(each for each in ("condition_id", "question", "id") if table.has(each))
+            asked, option = (table.columns[each].header for each in (name, "option"))
+            flag = columns_flag(name, f"{asked}+{option}" + f",event={asked}" * (not table.has("event")))
+            problem += f", though its forecasts add up to 1; if options do not exclude each other, add {flag}"
         raise table.error(row, f"{what} for the question {shorten(question.title)!r}: {problem}")

@@ -226,16 +226,17 @@ class Coded(Generic[T]):
 
     def map(self, change: Callable[[T], U]) -> "Coded[U]":
         """Values that become equal get one code."""
-        values, codes = encode([change(value) for value in self.values])
-        return Coded(values, codes[self.codes])
+        values, codes = encode([*map(change, self.values)])
+        return Coded(values, self.codes if len(values) == len(codes) else codes[self.codes])
 
     def array(self, change: Callable[[T], object], dtype: DTypeLike) -> NDArray[Any]:
-        return np.fromiter(map(change, self.values), dtype, len(self.values))[self.codes]
+        changed = np.fromiter(map(change, self.values), dtype, len(self.values))
+        return np.full(len(self.codes), changed[0]) if len(changed) == 1 else changed.take(self.codes)
 
     def beside(self, other: "Coded[U]") -> "Coded[tuple[T, U]]":
         """The column of pairs, one from each of the two columns."""
-        pairs, codes = np.unique(pair_codes(self.codes, other.codes), return_inverse=True)
-        places = zip((pairs >> 32).tolist(), (pairs & 0xFFFFFFFF).tolist(), strict=True)
+        codes, firsts, seconds = pairs_in(self.codes, other.codes)
+        places = zip(firsts.tolist(), seconds.tolist(), strict=True)
         return Coded([(self.values[first], other.values[second]) for first, second in places], codes)
 
     def combine(self, other: "Coded[U]", change: Callable[[T, U], V]) -> "Coded[V]":
@@ -250,25 +251,57 @@ def category_name(label: str) -> str:
 
 def encode(labels: Sequence[Label]) -> tuple[list[Label], Codes]:
     """The distinct labels in order of appearance, and each label's place among them."""
+    if len(set(labels)) == len(labels):
+        return list(labels), np.arange(len(labels), dtype=np.int32)
     places = {label: place for place, label in enumerate(dict.fromkeys(labels))}
     return list(places), np.fromiter(map(places.__getitem__, labels), np.int32, len(labels))
 
 
 def pair_codes(first: Codes, second: Codes) -> Codes:
     """One number for each pair, which sorts by `first` and then by `second`."""
-    return (first.astype(np.int64) << 32) | second
+    pairs = first.astype(np.int64)
+    pairs <<= 32
+    pairs |= second
+    return pairs
+
+
+def pairs_in(first: Codes, second: Codes) -> tuple[Codes, Codes, Codes]:
+    """Each row's place among the distinct pairs, which are sorted, and each pair's two codes."""
+    width = int(second.max(initial=0)) + 1
+    if (possible := width * (int(first.max(initial=0)) + 1)) > 2 * len(first):
+        pairs, codes = np.unique(pair_codes(first, second), return_inverse=True)
+        return codes, pairs >> 32, pairs & 0xFFFFFFFF
+    # With few possible pairs, marking the used ones is several times faster than sorting.
+    places, is_used = first.astype(np.int32), np.zeros(possible, np.bool_)
+    places *= width
+    places += second
+    is_used[places] = True
+    used = np.flatnonzero(is_used).astype(np.int32)
+    if len(used) < possible:
+        places = (np.cumsum(is_used, dtype=np.int32) - 1).take(places)
+    return places, used // width, used % width
+
+
+def joint_codes(first: Codes, *others: Codes) -> Codes:
+    """One code for each combination that occurs, counting from 0."""
+    for other in others:
+        first = pairs_in(first, other)[0]
+    return first
 
 
 def count_pairs(pairs: Codes, firsts: int = 0) -> Codes:
     """For each first code, how many distinct pairs begin with it. `np.unique` would take 20 times as long."""
     ordered = np.sort(pairs)
-    return np.bincount(ordered[np.diff(ordered, prepend=-1) != 0] >> 32, minlength=firsts)
+    is_new = np.ones(len(ordered), np.bool_)
+    is_new[1:] = ordered[1:] != ordered[:-1]
+    return np.bincount(ordered[is_new] >> 32, minlength=firsts)
 
 
-def first_rows(keys: Codes) -> Codes:
-    """For each row, the first row with the same key."""
-    _, first, same = np.unique(keys, return_index=True, return_inverse=True)
-    return first[same]
+def first_rows(codes: Codes) -> Codes:
+    """For each code, the first row that has it, or the count of rows if none has."""
+    first = np.full(int(codes.max(initial=-1)) + 1, len(codes), np.int32)
+    np.minimum.at(first, codes, np.arange(len(codes), dtype=np.int32))
+    return first
 
 
 def link_events(market_count: int, labelled: Iterable[tuple[int, str]]) -> Codes:

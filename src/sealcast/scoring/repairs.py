@@ -7,20 +7,67 @@ import numpy as np
 
 from sealcast.errors import BadInput
 from sealcast.protocol.questions import SUM_TOLERANCE, QuestionKind, incoherence, threshold_order
+from sealcast.scoring import numeric
 from sealcast.scoring.forecast_table import ForecastTable
-from sealcast.scoring.predictions import Coded, Codes, Floats, first_rows, pair_codes
+from sealcast.scoring.predictions import (
+    Coded,
+    Codes,
+    Flags,
+    Floats,
+    first_rows,
+    joint_codes,
+    pair_codes,
+    pairs_in,
+)
 from sealcast.scoring.ranking import Baseline
 from sealcast.support.text import count_of, shorten
 from sealcast.tables import Table
 from sealcast.tables.limits import MAX_ROWS
 
+# A hair wider than the rule, so that a float's last digit cannot tip a sum that is on the limit.
+NEAR_ONE = float(SUM_TOLERANCE) + 1e-9
+
+
+def last_forecasts(table: Table, forecasts: ForecastTable) -> ForecastTable:
+    """A choice's rows of one time, if they add up to 1, are a whole forecast: an older option is then 0."""
+    if not (forecasts.is_grouped and forecasts.has_any("forecast_time")):
+        return last_updates(table, forecasts)
+    answer = joint_codes(forecasts.agents, forecasts.questions)
+    moment = joint_codes(answer, forecasts.columns["forecast_time"].codes)
+    is_whole = (np.bincount(moment, _own_shares(forecasts)) >= 1 - NEAR_ONE)[moment]
+    since = np.full(answer.max() + 1, np.nan)
+    np.fmax.at(since, answer[is_whole], forecasts.seconds("forecast_time")[is_whole])
+
+    kept = last_updates(table, forecasts.with_columns(whole_since=numeric.times(since[answer])))
+    made, since = kept.seconds("forecast_time"), kept.seconds("whole_since")
+    is_stale = made < since
+    return kept.with_columns(
+        forecast=numeric.probabilities(np.where(is_stale, 0.0, kept.floats("forecast"))),
+        forecast_time=numeric.times(np.where(is_stale, since, made)),
+        answered=_marked(kept.columns["answered"], is_stale, True),
+    )
+
+
+def _own_shares(forecasts: ForecastTable) -> Floats:
+    """What each row adds to a choice's sum."""
+    is_own = forecasts.columns["answered"].array(lambda answered: answered is not False, np.bool_)
+    is_own &= forecasts.columns["kind"].array(lambda kind: kind.is_choice, np.bool_)
+    return np.where(is_own, np.nan_to_num(forecasts.floats("forecast")), 0.0)
+
+
+def _marked(answered: Coded[bool | None], rows: Flags, mark: bool) -> Coded[bool | None]:
+    if not rows.any():
+        return answered
+    return Coded([*answered.values, mark], np.where(rows, len(answered.values), answered.codes))
+
 
 def last_updates(table: Table, forecasts: ForecastTable) -> ForecastTable:
     """Of a forecaster's rows on one market in one round, only the one with the latest forecast_time."""
     columns = forecasts.columns
-    asked = first_rows(pair_codes(columns["round"].codes, columns["condition_id"].codes))
-    same = first_rows(pair_codes(forecasts.agents, asked))
-    if np.array_equal(same, np.arange(len(same))):
+    same = joint_codes(forecasts.agents, columns["condition_id"].codes)
+    if same.max() + 1 < len(same):
+        same = joint_codes(same, columns["round"].codes)
+    if same.max() + 1 == len(same):
         return forecasts
     times = forecasts.seconds("forecast_time")
     order = np.lexsort((times, same))  # missing times sort last
@@ -32,6 +79,11 @@ def last_updates(table: Table, forecasts: ForecastTable) -> ForecastTable:
         name, market = (columns[each][index] for each in ("forecaster", "condition_id"))
         advice = "; to count only the last, give each a forecast_time of its own"
         advice += "" if table.has("round") else ", or to score both, add a round column"
+        if table.unread:
+            advice += (
+                "; if another column tells them apart, add --columns option=HEADER for a question's options, "
+                "or question=HEADER+HEADER for different questions"
+            )
         raise table.error(
             index,
             f"duplicate of row {table.row_numbers[earlier]}: "
@@ -47,14 +99,15 @@ def last_updates(table: Table, forecasts: ForecastTable) -> ForecastTable:
 def at_even_odds(table: Table, forecasts: ForecastTable) -> ForecastTable:
     """Each of a choice's options is equally likely, and so is each span that thresholds mark off."""
     table.notes.append(f"{table.source} has no prices, so it is scored against even odds")
-    prices = Coded.constant(Decimal("0.5"), len(forecasts))
+    prices = np.full(len(forecasts), 0.5)
     if forecasts.is_grouped:
         sizes = forecasts.question_sizes[forecasts.questions]
         is_numeric = forecasts.columns["kind"].array(lambda kind: kind is QuestionKind.THRESHOLDS, np.bool_)
         shares = np.where(is_numeric, leg_places(forecasts) + 1, 1)
-        pairs, codes = np.unique(pair_codes(shares, np.maximum(sizes + is_numeric, 2)), return_inverse=True)
-        prices = Coded([Decimal(pair >> 32) / (pair & 0xFFFFFFFF) for pair in pairs.tolist()], codes)
-    return replace(forecasts.with_columns(market_price=prices), baseline=Baseline.EVEN_ODDS)
+        prices = shares / np.maximum(sizes + is_numeric, 2)
+    return replace(
+        forecasts.with_columns(market_price=numeric.probabilities(prices)), baseline=Baseline.EVEN_ODDS
+    )
 
 
 def leg_places(forecasts: ForecastTable) -> Codes:
@@ -62,19 +115,19 @@ def leg_places(forecasts: ForecastTable) -> Codes:
     thresholds = forecasts.columns["threshold"].map(lambda each: threshold_order(each or Decimal(0)))
     rising = {value: place for place, value in enumerate(sorted(thresholds.values))}
     ranks = thresholds.array(rising.__getitem__, np.int32)
-    legs, leg = np.unique(pair_codes(forecasts.questions, ranks), return_inverse=True)
-    return leg - np.searchsorted(legs >> 32, forecasts.questions)
+    leg, questions, _ = pairs_in(forecasts.questions, ranks)
+    return leg - first_rows(questions)[forecasts.questions]
 
 
 def with_every_leg(table: Table, forecasts: ForecastTable) -> ForecastTable:
-    """Adds a row, not answered, for each leg that a forecaster left out of a question.
+    """Adds a row for each leg that a forecaster left out of a question.
 
-    Otherwise leaving out the option that won would improve a score.
+    An option is 0 if the others add up to 1. Any other leg is not answered, and takes the price. Otherwise
+    leaving out the option that won would improve a score.
     """
     question, markets = forecasts.questions, forecasts.columns["condition_id"].codes
-    _, answers, answer, given = np.unique(
-        pair_codes(forecasts.agents, question), return_index=True, return_inverse=True, return_counts=True
-    )
+    answer = joint_codes(forecasts.agents, question)
+    answers, given = first_rows(answer), np.bincount(answer)
     partial = np.flatnonzero(given < forecasts.question_sizes[question[answers]])
     if not len(partial):
         return forecasts
@@ -92,34 +145,39 @@ def with_every_leg(table: Table, forecasts: ForecastTable) -> ForecastTable:
     is_gap = ~np.isin(pair_codes(owners, markets[models]), pair_codes(answer, markets))
     models, authors = models[is_gap], answers[owners[is_gap]]
 
-    table.notes.append(
-        f"{table.source}: filled in {count_of(len(models), 'option or threshold', 'options or thresholds')} "
-        f"that a forecaster left out, from {forecasts.baseline.level} "
-        f"(first: the question of row {forecasts.row_numbers[authors.min()]})"
-    )
+    is_zero = (np.bincount(answer, _own_shares(forecasts)) >= 1 - NEAR_ONE)[answer[authors]]
+    if zeros := int(is_zero.sum()):
+        table.notes.append(
+            f"{table.source}: gave 0 to {count_of(zeros, 'option')} that a forecaster left out, where the "
+            f"rest add up to 1 (first: the question of row {forecasts.row_numbers[authors[is_zero].min()]})"
+        )
+    if gaps := len(models) - zeros:
+        table.notes.append(
+            f"{table.source}: filled in {count_of(gaps, 'option or threshold', 'options or thresholds')} "
+            f"that a forecaster left out, from {forecasts.baseline.level} "
+            f"(first: the question of row {forecasts.row_numbers[authors[~is_zero].min()]})"
+        )
     rows, old = np.arange(len(forecasts)), forecasts.columns
     by_author = {
         name: old[name].take(np.append(rows, authors))
         for name in ("forecaster", "address", "forfeited", "forecast_time")
     }
-    blank = {
-        name: Coded(
-            [*old[name].values, value], np.append(old[name].codes, [len(old[name].values)] * len(models))
-        )
-        for name, value in (("forecast", None), ("answered", False))
-    }
-    return forecasts.take(np.append(rows, models)).with_columns(**by_author, **blank)
+    marks = np.append(old["answered"].codes, len(old["answered"].values) + is_zero)
+    return forecasts.take(np.append(rows, models)).with_columns(
+        **by_author,
+        forecast=numeric.probabilities(np.append(forecasts.floats("forecast"), np.where(is_zero, 0, np.nan))),
+        answered=Coded([*old["answered"].values, False, True], marks),
+    )
 
 
 def with_gaps_filled(forecasts: ForecastTable) -> ForecastTable:
     """A forecast that is blank, and marked as not answered, takes the price."""
-    given, prices = forecasts.columns["forecast"], forecasts.columns["market_price"]
     is_gap = forecasts.columns["answered"].array(lambda answered: answered is False, np.bool_)
     if not is_gap.any():
         return forecasts
-    is_gap &= np.isnan(forecasts.floats("forecast"))
-    codes = np.where(is_gap, prices.codes.astype(np.int64) + len(given.values), given.codes)
-    return forecasts.with_columns(forecast=Coded([*given.values, *prices.values], codes))
+    given, prices = forecasts.floats("forecast"), forecasts.floats("market_price")
+    filled = np.where(is_gap & np.isnan(given), prices, given)
+    return forecasts.with_columns(forecast=numeric.probabilities(filled))
 
 
 def note_incoherence(table: Table, forecasts: ForecastTable) -> None:

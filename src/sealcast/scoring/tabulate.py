@@ -11,11 +11,13 @@ from sealcast.scoring.predictions import (
     Answer,
     Codes,
     Entrant,
+    Flags,
     Floats,
     Predictions,
     Questions,
     category_name,
     count_pairs,
+    first_rows,
     pair_codes,
 )
 from sealcast.scoring.ranking import BASELINES, Baseline
@@ -24,7 +26,8 @@ from sealcast.scoring.repairs import leg_places
 
 def tabulate(forecasts: ForecastTable) -> Predictions:
     """Pending and void rows are left out and counted."""
-    columns, scored = forecasts.columns, forecasts.scored
+    columns = forecasts.columns
+    scored = slice(None) if forecasts.scored.all() else forecasts.scored  # A slice copies nothing.
     rounds, markets = columns["round"], columns["condition_id"]
     categories = columns["category"].map(category_name)
     outcome = columns["outcome"].array(list(Outcome).index, np.int8)
@@ -33,19 +36,22 @@ def tabulate(forecasts: ForecastTable) -> Predictions:
     times = forecasts.seconds(forecasts.time_column or "resolved_at")
     latest = float(np.fmax.reduce(times)) if forecasts.time_column else None
     given, prices = forecasts.floats("forecast"), forecasts.floats("market_price")
-    forecast, price, scale = _in_exact_units(np.nan_to_num(given[scored]), prices[scored])
+    forecast, price, scale = _in_exact_units(_zero_for_nan(given[scored]), prices[scored])
     is_export = forecasts.as_of is not None
 
-    entries = pair_codes(forecasts.agents, rounds.codes)
+    def entries(rows: Flags | slice) -> Codes:
+        return pair_codes(forecasts.agents[rows], rounds.codes[rows])
+
+    waiting = _without(entries(pending), entries(scored)) if pending.any() else entries(pending)
     table = Predictions(
-        roster=_roster(forecasts, entries, _without(entries[pending], entries[scored]), entries[unsettled]),
+        roster=_roster(forecasts, entries(slice(None)), waiting, entries(unsettled)),
         round_names=rounds.values,
         market_names=markets.values,
         category_names=categories.values,
         agent=forecasts.agents[scored],
         round=rounds.codes[scored],
         market=markets.codes[scored],
-        event=market_events(markets, columns["event"])[markets.codes[scored]],
+        event=market_events(markets, columns["event"]).take(markets.codes[scored]),
         category=categories.codes[scored],
         forecast=forecast,
         price=price,
@@ -70,7 +76,7 @@ def tabulate(forecasts: ForecastTable) -> Predictions:
     if forecasts.baseline is Baseline.MIXED:
         kinds = columns["baseline"].array(lambda kind: BASELINES.index(kind or Baseline.MIXED), np.int8)
         table = replace(table, baselines=kinds[scored]).named_for_its_rows()
-    if any(price is not None for price in columns["later_price"].values):
+    if forecasts.has_any("later_price"):
         is_counted = ~rows[Outcome.VOID] & ~columns["forfeited"].array(bool, np.bool_)
         later = np.where(is_counted, forecasts.floats("later_price"), np.nan)
         legs = RevealedLegs(
@@ -81,12 +87,13 @@ def tabulate(forecasts: ForecastTable) -> Predictions:
 
 
 def _with_questions(table: Predictions, forecasts: ForecastTable) -> Predictions:
-    _, first_rows = np.unique(forecasts.questions, return_index=True)
     return replace(
         table,
         question=forecasts.questions[forecasts.scored],
         leg=leg_places(forecasts)[forecasts.scored],
-        questions=Questions(list(forecasts.columns["kind"].take(first_rows)), forecasts.question_sizes),
+        questions=Questions(
+            list(forecasts.columns["kind"].take(first_rows(forecasts.questions))), forecasts.question_sizes
+        ),
     )
 
 
@@ -101,23 +108,35 @@ def _first_deadlines(forecasts: ForecastTable) -> list[float]:
 
 
 def _without(codes: Codes, others: Codes) -> Codes:
-    return np.setdiff1d(codes, others) if len(codes) else codes
+    """The distinct codes that are not among the others."""
+    if not len(codes):
+        return codes
+    if not len(others):
+        return np.unique(codes)
+    codes, others = np.unique(codes), np.sort(others)
+    absent: Codes = codes[others[np.searchsorted(others, codes) % len(others)] != codes]
+    return absent
+
+
+def _zero_for_nan(values: Floats) -> Floats:
+    return np.nan_to_num(values) if np.isnan(values).any() else values
 
 
 def _in_exact_units(forecast: Floats, price: Floats) -> tuple[Floats, Floats, int]:
     """Whole basis points where that loses nothing, so that an export sums exactly as its league did."""
-    rounded = np.rint(forecast * CERTAIN), np.rint(price * CERTAIN)
-    if np.array_equal(rounded[0] / CERTAIN, forecast) and np.array_equal(rounded[1] / CERTAIN, price):
-        return *rounded, CERTAIN
-    return forecast, price, 1
+    # The first rows nearly always settle it.
+    for some in (forecast[:1000], price[:1000], forecast, price):
+        if not np.array_equal(np.rint(some * CERTAIN) / CERTAIN, some):
+            return forecast, price, 1
+    return np.rint(forecast * CERTAIN), np.rint(price * CERTAIN), CERTAIN
 
 
 def _roster(forecasts: ForecastTable, *entries: Codes) -> list[Entrant]:
     """`entries` holds the (agent, round) pairs that are entered, pending and unsettled, in that order."""
-    _, first_rows = np.unique(forecasts.agents, return_index=True)
-    counts = (count_pairs(pairs, len(first_rows)).tolist() for pairs in entries)
+    firsts = first_rows(forecasts.agents)
+    counts = (count_pairs(pairs, len(firsts)).tolist() for pairs in entries)
     names, addresses = forecasts.columns["forecaster"], forecasts.columns["address"]
     return [
         Entrant(names[row], addresses[row] or None, *rounds)
-        for row, *rounds in zip(first_rows.tolist(), *counts, strict=True)
+        for row, *rounds in zip(firsts.tolist(), *counts, strict=True)
     ]

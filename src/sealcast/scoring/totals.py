@@ -10,7 +10,7 @@ import numpy as np
 from sealcast.protocol.questions import QuestionKind
 from sealcast.scoring import inference
 from sealcast.scoring.inference import RoundSums
-from sealcast.scoring.predictions import Answer, Codes, Flags, Floats, Predictions, pair_codes
+from sealcast.scoring.predictions import Answer, Codes, Flags, Floats, Predictions, pair_codes, pairs_in
 from sealcast.scoring.ranking import DEFAULT_RANKING, Ranking
 
 Row = TypeVar("Row")
@@ -82,15 +82,14 @@ def _rows(columns: Iterable[Any]) -> Iterator[tuple[Any, ...]]:
 
 
 def score(table: Predictions, ranking: Ranking = DEFAULT_RANKING) -> Scores:
-    truth = table.outcome * float(table.scale)
-    widest = np.maximum(table.price, table.scale - table.price)
+    truth, forfeits = table.outcome * float(table.scale), np.flatnonzero(table.forfeited)
     is_grouped = table.questions is not None and ranking.settings.shares_stakes
-    stakes = _shared_stakes(table) if is_grouped else np.abs(table.forecast - table.price)
-    return Scores(
-        loss=np.where(table.forfeited, float(table.scale**2), (table.forecast - truth) ** 2),
-        market_loss=(table.price - truth) ** 2,
-        stake=np.where(table.forfeited, widest, stakes),
-    )
+    stake = _shared_stakes(table) if is_grouped else np.abs(table.forecast - table.price)
+    stake = stake.astype(np.float64, copy=False)
+    stake[forfeits] = np.maximum(table.price[forfeits], table.scale - table.price[forfeits])
+    loss = (table.forecast - truth) ** 2
+    loss[forfeits] = table.scale**2
+    return Scores(loss, (table.price - truth) ** 2, stake)
 
 
 def answers_in_order(table: Predictions) -> tuple[Codes, Codes]:
@@ -122,26 +121,21 @@ def _shared_stakes(table: Predictions) -> Floats:
 
 def sum_by(group: Codes, values: Any, groups: int = 0) -> Floats:
     """Exact for whole numbers whose sum stays under 2^53: 90 million squared basis-point errors."""
-    return np.bincount(group, values, groups).astype(np.float64)
+    return np.bincount(group, values, groups).astype(np.float64, copy=False)
 
 
 def cells(group: Codes, within: Codes) -> tuple[Codes, Codes]:
     """Splits groups further: each row's cell, and each cell's group."""
-    width = int(within.max(initial=0)) + 1
-    if (possible := width * (int(group.max(initial=0)) + 1)) > 2 * len(group):
-        keys, cell = np.unique(pair_codes(group, within), return_inverse=True)
-        return cell, keys >> 32
-    # With few possible cells, marking the used ones is several times faster than sorting.
-    places, is_used = group.astype(np.int64) * width + within, np.zeros(possible, np.bool_)
-    is_used[places] = True
-    return (np.cumsum(is_used) - 1)[places], np.flatnonzero(is_used) // width
+    cell, groups, _ = pairs_in(group, within)
+    return cell, groups
 
 
 def variance_if_market_is_right(table: Predictions) -> Floats:
     """4 q (1 - q) d^2, with the price as q. A forfeit's alpha moves only with the market's own loss."""
     price = table.price / table.scale
-    swing = np.where(table.forfeited, 1 - 2 * price, 2 * (table.forecast / table.scale - price))
-    result: Floats = price * (1 - price) * swing**2
+    swing = 2 * (table.forecast / table.scale - price)
+    swing[table.forfeited] = 1 - 2 * price[table.forfeited]
+    result: Floats = (1 - price) * price * np.square(swing, out=swing)
     return result
 
 
@@ -152,49 +146,57 @@ def totals(
     scores: Scores | None = None,
     ranking: Ranking = DEFAULT_RANKING,
 ) -> Totals:
+    """Each array of the table's length is let go once it is summed: at ten million rows, one is 80 MB."""
+    unit, group = float(table.scale**2), group.astype(np.intp, copy=False)
+    closed_form = sum_by(group, variance_if_market_is_right(table), groups)
     scores = scores or score(table, ranking)
-    unit = float(table.scale**2)
-    alphas = scores.alpha
+    market_loss = sum_by(group, scores.market_loss, groups)
+    alphas, stakes = scores.alpha, scores.stake
     count = np.bincount(group, minlength=groups)
     total, loss = sum_by(group, alphas, groups), sum_by(group, scores.loss, groups)
+    del scores
     questions = (
         count if table.question is None else np.bincount(cells(group, table.question)[1], None, groups)
     )
 
     event_cell, event_group = cells(group, table.event)
-    floor = sum_by(event_group, sum_by(event_cell, scores.stake) ** 2, groups) / unit
+    floor = sum_by(event_group, sum_by(event_cell, stakes) ** 2, groups) / unit
     events = np.bincount(event_group, minlength=groups)
-    del event_cell, event_group  # Each can be as long as the table.
+    del event_cell, event_group, stakes
     round_cell, round_group = cells(group, table.round)
     rounds = np.bincount(round_group, minlength=groups)
 
-    def floored_variance(counted: Flags) -> Floats:
-        terms = RoundSums.terms(sum_by(round_cell, alphas * counted) / unit, sum_by(round_cell, counted))
+    def floored_variance(counted: Flags | None) -> Floats:
+        summed = sum_by(round_cell, alphas if counted is None else alphas * counted) / unit
+        terms = RoundSums.terms(summed, sum_by(round_cell, counted))
         sums = RoundSums(*(sum_by(round_group, term, groups) for term in terms))
         return np.maximum(floor, sums.variance(ranking))
 
+    # The verdict's variance counts forfeits. Otherwise an agent could pass by forfeiting a bad round.
+    verdict_variance = floored_variance(None)
     # A forfeit is a penalty and not noise, so it stays out of the observed variance.
-    variance = floored_variance(~table.forfeited)
-    # The verdict's variance does count forfeits. Otherwise an agent could pass by forfeiting a bad round.
-    verdict_variance = floored_variance(np.ones(len(table), np.bool_)) if table.forfeited.any() else variance
+    variance = floored_variance(~table.forfeited) if table.forfeited.any() else verdict_variance
+    is_forfeit = np.zeros(len(round_group), np.bool_)
+    is_forfeit[round_cell[table.forfeited]] = True
 
     with np.errstate(divide="ignore", invalid="ignore"):
         alpha = total / (count * unit)
-        residuals = alphas / unit - alpha[group]
+        residuals = alphas / unit
+        residuals -= alpha.take(group)
         round_squares = sum_by(round_group, sum_by(round_cell, residuals) ** 2, groups)
         low, high = inference.interval(alpha, variance, count.astype(np.float64), ranking)
         return Totals(
             predictions=count,
             rounds_scored=rounds,
-            forfeits=np.bincount(round_group[sum_by(round_cell, table.forfeited) > 0], minlength=groups),
+            forfeits=np.bincount(round_group[is_forfeit], minlength=groups),
             brier=loss / (count * unit),
-            market_brier=sum_by(group, scores.market_loss, groups) / (count * unit),
+            market_brier=market_loss / (count * unit),
             alpha=alpha,
             alpha_low=low,
             alpha_high=high,
             standard_error=np.sqrt(sum_by(group, residuals**2, groups) / _less_one(count) / count),
             clustered_standard_error=np.sqrt(round_squares * rounds / _less_one(rounds)) / count,
-            closed_form_variance=sum_by(group, variance_if_market_is_right(table), groups) / count,
+            closed_form_variance=closed_form / count,
             total_alpha=total / unit,
             floored_variance=variance,
             verdict_variance=verdict_variance,
@@ -213,7 +215,9 @@ def overall(table: Predictions, scores: Scores | None = None, ranking: Ranking =
 
 def count_answered(table: Predictions, group: Codes, groups: int) -> list[int | None]:
     """How many of each group's predictions are its agent's own. None if no entry among them says."""
-    own: list[int | None] = np.bincount(group[table.is_own], minlength=groups).tolist()
+    own: list[int | None] = (
+        np.bincount(group, minlength=groups) - np.bincount(group[~table.is_own], minlength=groups)
+    ).tolist()
     if table.answered is None:
         return own
     declared = sum_by(group, (table.answered != Answer.UNDECLARED) & ~table.forfeited, groups).tolist()

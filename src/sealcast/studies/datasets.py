@@ -4,6 +4,7 @@ import hashlib
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -11,13 +12,11 @@ import numpy as np
 
 from sealcast.errors import BadInput, SealcastError
 from sealcast.league.source import Source
-from sealcast.scoring.forecast_columns import COLUMNS
 from sealcast.scoring.forecast_table import ForecastTable
-from sealcast.scoring.forecasts import checked, read_forecasts
+from sealcast.scoring.forecasts import checked, read_forecasts, table_of
 from sealcast.scoring.predictions import Floats, Predictions
 from sealcast.scoring.tabulate import tabulate
 from sealcast.tables import frames
-from sealcast.tables.headers import renamed
 from sealcast.tables.json_rows import read_records
 
 if TYPE_CHECKING:
@@ -53,17 +52,16 @@ def open_dataset(
             return dataset_of(source, need_times, columns, encoding)
 
     name = "the table"
-    wanted = renamed(name, COLUMNS, columns or {})
     if frames.library_of(data):
-        table = frames.read_frame(name, data, wanted)
+        read = partial(frames.read_frame, name, data)
     elif isinstance(data, Iterable) and not isinstance(data, Mapping | bytes):
         rows = (dict(row) if isinstance(row, Mapping) else row for row in data)
-        table = read_records(name, enumerate(rows, 1), wanted)
+        read = partial(read_records, name, list(enumerate(rows, 1)))
     else:
         raise BadInput(
             f"give a path, a URL, a list of dictionaries or a DataFrame, not a {type(data).__name__}"
         )
-    return _of_forecasts(checked(table, need_times), "a table in memory", None)
+    return _of_forecasts(checked(table_of(read, name, columns), need_times), "a table in memory", None)
 
 
 def dataset_of(
@@ -93,7 +91,7 @@ def _of_league(verification: "Verification", bundle: Path | None) -> Dataset:
 def _of_forecasts(forecasts: ForecastTable, name: str, path: Path | None) -> Dataset:
     table, by_forecast = tabulate(forecasts), forecasts.time_column == "forecast_time"
     deadlines = None
-    if all(forecasts.columns["deadline"].values):
+    if not np.isnan(forecasts.seconds("deadline")).any():
         deadlines = np.empty(len(table.round_names))
         deadlines[forecasts.columns["round"].codes] = forecasts.seconds("deadline")
     labels = forecasts.league_labels

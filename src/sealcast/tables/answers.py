@@ -9,13 +9,13 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, time
 from decimal import Decimal
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from sealcast.protocol.questions import MAX_DIGITS, Threshold, threshold_order, threshold_text
 from sealcast.protocol.types import MarketStatus
 from sealcast.support.text import folded
 from sealcast.tables import dates, numbers
-from sealcast.tables.table import YES_NO, Table, keyword
+from sealcast.tables.table import YES_NO, Table, keyword, optional
 
 _VOID = (
     *("void", "voided", "invalid", "cancelled", "canceled", "cancel", "annulled", "nullified", "withdrawn"),
@@ -63,6 +63,7 @@ def status_named(cell: str) -> MarketStatus:
     return keyword(cell, OUTCOME_WORDS)
 
 
+@lru_cache(maxsize=4096)
 def option_key(option: str) -> str:
     """Options that differ only in letter case or in spaces are one option."""
     return " ".join(folded(option).split())
@@ -152,6 +153,10 @@ class Quantities:
     @cached_property
     def _time(self) -> Callable[[str], datetime]:
         return self._table.time_parser(self._name)
+
+
+def optional_thresholds(table: Table, name: str) -> list[Threshold | None]:
+    return table.parse(name, optional(Quantities(table, name).threshold))
 
 
 def _relation(cell: str) -> tuple[str, bool, bool] | None:

@@ -34,7 +34,9 @@ def split(block: str, separator: str, width: int, positions: Sequence[int]) -> l
         table = arrow_csv.read_csv(
             pa.py_buffer(data),
             arrow_csv.ReadOptions(column_names=names, use_threads=False, block_size=len(data) + 1),
-            arrow_csv.ParseOptions(separator, newlines_in_values=is_quoted, ignore_empty_lines=False),
+            arrow_csv.ParseOptions(
+                delimiter=separator, newlines_in_values=is_quoted, ignore_empty_lines=False
+            ),
             arrow_csv.ConvertOptions(
                 column_types=dict.fromkeys(names, pa.string()),
                 include_columns=[names[at] for at in dict.fromkeys(positions)],
@@ -91,32 +93,46 @@ def joined(pieces: Iterable[Arrow]) -> Arrow:
     return pa.chunked_array([chunk for piece in pieces for chunk in piece.chunks])
 
 
-def cells_of(column: Arrow, holds: Holds | None) -> Cells:
-    """Raises `pyarrow.ArrowNotImplementedError` for a type, such as a list, that Arrow cannot compare."""
-    plain: Any = _plain(column, holds) if holds and len(column) else None
-    if plain is None or (is_spelled := np.isnan(plain)).all():
-        return Cells("", *_distinct(column))
-    example = int(is_spelled.argmin())
-    is_spelled[example] = True
-    distinct, their_codes = _distinct(only(column, is_spelled))
-    codes: Any = np.full(len(column), their_codes[example], np.uint32)
-    codes[is_spelled] = their_codes
-    return Cells("", distinct, codes, plain)
+class Coder:
+    """Turns a column into `Cells`, a piece at a time. Each distinct value becomes Python's text only once."""
 
+    def __init__(self, holds: Holds | None) -> None:
+        self._holds = holds
+        self._known: list[Arrow] = []  # the distinct values so far, if there are any
+        self._texts: list[str] = []
 
-def _distinct(column: Arrow) -> tuple[list[str], Any]:
-    """The cells in order of appearance, and each row's place among them."""
-    if not len(column):
-        return [], np.empty(0, np.uint32)
-    if is_coded := pa.types.is_dictionary(column.type):
-        whole = column.unify_dictionaries().combine_chunks()
-        column = pa.chunked_array([whole.indices])  # Its dictionary may hold values that no row has.
-    encoded = column.dictionary_encode(null_encoding="encode")
-    values = encoded.chunks[-1].dictionary
-    values = whole.dictionary.take(values) if is_coded else values
-    is_text = _is_text(values) and not values.null_count
-    texts = values.to_pylist() if is_text else [*map(cell_text, values.to_pylist())]
-    return texts, _numbers(pa.chunked_array([chunk.indices for chunk in encoded.chunks]))
+    @property
+    def known_bytes(self) -> int:
+        """What it must go through again for each piece."""
+        return sum(each.nbytes for each in self._known)
+
+    def cells_of(self, column: Arrow) -> Cells:
+        """Raises `pyarrow.ArrowNotImplementedError` for a type, such as a list, that Arrow cannot compare."""
+        plain: Any = _plain(column, self._holds) if self._holds and len(column) else None
+        if plain is None or (is_spelled := np.isnan(plain)).all():
+            return Cells("", self._texts, self._codes(column))
+        example = int(is_spelled.argmin())
+        is_spelled[example] = True
+        their_codes = self._codes(only(column, is_spelled))
+        codes: Any = np.full(len(column), their_codes[example], np.uint32)
+        codes[is_spelled] = their_codes
+        return Cells("", self._texts, codes, plain)
+
+    def _codes(self, column: Arrow) -> Any:
+        """Each row's place among the texts, which are in order of appearance."""
+        if not len(column):
+            return np.empty(0, np.uint32)
+        chunks, before = column.chunks, len(self._texts)
+        if is_coded := pa.types.is_dictionary(column.type):
+            whole = column.unify_dictionaries().combine_chunks()
+            chunks = [whole.indices]  # Its dictionary may hold values that no row has.
+        encoded = pa.chunked_array([*self._known, *chunks]).dictionary_encode(null_encoding="encode")
+        self._known = [encoded.chunks[-1].dictionary]
+        new = whole.dictionary.take(self._known[0]) if is_coded else self._known[0][before:]
+        self._texts += (
+            new.to_pylist() if _is_text(new) and not new.null_count else map(cell_text, new.to_pylist())
+        )
+        return _numbers(pa.chunked_array([chunk.indices for chunk in encoded.chunks]))[before:]
 
 
 def _plain(column: Arrow, holds: Holds) -> NDArray[np.float64]:

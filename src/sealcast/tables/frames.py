@@ -48,8 +48,8 @@ def _in_arrow(series: Any, holds: Holds | None) -> Cells | None:
     with contextlib.suppress(pyarrow.ArrowException, ValueError, TypeError, OverflowError):
         column = series.to_arrow() if hasattr(series, "to_arrow") else pyarrow.array(series)
         if str(series.dtype).lower() != "object" or pyarrow.types.is_string(column.type):
-            return arrays.cells_of(
-                column if hasattr(column, "chunks") else pyarrow.chunked_array([column]), holds
+            return arrays.Coder(holds).cells_of(
+                column if hasattr(column, "chunks") else pyarrow.chunked_array([column])
             )
     return None
 
@@ -66,7 +66,7 @@ def read_parquet(source: str, content: Content, columns: Sequence[Column]) -> Ta
         coded = parquet.ParquetFile(file, metadata=about, read_dictionary=[name] if name in texts else None)
         column = coded.read([name], use_threads=False)[0]
         try:
-            return arrays.cells_of(column, holds)
+            return arrays.Coder(holds).cells_of(column)
         except pyarrow.ArrowNotImplementedError:
             return [*map(cell_text, column.to_pylist())]
 

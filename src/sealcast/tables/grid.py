@@ -16,8 +16,7 @@ from sealcast.tables.sheets import FENCES, Sheet
 from sealcast.tables.table import Batch, Table, batched, collect
 from sealcast.tables.text import BrokenRow, Text
 
-# Each batch's distinct cells become Python's strings, so a few large batches are quicker than many small.
-_ARROW_BATCH_CHARACTERS = 100_000_000
+_ARROW_BATCH_CHARACTERS = 12_000_000
 _TOTALS = {"total", "totals", "grand total", "subtotal", "sum"}
 _UNIT = re.compile(r"[(\[].{0,20}[)\]]|[%$€£¢]|usd|eur|utc|percent", re.IGNORECASE)
 _RULE_OR_SPACE = " \t\0\x1a\xa0\ufeff-:=|"
@@ -120,13 +119,13 @@ class _Body:
         from sealcast.tables import arrays
 
         waiting: list[list[Any]] = []  # of each block: its rows' numbers, and then its columns
-        size = 0
+        coders, size = [*map(arrays.Coder, self.holds)], 0
 
         def flushed() -> Iterator[Batch]:
             if waiting:
                 numbers, *columns = zip(*waiting, strict=True)
                 waiting.clear()
-                cells = [arrays.cells_of(arrays.joined(columns.pop(0)), holds) for holds in self.holds]
+                cells = [coder.cells_of(arrays.joined(columns.pop(0))) for coder in coders]
                 yield Batch(cast("Sequence[int]", np.concatenate(numbers)), cells)
 
         blocks = text.blocks()
@@ -135,7 +134,7 @@ class _Body:
             if split:
                 waiting.append(split)
                 size += len(block)
-            if not split or size > _ARROW_BATCH_CHARACTERS:
+            if not split or size > _ARROW_BATCH_CHARACTERS + 2 * sum(each.known_bytes for each in coders):
                 yield from flushed()
                 size = 0
             if not split:

@@ -2,6 +2,7 @@
 
 import argparse
 import time
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from sealcast.cli.options.common import add_json, whole_number
@@ -88,7 +89,7 @@ def _off_chain(source: Source, arguments: argparse.Namespace) -> tuple[int, list
     from sealcast.venues.polymarket.selection import select_from_polymarket
 
     if (config := source.config).league.questions:
-        raise BadInput("your own questions can be listed once their league exists: `sealcast league create`")
+        return _own_off_chain(source, arguments, config.league.questions)
     polymarket = polymarket_for(POLYGON.chain_id, *config.polymarket.urls)
     assert polymarket is not None
     deadline = chosen_deadline(arguments, source, int(time.time()))
@@ -98,3 +99,21 @@ def _off_chain(source: Source, arguments: argparse.Namespace) -> tuple[int, list
         )
     note("No league was read, so markets that it has used, or that have paid out on chain, are not left out.")
     return deadline, candidates
+
+
+def _own_off_chain(
+    source: Source, arguments: argparse.Namespace, path: Path
+) -> tuple[int, list["Candidate"]]:
+    """As a league with these settings would choose its first round."""
+    from sealcast.protocol.primitives import ZERO_ADDRESS as NOBODY
+    from sealcast.protocol.timelock import QUICKNET
+    from sealcast.protocol.types import League, LeagueTerms, MarketStatus
+    from sealcast.venues.own_questions import OwnQuestions
+    from sealcast.venues.venue import LeagueContext
+
+    settings, rule = source.config.league, source.config.selection.rule
+    league = League(0, NOBODY, LeagueTerms("", "", settings.kind, NOBODY, NOBODY, settings.timing, QUICKNET))
+    context = LeagueContext(league, NOBODY, rule, lambda _: MarketStatus.UNKNOWN)
+    deadline = chosen_deadline(arguments, source, int(time.time()))
+    note("No league was read, so questions that it has asked are not left out, and their ids will differ.")
+    return deadline, OwnQuestions(None, path, settings.columns).candidates(context, deadline, ())

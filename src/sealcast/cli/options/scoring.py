@@ -1,6 +1,7 @@
 """The flags of the commands that read a table of forecasts or print a board."""
 
 import argparse
+import os
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -53,6 +54,8 @@ def add_table_options(parser: argparse.ArgumentParser) -> None:
 
 def load_table(path: Path, arguments: argparse.Namespace) -> tuple["Predictions", dict[str, object]]:
     """The predictions, and the keys to add to the JSON output: an exported league's labels."""
+    # No board multiplies matrices, and these threads would spin for a tenth of a second each as numpy loads.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     from sealcast.scoring.forecasts import read_forecasts
     from sealcast.scoring.tabulate import tabulate
 
