@@ -79,11 +79,11 @@ def table_of(read: Reader, source: str, renames: Mapping[str, str] | None) -> Ta
         table = join_parts(read(wanted), wanted)
     except MissingColumns as error:
         may_be_wide = "forecast" in error.names and "forecast" not in (renames or {})
-        if may_be_wide and (responses := read_responses(read, wanted, error.headers)) is not None:
+        if may_be_wide and (responses := read_responses(read, wanted)) is not None:
             return responses
-        if all(column.header for column in wanted if column.name in error.names):
+        if not (unnamed := [each.name for each in wanted if each.name in error.names and not each.header]):
             raise
-        flag = ",".join(f"{name.replace('condition_id', 'question')}=HEADER" for name in error.names)
+        flag = ",".join(f"{name.replace('condition_id', 'question')}=HEADER" for name in unnamed)
         several = ", where a question may take several, as a+b" if "condition_id" in error.names else ""
         raise BadInput(f"{error}. Name your headers with --columns {flag}{several}") from None
     for name in (AS_NUMBER, AS_YES_NO):

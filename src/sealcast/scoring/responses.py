@@ -24,18 +24,19 @@ _OTHER_NAMES = ("your_name", "full_name", "participant", "respondent", "email_ad
 _LONG = ("forecaster", "question", "option", "forecast", "outcome", "market_price", "forecast_time")
 
 
-def read_responses(read: Reader, columns: Sequence[Column], titles: Sequence[str]) -> Table | None:
-    """With a row for each answer. None if the table, whose headers are `titles`, has another layout."""
+def read_responses(read: Reader, columns: Sequence[Column]) -> Table | None:
+    """With a row for each answer. None if the table has another layout."""
     by_name = {column.name: column for column in columns}
     who, when = by_name["forecaster"], replace(by_name["forecast_time"], holds=None)
     own = [
         replace(who, aliases=(*who.aliases, *_OTHER_NAMES)),
         replace(when, aliases=(*when.aliases, "completion_time")),
     ]
-    found = headers.locate(titles, own)
-    taken = {at for positions in found.values() for at in positions}
-    others = [title for at, title in enumerate(titles) if at not in taken and headers.fold(title)]
-    if headers.missing(list(found), own) or not others:
+    try:
+        others = [title for title in read(own).unread if headers.fold(title)]
+    except headers.MissingColumns:
+        return None
+    if not others or headers.locate(others, [by_name["outcome"]]):
         return None
     wide = join_parts(read([*own, *(Column(f"[{each}]", header=each.strip()) for each in others)]), own)
 

@@ -14,6 +14,10 @@ _CLOCK = re.compile(
 )
 _YEAR_FIRST = re.compile(r"(\d{4})[-/.年] ?(\d\d?)[-/.月] ?(\d\d?)[.日]?")
 _YEAR_LAST = re.compile(r"(\d\d?)([-/.]) ?(\d\d?)\2 ?(\d{4}|\d\d)")
+# As an item of a list, or a bound, may begin.
+_LED_YEAR_LAST = re.compile(
+    r"""(?i)[\[('" <>=≤≥]*(?:(?:on or )?(?:by|before|after) )?""" + _YEAR_LAST.pattern
+)
 _WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?"
 _DAY = r"(?P<day>\d\d?)(?:st|nd|rd|th|\.)?"
 _MONTH = r"(?P<month>[a-z]{3,9})\.?"
@@ -34,7 +38,7 @@ class UnknownOrder(ValueError):
 
 def shows_day_first(cell: str) -> bool | None:
     """True for 31/01/2026, False for 01/31/2026, None where the cell doesn't tell."""
-    if match := _YEAR_LAST.match(cell):
+    if match := _LED_YEAR_LAST.match(cell):
         if int(match[3]) > 12:
             return False
         if int(match[1]) > 12 or match[2] == ".":

@@ -16,9 +16,9 @@ Holds = Literal["probability", "time"]
 
 
 class MissingColumns(BadInput):
-    def __init__(self, message: str, names: Sequence[str] = (), headers: Sequence[str] = ()) -> None:
+    def __init__(self, message: str, names: Sequence[str] = ()) -> None:
         super().__init__(message)
-        self.names, self.headers = names, headers
+        self.names = names
 
 
 @dataclass(frozen=True)
@@ -141,10 +141,14 @@ def locate(headers: Sequence[str], columns: Sequence[Column]) -> dict[str, list[
 def missing(found: Sequence[str], columns: Sequence[Column]) -> list[Column]:
     joined = (each.name for each in columns if each.parts and all(part.name in found for part in each.parts))
     there = {*found, *joined}
+    # If a stand-in that the user named is absent, it is the one to report.
+    stand_ins = there | {each.name for each in columns if each.header}
     return [
         column
         for column in columns
-        if column.required and there.isdisjoint((column.name, *(() if column.header else column.unless)))
+        if column.required
+        and column.name not in there
+        and (column.header or stand_ins.isdisjoint(column.unless))
     ]
 
 
@@ -185,7 +189,7 @@ def no_header(place: str, headers: Sequence[str], columns: Sequence[Column]) -> 
     wanted = ", ".join(_wanted(column, found) for column in absent)
     seen = shorten(", ".join(header.strip() for header in headers if header.strip()), 160)
     message = f"{place} has no column {wanted}; its header reads: {seen or 'nothing'}"
-    return MissingColumns(message, [column.name for column in absent], headers)
+    return MissingColumns(message, [column.name for column in absent])
 
 
 def _wanted(column: Column, found: Sequence[str]) -> str:
