@@ -67,7 +67,11 @@ def test_a_swallowed_refusal_is_still_recorded(forecaster):
             return [m.get("outcome", m.history()[0][1]) for m in markets]
     """)
     result = forecast_as_of(mine, MARKETS, CUTOFF, POINTS)
-    assert (result.basis_points, result.failures, len(result.blocked)) == ((3000, 2500, 9000), {}, 3)
+    assert (result.forecast.basis_points, dict(result.forecast.failures), len(result.blocked)) == (
+        (3000, 2500, 9000),
+        {},
+        3,
+    )
 
 
 def test_the_forecasters_process_holds_no_later_price_no_key_and_no_earlier_round(forecaster, monkeypatch):
@@ -81,7 +85,7 @@ def test_the_forecasters_process_holds_no_later_price_no_key_and_no_earlier_roun
             return [max(prices), float("SEALCAST_PRIVATE_KEY" in os.environ), len(calls) / 10]
     """)
     for _ in range(2):
-        assert forecast_as_of(mine, MARKETS, CUTOFF, POINTS).basis_points == (4000, 0, 1000)
+        assert forecast_as_of(mine, MARKETS, CUTOFF, POINTS).forecast.basis_points == (4000, 0, 1000)
 
 
 def test_a_forecaster_gets_its_providers_key_and_no_variable_of_ours(forecaster, monkeypatch):
@@ -109,7 +113,7 @@ def test_the_answers_on_disk_are_blocked_and_connections_are_named(forecaster, t
         """
         mine = forecaster(source, hidden=[Path("sets")])
         result = forecast_as_of(mine, MARKETS, CUTOFF)
-    assert (result.basis_points, result.blocked) == (AT_PRICE, ["the file resolutions.json"])
+    assert (result.forecast.basis_points, result.blocked) == (AT_PRICE, ["the file resolutions.json"])
     assert "connected to 127.0.0.1" in network_warning(mine)
 
 
@@ -127,9 +131,9 @@ def test_a_failure_takes_the_prices_and_says_why(forecaster, body, reason):
     result = forecast_as_of(
         forecaster(f"import os, sys\ndef forecast(markets):\n    {body}"), MARKETS, CUTOFF
     )
-    assert result.basis_points == AT_PRICE
-    assert list(result.failures) == [0, 1, 2]
-    assert reason in result.failures[0]
+    assert result.forecast.basis_points == AT_PRICE
+    assert list(dict(result.forecast.failures)) == [0, 1, 2]
+    assert reason in dict(result.forecast.failures)[0]
 
 
 def test_files_are_flushed_and_a_stray_thread_holds_nothing_up(forecaster):
@@ -144,7 +148,7 @@ def test_files_are_flushed_and_a_stray_thread_holds_nothing_up(forecaster):
     """)
     forecast_as_of(mine, MARKETS, CUTOFF)
     assert Path("log").read_text() == "called"
-    assert forecast_as_of(mine, MARKETS[:1], CUTOFF, seconds=3600).basis_points == (5000,)
+    assert forecast_as_of(mine, MARKETS[:1], CUTOFF, seconds=3600).forecast.basis_points == (5000,)
 
 
 def test_a_hang_is_stopped(forecaster):
@@ -155,7 +159,10 @@ def test_a_hang_is_stopped(forecaster):
             time.sleep(600)
     """)
     for seconds in (1, 5, 30):  # A busy machine may not even start it in time.
-        assert "gave no answer within" in forecast_as_of(mine, MARKETS, CUTOFF, seconds=seconds).failures[0]
+        assert (
+            "gave no answer within"
+            in forecast_as_of(mine, MARKETS, CUTOFF, seconds=seconds).forecast.failures[0][1]
+        )
         if Path("pid").exists():
             break
     with pytest.raises(ProcessLookupError):
@@ -178,5 +185,5 @@ def test_reasoning_too_long_to_seal_costs_its_round_and_not_the_replay(forecaste
             return Forecast([0.1] * len(markets), "word " * 20_000)
     """)
     answer = forecast_as_of(wordy, MARKETS, CUTOFF)
-    assert (answer.basis_points, answer.reasoning) == (AT_PRICE, "")
-    assert "shorten it" in answer.failures[0]
+    assert (answer.forecast.basis_points, answer.forecast.reasoning) == (AT_PRICE, "")
+    assert "shorten it" in dict(answer.forecast.failures)[0]

@@ -16,7 +16,7 @@ from mcp import Client as McpClient
 from sealcast.agents.client import Client
 from sealcast.agents.mcp import build_server
 from tests.support.agent_kit import become_new_agent
-from tests.support.chat_server import ChatServer
+from tests.support.chat_server import ChatServer, completion
 from tests.support.cli import sealcast
 from tests.support.processes import running_dev
 
@@ -159,7 +159,7 @@ def test_the_python_and_llm_examples(me, monkeypatch):
     shutil.copy(EXAMPLES / "longshot.py", ".")
     assert "entered round" in in_process("agent", "run", "longshot:forecast", "--once")
     monkeypatch.setenv("OPENROUTER_API_KEY", "stand-in")
-    with ChatServer(ANSWER) as chat:
+    with ChatServer(completion({"content": json.dumps(ANSWER)}, cost=0.001)) as chat:
         config, count = re.subn(
             r'(?m)^base_url = "\S+"', f'base_url = "{chat.url}"', (EXAMPLES / "models.toml").read_text()
         )

@@ -182,7 +182,7 @@ def test_in_a_backtest_the_tools_stop_at_the_cutoff(models):
     ):
         [model] = models(chat.url, rest=f'[search]\nprovider = "searxng"\nurl = "{url}"')
         result = forecast_as_of(model, MARKETS[:1], CUTOFF, points)
-    assert (result.basis_points, searches) == ((7000,), [])
+    assert (result.forecast.basis_points, searches) == ((7000,), [])
     assert result.blocked == [
         "a web search for 'who won'",
         "prices of 'Will thing 1 happen?' until 2030-01-01",

@@ -211,7 +211,8 @@ def test_models_enter_side_by_side_under_their_own_names(place, me):
         Path("models.toml").write_text(config)
         low, high = run("models.toml", "--once", "--json").json["entries"]
     questions = {
-        model: [r["messages"] for r in chat.requests if r["model"] == model] for model in ("0.2", "0.8")
+        model: sorted(str(r["messages"]) for r in chat.requests if r["model"] == model)
+        for model in ("0.2", "0.8")
     }
     assert questions["0.2"] == questions["0.8"] != []
     place.finish(round_)

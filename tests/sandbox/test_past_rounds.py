@@ -67,7 +67,7 @@ def test_the_newer_of_two_resolution_sets_is_used(sets):
 def test_unanswered_markets_take_the_baseline_and_nobody_takes_a_built_in_name(sets):
     write_set(sets / "f.json", model="random", forecasts=[forecast(1, 0.9)])
 
-    replay = replay_script(find_past_rounds([sets])[0], [], 1, print)
+    replay = replay_script(find_past_rounds([sets])[0], 1)
 
     assert replay.script.rounds[0].forecasts["random (2)"] == [9000, 1234]
     assert replay.unanswered == {"random (2)": 1}
@@ -77,7 +77,7 @@ def test_a_forecast_that_forecastbench_imputed_is_not_an_answer(sets):
     forecasts = [forecast(1, 0.9, imputed=False), forecast(2, 0.5, imputed=True)]
     write_set(sets / "f.json", model="llm", forecasts=forecasts)
 
-    (played,) = replay_script(find_past_rounds([sets])[0], [], 1, print).script.rounds
+    (played,) = replay_script(find_past_rounds([sets])[0], 1).script.rounds
 
     assert (played.forecasts["llm"], list(played.answered["llm"])) == ([9000, 1234], [True, False])
 
@@ -116,7 +116,7 @@ def test_a_forecast_of_a_dataset_belongs_to_its_horizon(tmp_path):
     assert found == [("Up by 2026-03-08?", 0.5, {}), ("Up by 2026-03-31?", 0.5, {"m": 0.9})]
 
 
-@pytest.mark.parametrize(("round_column", "sizes"), [("note", {1, 2, 6}), ("round", {1})])
+@pytest.mark.parametrize(("round_column", "sizes"), [("note", {1, 20}), ("round", {1})])
 def test_hundreds_of_choices_with_no_rounds_share_them_if_the_same_people_answered(
     tmp_path, round_column, sizes
 ):
@@ -132,7 +132,7 @@ def test_hundreds_of_choices_with_no_rounds_share_them_if_the_same_people_answer
     rounds, _ = find_past_rounds([table])
     assert {len(each.markets) // 2 for each in rounds} == sizes
     assert sum(len(each.markets) for each in rounds) == 402
-    assert not replay_script(rounds, [], 1, print).unanswered
+    assert not replay_script(rounds, 1).unanswered
 
 
 def test_a_set_too_large_for_a_round_is_split(tmp_path):

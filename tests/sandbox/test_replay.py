@@ -98,8 +98,7 @@ def test_all_of_a_set_with_the_datasets_kept_apart_from_the_markets(data, tmp_pa
 
 def test_the_football_matches_as_options_score_the_same_through_the_chain(data, tmp_path, monkeypatch):
     """A few of them, packed into shared rounds as all 1,312 would be. Those take over a minute."""
-    monkeypatch.setattr(past_rounds, "MANY_ROUNDS", 50)
-    monkeypatch.setattr(past_rounds, "JOINED_ROUNDS", 6)
+    monkeypatch.setattr(past_rounds, "PACKED_ROUNDS", 6)
     rows = list(football(data))[: 3 * 60]
     (table := tmp_path / "options.jsonl").write_text("\n".join(map(json.dumps, rows)))
 

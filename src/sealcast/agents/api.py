@@ -7,7 +7,7 @@ from typing import Any, Self
 from sealcast.agents.client import Client, OpenRound, SentEntry
 from sealcast.agents.entry.registration import AgentIdentity
 from sealcast.agents.entry.status import AgentRecord, EntryStatus, agent_record
-from sealcast.agents.forecast import Forecast, check_forecast
+from sealcast.agents.forecast import CheckedForecast, Forecast, check_forecast
 from sealcast.agents.forecasters.observation import Market
 from sealcast.agents.forecasters.worker import call_forecaster
 
@@ -49,10 +49,13 @@ class Agent:
         """Calls the function, in this process, for each open round that the agent has not entered."""
         client = self._client
         client.check_admitted()
+
+        def forecast(round_: OpenRound) -> CheckedForecast:
+            observation = round_.observation.changed(memory=round_.memory_for(client.address))
+            return call_forecaster(forecaster, observation)
+
         return [
-            client.resend(round_)
-            if client.saved(round_)
-            else client.commit(round_, call_forecaster(forecaster, round_.observation))
+            client.resend(round_) if client.saved(round_) else client.commit(round_, forecast(round_))
             for round_ in client.rounds()
             if not client.has_entered(round_) and not client.has_draft_from_elsewhere(round_)
         ]

@@ -22,7 +22,7 @@ from sealcast.agents.entry.sealing import Openings, SavedEntry, seal
 from sealcast.agents.entry.sign_in import SignIn
 from sealcast.agents.entry.status import EntryStatus, entry_status, standing_entry
 from sealcast.agents.forecast import CheckedForecast, check_reasoning
-from sealcast.agents.forecasters.observation import Market, Observation, utc_text
+from sealcast.agents.forecasters.observation import Market, Memory, Observation, utc_text
 from sealcast.agents.forecasters.question import Question, questions_in
 from sealcast.chain.keys import keystore_address
 from sealcast.chain.networks import POLYGON
@@ -48,14 +48,20 @@ class OpenRound:
     observation: Observation = field(repr=False)
 
     @classmethod
-    def of(cls, served: ServedRound) -> "OpenRound":
+    def of(cls, served: ServedRound, home: Home) -> "OpenRound":
         round_ = served.round
-        seen = Observation.of(round_.markets, served.time, live=True, polymarket=_polymarket_of(served))
+        polymarket, memory = _polymarket_of(served), Memory(str(home.calls.absolute()))
+        seen = Observation.of(round_.markets, served.time, live=True, polymarket=polymarket, memory=memory)
         return cls(round_.id, round_.schedule.commit_deadline, list(seen.markets), served, seen)
 
     @property
     def questions(self) -> list[Question]:
         return questions_in(self.markets)
+
+    def memory_for(self, forecast: str) -> Memory:
+        """For a forecast of this round that, if it is cut off, should go on where it stopped."""
+        assert self.observation.memory
+        return self.observation.memory._replace(occasion=f"{to_hex(self.served.round.hash)} {forecast}")
 
 
 @dataclass(frozen=True)
@@ -131,12 +137,12 @@ class Client:
         return Openings(self.home, self.network.profile, self.owner.address)
 
     def rounds(self) -> list[OpenRound]:
-        return [OpenRound.of(served) for served in self.network.open_rounds()]
+        return [OpenRound.of(served, self.home) for served in self.network.open_rounds()]
 
     def round(self, round_id: int | None = None) -> OpenRound:
         """One open round. It needs no id while only one is open."""
         if round_id is not None:
-            return OpenRound.of(_still_open(self.network.round(round_id)))
+            return OpenRound.of(_still_open(self.network.round(round_id)), self.home)
         if len(rounds := self.rounds()) == 1:
             return rounds[0]
         if not rounds:

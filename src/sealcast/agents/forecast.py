@@ -19,6 +19,7 @@ from sealcast.support.text import count_of, encodable, shorten
 
 REASONS_FORMAT, REASONS_VERSION = "sealcast-reasons", 1
 NOT_ANSWERED = "no answer was given"
+USUAL_TRIES = 3
 
 
 class NothingAnswered(BadInput):
@@ -42,7 +43,8 @@ class CheckedForecast:
     usage: Mapping[str, float] | None = None  # a model's requests, tokens and cost in dollars
     # Markets that have a forecast, but from fewer samples than were asked for. As in `fallbacks`.
     shortfalls: tuple[tuple[int, str], ...] = ()
-    may_pass: bool = False  # whether a failure is of a kind that waiting cures, such as a rate limit
+    # How many attempts its failures deserve: any number for a rate limit, and one for what would only recur.
+    worth_trying: float = USUAL_TRIES
 
     @property
     def failures(self) -> list[tuple[int, str]]:

@@ -14,20 +14,21 @@ from typing import Literal, NamedTuple
 from sealcast.agents.client import Client, OpenRound, SentEntry
 from sealcast.agents.entry.delivery import AlreadyEntered, baseline_stands, reveal_entry
 from sealcast.agents.entry.sealing import SavedEntry
-from sealcast.agents.forecast import CheckedForecast, check_reasoning
-from sealcast.agents.forecasters.loading import DEFAULT_SECONDS, Forecaster, ForecasterFailed
+from sealcast.agents.forecast import CheckedForecast
+from sealcast.agents.forecasters.loading import DEFAULT_SECONDS, Forecaster
+from sealcast.agents.forecasting import SENDING_SECONDS, Forecasting
 from sealcast.errors import SealcastError
 from sealcast.protocol.identity import MAX_LABEL
 from sealcast.protocol.receipts import DRAFT_MARGIN
 from sealcast.protocol.types import EntryState
 from sealcast.support.service import repeating
-from sealcast.support.text import encodable
+from sealcast.support.text import count_of, encodable
 
-# A forecast must end this long before the deadline, but always gets at least half of the time left.
-SENDING_SECONDS = 120
 # A draft's revision must reach the relayer before that sends the draft.
 REVISING_SECONDS = DRAFT_MARGIN + SENDING_SECONDS
 MAX_FORECASTS = 3
+# A draft's failed questions are taken up again after this long, then twice as long, up to the second figure.
+FIRST_REST, _LONGEST_REST = 30, 900
 _LOST = (EntryState.NOT_ENTERED, EntryState.FAILED, EntryState.SUPERSEDED)
 _log = logging.getLogger(__name__)
 
@@ -46,7 +47,7 @@ class Attempt:
     status: Literal["committed", "held", "already entered", "dry run", "failed"]
     forecast: CheckedForecast | None = None
     entry: SentEntry | None = None
-    error: SealcastError | None = None
+    error: SealcastError | None = None  # beside a forecast, it says that questions failed
 
 
 class Runner:
@@ -63,7 +64,9 @@ class Runner:
         self._agents = [(f, client.for_model(f.name) if f.model else client) for f in forecasters]
         self._jobs: dict[Job, threading.Thread] = {}
         self._done: set[Job] = set()
-        self._forecasts: Counter[Job] = Counter()
+        self._errors: Counter[Job] = Counter()
+        self._resting_until: dict[Job, float] = {}
+        # The answer is kept, so that a retry after a relayer's outage does not ask for it again.
         self._answers: dict[Job, CheckedForecast] = {}
         self._registered: set[str] = set()
         self._finished: set[Path] = set()
@@ -132,6 +135,8 @@ class Runner:
         for round_ in rounds:
             for forecaster, agent in self._agents:
                 job = Job(round_.served.round.hash, forecaster.name, replaces_before)
+                if time.monotonic() < self._resting_until.get(job, -math.inf):
+                    continue
                 # An early forecast that is still running must not arrive after its own revision.
                 if job not in self._done and all(other[:2] != job[:2] for other in self._jobs):
                     arguments = (round_, forecaster, agent, job, report)
@@ -157,37 +162,46 @@ class Runner:
         except Exception as error:
             _log.exception("round %d failed unexpectedly", round_.id)
             attempt = Attempt(round_, forecaster, "failed", error=SealcastError(repr(error)))
-        if not attempt.error or (self._forecasts[job] >= MAX_FORECASTS and job not in self._answers):
-            self._done.add(job)
-            self._answers.pop(job, None)
+        self._plan_next(job, attempt)
         report(attempt)
 
-    def _attempt(self, round_: OpenRound, forecaster: Forecaster, agent: Client, job: Job) -> Attempt:
-        if not self._dry_run:
-            if agent.has_entered(round_) or (job.replaces_before and agent.has_draft_from_elsewhere(round_)):
-                return Attempt(round_, forecaster, "already entered")
-            saved = agent.saved(round_)
-            if saved and not (saved.can_be_replaced and saved.served.seconds_left > job.replaces_before):
-                return _entered(round_, forecaster, saved.forecast, agent.resend(round_))
-        # The answer is kept, so that a retry after a relayer's outage does not pay a model again.
-        if job not in self._answers:
-            self._forecasts[job] += 1
-            if not self._dry_run:
-                agent.check_admitted()
-            left = round_.served.seconds_left
-            if self._hold and left > DRAFT_MARGIN:
-                left -= DRAFT_MARGIN
-            answer = forecaster.forecast(
-                round_.observation, min(self._seconds, max(left / 2, left - SENDING_SECONDS))
+    def _plan_next(self, job: Job, attempt: Attempt) -> None:
+        self._errors[job] += bool(attempt.error)
+        forecast = attempt.forecast or self._answers.get(job)
+        if attempt.status == "failed":
+            is_done = forecast is None and self._errors[job] >= MAX_FORECASTS
+        else:
+            self._answers.pop(job, None)
+            is_done = not (
+                attempt.status == "held" and attempt.error and forecast and forecast.worth_trying > 1
             )
-            if answer.fallbacks and not any(answer.answered):
-                raise ForecasterFailed(f"it answered no market: {answer.fallbacks[0][1]}")
-            check_reasoning(answer)
-            self._answers[job] = answer
-        forecast = self._answers[job]
+        if is_done:
+            self._done.add(job)
+        elif forecast and forecast.failures:
+            rest = min(FIRST_REST * 2 ** min(self._errors[job] - 1, 10), _LONGEST_REST)
+            self._resting_until[job] = time.monotonic() + min(rest, attempt.round.served.seconds_left / 8)
+
+    def _attempt(self, round_: OpenRound, forecaster: Forecaster, agent: Client, job: Job) -> Attempt:
+        memory = round_.memory_for(f"{forecaster.name} {job.replaces_before}")
+        forecasting = Forecasting(round_, forecaster, memory, self._seconds, hold=self._hold)
         if self._dry_run:
-            return Attempt(round_, forecaster, "dry run", forecast)
-        entry = agent.commit(round_, forecast, hold=self._hold)
+            forecast = forecasting.once()
+            return Attempt(round_, forecaster, "dry run", forecast, error=_gaps(forecast))
+        if agent.has_entered(round_) or (job.replaces_before and agent.has_draft_from_elsewhere(round_)):
+            return Attempt(round_, forecaster, "already entered")
+        if saved := agent.saved(round_):
+            is_unfinished = saved.can_be_replaced and forecasting.take_up(saved.forecast)
+            is_stale = saved.can_be_replaced and saved.served.seconds_left > job.replaces_before
+            if not (is_unfinished or is_stale):
+                return _entered(round_, forecaster, saved.forecast, agent.resend(round_))
+        if job not in self._answers:
+            agent.check_admitted()
+        forecasting.best = self._answers.get(job)
+        try:
+            forecast, entry = forecasting.enter(agent)
+        finally:
+            if forecasting.best:
+                self._answers[job] = forecasting.best
         self._name(forecaster, agent)
         return _entered(round_, forecaster, forecast, entry)
 
@@ -203,4 +217,12 @@ class Runner:
 
 
 def _entered(round_: OpenRound, by: Forecaster, forecast: CheckedForecast, entry: SentEntry) -> Attempt:
-    return Attempt(round_, by, "held" if entry.status is EntryState.HELD else "committed", forecast, entry)
+    status: Literal["held", "committed"] = "held" if entry.status is EntryState.HELD else "committed"
+    return Attempt(round_, by, status, forecast, entry, _gaps(forecast))
+
+
+def _gaps(forecast: CheckedForecast) -> SealcastError | None:
+    if not (failures := forecast.failures):
+        return None
+    markets = count_of(len(forecast.basis_points), "market")
+    return SealcastError(f"it failed on {len(failures)} of {markets}: {failures[0][1]}")

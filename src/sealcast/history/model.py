@@ -24,6 +24,7 @@ from sealcast.protocol.types import (
     RESOLVED_EARLY,
     EntryState,
     League,
+    LeagueKind,
     MarketStatus,
     Opening,
     Record,
@@ -35,6 +36,11 @@ from sealcast.protocol.witness_terms import copies_polygon
 if TYPE_CHECKING:
     from sealcast.history.witnessing import Witnessing
 
+# A retrospective league with these rules is scored as if each event had had a round of its own.
+PACKED_RULES = (
+    "Past questions, replayed against the price that their source recorded, or else even odds. "
+    "They had no rounds, and share these only to save time, so each event counts as a round."
+)
 OUTCOME_TEXTS = {MarketStatus.YES: "yes", MarketStatus.NO: "no", MarketStatus.SPLIT: "dropped: split"}
 _DROPPED_AT_BASELINE = {
     NO_PRICE: "dropped: no price",
@@ -228,6 +234,10 @@ class History:
     def is_season(self) -> bool:
         """Whether it has published that it asks its open questions again, as a team's league does."""
         return '"ask_again":true' in self.league.terms.rules.rpartition("\n")[2]
+
+    @property
+    def is_packed(self) -> bool:
+        return self.league.terms.kind is LeagueKind.RETROSPECTIVE and self.league.terms.rules == PACKED_RULES
 
     def continues(self, earlier: "History") -> bool:
         """Whether one reader reached this snapshot from `earlier` by adding logs, with no reorg between."""

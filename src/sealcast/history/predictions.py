@@ -17,6 +17,7 @@ import numpy as np
 
 from sealcast.history.baselines import baseline_of, baselines_of
 from sealcast.history.model import History, RoundHistory
+from sealcast.history.packed import unpacked, unpacked_names
 from sealcast.history.validity import labels_of
 from sealcast.protocol.answered import answered_of
 from sealcast.protocol.primitives import Address
@@ -129,6 +130,7 @@ def league_predictions(history: History, preview: "Preview | None" = None) -> Pr
     if baseline is Baseline.MIXED:
         codes = [BASELINES.index(kind) for past in entered for kind in baselines_of(history, past)]
         table = replace(table, baselines=np.array(codes, np.int8)[slot]).named_for_its_rows()
+    table = unpacked(table) if history.is_packed else table
     if any(each.is_grouped for each in questions):
         kinds = [each.kind for each in questions]
         return replace(table, question=question[slot], leg=slot, questions=Questions(kinds, sizes))
@@ -206,6 +208,7 @@ def _forecasts(history: History, preview: "Preview | None") -> Iterator[Forecast
     for past in history.rounds.values():
         markets = past.round.markets
         unknown = [None] * len(markets)
+        rounds = unpacked_names(past) if history.is_packed else [str(past.round.id)] * len(markets)
         ids = [f"0x{market.id.hex()}" for market in markets]
         results = _outcomes(past, history.time)
         waiting = [Outcome.UNSETTLED if result.is_scored else result for result in results]
@@ -227,7 +230,7 @@ def _forecasts(history: History, preview: "Preview | None") -> Iterator[Forecast
                 yield Forecast(
                     forecaster=name,
                     address=agent,
-                    round=str(past.round.id),
+                    round=rounds[index],
                     condition_id=ids[index],
                     question=market.question,
                     event=market.event,

@@ -67,7 +67,7 @@ class _Agent:
         salt = declaring_salt(answered, keccak(self._key + word(round_.id)))
         opening = Opening(tuple(scripted.forecasts[name]), text_hash(reasoning), salt)
         envelope = sealed_reasoning = b""
-        if not self.scripted.hides_bad_rounds:
+        if not (self.scripted.hides_bad_rounds or name in scripted.forfeits):
             lock = (self._stage.drand.beacon.public_key, round_.schedule.beacon_round)
             envelope = seal_opening(*lock, opening)
             sealed_reasoning = seal_reasoning(*lock, reasoning) if reasoning else b""

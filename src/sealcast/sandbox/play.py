@@ -43,9 +43,13 @@ class Played:
 
 def play(script: Script, folder: Path, progress: Callable[[str], None]) -> Played:
     """Writes the bundle, the baselines' evidence and the agents' reasoning into `folder`."""
-    texts = {text for scripted in script.rounds for text in scripted.reasoning.values() if text}
-    for text in texts:
-        write_atomically(folder / "reasoning" / to_hex(text_hash(text)), text.encode(errors="replace"))
+
+    def entries_at(place: int) -> ScriptedRound:
+        scripted = script.completed(place) if script.completed else script.rounds[place]
+        for text in filter(None, set(scripted.reasoning.values())):
+            write_atomically(folder / "reasoning" / to_hex(text_hash(text)), text.encode(errors="replace"))
+        return scripted
+
     deadlines = _deadlines(script.rounds)
     progress("Starting a local chain and deploying the contracts")
     venue = ScriptedVenue(zip(each.markets, each.outcomes, strict=True) for each in script.rounds)
@@ -61,7 +65,7 @@ def play(script: Script, folder: Path, progress: Callable[[str], None]) -> Playe
         steps = RoundSteps(stage.reader.arena, stage.reader.refresh().league, venue, Archive(folder))
         progress(f"Registering {count_of(len(script.agents), 'agent')}")
         cast.register()
-        _Season(stage, steps, operator, keeper, cast).play(script.rounds, deadlines, progress)
+        _Season(stage, steps, operator, keeper, cast, entries_at).play(script.rounds, deadlines, progress)
         chain.travel_to(chain.now() + GRACE)
         return publish_and_verify(stage, keeper, folder, progress)
 
@@ -99,8 +103,15 @@ class _Season:
     """Moves the clock from one moment to the next. Rounds with real dates overlap, as they did then."""
 
     def __init__(
-        self, stage: Stage, steps: RoundSteps, operator: Transactor, keeper: Keeper, cast: Cast
+        self,
+        stage: Stage,
+        steps: RoundSteps,
+        operator: Transactor,
+        keeper: Keeper,
+        cast: Cast,
+        entries_at: Callable[[int], ScriptedRound],
     ) -> None:
+        self._entries_at = entries_at
         self._stage, self._steps, self._keeper, self._cast = stage, steps, keeper, cast
         self._operator = _Unestimated(operator, steps.resolver.ctf().address)
         self._rounds: list[Round] = []
@@ -124,12 +135,12 @@ class _Season:
                 self._end([self._rounds[place] for place in moment.ending])
             for place in moment.opening:
                 progress(f"Round {place + 1} of {len(script)}")
-                self._open(script[place], deadlines[place])
+                self._open(place, deadlines[place])
 
-    def _open(self, scripted: ScriptedRound, deadline: int) -> None:
+    def _open(self, place: int, deadline: int) -> None:
         steps, refresh = self._steps, self._stage.reader.refresh
         self._rounds.append(round_ := steps.open(self._operator, steps.plan_opening(refresh(), deadline)))
-        self._cast.enter(round_, scripted)
+        self._cast.enter(round_, self._entries_at(place))
 
     def _end(self, rounds: Sequence[Round]) -> None:
         steps, history = self._steps, self._stage.reader.refresh()

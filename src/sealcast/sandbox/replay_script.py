@@ -1,16 +1,17 @@
 """The script of `sealcast replay`: past rounds, with their own forecasters, the built-ins and backtests."""
 
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from sealcast.agents.forecast import NOT_ANSWERED, CheckedForecast, reasons_text
-from sealcast.agents.forecasters.backtest import forecast_as_of
-from sealcast.agents.forecasters.loading import Forecaster, builtin_forecasters, market_echo
+from sealcast.agents.forecasters.loading import builtin_forecasters, market_echo
+from sealcast.history.model import PACKED_RULES
 from sealcast.protocol.identity import MAX_LABEL
 from sealcast.protocol.rounds import MAX_HORIZON
 from sealcast.protocol.scores import to_basis_points
 from sealcast.protocol.types import LeagueKind
+from sealcast.sandbox.backtests import Backtests, is_blind
 from sealcast.sandbox.past_rounds import deadline_of
 from sealcast.sandbox.script import BUILTIN_AGENTS, Script, ScriptedAgent, ScriptedRound, check_size
 from sealcast.support.text import encodable
@@ -26,33 +27,40 @@ _LONGEST_LIFE = MAX_HORIZON - DAY
 
 @dataclass
 class Backtested:
-    """What went wrong for a forecaster under backtest, each with its round's name."""
+    """How a forecaster under backtest did. What went wrong comes with its round's name."""
 
     name: str
+    blind: bool
+    answered: int = 0  # markets, as is `failed`
+    failed: int = 0
     failures: list[str] = field(default_factory=list)
     blocked: list[str] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
 class Replay:
+    """The last two fill up as the script is played."""
+
     script: Script
     unanswered: Counter[str]  # by agent, the markets that took the baseline
     backtests: list[Backtested]
 
 
-def replay_script(
-    rounds: Sequence[PastRound], forecasters: Sequence[Forecaster], seed: int, progress: Callable[[str], None]
-) -> Replay:
-    """The rounds either all have prices or all lack them, since a league has one baseline."""
-    is_priced = rounds[0].is_priced
+def replay_script(rounds: Sequence[PastRound], seed: int, backtests: Backtests | None = None) -> Replay:
+    """The rounds either all have prices or all lack them, since a league has one baseline.
+
+    It waits for no backtest: the chain takes each round's answers when it gets there.
+    """
+    is_priced, forecasters = rounds[0].is_priced, backtests.forecasters if backtests else ()
     # With no price to echo, market-echo would only repeat base-rate.
     agents = {agent.name: agent for agent in BUILTIN_AGENTS if is_priced or agent.name != "market-echo"}
     builtins = {name: builtin for name, builtin in builtin_forecasters(seed).items() if name in agents}
     check_size(
         [(len(each.markets), len(agents) + len(forecasters) + len(each.forecasters)) for each in rounds]
     )
-    backtests = [
-        Backtested(_enrol(agents, f.name, "A forecaster under backtest.", f.model)) for f in forecasters
+    reports = [
+        Backtested(_enrol(agents, each.name, "A forecaster under backtest.", each.model), is_blind(each))
+        for each in forecasters
     ]
     models = {author: model for each in rounds for author, model in each.forecasters.items()}
     names = {
@@ -60,26 +68,31 @@ def replay_script(
         for author, model in models.items()
     }
 
-    prices, scripted = _price_points(rounds), []
-    unanswered: Counter[str] = Counter()
+    scripted, unanswered = list[ScriptedRound](), Counter[str]()
     for each in rounds:
         markets = [past.market for past in each.markets]
         answers = {name: CheckedForecast(_in_points(builtin(markets))) for name, builtin in builtins.items()}
         answers |= {names[author]: _published(each, author) for author in each.forecasters}
-        for forecaster, report in zip(forecasters, backtests, strict=True):
-            progress(f"Asking {report.name} about {each.name}")
-            answer = forecast_as_of(forecaster, markets, each.cutoff or 0, prices)
-            answers[report.name] = CheckedForecast(
-                answer.basis_points, answer.reasoning, (*answer.failures.items(),)
-            )
-            reasons = dict.fromkeys(why for why in answer.failures.values() if why != NOT_ANSWERED)
-            report.failures += [f"{each.name}: {why}" for why in reasons]
-            report.blocked += [f"{each.name}: {what}" for what in answer.blocked]
-        unanswered.update({name: len(answer.fallbacks) for name, answer in answers.items()})
-        scripted.append(_scripted(each, answers))
+        forfeits = frozenset(names[author] for author in each.forfeits)
+        scripted.append(_with_answers(_scripted(each, forfeits), answers, unanswered))
+
+    def with_backtests(place: int) -> ScriptedRound:
+        past, answers = rounds[place], {}
+        for report, answer in zip(reports, backtests.answers(past) if backtests else (), strict=True):
+            answers[report.name] = forecast = answer.forecast
+            report.answered += sum(forecast.answered)
+            report.failed += len(forecast.failures)
+            reasons = dict.fromkeys(why for _, why in forecast.failures)
+            report.failures += [f"{past.name}: {why}" for why in reasons]
+            report.blocked += [f"{past.name}: {what}" for what in answer.blocked]
+        return _with_answers(scripted[place], answers, unanswered)
+
     name, rules = ("Replay of past markets", RULES) if is_priced else ("Replay at even odds", EVEN_ODDS_RULES)
-    script = Script(name, rules, LeagueKind.RETROSPECTIVE, list(agents.values()), scripted)
-    return Replay(script, +unanswered, backtests)
+    if all(each.is_packed for each in rounds):
+        rules = PACKED_RULES
+    cast = list(agents.values())
+    script = Script(name, rules, LeagueKind.RETROSPECTIVE, cast, scripted, with_backtests)
+    return Replay(script, unanswered, reports)
 
 
 def _published(past: PastRound, author: str) -> CheckedForecast:
@@ -94,17 +107,31 @@ def _in_points(probabilities: Sequence[float]) -> tuple[int, ...]:
     return tuple(map(to_basis_points, probabilities))
 
 
-def _scripted(past: PastRound, answers: Mapping[str, CheckedForecast]) -> ScriptedRound:
+def _scripted(past: PastRound, forfeits: frozenset[str]) -> ScriptedRound:
     """On chain a market ends when it resolved. That hints at its outcome, so no forecaster was shown it."""
     deadline = deadline_of(past)
     ends = [min(each.resolved_at or 0, deadline + _LONGEST_LIFE) if deadline else 0 for each in past.markets]
     return ScriptedRound(
         markets=[replace(each.market, end=end) for each, end in zip(past.markets, ends, strict=True)],
         outcomes=[each.happened for each in past.markets],
-        forecasts={name: list(answer.basis_points) for name, answer in answers.items()},
-        reasoning={name: answer.reasoning for name, answer in answers.items()},
-        answered={name: answer.answered for name, answer in answers.items() if answer.fallbacks},
+        forecasts={},
         deadline=deadline,
+        forfeits=forfeits,
+    )
+
+
+def _with_answers(
+    scripted: ScriptedRound, answers: Mapping[str, CheckedForecast], unanswered: Counter[str]
+) -> ScriptedRound:
+    with_gaps = {
+        name: each for name, each in answers.items() if each.fallbacks and name not in scripted.forfeits
+    }
+    unanswered.update({name: len(each.fallbacks) for name, each in with_gaps.items()})
+    return replace(
+        scripted,
+        forecasts=scripted.forecasts | {name: list(each.basis_points) for name, each in answers.items()},
+        reasoning=scripted.reasoning | {name: each.reasoning for name, each in answers.items()},
+        answered=scripted.answered | {name: each.answered for name, each in with_gaps.items()},
     )
 
 
@@ -116,12 +143,3 @@ def _enrol(agents: dict[str, ScriptedAgent], wanted: str, description: str, mode
         name = f"{encodable(wanted, MAX_LABEL - 8)} ({number})"
     agents[name] = ScriptedAgent(name, description, encodable(model, MAX_LABEL))
     return name
-
-
-def _price_points(rounds: Sequence[PastRound]) -> dict[bytes, list[tuple[int, float]]]:
-    """Every dated price of each market. The as-of layer drops those after a round's cutoff."""
-    points: dict[bytes, list[tuple[int, float]]] = {}
-    for past in (past for each in rounds for past in each.markets):
-        if past.priced_at is not None and past.market.price is not None:
-            points.setdefault(past.market.id, []).append((past.priced_at, past.market.price))
-    return {market_id: sorted(known) for market_id, known in points.items()}

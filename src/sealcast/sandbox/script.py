@@ -1,6 +1,6 @@
 """A league written out in advance, ready to be played on a local chain."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
 from sealcast.errors import BadInput
@@ -27,6 +27,7 @@ class ScriptedRound:
     reasoning: dict[str, str] = field(default_factory=dict)
     answered: dict[str, list[bool]] = field(default_factory=dict)  # only of those who left gaps
     deadline: int | None = None  # without one, it is a day after the round before. Deadlines never fall.
+    forfeits: frozenset[str] = frozenset()  # those who send no envelope, and never reveal
 
 
 @dataclass(frozen=True)
@@ -36,6 +37,8 @@ class Script:
     kind: LeagueKind
     agents: list[ScriptedAgent]
     rounds: list[ScriptedRound]
+    # Gives the round at a place with all of its entries, where some are still being made. It may wait.
+    completed: Callable[[int], ScriptedRound] | None = None
 
 
 BUILTIN_AGENTS = [

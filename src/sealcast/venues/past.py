@@ -1,6 +1,7 @@
 """Markets whose outcomes are known, grouped into rounds, with the forecasts that were made for them."""
 
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from sealcast.protocol.types import Market
@@ -14,6 +15,9 @@ class PastMarket:
     happened: bool
     priced_at: int | None = None
     resolved_at: int | None = None
+    # In a packed round, the cutoff of the round that it came from; 0 if that had none.
+    own_cutoff: int | None = None
+    prices: Sequence[tuple[int, float]] = ()  # each dated price that any round has of it, even a later one
     # By forecaster.
     answers: dict[str, float] = field(default_factory=dict)
     reasons: dict[str, str] = field(default_factory=dict)
@@ -27,6 +31,8 @@ class PastRound:
     is_priced: bool = True  # if not, its markets' prices are even odds
     # Those who entered, in order, each with its model where that is known. Some may have answered nothing.
     forecasters: dict[str, str] = field(default_factory=dict)
+    forfeits: frozenset[str] = frozenset()  # those of them who never opened their entry
+    is_packed: bool = False  # whether its events are unrelated, and share a round only to save the chain time
 
 
 @dataclass

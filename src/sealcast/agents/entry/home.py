@@ -67,6 +67,7 @@ class Home:
     def __init__(self, folder: Path | str | None = None) -> None:
         self.folder = Path(folder or os.environ.get(HOME_VARIABLE) or "~/.sealcast").expanduser()
         self.keystore = self.folder / "keystore.json"
+        self.calls = self.folder / "calls" / "calls.sqlite"  # what models have been paid for
         self.profile_path = self.folder / "agent.json"
 
     def profile(self) -> Profile | None:

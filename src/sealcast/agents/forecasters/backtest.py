@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from sealcast.agents.forecast import CheckedForecast, check_reasoning
 from sealcast.agents.forecasters.loading import DEFAULT_SECONDS, Forecaster
-from sealcast.agents.forecasters.observation import Observation, PricePoint
+from sealcast.agents.forecasters.observation import Memory, Observation, PricePoint
 from sealcast.agents.forecasters.question import fill_ins, questions_in
 from sealcast.errors import SealcastError
 from sealcast.protocol.types import Market
@@ -20,9 +20,7 @@ TRAINING_DATA_WARNING = (
 class Backtest:
     """One forecaster's answer to one past round. A market that it failed on takes its price."""
 
-    basis_points: tuple[int, ...]
-    reasoning: str
-    failures: dict[int, str]  # why, by the market's index
+    forecast: CheckedForecast
     blocked: list[str]  # what it asked for and was refused
 
 
@@ -32,9 +30,10 @@ def forecast_as_of(
     cutoff: int,
     prices: Mapping[bytes, Sequence[PricePoint]] | None = None,
     seconds: float = DEFAULT_SECONDS,
+    memory: Memory | None = None,
 ) -> Backtest:
     """`prices` is keyed by market id. It may run past the cutoff: later points are dropped here."""
-    observation = Observation.of(markets, cutoff, prices)
+    observation = Observation.of(markets, cutoff, prices, memory=memory)
     try:
         forecast = forecaster.forecast(observation, seconds)
         check_reasoning(forecast)
@@ -42,7 +41,7 @@ def forecast_as_of(
         everywhere = tuple((index, str(error)) for index in range(len(markets)))
         filled = [points for question in questions_in(observation.markets) for points in fill_ins(question)]
         forecast = CheckedForecast(tuple(filled), "", everywhere)
-    return Backtest(forecast.basis_points, forecast.reasoning, dict(forecast.fallbacks), observation.blocked)
+    return Backtest(forecast, observation.blocked)
 
 
 def network_warning(forecaster: Forecaster) -> str | None:

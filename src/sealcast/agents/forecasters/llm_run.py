@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Self
 
-from sealcast.agents.forecast import CheckedForecast
+from sealcast.agents.forecast import USUAL_TRIES, CheckedForecast
 from sealcast.agents.forecasters.llm_config import ModelConfig
 from sealcast.agents.forecasters.llm_question import Sample, ask_question
 from sealcast.agents.forecasters.llm_reasoning import sealed_text
@@ -22,8 +22,6 @@ from sealcast.llm.conversation import UnusableAnswer
 from sealcast.llm.pace import Pace, Workers
 from sealcast.llm.settings import ModelBusy, ModelError, ModelUnavailable, RateLimited
 
-# An unusable answer is paid for, so a live round starts such a conversation afresh only this often.
-MOST_CONVERSATIONS = 3
 # What an estimate takes a reply to be, until the model has given some.
 USUAL_REPLY_TOKENS = 300
 _FEWEST_OUTAGES = 4
@@ -120,7 +118,8 @@ class ModelRun:
 
     def _sample(self, task: _Task, budget: Budget | None, calls: dict[str, Call]) -> Sample:
         memory = task.observation.memory
-        for attempt in range(min(memory.attempt + 1 if memory else 1, MOST_CONVERSATIONS)):
+        # An unusable answer is paid for, so a live round starts such a conversation afresh only a few times.
+        for attempt in range(min(memory.attempt + 1 if memory else 1, USUAL_TRIES)):
             model = StoredModel(self._client, self.store, (self.config.twin, task.number, attempt), budget)
             try:
                 sample = ask_question(self.config, model, task.observation, task.question)
@@ -176,11 +175,13 @@ class ModelRound:
             shortfalls=tuple(
                 (index, f"a sample is missing: {each.failure}") for index, each in failed if each.is_answered
             ),
-            may_pass=_may_pass(verdicts),
+            worth_trying=_worth_trying(verdicts),
         )
 
 
-def _may_pass(verdicts: Sequence[Verdict]) -> bool:
+def _worth_trying(verdicts: Sequence[Verdict]) -> float:
     """An endpoint that has answered nothing at all is more likely misnamed than busy, unless it says so."""
     kind = ModelBusy if any(verdict.is_answered for verdict in verdicts) else RateLimited
-    return any(isinstance(verdict.failure, kind) for verdict in verdicts)
+    if any(isinstance(verdict.failure, kind) for verdict in verdicts):
+        return math.inf
+    return USUAL_TRIES if any(isinstance(verdict.failure, UnusableAnswer) for verdict in verdicts) else 1

@@ -5,6 +5,7 @@ A prompt holds the time and the prices, so its stored call is found again only i
 
 from pathlib import Path
 
+from sealcast.agents.forecast import CheckedForecast
 from sealcast.agents.forecasters.observation import Memory, Observation
 from sealcast.errors import BadInput
 from sealcast.llm.calls import CallStore, key_of
@@ -52,19 +53,22 @@ def finish(memory: Memory) -> None:
     if Path(memory.calls).exists():
         with open_calls(memory, live=True) as store:
             store.forget(key_of("look", memory.occasion))
-            store.forget(key_of("gaps", memory.occasion))
 
 
-def note_gaps(memory: Memory) -> None:
+def note_gaps(memory: Memory, forecast: CheckedForecast) -> None:
     """A saved draft does not say whether its gaps were skipped or failed, and a restart needs to know."""
     with open_calls(memory, live=True) as store:
-        store.put(key_of("gaps", memory.occasion), memory.attempt)
+        store.put(_gaps_key(memory, forecast), {"attempts": memory.attempt, "failures": forecast.failures})
 
 
-def attempts_with_gaps(memory: Memory) -> int:
-    """How many attempts have left failed questions on this occasion."""
+def gaps_in(memory: Memory, draft: CheckedForecast) -> tuple[int, tuple[tuple[int, str], ...]]:
+    """How many attempts it took, and its failures. Nothing for a draft that needs no more work."""
     if not Path(memory.calls).exists():
-        return 0
+        return 0, ()
     with open_calls(memory, live=True) as store:
-        last = store.get(key_of("gaps", memory.occasion))
-    return 0 if last is None else int(last) + 1
+        noted = store.get(_gaps_key(memory, draft))
+    return (noted["attempts"], tuple((index, why) for index, why in noted["failures"])) if noted else (0, ())
+
+
+def _gaps_key(memory: Memory, forecast: CheckedForecast) -> str:
+    return key_of("gaps", memory.occasion, forecast.basis_points, forecast.answered, forecast.reasoning)

@@ -133,10 +133,14 @@ def _report(attempt: "Attempt") -> dict[str, Any]:
 
 def _tell(attempt: "Attempt", arguments: argparse.Namespace) -> None:
     place = f"Round {attempt.round.id}, {attempt.forecaster.name}"
-    if attempt.error:
+    if attempt.status == "failed":
         outcome = "no new draft, so any earlier one stands" if arguments.hold else "not entered"
         note(f"{place}: {outcome}: {attempt.error}")
-    if attempt.error or arguments.json:
+    elif attempt.error:
+        note(f"{place}: {attempt.error}")
+        if attempt.status == "held":
+            note("It is a draft. Until that is sent, running this again asks only about what failed.")
+    if attempt.status == "failed" or arguments.json:
         return
     say(f"{place}: {attempt.status}")
     if attempt.forecast:

@@ -7,6 +7,7 @@ from pathlib import Path
 from sealcast.cli.options.common import whole_number
 from sealcast.cli.options.scoring import add_table_options
 from sealcast.cli.render.local_league import (
+    Epilogue,
     Show,
     add_output,
     fewer_collections,
@@ -59,7 +60,7 @@ def run(arguments: argparse.Namespace) -> int:
         remarks.append(
             f"{HIDER} reveals only the rounds that it won. Revealing all would have scored {alpha:+.4f}."
         )
-    return play_and_show(arguments, Show(partial(play, script), facts, remarks))
+    return play_and_show(arguments, Show(partial(play, script), partial(Epilogue, facts, remarks)))
 
 
 def _price_league(arguments: argparse.Namespace) -> int:
@@ -74,4 +75,6 @@ def _price_league(arguments: argparse.Namespace) -> int:
     name = arguments.prices and arguments.prices.stem
     script = price_script(arguments.rounds, arguments.agents, arguments.seed, answers, name)
     prepare_folder(arguments.out)
-    return play_and_show(arguments, Show(partial(play_prices, script), {"seed": arguments.seed}, []))
+    return play_and_show(
+        arguments, Show(partial(play_prices, script), partial(Epilogue, {"seed": arguments.seed}))
+    )

@@ -1,14 +1,24 @@
 """`sealcast replay`: past real markets through a local chain."""
 
 import argparse
+import math
 from collections.abc import Sequence
 from dataclasses import asdict
-from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from sealcast.cli.options.scoring import add_table_options
+from sealcast.cli.options.source import LEAGUE, add_rpc, flags_of
+from sealcast.cli.render.backtests import (
+    estimate_json,
+    estimate_line,
+    print_estimate,
+    showing_progress,
+    usage_json,
+    usage_line,
+)
 from sealcast.cli.render.local_league import (
+    Epilogue,
     Progress,
     Show,
     add_output,
@@ -16,10 +26,14 @@ from sealcast.cli.render.local_league import (
     play_and_show,
     prepare_folder,
 )
-from sealcast.cli.render.output import note
+from sealcast.cli.render.output import note, print_json
+from sealcast.errors import BadInput
+from sealcast.league.source import BUNDLE
 from sealcast.support.text import count_of
 
 if TYPE_CHECKING:
+    from sealcast.sandbox.backtests import Backtests
+    from sealcast.sandbox.play import Played
     from sealcast.sandbox.replay_script import Replay
     from sealcast.venues.past import LeftOut, PastRound
 
@@ -28,11 +42,10 @@ _LINES_SHOWN = 20
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "paths",
+        "places",
         nargs="+",
-        type=Path,
-        metavar="PATH",
-        help="ForecastBench question, resolution and forecast sets, their folders, or tables for `score`",
+        metavar="SOURCE",
+        help=f"ForecastBench's sets or their folder, a table for `score`, {LEAGUE}",
     )
     parser.add_argument(
         "--agent",
@@ -50,38 +63,122 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "adds its datasets too "
         "(default: polymarket)",
     )
+    parser.add_argument(
+        "--since", metavar="DATE", help="only questions asked from then on, such as a training cutoff"
+    )
+    parser.add_argument(
+        "--max-cost", type=_dollars, metavar="DOLLARS", help="the most that this run may pay its models"
+    )
+    parser.add_argument(
+        "--dry-run", action="store_true", help="call no model: count the questions, requests and cost"
+    )
+    parser.add_argument(
+        "--fresh", action="store_true", help="forget the calls that earlier runs left in --out, and pay again"
+    )
     add_table_options(parser)
+    add_rpc(parser)
     add_output(parser, "replay")
 
 
 @fewer_collections()
 def run(arguments: argparse.Namespace) -> int:
-    from sealcast.agents.forecasters.backtest import TRAINING_DATA_WARNING, network_warning
     from sealcast.agents.forecasters.loading import load_forecasters
+    from sealcast.sandbox.backtests import Backtests
     from sealcast.sandbox.past_rounds import find_past_rounds
     from sealcast.sandbox.replay_script import replay_script
 
     rounds, left_out = find_past_rounds(
-        arguments.paths, arguments.encoding, arguments.sources, arguments.columns
+        arguments.places,
+        arguments.encoding,
+        arguments.sources,
+        arguments.columns,
+        since=_moment(arguments.since),
+        flags=flags_of(arguments),
     )
-    forecasters = [each for name in arguments.agent for each in load_forecasters(name, arguments.paths)]
-    prepare_folder(arguments.out)
-    _note_left_out(left_out)
+    hidden = _files_with_outcomes(arguments)
+    forecasters = [each for name in arguments.agent for each in load_forecasters(name, hidden)]
     # A league has one baseline, so alpha over a market is never mixed with alpha over even odds.
-    leagues = ([each for each in rounds if each.is_priced is is_priced] for is_priced in (True, False))
-    replays = [
-        (some, replay_script(some, forecasters, arguments.seed, Progress())) for some in leagues if some
-    ]
+    leagues = [some for priced in (True, False) if (some := [r for r in rounds if r.is_priced is priced])]
+    with Backtests(forecasters, arguments.out, arguments.max_cost) as backtests:
+        replays = [replay_script(some, arguments.seed, backtests) for some in leagues]
+        if not arguments.dry_run:
+            prepare_folder(arguments.out)
+        in_order = [each for some in leagues for each in some]
+        backtests.plan(in_order, fresh=arguments.fresh, dry_run=arguments.dry_run)
+        _note_left_out(left_out)
+        if len(backtests.runs) < len(forecasters) and (arguments.dry_run or arguments.max_cost is not None):
+            note("What a function spends is neither counted nor limited. Only a config file's models are.")
+        if arguments.dry_run:
+            (print_json if arguments.json else print_estimate)(estimate_json(backtests))
+            return 0
+        if backtests.runs:
+            note(estimate_line(estimate_json(backtests)))
+        backtests.start()
+        shows = (_show(*pair, backtests, left_out) for pair in zip(leagues, replays, strict=True))
+        try:
+            return play_and_show(arguments, *shows)
+        except BaseException:
+            if backtests.runs:
+                note(f"{usage_line(usage_json(backtests))} The same command goes on from there.")
+            raise
+
+
+def _dollars(text: str) -> float:
+    try:
+        if 0 <= (amount := float(text.strip().removeprefix("$"))) < math.inf:
+            return amount
+    except ValueError:
+        pass
+    raise argparse.ArgumentTypeError("must be an amount of dollars, such as 2.50")
+
+
+def _moment(date: str | None) -> float | None:
+    if date is None:
+        return None
+    from sealcast.studies.design import cutoff
+
+    moment = cutoff(date)
+    return moment.timestamp() if moment else None
+
+
+def _files_with_outcomes(arguments: argparse.Namespace) -> list[Path]:
+    """What a function under backtest must not open. It also keeps a replay from writing over its source."""
+    from sealcast.sandbox.past_rounds import league_at
+
+    hidden = [Path(place) for place in arguments.places if "://" not in place] + [arguments.out / BUNDLE]
+    out = arguments.out.resolve()
+    for league in filter(None, map(league_at, arguments.places)):
+        if league.file and league.file.resolve().parent in (out, out / "even-odds"):
+            raise BadInput(
+                f"{league.file} is in the output folder, and could be replaced: choose another --out"
+            )
+        if league.config_file and league.config.league.questions:
+            hidden.append(league.config.league.questions)
+    return hidden
+
+
+def _show(
+    rounds: Sequence["PastRound"], replay: "Replay", backtests: "Backtests", left_out: "LeftOut"
+) -> Show:
+    def play_league(folder: Path, progress: Progress) -> "Played":
+        with showing_progress(backtests, progress) as quieter:
+            from sealcast.sandbox.play import play
+
+            return play(replay.script, folder, quieter)
+
+    return Show(play_league, lambda: _epilogue(rounds, replay, backtests, left_out))
+
+
+def _epilogue(
+    rounds: Sequence["PastRound"], replay: "Replay", backtests: "Backtests", left_out: "LeftOut"
+) -> Epilogue:
+    from sealcast.agents.forecasters.backtest import TRAINING_DATA_WARNING, network_warning
+    from sealcast.venues.past import HUMAN
+
+    forecasters, usage = backtests.forecasters, usage_json(backtests)
     warnings = (
         [TRAINING_DATA_WARNING, *filter(None, map(network_warning, forecasters))] if forecasters else []
     )
-    return play_and_show(arguments, *(_show(some, replay, left_out, warnings) for some, replay in replays))
-
-
-def _show(rounds: Sequence["PastRound"], replay: "Replay", left_out: "LeftOut", warnings: list[str]) -> Show:
-    from sealcast.sandbox.play import play
-    from sealcast.venues.past import HUMAN
-
     humans = [agent.name for agent in replay.script.agents if agent.model == HUMAN]
     facts = {
         "sources": [{"round": number, "name": each.name} for number, each in enumerate(rounds, 1)],
@@ -92,12 +189,19 @@ def _show(rounds: Sequence["PastRound"], replay: "Replay", left_out: "LeftOut", 
         "humans": humans,
         "unanswered": replay.unanswered,
         "backtests": [asdict(backtest) for backtest in replay.backtests],
+        "usage": usage,
         "warnings": warnings,
     }
-    people = (
-        [f"{count_of(len(humans), 'forecaster is a person', 'forecasters are people')}."] if humans else []
-    )
-    return Show(partial(play, replay.script), facts, people + _remarks(replay) + warnings)
+    remarks = [f"{count_of(len(humans), 'forecaster is a person', 'forecasters are people')}."] * bool(humans)
+    remarks += _remarks(replay) + warnings + [usage_line(usage)] * bool(backtests.runs)
+    failed = [each for each in replay.backtests if each.failed or not each.answered]
+    remarks += [
+        f"Incomplete: {each.name} answered {count_of(each.answered, 'market')}, failed on {each.failed:,}."
+        for each in failed
+    ]
+    if failed and backtests.runs:
+        remarks.append("Running this again asks a model only about what it has not replied to.")
+    return Epilogue(facts, remarks, has_failed=bool(failed))
 
 
 def _note_left_out(left_out: "LeftOut") -> None:
@@ -113,6 +217,8 @@ def _remarks(replay: "Replay") -> list[str]:
         markets, agents = count_of(replay.unanswered.total(), "missing forecast"), len(replay.unanswered)
         lines.append(f"{markets}, of {count_of(agents, 'forecaster')}, took the baseline and are marked so.")
     for backtest in replay.backtests:
+        if backtest.blind:
+            lines.append(f"{backtest.name} was blind: it was shown no price.")
         lines += _first([f"{backtest.name} failed on {why}" for why in backtest.failures])
         lines += _first([f"{backtest.name} was blocked on {what}" for what in backtest.blocked])
     return lines

@@ -69,12 +69,18 @@ def prepare_folder(folder: Path) -> None:
 
 
 @dataclass(frozen=True)
-class Show:
-    """A league to play, with what to add to its JSON and to say under its board."""
+class Epilogue:
+    """What to add to a played league's JSON, and to say under its board."""
 
-    play: Callable[[Path, Progress], "Played"]  # given the output folder
     facts: Mapping[str, object]
-    remarks: Sequence[str]
+    remarks: Sequence[str] = ()
+    has_failed: bool = False
+
+
+@dataclass(frozen=True)
+class Show:
+    play: Callable[[Path, Progress], "Played"]  # given the output folder
+    epilogue: Callable[[], Epilogue]
 
 
 def play_and_show(arguments: argparse.Namespace, main: Show, at_even_odds: Show | None = None) -> int:
@@ -92,18 +98,19 @@ def play_and_show(arguments: argparse.Namespace, main: Show, at_even_odds: Show 
 def _play(arguments: argparse.Namespace, show: Show, folder: Path) -> tuple[int, dict[str, object]]:
     """Returns the exit code and, with --json, the document to print."""
     played, document = show.play(folder, Progress()), dict[str, object]()
+    epilogue = show.epilogue()
     if arguments.json:
         document = verified_board_json(played.verification, arguments.ranking)
-        document |= {**show.facts, "bundle": played.bundle and str(played.bundle.resolve())}
+        document |= {**epilogue.facts, "bundle": played.bundle and str(played.bundle.resolve())}
         print_problems(played.verification, note)
     else:
         print_verified_board(played.verification, ranking=arguments.ranking)
     write = note if arguments.json else say
-    for remark in show.remarks:
+    for remark in epilogue.remarks:
         write(remark)
     if played.bundle:
         bundle = shlex.quote(str(played.bundle))
         write("")
         write(f"Open the dashboard:  {program()} serve {bundle}")
         write(f"Check every number:  {program()} verify {bundle}")
-    return int(not played.verification.verified), document
+    return int(epilogue.has_failed or not played.verification.verified), document
