@@ -2,7 +2,6 @@
 
 import json
 import re
-from contextlib import contextmanager
 from importlib.resources import files
 
 import httpx
@@ -10,25 +9,32 @@ import pytest
 from eth_account import Account
 from playwright.sync_api import expect
 
-from sealcast.protocol.primitives import to_hex
 from sealcast.protocol.receipts import DRAFT_MARGIN
 from sealcast.support.service import serving
+from tests.support.accessibility import serious_faults
 from tests.support.agent_kit import relayed_league
 from tests.support.browser import launch_options
 from tests.support.cli import sealcast
 from tests.support.dashboard import live_dashboard
+from tests.support.form import (
+    PHONE,
+    WALLET,
+    Wallet,
+    boxes,
+    fits_the_screen,
+    get,
+    open_form,
+    phone,
+    posts,
+    press,
+    seal,
+    type_in,
+)
 from tests.support.league import address, key_of
 from tests.support.processes import running, running_dev
 from tests.support.relayer import eventually
-from tests.web.conftest import PATIENCE_MS
 
-PHONE = {"viewport": {"width": 390, "height": 780}, "is_mobile": True, "has_touch": True}
 REASONING = "A <b>secret</b> hunch, für später"
-WALLET = """window.ethereum = {request: async (call) => {
-    const reply = await window.askWallet(call);
-    if (reply.error) throw reply.error;
-    return reply.result;
-}}"""
 
 
 @pytest.fixture(scope="module")
@@ -37,66 +43,10 @@ def dev(tmp_path_factory):
         yield dev
 
 
-@contextmanager
-def phone(context):
-    """Fails the test on a script error or a breach of the policy. `page.sent` has every request."""
-    context.set_default_timeout(PATIENCE_MS)
-    page, trouble = context.new_page(), []
-    page.sent = []
-    page.on("request", page.sent.append)
-    page.on("pageerror", lambda error: trouble.append(str(error)))
-    page.on("console", lambda message: message.type == "error" and trouble.append(message.text))
-    try:
-        yield page
-    finally:
-        context.close()
-    assert [text for text in trouble if not text.startswith("Failed to load resource")] == []
-
-
 @pytest.fixture
 def page(browser):
     with phone(browser.new_context(**PHONE)) as page:
         yield page
-
-
-def get(url):
-    return httpx.get(url, trust_env=False, timeout=60).json()
-
-
-def open_form(page, url, relayer):
-    [round_] = get(f"{relayer}/v1/rounds?state=open")["rounds"]
-    # The dashboard may be a moment behind the relayer.
-    while page.goto(f"{url}/rounds/{round_['id']}").status != 200:
-        page.wait_for_timeout(500)
-    expect(page.locator("#enter-form")).to_be_visible()
-    return round_
-
-
-def boxes(page, round_, kind="binary"):
-    title = next(question["title"] for question in round_["questions"] if question["kind"] == kind)
-    return page.get_by_role("group", name=title, exact=True).get_by_role("textbox")
-
-
-def type_in(box, text):
-    box.fill(text)
-    box.press("Tab")
-
-
-def press(page, name):
-    page.get_by_role("button", name=name, exact=True).click()
-
-
-def seal(page, button="Seal as a draft"):
-    press(page, button)
-    expect(page.locator("#enter-progress")).to_contain_text("All sealed")
-
-
-def posts(page):
-    return [request.post_data_json for request in page.sent if request.method == "POST"]
-
-
-def fits_the_screen(page):
-    return page.evaluate("document.documentElement.scrollWidth") == PHONE["viewport"]["width"]
 
 
 def test_a_visitor_seals_revises_closes_the_browser_and_finds_it_scored(browser, dev, tmp_path, monkeypatch):
@@ -155,6 +105,14 @@ def test_a_visitor_seals_revises_closes_the_browser_and_finds_it_scored(browser,
         assert [float(text.replace("\N{MINUS SIGN}", "-")) for text in gains] == pytest.approx(
             [result["alpha"] for result in entry["results"]], abs=0.000051
         )
+        totals = [
+            sum(each["alpha"] for each in entry["results"][legs]) for legs in (slice(6, 9), slice(9, 12))
+        ]
+        shown = [f"{total:+.4f}".replace("-", "\N{MINUS SIGN}") for total in totals]
+        expect(card.locator("[data-field=total]")).to_have_text(shown)
+        rank = eventually(lambda: get(f"{dev['dashboard']}/api/v1/agents/{me}").get("rank"))
+        expect(page.locator("#mine-record")).to_contain_text(f"Rank{rank}")
+        assert serious_faults(page) == []
         page.set_viewport_size({"width": 320, "height": 640})
         assert card.evaluate("card => card.scrollWidth === card.clientWidth")
 
@@ -230,29 +188,6 @@ def test_a_backup_carries_the_key_and_the_draft_to_another_browser(browser, page
     assert get(f"{dev['relayer']}/v1/rounds/{round_['id']}/entries/{me}")["sequence"] == 2
 
 
-class Wallet:
-    """Starts on another chain, declines once, and gives `v` as 0 or 1 as hardware wallets do."""
-
-    def __init__(self):
-        self.chain_id, self.has_declined = 1, False
-
-    def answer(self, call):
-        method, params = call["method"], call["params"]
-        if method == "wallet_switchEthereumChain":
-            self.chain_id = int(params[0]["chainId"], 16)
-        if method != "eth_signTypedData_v4":
-            known = {"eth_requestAccounts": [address("wallet").lower()], "eth_chainId": hex(self.chain_id)}
-            return {"result": known.get(method)}
-        message = json.loads(params[1])
-        if message["domain"]["chainId"] != self.chain_id or "EIP712Domain" not in message["types"]:
-            return {"error": {"code": -32602, "message": "Provided chainId must match the active chainId"}}
-        if not self.has_declined:
-            self.has_declined = True
-            return {"error": {"code": 4001, "message": "User rejected the request."}}
-        signature = bytes(Account.sign_typed_data(key_of("wallet"), full_message=message).signature)
-        return {"result": to_hex(signature[:64] + bytes([signature[64] - 27]))}
-
-
 def test_an_injected_wallet_signs(page, dev):
     wallet = Wallet()
     page.expose_function("askWallet", lambda call: wallet.answer(call))
@@ -268,6 +203,7 @@ def test_an_injected_wallet_signs(page, dev):
     page.get_by_text("Make it final now").click()
     press(page, "Yes, make it final")
     expect(page.locator("#enter-badge")).to_have_text("Sealed")
+    assert wallet.added["0x7a69"]["rpcUrls"] == [f"{dev['dashboard']}/rpc"]
     assert {post["signature"][-2:] for post in posts(page)} <= {"1b", "1c"}
     assert (
         get(f"{dev['relayer']}/v1/rounds/{round_['id']}/entries/{address('wallet')}")["status"] == "committed"
