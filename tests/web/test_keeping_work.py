@@ -90,7 +90,7 @@ def test_a_draft_is_edited_across_its_sending_time(page, site):
 
     retype(box, "12.5")
     page.get_by_label("Your reasoning").press_sequentially("Late news")
-    expect(bar).to_contain_text("Changes not sealed yet")
+    expect(bar).to_contain_text("Changes not sealed")
     # It leaves for the chain between the page's last look and the press of the button.
     page.evaluate("Object.defineProperty(document, 'hidden', {value: true})")
     send_drafts(site, round_)
@@ -142,7 +142,8 @@ def test_every_keystroke_outlasts_its_tab(page, site):
     page.reload()
     second = page.context.new_page()
     second.goto(url)
-    second.get_by_label("Your reasoning").press_sequentially("Unfinish")
+    second.get_by_label("Your reasoning").tap()
+    second.keyboard.type("Unfinish")
     covered = second.evaluate("""() => {
         const [box, bar] = ["enter-reasoning", "enter-bar"].map((id) => document.getElementById(id));
         scrollBy(0, box.getBoundingClientRect().bottom - innerHeight);
@@ -298,7 +299,7 @@ def test_the_main_journeys_in_firefox(site, tmp_path):
 
     with firefox(tmp_path / "profile") as tab:
         tab.goto(url)
-        tab.wait_for("#enter-progress", "Changes not sealed yet")
+        tab.wait_for("#enter-progress", "Changes not sealed")
         assert (tab.read(box, "value"), tab.read("#enter-reasoning", "value")) == ("70", "Für später")
         tab.click("#enter-seal")
         tab.wait_for("#enter-progress", "All sealed")

@@ -6,7 +6,7 @@ import type { Round } from "../src/rounds.js";
 import { type Child, fill, make, onPress, percent, sentence, signed, theirs, toneOf } from "./dom.js";
 import { legName } from "./question.js";
 import type { Session } from "./session.js";
-import { type Sheet, type Version, pointsOf } from "./sheet.js";
+import { type Sheet, type Version, agrees, pointsOf } from "./sheet.js";
 import { dashboardDocument, openSession } from "./sources.js";
 import { badgeOf, paragraphsOf } from "./standing.js";
 import { type State, isOnChain } from "./state.js";
@@ -71,7 +71,7 @@ export class EntryCard {
     if (inputs === this.#shown) return;
     this.#shown = inputs;
     const isTyped = this.#session!.notebook.notes.sheet !== null || state.isUndelivered;
-    const unsealed = hasUnsealed && isTyped && typedTable(round, sheet);
+    const unsealed = hasUnsealed && isTyped && typedTable(round, sheet, counted);
     this.element.hidden = !reply && !unsealed;
     // This card's table is of what counts, so changes that came too late take nothing from its standing.
     const standing: State = phase === "late" && isOnChain(reply) ? { ...state, phase: "sealed" } : state;
@@ -200,14 +200,17 @@ function outcomeText(round: Round, question: Question, leg: number, outcome: str
   return outcome ? sentence(outcome).replace(/\.$/, "") : "Not yet";
 }
 
-function typedTable(round: Round, { answers }: Sheet): HTMLElement {
+/** Only the answers that differ from those that count. */
+function typedTable(round: Round, { answers }: Sheet, counted: Version | null): HTMLElement {
   const groups = round.questions.flatMap((question, index) => {
-    const rows = (answers[index]?.texts ?? []).map((text, leg) => {
+    const answer = answers[index] ?? null;
+    if (counted ? agrees(question, answer, counted) : !answer) return [];
+    const rows = (answer?.texts ?? []).map((text, leg) => {
       const name = make("th", { scope: "row" }, theirs(legName(round, question, leg)));
       const cell = make("td.number", { "data-field": "typed" }, text ? `${text.replace(/\s*%\s*$/, "")}%` : "–");
       return make("tr", {}, name, cell);
     });
-    return rows.length ? [{ question, isSkipped: false, rows }] : [];
+    return [{ question, isSkipped: !answer, rows }];
   });
   return groups.length ? tableOf("What you typed", ["You"], groups) : make("div");
 }

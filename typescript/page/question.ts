@@ -3,7 +3,18 @@ import { fillIns } from "../src/forecast.js";
 import { CERTAIN, type Question, isDated, sum } from "../src/questions.js";
 import type { Round } from "../src/rounds.js";
 import { day, fill, make, moment, percent, say, theirs } from "./dom.js";
-import { type Answer, type Reading, parsePercent, percentText, pointsOf, read, scaled, slid, typed } from "./sheet.js";
+import {
+  type Answer,
+  type Reading,
+  agrees,
+  parsePercent,
+  percentText,
+  pointsOf,
+  read,
+  scaled,
+  slid,
+  typed,
+} from "./sheet.js";
 import type { State } from "./state.js";
 
 const HINTS = {
@@ -98,9 +109,12 @@ export class QuestionField {
 
     const reading = read(question.kind, answer);
     const sealed = counted && pointsOf(counted, question);
-    const isChanged = counted && (reading.problem === "not-a-percentage" || String(sealed) !== String(reading.points));
+    const isChanged = counted && !agrees(question, answer, counted);
     // A skipped question counts at the price at which it was sealed, wherever that has moved since.
-    const skipped = counted && !hasUnsealed ? question.legs.map((leg) => counted.probabilities[leg]!) : this.#prices;
+    const skipped =
+      counted && !sealed && (isLocked || !hasUnsealed)
+        ? question.legs.map((leg) => counted.probabilities[leg]!)
+        : this.#prices;
     const points = reading.points ?? skipped;
     this.#legs.forEach(({ slider, box, price, before }, leg) => {
       const [text, value] = [answer?.texts[leg] ?? "", percentText(points[leg]!)];

@@ -14,6 +14,8 @@ export interface Heard {
   round: Round;
   reply: EntryReply | null;
   at: number;
+  /** The last answers to questions that are asked again. */
+  carried: Sheet | null;
 }
 
 /** The browser's storage and the relayer, for one round. An address is null while the visitor has no key. */
@@ -22,7 +24,7 @@ export interface Sources {
   saved(address: Address | null): Promise<SavedEntry[]>;
   recall(address: Address | null): Promise<Heard | null>;
   remember(address: Address | null, heard: Heard): Promise<void>;
-  ask(address: Address | null): Promise<Omit<Heard, "at">>;
+  ask(address: Address | null): Promise<Pick<Heard, "round" | "reply">>;
   carried(address: Address | null, round: Round): Promise<Sheet | null>;
   /** Gives the commitment that the relayer took. `onSaved` is called before the entry leaves the browser. */
   seal(round: Round, forecast: Forecast, onSaved: () => void): Promise<Hex>;
@@ -43,7 +45,7 @@ export class Session {
   #address?: Address | null;
   #heard: Heard | null = null;
   #saved: SavedEntry[] = [];
-  #carried?: Sheet | null;
+  #hasCarried = false;
   #confirmed = { at: -Infinity, sendings: 0 };
   #isSending = false;
   #asked = 0;
@@ -56,10 +58,10 @@ export class Session {
   /** Null until the round is known. */
   get state(): State | null {
     if (!this.#heard) return null;
-    const [{ round, reply, at }, { notes }, clock] = [this.#heard, this.notebook, this.#sources.clock()];
+    const [{ round, reply, at, carried }, { notes }, clock] = [this.#heard, this.notebook, this.#sources.clock()];
     const isFresh = this.#confirmed.sendings === notes.sendings && clock - this.#confirmed.at < FRESH_SECONDS;
     return stateOf({
-      ...{ round, reply, notes, saved: this.#saved, carried: this.#carried ?? null, isSending: this.#isSending },
+      ...{ round, reply, notes, saved: this.#saved, carried, isSending: this.#isSending },
       contact: this.trouble ? "lost" : isFresh ? "fresh" : "stale",
       now: round.time + Math.max(0, clock - at),
     });
@@ -90,16 +92,12 @@ export class Session {
       throw error;
     });
     const isLost = told instanceof SealcastError;
-    const carried = isLost
-      ? undefined
-      : this.#carried === undefined
-        ? await sources.carried(address, told.round)
-        : this.#carried;
+    const carried = isLost || this.#hasCarried ? undefined : await sources.carried(address, told.round);
     // Read last, so that it has whichever version the relayer named.
     const saved = await sources.saved(address);
     if (turn < this.#answered || address !== this.#address) return;
     [this.#answered, this.#saved, this.trouble] = [turn, saved, isLost ? told.message : null];
-    if (!isLost) [this.#heard, this.#carried, this.#confirmed] = [this.#taken(told), carried, confirming];
+    if (!isLost) [this.#heard, this.#hasCarried, this.#confirmed] = [this.#taken(told, carried), true, confirming];
     this.#onChange();
     if (!isLost) await sources.remember(address, this.#heard!);
   }
@@ -158,12 +156,12 @@ export class Session {
   async #turnTo(address: Address | null, turn: number): Promise<void> {
     const [recalled, saved] = [await this.#sources.recall(address), await this.#sources.saved(address)];
     if (turn < this.#answered) return;
-    this.#heard = recalled ?? (this.#heard && { ...this.#heard, reply: null });
-    [this.#address, this.#saved, this.#carried, this.#confirmed.at] = [address, saved, undefined, -Infinity];
+    this.#heard = recalled ?? (this.#heard && { ...this.#heard, reply: null, carried: null });
+    [this.#address, this.#saved, this.#hasCarried, this.#confirmed.at] = [address, saved, false, -Infinity];
     this.#onChange();
   }
 
-  #taken({ round, reply }: Omit<Heard, "at">): Heard {
+  #taken({ round, reply }: Pick<Heard, "round" | "reply">, carried = this.#heard?.carried ?? null): Heard {
     const before = this.#heard;
     // If the price feed drops out, the last price is a far better stand-in for an answer than even odds.
     const markets = round.markets.map((market, index) => ({
@@ -174,6 +172,7 @@ export class Session {
     return {
       round: { ...round, markets },
       reply,
+      carried,
       at: before?.round.time === round.time ? before.at : this.#sources.clock(),
     };
   }

@@ -130,11 +130,11 @@ export function isBlank({ answers, reasoning }: Sheet): boolean {
 
 /** Whether the sheet says just what the version does. */
 export function says(questions: Question[], sheet: Sheet, version: Version): boolean {
-  return (
-    sheet.reasoning === (version.reasoning ?? "") &&
-    questions.every((question, index) => {
-      const { points, problem } = read(question.kind, sheet.answers[index] ?? null);
-      return problem !== "not-a-percentage" && String(points) === String(pointsOf(version, question));
-    })
-  );
+  const isSame = (question: Question, index: number) => agrees(question, sheet.answers[index] ?? null, version);
+  return sheet.reasoning === (version.reasoning ?? "") && questions.every(isSame);
+}
+
+export function agrees(question: Question, answer: Answer | null, version: Version): boolean {
+  const { points, problem } = read(question.kind, answer);
+  return problem !== "not-a-percentage" && String(points) === String(pointsOf(version, question));
 }

@@ -38,9 +38,9 @@ function sourcesOf(site: Site, roundId: number): Sources {
       if (own?.version === 1) return own.heard;
       // Failing that, the questions at least: as another key heard them, or as an entry has them.
       const [other] = await heard.all(roundKey(site, roundId));
-      if (other?.version === 1) return { ...other.heard, reply: null };
+      if (other?.version === 1) return { ...other.heard, reply: null, carried: null };
       const round = (await savedEntries(site, address, roundId)).at(-1)?.round;
-      return round ? { round: { ...round, time: site.time }, reply: null, at: Date.now() / 1000 } : null;
+      return round ? { round: { ...round, time: site.time }, reply: null, carried: null, at: Date.now() / 1000 } : null;
     },
     async ask(address) {
       const round = await relayer.round(roundId);

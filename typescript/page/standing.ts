@@ -43,7 +43,7 @@ export function wordingOf(state: State): Wording {
       return words(
         "Changes not sealed",
         "warn",
-        hasUnsealed ? "Changes not sealed yet" : "Seal it again to be sure",
+        hasUnsealed ? "Changes not sealed" : "Seal it again to be sure",
         isUndelivered && "Your last change did not reach the relayer.",
         `Your earlier draft is the one that will count, unless you seal again before ${until}.`,
       );

@@ -35,7 +35,7 @@ export async function openNotebook(site: Site, roundId: number, onOthersWrite: (
 /** The rounds in which something was typed. */
 export async function notedRounds(site: Site): Promise<number[]> {
   const start = `sealcast-notes/${roundKey(site)}`;
-  const names = [...Object.keys(localStorage), ...(await copies.names(start))];
+  const names = [...(await copies.names(start)), ...Object.keys(localStorage)];
   return names.filter((name) => name.startsWith(start)).map((name) => parseInt(name.slice(start.length)));
 }
 
