@@ -33,8 +33,9 @@ ANNOUNCE_TWO_WALLETS = """addEventListener("eip6963:requestProvider", () => {
 
 @pytest.fixture(scope="module")
 def site():
-    with relayed_league() as place, serving(live_dashboard(place.league, relayer=place.url)) as url:
-        yield SimpleNamespace(place=place, league=place.league, url=url)
+    with relayed_league() as place, serving(place.league.beacon.app()) as beacon:
+        with serving(live_dashboard(place.league, relayer=place.url, drand=(beacon,))) as url:
+            yield SimpleNamespace(place=place, league=place.league, url=url)
 
 
 @pytest.fixture
@@ -109,10 +110,16 @@ def test_a_draft_is_edited_across_its_sending_time(page, site):
     assert_it_is_kept_and_does_not_count()
     assert serious_faults(page) == []
     close(site, round_)
+    site.league.report(round_, (False, None, None))
     page.reload()
     assert_it_is_kept_and_does_not_count()
 
+    [agent] = site.league.history().rounds[round_.id].entries
+    entry = f"{site.url}/api/v1/rounds/{round_.id}/entries/{agent}"
+    eventually(lambda: (get(entry)["provisional"] or {}).get("alpha"))
     page.goto(f"{site.url}/mine")
+    expect(page.locator(".entry")).to_contain_text("so far you did better than")
+    expect(page.locator("[data-field=gain]")).to_have_text(["+0.2400", "\N{EN DASH}", "\N{EN DASH}"])
     expect(page.locator("[data-field=forecast]").first).to_have_text("10%")
     expect(page.locator("[data-field=typed]")).to_have_text("12.5%")
     expect(page.locator(".entry")).to_contain_text("Typed here, but it does not count")
@@ -134,6 +141,9 @@ def test_every_keystroke_outlasts_its_tab(page, site):
     page.add_init_script("navigator.storage.persist = async () => (window.wasAsked = true)")
     page.goto(url)
     expect(page.locator(".leg-name").last).to_have_text("By 30 April 2027")
+
+    prices = page.locator(".price").all_inner_texts()
+    assert (prices[0], prices[-1]) == ("Prior: 60%", "No price. Even odds: 66.67%")
 
     typed = ["", "40", "15", "35", "", "", "250", "7."]
     for number, text in enumerate(typed):
@@ -267,7 +277,6 @@ def test_a_question_that_is_asked_again_starts_from_the_last_answer(browser, pag
     seal(page)
     send_drafts(site, first)
     close(site, first)
-    site.league.send(site.league.reporting(markets[0], True))
 
     _, url = open_round(site, [markets[1], markets[2]])
     page.goto(url)

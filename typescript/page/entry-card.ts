@@ -4,7 +4,7 @@ import type { Question } from "../src/questions.js";
 import { CERTAIN, sum } from "../src/questions.js";
 import type { Round } from "../src/rounds.js";
 import { type Child, fill, make, onPress, percent, sentence, signed, theirs, toneOf } from "./dom.js";
-import { legName } from "./question.js";
+import { baselineName, legName } from "./question.js";
 import type { Session } from "./session.js";
 import { type Sheet, type Version, agrees, pointsOf } from "./sheet.js";
 import { dashboardDocument, openSession } from "./sources.js";
@@ -97,7 +97,7 @@ export class EntryCard {
     fill(
       this.element,
       words,
-      counted && forecastTable(this.#site, round, counted, outcomes),
+      counted && forecastTable(round, counted, outcomes),
       reasoningOf(counted?.reasoning),
       unsealed && make("h3.body.warn", {}, heading),
       unsealed,
@@ -161,7 +161,7 @@ function outcomesOf({ round, reply }: State, soFar: EntrySoFar | null): Outcome[
   }));
 }
 
-function forecastTable(site: Site, round: Round, version: Version, outcomes: Outcome[] | null): HTMLElement {
+function forecastTable(round: Round, version: Version, outcomes: Outcome[] | null): HTMLElement {
   const gainCell = (gain: number | null, field: string) =>
     make(`td.number.strong.${toneOf(gain)}`, { "data-field": field }, gain === null ? "–" : signed(gain));
   const groups = round.questions.map((question, index) => {
@@ -190,7 +190,11 @@ function forecastTable(site: Site, round: Round, version: Version, outcomes: Out
       rows: [...rows, isGroup && outcome && make("tr", {}, total, gainCell(outcome.total, "total"))],
     };
   });
-  return tableOf("Your forecasts", ["You", ...(outcomes ? [site.baseline, "Happened", "Gain"] : [])], groups);
+  return tableOf(
+    "Your forecasts",
+    ["You", ...(outcomes ? [baselineName(round, [...round.markets.keys()]), "Happened", "Gain"] : [])],
+    groups,
+  );
 }
 
 /** An option or a threshold stands in the row's name already, so yes or no says the rest. */

@@ -18,14 +18,13 @@ export async function showForm(site: Site, roundId: number, roundHash: string, i
   if (!isOpen && !(await notedRounds(site)).includes(roundId)) return;
   const session = await openSession(site, roundId, () => form.show());
   takeOverTabsAnswers(session.notebook, roundHash);
-  const form: Form = new Form(site, session, isOpen);
+  const form: Form = new Form(session, isOpen);
   keepCalling(() => attempt(byId("entering-alert"), () => form.refresh()), REFRESH_MS);
   keepCalling(() => form.show(), 1000);
   await form.refresh();
 }
 
 class Form {
-  readonly #site: Site;
   readonly #session: Session;
   readonly #reasoning = byId<HTMLTextAreaElement>("enter-reasoning");
   readonly #alert = byId("enter-alert");
@@ -35,8 +34,8 @@ class Form {
   #account?: Account;
   #shownStanding = "";
 
-  constructor(site: Site, session: Session, isWanted: boolean) {
-    [this.#site, this.#session, this.#isWanted] = [site, session, isWanted];
+  constructor(session: Session, isWanted: boolean) {
+    [this.#session, this.#isWanted] = [session, isWanted];
     this.#reasoning.addEventListener("input", () => session.reason(this.#reasoning.value));
     const onAction = (id: string, act: () => unknown) =>
       onPress(byId(id), this.#alert, async () => {
@@ -87,9 +86,8 @@ class Form {
   }
 
   #build({ round }: State): void {
-    const { baseline } = this.#site;
     this.#fields = round.questions.map(
-      (_, index) => new QuestionField(round, index, baseline, (change) => this.#session.answer(index, change)),
+      (_, index) => new QuestionField(round, index, (change) => this.#session.answer(index, change)),
     );
     fill(byId("enter-questions"), ...this.#fields.map((field) => field.element));
     byId("enter-form").hidden = false;

@@ -17,7 +17,6 @@ const site: Site = {
   firstRound: data("firstRound"),
   time: Number(document.body.dataset.time),
   openRounds: data("openRounds").split(" ").filter(Boolean).map(Number),
-  baseline: data("baseline"),
   theBaseline: data("theBaseline"),
   link: (page, ...keys) => data(`${page}Link`).replace(/KEY/g, () => encodeURIComponent(keys.shift()!)),
 };

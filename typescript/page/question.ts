@@ -34,6 +34,12 @@ export function legName(round: Round, question: Question, leg: number): string {
   return question.options[leg] ?? market.outcomes[0].replace(/^at most/, "At most");
 }
 
+/** One name for what these markets are scored against. */
+export function baselineName({ baselines }: Round, markets: number[]): string {
+  const [kind, ...others] = new Set(markets.map((market) => baselines?.[market]));
+  return kind && kind !== "mixed" && !others.length ? kind.replace(/^./, (first) => first.toUpperCase()) : "Baseline";
+}
+
 export class QuestionField {
   readonly element: HTMLElement;
   readonly #index: number;
@@ -48,13 +54,7 @@ export class QuestionField {
   #prices: number[] = [];
   #shown = "";
 
-  /** `baseline` is what its price is called. */
-  constructor(
-    round: Round,
-    index: number,
-    readonly baseline: string,
-    edit: Edit,
-  ) {
+  constructor(round: Round, index: number, edit: Edit) {
     const question = (this.#question = round.questions[index]!);
     [this.#index, this.#edit] = [index, edit];
     const [titleId, hint] = [`question-${index}`, HINTS[isDated(question) ? "dates" : question.kind]];
@@ -124,7 +124,10 @@ export class QuestionField {
       box.setAttribute("aria-invalid", String(reading.faulty.includes(leg)));
       slider.setAttribute("aria-valuetext", `${value}%${reading.points ? "" : ", not answered"}`);
       const isPriced = round.markets[question.legs[leg]!]!.price !== null;
-      say(price, `${isPriced ? this.baseline : "No price. Even odds"}: ${percentText(this.#prices[leg]!)}%`);
+      say(
+        price,
+        `${isPriced ? baselineName(round, question.legs) : "No price. Even odds"}: ${percentText(this.#prices[leg]!)}%`,
+      );
       say(before, isChanged ? `Last sealed: ${sealed ? `${percentText(sealed[leg]!)}%` : "not answered"}` : "");
     });
     const carriedFrom = !counted || isChanged ? answer?.fromRound : undefined;

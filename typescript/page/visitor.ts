@@ -23,8 +23,7 @@ export interface Site {
   /** When the page was made: the chain's time, and the rounds that were open. */
   time: number;
   openRounds: number[];
-  /** What a forecast is scored against, such as "Market" and "the market". */
-  baseline: string;
+  /** What a forecast is scored against, such as "the market". */
   theBaseline: string;
   /** The address of one of the dashboard's pages. */
   link(page: Page, ...keys: (string | number)[]): string;

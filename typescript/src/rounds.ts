@@ -57,6 +57,8 @@ export interface Round extends Schedule {
   time: number;
   beacon: Beacon;
   markets: Market[];
+  /** What each market is scored against, such as "market" or "prior", by the word of a relayer of 0.3.0 or later. */
+  baselines?: string[];
   questions: Question[];
 }
 

@@ -168,6 +168,13 @@ class WireRound(WireModel):
         exclude_if=_is_empty,
         description="in a witnessed league, its count of logs and their digest, for the client to keep",
     )
+    baselines: tuple[Text, ...] = Field(
+        default=(),
+        max_length=MAX_MARKETS,
+        exclude_if=_is_empty,
+        description="what each market is scored against: market, prior, even odds, random walk, or mixed "
+        "while that is not known",
+    )
 
     @computed_field  # type: ignore[prop-decorator]
     @property

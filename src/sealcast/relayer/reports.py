@@ -17,10 +17,12 @@ from sealcast.documents.relayer import (
     served_round,
 )
 from sealcast.errors import SealcastError
+from sealcast.history.baselines import baselines_of
 from sealcast.history.envelopes import EnvelopeAdvice, open_envelope
 from sealcast.history.model import History, RoundHistory
 from sealcast.protocol.envelope import unseal_reasoning
 from sealcast.protocol.primitives import Address
+from sealcast.protocol.scores import to_basis_points
 from sealcast.protocol.signing import text_hash
 from sealcast.protocol.timelock import QUICKNET, CannotOpen
 from sealcast.protocol.types import EntryState, RoundState
@@ -176,7 +178,10 @@ class Reports:
 
     def _round(self, history: History, past: RoundHistory) -> WireRound:
         labels = self._view.labels[history.league.id]
-        return WireRound.of(served_round(history, self._feed.filled(past.round), labels))
+        round_ = self._feed.filled(past.round)
+        prices = [None if each.price is None else to_basis_points(each.price) for each in round_.markets]
+        baselines = tuple(kind.value for kind in baselines_of(history, past, prices))
+        return WireRound.of(served_round(history, round_, labels)).model_copy(update={"baselines": baselines})
 
     def _beacon_signature(self, history: History, past: RoundHistory) -> bytes:
         beacon_round = past.round.schedule.beacon_round
