@@ -124,13 +124,13 @@ class RelayedLeague:
 
 
 @contextmanager
-def relayed_league():
+def relayed_league(league_rules=""):
     def feed(round_):
         return [
             replace(m, price=price, rules=RULES) for m, price in zip(round_.markets, PRICES, strict=False)
         ]
 
-    with played_league() as league, serving(league.beacon.app()) as beacon_url:
+    with played_league(rules=league_rules) as league, serving(league.beacon.app()) as beacon_url:
         league.chain.fund(address("relayer"))
         drand = Drand(league.beacon.beacon, [beacon_url])
         options = {"database": None, "limits": NO_LIMITS, "drand_urls": drand.urls, "feed": feed}

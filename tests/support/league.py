@@ -177,7 +177,7 @@ class PlayedLeague:
 
 
 @contextmanager
-def played_league(plain_key=False, **chain_options):
+def played_league(plain_key=False, rules="", **chain_options):
     """On a chain of its own, whose clock stands still unless `frozen_at=None`."""
     with local_chain(**{"frozen_at": START} | chain_options) as chain:
-        yield PlayedLeague(chain, plain_key=plain_key)
+        yield PlayedLeague(chain, plain_key=plain_key, rules=rules)

@@ -9,6 +9,7 @@ from types import SimpleNamespace
 import pytest
 from playwright.sync_api import expect
 
+from sealcast.history.baselines import OWN_PRIORS
 from sealcast.protocol.questions import QuestionKind, labelled, option_outcomes, threshold_outcomes
 from sealcast.protocol.receipts import DRAFT_MARGIN
 from sealcast.support.service import serving
@@ -33,9 +34,12 @@ ANNOUNCE_TWO_WALLETS = """addEventListener("eip6963:requestProvider", () => {
 
 @pytest.fixture(scope="module")
 def site():
-    with relayed_league() as place, serving(place.league.beacon.app()) as beacon:
-        with serving(live_dashboard(place.league, relayer=place.url, drand=(beacon,))) as url:
-            yield SimpleNamespace(place=place, league=place.league, url=url)
+    with (
+        relayed_league(OWN_PRIORS) as place,
+        serving(place.league.beacon.app()) as beacon,
+        serving(live_dashboard(place.league, relayer=place.url, drand=(beacon,))) as url,
+    ):
+        yield SimpleNamespace(place=place, league=place.league, url=url)
 
 
 @pytest.fixture
@@ -111,6 +115,7 @@ def test_a_draft_is_edited_across_its_sending_time(page, site):
     assert serious_faults(page) == []
     close(site, round_)
     site.league.report(round_, (False, None, None))
+    site.league.chain.travel_to(site.league.terms.beacon.time_of(round_.schedule.beacon_round))
     page.reload()
     assert_it_is_kept_and_does_not_count()
 
