@@ -26,6 +26,8 @@ SLOW_FILES = (
     "web/test_browser.py",
     "web/test_copied_commands.py",
     "web/test_entering.py",
+    "witness/test_owners.py",
+    "witness/test_season.py",
 )
 
 

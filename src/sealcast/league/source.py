@@ -338,9 +338,17 @@ class Source:
         """Adds what a witnessed league's timestamps show."""
         from sealcast.protocol.witness_terms import witness_terms
 
-        if verification.has_history and witness_terms(verification.history.league.terms.rules):
-            return self._stamps.added_to(verification)
-        return verification
+        if not (verification.has_history and witness_terms(verification.history.league.terms.rules)):
+            return verification
+        from sealcast.history.verify.stamps import StampChecks
+
+        checks = StampChecks(self.documents_of(verification)) if self.file else self._stamps
+        return checks.added_to(verification)
+
+    def documents_of(self, verification: "Verification") -> "Archive | None":
+        """Those that a bundle carries, or else the league's archive."""
+        annex = verification.annex
+        return annex.archive() if self.file and annex and annex.documents else self.archive
 
     @cached_property
     def _stamps(self) -> "StampChecks":

@@ -23,6 +23,7 @@ from sealcast.history.bundle_file import bundle_bytes
 from sealcast.history.bundle_text import MAX_BYTES
 from sealcast.history.export import make_bundle
 from sealcast.history.findings import Finding, Findings, Verification
+from sealcast.history.verify.annex_checks import with_annex
 from sealcast.history.verify.live import stuck_node_note
 from sealcast.paper.accounts.exchange import Exchange
 from sealcast.protocol.primitives import Address
@@ -291,6 +292,8 @@ class Dashboard:
         if self.settings.bundle and verification.bundle:
             content = read_bytes(self.settings.bundle, MAX_BYTES)
             return BundleFile(self.settings.bundle_name, content, verification.bundle["bundle_hash"], version)
+        if self._rpc:
+            verification = with_annex(verification, self._rpc, self._archive)
         bundle = make_bundle(verification, self._rpc)
         return BundleFile(self.settings.bundle_name, bundle_bytes(bundle), bundle.hash, version)
 

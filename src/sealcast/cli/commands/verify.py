@@ -155,7 +155,9 @@ def _compare_outcomes(verification: "Verification", source: Source) -> "Verifica
     if not (nodes := source.config.witness.named_nodes or (verification.on_chain and PUBLIC_NODES)):
         return verification
     with Rpc(nodes, attempts=3) as rpc:
-        findings = compare_with_polygon(verification.history, Settlement(rpc), source.archive)
+        findings = compare_with_polygon(
+            verification.history, Settlement(rpc), source.documents_of(verification)
+        )
     return verification.adding(findings, outcomes_compared=not (findings.failures or findings.unchecked))
 
 
