@@ -214,6 +214,8 @@ def test_the_price_audit(league, tmp_path):
     whole = audit()
     assert [row["verdict"] for row in whole.json["audit"]["markets"]] == ["agrees", "differs", "no data"]
     assert whole.code == 1 and [failure["round"] for failure in whole.json["failures"]] == [rounds[1].id]
+    # The operator's own evidence agrees with the first price, but vouches for nothing.
+    assert not whole.json["prices_audited"] and not audit("--round", rounds[0].id).json["audit"]["audited"]
     assert [audit("--round", each.id).json["status"] for each in rounds] == [
         "verified",
         "failed",

@@ -3,17 +3,19 @@
 import itertools
 from contextlib import contextmanager, nullcontext
 from dataclasses import replace
+from functools import partial
 
 import pytest
 
 import sealcast as kit
 from scripts.benchmarks.costs import Meter
-from sealcast.chain.drand import Drand
+from sealcast.chain.drand import Drand, drand_for
 from sealcast.chain.networks import LOCAL_CHAIN_ID, POLYGON, PRESETS
 from sealcast.chain.sending.fees import Cost
 from sealcast.chain.sending.outbox import Outbox
 from sealcast.contracts.binding import Contract, function_abi
 from sealcast.contracts.feeds import LONGEST_RUN, Feed
+from sealcast.contracts.price_league import PriceLeague
 from sealcast.history.findings import Findings, Verification
 from sealcast.history.reader import LeagueReader
 from sealcast.history.validity import labels_of
@@ -27,8 +29,9 @@ from sealcast.league.prices import create_price_league
 from sealcast.local.feeds import UNIT, LocalFeed, deploy_aggregator
 from sealcast.protocol.price_legs import AUTONOMOUS_RULES, HOURLY_OFFSETS
 from sealcast.protocol.primitives import keccak, to_hex, word
-from sealcast.protocol.types import NO_PRICE, RoundState
+from sealcast.protocol.types import NO_PRICE, RoundState, Timing
 from sealcast.support.database import DatabaseUnavailable
+from sealcast.support.service import serving
 from sealcast.support.times import HOUR
 from tests.support.agent_kit import become_new_agent
 from tests.support.cli import sealcast
@@ -248,6 +251,73 @@ def test_a_stale_feed_drops_its_legs_and_a_missed_window_voids_only_its_round(le
     assert league.verify().verified
 
 
+@pytest.fixture
+def beacon_url(base):
+    with serving(base.beacon.app()) as url:
+        yield url
+
+
+def test_a_keeper_gains_nothing_by_voiding_or_holding_back_its_losing_rounds(
+    base, league, beacon_url, tmp_path
+):
+    league.keeper = Keeper(
+        league.reader, league.payer, Drand(base.terms.beacon, [beacon_url]), KeeperPolicy()
+    )
+
+    def enter(past):
+        base.commit(past.round, {"keeper": [0, 10_000]}, timelocked=True)
+        base.commit(past.round, {"no envelope": [0, 10_000]} if past is not won else {})
+
+    [won] = league.play()
+    enter(won)
+    enter(void := league.play(100)[-1])
+    league.next_hour(100)  # The first round's price stood still, as the keeper said.
+    league.chain.travel_to(league.chain.now() + 600)
+    enter(held := league.play()[-1])
+    league.next_hour(102)
+    league.payer.transact(
+        PriceLeague(league.rpc, league.reader.refresh().league.operator).post_baseline(
+            held.round.schedule.commit_deadline
+        )
+    )
+    for price in (104, 104):
+        league.next_hour(price)
+
+    where = ("--rpc", league.chain.url, "--arena", league.arena.address, "--league", league.id, "--no-cache")
+    board = sealcast("leaderboard", *where, "--drand", beacon_url, "--json").json
+    assert board["prices_audited"] and "leaves out 2 void or overdue rounds" in board["cautions"][0]
+    # Of the 15 known changes, 14 were about 1% and one was 0, so s is 0.93% where the baseline's is 0.95%.
+    [rule] = board["references"]
+    assert (rule["name"], rule["predictions"]) == ("volatility-rule", 2)
+    assert (rule["brier"], rule["market_brier"]) == pytest.approx((0.2630**2, 0.2677**2), abs=1e-4)
+    old = sealcast("leaderboard", *where, "--ranking", "v2", "--json").json
+    keeper, before = (next(r for r in each["agents"] if r["predictions"]) for each in (board, old))
+    assert keeper["alpha"] == before["alpha"] > 0 and not old["references"]
+    assert keeper["e_value"] < 1 < before["e_value"]
+
+    beacons = partial(drand_for, urls=[beacon_url])
+    verified = verify_league(LeagueReader(league.rpc, league.arena.address, league.id), beacons)
+    completed = verified.history.feeds.completed
+    assert {number: past.truths for number, past in completed.items()} == {
+        void.round.id: (0, 0),
+        held.round.id: (0, 0),
+    }
+    assert [entry.state for entry in completed[void.round.id].entries.values()] == ["scored", "forfeited"]
+    page = sealcast("report", *where, "--drand", beacon_url, "--out", site := tmp_path / "site")
+    text = (site / "index.html").read_text()
+    assert page.code == 0 and 'data-reference="volatility-rule"' in text and "void or overdue rounds" in text
+
+    shut = sealcast("leaderboard", *where)
+    assert "volatility-rule" in shut.out and "1 agent with entries there must wait" in shut.out
+
+
+@pytest.mark.parametrize(("window", "is_flagged"), [(600, False), (3000, True)])
+def test_verify_flags_a_baseline_window_in_which_to_watch_the_outcome(base, monkeypatch, window, is_flagged):
+    monkeypatch.setattr(base, "terms", replace(base.terms, timing=Timing(window)))
+    (league := Prices(base)).play()
+    assert any("watch the outcome" in note.message for note in league.verify().notes) is is_flagged
+
+
 def test_a_change_of_phase_drops_the_legs_that_it_cuts(league):
     league.play(101)
     successor = deploy_aggregator(league.rpc, league.payer, "COIN / USD", [(league.chain.now(), 90 * UNIT)])
@@ -361,6 +431,7 @@ def test_the_demo_on_real_prices_ends_verified_and_never_says_market(data, tmp_p
     assert played["verified"] and played["labels"] == ["retrospective", "autonomous"]
     assert played["baseline"] == "random walk" and {row["predictions"] for row in played["agents"]} == {30}
     board = sealcast("leaderboard", tmp_path / "bundle.json").out
+    assert played["references"][0]["predictions"] == 30 and "The feeds were not read" in board
     assert "the random walk" in board and "the market" not in board and "Market" not in board
     checked = sealcast("verify", tmp_path / "bundle.json").out
     assert "mid-prices" not in checked and "the market" not in checked

@@ -183,6 +183,19 @@ class Publication:
 
 
 @dataclass(frozen=True, slots=True)
+class FeedScores:
+    """What a price league's feeds add to its logs, by round id."""
+
+    reference: Mapping[int, tuple[int, ...]]  # the volatility rule's chances
+    completed: Mapping[int, RoundHistory]  # void and overdue rounds with entries, as they would have ended
+
+    @property
+    def version(self) -> tuple[int, int]:
+        entries = (entry for past in self.completed.values() for entry in past.entries.values())
+        return len(self.reference), sum(entry.is_settled for entry in entries)
+
+
+@dataclass(frozen=True, slots=True)
 class History:
     domain: Domain  # the chain id and the arena
     league: League
@@ -205,8 +218,9 @@ class History:
     # The logs that it was built from, in the order of their journals.
     logs: Sequence[Log] = field(default_factory=list, repr=False)
     publisher_logs: Sequence[Log] = field(default_factory=list, repr=False)
-    # No log gives this. A verification sets it, once something besides the operator vouches for every price.
-    prices_audited: bool = False
+    # No log gives these two. A verification sets them.
+    prices_audited: bool = False  # something besides the operator vouches for every price
+    feeds: FeedScores | None = None
 
     @property
     def journals(self) -> tuple[Sequence[Log], Sequence[Log]]:
@@ -216,9 +230,9 @@ class History:
     def version(self) -> str:
         """Changes with each log of the league, and when the clock closes or voids a round."""
         states = [past.state(self.time) for past in self.rounds.values()]
-        return keccak(repr((self.journal, self.publisher_journal, states, self.witnessing)).encode())[
-            :8
-        ].hex()
+        feeds = [self.feeds.version] if self.feeds else []
+        facts = (self.journal, self.publisher_journal, states, self.witnessing, *feeds)
+        return keccak(repr(facts).encode())[:8].hex()
 
     @property
     def copies_polygon(self) -> bool:

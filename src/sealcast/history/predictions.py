@@ -16,7 +16,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from sealcast.history.baselines import baseline_of, baselines_of
-from sealcast.history.model import History, RoundHistory
+from sealcast.history.model import FeedScores, History, RoundHistory
 from sealcast.history.packed import unpacked, unpacked_names
 from sealcast.history.validity import labels_of
 from sealcast.protocol.answered import answered_of
@@ -127,6 +127,11 @@ def league_predictions(history: History, preview: "Preview | None" = None) -> Pr
         first_deadlines=_first_deadlines(history),
         is_self_reported=history.league.terms.kind is not LeagueKind.RETROSPECTIVE,
     )
+    if feeds := history.feeds:
+        chances = [feeds.reference[past.round.id][index] if past.resolved else 0 for past, index in slots]
+        rule = np.array(chances, np.float64)[slot]
+        reference = np.where(rule <= CERTAIN, rule, table.price)
+        table = replace(table, reference=reference, completed=_completed(history, feeds))
     if baseline is Baseline.MIXED:
         codes = [BASELINES.index(kind) for past in entered for kind in baselines_of(history, past)]
         table = replace(table, baselines=np.array(codes, np.int8)[slot]).named_for_its_rows()
@@ -135,6 +140,18 @@ def league_predictions(history: History, preview: "Preview | None" = None) -> Pr
         kinds = [each.kind for each in questions]
         return replace(table, question=question[slot], leg=slot, questions=Questions(kinds, sizes))
     return table
+
+
+def _completed(history: History, feeds: FeedScores) -> Predictions | None:
+    if not feeds.completed:
+        return None
+    rounds = dict(history.rounds)
+    for round_id, past in feeds.completed.items():
+        # A page may show only the members' entries.
+        rounds[round_id] = replace(
+            past, entries={each: past.entries[each] for each in rounds[round_id].entries}
+        )
+    return league_predictions(replace(history, rounds=rounds, feeds=replace(feeds, completed={})))
 
 
 def _answers(declared: tuple[bool, ...] | None, counts: tuple[bool, ...]) -> "array[int]":

@@ -320,9 +320,9 @@ class Source:
         from sealcast.history.verify import verify_bundle, verify_league
 
         if self.file is None:
-            return self.with_stamps(verify_league(self.reader))
+            return self.with_stamps(verify_league(self.reader, self.drand))
         arena = self._arena_of_flags()
-        verification = verify_bundle(self.file, self.rpc if self.flags.rpc else None)
+        verification = verify_bundle(self.file, self.rpc if self.flags.rpc else None, self.drand)
         if verification.has_history:
             history = verification.history
             asked = (

@@ -19,6 +19,7 @@ AUTONOMOUS_RULES = (
 # In basis points. They suit a coin's hourly changes.
 HOURLY_OFFSETS = (-50, -20, 0, 20, 50)
 PERIODS = 12  # that the baseline looks back over
+RULE_PERIODS = 24  # and the board's reference row
 FEWEST_CHANGES = 6
 _MILLIONTHS = 1_000_000
 
@@ -66,15 +67,29 @@ def random_walk(offset: int, prices: Sequence[int]) -> int:
 
     With s the root mean square of their changes, it is 1/2 + x / (2 sqrt(s² + x²)) for a change of x.
     """
+    changes = _changes(prices)
+    return _chance(offset, sum(change**2 for change in changes) // len(changes)) if changes else NO_PRICE
+
+
+def volatility_rule(offset: int, prices: Sequence[int]) -> int:
+    """The random walk with s as the mean absolute change. Over RULE_PERIODS it is a little better."""
+    changes = _changes(prices)
+    return _chance(offset, (sum(changes) // len(changes)) ** 2) if changes else NO_PRICE
+
+
+def _changes(prices: Sequence[int]) -> list[int]:
+    """Their sizes, in millionths. Empty if they are too few, or the newest price is missing."""
     changes = [
         min(abs(later - earlier) * _MILLIONTHS // earlier, _MILLIONTHS)
         for later, earlier in itertools.pairwise(prices)
         if later and earlier
     ]
-    if not prices[0] or len(changes) < FEWEST_CHANGES:
-        return NO_PRICE
+    return changes if prices[0] and len(changes) >= FEWEST_CHANGES else []
+
+
+def _chance(offset: int, variance: int) -> int:
     x, even = abs(offset) * _MILLIONTHS // CERTAIN, CERTAIN // 2
-    lean = even * x // (math.isqrt(sum(change**2 for change in changes) // len(changes) + x**2) + 1)
+    lean = even * x // (math.isqrt(variance + x**2) + 1)
     return even + lean if offset > 0 else even - lean
 
 

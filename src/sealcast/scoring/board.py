@@ -9,18 +9,19 @@ import numpy as np
 from sealcast.errors import BadInput
 from sealcast.scoring import inference, verdicts
 from sealcast.scoring.later import later_figures
-from sealcast.scoring.predictions import Predictions, category_name
+from sealcast.scoring.predictions import Predictions, category_name, pair_codes
 from sealcast.scoring.ranking import (
     CLOSE_MARGIN,
     DEFAULT_RANKING,
     QUALIFYING_ROUNDS,
+    REFERENCE,
     SMALL_SAMPLE,
     Ranking,
     Undecided,
     ranking_contract,
     window_start,
 )
-from sealcast.scoring.totals import totals
+from sealcast.scoring.totals import Totals, overall, totals
 from sealcast.support.shapes import about, as_json
 from sealcast.support.text import count_of, shorten
 from sealcast.support.times import optional_time_text
@@ -81,6 +82,19 @@ class BoardRow:
 
 
 @dataclass
+class ReferenceRow:
+    """A formula that is scored beside the agents, and that a verdict must hold against. It has no rank."""
+
+    name: str
+    predictions: int
+    brier: float
+    market_brier: float
+    alpha: float
+    alpha_low: float
+    alpha_high: float
+
+
+@dataclass
 class Scope:
     """Which predictions were counted."""
 
@@ -107,6 +121,7 @@ class BoardSummary(Scope):
     conclusion: str
     baselines: dict[str, int] = field(metadata=about("How many predictions are scored against each kind."))
     prices_audited: bool
+    references: list[ReferenceRow]
     cautions: list[str] = field(metadata=about("The ways in which this board could flatter an agent."))
     ranking: dict[str, Any] = field(metadata=about("The ranking contract: its version, constants and rules."))
 
@@ -166,6 +181,7 @@ class Board:
             conclusion=self.conclusion,
             baselines={kind.value: count for kind, count in table.count_baselines().items()},
             prices_audited=table.prices_audited,
+            references=_references(table, self.ranking),
             cautions=self.cautions,
             ranking=ranking_contract(self.ranking, table.baseline),
         )
@@ -181,6 +197,8 @@ def build_board(
     table: Predictions, window: str = "all", category: str | None = None, ranking: str = DEFAULT_RANKING
 ) -> Board:
     ranking = Ranking.named(ranking)
+    if not ranking.settings.reads_feeds:
+        table = replace(table, reference=None, completed=None)
     entrants = len(table.roster)
     shown = narrow(table, window, category)
     whole = totals(table, table.agent, entrants, ranking=ranking)
@@ -193,9 +211,11 @@ def build_board(
     ranked = is_ranked.tolist()
     qualified = (is_ranked & (whole.rounds_scored >= QUALIFYING_ROUNDS)).tolist()
     counts_questions = ranking.settings.counts_questions
-    sample = part.questions if counts_questions else part.predictions
-    with np.errstate(divide="ignore"):
-        rank_scores = inference.rank_score(np.nan_to_num(part.alpha), sample.astype(np.float64)).tolist()
+    rank_scores = _rank_scores(part, ranking)
+    if table.completed is not None:
+        completed = narrow(replace(table.completed, as_of=table.as_of), window, category)
+        with_all = totals(completed, completed.agent, entrants, ranking=ranking)
+        rank_scores = list(map(min, rank_scores, _rank_scores(with_all, ranking)))
     # Events, since one lucky outcome would otherwise count again each time that its question is asked.
     is_small = ((part.events if counts_questions else part.predictions) < SMALL_SAMPLE).tolist()
     figures = part.figures_of(BoardRow)
@@ -236,6 +256,22 @@ def build_board(
         beaten=verdicts.beaten(table, judged.has_edge) if texts else table.baseline.the,
         cautions=list(verdicts.cautions(table, ranking)),
     )
+
+
+def _rank_scores(sums: Totals, ranking: Ranking) -> list[float]:
+    sample = sums.questions if ranking.settings.counts_questions else sums.predictions
+    with np.errstate(divide="ignore"):
+        return list(inference.rank_score(np.nan_to_num(sums.alpha), sample.astype(np.float64)).tolist())
+
+
+def _references(table: Predictions, ranking: Ranking) -> list[ReferenceRow]:
+    """The rule is scored once on each market that anybody was scored on."""
+    if table.reference is None or not len(table):
+        return []
+    rule = replace(table, forecast=table.reference, agent=np.zeros_like(table.agent))
+    rule = rule.take(np.unique(pair_codes(table.round, table.market), return_index=True)[1])
+    sums = overall(replace(rule, forfeited=np.zeros_like(rule.forfeited)), ranking=ranking)
+    return [ReferenceRow(REFERENCE, **sums.figures_of(ReferenceRow)[0])]
 
 
 def narrow(table: Predictions, window: str = "all", category: str | None = None) -> Predictions:

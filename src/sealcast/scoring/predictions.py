@@ -29,7 +29,7 @@ _ADDRESS_START = re.compile(r"0x[0-9a-fA-F]{6,}")
 _COLUMNS = (
     *("agent", "round", "market", "event", "category"),
     *("forecast", "price", "outcome", "forfeited", "resolved_at"),
-    *("answered", "question", "leg", "baselines"),
+    *("answered", "question", "leg", "baselines", "reference"),
 )
 
 
@@ -112,6 +112,10 @@ class Predictions:
     baselines: Codes | None = None
     # Whether the prices were checked against something other than the operator's word.
     prices_audited: bool = False
+    # Only in a price league whose feeds were read: the volatility rule's forecast for each row and, if any
+    # round with entries is void or overdue, the whole table with those rounds scored too.
+    reference: Floats | None = None
+    completed: "Predictions | None" = None
     # Each row's Answer. None if all are given.
     answered: Codes | None = None
     # Each row's place in `questions`, and a number that orders a question's legs. None if none is grouped.

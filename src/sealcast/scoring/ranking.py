@@ -19,6 +19,7 @@ CENTRING_ROUNDS = 15
 ENTRY_SCALE = 4
 # A difference in Brier score that is known to be smaller than this is "too close", not merely unproven.
 CLOSE_MARGIN = 0.01
+REFERENCE = "volatility-rule"
 TOO_CLOSE: Final = "too close"
 TOO_LITTLE_EVIDENCE: Final = "too little evidence"
 Undecided = Literal["too little evidence", "too close"]
@@ -139,6 +140,11 @@ def ranking_contract(
         "A forecast that was left out is filled in, scored and marked. In a table or a replay, an agent "
         "that answered nothing has no rank.",
     ]
+    by_feeds = (
+        f"A verdict must also hold against {REFERENCE}, a slightly better formula. Void and overdue rounds "
+        "are scored from the feeds, and the verdict and the rank score take the worse of the results with "
+        "and without them."
+    )
     return {
         "version": ranking.version,
         "qualifying_rounds": QUALIFYING_ROUNDS,
@@ -160,6 +166,7 @@ def ranking_contract(
             f"The {1 - ERROR_RATE:.0%} interval holds however often you look. Beating {baseline.the} means "
             + test,
             *(additions if settings.weighs_by_entry else ()),
+            *([by_feeds] if settings.reads_feeds and baseline is Baseline.RANDOM_WALK else ()),
             "A window or a category changes the figures and the order, never who is listed, who is "
             f"qualified or who beats {baseline.the}.",
         ],

@@ -46,7 +46,7 @@ def print_board(board: "Board", limit: int | None = None) -> None:
     document = board.to_dict()
     agents = document["agents"]
     if agents:
-        _print_rows(agents[:limit])
+        _print_rows(agents[:limit], document["references"])
     if limit is not None and len(agents) > limit:
         say(f"... and {count_of(len(agents) - limit, 'more agent')}")
     say()
@@ -172,7 +172,7 @@ def agent_label(agent: Mapping[str, Any]) -> str:
     return f"{name} ({agent['address']})" if has_both else agent["address"] or name
 
 
-def _print_rows(agents: Sequence[Mapping[str, Any]]) -> None:
+def _print_rows(agents: Sequence[Mapping[str, Any]], references: Sequence[Mapping[str, Any]]) -> None:
     """A column is left out if it is empty, or would only repeat another."""
     is_grouped = any(agent["questions"] != agent["predictions"] for agent in agents)
     has_later = any(agent["later_questions"] for agent in agents)
@@ -198,6 +198,12 @@ def _print_rows(agents: Sequence[Mapping[str, Any]]) -> None:
             "Notes": ", ".join([*_flags(agent), *_counts(agent)]),
         }
         for agent in agents
+    ]
+    rows += [
+        dict.fromkeys(rows[0], "")
+        | {"Agent": each["name"], "n": f"{each['predictions']:,}", "Notes": "reference, not an agent"}
+        | {"Brier": plain(each["brier"]), "Alpha": signed(each["alpha"]), "Interval": _interval(each)}
+        for each in references
     ]
     headers = [header for header in rows[0] if any(row[header] for row in rows)]
     print_table(headers, ([row[header] for header in headers] for row in rows), {"Agent", "Address", "Notes"})

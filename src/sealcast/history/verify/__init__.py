@@ -10,20 +10,22 @@ from sealcast.history.bundle_file import read_bundle
 from sealcast.history.findings import Finding, Findings, Verification
 from sealcast.history.reader import LeagueReader
 from sealcast.history.verify.bundle_checks import compare_with_chain, facts_of, replay_bundle
+from sealcast.history.verify.feed_scores import Beacons
 from sealcast.history.verify.live import LiveChecks
 
 _checks: WeakKeyDictionary[LeagueReader, LiveChecks] = WeakKeyDictionary()
 
 
-def verify_league(reader: LeagueReader) -> Verification:
+def verify_league(reader: LeagueReader, beacons: Beacons | None = None) -> Verification:
     """Refreshes the reader, and asks the node only about what has changed since the last call.
 
-    Trouble with the node is reported in the result, and never raised.
+    Trouble with the node is reported in the result, and never raised. `beacons` gives the client with which
+    to open the envelopes of a price league's void rounds.
     """
-    return _checks.setdefault(reader, LiveChecks()).run(reader)
+    return _checks.setdefault(reader, LiveChecks()).run(reader, beacons)
 
 
-def verify_bundle(path: Path, rpc: Rpc | None = None) -> Verification:
+def verify_bundle(path: Path, rpc: Rpc | None = None, beacons: Beacons | None = None) -> Verification:
     """Offline, or with `rpc` against the chain too. A file that is not a bundle raises `BadInput`."""
     bundle, findings = read_bundle(path), Findings()
     history = replay_bundle(bundle, findings)
@@ -35,7 +37,9 @@ def verify_bundle(path: Path, rpc: Rpc | None = None) -> Verification:
     facts = facts_of(bundle, findings)
     if rpc is not None:
         try:
-            _tie_to_chain(bundle, rpc, findings)
+            checks = LiveChecks()
+            _tie_to_chain(bundle, rpc, checks, findings)
+            history = history and checks.with_feeds(history, beacons, findings)
             if history and not findings.failures:
                 from sealcast.history.verify.annex_checks import compare_annex
 
@@ -47,7 +51,7 @@ def verify_bundle(path: Path, rpc: Rpc | None = None) -> Verification:
     return Verification(history, findings, on_chain=rpc is not None, bundle=facts, annex=bundle.annex)
 
 
-def _tie_to_chain(bundle: Bundle, rpc: Rpc, findings: Findings) -> None:
+def _tie_to_chain(bundle: Bundle, rpc: Rpc, checks: LiveChecks, findings: Findings) -> None:
     arena = bundle.domain.contract
     if not findings.expect(
         rpc.chain_id(), bundle.domain.chain_id, "the bundle is of another chain than the node"
@@ -59,7 +63,7 @@ def _tie_to_chain(bundle: Bundle, rpc: Rpc, findings: Findings) -> None:
     # The digest proves the bundle's own logs as well as it would a node's.
     itself = as_log_source(bundle, "the bundle", is_spare=True)
     reader = LeagueReader(rpc, arena, bundle.league_id, sources=[itself])
-    live = verify_league(reader)
+    live = checks.run(reader, None)
     if live.has_history:
         compare_with_chain(bundle, live.history, rpc, findings)
     findings.failures[:] = dict.fromkeys(findings.failures + live.failures)

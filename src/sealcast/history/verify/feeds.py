@@ -1,7 +1,7 @@
 """Works out a price league's baselines and outcomes again, from the feeds' own rounds."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 
 from sealcast.chain.rpc import Rpc
 from sealcast.contracts.feeds import Feed, FeedRound
@@ -47,6 +47,11 @@ class FeedChecks:
             message = f"a feed no longer shows its prices for {count_of(len(counted), 'round')}"
             findings.unchecked.append(Finding(message, counted[0].round.id))
 
+    def prices_at(self, moments: set[Moment], findings: Findings) -> Mapping[Moment, int]:
+        """Without those of a feed that no longer shows them."""
+        self._read(moments, findings)
+        return self._prices
+
     def _feeds_that_refused(self, past: RoundHistory) -> set[Address]:
         """The contract finds no price in a feed that refuses it, and the feed keeps no trace of that."""
         legs = (Leg.of(market.id) for market in past.round.markets)
@@ -79,7 +84,7 @@ class FeedChecks:
     def _read(self, moments: Iterable[Moment], findings: Findings) -> None:
         """The resolver's search only says where to look. The rounds found there show whether it is right."""
         by_phase = defaultdict[tuple[Address, int], list[Moment]](list)
-        for moment in sorted(set(moments) - self._prices.keys()):
+        for moment in sorted({each for each in moments if each not in self._prices}):
             by_phase[moment.feed, moment.phase].append(moment)
         for (address, phase), wanted in by_phase.items():
             if self._resolver.is_silent(address, phase):

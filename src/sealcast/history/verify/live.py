@@ -16,6 +16,7 @@ from sealcast.history.model import History, RoundHistory
 from sealcast.history.reader import LeagueReader, staleness
 from sealcast.history.replay import replay
 from sealcast.history.verify.code import check_arena, check_publisher, check_resolver
+from sealcast.history.verify.feed_scores import Beacons, FeedScorer
 from sealcast.history.verify.feeds import FeedChecks
 from sealcast.history.verify.remarks import remarks_on
 from sealcast.history.verify.state import StateChecks
@@ -32,15 +33,22 @@ class LiveChecks:
         self._state: StateChecks | None = None
         self._code: Findings | None = None
         self._feeds: FeedChecks | None = None
+        self._scorer: FeedScorer | None = None
         self._trusts_resolver = self._trusts_publisher = False
         self._passed: tuple[object, Verification] | None = None
         self._running = threading.Lock()
 
-    def run(self, reader: LeagueReader) -> Verification:
+    def run(self, reader: LeagueReader, beacons: Beacons | None) -> Verification:
         with self._running:
-            return self._run(reader)
+            return self._run(reader, beacons)
 
-    def _run(self, reader: LeagueReader) -> Verification:
+    def with_feeds(self, history: History, beacons: Beacons | None, findings: Findings) -> History:
+        """A price league's history, with what its feeds add. Only once the feeds have borne out its logs."""
+        if self._scorer is None or findings.failures or findings.unchecked:
+            return history
+        return replace(history, feeds=self._scorer.scores(history, beacons, findings), prices_audited=True)
+
+    def _run(self, reader: LeagueReader, beacons: Beacons | None) -> Verification:
         setbacks = 0
         while True:
             try:
@@ -53,7 +61,7 @@ class LiveChecks:
                 )
             if self._state is None or not history.continues(self._state.history):
                 self._state, self._code, self._passed = StateChecks(reader.arena, history), None, None
-                self._feeds = None
+                self._feeds = self._scorer = None
             self._state.history = history
             stale = stuck_node_note(history)
             if self._passed and self._passed[0] == (history.block_hash, stale):
@@ -63,6 +71,7 @@ class LiveChecks:
             findings.notes += [Finding(stale)] if stale else []
             try:
                 self._check(reader, self._state, findings)
+                history = self.with_feeds(history, beacons, findings)
             except SealcastError as error:
                 # The node may have forgotten the pinned block, or be limiting our rate.
                 setbacks = 0 if self._state.confirmations > confirmations else setbacks + 1
@@ -86,6 +95,7 @@ class LiveChecks:
         if self._trusts_resolver and history.is_autonomous:
             self._feeds = self._feeds or FeedChecks(reader.rpc, history.league.terms.resolver)
             self._feeds.check(history, findings)
+            self._scorer = self._scorer or FeedScorer(self._feeds.prices_at)
         findings.extend(remarks_on(history))
         if names := sorted(source.name for source in reader.sources_used):
             proven = "the contracts' digests prove all of them but their transaction hashes"

@@ -9,8 +9,11 @@ from sealcast.protocol.questions import contradiction
 from sealcast.protocol.timelock import QUICKNET
 from sealcast.protocol.types import LeagueKind, Market, RoundState
 from sealcast.support.text import count_of, shorten
+from sealcast.support.times import span_text
 
 LATE_RESOLUTION_SECONDS = 3600  # after the expiry
+# A baseline window may take up this share of the time from a deadline to a question's end.
+LONGEST_WINDOW_SHARE = 0.25
 
 
 def remarks_on(history: History) -> Findings:
@@ -29,6 +32,7 @@ def remarks_on(history: History) -> Findings:
     findings.notes += _recurrences(history, "market", lambda market: market.id)
     findings.notes += _recurrences(history, "event", lambda market: market.event)
     findings.notes += _odd_rounds(history)
+    findings.notes += _long_baseline_window(history)
     stale = [a for a, p in history.publications.items() if p.record and p.record != history.records.get(a)]
     if stale:
         count = count_of(len(stale), "ERC-8004 entry is", "ERC-8004 entries are")
@@ -59,6 +63,20 @@ def _recurrences(history: History, what: str, key_of: Callable[[Market], Hashabl
             f"{count_of(len(repeats), f'{what} recurs', f'{what}s recur')} across rounds, as in rounds "
             f"{first_round[key]} and {round_id}, which leaves the statistics less power"
         )
+
+
+def _long_baseline_window(history: History) -> Iterator[Finding]:
+    """Whoever posts baselines can void a round by waiting, and so should not learn much while it waits."""
+    window = history.league.terms.timing.baseline_window
+    for round_id, past in history.rounds.items():
+        life = min(market.end for market in past.round.markets) - past.round.schedule.commit_deadline
+        if window > LONGEST_WINDOW_SHARE * life:
+            yield Finding(
+                f"the baseline window of {span_text(window)} is long enough to watch the outcome of a "
+                f"question that ends {span_text(max(life, 0))} after its deadline, and then void the round",
+                round_id,
+            )
+            return
 
 
 def _odd_rounds(history: History) -> Iterator[Finding]:

@@ -1,5 +1,8 @@
 """Starts the dashboard of a league that this process runs."""
 
+from functools import partial
+
+from sealcast.chain.drand import drand_for
 from sealcast.history.reader import LeagueReader
 from sealcast.history.verify import verify_league
 from sealcast.history.verify.stamps import StampChecks
@@ -44,4 +47,5 @@ def dashboard_part(
         accounts=accounts,
     )
     stamps = StampChecks(Archive(host.archive_folder))
-    return Dashboard(settings, lambda: stamps.added_to(verify_league(reader)), host.rpc)
+    beacons = partial(drand_for, urls=settings.drand)
+    return Dashboard(settings, lambda: stamps.added_to(verify_league(reader, beacons)), host.rpc)
