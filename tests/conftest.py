@@ -40,6 +40,11 @@ def pytest_collection_finish():
 
 
 @pytest.fixture(scope="session", autouse=True)
+def nothing_is_written_to_the_real_home(tmp_path_factory):
+    os.environ["SEALCAST_HOME"] = str(tmp_path_factory.mktemp("home"))
+
+
+@pytest.fixture(scope="session", autouse=True)
 def questions_files_need_no_rest():
     """Tests write theirs at one go, so the operator need not wait to see that a save is over."""
     from sealcast.venues import question_file

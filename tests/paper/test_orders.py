@@ -3,6 +3,7 @@
 import json
 from datetime import date, timedelta
 from decimal import Decimal
+from pathlib import Path
 
 import pytest
 
@@ -10,11 +11,12 @@ from sealcast.paper.runs.answers import read_answer
 from sealcast.paper.runs.bars import Bar
 from sealcast.paper.runs.engine import StrategyFailed
 from sealcast.paper.runs.judge import Judge
-from sealcast.paper.runs.record import VERSION, StrategyFacts, Terms
+from sealcast.paper.runs.record import VERSION, StrategyFacts, Terms, hashes_of
 from sealcast.paper.runs.results import run_trades
 from sealcast.paper.runs.validity import validity
 from sealcast.web import charts
 from sealcast.web.paper import Runs
+from tests.support.cli import sealcast
 
 MONDAY = date(2025, 3, 3)
 FLAT = (100, 100, 100, 100)
@@ -164,7 +166,7 @@ def test_of_a_stop_and_a_limit_only_one_fills_and_in_doubt_the_stop(bar, price):
     bracket = [order("buy", 5), order("sell", 5, stop=90), order("sell", 5, limit=110)]
     run = played([bracket], allow=("limit", "short", "stop"), A=[FLAT, bar, (100, 200, 50, 100)])
     assert fills(run) == [(0, "A", 5, 100), (1, "A", -5, price)]
-    assert unfilled(run) == [(0, "A", "its other order filled")]
+    assert (run.unfilled, validity(run).warnings) == ((), [])
 
 
 @pytest.mark.parametrize(("fill", "day"), [("open", 0), ("close", 1)])
@@ -216,3 +218,54 @@ def test_a_spec_allows_them_and_its_record_verifies(desk):
     assert desk.verify("--run-code").code == 0
     assert "the accounts follow from the decisions" in desk.verify().out
     assert "never filled (price not reached)" in desk.run("mine:f", allow=["short", "limit"], flags=()).out
+
+
+# A limit and a stop on opposite sides
+
+
+@pytest.mark.parametrize("allow", [("limit", "stop"), ("limit", "short", "stop")])
+@pytest.mark.parametrize(
+    ("bars", "done"),
+    [
+        ([(100, 101, 90, 92), 88], [(0, 5, 98), (0, -5, 95)]),
+        ([(100, 101, 97, 99), (99, 99, 94, 96)], [(0, 5, 98), (1, -5, 95)]),
+        ([(97, 99, 90, 92)], [(0, 5, 97), (0, -5, 95)]),
+        ([(90, 99, 80, 85)], [(0, 5, 90), (0, -5, 90)]),
+        ([(100, 101, 97, 99), 120], [(0, 5, 98)]),
+    ],
+)
+def test_a_limit_entry_keeps_its_stop_loss(allow, bars, done):
+    run = played([[order("buy", 5, limit=98), order("sell", 5, stop=95)]], allow=allow, A=bars)
+    assert fills(run) == [(day, "A", shares, price) for day, shares, price in done]
+    assert validity(run).warnings == []
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "done"),
+    [
+        (order("sell", 5, limit=102), order("buy", 5, stop=105), [(-5, 102), (5, 105)]),
+        (order("buy", 5, stop=102), order("sell", 5, limit=105), [(5, 102), (-5, 105)]),
+        (order("sell", 5, stop=98), order("buy", 5, limit=95), [(-5, 98), (5, 95)]),
+    ],
+)
+def test_opposite_orders_fill_as_the_price_passes_them(first, second, done):
+    run = played([[second, first]], allow=("limit", "short", "stop"), A=[(100, 110, 90, 100)])
+    assert fills(run) == [(0, "A", *each) for each in done]
+
+
+def test_a_limit_entry_with_a_stop_loses_300_and_an_old_record_of_it_is_off_the_board(desk):
+    days = [f"2025-03-0{day}" for day in (3, 4, 5)]
+    prices = [FLAT, (100, 101, 90, 92), (88, 89, 87, 88)]
+    desk.write_bars(
+        [day, name, *bar, 1] for day, bar in zip(days, prices, strict=True) for name in ("IDX", "A")
+    )
+    desk.write_code(f"""
+    def f(view):
+        return None if view.step else {[order("buy", 100, limit=98), order("sell", 100, stop=95)]}
+    """)
+    row, record = desk.one("mine:f", allow=["limit", "stop"], start=days[1])
+    assert (row["final_value"], row["unfilled"], row["validity"]["warnings"]) == (99_700, 0, [])
+    record |= {"version": 2, "hashes": hashes_of(record["run"], 2)}
+    Path(row["record"]).write_text(json.dumps(record))
+    assert "comes out differently" in desk.verify("--run-code").out
+    assert "run its spec again" in sealcast("paper", "board", desk.out).out

@@ -176,3 +176,16 @@ def test_an_encoding_can_be_named(tmp_path):
     (tmp_path / "trades.csv").write_text(f"{HEADER}\n{trade('Робот', 1)}", "cp1251")
     result = sealcast("paper", "rank", tmp_path / "trades.csv", "--encoding", "cp1251", "--json")
     assert list(by_name(result)) == ["Робот"]
+
+
+@pytest.mark.parametrize(("open_pnl", "counted"), [(-400, 600), (-1500, -500), (400, 1000)])
+def test_open_losses_count_only_under_our_contract(rank, open_pnl, counted):
+    rows = [*record("a", 4, 1, 1000), *(trade("a", pnl, status="open") for pnl in (open_pnl - 50, 50))]
+    usual, ours = rank(rows, "--json").json, rank(rows, "--json", "--contract", "sealcast-paper-v1").json
+    assert (usual["contract"]["version"], round(usual["agents"][0]["rank_score"], 2)) == (
+        "arena-ranking-v1",
+        375.53,
+    )
+    assert ours["agents"][0]["rank_score"] == pytest.approx(
+        counted * (0.37553 if counted > 0 else 1), rel=1e-4
+    )

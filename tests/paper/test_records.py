@@ -7,7 +7,7 @@ from eth_account import Account
 from sealcast.paper.runs.record import hashes_of
 from tests.support.chat_server import ChatServer, error
 from tests.support.cli import sealcast
-from tests.support.paper import simulated_rows
+from tests.support.paper import WEEKDAYS, simulated_rows
 
 ALL_IN = {"reason": "A looks strong", "weights": [{"symbol": "A", "weight": 1}]}
 
@@ -55,7 +55,7 @@ def test_a_forged_record_is_not_verified(desk, forge, rehash, message):
 @pytest.mark.parametrize(
     ("spoil", "message"),
     [
-        (lambda record: record.update(version=3), "upgrade Sealcast"),
+        (lambda record: record.update(version=4), "upgrade Sealcast"),
         (lambda record: record.pop("format"), "not a run record"),
         (lambda record: record.pop("paths"), "paths is missing"),
         (lambda record: record["run"]["days"][0].update(cash="1e999999"), "run.days[0].cash is out of range"),
@@ -139,3 +139,49 @@ def test_a_models_failures_count_against_its_run(desk, steps, grade, reason):
     assert (row["grade"], row["model"]) == (grade, "small")
     assert row["valid"] if reason is None else reason in row["reason"]
     assert desk.verify().code == 0
+
+
+def test_a_board_marks_a_record_until_it_has_been_repeated(desk):
+    def repeated():
+        return {
+            run["name"]: run["repeated"]
+            for run in sealcast("paper", "board", desk.out, "--json").json["runs"]
+        }
+
+    desk.one("momentum")
+    row, record = desk.one("random")
+    record["run"]["days"][-1]["value"] = "900000"
+    rewrite(row, record, rehash=True)
+    assert repeated() == {"momentum": False, "random": False}
+    assert desk.verify().code == 1
+    assert repeated() == {"momentum": True, "random": False}
+    marked = [
+        line for line in sealcast("paper", "board", desk.out).out.splitlines() if "not repeated" in line
+    ]
+    assert len(marked) == 2 and all("random" in line for line in marked)
+
+
+def test_a_run_that_sells_only_its_winners_scores_no_more_than_it_made(desk):
+    def bars(symbol, prices):
+        return (
+            [day, symbol, *[price] * 4, step]
+            for step, (day, price) in enumerate(zip(WEEKDAYS, prices, strict=False))
+        )
+
+    desk.write_bars([*bars("IDX", [1] * 4), *bars("A", [100, 120, 120, 121]), *bars("B", [100, 90, 90, 90])])
+    desk.write_code("""
+    def f(view):
+        return {0: {"A": 0.5, "B": 0.5}, 3: [{"symbol": "A", "weight": 0}]}.get(view.step)
+    """)
+    desk.one("mine:f")
+
+    def counted(*flags):
+        return sealcast("paper", "board", desk.out, "--json", *flags).json["ranking"]["agents"][0][
+            "counted_pnl"
+        ]
+
+    assert (counted(), counted("--window", "24h"), counted("--contract", "arena-ranking-v1")) == (
+        5500,
+        500,
+        10_500,
+    )

@@ -3,15 +3,17 @@
 import hashlib
 import threading
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from sealcast.agents.entry.home import Home
 from sealcast.errors import SealcastError
 from sealcast.paper.ranking.books import league_board
 from sealcast.paper.runs.record import MAX_RECORD_BYTES, Record, read_records, record_paths
+from sealcast.paper.runs.repeated import Repeated
 from sealcast.paper.runs.results import RunDetail, RunsBoard, run_curve, run_days, runs_board
 from sealcast.protocol.attestation import canonical_json
 from sealcast.scoring.ranking import window_start
@@ -58,8 +60,10 @@ class BookRankings:
 class SavedRuns:
     """The records at one moment. Runs under the same terms form a group, with its own board."""
 
-    def __init__(self, records: Sequence[Record], unreadable: Sequence[str], version: str) -> None:
-        self.unreadable, self.version = unreadable, version
+    def __init__(
+        self, records: Sequence[Record], unreadable: Sequence[str], repeated: Container[str], version: str
+    ) -> None:
+        self.unreadable, self._repeated, self.version = unreadable, repeated, version
         self._records = {record.id: record for record in records}
         grouped = defaultdict(list)
         for record in records:
@@ -68,7 +72,7 @@ class SavedRuns:
         order = sorted(
             grouped, key=lambda group: (grouped[group][0].run.terms.simulated, -len(grouped[group]))
         )
-        self._boards = {group: _public_board(grouped[group]) for group in order}
+        self._boards = {group: _public_board(grouped[group], repeated) for group in order}
         self._rows = {row.id: row for board in self._boards.values() for row in board.runs}
         self.groups: list[dict[str, Any]] = [
             {"id": group, "terms": board.terms.model_dump(mode="json"), "runs": len(board.runs)}
@@ -84,7 +88,7 @@ class SavedRuns:
 
     @cached_property
     def _of_all(self) -> RunsBoard:
-        return _public_board(list(self._records.values()))
+        return _public_board(list(self._records.values()), self._repeated)
 
     def curve(self, run: str) -> dict[str, Any]:
         return run_curve(self.record(run)).model_dump(mode="json")
@@ -111,18 +115,21 @@ class Runs:
 
     def __init__(self, places: Sequence[Path]) -> None:
         self._places, self._reading = places, threading.Lock()
-        version = self._version()
-        self._saved = SavedRuns(*read_records(places), version)
+        self._repeated = Repeated(Home().folder)
+        self._saved = self._read(self._version())
 
     def now(self) -> SavedRuns:
         """Reads the records again if a file has changed. While none can be read, the last ones stay."""
         with self._reading, suppress(SealcastError):
             if (version := self._version()) != self._saved.version:
-                self._saved = SavedRuns(*read_records(self._places), version)
+                self._saved = self._read(version)
         return self._saved
 
+    def _read(self, version: str) -> SavedRuns:
+        return SavedRuns(*read_records(self._places), self._repeated.hashes(), version)
+
     def _version(self) -> str:
-        digest = hashlib.sha256()
+        digest = hashlib.sha256(repr(sorted(self._repeated.hashes())).encode())
         for path in record_paths(self._places):
             with suppress(OSError):  # reading it will say what is wrong
                 status = path.stat()
@@ -134,8 +141,8 @@ def _group_of(record: Record) -> str:
     return record.hashes["terms"][2:14]
 
 
-def _public_board(records: Sequence[Record]) -> RunsBoard:
+def _public_board(records: Sequence[Record], repeated: Container[str]) -> RunsBoard:
     """Only a record's file name is shown, so that visitors don't learn the server's folders."""
-    board = runs_board(records)
+    board = runs_board(records, repeated=repeated)
     rows = [row.model_copy(update={"record": Path(row.record).name}) for row in board.runs]
     return board.model_copy(update={"runs": rows})

@@ -5,7 +5,7 @@ import os
 import shlex
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from sealcast.cli.commands import paper_accounts
 from sealcast.cli.options.common import add_actions, add_keystore
@@ -14,12 +14,16 @@ from sealcast.cli.options.source import add_source, flags_of, source_of
 from sealcast.cli.render import paper as paper_output
 from sealcast.cli.render.output import note, print_json, program, say
 from sealcast.cli.render.verification import print_heading, print_problems
-from sealcast.errors import BadInput
+from sealcast.errors import BadInput, SealcastError
 from sealcast.history.bundle_text import is_bundle
 from sealcast.league import CONFIG
 from sealcast.league.source import Source
+from sealcast.paper.ranking import ARENA_V1, PAPER_V1
 from sealcast.scoring.ranking import WINDOWS
 from sealcast.support.times import parse_iso_time
+
+if TYPE_CHECKING:
+    from sealcast.paper.runs.repeated import Repeated
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -29,14 +33,14 @@ def configure(parser: argparse.ArgumentParser) -> None:
     rank = action("rank", _rank, "rank a file of trades")
     rank.add_argument("file", help="columns: agent, venue, status, pnl, time, and optionally model")
     add_table_options(rank)
-    _add_filters(rank, "3m")
+    _add_filters(rank, "3m", ARENA_V1)
     rank.add_argument(
         "--as-of", type=_moment, metavar="TIME", help="rank as it stood then (default: the latest row)"
     )
 
     books = action("books", _books, "rank the books that a league's sealed forecasts would have kept")
     add_source(books)
-    _add_filters(books, "3m")
+    _add_filters(books, "3m", ARENA_V1)
     books.add_argument("--agent", metavar="AGENT", help="list one book's trades: an address or a name")
 
     run = action("run", _run, "run strategies over daily bars")
@@ -49,6 +53,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         help="for records (default: %(default)s)",
     )
     run.add_argument("--sign", action="store_true", help="sign each record with your key")
+    paper_accounts.add_contract(run, PAPER_V1)
     add_keystore(run)
     add_table_options(run)
 
@@ -68,7 +73,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     board.add_argument("records", nargs="+", metavar="RECORD", help="files, or folders of them")
     board.add_argument("--spec", type=Path, help="the terms that count (default: the commonest)")
     add_table_options(board)
-    _add_filters(board, "all")
+    _add_filters(board, "all", PAPER_V1)
 
 
 def run(arguments: argparse.Namespace) -> int:
@@ -76,7 +81,8 @@ def run(arguments: argparse.Namespace) -> int:
     return code
 
 
-def _add_filters(parser: argparse.ArgumentParser, window: str) -> None:
+def _add_filters(parser: argparse.ArgumentParser, window: str, contract: str) -> None:
+    paper_accounts.add_contract(parser, contract)
     parser.add_argument(
         "--window", type=str.lower, choices=WINDOWS, default=window, help=f"default: {window}"
     )
@@ -118,6 +124,7 @@ def _rank(arguments: argparse.Namespace) -> int:
         columns=arguments.columns,
         encoding=arguments.encoding,
         note=note,
+        contract=arguments.contract,
     )
     paper_output.note_if_empty(board)
     if arguments.json:
@@ -144,7 +151,9 @@ def _books(arguments: argparse.Namespace) -> int:
                 paper_output.print_book(book, baseline_of(history))
         else:
             is_proven = verification.verified and verification.on_chain
-            board = league_board(history, arguments.window, arguments.model, is_proven=is_proven)
+            board = league_board(
+                history, arguments.window, arguments.model, is_proven=is_proven, contract=arguments.contract
+            )
             result = board.model_dump(mode="json")
             paper_output.note_if_empty(board)
             if not arguments.json:
@@ -167,7 +176,7 @@ def _run(arguments: argparse.Namespace) -> int:
 
         account = load_account(arguments.keystore)
     records = run_spec(spec, arguments.out, account, note)
-    board = runs_board(records)
+    board = runs_board(records, contract=arguments.contract)
     if arguments.json:
         print_json(board.model_dump(mode="json"))
     else:
@@ -196,6 +205,13 @@ def _verify(arguments: argparse.Namespace) -> int:
         encoding=arguments.encoding,
     )
     results = [verifier.verify(path) for path in record_paths([*map(Path, arguments.records)])]
+    repeated = _repeated()
+    try:
+        for result in results:
+            if result.verified and result.record_hash:
+                repeated.add(result.record_hash)
+    except SealcastError as error:
+        note(f"Boards will not know that these records were repeated: {error}")
     verified = all(result.verified for result in results)
     if arguments.json:
         print_json({"verified": verified, "records": [result.model_dump() for result in results]})
@@ -219,10 +235,25 @@ def _board(arguments: argparse.Namespace) -> int:
     records, unreadable = read_records([*map(Path, arguments.records)])
     for problem in unreadable:
         note(f"Off the board: {problem}")
-    board = runs_board(records, terms, arguments.window, arguments.model)
+    board = runs_board(
+        records,
+        terms,
+        arguments.window,
+        arguments.model,
+        contract=arguments.contract,
+        repeated=_repeated().hashes(),
+    )
     if arguments.json:
         print_json({**board.model_dump(mode="json"), "unreadable": unreadable})
     else:
         paper_output.print_runs(board)
-    note(f"These are the records' own claims until `{program()} paper verify` has reproduced them.")
+    if any(run.valid and not run.repeated for run in board.runs):
+        note(f"A record that is not repeated is only its author's claim: run `{program()} paper verify`.")
     return 0
+
+
+def _repeated() -> "Repeated":
+    from sealcast.agents.entry.home import Home
+    from sealcast.paper.runs.repeated import Repeated
+
+    return Repeated(Home().folder)

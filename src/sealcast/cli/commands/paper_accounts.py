@@ -18,6 +18,7 @@ from sealcast.cli.options.venue import add_polymarket
 from sealcast.cli.render import paper_accounts as output
 from sealcast.cli.render.output import note, print_json, program, say
 from sealcast.league.source import Source
+from sealcast.paper.ranking import CONTRACTS, PAPER_V1
 from sealcast.scoring.ranking import WINDOWS
 from sealcast.support.logs import add_logging, start_logging
 from sealcast.support.service import LOOPBACK, listen, serving
@@ -114,6 +115,16 @@ def configure(action: AddAction) -> None:
     serve.add_argument("--allowlist", type=Path, metavar="FILE", help="only the addresses in it may trade")
     add_trusted_proxy(serve)
     add_logging(serve)
+
+
+def add_contract(parser: argparse.ArgumentParser, default: str) -> None:
+    parser.add_argument(
+        "--contract",
+        type=str.lower,
+        choices=CONTRACTS,
+        default=default,
+        help=f"the ranking's rules; open losses count only in {PAPER_V1} (default: {default})",
+    )
 
 
 def add_verifying(parser: argparse.ArgumentParser) -> None:

@@ -1,5 +1,6 @@
 """The paper-trading boards as text."""
 
+from collections.abc import Container
 from typing import TYPE_CHECKING
 
 from sealcast.cli.render.output import note, print_table, say
@@ -12,6 +13,8 @@ if TYPE_CHECKING:
     from sealcast.paper.runs.results import Benchmark, RunsBoard, RunSummary
     from sealcast.paper.runs.runner import RecordCheck
 
+_NOT_REPEATED = "not repeated"
+
 
 def print_league_ranking(board: "LeagueRanking", baseline: Baseline) -> None:
     agents = [agent.model_copy(update={"name": _name(agent, baseline)}) for agent in board.agents]
@@ -21,14 +24,29 @@ def print_league_ranking(board: "LeagueRanking", baseline: Baseline) -> None:
     print_ranking(board, f"Paper books of {league.name} ({league.kind} league)", rule)
 
 
-def print_ranking(board: "Ranking", title: str = "Paper-trading ranking", rule: str = "") -> None:
+def print_ranking(
+    board: "Ranking", title: str = "Paper-trading ranking", rule: str = "", unrepeated: Container[str] = ()
+) -> None:
     contract, agents = board.contract, board.agents
     say(f"{title}, window {board.window}, as of {board.as_of}")
     venues = ["spot", "futures", "prediction"] if board.source in ("file", "accounts") else []
     extras = [key for key in ("model", "address") if any(getattr(agent, key) for agent in agents)]
     if board.source == "accounts":  # An account's name is its address.
         extras = []
-    headers = ["#", "agent", "score", "realized", *venues, "open", "won", "lost", "win rate", "lower"]
+    equity = ["equity"] if any(agent.equity_change is not None for agent in agents) else []
+    headers = [
+        "#",
+        "agent",
+        "score",
+        "realized",
+        *venues,
+        "open",
+        *equity,
+        "won",
+        "lost",
+        "win rate",
+        "lower",
+    ]
     rows = [
         [
             agent.rank or "-",
@@ -37,13 +55,14 @@ def print_ranking(board: "Ranking", title: str = "Paper-trading ranking", rule: 
             _number(agent.realized_pnl, "+,.2f"),
             *(_number(agent.venues[venue].realized_pnl, "+,.2f") for venue in venues),
             _number(agent.open_pnl, "+,.2f"),
+            *(_number(agent.equity_change, "+,.2f") for _ in equity),
             agent.wins,
             agent.losses,
             _number(agent.win_rate, ".1%"),
             _number(agent.wilson_lower, ".4f"),
             (agent.last_activity or "-")[:10],
             *(shorten(getattr(agent, key) or "-", 42) for key in extras),
-            _flag(agent),
+            ", ".join(filter(None, (_flag(agent), _NOT_REPEATED if agent.name in unrepeated else ""))),
         ]
         for agent in agents
     ]
@@ -53,9 +72,10 @@ def print_ranking(board: "Ranking", title: str = "Paper-trading ranking", rule: 
     if rule:
         say(rule)
     say(f"{contract.version}: score = {contract.score} (z = {contract.wilson_z}).")
+    say(f"Counted PnL is {contract.counted_pnl}." if contract.open_pnl_ranks else "Open PnL never ranks.")
     say(
         f"{contract.qualifying_decided_trades} decided trades of all time qualify; fewer than "
-        f"{contract.small_sample_below_decided_trades} is a small sample. Open PnL never ranks. "
+        f"{contract.small_sample_below_decided_trades} is a small sample. "
         f"Ties: {', then '.join(contract.ties)}."
     )
     unproved = (key.replace("_", " ") for key, proved in board.proves.items() if not proved)
@@ -113,7 +133,10 @@ def print_runs(board: "RunsBoard") -> None:
         f"{terms.cost_bps:g} bps a trade{allowed}"
     )
     valid = [run for run in board.runs if run.valid]
+    unrepeated = {run.name for run in valid if run.repeated is False}
     rows = [_run_row(run.name, run, run.excess_return, run.grade, run.output_hash) for run in valid]
+    for row, run in zip(rows, valid, strict=True):
+        row[-1] += f", {_NOT_REPEATED}" if run.name in unrepeated else ""
     rows.append(_run_row(f"{benchmark.name} (benchmark)", benchmark, None, "-", "-"))
     headers = [
         "strategy",
@@ -137,7 +160,7 @@ def print_runs(board: "RunsBoard") -> None:
             say(f"Off the board: {run.name}: {run.reason}")
     if valid:
         say()
-        print_ranking(board.ranking)
+        print_ranking(board.ranking, unrepeated=unrepeated)
 
 
 def _run_row(

@@ -13,7 +13,7 @@ from sealcast.history.baselines import baseline_of
 from sealcast.history.model import History, RoundHistory
 from sealcast.history.predictions import league_predictions
 from sealcast.paper.money import ZERO, drawdowns
-from sealcast.paper.ranking import DEFAULT_WINDOW
+from sealcast.paper.ranking import ARENA_V1, DEFAULT_WINDOW
 from sealcast.paper.ranking.board import Ranking, rank
 from sealcast.paper.ranking.ledger import PREDICTION, Trade, Trader
 from sealcast.protocol.primitives import Address
@@ -101,14 +101,19 @@ class _Bet(NamedTuple):
 
 
 def league_board(
-    history: History, window: str = DEFAULT_WINDOW, model: str | None = None, *, is_proven: bool = False
+    history: History,
+    window: str = DEFAULT_WINDOW,
+    model: str | None = None,
+    *,
+    is_proven: bool = False,
+    contract: str = ARENA_V1,
 ) -> LeagueRanking:
     """The ranking of every agent's book and the mechanical baselines', as of the history's last block.
 
     `is_proven` says that the history was verified against the chain. Without that the board proves nothing.
     """
     books = ((trader, [bet.trade for bet in _bets(entries)]) for trader, entries in _traders(history))
-    board = rank(books, "league", history.time, window, model, _unranked(history))
+    board = rank(books, "league", history.time, window, model, _unranked(history), contract=contract)
     claims = {**board.proves, "no_hindsight": history.league.terms.kind == LeagueKind.LIVE}
     proves = {claim: holds and is_proven for claim, holds in claims.items()}
     shown = dict(board.model_copy(update={"proves": proves}))

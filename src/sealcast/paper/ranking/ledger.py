@@ -43,6 +43,8 @@ class Trade(NamedTuple):
     closed: bool
     pnl: Decimal
     time: float
+    # Rows with the same number are parts of one trade, each with its own profit and date.
+    part_of: int | None = None
 
 
 @dataclass(frozen=True)

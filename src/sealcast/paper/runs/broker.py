@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from datetime import date
 from decimal import Decimal
 from enum import IntEnum
+from itertools import product
 from typing import NamedTuple
 
 from sealcast.paper.money import decimal_of
@@ -27,10 +28,19 @@ class _Ticket:
     rest: Order
     waits_for: UnfilledReason = "no bar"
     has_filled: bool = False
+    is_exit: bool = False  # an opposite order that came with it has filled, so it need never fill itself
 
     @property
     def is_market(self) -> bool:
         return self.order.limit is None and self.order.stop is None
+
+    @property
+    def buys(self) -> bool:
+        return self.order.amount > 0
+
+    @property
+    def waits_for_a_fall(self) -> bool:
+        return self.buys == (self.order.limit is not None)
 
 
 class _Moment(IntEnum):
@@ -39,6 +49,7 @@ class _Moment(IntEnum):
     OPEN = 0
     PURCHASES = 1
     SALES = 2
+    BUYING_BACK = 3  # after a sale of the same symbol
 
 
 class _Trigger(NamedTuple):
@@ -48,11 +59,14 @@ class _Trigger(NamedTuple):
 
 
 class Broker:
-    def __init__(self, terms: Terms, *, waits_for_sales: bool) -> None:
-        """With `waits_for_sales`, a purchase that lacks the cash of a delayed sale waits for that sale."""
+    def __init__(self, terms: Terms, version: int) -> None:
+        """`version` is that of the record, whose rules are followed."""
         self.portfolio = Portfolio(terms.capital, terms.cost_bps, may_short="short" in terms.allow)
         self._fills_at_open = terms.fill == "open"
-        self._waits_for_sales = waits_for_sales
+        # A purchase that lacks the cash of a delayed sale waits for that sale.
+        self._waits_for_sales = version >= 2
+        # A fill cancels only its symbol's orders on the same side, so an entry keeps its stop-loss.
+        self._keeps_exits = version >= 3
         self._tickets: list[_Ticket] = []
         self._unfilled: list[UnfilledOrder] = []
 
@@ -61,15 +75,21 @@ class Broker:
 
     def place(self, orders: Sequence[Order], today: date) -> None:
         """Replaces every waiting order. One that is placed again unchanged keeps its first date."""
-        placed = {}
+        placed, exits = {}, {ticket.order for ticket in self._tickets if ticket.is_exit}
         new = set(orders) if self._tickets else set()
         for ticket in self._tickets:
             if ticket.order in new and not ticket.has_filled:
                 placed[ticket.order] = ticket.placed
-            else:
+            elif not (ticket.is_exit and ticket.waits_for == "price not reached"):
                 self._note_unfilled(ticket, ticket.waits_for)
         self._tickets = [
-            _Ticket(order, placed.get(order, today) if placed else today, order) for order in orders
+            _Ticket(
+                order,
+                placed.get(order, today) if placed else today,
+                order,
+                is_exit=bool(exits) and order in exits,
+            )
+            for order in orders
         ]
 
     def trade(self, bars: Mapping[str, Bar], last_closes: Prices, closes: Prices) -> tuple[Fill, ...]:
@@ -111,23 +131,35 @@ class Broker:
                 ticket.waits_for = "price not reached"
                 if trigger := _trigger(ticket, bars[symbol]):
                     reached.setdefault(symbol, []).append(trigger)
-        # Where a bar reaches both a symbol's stop and its limit, assume the worse: that the stop came first.
-        firsts = [
-            min(triggers, key=lambda each: (each.moment != _Moment.OPEN, each.ticket.order.stop is None))
-            for triggers in reached.values()
-        ]
+        sequences = [self._in_sequence(triggers) for triggers in reached.values()]
         fills = []
-        for moment in _Moment:
-            due = [trigger for trigger in firsts if trigger.moment == moment]
+        for moment, turn in product(_Moment, range(2)):
+            due = [each[turn] for each in sequences if turn < len(each) and each[turn].moment == moment]
             prices = {**opens, **{trigger.ticket.order.symbol: trigger.price for trigger in due}}
             fills += self._execute([trigger.ticket for trigger in due], prices)
 
+        if self._keeps_exits:
+            sides = {(fill.symbol, fill.shares > 0) for fill in fills}
+            self._tickets = [each for each in self._tickets if (each.order.symbol, each.buys) not in sides]
+            return fills
         filled = {fill.symbol for fill in fills}
         for ticket in self._tickets:
             if ticket.order.symbol in filled:
                 self._note_unfilled(ticket, "its other order filled")
         self._tickets = [ticket for ticket in self._tickets if ticket.order.symbol not in filled]
         return fills
+
+    def _in_sequence(self, triggers: list[_Trigger]) -> list[_Trigger]:
+        """Which of a symbol's limit and stop fill, when one bar reaches them."""
+        if not self._keeps_exits or len({each.ticket.buys for each in triggers}) == 1:
+            # The bar doesn't say which came first, so assume the worse: the stop.
+            return [min(triggers, key=lambda each: (each.moment != _Moment.OPEN, not each.ticket.order.stop))]
+        # A purchase and a sale both wait for a fall, or both for a rise, so the price passes them in turn.
+        first, second = sorted(triggers, key=lambda each: _distance(each.ticket))
+        return [
+            first,
+            second._replace(moment=_Moment.BUYING_BACK) if second.moment < first.moment else second,
+        ]
 
     def _execute(
         self, tickets: list[_Ticket], prices: Prices, *, may_wait_for_cash: bool = False
@@ -154,6 +186,10 @@ class Broker:
             elif ticket.order.amount < 0 and symbol not in self.portfolio.positions:
                 self._note_unfilled(ticket, "nothing held")
         self._tickets = [ticket for ticket in self._tickets if ticket not in finished]
+        if self._keeps_exits and self._tickets:
+            sides = {(fill.symbol, fill.shares > 0) for fill in fills}
+            for ticket in self._tickets:
+                ticket.is_exit |= (ticket.order.symbol, not ticket.buys) in sides
         return fills
 
     def _note_unfilled(self, ticket: _Ticket, reason: UnfilledReason) -> None:
@@ -163,13 +199,20 @@ class Broker:
             self._unfilled.append(UnfilledOrder(ticket.placed, order, reason))
 
 
+def _distance(ticket: _Ticket) -> tuple[Decimal, bool]:
+    """Sorts orders as the price reaches them. At one price the limit is first, so that a stop can undo it."""
+    order = ticket.order
+    price = order.limit or order.stop
+    assert price
+    return -price if ticket.waits_for_a_fall else price, order.limit is None
+
+
 def _trigger(ticket: _Ticket, bar: Bar) -> _Trigger | None:
     """An order fills at its own price, or at the open if the bar opens beyond that price."""
     order, opening = ticket.order, decimal_of(bar.open)
     price = order.limit or order.stop
     assert price
-    buys = order.amount > 0
-    waits_for_a_fall = buys == (order.limit is not None)
+    buys, waits_for_a_fall = ticket.buys, ticket.waits_for_a_fall
     if opening <= price if waits_for_a_fall else opening >= price:
         return _Trigger(ticket, _Moment.OPEN, opening)
     if decimal_of(bar.low) <= price if waits_for_a_fall else decimal_of(bar.high) >= price:

@@ -50,7 +50,7 @@ def walk(
     closed = {symbol: list(series[: count_before(series, terms.start)]) for symbol, series in bars.items()}
     prices = {symbol: decimal_of(series[-1].close) for symbol, series in closed.items() if series}
     look_aheads = LookAheadLog(next(iter(calendar.days)), None if strict else bars)
-    broker = Broker(terms, waits_for_sales=not is_version_1)
+    broker = Broker(terms, version)
     portfolio = broker.portfolio
     random = Random(seed)
     memory: dict[str, Any] = {}

@@ -29,8 +29,8 @@ if TYPE_CHECKING:
     from eth_account.signers.local import LocalAccount
 
 FORMAT = "sealcast-paper-run"
-# A record is verified under the rules of its version. docs/paper-trading.md lists how version 1 differs.
-VERSION = 2
+# A record is verified under the rules of its version. docs/paper-trading.md lists how they differ.
+VERSION = 3
 MAX_RECORD_BYTES = 256 * MEGABYTE
 _PURPOSE = "paper run"
 
@@ -273,7 +273,7 @@ def read_record(path: Path) -> Record:
         raise BadInput(f"{path}: not JSON, or cut short ({error})") from None
     if not isinstance(document, dict) or document.get("format") != FORMAT:
         raise BadInput(f"{path} is not a run record")
-    version = 1 if document.get("version") == 1 else VERSION
+    version = next((each for each in range(1, VERSION) if each == document.get("version")), VERSION)
     check_version(document.get("version"), version, path)
     stored = validated(_RecordFile, document, path)
     try:

@@ -1,7 +1,7 @@
 """What the command line and the dashboard show of saved runs: their board, and one run's curve and days."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from dataclasses import fields
 from datetime import UTC, date, datetime, time
 from decimal import Decimal
@@ -9,11 +9,13 @@ from typing import Literal
 
 from sealcast.errors import BadInput
 from sealcast.paper.money import EXACT, ZERO, drawdowns
+from sealcast.paper.ranking import PAPER_V1
 from sealcast.paper.ranking.board import Ranking, rank
 from sealcast.paper.ranking.ledger import SPOT, Trade, Trader
 from sealcast.paper.runs.record import Allowance, Day, Fill, FillAt, Record, Run, Terms
 from sealcast.paper.runs.trading_days import Cadence
 from sealcast.paper.runs.validity import Performance, Validity, performance, validity
+from sealcast.scoring.ranking import window_start
 from sealcast.support.models import Model
 
 
@@ -59,6 +61,7 @@ class RunSummary(Model):
     fingerprint: str
     signer: str | None
     record: str
+    repeated: bool | None = None  # by `paper verify`, for whoever made the board; null for a run just made
     rank: int | None = None
 
 
@@ -133,9 +136,15 @@ class RunDetail(RunSummary):
 
 
 def runs_board(
-    records: Sequence[Record], terms: Terms | None = None, window: str = "all", model: str | None = None
+    records: Sequence[Record],
+    terms: Terms | None = None,
+    window: str = "all",
+    model: str | None = None,
+    *,
+    contract: str = PAPER_V1,
+    repeated: Container[str] | None = None,
 ) -> RunsBoard:
-    """Only runs under `terms` are ranked. The default terms are the commonest."""
+    """Only runs under `terms` are ranked, by default the commonest. `repeated` has records' hashes."""
     terms = terms or Counter(record.run.terms for record in records).most_common(1)[0][0]
     comparable = [record.run for record in records if record.run.terms == terms]
     if not comparable:
@@ -146,20 +155,25 @@ def runs_board(
     benchmark = Benchmark(name=terms.benchmark, **dict(performance(benchmark_values, terms, days_a_year)))
 
     name_counts = Counter(record.run.name for record in records)
-    rows = []
-    books = []
+    end = _start_of(max((run.days[-1].date for run in comparable if run.days), default=terms.end))
+    rows, books, changes = [], [], {}
     for record in records:
         name = record.run.name + (f" ({record.id[:8]})" if name_counts[record.run.name] > 1 else "")
-        rows.append(row := _summary(record, name, terms, benchmark))
+        rows.append(row := _summary(record, name, terms, benchmark, repeated))
         if row.valid:
             books.append((Trader(name, row.model, record.signer), list(run_trades(record.run))))
-    last_day = max((run.days[-1].date for run in comparable if run.days), default=terms.end)
-    ranking = rank(books, "runs", _start_of(last_day), window, model)
+            changes[name] = _equity_change(record.run, window_start(window, end))
+    ranking = rank(books, "runs", end, window, model, contract=contract, equity_changes=changes)
     places = {agent.name: agent.rank for agent in ranking.agents}
     rows = [row.model_copy(update={"rank": places.get(row.name)}) for row in rows]
     rows.sort(key=lambda row: -(row.final_value or 0) if row.valid else float("inf"))
     shown_terms = RunTerms.model_validate(terms, from_attributes=True)
     return RunsBoard(terms=shown_terms, benchmark=benchmark, runs=rows, ranking=ranking)
+
+
+def _equity_change(run: Run, start: float | None) -> Decimal:
+    before = [day.value for day in run.days if start is not None and _start_of(day.date) < start]
+    return EXACT.subtract(run.days[-1].value, before[-1] if before else run.terms.capital)
 
 
 def run_trades(run: Run) -> Iterator[Trade]:
@@ -242,10 +256,14 @@ def _shown_fill(fill: Fill) -> RunFill:
     )
 
 
-def _summary(record: Record, name: str, terms: Terms, benchmark: Benchmark) -> RunSummary:
+def _summary(
+    record: Record, name: str, terms: Terms, benchmark: Benchmark, repeated: Container[str] | None
+) -> RunSummary:
     run = record.run
     checked = validity(run)
     reason = checked.reason if run.terms == terms else f"other terms: it has {_difference(run.terms, terms)}"
+    if not reason and record.version < 3 and _has_opposite_levels(run):
+        reason = f"version {record.version} could lose the stop of a limit entry: run its spec again"
     is_complete = len(run.days) == len(run.benchmark_values)
     figures = (
         dict(performance([day.value for day in run.days], run.terms, run.days_a_year)) if is_complete else {}
@@ -269,7 +287,17 @@ def _summary(record: Record, name: str, terms: Terms, benchmark: Benchmark) -> R
         fingerprint=record.hashes["fingerprint"],
         signer=record.signer,
         record=str(record.path),
+        repeated=None if repeated is None else record.hashes["record"] in repeated,
     )
+
+
+def _has_opposite_levels(run: Run) -> bool:
+    """Whether some decision both buys and sells a symbol, by a limit and a stop."""
+    for decision in filter(None, (day.decision for day in run.days)):
+        sides = {(order.symbol, order.amount > 0) for order in decision.orders if order.limit or order.stop}
+        if any((symbol, not buys) in sides for symbol, buys in sides):
+            return True
+    return False
 
 
 def _difference(terms: Terms, wanted: Terms) -> str:

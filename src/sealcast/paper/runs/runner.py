@@ -91,6 +91,7 @@ class RecordCheck(Model):
     name: str | None = None
     valid: bool | None = None
     output_hash: str | None = None
+    record_hash: str | None = None
     signer: str | None = None
     verified: bool
     problem: str | None
@@ -134,6 +135,7 @@ class Verifier:
             name=record.run.name,
             valid=validity(record.run).reason is None,
             output_hash=record.hashes["output"],
+            record_hash=record.hashes["record"],
             signer=record.signer,
             verified=problem is None,
             problem=problem,

@@ -112,7 +112,8 @@ def _doubts(run: Run) -> list[str]:
 def _unfilled_warnings(run: Run) -> list[str]:
     by_reason: dict[str, list[UnfilledOrder]] = defaultdict(list)
     for unfilled in run.unfilled:
-        by_reason[unfilled.reason].append(unfilled)
+        if unfilled.reason != "its other order filled":  # which is how a bracket ends
+            by_reason[unfilled.reason].append(unfilled)
     return [
         f"{count_of(len(orders), 'order')} never filled ({reason}); "
         f"the first was for {shorten(orders[0].order.symbol)} on {orders[0].placed}"

@@ -2,6 +2,7 @@
 
 from sealcast.paper.ranking import DEFAULT_WINDOW
 from sealcast.paper.ranking.books import MARKET_IMPLIED, shown_name
+from sealcast.scoring.ranking import Baseline
 from sealcast.support.times import time_text
 from sealcast.web import charts, commands, formats
 from sealcast.web.board import PAGE_SIZE
@@ -22,9 +23,7 @@ def books(visit: Visit, window: str = DEFAULT_WINDOW, q: str = "", page: str = "
         "board": league.page_of(ranking | {"agents": rows}, q, number(page), PAGE_SIZE),
         "curves": [_book_curve(league, league.book(row["address"])) for row in leaders],
         "benchmark": _book_curve(league, league.book(MARKET_IMPLIED)),
-        "href_of": lambda trader: visit.link(
-            "book", agent=trader["address"] or trader["name"], window=window
-        ),
+        "href_of": lambda trader: visit.link("book", agent=_owner(trader), window=window),
         "query": q,
         "data": visit.link("api.books", window=window, q=q, page=page),
     }
@@ -82,6 +81,12 @@ def run(visit: Visit, run: str) -> Context:
         "command": commands.verify_run(record),
         "data": visit.link("api.run", run=run),
     }
+
+
+def _owner(trader: Row) -> str:
+    """A book's page keeps its address when a prior, which a league may add at any time, renames the book."""
+    renamed = [shown_name(MARKET_IMPLIED, kind) for kind in (Baseline.PRIOR, Baseline.MIXED)]
+    return str(trader["address"] or (MARKET_IMPLIED if trader["name"] in renamed else trader["name"]))
 
 
 def _named(league: LeagueView, book: Row) -> Row:
