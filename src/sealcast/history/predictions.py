@@ -20,6 +20,7 @@ from sealcast.history.model import FeedScores, History, RoundHistory
 from sealcast.history.packed import unpacked, unpacked_names
 from sealcast.history.validity import labels_of
 from sealcast.protocol.answered import answered_of
+from sealcast.protocol.identity import BLIND
 from sealcast.protocol.primitives import Address
 from sealcast.protocol.types import CERTAIN, LeagueKind, RoundState
 from sealcast.scoring.forecast_table import Forecast, Outcome, forecasts_csv
@@ -124,6 +125,7 @@ def league_predictions(history: History, preview: "Preview | None" = None) -> Pr
         prices_audited=history.prices_audited,
         answered=np.array(answers, np.int8),
         later=_later(history, entered, preview, question, category, times) if preview else None,
+        blind=frozenset(agent for agent, each in history.identities.items() if each.model.endswith(BLIND)),
         first_deadlines=_first_deadlines(history),
         is_self_reported=history.league.terms.kind is not LeagueKind.RETROSPECTIVE,
     )

@@ -3,7 +3,7 @@
 import math
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 
@@ -49,8 +49,10 @@ class Allowance:
 class Meter:
     """What one model has been paid in this run. `purse` limits the run's dollars, and models may share it."""
 
-    def __init__(self, purse: Allowance | None = None) -> None:
-        self.purse = purse or Allowance(None)
+    def __init__(
+        self, purse: Allowance | None = None, on_paid: Callable[[int, float | None], None] = lambda *_: None
+    ) -> None:
+        self.purse, self._on_paid = purse or Allowance(None), on_paid
         self.requests = self.tokens = 0
         self.cost = self.dearest = 0.0
         self.is_cost_unknown = False
@@ -65,6 +67,7 @@ class Meter:
             self.cost += charge.cost or 0
             self.tokens += charge.tokens
             self.requests += 1
+            self._on_paid(charge.tokens, charge.cost)
 
 
 class Budget:

@@ -100,8 +100,12 @@ class ChatClient:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def close(self) -> None:
+    def stop(self) -> None:
+        """Sends no further request, but lets those in flight finish."""
         self._closed.set()
+
+    def close(self) -> None:
+        self.stop()
         self._transport.close()
 
     def complete(

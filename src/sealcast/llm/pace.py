@@ -13,9 +13,9 @@ from typing import TypeVar
 
 T = TypeVar("T")
 
-FIRST_WINDOW, MOST_AT_ONCE = 16, 512
-# What each reply adds to the window: until the first push back, and after it.
-_EARLY_GROWTH, _LATE_GROWTH = 3, 0.05
+FIRST_WINDOW, MOST_AT_ONCE = 20, 512
+# The most that each reply adds to the window: until the first push back, and after it.
+_EARLY_GROWTH, _LATE_GROWTH = 15, 0.05
 # Replies are compared by their seconds for each token. This many tokens stand for a request's fixed delay.
 _OVERHEAD_TOKENS = 50
 _SMOOTHING = 0.2
@@ -35,6 +35,7 @@ class Turn:
 
     sent: float
     had_company: bool
+    replies_before: int
 
 
 class Pace:
@@ -43,8 +44,8 @@ class Pace:
     def __init__(self, most: int, timeout: float) -> None:
         self.first = min(FIRST_WINDOW, most)
         self._most, self._timeout, self._window = most, timeout, float(self.first)
-        self._in_flight = self._peak = 0
-        self._paused_until = self._cut_at = self._answered_at = -math.inf
+        self._in_flight = self._peak = self._replies = 0
+        self._paused_until = self._cut_at = -math.inf
         self._recent: float | None = None
         self._best = math.inf
         self._changed = threading.Condition()
@@ -67,7 +68,7 @@ class Pace:
                 check()
             self._in_flight += 1
             self._peak = max(self._peak, self._in_flight)
-            turn = Turn(time.monotonic(), self._in_flight > 1)
+            turn = Turn(time.monotonic(), self._in_flight > 1, self._replies)
         try:
             yield turn
         finally:
@@ -77,20 +78,29 @@ class Pace:
 
     def answered(self, turn: Turn, reply_tokens: int) -> None:
         with self._changed:
-            self._answered_at = time.monotonic()
-            seconds = self._answered_at - turn.sent
+            self._replies += 1
+            seconds = max(time.monotonic() - turn.sent, 1e-6)
             pace = seconds / (reply_tokens + _OVERHEAD_TOKENS)
             self._recent = pace if self._recent is None else self._recent + _SMOOTHING * (pace - self._recent)
             self._best = min(self._best, self._recent)
-            if self._recent <= _SLOWED * self._best:
-                is_early = self._cut_at == -math.inf
-                self._window += _EARLY_GROWTH if is_early else max(_LATE_GROWTH, 1 / self._window)
-            # A queue at the endpoint does no harm until it nears the timeout, so a short one is left alone.
-            elif seconds > self._timeout / 2 or (
-                self._recent > _CONGESTED * self._best and self._window > self.first
-            ):
-                self._window -= 1
-            self._window = max(1, min(self._window, self._most))
+            # A window of `speed * t` is answered in t seconds, at the speed that the endpoint has shown.
+            speed = (self._replies - turn.replies_before) / seconds
+            unhurried = self._best * (reply_tokens + _OVERHEAD_TOKENS)
+            spare = max(0, self._timeout - unhurried)
+            hoped, borne = unhurried + spare / 3, unhurried + spare * 2 / 3
+            if self._recent > _CONGESTED * self._best:
+                self._shrink_to(min(speed * borne, max(self.first, _SLOWED * speed * unhurried)))
+            elif seconds > borne:
+                self._shrink_to(speed * borne)
+            elif self._recent <= _SLOWED * self._best:
+                self._grow_to(speed * hoped)
+
+    def _grow_to(self, wanted: float) -> None:
+        step = _EARLY_GROWTH if self._cut_at == -math.inf else max(_LATE_GROWTH, 1 / self._window)
+        self._window = max(self._window, min(self._window + step, wanted, self._most))
+
+    def _shrink_to(self, wanted: float) -> None:
+        self._window = min(self._window, max(self._window - 1, wanted, 1))
 
     def pushed_back(self, turn: Turn, pause: float | None) -> bool:
         """Returns whether our other requests may have been the cause. `pause` holds back all of them."""
@@ -102,7 +112,7 @@ class Pace:
                 self._cut_at, self._peak = now, 0
             if pause:
                 self._paused_until = max(self._paused_until, now + pause)
-            return turn.had_company or self._in_flight > 1 or self._answered_at > turn.sent
+            return turn.had_company or self._in_flight > 1 or self._replies > turn.replies_before
 
 
 class Workers:

@@ -12,6 +12,7 @@ from sealcast.protocol.types import Record
 from sealcast.support.files import parse_json
 
 MAX_LABEL = 64
+BLIND = " (blind)"  # ends the model's name of an agent that says it is shown no price
 MAX_URI = 4096
 _INLINE = "data:application/json;base64,"
 METRIC_DECIMALS = {"alpha": 18, "brier": 18, "entries": 0, "settled": 0, "forfeits": 0}

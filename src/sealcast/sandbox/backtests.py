@@ -2,7 +2,7 @@
 
 import itertools
 import threading
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import Future
 from contextlib import ExitStack
 from dataclasses import dataclass
@@ -17,11 +17,13 @@ from sealcast.agents.forecasters.loading import Forecaster
 from sealcast.agents.forecasters.observation import Memory, Observation, PricePoint
 from sealcast.agents.reasons import reasons_by_market
 from sealcast.errors import BadInput
-from sealcast.llm.budget import Allowance
+from sealcast.llm.budget import Allowance, Charge, Meter
 from sealcast.llm.calls import CALLS_NAME, CallStore
 from sealcast.protocol.questions import questions_of
 from sealcast.protocol.types import Market
 from sealcast.venues.past import PastRound
+
+_SILENT_SECONDS = 0.2
 
 
 @dataclass(frozen=True)
@@ -60,9 +62,10 @@ class Backtests:
         self.questions = 0
         self._calls = (folder / CALLS_NAME).absolute()
         self._purse = Allowance(max_cost, f"the run's limit of ${max_cost or 0:g}")
+        self.meters = [Meter(self._purse) for _ in forecasters]
         self._work: dict[int, list[_Asked | Future[Backtest]]] = {}  # by the round's identity
-        # What functions are to be asked, each with its count of questions.
-        self._calls_to_make: list[tuple[Forecaster, list[_Part], int, Future[Backtest]]] = []
+        # What functions are to be asked, each with its place and its count of questions.
+        self._calls_to_make: list[tuple[int, list[_Part], int, Future[Backtest]]] = []
         self._stack, self._is_stopped = ExitStack(), False
 
     def __enter__(self) -> Self:
@@ -77,27 +80,36 @@ class Backtests:
         models = {i: each for i, each in enumerate(self.forecasters) if isinstance(each, LlmForecaster)}
         store = self._open_store(has_models=bool(models), fresh=fresh, dry_run=dry_run)
         for place, model in models.items():
-            self.runs[place] = self._stack.enter_context(model.run(store, self._purse))
+            self.runs[place] = self._stack.enter_context(model.run(store, self.meters[place]))
         for past in rounds:
             parts, work = _parts_of(past), self._work.setdefault(id(past), [])
             self.questions += (size := len(questions_of([each.market for each in past.markets])))
-            for place, forecaster in enumerate(self.forecasters):
+            for place in range(len(self.forecasters)):
                 if place in self.runs:
                     seen = [Observation.of(part.markets, part.cutoff, part.prices) for part in parts]
                     work.append(_Asked(self.runs[place].plan([each.markets for each in seen]), seen))
                 else:
                     work.append(future := Future[Backtest]())
-                    self._calls_to_make.append((forecaster, parts, size, future))
+                    self._calls_to_make.append((place, parts, size, future))
 
     def estimates(self) -> dict[int, Estimate]:
         return {place: run.estimate() for place, run in self.runs.items()}
 
     def start(self) -> None:
         """Earlier rounds go first, since the chain needs them first."""
-        threading.Thread(target=self._call_functions, daemon=True).start()
         for rounds in zip(*(run.rounds for run in self.runs.values()), strict=True):
             for round_ in rounds:
                 round_.start()
+        threading.Thread(target=self._call_functions, daemon=True).start()
+
+    def stop(self, on_waiting: Callable[[], None]) -> None:
+        """Asks nothing more, and waits for the replies on their way, since those are paid for."""
+        self._is_stopped = True
+        for run in self.runs.values():
+            run.stop()
+        if not all(run.wait(_SILENT_SECONDS) for run in self.runs.values()):
+            on_waiting()
+            self._wait_for_models()
 
     def answers(self, past: PastRound) -> list[Backtest]:
         """Waits for each forecaster's."""
@@ -130,17 +142,30 @@ class Backtests:
 
     def _call_functions(self) -> None:
         """One at a time, since a user's functions may share files, or a rate limit that we cannot see."""
-        memory = Memory(str(self._calls))
-        for function, parts, _, future in self._calls_to_make:
+        if self._purse.limit is not None:
+            self._wait_for_models()  # A function has its own process, so it is given what they leave.
+        for place, parts, _, future in self._calls_to_make:
             try:
-                answers = [
-                    forecast_as_of(function, part.markets, part.cutoff, part.prices, memory=memory)
-                    for part in parts
-                    if not self._is_stopped
-                ]
-                future.set_result(_joined(answers))
+                future.set_result(
+                    _joined([self._call(place, each) for each in parts if not self._is_stopped])
+                )
             except Exception as error:
                 future.set_exception(error)
+
+    def _call(self, place: int, part: _Part) -> Backtest:
+        limit = self._purse.limit
+        return forecast_as_of(
+            self.forecasters[place],
+            part.markets,
+            part.cutoff,
+            part.prices,
+            memory=Memory(str(self._calls), dollars=None if limit is None else limit - self.cost),
+            on_paid=lambda tokens, cost: self.meters[place].add(Charge(tokens, cost)),
+        )
+
+    def _wait_for_models(self) -> None:
+        for run in self.runs.values():
+            run.wait()
 
 
 def _parts_of(past: PastRound) -> list[_Part]:

@@ -127,6 +127,7 @@ class Predictions:
     first_deadlines: Sequence[float] | None = None
     # True in a live league, where `answered` is only the agent's word and so cannot take its rank away.
     is_self_reported: bool = False
+    blind: frozenset[str] = frozenset()  # the addresses of those who say that they are shown no price
 
     def __len__(self) -> int:
         return len(self.agent)

@@ -11,6 +11,8 @@ from sealcast.scoring.ranking import BASELINES, REFERENCE, Baseline, Ranking
 from sealcast.scoring.totals import Totals, totals
 from sealcast.support.text import count_of
 
+_BLIND_NAMED = 10
+
 
 @dataclass(frozen=True, eq=False)
 class Verdicts:
@@ -57,6 +59,9 @@ def cautions(table: Predictions, ranking: Ranking) -> Iterator[str]:
     """The ways in which this very board could flatter somebody."""
     if Baseline.PRIOR in table.count_baselines():
         yield "A prior is the operator's own guess. A poor one is easy to beat, and no audit can check it."
+    if blind := [each.name for each in table.roster if each.address in table.blind]:
+        names = ", ".join(blind[:_BLIND_NAMED]) + (" and others" if blind[_BLIND_NAMED:] else "")
+        yield f"Blind, by their own account, and so shown no price: {names}."
     if _lacks_feeds(table, ranking) and len(table):
         yield (
             f"The feeds were not read, so nobody gets a verdict: there is no {REFERENCE} row, and void "

@@ -248,6 +248,11 @@ class Analysis:
             ],
             "Some predictions of {} were filled in, and not forecast. They count in the scores; "
             "--answered-only leaves them out.": [row for row in scored if row["filled_in"]],
+            "Blind, by their own account, and so shown no price: {}.": [
+                self._by_roster[agent]
+                for agent, each in enumerate(self.table.roster)
+                if each.address in self.table.blind
+            ],
             "Entries of {} were never revealed, and take the worst score.": [
                 row for row in scored if row["forfeited"]
             ],

@@ -1,6 +1,6 @@
 """Runs a forecaster over a past round, showing it only what was known at the cutoff."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
 from sealcast.agents.forecast import CheckedForecast, check_reasoning
@@ -31,9 +31,11 @@ def forecast_as_of(
     prices: Mapping[bytes, Sequence[PricePoint]] | None = None,
     seconds: float = DEFAULT_SECONDS,
     memory: Memory | None = None,
+    on_paid: Callable[[int, float | None], None] = lambda *_: None,
 ) -> Backtest:
     """`prices` is keyed by market id. It may run past the cutoff: later points are dropped here."""
     observation = Observation.of(markets, cutoff, prices, memory=memory)
+    observation.on_paid = on_paid
     try:
         forecast = forecaster.forecast(observation, seconds)
         check_reasoning(forecast)

@@ -5,6 +5,7 @@ import os
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
+from weakref import WeakKeyDictionary
 
 from sealcast.agents.forecast import CheckedForecast, Forecast
 from sealcast.agents.forecasters.llm_config import ModelConfig, models_in, read_models
@@ -13,14 +14,14 @@ from sealcast.agents.forecasters.loading import ForecasterFailed, config_in
 from sealcast.agents.forecasters.memory import open_calls
 from sealcast.agents.forecasters.observation import Market, Observation
 from sealcast.errors import BadInput
-from sealcast.llm.budget import Allowance
+from sealcast.llm.budget import Allowance, Meter
 from sealcast.llm.calls import CallStore
 from sealcast.llm.client import ChatClient
 from sealcast.llm.pace import Pace, most_at_once
-from sealcast.protocol.identity import MAX_LABEL
+from sealcast.protocol.identity import BLIND, MAX_LABEL
 from sealcast.support.text import encodable
 
-_BLIND = " (blind)"
+_spending = WeakKeyDictionary[Observation, tuple[Allowance, dict[tuple[str, str], Meter]]]()
 
 
 class LlmForecaster:
@@ -28,13 +29,13 @@ class LlmForecaster:
         self.name, self.config, self._pace = config.name, config, pace
         self.model = config.settings.model
         if not config.settings.show_price:
-            self.model = encodable(self.model, MAX_LABEL - len(_BLIND)) + _BLIND
+            self.model = encodable(self.model, MAX_LABEL - len(BLIND)) + BLIND
         self.hosts: set[str] = set()
         ChatClient(config.settings).close()  # Reports a missing API key now, not in mid-round.
 
-    def run(self, store: CallStore, purse: Allowance | None = None) -> ModelRun:
-        """For many rounds at once. `purse` limits the dollars of the whole run."""
-        return ModelRun(self.config, self._pace, store, purse)
+    def run(self, store: CallStore, meter: Meter) -> ModelRun:
+        """For many rounds at once."""
+        return ModelRun(self.config, self._pace, store, meter)
 
     def forecast(self, observation: Observation, seconds: float) -> CheckedForecast:
         """The limits start afresh for each round. A market that the model fails on takes its price."""
@@ -42,7 +43,8 @@ class LlmForecaster:
 
     def answer(self, observation: Observation, markets: Sequence[Market], seconds: float) -> CheckedForecast:
         """`markets` may be only some of the observation's."""
-        with open_calls(observation.memory, live=observation.live) as store, self.run(store) as run:
+        meter = _meter_for(observation, self.config)
+        with open_calls(observation.memory, live=observation.live) as store, self.run(store, meter) as run:
             round_ = run.plan([markets], seconds)
             round_.start()
             return round_.result()
@@ -89,6 +91,14 @@ def llm_forecaster(
         return Forecast([given if is_answered else None for given, is_answered in pairs], answer.reasoning)
 
     return forecast
+
+
+def _meter_for(observation: Observation, config: ModelConfig) -> Meter:
+    """A function may call several models, each many times, and all of that shares the run's limit."""
+    limit = Allowance(observation.memory.dollars if observation.memory else None, "the run's limit")
+    purse, meters = _spending.setdefault(observation, (limit, {}))
+    model = (config.settings.base_url, config.settings.model)
+    return meters.setdefault(model, Meter(purse, observation.on_paid))
 
 
 def _forecasters(configs: Sequence[ModelConfig]) -> list[LlmForecaster]:

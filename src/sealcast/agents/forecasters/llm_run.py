@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from concurrent.futures import Future
+from concurrent.futures import Future, wait
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Self
@@ -15,7 +15,7 @@ from sealcast.agents.forecasters.llm_verdict import Verdict, verdict_of
 from sealcast.agents.forecasters.memory import first_look
 from sealcast.agents.forecasters.observation import Market, Observation
 from sealcast.agents.forecasters.question import Question, questions_in
-from sealcast.llm.budget import Allowance, Budget, Meter
+from sealcast.llm.budget import Budget, Meter
 from sealcast.llm.calls import CallStore, NotStored, StoredModel
 from sealcast.llm.client import Call, ChatClient
 from sealcast.llm.conversation import UnusableAnswer
@@ -57,10 +57,8 @@ class _Task:
 class ModelRun:
     """Leaving its `with` block drops the questions that have not been asked."""
 
-    def __init__(
-        self, config: ModelConfig, pace: Pace, store: CallStore, purse: Allowance | None = None
-    ) -> None:
-        self.config, self.store, self.meter = config, store, Meter(purse)
+    def __init__(self, config: ModelConfig, pace: Pace, store: CallStore, meter: Meter) -> None:
+        self.config, self.store, self.meter = config, store, meter
         self.workers, self.rounds = Workers(pace), list[ModelRound]()
         self._client = ChatClient(config.settings, pace)
         # After this many failures in a row the endpoint counts as down, and nothing more is asked.
@@ -72,8 +70,18 @@ class ModelRun:
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._stopped_by = ModelUnavailable("the run was stopped")
+        self.stop()
         self._client.close()
+
+    def stop(self) -> None:
+        """Asks nothing more. Replies that are on their way are still stored."""
+        self._stopped_by = ModelUnavailable("the run was stopped")
+        self._client.stop()
+
+    def wait(self, seconds: float | None = None) -> bool:
+        """Returns whether all that was started has ended."""
+        outcomes = [task.outcome for each in self.rounds for task in each.tasks]
+        return not wait([each for each in outcomes if isinstance(each, Future)], seconds).not_done
 
     def plan(self, parts: Sequence[Sequence[Market]], seconds: float = math.inf) -> "ModelRound":
         """One round, which asks nothing until it is started. Each part's markets share an observation."""
@@ -109,7 +117,7 @@ class ModelRun:
         try:
             sample = self._sample(task, budget, {})
         except Exception:  # Such as a full disk, with which further calls would be paid for and lost.
-            self._stopped_by = ModelUnavailable("the run was stopped")
+            self.stop()
             raise
         self._outages = self._outages + 1 if isinstance(sample.failure, ModelUnavailable) else 0
         if self._outages >= self._most_outages:

@@ -75,7 +75,8 @@ class IsolatedFunction:
         self._known: dict[str, Any] = {}  # by occasion, the answers of an attempt that left failed questions
 
     def forecast(self, observation: Observation, seconds: float) -> CheckedForecast:
-        occasion, attempt = observation.memory[1:] if observation.memory else ("", 0)
+        memory = observation.memory
+        occasion, attempt = (memory.occasion, memory.attempt) if memory else ("", 0)
         request = {
             "reference": self.name,
             "hidden": self._hidden,
@@ -89,6 +90,8 @@ class IsolatedFunction:
         for report in map(parse_json, run.reply.split(b"\n")[:-1]):
             if "blocked" in report:
                 observation.on_block(report["blocked"])
+            elif "paid" in report:
+                observation.on_paid(*report["paid"])
             elif "host" in report:
                 self.hosts.add(report["host"])
             else:

@@ -43,6 +43,7 @@ class Memory(NamedTuple):
     calls: str  # the path of the store
     occasion: str = ""  # names a live forecast, which goes on from where it stopped until it is finished
     attempt: int = 0  # how many times it has left failed questions
+    dollars: float | None = None  # what is left of the whole run's limit
 
 
 class Market(Mapping[str, Any]):
@@ -118,6 +119,8 @@ class Observation:
         # Why a model that a forecaster wraps failed, by market id. Its None would look like a pass.
         self.failures: dict[str, str] = {}
         self.keep: Callable[[str, Callable[[], Any]], Any] = lambda _, fetch: fetch()  # may store a look-up
+        # Hears of each request that a wrapped model was paid for: its tokens, and its cost if that is known.
+        self.on_paid: Callable[[int, float | None], None] = lambda *_: None
         self.polymarket = polymarket  # the URLs of Gamma and the CLOB
         self.markets = [Market(fields, self) for fields in markets]
         self.blocked: list[str] = []

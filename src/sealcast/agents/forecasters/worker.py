@@ -100,6 +100,7 @@ def _serve(request: dict[str, Any], reports: BinaryIO) -> None:
 
     observation = Observation.from_json(request["observation"])
     observation.on_block = lambda what: report(blocked=what)
+    observation.on_paid = lambda *charge: report(paid=charge)
     if not observation.live:
         _watch(observation, request["hidden"], lambda host: report(host=host))
     try:

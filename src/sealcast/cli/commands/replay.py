@@ -107,7 +107,7 @@ def run(arguments: argparse.Namespace) -> int:
         backtests.plan(in_order, fresh=arguments.fresh, dry_run=arguments.dry_run)
         _note_left_out(left_out)
         if len(backtests.runs) < len(forecasters) and (arguments.dry_run or arguments.max_cost is not None):
-            note("What a function spends is neither counted nor limited. Only a config file's models are.")
+            note("A function's cost is not estimated. It is counted and limited only through llm_forecaster.")
         if arguments.dry_run:
             (print_json if arguments.json else print_estimate)(estimate_json(backtests))
             return 0
@@ -118,8 +118,9 @@ def run(arguments: argparse.Namespace) -> int:
         try:
             return play_and_show(arguments, *shows)
         except BaseException:
-            if backtests.runs:
-                note(f"{usage_line(usage_json(backtests))} The same command goes on from there.")
+            backtests.stop(lambda: note("Waiting for the replies on their way. Ctrl-C gives them up."))
+            if (usage := usage_json(backtests))["models"]:
+                note(f"{usage_line(usage)} The same command goes on from there.")
             raise
 
 
@@ -193,13 +194,13 @@ def _epilogue(
         "warnings": warnings,
     }
     remarks = [f"{count_of(len(humans), 'forecaster is a person', 'forecasters are people')}."] * bool(humans)
-    remarks += _remarks(replay) + warnings + [usage_line(usage)] * bool(backtests.runs)
+    remarks += _remarks(replay) + warnings + [usage_line(usage)] * bool(usage["models"])
     failed = [each for each in replay.backtests if each.failed or not each.answered]
     remarks += [
         f"Incomplete: {each.name} answered {count_of(each.answered, 'market')}, failed on {each.failed:,}."
         for each in failed
     ]
-    if failed and backtests.runs:
+    if failed and usage["models"]:
         remarks.append("Running this again asks a model only about what it has not replied to.")
     return Epilogue(facts, remarks, has_failed=bool(failed))
 
@@ -217,8 +218,6 @@ def _remarks(replay: "Replay") -> list[str]:
         markets, agents = count_of(replay.unanswered.total(), "missing forecast"), len(replay.unanswered)
         lines.append(f"{markets}, of {count_of(agents, 'forecaster')}, took the baseline and are marked so.")
     for backtest in replay.backtests:
-        if backtest.blind:
-            lines.append(f"{backtest.name} was blind: it was shown no price.")
         lines += _first([f"{backtest.name} failed on {why}" for why in backtest.failures])
         lines += _first([f"{backtest.name} was blocked on {what}" for what in backtest.blocked])
     return lines

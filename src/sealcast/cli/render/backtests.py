@@ -30,12 +30,13 @@ def usage_json(backtests: "Backtests") -> Json:
     models = [
         {
             "name": backtests.forecasters[place].name,
-            "requests": run.meter.requests,
-            "tokens": run.meter.tokens,
-            "reused": sum(each.reused for each in run.rounds),
-            "cost": None if run.meter.is_cost_unknown else _rounded(run.meter.cost),
+            "requests": meter.requests,
+            "tokens": meter.tokens,
+            "reused": sum(each.reused for each in run.rounds) if run else 0,
+            "cost": None if meter.is_cost_unknown else _rounded(meter.cost),
         }
-        for place, run in backtests.runs.items()
+        for place, meter in enumerate(backtests.meters)
+        if (run := backtests.runs.get(place)) or meter.requests
     ]
     return _summed(models, "requests", "tokens", "reused")
 
