@@ -1,6 +1,7 @@
 """One season on a real chain: its standings by hand, by `verify`, from its bundle, and on its pages."""
 
 import json
+import re
 from base64 import b64decode
 from dataclasses import replace
 
@@ -14,9 +15,12 @@ from sealcast.history.verify.annex_checks import notices_in
 from sealcast.protocol.types import MarketStatus
 from sealcast.venues.archive import NOTICES_SHELF, Archive
 from sealcast.venues.notices import save_notices
+from sealcast.web.api import REPLIES
 from tests.support.cli import sealcast
+from tests.support.dashboard import dashboard_for, served, text_of
 from tests.support.league import address, key_of
 from tests.support.operated import operated_world
+from tests.support.relayer import eventually
 from tests.support.season import play_season, team_league
 
 # "Will we ship?" counts in two weeks. Its losses: Ada 0.04 and 0.09, Bob 0.16 and 0.01, the bot 0 and 0.25,
@@ -130,6 +134,49 @@ def test_a_changed_annex_fails(team, tmp_path):
         assert sealcast("verify", path).code == 2
 
 
+def test_the_pages_of_a_live_league_and_of_its_bundle_show_the_same_standings(team):
+    expected, ship = ok("leaderboard", team.folder, "--standings"), team.asked["ship"]
+    for source in (team.folder, team.bundle):
+        with served(dashboard_for(source)) as web:
+            eventually(lambda: web.get("/").is_success)
+            given = web.get("/api/v1/standings").json()
+            REPLIES["standings"].model_validate(given)
+            assert (given["standings"], given["crowd"]) == (expected["standings"], expected["crowd"])
+            front, asked, long = (
+                web.get(path).text for path in ("/", f"/asked/{ship}", f"/asked/{team.asked['long']}")
+            )
+            assert "Bob leads after 2 questions" in text_of(front) and "The crowd" in front
+            assert "Who wins &lt;the&gt; bid?" in front and "&lt;b&gt;shared" in long
+            # The stranger's 0% is in no median. In the third week, everybody could know.
+            weeks = re.findall(r'"(?:people|bots)"><span class="strong">([\d.]+)%', asked)
+            assert weeks == ["50", "80", "50", "70", "100"] and "the outcome was known" in asked
+            assert "Ada 100% +2.0 Bob 100% \N{MINUS SIGN}2.0" in text_of(asked)
+            assert "By the letter." in long and "Rank score" not in front
+            assert 'href="./leaderboard"' in web.get("/standings").text
+            for path in ("/seasons/2", "/asked/0x00", "/standings?page=2", "/asked?page=x"):
+                assert web.get(path).status_code == 404
+            (download := team.folder / "download.json").write_bytes(web.get("/api/v1/bundle").content)
+            assert ok("verify", download)["standings"] == expected["standings"]
+    ok("report", team.bundle, "--out", site := team.folder / "site")
+    assert "Bob leads" in text_of((site / "index.html").read_text())
+    assert len(list(site.glob("asked-*.html"))) == 3
+
+
+def test_without_sound_notices_the_pages_show_no_standings(team):
+    [file] = (team.archive / NOTICES_SHELF).iterdir()
+    history, honest = team.operator.refresh(), file.read_bytes()
+    with served(dashboard := dashboard_for(team.folder)) as web:
+        try:
+            save_notices(Archive(team.archive), history.domain, history.league.id, [], key_of("ada"))
+            dashboard.refresh()
+            assert "no key of the league" in web.get("/").text and "Bob" not in web.get("/").text
+            assert web.get("/standings").status_code == 503
+        finally:
+            Archive(team.archive).save_notices(bytes.fromhex(file.stem[2:]), honest)
+        dashboard.refresh()
+        assert "Bob" in web.get("/").text
+
+
 def test_an_annulment_shows_whom_it_moved_and_an_ended_season_is_kept(team):
     """It changes the league, so it comes last."""
     team.season.annul(team.asked["rain"], "The gauge broke.")
@@ -143,3 +190,8 @@ def test_an_annulment_shows_whom_it_moved_and_an_ended_season_is_kept(team):
     assert moves == [("Bob", 1, 2), ("Robo", 2, 3), ("Ada", 3, 1)]
     assert "Ada from 3 to 1" in " ".join(sealcast("leaderboard", team.folder, "--season", 1).out.split())
     assert "no season 3" in sealcast("leaderboard", team.folder, "--season", 3).err
+    with served(dashboard_for(team.folder / "ended.json")) as web:
+        assert "No results yet" in web.get("/").text and 'href="./seasons/1"' in web.get("/").text
+        assert "Ada won after 1 question" in text_of(web.get("/seasons/1").text)
+        for path in ("/seasons/1", f"/asked/{team.asked['rain']}"):
+            assert "“The gauge broke.” It moved Bob from 1 to 2, Robo" in text_of(web.get(path).text)

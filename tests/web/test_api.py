@@ -47,7 +47,7 @@ def test_every_route_answers_as_its_openapi_document_says(web):
     run = api(web, "paper/runs")["runs"][0]["id"]
     openapi = web.get("/openapi.json").json()
     routes = openapi["paths"]
-    assert len(routes) == 19
+    assert len(routes) == 21
     for path, methods in routes.items():
         assert list(methods) == ["get"]
         ((media_type, content),) = methods["get"]["responses"]["200"]["content"].items()

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 import pytest
 
-from sealcast.agents.forecasters.llm_agent import REASONING_FORMAT, REASONING_VERSION
+from sealcast.agents.forecasters.llm_reasoning import REASONING_FORMAT, REASONING_VERSION
 from sealcast.agents.reasons import reasons_by_market
 from sealcast.errors import BadInput
 from sealcast.history.bundle_file import read_bundle, write_bundle

@@ -48,6 +48,10 @@ def test_a_real_tables_board_is_that_of_score(data, ranking):
     with served(dashboard_for(path, "--ranking", ranking)) as web:
         board = web.get("/api/v1/board", params={"page_size": 1000}).json()
         assert f"sealcast-ranking-{ranking}" in web.get("/").text
+        standings = web.get("/api/v1/standings").json()
+        REPLIES["standings"].model_validate(standings)
+        assert standings["standings"] == sealcast("score", path, "--standings", "--json").json["standings"]
+        assert "The crowd Brier 0.1602" in text_of(web.get("/standings").text)
     assert (board["agents"], board["verified"]) == (printed["agents"], False)
 
 

@@ -65,6 +65,17 @@ class SeasonStandings(Standings):
     annulments: list[Annulled]
 
 
+@dataclass
+class Gain:
+    """What one question gave one player."""
+
+    name: str
+    address: str | None
+    is_bot: bool
+    points: float
+    share: float  # of its askings that they answered
+
+
 class Median(NamedTuple):
     answers: int
     probabilities: list[float] | None  # for each leg
@@ -93,11 +104,13 @@ class LeagueStandings:
         self._sheets: dict[int, tuple[RoundHistory, _Sheet | None]] = {}
         self._seasons: dict[int, SeasonStandings] = {}
         self._medians: dict[tuple[int, int], tuple[Median, Median] | None] = {}
+        self._tallied: tuple[list[SeasonQuestion], Tally] | None = None
         if before and (before._players, before._keys) == (self._players, self._keys):
             self._sheets = dict(before._sheets)
             same_rounds = [*map(id, before._priced)] == [*map(id, self._priced)]
             if same_rounds and before.notices is notices and before.reports == reports:
                 self._seasons, self._medians = before._seasons, before._medians
+                self._tallied = before._tallied
 
     @cached_property
     def seasons(self) -> list[SeasonName]:
@@ -135,8 +148,15 @@ class LeagueStandings:
             self._medians[key] = self._find_medians(asking)
         return self._medians[key]
 
-    def entrants(self, past: RoundHistory) -> int:
-        return len(self._entries(past))
+    def gains(self, question: str) -> list[Gain]:
+        """The best first. Empty until it is resolved, and what it would have given if it is annulled."""
+        scored, tally = self._tally
+        place = next((at for at, each in enumerate(scored) if each.id == question), -1)
+        rows = np.flatnonzero(tally.question == place)
+        players = (self._players[at] for at in tally.player[rows])
+        columns = zip(players, tally.points[rows].tolist(), tally.share[rows].tolist(), strict=True)
+        gains = [Gain(each.name, each.address, each.is_bot, points, share) for each, points, share in columns]
+        return sorted(gains, key=lambda each: (-each.points, each.name))
 
     def _find_medians(self, asking: Asking) -> tuple[Median, Median] | None:
         past, question = asking
@@ -175,9 +195,13 @@ class LeagueStandings:
         table = vars(standings_of(tally, counted))
         return SeasonStandings(**table, season=self.seasons[number - 1], annulments=annulments)
 
-    @cached_property
+    @property
     def _tally(self) -> tuple[list[SeasonQuestion], Tally]:
         """Of every season, and annulled questions too."""
+        self._tallied = self._tallied or self._count()
+        return self._tallied
+
+    def _count(self) -> tuple[list[SeasonQuestion], Tally]:
         scored, kinds, questions = list[SeasonQuestion](), list[QuestionKind](), list[int]()
         truths, askings = list[float](), list[int]()
         # By round: its markets that count, each with its place among all the legs.

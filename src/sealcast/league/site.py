@@ -87,8 +87,10 @@ class Site:
 
     def _admit(self, request: Request) -> ASGIApp | None:
         """Every request to the league's URL comes here, whichever part is to answer it."""
-        if (membership := self._parts.membership) and (refusal := membership.gate.admit(request)):
-            return refusal
+        if membership := self._parts.membership:
+            if refusal := membership.gate.admit(request):
+                return refusal
+            request.scope["member"] = membership.gate.visitor(request)
         self._parts.host.visitors.admit(request)
         return None
 

@@ -22,6 +22,7 @@ from sealcast.documents.dashboard import (
 )
 from sealcast.documents.rounds import EntryDetail, RoundDetail
 from sealcast.documents.verification import LeagueFacts, LeagueSummary, VerificationDocument
+from sealcast.history.standings import Annulled, SeasonName
 from sealcast.paper.ranking import DEFAULT_WINDOW
 from sealcast.paper.ranking.books import LeagueBook, LeagueRanking
 from sealcast.paper.runs.results import RunDetail, RunsBoard, RunTerms
@@ -29,6 +30,7 @@ from sealcast.scoring.board import BoardRow, BoardSummary
 from sealcast.scoring.compare import Comparison
 from sealcast.scoring.ranking import WINDOWS
 from sealcast.scoring.report import AgentDetail
+from sealcast.scoring.standings import Standings
 from sealcast.support.problem_reply import ProblemReply
 from sealcast.support.problems import MEDIA_TYPE
 from sealcast.web.board import MAX_PAGE_SIZE, PAGE_SIZE, BoardView
@@ -36,6 +38,7 @@ from sealcast.web.dashboard import GLANCE, Dashboard
 from sealcast.web.entering import holders_of
 from sealcast.web.league_view import LeagueView
 from sealcast.web.links import PATHS, record_name
+from sealcast.web.standings import page_of
 
 MAX_PARAMETER = 200
 
@@ -51,6 +54,7 @@ Search = Annotated[str, Query(description="Part of a name, model or address.", m
 Words = Annotated[str, Query(description="Words of a title, option or category.", max_length=MAX_PARAMETER)]
 QuestionId = Annotated[str, Path(description="The question's id.", max_length=MAX_PARAMETER)]
 Page = Annotated[int, Query(description="Counts from 1.", ge=1, le=10**9)]
+Season = Annotated[int, Query(description="Counts from 1. By default, the latest.", ge=0, le=10**9)]
 PageSize = Annotated[int, Query(description="Rows on a page.", ge=1, le=MAX_PAGE_SIZE)]
 
 
@@ -83,6 +87,13 @@ class RunReply(RunDetail):
     group: str = Field(description="The run is judged among the others of this group.")
 
 
+class Seasonal(Document):
+    """A table has neither."""
+
+    season: SeasonName | None = None
+    annulments: list[Annulled] = Field(default_factory=list)
+
+
 class NameReply(BaseModel):
     agents: list[str] = Field(description="The addresses that have it.")
 
@@ -92,6 +103,7 @@ REPLIES: dict[str, type[BaseModel]] = {
     "status": Status,
     "league": _league_reply("LeagueReply", LeagueSummary),
     "board": _league_reply("BoardReply", BoardPage, BoardSummary),
+    "standings": _league_reply("StandingsReply", Standings, Seasonal, Paging),
     "agent": _league_reply("AgentReply", BoardRow, AgentDetail, AgentCredential),
     "comparison": _league_reply("ComparisonReply", Comparison),
     "agent_entries": _league_reply("AgentEntriesReply", EntriesPage),
@@ -168,6 +180,14 @@ def api_routes(dashboard: Dashboard) -> APIRouter:
         page_size: PageSize = PAGE_SIZE,
     ) -> Response:
         return of_league_or_table(lambda view: view.page_of(view.board(window, category), q, page, page_size))
+
+    @route("standings", "The standings, as `sealcast leaderboard --standings` gives them, a page at a time")
+    def standings(
+        season: Season = 0, q: Search = "", page: Page = 1, page_size: PageSize = PAGE_SIZE
+    ) -> Response:
+        state = dashboard.state()
+        table = dashboard.standings(state, season or None)
+        return json_response(page_of(table, q, page, page_size) | dashboard.facts(state))
 
     @route("agent", "Why one agent wins or loses, and its ERC-8004 credential")
     def agent(agent: Agent, window: Window = "all", category: Category = "") -> Response:

@@ -67,8 +67,12 @@ def create_app(dashboard: Dashboard, interval: float = 1.0, per_second: float | 
     app.include_router(
         logs_route(lambda: dashboard.league(dashboard.state()).history.journals), include_in_schema=False
     )
-    for page in PAGES:
-        app.add_route(PATHS[page], _page_endpoint(dashboard, page), include_in_schema=False)
+    endpoints = {page: _page_endpoint(dashboard, page) for page in PAGES}
+    front, board = endpoints.pop("front"), endpoints.pop("board")
+    endpoints["leaderboard"] = board
+    endpoints["front"] = lambda request: (front if dashboard.state().season else board)(request)
+    for page, endpoint in endpoints.items():
+        app.add_route(PATHS[page], endpoint, include_in_schema=False)
     app.add_route(
         PATHS["api"],
         lambda request: HTMLResponse(render(_visit(dashboard, request), "api", schema=app.openapi())),
@@ -91,11 +95,14 @@ def create_app(dashboard: Dashboard, interval: float = 1.0, per_second: float | 
 def _visit(dashboard: Dashboard, request: Request, patience: float = 0) -> Visit:
     # Relative links keep working under any prefix that a proxy adds.
     root = "../" * (request.scope["raw_path"].count(b"/") - 1) or "./"
+    state = dashboard.state(patience)
+    moved = {"board": "leaderboard"} if state.season else {}
     return Visit(
         dashboard,
-        dashboard.state(patience),
-        link=lambda target, /, **parameters: root + server_path(target, parameters)[1:],
+        state,
+        link=lambda target, /, **parameters: root + server_path(moved.get(target, target), parameters)[1:],
         asset=lambda name: f"{root}assets/{name}?v={all_assets()[name].digest}",
+        member=request.scope.get("member"),
     )
 
 

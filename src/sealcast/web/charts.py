@@ -93,6 +93,13 @@ def drawdown(curves: Sequence[Curve], benchmark: Curve) -> Chart:
     return _chart(_axis("date"), _axis("percent", high=0), *lines)
 
 
+def movement(lines: Mapping[str, Sequence[tuple[int, float]]], span: tuple[int, int]) -> Chart:
+    """Probabilities over time, by their labels. A chart has few colours, so give it no more lines."""
+    coloured = zip(lines.items(), CURVE_COLOURS, strict=False)
+    series = (_series(label, "dots", colour, points) for (label, points), colour in coloured)
+    return _chart(_axis("date", "", *span), _axis("percent", low=0, high=1), *series)
+
+
 def unix_time(text: str) -> int:
     return int(parse_iso_time(text))
 

@@ -28,6 +28,7 @@ from sealcast.history.verify.live import stuck_node_note
 from sealcast.paper.accounts.exchange import Exchange
 from sealcast.protocol.primitives import Address
 from sealcast.scoring.ranking import DEFAULT_RANKING
+from sealcast.scoring.standings import Standings
 from sealcast.support.fetching import Connect, check_urls, host_of, open_client
 from sealcast.support.files import read_bytes
 from sealcast.venues.archive import Archive
@@ -35,8 +36,10 @@ from sealcast.web.board import BoardView
 from sealcast.web.league_view import LeagueView
 from sealcast.web.paper import BookRankings, Runs, SavedRuns
 from sealcast.web.previews import Previews
-from sealcast.web.problems import Loading, NotFound, Unavailable
+from sealcast.web.problems import Loading, NoStandings, NotFound, Unavailable
 from sealcast.web.reasoning import OwnRelayer, ReasoningSource
+from sealcast.web.standings import StandingsSource, StandingsView
+from sealcast.web.table import TableView
 
 REASONING_FOLDER = "reasoning"
 # How many seconds a request waits for work in progress, before it gets the loading page.
@@ -104,6 +107,8 @@ class State:
     time: int | None = None  # of the latest block seen
     problem: str | None = None  # why the league could not be read this time
     last_passed: int | None = None  # the block of the last verification that passed
+    # Of a team's league, whose front page they are: its standings, or why there are none.
+    season: StandingsView | str | None = None
 
 
 @dataclass(frozen=True)
@@ -131,7 +136,7 @@ class Dashboard:
         verify: Callable[[], Verification] | None,
         rpc: Rpc | None = None,
         runs: Runs | None = None,
-        table: BoardView | None = None,
+        table: TableView | None = None,
     ) -> None:
         self.settings, self.runs, self.table = settings, runs, table
         self.has_league, self.is_live = verify is not None, rpc is not None
@@ -151,6 +156,7 @@ class Dashboard:
         self._books = BookRankings()
         self._archive = Archive(settings.archive, settings.connect) if settings.archive else None
         self._previews = Previews(self._probe, settings.drand, self._archive, settings.connect)
+        self._standings = StandingsSource(self._probe, self._archive)
         self._state = State()
         self._has_read = threading.Event()
         self._overdue_at = math.inf
@@ -199,9 +205,11 @@ class Dashboard:
         else:
             is_new = verification is not self._state.verification or self._state.problem
             has_new_members = self._state.league and self._state.league.members != self._members()
+            state = self._state
             if is_new or has_new_members or self._lacks_later_prices():
                 self._look_for_successor(verification)
-                self._state = self._state_after(verification, _problem_with(verification, head))
+                state = self._state_after(verification, _problem_with(verification, head))
+            self._state = self._with_season(state, verification)
         finally:
             self._overdue_at = math.inf
         self._has_read.set()
@@ -226,6 +234,23 @@ class Dashboard:
             raise Unavailable(state.problem)
         raise Loading("The dashboard is reading the league's logs and verifying them.")
 
+    def standings(self, state: State, season: int | None = None) -> Standings:
+        """By default, of the latest season."""
+        if self.table:
+            if season is not None:
+                raise NotFound("a table has no seasons")
+            return self.table.standings
+        return self.seasons(state).season(season)
+
+    def seasons(self, state: State) -> StandingsView:
+        """Any league has them. Only a team's are kept ready, so the others' cost nothing until a visit."""
+        self.league(state)
+        assert state.verification
+        found = state.season or self._standings_of(state.verification)
+        if isinstance(found, str):
+            raise NoStandings(found)
+        return found
+
     def check(self, state: State) -> Json:
         """The last verification, which exists even if it found no league to show."""
         if state.check is None:
@@ -249,6 +274,8 @@ class Dashboard:
         version = (
             f"{state.league.version if state.league else name}-{verdict}-{self._previews.latest.version}"
         )
+        if isinstance(state.season, StandingsView):
+            version += f"-{state.season.version}"
         if self.runs:
             version += f"-{self.runs.now().version}"
         return Status(state=name, verdict=verdict, version=version, time=state.time).to_json()
@@ -277,6 +304,8 @@ class Dashboard:
         """The file that the league was read from, or else a new export of it."""
         state = self.state()
         version = self.league(state).version
+        if isinstance(state.season, StandingsView):
+            version += f"-{state.season.version}"
         if not (state.verification and self.has_bundle(state)):
             raise Unavailable("there is no bundle while the league does not verify")
         if not self._exporting.acquire(timeout=5 * PATIENCE):
@@ -296,6 +325,20 @@ class Dashboard:
             verification = with_annex(verification, self._rpc, self._archive)
         bundle = make_bundle(verification, self._rpc)
         return BundleFile(self.settings.bundle_name, bundle_bytes(bundle), bundle.hash, version)
+
+    def _with_season(self, state: State, verification: Verification) -> State:
+        if not (verification.has_history and verification.history.is_season):
+            return state
+        season = self._standings_of(verification)
+        if isinstance(season, StandingsView) and season is not state.season:
+            season.prepare()
+        return replace(state, season=season)
+
+    def _standings_of(self, verification: Verification) -> StandingsView | str:
+        try:
+            return self._standings.view(verification)
+        except SealcastError as error:
+            return str(error)
 
     def _members(self) -> Mapping[Address, str] | None:
         return self.settings.members() if self.settings.members else None
@@ -333,7 +376,8 @@ class Dashboard:
             else LeagueView(shown, before, lambda: self._previews.latest, self.settings.ranking, members)
         )
         last_passed = history.block if shown.verified else self._state.last_passed
-        return State(league, verification, verification_json(shown), history.time, problem, last_passed)
+        check, season = verification_json(shown), self._state.season
+        return State(league, verification, check, history.time, problem, last_passed, season)
 
     def _state_in_trouble(self, error: SealcastError) -> State:
         last = self._state.verification or Verification(None, Findings(), on_chain=True)

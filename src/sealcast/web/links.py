@@ -12,6 +12,13 @@ from sealcast.paper.ranking import DEFAULT_WINDOW
 API = "/api/v1"
 PATHS = {
     "board": "/",
+    # A team's league has a front page of its own, and its board is at /leaderboard.
+    "front": "/",
+    "leaderboard": "/leaderboard",
+    "standings": "/standings",
+    "season": "/seasons/{season}",
+    "all_asked": "/asked",
+    "asked": "/asked/{question}",
     "agent": "/agents/{agent}",
     "badge": "/agents/{agent}/badge.svg",
     "questions": "/questions",
@@ -36,6 +43,7 @@ PATHS = {
     "api.status": f"{API}/status",
     "api.league": f"{API}/league",
     "api.board": f"{API}/board",
+    "api.standings": f"{API}/standings",
     "api.agent": f"{API}/agents/{{agent}}",
     "api.comparison": f"{API}/agents/{{agent}}/compare/{{rival}}",
     "api.agent_entries": f"{API}/agents/{{agent}}/entries",

@@ -13,3 +13,7 @@ class Loading(SealcastError):
 
 class Unavailable(SealcastError):
     """The league could not be read at all."""
+
+
+class NoStandings(Unavailable):
+    """Something that they need, besides the league's logs, is missing or not sound."""

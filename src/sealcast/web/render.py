@@ -15,12 +15,11 @@ from sealcast.support.fetching import is_web_address
 from sealcast.venues.past import HUMAN
 from sealcast.web import badge, charts, formats
 from sealcast.web.assets import all_assets, content_policy
-from sealcast.web.dashboard import Dashboard
 from sealcast.web.entering import script_facts, separate_relayer, takes_entries
 from sealcast.web.links import agent_key
 from sealcast.web.pages import PAGES
 from sealcast.web.pages.visit import Visit
-from sealcast.web.problems import Loading, NotFound, Unavailable
+from sealcast.web.problems import Loading, NoStandings, NotFound, Unavailable
 
 
 class Section(NamedTuple):
@@ -37,6 +36,13 @@ _LEAGUE_SECTIONS = (
     _QUESTIONS,
     Section("verification", "Verification", "Verify"),
     Section("books", "Paper trading", "Paper"),
+    Section("join", "Join"),
+)
+_TEAM_SECTIONS = (
+    Section("front", "Home"),
+    Section("all_asked", "Questions"),
+    Section("rounds", "Rounds"),
+    Section("verification", "Verification", "Verify"),
     Section("join", "Join"),
 )
 
@@ -60,6 +66,8 @@ def render_problem(visit: Visit, error: SealcastError) -> str:
     message: dict[str, Any] = {"detail": None, "is_loading": False, "explanation": _sentence(str(error))}
     if isinstance(error, Loading):
         message |= {"title": "One moment", "is_loading": True, "reloads": "soon"}
+    elif isinstance(error, NoStandings):
+        message |= {"title": "The standings can't be shown"}
     elif isinstance(error, Unavailable):
         message |= {"title": "The league can't be read", "detail": str(error)}
         if visit.dashboard.is_live:
@@ -87,6 +95,7 @@ def render(visit: Visit, template: str, **context: Any) -> str:
         "model_of": view and view.model_of,
         "meanings_of_labels": meanings_for(state.league.history if state.league else None),
         "is_members_only": dashboard.settings.members is not None,
+        "is_season": state.season is not None,
         "is_private": dashboard.settings.is_private,
         "has_accounts": dashboard.settings.accounts is not None,
         "has_own_beacon": state.league and state.league.history.league.terms.beacon != QUICKNET,
@@ -95,8 +104,8 @@ def render(visit: Visit, template: str, **context: Any) -> str:
         # Its URL is text from the chain, which becomes a link only if it is a web address.
         "links_successor": dashboard.successor and is_web_address(dashboard.successor.url),
         "status": dashboard.status(state),
-        "sections": (*_sections(dashboard), *([_MINE] if can_enter else [])),
-        "entering_relayer": can_enter and (separate_relayer(dashboard) or visit.link("board")),
+        "sections": (*_sections(visit), *([_MINE] if can_enter else [])),
+        "entering_relayer": can_enter and (separate_relayer(dashboard) or visit.link("front")),
         "script_facts": lambda: script_facts(visit.league.history),
         "link": visit.link,
         "asset": visit.asset,
@@ -112,11 +121,12 @@ def render(visit: Visit, template: str, **context: Any) -> str:
     return _templates().get_template(f"{template}.html").render(frame | context)
 
 
-def _sections(dashboard: Dashboard) -> tuple[Section, ...]:
+def _sections(visit: Visit) -> tuple[Section, ...]:
+    dashboard, of_league = visit.dashboard, _TEAM_SECTIONS if visit.state.season else _LEAGUE_SECTIONS
     if dashboard.settings.members:  # Its /join is the door, which takes invitations.
-        return (*(each for each in _LEAGUE_SECTIONS if each.page != "join"), Section("bots", "Bots"))
+        return (*(each for each in of_league if each.page != "join"), Section("bots", "Bots"))
     if dashboard.has_league:
-        return _LEAGUE_SECTIONS
+        return of_league
     return (*((_BOARD, _QUESTIONS) if dashboard.table else ()), *((_RUNS,) if dashboard.runs else ()))
 
 

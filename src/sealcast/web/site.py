@@ -35,7 +35,7 @@ class Site:
         self._rows = self._view.board()["agents"] if self._view else []
         self._left_out = set(map(agent_key, self._rows[top:]))
         self._last_page = -(-top // PAGE_SIZE)
-        self._first = "board" if self._view else "runs"
+        self._first = "front" if self._state.season else "board" if self._view else "runs"
         self._queue: deque[tuple[str, str, dict[str, str]]] = deque()
         self._pages: set[str] = set()
         self._documents: dict[str, str] = {}  # file names by the API's names for them
@@ -105,7 +105,7 @@ class Site:
     def _includes(self, page: str, parameters: dict[str, str]) -> bool:
         if parameters.get("agent") in self._left_out:
             return False
-        lists_agents = page in ("round", "question", "books") or (
+        lists_agents = page in ("round", "question", "books", "standings", "season", "asked") or (
             page == "board" and parameters.keys() != {"page"}
         )
         return not (lists_agents and self._left_out and int(parameters.get("page", 1)) > self._last_page)

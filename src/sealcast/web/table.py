@@ -11,6 +11,8 @@ from sealcast.protocol.questions import threshold_outcomes
 from sealcast.scoring.forecast_table import Forecast, ForecastTable, Outcome
 from sealcast.scoring.predictions import UNCATEGORIZED
 from sealcast.scoring.ranking import Baseline
+from sealcast.scoring.standings import Standings, standings_of, tally_of
+from sealcast.scoring.table_answers import table_answers
 from sealcast.scoring.tabulate import tabulate
 from sealcast.web.board import BoardView
 
@@ -23,6 +25,10 @@ class TableView(BoardView):
     @property
     def written_categories(self) -> Iterable[str]:
         return self._forecasts.columns["category"].values
+
+    @cached_property
+    def standings(self) -> Standings:
+        return standings_of(tally_of(table_answers(self._forecasts)))
 
     @cached_property
     def question_texts(self) -> dict[str, str]:

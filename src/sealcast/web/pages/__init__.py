@@ -2,13 +2,18 @@
 
 from collections.abc import Callable
 
-from sealcast.web.pages import about, boards, paper, paper_accounts, rounds
+from sealcast.web.pages import about, boards, paper, paper_accounts, rounds, standings
 from sealcast.web.pages.visit import Context
 
 # By the names that they have in links.PATHS and among the templates.
 PAGES: dict[str, Callable[..., Context]] = {
     "board": boards.board,
     "agent": boards.agent,
+    "front": standings.front,
+    "standings": standings.standings,
+    "season": standings.standings,
+    "all_asked": standings.all_asked,
+    "asked": standings.asked,
     "rounds": rounds.rounds,
     "round": rounds.round_,
     "entry": rounds.entry,

@@ -22,6 +22,7 @@ class Visit:
     link: Link
     asset: Callable[[str], str]
     is_static: bool = False
+    member: str | None = None  # the key that signed in
 
     @property
     def league(self) -> LeagueView:
