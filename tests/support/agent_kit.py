@@ -29,10 +29,11 @@ from sealcast.protocol.signing import text_hash
 from sealcast.protocol.types import Market
 from sealcast.relayer.limits import NO_LIMITS
 from sealcast.support.service import serving
-from tests.support.league import address, key_of, played_league
+from tests.support.league import address, key_of, opened_round, played_league
 from tests.support.relayer import running_relayer
 
 PRICES = (0.6, 0.25, 0.9)
+MIXED_PRICES = (0.6, 0.5, 0.3, 0.2, 0.25, 0.5, 0.75)
 RULES = "Resolves by the test's say."
 CUTOFF = 1_767_225_600
 _agent_numbers = itertools.count()
@@ -84,6 +85,10 @@ def become_new_agent(monkeypatch, tmp_path, relayer=None):
     return address(name)
 
 
+def _prices_of(round_):
+    return MIXED_PRICES if len(round_.markets) == len(MIXED_PRICES) else PRICES
+
+
 class RelayedLeague:
     def __init__(self, league, url, drand):
         self.league, self.url, self.rpc_url = league, url, league.chain.url
@@ -102,6 +107,21 @@ class RelayedLeague:
             assert wait_for(lambda: self.relayer.round(self._round.id).round.markets[0].price, 60)
         return self._round
 
+    def open_mixed(self, open_for=3600):
+        """A new round of `mixed_markets`."""
+        league, deadline = self.league, self.league.chain.now() + open_for
+        real = league.markets(7, deadline + 86_400, rules_hash=text_hash(RULES))
+        legs = [
+            replace(market, question=like.question, outcomes=like.outcomes)
+            for market, like in zip(real, mixed_markets(), strict=True)
+        ]
+        choice = labelled(legs[1:4], QuestionKind.ONE_OF, "Who wins?")
+        number = labelled(legs[4:], QuestionKind.THRESHOLDS, "How many?")
+        round_ = opened_round(league.send(league.opening(deadline, [legs[0], *choice, *number])))
+        self.catch_up()
+        assert wait_for(lambda: self.relayer.round(round_.id).round.markets[0].price, 60)
+        return round_
+
     def catch_up(self):
         block = self.league.rpc.block().number
         assert wait_for(
@@ -109,7 +129,7 @@ class RelayedLeague:
         )
 
     def close(self, round_):
-        self.league.baseline(round_, [round(price * 10_000) for price in PRICES])
+        self.league.baseline(round_, [round(price * 10_000) for price in _prices_of(round_)])
         self.catch_up()
 
     def finish(self, round_, outcomes=(True, False, True)):
@@ -127,7 +147,8 @@ class RelayedLeague:
 def relayed_league(league_rules=""):
     def feed(round_):
         return [
-            replace(m, price=price, rules=RULES) for m, price in zip(round_.markets, PRICES, strict=False)
+            replace(m, price=price, rules=RULES)
+            for m, price in zip(round_.markets, _prices_of(round_), strict=False)
         ]
 
     with played_league(rules=league_rules) as league, serving(league.beacon.app()) as beacon_url:

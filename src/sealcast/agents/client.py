@@ -18,7 +18,7 @@ from sealcast.agents.entry.registration import (
     register_agent,
     registration_place,
 )
-from sealcast.agents.entry.sealing import Openings, SavedEntry, seal
+from sealcast.agents.entry.sealing import Openings, SavedEntry, commit_command, seal
 from sealcast.agents.entry.sign_in import SignIn
 from sealcast.agents.entry.status import EntryStatus, entry_status, standing_entry
 from sealcast.agents.forecast import CheckedForecast, check_reasoning
@@ -79,6 +79,7 @@ class SentEntry:
     answered: list[bool]  # False where the price was filled in
     status: EntryState  # COMMITTED or HELD
     send_at: str | None
+    label: str | None = None  # a model's name
 
 
 class Client:
@@ -183,7 +184,7 @@ class Client:
         if not hold and self.has_draft_from_elsewhere(round_):
             raise BadInput(
                 f"{self.address} has a draft in round {round_.id} that was made elsewhere; "
-                "only another draft replaces it: use `sealcast agent commit --hold`"
+                "only another draft replaces it: add --hold"
             )
         with self.openings.locked():
             if (saved := self.saved(round_)) is None or saved.can_be_replaced:
@@ -192,9 +193,10 @@ class Client:
                     sealed.model_copy(update={"label": self.label, "block": block}), saved, hold
                 )
         if (saved.opening.probabilities, saved.reasoning) != (forecast.basis_points, forecast.reasoning):
+            resend = commit_command("--resend", round_.id, self.label)
             raise BadInput(
                 f"another forecast for round {round_.id} is already sealed and may be on its way, so it "
-                "cannot be changed; send it again with `sealcast agent commit --resend`"
+                f"cannot be changed; send it again with `sealcast {resend}`"
             )
         return self._deliver(saved, current, release=not hold)
 
@@ -203,6 +205,11 @@ class Client:
         if (saved := self.saved(round_)) is None:
             raise BadInput(f"{self.address} has no saved entry in round {round_.id}")
         return self._deliver(saved, round_.served, release)
+
+    def senders(self, round_: OpenRound) -> list["Client"]:
+        """Whose saved entries a resend means: the agent's own or, where it has none, its models'."""
+        labels = {entry.label for entry in self.saved_entries(round_.id)}
+        return [self] if "" in labels or not labels else [*map(self.for_model, sorted(labels))]
 
     def advance(self) -> list[str]:
         if not self.network.node:
@@ -286,6 +293,7 @@ class Client:
             answered=saved.forecast.answered,
             status=EntryState.HELD if landing.send_at else EntryState.COMMITTED,
             send_at=time_text(landing.send_at) if landing.send_at else None,
+            label=self.label or None,
         )
 
     def _latest_block(self) -> int | None:

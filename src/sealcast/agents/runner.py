@@ -7,7 +7,7 @@ import time
 from collections import Counter
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal, NamedTuple
 
@@ -19,6 +19,7 @@ from sealcast.agents.forecasters.loading import DEFAULT_SECONDS, Forecaster
 from sealcast.agents.forecasting import SENDING_SECONDS, Forecasting
 from sealcast.errors import SealcastError
 from sealcast.protocol.identity import MAX_LABEL
+from sealcast.protocol.primitives import Address
 from sealcast.protocol.receipts import DRAFT_MARGIN
 from sealcast.protocol.types import EntryState
 from sealcast.support.service import repeating
@@ -43,7 +44,8 @@ class Job(NamedTuple):
 @dataclass(frozen=True)
 class Attempt:
     round: OpenRound
-    forecaster: Forecaster
+    name: str  # the forecaster's
+    agent: Address | None  # None in a dry run, which needs no key
     status: Literal["committed", "held", "already entered", "dry run", "failed"]
     forecast: CheckedForecast | None = None
     entry: SentEntry | None = None
@@ -79,7 +81,7 @@ class Runner:
         for job in self._start(rounds, attempts.append, 0 if self._hold else math.inf):
             job.join()
         order = [forecaster.name for forecaster, _ in self._agents]
-        return sorted(attempts, key=lambda attempt: (attempt.round.id, order.index(attempt.forecaster.name)))
+        return sorted(attempts, key=lambda attempt: (attempt.round.id, order.index(attempt.name)))
 
     def step(self, lead: float, report: Callable[[Attempt], None]) -> list[threading.Thread]:
         """Starts on the rounds that close within `lead` seconds. It waits for no forecaster.
@@ -153,15 +155,18 @@ class Runner:
         job: Job,
         report: Callable[[Attempt], None],
     ) -> None:
+        attempt = Attempt(
+            round_, forecaster.name, None if self._dry_run else agent.address, "already entered"
+        )
         try:
-            attempt = self._attempt(round_, forecaster, agent, job)
+            attempt = self._attempt(attempt, forecaster, agent, job)
         except AlreadyEntered:
-            attempt = Attempt(round_, forecaster, "already entered")
+            pass
         except SealcastError as error:
-            attempt = Attempt(round_, forecaster, "failed", error=error)
+            attempt = replace(attempt, status="failed", error=error)
         except Exception as error:
             _log.exception("round %d failed unexpectedly", round_.id)
-            attempt = Attempt(round_, forecaster, "failed", error=SealcastError(repr(error)))
+            attempt = replace(attempt, status="failed", error=SealcastError(repr(error)))
         self._plan_next(job, attempt)
         report(attempt)
 
@@ -181,19 +186,20 @@ class Runner:
             rest = min(FIRST_REST * 2 ** min(self._errors[job] - 1, 10), _LONGEST_REST)
             self._resting_until[job] = time.monotonic() + min(rest, attempt.round.served.seconds_left / 8)
 
-    def _attempt(self, round_: OpenRound, forecaster: Forecaster, agent: Client, job: Job) -> Attempt:
+    def _attempt(self, attempt: Attempt, forecaster: Forecaster, agent: Client, job: Job) -> Attempt:
+        round_ = attempt.round
         memory = round_.memory_for(f"{forecaster.name} {job.replaces_before}")
         forecasting = Forecasting(round_, forecaster, memory, self._seconds, hold=self._hold)
         if self._dry_run:
             forecast = forecasting.once()
-            return Attempt(round_, forecaster, "dry run", forecast, error=_gaps(forecast))
+            return replace(attempt, status="dry run", forecast=forecast, error=_gaps(forecast))
         if agent.has_entered(round_) or (job.replaces_before and agent.has_draft_from_elsewhere(round_)):
-            return Attempt(round_, forecaster, "already entered")
+            return attempt
         if saved := agent.saved(round_):
             is_unfinished = saved.can_be_replaced and forecasting.take_up(saved.forecast)
             is_stale = saved.can_be_replaced and saved.served.seconds_left > job.replaces_before
             if not (is_unfinished or is_stale):
-                return _entered(round_, forecaster, saved.forecast, agent.resend(round_))
+                return _entered(attempt, saved.forecast, agent.resend(round_))
         if job not in self._answers:
             agent.check_admitted()
         forecasting.best = self._answers.get(job)
@@ -203,7 +209,7 @@ class Runner:
             if forecasting.best:
                 self._answers[job] = forecasting.best
         self._name(forecaster, agent)
-        return _entered(round_, forecaster, forecast, entry)
+        return _entered(attempt, forecast, entry)
 
     def _name(self, forecaster: Forecaster, agent: Client) -> None:
         """Registers a model under its name, since the user has no keystore with which to do that."""
@@ -216,9 +222,9 @@ class Runner:
             _log.warning("%s has entered, but has no name on the board yet: %s", forecaster.name, error)
 
 
-def _entered(round_: OpenRound, by: Forecaster, forecast: CheckedForecast, entry: SentEntry) -> Attempt:
+def _entered(attempt: Attempt, forecast: CheckedForecast, entry: SentEntry) -> Attempt:
     status: Literal["held", "committed"] = "held" if entry.status is EntryState.HELD else "committed"
-    return Attempt(round_, by, status, forecast, entry, _gaps(forecast))
+    return replace(attempt, status=status, forecast=forecast, entry=entry, error=_gaps(forecast))
 
 
 def _gaps(forecast: CheckedForecast) -> SealcastError | None:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from decimal import Decimal, InvalidOperation
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from sealcast.errors import BadInput
 from sealcast.protocol.primitives import keccak
@@ -47,6 +47,15 @@ class PublishedSet:
     other_rows: int
 
 
+class Asked(NamedTuple):
+    """One forecast that a question set wants, under the names that a submission gives it."""
+
+    id: object
+    source: str
+    resolution_date: str | None
+    market: Market
+
+
 def looks_like_set(path: Path) -> bool:
     """Looks only at the file's ends, so that a truncated set is reported as broken and not skipped."""
     try:
@@ -75,11 +84,14 @@ def read_set(path: Path, sources: str = "polymarket") -> PublishedSet:
             raise BadInput(f"{place} has no id or no source")
         if _source_of(row) in SOURCES[sources]:
             rows.append((place, row))
+    name = _text(fields.get("question_set") or fields.get("question-set"))
+    # A submission has no date of its own, but a question set's name begins with it.
+    due = fields.get("forecast_due_date") or (name[:10] if kind == "forecasts" else None)
     return PublishedSet(
         path=path,
         kind=kind,
-        due=_day(_time(fields.get("forecast_due_date"), f"{path}: forecast_due_date")),
-        name=_text(fields.get("question_set") or fields.get("question-set")),
+        due=_day(_time(due, f"{path}: forecast_due_date")),
+        name=name,
         author=_text(fields.get("model") or fields.get("organization") or path.stem),
         rows=rows,
         other_rows=len(fields[kind]) - len(rows),
@@ -112,6 +124,21 @@ def rounds_of(sets: list[PublishedSet], left_out: LeftOut, sources: str = "polym
         rounds += _by_horizon(asked, markets, models)
     left_out.files += [(str(path), "its question set is missing or unusable") for path in unpaired]
     return rounds
+
+
+def forecasts_wanted(questions: PublishedSet) -> Iterator[Asked]:
+    """One for each market, and one for each horizon of a dataset question. Pairs are passed over."""
+    for place, row in questions.rows:
+        if isinstance(row["id"], list):
+            continue
+        horizons: list[int | None] = [None]
+        if _source_of(row) in _DATASETS:
+            if not isinstance(dates := row.get("resolution_dates"), list):
+                raise BadInput(f"{place} has no list of resolution_dates")
+            horizons = [_day(_time(date, f"{place}: a resolution date")) for date in dates]
+        for horizon in horizons:
+            market = _market(row, _price(place, row), questions.due, horizon)
+            yield Asked(row["id"], row["source"], _date_text(horizon) if horizon else None, market)
 
 
 def _once_each(sets: list[PublishedSet], left_out: LeftOut) -> list[PublishedSet]:
@@ -160,11 +187,7 @@ def _usable_markets(
             what = "one market with a condition id" if source == "polymarket" else "one question, but a pair"
             left_out.counts[f"questions that are not {what}"] += 1
             continue
-        price = (
-            Decimal("0.5")
-            if source in _DATASETS
-            else _probability(row.get("freeze_datetime_value"), f"{place}: the price")
-        )
+        price = _price(place, row)
         known = results.get((source, name), {})
         if (source, name) in seen:
             left_out.counts["questions that repeat within their set"] += 1
@@ -187,7 +210,13 @@ def _usable_markets(
         seen.add((source, name))
 
 
-def _market(row: dict[str, Any], price: Decimal, due: int, horizon: int | None) -> Market:
+def _price(place: str, row: dict[str, Any]) -> Decimal | None:
+    if _source_of(row) in _DATASETS:
+        return Decimal("0.5")
+    return _probability(row.get("freeze_datetime_value"), f"{place}: the price")
+
+
+def _market(row: dict[str, Any], price: Decimal | None, due: int, horizon: int | None) -> Market:
     source, name, question = _source_of(row), _id_of(row), _text(row.get("question"))
     event = name if source == "polymarket" else shorten(f"{source}:{name}", MAX_QUESTION)
     if horizon:
@@ -200,7 +229,7 @@ def _market(row: dict[str, Any], price: Decimal, due: int, horizon: int | None) 
         end = 0  # often "N/A"
     return Market(
         id=bytes.fromhex(name[2:])
-        if source == "polymarket"
+        if source == "polymarket" and _CONDITION_ID.fullmatch(name)
         else keccak(f"{source} {name} {horizon}".encode()),
         question=shorten(question, MAX_QUESTION),
         end=end,
@@ -208,7 +237,7 @@ def _market(row: dict[str, Any], price: Decimal, due: int, horizon: int | None) 
         event=event,
         rules_hash=text_hash(rules),
         rules=rules,
-        price=to_basis_points(price) / CERTAIN,
+        price=None if price is None else to_basis_points(price) / CERTAIN,
     )
 
 

@@ -13,7 +13,7 @@ from tenacity import Retrying, retry_if_result, stop_after_delay, wait_exponenti
 from sealcast.agents.entry.network import Network
 from sealcast.agents.entry.node import Node
 from sealcast.agents.entry.relayer_client import BrokenReply, RelayerClient, RelayerError, RelayerRefused
-from sealcast.agents.entry.sealing import Openings, SavedEntry
+from sealcast.agents.entry.sealing import Openings, SavedEntry, commit_command
 from sealcast.agents.entry.status import EntryStatus, entry_status
 from sealcast.chain.rpc import RpcError, RpcUnavailable
 from sealcast.errors import BadInput, SealcastError
@@ -138,9 +138,10 @@ class Delivery:
                 raise
             except SealcastError as error:
                 problems.append(str(error))
+        resend = commit_command("--resend", self._round_id, self._entry.label)
         raise SealcastError(
             f"the entry in round {self._round_id} is saved, but not seen on chain: {'; '.join(problems)}. "
-            "Send it again before the deadline with `sealcast agent commit --resend`"
+            f"Send it again before the deadline with `sealcast {resend}`"
         )
 
     def _through(self, relayer: RelayerClient, patience: float, at_most: float = math.inf) -> Landing:

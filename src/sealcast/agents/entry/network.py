@@ -206,6 +206,11 @@ class Network:
                 found = found or [served for served in from_relayer(relayer) if served.is_open]
         return found
 
+    def latest_rounds(self, count: int) -> list[ServedRound]:
+        """In any state, oldest first."""
+        league = self.profile.league_id
+        return self.ask(lambda relayer: relayer.rounds(None, league, count), Node.rounds)[-count:]
+
     def round(self, round_id: int) -> ServedRound:
         def from_node(node: Node) -> ServedRound:
             if found := [served for served in node.rounds() if served.round.id == round_id]:

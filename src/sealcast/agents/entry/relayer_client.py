@@ -102,7 +102,7 @@ class RelayerClient:
         return self._request(InfoReply, "/v1/info")
 
     def rounds(
-        self, state: RoundState | None = RoundState.OPEN, league: int | None = None
+        self, state: RoundState | None = RoundState.OPEN, league: int | None = None, last: int | None = None
     ) -> list[ServedRound]:
         """Oldest first. Each round's hash has been recomputed from the texts that came with it."""
         found: dict[int, ServedRound] = {}
@@ -110,8 +110,8 @@ class RelayerClient:
         for _ in range(MAX_PAGES):
             page = self._request(RoundsReply, "/v1/rounds", query=query)
             found |= {listed.id: self._rehashed(listed) for listed in page.rounds}
-            if page.next is None:
-                return [found[round_id] for round_id in sorted(found)]
+            if page.next is None or (last and len(found) >= last):
+                return [found[round_id] for round_id in sorted(found)[-(last or 0) :]]
             if page.next == query["before"]:
                 break
             query["before"] = page.next

@@ -2,6 +2,7 @@
 
 import os
 import secrets
+import shlex
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -39,6 +40,11 @@ class SavedDraft(WireModel):
     signature: KeySignature
     released: bool = False  # sent as a commit too, so it can no longer be replaced
     receipt: DraftReceipt | None = None
+
+
+def commit_command(flag: str, round_id: int, label: str) -> str:
+    """The words after `sealcast` that resend or release an entry. A model's is named by its `label`."""
+    return f"agent commit {flag} --round {round_id}" + (f" --model={shlex.quote(label)}" if label else "")
 
 
 class SavedEntry(AgentFile):

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import asdict
 from pathlib import Path
 
-from sealcast.cli.commands import agent_check, agent_run
+from sealcast.cli.commands import agent_bridge, agent_check, agent_run
 from sealcast.cli.options.agent import add_connection, add_round, add_sealing, connect, show_warnings
 from sealcast.cli.options.common import add_actions, whole_number
 from sealcast.cli.options.scoring import add_table_options
@@ -18,6 +18,7 @@ from sealcast.cli.render.agents import (
     print_status,
     show,
     show_dry_run,
+    show_entries,
     show_entry,
 )
 from sealcast.cli.render.output import note, print_json, say
@@ -80,6 +81,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     )
     commit.add_argument("--release", action="store_true", help="send the draft now, which makes it final")
     commit.add_argument("--resend", action="store_true", help="send the saved entry again")
+    commit.add_argument("--model", metavar="NAME", help="with --release or --resend: this model's entry")
     add_sealing(commit)
 
     reveal = action("reveal", _reveal, "open an entry by hand; one with a time lock does not need it")
@@ -87,6 +89,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
     status = action("status", _status, "show your entries and your record")
     add_round(status, "only this round")
+    status.add_argument("--models", metavar="CONFIG", help="also look up this LLM config's models")
     status.add_argument(
         "--limit",
         type=whole_number(1, 100_000),
@@ -99,6 +102,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         add_action("check", agent_check.run, "try each model of an LLM config on one question")
     )
     agent_run.configure(action("run", agent_run.run, "enter every round shortly before its deadline"))
+    agent_bridge.configure(action("bridge", agent_bridge.run, "enter a bot that was written for Metaculus"))
 
 
 def run(arguments: argparse.Namespace) -> int:
@@ -213,10 +217,14 @@ def _commit(arguments: argparse.Namespace) -> int:
         raise BadInput(
             "give one probability for each market, or --file TABLE, or --resend or --release alone"
         )
+    if arguments.model and not is_saved:
+        raise BadInput("--model goes with --resend or --release; a model forecasts with `sealcast agent run`")
     with connect(arguments) as client:
         round_ = client.round(arguments.round)
         if is_saved:
-            return show_entry(arguments, round_, client.resend(round_, release=arguments.release))
+            senders = [client.for_model(arguments.model)] if arguments.model else client.senders(round_)
+            sent = [sender.resend(round_, release=arguments.release) for sender in senders]
+            return show_entries(arguments, round_, sent)
         if not arguments.dry_run:
             client.refuse_second_entry(round_)
         values: Sequence[object]
@@ -259,6 +267,14 @@ def _reveal(arguments: argparse.Namespace) -> int:
 def _status(arguments: argparse.Namespace) -> int:
     from sealcast.agents.reports import status_report
 
+    models = []
+    if arguments.models:
+        from sealcast.agents.forecasters.llm_config import read_models
+        from sealcast.agents.forecasters.loading import config_in
+
+        models = [
+            each.name for each in read_models(*config_in(arguments.models) or (Path(arguments.models), None))
+        ]
     with connect(arguments) as client:
-        report = status_report(client, arguments.round, arguments.limit)
+        report = status_report(client, arguments.round, arguments.limit, models)
     return show(arguments, report, print_status)

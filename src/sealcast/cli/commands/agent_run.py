@@ -5,13 +5,12 @@ import math
 import threading
 import time
 from contextlib import nullcontext
-from dataclasses import asdict
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
-from sealcast.cli.options.agent import add_round, add_sealing, connect
-from sealcast.cli.options.common import seconds
-from sealcast.cli.render.agents import forecast_report, print_entry, print_forecast
-from sealcast.cli.render.output import note, print_json, say
+from sealcast.cli.commands import agent_question_set
+from sealcast.cli.options.agent import SECONDS, add_due, add_round, add_sealing, connect, rounds_to_enter
+from sealcast.cli.render.attempts import attempt_report, show_attempts, tell_attempt
+from sealcast.cli.render.output import note, print_json
 from sealcast.errors import BadInput, SealcastError
 
 if TYPE_CHECKING:
@@ -19,7 +18,6 @@ if TYPE_CHECKING:
 
 DEFAULT_LEAD = 900
 _ADVANCE_SECONDS = 15  # well within the shortest baseline window
-_SECONDS = seconds(1, 365 * 86_400)
 # Saved entries are checked this many times less often than rounds are, since each costs a request.
 _LOOKS_BETWEEN_REVEALS = 20
 
@@ -28,12 +26,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("forecaster", help="module:function, or an LLM config: models.toml[:name]")
     parser.add_argument("--once", action="store_true", help="enter the rounds that are open now, then exit")
     add_round(parser, "enter only this round, now, then exit")
-    parser.add_argument(
-        "--lead",
-        type=_SECONDS,
-        metavar="SECONDS",
-        help=f"how long before a deadline to start (default: {DEFAULT_LEAD}; on a local chain, at once)",
-    )
+    add_due(parser, f"{DEFAULT_LEAD}; left running on a local chain, at once")
     parser.add_argument(
         "--hold",
         action="store_true",
@@ -45,15 +38,16 @@ def configure(parser: argparse.ArgumentParser) -> None:
         help="in a price league, also open, price and resolve its rounds; needs --rpc and gas money",
     )
     parser.add_argument(
-        "--timeout", type=_SECONDS, default=600, metavar="SECONDS", help="for one forecast (default: 600)"
+        "--timeout", type=SECONDS, default=600, metavar="SECONDS", help="for one forecast (default: 600)"
     )
     parser.add_argument(
         "--interval",
-        type=_SECONDS,
+        type=SECONDS,
         metavar="SECONDS",
         help="between looks for rounds (default: 30; on a local chain, 2)",
     )
     add_sealing(parser)
+    agent_question_set.add_flags(parser)
 
 
 def run(arguments: argparse.Namespace) -> int:
@@ -61,6 +55,10 @@ def run(arguments: argparse.Namespace) -> int:
     from sealcast.agents.runner import REVISING_SECONDS, Runner
     from sealcast.support.service import repeating
 
+    if arguments.question_set or arguments.out or arguments.organization:
+        return agent_question_set.run(arguments)
+    if arguments.hold and arguments.due:
+        raise BadInput("--due enters each round once, and --hold would forecast it again at every run")
     if arguments.hold and (arguments.lead or DEFAULT_LEAD) < REVISING_SECONDS:
         raise BadInput(f"with --hold, --lead must be {REVISING_SECONDS} or more, or the draft is sent first")
     with connect(arguments) as client:
@@ -70,20 +68,15 @@ def run(arguments: argparse.Namespace) -> int:
         )
         if advances := arguments.advance and not arguments.dry_run:
             client.advance()
-        if not (arguments.once or arguments.round or arguments.dry_run):
+        if not (arguments.once or arguments.due or arguments.round or arguments.dry_run):
             with repeating(client.advance, _ADVANCE_SECONDS, "advancing") if advances else nullcontext():
                 return _keep_running(arguments, runner, client.network.is_local)
         runner.open_entries()
-        rounds = [client.round(arguments.round)] if arguments.round else client.rounds()
-        if not rounds:
-            raise SealcastError("no round is open; without --once, the agent waits for the next")
+        rounds = rounds_to_enter(arguments, client, DEFAULT_LEAD)
+        if rounds and arguments.hold and not arguments.dry_run:
+            note("Each run with --hold forecasts afresh, and pays again. On a schedule, use --due instead.")
         attempts = runner.enter(rounds)
-    if arguments.json:
-        print_json({"entries": [_report(attempt) for attempt in attempts]})
-    for attempt in attempts:
-        _tell(attempt, arguments)
-    errors = [attempt.error for attempt in attempts if attempt.error]
-    return 2 if any(isinstance(error, BadInput) for error in errors) else int(bool(errors))
+    return show_attempts(arguments, attempts)
 
 
 def _keep_running(arguments: argparse.Namespace, runner: "Runner", is_local: bool) -> int:
@@ -95,8 +88,8 @@ def _keep_running(arguments: argparse.Namespace, runner: "Runner", is_local: boo
     def report(attempt: "Attempt") -> None:
         with printing:
             if arguments.json:
-                print_json(_report(attempt))
-            _tell(attempt, arguments)
+                print_json(attempt_report(attempt))
+            tell_attempt(arguments, attempt)
 
     when = "as it opens" if lead == math.inf else f"{lead:,} seconds before its deadline"
     if arguments.hold:
@@ -112,39 +105,3 @@ def _keep_running(arguments: argparse.Namespace, runner: "Runner", is_local: boo
                 if trouble != (trouble := str(error)):
                     note(f"{error}; will keep trying")
             time.sleep(interval)
-
-
-def _report(attempt: "Attempt") -> dict[str, Any]:
-    report: dict[str, Any] = {
-        "round_id": attempt.round.id,
-        "forecaster": attempt.forecaster.name,
-        "status": attempt.status,
-    }
-    if forecast := attempt.forecast:
-        report |= forecast_report(attempt.round, forecast.probabilities)
-        fallbacks = [{"market": index + 1, "reason": reason} for index, reason in forecast.fallbacks]
-        report |= {"reasoning": forecast.reasoning, "fallbacks": fallbacks, "usage": forecast.usage}
-    return (
-        report
-        | (asdict(attempt.entry) if attempt.entry else {})
-        | {"error": attempt.error and str(attempt.error)}
-    )
-
-
-def _tell(attempt: "Attempt", arguments: argparse.Namespace) -> None:
-    place = f"Round {attempt.round.id}, {attempt.forecaster.name}"
-    if attempt.status == "failed":
-        outcome = "no new draft, so any earlier one stands" if arguments.hold else "not entered"
-        note(f"{place}: {outcome}: {attempt.error}")
-    elif attempt.error:
-        note(f"{place}: {attempt.error}")
-        if attempt.status == "held":
-            note("It is a draft. Until that is sent, running this again asks only about what failed.")
-    if attempt.status == "failed" or arguments.json:
-        return
-    say(f"{place}: {attempt.status}")
-    if attempt.forecast:
-        print_forecast(attempt.round, attempt.forecast)
-    if attempt.entry:
-        print_entry(attempt.entry)
-    print(flush=True)

@@ -5,12 +5,15 @@ import logging
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from sealcast.cli.options.common import ID
+from sealcast.cli.options.common import ID, seconds
 from sealcast.cli.options.source import add_rpc
 from sealcast.cli.render.output import note
+from sealcast.errors import SealcastError
 
 if TYPE_CHECKING:
-    from sealcast.agents.client import Client
+    from sealcast.agents.client import Client, OpenRound
+
+SECONDS = seconds(1, 365 * 86_400)
 
 
 def add_connection(parser: argparse.ArgumentParser) -> None:
@@ -34,6 +37,33 @@ def add_home(parser: argparse._ActionsContainer) -> None:
 
 def add_round(parser: argparse.ArgumentParser, purpose: str) -> None:
     parser.add_argument("--round", type=ID, metavar="ID", help=purpose)
+
+
+def add_due(parser: argparse.ArgumentParser, default_lead: str) -> None:
+    parser.add_argument(
+        "--due",
+        action="store_true",
+        help="for a scheduler: enter only rounds that close within --lead, if any",
+    )
+    parser.add_argument(
+        "--lead",
+        type=SECONDS,
+        metavar="SECONDS",
+        help=f"how long before a deadline to start (default: {default_lead})",
+    )
+
+
+def rounds_to_enter(arguments: argparse.Namespace, client: "Client", default_lead: int) -> list["OpenRound"]:
+    """For a command that enters once and ends. Having none is an error only if it was not waiting for one."""
+    rounds = [client.round(arguments.round)] if arguments.round else client.rounds()
+    if not (arguments.due or arguments.lead):
+        if not rounds:
+            raise SealcastError("no round is open; to wait for one on a schedule, use --due")
+        return rounds
+    lead = arguments.lead or default_lead
+    if not (due := [round_ for round_ in rounds if round_.served.seconds_left <= lead]):
+        note(f"No round closes within {lead:,} seconds, so there is nothing to do.")
+    return due
 
 
 def add_sealing(parser: argparse.ArgumentParser) -> None:

@@ -118,12 +118,26 @@ def show_dry_run(arguments: argparse.Namespace, round_: "OpenRound", forecast: "
     return show(arguments, report, lambda _: say("Dry run: nothing was signed or sent."))
 
 
+def show_entries(arguments: argparse.Namespace, round_: "OpenRound", entries: Sequence["SentEntry"]) -> int:
+    if len(entries) == 1:
+        return show_entry(arguments, round_, entries[0])
+    if arguments.json:
+        print_json(
+            {"entries": [forecast_report(round_, each.probabilities) | asdict(each) for each in entries]}
+        )
+    else:
+        for entry in entries:
+            print_entry(entry)
+    return 0
+
+
 def print_entry(entry: "SentEntry") -> None:
     witness = "the chain confirms it" if entry.confirmed_by == "chain" else "the relayer says it is on chain"
     if entry.status is EntryState.HELD:
         say(f"The relayer at {entry.route} holds the draft of {entry.agent} for round {entry.round_id}.")
         say(f"It will be sent at {entry.send_at}. Until then, committing again replaces it.")
-        say(f"If the relayer is down then, it is lost. To send it now: {program()} agent commit --release")
+        release = _command("--release", entry.round_id, entry.label)
+        say(f"If the relayer is down then, it is lost. To send it now: {release}")
     else:
         say(f"{entry.agent} entered round {entry.round_id} ({entry.route}), and {witness}.")
     if entry.timelocked:
@@ -146,7 +160,7 @@ def print_status(report: Json) -> None:
             if entry["round_id"] in (latest, *scored[-1:]) and entry["questions"] and entry["probabilities"]:
                 _print_markets(entry)
     else:
-        say("No entry is saved in this agent's folder.")
+        say("It has no entry in the latest rounds. For an LLM config's models, add --models CONFIG.")
     say()
     keys = ("entries", "settled", "forfeits", "predictions")
     records = [
@@ -185,8 +199,16 @@ def _remark(entry: Json) -> str:
     if needs_reveal:
         return f"needs: {program()} agent reveal --round {entry['round_id']}"
     if entry["status"] is EntryState.NOT_ENTERED and entry["probabilities"]:
-        return f"saved here; while the round is open: {program()} agent commit --resend"
+        return (
+            f"saved here; while the round is open: {_command('--resend', entry['round_id'], entry['label'])}"
+        )
     return entry["reason"] or (f"will be sent by {entry['send_at']}" if entry["send_at"] else "")
+
+
+def _command(flag: str, round_id: int, label: str | None) -> str:
+    from sealcast.agents.entry.sealing import commit_command
+
+    return f"{program()} {commit_command(flag, round_id, label or '')}"
 
 
 def _scores(row: Json) -> list[str]:

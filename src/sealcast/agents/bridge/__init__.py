@@ -1,0 +1,1 @@
+"""Runs a bot that was written for Metaculus against a league, unchanged."""
