@@ -287,7 +287,7 @@ def main():
     parser = argparse.ArgumentParser(prog="scripts/bench visitors", description=__doc__)
     about = "the ages at which to measure (default: 0 and 365)"
     parser.add_argument("--days", type=whole_number(0, 5000), nargs="+", default=[0, 365], help=about)
-    parser.add_argument("--rounds", type=whole_number(1, 30), default=7, help="for each crowd (default: 7)")
+    parser.add_argument("--rounds", type=whole_number(1, 30), default=5, help="for each crowd (default: 5)")
     about = "how many visitors ask for the dearest things, and send junk (default: 64)"
     parser.add_argument("--greedy", type=whole_number(0, 250), default=64, help=about)
     parser.add_argument("--keep", type=Path, metavar="DIR", help="keeps the aged leagues for the next run")

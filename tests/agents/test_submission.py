@@ -89,7 +89,8 @@ def test_a_model_pays_only_for_what_failed():
         Path("models.toml").write_text(f'[models.one]\nbase_url = "{chat.url}"\nmodel = "m"')
         assert answer("models.toml").code == 1
         is_broken, before = False, len(chat.requests)
-        assert answer("models.toml", "--json").json["forecasts"] == BATCH + 4
+        report = answer("models.toml", "--json").json
+        assert (report["forecasts"], report["usage"]["requests"]) == (BATCH + 4, 1)
         assert len(chat.requests) == before + 1
     assert {(row["forecast"], row["reasoning"]) for row in submitted()["forecasts"]} == {(0.7, "because")}
 

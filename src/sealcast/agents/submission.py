@@ -17,6 +17,7 @@ from sealcast.agents.forecasters.memory import open_calls
 from sealcast.agents.forecasters.observation import Memory, Observation
 from sealcast.agents.reasons import reasons_by_market
 from sealcast.errors import BadInput
+from sealcast.llm.budget import Meter
 from sealcast.support.files import read_json, write_atomically
 from sealcast.support.models import validated
 from sealcast.support.text import shorten
@@ -73,7 +74,7 @@ class Submission:
         kept = [] if by.model else self._file.forecasts
         self._rows = {_key(row): row for row in kept if _key(row) in questions.wanted}
         self.failures: list[str] = []
-        self.usage = {"requests": 0.0, "tokens": 0.0, "cost": 0.0}
+        self.paid = Meter()
 
     @property
     def answered(self) -> int:
@@ -90,7 +91,8 @@ class Submission:
         seen = [Observation.of([a.market for a in each], due, live=live, memory=memory) for each in batches]
         with ExitStack() as stack:
             if isinstance(model := self._forecaster, LlmForecaster):
-                run = stack.enter_context(model.run(stack.enter_context(open_calls(memory, live=True))))
+                store = stack.enter_context(open_calls(memory, live=True))
+                run = stack.enter_context(model.run(store, self.paid))
                 planned = [run.plan([each.markets]) for each in seen]
                 for round_ in planned:
                     round_.start()
@@ -119,8 +121,6 @@ class Submission:
                     reasoning=reasons.get(index + 1),
                 )
         self.failures += [why for _, why in forecast.failures]
-        for name in self.usage:
-            self.usage[name] += (forecast.usage or {}).get(name) or 0
         if not self._forecaster.model:
             self._save()
 

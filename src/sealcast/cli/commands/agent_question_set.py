@@ -48,13 +48,14 @@ def run(arguments: argparse.Namespace) -> int:
             print(f"{submission.answered:,} of {wanted:,}", end="\r", file=sys.stderr, flush=True)
 
     submission.complete(Home(arguments.home), arguments.timeout, show_progress)
-    missing, failures, usage = wanted - submission.answered, submission.failures, submission.usage
+    missing, failures, paid = wanted - submission.answered, submission.failures, submission.paid
+    usage = {"requests": paid.requests, "tokens": paid.tokens, "cost": round(paid.cost, 6)}
     if arguments.json:
         counts = {"forecasts": submission.answered, "missing": missing, "failed": len(failures)}
         files = {"question_set": questions.name, "out": str(arguments.out)}
         print_json(files | counts | {"usage": usage if forecaster.model else None})
     else:
-        cost = f", for ${usage['cost']:.2f}" if usage["cost"] else ""
+        cost = f". This run cost ${paid.cost:.2f}" if paid.cost else ""
         say(f"{arguments.out} has {submission.answered:,} of the {count_of(wanted, 'forecast')}{cost}.")
     if warning := network_warning(forecaster):
         note(warning)
