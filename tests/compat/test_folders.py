@@ -87,8 +87,10 @@ def test_paper_accounts_keep_their_cash_positions_orders_and_receipts(club):
     assert [(order["id"], order["limit"]) for order in ada["waiting"]] == [("bargain", "100")]
 
     sale = sealcast("paper", "order", "sell", "BTC", 0.1, "--wait", **AS_ADA)
-    assert (sale["receipt"]["sequence"], sale["event"]["outcome"]) == (6, "filled")
-    assert sealcast("paper", "verify", url, **AS_ADA)["receipts"] == 4
+    assert (sale["receipt"]["sequence"], sale["event"]["outcome"]) == (7, "filled")
+    check = sealcast("paper", "verify", url, **AS_ADA)
+    # Entry 6 moved the log to today's rules.
+    assert (check["receipts"], check["board"]["rules"]) == (4, 2) and check["board"]["rules_since"]
 
 
 def test_members_stay_and_an_unused_invitation_still_admits(club):

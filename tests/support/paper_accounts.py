@@ -8,8 +8,12 @@ from contextlib import contextmanager
 from decimal import Decimal
 
 from sealcast.local.feeds import LocalFeed
+from sealcast.paper.accounts import rules
 from sealcast.paper.accounts.client import PaperClient
-from sealcast.paper.accounts.orders import Order
+from sealcast.paper.accounts.documents import statement_of
+from sealcast.paper.accounts.engine import Tick
+from sealcast.paper.accounts.orders import Entry, Order, Terms
+from sealcast.paper.accounts.replay import Replay
 from sealcast.paper.accounts.service import PaperLimits, accounts_app, open_exchange
 from sealcast.support.service import serving
 from tests.support.league import address, key_of
@@ -25,6 +29,39 @@ def order_for(name, id_, action, symbol="BTC", *, leverage=0, expires=FAR, reaso
     amounts = {key: units(value) for key, value in amounts.items()}
     own = {"account": address(name), "id": str(id_), "expires": expires, "reason": reason}
     return Order(action=action, symbol=symbol, leverage=leverage, **own, **amounts)
+
+
+class Pit:
+    """The real engine with no chain and no signatures. An entry is anchored as soon as it is logged."""
+
+    def __init__(self, version=rules.VERSION):
+        nobody = address("nobody")
+        feeds = {"BTC": {"address": nobody, "phase": 1}}
+        self.replay = Replay(Terms(version=version, chain_id=1, anchor=nobody, server=nobody, feeds=feeds))
+        self.now, self._orders = 0, [None]
+
+    def wait(self, seconds):
+        self.now += seconds
+        self.replay.as_of = self.now + 1
+
+    def log(self, entry, after=1):
+        self.wait(after)
+        self._orders.append(entry.order)
+        self.replay.engine.take(len(self._orders) - 1, entry, self.now)
+
+    def order(self, name, *words, book=None, after=1, **fields):
+        """Returns the order's id."""
+        order = order_for(name, len(self._orders), *words, **fields)
+        self.log(Entry(order=order, signature="0x" + "00" * 65, book=book), after)
+        return order.id
+
+    def price(self, price, *, after=1, lag=0, phase=1):
+        """The feed records a price that was observed `lag` seconds before."""
+        self.wait(after)
+        self.replay.engine.tick(Tick(self.now, "BTC", phase, 0, units(price), self.now - lag))
+
+    def statement(self, name):
+        return statement_of(self.replay, address(name), lambda _: self._orders)
 
 
 class Floor:

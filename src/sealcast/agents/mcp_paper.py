@@ -79,9 +79,20 @@ def add_paper_tools(
 
     @server.tool(annotations=reads)
     def paper_board() -> dict[str, Any]:
-        """Gives the leading paper accounts and the coins' prices. Only closed trades rank. Needs no key."""
+        """Gives the leading paper accounts and the coins' prices. Open gains never rank. Needs no key."""
         with connected() as account:
             board = account.board()
-        shown = {"rank", "address", "rank_score", "realized_pnl", "open_pnl", "wins", "losses", "qualified"}
+        shown = {
+            "rank",
+            "address",
+            "rank_score",
+            "realized_pnl",
+            "open_pnl",
+            "equity_change",
+            "wins",
+            "losses",
+            "qualified",
+        }
         leaders = [agent.model_dump(include=shown) for agent in board.agents[:_LEADERS]]
-        return board.model_dump(include={"as_of", "prices", "chainlink_prices"}) | {"agents": leaders}
+        facts = board.model_dump(include={"as_of", "prices", "chainlink_prices"})
+        return facts | {"agents": leaders, "cautions": board.cautions}

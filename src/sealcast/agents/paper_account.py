@@ -18,7 +18,7 @@ from sealcast.paper.accounts.client import PaperClient
 from sealcast.paper.accounts.documents import AccountEvent, AccountsBoard, Quote, Statement
 from sealcast.paper.accounts.orders import STAKES, Entry, Instruction, Order, Receipt
 from sealcast.paper.money import EXACT
-from sealcast.paper.ranking import DEFAULT_WINDOW
+from sealcast.paper.ranking import DEFAULT_WINDOW, PAPER_V1
 from sealcast.protocol.primitives import Address, parse_address
 from sealcast.protocol.signing import address_of_key
 from sealcast.support.files import read_json, write_atomically
@@ -106,8 +106,8 @@ class PaperAccount:
     def statement(self, address: str | None = None) -> Statement:
         return self._client.statement(parse_address(address) if address else self.address)
 
-    def board(self, window: str = DEFAULT_WINDOW) -> AccountsBoard:
-        return self._client.board(window)
+    def board(self, window: str = DEFAULT_WINDOW, contract: str = PAPER_V1) -> AccountsBoard:
+        return self._client.board(window, contract)
 
 
 def usual_url(home: Home) -> str:

@@ -1,6 +1,5 @@
 """Hand-worked cases. Spot slips by 4 basis points, and every coin's fill costs 5."""
 
-import itertools
 import json
 import random
 from pathlib import Path
@@ -11,25 +10,28 @@ from eth_account.messages import encode_typed_data
 from sealcast.contracts.order_anchor import Anchor
 from sealcast.errors import BadInput
 from sealcast.paper.accounts import rules
-from sealcast.paper.accounts.documents import board_of, statement_of
-from sealcast.paper.accounts.news import News, Tick
+from sealcast.paper.accounts.documents import board_of
+from sealcast.paper.accounts.engine import Tick
+from sealcast.paper.accounts.news import News
 from sealcast.paper.accounts.orders import (
     ORDER_TYPE,
     RECEIPT_TYPE,
     Book,
     Entry,
     Instruction,
+    NewPhase,
     Receipt,
     Settlement,
     Terms,
     next_head,
 )
-from sealcast.paper.accounts.replay import Replay
+from sealcast.paper.accounts.replay import Replay, read_lines
 from sealcast.paper.accounts.triggers import Triggers
 from sealcast.protocol.primitives import keccak, to_hex
 from sealcast.support.models import validated
+from sealcast.support.times import DAY
 from tests.support.league import address
-from tests.support.paper_accounts import order_for, units
+from tests.support.paper_accounts import Pit, order_for, units
 
 VECTORS = json.loads((Path(__file__).parents[3] / "docs/paper-vectors.json").read_bytes())
 TERMS = Terms.model_validate(VECTORS["terms"])
@@ -42,30 +44,23 @@ BOOK = Book(
 )
 
 
-class Game:
-    def __init__(self):
-        self.replay, self.clock = Replay(TERMS), itertools.count(1)
+class Game(Pit):
+    """Each step takes a second."""
 
     def send(self, action, symbol="BTC", name="ada", **fields):
-        """Returns the order's id."""
-        time = next(self.clock)
-        order, book = order_for(name, time, action, symbol, **fields), BOOK if symbol == MARKET else None
-        self.replay.engine.take(time, Entry(order=order, signature="0x" + "00" * 65, book=book), time)
-        return order.id
+        return self.order(name, action, symbol, book=BOOK if symbol == MARKET else None, **fields)
 
-    def move(self, *prices):
+    def move(self, *prices, lag=0):
         for price in prices:
-            self.replay.as_of = next(self.clock)
-            self.replay.engine.tick("BTC", units(price), self.replay.as_of)
+            self.price(price, lag=lag)
         return self.last()
 
     def settle(self, outcome):
-        time = next(self.clock)
-        self.replay.engine.take(time, Entry(settlement=Settlement(market=MARKET, outcome=outcome)), time)
+        self.log(Entry(settlement=Settlement(market=MARKET, outcome=outcome)))
 
     @property
     def ada(self):
-        return statement_of(self.replay, address("ada"))
+        return self.statement("ada")
 
     def last(self):
         return next(((e.outcome, e.price, e.fee, e.pnl) for e in self.ada.events), None)
@@ -241,6 +236,93 @@ def test_an_order_is_cancelled_only_by_its_own_account_and_only_so_many_wait(gam
     assert (game.ada.cash, len(game.ada.waiting)) == ("50000", 99)
 
 
+@pytest.mark.parametrize(("version", "price"), [(1, "90.036"), (2, "110.044")])
+def test_an_order_fills_only_at_a_price_that_was_observed_after_its_anchor(version, price):
+    game = Game(version)
+    game.send("buy", size=1)
+    game.move(90, lag=1)  # observed in the anchor's own second
+    game.move(110, lag=1)
+    assert [event.price for event in game.ada.events] == [price]
+
+
+def test_a_cancellation_cannot_undo_a_fill_that_is_on_its_way(game):
+    first, second = game.send("buy", size=1), game.send("buy", size=1, limit=50)
+    game.wait(10)
+    cancellation = game.send("cancel", first)
+    game.send("cancel", second)
+    game.send("cancel", cancellation)
+    game.move(100, lag=8)
+    game.move(40)
+    assert [(event.order.id, event.outcome) for event in reversed(game.ada.events)] == [
+        ("5", "rejected"),
+        (first, "filled"),
+        (cancellation, "rejected"),
+        (second, "cancelled"),
+        ("4", "filled"),
+    ]
+    assert game.ada.waiting == []
+
+
+def test_an_accounts_stakes_use_up_the_book_from_the_point_where_the_log_moves_on():
+    game = Game(1)
+    for _ in range(2):
+        game.send("yes", MARKET, size=40)
+    assert "one offer could be bought many times" in board_of(game.replay).cautions[0]
+    game.log(Entry(rules=2))
+    # Of 100 shares at 0.40 and 1,000 at 0.50, the account holds 200.
+    for stake in (451, 450, 10):
+        game.send("yes", MARKET, size=stake)
+    game.send("yes", MARKET, size=40, name="bob")
+    assert [event.price for event in reversed(game.ada.events)] == ["0.4", "0.4", None, "0.5", None]
+    assert "after the 1100 shares held" in game.ada.events[0].note
+    assert game.statement("bob").events[0].price == "0.4"
+    assert board_of(game.replay).cautions[1].startswith("Before 1970-01-01T00:00:03Z")
+
+
+def test_a_sales_profit_has_the_sales_date(game):
+    game.send("buy", size=100)
+    game.move(100)
+    game.send("sell", size=99)
+    game.move(500)
+    game.wait(200 * DAY)
+    game.send("sell", size=0.1)
+    game.move(500)
+    [day], [ever] = (board_of(game.replay, window, "arena-ranking-v1").agents for window in ("24h", "all"))
+    assert (day.realized_pnl_exact, day.wins) == (game.ada.events[0].pnl, 1) == ("39.946008", 1)
+    assert (ever.wins, round(ever.realized_pnl)) == (1, 39_586)
+
+
+def test_a_window_counts_no_more_than_the_equity_gained_in_it(game):
+    game.send("long", size=1000, leverage=1)
+    game.move(100)
+    for _ in range(600):  # more than a timeline keeps
+        game.price(200, after=DAY // 4)
+    game.send("close")
+    game.move(210)
+    [ada] = board_of(game.replay).agents
+    assert (ada.realized_pnl, ada.equity_change, ada.counted_pnl) == (1098.45, 98.95, 98.95)
+
+
+def test_a_new_phase_closes_positions_at_the_old_ones_last_price(game):
+    game.send("buy", size=10)
+    game.send("short", size=1000, leverage=1, stop_loss=300)
+    game.move(100)
+    game.send("buy", size=1, limit=50)
+    game.move(110)
+    game.price(40, phase=2)
+    game.log(Entry(phase=NewPhase(coin="BTC", phase=2)))
+    assert [(e.outcome, e.price, e.pnl) for e in game.ada.events[:3]] == [
+        ("settled", "110", "98.5498"),
+        ("settled", "110", "-101.05"),
+        ("rejected", None, None),
+    ]
+    assert (game.ada.positions, game.ada.waiting) == ([], [])
+    game.send("buy", size=1)
+    game.move(110)
+    game.price(500, phase=2)
+    assert game.last()[:2] == ("filled", "500.2")
+
+
 def test_open_profit_is_shown_and_never_ranks(game):
     game.send("buy", size=100)
     game.send("long", name="bob", size=10, leverage=1)
@@ -252,7 +334,7 @@ def test_open_profit_is_shown_and_never_ranks(game):
         (address("bob"), 0),
         (address("ada"), 9990.998),
     ]
-    game.replay.as_of = 302
+    game.replay.as_of = 303
     assert board_of(game.replay).active == [address("bob")]
 
 
@@ -261,9 +343,9 @@ def test_a_round_in_the_anchors_own_second_fills_nothing():
         Replay(TERMS),
         Entry(order=order_for("ada", 1, "buy", size=1), signature="0x" + "00" * 65).line(),
     )
-    ticks = [Tick(time, "BTC", time, units(time), time) for time in (99, 100, 101)]
-    replay.play(News([Anchor(next_head(TERMS.hash, line), 1, 1, 100)], ticks, 102), iter([line]))
-    assert statement_of(replay, address("ada")).events[0].price == "101.0404"
+    ticks = [Tick(time, "BTC", TERMS.feeds["BTC"].phase, time, units(time), time) for time in (99, 100, 101)]
+    replay.play(News([Anchor(next_head(TERMS.hash, line), 1, 1, 100)], ticks, 102), read_lines([line]))
+    assert replay.engine.accounts[address("ada")].coins["BTC"].time == 101
 
 
 def test_random_trading_loses_no_unit_of_money(game):
@@ -275,14 +357,14 @@ def test_random_trading_loses_no_unit_of_money(game):
         )
         sizes = {"size": round(draws.uniform(10, 20), 8)} if action != "close" else {}
         game.send(action, **sizes, leverage=draws.randint(1, 20) if action in ("long", "short") else 0)
-        game.replay.engine.tick("BTC", units(price), 0)
+        game.price(price)
         account = game.replay.engine.accounts[address("ada")]
         assert account.cash >= 0
     tied_up = sum(h.cost for h in account.coins.values()) + sum(
         p.margin + p.fees for p in account.positions.values()
     )
     assert len(account.trades) > 400
-    assert account.cash + tied_up == rules.CAPITAL + units(sum(trade.pnl for trade in account.trades))
+    assert account.cash + tied_up == rules.CAPITAL + sum(pnl for _, _, pnl, _, _ in account.trades)
 
 
 def test_a_round_never_looks_at_levels_that_it_does_not_reach():

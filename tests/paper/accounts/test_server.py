@@ -2,6 +2,7 @@
 
 import itertools
 import json
+import pickle
 import random
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
@@ -18,11 +19,12 @@ from sealcast.contracts.resolver import YES_PAYOUTS
 from sealcast.league.deployer import deploy_local
 from sealcast.local.anvil import local_chain
 from sealcast.local.feeds import LocalFeed, deploy_aggregator, read_hourly_prices
-from sealcast.paper.accounts import client, exchange, kept_news, log, news, rules, verify
+from sealcast.paper.accounts import checkpoint, client, exchange, kept_news, log, news, rules, signatures
 from sealcast.paper.accounts.client import PaperClient, Refused
+from sealcast.paper.accounts.engine import Engine
 from sealcast.paper.accounts.log import Log
 from sealcast.paper.accounts.markets import polymarket_books
-from sealcast.paper.accounts.orders import Entry, Settlement
+from sealcast.paper.accounts.orders import Entry, NewPhase, Settlement
 from sealcast.paper.accounts.service import PaperLimits
 from sealcast.paper.accounts.verify import verify_accounts
 from sealcast.protocol.primitives import from_hex, to_hex
@@ -175,7 +177,7 @@ def test_anchors_slow_down_at_half_of_the_daily_cap_and_orders_stop_at_all_of_it
         assert floor.place("ada", 3, "buy", size=1).sequence == 3
 
 
-def test_a_missing_round_is_passed_over_and_a_replaced_feed_takes_no_orders(floor, chain):
+def test_a_missing_round_is_passed_over_and_a_new_phase_closes_positions_and_trades_on(floor, chain):
     swap = [function_abi(name, ["address"]) for name in ("proposeAggregator", "confirmAggregator")]
     past = [(chain.now() - 9, units(90)), (0, 0), (chain.now(), units(95))]  # a time of 0 is a missing round
     floor.feed = LocalFeed.deploy(chain.rpc, floor.writer, "BTC / USD", past)
@@ -188,12 +190,53 @@ def test_a_missing_round_is_passed_over_and_a_replaced_feed_takes_no_orders(floo
                 Contract(chain.rpc, floor.feed.proxy, swap).call(step["name"], successor.address)
             )
         floor.play(110)  # the old phase goes on for a while
-        with pytest.raises(Refused, match="has left the phase"):
+        with pytest.raises(Refused, match="is changing phase"):
             floor.place("ada", 2, "sell", size=1)
+        assert "has left the log's phase" in check(floor).notes[1]
+        floor.play(120)  # after the anchor of the change, so it counts for nothing
+        floor.place("ada", 2, "buy", size=1)
+        floor.feed = LocalFeed(floor.feed.proxy, successor)
+        floor.play(500)
     with floor.serving():
-        ada, result = floor.client.statement(address("ada")), check(floor)
-    assert (ada.events[0].price, ada.positions[0].mark) == ("100.04", "110")
-    assert result.verified and "has left the pinned phase" in result.notes[1]
+        events = floor.client.statement(address("ada")).events
+        assert [(e.outcome, e.price) for e in events] == [
+            ("filled", "500.2"),
+            ("settled", "110"),
+            ("filled", "100.04"),
+        ]
+        assert check(floor).verified
+        floor.exchange.log.append(Entry(phase=NewPhase(coin="BTC", phase=3))).result()
+        floor.play(500)
+        assert "phase 3, which its feed lacks" in check(floor).failures[0]
+
+
+def test_a_restart_plays_on_from_a_checkpoint_only_if_that_can_be_trusted(floor, chain, monkeypatch):
+    monkeypatch.setattr(checkpoint, "_LEAST_STEPS", 4)
+    taken, take = [], Engine.take
+    monkeypatch.setattr(Engine, "take", lambda *given: taken.append(given[1]) or take(*given))
+
+    def restart():
+        taken.clear()
+        with floor.serving():
+            replayed = list(taken)
+            assert check(floor).verified
+            return replayed, floor.client.statement(address("ada")).cash
+
+    with floor.serving():
+        floor.place("ada", 1, "buy", size=1, limit=90)
+        floor.place("ada", 2, "long", size=100, leverage=1, take_profit=150)
+        snapshot = chain.rpc.call("evm_snapshot")
+        floor.play(100)
+        floor.place("ada", 3, "buy", size=1)
+        floor.play(200)
+    assert restart() == ([3], "49899.66996")
+    with floor.serving():
+        floor.exchange.log._database.run("UPDATE paper_checkpoint SET state = ?", pickle.dumps(None))
+    assert restart() == ([1, 2, 3], "49899.66996")
+    assert restart()[0] == []
+    assert chain.rpc.call("evm_revert", snapshot)
+    floor.pass_time(60)
+    assert restart() == ([], "50000")
 
 
 def test_after_a_deep_reorganisation_the_log_is_anchored_and_played_again(floor, chain):
@@ -233,7 +276,7 @@ def test_a_tampered_log_is_caught(floor, monkeypatch, tamper, failure):
 
 def test_a_long_logs_signatures_are_checked_too(floor, monkeypatch):
     monkeypatch.setattr(log, "_PAGE_BYTES", 400)
-    monkeypatch.setattr(verify, "LOG_PAGE", 2)
+    monkeypatch.setattr(signatures, "_WORTH_WORKERS", 2)
     with floor.serving():
         for number in range(5):
             floor.place("ada", number, "buy", size=1)
@@ -272,7 +315,7 @@ def test_a_false_or_old_board_is_caught(floor):
         assert "leaves out all that happened since" in check(floor).unchecked[0]
         floor.exchange._replay.engine.accounts[address("ada")].coins["BTC"].quantity *= 2
         floor.play(100)
-        assert "another open_pnl" in check(floor).failures[0]
+        assert "another rank_score" in check(floor).failures[0]
 
 
 def test_a_server_keeps_its_terms_and_never_starts_a_second_log(floor, tmp_path):
@@ -348,6 +391,17 @@ def test_a_stake_fills_against_polymarkets_book_and_settles_from_the_resolver(fl
         floor.play(100)
         floor.play(100)
         assert check(floor).verified and floor.client.board().agents[0].realized_pnl_exact == "50"
+        # The other market moves against its stake, and nobody trades in it.
+        before, read = floor.client.board().agents[0].counted_pnl, floor.exchange._books
+        floor.exchange.mark()
+        floor.exchange._books = lambda id_: read(id_).model_copy(update={"asks": ((units(0.99), 1),)})
+        floor.pass_time(HOUR)
+        floor.exchange.follow()
+        floor.exchange.mark()
+        floor.play(100)
+        result = check(floor)
+        assert result.verified and result.entries == 4
+        assert (round(before), round(result.board.agents[0].counted_pnl)) == (50, 40)
         floor.exchange.log.append(Entry(settlement=Settlement(market=open_, outcome="no"))).result()
         floor.play(100)
         assert "not settled as the resolver says" in check(floor).failures[0]

@@ -68,6 +68,7 @@ def configure(action: AddAction) -> None:
     account.add_argument(
         "--window", type=str.lower, choices=WINDOWS, default="3m", help="with --board (default: 3m)"
     )
+    add_contract(account, PAPER_V1)
     _add_connection(account)
 
     serve = action("serve", _serve, "run live paper accounts")
@@ -182,7 +183,7 @@ def _order(arguments: argparse.Namespace) -> int:
 def _account(arguments: argparse.Namespace) -> int:
     with _connect(arguments) as account:
         if arguments.board:
-            board = account.board(arguments.window)
+            board = account.board(arguments.window, arguments.contract)
             if arguments.json:
                 print_json(board.model_dump(mode="json"))
             else:

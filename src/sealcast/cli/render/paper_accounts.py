@@ -69,6 +69,8 @@ def print_board(board: "AccountsBoard") -> None:
     print_ranking(
         board, "Live paper accounts", active if board.chainlink_prices else f"{active} {_NOT_CHAINLINK}"
     )
+    for caution in board.cautions:
+        say(caution)
 
 
 def print_check(check: "AccountsCheck") -> None:

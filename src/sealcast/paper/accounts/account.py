@@ -1,13 +1,14 @@
 """One account's money: what each kind of fill does to it. When a fill happens is the engine's business."""
 
-from collections import deque
+from collections import defaultdict, deque
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 from sealcast.paper.accounts import rules
 from sealcast.paper.accounts.orders import Instruction, Order
-from sealcast.paper.accounts.rules import as_decimal, as_text, cost_of, fee_on, value_of
-from sealcast.paper.ranking.ledger import FUTURES, PREDICTION, SPOT, Trade
+from sealcast.paper.accounts.rules import as_text, cost_of, fee_on, value_of
+from sealcast.paper.accounts.timeline import Timeline
+from sealcast.paper.ranking.ledger import FUTURES, PREDICTION, SPOT
 from sealcast.protocol.primitives import Address
 
 KEPT_EVENTS = 100
@@ -27,32 +28,33 @@ class Fill(NamedTuple):
     pnl: int | None = None  # None unless it sells, closes or settles
 
 
-class Event(NamedTuple):
-    time: int
-    outcome: Outcome
-    order: Order  # for a stop, a liquidation or a settlement, the order behind the position
-    fill: Fill
-    note: str = ""
-    question: str | None = None  # of a stake's market
+NO_FILL = Fill()
+# A long log has millions of each of these, and plain tuples are much the quickest to make and to store.
+# An event's time, outcome, order's place in the log, `Fill`, note, and a stake's question.
+Event = tuple[int, Outcome, int, int, int, int, int | None, str, str | None]
+# A closed `Trade`, in units.
+Closed = tuple[str, bool, int, int, int | None]
+# A quantity, which is negative for a short, and the value at which it has neither gained nor lost.
+Exposure = tuple[int, int]
+# A venue, and a coin or a market's id and side.
+Asset = tuple[str, str | tuple[str, str]]
 
 
 @dataclass(slots=True)
 class Holding:
     """Coins, or the shares of one side of a market. `cost` includes fees."""
 
-    order: Order
+    opened_by: int  # the place in the log of its first order
     time: int
     quantity: int = 0
     cost: int = 0
-    trade: int | None = None  # once part of it has been sold, its place among the account's trades
-    realized: int = 0
+    is_part_sold: bool = False
 
 
 @dataclass(slots=True)
 class Position:
     """A future. `cost` is its value at the prices at which it was opened."""
 
-    order: Order
     time: int
     is_long: bool
     quantity: int = 0
@@ -62,6 +64,11 @@ class Position:
     stop_loss: int = 0
     take_profit: int = 0
     armed_by: int = 0  # the place in the log of the order that set its levels
+
+    @property
+    def exposure(self) -> Exposure:
+        sign = 1 if self.is_long else -1
+        return sign * self.quantity, sign * self.cost + self.fees
 
     @property
     def liquidation(self) -> int:
@@ -96,44 +103,59 @@ class Account:
     coins: dict[str, Holding] = field(default_factory=dict)
     positions: dict[str, Position] = field(default_factory=dict)
     stakes: dict[tuple[str, str], Holding] = field(default_factory=dict)  # by market and side
-    waiting: dict[str, tuple[int, Order]] = field(default_factory=dict)  # by id, with the place in the log
-    trades: list[Trade] = field(default_factory=list)
+    # By id: the order's place in the log, the order, and when it was anchored.
+    waiting: dict[str, tuple[int, Order, int]] = field(default_factory=dict)
+    trades: list[Closed] = field(default_factory=list)
+    exposures: defaultdict[Asset, Timeline[Exposure]] = field(default_factory=lambda: defaultdict(Timeline))
     events: deque[Event] = field(default_factory=lambda: deque(maxlen=KEPT_EVENTS))
     last_order: int | None = None  # when it was anchored
 
-    def buy(self, order: Order, price: int, time: int) -> Fill:
+    def note(
+        self,
+        time: int,
+        outcome: Outcome,
+        sequence: int,
+        fill: Fill = NO_FILL,
+        why: str = "",
+        question: str | None = None,
+    ) -> None:
+        """For a stop, a liquidation or a settlement, `sequence` is that of the order behind the position."""
+        self.events.append((time, outcome, sequence, *fill, why, question))
+
+    def buy(self, order: Order, sequence: int, price: int, time: int) -> Fill:
         fill = opening_fill(order, price)
         value = cost_of(order.size, fill.price)
         _check_value(value)
         self._pay(value + fill.fee)
-        _add(self.coins.setdefault(order.symbol, Holding(order, time)), order.size, value + fill.fee, time)
+        held = self.coins.setdefault(order.symbol, Holding(sequence, time))
+        self._add((SPOT, order.symbol), held, order.size, value + fill.fee, time)
         return fill
 
     def sell(self, order: Order, price: int, time: int) -> Fill:
         held = self.coins.get(order.symbol)
         if held is None or held.quantity < order.size:
             raise Rejected(f"the account holds {as_text(held.quantity if held else 0)} {order.symbol}")
-        price, quantity, fee, _ = opening_fill(order, price)
-        value = value_of(quantity, price)
-        if quantity < held.quantity:
-            _check_value(value)
-        fee, cost = min(fee, value), held.cost * quantity // held.quantity
-        _add(held, -quantity, -cost, time)
-        if not held.quantity:
-            del self.coins[order.symbol]
-        self.cash += value - fee
-        # All the sales from one holding are one trade, so selling in slices adds no wins.
-        held.realized += (pnl := value - fee - cost)
-        if held.trade is None:
-            held.trade = len(self.trades)
-            self._book(SPOT, pnl, time)
+        price = rules.spot_price(price, False, order.limit)
+        if order.size < held.quantity:
+            _check_value(value_of(order.size, price))
+        return self.sell_at(order.symbol, order.size, price, time)
+
+    def sell_at(self, coin: str, quantity: int, price: int, time: int) -> Fill:
+        held, value = self.coins[coin], value_of(quantity, price)
+        fee, cost = min(fee_on(cost_of(quantity, price)), value), held.cost * quantity // held.quantity
+        self._add((SPOT, coin), held, -quantity, -cost, time)
+        if held.quantity:
+            held.is_part_sold = True
         else:
-            self.trades[held.trade] = Trade(SPOT, True, as_decimal(held.realized), time)
+            del self.coins[coin]
+        self.cash += value - fee
+        # All the sales from one holding are parts of one trade, so selling in slices adds no wins.
+        pnl = self._book(SPOT, value - fee - cost, time, held.opened_by if held.is_part_sold else None)
         return Fill(price, quantity, fee, pnl)
 
     def open(self, order: Order, price: int, time: int) -> Fill:
         is_long, fill = order.action == "long", opening_fill(order, price)
-        position = self.positions.get(order.symbol) or Position(order, time, is_long)
+        position = self.positions.get(order.symbol) or Position(time, is_long)
         if position.is_long != is_long:
             raise Rejected(f"the account has the opposite position in {order.symbol}; close that first")
         if not fill.quantity:
@@ -141,20 +163,21 @@ class Account:
         check_levels(order, is_long, price)
         self._pay(order.size + fill.fee)
         self.positions[order.symbol] = position
-        position.order, position.time = order, time
+        position.time = time
         position.quantity += fill.quantity
         position.cost += (cost_of if is_long else value_of)(fill.quantity, price)
         position.margin += order.size
         position.fees += fill.fee
         position.stop_loss = order.stop_loss or position.stop_loss
         position.take_profit = order.take_profit or position.take_profit
+        self.exposures[FUTURES, order.symbol].set(time, position.exposure)
         return fill
 
     def protect(self, order: Order, price: int) -> Fill:
         position = self._position(order.symbol)
         check_levels(order, position.is_long, price)
-        position.order, position.stop_loss, position.take_profit = order, order.stop_loss, order.take_profit
-        return Fill()
+        position.stop_loss, position.take_profit = order.stop_loss, order.take_profit
+        return NO_FILL
 
     def close(self, coin: str, price: int, time: int, *, is_liquidated: bool = False) -> Fill:
         """A liquidation forfeits the margin, and never costs more."""
@@ -162,18 +185,20 @@ class Account:
         fee = 0 if is_liquidated else fee_on(cost_of(position.quantity, price))
         returned = 0 if is_liquidated else position.margin + position.gain(price) - fee
         del self.positions[coin]
+        self.exposures[FUTURES, coin].set(time, (0, 0))
         self.cash += returned
         pnl = self._book(FUTURES, returned - position.margin - position.fees, time)
         return Fill(price, position.quantity, fee, pnl)
 
-    def stake(self, order: Order, shares: int, time: int) -> Fill:
+    def stake(self, order: Order, sequence: int, shares: int, time: int) -> Fill:
         self._pay(order.size)
-        holding = self.stakes.setdefault((order.symbol, order.action), Holding(order, time))
-        _add(holding, shares, order.size, time)
+        held = self.stakes.setdefault(key := (order.symbol, order.action), Holding(sequence, time))
+        self._add((PREDICTION, key), held, shares, order.size, time)
         return Fill(order.size * rules.UNIT // shares, shares)
 
     def settle(self, market: str, side: str, price: int, time: int) -> Fill:
         held = self.stakes.pop((market, side))
+        self.exposures[PREDICTION, (market, side)].set(time, (0, 0))
         paid = value_of(held.quantity, price)
         self.cash += paid
         return Fill(price, held.quantity, 0, self._book(PREDICTION, paid - held.cost, time))
@@ -188,15 +213,15 @@ class Account:
             raise Rejected(f"it needs {as_text(amount)} mUSD, and the account has {as_text(self.cash)}")
         self.cash -= amount
 
-    def _book(self, venue: str, pnl: int, time: int) -> int:
-        self.trades.append(Trade(venue, True, as_decimal(pnl), time))
+    def _book(self, venue: str, pnl: int, time: int, part_of: int | None = None) -> int:
+        self.trades.append((venue, True, pnl, time, part_of))
         return pnl
 
-
-def _add(holding: Holding, quantity: int, cost: int, time: int) -> None:
-    holding.quantity += quantity
-    holding.cost += cost
-    holding.time = time
+    def _add(self, asset: Asset, held: Holding, quantity: int, cost: int, time: int) -> None:
+        held.quantity += quantity
+        held.cost += cost
+        held.time = time
+        self.exposures[asset].set(time, (held.quantity, held.cost))
 
 
 def _check_value(value: int) -> None:

@@ -7,11 +7,10 @@ from typing import Any, Self
 import httpx
 
 from sealcast.errors import BadInput, SealcastError
-from sealcast.paper.accounts import rules
 from sealcast.paper.accounts.documents import PATH, AccountsBoard, Info, Quote, Statement
 from sealcast.paper.accounts.orders import Instruction, Order, Receipt, Terms
 from sealcast.paper.accounts.replay import BrokenLog, read_entry
-from sealcast.paper.ranking import DEFAULT_WINDOW
+from sealcast.paper.ranking import DEFAULT_WINDOW, PAPER_V1
 from sealcast.protocol.primitives import Address, to_hex
 from sealcast.protocol.signing import sign_digest
 from sealcast.support.fetching import (
@@ -24,7 +23,7 @@ from sealcast.support.fetching import (
     open_client,
     retried,
 )
-from sealcast.support.files import MEGABYTE, check_version, parse_json
+from sealcast.support.files import MEGABYTE, parse_json
 from sealcast.support.models import M, validated
 from sealcast.support.problem_reply import ProblemReply
 from sealcast.support.text import shorten
@@ -57,7 +56,7 @@ class PaperClient:
 
     def info(self) -> Info:
         info = self._read(Info, "/info")
-        check_version(info.terms.version, rules.VERSION, f"the terms of {self._host}")
+        info.terms.check_known(f"the terms of {self._host}")
         return info
 
     def quote(self, asked: Instruction) -> Quote:
@@ -84,8 +83,8 @@ class PaperClient:
     def statement(self, address: Address) -> Statement:
         return self._read(Statement, f"/accounts/{address}")
 
-    def board(self, window: str = DEFAULT_WINDOW) -> AccountsBoard:
-        return self._read(AccountsBoard, "/board", params={"window": window})
+    def board(self, window: str = DEFAULT_WINDOW, contract: str = PAPER_V1) -> AccountsBoard:
+        return self._read(AccountsBoard, "/board", params={"window": window, "contract": contract})
 
     def pages(self, at_least: int) -> Iterator[list[bytes]]:
         """The log from its start, until it has given that many entries or has no more."""

@@ -1,6 +1,8 @@
 """The JSON of paper accounts, built from a replay. Amounts are exact decimal text."""
 
-from collections.abc import Iterator
+from bisect import bisect_left
+from collections.abc import Callable, Collection, Iterator, Mapping
+from operator import itemgetter
 from typing import Annotated, Literal
 
 from pydantic import AfterValidator, StringConstraints
@@ -11,14 +13,15 @@ from sealcast.paper.accounts.account import Account, Event, Outcome
 from sealcast.paper.accounts.engine import Engine
 from sealcast.paper.accounts.orders import Action, Order, Terms
 from sealcast.paper.accounts.replay import Replay
-from sealcast.paper.accounts.rules import as_decimal, as_text, value_of
-from sealcast.paper.ranking import DEFAULT_WINDOW
-from sealcast.paper.ranking.board import Ranking, rank
-from sealcast.paper.ranking.ledger import FUTURES, PREDICTION, SPOT, Trade, Trader
+from sealcast.paper.accounts.rules import as_text, value_of
+from sealcast.paper.ranking import DEFAULT_WINDOW, PAPER_V1
+from sealcast.paper.ranking.board import Ranking, Row, rank
+from sealcast.paper.ranking.ledger import FUTURES, PREDICTION, SPOT, Trader
 from sealcast.protocol.primitives import Address, to_hex
+from sealcast.scoring.ranking import window_start
 from sealcast.support.models import Model
 from sealcast.support.text import shorten
-from sealcast.support.times import parse_iso_time, time_text
+from sealcast.support.times import optional_time_text, parse_iso_time, time_text
 
 PATH = "/v1/paper"
 LOG_PAGE = 5000
@@ -137,6 +140,26 @@ class AccountsBoard(Ranking):
     chainlink_prices: bool
     prices: dict[str, str]
     active: list[str]  # had an order anchored in the last five minutes
+    # Of all accounts since they began. One person can run many, whose losses pay for one's gains.
+    combined_pnl: _Amount | None = None
+    rules: int = 1  # the version of the rules of fills
+    rules_since: _Time | None = None  # if the log began under earlier ones
+
+    @property
+    def cautions(self) -> list[str]:
+        """What a reader should know before believing the first row."""
+        cautions = []
+        if len(self.agents) > 1 and self.combined_pnl:
+            cautions.append(
+                f"The {len(self.agents):,} accounts have made {float(self.combined_pnl):+,.2f} mUSD together "
+                "since they began. One person can bet many against each other, and show the survivor."
+            )
+        if self.rules == 1 or self.rules_since:
+            when = f"Before {self.rules_since}" if self.rules_since else "Here"
+            cautions.append(
+                f"{when}, one offer could be bought many times, and a price known before its fill."
+            )
+        return cautions
 
 
 def has_chainlink_prices(terms: Terms) -> bool:
@@ -144,27 +167,63 @@ def has_chainlink_prices(terms: Terms) -> bool:
     return all(known.get(coin) == feed.address for coin, feed in terms.feeds.items()) and bool(known)
 
 
-def board_of(replay: Replay, window: str = DEFAULT_WINDOW) -> AccountsBoard:
+def board_of(replay: Replay, window: str = DEFAULT_WINDOW, contract: str = PAPER_V1) -> AccountsBoard:
     engine, accounts = replay.engine, replay.engine.accounts.values()
-    books = (
-        (Trader(each.address, address=each.address), [*each.trades, *_open_trades(engine, each)])
-        for each in accounts
+    start = window_start(window, replay.as_of)
+    books, changes, combined = [], {}, 0
+    for each in accounts:
+        marked = list(_marked(engine, each))
+        books.append(
+            (Trader(each.address, address=each.address), [*each.trades, *(row for *_, row in marked)])
+        )
+        combined += (made := each.cash + sum(worth for _, worth, _ in marked) - rules.CAPITAL)
+        changes[each.address] = made - (0 if start is None else _made_before(engine, each, start))
+    ranking = rank(
+        books,
+        "accounts",
+        replay.as_of,
+        window,
+        contract=contract,
+        equity_changes=changes,
+        places=rules.PLACES,
     )
-    ranking, is_real = rank(books, "accounts", replay.as_of, window), has_chainlink_prices(replay.terms)
+    is_real = has_chainlink_prices(replay.terms)
     return AccountsBoard(
         **dict(ranking.model_copy(update={"proves": ranking.proves | {"real_prices": is_real}})),
         terms=to_hex(replay.terms.hash),
         entries=replay.entries,
         head=to_hex(replay.head),
         chainlink_prices=is_real,
-        prices={coin: as_text(price) for coin, price in sorted(engine.prices.items())},
+        prices={
+            coin: as_text(engine.prices[coin].latest)
+            for coin in sorted(engine.phases)
+            if coin in engine.prices
+        },
         active=sorted(each.address for each in accounts if _is_active(each, replay.as_of)),
+        combined_pnl=as_text(combined),
+        rules=engine.version,
+        rules_since=optional_time_text(engine.version_since),
     )
 
 
-def statement_of(replay: Replay, address: Address) -> Statement:
+def _made_before(engine: Engine, account: Account, time: float) -> int:
+    """The account's realized and open profit just before that time."""
+    closed = account.trades[: bisect_left(account.trades, time, key=itemgetter(3))]
+    made: int = sum(map(itemgetter(2), closed))
+    for (_, symbol), exposures in account.exposures.items():
+        quantity, break_even = exposures.before(time) or (0, 0)
+        if quantity:
+            made += value_of(quantity, engine.prices[symbol].before(time) or 0) - break_even
+    return made
+
+
+def statement_of(
+    replay: Replay, address: Address, orders_at: Callable[[Collection[int]], Mapping[int, Order]]
+) -> Statement:
+    """`orders_at` looks orders up by their places in the log."""
     account = replay.engine.accounts.get(address) or Account(address)
     marked = list(_marked(replay.engine, account))
+    orders = orders_at({event[2] for event in account.events})
     return Statement(
         address=address,
         as_of=time_text(replay.as_of),
@@ -173,8 +232,8 @@ def statement_of(replay: Replay, address: Address) -> Statement:
         cash=as_text(account.cash),
         equity=as_text(account.cash + sum(worth for _, worth, _ in marked)),
         positions=[position for position, _, _ in marked],
-        waiting=[summary_of(order) for _, order in account.waiting.values()],
-        events=[_event(event) for event in reversed(account.events)],
+        waiting=[summary_of(order) for _, order, _ in account.waiting.values()],
+        events=[_event(event, orders) for event in reversed(account.events)],
     )
 
 
@@ -195,29 +254,23 @@ def _is_active(account: Account, as_of: int) -> bool:
     return account.last_order is not None and as_of - account.last_order <= rules.ACTIVE_SECONDS
 
 
-def _open_trades(engine: Engine, account: Account) -> list[Trade]:
-    return [trade for _, _, trade in _marked(engine, account)]
-
-
-def _marked(engine: Engine, account: Account) -> Iterator[tuple[OpenPosition, int, Trade]]:
+def _marked(engine: Engine, account: Account) -> Iterator[tuple[OpenPosition, int, Row]]:
     """Each open position, with what it is worth and its row in the ledger."""
 
-    def row(
-        venue: str, worth: int, paid: int, time: int, **fields: object
-    ) -> tuple[OpenPosition, int, Trade]:
+    def row(venue: str, worth: int, paid: int, time: int, **fields: object) -> tuple[OpenPosition, int, Row]:
         amounts = {"venue": venue, "paid": as_text(paid), "open_pnl": as_text(worth - paid)}
         return (
             OpenPosition.model_validate(fields | amounts),
             worth,
-            Trade(venue, False, as_decimal(worth - paid), time),
+            (venue, False, worth - paid, time, None),
         )
 
     for coin, held in account.coins.items():
-        price = engine.prices[coin]
+        price = engine.prices[coin].latest
         shown = {"symbol": coin, "side": "long", "quantity": as_text(held.quantity), "mark": as_text(price)}
         yield row(SPOT, value_of(held.quantity, price), held.cost, held.time, **shown)
     for coin, position in account.positions.items():
-        price = engine.prices[coin]
+        price = engine.prices[coin].latest
         yield row(
             FUTURES,
             position.margin + position.gain(price),
@@ -232,25 +285,25 @@ def _marked(engine: Engine, account: Account) -> Iterator[tuple[OpenPosition, in
             take_profit=_text(position.take_profit),
         )
     for (market, side), held in account.stakes.items():
-        price, question = engine.share_price(market, side), engine.books[market].question
+        price, question = engine.prices[market, side].latest, engine.questions[market]
         shown = {"symbol": market, "side": side, "quantity": as_text(held.quantity), "mark": as_text(price)}
         yield row(
             PREDICTION, value_of(held.quantity, price), held.cost, held.time, question=question, **shown
         )
 
 
-def _event(event: Event) -> AccountEvent:
-    price, quantity, fee, pnl = event.fill
+def _event(event: Event, orders: Mapping[int, Order]) -> AccountEvent:
+    time, outcome, sequence, price, quantity, fee, pnl, note, question = event
     return AccountEvent(
-        time=time_text(event.time),
-        outcome=event.outcome,
-        order=summary_of(event.order),
+        time=time_text(time),
+        outcome=outcome,
+        order=summary_of(orders[sequence]),
         price=as_text(price) if quantity else None,
         quantity=_text(quantity),
         fee=_text(fee),
         pnl=None if pnl is None else as_text(pnl),
-        note=event.note,
-        question=event.question,
+        note=note,
+        question=question,
     )
 
 

@@ -14,23 +14,25 @@ from sealcast.chain.sending.sender import Sender
 from sealcast.contracts.feeds import Feed
 from sealcast.contracts.order_anchor import OrderAnchor
 from sealcast.contracts.resolver import Resolver
-from sealcast.errors import BadInput
+from sealcast.errors import BadInput, SealcastError
 from sealcast.paper.accounts import documents, rules
 from sealcast.paper.accounts.account import Rejected, check_levels, opening_fill
+from sealcast.paper.accounts.checkpoint import Checkpoint
 from sealcast.paper.accounts.documents import AccountsBoard, Info, Quote, Statement
 from sealcast.paper.accounts.engine import TOO_THIN
 from sealcast.paper.accounts.kept_news import KeptNews
 from sealcast.paper.accounts.log import Log, Stored
 from sealcast.paper.accounts.markets import Books, settlements
-from sealcast.paper.accounts.orders import STAKES, Book, Entry, Instruction, Order, Receipt, Terms
-from sealcast.paper.accounts.replay import Replay, read_entry
+from sealcast.paper.accounts.orders import STAKES, Book, Entry, Instruction, NewPhase, Order, Receipt, Terms
+from sealcast.paper.accounts.replay import Replay, read_entry, read_lines
 from sealcast.paper.accounts.rules import as_text
+from sealcast.paper.ranking import PAPER_V1
 from sealcast.protocol.primitives import Address, to_hex
 from sealcast.protocol.signing import sign_digest
 from sealcast.protocol.types import MarketStatus
 from sealcast.support.collector import collector_paused
 from sealcast.support.problems import Problem
-from sealcast.support.times import time_text
+from sealcast.support.times import HOUR, time_text
 from sealcast.support.watched import Watched
 
 # Ranking reads every trade, so a busy board is worked out at most this often.
@@ -39,18 +41,21 @@ _BOARD_SECONDS = 1
 MAX_ACCOUNTS = 10_000
 # Between anchors once half of the daily cap is spent. Orders are still anchored before they expire.
 _THRIFTY_SECONDS = 180
+# Stakes are valued anew this often, where a price has moved by a cent. Each time may cost an anchor.
+_MARK_SECONDS, _MARK_STEP = HOUR, rules.UNIT // 100
 
 _log = logging.getLogger(__name__)
 
 
 class Exchange:
-    """`anchoring` and `following` are each to be called often, from one thread. The rest may run in any."""
+    """`anchoring`, `following` and `marking` are each called often, from one thread. The rest run in any."""
 
     def __init__(
         self,
         terms: Terms,
         log: Log,
         news: KeptNews,
+        checkpoint: Checkpoint,
         key: bytes,
         sender: Sender,
         books: Books | None,
@@ -59,19 +64,23 @@ class Exchange:
         self.terms, self.log, self._daily_cap = terms, log, daily_cap
         self.anchoring = Watched("anchoring paper orders", self.anchor)
         self.following = Watched("filling paper orders", self.follow)
+        self.marking = Watched("valuing paper stakes", self.mark)
         self.stopping = threading.Event()  # cuts a long read of the chain short
-        self._news = news
+        self._news, self._checkpoint = news, checkpoint
         self._key, self._sender, self._books, self._rpc = key, sender, books, sender.rpc
         self._anchors = OrderAnchor(self._rpc, terms.anchor, terms.server)
         self._resolver = Resolver(self._rpc, terms.resolver) if terms.resolver else None
         self._replay, self._lock = Replay(terms), threading.Lock()
-        self._boards: dict[str, tuple[float, AccountsBoard]] = {}
+        self._boards: dict[tuple[str, str], tuple[float, AccountsBoard]] = {}
         self._followed: bytes | None = None  # the hash of the last block that was looked at
         self._played: Block | None = None  # the last that the replay has seen
         self._anchoring_since: float | None = None
         self._sent_at, self._spent = -math.inf, self._share_spent()
-        self._replaced: set[str] = set()  # coins whose feed has left the pinned phase
+        self._replaced: set[str] = set()  # coins whose feed has a phase that the replay has yet to reach
+        self._marked_at = 0
         self._anchored = self._check_log()
+        if terms.version < rules.VERSION:
+            log.append(Entry(rules=rules.VERSION)).result()
 
     def _check_log(self) -> int:
         """Returns how many entries are anchored. A server that has lost its log must not start another."""
@@ -152,7 +161,7 @@ class Exchange:
                 "unknown-market", f"there is no coin {coin}; the coins are {', '.join(self.terms.feeds)}"
             )
         if coin in self._replaced:
-            raise Problem("not-trading", f"the feed of {coin} has left the phase that these accounts pinned")
+            raise Problem("not-trading", f"the feed of {coin} is changing phase; try again in a minute")
 
     def _stake(self, order: Instruction) -> tuple[Book, int]:
         if not (self._books and self._resolver):
@@ -201,7 +210,7 @@ class Exchange:
         return self._sender.ledger.last_day(self._replay.as_of) / (self._daily_cap * COIN)
 
     def follow(self) -> None:
-        """Plays what is final on chain, and logs the outcomes of markets that have resolved."""
+        """Plays what is final on chain, and logs feeds' new phases and markets' outcomes."""
         head = self._rpc.block()
         if head.hash == self._followed:
             return
@@ -214,30 +223,70 @@ class Exchange:
         # A contract that was only just deployed is not yet in the final block.
         if self._replay.as_of or self._rpc.code(self.terms.anchor, final.number):
             self._play(final)
-        self._replaced = {
-            coin
-            for coin, pinned in self.terms.feeds.items()
-            if Feed(self._rpc, pinned.address).latest().phase != pinned.phase
-        }
+        self._log_phases(final)
         if self._resolver:
-            for settlement in settlements(self._resolver, list(self._replay.engine.books), final.number):
+            for settlement in settlements(self._resolver, list(self._replay.engine.questions), final.number):
                 self.log.append(Entry(settlement=settlement)).result()
         self._followed = head.hash
 
+    def _log_phases(self, final: Block) -> None:
+        phases = self._replay.engine.phases
+        feeds = {coin: Feed(self._rpc, pinned.address) for coin, pinned in self.terms.feeds.items()}
+        self._replaced = {coin for coin, feed in feeds.items() if feed.latest().phase != phases[coin]}
+        for coin in sorted(self._replaced):
+            if (phase := feeds[coin].latest(final.number).phase) > phases[coin]:
+                self.log.append(Entry(phase=NewPhase(coin=coin, phase=phase))).result()
+
+    def mark(self) -> None:
+        """Logs the prices of markets that have stakes. Otherwise a loss would show only at the settlement."""
+        with self._lock:
+            engine, now = self._replay.engine, self._replay.as_of
+            if not self._books or self._spent >= 1 or now - self._marked_at < _MARK_SECONDS:
+                return
+            logged = {
+                each: [engine.prices[each, side].latest for side in STAKES] for each in engine.questions
+            }
+        self._marked_at, marks = now, []
+        for market, (yes, no) in logged.items():
+            if self.stopping.is_set():
+                return
+            with suppress(SealcastError):  # A market whose book cannot be read keeps its last prices.
+                mark = self._books(bytes.fromhex(market[2:])).mark(market)
+                if max(abs(mark.yes - yes), abs(mark.no - no)) >= _MARK_STEP:
+                    marks.append(mark)
+        for stored in [self.log.append(Entry(mark=mark)) for mark in marks]:
+            stored.result()
+
     def _play(self, block: Block) -> None:
-        if not self._replay.as_of:
-            self._news.drop_if_replaced(block.number)
+        if not self._replay.as_of and self._news.is_replaced(block.number):
+            self._checkpoint.drop()
+            self._news.drop()
         if any(self.stopping.is_set() for _ in self._news.fetch(block.number, block.time)):
             return
-        news = self._news.after(self._replay.place, block.time)
+        replay = self._replay if self._replay.as_of else self._resumed(block)
+        news = self._news.after(replay.place, block.time)
         with self._lock, collector_paused():
             try:
-                self._replay.play(news, self.log.lines(self._replay.entries))
+                replay.play(news, read_lines(self.log.lines(replay.entries), replay.entries))
             except Exception:
                 self._start_over()
                 raise
+            self._replay = replay
         if not self._played or block.number > self._played.number:
             self._played = block
+        try:
+            self._checkpoint.save_if_due(replay)
+        except SealcastError as error:
+            _log.warning("the next start will be slower, since the accounts were not saved: %s", error)
+
+    def _resumed(self, block: Block) -> Replay:
+        """The checkpoint, if it has played exactly what the log and the chain had by its time."""
+        if (saved := self._checkpoint.load()) and saved.as_of <= block.time:
+            missed, last = self._news.after(saved.place, saved.as_of), self.log.at(saved.entries)
+            if last and last.head == saved.head and not (any(missed.anchors) or any(missed.ticks)):
+                return saved
+        self._checkpoint.drop()
+        return Replay(self.terms)
 
     def _start_over(self) -> None:
         """Forgets all that it has read from the chain, so an anchor that is gone is sent again."""
@@ -257,7 +306,7 @@ class Exchange:
     def replaced_feeds(self) -> str | None:
         coins = ", ".join(sorted(self._replaced))
         return (
-            f"Chainlink has replaced the feed of {coins}, so the accounts refuse its orders"
+            f"Chainlink has replaced the feed of {coins}, so the accounts close their positions in it"
             if coins
             else None
         )
@@ -275,19 +324,20 @@ class Exchange:
             entries=self.log.last().sequence,
         )
 
-    def board(self, window: str) -> AccountsBoard:
+    def board(self, window: str, contract: str = PAPER_V1) -> AccountsBoard:
         with self._caught_up():
             with suppress(KeyError):
-                made, board = self._boards[window]
+                made, board = self._boards[window, contract]
                 if time.monotonic() - made < _BOARD_SECONDS or board.as_of == time_text(self._replay.as_of):
                     return board
-            board = documents.board_of(self._replay, window)
-            self._boards[window] = time.monotonic(), board
+            board = documents.board_of(self._replay, window, contract)
+            self._boards[window, contract] = time.monotonic(), board
             return board
 
     def statement(self, address: Address) -> Statement:
         with self._caught_up():
-            statement, played = documents.statement_of(self._replay, address), self._replay.entries
+            statement = documents.statement_of(self._replay, address, self.log.orders_at)
+            played = self._replay.entries
         entries = [Entry.model_validate_json(line) for line in self.log.lines_of(address, played)]
         unanchored = [documents.summary_of(entry.order) for entry in entries if entry.order]
         return statement.model_copy(update={"unanchored": tuple(unanchored)})

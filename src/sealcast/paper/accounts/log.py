@@ -1,17 +1,17 @@
 """The server's log on disk. An entry is there before anybody is told of it."""
 
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from itertools import chain, islice
 from typing import NamedTuple
 
 from sealcast.errors import BadInput
 from sealcast.paper.accounts.documents import LOG_PAGE
-from sealcast.paper.accounts.orders import Entry, Terms, next_head
+from sealcast.paper.accounts.orders import Entry, Order, Terms, next_head
 from sealcast.protocol.primitives import Address
 from sealcast.support.database import Database
-from sealcast.support.files import MEGABYTE, check_version
+from sealcast.support.files import MEGABYTE
 
 _MIGRATIONS = (
     (
@@ -37,16 +37,16 @@ def has_terms(database: Database) -> bool:
 
 
 def settle_terms(database: Database, wanted: Terms) -> Terms:
-    """The terms that the log began with, which keep their phases. Any other difference is refused."""
+    """The terms that the log began with, which keep their version and phases. Nothing else may differ."""
     database.migrate("paper", _MIGRATIONS)
     with database.transaction():
         if not (rows := database.run("SELECT terms FROM paper_terms")):
             database.run("INSERT INTO paper_terms VALUES (?)", wanted.model_dump_json())
             return wanted
     kept = Terms.model_validate_json(rows[0][0])
-    check_version(kept.version, wanted.version, database.name)
+    kept.check_known(database.name)
     old, new = (
-        dict(terms) | {"feeds": {coin: feed.address for coin, feed in terms.feeds.items()}}
+        dict(terms) | {"version": 0, "feeds": {coin: feed.address for coin, feed in terms.feeds.items()}}
         for terms in (kept, wanted)
     )
     for name, value in old.items():
@@ -70,7 +70,7 @@ class Log:
         self._writer.shutdown()
 
     def append(self, entry: Entry) -> Future[Stored]:
-        """Gives the earlier entry instead, if the account has used that id or the market has settled."""
+        """Gives the earlier entry instead, if the log has one with the same key."""
         stored = Future[Stored]()
         stored.set_running_or_notify_cancel()  # so that a caller who gives up cannot cancel it
         self._queue.append((entry, stored))
@@ -107,6 +107,11 @@ class Log:
             "SELECT line FROM paper_log WHERE sequence > ? AND account || '' = ? ORDER BY sequence LIMIT ?"
         )
         return [line for (line,) in self._database.run(query, after, account, LOG_PAGE)]
+
+    def orders_at(self, sequences: Collection[int]) -> dict[int, Order]:
+        query = f"SELECT sequence, line FROM paper_log WHERE sequence IN ({', '.join('?' * len(sequences))})"
+        rows = self._database.run(query, *sequences) if sequences else []
+        return {place: order for place, line in rows if (order := Entry.model_validate_json(line).order)}
 
     def _flush(self) -> None:
         """Writes what has gathered since the last time, so that one flush of the disk serves many orders."""

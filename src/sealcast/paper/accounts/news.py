@@ -9,15 +9,8 @@ from typing import NamedTuple
 from sealcast.chain.rpc import Rpc
 from sealcast.contracts.feeds import LONGEST_RUN, Feed, FeedRound
 from sealcast.contracts.order_anchor import PAGE, Anchor, OrderAnchor
+from sealcast.paper.accounts.engine import Tick
 from sealcast.paper.accounts.orders import Terms
-
-
-class Tick(NamedTuple):
-    time: int
-    coin: str
-    number: int
-    price: int
-    observed: int
 
 
 class Place(NamedTuple):
@@ -25,7 +18,7 @@ class Place(NamedTuple):
 
     anchors: int
     started: int | None  # the time of the first anchor
-    rounds: Mapping[str, int]  # by coin, the number of the last
+    rounds: Mapping[tuple[str, int], int]  # by coin and phase, the number of the last
 
 
 class News(NamedTuple):
@@ -48,21 +41,27 @@ def read_anchors(rpc: Rpc, terms: Terms, first: int, block: int, until: int) -> 
 
 
 def read_ticks(rpc: Rpc, terms: Terms, place: Place, block: int, until: int) -> Iterator[Tick]:
-    """In order of time, and read only as they are asked for."""
+    """In order of time, and read only as they are asked for. The log says which phase counts when."""
 
-    def ticks_of(coin: str, started: int) -> Iterator[Tick]:
-        feed, phase = Feed(rpc, terms.feeds[coin].address), terms.feeds[coin].phase
+    def ticks_of(coin: str, feed: Feed, phase: int, started: int) -> Iterator[Tick]:
         end = feed.last_number(phase, recent := _newer(rpc, block))
-        last = place.rounds.get(coin)
+        last = place.rounds.get((coin, phase))
         first = last + 1 if last else _last_round_by(feed, phase, started, end, recent)
         rounds = _rounds(rpc, feed, phase, range(first, end + 1), recent)
         return (tick_of(coin, each) for each in takewhile(lambda each: each.time < until, rounds))
 
-    return merge(*(ticks_of(coin, place.started) for coin in terms.feeds if place.started))
+    if not place.started:
+        return iter(())
+    streams = []
+    for coin, pinned in terms.feeds.items():
+        feed = Feed(rpc, pinned.address)
+        for phase in range(pinned.phase, feed.latest(_newer(rpc, block)).phase + 1):
+            streams.append(ticks_of(coin, feed, phase, place.started))
+    return merge(*streams)
 
 
 def tick_of(coin: str, round_: FeedRound) -> Tick:
-    return Tick(round_.time, coin, round_.number, round_.answer, round_.observed)
+    return Tick(round_.time, coin, round_.phase, round_.number, round_.answer, round_.observed)
 
 
 def _newer(rpc: Rpc, block: int) -> int:

@@ -2,6 +2,7 @@
 
 import re
 from functools import cached_property, lru_cache
+from struct import Struct
 from typing import Annotated, Literal, Self
 
 from pydantic import ConfigDict, Field, StringConstraints, model_validator
@@ -12,6 +13,7 @@ from sealcast.protocol.attestation import canonical_json
 from sealcast.protocol.primitives import Address, address_word, keccak, to_hex, word
 from sealcast.protocol.signing import Domain, recover_signer
 from sealcast.protocol.wire_fields import HexAddress
+from sealcast.support.files import check_version
 from sealcast.support.models import Model
 
 MAX_REASON = 1000
@@ -40,6 +42,7 @@ _NOT_FOR = {
     action: [name for name in (*_FUTURES, "limit", "stop") if name not in fields]
     for action, fields in _FIELDS_OF.items()
 }
+_SEVEN_WORDS = Struct(">" + "24xQ" * 7)
 _MARKET_ID = re.compile(r"0x[0-9a-f]{64}")
 
 
@@ -48,13 +51,15 @@ Units = Annotated[int, Field(strict=True, ge=0, lt=2**53)]
 Name = Annotated[str, StringConstraints(pattern="^[A-Za-z0-9_.:-]+$", max_length=66)]
 HexHash = Annotated[str, StringConstraints(pattern=f"^{_MARKET_ID.pattern}$")]
 HexSignature = Annotated[str, StringConstraints(pattern="^0x[0-9a-f]{130}$")]
+_Phase = Annotated[int, Field(ge=1, lt=2**16)]
+_Version = Annotated[int, Field(strict=True, ge=2, le=rules.VERSION)]
 _SharePrice = Annotated[int, Field(strict=True, gt=0, lt=rules.UNIT)]
 _Levels = Annotated[tuple[tuple[_SharePrice, Units], ...], Field(max_length=MAX_LEVELS)]
 
 
 class PinnedFeed(Model):
     address: HexAddress
-    phase: Annotated[int, Field(ge=1, lt=2**16)]
+    phase: _Phase
 
 
 class Terms(Model):
@@ -66,6 +71,10 @@ class Terms(Model):
     server: HexAddress
     feeds: Annotated[dict[Name, PinnedFeed], Field(max_length=32)]
     resolver: HexAddress | None = None
+
+    def check_known(self, what: object) -> None:
+        if not 1 <= self.version <= rules.VERSION:
+            check_version(self.version, rules.VERSION, what)
 
     @cached_property
     def hash(self) -> bytes:
@@ -125,7 +134,7 @@ class Order(Instruction):
     def digest(self, terms: Terms) -> bytes:
         texts = keccak(self.id.encode()) + _word_hash(self.action) + _word_hash(self.symbol)
         numbers = (self.size, self.limit, self.stop, self.leverage, self.stop_loss, self.take_profit)
-        words = b"".join([number.to_bytes(32) for number in (*numbers, self.expires)])
+        words = _SEVEN_WORDS.pack(*numbers, self.expires)
         head = _ORDER + terms.hash + address_word(self.account)
         return terms.domain.digest(head + texts + words + keccak(self.reason.encode()))
 
@@ -151,6 +160,27 @@ class Book(Model):
         """A bid for YES is an offer of NO."""
         return self.asks if side == "yes" else tuple((rules.UNIT - price, size) for price, size in self.bids)
 
+    def mark(self, market: str) -> "Mark":
+        yes = max((price for price, _ in self.bids), default=0)
+        no = max((rules.UNIT - price for price, _ in self.asks), default=0)
+        return Mark(market=market, time=self.time, yes=yes, no=no)
+
+
+class Mark(Model):
+    """What a share of each side would sell for: its best bid, or 0 if there is none."""
+
+    market: HexHash
+    time: Units
+    yes: Annotated[Units, Field(lt=rules.UNIT)]
+    no: Annotated[Units, Field(lt=rules.UNIT)]
+
+
+class NewPhase(Model):
+    """Chainlink has replaced the aggregator behind the coin's feed."""
+
+    coin: Name
+    phase: _Phase
+
 
 class Settlement(Model):
     market: HexHash
@@ -158,18 +188,22 @@ class Settlement(Model):
 
 
 class Entry(Model):
-    """A line of the log: a signed order, with the order book if it is a stake, or else a settlement."""
+    """A line of the log: a signed order, with the order book if it is a stake, or news from the server."""
 
     order: Order | None = None
     signature: HexSignature | None = None
     book: Book | None = None
     settlement: Settlement | None = None
+    mark: Mark | None = None
+    phase: NewPhase | None = None
+    rules: _Version | None = None  # in force from here on
 
     @model_validator(mode="after")
     def _check_parts(self) -> Self:
         order = self.order
-        if (order is None) == (self.settlement is None) or (order is None) != (self.signature is None):
-            raise ValueError("an entry is a signed order or a settlement")
+        kinds = (order, self.settlement, self.mark, self.phase, self.rules)
+        if sum([kind is not None for kind in kinds]) != 1 or (order is None) != (self.signature is None):
+            raise ValueError("an entry is a signed order, a settlement, a mark, a phase or rules")
         if (order is not None and order.action in STAKES) != (self.book is not None):
             raise ValueError("a stake comes with an order book, and nothing else does")
         return self
@@ -179,8 +213,13 @@ class Entry(Model):
         """What no two entries of a log share."""
         if self.order:
             return self.order.account, self.order.id
-        assert self.settlement
-        return "settlement", self.settlement.market
+        if self.settlement:
+            return "settlement", self.settlement.market
+        if self.mark:
+            return "mark", f"{self.mark.market} {self.mark.time}"
+        if self.phase:
+            return "phase", f"{self.phase.coin} {self.phase.phase}"
+        return "rules", str(self.rules)
 
     def line(self) -> bytes:
         return self.model_dump_json(exclude_defaults=True).encode()

@@ -7,10 +7,13 @@ from pydantic import ValidationError
 
 from sealcast.contracts.order_anchor import Anchor
 from sealcast.errors import SealcastError
-from sealcast.paper.accounts.engine import Engine
-from sealcast.paper.accounts.news import News, Place, Tick
+from sealcast.paper.accounts.engine import Engine, Tick
+from sealcast.paper.accounts.news import News, Place
 from sealcast.paper.accounts.orders import Entry, Terms, next_head
 from sealcast.support.models import describe
+
+# A line of the log, and what it says.
+Line = tuple[bytes, Entry]
 
 
 class BrokenLog(SealcastError):
@@ -24,6 +27,10 @@ def read_entry(sequence: int, line: bytes) -> Entry:
         raise BrokenLog(f"entry {sequence:,} of the log is malformed: {describe(error)}") from None
 
 
+def read_lines(lines: Iterable[bytes], after: int = 0) -> Iterator[Line]:
+    return ((line, read_entry(sequence, line)) for sequence, line in enumerate(lines, after + 1))
+
+
 class Replay:
     """The accounts as they stood just before the second `as_of`.
 
@@ -31,17 +38,20 @@ class Replay:
     """
 
     def __init__(self, terms: Terms) -> None:
-        self.terms, self.engine = terms, Engine(terms.feeds)
+        self.terms, self.engine = terms, Engine(terms)
         self.head, self.entries, self.anchors, self.as_of = terms.hash, 0, 0, 0
         self.started: int | None = None  # the time of the first anchor
-        self.rounds: dict[str, int] = {}  # by coin, the number of the last that was played
+        self.rounds: dict[
+            tuple[str, int], int
+        ] = {}  # by coin and phase, the number of the last that was played
+        self.steps = 0  # entries and rounds, which are what a replay costs
         self.anchored_at = 0  # the time of the last anchor
 
     @property
     def place(self) -> Place:
         return Place(self.anchors, self.started, dict(self.rounds))
 
-    def play(self, news: News, lines: Iterator[bytes]) -> None:
+    def play(self, news: News, lines: Iterator[Line]) -> None:
         """`lines` go on from the last entry that was played. After a failure the replay is of no more use."""
         # A round in the anchor's own second may have been known before it, so it goes first.
         streams: tuple[Iterable[Tick | Anchor], ...] = (news.ticks, news.anchors)
@@ -49,15 +59,16 @@ class Replay:
             if isinstance(event, Anchor):
                 self._take(event, lines)
             else:
-                self.engine.tick(event.coin, event.price, event.time)
-                self.rounds[event.coin] = event.number
+                self.engine.tick(event)
+                self.rounds[event.coin, event.phase] = event.number
+                self.steps += 1
         self.as_of = max(self.as_of, news.until)
 
-    def _take(self, anchor: Anchor, lines: Iterator[bytes]) -> None:
+    def _take(self, anchor: Anchor, lines: Iterator[Line]) -> None:
         first = self.entries + 1
-        for sequence, line in zip(range(first, anchor.entries + 1), lines, strict=False):
+        for sequence, (line, entry) in zip(range(first, anchor.entries + 1), lines, strict=False):
             self.entries, self.head = sequence, next_head(self.head, line)
-            self.engine.take(sequence, read_entry(sequence, line), anchor.time)
+            self.engine.take(sequence, entry, anchor.time)
         if self.entries < anchor.entries:
             raise BrokenLog(
                 f"block {anchor.block:,} anchors {anchor.entries:,} entries, but the log ends at "
@@ -69,4 +80,4 @@ class Replay:
                 "one was changed, dropped or moved"
             )
         self.anchors, self.started = self.anchors + 1, self.started or anchor.time
-        self.anchored_at = anchor.time
+        self.anchored_at, self.steps = anchor.time, self.steps + self.entries + 1 - first

@@ -1,4 +1,4 @@
-"""The published constants, and the arithmetic of fills. Changing any of it takes a new version of the terms.
+"""The published constants, and the arithmetic of fills. Changing any of it takes a new version.
 
 Money, prices and quantities are whole numbers of 10^-8. Rounding never favours the trader.
 """
@@ -8,7 +8,8 @@ from decimal import Decimal
 
 from sealcast.paper.money import EXACT, decimal_text
 
-VERSION = 1
+# A log begins under its terms' version, and an entry can move it on. The docs list the changes.
+VERSION = 2
 PLACES = 8
 UNIT: int = 10**PLACES
 CAPITAL = 50_000 * UNIT
@@ -62,12 +63,16 @@ def liquidation_price(is_long: bool, quantity: int, cost: int, margin: int) -> i
     return _divided_up((cost + cushion) * UNIT, quantity)
 
 
-def shares_for(stake: int, offers: Sequence[Level], limit: int = 0) -> int:
-    """What a stake buys from the cheapest offer up. 0 if those within the limit cannot take it all."""
+def shares_for(stake: int, offers: Sequence[Level], limit: int = 0, taken: int = 0) -> int:
+    """What a stake buys from the cheapest offer up, once the first `taken` shares are gone.
+
+    0 if the offers within the limit cannot take it all.
+    """
     shares = 0
-    for price, size in sorted(offers):
+    for price, offered in sorted(offers):
         if limit and price > limit:
             break
+        size, taken = max(offered - taken, 0), max(taken - offered, 0)
         if (whole_level := cost_of(size, price)) >= stake:
             return shares + min(size, stake * UNIT // price)
         shares, stake = shares + size, stake - whole_level

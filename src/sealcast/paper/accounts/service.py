@@ -21,13 +21,14 @@ from sealcast.contracts.feeds import Feed, check_feed
 from sealcast.contracts.order_anchor import ARTIFACT
 from sealcast.errors import BadInput
 from sealcast.paper.accounts import rules
+from sealcast.paper.accounts.checkpoint import Checkpoint
 from sealcast.paper.accounts.documents import PATH, AccountsBoard, Info, Quote, Statement
 from sealcast.paper.accounts.exchange import Exchange
 from sealcast.paper.accounts.kept_news import KeptNews
 from sealcast.paper.accounts.log import Log, has_terms, settle_terms
 from sealcast.paper.accounts.markets import Books
 from sealcast.paper.accounts.orders import Instruction, Order, PinnedFeed, Receipt, Terms
-from sealcast.paper.ranking import DEFAULT_WINDOW
+from sealcast.paper.ranking import DEFAULT_WINDOW, PAPER_V1
 from sealcast.protocol.primitives import Address, from_hex, parse_address
 from sealcast.protocol.signing import key_signature
 from sealcast.support.budgets import RateLimiter, Storage
@@ -96,7 +97,8 @@ def open_exchange(
         }
         terms = settle_terms(store, validated(Terms, wanted))
         with closing(Log(store, terms)) as log:
-            yield Exchange(terms, log, KeptNews(store, rpc, terms), key, sender, books, daily_cap)
+            news, checkpoint = KeptNews(store, rpc, terms), Checkpoint(store, terms, key)
+            yield Exchange(terms, log, news, checkpoint, key, sender, books, daily_cap)
 
 
 def _pinned(rpc: Rpc, coin: str, address: Address) -> PinnedFeed:
@@ -107,6 +109,10 @@ def _pinned(rpc: Rpc, coin: str, address: Address) -> PinnedFeed:
         raise BadInput(f"the feed for {coin} has {places} decimals, and a USD feed has {rules.PLACES}")
     if not (latest := feed.latest()).phase:
         raise BadInput(f"the feed for {coin} is an aggregator, with no phases: name its proxy instead")
+    if not latest.observed:
+        raise BadInput(
+            f"the feed for {coin} does not say when its prices were observed, so no order would fill"
+        )
     if feed.rounds(latest.phase, [latest.number]) == [None]:
         raise BadInput(f"the feed for {coin} does not give its rounds by number, so nobody could replay it")
     return PinnedFeed(address=address, phase=latest.phase)
@@ -118,6 +124,7 @@ def running(exchange: Exchange, anchor_every: float | None = None) -> Iterator[N
     with (
         repeating(exchange.anchoring, anchor_every or usual, exchange.anchoring.name),
         repeating(exchange.following, follow_every, exchange.following.name),
+        repeating(exchange.marking, follow_every, exchange.marking.name),
     ):
         try:
             yield
@@ -172,9 +179,9 @@ def accounts_app(exchange: Exchange, limits: PaperLimits, public_rpc: str | None
         return _json(exchange.info().model_copy(update={"rpc": public_rpc}))
 
     @app.get(f"{PATH}/board", response_model=AccountsBoard)
-    def board(window: str = DEFAULT_WINDOW) -> Response:
-        """Every account that has sent an order, ranked by its closed trades."""
-        return _json(exchange.board(window))
+    def board(window: str = DEFAULT_WINDOW, contract: str = PAPER_V1) -> Response:
+        """Every account that has sent an order, ranked by its closed trades and open losses."""
+        return _json(exchange.board(window, contract))
 
     @app.get(f"{PATH}/accounts/{{address}}", response_model=Statement)
     def account(address: str) -> Response:

@@ -16,17 +16,21 @@ class Triggers(Generic[T]):
         self._rises: list[tuple[int, Key]] = []
 
     def arm(self, key: Key, level: int, on_fall: bool, item: T) -> None:
-        """A key serves once. Its item fires at the level or beyond."""
+        """Its item fires at the level or beyond. A key serves again only after it has fired."""
         self._armed[key] = item
         heappush(self._falls if on_fall else self._rises, (-level if on_fall else level, key))
 
-    def disarm(self, key: Key) -> None:
-        self._armed.pop(key, None)
+    def disarm(self, *keys: Key) -> None:
+        for key in keys:
+            self._armed.pop(key, None)
         # Disarmed levels are swept out once they are the majority, which costs little for each.
         if len(self._falls) + len(self._rises) > 2 * len(self._armed) + 64:
             for heap in (self._falls, self._rises):
                 heap[:] = [each for each in heap if each[1] in self._armed]
                 heapify(heap)
+
+    def armed(self) -> list[tuple[Key, T]]:
+        return [(key, self._armed[key]) for key in sorted(self._armed)]
 
     def fire(self, price: int) -> list[tuple[Key, T]]:
         """Removes and returns what the price reaches, in the order of the keys."""

@@ -2,11 +2,6 @@
 
 from collections import defaultdict, deque
 from collections.abc import Iterable, Iterator, Sequence
-from concurrent.futures import Future
-from contextlib import ExitStack
-from typing import Any
-
-from loky import ProcessPoolExecutor, cpu_count
 
 from sealcast.chain.rpc import Block, Rpc
 from sealcast.contracts.feeds import Feed
@@ -15,13 +10,15 @@ from sealcast.contracts.resolver import Resolver
 from sealcast.errors import BadInput, SealcastError
 from sealcast.history.findings import Finding, Findings
 from sealcast.history.verify.code import check_creation, check_outcome_source, released_as
+from sealcast.paper.accounts import rules
 from sealcast.paper.accounts.client import PaperClient
-from sealcast.paper.accounts.documents import LOG_PAGE, AccountsBoard, board_of, has_chainlink_prices
+from sealcast.paper.accounts.documents import AccountsBoard, board_of, has_chainlink_prices
 from sealcast.paper.accounts.markets import settlements
 from sealcast.paper.accounts.news import News, Place, read_anchors, read_ticks
 from sealcast.paper.accounts.orders import Receipt, Terms, next_head
-from sealcast.paper.accounts.replay import BrokenLog, Replay, read_entry
-from sealcast.paper.ranking import DEFAULT_WINDOW
+from sealcast.paper.accounts.replay import BrokenLog, Line, Replay, read_lines
+from sealcast.paper.accounts.signatures import Claim, checked
+from sealcast.paper.ranking import ARENA_V1, DEFAULT_WINDOW
 from sealcast.protocol.primitives import to_hex
 from sealcast.support.collector import collector_paused
 from sealcast.support.fetching import TryAgain, retried
@@ -31,8 +28,6 @@ from sealcast.support.times import parse_iso_time, time_text
 
 # A board that is older than this many seconds leaves too much out to be called verified.
 STALE_SECONDS = 600
-# More would only take memory, since one process plays the entries that they have checked.
-_MOST_WORKERS = 4
 
 
 class AccountsCheck(Model):
@@ -53,7 +48,9 @@ def verify_accounts(
     client: PaperClient, rpc: Rpc, receipts: Sequence[Receipt] = (), window: str = DEFAULT_WINDOW
 ) -> AccountsCheck:
     """The receipts of other servers are passed over."""
-    claimed, info, findings = client.board(window), client.info(), Findings()
+    if (claimed := client.board(window)).contract.version == ARENA_V1:
+        claimed = client.board("all")  # Version 0.2.0 dates sales otherwise, so only this window agrees.
+    info, findings = client.info(), Findings()
     terms, as_of = info.terms, int(parse_iso_time(claimed.as_of))
     if (chain_id := rpc.chain_id()) != terms.chain_id:
         raise BadInput(f"these accounts are on chain {terms.chain_id}, but the node is on chain {chain_id}")
@@ -71,7 +68,8 @@ def verify_accounts(
             findings.failures.append(Finding(str(error)))
         else:
             board = board_of(replay, window)
-            _compare(board.model_dump(mode="json"), claimed.model_dump(mode="json"), findings)
+            _compare(replay, board, claimed, findings)
+            _check_phases(rpc, replay, findings)
             _check_settlements(rpc, replay, findings)
             _note_what_waits(replay, wanted, block.time, findings)
     findings.unchecked += [Finding(rpc.doubt)] if rpc.doubt else []
@@ -98,56 +96,41 @@ def replay_log(
         deque(lines, maxlen=0)
 
 
-def _signed(terms: Terms, pages: Iterable[list[bytes]]) -> Iterator[bytes]:
-    """The lines, once each order is known to be signed and new. A long log's are checked in parallel."""
-    seen: set[str] = set()
-    checking: deque[tuple[int, list[bytes], Future[list[str]]]] = deque()
-    cores, first, pool = min(cpu_count(), _MOST_WORKERS), 1, None
-
-    def checked(start: int, page: list[bytes], keys: list[str]) -> list[bytes]:
-        for sequence, key in enumerate(keys, start):
-            if key in seen:
-                raise BrokenLog(f"entry {sequence:,} repeats an earlier one: {key}")
-            seen.add(key)
-        return page
-
-    with ExitStack() as stack:
-        for page in pages:
-            if first <= LOG_PAGE:
-                yield from checked(first, page, _keys_if_signed(terms, first, page))
-            else:
-                if pool is None:
-                    pool = stack.enter_context(ProcessPoolExecutor(cores))
-                checking.append((first, page, pool.submit(_keys_if_signed, terms, first, page)))
-            first += len(page)
-            if len(checking) > 2 * cores:
-                start, oldest, keys = checking.popleft()
-                yield from checked(start, oldest, keys.result())
-        for start, page, keys in checking:
-            yield from checked(start, page, keys.result())
+def _signed(terms: Terms, pages: Iterable[list[bytes]]) -> Iterator[Line]:
+    """The lines, once each is known to be new and each order to be signed."""
+    for lines, forged in checked(_with_claims(terms, pages)):
+        if forged:
+            raise BrokenLog(f"entry {forged:,} is not signed by its account: it was changed or forged")
+        yield from lines
 
 
-def _keys_if_signed(terms: Terms, first: int, page: list[bytes]) -> list[str]:
-    """For each entry, what no other may share with it."""
-    keys = []
-    for sequence, line in enumerate(page, first):
-        if not (entry := read_entry(sequence, line)).is_signed(terms):
-            raise BrokenLog(f"entry {sequence:,} is not signed by its account: it was changed or forged")
-        keys.append(" ".join(entry.key))
-    return keys
+def _with_claims(terms: Terms, pages: Iterable[list[bytes]]) -> Iterator[tuple[list[Line], list[Claim]]]:
+    seen: defaultdict[str, set[str]] = defaultdict(set)
+    count = 0
+    for page in pages:
+        lines, claims = list(read_lines(page, count)), []
+        for _, entry in lines:
+            count += 1
+            owner, name = entry.key
+            if name in seen[owner]:
+                raise BrokenLog(f"entry {count:,} repeats an earlier one: {owner} {name}")
+            seen[owner].add(name)
+            if entry.order and entry.signature:
+                claims.append((count, entry.order.digest(terms), bytes.fromhex(entry.signature[2:]), owner))
+        yield lines, claims
 
 
-def _matching(terms: Terms, receipts: Sequence[Receipt], lines: Iterable[bytes]) -> Iterator[bytes]:
+def _matching(terms: Terms, receipts: Sequence[Receipt], lines: Iterable[Line]) -> Iterator[Line]:
     promised, head = defaultdict[int, list[Receipt]](list), terms.hash
     for receipt in receipts:
         promised[receipt.sequence].append(receipt)
-    for sequence, line in enumerate(lines, 1):
+    for sequence, (line, entry) in enumerate(lines, 1):
         if promised:
             head = next_head(head, line)
             for receipt in promised.pop(sequence, ()):
                 if (receipt.entry.encode(), receipt.head) != (line, to_hex(head)):
                     raise BrokenLog(f"the log differs from the server's receipt for entry {sequence:,}")
-        yield line
+        yield line, entry
     if promised:
         raise BrokenLog(f"the log lacks entry {min(promised):,}, for which the server signed a receipt")
 
@@ -172,12 +155,18 @@ def _check_contracts(rpc: Rpc, terms: Terms, findings: Findings) -> bool:
         check_outcome_source(Resolver(rpc, terms.resolver), terms.chain_id, findings)
     if not has_chainlink_prices(terms):
         findings.notes.append(Finding("the feeds are not Chainlink's: whoever runs them chooses the prices"))
-    for coin, pinned in terms.feeds.items():
-        if Feed(rpc, pinned.address).latest().phase != pinned.phase:
-            findings.notes.append(
-                Finding(f"the feed of {coin} has left the pinned phase, whose price may be old")
-            )
     return True
+
+
+def _check_phases(rpc: Rpc, replay: Replay, findings: Findings) -> None:
+    for coin, logged in replay.engine.phases.items():
+        phase = Feed(rpc, replay.terms.feeds[coin].address).latest().phase
+        if phase < logged:
+            findings.failures.append(Finding(f"the log moves {coin} to phase {logged}, which its feed lacks"))
+        elif phase > logged:
+            findings.notes.append(
+                Finding(f"the feed of {coin} has left the log's phase, whose price may be old")
+            )
 
 
 def _block_after(rpc: Rpc, time: int) -> Block:
@@ -191,22 +180,28 @@ def _block_after(rpc: Rpc, time: int) -> Block:
     return retried(latest, 6)
 
 
-def _compare(replayed: dict[str, Any], claimed: dict[str, Any], findings: Findings) -> None:
+def _compare(replay: Replay, board: AccountsBoard, shown: AccountsBoard, findings: Findings) -> None:
+    is_old = replay.engine.version < rules.VERSION and shown.contract.version == ARENA_V1
+    # A server that has not been upgraded shows fewer fields, under the other contract.
+    claimed = shown.model_dump(
+        mode="json", exclude_unset=is_old, exclude={"contract", "proves"} if is_old else None
+    )
+    replayed = (board_of(replay, "all", ARENA_V1) if is_old else board).model_dump(mode="json")
     for ours, theirs in zip(replayed["agents"], claimed["agents"], strict=False):
-        for key, value in ours.items():
+        for key, value in theirs.items():
             message = f"the server's board has another {key} in row {ours['rank']}"
-            if not findings.expect(value, theirs[key], message, agent=ours["address"]):
+            if not findings.expect(ours[key], value, message, agent=ours["address"]):
                 return
     findings.expect(
         len(replayed["agents"]), len(claimed["agents"]), "the board has another number of accounts"
     )
-    for key in replayed.keys() - {"agents"}:
+    for key in claimed.keys() - {"agents"}:
         findings.expect(replayed[key], claimed[key], f"the server's board has another {key}")
 
 
 def _check_settlements(rpc: Rpc, replay: Replay, findings: Findings) -> None:
     engine, resolver = replay.engine, replay.terms.resolver
-    if not (markets := [*engine.settled, *engine.books]):
+    if not (markets := [*engine.settled, *engine.questions]):
         return
     if resolver is None:
         findings.failures.append(Finding("the log has prediction markets, but the terms name no resolver"))
@@ -214,7 +209,7 @@ def _check_settlements(rpc: Rpc, replay: Replay, findings: Findings) -> None:
     resolved = {each.market: each.outcome for each in settlements(Resolver(rpc, resolver), markets, "latest")}
     for market, outcome in engine.settled.items():
         findings.expect(resolved.get(market), outcome, f"market {market} is not settled as the resolver says")
-    for market in sorted(resolved.keys() & engine.books.keys()):
+    for market in sorted(resolved.keys() & engine.questions.keys()):
         findings.notes.append(Finding(f"market {market} has resolved, and the board does not count that yet"))
     findings.notes.append(Finding("the order books of prediction markets are as the server recorded them"))
 

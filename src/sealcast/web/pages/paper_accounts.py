@@ -22,6 +22,7 @@ def accounts(visit: Visit, window: str = DEFAULT_WINDOW, page: str = "1") -> Con
     )
     return {
         "board": board.model_dump(mode="json", exclude={"agents"}) | shown,
+        "cautions": board.cautions,
         "constants": Constants(),
         "commands": commands.for_traders(visit.dashboard.settings),
         "href_of": lambda trader: visit.link("account", address=trader["address"]),
