@@ -5,16 +5,19 @@ import asyncio
 import json
 import os
 import random
+import resource
+import statistics
 import subprocess
 import sys
 import tempfile
 import time
+from contextlib import contextmanager
 from itertools import islice
 from pathlib import Path
 
 import httpx
 from btclib_secp256k1 import recovery
-from loky import ProcessPoolExecutor, cpu_count
+from loky import cpu_count
 
 from scripts.benchmarks.relayer import post_all, stop_and_measure
 from sealcast.cli.render import output
@@ -59,12 +62,12 @@ def http_request(order, signature):
     return f"{head}Content-Length: {len(body)}\r\n\r\n".encode() + body
 
 
-def recover_keys(count):
-    """The bare cost of checking signatures, in the library that Sealcast uses."""
-    digest = keccak(b"baseline")
-    signature = recovery.sign(digest, digest)
-    for _ in range(count):
-        recovery.recover(digest, *signature)
+def seconds_to_recover(signed):
+    """The bare cost of checking one signature, in the library that Sealcast uses."""
+    started = time.process_time()
+    for digest, signature, parity in signed:
+        recovery.recover(digest, signature, parity)
+    return (time.process_time() - started) / len(signed)
 
 
 def plain_intake(requests, location):
@@ -106,15 +109,14 @@ def measure_intake(count, folder, database):
     }
 
 
-def write_history(floor, count):
-    """A real log with its anchors on chain. A round of simulated prices follows each anchor."""
+def write_history(floor, orders, prices):
+    """Adds to a real log with its anchors on chain. A round of simulated prices follows each anchor."""
     with floor.serving():
-        terms, log, prices = floor.exchange.terms, floor.exchange.log, simulated_prices(1, step=ROUND_SECONDS)
+        terms, log = floor.exchange.terms, floor.exchange.log
         anchors, server = (
             OrderAnchor(floor.chain.rpc, terms.anchor, terms.server),
             floor.chain.account(terms.server),
         )
-        orders = signed_orders(terms, count)
         while batch := list(islice(orders, ORDERS_AN_ANCHOR)):
             last = [log.append(Entry(order=order, signature=signed)) for order, signed in batch][-1].result()
             server.transact(anchors.anchor(last.head, last.sequence))
@@ -131,54 +133,74 @@ def memory_of(pid):
 
 
 def run_verify(url, node, folder):
-    """The whole command, as a stranger runs it. Returns its result, its seconds and its peak memory."""
+    """The whole command, as a stranger runs it. The baseline is sampled meanwhile, under the same load."""
     command = [sys.executable, "-m", "sealcast", "paper", "verify", url, "--rpc", node, "--json"]
-    started, peak, environment = time.perf_counter(), 0, os.environ | {"SEALCAST_HOME": str(folder)}
+    signed = [(digest := keccak(bytes(number)), *recovery.sign(digest, digest)) for number in range(500)]
+    started, before, peak, samples = time.perf_counter(), children_cpu(), 0, []
     with (
         (folder / "verified.json").open("wb") as result,
-        subprocess.Popen(command, stdout=result, env=environment) as process,
+        subprocess.Popen(command, stdout=result, env=os.environ | {"SEALCAST_HOME": str(folder)}) as process,
     ):
         while process.poll() is None:
             peak = max(peak, memory_of(process.pid))
-            time.sleep(0.5)
-    return json.loads((folder / "verified.json").read_bytes()), time.perf_counter() - started, peak
+            samples.append(seconds_to_recover(signed))
+            time.sleep(1)
+    check = json.loads((folder / "verified.json").read_bytes())
+    return check, {
+        "verify_cpu_seconds": round(children_cpu() - before, 1),
+        "signatures_alone_cpu_seconds": round(statistics.mean(samples) * check["entries"], 1),
+        "verify_seconds": round(time.perf_counter() - started, 1),
+        "verify_peak_memory_mb": round(peak),
+    }
 
 
-def seconds_to_recover(count):
-    """On every core, scaled up from a sample."""
-    cores, sample = cpu_count(), 20_000
-    with ProcessPoolExecutor(cores) as pool:
-        list(pool.map(recover_keys, [sample] * cores))  # starts the workers
-        started = time.perf_counter()
-        list(pool.map(recover_keys, [sample] * cores))
-        return (time.perf_counter() - started) * count / (sample * cores)
+def children_cpu():
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
+
+
+@contextmanager
+def started_server(floor):
+    """Once it has served its board."""
+    with floor.served_by_a_process("--log-level", "warning") as (process, url):
+        while httpx.get(f"{url}/v1/paper/board", trust_env=False, timeout=60).is_error:
+            time.sleep(0.25)
+        yield process, url
+
+
+def measure_start(floor, name):
+    started = time.perf_counter()
+    with started_server(floor) as (process, _):
+        seconds, memory = time.perf_counter() - started, memory_of(process.pid)
+        _, cpu = stop_and_measure(process)
+    figures = {"cpu_seconds": round(cpu, 1), "seconds": round(seconds, 1), "memory_mb": round(memory)}
+    return {f"{name}_{figure}": value for figure, value in figures.items()}
 
 
 def measure_replay(count, folder):
-    """A restart replays the server's own log. A verifier fetches it, and checks each signature too."""
+    """A restart plays on from a checkpoint. A verifier fetches the whole log, and checks each signature."""
     with local_chain(frozen_at=1_700_000_000) as chain:
         floor = Floor(chain, "bench", folder / "long.sqlite", price=60_000)
-        write_history(floor, count)
-        started = time.perf_counter()
-        with floor.served_by_a_process("--log-level", "warning") as (process, url):
-            while httpx.get(f"{url}/readyz", trust_env=False, timeout=60).is_error:
-                time.sleep(0.25)
-            restart_seconds, restart_memory = time.perf_counter() - started, memory_of(process.pid)
-            check, seconds, memory = run_verify(url, chain.url, folder)
+        with floor.serving():
+            orders, prices = (
+                signed_orders(floor.exchange.terms, count),
+                simulated_prices(1, step=ROUND_SECONDS),
+            )
+        # The checkpoint is about as old as one gets.
+        write_history(floor, islice(orders, round(count * 0.952)), prices)
+        write_history(floor, orders, prices)
+        restart = measure_start(floor, "restart")
+        with open_database(floor.database) as database:
+            database.run("DELETE FROM paper_checkpoint")
+        whole = measure_start(floor, "start_with_no_checkpoint")
+        with started_server(floor) as (_, url):
+            check, verifying = run_verify(url, chain.url, folder)
     if not check["verified"] or check["entries"] != count:
         raise SystemExit(
             f"{check['entries']} entries were replayed: {check['failures'] + check['unchecked']}"
         )
-    return {
-        "orders": count,
-        "decided_trades": check["board"]["decided"],
-        "cores": cpu_count(),
-        "restart_seconds": round(restart_seconds, 1),
-        "restart_memory_mb": round(restart_memory),
-        "verify_seconds": round(seconds, 1),
-        "verify_peak_memory_mb": round(memory),
-        "baseline_seconds": round(seconds_to_recover(count), 1),
-    }
+    decided = check["board"]["decided"]
+    return {"orders": count, "decided_trades": decided, "cores": cpu_count(), **restart, **whole, **verifying}
 
 
 def main():

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from struct import Struct
 
-from btclib_secp256k1 import keys, recovery
+from btclib_secp256k1 import dsa, keys, recovery
 
 from sealcast.protocol.primitives import ZERO_HASH, Address, address_of, address_word, keccak, word
 from sealcast.protocol.types import CERTAIN, Opening, Round, SignedCommit
@@ -108,6 +108,33 @@ def key_signature(signer: Address, digest: bytes, signature: bytes) -> bytes | N
         s = bytes([s[0] & 0x7F]) + s[1:]
     forms = (r + s + bytes([v]) for v in (27, 28))
     return next((form for form in forms if recover_signer(digest, form) == signer), None)
+
+
+class KnownSigners:
+    """For many signatures by the same keys: checking one is a sixth quicker than recovering its signer.
+
+    `v` only helps to recover a key, so either of its values passes, as in `key_signature`.
+    """
+
+    def __init__(self) -> None:
+        self._keys: dict[Address, bytes] = {}
+
+    def is_signed(self, signer: Address, digest: bytes, signature: bytes) -> bool:
+        if len(signature) != 65 or signature[64] not in (27, 28):
+            return False
+        try:
+            if key := self._keys.get(signer):
+                return dsa.verify(digest, key, signature[:64], normalize=True, compact=True)
+            for parity in (signature[64] - 27, 28 - signature[64]):
+                if (
+                    _address(key := recovery.recover(digest, signature[:64], parity, compressed=False))
+                    == signer
+                ):
+                    self._keys[signer] = key
+                    return True
+        except ValueError:
+            pass
+        return False
 
 
 def address_of_key(key: bytes) -> Address:

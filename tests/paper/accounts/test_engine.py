@@ -28,9 +28,10 @@ from sealcast.paper.accounts.orders import (
 from sealcast.paper.accounts.replay import Replay, read_lines
 from sealcast.paper.accounts.triggers import Triggers
 from sealcast.protocol.primitives import keccak, to_hex
+from sealcast.protocol.signing import KnownSigners, sign_digest
 from sealcast.support.models import validated
 from sealcast.support.times import DAY
-from tests.support.league import address
+from tests.support.league import address, key_of
 from tests.support.paper_accounts import Pit, order_for, units
 
 VECTORS = json.loads((Path(__file__).parents[3] / "docs/paper-vectors.json").read_bytes())
@@ -428,3 +429,20 @@ def test_the_vectors_hold_and_a_general_eip712_encoder_agrees():
         assert digest(RECEIPT_TYPE, message) == Receipt.digest(
             TERMS.domain, TERMS.hash, receipt.sequence, line, head
         )
+
+
+def test_a_signer_that_is_known_is_held_to_the_same_rule_as_a_new_one():
+    digest, order = keccak(b"order"), 0xFFFFFFFFFFFFFFFFFFFFFFFFFFFFFFFEBAAEDCE6AF48A03BBFD25E8CD0364141
+    good = sign_digest(key_of("ada"), digest)
+    high_s = good[:32] + (order - int.from_bytes(good[32:64])).to_bytes(32) + bytes([55 - good[64]])
+    passing = [good, high_s, good[:64] + bytes([55 - good[64]])]
+    failing = [
+        sign_digest(key_of("bob"), digest),
+        sign_digest(key_of("ada"), keccak(digest)),
+        good[:64] + b"\0",
+    ]
+    failing += [bytes(64) + b"\x1b", b"\xff" * 64 + b"\x1b"]
+    known = KnownSigners()
+    for signature in passing + failing:
+        for signers in (known, KnownSigners()):
+            assert signers.is_signed(address("ada"), digest, signature) == (signature in passing)

@@ -201,8 +201,8 @@ class Entry(Model):
     @model_validator(mode="after")
     def _check_parts(self) -> Self:
         order = self.order
-        kinds = (order, self.settlement, self.mark, self.phase, self.rules)
-        if sum([kind is not None for kind in kinds]) != 1 or (order is None) != (self.signature is None):
+        news = (self.settlement, self.mark, self.phase, self.rules)
+        if news.count(None) != 3 + (order is not None) or (order is None) != (self.signature is None):
             raise ValueError("an entry is a signed order, a settlement, a mark, a phase or rules")
         if (order is not None and order.action in STAKES) != (self.book is not None):
             raise ValueError("a stake comes with an order book, and nothing else does")

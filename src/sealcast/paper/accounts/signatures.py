@@ -9,7 +9,7 @@ from typing import TypeVar
 from loky import ProcessPoolExecutor, cpu_count
 
 from sealcast.protocol.primitives import Address
-from sealcast.protocol.signing import recover_signer
+from sealcast.protocol.signing import KnownSigners
 
 T = TypeVar("T")
 # A place in the log, a digest, its signature, and who should have made it.
@@ -18,6 +18,7 @@ Claim = tuple[int, bytes, bytes, Address]
 _WORTH_WORKERS = 5000
 # More would only wait for the one process that plays the entries.
 _MOST_WORKERS = 4
+_signers = KnownSigners()  # Each worker has its own.
 
 
 def checked(batches: Iterable[tuple[T, list[Claim]]]) -> Iterator[tuple[T, int | None]]:
@@ -41,6 +42,6 @@ def checked(batches: Iterable[tuple[T, list[Claim]]]) -> Iterator[tuple[T, int |
 
 def _first_false(claims: list[Claim]) -> int | None:
     return next(
-        (place for place, digest, signature, signer in claims if recover_signer(digest, signature) != signer),
+        (place for place, digest, signature, by in claims if not _signers.is_signed(by, digest, signature)),
         None,
     )
