@@ -191,7 +191,7 @@ def test_a_node_that_gets_stuck_later_is_left_too(league, monkeypatch):
     with RpcProxy(league.chain.url) as stuck, Rpc([stuck.url, league.chain.url]) as rpc:
         stuck.stuck_at = rpc.block().number
         league.rpc.call("anvil_mine", 6)
-        eventually(lambda: rpc.block().number == stuck.stuck_at + 6, 5)
+        eventually(lambda: rpc.block().number == stuck.stuck_at + 6)
 
 
 def test_a_longer_chain_with_another_id_is_not_taken_for_a_fresher_node(league):

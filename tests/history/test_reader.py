@@ -111,7 +111,7 @@ def test_rate_limits_and_time_outs_are_waited_out(full, truth, node):
         return honest(*params)
 
     node.hooks["eth_getLogs"] = flaky
-    with Rpc(node.url, timeout=1) as rpc:
+    with Rpc(node.url, timeout=2, attempts=10) as rpc:
         assert same(reader_of(full, rpc).refresh(), truth)
     released.set()
 

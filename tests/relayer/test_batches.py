@@ -127,16 +127,17 @@ def test_an_empty_wallet_is_told_before_the_deadline_and_blamed_after_it(league)
 
 
 def test_with_no_node_it_is_not_ready_but_keeps_commits_that_have_time(league, monkeypatch):
-    monkeypatch.setattr(view, "STALE_SECONDS", 2)
-    distant, near = league.open(1), league.open(1, open_for=60)
+    distant, near = league.open(1), league.open(1, open_for=240)
     with RpcProxy(league.chain.url) as proxy, relayer_for(league, rpc=Rpc(proxy.url, attempts=1)) as api:
         proxy.is_down = True
+        monkeypatch.setattr(view, "STALE_SECONDS", 0)
         eventually(lambda: api.get("/readyz").status_code == 503)
 
         assert api.get("/healthz").status_code == api.get("/v1/rounds").status_code == 200
         assert refusal(api.commit(league.sign(near, "ann", [1]))) == (503, "unavailable")
         commit = league.sign(distant, "ann", [1])
         assert api.commit(commit).status_code == 202
+        monkeypatch.undo()
         proxy.is_down = False
         api.wait_for(commit)
         eventually(lambda: api.get("/readyz").status_code == 200)
@@ -181,9 +182,9 @@ def test_a_node_that_is_stuck_on_an_old_block_gives_way_to_the_next(monkeypatch)
         proxy.stuck_at = league.rpc.block().number
         round_ = league.open(1)
         league.chain.travel_to(league.chain.now() + 60)
-        monkeypatch.setattr("sealcast.chain.rpc.COMPARE_SECONDS", 1)
+        monkeypatch.setattr("sealcast.chain.rpc.COMPARE_SECONDS", 0)
 
-        eventually(lambda: api.get(f"/v1/rounds/{round_.id}").status_code == 200, 30)
+        eventually(lambda: api.get(f"/v1/rounds/{round_.id}").status_code == 200)
 
 
 def test_an_entry_is_reported_once_mined_without_waiting_for_the_next_poll(monkeypatch):

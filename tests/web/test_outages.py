@@ -56,18 +56,25 @@ def test_a_node_that_answers_only_some_calls_is_an_outage_with_one_grade(league,
 
 
 def test_a_node_that_hangs_halfway_through_a_reading_is_an_outage(league, monkeypatch):
-    release = threading.Event()
+    hanging, release = threading.Event(), threading.Event()
+
+    def hang(params, honest):
+        hanging.set()
+        release.wait(120)
+        return honest(*params)
+
     with (
         LyingNode(league.rpc) as node,
         served(dashboard_for(*source_flags(league, node.url), "--no-cache")) as web,
     ):
         eventually(lambda: web.get("/").is_success)
-        monkeypatch.setattr(dashboard, "OVERDUE", 0.5)
-        node.hooks["eth_call"] = lambda params, honest: release.wait() and honest(*params)
+        node.hooks["eth_call"] = hang
         league.open(1)
-        eventually(lambda: web.get("/api/v1/status").json()["verdict"] == "unchecked")
+        eventually(lambda: web.get("/").is_success and hanging.is_set())
+        with monkeypatch.context() as impatient:
+            impatient.setattr(dashboard, "OVERDUE", 0)
+            assert web.get("/api/v1/status").json()["verdict"] == "unchecked"
         assert "taking too long" in web.get("/verification").text
-        monkeypatch.setattr(dashboard, "OVERDUE", 600)
         release.set()
         eventually(lambda: web.get("/api/v1/board").json()["verified"])
 

@@ -159,7 +159,7 @@ class Dashboard:
         self._standings = StandingsSource(self._probe, self._archive)
         self._state = State()
         self._has_read = threading.Event()
-        self._overdue_at = math.inf
+        self._reading_since = math.inf
         self._refreshing = threading.Lock()
         self._exporting = threading.Lock()  # so that many downloads at once build one bundle
         self._bundle: BundleFile | None = None
@@ -175,8 +175,8 @@ class Dashboard:
         """Waits a moment for the first reading, which is all that a small league needs."""
         if self.has_league:
             self._has_read.wait(patience)
-        if self._state.league and time.monotonic() > self._overdue_at:
-            self._overdue_at = math.inf
+        if self._state.league and time.monotonic() > self._reading_since + OVERDUE:
+            self._reading_since = math.inf
             self._state = self._state_in_trouble(SealcastError("the node is taking too long to answer"))
         return self._state
 
@@ -194,7 +194,7 @@ class Dashboard:
                 self._refresh(self._verify)
 
     def _refresh(self, verify: Callable[[], Verification]) -> None:
-        self._overdue_at = time.monotonic() + OVERDUE
+        self._reading_since = time.monotonic()
         try:
             head = self._probe.block().number if self._probe else None
             verification = verify()
@@ -211,7 +211,7 @@ class Dashboard:
                 state = self._state_after(verification, _problem_with(verification, head))
             self._state = self._with_season(state, verification)
         finally:
-            self._overdue_at = math.inf
+            self._reading_since = math.inf
         self._has_read.set()
         if self.settings.bundle and self._state.league:
             # The file is kept now, in case another demo overwrites it.
