@@ -55,7 +55,7 @@ def service(folder, *words):
 
 @contextmanager
 def together(folder):
-    with service(folder, "up") as ready:
+    with service(folder, "up", "--skip-checks") as ready:
         yield ready["url"]
 
 

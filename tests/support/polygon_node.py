@@ -51,6 +51,7 @@ class PolygonNode(RpcProxy):
         self.base_fee, self.fee_limit, self.is_congested = base_fee, COIN, False
         self.memory, self.forgets_silently, self.batch_limit = memory, forgets_silently, 100
         self.refusals, self._waiting, self._pool_lock = [], {}, threading.RLock()
+        self.offers_signing = False  # as Bor does, and most providers do not
         self._prices, self._costs = {}, {}  # by transaction hash
 
     def paid_by(self, sender):
@@ -68,6 +69,8 @@ class PolygonNode(RpcProxy):
         if method == SEND:
             with self._pool_lock:
                 return self._take(Sent.of(bytes.fromhex(params[0][2:])))
+        if method == "eth_signTransaction":
+            return self._sign(int(params[0]["gas"], 16) * int(params[0]["gasPrice"], 16))
         if method == "eth_maxPriorityFeePerGas":
             return result_reply(hex(SUGGESTED_TIP))
         if method == "eth_getLogs":
@@ -97,10 +100,20 @@ class PolygonNode(RpcProxy):
         self._release()
         return reply
 
-    def _refusal_of(self, sent):
-        if self.fee_limit and (fee := sent.gas * sent.max_fee) > self.fee_limit:
+    def _sign(self, fee):
+        if not self.offers_signing:
+            return error_reply("the method eth_signTransaction does not exist/is not available", -32601)
+        return error_reply(self._over_limit(fee) or "unknown account")
+
+    def _over_limit(self, fee):
+        if self.fee_limit and fee > self.fee_limit:
             limit = self.fee_limit / COIN
             return f"tx fee ({fee / COIN:.2f} ether) exceeds the configured cap ({limit:.2f} ether)"
+        return None
+
+    def _refusal_of(self, sent):
+        if refusal := self._over_limit(sent.gas * sent.max_fee):
+            return refusal
         if len(sent.raw) > MAX_TRANSACTION_BYTES:
             return "oversized data"
         if sent.tip < LEAST_TIP:

@@ -5,7 +5,8 @@ import time
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
-from sealcast.chain.calls import Call
+import httpx
+
 from sealcast.chain.networks import POLYGON
 from sealcast.contracts.binding import Contract, artifact
 from sealcast.contracts.resolver import NO_PAYOUTS, YES_PAYOUTS, ConditionalTokens, module_of
@@ -14,12 +15,13 @@ from sealcast.league.folder import read_folder
 from sealcast.league.parts import operator
 from sealcast.local.anvil import local_chain
 from sealcast.local.beacon import LocalBeacon
-from sealcast.protocol.primitives import from_hex, to_hex, word
-from sealcast.support.downloads import ctf_bytecode
+from sealcast.protocol.primitives import from_hex, to_hex
+from sealcast.support.fetching import is_loopback
 from sealcast.support.service import listen, serving
 from tests.support.authorities import LoopbackAuthority
 from tests.support.cli import sealcast
-from tests.support.league import address, key_of
+from tests.support.league import key_of
+from tests.support.operated import REPORTER, place_preset_contracts
 from tests.support.polymarket import NEG_RISK_ADAPTER, UMA_ADAPTER, LoopbackPolymarket, id_of
 from tests.support.rpc_proxy import RpcProxy, error_reply, result_reply
 
@@ -38,7 +40,8 @@ class PolygonProxy(RpcProxy):
 
     def _forward(self, request):
         method, params = request["method"], request["params"]
-        if method == "eth_call" and int(params[1], 16) < self.oldest_state:
+        block = params[1] if method in ("eth_call", "eth_getCode") else "latest"
+        if block != "latest" and int(block, 16) < self.oldest_state:
             return error_reply("historical state is not available")
         if method == "eth_getLogs":
             first, last = (int(params[0][end], 16) for end in ("fromBlock", "toBlock"))
@@ -51,9 +54,9 @@ class PolygonProxy(RpcProxy):
 
 
 class World:
-    def __init__(self, stack, folder):
+    def __init__(self, stack, folder, ahead):
         self.folder, self.clock_file = folder, folder / "seconds-ahead"
-        self.ahead = 0
+        self.ahead = ahead
         self.authorities = [
             stack.enter_context(LoopbackAuthority(name, folder, self.now, sends_chain=name == "West"))
             for name in NAMES
@@ -121,23 +124,14 @@ class World:
         else:
             call = self.ctf.report(from_hex(market["questionID"], ""), payouts)
             self.polygon.account(_oracle_of(market)).transact(call)
-        market["closed"] = True
+        market |= {"closed": True, "outcomePrices": json.dumps([str(each) for each in payouts])}
 
     def _install_contracts(self):
-        """The real CTF and our imitations of the V2 modules, each at its address on Polygon."""
-        rpc, self._reporter = self.polygon.rpc, self.polygon.account(address("polymarket"))
-        deployed = self._reporter.transact(Call(None, ctf_bytecode(), "deploying the CTF")).contract_address
-        rpc.call("anvil_setCode", POLYGON.ctf, to_hex(rpc.code(deployed)))
-        self.ctf, self._modules, built = (
-            ConditionalTokens(rpc, POLYGON.ctf),
-            {},
-            artifact("DevPolymarketModule"),
-        )
-        for module, place in enumerate((POLYGON.binary_module, POLYGON.neg_risk_module), 1):
-            rpc.call("anvil_setCode", place, to_hex(built.runtime))
-            for slot, value in enumerate((module, int(self._reporter.address, 16))):
-                rpc.call("anvil_setStorageAt", place, hex(slot), to_hex(word(value)))
-            self._modules[module] = Contract(rpc, place, built.abi)
+        place_preset_contracts(self.polygon)
+        rpc, abi = self.polygon.rpc, artifact("DevPolymarketModule").abi
+        self._reporter, self.ctf = self.polygon.account(REPORTER), ConditionalTokens(rpc, POLYGON.ctf)
+        places = (POLYGON.binary_module, POLYGON.neg_risk_module)
+        self._modules = {module: Contract(rpc, place, abi) for module, place in enumerate(places, 1)}
 
 
 def _oracle_of(market):
@@ -145,14 +139,37 @@ def _oracle_of(market):
 
 
 @contextmanager
-def outside_world(folder, monkeypatch):
+def only_loopback(monkeypatch):
+    """Yields the URLs that this process asks for. One on another machine is not asked, and fails the test."""
+    asked, send = [], httpx.HTTPTransport.handle_request
+
+    def handle_request(transport, request):
+        asked.append(str(request.url))
+        if not is_loopback(request.url):
+            raise httpx.ConnectError("not on this machine")
+        return send(transport, request)
+
+    monkeypatch.setattr(httpx.HTTPTransport, "handle_request", handle_request)
+    yield asked
+    assert {url for url in set(asked) if not is_loopback(url)} == set()
+
+
+@contextmanager
+def outside_world(folder, monkeypatch, ahead=0):
     """It sets every variable that leads a command to the stand-ins, so that nothing real is contacted."""
     with ExitStack() as stack:
-        world = World(stack, folder)
+        world = World(stack, folder, ahead)
         for name, value in world.environment.items():
             monkeypatch.setenv(name, value)
-        for name in ("SEALCAST_RPC", "SEALCAST_RELAYER", "SEALCAST_KEYSTORE_PASSWORD", "SEALCAST_DATABASE"):
+        for name in (
+            "SEALCAST_RPC",
+            "SEALCAST_RELAYER",
+            "SEALCAST_KEYSTORE_PASSWORD",
+            "SEALCAST_DATABASE",
+            "SEALCAST_WEBHOOK",
+        ):
             monkeypatch.delenv(name, raising=False)
+        world.contacted = stack.enter_context(only_loopback(monkeypatch))
         # A league does its duties only when the test says so.
         monkeypatch.setattr(hosted, "OPERATOR_INTERVAL", 3600)
         monkeypatch.setattr(site, "DASHBOARD_INTERVAL", 3600)

@@ -127,6 +127,9 @@ def test_twenty_rounds_end_verified_by_a_stranger(world, tmp_path, monkeypatch):
     posts = world.node.posts
     offline = sealcast("verify", "league.json")
     assert offline.code == 0 and count in offline.out and "were not compared with Polygon" in offline.out
+    for words in (["leaderboard"], ["verify"]):
+        said = " ".join(sealcast(*words, "league.json").out.split())
+        assert count in said and caveat in said, said
     assert ok("report", "league.json", "--out", "site")["verified"]
     assert count in Path("site/index.html").read_text() and caveat in Path("site/index.html").read_text()
     assert world.node.posts == posts
@@ -146,6 +149,9 @@ def test_a_private_team_can_be_witnessed_and_its_authorities_see_only_a_hash(wor
     with owner.running():
         owner.play_to(owner.first_deadline + 1)
         checked = ok("verify", "club")
+        assert httpx.get(f"{owner.url}/stamps/0x{1:064x}.json", trust_env=False).status_code == 401
+        ok("export", "club", "--out", "club.json")
+    assert ok("verify", "club.json")["labels"] == checked["labels"]
     assert checked["labels"] == ["operator-resolved", "local-chain", "witnessed"]
     assert {len(query) < 80 for each in world.authorities for query in each.queries} == {True}
     assert world.node.posts == 0 and world.polymarket.requests == []

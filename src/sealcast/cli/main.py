@@ -41,6 +41,7 @@ COMMANDS = {
     "run a league": {
         "init": "write a league's folder: its config, keys and example questions",
         "up": "run a whole league from its folder, behind one URL",
+        "doctor": "check a league's keys, nodes and outside services",
         "league": "invite members, and create and list leagues",
         "markets": "list the candidates for a round",
         "round": "take a round through its life by hand",

@@ -16,6 +16,7 @@ from sealcast.protocol.primitives import Address, address_bytes, address_of, kec
 
 # It is at this address on Polygon, Amoy, Anvil and most other chains. It takes a salt and then the code.
 FACTORY = "0x4e59b44847b379578588920cA78FbF26c0B4956C"
+FACTORY_CODE_HASH = bytes.fromhex("2fa86add0aed31f33a762c9d88e807c475bd51d0f52bd0955754b2608f7e4989")
 _FACTORY = address_bytes(FACTORY)
 SHARED_SALT = 0
 # Every salt below this is published: a verifier tries them all, and so need not be told which was used.

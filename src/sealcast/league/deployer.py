@@ -7,7 +7,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from sealcast.chain.calls import Call, Transactor, estimate_gas
-from sealcast.chain.networks import LOCAL_CHAIN_ID
+from sealcast.chain.networks import LOCAL_CHAIN_ID, Preset
 from sealcast.chain.rpc import Rpc, RpcUnavailable
 from sealcast.contracts.binding import Contract, artifact
 from sealcast.contracts.deployment import Deployment
@@ -60,6 +60,11 @@ MODULE_STAND_INS = (
 STAND_INS = (*BASIC_STAND_INS, *MODULE_STAND_INS)
 
 
+def outside_of(named: Preset | Deployment) -> dict[str, Address]:
+    """The addresses of other people's contracts, by role."""
+    return {part.role: address for part in STAND_INS if (address := getattr(named, part.role))}
+
+
 def own_parts(*, reads_modules: bool, publisher: str) -> tuple[Part, ...]:
     modules = {"binaryModule": "binary_module", "negRiskModule": "neg_risk_module"} if reads_modules else {}
     registries = {"identities": "identity_registry", "reputation": "reputation_registry"}
@@ -98,19 +103,23 @@ class Deployer:
         return [part for part in self.parts if part.role not in self.addresses]
 
     def check_outside(self) -> None:
-        """Raises `BadInput` unless each outside address holds a contract that answers as its role should."""
-        for role, address in self._outside.items():
-            what = f"the {role.replace('_', ' ')} at {address}"
-            if not self._rpc.code(address):
-                raise BadInput(f"{what} is not a contract on chain {self._rpc.chain_id()}")
-            try:
-                fits = self._answers_as(role, address)
-            except RpcUnavailable:
-                raise
-            except SealcastError:
-                fits = False
-            if not fits:
-                raise BadInput(f"{what} does not answer as one: is it the right address?")
+        for role in self._outside:
+            self.check_role(role)
+
+    def check_role(self, role: str) -> None:
+        """Raises `BadInput` unless its outside address holds a contract that answers as that role should."""
+        address = self._outside[role]
+        what = f"the {role.replace('_', ' ')} at {address}"
+        if not self._rpc.code(address):
+            raise BadInput(f"{what} is not a contract on chain {self._rpc.chain_id()}")
+        try:
+            fits = self._answers_as(role, address)
+        except RpcUnavailable:
+            raise
+        except SealcastError:
+            fits = False
+        if not fits:
+            raise BadInput(f"{what} does not answer as one: is it the right address?")
 
     def adopt(self, deployment: Deployment) -> bool:
         """Takes over its addresses and returns True, if it is exactly what this would deploy."""

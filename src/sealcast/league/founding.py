@@ -22,7 +22,7 @@ from sealcast.contracts.releases import is_released
 from sealcast.errors import BadInput
 from sealcast.history.reader import LeagueReader
 from sealcast.league.config import LeagueConfig
-from sealcast.league.deployer import STAND_INS, Deployer, created_directly, deploy_local
+from sealcast.league.deployer import Deployer, created_directly, deploy_local, outside_of
 from sealcast.league.prices import create_price_league
 from sealcast.league.remembered import remember_league, remembered_leagues
 from sealcast.league.terms import operating_keys, terms_of
@@ -121,6 +121,11 @@ def creation_gas(config: LeagueConfig, arena: Arena, terms: LeagueTerms) -> int:
     return sum(estimate_gas(rpc, call, anybody) for call in calls)
 
 
+def league_gas(config: LeagueConfig) -> int:
+    """At most what `create_league` takes."""
+    return PRICE_LEAGUE_GAS if config.prices.feeds else LEAGUE_GAS
+
+
 def deployment_of(config: LeagueConfig, arena: Arena) -> Deployment:
     if not (path := config.deployment).exists():
         raise BadInput("a new league needs the deployment file, which names the resolver and the publisher")
@@ -138,12 +143,11 @@ def _deploy(config: LeagueConfig, rpc: Rpc, payer: Transactor) -> Deployment:
         raise BadInput(
             f"Sealcast has no preset for chain {chain_id}: run `sealcast deploy` in the folder first"
         )
-    outside = {part.role: address for part in STAND_INS if (address := getattr(PRESETS[chain_id], part.role))}
-    deployer = Deployer(rpc, outside)
+    deployer = Deployer(rpc, outside_of(PRESETS[chain_id]))
     deployer.check_outside()
     deployer.look(payer.address)
-    gas = PRICE_LEAGUE_GAS if config.prices.feeds else LEAGUE_GAS
-    Cost.of(rpc, gas + sum(map(deployer.gas, deployer.missing))).check_affordable(rpc, payer.address)
+    gas = league_gas(config) + sum(map(deployer.gas, deployer.missing))
+    Cost.of(rpc, gas).check_affordable(rpc, payer.address)
     return deployer.deploy(payer, lambda part, at: _log.info("deployed %s at %s", part.contract, at))
 
 

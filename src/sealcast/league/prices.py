@@ -32,7 +32,7 @@ def create_price_league(config: LeagueConfig, arena: Arena, payer: Transactor, t
     """
     rpc, settings, period = arena.rpc, config.prices, config.schedule.cadence.every
     feeds = [
-        _simulated_feed(rpc, payer, name, period) if config.chain.local else _real_feed(rpc, name)
+        _simulated_feed(rpc, payer, name, period) if config.chain.local else real_feed(rpc, name)
         for name in settings.feeds
     ]
     resolver = Creation.of(CHAINLINK_RESOLVER, settings.max_age)
@@ -66,7 +66,7 @@ def simulated_writes(rpc: Rpc, league: League, max_age: int) -> Callable[[], lis
     return lambda: prices.writes(now := rpc.block().time, unless_since=now - max_age // 3)
 
 
-def _real_feed(rpc: Rpc, name: str) -> Address:
+def real_feed(rpc: Rpc, name: str) -> Address:
     chain_id = rpc.chain_id()
     known = PRESETS[chain_id].feeds if chain_id in PRESETS else {}
     if name.upper() not in known and not name.lower().startswith("0x"):

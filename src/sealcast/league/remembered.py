@@ -20,6 +20,14 @@ def remembered_leagues(deployment: Path, arena: Arena) -> list[int]:
     return _ids_in(_read(deployment, arena) or {})
 
 
+def remembers_any(deployment: Path) -> bool:
+    try:
+        document = read_json(deployment, MEGABYTE)
+    except BadInput:
+        return False
+    return isinstance(document, dict) and bool(_ids_in(document))
+
+
 def remember_league(deployment: Path, arena: Arena, league_id: int) -> None:
     document = _read(deployment, arena)
     if document is None or league_id in _ids_in(document):

@@ -12,6 +12,7 @@ from typing import Literal
 from sealcast.documents.discovery import discover
 from sealcast.errors import BadInput, SealcastError
 from sealcast.league.config import LeagueConfig
+from sealcast.league.remembered import remembers_any
 from sealcast.protocol.primitives import Address
 from sealcast.support.files import check_version, read_json, write_atomically
 from sealcast.support.models import Model, validated
@@ -65,6 +66,12 @@ class Running(Model):
                 if (found.chain_id, found.arena, found.league_id) == self.league:
                     return url
         return None
+
+
+def is_new(config: LeagueConfig) -> bool:
+    """Whether nothing in its folder shows that the league has been created."""
+    is_named = config.league.id is not None or remembers_any(config.deployment)
+    return not (is_named or Running.has_started(config.service.data))
 
 
 def runs_here(data: Path) -> bool:

@@ -53,7 +53,7 @@ def terms_of(
         deployment.resolver,
         deployment.publisher,
         config.league.timing,
-        pinned_witnesses().beacon if config.witness.enabled else _beacon(config),
+        beacon_of(config),
     )
 
 
@@ -123,7 +123,10 @@ def _check_may_leave_quicknet(kind: LeagueKind, chain_id: int) -> None:
         )
 
 
-def _beacon(config: LeagueConfig) -> Beacon:
+def beacon_of(config: LeagueConfig) -> Beacon:
+    """The one that the config names. It asks the first of its URLs about any but the pinned one."""
+    if config.witness.enabled:
+        return pinned_witnesses().beacon
     chain_hash = config.drand.chain_hash
     if chain_hash is None or chain_hash == timelock.QUICKNET.chain_hash:
         return timelock.QUICKNET

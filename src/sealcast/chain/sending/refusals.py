@@ -70,8 +70,7 @@ class FeeLimit:
         return wei <= self.wei
 
     def learn(self, refusal: RpcError, refused_wei: int) -> None:
-        stated = _STATED_LIMIT.search(refusal.message)
-        wei = round(float(stated[1]) * 1e9) * GWEI if stated else 0
+        wei = _limit_in(refusal)
         # The stated limit is rounded to two decimals, so it may be above the real one.
         self.wei = wei if 0 < wei < refused_wei else min(self.wei, refused_wei * 9 // 10)
         self._known_at = time.monotonic()
@@ -102,6 +101,26 @@ class FeeLimit:
             elif Broadcast.of(refusal) is Broadcast.OVER_FEE_LIMIT:
                 self.learn(refusal, _NO_LIMIT)
         self._known_at = time.monotonic()
+
+
+def stated_fee_limit(rpc: Rpc) -> int | None:
+    """The limit in wei, with no transaction sent. None from most providers, which do not offer this method.
+
+    Asked to sign for a key that it lacks, geth checks the fee first.
+    """
+    absurd = {"gas": hex(TRANSFER_GAS), "gasPrice": hex(_NO_LIMIT // TRANSFER_GAS), "nonce": "0x0"}
+    try:
+        rpc.call("eth_signTransaction", {"from": ZERO_ADDRESS, "to": ZERO_ADDRESS, **absurd})
+    except RpcError as refusal:
+        return _limit_in(refusal) or (_NO_LIMIT if "unknown account" in refusal.message else None)
+    except RpcUnavailable:
+        pass
+    return None
+
+
+def _limit_in(refusal: RpcError) -> int:
+    stated = _STATED_LIMIT.search(refusal.message)
+    return round(float(stated[1]) * 1e9) * GWEI if stated else 0
 
 
 def sign(key: bytes, chain_id: int, call: Call, nonce: int, fees: Fees) -> bytes:

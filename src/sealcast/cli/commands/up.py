@@ -6,14 +6,15 @@ import shlex
 import sys
 from contextlib import suppress
 from functools import partial
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from sealcast.cli.options.common import PORT, add_json, add_trusted_proxy
+from sealcast.cli.options.folder import add_folder, password_of, with_nodes
 from sealcast.cli.options.operating import check_questions
 from sealcast.cli.options.source import add_rpc
+from sealcast.cli.render.checks import print_checks
 from sealcast.cli.render.output import note, print_json, program, say
-from sealcast.errors import BadInput
+from sealcast.errors import BadInput, SealcastError
 from sealcast.league import CONFIG
 from sealcast.support.logs import add_logging, start_logging
 from sealcast.support.times import DAY, span_text
@@ -23,37 +24,31 @@ if TYPE_CHECKING:
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "folder",
-        nargs="?",
-        type=Path,
-        default=Path(),
-        metavar="DIR",
-        help="from `sealcast init` (default: here)",
-    )
+    add_folder(parser)
     parser.add_argument("--port", type=PORT, metavar="N", help="0 is any free one (default: the config's)")
     parser.add_argument("--host", help="the address to listen on (default: the config's)")
     parser.add_argument("--url", help="the address that visitors use (default: the config's)")
     add_trusted_proxy(parser)
     add_rpc(parser)
+    parser.add_argument(
+        "--skip-checks", action="store_true", help="create the league without the checks of `sealcast doctor`"
+    )
     add_logging(parser)
     add_json(parser)
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from sealcast.chain.keys import password_file, password_for
     from sealcast.league.members import DATABASE_VARIABLE
-    from sealcast.league.running import refuse_copy
+    from sealcast.league.running import is_new, refuse_copy
     from sealcast.league.supervisor import Job, supervise
 
     config = _config(arguments)
     # A copy with a chain of its own is another league, unless they share a database.
     if not config.chain.local or os.environ.get(DATABASE_VARIABLE):
         refuse_copy(config)
-    paper = config.paper.keystore if config.paper.enabled and not config.chain.local else None
-    keystores = filter(None, (config.chain.keystore, config.relayer.keystore, paper))
-    locked = next((path for path in keystores if not password_file(path).exists()), None)
-    password = password_for(locked) if locked else None
+    password = password_of(config)
+    if not arguments.skip_checks and is_new(config):
+        _check_first(config, password)
     logs = argparse.Namespace(log_format=arguments.log_format, log_level=arguments.log_level)
     with suppress(KeyboardInterrupt):
         job = Job(config, partial(start_logging, logs), password)
@@ -79,14 +74,7 @@ def _config(arguments: argparse.Namespace) -> "LeagueConfig":
         raise BadInput(
             f"{path}: [relayer] needs a keystore of its own; `sealcast operator key FILE` makes one"
         )
-    if config.chain.local and arguments.rpc:
-        raise BadInput(f"{path} says that the league runs a chain of its own, so it takes no --rpc")
-    if not config.chain.local:
-        if config.drand.beacon_key:
-            raise BadInput(f"{path}: [drand] beacon_key is only for a league with [chain] local = true")
-        if not (nodes := arguments.rpc or config.chain.rpc or os.environ.get("SEALCAST_RPC", "").split()):
-            raise BadInput("name a node with --rpc URL, or set SEALCAST_RPC")
-        config = config.changed("chain", rpc=tuple(nodes))
+    config = with_nodes(config, arguments)
     try:
         check_questions(config)
     except BadInput as error:
@@ -95,6 +83,19 @@ def _config(arguments: argparse.Namespace) -> "LeagueConfig":
             raise
         note(f"Starting all the same, but {error}")
     return config
+
+
+def _check_first(config: "LeagueConfig", password: str | None) -> None:
+    """Only before a league is created. Later a baseline may be owed, and nothing must hold that up."""
+    from sealcast.league.doctor.examination import examine
+
+    failed = [each for each in examine(config, password) if not each.passed]
+    print_checks(failed, note)
+    if stopping := [each.name for each in failed if each.stops]:
+        raise SealcastError(
+            f"the league was not created, because of: {', '.join(stopping)}. "
+            "`sealcast doctor` checks again; if a check is mistaken, add --skip-checks"
+        )
 
 
 def _announce(config: "LeagueConfig", arguments: argparse.Namespace, ready: dict[str, Any]) -> None:

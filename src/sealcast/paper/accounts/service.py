@@ -42,7 +42,7 @@ from sealcast.support.turns import Weight
 # Seconds between anchors while orders wait, and between looks at the chain.
 LOCAL_PACE, PUBLIC_PACE = (0.5, 0.5), (30, 5)
 # Orders wait for a feed's next round. In a slow feed a trader can see that price coming.
-_STALE_PRICE = 600
+STALE_PRICE = 600
 DAILY_CAP = 20.0  # in the chain's coin
 
 
@@ -84,10 +84,10 @@ def open_exchange(
             )
         if resolver and not rpc.code(resolver):
             raise BadInput(f"there is no resolver at {resolver} on chain {rpc.chain_id()}")
-        pinned = {coin: _pinned(rpc, coin, address) for coin, address in feeds.items()}
+        pinned = {coin: pinned_feed(rpc, coin, address) for coin, address in feeds.items()}
         if not has_terms(store):
             for coin, address in feeds.items():
-                check_feed(rpc, address, f"the feed for {coin}", _STALE_PRICE)
+                check_feed(rpc, address, f"the feed for {coin}", STALE_PRICE)
         wanted = {
             "feeds": pinned,
             "chain_id": rpc.chain_id(),
@@ -101,7 +101,7 @@ def open_exchange(
             yield Exchange(terms, log, news, checkpoint, key, sender, books, daily_cap)
 
 
-def _pinned(rpc: Rpc, coin: str, address: Address) -> PinnedFeed:
+def pinned_feed(rpc: Rpc, coin: str, address: Address) -> PinnedFeed:
     if not rpc.code(address):
         raise BadInput(f"there is no feed for {coin} at {address} on chain {rpc.chain_id()}")
     feed = Feed(rpc, address)

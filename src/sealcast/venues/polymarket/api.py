@@ -24,6 +24,7 @@ MAX_PAGES = 2000
 IDS_PER_REQUEST = 25
 BOOKS_AT_ONCE = 16
 MAX_BOOK_BYTES = MEGABYTE // 4
+_VERSIONS: tuple[dict[str, str], ...] = ({}, {"version": "v2"})  # Without one Gamma lists V1 alone.
 _NOTHING_PROPOSED = (None, "initialized", "posed", "active")
 
 
@@ -50,16 +51,17 @@ class Polymarket:
 
     def listings(self, ends: tuple[int, int] | None = None, min_volume: int = 0) -> list[Listing]:
         """Every open market of both settlement systems, without repeats. Gamma may ignore the filters."""
-        query: dict[str, Any] = {"closed": "false", "include_tag": "true"}
-        if ends:
-            query |= {"end_date_min": time_text(ends[0]), "end_date_max": time_text(ends[1])}
-        if min_volume:
-            query["volume_num_min"] = min_volume
+        query = {"closed": "false", "include_tag": "true", **_filters(ends, min_volume)}
         found: dict[bytes | str, Listing] = {}
-        for version in ({}, {"version": "v2"}):  # Without a version Gamma lists V1 alone.
+        for version in _VERSIONS:
             for listing in self._walk(query | version):
                 found.setdefault(listing.market.id if listing.market else listing.key, listing)
         return list(found.values())
+
+    def some_closed(self, ends: tuple[int, int], min_volume: int) -> list[Listing]:
+        """A page of each settlement system's."""
+        query = {"closed": "true", **_filters(ends, min_volume)}
+        return [listing for version in _VERSIONS for listing in self._page(query | version)[0]]
 
     def look_up(self, market_ids: Sequence[bytes]) -> dict[bytes, Listing]:
         """By market id, whether open or closed. One that Gamma does not list is left out."""
@@ -194,6 +196,11 @@ def polymarket_for(
     if gamma_url and clob_url:
         return Polymarket(gamma_url, clob_url, timeout=timeout)
     return Polymarket(GAMMA_URL, CLOB_URL, timeout=timeout) if chain_id == POLYGON.chain_id else None
+
+
+def _filters(ends: tuple[int, int] | None, min_volume: int) -> dict[str, Any]:
+    by_end = {"end_date_min": time_text(ends[0]), "end_date_max": time_text(ends[1])} if ends else {}
+    return by_end | ({"volume_num_min": min_volume} if min_volume else {})
 
 
 def _document(endpoint: Endpoint, path: str, query: Mapping[str, Any]) -> dict[str, Any]:

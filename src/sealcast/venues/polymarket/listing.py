@@ -6,11 +6,11 @@ from decimal import Decimal
 from typing import Any
 
 from sealcast.chain.networks import POLYGON
-from sealcast.contracts.resolver import condition_id, module_of
+from sealcast.contracts.resolver import BINARY_MODULE, NEG_RISK_MODULE, condition_id, module_of
 from sealcast.errors import BadInput
 from sealcast.protocol.primitives import ZERO_ADDRESS, ZERO_HASH, Address, from_hex, parse_address, word
 from sealcast.protocol.signing import text_hash
-from sealcast.protocol.types import Market
+from sealcast.protocol.types import Market, MarketStatus
 from sealcast.support.files import parse_json
 from sealcast.support.text import encodable, shorten
 from sealcast.support.times import parse_iso_time
@@ -38,6 +38,13 @@ class Listing(Candidate):
     siblings: str = ""  # the same for a group of neg-risk markets, of which at most one comes true
     liquidity: Decimal | None = None
     event_title: str = ""
+    volume: int = 0
+    is_elsewhere: bool = False  # whether it settles in a system or a module that we cannot read
+    payout: MarketStatus | None = None  # of a closed market, if its last prices say YES or NO
+
+
+class _SettlesElsewhere(ValueError):
+    pass
 
 
 def read_listing(fields: Any) -> Listing:
@@ -46,7 +53,8 @@ def read_listing(fields: Any) -> Listing:
     try:
         market = _market(fields, question)
     except ValueError as error:
-        return Listing(question, None, _trading_flaw(fields) or str(error), key)
+        reason, is_elsewhere = _trading_flaw(fields) or str(error), isinstance(error, _SettlesElsewhere)
+        return Listing(question, None, reason, key, volume=_volume(fields), is_elsewhere=is_elsewhere)
     return Listing(
         key=key,
         question=question,
@@ -55,6 +63,8 @@ def read_listing(fields: Any) -> Listing:
         quote=Quote(_level(fields.get("bestBid")), _level(fields.get("bestAsk"))),
         starts=_time(fields.get("gameStartTime")) or _time(fields.get("eventStartTime")),
         siblings=_siblings(fields),
+        volume=market.volume,
+        payout=_payout(fields) if fields.get("closed") else None,
         liquidity=number_of(fields.get("liquidityNum")),
         event_title=next((_text(each.get("title")) for each in _objects(fields.get("events"))), "")[
             :MAX_LABEL
@@ -77,7 +87,6 @@ def _market(fields: dict[str, Any], question: str) -> Market:
         raise ValueError("no end date")
     market_id, token_id = _ids(fields)
     oracle, question_id = _oracle(fields, market_id)
-    volume = number_of(fields.get("volumeNum")) or number_of(fields.get("volume")) or 0
     return Market(
         id=market_id,
         question=question,
@@ -85,13 +94,23 @@ def _market(fields: dict[str, Any], question: str) -> Market:
         outcomes=(labels[0], labels[1]),
         category=_category(fields),
         event=_event(fields),
-        volume=min(max(int(volume), 0), 2**64 - 1),
+        volume=_volume(fields),
         token_id=token_id,
         oracle=oracle,
         question_id=question_id,
         rules_hash=text_hash(rules),
         rules=rules,
     )
+
+
+def _volume(fields: dict[str, Any]) -> int:
+    volume = number_of(fields.get("volumeNum")) or number_of(fields.get("volume")) or 0
+    return min(max(int(volume), 0), 2**64 - 1)
+
+
+def _payout(fields: dict[str, Any]) -> MarketStatus | None:
+    prices = [number_of(each) for each in _list(fields.get("outcomePrices"))]
+    return MarketStatus.YES if prices == [1, 0] else MarketStatus.NO if prices == [0, 1] else None
 
 
 def _ids(fields: dict[str, Any]) -> tuple[bytes, int]:
@@ -101,14 +120,15 @@ def _ids(fields: dict[str, Any]) -> tuple[bytes, int]:
     """
     version = fields.get("version") or "v1"
     if version not in ("v1", "v2"):
-        raise ValueError(f"settles in an unknown system, {shorten(str(version), 20)}")
+        raise _SettlesElsewhere(f"settles in an unknown system, {shorten(str(version), 20)}")
     texts = [str(token) for token in _list(fields.get("positionIds" if version == "v2" else "clobTokenIds"))]
     tokens = [int(text) for text in texts if text.isdecimal() and len(text) < 80]
     if len(texts) != 2 or len(tokens) != 2 or not all(0 < token < 2**256 for token in tokens):
         raise ValueError("no token ids")
     if version == "v2":
         if not module_of(word(tokens[0])) or tokens[1] != tokens[0] + 1:
-            raise ValueError("its position ids are not the YES and NO of a binary or neg-risk market")
+            flaw = ValueError if word(tokens[0])[0] in (BINARY_MODULE, NEG_RISK_MODULE) else _SettlesElsewhere
+            raise flaw("its position ids are not the YES and NO of a binary or neg-risk market")
         return word(tokens[0]), tokens[0]
     try:
         return from_hex(fields.get("conditionId"), "conditionId", 32), tokens[0]

@@ -1,0 +1,1 @@
+"""Checks what a league assumes about all that it uses. It sends no transaction, and stores nothing."""
