@@ -168,6 +168,22 @@ def late_cancel(trial):
         _close_after(trial, jump)
 
 
+def late_stake(trial):
+    """The same, but it backs out by staking just enough that the order cannot be paid for."""
+    [name] = trial.names
+    book = Book(
+        question="Rain?", time=0, bids=((units(0.49), units(10**6)),), asks=((units(0.5), units(10**6)),)
+    )
+    for jump in _jumps(trial):
+        trial.order(
+            name, "long", size=(trial.account(name).cash // rules.UNIT - 2) * 2000 // 2001, leverage=1
+        )
+        trial.wait(LAG // 2)
+        if jump < 1:
+            trial.order(name, "yes", MARKET, size=10, book=book, after=0)
+        _close_after(trial, jump)
+
+
 def at_random(trial):
     """Every kind of order, to meet what the other strategies do not."""
     draws = trial.draws
@@ -187,6 +203,7 @@ STRATEGIES = {
     "take an old gain today": (old_gain, 200.1, 1, "24h"),
     "order before a late price": (late_feed, 1, 1, "3m"),
     "cancel before a late price": (late_cancel, 1, 1, "3m"),
+    "spend the cash before a late price": (late_stake, 1, 1, "3m"),
     "64 accounts in opposite 20x pairs": (opposite_pairs, 60, 64, "3m"),
     "trade at random": (at_random, 100, 8, "30d"),
 }

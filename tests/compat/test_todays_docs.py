@@ -1,7 +1,7 @@
 """Today's Python blocks, where they differ from a release's.
 
 Blocks that start with a file's name are run by tests/agents/test_docs.py, and the block that needs a
-server of paper accounts by tests/hosting/test_paper_accounts.py.
+server of paper accounts by tests/league/test_paper_accounts.py.
 """
 
 import re

@@ -280,6 +280,16 @@ def test_an_accounts_stakes_use_up_the_book_from_the_point_where_the_log_moves_o
     assert board_of(game.replay).cautions[1].startswith("Before 1970-01-01T00:00:03Z")
 
 
+@pytest.mark.parametrize("levels", [{}, {"limit": 105}])
+def test_a_stake_leaves_the_cash_that_waiting_orders_may_need(game, levels):
+    game.move(100)
+    game.send("buy", size=475, **levels)
+    game.send("yes", MARKET, size=101)
+    assert "may need 49899.9375 mUSD" in game.ada.events[0].note
+    game.send("yes", MARKET, size=100)
+    assert game.move(104)[:2] == ("filled", "104.0416") and len(game.ada.positions) == 2
+
+
 def test_a_sales_profit_has_the_sales_date(game):
     game.send("buy", size=100)
     game.move(100)

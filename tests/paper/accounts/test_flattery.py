@@ -22,6 +22,7 @@ def test_these_do_flatter_the_other_contract(name):
         ("buy one 10 mUSD offer 5,000 times", 4_950_000, 990),
         ("order before a late price", 6000, 0),
         ("cancel before a late price", 2000, 0),
+        ("spend the cash before a late price", 2000, 0),
     ],
 )
 def test_these_made_money_only_under_the_first_rules(name, before, now):

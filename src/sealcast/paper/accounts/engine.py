@@ -180,11 +180,29 @@ class Engine:
         taken = held.quantity if held and self.version >= 2 else 0
         if not (shares := rules.shares_for(order.size, book.offers(order.action), order.limit, taken)):
             raise Rejected(TOO_THIN + (f", after the {rules.as_text(taken)} shares held" if taken else ""))
+        # A stake is paid at once, so it could otherwise undo a fill that is on its way by taking its cash.
+        if (
+            self.version >= 2
+            and (needed := self._needed_by_waiting(account))
+            and order.size + needed > account.cash
+        ):
+            raise Rejected(f"waiting orders may need {rules.as_text(needed)} mUSD of the account's cash")
         fill = account.stake(order, sequence, shares, time)
         account.note(time, "filled", sequence, fill, question=book.question)
         self.questions[market] = book.question
         self._mark(book.mark(market), time)
         self._stakers[market][account.address, order.action] = account
+
+    def _needed_by_waiting(self, account: Account) -> int:
+        needed = 0
+        for _, order, _ in account.waiting.values():
+            if order.leverage:
+                needed += order.size + rules.fee_on(order.size * order.leverage)
+            elif order.action == "buy":
+                latest = self.prices[order.symbol].latest if order.symbol in self.prices else 0
+                highest = order.limit or max(latest, order.stop) * (100 + rules.HEADROOM_PERCENT) // 100
+                needed += (value := rules.cost_of(order.size, highest)) + rules.fee_on(value)
+        return needed
 
     def _mark(self, mark: Mark, time: int) -> None:
         if mark.market in self.questions:

@@ -19,6 +19,7 @@ SLIPPAGE_BPS = 4  # on spot: 2 of spread, and 2 of slippage
 MAINTENANCE_BPS = 50  # of a futures position's value when it was opened
 MAX_LEVERAGE = 20
 MAX_WAITING = 100  # orders of one account that have yet to fill
+HEADROOM_PERCENT = 5  # the rise allowed for, in the cash that a stake must leave for a waiting purchase
 ACTIVE_SECONDS = 300
 GOOD_FOR = 300  # seconds until an order expires, as our clients sign it
 _BPS = 10_000
