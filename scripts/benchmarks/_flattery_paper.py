@@ -10,6 +10,7 @@ from statistics import median
 
 from sealcast.local.feeds import Walk
 from sealcast.paper.accounts import rules
+from sealcast.paper.accounts.account import Account
 from sealcast.paper.accounts.documents import board_of
 from sealcast.paper.accounts.orders import Book, Entry, Settlement
 from sealcast.paper.ranking import ARENA_V1, PAPER_V1
@@ -40,7 +41,7 @@ class Trial(Pit):
         super().wait(seconds)
 
     def account(self, name):
-        return self.replay.engine.accounts[address(name)]
+        return self.replay.engine.accounts.get(address(name)) or Account(address(name))
 
     def hours(self, spare=1):
         """Moves the price each hour, until only `spare` of them are left."""
