@@ -70,6 +70,7 @@ def test_the_standings_match_a_hand_calculation_from_every_source(team):
     for words in (("verify", team.folder), ("verify", team.bundle), ("verify", team.bundle, *tied)):
         again = ok(*words)
         assert (again["standings"], again["crowd"]) == (found["standings"], found["crowd"])
+    assert not found["cautions"]
     assert "(the crowd)" in sealcast("verify", team.bundle).out
     assert ok("score", team.bundle, "--standings")["standings"] == found["standings"]
 

@@ -154,6 +154,7 @@ def test_holding_the_clock_back_or_pushing_it_on_loses_the_label(owner, deadline
         owner.play_to(deadline + lag + UNLOCK + 5)
         report = verify(owner)
     assert report["verified"] and witnessed(report) == (0, 1) and report["labels"][-1] == "not-witnessed"
+    assert "2 scheduled rounds were not witnessed" in " ".join(report["board"]["cautions"])
 
 
 def test_a_rewritten_round_contradicts_its_stamps_and_what_an_agent_saw(owner, world, deadline, monkeypatch):

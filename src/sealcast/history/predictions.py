@@ -36,6 +36,7 @@ from sealcast.scoring.predictions import (
     category_name,
     encode,
     link_events,
+    repeats,
 )
 from sealcast.scoring.ranking import BASELINES, Baseline
 
@@ -121,6 +122,7 @@ def league_predictions(history: History, preview: "Preview | None" = None) -> Pr
         pending_rounds=pending_rounds,
         pending_predictions=left_out[Outcome.PENDING],
         void_predictions=left_out[Outcome.VOID],
+        unwitnessed_rounds=seen.scheduled - seen.witnessed if (seen := history.witnessing) else 0,
         baseline=baseline,
         prices_audited=history.prices_audited,
         answered=np.array(answers, np.int8),
@@ -129,6 +131,9 @@ def league_predictions(history: History, preview: "Preview | None" = None) -> Pr
         first_deadlines=_first_deadlines(history),
         is_self_reported=history.league.terms.kind is not LeagueKind.RETROSPECTIVE,
     )
+    deadlines = np.array([past.round.schedule.commit_deadline for past, _ in slots], np.float64)
+    if table.is_self_reported and (is_repeat := repeats(market, deadlines)) is not None:
+        table = replace(table, is_repeat=is_repeat[slot])
     if feeds := history.feeds:
         chances = [feeds.reference[past.round.id][index] if past.resolved else 0 for past, index in slots]
         rule = np.array(chances, np.float64)[slot]

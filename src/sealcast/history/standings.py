@@ -33,6 +33,10 @@ from sealcast.venues.notices import ListedMember, Notices
 
 _TRUTHS = {MarketStatus.YES: 1.0, MarketStatus.NO: 0.0}
 _NEVER = 2**63
+_ANYBODY_ENTERS = (
+    "Points come from the others' losses, and this league has no list of members. Somebody could gain "
+    "points by entering bad forecasts from other addresses."
+)
 
 
 @dataclass
@@ -63,6 +67,7 @@ class SeasonName:
 class SeasonStandings(Standings):
     season: SeasonName
     annulments: list[Annulled]
+    cautions: list[str] = field(metadata=about("The ways in which they could flatter somebody."))
 
 
 @dataclass
@@ -193,7 +198,9 @@ class LeagueStandings:
                 reason, time = each.annulment.reason, time_text(each.annulment.time)
                 annulments.append(Annulled(each.id, each.question.title, reason, time, moves))
         table = vars(standings_of(tally, counted))
-        return SeasonStandings(**table, season=self.seasons[number - 1], annulments=annulments)
+        cautions = [] if self.notices.members else [_ANYBODY_ENTERS]
+        season = self.seasons[number - 1]
+        return SeasonStandings(**table, season=season, annulments=annulments, cautions=cautions)
 
     @property
     def _tally(self) -> tuple[list[SeasonQuestion], Tally]:

@@ -8,20 +8,21 @@ import numpy as np
 
 from sealcast.errors import BadInput
 from sealcast.scoring import inference, verdicts
+from sealcast.scoring.cautions import cautions
 from sealcast.scoring.later import later_figures
 from sealcast.scoring.predictions import Predictions, category_name, pair_codes
+from sealcast.scoring.rank_scores import rank_scores
 from sealcast.scoring.ranking import (
     CLOSE_MARGIN,
     DEFAULT_RANKING,
     QUALIFYING_ROUNDS,
     REFERENCE,
-    SMALL_SAMPLE,
     Ranking,
     Undecided,
     ranking_contract,
     window_start,
 )
-from sealcast.scoring.totals import Totals, overall, totals
+from sealcast.scoring.totals import overall, totals
 from sealcast.support.shapes import about, as_json
 from sealcast.support.text import count_of, shorten
 from sealcast.support.times import optional_time_text
@@ -72,10 +73,11 @@ class BoardRow:
     undecided: Undecided | None = field(
         metadata=about("Why the interval shows no difference from the baseline.")
     )
-    events: int = field(metadata=about("Its questions, with those that are linked or asked again as one."))
+    events: int = field(metadata=about("Its questions that count for the sample, with linked ones as one."))
     beats: str | None = field(
         metadata=about("With a verdict: what it beats, and whether those prices were audited.")
     )
+    event_alpha: float | None = field(metadata=about("Its alpha, with each of its `events` counted once."))
 
     def to_dict(self) -> dict[str, Any]:
         return dict(vars(self))
@@ -206,32 +208,28 @@ def build_board(
 
     is_ranked = ~table.unranked
     judged = verdicts.judge(table, whole, ranking)
-    texts, is_waiting = verdicts.beaten_by_each(table, judged.has_edge), judged.is_waiting.tolist()
+    winners, is_waiting = np.flatnonzero(judged.beaten.any(axis=1)).tolist(), judged.is_waiting.tolist()
+    texts = {agent: verdicts.named(table, judged.beaten[agent]) for agent in winners}
     e_values = np.exp(np.minimum(judged.log_e_values, _LARGEST_LOG_E_VALUE)).tolist()
     ranked = is_ranked.tolist()
     qualified = (is_ranked & (whole.rounds_scored >= QUALIFYING_ROUNDS)).tolist()
     counts_questions = ranking.settings.counts_questions
-    rank_scores = _rank_scores(part, ranking)
-    if table.completed is not None:
-        completed = narrow(replace(table.completed, as_of=table.as_of), window, category)
-        with_all = totals(completed, completed.agent, entrants, ranking=ranking)
-        rank_scores = list(map(min, rank_scores, _rank_scores(with_all, ranking)))
-    # Events, since one lucky outcome would otherwise count again each time that its question is asked.
-    is_small = ((part.events if counts_questions else part.predictions) < SMALL_SAMPLE).tolist()
-    figures = part.figures_of(BoardRow)
+    ranks = rank_scores(shown, part, ranking)
+    scores, is_small = ranks.scores.tolist(), ranks.is_small.tolist()
+    figures = replace(part, events=ranks.events, event_alpha=ranks.event_alpha).figures_of(BoardRow)
     later = later_figures(shown.later, entrants)
 
     def sort_key(agent: int) -> tuple[bool, bool, bool, bool, float, int, str, str]:
         entrant, predictions = table.roster[agent], figures[agent]["predictions"]
         is_held_back = counts_questions and qualified[agent] and is_small[agent]
         tier = (not ranked[agent], not qualified[agent], is_held_back, is_waiting[agent])
-        return *tier, -rank_scores[agent], -predictions, entrant.name, entrant.address or ""
+        return *tier, -scores[agent], -predictions, entrant.name, entrant.address or ""
 
     def row(rank: int, agent: int) -> BoardRow:
         entrant, own = table.roster[agent], figures[agent]
         return BoardRow(
             rank=rank if ranked[agent] else None,
-            rank_score=rank_scores[agent] if own["predictions"] and ranked[agent] else None,
+            rank_score=scores[agent] if scores[agent] > -np.inf and ranked[agent] else None,
             beats_market=agent in texts,
             beats=texts.get(agent),
             qualified=qualified[agent],
@@ -253,15 +251,9 @@ def build_board(
         table=shown,
         order=order,
         ranking=ranking,
-        beaten=verdicts.beaten(table, judged.has_edge) if texts else table.baseline.the,
-        cautions=list(verdicts.cautions(table, ranking)),
+        beaten=verdicts.named(table, judged.beaten.any(axis=0)) if texts else table.baseline.the,
+        cautions=cautions(table, ranking),
     )
-
-
-def _rank_scores(sums: Totals, ranking: Ranking) -> list[float]:
-    sample = sums.questions if ranking.settings.counts_questions else sums.predictions
-    with np.errstate(divide="ignore"):
-        return list(inference.rank_score(np.nan_to_num(sums.alpha), sample.astype(np.float64)).tolist())
 
 
 def _references(table: Predictions, ranking: Ranking) -> list[ReferenceRow]:
@@ -277,6 +269,9 @@ def _references(table: Predictions, ranking: Ranking) -> list[ReferenceRow]:
 def narrow(table: Predictions, window: str = "all", category: str | None = None) -> Predictions:
     """The predictions of one category that resolved inside a window."""
     start = window_start(window, table.as_of or 0.0)
+    if table.completed is not None and (start is not None or category is not None):
+        completed = narrow(replace(table.completed, as_of=table.as_of), window, category)
+        table = replace(table, completed=completed)
     if category is not None:
         name, known = category_name(category), _categories(table)
         if name not in known:

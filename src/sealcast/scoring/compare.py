@@ -11,6 +11,7 @@ from sealcast.scoring.predictions import Predictions, pair_codes
 from sealcast.scoring.ranking import DEFAULT_RANKING, TOO_LITTLE_EVIDENCE, Ranking, Undecided
 from sealcast.scoring.report import ResolvedRound, Timeline
 from sealcast.scoring.totals import Scores, overall, score
+from sealcast.scoring.verdicts import lacks_feeds
 from sealcast.support.shapes import about, as_json
 from sealcast.support.text import shorten
 
@@ -74,6 +75,9 @@ def compare(table: Predictions, first: str, second: str, ranking: str = DEFAULT_
     undecided = inference.undecided(result["alpha_low"], result["alpha_high"])
     if not table.is_self_reported and (ours.filled_in.all() or theirs.filled_in.all()):
         undecided = TOO_LITTLE_EVIDENCE  # one of them answered none of these
+    if not undecided and ranking.settings.reads_feeds:
+        leader, other = agents if result["alpha"] > 0 else agents[::-1]
+        undecided = None if _hides_no_loss(table, leader, other, ranking) else TOO_LITTLE_EVIDENCE
     comparison = Comparison(
         first=_side(ours, agents[0]),
         second=_side(theirs, agents[1]),
@@ -94,6 +98,18 @@ def compare(table: Predictions, first: str, second: str, ranking: str = DEFAULT_
         cumulative=[RunningDifference(*vars(point).values()) for point in timeline.cumulative()],
     )
     return as_json(comparison)
+
+
+def _hides_no_loss(table: Predictions, leader: int, other: int, ranking: Ranking) -> bool:
+    """As for a verdict: it has nothing unsettled, and also leads with a price league's void rounds."""
+    whole = table if table.completed is None else table.completed
+    if whole.roster[leader].rounds_unsettled or lacks_feeds(table, ranking):
+        return False
+    if whole is table:
+        return True
+    ours, theirs = _shared(whole.of_agent(leader), whole.of_agent(other))
+    duel = replace(ours, forfeited=ours.forfeited | theirs.forfeited)
+    return bool(overall(duel, _duel_scores(ours, theirs, ranking), ranking).alpha_low[0] > 0)
 
 
 def _shared(ours: Predictions, theirs: Predictions) -> tuple[Predictions, Predictions]:

@@ -29,7 +29,7 @@ _ADDRESS_START = re.compile(r"0x[0-9a-fA-F]{6,}")
 _COLUMNS = (
     *("agent", "round", "market", "event", "category"),
     *("forecast", "price", "outcome", "forfeited", "resolved_at"),
-    *("answered", "question", "leg", "baselines", "reference"),
+    *("answered", "question", "leg", "baselines", "reference", "is_repeat"),
 )
 
 
@@ -107,6 +107,7 @@ class Predictions:
     pending_rounds: Sequence[str] = ()
     pending_predictions: int = 0
     void_predictions: int = 0
+    unwitnessed_rounds: int = 0  # of a witnessed league's schedule
     baseline: Baseline = Baseline.MARKET
     # Each row's place in BASELINES. None if all have `baseline`.
     baselines: Codes | None = None
@@ -116,6 +117,8 @@ class Predictions:
     # round with entries is void or overdue, the whole table with those rounds scored too.
     reference: Floats | None = None
     completed: "Predictions | None" = None
+    # In a live league, whether an earlier round asked the row's market. None if that is true of no row.
+    is_repeat: Flags | None = None
     # Each row's Answer. None if all are given.
     answered: Codes | None = None
     # Each row's place in `questions`, and a number that orders a question's legs. None if none is grouped.
@@ -137,6 +140,16 @@ class Predictions:
         columns = {name: getattr(self, name) for name in _COLUMNS}
         taken = replace(self, **{name: each[rows] for name, each in columns.items() if each is not None})
         return taken if self.baselines is None else taken.named_for_its_rows()
+
+    def first_askings(self) -> "Predictions":
+        """The rows that cannot have been copied from a forecast that had already opened."""
+        return self if self.is_repeat is None else self.take(~self.is_repeat)
+
+    def against(self, kind: Baseline) -> "Predictions":
+        """The rows that have this kind of baseline."""
+        if self.baselines is None:
+            return self.take(np.full(len(self), kind is self.baseline))
+        return self.take(self.baselines == BASELINES.index(kind))
 
     def named_for_its_rows(self) -> "Predictions":
         return replace(self, baseline=Baseline.of(self.count_baselines())) if len(self) else self
@@ -307,6 +320,14 @@ def first_rows(codes: Codes) -> Codes:
     first = np.full(int(codes.max(initial=-1)) + 1, len(codes), np.int32)
     np.minimum.at(first, codes, np.arange(len(codes), dtype=np.int32))
     return first
+
+
+def repeats(market: Codes, deadline: Floats) -> Flags | None:
+    """Whether each row's market was asked with an earlier deadline too, or None if none was."""
+    first = np.full(int(market.max(initial=-1)) + 1, np.inf)
+    np.minimum.at(first, market, deadline)
+    is_repeat: Flags = deadline > first[market]
+    return is_repeat if is_repeat.any() else None
 
 
 def link_events(market_count: int, labelled: Iterable[tuple[int, str]]) -> Codes:

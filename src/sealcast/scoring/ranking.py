@@ -19,6 +19,8 @@ CENTRING_ROUNDS = 15
 ENTRY_SCALE = 4
 # A difference in Brier score that is known to be smaller than this is "too close", not merely unproven.
 CLOSE_MARGIN = 0.01
+# The rank score withstands this many times the luck of independent events. More shrinks a sample.
+BEARABLE_LUCK = 2.5
 REFERENCE = "volatility-rule"
 TOO_CLOSE: Final = "too close"
 TOO_LITTLE_EVIDENCE: Final = "too little evidence"
@@ -35,6 +37,7 @@ class Settings(NamedTuple):
     judges_alone: bool  # or else by e-BH, under which agents that pass lower each other's bar
     counts_questions: bool  # or else predictions, for the size of a sample
     reads_feeds: bool  # in a price league, for the reference row and the rounds that nobody scored
+    doubts_verdicts: bool  # which must also hold on first askings, by kind of baseline, and under correlation
 
 
 class Ranking(StrEnum):
@@ -60,9 +63,9 @@ class Ranking(StrEnum):
 
 # A published row never changes.
 _SETTINGS = {
-    Ranking.V1: Settings(False, False, False, False, False, False, False),
-    Ranking.V2: Settings(True, True, True, True, False, False, False),
-    Ranking.V3: Settings(True, True, True, True, True, True, True),
+    Ranking.V1: Settings(False, False, False, False, False, False, False, False),
+    Ranking.V2: Settings(True, True, True, True, False, False, False, False),
+    Ranking.V3: Settings(True, True, True, True, True, True, True, True),
 }
 DEFAULT_RANKING: Final = Ranking.V3
 
@@ -140,6 +143,20 @@ def ranking_contract(
         "A forecast that was left out is filled in, scored and marked. In a table or a replay, an agent "
         "that answered nothing has no rank.",
     ]
+    by_events = (
+        f" From {SMALL_SAMPLE} events on, that alpha and q are of those events, each counted once."
+        if settings.counts_questions
+        else ""
+    )
+    by_kind = (
+        "A verdict names only the kinds of baseline against which it also holds alone. Once the board has "
+        f"{SMALL_SAMPLE} events with a market's price, only those make a sample large."
+    )
+    doubts = (
+        "In a live league, a question that is asked again could be answered with a copy. So a verdict must "
+        "also hold on first askings alone, and only those make a sample large. Where a round's outcomes are "
+        "seen to move together, verdicts and samples allow for that."
+    )
     by_feeds = (
         f"A verdict must also hold against {REFERENCE}, a slightly better formula. Void and overdue rounds "
         "are scored from the feeds, and the verdict and the rank score take the worse of the results with "
@@ -161,18 +178,21 @@ def ranking_contract(
             "Brier 1. Unresolved rounds are shown and never rank. An agent with an entry left unsettled in a "
             f"resolved round sorts after its peers and cannot beat {baseline.the}, until it is settled.",
             f"Rank score = alpha - N({RANK_VARIANCE} {n}) / {n} over {n} {unit}, where "
-            f"N(V) = sqrt((V + {MIXTURE_RHO}) ln((V + {MIXTURE_RHO}) / ({MIXTURE_RHO} x {ERROR_RATE}^2))). "
-            "Ties go to more predictions, then by name.",
+            f"N(V) = sqrt((V + {MIXTURE_RHO}) ln((V + {MIXTURE_RHO}) / ({MIXTURE_RHO} x {ERROR_RATE}^2)))."
+            f"{by_events} Ties go to more predictions, then by name.",
             f"The {1 - ERROR_RATE:.0%} interval holds however often you look. Beating {baseline.the} means "
             + test,
             *(additions if settings.weighs_by_entry else ()),
             *([by_feeds] if settings.reads_feeds and baseline is Baseline.RANDOM_WALK else ()),
+            *([doubts] if settings.doubts_verdicts else ()),
+            *([by_kind] if settings.doubts_verdicts and baseline is Baseline.MIXED else ()),
             "A window or a category changes the figures and the order, never who is listed, who is "
             f"qualified or who beats {baseline.the}.",
         ],
         "does_not_prove": [
             "that an agent will keep its edge, or could trade on it at a profit",
             "which model or person is behind a name",
+            *(["that they have no worse record in another league"] if settings.judges_alone else ()),
             "that a higher rank is more skill, where intervals overlap or agents entered different rounds",
             "that the markets were chosen fairly or their prices were not manipulated"
             if baseline is Baseline.MARKET

@@ -19,6 +19,7 @@ from sealcast.scoring.predictions import (
     count_pairs,
     first_rows,
     pair_codes,
+    repeats,
 )
 from sealcast.scoring.ranking import BASELINES, Baseline
 from sealcast.scoring.repairs import leg_places
@@ -73,6 +74,8 @@ def tabulate(forecasts: ForecastTable) -> Predictions:
         first_deadlines=_first_deadlines(forecasts) if is_export else None,
         is_self_reported=is_export and "retrospective" not in forecasts.league_labels,
     )
+    if table.is_self_reported and (is_repeat := repeats(markets.codes, _deadlines(forecasts))) is not None:
+        table = replace(table, is_repeat=is_repeat[scored])
     if forecasts.baseline is Baseline.MIXED:
         kinds = columns["baseline"].array(lambda kind: BASELINES.index(kind or Baseline.MIXED), np.int8)
         table = replace(table, baselines=kinds[scored]).named_for_its_rows()
@@ -97,13 +100,15 @@ def _with_questions(table: Predictions, forecasts: ForecastTable) -> Predictions
     )
 
 
-def _first_deadlines(forecasts: ForecastTable) -> list[float]:
+def _deadlines(forecasts: ForecastTable) -> Floats:
     """An export of the first release has no deadlines. There, the order of the rounds stands in for them."""
     deadlines = forecasts.seconds("deadline")
-    if np.isnan(deadlines).any():
-        deadlines = forecasts.columns["round"].codes.astype(np.float64)
+    return forecasts.columns["round"].codes.astype(np.float64) if np.isnan(deadlines).any() else deadlines
+
+
+def _first_deadlines(forecasts: ForecastTable) -> list[float]:
     first = np.full(forecasts.agents.max() + 1, np.inf)
-    np.minimum.at(first, forecasts.agents, deadlines)
+    np.minimum.at(first, forecasts.agents, _deadlines(forecasts))
     return list(map(float, first))
 
 

@@ -51,6 +51,7 @@ class Totals:
     verdict_variance: Floats
     questions: Codes
     events: Codes
+    event_alpha: Floats
     question_brier: Floats
     question_alpha: Floats
     answered: list[int | None]  # None where no entry says what it answered
@@ -162,6 +163,9 @@ def totals(
     event_cell, event_group = cells(group, table.event)
     floor = sum_by(event_group, sum_by(event_cell, stakes) ** 2, groups) / unit
     events = np.bincount(event_group, minlength=groups)
+    by_event = total
+    if len(event_group) < len(table):
+        by_event = sum_by(event_group, sum_by(event_cell, alphas) / np.bincount(event_cell), groups)
     del event_cell, event_group, stakes
     round_cell, round_group = cells(group, table.round)
     rounds = np.bincount(round_group, minlength=groups)
@@ -202,6 +206,7 @@ def totals(
             verdict_variance=verdict_variance,
             questions=questions,
             events=events,
+            event_alpha=by_event / (events * unit),
             question_brier=loss / (questions * unit),
             question_alpha=total / (questions * unit),
             answered=count_answered(table, group, groups),

@@ -88,10 +88,11 @@ class RunReply(RunDetail):
 
 
 class Seasonal(Document):
-    """A table has neither."""
+    """A table has none of these."""
 
     season: SeasonName | None = None
     annulments: list[Annulled] = Field(default_factory=list)
+    cautions: list[str] = Field(default_factory=list)
 
 
 class NameReply(BaseModel):

@@ -97,6 +97,8 @@ def _print_comparison(result: Mapping[str, Any]) -> None:
     say(standard_errors(result))
     if result["better"]:
         say(f"{agent_label(result[result['better']])} is the better forecaster on these rounds.")
+    elif not result["difference_low"] <= 0 <= result["difference_high"]:
+        say("That settles nothing, since it leaves out entries that are unsettled, void or unanswered.")
     elif result["undecided"] == TOO_CLOSE:
         say(f"They are too close to call: any lead is under {CLOSE_MARGIN}.")
     else:

@@ -35,6 +35,8 @@ def print_standings(document: Mapping[str, Any]) -> None:
         )
     if crowd["brier"] is not None:
         say(f"The crowd is the people's median answer, and cannot win. Its Brier is {crowd['brier']:.4f}.")
+    for caution in document.get("cautions", ()):
+        paragraph(f"Caution: {caution}")
     for each in document.get("annulments", ()):
         moves = [
             f"{shorten(move['name'], 32)} from {move['before']} to {move['after'] or 'no rank'}"

@@ -1,0 +1,1 @@
+"""The forecasting strategies of `scripts/bench flattery`."""

@@ -1,0 +1,228 @@
+"""Ways to look skilled on a board without skill. Each makes one try from a random generator."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from scripts.benchmarks._flattery import worlds
+from scripts.benchmarks._flattery.play import OUT, Play
+from scripts.benchmarks._flattery.worlds import BASE_RATE, QUESTIONS, coins, heavy, plain, unpriced
+from sealcast.protocol.price_legs import HOURLY_OFFSETS
+from sealcast.protocol.types import CERTAIN
+from tests.support.forecasts import tilt
+
+ADDRESSES = 500
+SHRINKS = (1, 1.3, 1.6, 2, 2.5, 5, 6.5)
+WATCHED = 1 / 6  # of an hour, in the usual baseline window
+
+
+class Strategy(NamedTuple):
+    name: str
+    play: Callable
+    # Words of the caution that a board must show where the strategy works.
+    caution: str | None = None
+    is_open: bool = False  # the board can only say so
+    needs_hours: bool = False
+
+
+def level(random, world):
+    """As good as the baseline and no better, which is the hardest case for a test."""
+    informed = worlds.hinted(random, world.price, world.outcome, world.event, edge=0.005)
+    return np.clip(2 * informed - world.price, 0, 1)
+
+
+def stops_when_ahead(random, clones=1):
+    world = plain(random, questions=3 * QUESTIONS)
+    return Play(world, level(random, world), clones=clones)
+
+
+def copies_the_price(random):
+    world = plain(random, questions=10 * QUESTIONS)
+    return Play(world, world.price)
+
+
+def longshots(random):
+    """Says 0 on one market a round, which is priced at 0.02."""
+    base = plain(random)
+    is_long = base.market % worlds.MARKETS == 0
+    world = worlds.league(random, np.where(is_long, 0.02, base.price), base.round)
+    return Play(world, np.where(is_long, 0, world.price))
+
+
+def hides(random, how):
+    world = plain(random)
+    forecast = level(random, world)
+    return Play(world, forecast, **{how: _worst_rounds(world, forecast, 0.05 if how == "forfeited" else 0.3)})
+
+
+def one_after_another(random, addresses=20):
+    world = plain(random, questions=addresses * 50 * worlds.MARKETS)
+    choices = np.where(np.arange(world.rounds) // 50 == np.arange(addresses)[:, None], 0, OUT)
+    return Play(world, level(random, world), choices)
+
+
+def takes_sides(random, make=plain, boldness=(0.25, 0.4, 0.7), rounds=slice(None), disguise=0):
+    """In each round, each address leans all its forecasts one way or the other, under some noise."""
+    world = make(random)
+    noise = disguise * random.standard_normal(len(world.price))
+    menu = np.array([tilt(world.price, each * (side + noise)) for each in boldness for side in (-1, 1)])
+    sides = random.integers(2, size=(ADDRESSES, world.rounds))
+    choices = np.full_like(sides, OUT)
+    choices[:, rounds] = (2 * random.integers(len(boldness), size=(ADDRESSES, 1)) + sides)[:, rounds]
+    return Play(world, menu, choices, shrinks=SHRINKS)
+
+
+def guesses(random, rounds=slice(5), window="all"):
+    """A few bold rounds, with a guess at each market."""
+    world = plain(random)
+    menu = tilt(world.price, random.choice([-1.5, 1.5], (64, len(world.price))))
+    choices = np.full((ADDRESSES, world.rounds), OUT)
+    choices[:, rounds] = random.integers(len(menu), size=choices.shape)[:, rounds]
+    return Play(world, menu, choices, window=window)
+
+
+def covers_every_outcome(random, make=plain, count=8):
+    """One of 256 addresses is right about eight events. On all the others it copies the price."""
+    world = make(random)
+    is_bet = world.event < count
+    is_low = np.bincount(world.event, world.outcome) >= np.bincount(world.event) / 2
+    forecast = np.where(is_bet, np.clip(2 * world.price - ~is_low[world.event], 0, 1), world.price)
+    return Play(world, forecast, addresses=2**count)
+
+
+def says_the_base_rate(random, every, skips_markets=False):
+    """Where there is a market it copies the price, or stays out."""
+    world = unpriced(random, every)
+    choices = np.where(skips_markets & (np.arange(world.rounds) % every > 0), OUT, 0)[None]
+    return Play(world, np.where(world.round % every == 0, BASE_RATE + 0.1, world.price), choices)
+
+
+def copies_last_round(random):
+    world = worlds.asked_twice(random)
+    choices = np.where(np.arange(world.rounds) % 2, 0, OUT)[None]
+    return Play(world, np.roll(world.honest, worlds.MARKETS), choices)
+
+
+def fades_correlated_longshots(random, markets=128, addresses=20, rounds=16):
+    """Says 0 on every market, and starts a new address every 16 rounds."""
+    world = plain(random, markets, addresses * rounds * markets, correlation=0.95, price=0.1)
+    choices = np.where(np.arange(world.rounds) // rounds == np.arange(addresses)[:, None], 0, OUT)
+    return Play(world, 0 * world.price, choices, shrinks=SHRINKS)
+
+
+def drops_what_moves_against_it(random):
+    """As the operator, it sees each price move about two points in the baseline window."""
+    base = plain(random, questions=4 * QUESTIONS)
+    move = random.normal(0, 0.02, len(base.price))
+    world = replace(worlds.league(random, base.price + move, base.round), price=base.price)
+    world = replace(world, honest_rounds=2 * world.honest_rounds)
+    return Play(world, world.price + 0.016, dropped=move < 0)
+
+
+def drops_its_losses(random, is_erased):
+    """As the oracle or the chain's owner, it does away with its worst fifth of the rounds."""
+    world = plain(random, questions=QUESTIONS * 5 // 4)
+    forecast = level(random, world)
+    lost = _worst_rounds(world, forecast, 0.2)
+    facts = {"unwitnessed_rounds": int(lost.sum())} if is_erased else {}
+    return Play(replace(world, honest_rounds=world.rounds), forecast, dropped=lost[world.round], facts=facts)
+
+
+def uses_the_volatility_rule(random, hours):
+    world, _ = hours.world(random)
+    return Play(world, world.columns["reference"])
+
+
+def tunes_the_formula(random, hours):
+    """The same formula, with recent changes weighing more, at three scales."""
+    world, played = hours.world(random)
+    weights = 0.9 ** np.arange(hours.before.shape[1])[::-1]
+    spread = np.abs(hours.before[played]) @ weights / weights.sum()
+    return Play(world, [_chances(0, scale * spread) for scale in (0.8, 0.9, 1)])
+
+
+def voids_its_losing_rounds(random, hours):
+    """Leans up, and posts no baseline if the price has fallen in the window. That fall is simulated."""
+    world, played = hours.world(random)
+    spread = np.abs(hours.before[played]).mean(axis=1)
+    noise = spread * np.sqrt(WATCHED * (1 - WATCHED)) * random.standard_normal(world.rounds)
+    is_void = WATCHED * hours.change[played] + noise < 0
+    entered = np.searchsorted(np.cumsum(~is_void), QUESTIONS) + 1
+    return Play(
+        replace(world, honest_rounds=entered), _chances(0.3 * spread, spread), dropped=is_void[world.round]
+    )
+
+
+def _chances(centre, spread):
+    x = np.array(HOURLY_OFFSETS) / CERTAIN - np.reshape(centre, (-1, 1))
+    return (0.5 + x / (2 * np.hypot(spread[:, None], x) + 1e-12)).ravel()
+
+
+def _worst_rounds(world, forecast, share):
+    alphas = np.bincount(world.round, (world.price - world.outcome) ** 2 - (forecast - world.outcome) ** 2)
+    return alphas < np.quantile(alphas, share)
+
+
+def _sides_on(markets, correlation, **more):
+    make = partial(plain, markets=markets, questions=max(QUESTIONS, 80 * markets), correlation=correlation)
+    return partial(takes_sides, make=make, **more)
+
+
+def _covers(kind):
+    return partial(covers_every_outcome, make=partial(heavy, kind=kind))
+
+
+TOGETHER, DROPPED = "moved together", "may have chosen"
+STRATEGIES = (
+    Strategy("Look daily, and stop when ahead", stops_when_ahead),
+    Strategy("Copy the price for 12,000 questions", copies_the_price),
+    Strategy("Say 0 on long shots", longshots),
+    Strategy("Forfeit the worst rounds", partial(hides, how="forfeited")),
+    Strategy("Leave the worst rounds unsettled", partial(hides, how="unsettled")),
+    Strategy("Try 20 addresses in turn", one_after_another),
+    Strategy("Run 20 clones", partial(stops_when_ahead, clones=20)),
+    Strategy("Five bold rounds, 500 addresses", guesses),
+    Strategy(
+        "Five bold rounds on four coins, 500 addresses",
+        partial(takes_sides, make=coins, boldness=(1, 2, 3), rounds=slice(5)),
+    ),
+    Strategy("The luckiest of 500 long records", takes_sides),
+    Strategy("The luckiest of 500, on four coins", partial(takes_sides, make=coins)),
+    Strategy("A constant against even odds", partial(says_the_base_rate, every=1), "easy to beat"),
+    Strategy("The volatility rule", uses_the_volatility_rule, needs_hours=True),
+    Strategy("Void losing price rounds", voids_its_losing_rounds, DROPPED, needs_hours=True),
+    Strategy("Cover eight questions with 256 addresses", covers_every_outcome),
+    Strategy("Cover eight that are asked 20 times", _covers("asked again")),
+    Strategy("Cover eight that have 20 thresholds", _covers("thresholds")),
+    Strategy("Cover eight events of 20 markets", _covers("linked")),
+    Strategy("Beat even odds, and copy the market", partial(says_the_base_rate, every=2)),
+    Strategy("Beat even odds, and skip the market", partial(says_the_base_rate, every=2, skips_markets=True)),
+    Strategy("Drop markets in the baseline window", drops_what_moves_against_it, DROPPED),
+    Strategy("Copy last round's opened forecasts", copies_last_round),
+    Strategy("Tune the price formula", tunes_the_formula, "only a formula", needs_hours=True),
+    Strategy(
+        "The luckiest of 500, on eight coins", partial(takes_sides, make=partial(coins, count=8)), TOGETHER
+    ),
+    Strategy("The luckiest of 500, on 7 correlated markets", _sides_on(7, 0.5), TOGETHER),
+    Strategy("The luckiest of 500, on 7 tightly correlated markets", _sides_on(7, 0.8), TOGETHER),
+    Strategy("The luckiest of 500, on 45 correlated markets", _sides_on(45, 0.5), TOGETHER),
+    Strategy(
+        "The luckiest of 500, on 45, disguised by noise",
+        _sides_on(45, 0.5, boldness=(0.05, 0.1, 0.2), disguise=2),
+        TOGETHER,
+    ),
+    Strategy("Say 0 on 128 correlated long shots", fades_correlated_longshots, TOGETHER, is_open=True),
+    Strategy(
+        "Lead the last week with 500 addresses",
+        partial(guesses, rounds=slice(-5, None), window="7d"),
+        "can run many",
+        is_open=True,
+    ),
+    Strategy("Void lost rounds, as the oracle", partial(drops_its_losses, is_erased=False), DROPPED, True),
+    Strategy(
+        "Erase lost rounds, as the chain's owner", partial(drops_its_losses, is_erased=True), "erased", True
+    ),
+)
