@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from sealcast.history.predictions import league_csv, league_predictions
+from sealcast.history.standings import LeagueStandings
 from sealcast.history.verify import verify_bundle
 from sealcast.protocol import scores
 from sealcast.protocol.types import NO_PRICE
@@ -11,6 +12,8 @@ from sealcast.scoring.board import build_board
 from sealcast.scoring.forecasts import read_forecasts
 from sealcast.scoring.report import agent_report
 from sealcast.scoring.tabulate import tabulate
+from sealcast.support.times import DAY
+from sealcast.venues.notices import Notices
 from tests.support.cli import sealcast
 from tests.support.crowd import crowd
 from tests.support.league import address, played_league
@@ -134,3 +137,33 @@ def test_an_export_carries_legs_marks_the_baseline_and_the_order_of_entry(tmp_pa
         15,
     )
     assert (by_name["crashed"]["rank"], by_name["crashed"]["filled_in"]) == (None, 15)
+
+
+def test_a_board_says_what_its_operator_could_be_hiding(league):
+    history = league.history()
+    now, later = (
+        " ".join(build_board(league_predictions(replace(history, time=history.time + wait))).cautions)
+        for wait in (0, 30 * DAY)
+    )
+    assert "10 predictions are void or dropped" in now and "unresolved" not in now
+    assert "1 round is still unresolved" in later
+    [caution] = LeagueStandings(history, {}, Notices()).season().cautions
+    assert "no list of members" in caution
+
+
+def test_only_a_markets_first_asking_counts_for_the_sample(tmp_path):
+    with played_league() as league:
+        markets = league.markets(2, league.chain.now() + DAY)
+        rounds = []
+        for name, asked in (("first", markets[:1]), ("copy", markets)):
+            league.send(league.opening(league.chain.now() + 600, asked))
+            rounds.append(round_ := list(league.history().rounds.values())[-1].round)
+            league.commit(round_, {name: [9000] * len(asked)})
+            league.baseline(round_)
+        league.resolve(rounds[1], [True, True])
+        league.settle(rounds[1])
+        history = league.history()
+    (path := tmp_path / "league.csv").write_bytes(league_csv(history))
+    for table in (league_predictions(history), tabulate(read_forecasts(path))):
+        copy = build_board(table).agents[0]
+        assert (copy.questions, copy.events) == (2, 1)

@@ -139,8 +139,8 @@ def table_of(play, records):
         return table
     is_void = play.dropped[slot]
     completed = None if table.reference is None else table
-    # A round that its owner erased leaves no void entries behind.
-    void = 0 if "unwitnessed_rounds" in facts else int(is_void.sum())
+    # A round that is erased or held back leaves no void entries.
+    void = 0 if play.facts else int(is_void.sum())
     return replace(table.take(~is_void), void_predictions=void, completed=completed)
 
 

@@ -122,13 +122,21 @@ def drops_what_moves_against_it(random):
     return Play(world, world.price + 0.016, dropped=move < 0)
 
 
-def drops_its_losses(random, is_erased):
-    """As the oracle or the chain's owner, it does away with its worst fifth of the rounds."""
+def drops_its_losses(random, counted_as):
+    """As the only keeper or the chain's owner, it keeps its worst fifth of the rounds off the board."""
     world = plain(random, questions=QUESTIONS * 5 // 4)
     forecast = level(random, world)
     lost = _worst_rounds(world, forecast, 0.2)
-    facts = {"unwitnessed_rounds": int(lost.sum())} if is_erased else {}
-    return Play(replace(world, honest_rounds=world.rounds), forecast, dropped=lost[world.round], facts=facts)
+    world, facts = replace(world, honest_rounds=world.rounds), {counted_as: int(lost.sum())}
+    return Play(world, forecast, dropped=lost[world.round], facts=facts)
+
+
+def voids_its_worst_markets(random, share=0.015):
+    """As the oracle. They are too few to stand out."""
+    world = plain(random, questions=12 * QUESTIONS)
+    forecast = level(random, world)
+    alphas = (world.price - world.outcome) ** 2 - (forecast - world.outcome) ** 2
+    return Play(world, forecast, dropped=alphas < np.quantile(alphas, share))
 
 
 def uses_the_volatility_rule(random, hours):
@@ -221,8 +229,17 @@ STRATEGIES = (
         "can run many",
         is_open=True,
     ),
-    Strategy("Void lost rounds, as the oracle", partial(drops_its_losses, is_erased=False), DROPPED, True),
+    Strategy("Void the worst 1.5% of markets, as the oracle", voids_its_worst_markets, DROPPED, is_open=True),
     Strategy(
-        "Erase lost rounds, as the chain's owner", partial(drops_its_losses, is_erased=True), "erased", True
+        "Leave lost rounds unresolved, as the only keeper",
+        partial(drops_its_losses, counted_as="overdue_rounds"),
+        "holding back",
+        is_open=True,
+    ),
+    Strategy(
+        "Erase lost rounds, as the chain's owner",
+        partial(drops_its_losses, counted_as="unwitnessed_rounds"),
+        "erased",
+        is_open=True,
     ),
 )

@@ -39,9 +39,12 @@ from sealcast.scoring.predictions import (
     repeats,
 )
 from sealcast.scoring.ranking import BASELINES, Baseline
+from sealcast.support.times import DAY
 
 if TYPE_CHECKING:
     from sealcast.history.preview import Preview
+
+_RESOLVING_SECONDS = 3 * DAY  # that an honest oracle may take
 
 
 def league_predictions(history: History, preview: "Preview | None" = None) -> Predictions:
@@ -122,6 +125,7 @@ def league_predictions(history: History, preview: "Preview | None" = None) -> Pr
         pending_rounds=pending_rounds,
         pending_predictions=left_out[Outcome.PENDING],
         void_predictions=left_out[Outcome.VOID],
+        overdue_rounds=sum(_is_overdue(past, history.time) for past in entered),
         unwitnessed_rounds=seen.scheduled - seen.witnessed if (seen := history.witnessing) else 0,
         baseline=baseline,
         prices_audited=history.prices_audited,
@@ -147,6 +151,10 @@ def league_predictions(history: History, preview: "Preview | None" = None) -> Pr
         kinds = [each.kind for each in questions]
         return replace(table, question=question[slot], leg=slot, questions=Questions(kinds, sizes))
     return table
+
+
+def _is_overdue(past: RoundHistory, now: int) -> bool:
+    return past.state(now) is RoundState.PENDING and now > past.round.schedule.end + _RESOLVING_SECONDS
 
 
 def _completed(history: History, feeds: FeedScores) -> Predictions | None:

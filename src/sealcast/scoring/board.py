@@ -251,8 +251,8 @@ def build_board(
         table=shown,
         order=order,
         ranking=ranking,
-        beaten=verdicts.named(table, judged.beaten.any(axis=0)) if texts else table.baseline.the,
-        cautions=cautions(table, ranking),
+        beaten=verdicts.named(table, judged.beaten.max(axis=0)) if texts else table.baseline.the,
+        cautions=cautions(table, ranking, has_verdict=bool(winners)),
     )
 
 

@@ -15,8 +15,8 @@ NOTABLE_VOID_SHARE = 0.02  # of a league's predictions
 _BLIND_NAMED = 10
 
 
-def cautions(table: Predictions, ranking: Ranking) -> list[str]:
-    found = [*_of_rounds_left_out(table), *_of_baselines(table, ranking)]
+def cautions(table: Predictions, ranking: Ranking, *, has_verdict: bool) -> list[str]:
+    found = [*_of_rounds_left_out(table, has_verdict), *_of_baselines(table, ranking)]
     if blind := [each.name for each in table.roster if each.address in table.blind]:
         names = ", ".join(blind[:_BLIND_NAMED]) + (" and others" if blind[_BLIND_NAMED:] else "")
         found.append(f"Blind, by their own account, and so shown no price: {names}.")
@@ -48,7 +48,7 @@ def _of_baselines(table: Predictions, ranking: Ranking) -> Iterator[str]:
         yield "The baseline is only a formula. A better formula can earn a verdict, with no view on prices."
 
 
-def _of_rounds_left_out(table: Predictions) -> Iterator[str]:
+def _of_rounds_left_out(table: Predictions, has_verdict: bool) -> Iterator[str]:
     if table.completed is not None:
         rounds = len(np.unique(table.completed.round)) - len(np.unique(table.round))
         yield (
@@ -57,12 +57,18 @@ def _of_rounds_left_out(table: Predictions) -> Iterator[str]:
         )
         if shut := int(has_unsettled(table.completed).sum() - has_unsettled(table).sum()):
             yield f"The beacon was out of reach, so {count_of(shut, 'agent')} with entries there must wait."
-    share = table.void_predictions / max(1, table.void_predictions + len(table))
+    void, overdue = table.void_predictions, table.overdue_rounds
     has_operator = table.first_deadlines is not None and table.baseline is not Baseline.RANDOM_WALK
-    if has_operator and len(table) and share > NOTABLE_VOID_SHARE:
+    # However few they are, they could have made a verdict.
+    if has_operator and len(table) and void > (0 if has_verdict else NOTABLE_VOID_SHARE * len(table)):
         yield (
-            f"{share:.0%} of predictions are void or dropped. The operator or the oracle may have chosen "
-            "which, to spare an agent its losses."
+            f"{count_of(void, 'prediction is', 'predictions are')} void or dropped. The operator or the "
+            "oracle may have chosen which, to spare an agent its losses."
+        )
+    if has_operator and len(table) and overdue:
+        yield (
+            f"{count_of(overdue, 'round is', 'rounds are')} still unresolved days after the last question "
+            "ended. Whoever resolves rounds could be holding back a loss."
         )
     if table.unwitnessed_rounds:
         yield (

@@ -107,6 +107,7 @@ class Predictions:
     pending_rounds: Sequence[str] = ()
     pending_predictions: int = 0
     void_predictions: int = 0
+    overdue_rounds: int = 0  # pending, days after their end
     unwitnessed_rounds: int = 0  # of a witnessed league's schedule
     baseline: Baseline = Baseline.MARKET
     # Each row's place in BASELINES. None if all have `baseline`.
