@@ -55,7 +55,7 @@ def _not_before(written: Sequence[Path]) -> str:
     for path in filter(Path.exists, written):
         if (lead := path.stat().st_mtime - time.time()) > TOLERANCE:
             raise Fault(f"it is {_gap(-lead)} the last change to {path.name}")
-    return "it is not before the league's own files; no outside service was asked the time"
+    return "it is not before the league's own files; no outside service told the time"
 
 
 def _gap(ahead: float) -> str:
