@@ -103,7 +103,8 @@ def compare(table: Predictions, first: str, second: str, ranking: str = DEFAULT_
 def _hides_no_loss(table: Predictions, leader: int, other: int, ranking: Ranking) -> bool:
     """As for a verdict: it has nothing unsettled, and also leads with a price league's void rounds."""
     whole = table if table.completed is None else table.completed
-    if whole.roster[leader].rounds_unsettled or lacks_feeds(table, ranking):
+    is_unknown = lacks_feeds(table, ranking) and bool(table.void_predictions or table.pending_predictions)
+    if whole.roster[leader].rounds_unsettled or is_unknown:
         return False
     if whole is table:
         return True
