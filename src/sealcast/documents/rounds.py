@@ -1,5 +1,6 @@
 """Rounds, their markets and their entries, as the dashboard serves them."""
 
+from collections.abc import Callable, Sequence
 from typing import Literal
 
 from pydantic import Field
@@ -14,6 +15,7 @@ from sealcast.history.preview import Preview
 from sealcast.history.validity import Validity
 from sealcast.protocol import scores
 from sealcast.protocol.primitives import ZERO_ADDRESS, to_hex
+from sealcast.protocol.questions import Question
 from sealcast.protocol.types import CERTAIN, ENTRY_STEPS, MarketStatus, RoundState
 from sealcast.support.times import time_text
 
@@ -44,6 +46,8 @@ class RoundSummary(RoundCore):
     first_question: str
     question_count: int
     provisional_markets: int = Field(description="How many have an outcome that the arena has yet to record.")
+    provisional_questions: int = Field(description="The questions of those.")
+    void_questions: int = Field(description="Of a resolved round, those of which no market counts.")
     market_brier: float | None
     next_deadline: Deadline | None
     grade: str | None
@@ -99,6 +103,8 @@ class EntrySummary(EntryCore):
     trail: EntrySteps
     answered: int | None = Field(description="How many markets it says were forecast, and not filled in.")
     filled_in: int | None
+    question_count: int
+    unanswered_questions: int | None = Field(description="Those that it says were wholly filled in.")
     provisional: ProvisionalScore | None = Field(
         description="Null while it is sealed, and once it is scored."
     )
@@ -132,13 +138,14 @@ def entry_core(history: History, past: RoundHistory, entry: Entry) -> Json:
 
 def round_summary(history: History, past: RoundHistory, validity: Validity, preview: Preview) -> RoundSummary:
     graded, questions = validity.rounds[past.round.id], past.questions
+    has_outcome = [each > MarketStatus.OPEN for each in preview.statuses(past)]
     return RoundSummary(
         **vars(round_core(history, past)),
         first_question=questions[0].title,
         question_count=len(questions),
-        provisional_markets=0
-        if past.resolved
-        else sum(each > MarketStatus.OPEN for each in preview.statuses(past)),
+        provisional_markets=0 if past.resolved else sum(has_outcome),
+        provisional_questions=0 if past.resolved else _count_where(any, questions, has_outcome),
+        void_questions=_count_where(all, questions, [t is None for t in past.truths]) if past.resolved else 0,
         market_brier=_market_brier(past),
         next_deadline=_next_deadline(history, past),
         grade=graded.grade,
@@ -172,7 +179,7 @@ def entry_summary(history: History, past: RoundHistory, entry: Entry, preview: P
     fields = entry_core(history, past, entry)
     fields["market_brier"] = _market_brier(past)  # shown here even before the entry has a score
     opened = preview.opened(entry)
-    marks = opened.answered
+    marks, questions = opened.answered, past.questions
     return EntrySummary(
         **fields,
         address=entry.agent,
@@ -185,6 +192,8 @@ def entry_summary(history: History, past: RoundHistory, entry: Entry, preview: P
         ),
         answered=marks.count(True) if marks else None,
         filled_in=marks.count(False) if marks else None,
+        question_count=len(questions),
+        unanswered_questions=len(questions) - _count_where(any, questions, marks) if marks else None,
         provisional=_provisional_score(past, opened, preview),
     )
 
@@ -202,6 +211,13 @@ def entry_detail(
         questions=[questions.with_score(question, entry) for question in past.questions],
         reasoning=reasoning,
     )
+
+
+def _count_where(
+    test: Callable[[Sequence[bool]], bool], questions: Sequence[Question], flags: Sequence[bool]
+) -> int:
+    """How many questions pass the test, given a flag for each market."""
+    return sum(test(flags[each.legs.start : each.legs.stop]) for each in questions)
 
 
 def _provisional_score(past: RoundHistory, entry: Entry, preview: Preview) -> ProvisionalScore | None:

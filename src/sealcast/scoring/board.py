@@ -78,6 +78,7 @@ class BoardRow:
         metadata=about("With a verdict: what it beats, and whether those prices were audited.")
     )
     event_alpha: float | None = field(metadata=about("Its alpha, with each of its `events` counted once."))
+    unanswered_questions: int = field(metadata=about("Those of `questions` that were wholly filled in."))
 
     def to_dict(self) -> dict[str, Any]:
         return dict(vars(self))

@@ -26,6 +26,8 @@ class ComparedAgent:
     forfeits: int
     answered: int | None
     filled_in: int
+    questions: int
+    unanswered_questions: int
 
 
 @dataclass
@@ -71,7 +73,7 @@ def compare(table: Predictions, first: str, second: str, ranking: str = DEFAULT_
     scores = _duel_scores(ours, theirs, ranking)
     result = overall(duel, scores, ranking).records()[0]
     timeline = Timeline(duel, scores, ranking)
-    by_round = [row.alpha for row in timeline.per_round()]
+    by_round = timeline.round_alphas()
     undecided = inference.undecided(result["alpha_low"], result["alpha_high"])
     if not table.is_self_reported and (ours.filled_in.all() or theirs.filled_in.all()):
         undecided = TOO_LITTLE_EVIDENCE  # one of them answered none of these
@@ -92,9 +94,9 @@ def compare(table: Predictions, first: str, second: str, ranking: str = DEFAULT_
         undecided=undecided,
         baseline=ours.baseline.value,
         ranking_version=ranking.version,
-        rounds_won=sum(lead > 0 for lead in by_round),
-        rounds_lost=sum(lead < 0 for lead in by_round),
-        rounds_tied=sum(lead == 0 for lead in by_round),
+        rounds_won=int(np.sum(by_round > 0)),
+        rounds_lost=int(np.sum(by_round < 0)),
+        rounds_tied=int(np.sum(by_round == 0)),
         cumulative=[RunningDifference(*vars(point).values()) for point in timeline.cumulative()],
     )
     return as_json(comparison)

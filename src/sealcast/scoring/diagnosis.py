@@ -110,6 +110,12 @@ FEWEST_FOR_A_HABIT = 5
 HABIT_SHARE = 0.75
 
 
+def copies_baseline(answered: Predictions) -> bool:
+    if len(answered) < FEWEST_FOR_A_HABIT:
+        return False
+    return math.sqrt(np.mean((answered.forecast - answered.price) ** 2)) < COPYING_DISTANCE * answered.scale
+
+
 def diagnose(row: BoardRow, answered: Predictions, split: dict[str, float]) -> str:
     """`split` is alpha as CORP's resolution gain and reliability gap, and the parts not forecast."""
     alpha, baseline = row.alpha or 0.0, answered.baseline
@@ -125,11 +131,10 @@ def diagnose(row: BoardRow, answered: Predictions, split: dict[str, float]) -> s
 
     forecast, price = answered.forecast / answered.scale, answered.price / answered.scale
     departure = forecast - price
-    if len(answered) >= FEWEST_FOR_A_HABIT:
-        if math.sqrt(np.mean(departure**2)) < COPYING_DISTANCE:
-            return f"Copies {baseline.the}, so it can neither win nor lose by much."
-        if np.ptp(forecast) == 0:
-            return f"Gives every {baseline.item} the same forecast, so it tells no outcome from another."
+    if copies_baseline(answered):
+        return f"Copies {baseline.the}, so it can neither win nor lose by much."
+    if len(answered) >= FEWEST_FOR_A_HABIT and np.ptp(forecast) == 0:
+        return f"Gives every {baseline.item} the same forecast, so it tells no outcome from another."
     rounds_answered = len(np.unique(answered.round))
     if len(answered) < FEWEST_PREDICTIONS or rounds_answered < QUALIFYING_ROUNDS or not departure.any():
         return (

@@ -54,6 +54,7 @@ class CategoryRow:
     alpha_low: float
     alpha_high: float
     answered: int | None
+    questions: int
 
 
 @dataclass
@@ -139,6 +140,10 @@ class Timeline:
             alpha_high=high,
         )
 
+    def round_alphas(self) -> Floats:
+        """Summed, in the table's own units."""
+        return sum_by(self._step, self._scores.alpha)
+
     def per_round(self) -> list[RoundRow]:
         count = np.bincount(self._step)
         return rows_of(
@@ -147,7 +152,7 @@ class Timeline:
             predictions=count,
             brier=sum_by(self._step, self._scores.loss) / (count * self._unit),
             market_brier=sum_by(self._step, self._scores.market_loss) / (count * self._unit),
-            alpha=sum_by(self._step, self._scores.alpha) / (count * self._unit),
+            alpha=self.round_alphas() / (count * self._unit),
             forfeited=sum_by(self._step, self._table.forfeited) > 0,
             answered=count_answered(self._table, self._step, len(count)),
         )
@@ -175,7 +180,7 @@ _HISTOGRAM_WIDTHS = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1)
 _BARS_EACH_SIDE = 10
 
 
-def agent_report(board: Board, agent: str) -> dict[str, Any]:
+def agent_report(board: Board, agent: str, *, lists_rounds: bool = True) -> dict[str, Any]:
     """The agent's row of the board and what lies behind it. `agent` is an address or a name."""
     place = board.table.find_agent(agent)
     row = board.standing(place)
@@ -198,7 +203,7 @@ def agent_report(board: Board, agent: str) -> dict[str, Any]:
         alpha_histogram=_histogram(scores.alpha[~table.filled_in] / table.scale**2),
         categories=_by_category(table, scores, board.ranking),
         cumulative=timeline.cumulative(),
-        per_round=timeline.per_round(),
+        per_round=timeline.per_round() if lists_rounds else [],
     )
     return row.to_dict() | as_json(detail)
 

@@ -56,6 +56,7 @@ class Totals:
     question_alpha: Floats
     answered: list[int | None]  # None where no entry says what it answered
     filled_in: Codes
+    unanswered_questions: Codes
 
     def records(self, *names: str) -> list[dict[str, Any]]:
         """JSON-ready, with the named figures or else all."""
@@ -211,6 +212,7 @@ def totals(
             question_alpha=total / (questions * unit),
             answered=count_answered(table, group, groups),
             filled_in=np.bincount(group[table.filled_in], minlength=groups),
+            unanswered_questions=_count_unanswered(table, group, groups),
         )
 
 
@@ -236,6 +238,15 @@ def in_answered_questions(table: Predictions) -> Flags:
     answer, _ = cells(table.agent, table.question)
     result: Flags = (sum_by(answer, ~table.filled_in) > 0)[answer]
     return result
+
+
+def _count_unanswered(table: Predictions, group: Codes, groups: int) -> Codes:
+    """The questions of which every leg was filled in."""
+    rows = table.filled_in
+    if table.question is None or not rows.any():
+        return np.bincount(group[rows], minlength=groups)
+    answer, answer_group = cells(group, table.question)
+    return np.bincount(answer_group[sum_by(answer, ~rows) == 0], minlength=groups)
 
 
 def _less_one(count: Codes) -> Floats:

@@ -8,9 +8,8 @@ from typing import Any, NamedTuple
 from sealcast import __version__
 from sealcast.scoring.one_look import LOG_FLOOR
 from sealcast.studies.analysis import Analysis, Row
-from sealcast.support.text import count_of, printable, shorten
+from sealcast.support.text import count_of, printable
 
-_NAME_WIDTH = 100
 _UNWRAPPED_WIDTH = 30
 _PREAMBLE = r"Needs \usepackage{booktabs,graphicx} and, for some accented letters, \usepackage[T1]{fontenc}."
 _LATEX = {
@@ -125,10 +124,11 @@ def sheets(study: Analysis) -> dict[str, Sheet]:
     return {
         "agents": _sheet(f"Scores. {meaning}", name | counts | scores | alpha, study.agents, 1),
         "pairs": _sheet(
-            "Every pair, on the questions that both answered. A positive lead means that A did better.",
+            "Every pair, on the questions that both answered. "
+            "A positive lead means that the forecaster did better than the rival.",
             {
-                "A": _label("a"),
-                "B": _label("b"),
+                "Forecaster": _label("a"),
+                "Rival": _label("b"),
                 "n": counts["n"],
                 "Lead in Brier": _figure("difference", "+z.4f"),
                 "95% CI": _interval,
@@ -155,7 +155,7 @@ def _sheet(caption: str, columns: dict[str, Callable[[Row], str]], rows: Sequenc
 
 
 def _label(key: str) -> Callable[[Row], str]:
-    return lambda row: shorten(row[key], _NAME_WIDTH)
+    return lambda row: row[key]
 
 
 def _figure(key: str, style: str) -> Callable[[Row], str]:

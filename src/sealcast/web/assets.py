@@ -43,5 +43,5 @@ def content_policy(own: str = "'self'", relayer: str | None = None) -> str:
         reachable += f" {quote(relayer.removesuffix('/v1'), safe=':/%[]')}/v1/"
     return (
         f"default-src 'none'; script-src {own}; style-src {own}; img-src {own}; connect-src {reachable}; "
-        "form-action 'self'; base-uri 'none'; require-trusted-types-for 'script'"
+        f"form-action {own}; base-uri 'none'; require-trusted-types-for 'script'"
     )

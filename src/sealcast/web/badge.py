@@ -44,9 +44,9 @@ def claims(view: BoardView, agent: str, facts: Json) -> Claims:
         verdict, tone = f"Against {baseline}: {row['undecided']}", "plain"
     else:
         verdict, tone = f"Not shown to beat {baseline}", "plain"
-    sample = count_of(row["predictions"], "prediction")
-    if row["filled_in"]:
-        sample += f", {row['filled_in']:,} filled in"
+    sample = count_of(row["questions"], "question")
+    if row["unanswered_questions"]:
+        sample += f", {row['unanswered_questions']:,} not answered"
     if row["forfeits"]:
         sample += f", {count_of(row['forfeits'], 'forfeit')}"
     doubts = ["plain table"] if isinstance(view, TableView) else [] if facts["verified"] else ["not verified"]
@@ -55,7 +55,7 @@ def claims(view: BoardView, agent: str, facts: Json) -> Claims:
     return Claims(
         name=agent_name(row),
         source=view.name,
-        score=f"alpha {signed(row['alpha'])}",
+        score=f"alpha {signed(row['alpha'] if row['rank'] else None)}",
         sample=sample,
         verdict=verdict,
         labels=[*labels, *doubts],

@@ -1,10 +1,9 @@
 """What a league and a plain table have in common: a board, agents and questions, to look up and page."""
 
-import re
 import threading
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from functools import cached_property, lru_cache
+from collections.abc import Callable, Iterable, Sequence
+from functools import cache, cached_property, lru_cache
 from typing import Any, TypeVar
 
 import numpy as np
@@ -16,12 +15,15 @@ from sealcast.errors import BadInput
 from sealcast.history.preview import Preview
 from sealcast.scoring.board import Board, build_board
 from sealcast.scoring.compare import compare
+from sealcast.scoring.diagnosis import copies_baseline
 from sealcast.scoring.predictions import Predictions, category_name
 from sealcast.scoring.ranking import Baseline
 from sealcast.scoring.report import agent_report
 from sealcast.support.text import shorten
+from sealcast.web.catalogue import Catalogue
 from sealcast.web.links import agent_key
 from sealcast.web.problems import NotFound
+from sealcast.web.search import matcher, searchable
 
 Item = TypeVar("Item")
 
@@ -29,8 +31,8 @@ PAGE_SIZE = 50
 MAX_PAGE_SIZE = 1000
 _CACHED_BOARDS = 8  # few, since a board of one window or category holds a copy of its predictions
 _CACHED_QUESTIONS = 8
-# As pages and wallets show an address: 0x1234…abcd. search.js has the same pattern.
-_SHORTENED_ADDRESS = re.compile(r"(0x[0-9a-f]*)(?:…|\.{2,})([0-9a-f]*)")
+_CACHED_REPORTS = 32
+_ECHO = "market-echo"
 
 
 class BoardView(ABC):
@@ -41,6 +43,10 @@ class BoardView(ABC):
         self._whole = self._narrow("all", None)
         self._narrowing = threading.Lock()
         self._narrowed = lru_cache(_CACHED_BOARDS)(self._narrow)
+        self._report = lru_cache(_CACHED_REPORTS)(self._make_report)
+        self._rounds_report = lru_cache(1)(self._make_report)  # which may list a million rounds
+        self._comparison = lru_cache(_CACHED_REPORTS)(self._compare)
+        self.echoes = cache(self._echoes)
         self._ranked = lru_cache(_CACHED_QUESTIONS)(lambda question, _preview: self._rank(question))
 
     @property
@@ -49,8 +55,10 @@ class BoardView(ABC):
 
     @property
     @abstractmethod
-    def question_texts(self) -> Mapping[str, str]:
-        """What a search looks through, in lower case, by each question's id. The latest comes first."""
+    def catalogue(self) -> Catalogue: ...
+
+    @abstractmethod
+    def round_name(self, question: str) -> str: ...
 
     @abstractmethod
     def question_summary(self, question: str) -> QuestionDocument: ...
@@ -87,17 +95,25 @@ class BoardView(ABC):
         """A ranking with one page of the agents that match `query`. They keep their ranks."""
         rows = ranking["agents"]
         if query.strip():
-            matches = _matcher(query)
-            rows = [row for row in rows if matches(self.search_texts.get(agent_key(row), row["name"]))]
+            matches = matcher(query)
+            rows = [row for row in rows if matches(self.search_text(row))]
         return ranking | paged("agents", rows, page, size)
 
+    def search_text(self, row: Json) -> str:
+        return self._search_texts.get(agent_key(row)) or searchable(f"{row['name']} {row['address'] or ''}")
+
     @cached_property
-    def search_texts(self) -> dict[str, str]:
-        """By key, in lower case. An address comes last."""
+    def _search_texts(self) -> dict[str, str]:
+        """By key. An address comes last."""
         return {
-            key: f"{self.table.roster[place].name} {self.model_of(key) or ''} {self._address(place)}".lower()
+            key: searchable(
+                f"{self.table.roster[place].name} {self.model_of(key) or ''} {self._address(place)}"
+            )
             for key, place in self._places.items()
         }
+
+    def has_entered(self, key: str) -> bool:
+        return key in self._places
 
     def key_of(self, agent: str) -> str:
         """`agent` is a key, the start of an address, or a name that only one agent has."""
@@ -115,18 +131,17 @@ class BoardView(ABC):
         try:
             return self.key_of(query)
         except NotFound:
-            matches = _matcher(query)
-            found = [key for key, text in self.search_texts.items() if matches(text) and key != besides]
+            matches = matcher(query)
+            found = [key for key, text in self._search_texts.items() if matches(text) and key != besides]
             if not found:
                 raise
         if len(found) > 1:
-            some = ", ".join(shorten(self.table.roster[self._places[key]].name, 42) for key in found[:3])
+            some = ", ".join(self.table.roster[self._places[key]].name for key in found[:3])
             raise BadInput(f"{len(found):,} agents match {shorten(query)!r}, such as {some}")
         return found[0]
 
-    def row_of(self, agent: str) -> Json:
-        """Its row on the all-time board."""
-        return self._whole[0].standing(self._places[self.key_of(agent)]).to_dict()
+    def row_of(self, agent: str, window: str = "all", category: str | None = None) -> Json:
+        return self._scoped(window, category)[0].standing(self._places[self.key_of(agent)]).to_dict()
 
     def baseline_of(self, agent: str) -> Baseline:
         """What its own record is measured against."""
@@ -134,22 +149,27 @@ class BoardView(ABC):
             return self.table.baseline
         return self.table.of_agent(self._places[self.key_of(agent)]).baseline
 
-    def agent(self, agent: str, window: str = "all", category: str | None = None) -> Json:
-        key = self.key_of(agent)
-        report = agent_report(self._scoped(window, category)[0], self._known_as(key))
-        return report | {"credential": self.credential_of(key)}
+    def agent(
+        self, agent: str, window: str = "all", category: str | None = None, *, lists_rounds: bool = True
+    ) -> Json:
+        key, report = self.key_of(agent), self._rounds_report if lists_rounds else self._report
+        return report(key, window, category, lists_rounds) | {"credential": self.credential_of(key)}
 
     def comparison(self, agent: str, rival: str, window: str = "all", category: str | None = None) -> Json:
         first, second = (self._known_as(self.key_of(each)) for each in (agent, rival))
-        return compare(self._scoped(window, category)[0].table, first, second, self._ranking)
+        return self._comparison(first, second, window, category)
 
-    def question_list(self, query: str, page: int, size: int) -> Json:
-        matches = _matcher(query)
-        found = [question for question, text in self.question_texts.items() if matches(text)]
-        return paged("questions", found, page, size, lambda each: self.question_summary(each).to_json())
+    def question_list(self, query: str, page: int, size: int, *, each_once: bool = False) -> Json:
+        catalogue = self.catalogue
+
+        def summary(place: int) -> Json:
+            document = self.question_summary(catalogue.ids[place]).to_json()
+            return document | {"times_asked": catalogue.times_asked(place)} if each_once else document
+
+        return paged("questions", catalogue.find(query, each_once=each_once), page, size, summary)
 
     def question(self, question: str, page: int, size: int) -> Json:
-        if question not in self.question_texts:
+        if question not in self.catalogue.places:
             raise NotFound(f"there is no question {shorten(question)!r}")
         document, ranked = self._ranked(question, self.preview())
         return (
@@ -161,6 +181,20 @@ class BoardView(ABC):
     @cached_property
     def _places(self) -> dict[str, int]:
         return {agent_key(vars(entrant)): place for place, entrant in enumerate(self.table.roster)}
+
+    def _make_report(self, key: str, window: str, category: str | None, lists_rounds: bool) -> Json:
+        board = self._scoped(window, category)[0]
+        return agent_report(board, self._known_as(key), lists_rounds=lists_rounds)
+
+    def _compare(self, first: str, second: str, window: str, category: str | None) -> Json:
+        return compare(self._scoped(window, category)[0].table, first, second, self._ranking)
+
+    def _echoes(self, key: str) -> bool:
+        """Whether it only repeats the baseline. The built-in one does, though at an earlier price."""
+        if (place := self._places.get(key)) is None:
+            return False
+        rows = self.table.of_agent(place)
+        return self.table.roster[place].name == _ECHO or copies_baseline(rows.take(rows.is_own))
 
     def _rank(self, question: str) -> tuple[QuestionDocument, list[Given]]:
         document, forecasts = self.forecasts_of(question)
@@ -194,12 +228,3 @@ def paged(
         raise NotFound(f"there is no page {page}; the last is {pages}")
     shown = [show(item) for item in items[(page - 1) * size : page * size]]
     return {key: shown, **Paging(page=page, pages=pages, page_size=size, total=len(items)).to_json()}
-
-
-def _matcher(query: str) -> Callable[[str], bool]:
-    """Tests whether a search text holds every word, or ends with the address that `query` shortens."""
-    if shortened := _SHORTENED_ADDRESS.fullmatch(query.strip().lower()):
-        start, end = shortened.groups()
-        return lambda text: text[-42:].startswith(start) and text.endswith(end)
-    words = query.lower().split()
-    return lambda text: all(word in text for word in words)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from sealcast.scoring.ranking import Baseline
-from sealcast.support.text import count_of, printable, shorten
+from sealcast.support.text import count_of, printable
 from sealcast.support.times import parse_iso_time
 from sealcast.web.formats import MISSING, figure, moment, money, percent, probability, signed
 
@@ -37,7 +37,7 @@ def cumulative(points: Sequence[Row], key: str, label: str, zero_label: str) -> 
     width = line[-1][0] * (2 if len(line) == 1 else 1)  # a lone point stands in the middle
     margin = (max(ends) - min(ends)) / 20
     return _chart(
-        _axis("count", "Predictions scored", 0, width),
+        _axis("count", "Probabilities scored", 0, width),
         _axis("alpha", low=min(ends) - margin, high=max(ends) + margin),
         _series(label, "line", "link", line),
         _series("Interval", "band", "link", band),
@@ -174,7 +174,7 @@ def run_frames(run: Row) -> list[Frame]:
 
 
 def _trade_row(trade: Row) -> Sequence[str]:
-    side = "never revealed" if trade["side"] is None else shorten(trade["side"], 24)
+    side = "never revealed" if trade["side"] is None else trade["side"]
     prices = (probability(trade[key]) for key in ("forecast", "baseline", "price"))
     return trade["question"], side, *prices, signed(trade["pnl"], ",.2f")
 

@@ -10,7 +10,8 @@ from sealcast.support.text import count_of, printable, shorten
 from sealcast.support.times import time_text
 
 MISSING = "\N{EN DASH}"
-_NAME_WIDTH = 48
+_LONGEST_LABEL = 200
+_EXCERPT = 280
 _AXIS_ENDS = (0.01, 0.02, 0.03, 0.04, 0.05, 0.06, 0.08, 0.1, 0.15, 0.2, 0.3, 0.4, 0.5, 1.0)
 _ROWS_THAT_SET_THE_AXIS = 10
 
@@ -68,17 +69,22 @@ def short_hex(text: str) -> str:
 
 def agent_name(agent: Mapping[str, Any]) -> str:
     name = agent["name"]
-    return (
-        short_hex(name) if name == agent.get("address") else shorten(name.strip(), _NAME_WIDTH) or "(blank)"
-    )
+    return short_hex(name) if name == agent.get("address") else label(name.strip()) or "(blank)"
+
+
+def label(text: str) -> str:
+    """Names and options wrap, since they may differ anywhere. Only an absurd one loses its middle."""
+    half = _LONGEST_LABEL // 2
+    return text if len(text) <= _LONGEST_LABEL else f"{text[:half]}…{text[-half:]}"
 
 
 def words(key: str) -> str:
     return key.replace("_", " ").capitalize()
 
 
-def excerpt(text: str) -> str:
-    return shorten(" ".join(text.split()), 280)
+def excerpt(text: str) -> str | None:
+    """None if the text is short enough to show whole."""
+    return shorten(" ".join(text.split()), _EXCERPT) if len(text) > 1.5 * _EXCERPT else None
 
 
 def lines(text: str) -> Markup:
@@ -109,6 +115,6 @@ FILTERS = {
     function.__name__: function
     for function in (
         *(figure, signed, percent, probability, money, count, count_of, day, moment, at, duration),
-        *(short_hex, shorten, agent_name, words, excerpt, lines, axis_end, place),
+        *(short_hex, shorten, label, agent_name, words, excerpt, lines, axis_end, place),
     )
 }

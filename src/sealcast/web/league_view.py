@@ -20,7 +20,9 @@ from sealcast.paper.ranking.books import is_mechanical, league_book
 from sealcast.protocol.primitives import ZERO_HASH, Address
 from sealcast.protocol.questions import Question
 from sealcast.protocol.types import RoundState
+from sealcast.scoring.predictions import encode
 from sealcast.web.board import BoardView, paged
+from sealcast.web.catalogue import Catalogue
 from sealcast.web.problems import NotFound
 
 _ROUNDS_IN_PLAY = 3
@@ -78,11 +80,16 @@ class LeagueView(BoardView):
         return credential.to_json() if credential else None
 
     @cached_property
-    def question_texts(self) -> dict[str, str]:
-        return {
-            key: " ".join((each.title, *each.leg_names, past.round.markets[each.legs[0]].category)).lower()
-            for key, (past, each) in self._questions.items()
-        }
+    def catalogue(self) -> Catalogue:
+        asked = [(each, past.round.markets[each.legs[0]]) for past, each in self._questions.values()]
+        return Catalogue(
+            list(self._questions),
+            encode([market.id for _, market in asked])[1],
+            lambda: (" ".join((each.title, *each.leg_names, market.category)) for each, market in asked),
+        )
+
+    def round_name(self, question: str) -> str:
+        return str(self._questions[question][0].round.id)
 
     def question_summary(self, question: str) -> QuestionDocument:
         past, asked = self._questions[question]

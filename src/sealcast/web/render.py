@@ -10,7 +10,7 @@ from sealcast import __version__
 from sealcast.errors import SealcastError
 from sealcast.history.validity import meanings_for
 from sealcast.protocol.timelock import QUICKNET
-from sealcast.scoring.ranking import WINDOWS, Baseline
+from sealcast.scoring.ranking import QUALIFYING_ROUNDS, WINDOWS, Baseline
 from sealcast.support.fetching import is_web_address
 from sealcast.venues.past import HUMAN
 from sealcast.web import badge, charts, formats
@@ -18,8 +18,9 @@ from sealcast.web.assets import all_assets, content_policy
 from sealcast.web.entering import script_facts, separate_relayer, takes_entries
 from sealcast.web.links import agent_key
 from sealcast.web.pages import PAGES
-from sealcast.web.pages.visit import Visit
+from sealcast.web.pages.visit import SEARCH_PAGE, Visit
 from sealcast.web.problems import Loading, NoStandings, NotFound, Unavailable
+from sealcast.web.search import SCRIPT_RULES, searchable
 
 
 class Section(NamedTuple):
@@ -48,7 +49,8 @@ _TEAM_SECTIONS = (
 
 
 def render_page(visit: Visit, page: str, parameters: dict[str, str]) -> str:
-    return render(visit, page, **PAGES[page](visit, **parameters))
+    context = PAGES[page](visit, **parameters)
+    return render(visit, page, is_search_page=parameters.get("page") == SEARCH_PAGE, **context)
 
 
 def render_alone(template: str, **context: Any) -> str:
@@ -92,6 +94,8 @@ def render(visit: Visit, template: str, **context: Any) -> str:
         "check": state.check,
         "category_titles": view.category_titles if view else {},
         "baseline": view.table.baseline if view else Baseline.MARKET,
+        "echoes": view and view.echoes,
+        "search_text": view and view.search_text,
         "model_of": view and view.model_of,
         "meanings_of_labels": meanings_for(state.league.history if state.league else None),
         "is_members_only": dashboard.settings.members is not None,
@@ -117,6 +121,7 @@ def render(visit: Visit, template: str, **context: Any) -> str:
         "policy": content_policy("'self' file:") if visit.is_static else None,
         "reloads": None,
         "data": None,
+        "is_search_page": False,
     }
     return _templates().get_template(f"{template}.html").render(frame | context)
 
@@ -145,11 +150,14 @@ def _templates() -> Environment:
         lstrip_blocks=True,
         auto_reload=False,
     )
-    templates.filters |= formats.FILTERS | {"key": agent_key}
+    templates.filters |= formats.FILTERS | {"key": agent_key, "searchable": searchable}
     templates.globals |= {
         "charts": charts,
         "all_windows": WINDOWS,
         "human_model": HUMAN,
+        "qualifying_rounds": QUALIFYING_ROUNDS,
+        "search_page": SEARCH_PAGE,
+        "search_rules": SCRIPT_RULES,
         "version": __version__,
     }
     templates.policies["json.dumps_kwargs"] = {"separators": (",", ":")}

@@ -2,18 +2,18 @@
 
 import json
 from collections import deque
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from pathlib import Path
+from urllib.parse import urlencode
 
 from sealcast.errors import BadInput
 from sealcast.support.files import read_json
-from sealcast.support.text import printable
-from sealcast.web import formats
 from sealcast.web.assets import all_assets
-from sealcast.web.board import PAGE_SIZE, BoardView
+from sealcast.web.board import PAGE_SIZE
 from sealcast.web.dashboard import Dashboard
 from sealcast.web.links import agent_key, essentials, file_name, record_name
-from sealcast.web.pages.visit import Visit
+from sealcast.web.pages.boards import filters_of
+from sealcast.web.pages.visit import SEARCH_PAGE, Context, Visit
 from sealcast.web.render import render_badge, render_page
 
 MANIFEST = "sealcast-site.json"
@@ -56,9 +56,6 @@ class Site:
             for name, asset in all_assets().items():
                 self._put(f"assets/{name}", asset.content)
             self._write_pages(progress)
-            if self._view:
-                self._write_agent_index(self._view)
-                self._write_question_index(self._view)
             for name in earlier - self._written:
                 _change(self._folder / name, None)
             earlier.clear()
@@ -69,7 +66,14 @@ class Site:
         return self._folder / "index.html"
 
     def _write_pages(self, progress: Callable[[str], object]) -> None:
-        visit = Visit(self._dashboard, self._state, self._link, "assets/{}".format, is_static=True)
+        visit = Visit(
+            self._dashboard,
+            self._state,
+            self._link,
+            "assets/{}".format,
+            is_static=True,
+            filtered_rows=self._filtered_rows(),
+        )
         self._link(self._first)
         done = 0
         while self._queue:
@@ -81,6 +85,16 @@ class Site:
             if (done := done + 1) % _REPORT_EVERY == 0:
                 progress(f"written {done:,} pages")
 
+    def _filtered_rows(self) -> dict[str, list[Context]]:
+        rows: dict[str, list[Context]] = {}
+        if view := self._view:
+            keys = [key for key in map(agent_key, self._rows) if key not in self._left_out]
+            for window, category in filters_of(view):
+                for key in keys:
+                    row = view.row_of(key, window, category) | {"window": window, "category": category}
+                    rows.setdefault(key, []).append(row)
+        return rows
+
     def _link(self, target: str, /, **given: object) -> str | None:
         parameters = essentials(target, given)
         if target == "api.record":
@@ -91,20 +105,20 @@ class Site:
             return None if parameters else self._documents.get(target)
         if not self._includes(target, parameters):
             return None
-        if target in ("agent", "book"):
-            # A copy of each for every window and category would be thousands of files.
-            parameters = {
-                key: value for key, value in parameters.items() if key not in ("window", "category")
-            }
+        # A copy of each for every window and category would be thousands of files, so a script reads these.
+        for_script = ("window", "category") if target in ("agent", "book") else ()
+        query = urlencode({key: parameters.pop(key) for key in for_script if key in parameters})
         name = "index.html" if target == self._first and not parameters else file_name(target, parameters)
         if name not in self._pages:
             self._pages.add(name)
             self._queue.append((name, target, parameters))
-        return name
+        return f"{name}?{query}" if query and target == "agent" else name
 
     def _includes(self, page: str, parameters: dict[str, str]) -> bool:
         if parameters.get("agent") in self._left_out:
             return False
+        if parameters.get("page") == SEARCH_PAGE:
+            return True
         lists_agents = page in ("round", "question", "books", "standings", "season", "asked") or (
             page == "board" and parameters.keys() != {"page"}
         )
@@ -125,28 +139,6 @@ class Site:
         for name, document in documents.items():
             self._put(f"data/{name}.json", json.dumps(document, allow_nan=False).encode())
             self._documents[f"api.{name}"] = f"data/{name}.json"
-
-    def _write_agent_index(self, view: BoardView) -> None:
-        index = []
-        for place, row in enumerate(self._rows):
-            key, name = agent_key(row), printable(formats.agent_name(row))
-            on_board = f"{self._link('board', page=place // PAGE_SIZE + 1)}#{key}"
-            address = f" ({formats.short_hex(row['address'])})" if row["address"] else ""
-            label = f"{formats.count(row['rank'])}. {name}{address}, alpha {formats.signed(row['alpha'])}"
-            index.append((view.search_texts[key], label, self._link("agent", agent=key) or on_board))
-        self._write_index("agents", index)
-
-    def _write_question_index(self, view: BoardView) -> None:
-        index = [
-            (text, printable(view.question_summary(key).title), self._link("question", question=key))
-            for key, text in view.question_texts.items()
-        ]
-        self._write_index("questions", index)
-
-    def _write_index(self, name: str, index: Sequence[object]) -> None:
-        """For a search over several pages. It is a script, since a page opened from disk can't fetch JSON."""
-        if len(index) > PAGE_SIZE:
-            self._put(f"assets/{name}.js", f"window.sealcastIndex = {json.dumps(index)};\n".encode())
 
     def _put(self, name: str, content: bytes) -> None:
         _change(self._folder / name, content)

@@ -21,13 +21,14 @@ from sealcast.history.standings import LeagueStandings, SeasonStandings
 from sealcast.history.verify.annex_checks import check_signer, needs_archive
 from sealcast.scoring.standings import Standings
 from sealcast.support.shapes import as_json
-from sealcast.support.text import folded, shorten
+from sealcast.support.text import shorten
 from sealcast.venues.archive import NOTICES_SHELF, PROPOSALS_SHELF, Archive
 from sealcast.venues.notices import Notices, read_notices
 from sealcast.venues.proposals import Proposal
 from sealcast.venues.rule import QUESTIONS, published_settings
 from sealcast.web.board import paged
 from sealcast.web.problems import NotFound
+from sealcast.web.search import matcher, searchable
 
 T = TypeVar("T")
 
@@ -138,9 +139,9 @@ class StandingsSource:
 def page_of(table: Standings, query: str, page: int, size: int) -> Json:
     """With one page of the rows that match `query`. They keep their ranks."""
     rows = table.standings
-    if words := folded(query).split():
-        texts = (folded(f"{row.name} {row.address or ''}") for row in rows)
-        rows = [row for row, text in zip(rows, texts, strict=True) if all(word in text for word in words)]
+    if query.strip():
+        matches = matcher(query)
+        rows = [row for row in rows if matches(searchable(f"{row.name} {row.address or ''}"))]
     return as_json(replace(table, standings=[])) | paged("standings", rows, page, size, as_json)
 
 

@@ -1,6 +1,6 @@
 """A plain table of forecasts, shown as a board with its agents and questions."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from decimal import Decimal
 from functools import cached_property
 
@@ -9,12 +9,14 @@ import numpy as np
 from sealcast.documents.questions import Given, Leg, QuestionDocument, answer_of, spread_of, state_of
 from sealcast.protocol.questions import threshold_outcomes
 from sealcast.scoring.forecast_table import Forecast, ForecastTable, Outcome
-from sealcast.scoring.predictions import UNCATEGORIZED
+from sealcast.scoring.predictions import UNCATEGORIZED, Codes, first_rows
 from sealcast.scoring.ranking import Baseline
 from sealcast.scoring.standings import Standings, standings_of, tally_of
 from sealcast.scoring.table_answers import table_answers
 from sealcast.scoring.tabulate import tabulate
+from sealcast.support.times import time_text
 from sealcast.web.board import BoardView
+from sealcast.web.catalogue import Catalogue
 
 
 class TableView(BoardView):
@@ -31,60 +33,95 @@ class TableView(BoardView):
         return standings_of(tally_of(table_answers(self._forecasts)))
 
     @cached_property
-    def question_texts(self) -> dict[str, str]:
-        texts, options = {}, self._forecasts.columns["option"]
-        for key, rows in self._rows.items():
-            first = self._row(rows[0])
-            names = dict.fromkeys(options[row] for row in rows) if first.option else ()
-            texts[key] = " ".join((self._title(first), *names, first.category)).lower()
-        return texts
+    def catalogue(self) -> Catalogue:
+        """The latest comes first or, without times, the last in the file."""
+        forecasts, firsts = self._forecasts, self._first_rows
+        times = np.nan_to_num(forecasts.seconds(forecasts.time_column or "resolved_at")[firsts], nan=np.inf)
+        order = np.argsort(times, kind="stable")[::-1]
+        rows, groups = firsts[order], forecasts.columns["group"]
+        markets = forecasts.columns["condition_id"].codes[rows].astype(np.int64) + len(groups.values)
+        same = np.where(groups.take(rows).array(bool, np.bool_), groups.codes[rows], markets)
+        return Catalogue([f"q{place + 1}" for place in order.tolist()], same, lambda: self._texts(rows))
+
+    def round_name(self, question: str) -> str:
+        return self._row(self._rows_of(question)[0]).round
 
     def question_summary(self, question: str) -> QuestionDocument:
-        return self._document(question, [_leg(rows) for rows in self._by_leg(question)])
+        return self._document(question, list(map(self._leg, self._by_leg(question))))
 
     def forecasts_of(self, question: str) -> tuple[QuestionDocument, list[Given]]:
-        by_leg = self._by_leg(question)
-        legs = [_leg(rows).model_copy(update={"spread": spread_of(_answers(rows))}) for rows in by_leg]
+        legs = []
         by_agent: dict[str, list[Forecast]] = {}
-        for row in (row for rows in by_leg for row in rows):
-            by_agent.setdefault(row.address.lower() or row.forecaster, []).append(row)
+        for rows in self._by_leg(question):
+            forecasts = list(self._forecasts.take(rows))
+            legs.append(self._leg(rows).model_copy(update={"spread": spread_of(_answers(forecasts))}))
+            for row in forecasts:
+                by_agent.setdefault(row.address.lower() or row.forecaster, []).append(row)
         return self._document(question, legs), [_given(rows) for rows in by_agent.values()]
 
     @cached_property
-    def _rows(self) -> dict[str, list[int]]:
-        """Each question's rows by its id. The latest comes first or, without times, the last in the file."""
-        forecasts = self._forecasts
-        order = np.argsort(forecasts.questions, kind="stable")
-        groups = np.split(order, np.cumsum(np.bincount(forecasts.questions))[:-1])
-        times = np.nan_to_num(forecasts.seconds(forecasts.time_column or "resolved_at"), nan=np.inf)
-        groups.sort(key=lambda rows: rows[0])
-        numbered = sorted(enumerate(groups, 1), key=lambda each: (times[each[1][0]], each[0]), reverse=True)
-        return {f"q{number}": rows.tolist() for number, rows in numbered}
+    def _first_rows(self) -> Codes:
+        """Of the questions q1, q2 and so on."""
+        return np.sort(first_rows(self._forecasts.questions))
+
+    @cached_property
+    def _by_question(self) -> tuple[Codes, Codes]:
+        questions = self._forecasts.questions
+        return np.argsort(questions, kind="stable"), np.append(0, np.cumsum(np.bincount(questions)))
+
+    def _rows_of(self, question: str) -> Codes:
+        return self._rows_beside(self._first_rows[int(question[1:]) - 1])
+
+    def _rows_beside(self, row: int) -> Codes:
+        (order, starts), code = self._by_question, self._forecasts.questions[row]
+        return order[starts[code] : starts[code + 1]]
 
     def _row(self, row: int) -> Forecast:
         return Forecast._make(self._forecasts.columns[name][row] for name in Forecast._fields)
 
-    def _by_leg(self, question: str) -> list[list[Forecast]]:
-        by_market: dict[str, list[Forecast]] = {}
-        for row in map(self._row, self._rows[question]):
-            by_market.setdefault(row.condition_id, []).append(row)
-        return sorted(by_market.values(), key=lambda rows: rows[0].leg_order)
+    def _texts(self, firsts: Codes) -> Iterator[str]:
+        columns = self._forecasts.columns
+        names = ("question", "group", "condition_id", "option", "category")
+        cells = zip(firsts.tolist(), *(columns[name].take(firsts) for name in names), strict=True)
+        for row, question, group, market, option, category in cells:
+            options = dict.fromkeys(columns["option"].take(self._rows_beside(row))) if option else ()
+            yield " ".join((self._title(question, group, market), *options, category))
 
-    def _title(self, row: Forecast) -> str:
-        if row.group and self._forecasts.as_of:  # a league's export, where the group is the legs' label
-            return row.group.rpartition(" [")[0]
-        return row.question or row.group or row.condition_id
+    def _by_leg(self, question: str) -> list[Codes]:
+        rows = self._rows_of(question)
+        markets = self._forecasts.columns["condition_id"].codes[rows]
+        legs = [rows[markets == code] for code in dict.fromkeys(markets.tolist())]
+        return sorted(legs, key=lambda leg: self._row(leg[0]).leg_order)
+
+    def _leg(self, rows: Codes) -> Leg:
+        """Rows made at different times may have different prices, and then the leg has no one baseline."""
+        first, column = self._row(rows[0]), self._forecasts.columns["outcome"]
+        outcomes = {column.values[code] for code in np.flatnonzero(np.bincount(column.codes[rows]))}
+        prices = self._forecasts.floats("market_price")[rows]
+        is_scored = any(outcome.is_scored for outcome in outcomes)
+        return Leg(
+            name=first.option
+            or ("Yes" if first.threshold is None else threshold_outcomes(first.threshold)[0]),
+            baseline=_number(first.market_price) if (prices == prices[0]).all() else None,
+            happened=Outcome.YES in outcomes if is_scored else None,
+            dropped="void" if outcomes == {Outcome.VOID} else None,
+        )
+
+    def _title(self, question: str, group: str, market: str) -> str:
+        if group and self._forecasts.as_of:  # a league's export, where the group is the legs' label
+            return group.rpartition(" [")[0]
+        return question or group or market
 
     def _document(self, question: str, legs: list[Leg]) -> QuestionDocument:
-        first = self._row(self._rows[question][0])
+        first = self._row(self._rows_of(question)[0])
         kind = first.baseline or self._forecasts.baseline
         return QuestionDocument(
             id=question,
             round=None,
             kind=first.kind,
-            title=self._title(first),
+            title=self._title(first.question, first.group, first.condition_id),
             category="" if first.category == UNCATEGORIZED else first.category,
-            end=None,
+            end=time_text(first.resolved_at.timestamp()) if first.resolved_at else None,
             volume=0,
             state=state_of(legs),
             answer=answer_of(first.kind, legs),
@@ -92,19 +129,6 @@ class TableView(BoardView):
             baseline_kind=None if kind is Baseline.MIXED else kind,
             legs=legs,
         )
-
-
-def _leg(rows: list[Forecast]) -> Leg:
-    """Rows made at different times may have different prices, and then the leg has no one baseline."""
-    first, outcomes = rows[0], {row.outcome for row in rows}
-    prices = {row.market_price for row in rows}
-    is_scored = any(outcome.is_scored for outcome in outcomes)
-    return Leg(
-        name=first.option or ("Yes" if first.threshold is None else threshold_outcomes(first.threshold)[0]),
-        baseline=_number(first.market_price) if len(prices) == 1 else None,
-        happened=Outcome.YES in outcomes if is_scored else None,
-        dropped="void" if outcomes == {Outcome.VOID} else None,
-    )
 
 
 def _answers(rows: list[Forecast]) -> list[float]:

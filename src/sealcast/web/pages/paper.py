@@ -5,11 +5,10 @@ from sealcast.paper.ranking.books import MARKET_IMPLIED, shown_name
 from sealcast.scoring.ranking import Baseline
 from sealcast.support.times import time_text
 from sealcast.web import charts, commands, formats
-from sealcast.web.board import PAGE_SIZE
 from sealcast.web.charts import Curve, Row
 from sealcast.web.league_view import LeagueView
 from sealcast.web.links import record_name
-from sealcast.web.pages.visit import Context, Visit, number
+from sealcast.web.pages.visit import Context, Visit
 from sealcast.web.problems import Loading
 
 
@@ -20,7 +19,7 @@ def books(visit: Visit, window: str = DEFAULT_WINDOW, q: str = "", page: str = "
     traded = [row for row in rows if row["rank"] and row["decided_all_time"] and row["address"]]
     leaders = traded[: len(charts.CURVE_COLOURS)]
     return {
-        "board": league.page_of(ranking | {"agents": rows}, q, number(page), PAGE_SIZE),
+        "board": league.page_of(ranking | {"agents": rows}, q, *visit.paging(page, is_filtered=True)),
         "curves": [_book_curve(league, league.book(row["address"])) for row in leaders],
         "benchmark": _book_curve(league, league.book(MARKET_IMPLIED)),
         "href_of": lambda trader: visit.link("book", agent=_owner(trader), window=window),

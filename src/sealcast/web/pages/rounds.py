@@ -10,6 +10,7 @@ from sealcast.web.league_view import LeagueView
 from sealcast.web.pages.visit import Context, Visit, number
 
 _QUOTED_ENTRIES = 3
+_NEARBY_ASKINGS = 20
 
 
 def rounds(visit: Visit, page: str = "1") -> Context:
@@ -51,22 +52,30 @@ def entry(visit: Visit, round: str, agent: str) -> Context:
 
 
 def questions(visit: Visit, q: str = "", page: str = "1") -> Context:
+    catalogue = visit.view.catalogue
     return {
-        "listing": visit.view.question_list(q, number(page), PAGE_SIZE),
+        "listing": visit.view.question_list(q, *visit.paging(page), each_once=True),
         "query": q,
-        "search_text": visit.view.question_texts.get,
-        "data": visit.link("api.questions", q=q, page=page),
+        "text_of": lambda question: catalogue.texts[catalogue.places[question]],
+        "data": visit.link("api.questions", q=q),
     }
 
 
 def question(visit: Visit, question: str, page: str = "1") -> Context:
-    document = visit.view.question(question, number(page), PAGE_SIZE)
+    view = visit.view
+    document = view.question(question, number(page), PAGE_SIZE)
     made = [row for row in document["forecasts"] if row["probabilities"] and any(row["answered"] or [True])]
-    closest = [row for row in made if row["brier"] is not None] if document["page"] == 1 else []
+    scored = [row for row in made if row["brier"] is not None] if document["page"] == 1 else []
+    closest = scored[:_QUOTED_ENTRIES]
+    askings = view.catalogue.askings(question)
+    place = askings.index(question)
+    nearby = askings[max(place - _NEARBY_ASKINGS, 0) : place + _NEARBY_ASKINGS + 1]
     return {
         "question": document,
-        "closest": [(row, *_reason_for(visit, document, row)) for row in closest[:_QUOTED_ENTRIES]],
-        "ties": sum(row["brier"] == closest[0]["brier"] for row in closest),
+        "closest": [(row, *_reason_for(visit, document, row)) for row in closest],
+        "tied": [row for row in scored[_QUOTED_ENTRIES:] if row["brier"] == closest[-1]["brier"]],
+        "times_asked": len(askings),
+        "askings": [(each, view.round_name(each)) for each in reversed(nearby)],
         "data": visit.link("api.question", question=question, page=page),
     }
 

@@ -9,11 +9,11 @@ from sealcast.history.standings import SeasonStandings
 from sealcast.protocol.types import RoundState
 from sealcast.scoring.standings import Standings
 from sealcast.support.shapes import as_json
-from sealcast.support.text import folded
 from sealcast.web import charts
 from sealcast.web.board import PAGE_SIZE, paged
 from sealcast.web.pages.visit import Context, Visit, number
 from sealcast.web.problems import NotFound
+from sealcast.web.search import matcher, searchable
 from sealcast.web.standings import StandingsView, page_of
 
 _FRONT_ROWS, _FRONT_RESULTS = 15, 5
@@ -45,7 +45,7 @@ def front(visit: Visit) -> Context:
 
 def standings(visit: Visit, season: str = "", q: str = "", page: str = "1") -> Context:
     table = visit.dashboard.standings(visit.state, number(season) if season else None)
-    context: Context = _table(visit, table, q, number(page), PAGE_SIZE) | {"seasons": [], "results": []}
+    context: Context = _table(visit, table, q, *visit.paging(page)) | {"seasons": [], "results": []}
     if visit.state.season and isinstance(table, SeasonStandings):
         view = _team(visit)
         counted = [each for each in view.questions(_now(visit)) if each.season == table.season.number]
@@ -60,15 +60,15 @@ def standings(visit: Visit, season: str = "", q: str = "", page: str = "1") -> C
 
 
 def all_asked(visit: Visit, q: str = "", page: str = "1") -> Context:
-    view, words = _team(visit), folded(q).split()
+    view, matches = _team(visit), matcher(q)
     found = [
         each
         for each in view.questions(_now(visit))
-        if all(word in folded(" ".join((each.title, *each.legs))) for word in words)
+        if matches(searchable(" ".join((each.title, *each.legs))))
     ]
     undecided = sorted((each for each in found if each.state in _UNDECIDED), key=lambda each: each.end)
     finished = _latest_first(view, [each for each in found if each.state not in _UNDECIDED])
-    listing = paged("questions", undecided + finished, number(page), PAGE_SIZE)
+    listing = paged("questions", undecided + finished, *visit.paging(page))
     return {"listing": listing, "query": q, "now": _now(visit)}
 
 

@@ -59,9 +59,12 @@
     for (const element of all("[data-shown-from]")) element.hidden = now < element.dataset.shownFrom;
   }
 
+  let verdict = null;
+
   function showState(status, changed) {
-    // With no answer from the dashboard, nothing vouches for the page any longer.
-    const verdict = status?.verdict ?? "unchecked";
+    // With no answer from the dashboard, nothing vouches for the page any longer. A failure stands.
+    if (status) verdict = status.verdict ?? "unchecked";
+    else if ((verdict ??= document.body.dataset.loadedVerdict) !== "failed") verdict = "unchecked";
     const isUp = status !== null && status.state !== "stale";
     for (const badge of all("[data-verdict]")) badge.hidden = badge.dataset.verdict !== verdict;
     const shown = {

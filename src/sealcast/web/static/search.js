@@ -1,44 +1,72 @@
-// Search in the static site, which has no server to ask.
+// Search in the static site, which has no server to ask. It only hides and shows rows, so their figures are
+// those of the served pages. The rules come from web/search.py.
 "use strict";
 
 (() => {
-  const MAX_MATCHES = 50;
+  const MAX_SHOWN = 200;
+  const asked = new URLSearchParams(location.search);
   const form = document.querySelector("form.search");
-  const found = document.getElementById("found");
-  const rows = [...document.querySelectorAll("tr[data-search]")];
-  // Every item as [text to search, label, link]. Absent when they are all on this page.
-  const index = window.sealcastIndex;
-  const { noun } = form.dataset;
 
-  function listItem([, label, href]) {
-    const link = Object.assign(document.createElement("a"), { href, textContent: label });
-    const item = document.createElement("li");
-    item.append(link);
-    return item;
+  function carry(query) {
+    for (const link of document.querySelectorAll(".choices a, tbody a.name, a[data-keeps-search]")) {
+      const url = new URL(link.href);
+      if (query) url.searchParams.set("q", query);
+      else url.searchParams.delete("q");
+      link.href = url;
+    }
   }
 
-  // An agent's text ends with its address. The server's search has the same pattern for a shortened one.
-  function matcher(words) {
-    const [, start, end] = words.match(/^(0x[0-9a-f]*)(?:…|\.{2,})([0-9a-f]*)$/) ?? [];
-    return start ? (text) => text.slice(-42).startsWith(start) && text.endsWith(end) : (text) => words.split(/\s+/).every((word) => text.includes(word));
+  // An agent's page has no search, and shows its row of the board that the visitor came from.
+  if (!form) {
+    for (const part of document.querySelectorAll("[data-window]")) {
+      const { window, category } = part.dataset;
+      part.hidden = window !== (asked.get("window") ?? "all") || category !== (asked.get("category") ?? "");
+      if (!part.hidden) document.querySelector(".eyebrow a").href = part.querySelector("a").href;
+    }
+    return carry(asked.get("q"));
+  }
+
+  const rules = JSON.parse(form.dataset.rules);
+  const [box, found] = [form.elements.q, document.getElementById("found")];
+  const rows = [...document.querySelectorAll("[data-search]")];
+
+  function searchable(text) {
+    const plain = text.replaceAll("\xb4", "").normalize("NFKD").toUpperCase().toLowerCase();
+    return [...plain].map((letter) => rules.folds[letter] ?? letter).join("").trim().split(/\s+/).join(" ");
+  }
+
+  function matcher(query) {
+    const [, start, end] = query.toLowerCase().match(rules.address) ?? [];
+    if (start) return (text) => text.slice(-42).startsWith(start) && text.endsWith(end);
+    const terms = (query.match(new RegExp(rules.term, "g")) ?? []).map(searchable);
+    return (text) => terms.every((term) => text.includes(term));
   }
 
   function search() {
-    const words = form.elements.q.value.trim().toLowerCase();
-    const isMatch = matcher(words);
-    for (const row of rows) row.hidden = !isMatch(row.dataset.search);
-    const matches = index?.filter(([text]) => isMatch(text)) ?? rows.filter((row) => !row.hidden);
-    found.hidden = !words;
-    found.querySelector("p").textContent = `${matches.length || "No"} ${matches.length === 1 ? `${noun} matches` : `${noun}s match`}.`;
-    if (index) found.querySelector("ul").replaceChildren(...matches.slice(0, MAX_MATCHES).map(listItem));
+    const query = box.value.trim();
+    const isMatch = matcher(query);
+    let matches = 0;
+    for (const row of rows) {
+      // A row with no text, such as a divider, belongs to the whole list.
+      row.hidden = row.dataset.search ? !isMatch(row.dataset.search) || ++matches > MAX_SHOWN : query !== "";
+    }
+    const { noun } = form.dataset;
+    const count = query && `${matches.toLocaleString("en")} ${matches === 1 ? `${noun} matches` : `${noun}s match`}. `;
+    found.textContent = `${count}${matches > MAX_SHOWN ? `These are the first ${MAX_SHOWN}.` : ""}`;
+    carry(query);
   }
 
+  box.value = history.state?.words ?? asked.get("q") ?? "";
+  // A list of several pages is searched on one more, which has all of its rows.
+  if ("elsewhere" in form.dataset) {
+    if (box.value) location.replace(`${form.action.split("#")[0]}${location.search}${location.hash}`);
+    return;
+  }
   // The words are kept in the history, so that Back finds the search as it was left.
   form.addEventListener("input", () => {
-    history.replaceState({ words: form.elements.q.value }, "");
+    history.replaceState({ words: box.value }, "");
     search();
   });
   form.addEventListener("submit", (event) => event.preventDefault());
-  form.elements.q.value = history.state?.words ?? "";
   search();
 })();
