@@ -6,6 +6,7 @@ import pytest
 from playwright.sync_api import Error, expect
 
 from sealcast.web.site import Site
+from tests.support.accessibility import serious_faults
 from tests.support.cli import sealcast
 from tests.support.crowd import crowd, dashboard_of
 from tests.support.dashboard import CATEGORY, MARKUP, REASONING, REVERSED, dashboard_for, served
@@ -20,6 +21,7 @@ def every_page(web):
     run = web.get("/api/v1/paper/runs").json()["runs"][0]["id"]
     return [
         *("/", "/rounds", "/rounds/3", "/rounds/8", f"/rounds/1/entries/{ADA}", "/verification", "/join"),
+        "/standings",
         *("/questions", "/questions/r1m1", "/questions/r7m1", "/questions/r8m1"),
         *(f"/agents/{address(MARKUP)}", f"/agents/{ADA}?vs={address(MARKUP)}"),
         *("/paper", f"/paper/books/{address(MARKUP)}", "/paper/runs", f"/paper/runs/{run}", "/api"),
@@ -45,7 +47,7 @@ def as_printed(document, fields, places=4):
 
 
 def test_the_boards_numbers_are_the_command_lines(page, web, shown):
-    fields = ("rank", "alpha", "rank_score", "brier", "market_brier", "predictions")
+    fields = ("rank", "alpha", "rank_score", "brier", "market_brier", "questions")
     page.goto(web.url)
     seen = []
     for choice, flags in [
@@ -57,6 +59,7 @@ def test_the_boards_numbers_are_the_command_lines(page, web, shown):
         expect(page.locator(".choices [aria-current]", has_text=choice)).to_be_visible()
         agents = sealcast("leaderboard", shown.bundle, "--json", *flags).json["agents"]
         rows = figures(page, "tbody tr[id]")
+        agents = [agent if agent["questions"] else agent | {"rank": None} for agent in agents]
         assert [as_printed(row, fields) for row in rows] == [as_printed(agent, fields) for agent in agents]
         assert rows[0]["interval"] == (round(agents[0]["alpha_low"], 3), round(agents[0]["alpha_high"], 3))
         seen.append(rows)
@@ -66,7 +69,7 @@ def test_the_boards_numbers_are_the_command_lines(page, web, shown):
 def test_an_agents_numbers_and_charts_are_the_command_lines(page, web, shown):
     report = sealcast("leaderboard", shown.bundle, "--agent", ADA, "--json").json
     page.goto(f"{web.url}/agents/ada")
-    fields = ("alpha", "brier", "rank_score", "predictions", "rounds_entered", "forfeits")
+    fields = ("alpha", "brier", "rank_score", "questions", "rounds_entered", "forfeits")
     assert figures(page, "main > .stats") == [as_printed(report, fields)]
     assert figures(page, "#credential") == [as_printed(report, ("alpha", "brier"))]
 
@@ -130,7 +133,7 @@ def test_the_replay_steps_from_the_curve_to_a_days_fills(page, web):
 
 def test_every_page_is_labelled_keeps_text_as_text_and_fits_a_phone(page, web):
     page.set_viewport_size({"width": 360, "height": 740})
-    for path in every_page(web):
+    for number, path in enumerate(every_page(web)):
         assert page.goto(web.url + path).ok, path
         notices = page.get_by_label("Notices").inner_text()
         is_of_league = not path.startswith("/paper/runs")
@@ -139,6 +142,7 @@ def test_every_page_is_labelled_keeps_text_as_text_and_fits_a_phone(page, web):
         assert "\u202e" not in page.locator("body").inner_text(), path
         assert page.evaluate("document.documentElement.scrollWidth") <= 360, path
         assert (MARKUP in page.title()) == is_of_league, path
+        assert serious_faults(page, [("light", "dark")[number % 2]]) == [], path
 
 
 def test_a_phone_shows_the_chosen_category_an_entrys_state_and_a_books_pnl(page, web):
@@ -253,9 +257,8 @@ def test_a_large_static_site_finds_agents_on_other_pages(page, tmp_path):
     last = dashboard.state().league.board()["agents"][-1]
     page.goto(Site(dashboard, tmp_path / "site", top=1).write().as_uri())
     page.get_by_label("Search the agents").fill(last["address"])
-    page.locator("#found a").click()
-    expect(page.locator("tr:target")).to_contain_text(last["name"])
-    expect(page.get_by_text("Page 3 of 3")).to_be_visible()
+    page.keyboard.press("Enter")
+    expect(page.locator("tbody tr:visible")).to_have_text([re.compile(f"120\\s+{last['name']} ")])
 
 
 def test_a_live_page_waits_for_its_node_counts_down_and_reports_an_outage(page):
@@ -284,7 +287,13 @@ def test_a_live_page_waits_for_its_node_counts_down_and_reports_an_outage(page):
             expect(page.locator("#markets")).to_contain_text(round_.markets[0].question)
             node.reset()
             expect(page.locator("#node-down")).to_be_hidden()
+            page.get_by_role("link", name="Verification").click()
+            expect(page.locator("h1")).to_have_text("Every number matches the chain.", use_inner_text=True)
         expect(page.locator("#server-down")).to_be_visible()
+        expect(page.locator("h1")).to_have_text(
+            "Nothing is checking these numbers just now.", use_inner_text=True
+        )
+        expect(page.get_by_text("This proves that")).to_be_hidden()
         page.goto("about:blank")
         page.trouble[:] = [message for message in page.trouble if "net::ERR_" not in message]
 

@@ -74,7 +74,7 @@ def assert_no_broken_links(folder, notice='id="labels"'):
         text = page.read_text()
         assert notice in text or page.name.startswith("run"), page.name
         assert "default-src &#39;none&#39;" in text, page.name
-        for target in re.findall(r'<\w+ [^<>]*\b(?:href|src|action)="([^"#]+)', text):
+        for target in re.findall(r'<\w+ [^<>]*\b(?:href|src|action)="([^"#?]+)', text):
             assert (folder / target).is_file(), (page.name, target)
     return len(pages)
 

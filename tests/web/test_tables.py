@@ -83,7 +83,7 @@ def test_every_page_of_a_table_opens_says_what_it_is_and_names_no_market(table):
 def test_a_tables_site_is_whole(table, tmp_path):
     result = sealcast("report", table, *COLUMNS, "--out", "site", "--json")
     assert (result.code, result.json["verified"]) == (0, None)
-    assert assert_no_broken_links(tmp_path / "site", 'id="table"') == result.json["pages"]
+    assert assert_no_broken_links(tmp_path / "site", "A plain table") == result.json["pages"]
     refused = sealcast("report", table, *COLUMNS, "--rpc", "http://127.0.0.1:1")
     assert refused.code == 2 and "is a table" in refused.err
 

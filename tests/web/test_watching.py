@@ -79,7 +79,10 @@ def test_envelopes_are_opened_and_scored_provisionally_as_markets_resolve(league
             said = text_of(text)
             assert said.count("+0.1500") == len(re.findall(r"alpha \+0.1500|\+0.1500 provisional", said)) > 0
             assert "provisional" in said.lower()
-        assert "1 of 2 outcomes is in" in text_of(web.get("/").text) and "0.1500" not in web.get("/").text
+        assert (
+            "1 of 2 questions has an outcome" in text_of(web.get("/").text)
+            and "0.1500" not in web.get("/").text
+        )
         _, sealed = get(web, f"questions/r{round_.id}m1")["forecasts"]
         assert (sealed["address"], sealed["probabilities"]) == (address("bob"), None)
 
@@ -180,7 +183,7 @@ def test_groups_are_one_question_filled_in_forecasts_are_marked_and_even_odds_is
         assert detail["questions"][1]["legs"][0]["spread"]["forecasts"] == 1
         assert [market["spread"]["forecasts"] for market in detail["markets"]] == [2, 2, 2, 1, 1, 1]
         assert [market["answered"] for market in anns["markets"]] == [True] * 5 + [False]
-        assert "Nothing to count" in web.get(f"/agents/{address('mute')}").text
+        assert "Answered 0 3 not answered" in text_of(web.get(f"/agents/{address('mute')}").text)
         total = sum(each["forecast"]["alpha"] for each in anns["questions"])
         assert total / 3 == pytest.approx(get(web, "agents/ann")["question_alpha"])
 
@@ -200,8 +203,9 @@ def test_groups_are_one_question_filled_in_forecasts_are_marked_and_even_odds_is
     for text in (rounds, round_page, entry):
         assert text.count("Who wins?") == 1 and "(Home)" not in text
     assert "Answered nothing" in board and "ann Human" in board and "ann Human" in question
-    assert "50% filled in" in entry and "1 of 6 filled in" in round_page and "1 filled in" in badge
-    assert "Answered 5 1 filled in" in agent and "too little evidence" in agent
+    assert "Not answered scored as 50%" in entry and "3 questions, 1 not answered" in badge
+    assert "1 of 3 not answered" in round_page and "2 of 3 not answered" in round_page
+    assert "Answered 2 1 not answered" in agent and "too little evidence" in agent
     assert address("mute")[:6] not in question[question.index("Who came closest") : question.index("Options")]
     for text in (board, rounds, round_page, entry, agent, question, badge, books, followed):
         assert "market" not in text.lower().replace("past markets were replayed", ""), text
@@ -226,7 +230,7 @@ def test_a_badge_and_a_preview_carry_the_sample_and_the_labels(web, shown):
     for text in (drawn, preview):
         for fact in (
             f"{abs(row['alpha']):.4f}",
-            f"{row['predictions']} predictions",
+            f"{row['questions']} questions",
             "simulated",
             "operator-resolved",
         ):
@@ -250,8 +254,9 @@ def test_a_visitor_finds_a_question_and_copies_a_badge(page, web, tmp_path):
     page.goto(site.as_uri())
     page.get_by_role("link", name="Questions").click()
     page.get_by_label("Search the questions").fill("6? simulated")
+    page.keyboard.press("Enter")
     expect(page.locator("#found")).to_contain_text("8 questions match")
-    page.locator("#found a").last.click()
+    page.locator("tbody th a:visible").last.click()
     expect(page.locator("h1")).to_have_text("Simulated question 6?")
     page.go_back()
-    expect(page.locator("#found a")).to_have_count(8)
+    expect(page.locator("tbody tr:visible")).to_have_count(8)

@@ -14,8 +14,8 @@ class Catalogue:
 
     def __init__(self, ids: Sequence[str], same: Codes, read_texts: Callable[[], Iterable[str]]) -> None:
         self.ids, self._same, self._read_texts = ids, same, read_texts
-        self._latest: list[int] = np.sort(first_rows(same)[np.bincount(same, minlength=1) > 0]).tolist()
         self._counts = np.bincount(same)
+        self._latest: list[int] = np.sort(first_rows(same)[self._counts > 0]).tolist()
 
     def find(self, query: str, *, each_once: bool = False) -> Sequence[int]:
         """Places in `ids`. With `each_once`, only the last time that each question was asked."""
