@@ -131,7 +131,7 @@ def test_a_question_asked_again_is_one_row_that_leads_to_each_asking(table):
     assert len(askings) == 4 and all(f'/questions/{each["id"]}"' in page for each in askings)
     # All 55 tie, and fifty are on this page.
     closest = text_of(page).partition("Who came closest")[2].partition("The spread")[0]
-    assert closest.count(LONG) == 51 and "more on the next page" in closest
+    assert closest.count(LONG) == 51 and "At least 47 more were just as close" in closest
 
 
 def test_names_are_whole_and_one_that_answered_nothing_has_no_score(table):

@@ -9,6 +9,7 @@ import pytest
 from playwright.sync_api import expect
 
 from sealcast.contracts.arena import opened_round
+from sealcast.history.baselines import NO_PRICES
 from sealcast.protocol.answered import declaring_salt
 from sealcast.protocol.primitives import keccak, to_hex
 from sealcast.protocol.questions import (
@@ -20,7 +21,7 @@ from sealcast.protocol.questions import (
     threshold_outcomes,
 )
 from sealcast.protocol.signing import sign_commit, text_hash
-from sealcast.protocol.types import Opening
+from sealcast.protocol.types import LeagueKind, Opening
 from sealcast.support.service import serving
 from sealcast.web import previews
 from sealcast.web.site import Site
@@ -28,7 +29,7 @@ from tests.support.cli import sealcast
 from tests.support.crowd import crowd, dashboard_of
 from tests.support.dashboard import MARKUP, REASONING, dashboard_for, served, text_of
 from tests.support.full_league import source_flags
-from tests.support.league import address, key_of
+from tests.support.league import PlayedLeague, address, key_of
 from tests.support.lying_node import LyingNode
 from tests.support.relayer import eventually
 
@@ -162,7 +163,10 @@ def play_grouped(league):
     return round_
 
 
-def test_groups_are_one_question_filled_in_forecasts_are_marked_and_even_odds_is_no_market(league):
+def test_groups_are_one_question_filled_in_forecasts_are_marked_and_even_odds_is_no_market(shown):
+    league = PlayedLeague(
+        shown.league.chain, shown.league.contracts, kind=LeagueKind.RETROSPECTIVE, rules=NO_PRICES
+    )
     league.register("ann", model="human")
     round_ = play_grouped(league)
     ann, first = address("ann"), f"r{round_.id}m1"
@@ -204,7 +208,7 @@ def test_groups_are_one_question_filled_in_forecasts_are_marked_and_even_odds_is
         assert text.count("Who wins?") == 1 and "(Home)" not in text
     assert "Answered nothing" in board and "ann Human" in board and "ann Human" in question
     assert "Not answered scored as 50%" in entry and "3 questions, 1 not answered" in badge
-    assert "1 of 3 not answered" in round_page and "2 of 3 not answered" in round_page
+    assert "1 of 3 not answered" in round_page and "3 of 3 not answered" in round_page
     assert "Answered 2 1 not answered" in agent and "too little evidence" in agent
     assert address("mute")[:6] not in question[question.index("Who came closest") : question.index("Options")]
     for text in (board, rounds, round_page, entry, agent, question, badge, books, followed):
