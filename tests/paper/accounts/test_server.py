@@ -407,7 +407,9 @@ def test_a_stake_fills_against_polymarkets_book_and_settles_from_the_resolver(fl
         assert "not settled as the resolver says" in check(floor).failures[0]
 
 
-def test_orders_sent_at_once_to_postgres_form_one_chain(floor):
+def test_orders_sent_at_once_to_postgres_form_one_chain(floor, monkeypatch):
+    monkeypatch.setattr(checkpoint, "_LEAST_STEPS", 1)
+    monkeypatch.setattr(checkpoint, "_PART_BYTES", 1000)
     with postgres_server() as postgres:
         floor.database = postgres.new_database()
         with floor.serving(), ThreadPoolExecutor(8) as pool:
@@ -419,6 +421,7 @@ def test_orders_sent_at_once_to_postgres_form_one_chain(floor):
         with floor.serving():
             floor.play(100)
             assert check(floor, receipts).verified and check(floor).entries == 20
+            assert floor.exchange._checkpoint.load().entries == 20
 
 
 @contextmanager
