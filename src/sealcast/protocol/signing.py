@@ -4,7 +4,8 @@ from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from struct import Struct
 
-from btclib_secp256k1 import dsa, keys, recovery
+from btclib_secp256k1 import CData, ffi, keys, lib, recovery
+from btclib_secp256k1.context import ctx
 
 from sealcast.protocol.primitives import ZERO_HASH, Address, address_of, address_word, keccak, word
 from sealcast.protocol.types import CERTAIN, Opening, Round, SignedCommit
@@ -111,26 +112,32 @@ def key_signature(signer: Address, digest: bytes, signature: bytes) -> bytes | N
 
 
 class KnownSigners:
-    """For many signatures by the same keys: checking one is a sixth quicker than recovering its signer.
+    """For many signatures by the same keys: checking one is a fifth quicker than recovering its signer.
 
     `v` only helps to recover a key, so either of its values passes, as in `key_signature`.
     """
 
     def __init__(self) -> None:
-        self._keys: dict[Address, bytes] = {}
+        self._keys: dict[Address, CData] = {}
 
     def is_signed(self, signer: Address, digest: bytes, signature: bytes) -> bool:
-        if len(signature) != 65 or signature[64] not in (27, 28):
+        if len(digest) != 32 or len(signature) != 65 or signature[64] not in (27, 28):
             return False
+        if known := self._keys.get(signer):
+            # The library's wrapper would parse the key again each time.
+            parsed = ffi.new("secp256k1_ecdsa_signature *")
+            if not lib.secp256k1_ecdsa_signature_parse_compact(ctx, parsed, signature):
+                return False
+            if signature[32] >= 0x7F:  # ecrecover takes an s in the upper half too
+                lib.secp256k1_ecdsa_signature_normalize(ctx, parsed, parsed)
+            return bool(lib.secp256k1_ecdsa_verify(ctx, parsed, digest, known))
         try:
-            if key := self._keys.get(signer):
-                return dsa.verify(digest, key, signature[:64], normalize=True, compact=True)
             for parity in (signature[64] - 27, 28 - signature[64]):
                 if (
                     _address(key := recovery.recover(digest, signature[:64], parity, compressed=False))
                     == signer
                 ):
-                    self._keys[signer] = key
+                    self._keys[signer] = keys.parse(key)
                     return True
         except ValueError:
             pass

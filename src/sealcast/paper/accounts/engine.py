@@ -93,10 +93,10 @@ class Engine:
         self._arm_order(account, order, sequence, order.symbol)
 
     def _arm_order(self, account: Account, order: Order, sequence: int, coin: str) -> None:
-        # An order with no level waits for a rise to 0, which any price is.
-        on_fall = bool(order.limit if order.action == "buy" else order.stop)
-        key = _CANCELS if order.action == "cancel" else _ORDERS, sequence
-        self._triggers[coin].arm(key, order.limit or order.stop, on_fall, (account, order.id))
+        action, limit, stop = order.action, order.limit, order.stop
+        key = _CANCELS if action == "cancel" else _ORDERS, sequence
+        on_fall = bool(limit if action == "buy" else stop)
+        self._triggers[coin].arm(key, limit or stop, on_fall, (account, order.id))
 
     def _ask_to_cancel(self, account: Account, order: Order, sequence: int, time: int) -> None:
         """It waits for a price like any order, or a trader could back out of a fill that is on its way."""

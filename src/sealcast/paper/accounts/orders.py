@@ -2,6 +2,7 @@
 
 import re
 from functools import cached_property, lru_cache
+from operator import itemgetter
 from struct import Struct
 from typing import Annotated, Literal, Self
 
@@ -42,7 +43,9 @@ _NOT_FOR = {
     action: [name for name in (*_FUTURES, "limit", "stop") if name not in fields]
     for action, fields in _FIELDS_OF.items()
 }
-_SEVEN_WORDS = Struct(">" + "24xQ" * 7)
+# The type's hash, the terms, the account, three hashed texts, seven numbers and the hashed reason.
+_ENCODED = Struct(">" + "32s" * 6 + "24xQ" * 7 + "32s")
+_NUMBERS = itemgetter("size", "limit", "stop", "leverage", "stop_loss", "take_profit", "expires")
 _MARKET_ID = re.compile(r"0x[0-9a-f]{64}")
 
 
@@ -106,17 +109,18 @@ class Instruction(Model):
 
     @model_validator(mode="after")
     def _check_fields_fit(self) -> Self:
-        action, fields = self.action, _FIELDS_OF[self.action]
+        given = self.__dict__  # A model's attributes are several times slower to read.
+        fields = _FIELDS_OF[action := given["action"]]
         for name in _NOT_FOR[action]:
-            if getattr(self, name):
+            if given[name]:
                 raise ValueError(f"an order to {action} takes no {name}")
-        if "size" in fields and not self.size:
+        if "size" in fields and not given["size"]:
             raise ValueError(f"an order to {action} needs a size")
-        if "size" in fields and "stop" not in fields and self.size < rules.SMALLEST:
+        if "size" in fields and "stop" not in fields and given["size"] < rules.SMALLEST:
             raise ValueError(f"a margin or a stake must be at least {rules.as_text(rules.SMALLEST)} mUSD")
-        if self.limit and self.stop:
+        if given["limit"] and given["stop"]:
             raise ValueError("an order has a limit or a stop, not both")
-        if "leverage" in fields and not self.leverage:
+        if "leverage" in fields and not given["leverage"]:
             raise ValueError(f"leverage must be from 1 to {rules.MAX_LEVERAGE}")
         if action in STAKES and not _MARKET_ID.fullmatch(self.symbol):
             raise ValueError("symbol must be a market's id: 0x and 64 hex digits in lower case")
@@ -132,11 +136,18 @@ class Order(Instruction):
     reason: Annotated[str, Field(max_length=MAX_REASON)] = ""
 
     def digest(self, terms: Terms) -> bytes:
-        texts = keccak(self.id.encode()) + _word_hash(self.action) + _word_hash(self.symbol)
-        numbers = (self.size, self.limit, self.stop, self.leverage, self.stop_loss, self.take_profit)
-        words = _SEVEN_WORDS.pack(*numbers, self.expires)
-        head = _ORDER + terms.hash + address_word(self.account)
-        return terms.domain.digest(head + texts + words + keccak(self.reason.encode()))
+        return terms.domain.digest(
+            _ENCODED.pack(
+                _ORDER,
+                terms.hash,
+                address_word(self.account),
+                keccak(self.id.encode()),
+                _word_hash(self.action),
+                _word_hash(self.symbol),
+                *_NUMBERS(self.__dict__),
+                _word_hash(self.reason),
+            )
+        )
 
     def repeats(self, other: "Order") -> bool:
         """A client that signs an order again gives it a later expiry."""

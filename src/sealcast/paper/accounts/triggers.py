@@ -14,11 +14,17 @@ class Triggers(Generic[T]):
         # The highest level that waits for a fall is reached first, so those are negated.
         self._falls: list[tuple[int, Key]] = []
         self._rises: list[tuple[int, Key]] = []
+        self._due: list[Key] = []  # at any price, as most orders are
 
     def arm(self, key: Key, level: int, on_fall: bool, item: T) -> None:
-        """Its item fires at the level or beyond. A key serves again only after it has fired."""
+        """Its item fires at the level or beyond, or at once if that is 0. Only a fired key serves again."""
         self._armed[key] = item
-        heappush(self._falls if on_fall else self._rises, (-level if on_fall else level, key))
+        if not level:
+            self._due.append(key)
+        elif on_fall:
+            heappush(self._falls, (-level, key))
+        else:
+            heappush(self._rises, (level, key))
 
     def disarm(self, *keys: Key) -> None:
         for key in keys:
@@ -34,7 +40,7 @@ class Triggers(Generic[T]):
 
     def fire(self, price: int) -> list[tuple[Key, T]]:
         """Removes and returns what the price reaches, in the order of the keys."""
-        keys = []
+        keys, self._due = self._due, []
         for heap, reach in ((self._falls, -price), (self._rises, price)):
             while heap and heap[0][0] <= reach:
                 keys.append(heappop(heap)[1])

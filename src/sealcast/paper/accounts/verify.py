@@ -44,6 +44,7 @@ class AccountsCheck(Model):
     board: AccountsBoard | None
 
 
+@collector_paused()
 def verify_accounts(
     client: PaperClient, rpc: Rpc, receipts: Sequence[Receipt] = (), window: str = DEFAULT_WINDOW
 ) -> AccountsCheck:
@@ -91,9 +92,8 @@ def replay_log(
 ) -> None:
     """Plays the anchored entries, and checks the rest too. Raises `BrokenLog`."""
     lines = _matching(replay.terms, receipts, _signed(replay.terms, pages))
-    with collector_paused():
-        replay.play(news, lines)
-        deque(lines, maxlen=0)
+    replay.play(news, lines)
+    deque(lines, maxlen=0)
 
 
 def _signed(terms: Terms, pages: Iterable[list[bytes]]) -> Iterator[Line]:
@@ -112,11 +112,11 @@ def _with_claims(terms: Terms, pages: Iterable[list[bytes]]) -> Iterator[tuple[l
         for _, entry in lines:
             count += 1
             owner, name = entry.key
-            if name in seen[owner]:
+            if name in (names := seen[owner]):
                 raise BrokenLog(f"entry {count:,} repeats an earlier one: {owner} {name}")
-            seen[owner].add(name)
-            if entry.order and entry.signature:
-                claims.append((count, entry.order.digest(terms), bytes.fromhex(entry.signature[2:]), owner))
+            names.add(name)
+            if (order := entry.order) and (signature := entry.signature):
+                claims.append((count, order.digest(terms), bytes.fromhex(signature[2:]), owner))
         yield lines, claims
 
 
