@@ -1,6 +1,10 @@
 """Reads back what a sealed reasoning says of each market."""
 
+from collections.abc import Iterable
+from typing import Any
+
 from sealcast.agents.forecast import REASONS_FORMAT, REASONS_VERSION
+from sealcast.agents.forecasters.llm_config import Calibration
 from sealcast.agents.forecasters.llm_reasoning import REASONING_FORMAT, REASONING_VERSION
 from sealcast.support.files import parse_json
 
@@ -21,3 +25,27 @@ def reasons_by_market(text: str | None) -> dict[int, str]:
     except (ValueError, KeyError, TypeError, AttributeError):
         return {}
     return reasons
+
+
+def reason_for(text: str | None, legs: Iterable[int]) -> str | None:
+    """What it says of one question, whose legs count from 0. Plain text is about its whole round."""
+    if not (by_market := reasons_by_market(text)):
+        return None if _llm_field(text, "format") else text
+    return "\n".join(dict.fromkeys(by_market[leg + 1] for leg in legs if leg + 1 in by_market)) or None
+
+
+def calibration_in(text: str | None) -> tuple[float, float] | None:
+    """The slope and the intercept that an LLM agent applied."""
+    try:
+        calibration = Calibration.model_validate(_llm_field(text, "calibration"))
+    except ValueError:
+        return None
+    return calibration.slope, calibration.intercept
+
+
+def _llm_field(text: str | None, name: str) -> Any:
+    try:
+        document = parse_json(text or "")
+        return document[name] if (document["format"], document["version"]) == _BY_MARKET[0] else None
+    except (ValueError, KeyError, TypeError):
+        return None

@@ -88,21 +88,19 @@ class Exported:
     problems: list[str] = field(default_factory=list)
 
 
-def export_reasoning(history: History, holders: Sequence[Holder], folder: Path) -> Exported:
-    """Writes only texts that have the hash that was sealed, and fetches none that the folder has.
+class Finder:
+    """Asks each holder for what those before it lacked, until it fails."""
 
-    Each holder is asked for what those before it lacked, until it fails.
-    """
-    result, working = Exported(), [has_already := in_folder(folder), *holders]
-    for past in history.rounds.values():
-        openings = {agent: entry.opening for agent, entry in past.entries.items() if entry.opening}
-        named = {
-            agent: each.reasoning_hash for agent, each in openings.items() if each.reasoning_hash != ZERO_HASH
-        }
+    def __init__(self, holders: Sequence[Holder]) -> None:
+        self.problems: list[str] = []
+        self._working = list(holders)
+
+    def texts_of(self, past: RoundHistory, agents: Iterable[Address]) -> dict[Address, str]:
+        """Only texts that have the hash that was sealed."""
+        named, texts = _sealed_hashes(past, agents), dict[bytes, str]()
         lacking = set(named.values())
-        for holder in list(working):
+        for holder in list(self._working):
             wanted = {agent: digest for agent, digest in named.items() if digest in lacking}
-            texts = {}
             try:
                 for text in holder(past, wanted) if wanted else ():
                     if (digest := text_hash(text)) in lacking:
@@ -111,10 +109,28 @@ def export_reasoning(history: History, holders: Sequence[Holder], folder: Path) 
                     if not lacking:
                         break
             except SealcastError as error:
-                result.problems.append(str(error))
-                working.remove(holder)
-            for digest, text in texts.items() if holder is not has_already else ():
-                write_atomically(folder / to_hex(digest), text.encode())
-        missing = sum(digest in lacking for digest in named.values())
-        result.found, result.missing = result.found + len(named) - missing, result.missing + missing
+                self.problems.append(str(error))
+                self._working.remove(holder)
+        return {agent: texts[digest] for agent, digest in named.items() if digest in texts}
+
+
+def export_reasoning(history: History, holders: Sequence[Holder], folder: Path) -> Exported:
+    """Fetches no text that the folder has."""
+    here, elsewhere = Finder([in_folder(folder)]), Finder(holders)
+    result = Exported(problems=elsewhere.problems)
+    for past in history.rounds.values():
+        named = _sealed_hashes(past, past.entries)
+        kept = here.texts_of(past, named)
+        fetched = elsewhere.texts_of(past, [agent for agent in named if agent not in kept])
+        for digest, text in {named[agent]: text for agent, text in fetched.items()}.items():
+            write_atomically(folder / to_hex(digest), text.encode())
+        result.found += len(kept) + len(fetched)
+        result.missing += len(named) - len(kept) - len(fetched)
     return result
+
+
+def _sealed_hashes(past: RoundHistory, agents: Iterable[Address]) -> dict[Address, bytes]:
+    openings = ((agent, past.entries[agent].opening) for agent in agents)
+    return {
+        agent: each.reasoning_hash for agent, each in openings if each and each.reasoning_hash != ZERO_HASH
+    }

@@ -80,6 +80,8 @@ _COLUMNS = (
     *map(_optional, (*LEAGUE_COLUMNS, "league_baseline", "baseline_kind", "deadline", "question_kind")),
 )
 COLUMNS = tuple(replace(column, holds=_HOLDS.get(column.name)) for column in _COLUMNS)
+# Only a study reads it, since it can be most of a file.
+REASONING = _optional("reasoning", "rationale explanation")
 
 # For an unread header, the first that fits: its words, the column of ours that it suggests, and what it must
 # hold for that advice to be right. Where there is no column, a flag would give a wrong score.

@@ -18,6 +18,7 @@ from sealcast.scoring.forecast_columns import (
     AS_YES_NO,
     COLUMNS,
     PROBABILITIES,
+    REASONING,
     unread_column_notes,
 )
 from sealcast.scoring.forecast_table import (
@@ -57,13 +58,14 @@ def read_forecasts(
     need_times: bool = False,
     encoding: str | None = None,
     columns: Mapping[str, str] | None = None,
+    with_reasoning: bool = False,
 ) -> ForecastTable:
     """Unless `need_times`, a column of times that can't be read is left out with a note.
 
     `columns` gives the file's header for any of our columns.
     """
     read = partial(read_content, Content(path), encoding=encoding)
-    return checked(table_of(read, str(path), columns), need_times)
+    return checked(table_of(read, str(path), columns, with_reasoning), need_times)
 
 
 def forecasts_from(rows: Iterable[Mapping[str, object]]) -> ForecastTable:
@@ -72,9 +74,11 @@ def forecasts_from(rows: Iterable[Mapping[str, object]]) -> ForecastTable:
     return checked(table_of(read, "the forecasts", None), need_times=True)
 
 
-def table_of(read: Reader, source: str, renames: Mapping[str, str] | None) -> Table:
+def table_of(
+    read: Reader, source: str, renames: Mapping[str, str] | None, with_reasoning: bool = False
+) -> Table:
     """With a row for each forecast, whichever of the two layouts `read` finds."""
-    wanted = renamed(source, COLUMNS, renames or {})
+    wanted = renamed(source, (*COLUMNS, REASONING) if with_reasoning else COLUMNS, renames or {})
     try:
         table = join_parts(read(wanted), wanted)
     except MissingColumns as error:
@@ -110,6 +114,8 @@ def checked(table: Table, need_times: bool) -> ForecastTable:
         "resolved_at": _times(table, "resolved_at", need_times),
     }
     columns |= _exported_columns(table) if is_export else _typed_columns(table, columns)
+    if table.has("reasoning"):
+        columns["reasoning"] = _if_readable(table, partial(coded, table, "reasoning", _optional_text), "")
     forecasts = ForecastTable(columns, table.notes, table.row_numbers)
     return _of_a_league(table, forecasts) if is_export else _repaired(table, forecasts)
 

@@ -160,7 +160,8 @@ def with_every_leg(table: Table, forecasts: ForecastTable) -> ForecastTable:
     rows, old = np.arange(len(forecasts)), forecasts.columns
     by_author = {
         name: old[name].take(np.append(rows, authors))
-        for name in ("forecaster", "address", "forfeited", "forecast_time")
+        for name in ("forecaster", "address", "forfeited", "forecast_time", "reasoning")
+        if name in old
     }
     marks = np.append(old["answered"].codes, len(old["answered"].values) + is_zero)
     return forecasts.take(np.append(rows, models)).with_columns(

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from sealcast.scoring import one_look
+from sealcast.scoring.misses import worst_misses
 from sealcast.scoring.predictions import Codes, Floats, Predictions, count_pairs, encode, pair_codes
 from sealcast.scoring.ranking import CENTRING_ROUNDS, ERROR_RATE, Baseline
 from sealcast.scoring.totals import (
@@ -23,6 +24,8 @@ from sealcast.scoring.totals import (
 )
 from sealcast.studies.datasets import Dataset
 from sealcast.studies.design import PERIODS, Design
+from sealcast.studies.recalibration import DECIMALS, recalibrations
+from sealcast.studies.texts import Said
 from sealcast.support.text import count_of, shorten
 from sealcast.support.times import DAY
 
@@ -30,6 +33,7 @@ Row = dict[str, Any]
 
 MAX_PAIRED_AGENTS = 100
 _MOST_PERIODS = 16
+_LONGEST_REASONING = 4000
 # An observed variance under this share of what the prices imply may only mean that no rare miss came yet.
 _COLLAPSED = 0.25
 
@@ -99,6 +103,59 @@ class Analysis:
                 "p_holm": one_look.holm(tests.p_value),
             }
         )
+
+    def pair(self, first: int, second: int) -> tuple[Row, int]:
+        """The test of two of the roster, and how many of the second's predictions the first did not make."""
+        [(_, shared, test)] = self._paired([first, second])
+        columns = {"predictions": [shared], "clusters": test.clusters, **_test_columns("difference", test)}
+        made = np.count_nonzero(in_answered_questions(self.table) & (self.table.agent == second))
+        return records(columns)[0], int(made) - shared
+
+    @cached_property
+    def misses(self) -> list[Row]:
+        """Of the agents in order, worst first."""
+        table = self.table
+        rows, alphas = worst_misses(table)
+        order = np.argsort(np.argsort(self.order)[table.agent[rows]], kind="stable")
+        rows, said = rows[order], self._said(rows[order])
+        return records(
+            {
+                "name": [self.names[agent] for agent in table.agent[rows]],
+                "round": [table.round_names[code] for code in table.round[rows]],
+                "market": [table.market_names[code] for code in table.market[rows]],
+                "question": [each.question for each in said],
+                "leg": [each.leg for each in said],
+                "forecast": table.forecast[rows] / table.scale,
+                "price": table.price[rows] / table.scale,
+                "outcome": table.outcome[rows].astype(int),
+                "alpha": alphas[order],
+                "reasoning": [
+                    each.reasoning and shorten(each.reasoning, _LONGEST_REASONING) for each in said
+                ],
+            }
+        )
+
+    @cached_property
+    def recalibration(self) -> list[Row]:
+        """`config` takes the place of any calibration that the agent had, so it is the two in one."""
+        table, found = self.table, recalibrations(self.table, self._cluster)
+        fitted = [agent for agent in self.order if not np.isnan(found.slope[agent])]
+        own = np.flatnonzero(table.is_own)
+        first, last = np.full(len(self.names), len(table)), np.zeros(len(self.names), np.intp)
+        np.minimum.at(first, table.agent[own], own)
+        np.maximum.at(last, table.agent[own], own)
+        said = self._said(np.append(first[fitted], last[fitted]))
+        configs = [
+            _config(found.slope[agent], found.intercept[agent], early, late)
+            for agent, early, late in zip(fitted, said, said[len(fitted) :], strict=False)
+        ]
+        columns = {**found._asdict(), **_test_columns("gain", found.gain)}
+        chosen = {name: values[fitted] for name, values in columns.items()}
+        return records({"name": [self.names[agent] for agent in fitted], **chosen, "config": configs})
+
+    def _said(self, rows: Codes) -> list[Said]:
+        assert self.source.texts, "the dataset was opened for a board"
+        return self.source.texts.of(self.table, rows) if len(rows) else []
 
     @cached_property
     def categories(self) -> list[Row]:
@@ -285,6 +342,15 @@ class Analysis:
             yield f"Pairs are tested among at most {MAX_PAIRED_AGENTS} agents, so choose some."
         if self.period and (undated := len(self.table) - len(self._days[2])):
             yield f"The table by date leaves out {count_of(undated, 'prediction')} with no date."
+
+
+def _config(slope: float, intercept: float, first: Said, last: Said) -> str | None:
+    """None if the agent changed its calibration on the way, since then no one line gives this fit."""
+    if first.calibration != last.calibration:
+        return None
+    old_slope, old_intercept = last.calibration or (1, 0)
+    slope, intercept = slope * old_slope, intercept + slope * old_intercept
+    return f"calibration = {{slope = {slope:z.{DECIMALS}f}, intercept = {intercept:z.{DECIMALS}f}}}"
 
 
 def _test_columns(name: str, test: one_look.Estimates) -> dict[str, Floats]:

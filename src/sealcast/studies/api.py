@@ -37,7 +37,8 @@ def score(
     pandas or polars frame. A polars frame gives one back. Anything else gives a pandas frame, or a list of
     dictionaries without pandas.
     """
-    source = _opened(data, window != "all", columns, encoding)
+    with open_dataset(data, window != "all", columns, encoding, with_texts=False) as source:
+        _warn_of_notes(source)
     rows = build_board(source.table, window, category, ranking).csv_rows()
     return _frame(
         [row | {"labels": " ".join(source.labels)} for row in rows] if source.labels else rows,
@@ -60,11 +61,13 @@ def study(
     """What `sealcast study` computes. `data` is as for `score`, and the keywords are the command's flags."""
     chosen = [agents] if isinstance(agents, str) else list(agents)
     design = Design(cutoff(since), category, chosen, answered_only, cluster, period)
-    return Study(Analysis(_opened(data, since is not None, columns, encoding), design), library_of(data))
+    with open_dataset(data, since is not None, columns, encoding, with_texts=True) as source:
+        _warn_of_notes(source)
+        return Study(Analysis(source, design), library_of(data))
 
 
 class Study:
-    """`agents`, `pairs`, `categories` and `dates` are frames, of the kind that `score` gives."""
+    """Its tables are frames, of the kind that `score` gives."""
 
     def __init__(self, analysis: Analysis, library: str | None) -> None:
         self._analysis = analysis
@@ -72,6 +75,8 @@ class Study:
         self.pairs = _frame(analysis.pairs, library)
         self.categories = _frame(analysis.categories, library)
         self.dates = _frame(analysis.dates, library)
+        self.misses = _frame(analysis.misses, library)
+        self.recalibration = _frame(analysis.recalibration, library)
         self.method = writeup.method(analysis)
         self.warnings = analysis.warnings
 
@@ -101,11 +106,9 @@ class Study:
         return [sheets[name] for name in ("agents", "pairs") if sheets[name].rows]
 
 
-def _opened(data: Any, need_times: bool, columns: Mapping[str, str] | None, encoding: str | None) -> Dataset:
-    source = open_dataset(data, need_times, columns, encoding)
+def _warn_of_notes(source: Dataset) -> None:
     for note in source.notes:
         warnings.warn(note, stacklevel=3)
-    return source
 
 
 def _frame(rows: list[dict[str, Any]], library: str | None) -> Any:

@@ -2,8 +2,9 @@
 
 import hashlib
 import os
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -16,6 +17,7 @@ from sealcast.scoring.forecast_table import ForecastTable
 from sealcast.scoring.forecasts import checked, read_forecasts, table_of
 from sealcast.scoring.predictions import Floats, Predictions
 from sealcast.scoring.tabulate import tabulate
+from sealcast.studies.texts import LeagueTexts, TableTexts, Texts
 from sealcast.tables import frames
 from sealcast.tables.json_rows import read_records
 
@@ -34,6 +36,7 @@ class Dataset:
     is_dated_by_forecast: bool = False
     # In a league, each round's deadline, by its place in the table's `round_names`.
     deadlines: Floats | None = None
+    texts: Texts | None = None  # only for a study, and only while its source is open
 
     @property
     def dated_by(self) -> str:
@@ -43,13 +46,15 @@ class Dataset:
         return "the date of forecast" if self.is_dated_by_forecast else "the date of resolution"
 
 
+@contextmanager
 def open_dataset(
-    data: Any, need_times: bool, columns: Mapping[str, str] | None, encoding: str | None
-) -> Dataset:
+    data: Any, need_times: bool, columns: Mapping[str, str] | None, encoding: str | None, *, with_texts: bool
+) -> Iterator[Dataset]:
     """From Python's side: a place as the commands take it, rows or a frame."""
     if isinstance(data, str | os.PathLike):
         with Source.at(data) as source:
-            return dataset_of(source, need_times, columns, encoding)
+            yield dataset_of(source, need_times, columns, encoding, with_texts=with_texts)
+        return
 
     name = "the table"
     if frames.library_of(data):
@@ -61,17 +66,29 @@ def open_dataset(
         raise BadInput(
             f"give a path, a URL, a list of dictionaries or a DataFrame, not a {type(data).__name__}"
         )
-    return _of_forecasts(checked(table_of(read, name, columns), need_times), "a table in memory", None)
+    yield _of_forecasts(
+        checked(table_of(read, name, columns, with_texts), need_times), "a table in memory", None
+    )
 
 
 def dataset_of(
-    source: Source, need_times: bool, columns: Mapping[str, str] | None, encoding: str | None
+    source: Source,
+    need_times: bool,
+    columns: Mapping[str, str] | None,
+    encoding: str | None,
+    *,
+    with_texts: bool,
 ) -> Dataset:
     """A league that does not verify is refused."""
     if (path := source.file) and source.is_table(if_unknown=True):
-        forecasts = read_forecasts(path, need_times=need_times, encoding=encoding, columns=columns)
+        forecasts = read_forecasts(
+            path, need_times=need_times, encoding=encoding, columns=columns, with_reasoning=with_texts
+        )
         return _of_forecasts(forecasts, path.name, path)
-    return _of_league(source.verify(), source.file)
+    dataset = _of_league(verification := source.verify(), source.file)
+    if not with_texts:
+        return dataset
+    return replace(dataset, texts=LeagueTexts(verification.history, source.reasoning_holders()))
 
 
 def _of_league(verification: "Verification", bundle: Path | None) -> Dataset:
@@ -94,8 +111,8 @@ def _of_forecasts(forecasts: ForecastTable, name: str, path: Path | None) -> Dat
     if not np.isnan(forecasts.seconds("deadline")).any():
         deadlines = np.empty(len(table.round_names))
         deadlines[forecasts.columns["round"].codes] = forecasts.seconds("deadline")
-    labels = forecasts.league_labels
-    return Dataset(table, name, *_hash(table, path), labels, forecasts.notes, by_forecast, deadlines)
+    labels, texts = forecasts.league_labels, TableTexts(forecasts, table)
+    return Dataset(table, name, *_hash(table, path), labels, forecasts.notes, by_forecast, deadlines, texts)
 
 
 def _hash(table: Predictions, path: Path | None) -> tuple[str, Path | None]:

@@ -20,7 +20,7 @@ def can_draw() -> bool:
 def write_study(study: Analysis, folder: Path) -> list[Path]:
     """Without matplotlib, everything but the figures."""
     files = {name: text.encode(errors="backslashreplace") for name, text in _texts(study)}
-    for name in writeup.sheets(study):
+    for name in (*writeup.sheets(study), "misses"):
         if rows := getattr(study, name):
             files[f"{name}.csv"] = csv_bytes(list(rows[0]), [list(row.values()) for row in rows])
     if can_draw():
@@ -43,6 +43,8 @@ def _texts(study: Analysis) -> Iterator[tuple[str, str]]:
     breakable = r"\allowbreak{}".join(digest[start : start + 8] for start in range(0, len(digest), 8))
     latex = "\n\n".join(map(writeup.latex_text, paragraphs))
     yield "method.tex", f"% SHA-256 {digest}\n{latex.replace(digest, breakable)}\n"
+    if study.misses:
+        yield "misses.md", writeup.misses_markdown(study)
     for name, sheet in writeup.sheets(study).items():
         if sheet.rows:
             yield f"{name}.md", sheet.as_markdown()

@@ -3,6 +3,7 @@
 import html
 import re
 from collections.abc import Callable, Sequence
+from itertools import groupby
 from typing import Any, NamedTuple
 
 from sealcast import __version__
@@ -147,7 +148,38 @@ def sheets(study: Analysis) -> dict[str, Sheet]:
             study.dates,
             2,
         ),
+        "recalibration": _sheet(
+            "Recalibration, fitted on the earlier half. The gain in Brier score is on later events only.",
+            name
+            | {
+                "For its config": lambda row: row["config"] or "none, as its calibration has changed",
+                "Fitted on": _figure("fitted_on", ","),
+                "Tested on": _figure("tested_on", ","),
+                "Gain": _figure("gain", "+z.4f"),
+                "95% CI": _interval,
+            },
+            study.recalibration,
+            2,
+        ),
     }
+
+
+def miss_text(row: Row) -> str:
+    result = "happened" if row["outcome"] else "did not happen"
+    return (
+        f"{shorten(row['question'], 200)} It gave {shorten(row['leg'])} {row['forecast']:.3g}, against "
+        f"a baseline of {row['price']:.3g}, and that {result}: alpha {row['alpha']:+.3f}."
+    )
+
+
+def misses_markdown(study: Analysis) -> str:
+    parts = []
+    for name, rows in groupby(study.misses, lambda row: row["name"]):
+        parts.append(f"## {markdown_text(name)}")
+        for row in rows:
+            parts.append(f"- {markdown_text(miss_text(row))}")
+            parts += [f"  > {markdown_text(' '.join(row['reasoning'].split()))}"] if row["reasoning"] else []
+    return "\n\n".join(parts) + "\n"
 
 
 def _sheet(caption: str, columns: dict[str, Callable[[Row], str]], rows: Sequence[Row], labels: int) -> Sheet:
@@ -218,6 +250,8 @@ def document(study: Analysis) -> dict[str, Any]:
         "pairs": study.pairs,
         "categories": study.categories,
         "dates": study.dates,
+        "misses": study.misses,
+        "recalibration": study.recalibration,
         "baseline": study.table.baseline.value,
         "cluster": study.design.cluster,
         "period": study.period,

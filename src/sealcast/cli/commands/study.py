@@ -1,6 +1,7 @@
 """`sealcast study`: several forecasters compared once, with tables and figures for a paper."""
 
 import argparse
+from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -10,12 +11,13 @@ from sealcast.cli.options.source import TABLE_OR_LEAGUE, add_source, source_of
 from sealcast.cli.render.boards import paragraph
 from sealcast.cli.render.output import note, print_json, print_table, say
 from sealcast.studies.design import CLUSTERS, PERIODS, Design, cutoff
-from sealcast.support.text import count_of
+from sealcast.support.text import count_of, shorten
 
 if TYPE_CHECKING:
     from sealcast.studies.analysis import Analysis
 
 _ROWS_SHOWN = 45
+_AGENTS_QUOTED, _MISSES_QUOTED = 6, 3
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -47,12 +49,20 @@ def configure(parser: argparse.ArgumentParser) -> None:
         choices=PERIODS,
         help="how the table by date groups questions (default: the shortest that fits)",
     )
+    for flag, meaning in (("better", "unless A is shown better"), ("no-worse", "if A is shown worse")):
+        parser.add_argument(
+            f"--require-{flag}",
+            action="append",
+            default=[],
+            nargs=2,
+            metavar=("A", "B"),
+            help=f"exit 1 {meaning} than B; may be repeated",
+        )
     add_table_options(parser)
     add_json(parser)
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from sealcast.studies import files, writeup
     from sealcast.studies.analysis import Analysis
     from sealcast.studies.datasets import dataset_of
 
@@ -66,16 +76,27 @@ def run(arguments: argparse.Namespace) -> int:
     )
     need_times = bool(arguments.since or arguments.period)
     with source_of(arguments) as source:
-        study = Analysis(dataset_of(source, need_times, arguments.columns, arguments.encoding), design)
+        dataset = dataset_of(source, need_times, arguments.columns, arguments.encoding, with_texts=True)
+        return _report(Analysis(dataset, design), arguments)
+
+
+def _report(study: "Analysis", arguments: argparse.Namespace) -> int:
+    from sealcast.studies import files, writeup
+    from sealcast.studies.gates import gate
+
+    gates = [gate(study, "better", *pair) for pair in arguments.require_better]
+    gates += [gate(study, "no_worse", *pair) for pair in arguments.require_no_worse]
     for line in study.source.notes:
         note(line)
-    if design.since and study.source.is_dated_by_forecast:
+    if study.design.since and study.source.is_dated_by_forecast:
         note("The table has no resolved_at, so --since goes by forecast_time")
     written = files.write_study(study, arguments.out) if arguments.out else []
     if written and not files.can_draw():
         note(f"Wrote only the tables, as {files.FIGURES_NEED}")
     if arguments.json:
-        print_json(writeup.document(study) | {"files": [str(path) for path in written]})
+        print_json(
+            writeup.document(study) | {"gates": list(map(asdict, gates)), "files": list(map(str, written))}
+        )
     else:
         _print(study)
         say()
@@ -84,7 +105,9 @@ def run(arguments: argparse.Namespace) -> int:
             if written
             else "Add --out DIR for these tables as Markdown, LaTeX and CSV, and for figures."
         )
-    return 0
+    for each in gates:
+        (note if arguments.json else say)(f"{'PASSED' if each.passed else 'FAILED'}: {each.verdict}")
+    return int(not all(each.passed for each in gates))
 
 
 def _print(study: "Analysis") -> None:
@@ -102,6 +125,21 @@ def _print(study: "Analysis") -> None:
             if len(sheet.rows) > _ROWS_SHOWN:
                 say(f"... and {len(sheet.rows) - _ROWS_SHOWN:,} more, which --out and --json give")
             say()
+    _print_misses(study)
     for warning in study.warnings:
         paragraph(warning, bullet="! ")
     paragraph(writeup.method(study))
+
+
+def _print_misses(study: "Analysis") -> None:
+    from sealcast.studies.writeup import miss_text
+
+    # Those who gave no reasons, such as a replay's built-in agents, would crowd out those who did.
+    reasoned = [row for row in study.misses if row["reasoning"]] or study.misses
+    for name in list(dict.fromkeys(row["name"] for row in reasoned))[:_AGENTS_QUOTED]:
+        say(f"The worst misses of {shorten(name)}:")
+        for row in [row for row in study.misses if row["name"] == name][:_MISSES_QUOTED]:
+            paragraph(miss_text(row), bullet="- ")
+            if row["reasoning"]:
+                paragraph(f'"{shorten(" ".join(row["reasoning"].split()), 300)}"', bullet="  ")
+        say()

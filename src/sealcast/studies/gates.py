@@ -1,0 +1,60 @@
+"""A study's verdict on one pair of agents, for a script that must pass or fail."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from sealcast.errors import BadInput
+from sealcast.scoring.ranking import ERROR_RATE
+from sealcast.studies.analysis import Analysis
+from sealcast.support.text import count_of, shorten
+
+Requirement = Literal["better", "no_worse"]
+
+
+@dataclass(frozen=True)
+class Gate:
+    require: Requirement
+    a: str
+    b: str
+    passed: bool
+    predictions: int  # that both answered
+    unanswered: int  # by `a`, of those that `b` answered
+    difference: float | None  # positive when `a` did better
+    low: float | None
+    high: float | None
+    p_value: float | None
+    verdict: str
+
+
+def gate(study: Analysis, require: Requirement, a: str, b: str) -> Gate:
+    """The pair was named beforehand, so its p-value needs no correction for the study's other pairs."""
+    first, second = study.table.find_agent(a), study.table.find_agent(b)
+    a, b = study.names[first], study.names[second]
+    if first == second:
+        raise BadInput(f"a gate compares two agents, and both of these are {shorten(a)!r}")
+    test, unanswered = study.pair(first, second)
+    lead, p_value, shared = test["difference"], test["p_value"], test["predictions"]
+    if p_value is None and test["clusters"] > 1:
+        # The same lead in every cluster has no standard error. The sign test still applies.
+        p_value = 2 * 0.5 ** test["clusters"]
+    is_shown = p_value is not None and p_value < ERROR_RATE
+    if p_value is None:
+        cluster = study.clusters[1]
+        why = f"they share only one {cluster}" if shared else "no question was answered by both"
+        if shared > 1 and cluster == "round":
+            why += ". If its events are independent, add --cluster event"
+        if require == "no_worse":  # It would pass whatever they had answered.
+            raise BadInput(f"{shorten(a)!r} cannot be tested against {shorten(b)!r}: {why}")
+        verdict = f"{a} cannot be tested against {b}: {why}."
+    else:
+        shown = f"is {'better' if lead > 0 else 'worse'} than"
+        found = shown if is_shown else f"is not shown {'better' if require == 'better' else 'worse'} than"
+        interval = "" if test["low"] is None else f" [{test['low']:+z.4f}, {test['high']:+z.4f}]"
+        verdict = (
+            f"{a} {found} {b}. Its lead in Brier score is {lead:+z.4f}{interval}, "
+            f"p = {p_value:.2g}, over {count_of(shared, 'prediction')} that both made."
+        )
+        if unanswered:
+            verdict += f" It did not answer {unanswered:,} more that {b} did."
+    passed = is_shown and lead > 0 if require == "better" else not (is_shown and lead < 0)
+    return Gate(require, a, b, passed, shared, unanswered, lead, test["low"], test["high"], p_value, verdict)
