@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from sealcast.agents.forecasters.question import Question, per_question, questions_in
     from sealcast.agents.paper_account import PaperAccount
     from sealcast.errors import BadInput, SealcastError
+    from sealcast.labs.rewards import reward
     from sealcast.studies.api import score, study
 
 __version__ = "0.2.0"
@@ -29,6 +30,7 @@ __all__ = [
     "llm_forecaster",
     "per_question",
     "questions_in",
+    "reward",
     "score",
     "study",
 ]
@@ -45,6 +47,7 @@ _MODULES = {
     "llm_forecaster": "agents.forecasters.llm_agent",
     "per_question": "agents.forecasters.question",
     "questions_in": "agents.forecasters.question",
+    "reward": "labs.rewards",
     "score": "studies.api",
     "study": "studies.api",
 }

@@ -238,7 +238,7 @@ def test_names_stay_text_in_every_file(frame, tmp_path):
     names = dict(zip("abcd", (r"\input{x} 5% $a_$", "<b>x</b>|[y](z)", "=1+1", "[1] 模型\x07"), strict=True))
     frame.replace({"forecaster": names}).to_csv(path := tmp_path / "table.csv", index=False)
     result = cli.sealcast("study", path, "--out", out := tmp_path / "out", "--json").json
-    assert len(result["files"]) == 22
+    assert len(result["files"]) == 27
     assert hashlib.sha256(path.read_bytes()).hexdigest() in (out / "method.md").read_text("utf-8")
 
     latex, markdown = ((out / f"agents.{kind}").read_text("utf-8") for kind in ("tex", "md"))
@@ -323,4 +323,4 @@ print(len(sealcast.score("table.csv")), len(sealcast.study("table.csv").write("o
     done = subprocess.run(
         [sys.executable, "-c", script], capture_output=True, text=True, cwd=tmp_path, check=False
     )
-    assert (done.stdout, ".[figures]" in done.stderr) == ("4 14\n", True), done.stderr
+    assert (done.stdout, ".[figures]" in done.stderr) == ("4 19\n", True), done.stderr

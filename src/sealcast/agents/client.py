@@ -50,7 +50,10 @@ class OpenRound:
     @classmethod
     def of(cls, served: ServedRound, home: Home) -> "OpenRound":
         round_ = served.round
-        polymarket, memory = _polymarket_of(served), Memory(str(home.calls.absolute()))
+        polymarket, memory = (
+            _polymarket_of(served),
+            Memory(str(home.calls.absolute()), evidence=str(home.evidence.absolute())),
+        )
         seen = Observation.of(round_.markets, served.time, live=True, polymarket=polymarket, memory=memory)
         return cls(round_.id, round_.schedule.commit_deadline, list(seen.markets), served, seen)
 

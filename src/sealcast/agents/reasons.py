@@ -43,6 +43,12 @@ def calibration_in(text: str | None) -> tuple[float, float] | None:
     return calibration.slope, calibration.intercept
 
 
+def evidence_in(text: str | None) -> str | None:
+    """The hash of the search results that an LLM agent saved."""
+    digest = _llm_field(text, "evidence")
+    return digest if isinstance(digest, str) else None
+
+
 def _llm_field(text: str | None, name: str) -> Any:
     try:
         document = parse_json(text or "")

@@ -103,6 +103,11 @@ class Source:
         path = Path(place)
         if isfile(path / BUNDLE) and not isfile(path / CONFIG):
             return cls(flags, file=path / BUNDLE)
+        if isdir(path) and not isfile(path / CONFIG):
+            from sealcast.scoring.inspect_logs import logs_at
+
+            if logs_at(path):
+                return cls(flags, file=path)
         if isdir(path) or path.suffix == ".toml":
             return cls.configured(path, flags)
         if _HOST_AND_PORT.fullmatch(text) and not exists(path):
@@ -130,7 +135,11 @@ class Source:
 
     def is_table(self, *, if_unknown: bool) -> bool:
         """A pipe can be read only once, so the caller says what to take that, or a missing file, for."""
-        if self.file is None or is_bundle(self.file) or not (if_unknown or isfile(self.file)):
+        if (
+            self.file is None
+            or is_bundle(self.file)
+            or not (if_unknown or isfile(self.file) or isdir(self.file))
+        ):
             return False
         if self.flags.name_a_chain and exists(self.file):
             raise BadInput(f"{self.file} is a table, so there is no chain to check it against")

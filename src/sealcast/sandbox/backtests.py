@@ -11,6 +11,7 @@ from typing import Self
 
 from sealcast.agents.forecast import CheckedForecast, reasons_text
 from sealcast.agents.forecasters.backtest import Backtest, forecast_as_of
+from sealcast.agents.forecasters.evidence_index import Index
 from sealcast.agents.forecasters.llm_agent import LlmForecaster
 from sealcast.agents.forecasters.llm_run import Estimate, ModelRound, ModelRun
 from sealcast.agents.forecasters.loading import Forecaster
@@ -27,7 +28,7 @@ _SILENT_SECONDS = 0.2
 
 
 @dataclass(frozen=True)
-class _Part:
+class Part:
     """The markets of a round that were asked at one time. Only a packed round has several parts."""
 
     markets: list[Market]
@@ -56,16 +57,21 @@ class Backtests:
     """Nothing is asked until `start`. Leaving its `with` block drops what has not been asked by then."""
 
     def __init__(
-        self, forecasters: Sequence[Forecaster], folder: Path, max_cost: float | None = None
+        self,
+        forecasters: Sequence[Forecaster],
+        folder: Path,
+        max_cost: float | None = None,
+        evidence: Index | None = None,
     ) -> None:
         self.forecasters, self.runs = forecasters, dict[int, ModelRun]()  # by their places
-        self.questions = 0
+        self.questions, self.evidence = 0, evidence
+        self._index = str(evidence.path) if evidence else None
         self._calls = (folder / CALLS_NAME).absolute()
         self._purse = Allowance(max_cost, f"the run's limit of ${max_cost or 0:g}")
         self.meters = [Meter(self._purse) for _ in forecasters]
         self._work: dict[int, list[_Asked | Future[Backtest]]] = {}  # by the round's identity
         # What functions are to be asked, each with its place and its count of questions.
-        self._calls_to_make: list[tuple[int, list[_Part], int, Future[Backtest]]] = []
+        self._calls_to_make: list[tuple[int, list[Part], int, Future[Backtest]]] = []
         self._stack, self._is_stopped = ExitStack(), False
 
     def __enter__(self) -> Self:
@@ -82,11 +88,14 @@ class Backtests:
         for place, model in models.items():
             self.runs[place] = self._stack.enter_context(model.run(store, self.meters[place]))
         for past in rounds:
-            parts, work = _parts_of(past), self._work.setdefault(id(past), [])
+            parts, work = parts_of(past), self._work.setdefault(id(past), [])
             self.questions += (size := len(questions_of([each.market for each in past.markets])))
             for place in range(len(self.forecasters)):
                 if place in self.runs:
-                    seen = [Observation.of(part.markets, part.cutoff, part.prices) for part in parts]
+                    seen = [
+                        Observation.of(part.markets, part.cutoff, part.prices, evidence=self._index)
+                        for part in parts
+                    ]
                     work.append(_Asked(self.runs[place].plan([each.markets for each in seen]), seen))
                 else:
                     work.append(future := Future[Backtest]())
@@ -152,7 +161,7 @@ class Backtests:
             except Exception as error:
                 future.set_exception(error)
 
-    def _call(self, place: int, part: _Part) -> Backtest:
+    def _call(self, place: int, part: Part) -> Backtest:
         limit = self._purse.limit
         return forecast_as_of(
             self.forecasters[place],
@@ -160,6 +169,7 @@ class Backtests:
             part.cutoff,
             part.prices,
             memory=Memory(str(self._calls), dollars=None if limit is None else limit - self.cost),
+            evidence=self._index,
             on_paid=lambda tokens, cost: self.meters[place].add(Charge(tokens, cost)),
         )
 
@@ -168,12 +178,12 @@ class Backtests:
             run.wait()
 
 
-def _parts_of(past: PastRound) -> list[_Part]:
+def parts_of(past: PastRound) -> list[Part]:
     parts = []
     for own_cutoff, group in itertools.groupby(past.markets, lambda each: each.own_cutoff):
         markets, cutoff = list(group), past.cutoff if own_cutoff is None else own_cutoff
         prices = {each.market.id: each.prices for each in markets}
-        parts.append(_Part([each.market for each in markets], cutoff or 0, prices))
+        parts.append(Part([each.market for each in markets], cutoff or 0, prices))
     return parts
 
 

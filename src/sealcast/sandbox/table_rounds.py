@@ -75,7 +75,11 @@ def _market(row: Forecast) -> PastMarket:
         price=to_basis_points(row.market_price) / CERTAIN,
     )
     return PastMarket(
-        market, row.outcome is Outcome.YES, _seconds(row.forecast_time), _seconds(row.resolved_at)
+        market,
+        row.outcome is Outcome.YES,
+        _seconds(row.forecast_time),
+        _seconds(row.resolved_at),
+        source_id=row.condition_id,
     )
 
 

@@ -30,6 +30,7 @@ from sealcast.scoring.forecast_table import (
     coded,
     market_events,
 )
+from sealcast.scoring.inspect_logs import log_rows, logs_at
 from sealcast.scoring.legs import leg_columns, read_legs
 from sealcast.scoring.numeric import read_probabilities, read_times
 from sealcast.scoring.predictions import Coded, Codes, category_name, first_rows, joint_codes
@@ -64,6 +65,11 @@ def read_forecasts(
 
     `columns` gives the file's header for any of our columns.
     """
+    if logs := logs_at(path):
+        rows, notes = log_rows(logs)
+        table = table_of(partial(read_records, str(path), list(enumerate(rows, 1))), str(path), None, True)
+        table.notes += notes
+        return checked(table, need_times)
     read = partial(read_content, Content(path), encoding=encoding)
     return checked(table_of(read, str(path), columns, with_reasoning), need_times)
 

@@ -61,7 +61,7 @@ class Design:
         return table
 
 
-def cutoff(given: str | date | None) -> datetime | None:
+def cutoff(given: str | date | None, what: str = "since") -> datetime | None:
     """A date with no time starts at 00:00 UTC."""
     from sealcast.tables.dates import parse_time, shows_day_first
 
@@ -71,4 +71,4 @@ def cutoff(given: str | date | None) -> datetime | None:
     try:
         return parse_time(text, shows_day_first(text)).astimezone(UTC)
     except ValueError as error:
-        raise BadInput(f"since {shorten(text)!r} {error}") from None
+        raise BadInput(f"{what} {shorten(text)!r} {error}") from None

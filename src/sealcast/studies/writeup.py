@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from sealcast import __version__
 from sealcast.scoring.one_look import LOG_FLOOR
 from sealcast.studies.analysis import Analysis, Row
-from sealcast.support.text import count_of, printable
+from sealcast.support.text import count_of, printable, shorten
 
 _UNWRAPPED_WIDTH = 30
 _PREAMBLE = r"Needs \usepackage{booktabs,graphicx} and, for some accented letters, \usepackage[T1]{fontenc}."

@@ -206,7 +206,11 @@ def _usable_markets(
                 priced_at = _time(frozen, f"{place}: freeze_datetime") if frozen else asked.due
                 resolved_at = _time(result["resolution_date"], result_place)
                 market = _market(row, price, asked.due, horizon)
-                yield (source, name, horizon), PastMarket(market, outcome, priced_at, resolved_at)
+                real_id = market.event + (f"@{_date_text(horizon)}" if horizon else "")
+                yield (
+                    (source, name, horizon),
+                    PastMarket(market, outcome, priced_at, resolved_at, source_id=real_id),
+                )
         seen.add((source, name))
 
 

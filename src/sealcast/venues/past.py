@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+from sealcast.protocol.primitives import to_hex
 from sealcast.protocol.types import Market
 
 HUMAN = "human"  # what a person's identity gives as its model
@@ -21,6 +22,11 @@ class PastMarket:
     # By forecaster.
     answers: dict[str, float] = field(default_factory=dict)
     reasons: dict[str, str] = field(default_factory=dict)
+    source_id: str = ""  # what its source calls it, if that is not its market's id
+
+    @property
+    def real_id(self) -> str:
+        return self.source_id or to_hex(self.market.id)
 
 
 @dataclass(frozen=True)
@@ -33,6 +39,7 @@ class PastRound:
     forecasters: dict[str, str] = field(default_factory=dict)
     forfeits: frozenset[str] = frozenset()  # those of them who never opened their entry
     is_packed: bool = False  # whether its events are unrelated, and share a round only to save the chain time
+    evidence: frozenset[str] = frozenset()  # the hashes of the search results that its entries sealed
 
 
 @dataclass

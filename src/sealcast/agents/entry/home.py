@@ -68,6 +68,7 @@ class Home:
         self.folder = Path(folder or os.environ.get(HOME_VARIABLE) or "~/.sealcast").expanduser()
         self.keystore = self.folder / "keystore.json"
         self.calls = self.folder / "calls" / "calls.sqlite"  # what models have been paid for
+        self.evidence = self.folder / "evidence"  # what their searches have found
         self.bridge = self.folder / "bridge"  # what bots have answered
         self.profile_path = self.folder / "agent.json"
 

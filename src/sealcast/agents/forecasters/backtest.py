@@ -32,9 +32,10 @@ def forecast_as_of(
     seconds: float = DEFAULT_SECONDS,
     memory: Memory | None = None,
     on_paid: Callable[[int, float | None], None] = lambda *_: None,
+    evidence: str | None = None,
 ) -> Backtest:
     """`prices` is keyed by market id. It may run past the cutoff: later points are dropped here."""
-    observation = Observation.of(markets, cutoff, prices, memory=memory)
+    observation = Observation.of(markets, cutoff, prices, memory=memory, evidence=evidence)
     observation.on_paid = on_paid
     try:
         forecast = forecaster.forecast(observation, seconds)

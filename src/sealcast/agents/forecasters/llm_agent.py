@@ -43,6 +43,8 @@ class LlmForecaster:
 
     def answer(self, observation: Observation, markets: Sequence[Market], seconds: float) -> CheckedForecast:
         """`markets` may be only some of the observation's."""
+        if not observation.evidence:
+            self.config.check_search()
         meter = _meter_for(observation, self.config)
         with open_calls(observation.memory, live=observation.live) as store, self.run(store, meter) as run:
             round_ = run.plan([markets], seconds)
@@ -50,8 +52,11 @@ class LlmForecaster:
             return round_.result()
 
 
-def load_models(path: Path, only: str | None = None) -> list[LlmForecaster]:
-    return _forecasters(read_models(path, only))
+def load_models(path: Path, only: str | None = None, *, has_evidence: bool = False) -> list[LlmForecaster]:
+    configs = read_models(path, only)
+    for config in () if has_evidence else configs:
+        config.check_search()
+    return _forecasters(configs)
 
 
 def llm_forecaster(

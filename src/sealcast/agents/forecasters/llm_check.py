@@ -38,13 +38,14 @@ def check_model(config: ModelConfig) -> ModelCheck:
     """It passes if it answers, takes the tools that it is offered, and can be held to its limits."""
     settings, started = config.settings, time.monotonic()
     try:
+        config.check_search()
         client = ChatClient(settings)
     except SealcastError as error:
         return ModelCheck(name=config.name, model=settings.model, problems=[str(error)])
     observation = _practice_round() if settings.show_price else _practice_round().blind()
     [question] = questions_in(observation.markets)
     prompt, problems, probability, called = prompt_for(question, settings), [], None, []
-    tools = market_tools(observation, question, config) if settings.max_tool_calls else []
+    tools = market_tools(observation, question, config, []) if settings.max_tool_calls else []
     system = f"{prompt.system}\n\n{_USE_TOOLS}" if tools else prompt.system
     with client:
         try:
@@ -65,7 +66,7 @@ def check_model(config: ModelConfig) -> ModelCheck:
             problems.append(str(error))
     if Adjustment.NO_TOOLS in client.adjustments:
         problems.append("the endpoint refuses tools: choose another model, or set tools = []")
-    if config.search and "web_search" in config.tools:
+    if config.search and "web_search" in config.tools(has_evidence=False):
         try:
             config.search("weather in London")
         except SealcastError as error:

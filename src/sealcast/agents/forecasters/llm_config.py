@@ -44,7 +44,7 @@ class AgentSettings(ModelSettings):
     show_price: StrictBool = True
     samples: Annotated[int, Field(strict=True, ge=1, le=50)] = 1
     calibration: Calibration | None = None
-    tools: tuple[ToolName, ...] = ()
+    tools: tuple[ToolName, ...] | None = None
     max_tool_calls: Annotated[int, Field(strict=True, ge=0, le=50)] = 6  # for each question
     max_repairs: Annotated[int, Field(strict=True, ge=0, le=10)] = 2
     parallel: Annotated[int, Field(strict=True, ge=1, le=MOST_AT_ONCE)] | None = None  # the most at once
@@ -64,9 +64,21 @@ class ModelConfig:
     search: WebSearch | None
     twin: int = 0  # how many earlier tables are just the same; each of those gets its own replies
 
-    @property
-    def tools(self) -> tuple[str, ...]:
-        return tuple(dict.fromkeys(self.settings.tools))
+    def tools(self, *, has_evidence: bool) -> tuple[str, ...]:
+        """Unless the config lists its tools, a model gets a web search whenever there is one to give."""
+        if self.settings.tools is not None:
+            return tuple(dict.fromkeys(self.settings.tools))
+        return ("market_details", "price_history", *["web_search"] * (has_evidence or bool(self.search)))
+
+    def check_search(self) -> None:
+        """For a run with no evidence, where a search goes to the web."""
+        if self.search:
+            self.search.key()
+        elif "web_search" in self.tools(has_evidence=False):
+            raise BadInput(
+                f"[models.{self.name}]: web_search needs a [search] table that names a provider, "
+                "or in a replay --evidence"
+            )
 
 
 def read_models(path: Path, only: str | None = None) -> list[ModelConfig]:
@@ -81,11 +93,10 @@ def models_in(document: Mapping[str, Any], path: object, only: str | None = None
         raise BadInput(f"{path} needs 1 to {MAX_MODELS} [models.NAME] tables, each with base_url and model")
     if only is not None and only not in file.models:
         raise BadInput(f"{path} has no model named {only!r}; it has {', '.join(file.models)}")
-    search, tools = None, ["market_details", "price_history"]
+    search = None
     if file.search is not None:
         search = WebSearch(validated(SearchSettings, file.search, f"{path}, [search]"))
-        tools.append("web_search")
-    tables = [{"tools": tools} | file.defaults | table for table in file.models.values()]
+    tables = [file.defaults | table for table in file.models.values()]
     return [
         _model(name, table, search, tables[:index].count(table), f"{path}, [models.{name}]")
         for index, (name, table) in enumerate(zip(file.models, tables, strict=True))
@@ -97,6 +108,4 @@ def _model(name: str, table: dict[str, Any], search: WebSearch | None, twin: int
     if not (name.strip() and name.isprintable() and len(name.encode()) <= MAX_LABEL):
         raise BadInput(f"{place}: a name takes 1 to {MAX_LABEL} bytes, and no control characters")
     settings = validated(AgentSettings, table, place)
-    if "web_search" in settings.tools and not search:
-        raise BadInput(f"{place}: web_search needs a [search] table that names a provider")
     return ModelConfig(name, settings, search, twin)

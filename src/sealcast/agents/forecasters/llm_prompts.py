@@ -102,17 +102,19 @@ def prompt_for(question: Question, settings: AgentSettings) -> Prompt:
         "additionalProperties": False,
     }
     system = system_text(MARKET_PROMPT if is_plain_market(question) else QUESTION_PROMPT, settings)
-    return Prompt(system, "\n".join(lines), schema, partial(_parse, question))
+    return Prompt(
+        system, "\n".join(lines), schema, partial(read_answer, question.kind, len(question.markets))
+    )
 
 
 def _price_text(price: float | None) -> str:
     return "unknown" if price is None else f"{price:.4g}"
 
 
-def _parse(question: Question, answer: dict[str, Any]) -> tuple[list[int], str]:
-    given = [answer["probability"]] if question.kind is QuestionKind.BINARY else answer["probabilities"]
-    if not isinstance(given, list) or len(given) != len(question.markets):
-        raise ValueError(f"probabilities must be a list of {len(question.markets)} numbers")
+def read_answer(kind: QuestionKind, legs: int, answer: dict[str, Any]) -> tuple[list[int], str]:
+    given = [answer["probability"]] if kind is QuestionKind.BINARY else answer["probabilities"]
+    if not isinstance(given, list) or len(given) != legs:
+        raise ValueError(f"probabilities must be a list of {legs} numbers")
     probabilities = [check_probability(each) for each in given]
-    check_coherent(question.kind, probabilities)
+    check_coherent(kind, probabilities)
     return [to_basis_points(each) for each in probabilities], str(answer.get("reasoning") or "")

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
+from sealcast.agents.forecasters.evidence import Search
 from sealcast.agents.forecasters.llm_config import ModelConfig
 from sealcast.agents.forecasters.llm_prompts import prompt_for
 from sealcast.agents.forecasters.llm_tools import market_tools
@@ -31,26 +32,32 @@ class Sample:
     accounts: Sequence[Account] = ()
     failure: ModelError | None = None
     calls: dict[str, Call] = field(default_factory=dict)  # by their keys in the store
+    searches: Sequence[Search] = ()  # that went to the web
 
 
 def ask_question(
     config: ModelConfig, model: StoredModel, observation: Observation, question: Question
 ) -> Sample:
     """A model that cannot answer a whole question is asked about each leg, until one of those fails too."""
-    sample = _converse(config, model, observation, question)
+    searches: list[Search] = []
+    sample = _converse(config, model, observation, question, searches)
     if isinstance(sample.failure, UnusableAnswer) and len(question.markets) > 1:
         legs: list[Sample] = []
         for market in question.markets:
-            legs.append(sample := _converse(config, model, observation, questions_in([market])[0]))
+            legs.append(sample := _converse(config, model, observation, questions_in([market])[0], searches))
             if sample.failure:
                 break
         else:
             sample = Sample([leg.points[0] for leg in legs], [leg.accounts[0] for leg in legs])
-    return replace(sample, calls=model.calls)
+    return replace(sample, calls=model.calls, searches=searches)
 
 
 def _converse(
-    config: ModelConfig, model: StoredModel, observation: Observation, question: Question
+    config: ModelConfig,
+    model: StoredModel,
+    observation: Observation,
+    question: Question,
+    searches: list[Search],
 ) -> Sample:
     settings, prompt = config.settings, prompt_for(question, config.settings)
     try:
@@ -60,7 +67,7 @@ def _converse(
             prompt.text,
             schema=prompt.schema,
             parse=prompt.parse,
-            tools=market_tools(observation, question, config),
+            tools=market_tools(observation, question, config, searches),
             max_tool_calls=settings.max_tool_calls,
             max_repairs=settings.max_repairs,
         )

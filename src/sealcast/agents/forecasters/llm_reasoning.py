@@ -33,10 +33,13 @@ _PUBLIC_REASONS = {
 _SHORTEST_PROMPT = 2000
 
 
-def sealed_text(config: ModelConfig, as_of: int, verdicts: Sequence[Verdict]) -> str:
+def sealed_text(
+    config: ModelConfig, as_of: int, verdicts: Sequence[Verdict], tools: Sequence[str], evidence: str | None
+) -> str:
     """Texts are cut shorter and shorter until the whole fits an envelope.
 
     It counts only the calls that the answers rest on, so neither the order of replies nor a restart shows.
+    `evidence` is the hash of the file of its search results.
     """
     settings = config.settings
     calls = [call for verdict in verdicts for sample in verdict.samples for call in sample.calls.values()]
@@ -55,7 +58,8 @@ def sealed_text(config: ModelConfig, as_of: int, verdicts: Sequence[Verdict]) ->
         "calibration": settings.calibration and settings.calibration.model_dump(),
         "temperature": None if Adjustment.NO_TEMPERATURE in made else settings.temperature,
         "reasoning_effort": None if Adjustment.NO_EFFORT in made else settings.reasoning_effort,
-        "tools": () if Adjustment.NO_TOOLS in made else config.tools,
+        "tools": () if Adjustment.NO_TOOLS in made else tools,
+        "evidence": evidence,
         "adjustments": sorted(made),
         "as_of": as_of,
         "requests": len(calls),

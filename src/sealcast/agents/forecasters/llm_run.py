@@ -5,9 +5,11 @@ from collections.abc import Sequence
 from concurrent.futures import Future, wait
 from dataclasses import dataclass, replace
 from functools import partial
+from pathlib import Path
 from typing import Self
 
 from sealcast.agents.forecast import USUAL_TRIES, CheckedForecast
+from sealcast.agents.forecasters.evidence import save_searches
 from sealcast.agents.forecasters.llm_config import ModelConfig
 from sealcast.agents.forecasters.llm_question import Sample, ask_question
 from sealcast.agents.forecasters.llm_reasoning import sealed_text
@@ -177,13 +179,23 @@ class ModelRound:
         failed = [(index, each) for index, each in legs if each.failure]
         return CheckedForecast(
             basis_points=tuple(points for verdict in verdicts for points in verdict.points),
-            reasoning=sealed_text(config, self.tasks[0].observation.cutoff if self.tasks else 0, verdicts),
+            reasoning=self._sealed(verdicts),
             fallbacks=tuple((index, str(each.failure)) for index, each in failed if not each.is_answered),
             usage={"requests": budget.requests, "tokens": budget.tokens, "cost": round(budget.cost, 6)},
             shortfalls=tuple(
                 (index, f"a sample is missing: {each.failure}") for index, each in failed if each.is_answered
             ),
             worth_trying=_worth_trying(verdicts),
+        )
+
+    def _sealed(self, verdicts: Sequence[Verdict]) -> str:
+        """Saves a live round's search results, so that the text can name their hash."""
+        config, seen = self._run.config, self.tasks[0].observation if self.tasks else Observation.of([], 0)
+        searches = {each.query: each for verdict in verdicts for s in verdict.samples for each in s.searches}
+        folder = seen.memory and seen.memory.evidence
+        evidence = save_searches(Path(folder), searches.values()) if folder else None
+        return sealed_text(
+            config, seen.cutoff, verdicts, config.tools(has_evidence=bool(seen.evidence)), evidence
         )
 
 

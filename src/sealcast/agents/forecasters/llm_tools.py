@@ -1,19 +1,26 @@
 """What a model may look up about one question. Every tool goes through the as-of layer."""
 
+from pathlib import Path
 from typing import Any
 
+from sealcast.agents.forecasters import evidence_index
+from sealcast.agents.forecasters.evidence import Search
 from sealcast.agents.forecasters.llm_config import ModelConfig
 from sealcast.agents.forecasters.llm_prompts import is_plain_market
 from sealcast.agents.forecasters.observation import Market, Observation, utc_text
 from sealcast.agents.forecasters.question import Question, leg_names
-from sealcast.agents.forecasters.search import MAX_QUERY
+from sealcast.agents.forecasters.search import MAX_QUERY, USUAL_RESULTS
 from sealcast.llm.conversation import Tool
 
 MAX_POINTS = 60
 
 
-def market_tools(observation: Observation, question: Question, config: ModelConfig) -> list[Tool]:
-    names, search, is_blind = set(config.tools), config.search, not config.settings.show_price
+def market_tools(
+    observation: Observation, question: Question, config: ModelConfig, searches: list[Search]
+) -> list[Tool]:
+    """Each live search is added to `searches`."""
+    names, search = set(config.tools(has_evidence=bool(observation.evidence))), config.search
+    is_blind = not config.settings.show_price
     # All that a blind observation has of a history is a price league's feed, which is no probability.
     if is_blind and not question.markets[0].history():
         names.discard("price_history")
@@ -39,8 +46,18 @@ def market_tools(observation: Observation, question: Question, config: ModelConf
         query = arguments["query"]
         if not isinstance(query, str) or not 0 < len(query := " ".join(query.split())) <= MAX_QUERY:
             raise ValueError(f"query must be text of 1 to {MAX_QUERY} characters")
+        if observation.evidence:
+            most = search.max_results if search else USUAL_RESULTS
+            return (
+                evidence_index.search(Path(observation.evidence), query, observation.cutoff, most)
+                or "no results"
+            )
         assert search is not None
-        return observation.look_up(f"a web search for {query!r}", lambda: search(query)) or "no results"
+        results, time = observation.look_up(
+            f"a web search for {query!r}", lambda: (search(query), observation.now())
+        )
+        searches.append(Search(query, time, results))
+        return results or "no results"
 
     tools = (
         Tool(

@@ -40,7 +40,11 @@ class Forecaster(Protocol):
 
 
 def load_forecasters(
-    reference: str, hidden: Sequence[Path] = (), seconds: float = DEFAULT_SECONDS
+    reference: str,
+    hidden: Sequence[Path] = (),
+    seconds: float = DEFAULT_SECONDS,
+    *,
+    has_evidence: bool = False,
 ) -> list[Forecaster]:
     """`module:function`, `models.toml` or `models.toml:name`. A wrong one is refused here, before any work.
 
@@ -49,7 +53,7 @@ def load_forecasters(
     if config := config_in(reference):
         from sealcast.agents.forecasters.llm_agent import load_models
 
-        return list(load_models(*config))
+        return list(load_models(*config, has_evidence=has_evidence))
     function = IsolatedFunction(reference, hidden)
     function.forecast(Observation.of([], 0, live=not hidden), max(seconds, _IMPORT_SECONDS))
     return [function]

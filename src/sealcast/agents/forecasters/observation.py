@@ -4,6 +4,7 @@ Later prices are dropped before an observation is built, and outcomes never ente
 """
 
 import threading
+import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import closing, suppress
 from datetime import UTC, date, datetime
@@ -44,6 +45,7 @@ class Memory(NamedTuple):
     occasion: str = ""  # names a live forecast, which goes on from where it stopped until it is finished
     attempt: int = 0  # how many times it has left failed questions
     dollars: float | None = None  # what is left of the whole run's limit
+    evidence: str = ""  # the folder for a live round's search results
 
 
 class Market(Mapping[str, Any]):
@@ -113,8 +115,11 @@ class Observation:
         polymarket: Sequence[str] | None = None,
         feed_prices: Mapping[str, Sequence[PricePoint]] | None = None,
         memory: Sequence[Any] | None = None,
+        evidence: str | None = None,
     ) -> None:
         self.cutoff, self.live = cutoff, live
+        self.evidence = evidence  # in a backtest, the path of the index that a web search reads
+        self._clock = cutoff - time.monotonic()
         self.memory = Memory(*memory) if memory else None
         # Why a model that a forecaster wraps failed, by market id. Its None would look like a pass.
         self.failures: dict[str, str] = {}
@@ -145,13 +150,21 @@ class Observation:
         live: bool = False,
         polymarket: Sequence[str] | None = None,
         memory: Memory | None = None,
+        evidence: str | None = None,
     ) -> "Observation":
         known = prices or {}
         points = {to_hex(market.id): known[market.id] for market in markets if market.id in known}
         fields = [_fields_of(market, cutoff) for market in markets]
         feed_prices = {to_hex(market.id): market.history for market in markets if market.history}
         return cls(
-            cutoff, fields, points, live=live, polymarket=polymarket, feed_prices=feed_prices, memory=memory
+            cutoff,
+            fields,
+            points,
+            live=live,
+            polymarket=polymarket,
+            feed_prices=feed_prices,
+            memory=memory,
+            evidence=evidence,
         )
 
     @classmethod
@@ -167,6 +180,7 @@ class Observation:
             "polymarket": self.polymarket,
             "feed_prices": self._feed_prices,
             "memory": self.memory,
+            "evidence": self.evidence,
         }
 
     @staticmethod
@@ -177,7 +191,7 @@ class Observation:
         """A copy with other values for keys of `to_json`. It shares this one's look-ups and its blocks."""
         copy = Observation.from_json(self.to_json() | fields)
         copy.blocked, copy.on_block, copy.keep = self.blocked, self.on_block, self.keep
-        copy._answers, copy._locks = self._answers, self._locks
+        copy._answers, copy._locks, copy._clock = self._answers, self._locks, self._clock
         return copy
 
     def blind(self) -> "Observation":
@@ -217,6 +231,10 @@ class Observation:
             if key not in self._answers:
                 self._answers[key] = self.keep(what, fetch)
             return self._answers[key]
+
+    def now(self) -> int:
+        """In a live round, the chain's time."""
+        return int(self._clock + time.monotonic())
 
     def block(self, what: str, error: type[Blocked] = Blocked) -> NoReturn:
         self._block_count += 1
@@ -270,7 +288,7 @@ def _on_chain(market: Market) -> types.Market:
 
 
 def _up_to(last: float, points: Sequence[PricePoint]) -> list[PricePoint]:
-    return sorted((int(time), float(price)) for time, price in points if time <= last)
+    return sorted((int(at), float(price)) for at, price in points if at <= last)
 
 
 def _seconds(moment: float | date | str) -> float:

@@ -20,6 +20,7 @@ PROVIDERS = {
     "tavily": "https://api.tavily.com/search",
 }
 MAX_QUERY = 400
+USUAL_RESULTS = 5
 MAX_REPLY_BYTES = 2 * MEGABYTE
 TIMEOUT_SECONDS = 20
 
@@ -28,7 +29,7 @@ class SearchSettings(Settings):
     provider: str
     url: str | None = None
     api_key_env: VariableName | None = None
-    max_results: Annotated[int, Field(strict=True, ge=1, le=20)] = 5
+    max_results: Annotated[int, Field(strict=True, ge=1, le=20)] = USUAL_RESULTS
 
     @property
     def address(self) -> str:
@@ -53,7 +54,11 @@ class SearchSettings(Settings):
 class WebSearch:
     def __init__(self, settings: SearchSettings) -> None:
         self.provider, self.url, self.max_results = settings.provider, settings.address, settings.max_results
-        self._key = read_api_key(settings.api_key_env, settings.provider)
+        self._key_variable = settings.api_key_env
+
+    def key(self) -> str:
+        """Read late, since a replay on evidence needs none."""
+        return read_api_key(self._key_variable, self.provider)
 
     def __call__(self, query: str) -> list[dict[str, str]]:
         try:
@@ -67,16 +72,17 @@ class WebSearch:
 
     def _fetch(self, query: str) -> bytes:
         headers = {"Accept": "application/json"}
+        key = self.key()
         url, body = httpx.URL(self.url), None
         if self.provider == "brave":
-            headers["X-Subscription-Token"] = self._key
+            headers["X-Subscription-Token"] = key
             url = url.copy_merge_params({"q": query, "count": self.max_results})
         elif self.provider == "tavily":
             body = {"query": query, "max_results": self.max_results}
         else:
             url = url.copy_merge_params({"q": query, "format": "json"})
-        if self._key and self.provider != "brave":
-            headers["Authorization"] = f"Bearer {self._key}"
+        if key and self.provider != "brave":
+            headers["Authorization"] = f"Bearer {key}"
         with open_client(self.url, TIMEOUT_SECONDS, headers) as client:
             method = "POST" if body else "GET"
             reply = fetch(client, method, url, limit=MAX_REPLY_BYTES, seconds=TIMEOUT_SECONDS, json=body)

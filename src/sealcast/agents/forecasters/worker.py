@@ -133,7 +133,7 @@ def _watch(observation: Observation, hidden: Sequence[str], on_host: Callable[[s
         if event == "open" and hidden_paths and not isinstance(arguments[0], int):
             path = Path(os.path.realpath(os.fsdecode(arguments[0])))
             if path in hidden_paths or (
-                path.suffix == ".json" and any(map(path.is_relative_to, hidden_paths))
+                path.suffix in (".json", ".jsonl") and any(map(path.is_relative_to, hidden_paths))
             ):
                 observation.block(f"the file {path.name}")
         elif event == "socket.getaddrinfo" and arguments[0] and len(hosts) < MAX_RECORDED:

@@ -1,7 +1,7 @@
-"""`sealcast export`: a league as a bundle that anyone can verify, or as a tidy CSV."""
+"""`sealcast export`: a league as a bundle that anyone can verify, a tidy CSV, or a training file."""
 
 import argparse
-from dataclasses import replace
+from dataclasses import asdict, replace
 from pathlib import Path
 
 from sealcast.cli.options.common import add_json, add_keystore
@@ -11,7 +11,7 @@ from sealcast.cli.options.venue import add_later_alpha, later_preview
 from sealcast.cli.render.output import note, print_json, program, say
 from sealcast.cli.render.verification import facts_of, print_heading
 from sealcast.errors import BadInput
-from sealcast.league.source import Source
+from sealcast.league.source import BUNDLE, Source
 from sealcast.support.text import count_of
 
 OUTPUTS = Path("sealcast-out")
@@ -35,6 +35,16 @@ def configure(parser: argparse.ArgumentParser) -> None:
         metavar="FILE",
         help="write a row for each prediction, which `sealcast score` reads back",
     )
+    parser.add_argument(
+        "--training",
+        type=Path,
+        metavar="FILE",
+        help="write only prompts and outcomes, as JSON Lines, from any source that `replay` takes",
+    )
+    parser.add_argument("--blind", action="store_true", help="with --training: no prompt shows a price")
+    parser.add_argument(
+        "--split", metavar="DATE", help="with --training: the test's first day (default: the latest fifth)"
+    )
     parser.add_argument("--sign", action="store_true", help="sign the bundle with your key")
     add_later_alpha(parser)
     add_keystore(parser)
@@ -42,9 +52,42 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
+    if arguments.training:
+        return _export_training(arguments)
+    if arguments.blind or arguments.split:
+        raise BadInput("--blind and --split go with --training FILE")
     # The cache is skipped, since nothing can check the transaction hashes in it.
     with Source.at(arguments.source, replace(flags_of(arguments), no_cache=True)) as source:
         return _export(source, arguments)
+
+
+def _export_training(arguments: argparse.Namespace) -> int:
+    from sealcast.labs.examples import examples_of, with_one_baseline
+    from sealcast.labs.training import write_training
+    from sealcast.sandbox.past_rounds import find_past_rounds
+    from sealcast.studies.design import cutoff
+    from sealcast.support.times import time_text
+
+    path, place, split_at = arguments.training, arguments.source or ".", cutoff(arguments.split, "--split")
+    if arguments.out or arguments.csv or arguments.sign or arguments.keystore:
+        raise BadInput("--training writes only its own file, so export a bundle or a CSV in another command")
+    if path.resolve() in (Path(place).resolve(), Path(place, BUNDLE).resolve()):
+        raise BadInput(f"the training file would overwrite its source, {path}")
+    rounds, left_out = find_past_rounds([place], flags=flags_of(arguments))
+    examples = list(examples_of(with_one_baseline(rounds, left_out), blind=arguments.blind))
+    split = write_training(examples, path, time_text(int(split_at.timestamp())) if split_at else None)
+    for what, count in (+left_out.counts).items():
+        note(f"Left out {count:,} {what}")
+    if split.split_at is None:
+        note("No question was asked after another had resolved, so there is no test part.")
+    if arguments.json:
+        print_json({"training": str(path), **asdict(split)})
+    else:
+        since = f", asked from {split.split_at[:10]} on" if split.split_at else ""
+        say(f"Wrote {path}: {split.train:,} questions to train on, and {split.test:,} to test on{since}.")
+        if split.left_out:
+            say(f"Left out {split.left_out:,} more, which may have been open when the test began.")
+    return 0
 
 
 def _export(source: Source, arguments: argparse.Namespace) -> int:

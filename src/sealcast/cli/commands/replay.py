@@ -32,6 +32,7 @@ from sealcast.league.source import BUNDLE
 from sealcast.support.text import count_of
 
 if TYPE_CHECKING:
+    from sealcast.agents.forecasters.evidence_index import Index
     from sealcast.sandbox.backtests import Backtests
     from sealcast.sandbox.play import Played
     from sealcast.sandbox.replay_script import Replay
@@ -75,6 +76,12 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--fresh", action="store_true", help="forget the calls that earlier runs left in --out, and pay again"
     )
+    parser.add_argument(
+        "--evidence",
+        type=Path,
+        metavar="DIR",
+        help="dated documents, which a model's web_search reads as they stood at each question's cutoff",
+    )
     add_table_options(parser)
     add_rpc(parser)
     add_output(parser, "replay")
@@ -96,10 +103,14 @@ def run(arguments: argparse.Namespace) -> int:
         flags=flags_of(arguments),
     )
     hidden = _files_with_outcomes(arguments)
-    forecasters = [each for name in arguments.agent for each in load_forecasters(name, hidden)]
+    forecasters = [
+        each
+        for name in arguments.agent
+        for each in load_forecasters(name, hidden, has_evidence=bool(arguments.evidence))
+    ]
     # A league has one baseline, so alpha over a market is never mixed with alpha over even odds.
     leagues = [some for priced in (True, False) if (some := [r for r in rounds if r.is_priced is priced])]
-    with Backtests(forecasters, arguments.out, arguments.max_cost) as backtests:
+    with Backtests(forecasters, arguments.out, arguments.max_cost, _evidence(arguments, rounds)) as backtests:
         replays = [replay_script(some, arguments.seed, backtests) for some in leagues]
         if not arguments.dry_run:
             prepare_folder(arguments.out)
@@ -124,6 +135,18 @@ def run(arguments: argparse.Namespace) -> int:
             raise
 
 
+def _evidence(arguments: argparse.Namespace, rounds: Sequence["PastRound"]) -> "Index | None":
+    if arguments.evidence is None:
+        return None
+    if not arguments.agent:
+        raise BadInput("--evidence is for a model to search, so name one with --agent")
+    from sealcast.agents.forecasters.evidence_index import index_of
+
+    # Of several rounds that sealed one file, the earliest counts.
+    sealed = {digest: each.cutoff for each in reversed(rounds) if each.cutoff for digest in each.evidence}
+    return index_of(arguments.evidence, sealed)
+
+
 def _dollars(text: str) -> float:
     try:
         if 0 <= (amount := float(text.strip().removeprefix("$"))) < math.inf:
@@ -144,9 +167,11 @@ def _moment(date: str | None) -> float | None:
 
 def _files_with_outcomes(arguments: argparse.Namespace) -> list[Path]:
     """What a function under backtest must not open. It also keeps a replay from writing over its source."""
+    from sealcast.sandbox import originals
     from sealcast.sandbox.past_rounds import league_at
 
     hidden = [Path(place) for place in arguments.places if "://" not in place] + [arguments.out / BUNDLE]
+    hidden += filter(None, (arguments.out / originals.NAME, arguments.evidence))
     out = arguments.out.resolve()
     for league in filter(None, map(league_at, arguments.places)):
         if league.file and league.file.resolve().parent in (out, out / "even-odds"):
@@ -163,9 +188,13 @@ def _show(
 ) -> Show:
     def play_league(folder: Path, progress: Progress) -> "Played":
         with showing_progress(backtests, progress) as quieter:
+            from sealcast.sandbox.originals import write_originals
             from sealcast.sandbox.play import play
 
-            return play(replay.script, folder, quieter)
+            played = play(replay.script, folder, quieter)
+        if played.bundle:
+            write_originals(folder, played.verification.history, rounds)
+        return played
 
     return Show(play_league, lambda: _epilogue(rounds, replay, backtests, left_out))
 
@@ -176,7 +205,7 @@ def _epilogue(
     from sealcast.agents.forecasters.backtest import TRAINING_DATA_WARNING, network_warning
     from sealcast.venues.past import HUMAN
 
-    forecasters, usage = backtests.forecasters, usage_json(backtests)
+    forecasters, usage, index = backtests.forecasters, usage_json(backtests), backtests.evidence
     warnings = (
         [TRAINING_DATA_WARNING, *filter(None, map(network_warning, forecasters))] if forecasters else []
     )
@@ -191,10 +220,13 @@ def _epilogue(
         "unanswered": replay.unanswered,
         "backtests": [asdict(backtest) for backtest in replay.backtests],
         "usage": usage,
+        "evidence": index
+        and {"documents": index.documents, "sealed": index.sealed, "undated": index.undated},
         "warnings": warnings,
     }
     remarks = [f"{count_of(len(humans), 'forecaster is a person', 'forecasters are people')}."] * bool(humans)
     remarks += _remarks(replay) + warnings + [usage_line(usage)] * bool(usage["models"])
+    remarks += [_evidence_line(index)] if index else []
     failed = [each for each in replay.backtests if each.failed or not each.answered]
     remarks += [
         f"Incomplete: {each.name} answered {count_of(each.answered, 'market')}, failed on {each.failed:,}."
@@ -203,6 +235,15 @@ def _epilogue(
     if failed and usage["models"]:
         remarks.append("Running this again asks a model only about what it has not replied to.")
     return Epilogue(facts, remarks, has_failed=bool(failed))
+
+
+def _evidence_line(index: "Index") -> str:
+    line = f"The evidence has {count_of(index.documents, 'document')}"
+    if index.sealed:
+        line += f", {index.sealed:,} of them sealed in the league before their outcomes"
+    if index.sealed < index.documents:
+        line += f". {'For the rest, t' if index.sealed else 'T'}he dates are taken on trust"
+    return line + (f". {index.undated:,} more have no date, and are never found." if index.undated else ".")
 
 
 def _note_left_out(left_out: "LeftOut") -> None:
