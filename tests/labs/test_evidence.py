@@ -54,6 +54,8 @@ def test_only_what_surely_existed_before_the_cutoff_is_found():
         "a second before": {"date": "2026-02-28T23:59:59Z"},
         "the day before": {"Date": "2026/02/28"},
         "at the cutoff": {"date": "2026-03-01T00:00:00Z"},
+        "from a feed": {"date": "Sun, 01 Mar 2026 08:00:00 GMT"},
+        "in words": {"date": "1 March 2026"},
         "that day": {"date": "2026-03-01"},
         "in another zone": {"date": "2026-02-28T20:00:00-05:00"},
         "changed later": {"date": "2026-01-01", "date_modify": "2026-03-02"},
@@ -64,7 +66,7 @@ def test_only_what_surely_existed_before_the_cutoff_is_found():
     write("2026/03/05/articles.jsonl", {"title": "filed later", "date": "2026-01-01", "content": "election"})
     write("2026-02-01 note.txt", "An election.")
     assert sorted(found("election")) == ["2026-02-01 note", "a second before", "the day before"]
-    assert len(found("election", CUTOFF + 9 * 86_400)) == 9
+    assert len(found("election", CUTOFF + 9 * 86_400)) == 11
     assert found("election", 0) == [] and index_of(Path("news"), {}).undated == 1
 
 
@@ -92,7 +94,7 @@ def test_a_result_is_the_passage_that_matches_and_a_query_is_only_words():
     [
         ("{oops", "a.jsonl, line 1: not JSON"),
         ("[1]", "line 1: not a JSON object"),
-        ({"title": "t", "date": "3/4/2026"}, "line 1: '3/4/2026' is not a date"),
+        ({"title": "t", "date": "3/4/2026"}, "line 1: the date '3/4/2026'"),
         ({"date": "2026-01-01"}, "needs a title or content"),
         ({"title": "t"}, "has no dated document"),
         ({"title": "t", "sealcast_search": 2}, "upgrade Sealcast"),

@@ -1,6 +1,7 @@
 """A lab's whole loop: a killed replay, a gated study, a training file, its reward, and Inspect."""
 
 import csv
+import html
 import json
 import re
 import shlex
@@ -16,6 +17,7 @@ from inspect_ai.solver import solver
 import sealcast
 from tests.support import cli
 from tests.support.chat_server import ChatServer
+from tests.support.dashboard import dashboard_for, served
 from tests.support.paid_model import PaidModel, half_way
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
@@ -92,6 +94,24 @@ def test_two_blind_models_go_through_a_kill_to_a_gated_comparison(lab):
     assert (result.code, gate["passed"]) == (1, False)  # Both guess.
     assert cli.sealcast("study", "run", "--require-better", "market-echo", "new").code == 0
     assert [row["reasoning"] for row in result.json["misses"] if row["name"] == "new"] == ["so"] * 5
+
+
+def test_an_agents_page_lists_the_misses_of_its_study(lab, data):
+    for source, name in (
+        ("run/bundle.json", "new"),
+        (data / "forecasts/llm_forecasts.csv", "sequential_pipeline"),
+    ):
+        misses = [
+            row for row in cli.sealcast("study", source, "--json").json["misses"] if row["name"] == name
+        ]
+        with served(dashboard_for(source)) as web:
+            card = html.unescape(
+                web.get(f"/agents/{name}").text.partition('id="misses"')[2].partition("</section>")[0]
+            )
+            links = re.findall(r'href="([^"]*)"[^>]*>(?:<bdi>)?([^<]*)', card)
+            assert [title for _, title in links] == [row["question"] for row in misses] != []
+            assert misses[0]["question"] in html.unescape(web.get(links[0][0]).text)
+        assert card.count(">so</blockquote>") == (5 if name == "new" else 0)
 
 
 def test_a_pasted_recalibration_costs_no_call_and_the_next_one_includes_it(lab):

@@ -9,6 +9,8 @@ from scipy.special import expit, logit
 from statsmodels.api import Logit, add_constant
 
 import sealcast
+from sealcast.protocol.questions import QuestionKind
+from sealcast.scoring.combining import recalibrated
 from tests.support import cli
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
@@ -76,6 +78,23 @@ def test_the_recalibration_is_fitted_on_the_earlier_half_and_judged_on_the_later
     gains = (bold.forecast.to_numpy() - outcome) ** 2 - (after - outcome) ** 2
     assert (row.fitted_on, row.tested_on, row.gain) == (300, 300, pytest.approx(gains[300:].mean()))
     assert row.gain > 0
+
+
+def test_the_gain_on_choices_is_what_an_agent_with_that_line_would_get():
+    random = np.random.default_rng(3)
+    given = random.dirichlet([1, 1, 1], 40)
+    won = np.eye(3)[random.integers(0, 3, 40)]
+    rows = [
+        {"forecaster": "a", "question": f"q{day}", "option": "xyz"[leg], "resolved_at": f"{1980 + day}-01-01"}
+        | {"forecast": given[day, leg], "outcome": int(won[day, leg])}
+        for day in range(40)
+        for leg in range(3)
+    ]
+    [row] = sealcast.study(rows).recalibration.to_dict("records")
+    after = np.array(
+        [recalibrated(QuestionKind.ONE_OF, each, row["slope"], row["intercept"]) for each in given]
+    )
+    assert row["gain"] == pytest.approx(((given - won) ** 2 - (after - won) ** 2)[20:].mean())
 
 
 def test_no_gain_is_claimed_on_what_the_fit_has_seen(frame):

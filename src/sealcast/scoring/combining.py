@@ -16,7 +16,7 @@ def median_answer(kind: QuestionKind, answers: Sequence[Sequence[int]]) -> list[
     """Each answer has basis points for each leg."""
     if len(answers) == 1:
         return list(answers[0])
-    return in_points(_coherent(kind, [median(leg) / CERTAIN for leg in zip(*answers, strict=True)]))
+    return in_points(coherent(kind, [median(leg) / CERTAIN for leg in zip(*answers, strict=True)]))
 
 
 def recalibrated(
@@ -25,14 +25,14 @@ def recalibrated(
     """logit(p') = intercept + slope * logit(p) for each leg. A choice's options are then scaled to add up."""
     held = [min(max(each, MARGIN), 1 - MARGIN) for each in probabilities]
     log_odds = [intercept + slope * math.log(each / (1 - each)) for each in held]
-    return _coherent(kind, [(1 + math.tanh(each / 2)) / 2 for each in log_odds])
+    return coherent(kind, [(1 + math.tanh(each / 2)) / 2 for each in log_odds])
 
 
 def in_points(probabilities: Sequence[float]) -> list[int]:
     return [to_basis_points(round(each, 12)) for each in probabilities]
 
 
-def _coherent(kind: QuestionKind, probabilities: Sequence[float]) -> list[float]:
+def coherent(kind: QuestionKind, probabilities: Sequence[float]) -> list[float]:
     total = sum(probabilities)
     if kind is QuestionKind.ONE_OF or (kind.is_choice and total > 1):
         return [each / total if total else 1 / len(probabilities) for each in probabilities]

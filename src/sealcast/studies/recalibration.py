@@ -7,7 +7,7 @@ from scipy.special import expit, logit
 
 from sealcast.protocol.questions import QuestionKind
 from sealcast.scoring import one_look
-from sealcast.scoring.combining import MARGIN, recalibrated
+from sealcast.scoring.combining import MARGIN, coherent
 from sealcast.scoring.predictions import Codes, Flags, Floats, Predictions, joint_codes
 from sealcast.scoring.totals import answers_in_order, sum_by
 
@@ -70,7 +70,7 @@ def _halves(table: Predictions) -> tuple[Flags, Flags]:
 def _fit(table: Predictions) -> tuple[Floats, Floats]:
     """Logistic regression by Newton's method, for all agents at once, rounded as a config would have it."""
     agent, agents = table.agent, len(table.roster)
-    x = logit(np.clip(table.forecast / table.scale, MARGIN, 1 - MARGIN))
+    x = _log_odds(table)
     lowest, highest = np.full((2, agents), np.inf), np.full((2, agents), -np.inf)
     for outcome in (0, 1):
         rows = table.outcome == outcome
@@ -98,24 +98,18 @@ def _fit(table: Predictions) -> tuple[Floats, Floats]:
 
 
 def _applied(table: Predictions, slope: Floats, intercept: Floats) -> Floats:
-    """By the agent's own code, so that the gain is what a config would get."""
-    order: Codes = np.arange(len(table))
-    starts, kinds = order, [QuestionKind.BINARY] * len(table)
+    """What an agent with these settings would have answered."""
+    result: Floats = expit(intercept[table.agent] + slope[table.agent] * _log_odds(table))
     if len(table) and table.questions and table.question is not None:
         order, starts = answers_in_order(table)
-        asked = table.question[order[starts]]
-        is_whole = np.diff(starts, append=len(table)) == table.questions.sizes[asked]
-        kinds = [
-            QuestionKind.AT_MOST_ONE_OF if kind.is_choice and not whole else kind
-            for kind, whole in zip((table.questions.kinds[each] for each in asked), is_whole, strict=True)
-        ]
-    given, agent = (table.forecast / table.scale)[order].tolist(), table.agent[order[starts]]
-    ends = [*starts[1:].tolist(), len(table)]
-    answers = zip(
-        kinds, starts.tolist(), ends, slope[agent].tolist(), intercept[agent].tolist(), strict=False
-    )
-    result = np.empty(len(table))
-    result[order] = [
-        leg for kind, start, end, *fit in answers for leg in recalibrated(kind, given[start:end], *fit)
-    ]
+        for legs in np.split(order, starts[1:]):
+            asked = table.question[legs[0]]
+            kind, is_whole = table.questions.kinds[asked], len(legs) == table.questions.sizes[asked]
+            kind = QuestionKind.AT_MOST_ONE_OF if kind.is_choice and not is_whole else kind
+            result[legs] = coherent(kind, result[legs].tolist())
+    return result
+
+
+def _log_odds(table: Predictions) -> Floats:
+    result: Floats = logit(np.clip(table.forecast / table.scale, MARGIN, 1 - MARGIN))
     return result

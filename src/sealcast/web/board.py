@@ -16,6 +16,7 @@ from sealcast.history.preview import Preview
 from sealcast.scoring.board import Board, build_board
 from sealcast.scoring.compare import compare
 from sealcast.scoring.diagnosis import copies_baseline
+from sealcast.scoring.misses import worst_misses
 from sealcast.scoring.predictions import Predictions, category_name
 from sealcast.scoring.ranking import Baseline
 from sealcast.scoring.report import agent_report
@@ -46,6 +47,7 @@ class BoardView(ABC):
         self._report = lru_cache(_CACHED_REPORTS)(self._make_report)
         self._rounds_report = lru_cache(1)(self._make_report)  # which may list a million rounds
         self._comparison = lru_cache(_CACHED_REPORTS)(self._compare)
+        self.misses = lru_cache(_CACHED_REPORTS)(self._misses)
         self.echoes = cache(self._echoes)
         self._ranked = lru_cache(_CACHED_QUESTIONS)(lambda question, _preview: self._rank(question))
 
@@ -56,6 +58,10 @@ class BoardView(ABC):
     @property
     @abstractmethod
     def catalogue(self) -> Catalogue: ...
+
+    @abstractmethod
+    def leg_at(self, round_code: int, market_code: int) -> tuple[str, str]:
+        """For a row of `table`: its question's id, and its leg's name."""
 
     @abstractmethod
     def round_name(self, question: str) -> str: ...
@@ -185,6 +191,17 @@ class BoardView(ABC):
     def _make_report(self, key: str, window: str, category: str | None, lists_rounds: bool) -> Json:
         board = self._scoped(window, category)[0]
         return agent_report(board, self._known_as(key), lists_rounds=lists_rounds)
+
+    def _misses(self, key: str, window: str, category: str | None) -> list[Json]:
+        table = self._scoped(window, category)[0].table.of_agent(self._places[key])
+        misses: list[Json] = []
+        for row, alpha in zip(*worst_misses(table), strict=True):
+            question, leg = self.leg_at(table.round[row], table.market[row])
+            asked = self.question_summary(question)
+            given = {"forecast": table.forecast[row] / table.scale, "price": table.price[row] / table.scale}
+            facts = {"id": question, "round": asked.round, "title": asked.title, "leg": leg}
+            misses.append({**facts, **given, "happened": table.outcome[row], "alpha": alpha})
+        return misses
 
     def _compare(self, first: str, second: str, window: str, category: str | None) -> Json:
         return compare(self._scoped(window, category)[0].table, first, second, self._ranking)

@@ -17,7 +17,7 @@ from sealcast.history.predictions import league_predictions
 from sealcast.history.preview import Preview
 from sealcast.history.verify.unopened import judge_by_openings
 from sealcast.paper.ranking.books import is_mechanical, league_book
-from sealcast.protocol.primitives import ZERO_HASH, Address
+from sealcast.protocol.primitives import ZERO_HASH, Address, to_hex
 from sealcast.protocol.questions import Question
 from sealcast.protocol.types import RoundState
 from sealcast.scoring.predictions import encode
@@ -87,6 +87,12 @@ class LeagueView(BoardView):
             encode([market.id for _, market in asked])[1],
             lambda: (" ".join((each.title, *each.leg_names, market.category)) for each, market in asked),
         )
+
+    def leg_at(self, round_code: int, market_code: int) -> tuple[str, str]:
+        past = self.history.rounds[int(self.table.round_names[round_code])]
+        place = [to_hex(each.id) for each in past.round.markets].index(self.table.market_names[market_code])
+        question = next(each for each in past.questions if place in each.legs)
+        return question_id(past, question), past.round.markets[place].outcomes[0]
 
     def round_name(self, question: str) -> str:
         return str(self._questions[question][0].round.id)

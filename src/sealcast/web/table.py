@@ -43,6 +43,13 @@ class TableView(BoardView):
         same = np.where(groups.take(rows).array(bool, np.bool_), groups.codes[rows], markets)
         return Catalogue([f"q{place + 1}" for place in order.tolist()], same, lambda: self._texts(rows))
 
+    def leg_at(self, round_code: int, market_code: int) -> tuple[str, str]:
+        columns = self._forecasts.columns
+        is_leg = (columns["round"].codes == round_code) & (columns["condition_id"].codes == market_code)
+        rows = np.flatnonzero(is_leg)
+        number = np.searchsorted(self._first_rows, self._rows_beside(rows[0])[0]) + 1
+        return f"q{number}", self._leg(rows).name
+
     def round_name(self, question: str) -> str:
         return self._row(self._rows_of(question)[0]).round
 

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import math
 import os
 import re
 from collections import Counter
@@ -11,8 +12,8 @@ from typing import Any, NamedTuple
 
 from sealcast.errors import BadInput
 from sealcast.support.files import MEGABYTE, check_version, parse_json, write_atomically
-from sealcast.support.text import encodable
-from sealcast.support.times import DAY, parse_iso_time, time_text
+from sealcast.support.text import encodable, shorten
+from sealcast.support.times import DAY, time_text
 
 MARK, VERSION = "sealcast_search", 1
 MAX_FILES = 200_000
@@ -142,10 +143,10 @@ def _document(record: dict[str, Any], day: str | None, place: str) -> Document |
 
 def _latest_time(written: str, place: str) -> int:
     """A day with no time stands for its end, in UTC."""
-    iso = written.strip().replace("/", "-")
+    from sealcast.tables.dates import parse_time, shows_day_first
+
     try:
-        return int(parse_iso_time(iso)) + (DAY - 1 if len(iso) <= len("2026-03-01") else 0)
-    except (ValueError, OverflowError):
-        raise BadInput(
-            f"{place}: {written[:40]!r} is not a date like 2026-03-01 or 2026-03-01T12:00Z"
-        ) from None
+        seconds = math.ceil(parse_time(written := written.strip(), shows_day_first(written)).timestamp())
+    except ValueError as error:
+        raise BadInput(f"{place}: the date {shorten(written)!r} {error}") from None
+    return seconds + DAY - 1 if seconds % DAY == 0 and ":" not in written else seconds

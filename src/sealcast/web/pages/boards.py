@@ -8,6 +8,7 @@ from sealcast.web import badge, commands, formats
 from sealcast.web.api import MAX_PARAMETER
 from sealcast.web.board import PAGE_SIZE, BoardView
 from sealcast.web.links import agent_key
+from sealcast.web.pages.rounds import reason_for
 from sealcast.web.pages.visit import Context, Visit, number
 
 _RIVALS = 8
@@ -61,6 +62,7 @@ def agent(
         "agent_count": len(view.board()["agents"]),
         "credential": report["credential"],
         "entries": league and league.agent_entries(key, number(page), PAGE_SIZE),
+        "misses": [(miss, *reason_for(visit, miss, report)) for miss in view.misses(key, window, category)],
         "rivals": rivals,
         "comparison": comparison,
         "comparison_problem": problem,

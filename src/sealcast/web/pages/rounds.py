@@ -72,7 +72,7 @@ def question(visit: Visit, question: str, page: str = "1") -> Context:
     nearby = askings[max(place - _NEARBY_ASKINGS, 0) : place + _NEARBY_ASKINGS + 1]
     return {
         "question": document,
-        "closest": [(row, *_reason_for(visit, document, row)) for row in closest],
+        "closest": [(row, *reason_for(visit, document, row)) for row in closest],
         "tied": [row for row in scored[_QUOTED_ENTRIES:] if row["brier"] == closest[-1]["brier"]],
         "times_asked": len(askings),
         "askings": [(each, view.round_name(each)) for each in reversed(nearby)],
@@ -99,7 +99,7 @@ def _first_reason(league: LeagueView, entry: Row) -> tuple[str | None, str]:
     )
 
 
-def _reason_for(visit: Visit, question: Row, forecast: Row) -> tuple[str | None, bool]:
+def reason_for(visit: Visit, question: Row, forecast: Row) -> tuple[str | None, bool]:
     """The agent's words, and whether they are about the whole round."""
     if (league := visit.state.league) is None:
         return None, False
