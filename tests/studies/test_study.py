@@ -252,6 +252,17 @@ def test_names_stay_text_in_every_file(frame, tmp_path):
     assert "<b>" not in sealcast.study(path)._repr_html_()
 
 
+def test_a_second_study_leaves_nothing_of_the_first(frame, tmp_path, monkeypatch):
+    first = sealcast.study(frame).write(tmp_path)
+    assert {"pairs.csv", "pairs.svg", "categories.md"} <= {path.name for path in first}
+    monkeypatch.setattr("sealcast.studies.files.can_draw", lambda: False)
+    alone = sealcast.study([{"agent": "a", "question": "q", "price": 0.5, "forecast": 0.7, "outcome": 1}])
+    with pytest.warns(UserWarning, match="matplotlib"):
+        assert alone.write(tmp_path) == sorted(tmp_path.iterdir())
+        (own := tmp_path / "dates.csv").write_text("the user's own")
+        assert own not in alone.write(tmp_path) and own.exists()
+
+
 def test_long_names_can_be_told_apart_in_a_figure(frame):
     def labels(endings):
         names = {
