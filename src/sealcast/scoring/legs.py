@@ -113,8 +113,9 @@ class _Written:
     """The distinct (leg, outcome cell) pairs of one question, each with its first row."""
 
     title: str
-    rows: dict[tuple[Any, str], int] = field(default_factory=dict)
     kind: QuestionKind = QuestionKind.BINARY
+    leg_type: type = str
+    rows: dict[tuple[Any, str], int] = field(default_factory=dict)
     is_by_leg: bool = False  # its outcomes are yes and no for each threshold, however they are written
 
     @property
@@ -123,11 +124,11 @@ class _Written:
 
     @property
     def is_dated(self) -> bool:
-        return isinstance(next(iter(self.rows))[0], date)
+        return self.leg_type is date
 
     @property
     def is_numeric(self) -> bool:
-        return not (self.kind.is_choice or self.is_dated)
+        return self.leg_type is Decimal
 
     @property
     def cells(self) -> set[str]:
@@ -140,24 +141,28 @@ def _settle(
     """The questions by their ids, and the outcome of each of the distinct `cells`."""
     questions: dict[str, _Written] = {}
     for row, ((group, leg), cell) in sorted(zip(first_rows(cells.codes).tolist(), cells.values, strict=True)):
-        question = questions.get(group) or questions.setdefault(group, _Written(group))
-        kind = QuestionKind.THRESHOLDS if isinstance(leg, Decimal | date) else QuestionKind.ONE_OF
-        if question.rows and kind is not question.kind:
-            raise table.error(row, f"the question {shorten(group)!r} has both options and thresholds")
-        if question.rows and question.is_dated != isinstance(leg, date):
-            raise table.error(row, f"the question {shorten(group)!r} has both numbers and dates")
-        question.rows[leg, cell], question.kind = row, kind
+        if (question := questions.get(group)) is None:
+            kind = QuestionKind.THRESHOLDS if isinstance(leg, Decimal | date) else QuestionKind.ONE_OF
+            question = questions[group] = _Written(group, kind, type(leg))
+        elif type(leg) is not question.leg_type:
+            both = "options and thresholds" if str in (type(leg), question.leg_type) else "numbers and dates"
+            raise table.error(row, f"the question {shorten(group)!r} has both {both}")
+        question.rows[leg, cell] = row
 
     plain = questions.pop("", _Written(""))
-    outcomes = {("", *key): _read(table, row, key[1], _word) for key, row in plain.rows.items()}
+    outcomes = {"": {key: _read(table, row, key[1], _word) for key, row in plain.rows.items()}}
     quantities = Quantities(table, "outcome")
     _settle_zeros_and_ones(table, [each for each in questions.values() if each.is_numeric], quantities)
+    # Most of a long table's questions have the same legs and outcome cells as an earlier one.
+    alike: dict[object, tuple[dict[tuple[Any, str], Outcome], QuestionKind]] = {}
     for group, question in questions.items():
-        read = (
-            _option_reader(question) if question.kind.is_choice else _threshold_reader(question, quantities)
-        )
-        outcomes |= {(group, *key): each for key, each in _outcomes(table, question, read, sums).items()}
-    return questions, [outcomes[group, leg, cell] for (group, leg), cell in cells.values]
+        is_choice = question.kind.is_choice
+        shape = (*question.rows, sums.of(group) if is_choice else question.is_by_leg)
+        if shape not in alike:
+            read = _option_reader(question) if is_choice else _threshold_reader(question, quantities)
+            alike[shape] = _outcomes(table, question, read, sums), question.kind
+        outcomes[group], question.kind = alike[shape]
+    return questions, [outcomes[group][leg, cell] for (group, leg), cell in cells.values]
 
 
 # What an outcome cell says: something of its own leg, or the winner, winners or answer of its question.

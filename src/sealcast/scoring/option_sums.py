@@ -20,15 +20,18 @@ class OptionSums:
 
     def are_apart(self, group: str, winners: int) -> bool:
         """Two winners where every forecast adds up to 1 are more likely a mistake."""
-        whole, other, modest = self._found[group]
+        whole, other, modest = self.of(group)
         return other if winners > 1 else not (whole or modest)
 
     def some_add_up(self, group: str) -> bool:
-        return self._found[group][0]
+        return self.of(group)[0]
+
+    def of(self, group: str) -> tuple[bool, bool, bool]:
+        """Whether any forecast adds up to 1, any does not, and any is not clearly over 1."""
+        return self._found[group]
 
     @cached_property
     def _found(self) -> dict[str, tuple[bool, bool, bool]]:
-        """By question, whether any forecast adds up to 1, any does not, and any is not clearly over 1."""
         columns, groups = self._columns, self._groups
         author = joint_codes(*(columns[name].codes for name in ("forecaster", "address", "round")))
         answer, group_of, _ = pairs_in(groups.codes, author)

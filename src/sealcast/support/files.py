@@ -4,7 +4,6 @@ import codecs
 import json
 import os
 import re
-import secrets
 import tomllib
 from pathlib import Path
 from typing import Any
@@ -111,7 +110,7 @@ def check_version(found: object, known: int, what: object) -> None:
 
 def write_atomically(path: Path, data: bytes, *, private: bool = False) -> None:
     """After a crash the file holds the old bytes or the new, never a part."""
-    draft = path.with_name(f".{path.name}.{secrets.token_hex(4)}")
+    draft = path.with_name(f".{path.name}.{os.urandom(4).hex()}")
     try:
         path.parent.mkdir(parents=True, exist_ok=True, mode=0o700 if private else 0o777)
         descriptor = os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600 if private else 0o666)

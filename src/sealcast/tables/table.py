@@ -334,6 +334,7 @@ class _Gathered:
     def __init__(self) -> None:
         self._known = defaultdict[str, int](itertools.count().__next__)
         self._codes, self._plain = array("I"), array("d")
+        self._of_arrow = array("I")  # our code for each of Arrow's, whose distinct cells only grow
 
     def add(self, cells: Sequence[str] | Cells) -> None:
         if not isinstance(cells, Cells):
@@ -344,8 +345,8 @@ class _Gathered:
         if cells.plain is not None:
             self._pad()
             _extend(self._plain, cells.plain)
-        ours = np.fromiter(map(self._known.__getitem__, cells.distinct), np.uint32, len(cells.distinct))
-        _extend(self._codes, ours.take(cells.codes))
+        self._of_arrow.fromlist([*map(self._known.__getitem__, cells.distinct[len(self._of_arrow) :])])
+        _extend(self._codes, np.asarray(self._of_arrow).take(cells.codes))
 
     def cells(self, header: str) -> Cells:
         if self._plain:

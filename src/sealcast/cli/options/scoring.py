@@ -56,6 +56,8 @@ def load_table(path: Path, arguments: argparse.Namespace) -> tuple["Predictions"
     """The predictions, and the keys to add to the JSON output: an exported league's labels."""
     # No board multiplies matrices, and these threads would spin for a tenth of a second each as numpy loads.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Arrow's own allocator keeps what it frees from numpy, which costs a fifth more memory.
+    os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
     from sealcast.scoring.forecasts import read_forecasts
     from sealcast.scoring.tabulate import tabulate
 
