@@ -4,22 +4,17 @@ Each measurement runs in a process of its own, so that its peak memory is its ow
 """
 
 import argparse
-import contextlib
-import io
 import json
 import math
 import multiprocessing
 import resource
 import sys
-import tempfile
 import time
 from collections import defaultdict
 from concurrent.futures import ProcessPoolExecutor
-from pathlib import Path
 
 import numpy as np
 
-from sealcast.cli.main import main as sealcast
 from sealcast.cli.render.output import print_table
 from sealcast.scoring.board import build_board
 from sealcast.scoring.ranking import CENTRING_ROUNDS, ERROR_RATE, MIXTURE_RHO
@@ -38,14 +33,7 @@ def rows_of(table):
     return zip(*(column.tolist() for column in columns), strict=True)
 
 
-def write_table(size, agents, path):
-    with path.open("w") as file:
-        file.write("forecaster,round,condition_id,market_price,forecast,outcome\n")
-        for agent, round_, market, price, forecast, outcome in rows_of(league(size, agents)):
-            file.write(f"a{agent},{round_},0x{market:064x},{price},{forecast},{outcome:d}\n")
-
-
-def in_memory(size, agents, _):
+def in_memory(size, agents):
     table = league(size, agents)
     return lambda: build_board(table).to_dict()["agents"][0]["alpha_low"]
 
@@ -58,7 +46,7 @@ def round_variance(rounds):
     return sum((total - count * alpha) ** 2 for total, count in rounds) * len(rounds) / (len(rounds) - 1)
 
 
-def plain_loop(size, agents, _):
+def plain_loop(size, agents):
     """Only alpha and its interval, which is less than a board holds."""
     rows = list(rows_of(league(size, agents)))
 
@@ -84,15 +72,6 @@ def plain_loop(size, agents, _):
     return best_lower_end
 
 
-def from_file(size, agents, path):
-    def score():
-        with contextlib.redirect_stdout(io.StringIO()) as out:
-            sealcast(["score", str(path), "--json"])
-        return json.loads(out.getvalue())["agents"][0]["alpha_low"]
-
-    return score
-
-
 def measure(prepare, *arguments):
     job = prepare(*arguments)
     start = time.process_time()
@@ -108,16 +87,10 @@ def apart(function, *arguments):
 
 
 def run(size, agents):
-    with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder) / "forecasts.csv"
-        apart(write_table, size, agents, path)
-        jobs = {
-            job.__name__: apart(measure, job, size, agents, path)
-            for job in (in_memory, plain_loop, from_file)
-        }
+    jobs = {job.__name__: apart(measure, job, size, agents) for job in (in_memory, plain_loop)}
     results = [figures.pop("result") for figures in jobs.values()]
     if not np.allclose(results, results[0], rtol=0, atol=1e-9):
-        raise SystemExit(f"the three boards disagree: {results}")
+        raise SystemExit(f"the two boards disagree: {results}")
     ratio = jobs["plain_loop"]["cpu_seconds"] / max(jobs["in_memory"]["cpu_seconds"], 0.01)
     return {"predictions": size, "agents": agents, **jobs, "ratio": round(ratio, 1)}
 
@@ -136,7 +109,7 @@ def main():
         [
             (f"{each['predictions']:,}", f"{each['agents']:,}", job.replace("_", " "), *each[job].values())
             for each in runs
-            for job in ("in_memory", "plain_loop", "from_file")
+            for job in ("in_memory", "plain_loop")
         ],
         left={"Job"},
     )

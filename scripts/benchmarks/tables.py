@@ -6,6 +6,7 @@ several tries.
 
 import argparse
 import json
+import math
 import os
 import subprocess
 import sys
@@ -39,6 +40,8 @@ if shape == "choices":
         round=pl.Series(market // 28), outcome=pl.Series(market % 4 == market // 4 % 3).cast(pl.Int8),
     ).with_columns(forecast=((pl.col("forecast") + 0.01) / (pl.col("forecast") + 0.01).sum().over(
         "forecaster", "condition_id")).round(6))
+if shape == "shuffled":
+    table = table.sample(fraction=1, shuffle=True, seed=1)
 table.write_parquet(path) if path.endswith("parquet") else table.write_csv(path)
 """
 POLARS = """
@@ -58,15 +61,21 @@ else:
 seconds = time.process_time() - start
 print(json.dumps({"seconds": seconds, "agents": [{"name": n, "brier": b} for n, b in briers.items()]}))
 """
-# By name: the file's kind, its shape, and its count of agents.
+HELP = "import argparse; argparse.ArgumentParser().parse_args()"
+# By name: the file's kind, its shape, its count of agents, and its rows as a multiple of --rows.
 CASES = {
-    "csv": ("csv", "plain", 10),
-    "parquet": ("parquet", "plain", 10),
-    "frame": ("parquet", "plain", 10),
-    "csv, 10,000 agents": ("csv", "plain", 10_000),
-    "csv, every time and forecast distinct": ("csv", "timed", 10),
-    "csv, choices": ("csv", "choices", 10),
-    "csv, 200 rows": ("csv", "plain", 10),
+    "csv": ("csv", "plain", 10, 1),
+    "parquet": ("parquet", "plain", 10, 1),
+    "frame": ("parquet", "plain", 10, 1),
+    "csv, 10,000 agents": ("csv", "plain", 10_000, 1),
+    "csv, shuffled": ("csv", "shuffled", 10, 1),
+    "csv, every time and forecast distinct": ("csv", "timed", 10, 1),
+    "csv, choices": ("csv", "choices", 10, 1),
+    "csv, large": ("csv", "plain", 10, 10),
+    "parquet, large": ("parquet", "plain", 10, 10),
+    "csv, large and shuffled": ("csv", "shuffled", 10, 10),
+    "csv, small": ("csv", "plain", 10, 1 / 5000),
+    "help": ("", "", 0, 0),
 }
 
 
@@ -77,21 +86,27 @@ def once(words):
         child.returncode = os.waitstatus_to_exitcode(status)
     if child.returncode:
         raise SystemExit("a measured program failed")
-    report = json.loads(output)
+    report = json.loads(output) if output.startswith(b"{") else {"agents": []}
     peak = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
     seconds = report.get("seconds", usage.ru_utime + usage.ru_stime)
     return seconds, round(peak / 2**20), {each["name"]: each["brier"] for each in report["agents"]}
 
 
-def measure(name, rows, tries, folder):
-    kind, shape, agents = CASES[name]
-    rows = 200 if "200 rows" in name else rows
+def prepare(name, rows, folder):
+    """The baseline's name, and then our program and the baseline's."""
+    kind, shape, agents, _ = CASES[name]
+    if name == "help":
+        return "argparse", [["-m", "sealcast", "--help"], ["-c", HELP, "--help"]]
     path = Path(folder) / f"forecasts.{kind}"
     subprocess.run([sys.executable, "-c", WRITE, path, shape, str(rows), str(min(agents, rows))], check=True)
     if name == "frame":
-        library, programs = "pandas", [["-c", FRAME, path, each] for each in ("sealcast", "pandas")]
-    else:
-        library, programs = "polars", [["-m", "sealcast", "score", path, "--json"], ["-c", POLARS, path]]
+        return "pandas", [["-c", FRAME, path, each] for each in ("sealcast", "pandas")]
+    return "polars", [["-m", "sealcast", "score", path, "--json"], ["-c", POLARS, path]]
+
+
+def measure(name, rows, tries, folder):
+    rows = math.ceil(rows * CASES[name][-1])
+    library, programs = prepare(name, rows, folder)
     runs = [[once(words) for words in programs] for _ in range(tries)]
     ours, theirs = (min(each, key=lambda run: run[0]) for each in zip(*runs, strict=True))
     if ours[2].keys() != theirs[2].keys() or any(abs(ours[2][n] - theirs[2][n]) > 1e-9 for n in ours[2]):

@@ -95,6 +95,15 @@ def test_probabilities_and_times_read_alike(tmp_path, header, probabilities, tim
     assert small == large
 
 
+@pytest.mark.parametrize("gaps", [0, 0.02])
+def test_forecasters_who_follow_one_list_of_questions_read_alike(tmp_path, gaps):
+    chance, path = random.Random(3), tmp_path / "t.csv"
+    rows = [f"a{a},q{n},0.{a}1,{n % 2}" for a in range(9) for n in range(23) if chance.random() >= gaps]
+    path.write_text("\n".join(["forecaster,question,forecast,outcome", *rows]))
+    small, large = both_ways(lambda: contents(read_forecasts(path)))
+    assert small == large and len(large[0]) == len(rows)
+
+
 def frame_of_every_type():
     return pandas.DataFrame(
         {

@@ -5,7 +5,7 @@ import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -29,7 +29,6 @@ if TYPE_CHECKING:
 class Dataset:
     table: Predictions
     name: str
-    sha256: str  # of the file's bytes, or else of the scored predictions
     file: Path | None
     labels: Sequence[str] = ()
     notes: Sequence[str] = ()
@@ -37,6 +36,14 @@ class Dataset:
     # In a league, each round's deadline, by its place in the table's `round_names`.
     deadlines: Floats | None = None
     texts: Texts | None = None  # only for a study, and only while its source is open
+
+    @cached_property
+    def sha256(self) -> str:
+        """Of the file's bytes, or else of the scored predictions."""
+        if self.file is None:
+            return _hash(self.table)
+        with self.file.open("rb") as file:
+            return hashlib.file_digest(file, "sha256").hexdigest()
 
     @property
     def dated_by(self) -> str:
@@ -102,7 +109,7 @@ def _of_league(verification: "Verification", bundle: Path | None) -> Dataset:
     name = f"league {history.league.id} of {domain.contract} on chain {domain.chain_id}"
     name = f"{bundle.name}, a bundle of {name}" if bundle else f"{name}, at block {history.block}"
     deadlines = [history.rounds[int(each)].round.schedule.commit_deadline for each in table.round_names]
-    return Dataset(table, name, *_hash(table, bundle), verification.labels, deadlines=np.array(deadlines))
+    return Dataset(table, name, _regular(bundle), verification.labels, deadlines=np.array(deadlines))
 
 
 def _of_forecasts(forecasts: ForecastTable, name: str, path: Path | None) -> Dataset:
@@ -112,17 +119,19 @@ def _of_forecasts(forecasts: ForecastTable, name: str, path: Path | None) -> Dat
         deadlines = np.empty(len(table.round_names))
         deadlines[forecasts.columns["round"].codes] = forecasts.seconds("deadline")
     labels, texts = forecasts.league_labels, TableTexts(forecasts, table)
-    return Dataset(table, name, *_hash(table, path), labels, forecasts.notes, by_forecast, deadlines, texts)
+    return Dataset(table, name, _regular(path), labels, forecasts.notes, by_forecast, deadlines, texts)
 
 
-def _hash(table: Predictions, path: Path | None) -> tuple[str, Path | None]:
-    if path and path.is_file():
-        with path.open("rb") as file:
-            return hashlib.file_digest(file, "sha256").hexdigest(), path.resolve()
+def _regular(path: Path | None) -> Path | None:
+    """A pipe cannot be read again for its hash."""
+    return path.resolve() if path and path.is_file() else None
+
+
+def _hash(table: Predictions) -> str:
     names = [(each.name, each.address) for each in table.roster], table.round_names, table.market_names
     digest = hashlib.sha256(ascii(names).encode())
     for column in (table.agent, table.round, table.market, table.outcome, table.forfeited, table.filled_in):
         digest.update(column.astype("<i4").tobytes())
     for probabilities in (table.forecast, table.price):
         digest.update((probabilities / table.scale).astype("<f8").tobytes())
-    return digest.hexdigest(), None
+    return digest.hexdigest()
