@@ -145,6 +145,18 @@ def test_a_table_scores_the_same_on_chain_as_off_it(tmp_path):
             assert on_chain[name][key] == pytest.approx(row[key])
 
 
+def test_a_table_with_no_rounds_is_packed_and_keeps_the_intervals_of_score(tmp_path, monkeypatch):
+    monkeypatch.setattr(past_rounds, "PACKED_ROUNDS", 2)
+    rows = [f"ann,q{n},0.5,0.{n % 9 + 1},{int(n % 9 > 3)}" for n in range(40)]
+    (table := tmp_path / "t.csv").write_text("\n".join(["agent,question,price,forecast,outcome", *rows]))
+    on_chain = by_name(sealcast("replay", table, "--out", tmp_path, "--json").json)["ann"]
+    off_chain = by_name(sealcast("score", table, "--json").json)["ann"]
+
+    assert len(verify_bundle(tmp_path / "bundle.json").history.rounds) == 2
+    for key in ("brier", "alpha_low", "alpha_high", "e_value", "rounds_scored"):
+        assert on_chain[key] == pytest.approx(off_chain[key])
+
+
 def test_a_backtest_is_scored_warned_about_and_kept_from_the_outcomes(tmp_path, monkeypatch):
     write_set(tmp_path / "sets" / "q.json", questions=[question(1), question(2)])
     write_set(tmp_path / "sets" / "r.json", resolutions=[resolution(1), resolution(2)])

@@ -46,6 +46,69 @@ def refusal(read, *given):
     return str(error.value)
 
 
+def rows_of(start, legs, end):
+    return "".join(f"{start},{leg},{end}\n" for leg in legs.split())
+
+
+@pytest.mark.parametrize(
+    ("table", "columns", "scored"),
+    [
+        (
+            LIMITS + rows_of("a,Snow?", "0,0.7 5,0.9", 0) + rows_of("a,Hail?", "0,0.8 5,1", 0),
+            "outcome_number=outcome",
+            {"a": (0.035, 4, 2)},
+        ),
+        (
+            OPTIONS
+            + rows_of("a,q", "x,0.2 y,0.7 z,0.1", "z")
+            + rows_of("b,q", "x,0.4 y,0.6", "z")
+            + rows_of("c,q", "x,0.4 y,0.6 z,0", "z"),
+            None,
+            {
+                name: (round(total / 3, 6), 3, 1)
+                for name, total in zip("abc", (1.34, 1.52, 1.52), strict=True)
+            },
+        ),
+        (
+            OPTIONS + "a,q,,0.8,YES\na,r,x,0.7,YES\na,r,y,0.3,NO\n" + rows_of("a,s", "x,0.9 y,0.6", "YES"),
+            None,
+            {"a": (0.078, 5, 4)},
+        ),
+        (
+            LIMITS
+            + rows_of("a,q", "10,0.2 20,0.6", "above_upper_bound")
+            + rows_of("a,r", "10,0.2 20,0.6", 15),
+            None,
+            {"a": (0.15, 4, 2)},
+        ),
+        (LIMITS + rows_of("a,q", "2026-03-31,0.2 2026-06-30,0.6", "2026-05-10"), None, {"a": (0.1, 2, 1)}),
+        (
+            "model,place,week,option,predicted,observed\n"
+            + rows_of("a,25,0", "x,0.8 y,0.2", "x")
+            + rows_of("a,25,1", "x,0.6 y,0.4", "y")
+            + rows_of("a,48,0", "x,9.999997e-01 y,3e-07", "y"),
+            "question=place+week",
+            {"a": (0.466666, 6, 3)},
+        ),
+        (
+            "Name,Hail?,Fog?,Snow?\na,80,30,\nb,60,50,10\nOutcome,yes,no,no",
+            None,
+            {"a": (0.065, 2, 2), "b": (0.14, 3, 3)},
+        ),
+        (OPTIONS + "a,Who wins it?,x,0.4,y\na,who wins  it?,y,0.6,y", None, {"a": (0.16, 2, 1)}),
+        (OPTIONS + "a,aB,,0.4,1\na,Ab,,0.4,0", None, {"a": (0.26, 2, 2)}),
+    ],
+)
+def test_a_table_of_each_shape(read, table, columns, scored):
+    assert briers(read(table, columns)) == scored
+
+
+def test_the_advice_for_a_winner_that_nobody_listed_works(read):
+    table = OPTIONS + rows_of("a,q", "x,0.4 y,0.6", "z")
+    assert "add a row for it with a forecast of 0" in refusal(read, table)
+    assert briers(read(table + "a,q,z,0,z")) == {"a": (round(1.52 / 3, 6), 3, 1)}
+
+
 GOALS = LIMITS + "a,Home goals?,0,0.6,0\na,Home goals?,3,0.9,0\na,Away goals?,0,0.3,1\na,Away goals?,3,1,1\n"
 AS_NUMBERS, AS_WORDS = (0.16 + 0.01 + 0.09) / 4, (0.36 + 0.81 + 0.49) / 4
 
@@ -214,6 +277,13 @@ def test_a_forms_responses(read, text):
     assert any("read 4 columns as questions, and left out Age, Comments" in note for note in forecasts.notes)
 
 
+def test_a_header_marks_only_its_own_column_as_percentages(read):
+    form = "Name,Hail?,Fog?\nDi,0.8,0.5\nEd,0.8,90\nOutcome,1,0"
+    assert "end the column's header with (%)" in refusal(read, form)
+    scored = briers(read(form.replace("Fog?", "Fog? (%)")))
+    assert scored == {"Di": (pytest.approx((0.04 + 0.005**2) / 2, abs=1e-6), 2, 2), "Ed": (0.425, 2, 2)}
+
+
 def test_a_forms_grid_is_a_choice_and_a_row_may_give_prices(read):
     form = "Name,Who? [Di] (%),Who? [Ed] (%)\nFlo,99.5,0.5\nPrice,60,40\nOutcome,Di,\n"
     (row,) = build_board(tabulate(read(form))).agents
@@ -224,7 +294,12 @@ def test_a_forms_grid_is_a_choice_and_a_row_may_give_prices(read):
     ("text", "words"),
     [
         (FORM.rpartition(",Outcome")[0], "add a row whose name is Outcome"),
-        (FORM.replace(",yes,", ",perhaps,"), "outcome 'perhaps' is not one of"),
+        (
+            FORM.replace(",yes,", ",perhaps,"),
+            "row 4: under '1. Rates above 3%?', outcome 'perhaps' is not one of",
+        ),
+        ("Name,Email,Hail?\nDi,a@x,0.2\nDi,b@x,0.3\nOutcome,,no", "row 3: 'Di' gave another email in row 2"),
+        (FORM.replace("Name", "Who?"), "name only the forecaster"),
         (FORM.replace(",40,", ",soon,"), "row 3: forecast 'soon' is not a number"),
     ],
 )

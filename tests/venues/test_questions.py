@@ -198,6 +198,23 @@ def test_unclear_thresholds_are_refused(cell, words):
         read_thresholds(cell)
 
 
+@pytest.mark.parametrize("word", ["annulled", "CANCEL", "MKT", "Ambiguous"])
+def test_the_words_for_void_are_those_of_score(tmp_path, word):
+    (path := tmp_path / "q.csv").write_text(
+        f"question,end,thresholds,outcome\nA?,9d,1|2,{word}\nB?,9d,,{word}\n"
+    )
+    void = MarketStatus.SPLIT
+    assert [each.outcomes for each in read_questions(path)[0]] == [(void, void), (void,)]
+
+
+def test_no_column_is_suggested_that_would_ask_another_question(tmp_path):
+    (path := tmp_path / "q.csv").write_text(
+        "question,end,prior,Type,Label,Lower Bound\nA?,9d,0.5,numeric,x,3\n"
+    )
+    (note,) = read_questions(path)[1]
+    assert "'Type' is not read; a question with no options or thresholds is asked as yes or no" in note
+
+
 def test_questions_are_listed_with_no_league(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     (path := tmp_path / "q.csv").write_text(

@@ -94,8 +94,10 @@ def table_of(
         if not (unnamed := [each.name for each in wanted if each.name in error.names and not each.header]):
             raise
         flag = ",".join(f"{name.replace('condition_id', 'question')}=HEADER" for name in unnamed)
-        several = ", where a question may take several, as a+b" if "condition_id" in error.names else ""
-        raise BadInput(f"{error}. Name your headers with --columns {flag}{several}") from None
+        more = ", where a question may take several, as a+b" if "condition_id" in unnamed else ""
+        if {"forecaster", "condition_id", "forecast"} <= {*unnamed}:
+            more += ". If each question has a column, name only the forecaster"
+        raise BadInput(f"{error}. Name your headers with --columns {flag}{more}") from None
     for name in (AS_NUMBER, AS_YES_NO):
         if (
             table.has(name)
@@ -200,10 +202,11 @@ def _exported_columns(table: Table) -> dict[str, Coded[Any]]:
 
 def _typed_columns(table: Table, numbers: Mapping[str, Coded[Any]]) -> dict[str, Coded[Any]]:
     market_column = next(name for name in ("condition_id", "question", "id") if table.has(name))
+    same_market = _same_title() if market_column == "question" else same_label
     columns: dict[str, Coded[Any]] = {
         "forecaster": coded(table, "forecaster", Table.texts),
         "address": coded(table, "address", _optional_text),
-        "condition_id": coded(table, market_column, Table.texts).map(same_label),
+        "condition_id": coded(table, market_column, Table.texts).map(same_market),
         "question": _if_readable(table, partial(coded, table, "question", _optional_text), ""),
         "round": coded(table, "round", _optional_text).map(same_label),
         "event": coded(table, "event", _optional_text).map(same_label),
@@ -224,6 +227,18 @@ def _typed_columns(table: Table, numbers: Mapping[str, Coded[Any]]) -> dict[str,
         marks = answered.beside(coded(table, "filled_in", partial(Table.booleans, blank=False)))
         columns["answered"] = marks.map(lambda pair: pair[0] and not pair[1])
     return columns
+
+
+def _same_title() -> Callable[[str], str]:
+    """Titles that differ only in letter case or in spaces take the first spelling. One word may be an id."""
+    first: dict[str, str] = {}
+
+    def spelled(title: str) -> str:
+        return (
+            first.setdefault(" ".join(title.casefold().split()), title) if " " in title else same_label(title)
+        )
+
+    return spelled
 
 
 def _note_names_differing_in_case(table: Table, names: list[str]) -> None:

@@ -195,7 +195,8 @@ def _option_reader(question: _Written) -> Callable[[str], _Meaning]:
                 return named
             known = shorten(", ".join(question.legs), 100)
             raise ValueError(
-                f"is not 1, 0, void or one of the options: {known}; if none won, write 0"
+                f"is not 1, 0, void or one of the options: {known}; "
+                "if an option that nobody listed won, add a row for it with a forecast of 0"
             ) from None
 
     return read

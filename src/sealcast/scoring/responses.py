@@ -56,8 +56,13 @@ def read_responses(read: Reader, columns: Sequence[Column]) -> Table | None:
             "add a row whose name is Outcome, with yes or no under each question that has resolved"
         )
     check_row_limit(wide.source, len(people) * len(asked))
+    parts = {title: _question_and_option(title) for title in asked}
+    for title in (title for title in asked if not parts[title][1]):
+        _check_outcome(wide, outcomes, title, cells[title][outcomes])
 
     names, stamps = wide.parse("forecaster", str), _ordering_times(wide, people)
+    for title in (title for title in others if headers.fold(title) in ("email", "emailaddress")):
+        _check_namesakes(wide, people, names, cells[title])
     given = [(at, title) for at in people for title in asked if cells[title][at].lower() not in NO_VALUE]
     if not given:
         raise BadInput(f"{wide.source} has a column for each question, but no forecasts")
@@ -68,7 +73,10 @@ def read_responses(read: Reader, columns: Sequence[Column]) -> Table | None:
                 f"{wide.source}: left out {count_of(earlier, 'answer')} that a later row replaces"
             )
         given = [(at, title) for at, title in given if last[names[at], title] == at]
-    parts = {title: _question_and_option(title) for title in asked}
+    is_all_in_percent = all(map(_IN_PERCENT.search, asked))
+    for title in filter(_IN_PERCENT.search, () if is_all_in_percent else asked):
+        for at in {*range(len(wide))} - {outcomes}:
+            cells[title][at] += "%" * cells[title][at][-1:].isdigit()
     rows = [
         (
             wide.row_numbers[at],
@@ -81,12 +89,32 @@ def read_responses(read: Reader, columns: Sequence[Column]) -> Table | None:
         for at, title in given
     ]
     long = collect(wide.source, _LONG, [Batch.of(rows)])
-    if all(map(_IN_PERCENT.search, asked)):
+    if is_all_in_percent:
         long.columns["forecast"].header = long.columns["market_price"].header = "%"
     unread = [title for title in others if title not in parts]
     left_out = f", and left out {shorten(', '.join(unread), 160)}" if unread else ""
     wide.notes.append(f"{wide.source}: read {count_of(len(asked), 'column')} as questions{left_out}")
     return replace(wide, row_numbers=long.row_numbers, columns=long.columns, unread=())
+
+
+def _check_outcome(wide: Table, row: int, title: str, cell: str) -> None:
+    try:
+        status_named(cell)
+    except ValueError as error:
+        problem = f"under {shorten(title)!r}, outcome {shorten(cell)!r} {error}"
+        raise wide.error(row, f"{problem}; remove the column if it is not a yes/no question") from None
+
+
+def _check_namesakes(wide: Table, people: Sequence[int], names: list[str], emails: list[str]) -> None:
+    """Otherwise one person's answers would replace another's."""
+    first: dict[str, int] = {}
+    for at in people:
+        if emails[at] and emails[(earlier := first.setdefault(names[at], at))].lower() != emails[at].lower():
+            raise wide.error(
+                at,
+                f"{shorten(names[at])!r} gave another email in row {wide.row_numbers[earlier]}; "
+                "give two people different names, or one person one email",
+            )
 
 
 def _row_named(wide: Table, labels: set[str]) -> int | None:

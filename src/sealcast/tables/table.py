@@ -249,7 +249,7 @@ class Table:
             number, marked = numbers.fraction(cell)
             value = number.scaleb(-2) if marked or in_percent else number
             if not _ZERO <= value <= _ONE:
-                hint = f"; for percentages, write % in the cells or the header ({name} %)"
+                hint = "; for percentages, write % in the cells, or end the column's header with (%)"
                 raise ValueError("is not between 0 and 1" + (hint if 2 <= value <= 100 else ""))
             return value
 

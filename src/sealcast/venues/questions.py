@@ -59,11 +59,13 @@ _LONGEST = {"text": MAX_QUESTION, "rules": MAX_RULES, "clarification": MAX_TEXT,
 _NOT_ANNULLED = {*NO_VALUE, *(word for word, is_yes in YES_NO.items() if not is_yes)}
 # Words that make an unread header look like one of our columns.
 _TELLING_WORDS = {
-    "options": ("option", "choice", "answers", "outcomes", "candidate", "alternative", "type"),
-    "thresholds": ("threshold", "bucket", "bins", "range", "cutoff", "bound", "numeric"),
+    "options": ("option", "choice", "answers", "outcomes", "candidate", "alternative"),
+    "thresholds": ("threshold", "bucket", "bins", "cutoff"),
     "prior": ("prior", "prob", "chance", "odds", "price", "likelihood", "forecast"),
     "outcome": ("resolved", "actual", "winn", "truth"),
 }
+# These show that some questions may not be yes/no. Renamed, such a column would ask the wrong thing.
+_KIND_WORDS = ("type", "range", "bound", "numeric")
 
 
 class OwnQuestion(Model):
@@ -243,6 +245,12 @@ def _notes(table: Table, questions: Sequence[OwnQuestion]) -> list[str]:
     for header in table.unread:
         if column := _column_like(header, [column.name for column in COLUMNS if not table.has(column.name)]):
             notes.append(f"the column {shorten(header)!r} is not read; if it holds the {column}, name it so")
+    kinds = [header for header in table.unread if any(word in fold(header) for word in _KIND_WORDS)]
+    if kinds and not all(question.shape.is_grouped for question in questions):
+        notes.append(
+            f"the column {shorten(kinds[0])!r} is not read; "
+            "a question with no options or thresholds is asked as yes or no"
+        )
     if unpriced := sum(not question.priors for question in questions):
         notes.append(f"{count_of(unpriced, 'question')} with no prior will be scored against even odds")
     if any(question.event and question.shape.is_grouped for question in questions):
@@ -251,7 +259,8 @@ def _notes(table: Table, questions: Sequence[OwnQuestion]) -> list[str]:
 
 
 def _column_like(header: str, absent: Sequence[str]) -> str | None:
-    plain = fold(header[:MAX_LABEL])
+    if (plain := fold(header[:MAX_LABEL])) in ("label", "labels"):  # which is neither of our two
+        return None
     hinted = (name for name in absent if any(word in plain for word in _TELLING_WORDS.get(name, ())))
     return next(itertools.chain(difflib.get_close_matches(plain, absent, 1, 0.75), hinted), None)
 
