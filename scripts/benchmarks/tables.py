@@ -8,6 +8,7 @@ import argparse
 import json
 import math
 import os
+import resource
 import subprocess
 import sys
 import tempfile
@@ -87,9 +88,11 @@ def once(words):
     if child.returncode:
         raise SystemExit("a measured program failed")
     report = json.loads(output) if output.startswith(b"{") else {"agents": []}
-    peak = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
+    peak = round(usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 2**20)
+    # A child starts with this process's peak, which hides a smaller one.
+    is_own = usage.ru_maxrss > resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
     seconds = report.get("seconds", usage.ru_utime + usage.ru_stime)
-    return seconds, round(peak / 2**20), {each["name"]: each["brier"] for each in report["agents"]}
+    return seconds, peak if is_own else None, {each["name"]: each["brier"] for each in report["agents"]}
 
 
 def prepare(name, rows, folder):
@@ -145,7 +148,11 @@ def main():
         "Its MB",
         "Ratio",
     )
-    print_table(headers, [list(each.values()) for each in runs], left={"Simulated input", "Baseline"})
+    print_table(
+        headers,
+        [["" if cell is None else cell for cell in each.values()] for each in runs],
+        left={"Simulated input", "Baseline"},
+    )
 
 
 if __name__ == "__main__":
