@@ -33,14 +33,17 @@ def read_responses(read: Reader, columns: Sequence[Column]) -> Table | None:
         replace(when, aliases=(*when.aliases, "completion_time")),
     ]
     try:
-        others = [title for title in read(own).unread if headers.fold(title)]
+        narrow = join_parts(read(own), own)
     except headers.MissingColumns:
         return None
+    others = [title for title in narrow.unread if headers.fold(title)]
     if not others or headers.locate(others, [by_name["outcome"]]):
+        return None
+    outcomes, prices = (_row_named(narrow, labels) for labels in (_OUTCOME_ROWS, _PRICE_ROWS))
+    if outcomes is None and not any(map(_ASKS.search, others)):
         return None
     wide = join_parts(read([*own, *(Column(f"[{each}]", header=each.strip()) for each in others)]), own)
 
-    outcomes, prices = (_row_named(wide, labels) for labels in (_OUTCOME_ROWS, _PRICE_ROWS))
     people = [at for at in range(len(wide)) if at not in (outcomes, prices)]
     cells = {title: wide.parse(f"[{title}]", str) for title in others}
     asked = [

@@ -22,7 +22,7 @@ def can_draw() -> bool:
 def write_study(study: Analysis, folder: Path) -> list[Path]:
     """Without matplotlib, everything but the figures."""
     files = {name: text.encode(errors="backslashreplace") for name, text in _texts(study)}
-    for name in (*writeup.sheets(study), "misses"):
+    for name in _tables(study):
         if rows := getattr(study, name):
             files[f"{name}.csv"] = csv_bytes(list(rows[0]), [list(row.values()) for row in rows])
     if can_draw():
@@ -41,6 +41,10 @@ def write_study(study: Analysis, folder: Path) -> list[Path]:
     return [folder / name for name in sorted(files)]
 
 
+def _tables(study: Analysis) -> list[str]:
+    return [*writeup.sheets(study), "misses"]
+
+
 def _of_an_earlier_study(study: Analysis, folder: Path) -> Iterator[Path]:
     """A table or a figure is written in several formats, so a lone `dates.csv` is the user's own."""
     try:
@@ -48,7 +52,7 @@ def _of_an_earlier_study(study: Analysis, folder: Path) -> Iterator[Path]:
             return
     except OSError:
         return
-    for names, kinds in ((writeup.sheets(study), ("csv", "md", "tex")), (_FIGURES, ("pdf", "svg"))):
+    for names, kinds in ((_tables(study), ("csv", "md", "tex")), (_FIGURES, ("pdf", "svg"))):
         for name in names:
             found = [path for kind in kinds if (path := folder / f"{name}.{kind}").is_file()]
             yield from found if len(found) > 1 else ()
