@@ -275,7 +275,8 @@ class _StandIns(BaseHTTPRequestHandler):
             answer = {"reason": "A stand-in's reason.", "weights": [{"symbol": "A", "weight": 0.5}]}
         message = {"role": "assistant", "content": json.dumps(answer)}
         choice = {"index": 0, "message": message, "finish_reason": "stop"}
-        self._reply({"choices": [choice], "usage": {"prompt_tokens": 100, "completion_tokens": 20}})
+        usage = {"prompt_tokens": 100, "completion_tokens": 20, "cost": 0.001}  # as OpenRouter reports it
+        self._reply({"choices": [choice], "usage": usage})
 
     def _without_logs(self, request):
         if isinstance(request, dict) and request["method"] == "eth_getLogs":

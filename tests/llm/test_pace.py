@@ -18,7 +18,7 @@ from tests.support.chat_server import ChatServer, Raw
 TIMEOUT = 120
 
 
-def simulate(monkeypatch, seconds, slots=10**4, refuses_above=10**4, spread=0):
+def simulate(monkeypatch, seconds, slots=10**4, refuses_above=10**4, spread=0, flaky=0):
     """An endpoint that works on `slots` requests at once, and queues the others."""
     run = SimpleNamespace(now=0.0, refused=0, slowest=0.0)
     monkeypatch.setattr(pacing, "time", SimpleNamespace(monotonic=lambda: run.now))
@@ -27,7 +27,7 @@ def simulate(monkeypatch, seconds, slots=10**4, refuses_above=10**4, spread=0):
     while requests or flying:
         while requests and len(flying) < pace.window:
             turn = (place := pace.turn(lambda: None)).__enter__()
-            end, is_taken = run.now + 0.05, taken < refuses_above
+            end, is_taken = run.now + 0.05, taken < refuses_above and draws.random() >= flaky
             if is_taken:
                 end = max(run.now, free_at[0]) + seconds * draws.lognormvariate(0, spread)
                 heapq.heapreplace(free_at, end)
@@ -38,7 +38,7 @@ def simulate(monkeypatch, seconds, slots=10**4, refuses_above=10**4, spread=0):
             pace.answered(turn, 100)
             run.slowest, taken = max(run.slowest, run.now - turn.sent), taken - 1
         else:
-            pace.pushed_back(turn, None)
+            pace.pushed_back(turn, None, may_be_chance=flaky > 0)
             run.refused, requests = run.refused + 1, requests + 1
         place.__exit__(None, None, None)
     return run
@@ -51,6 +51,11 @@ def test_a_wide_endpoint_is_filled_in_a_few_waves(monkeypatch, seconds, waves):
 
 def test_replies_of_uneven_speed_are_not_taken_for_a_queue(monkeypatch):
     assert simulate(monkeypatch, 2, spread=0.5).now < 10 * 2
+
+
+def test_chance_failures_are_told_from_a_full_queue(monkeypatch):
+    assert simulate(monkeypatch, 2, flaky=0.05).now < 8 * 2
+    assert simulate(monkeypatch, 2, flaky=1e-9, refuses_above=10).refused < 800
 
 
 @pytest.mark.parametrize(("slots", "seconds"), [(1, 0.5), (1, 3), (4, 5), (32, 2), (32, 20)])

@@ -1,6 +1,7 @@
 """Keeps every finished call on disk, so that no run pays for one twice."""
 
 import hashlib
+import itertools
 import json
 import threading
 import time
@@ -20,6 +21,7 @@ CALLS_NAME = "calls.sqlite"
 _MIGRATIONS = [
     ["CREATE TABLE calls (key TEXT PRIMARY KEY, saved_at BIGINT NOT NULL, document TEXT NOT NULL)"]
 ]
+_ROWS_A_WRITE = 300
 # The settings that shape a reply. Limits, prices and timeouts do not, so they can change between runs.
 _SHAPING = {"base_url", "model", "api", "temperature", "reasoning_effort", "max_reply_tokens", "extra_body"}
 
@@ -33,8 +35,12 @@ class CallStore:
 
     def __init__(self, path: Path | None) -> None:
         self.path, self._database = path, open_database(path)
+        # A write then outlasts a kill without waiting for the disk, while further replies would pile up.
+        self._database.run("PRAGMA synchronous = NORMAL")
         self._database.migrate("calls", _MIGRATIONS)
         self._turns: dict[str, threading.Lock] = {}
+        self._unsaved: dict[str, str] = {}
+        self._saving, self._reading = threading.Lock(), threading.Lock()
 
     def __enter__(self) -> Self:
         return self
@@ -44,13 +50,28 @@ class CallStore:
 
     def get(self, key: str) -> Any:
         """None if there is none."""
-        rows = self._database.run("SELECT document FROM calls WHERE key = ?", key)
+        if (text := self._unsaved.get(key)) is not None:
+            return json.loads(text)
+        with self._reading:  # so that a write never queues behind hundreds of reads
+            rows = self._database.run("SELECT document FROM calls WHERE key = ?", key)
         return json.loads(rows[0][0]) if rows else None
 
     def put(self, key: str, document: object) -> None:
-        """It is on disk when this returns."""
-        row = (key, int(time.time()), json.dumps(document))
-        self._database.run("INSERT OR REPLACE INTO calls VALUES (?, ?, ?)", *row)
+        """Replies come in hundreds, so if another thread is writing, its next write takes this too."""
+        self._unsaved[key] = json.dumps(document)
+        while self._unsaved and self._saving.acquire(blocking=False):
+            try:
+                self._save(list(self._unsaved.copy().items())[:_ROWS_A_WRITE])
+            finally:
+                self._saving.release()
+
+    def _save(self, texts: Sequence[tuple[str, str]]) -> None:
+        if texts:
+            marks = ", ".join([f"(?, {int(time.time())}, ?)"] * len(texts))
+            self._database.run(f"INSERT OR REPLACE INTO calls VALUES {marks}", *itertools.chain(*texts))
+        for key, text in texts:
+            if self._unsaved.get(key) is text:
+                del self._unsaved[key]
 
     def remember(self, key: str, fetch: Callable[[], Any]) -> Any:
         with self.turn(key):

@@ -43,7 +43,7 @@ _CHARACTERS_PER_TOKEN = 3
 _TRY_AGAIN = {408, 409, 425, 429, 500, 502, 503, 504, 529}
 # The statuses that push back, with how often a request may meet one for free when we crowded the endpoint.
 _FORGIVEN = {429: 50, 503: 5, 529: 5}
-_TOO_MANY = 429
+_TOO_MANY, _OVERLOADED = 429, (503, 529)
 # Ollama's default context, in tokens. It drops the start of a longer conversation, and does not say so.
 _SMALL_CONTEXT = 4096
 _CONTEXT_ADVICE = "give the model a longer context (for Ollama, set OLLAMA_CONTEXT_LENGTH)"
@@ -264,7 +264,10 @@ class ChatClient:
                     budget.check()  # Our own time limit cut the request short, so name that.
                 pushes_back = refusal.status in _FORGIVEN or isinstance(refusal, NoAnswerInTime)
                 is_pause = refusal.pause and refusal.status in _TRY_AGAIN
-                if (pushes_back or is_pause) and self._pace.pushed_back(turn, refusal.pause):
+                may_be_chance = refusal.status in _OVERLOADED and not is_pause
+                if (pushes_back or is_pause) and self._pace.pushed_back(
+                    turn, refusal.pause, may_be_chance=may_be_chance
+                ):
                     raise _Crowded(refusal.status, refusal.detail, refusal.pause) from None
                 raise
             try:

@@ -19,6 +19,7 @@ _EARLY_GROWTH, _LATE_GROWTH = 15, 0.05
 # Replies are compared by their seconds for each token. This many tokens stand for a request's fixed delay.
 _OVERHEAD_TOKENS = 50
 _SMOOTHING = 0.2
+_SHARE_SMOOTHING, _CHANCE_SHARE = 0.05, 0.3
 _SLOWED, _CONGESTED = 2, 4  # times the best pace so far
 
 
@@ -47,7 +48,7 @@ class Pace:
         self._in_flight = self._peak = self._replies = 0
         self._paused_until = self._cut_at = -math.inf
         self._recent: float | None = None
-        self._best = math.inf
+        self._best, self._refused_share = math.inf, 0.0
         self._changed = threading.Condition()
 
     @property
@@ -79,6 +80,7 @@ class Pace:
     def answered(self, turn: Turn, reply_tokens: int) -> None:
         with self._changed:
             self._replies += 1
+            self._refused_share *= 1 - _SHARE_SMOOTHING
             seconds = max(time.monotonic() - turn.sent, 1e-6)
             pace = seconds / (reply_tokens + _OVERHEAD_TOKENS)
             self._recent = pace if self._recent is None else self._recent + _SMOOTHING * (pace - self._recent)
@@ -102,12 +104,17 @@ class Pace:
     def _shrink_to(self, wanted: float) -> None:
         self._window = min(self._window, max(self._window - 1, wanted, 1))
 
-    def pushed_back(self, turn: Turn, pause: float | None) -> bool:
-        """Returns whether our other requests may have been the cause. `pause` holds back all of them."""
+    def pushed_back(self, turn: Turn, pause: float | None, *, may_be_chance: bool = False) -> bool:
+        """Returns whether our other requests may have been the cause. `pause` holds back all of them.
+
+        An overloaded provider fails a few of everybody's requests, however few we send.
+        """
         with self._changed:
             now = time.monotonic()
+            self._refused_share += _SHARE_SMOOTHING * (1 - self._refused_share)
+            is_ours = not may_be_chance or self._refused_share > _CHANCE_SHARE
             # Those that were sent before the last cut say nothing of the window since.
-            if turn.sent > self._cut_at:
+            if is_ours and turn.sent > self._cut_at:
                 self._window = max(1, min(self._window, self._peak) / 2)
                 self._cut_at, self._peak = now, 0
             if pause:

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
+from sealcast.chain.logs.search import WrongLogs
 from sealcast.chain.networks import LOCAL_CHAIN_ID
 from sealcast.chain.rpc import Block, NoSuchBlock, Rpc, RpcError
 from sealcast.chain.sending.fees import market_fees
@@ -168,7 +169,13 @@ class ChainView:
         if head.number < self.head.number and not self.is_local and self.age < STALE_SECONDS / 2:
             return  # More likely a lagging node behind a load balancer than a chain that has shrunk.
         if head.hash != self.head.hash or self.problem:
-            self._read_leagues(head)
+            try:
+                self._read_leagues(head)
+            except WrongLogs:
+                # Anvil can show a block with the state of the next, if it was mining that one meanwhile.
+                if head.hash == (head := self.rpc.block()).hash:
+                    raise
+                self._read_leagues(head)
         if started - self._wallet_seen_at > WALLET_POLL_SECONDS:
             fees = market_fees(self.rpc, self.domain.chain_id, head, self.fee_cap)
             self.balance, self.gas_price = self.rpc.balance(self.payer), fees.price_at(head)

@@ -3,11 +3,11 @@
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from sealcast.agents.entry.relayer_client import RelayerClient
-from sealcast.chain.calls import Call, Receipt, Transactor
+from sealcast.chain.calls import Transactor
 from sealcast.history.bundle_file import write_bundle
 from sealcast.history.export import make_bundle
 from sealcast.history.findings import Verification
@@ -16,12 +16,12 @@ from sealcast.keeper.keeper import Keeper
 from sealcast.league.parts.host import Simulation
 from sealcast.local.anvil import local_chain
 from sealcast.operator.round_steps import RoundSteps
-from sealcast.protocol.primitives import Address, to_hex
+from sealcast.protocol.primitives import to_hex
 from sealcast.protocol.signing import address_of_key, text_hash
 from sealcast.protocol.types import Round
 from sealcast.sandbox.cast import Cast
 from sealcast.sandbox.script import Script, ScriptedRound
-from sealcast.sandbox.stage import GRACE, Stage, local_key, scripted_config, staged_league
+from sealcast.sandbox.stage import GRACE, Stage, Unestimated, local_key, scripted_config, staged_league
 from sealcast.support.files import write_atomically
 from sealcast.support.text import count_of
 from sealcast.support.times import DAY
@@ -32,7 +32,6 @@ from sealcast.venues.scripted import MARKET_LIFE, ScriptedVenue
 START = 1_767_225_600
 OPEN_FOR = DAY - MARKET_LIFE
 BUNDLE_NAME = "bundle.json"
-_CTF_GAS = 150_000
 
 
 @dataclass(frozen=True)
@@ -113,7 +112,7 @@ class _Season:
     ) -> None:
         self._entries_at = entries_at
         self._stage, self._steps, self._keeper, self._cast = stage, steps, keeper, cast
-        self._operator = _Unestimated(operator, steps.resolver.ctf().address)
+        self._operator = Unestimated(operator)
         self._rounds: list[Round] = []
 
     def play(
@@ -150,17 +149,3 @@ class _Season:
         self._keeper.step()
         for round_ in rounds:
             self._cast.reveal_wins(round_)
-
-
-class _Unestimated:
-    """Gives calls to the CTF a fixed gas limit, which saves estimating it for each of hundreds of markets."""
-
-    def __init__(self, account: Transactor, ctf: Address) -> None:
-        self.address, self._account, self._ctf = account.address, account, ctf
-
-    def transact(self, call: Call) -> Receipt:
-        return self.transact_all([call])[0]
-
-    def transact_all(self, calls: Sequence[Call]) -> list[Receipt]:
-        sized = [replace(call, gas=_CTF_GAS) if call.to == self._ctf else call for call in calls]
-        return self._account.transact_all(sized)

@@ -80,7 +80,8 @@ def play_prices(script: PriceScript, folder: Path, progress: Callable[[str], Non
             RelayerClient(stage.relayer_url, timeout=120) as relayer,
             ThreadPoolExecutor() as pool,
         ):
-            cast, keepers = Cast(stage, relayer, script.agents), [stage.keeper(k) for k in "AB"]
+            cast = Cast(stage, relayer, script.agents)
+            keepers = [stage.keeper(role, has_rival=True) for role in "AB"]
             progress(f"Registering {count_of(len(script.agents), 'agent')}")
             cast.register()
 

@@ -1,10 +1,12 @@
 """A league for a script to play. It is founded as `up` founds one, on a chain whose clock stands still."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
+from sealcast.chain.calls import Call, Receipt, Transactor
 from sealcast.chain.drand import Drand
+from sealcast.chain.networks import TRANSACTION_GAS_CAP
 from sealcast.history.reader import LeagueReader
 from sealcast.keeper.keeper import Keeper
 from sealcast.keeper.policy import KeeperPolicy
@@ -40,10 +42,24 @@ class Stage:
     drand: Drand
     relayer_url: str
 
-    def keeper(self, role: str) -> Keeper:
-        """It publishes nothing until it is told to."""
+    def keeper(self, role: str, *, has_rival: bool = False) -> Keeper:
+        """It publishes nothing until it is told to. An estimate tells it that a rival was first."""
         policy = KeeperPolicy(publish_every=None, publications_per_day=10**9)
-        return Keeper(self.reader, self.chain.account(address_of_key(local_key(role))), self.drand, policy)
+        account = self.chain.account(address_of_key(local_key(role)))
+        return Keeper(self.reader, account if has_rival else Unestimated(account), self.drand, policy)
+
+
+class Unestimated:
+    """Gives each call all the gas that a transaction may have, since an estimate runs it a dozen times."""
+
+    def __init__(self, account: Transactor) -> None:
+        self.address, self._account = account.address, account
+
+    def transact(self, call: Call) -> Receipt:
+        return self.transact_all([call])[0]
+
+    def transact_all(self, calls: Sequence[Call]) -> list[Receipt]:
+        return self._account.transact_all([replace(c, gas=c.gas or TRANSACTION_GAS_CAP) for c in calls])
 
 
 @contextmanager
