@@ -96,6 +96,7 @@ def rows_of(start, legs, end):
             {"a": (0.065, 2, 2), "b": (0.14, 3, 3)},
         ),
         (OPTIONS + "a,Who wins it?,x,0.4,y\na,who wins  it?,y,0.6,y", None, {"a": (0.16, 2, 1)}),
+        (OPTIONS + "a,q,x,0.8,1\na,q,y,0.2,0\na,r,x,0.8,1\na,r,y,0.8,0", None, {"a": (0.19, 4, 3)}),
         (OPTIONS + "a,aB,,0.4,1\na,Ab,,0.4,0", None, {"a": (0.26, 2, 2)}),
     ],
 )
