@@ -149,6 +149,9 @@ def test_the_training_file_has_the_prompts_that_were_sent_and_real_ids(lab, data
     train, test = ([row for row in whole if row["split"] == name] for name in ("train", "test"))
     assert max(row["resolved_at"] for row in train) < min(row["asked_at"] for row in test)
     assert cli.sealcast("export", "run", "--training", "run/bundle.json").code == 2
+    Path("alone.json").write_bytes(Path("run/bundle.json").read_bytes())
+    assert "rules texts" in cli.sealcast("export", "alone.json", "--training", "alone.jsonl").err
+    assert {row["market_ids"][0] for row in lines("alone.jsonl")} <= real
 
 
 def test_the_task_and_its_log_give_the_alpha_of_the_replay(lab):

@@ -79,6 +79,8 @@ def _counted(
         for place, leg in zip(places, legs, strict=True):
             shown = replace(leg, price=past.baseline_of(place), end=0 if hides_ends else leg.end)
             real_id = to_hex(leg.question_id if history.copies_polygon else leg.id)
+            if hides_ends and not question.is_grouped:  # A replay gave it its real id as its event.
+                real_id = leg.event or real_id
             local = PastMarket(
                 shown, past.truths[place] == CERTAIN, deadline, past.resolved.time, source_id=real_id
             )
