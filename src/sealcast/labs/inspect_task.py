@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from datetime import date
 from typing import TYPE_CHECKING, Any
 
+from click import ClickException
 from inspect_ai import Epochs, Task, task
 from inspect_ai.dataset import Sample
 from inspect_ai.model import ChatMessageSystem, ChatMessageUser
@@ -24,6 +25,9 @@ from inspect_ai.scorer import (
 )
 from inspect_ai.solver import TaskState
 
+from sealcast.errors import BadInput, SealcastError
+from sealcast.support.text import printable
+
 if TYPE_CHECKING:
     from sealcast.labs.examples import Example
 
@@ -35,16 +39,22 @@ def forecast(
     source: str | list[str], blind: bool = False, since: str | date | None = None, sources: str = "polymarket"
 ) -> Task:
     """`source`, `since` and `sources` are as in `sealcast replay`. With `blind`, no prompt has a price."""
-    from sealcast.errors import BadInput
     from sealcast.labs.examples import examples_of, with_one_baseline
     from sealcast.sandbox.past_rounds import find_past_rounds
     from sealcast.scoring.inspect_logs import MARK, VERSION
     from sealcast.studies.design import cutoff
 
-    if sources not in ("polymarket", "markets") or not isinstance(blind, bool):
-        raise BadInput("sources must be polymarket or markets, and blind must be true or false")
-    places, moment = source if isinstance(source, list) else [source], cutoff(since)
-    rounds, left_out = find_past_rounds(places, sources=sources, since=moment.timestamp() if moment else None)
+    try:
+        if sources not in ("polymarket", "markets") or not isinstance(blind, bool):
+            raise BadInput("sources must be polymarket or markets, and blind must be true or false")
+        places, moment = list(map(str, source if isinstance(source, list) else [source])), cutoff(since)
+        rounds, left_out = find_past_rounds(
+            places, sources=sources, since=moment.timestamp() if moment else None
+        )
+    except SealcastError as error:
+        raise ClickException(
+            printable(str(error))
+        ) from None  # Inspect's command prints it with no traceback.
     rounds = with_one_baseline(rounds, left_out)
     if counts := +left_out.counts:
         _log.warning("Left out %s", "; ".join(f"{count:,} {what}" for what, count in counts.items()))
