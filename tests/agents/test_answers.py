@@ -177,6 +177,23 @@ def test_a_table_names_options_and_thresholds_as_one_for_score_does(tmp_path):
         read_probabilities(path, 1, LAUNCH)
 
 
+def test_a_row_never_goes_to_another_option_or_threshold_than_it_names(tmp_path):
+    def read(text, markets):
+        (path := tmp_path / "forecast.csv").write_text(text)
+        return [*map(float, read_probabilities(path, 1, markets)[0])]
+
+    assert read("option,p\nAway,0.1\nHome,0.6\nDraw,0.3", CHOICE.markets) == [0.6, 0.3, 0.1]
+    assert read("threshold,p\n2027-06-30,0.8\n2027-03-31,0.2", LAUNCH) == [0.2, 0.8]
+    assert read(f"question,option,p\n{BINARY.title},yes,0.7", BINARY.markets) == [0.7]
+    for text, markets in (
+        (f"question,option,p\n{BINARY.title},No,0.3", BINARY.markets),
+        ("market,option,p\n1,Away,0.1\n2,Draw,0.3\n3,Home,0.6", CHOICE.markets),
+        ("option,p\n,0.7\nAway,0.1\nDraw,0.3\nHome,0.6", MARKETS[:4]),
+    ):
+        with pytest.raises(BadInput, match="is not a market of this round"):
+            read(text, markets)
+
+
 def test_a_function_of_one_question_in_its_own_process(tmp_path, monkeypatch):
     (tmp_path / "each.py").write_text(
         "import sealcast\n\n@sealcast.per_question\nasync def forecast(question):\n"

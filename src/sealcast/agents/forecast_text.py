@@ -8,7 +8,7 @@ from pathlib import Path
 from sealcast.agents.answers import Probability, check_probability, names_a_threshold
 from sealcast.agents.forecast import check_count, faults_at, market_place
 from sealcast.agents.forecasters.observation import Market
-from sealcast.agents.forecasters.question import Question, question_place, questions_in
+from sealcast.agents.forecasters.question import Question, leg_names, question_place, questions_in
 from sealcast.errors import BadInput
 from sealcast.protocol.questions import QuestionKind, Threshold, incoherence, threshold_named
 from sealcast.support.files import MEGABYTE, read_text
@@ -157,40 +157,37 @@ def _probability(cell: str) -> Probability | None:
 
 def _rows_by_market(table: Table, markets: Sequence[Market]) -> dict[int, int]:
     labels = list(zip(table.texts("market", ""), table.texts("question", ""), strict=True))
-    if not any(market or question for market, question in labels):
+    legs = list(zip(table.optional_texts("option"), optional_thresholds(table, "threshold"), strict=True))
+    if not any(map(any, labels)) and (not legs or (None, None) in legs):
         try:
             check_count(len(table), len(markets))
         except BadInput as error:
             raise BadInput(f"{table.source}: {error}") from None
-        return {row: row for row in range(len(table))}
-    names = [({m.id, m.id[2:], str(n)}, fold(printable(m.question))) for n, m in enumerate(markets, 1)]
-    legs = zip(table.optional_texts("option"), optional_thresholds(table, "threshold"), strict=True)
+        labels = [(str(number), "") for number in range(1, len(table) + 1)]
     questions = [each for each in questions_in(markets) for _ in each.markets]
+    names = [({m.id, m.id[2:], str(n)}, fold(printable(m.question))) for n, m in enumerate(markets, 1)]
+    titles = [fold(printable(each.title)) for each in questions]
     rows: dict[int, int] = {}
-    for row, ((label, question), (option, threshold)) in enumerate(zip(labels, legs, strict=True)):
+    for row, ((label, question), leg) in enumerate(zip(labels, legs, strict=True)):
         key, as_question, asked = _whole(label.lower()), fold(label), fold(printable(question))
+        has_leg = leg != (None, None)
         fits = [
             index
             for index, (ids, text) in enumerate(names)
             if (not label or key in ids or as_question == text) and (not question or asked == text)
         ]
-        if not fits and (
-            option or threshold is not None
-        ):  # The row names a whole question, and then its leg.
-            fits = [
-                index
-                for index, (market, whole) in enumerate(zip(markets, questions, strict=True))
-                if fold(printable(whole.title)) == (asked or as_question)
-                and _is_leg(market, whole, option, threshold)
-            ]
+        if has_leg:
+            # It may name a whole question. Either way, the option or threshold must be the market's own.
+            fits = fits or [index for index, title in enumerate(titles) if title == (asked or as_question)]
+            fits = [index for index in fits if _is_leg(markets[index], questions[index], *leg)]
         named = repr(
-            shorten(
-                " ".join(str(each) for each in (label, question, option, threshold) if each not in ("", None))
-            )
+            shorten(" ".join(str(each) for each in (label, question, *leg) if each not in ("", None)))
         )
         if len(fits) != 1:
             problem = "fits several markets: add a market column with their numbers"
-            raise table.error(row, f"{named} {problem if fits else 'is not a market of this round'}")
+            if not fits:
+                problem = "is not a market of this round; `sealcast agent rounds --csv` lists them"
+            raise table.error(row, f"{named} {problem}")
         if rows.setdefault(fits[0], row) != row:
             raise table.error(row, f"{named} repeats row {table.row_numbers[rows[fits[0]]]}")
     return rows
@@ -199,8 +196,8 @@ def _rows_by_market(table: Table, markets: Sequence[Market]) -> dict[int, int]:
 def _is_leg(market: Market, question: Question, option: str | None, threshold: Threshold | None) -> bool:
     if option is None:
         return threshold_named(market.outcomes[0]) == threshold
-    named = option_finder(question.options)(option) if question.kind.is_choice else None
-    return named is not None and question.markets[question.options.index(named)] is market
+    name = leg_names(question)[question.markets.index(market)]
+    return option_finder((name, market.outcomes[0]))(option) is not None
 
 
 def _number(cell: str) -> Decimal:
