@@ -1,5 +1,6 @@
 """Choices and numbers through live rounds: the operator's own, and a recorded neg-risk event."""
 
+from datetime import date
 from pathlib import Path
 
 import pytest
@@ -7,6 +8,7 @@ import pytest
 from sealcast.contracts.resolver import NO_PAYOUTS, YES_PAYOUTS
 from sealcast.history.baselines import baseline_of
 from sealcast.protocol.types import MarketStatus
+from sealcast.scoring.forecasts import read_forecasts
 from tests.support.cli import sealcast
 from tests.support.league import address
 from tests.support.operated import operated_world
@@ -82,6 +84,30 @@ def test_own_questions_with_no_prior_are_resolved_by_name(world, own):
     assert history.records[address("ann")].agent_error == (26 + 27 + 25) * 10**6
     assert verify(world, own)["verified"]
     assert [market["question"] for market in ok("round", "open")["markets"]] == ["Later? (A)", "Later? (B)"]
+
+
+def test_a_date_question_is_asked_resolved_exported_and_scored_in_dates(world, tmp_path, monkeypatch):
+    world.new_league(tmp_path, monkeypatch, league={"questions": "questions.csv"}, selection={"markets": 1})
+    Path("questions.csv").write_text("question,end,thresholds\nLaunch?,1d,31/03/2027|30 June 2027\n")
+    round_ = opened(world)
+    assert [each.question for each in round_.markets] == [
+        "Launch? (by 2027-03-31)",
+        "Launch? (by 2027-06-30)",
+    ]
+    world.commit(round_, {"ann": [2000, 6000]})
+    to_the_end(world, round_)
+
+    refused("is not a date", "round", "resolve", "--outcome", "1=17")
+    ok("round", "resolve", "--outcome", "1=10 May 2027")
+    ok("round", "settle")
+    assert verify(world, round_)["verified"]
+    ok("export", "--rpc", world.chain.url, "--league", round_.league_id, "--out", "all.csv")
+    assert [row.threshold for row in read_forecasts(Path("all.csv"))] == [
+        date(2027, 3, 31),
+        date(2027, 6, 30),
+    ]
+    (ann,) = ok("score", "all.csv")["agents"]
+    assert (ann["brier"], ann["questions"]) == (pytest.approx(0.1), 1)
 
 
 def test_verify_fails_a_question_whose_outcomes_contradict_each_other(world, own):

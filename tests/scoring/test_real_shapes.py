@@ -208,8 +208,9 @@ def test_a_bound_between_the_thresholds_is_refused(read):
 
 @pytest.mark.parametrize("word", ["CANCEL", "MKT", "annulled", "Ambiguous", "no_contest"])
 def test_other_words_for_void(read, word):
-    table = tabulate(read(f"agent,id,market_prob,p_yes,resolution\na,1,0.5,0.9,YES\na,2,0.5,0.1,{word}"))
-    assert (table.void_predictions, build_board(table).agents[0].alpha) == (1, pytest.approx(0.24))
+    rows = f"a,1,0.6,0.8,YES\na,2,0.5,0.4,NO\na,3,0.3,0.2,{word}\na,4,0.4,0.5,MKT"
+    table = tabulate(read("agent,id,market_prob,p_yes,resolution\n" + rows))
+    assert (table.void_predictions, build_board(table).agents[0].alpha) == (2, pytest.approx(0.105))
 
 
 @pytest.mark.parametrize(
