@@ -90,6 +90,7 @@ def test_dev_trades_simulated_prices_and_markets_and_shows_them(capsys):
             in page(f"/paper/accounts/{address('ada')}").partition("Latest events")[2]
         )
         assert "&lt;b&gt;too dear" in page(f"/paper/accounts/{address('ada')}")
+        assert "1x leverage" in page(f"/paper/accounts/{address('ada')}")
         eventually(lambda: "Live accounts" in page("/paper"))
 
         [example] = python_blocks(Path(__file__).parents[2] / "docs/paper-accounts.md")

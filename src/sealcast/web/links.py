@@ -80,7 +80,7 @@ def essentials(page: str, parameters: Parameters) -> dict[str, str]:
     """The parameters, sorted and without defaults, so that each page has a single address."""
     defaults = {
         "page": "1",
-        "window": DEFAULT_WINDOW if page.endswith(("book", "books", "accounts")) else "all",
+        "window": DEFAULT_WINDOW if page.endswith(("book", "books", "account", "accounts")) else "all",
     }
     given = {key: str(value) for key, value in sorted(parameters.items()) if value not in (None, "")}
     return {key: value for key, value in given.items() if defaults.get(key) != value}

@@ -9,7 +9,7 @@ from pydantic import AfterValidator, StringConstraints
 
 from sealcast.chain.networks import PRESETS
 from sealcast.paper.accounts import rules
-from sealcast.paper.accounts.account import Account, Event, Outcome
+from sealcast.paper.accounts.account import Account, Event, Holding, Outcome, Position
 from sealcast.paper.accounts.engine import Engine
 from sealcast.paper.accounts.orders import Action, Order, Terms
 from sealcast.paper.accounts.replay import Replay
@@ -81,6 +81,8 @@ class OpenPosition(Model):
     liquidation_price: _Amount | None = None
     stop_loss: _Amount | None = None
     take_profit: _Amount | None = None
+    entry_price: _Amount | None = None  # the mean; for coins and shares, with their fees
+    leverage: float | None = None  # a future's value when opened, over its margin
 
 
 class OrderSummary(Model):
@@ -268,7 +270,8 @@ def _marked(engine: Engine, account: Account) -> Iterator[tuple[OpenPosition, in
     for coin, held in account.coins.items():
         price = engine.prices[coin].latest
         shown = {"symbol": coin, "side": "long", "quantity": as_text(held.quantity), "mark": as_text(price)}
-        yield row(SPOT, value_of(held.quantity, price), held.cost, held.time, **shown)
+        worth = value_of(held.quantity, price)
+        yield row(SPOT, worth, held.cost, held.time, entry_price=_entry_price(held), **shown)
     for coin, position in account.positions.items():
         price = engine.prices[coin].latest
         yield row(
@@ -283,13 +286,18 @@ def _marked(engine: Engine, account: Account) -> Iterator[tuple[OpenPosition, in
             liquidation_price=_text(position.liquidation),
             stop_loss=_text(position.stop_loss),
             take_profit=_text(position.take_profit),
+            entry_price=_entry_price(position),
+            leverage=round(position.cost / position.margin, 1) if position.margin else None,
         )
     for (market, side), held in account.stakes.items():
         price, question = engine.prices[market, side].latest, engine.questions[market]
         shown = {"symbol": market, "side": side, "quantity": as_text(held.quantity), "mark": as_text(price)}
-        yield row(
-            PREDICTION, value_of(held.quantity, price), held.cost, held.time, question=question, **shown
-        )
+        worth, entry = value_of(held.quantity, price), _entry_price(held)
+        yield row(PREDICTION, worth, held.cost, held.time, question=question, entry_price=entry, **shown)
+
+
+def _entry_price(held: Holding | Position) -> str | None:
+    return _text(held.cost * rules.UNIT // held.quantity) if held.quantity else None
 
 
 def _event(event: Event, orders: Mapping[int, Order]) -> AccountEvent:

@@ -334,6 +334,9 @@ class Exchange:
             self._boards[window, contract] = time.monotonic(), board
             return board
 
+    def has_traded(self, address: str) -> bool:
+        return address in self._replay.engine.accounts
+
     def statement(self, address: Address) -> Statement:
         with self._caught_up():
             statement = documents.statement_of(self._replay, address, self.log.orders_at)

@@ -43,6 +43,7 @@ def agent(
     page: str = "1",
 ) -> Context:
     view, league = visit.view, visit.state.league
+    accounts = visit.dashboard.settings.accounts
     report = view.agent(agent, window, category, lists_rounds=False)
     key = agent_key(report)
     leaders = view.board(window, category)["agents"][: _RIVALS + 1]
@@ -67,6 +68,7 @@ def agent(
         "comparison": comparison,
         "comparison_problem": problem,
         "claims_of": lambda row: badge.claims(view, agent_key(row), visit.dashboard.facts(visit.state)),
+        "has_account": accounts and accounts.has_traded(key),
         "row_of": view.row_of,
         "filtered_rows": [] if vs else visit.filtered_rows.get(key, []),
         "query": q,

@@ -77,6 +77,19 @@
     for (const [id, isShown] of Object.entries(shown)) document.getElementById(id)?.toggleAttribute("hidden", !isShown);
   }
 
+  // Prices move all the time, so these parts are replaced in place. Trusted Types allows no other parser.
+  function renewLiveParts() {
+    const request = Object.assign(new XMLHttpRequest(), { responseType: "document", timeout: 20_000 });
+    request.open("GET", location.href);
+    request.addEventListener("load", () => {
+      const [parts, fresh] = [all("[data-live]"), request.response?.querySelectorAll("[data-live]")];
+      const isInUse = !getSelection().isCollapsed || document.querySelector("[data-live] :focus-visible");
+      if (isInUse || fresh?.length !== parts.length) return;
+      parts.forEach((part, index) => part.isEqualNode(fresh[index]) || part.replaceWith(fresh[index]));
+    });
+    request.send();
+  }
+
   async function watch() {
     const { status: url, version, reloads, loadedVerdict } = document.body.dataset;
     if (!document.hidden) {
@@ -86,7 +99,9 @@
       const changed = status !== null && status.version !== version;
       const isDue = { soon: true, "on-change": changed, "on-verdict": status?.verdict !== loadedVerdict };
       if (status && isDue[reloads]) return location.reload();
-      showState(status, changed);
+      const hasLiveParts = all("[data-live]").length > 0;
+      if (status && hasLiveParts) renewLiveParts();
+      showState(status, changed && !hasLiveParts);
       if (clock && status?.time && status.time !== clock.time) setClock(status.time);
     }
     setTimeout(watch, reloads && reloads !== "on-verdict" ? 700 : 4000);
