@@ -1,19 +1,29 @@
 """Times the dashboard's pages for 10,000 simulated agents, beside the same pages for 100.
 
 Both leagues fill every page, so a ratio near 1 means that a page's cost doesn't grow with the league.
+Then it times pages of two long tables, beside the same pages of tables a hundredth as long.
 """
 
 import argparse
 import json
 import statistics
+import tempfile
 import time
+from pathlib import Path
+
+import numpy as np
 
 from sealcast.cli.render.output import print_table
 from tests.support.crowd import MARKETS, crowd, dashboard_of
-from tests.support.dashboard import served
+from tests.support.dashboard import dashboard_for, served
 
 BASELINE_AGENTS = 100
 REPEATS = 15
+# A page, with its table's forecasters and questions, and those of its baseline.
+TABLE_PAGES = {
+    "an agent's page, of 200,000 questions": ("/agents/agent-1", (5, 200_000), (5, 2000)),
+    "/questions, with 5,000 forecasters": ("/questions", (5000, 200), (50, 200)),
+}
 
 
 def paths(agents, rounds):
@@ -61,6 +71,33 @@ def measure(agents, rounds):
     return size | {"prepare_cpu_seconds": round(preparing, 2), "pages": pages}
 
 
+def write_table(path, agents, questions):
+    chance = np.random.default_rng(1)
+    prices = chance.uniform(0.1, 0.9, questions).round(3)
+    ends = [f"{price},{int(chance.random() < price)}" for price in prices.tolist()]
+    with path.open("w") as file:
+        file.write("forecaster,question,forecast,market_price,outcome\n")
+        for agent in range(agents):
+            forecasts = np.clip(prices + chance.normal(0, 0.1, questions), 0, 1).round(4).tolist()
+            file.writelines(f"agent-{agent},Question {n}?,{p},{ends[n]}\n" for n, p in enumerate(forecasts))
+    return path
+
+
+def table_visits(path, size):
+    """CPU seconds of the server and the client together. The board has been visited, as a visitor would."""
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        served(dashboard_for(write_table(Path(folder) / "table.csv", *size))) as web,
+    ):
+        web.get("/").raise_for_status()
+        seconds = []
+        for _ in range(1 + REPEATS):
+            start = time.process_time()
+            web.get(path).raise_for_status()
+            seconds.append(time.process_time() - start)
+    return {"first": round(seconds[0], 3), "later": round(statistics.median(seconds[1:]), 3)}
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--agents", type=int, default=10_000)
@@ -72,8 +109,12 @@ def main():
     small, large = (measure(agents, arguments.rounds) for agents in (BASELINE_AGENTS, arguments.agents))
     small_total, large_total = (sum(p["median_ms"] for p in run["pages"].values()) for run in (small, large))
     ratio = round(large_total / small_total, 2)
+    tables = {
+        name: {"large": table_visits(path, size), "baseline": table_visits(path, baseline)}
+        for name, (path, size, baseline) in TABLE_PAGES.items()
+    }
     if arguments.json:
-        print(json.dumps({"ratio": ratio, "baseline": small, "large": large}))
+        print(json.dumps({"ratio": ratio, "baseline": small, "large": large, "tables": tables}))
         return
     print_table(
         ("Page", f"ms, {small['agents']:,} agents", f"ms, {large['agents']:,} agents", "First visit", "kB"),
@@ -85,7 +126,12 @@ def main():
     )
     print(
         f"With {large['predictions']:,} simulated predictions, pages take {ratio} times as long. "
-        f"Taking in a change to the league costs {large['prepare_cpu_seconds']} s of CPU, in the background."
+        f"Taking in a change to the league costs {large['prepare_cpu_seconds']} s of CPU, in the background.\n"
+    )
+    print_table(
+        ("CPU seconds", "First visit", "Later visits", "Baseline's first", "Baseline's later"),
+        [(name, *run["large"].values(), *run["baseline"].values()) for name, run in tables.items()],
+        left={"CPU seconds"},
     )
 
 

@@ -7,6 +7,7 @@ import pytest
 from playwright.sync_api import expect
 
 from sealcast.web.site import Site
+from tests.support.cli import sealcast
 from tests.support.crowd import crowd, dashboard_of
 from tests.support.dashboard import dashboard_for, served, text_of
 from tests.support.league import address
@@ -141,6 +142,12 @@ def test_names_are_whole_and_one_that_answered_nothing_has_no_score(table):
     own = text_of(table.get("/agents/mute").text)
     assert "62 not answered" in own and "0.2500" not in own and "0.0000" not in own
     assert "nothing to compare" in text_of(table.get("/agents/market-echo?vs=mute").text)
+
+
+def test_the_terminal_too_tells_names_apart_and_gives_no_brier_for_no_answer(tmp_path):
+    lines = sealcast("score", write_table(tmp_path / "table.csv", agents=2, rounds=1)).out.splitlines()
+    assert all(any(f"{LONG}{number} " in line for line in lines) for number in range(2))
+    assert "0.2500" not in next(line for line in lines if "mute" in line)
 
 
 def test_an_echo_is_called_one_and_gives_no_second_verdict(tmp_path):

@@ -135,7 +135,7 @@ def diagnose(row: BoardRow, answered: Predictions, split: dict[str, float]) -> s
         return f"Copies {baseline.the}, so it can neither win nor lose by much."
     if len(answered) >= FEWEST_FOR_A_HABIT and np.ptp(forecast) == 0:
         return f"Gives every {baseline.item} the same forecast, so it tells no outcome from another."
-    rounds_answered = len(np.unique(answered.round))
+    rounds_answered = int(np.count_nonzero(np.bincount(answered.round)))
     if len(answered) < FEWEST_PREDICTIONS or rounds_answered < QUALIFYING_ROUNDS or not departure.any():
         return (
             f"{_so_far(answered, forecast, price)} That is too little evidence to tell skill from luck: "

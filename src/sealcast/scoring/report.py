@@ -114,11 +114,12 @@ class Timeline:
             sums = RoundSums(*(np.cumsum(term) for term in RoundSums.terms(x, n)))
             return np.maximum(floor, sums.variance(self._ranking))
 
+        variance, has_forfeits = floored_variance(~self._table.forfeited), self._table.forfeited.any()
         return Running(
             predictions=np.cumsum(np.bincount(self._step)),
             total_alpha=np.cumsum(sum_by(self._step, alphas)) / self._unit,
-            floored_variance=floored_variance(~self._table.forfeited),
-            verdict_variance=floored_variance(np.ones(len(alphas), np.bool_)),
+            floored_variance=variance,
+            verdict_variance=floored_variance(np.ones(len(alphas), np.bool_)) if has_forfeits else variance,
         )
 
     def cumulative(self) -> list[RunningAlpha]:

@@ -3,6 +3,7 @@
 import argparse
 import sys
 import textwrap
+from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -177,21 +178,24 @@ def _print_rows(agents: Sequence[Mapping[str, Any]], references: Sequence[Mappin
     is_grouped = any(agent["questions"] != agent["predictions"] for agent in agents)
     has_later = any(agent["later_questions"] for agent in agents)
     is_declared = any(agent["answered"] or agent["filled_in"] for agent in agents)
+    cut = Counter(shorten(name, _NAME_WIDTH) for name in {agent["name"] for agent in agents})
     rows = [
         {
             "#": agent["rank"] or "-",
             "Agent": "(unnamed)"
             if agent["name"] == agent["address"]
+            else agent["name"]
+            if cut[shorten(agent["name"], _NAME_WIDTH)] > 1
             else shorten(agent["name"], _NAME_WIDTH),
             "Address": (agent["address"] or "")[:10],
             "n": f"{agent['predictions']:,}",
             "Answered": answered(agent) * is_declared,
-            "Brier": plain(agent["brier"]),
+            "Brier": plain(agent["brier"] if agent["rank"] else None),
             "Alpha": signed(agent["alpha"]),
             "Interval": _interval(agent),
             "Rank score": signed(agent["rank_score"]),
             "Questions": f"{agent['questions']:,}" * is_grouped,
-            "Q. Brier": plain(agent["question_brier"]) * is_grouped,
+            "Q. Brier": plain(agent["question_brier"] if agent["rank"] else None) * is_grouped,
             "Q. alpha": signed(agent["question_alpha"]) * is_grouped,
             "Later alpha": signed(agent["later_alpha"]) * has_later,
             "Entered": f"{agent['share_of_rounds']:.0%}",
