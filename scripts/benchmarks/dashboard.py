@@ -126,7 +126,7 @@ def main():
     )
     print(
         f"With {large['predictions']:,} simulated predictions, pages take {ratio} times as long. "
-        f"Taking in a change to the league costs {large['prepare_cpu_seconds']} s of CPU, in the background.\n"
+        f"Taking in a change costs {large['prepare_cpu_seconds']} s of CPU, in the background.\n"
     )
     print_table(
         ("CPU seconds", "First visit", "Later visits", "Baseline's first", "Baseline's later"),
