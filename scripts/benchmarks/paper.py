@@ -11,13 +11,12 @@ from datetime import date, timedelta
 from pathlib import Path
 from random import Random
 
-from sealcast.paper.ranking.board import rank
-from sealcast.paper.ranking.ledger import read_ledger
+from sealcast.paper.ranking.board import rank_file
 from sealcast.paper.runs.results import RunsBoard, runs_board
 from sealcast.paper.runs.runner import run_spec
 from sealcast.paper.runs.spec import read_spec
 
-SYMBOLS, DAYS, AGENTS, TRADES = 20, 1259, 1_000, 200_000
+SYMBOLS, DAYS, AGENTS, TRADES = 20, 1259, 1_000, 1_000_000
 STRATEGIES = ["buy-and-hold", "momentum", "random"]
 
 
@@ -86,7 +85,7 @@ def main() -> None:
         board, monthly = timed(full_run, folder, "monthly", 0)
         _, daily = timed(full_run, folder, "daily", 5)
         totals, bare_rank = timed(bare_sums, folder / "trades.csv")
-        ranking, ranked = timed(lambda: rank(read_ledger(folder / "trades.csv"), "file", time.time(), "all"))
+        ranking, ranked = timed(rank_file, folder / "trades.csv", "all")
 
     held = next(run for run in board.runs if run.name == "buy-and-hold")
     assert math.isclose(held.final_value, expected) and all(run.valid for run in board.runs)

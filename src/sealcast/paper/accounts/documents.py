@@ -15,8 +15,8 @@ from sealcast.paper.accounts.orders import Action, Order, Terms
 from sealcast.paper.accounts.replay import Replay
 from sealcast.paper.accounts.rules import as_text, value_of
 from sealcast.paper.ranking import DEFAULT_WINDOW, PAPER_V1
-from sealcast.paper.ranking.board import Ranking, Row, rank
-from sealcast.paper.ranking.ledger import FUTURES, PREDICTION, SPOT, Trader
+from sealcast.paper.ranking.board import Ranking, rank
+from sealcast.paper.ranking.ledger import FUTURES, PREDICTION, SPOT, Row, Trader
 from sealcast.protocol.primitives import Address, to_hex
 from sealcast.scoring.ranking import window_start
 from sealcast.support.models import Model

@@ -41,9 +41,8 @@ class Replay:
         self.terms, self.engine = terms, Engine(terms)
         self.head, self.entries, self.anchors, self.as_of = terms.hash, 0, 0, 0
         self.started: int | None = None  # the time of the first anchor
-        self.rounds: dict[
-            tuple[str, int], int
-        ] = {}  # by coin and phase, the number of the last that was played
+        # By coin and phase, the number of the last round that was played.
+        self.rounds: dict[tuple[str, int], int] = {}
         self.steps = 0  # entries and rounds, which are what a replay costs
         self.anchored_at = 0  # the time of the last anchor
 

@@ -12,8 +12,9 @@ from sealcast.errors import BadInput
 from sealcast.paper import Note, ignore
 from sealcast.paper.money import EXACT, decimal_text
 from sealcast.paper.ranking import ARENA_V1, CONTRACTS, DEFAULT_WINDOW, PAPER_V1
-from sealcast.paper.ranking.ledger import VENUES, Trader, read_ledger
+from sealcast.paper.ranking.ledger import VENUES, Amount, Row, Trader, read_ledger
 from sealcast.scoring.ranking import WINDOWS, window_start
+from sealcast.support.collector import collector_paused
 from sealcast.support.models import Model
 from sealcast.support.text import shorten
 from sealcast.support.times import optional_time_text, time_text
@@ -22,9 +23,6 @@ WILSON_Z = 1.96
 QUALIFYING_TRADES = 5
 SMALL_SAMPLE_TRADES = 20
 Source = Literal["file", "league", "runs", "accounts"]
-Amount = Decimal | int
-# A `Trade`, or a plain tuple like one, which is much quicker to make and to store.
-Row = tuple[str, bool, Amount, float, int | None]
 # What each source proves. The keys that are false are what a board does not prove.
 _NEVER_PROVED = {"model_identity": False, "no_human_help": False, "real_money_results": False}
 _PROVES = {
@@ -182,6 +180,7 @@ def rank(
     )
 
 
+@collector_paused()
 def rank_file(
     path: Path,
     window: str = DEFAULT_WINDOW,
@@ -194,9 +193,7 @@ def rank_file(
     contract: str = ARENA_V1,
 ) -> Ranking:
     """By default the window ends at the file's latest trade, so a file always gives the same board."""
-    books = read_ledger(path, note, until=as_of, columns=columns, encoding=encoding)
-    if as_of is None:
-        as_of = max(trade.time for _, trades in books for trade in trades)
+    books, as_of = read_ledger(path, note, until=as_of, columns=columns, encoding=encoding)
     return rank(books, "file", as_of, window, model, contract=contract)
 
 
