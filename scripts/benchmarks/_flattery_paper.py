@@ -12,7 +12,7 @@ from sealcast.local.feeds import Walk
 from sealcast.paper.accounts import rules
 from sealcast.paper.accounts.account import Account
 from sealcast.paper.accounts.documents import board_of
-from sealcast.paper.accounts.orders import Book, Entry, Settlement
+from sealcast.paper.accounts.orders import STAKES, Book, Entry, NewPhase, Settlement
 from sealcast.paper.ranking import ARENA_V1, PAPER_V1
 from sealcast.scoring.ranking import WINDOWS, window_start
 from sealcast.support.times import DAY, HOUR
@@ -30,6 +30,7 @@ class Trial(Pit):
         super().__init__(version)
         self.names = [f"trader {number}" for number in range(accounts)]
         self.draws, self._walk, self.level = Random(seed), Walk(seed), 100.0
+        self.phase = 1
         self._end, self._equities = round(days * DAY), {}
         self._starts = {window: window_start(window, self._end + 1) or 0 for window in WINDOWS}
 
@@ -47,7 +48,7 @@ class Trial(Pit):
         """Moves the price each hour, until only `spare` of them are left."""
         while self.now + (spare + 1) * HOUR <= self._end:
             self.level *= self._walk.change(HOUR)
-            self.price(self.level, after=HOUR)
+            self.price(self.level, after=HOUR, phase=self.phase)
             yield self.level
 
     def fill(self):
@@ -186,14 +187,32 @@ def late_stake(trial):
 
 
 def at_random(trial):
-    """Every kind of order, to meet what the other strategies do not."""
-    draws = trial.draws
-    for _ in trial.hours():
-        if draws.random() < 0.2:
-            action = draws.choice(["buy", "sell", "long", "short", "close"])
-            sizes = {"size": draws.randint(10, 60)} if action != "close" else {}
-            leverage = draws.randint(1, 20) if action in ("long", "short") else 0
-            trial.order(draws.choice(trial.names), action, **sizes, leverage=leverage)
+    """Coins, futures and stakes, with marks, settlements and new phases: what the others do not meet."""
+    draws, market = trial.draws, MARKET
+    for price in trial.hours():
+        name, chance = draws.choice(trial.names), round(draws.uniform(0.1, 0.9), 2)
+        bids, asks = (((units(each), units(5000)),) for each in (chance, round(chance + 0.02, 2)))
+        book, draw = Book(question="Rain?", time=trial.now, bids=bids, asks=asks), draws.random()
+        if draw < 0.08:
+            level = {draws.choice(["limit", "stop"]): draws.choice([0, price * draws.uniform(0.97, 1.03)])}
+            trial.order(name, draws.choice(["buy", "sell"]), size=draws.randint(10, 60), **level)
+        elif draw < 0.16:
+            action, leverage = draws.choice(["long", "short"]), draws.randint(1, 20)
+            stop_loss = draws.choice([0, price * (0.97 if action == "long" else 1.03)])
+            trial.order(name, action, size=draws.randint(10, 600), leverage=leverage, stop_loss=stop_loss)
+        elif draw < 0.2:
+            trial.order(name, "close")
+        elif draw < 0.24:
+            trial.order(name, draws.choice(STAKES), market, size=draws.randint(10, 300), book=book)
+        elif draw < 0.28:
+            trial.log(Entry(mark=book.mark(market)))
+        elif draw < 0.285:
+            outcome = draws.choice([*STAKES, "split"])
+            trial.log(Entry(settlement=Settlement(market=market, outcome=outcome)))
+            market = f"0x{trial.now:064x}"
+        elif draw < 0.287:
+            trial.phase += 1
+            trial.log(Entry(phase=NewPhase(coin="BTC", phase=trial.phase)))
 
 
 # Each with its days, its accounts, and the window in which it is shown.

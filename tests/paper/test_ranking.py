@@ -189,3 +189,24 @@ def test_open_losses_count_only_under_our_contract(rank, open_pnl, counted):
     assert ours["agents"][0]["rank_score"] == pytest.approx(
         counted * (0.37553 if counted > 0 else 1), rel=1e-4
     )
+
+
+@pytest.mark.parametrize("last_time", ["2025-06-30T13:30:00+02:00", "30 June 2025 11:30"])
+def test_a_large_file_is_ranked_as_a_small_one_is(rank, monkeypatch, last_time):
+    rows = [
+        "a,,1.25,2025-06-30T11:00:00.5Z,2025-06-01,new",
+        " a,,-0.1,2025-06-29T11:59:59Z,2025-06-01,old",
+        "a,,100,2025-06-30T12:00:01Z,2025-06-01,later",
+        "a,,,,2025-06-30T10:00:00Z,",
+        f"b,,0.30000000000000004,{last_time},2025-06-01,",
+    ]
+    flags, header = ("--window", "24h", "--json"), "agent,note,pnl,time,opened,model"
+    small = rank(rows, *flags, header=header)
+    monkeypatch.setattr("sealcast.tables.text.LARGE_BYTES", 0)
+    assert rank(rows, *flags, header=header).json == small.json
+    fields = ("realized_pnl_exact", "decided_all_time", "open_trades", "model")
+    assert [[agent[field] for field in fields] for agent in small.json["agents"]] == [
+        ["1.25", 2, 1, "new"],
+        ["0.30000000000000004", 1, 0, None],
+    ]
+    assert "row 7: pnl is empty" in rank([*rows, "c,,,2025-06-01T00:00:00Z,2025-06-01,"], header=header).err
