@@ -86,8 +86,8 @@ export function percent(probability: number): string {
   return `${Number((100 * probability).toFixed(2))}%`;
 }
 
-export function signed(value: number): string {
-  return `${value > 0 ? "+" : value < 0 ? "−" : ""}${Math.abs(value).toFixed(4)}`;
+export function signed(value: number, places = 4): string {
+  return `${value > 0 ? "+" : value < 0 ? "−" : ""}${Math.abs(value).toFixed(places)}`;
 }
 
 export function toneOf(value: number | null): string {

@@ -97,7 +97,7 @@ export class EntryCard {
     fill(
       this.element,
       words,
-      counted && forecastTable(round, counted, outcomes),
+      counted && forecastTable(round, counted, outcomes, !this.#site.isSeason),
       reasoningOf(counted?.reasoning),
       unsealed && make("h3.body.warn", {}, heading),
       unsealed,
@@ -107,7 +107,7 @@ export class EntryCard {
 
   #verdict({ reply }: State): Child {
     const alpha = reply?.alpha ?? this.#soFar?.provisional?.alpha ?? null;
-    if (!reply || alpha === null) return null;
+    if (!reply || alpha === null || this.#site.isSeason) return null;
     const figure = make(`strong.${toneOf(alpha)}`, { "data-field": "alpha" }, signed(alpha));
     if (reply.status === "forfeited") return make("p", {}, "As a forfeit it counts as ", figure, ".");
     const did = `${alpha > 0 ? "did better than" : alpha < 0 ? "did worse than" : "matched"} ${this.#site.theBaseline}: `;
@@ -161,7 +161,7 @@ function outcomesOf({ round, reply }: State, soFar: EntrySoFar | null): Outcome[
   }));
 }
 
-function forecastTable(round: Round, version: Version, outcomes: Outcome[] | null): HTMLElement {
+function forecastTable(round: Round, version: Version, outcomes: Outcome[] | null, hasGains: boolean): HTMLElement {
   const gainCell = (gain: number | null, field: string) =>
     make(`td.number.strong.${toneOf(gain)}`, { "data-field": field }, gain === null ? "–" : signed(gain));
   const groups = round.questions.map((question, index) => {
@@ -170,9 +170,9 @@ function forecastTable(round: Round, version: Version, outcomes: Outcome[] | nul
       const [result, isFilledIn] = [outcome?.legs[leg], version.answered?.[market] === false];
       const given = percent(version.probabilities[market]! / CERTAIN);
       const results = result && [
-        make("td.number", {}, result.baseline === null ? "–" : percent(result.baseline)),
+        hasGains && make("td.number", {}, result.baseline === null ? "–" : percent(result.baseline)),
         make("td.number.outcome", {}, outcomeText(round, question, leg, result.outcome)),
-        gainCell(isGroup ? result.alpha : outcome!.total, "gain"),
+        hasGains && gainCell(isGroup ? result.alpha : outcome!.total, "gain"),
       ];
       const name = make(
         "th",
@@ -187,14 +187,11 @@ function forecastTable(round: Round, version: Version, outcomes: Outcome[] | nul
     return {
       question,
       isSkipped,
-      rows: [...rows, isGroup && outcome && make("tr", {}, total, gainCell(outcome.total, "total"))],
+      rows: [...rows, hasGains && isGroup && outcome && make("tr", {}, total, gainCell(outcome.total, "total"))],
     };
   });
-  return tableOf(
-    "Your forecasts",
-    ["You", ...(outcomes ? [baselineName(round, [...round.markets.keys()]), "Happened", "Gain"] : [])],
-    groups,
-  );
+  const scored = hasGains ? [baselineName(round, [...round.markets.keys()]), "Happened", "Gain"] : ["Happened"];
+  return tableOf("Your forecasts", ["You", ...(outcomes ? scored : [])], groups);
 }
 
 /** An option or a threshold stands in the row's name already, so yes or no says the rest. */

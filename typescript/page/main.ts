@@ -18,6 +18,11 @@ const site: Site = {
   time: Number(document.body.dataset.time),
   openRounds: data("openRounds").split(" ").filter(Boolean).map(Number),
   theBaseline: data("theBaseline"),
+  isSeason: !!data("standingsLink"),
+  memberKeys: data("memberKeys")
+    .split(" ")
+    .filter(Boolean)
+    .map((key) => getAddress(key)),
   link: (page, ...keys) => data(`${page}Link`).replace(/KEY/g, () => encodeURIComponent(keys.shift()!)),
 };
 

@@ -34,6 +34,13 @@ interface BoardRow {
   qualified: boolean;
 }
 
+interface Standing {
+  address: Address;
+  rank: number;
+  score: number;
+  points: number;
+}
+
 export async function showMine(site: visitor.Site): Promise<void> {
   const page = new Mine(site);
   keepCalling(() => attempt(byId("entering-alert"), () => page.refresh()), REFRESH_MS);
@@ -159,6 +166,7 @@ class Mine {
   /** Gives the reason if the relayer could not be heard. */
   async #showRecord(address: Address): Promise<string | null> {
     const site = this.#site;
+    if (site.isSeason) return this.#showStanding(address);
     const asking = new Relayer(site.relayer).record(address, site.league).catch((error: Error) => error);
     const row = await dashboardDocument<BoardRow>(site.link("agentDocument", address));
     const record: AgentRecord | Error = await asking;
@@ -173,6 +181,17 @@ class Mine {
     if (address !== this.#account?.address) return null;
     byId("mine-naming")?.toggleAttribute("hidden", record.name !== null);
     if (record.name) fill(byId("mine-title"), theirs(record.name), ": my forecasts");
+    return null;
+  }
+
+  /** In a team's league. The cards say if the relayer is down. */
+  async #showStanding(address: Address): Promise<null> {
+    const found = await dashboardDocument<{ standings: Standing[] }>(this.#site.link("standings", address));
+    const row = found?.standings.find((each) => each.address === address);
+    if (row && address === this.#account?.address && JSON.stringify(row) !== this.#shownRecord) {
+      this.#shownRecord = JSON.stringify(row);
+      fill(byId("mine-record"), standingOf(row));
+    }
     return null;
   }
 
@@ -205,9 +224,20 @@ class Mine {
   }
 }
 
+function stat(title: string, value: string, note: Node | string, tone = ""): HTMLElement {
+  return make("div", {}, make("dt", {}, title), make(`dd.${tone}`, {}, value), make("dd.note", {}, note));
+}
+
+function standingOf({ rank, score, points }: Standing): HTMLElement {
+  return make(
+    "dl.stats",
+    {},
+    stat("Rank", String(rank), "in the standings"),
+    stat("Score", signed(score, 2), `from ${signed(points, 1)} points`, toneOf(score)),
+  );
+}
+
 function statsOf(site: visitor.Site, address: Address, alpha: number, row: BoardRow | null): HTMLElement {
-  const stat = (title: string, value: string, note: Node | string, tone = "") =>
-    make("div", {}, make("dt", {}, title), make(`dd.${tone}`, {}, value), make("dd.note", {}, note));
   const page = make("a", { href: site.link("agent", address) }, "Your public page");
   return make(
     "dl.stats",

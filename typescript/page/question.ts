@@ -58,6 +58,7 @@ export class QuestionField {
     const question = (this.#question = round.questions[index]!);
     [this.#index, this.#edit] = [index, edit];
     const [titleId, hint] = [`question-${index}`, HINTS[isDated(question) ? "dates" : question.kind]];
+    const { clarifications } = round.markets[question.legs[0]!]!;
     this.#problem = make("p.bad.small", { id: `problem-${index}`, role: "status" });
     this.#legs = question.legs.map((_, leg) => this.#makeLeg(legName(round, question, leg), leg));
     this.#clear.setAttribute("aria-label", `Clear the answer to: ${question.title}`);
@@ -80,6 +81,7 @@ export class QuestionField {
         make("span.row", {}, this.#badge, this.#clear),
       ),
       make("h3", { id: titleId }, theirs(question.title)),
+      clarifications && make("p.callout.clarified", { dir: "auto" }, clarifications),
       hint && make("p.soft.small", {}, hint),
       ...this.#legs.map((leg) => leg.element),
       this.#note,

@@ -90,16 +90,22 @@ export async function enteredRounds(site: Site, address: Address): Promise<numbe
 /** What was entered in other rounds. Within a round, the later in the list is the better known to have counted. */
 async function pastOf(site: Site, address: Address, current: Round): Promise<Past[]> {
   const [relayer, saved] = [new Relayer(site.relayer), await savedEntries(site, address)];
-  const lookUp = async (id: number): Promise<Past[]> => {
+  const lookUp = async (id: number, key: Address): Promise<Past[]> => {
     const round = saved.find((entry) => entry.round.id === id)?.round ?? (await relayer.round(id));
     if (!round.markets.some((market) => current.markets.some((each) => each.id === market.id))) return [];
-    const reply = await relayer.entry(id, address);
+    const reply = await relayer.entry(id, key);
     const own = saved.find((entry) => entry.commit.commitment === reply?.commitment);
     const version = own ? versionOf(own) : openedVersion(reply);
     return version && isOnChain(reply) ? [{ round, version }] : [];
   };
-  const latest = (await enteredRounds(site, address)).filter((id) => id !== current.id).slice(0, ROUNDS_LOOKED_UP);
-  const counted = await Promise.all(latest.map((id) => lookUp(id).catch(() => [])));
+  // A member who lost a laptop goes on from what the old key answered.
+  const keys = site.memberKeys.includes(address) ? site.memberKeys : [address];
+  const entered = await Promise.all(
+    keys.map(async (key) => (await enteredRounds(site, key)).map((id) => ({ id, key }))),
+  );
+  const others = entered.flat().filter(({ id }) => id !== current.id);
+  const latest = others.sort((a, b) => b.id - a.id).slice(0, ROUNDS_LOOKED_UP);
+  const counted = await Promise.all(latest.map(({ id, key }) => lookUp(id, key).catch(() => [])));
   const taken = saved.filter((entry) => entry.receipts.length);
   return [...taken.map((entry) => ({ round: entry.round, version: versionOf(entry) })), ...counted.flat()];
 }

@@ -75,7 +75,7 @@ export function wordingOf(state: State): Wording {
         `It can no longer be changed, and is not on chain yet. It counts if it gets there by ${deadline}.`,
       );
     case "sealed": {
-      const scoring = `is scored after ${moment(round.end)}.`;
+      const scoring = `has its full score after ${moment(round.end)}.`;
       if (reply!.status === "scored") return words("Scored", "good", "Scored");
       if (reply!.status === "revealed") return words("Opened", "good", "Opened", `It is public now, and ${scoring}`);
       return words("Sealed", "good", "Sealed for good", `It is on chain and final. It opens by itself, and ${scoring}`);

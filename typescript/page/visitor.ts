@@ -9,7 +9,7 @@ import type { Signer } from "../src/signing.js";
 import { connectWallet, walletSigner } from "../src/wallet.js";
 import { type Wallet, networkOf, providerOf } from "./wallets.js";
 
-type Page = "round" | "entry" | "agent" | "entries" | "entryDocument" | "agentDocument" | "name";
+type Page = "round" | "entry" | "agent" | "entries" | "entryDocument" | "agentDocument" | "name" | "standings";
 
 /** What the server says of its league, in the data attributes of `#entering`. */
 export interface Site {
@@ -25,6 +25,10 @@ export interface Site {
   openRounds: number[];
   /** What a forecast is scored against, such as "the market". */
   theBaseline: string;
+  /** Whether it is a team's league, whose members are scored against each other. */
+  isSeason: boolean;
+  /** Every key that the member who is signed in has had, oldest first. */
+  memberKeys: Address[];
   /** The address of one of the dashboard's pages. */
   link(page: Page, ...keys: (string | number)[]): string;
 }

@@ -21,6 +21,8 @@ export interface Market extends Leg {
   rulesHash: Hex;
   /** Null unless the relayer gave the very text behind `rulesHash`. */
   rules: string | null;
+  /** On a question's first leg: what has been added to its rules, by the relayer's word. */
+  clarifications?: string;
   /** Of the first outcome, from 0 to 1, by the relayer's word. */
   price: number | null;
 }

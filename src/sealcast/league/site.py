@@ -32,6 +32,7 @@ from sealcast.support.problems import refusing_app
 from sealcast.venues.archive import SHELVES
 from sealcast.web.app import create_app
 from sealcast.web.dashboard import Dashboard
+from sealcast.web.render import compile_templates
 
 RPC_PATH, DRAND_PATH = "/rpc", "/drand"
 DASHBOARD_INTERVAL = 2  # seconds between its looks at the chain, most of which are answered from memory
@@ -80,6 +81,8 @@ class Site:
         ]
         if parts.membership:
             routes = [*map(parts.membership.gate.uncached, routes)]
+        if parts.operator.steps.rule.ask_again:
+            compile_templates("base", "parts", "forms", "season_parts", "front")
         self.public = Guard(
             routes, takes_turns=not host.simulation, is_pressed=host.visitors.is_pressed, admit=self._admit
         )
@@ -90,7 +93,7 @@ class Site:
         if membership := self._parts.membership:
             if refusal := membership.gate.admit(request):
                 return refusal
-            request.scope["member"] = membership.gate.visitor(request)
+            request.scope["member_keys"] = membership.gate.keys_of_visitor(request)
         self._parts.host.visitors.admit(request)
         return None
 

@@ -130,6 +130,8 @@ class Market:
     price: float | None = field(default=None, compare=False)
     # In a price league, the feed's recent prices as (time, price), oldest first.
     history: tuple[tuple[int, float], ...] = field(default=(), compare=False, repr=False)
+    # What the operator has added to the rules since, each with its date. A question's first leg has them.
+    clarifications: str = field(default="", compare=False, repr=False)
 
 
 @dataclass(frozen=True, slots=True)

@@ -113,6 +113,11 @@ class WireMarket(WireModel):
         exclude_if=_is_empty,
         description="in a price league, the feed's recent prices as [time, price], oldest first",
     )
+    clarifications: Text = Field(
+        default="",
+        exclude_if=_is_empty,
+        description="on a question's first leg, what has been added to its rules; no hash covers it",
+    )
 
     @classmethod
     def of(cls, market: Market) -> Self:

@@ -27,12 +27,14 @@ from sealcast.protocol.signing import text_hash
 from sealcast.protocol.timelock import QUICKNET, CannotOpen
 from sealcast.protocol.types import EntryState, RoundState
 from sealcast.protocol.wire import WireRound
+from sealcast.relayer.clarifications import Clarifications
 from sealcast.relayer.feed import FeedCache
 from sealcast.relayer.kinds import COMMIT, REGISTRATION, REVEAL
 from sealcast.relayer.messages import MISSED_DEADLINE, Key, QueueState
 from sealcast.relayer.queue import Queue
 from sealcast.relayer.view import ChainView
 from sealcast.support.problems import Problem
+from sealcast.venues.archive import Archive
 
 # For a registration that the chain does not show. The queue may be a block ahead of this replica.
 _PENDING_REGISTRATION: dict[QueueState, RegistrationState] = {
@@ -44,7 +46,15 @@ _PENDING_REGISTRATION: dict[QueueState, RegistrationState] = {
 
 
 class Reports:
-    def __init__(self, view: ChainView, queue: Queue, feed: FeedCache, drand_urls: Sequence[str]) -> None:
+    def __init__(
+        self,
+        view: ChainView,
+        queue: Queue,
+        feed: FeedCache,
+        drand_urls: Sequence[str],
+        archive: Archive | None = None,
+    ) -> None:
+        self._clarifications = Clarifications(archive)
         self._view, self._queue, self._feed = view, queue, feed
         beacons = {league_id: history.league.terms.beacon for league_id, history in view.histories.items()}
         self._drands = {
@@ -178,7 +188,7 @@ class Reports:
 
     def _round(self, history: History, past: RoundHistory) -> WireRound:
         labels = self._view.labels[history.league.id]
-        round_ = self._feed.filled(past.round)
+        round_ = self._clarifications.added_to(history, self._feed.filled(past.round))
         prices = [None if each.price is None else to_basis_points(each.price) for each in round_.markets]
         baselines = tuple(kind.value for kind in baselines_of(history, past, prices))
         return WireRound.of(served_round(history, round_, labels)).model_copy(update={"baselines": baselines})

@@ -27,6 +27,7 @@ from sealcast.relayer.view import ChainView
 from sealcast.support.database import open_database
 from sealcast.support.files import log_cache_dir
 from sealcast.support.guard import Guard
+from sealcast.venues.archive import Archive
 
 
 @dataclass(frozen=True)
@@ -59,6 +60,7 @@ def relaying(
     limits: Limits | None = None,
     drand_urls: Sequence[str] = (),
     feed: Feed | None = None,
+    archive: Archive | None = None,
     linger: float | Linger = 0.02,
     policy: SendPolicy | None = None,
 ) -> Iterator[Relayer]:
@@ -76,7 +78,7 @@ def relaying(
         queue = Queue(store, view.domain)
         batcher = Batcher(view, queue, sender, linger)
         admission = Admission(view, queue, limits, sender.ledger, linger)
-        reports = Reports(view, queue, FeedCache(feed), drand_urls)
+        reports = Reports(view, queue, FeedCache(feed), drand_urls, archive)
         app = relayer_app(
             Intake(view, admission, ReceiptSigner(key, view.domain), batcher.wake, limits.storage),
             reports,

@@ -28,7 +28,7 @@ from sealcast.web.assets import all_assets, content_policy
 from sealcast.web.dashboard import GLANCE, PATIENCE, Dashboard
 from sealcast.web.entering import separate_relayer
 from sealcast.web.links import API, PATHS, server_path
-from sealcast.web.pages import PAGES
+from sealcast.web.pages import PAGES, WITHOUT_PREVIEW
 from sealcast.web.pages.visit import Visit
 from sealcast.web.problems import Loading, NotFound, Unavailable
 from sealcast.web.render import render, render_badge, render_page, render_problem
@@ -102,7 +102,7 @@ def _visit(dashboard: Dashboard, request: Request, patience: float = 0) -> Visit
         state,
         link=lambda target, /, **parameters: root + server_path(moved.get(target, target), parameters)[1:],
         asset=lambda name: f"{root}assets/{name}?v={all_assets()[name].digest}",
-        member=request.scope.get("member"),
+        member_keys=request.scope.get("member_keys", ()),
     )
 
 
@@ -117,7 +117,8 @@ def _page_endpoint(dashboard: Dashboard, page: str) -> Callable[[Request], Respo
         if any(len(value) > MAX_PARAMETER for value in parameters.values()):
             raise BadInput(f"a part of the address is longer than {MAX_PARAMETER} characters")
         visit = _visit(dashboard, request, PATIENCE)
-        dashboard.look_ahead(GLANCE)
+        if page not in WITHOUT_PREVIEW:
+            dashboard.look_ahead(GLANCE)
         return HTMLResponse(render_page(visit, page, parameters))
 
     return endpoint

@@ -53,6 +53,12 @@ def render_page(visit: Visit, page: str, parameters: dict[str, str]) -> str:
     return render(visit, page, is_search_page=parameters.get("page") == SEARCH_PAGE, **context)
 
 
+def compile_templates(*names: str) -> None:
+    """Ahead of the first visit, which would otherwise wait a tenth of a second for them."""
+    for name in names:
+        _templates().get_template(f"{name}.html")
+
+
 def render_alone(template: str, **context: Any) -> str:
     """For a page outside the dashboard's frame."""
     return _templates().get_template(f"{template}.html").render(context)
@@ -100,6 +106,7 @@ def render(visit: Visit, template: str, **context: Any) -> str:
         "meanings_of_labels": meanings_for(state.league.history if state.league else None),
         "is_members_only": dashboard.settings.members is not None,
         "is_season": state.season is not None,
+        "member_keys": visit.member_keys,
         "is_private": dashboard.settings.is_private,
         "has_accounts": dashboard.settings.accounts is not None,
         "has_own_beacon": state.league and state.league.history.league.terms.beacon != QUICKNET,

@@ -271,7 +271,8 @@ def _fields_of(market: types.Market, cutoff: int) -> dict[str, Any]:
         "id": to_hex(market.id),
         "question": market.question,
         "outcomes": market.outcomes,
-        "rules": market.rules,
+        # They come first, since a prompt may cut long rules short.
+        "rules": "\n\n".join(filter(None, (market.clarifications, market.rules))),
         "price": None if market.price is None else float(market.price),
         "category": market.category,
         "event": market.event,

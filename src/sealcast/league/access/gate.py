@@ -63,6 +63,11 @@ class Gate:
         address = self.sessions.holder(_bearer(request) or request.cookies.get(self.cookie, ""))
         return address if address and self.members.roster.may_read(address) else None
 
+    def keys_of_visitor(self, request: Request) -> tuple[Address, ...]:
+        """All that the member has had, oldest first. Empty for anybody else."""
+        member = self.members.roster.admitted.get(self.visitor(request) or "")
+        return tuple(key.address for key in member.keys) if member else ()
+
     def refusal(self, request: Request) -> Response:
         """A browser gets the page that signs it in, and then shows what it asked for."""
         if "text/html" in request.headers.get("accept", ""):

@@ -53,6 +53,7 @@ def relayer_part(
             limits=limits,
             drand_urls=host.config.drand.urls,
             feed=lambda round_: venue.shown(round_.markets),
+            archive=archive,
             linger=AUTO if isinstance(linger, str) else linger,
             policy=replace(host.policy, resend_after=resend_after or host.policy.resend_after),
         ) as relayer,

@@ -30,3 +30,5 @@ PAGES: dict[str, Callable[..., Context]] = {
     "runs": paper.runs,
     "run": paper.run,
 }
+# These show nothing provisional, so they need not wait for it.
+WITHOUT_PREVIEW = ("front", "standings", "season", "all_asked", "asked")

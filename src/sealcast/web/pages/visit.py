@@ -26,9 +26,13 @@ class Visit:
     link: Link
     asset: Callable[[str], str]
     is_static: bool = False
-    member: str | None = None  # the key that signed in
+    member_keys: tuple[str, ...] = ()  # of the member who has signed in, oldest first
     # For a static site: each agent's rows of the filtered boards, with their windows and categories.
     filtered_rows: Mapping[str, list[Context]] = field(default_factory=dict)
+
+    @property
+    def member(self) -> str | None:
+        return self.member_keys[-1] if self.member_keys else None
 
     @property
     def league(self) -> LeagueView:
