@@ -153,6 +153,7 @@ def test_the_pages_of_a_live_league_and_of_its_bundle_show_the_same_standings(te
             assert weeks == ["50", "80", "50", "70", "100"] and "the outcome was known" in asked
             assert "Ada 100% +2.0 Bob 100% \N{MINUS SIGN}2.0" in text_of(asked)
             assert "By the letter." in long and "Rank score" not in front
+            assert f'href="../asked/{ship}"' in web.get("/questions/r1m3").text
             assert 'href="./leaderboard"' in web.get("/standings").text
             for path in ("/seasons/2", "/asked/0x00", "/standings?page=2", "/asked?page=x"):
                 assert web.get(path).status_code == 404

@@ -271,11 +271,9 @@ class Dashboard:
         else:
             name = "down" if state.problem else "loading"
         verdict = state.check["status"] if state.check else None
-        version = (
-            f"{state.league.version if state.league else name}-{verdict}-{self._previews.latest.version}"
-        )
-        if isinstance(state.season, StandingsView):
-            version += f"-{state.season.version}"
+        # A team's standings have its early outcomes and proposals before a preview does.
+        beyond = state.season if isinstance(state.season, StandingsView) else self._previews.latest
+        version = f"{state.league.version if state.league else name}-{verdict}-{beyond.version}"
         if self.runs:
             version += f"-{self.runs.now().version}"
         return Status(state=name, verdict=verdict, version=version, time=state.time).to_json()

@@ -109,6 +109,10 @@ class LeagueView(BoardView):
     def legs_of(self, question: str) -> range:
         return self._questions[question][1].legs
 
+    def first_market_of(self, question: str) -> bytes:
+        past, asked = self._questions[question]
+        return past.round.markets[asked.legs[0]].id
+
     def agent_entries(self, agent: str, page: int, size: int) -> Json:
         address = self.key_of(agent)
         entered = [past for past in self.history.rounds.values() if address in past.entries][::-1]

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from sealcast.agents.reasons import reasons_by_market
+from sealcast.protocol.primitives import to_hex
 from sealcast.web import commands
 from sealcast.web.board import PAGE_SIZE
 from sealcast.web.charts import Row
@@ -74,6 +75,7 @@ def question(visit: Visit, question: str, page: str = "1") -> Context:
         "question": document,
         "closest": [(row, *reason_for(visit, document, row)) for row in closest],
         "tied": [row for row in scored[_QUOTED_ENTRIES:] if row["brier"] == closest[-1]["brier"]],
+        "in_season": visit.state.season and to_hex(visit.league.first_market_of(question)),
         "times_asked": len(askings),
         "askings": [(each, view.round_name(each)) for each in reversed(nearby)],
         "data": visit.link("api.question", question=question, page=page),
