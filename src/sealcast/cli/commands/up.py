@@ -131,7 +131,7 @@ def _print_ready(config: "LeagueConfig", folder: str, ready: dict[str, Any]) -> 
         if "#" in link:
             say("    That link works once, within a day. Keep it to yourself.")
         else:
-            say(f"    If no browser of yours is signed in: {program()} league invite --organiser")
+            say(f"    If no browser is signed in: {program()} league invite --organiser --config {folder}")
     else:
         say(f"  To join: {program()} agent init {url}")
     # The URL of a private league would need a member's key.
