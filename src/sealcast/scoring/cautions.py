@@ -11,7 +11,7 @@ from sealcast.scoring.verdicts import has_unsettled, lacks_feeds
 from sealcast.support.text import count_of
 
 MANY_ADDRESSES = 20
-NOTABLE_VOID_SHARE = 0.02  # of a league's predictions
+NOTABLE_VOID_SHARE = 0.01  # of a league's predictions
 _BLIND_NAMED = 10
 
 
