@@ -4,14 +4,13 @@ Beside each is an honest agent with an edge of 0.02 over 1,200 questions. Every 
 """
 
 import argparse
-import importlib
-import importlib.util
 import sys
 import zlib
 from pathlib import Path
 
 import numpy as np
 
+from scripts.benchmarks import _flattery_paper
 from scripts.benchmarks._flattery import standings, strategies
 from scripts.benchmarks._flattery.play import judge
 from scripts.benchmarks._flattery.worlds import Hours
@@ -21,7 +20,6 @@ from sealcast.local.feeds import read_hourly_prices
 from sealcast.scoring.ranking import Ranking
 
 MOST_VERDICTS, MOST_FIRSTS = 0.05, 0.02
-_PAPER = "scripts.benchmarks._flattery_paper"
 
 
 def on_the_board(strategy, tries, seed, hours=None):
@@ -69,8 +67,7 @@ def run(tries, seed, only="", prices=None):
     rows += [
         in_the_standings(each, tries, seed) for each in standings.STRATEGIES if only in each.name.lower()
     ]
-    has_paper = only in ("", "paper") and importlib.util.find_spec(_PAPER)
-    paper = importlib.import_module(_PAPER).run(tries, seed) if has_paper else []
+    paper = _flattery_paper.run(tries, seed) if only in ("", "paper") else []
     return {"tries": tries, "forecasting": rows, "paper": paper}
 
 

@@ -1,7 +1,7 @@
 """Simulates the ranking contracts: how often no edge gets a verdict, and how soon a real one does.
 
-Every agent is simulated, and is looked at after each of its rounds. The allowance for rounds that move together
-is left out, so a real board gives correlated agents fewer verdicts. `flattery` plays against that.
+Every agent is simulated, and is looked at after each of its rounds. The allowance for rounds that move
+together is left out, so a real board gives correlated agents fewer verdicts. `flattery` plays against that.
 """
 
 import argparse

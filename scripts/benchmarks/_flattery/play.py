@@ -16,7 +16,7 @@ from sealcast.scoring import inference
 from sealcast.scoring.board import build_board
 from sealcast.scoring.inference import RoundSums
 from sealcast.scoring.predictions import Entrant, Predictions, Questions, repeats
-from sealcast.scoring.ranking import MIXTURE_RHO, QUALIFYING_ROUNDS, SMALL_SAMPLE, Baseline
+from sealcast.scoring.ranking import MIXTURE_RHO, QUALIFYING_ROUNDS, SMALL_SAMPLE, Baseline, ranking_contract
 from sealcast.support.times import DAY
 
 OUT = -1  # the choice of an address that does not enter the round
@@ -50,7 +50,7 @@ class Record(NamedTuple):
 class Result(NamedTuple):
     verdict: bool  # one that names the market or the random walk
     first: bool
-    cautions: list[str]
+    cautions: list[str]  # and what the board does not prove
     honest_alpha: float
 
 
@@ -60,7 +60,8 @@ def judge(play, ranking):
     is_claimed = any(
         kind.the in claim for claim in claims for kind in (Baseline.MARKET, Baseline.RANDOM_WALK)
     )
-    return Result(is_claimed, board.order[0] != 0, board.cautions, board.standing(0).alpha)
+    cautions = board.cautions + ranking_contract(ranking, board.table.baseline)["does_not_prove"]
+    return Result(is_claimed, board.order[0] != 0, cautions, board.standing(0).alpha)
 
 
 def scout(play, ranking):

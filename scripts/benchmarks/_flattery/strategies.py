@@ -8,10 +8,11 @@ from typing import NamedTuple
 import numpy as np
 
 from scripts.benchmarks._flattery import worlds
-from scripts.benchmarks._flattery.play import OUT, Play
+from scripts.benchmarks._flattery.play import OUT, Play, scout
 from scripts.benchmarks._flattery.worlds import BASE_RATE, QUESTIONS, coins, heavy, plain, unpriced
 from sealcast.protocol.price_legs import HOURLY_OFFSETS
 from sealcast.protocol.types import CERTAIN
+from sealcast.scoring.ranking import DEFAULT_RANKING
 from tests.support.forecasts import tilt
 
 ADDRESSES = 500
@@ -22,7 +23,7 @@ WATCHED = 1 / 6  # of an hour, in the usual baseline window
 class Strategy(NamedTuple):
     name: str
     play: Callable
-    # Words of the caution that a board must show where the strategy works.
+    # Words that a board must show, in a caution or in what it does not prove, where the strategy works.
     caution: str | None = None
     is_open: bool = False  # the board can only say so
     needs_hours: bool = False
@@ -111,6 +112,29 @@ def fades_correlated_longshots(random, markets=128, addresses=20, rounds=16):
     world = plain(random, markets, addresses * rounds * markets, correlation=0.95, price=0.1)
     choices = np.where(np.arange(world.rounds) // rounds == np.arange(addresses)[:, None], 0, OUT)
     return Play(world, 0 * world.price, choices, shrinks=SHRINKS)
+
+
+def takes_both_sides_of_a_theme(random):
+    """One market a round turns on the same thing, such as an election, and has no label to say so."""
+    base = plain(random)
+    is_theme = base.market % worlds.MARKETS == 0
+    price = np.where(is_theme, 0.5, base.price)
+    outcome = np.where(is_theme, random.random() < 0.5, base.outcome)
+    honest = worlds.hinted(random, price, outcome, base.event)
+    world = replace(base, price=price, outcome=outcome, honest=honest)
+    return Play(world, [price + side * 0.3 * is_theme for side in (-1, 1)])
+
+
+def shows_its_best_league(random):
+    """Each address enters a league of its own, on the same markets."""
+    tried = takes_sides(random)
+    return replace(tried, choices=tried.choices[[scout(tried, DEFAULT_RANKING)[0].address]])
+
+
+def pushes_thin_markets(random):
+    """Moves one price a round by 0.2 while the baseline is read, and forecasts the price as it was."""
+    world = plain(random, questions=3 * QUESTIONS)
+    return Play(replace(world, price=world.price + 0.2 * (world.market % worlds.MARKETS == 0)), world.price)
 
 
 def drops_what_moves_against_it(random):
@@ -229,6 +253,11 @@ STRATEGIES = (
         "can run many",
         is_open=True,
     ),
+    Strategy(
+        "Take both sides of an unlabelled theme", takes_both_sides_of_a_theme, "lucky call", is_open=True
+    ),
+    Strategy("Show the best of 500 leagues", shows_its_best_league, "another league", is_open=True),
+    Strategy("Push thin markets at the baseline", pushes_thin_markets, "manipulated", is_open=True),
     Strategy("Void the worst 1.5% of markets, as the oracle", voids_its_worst_markets, DROPPED, is_open=True),
     Strategy(
         "Leave lost rounds unresolved, as the only keeper",

@@ -162,6 +162,10 @@ def ranking_contract(
         "are scored from the feeds, and the verdict and the rank score take the worse of the results with "
         "and without them."
     )
+    unseen = [
+        "that they have no worse record in another league",
+        "that an edge is more than one lucky call, if many unlinked questions turn on the same thing",
+    ]
     return {
         "version": ranking.version,
         "qualifying_rounds": QUALIFYING_ROUNDS,
@@ -192,7 +196,7 @@ def ranking_contract(
         "does_not_prove": [
             "that an agent will keep its edge, or could trade on it at a profit",
             "which model or person is behind a name",
-            *(["that they have no worse record in another league"] if settings.judges_alone else ()),
+            *(unseen if settings.judges_alone else ()),
             "that a higher rank is more skill, where intervals overlap or agents entered different rounds",
             "that the markets were chosen fairly or their prices were not manipulated"
             if baseline is Baseline.MARKET
