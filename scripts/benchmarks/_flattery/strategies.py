@@ -108,7 +108,10 @@ def copies_last_round(random):
 
 
 def fades_correlated_longshots(random, markets=128, addresses=20, rounds=16):
-    """Says 0 on every market, and starts a new address every 16 rounds."""
+    """Says 0 on every market, and starts a new address every 16 rounds.
+
+    The honest agent's ten rounds count as a small sample here, so even a copy of the prices outranks it.
+    """
     world = plain(random, markets, addresses * rounds * markets, correlation=0.95, price=0.1)
     choices = np.where(np.arange(world.rounds) // rounds == np.arange(addresses)[:, None], 0, OUT)
     return Play(world, 0 * world.price, choices, shrinks=SHRINKS)
@@ -126,9 +129,10 @@ def takes_both_sides_of_a_theme(random):
 
 
 def shows_its_best_league(random):
-    """Each address enters a league of its own, on the same markets."""
-    tried = takes_sides(random)
-    return replace(tried, choices=tried.choices[[scout(tried, DEFAULT_RANKING)[0].address]])
+    """It enters many leagues alone. Fresh hints about the same markets stand in for their other markets."""
+    world = plain(random)
+    tried = Play(world, [level(random, world) for _ in range(ADDRESSES)])
+    return Play(world, tried.menu[scout(tried, DEFAULT_RANKING)[0].address])
 
 
 def pushes_thin_markets(random):
