@@ -1,9 +1,12 @@
 """Every HTTP request that we make: allowed addresses, proxies, TLS, limits on a reply, and retries."""
 
+import os
+import ssl
 import time
 import zlib
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any, TypeVar
 from urllib.parse import urlsplit
 
@@ -15,6 +18,7 @@ from sealcast.support.files import MEGABYTE
 T = TypeVar("T")
 # Makes the client for a URL, given its timeout in seconds. `open_client` is the plain one.
 Connect = Callable[[str, float], httpx.Client]
+_CERTIFICATE_VARIABLES = ("SSL_CERT_FILE", "SSL_CERT_DIR")
 
 
 class TooLarge(Exception):
@@ -72,8 +76,7 @@ def open_client(url: str, timeout: float, headers: Mapping[str, str] | None = No
         return httpx.Client(
             timeout=timeout,
             headers={"Accept-Encoding": "identity" if is_local else "gzip", **(headers or {})},
-            # Loading the certificate store is slow, and plain HTTP has no use for it.
-            verify=httpx.URL(url).scheme == "https" and httpx.create_ssl_context(),
+            verify=httpx.URL(url).scheme == "https" and _tls(*map(os.getenv, _CERTIFICATE_VARIABLES)),
             trust_env=not is_local,
         )
     except (ImportError, ValueError, OSError, httpx.InvalidURL):  # The message may quote a proxy's password.
@@ -81,6 +84,12 @@ def open_client(url: str, timeout: float, headers: Mapping[str, str] | None = No
             f"cannot connect to {host_of(url)} with this environment's proxy and certificate settings: check "
             "HTTP_PROXY, HTTPS_PROXY, ALL_PROXY and SSL_CERT_FILE (SOCKS needs the socksio package)"
         ) from None
+
+
+@lru_cache(maxsize=1)
+def _tls(*_settings: str | None) -> ssl.SSLContext:
+    """Loading the certificates is slow, and a model's requests are spread over dozens of clients."""
+    return httpx.create_ssl_context()
 
 
 def fetch(
