@@ -1,3 +1,7 @@
+import sqlite3
+import time
+from contextlib import closing
+
 import pytest
 
 from sealcast.errors import BadInput
@@ -74,3 +78,11 @@ def test_what_is_not_a_database_is_named_without_its_password(tmp_path):
         with pytest.raises(BadInput) as refusal:
             open_database(location)
         assert "hunter2" not in str(refusal.value)
+
+
+def test_a_new_file_that_another_is_opening_is_waited_for(tmp_path, monkeypatch):
+    with closing(sqlite3.connect(tmp_path / "a.sqlite", isolation_level=None)) as other:
+        other.execute("BEGIN IMMEDIATE")
+        monkeypatch.setattr(time, "sleep", lambda _: other.rollback())
+        with open_database(tmp_path / "a.sqlite") as database:
+            assert database.run("PRAGMA journal_mode") == [("wal",)]

@@ -5,6 +5,7 @@ import hashlib
 import os
 import sqlite3
 import threading
+import time
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import partial
@@ -17,6 +18,7 @@ Row = tuple[Any, ...]
 # The statements that lead to each version of a schema, from version 1 on. Add steps; never edit one.
 Migrations = Sequence[Sequence[str]]
 
+_BUSY_SECONDS = 30
 # A commit returns only once it is on disk. A client that vanishes loses its locks within half a minute.
 _POSTGRES_SETTINGS = {
     "synchronous_commit": "on",
@@ -157,13 +159,25 @@ class _Sqlite(Database):
             if path:
                 path.parent.mkdir(parents=True, exist_ok=True)
             self._connection = sqlite3.connect(
-                path or ":memory:", timeout=30, isolation_level=None, check_same_thread=False
+                path or ":memory:", timeout=_BUSY_SECONDS, isolation_level=None, check_same_thread=False
             )
-            self._connection.execute("PRAGMA journal_mode = WAL")
+            self._use_wal()
             self._connection.execute("PRAGMA synchronous = FULL")
         except (OSError, sqlite3.Error) as error:
             reason = getattr(error, "strerror", None) or error
             raise UnusableDatabase(f"cannot use {path} as a database: {reason}") from None
+
+    def _use_wal(self) -> None:
+        """When two open a new file at once, SQLite refuses one of them without waiting for the other."""
+        give_up = time.monotonic() + _BUSY_SECONDS
+        while True:
+            try:
+                self._connection.execute("PRAGMA journal_mode = WAL")
+                return
+            except sqlite3.OperationalError as error:
+                if error.sqlite_errorcode != sqlite3.SQLITE_BUSY or time.monotonic() > give_up:
+                    raise
+            time.sleep(0.01)
 
     def hold(self, role: str) -> bool:
         if self._path and role not in self._held:
