@@ -1,6 +1,6 @@
 """Proves the properties in contracts/proofs with halmos, on the bytecode that the package ships.
 
-By default it runs the quick proofs, whose names start with check_. docs/contract-testing.md has their bounds.
+By default it runs the quick proofs, whose names start with check_. docs/security.md has their bounds.
 """
 
 import argparse

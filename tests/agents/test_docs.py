@@ -111,7 +111,8 @@ def test_the_agents_page(me, data):
         outputs = follow(page.replace("http://127.0.0.1:11434/v1", chat.url))
     assert "trend:forecast" in outputs[-1] and "in training" in " ".join(outputs[-1].split())
     report = status()
-    assert (report["record"]["name"], report["record"]["settled"]) == ("My agent", 3)
+    assert (report["record"]["name"], report["record"]["settled"]) == ("My agent", 4)
+    assert 0.7 in [entry["probabilities"][0] for entry in report["entries"]]  # The draft's replacement.
     assert {model["name"]: model["settled"] for model in report["models"]} == {"careful": 1, "bold": 1}
 
 
@@ -139,13 +140,6 @@ def test_the_page_on_questions_and_the_same_answer_over_mcp(me, dev):
     [trail] = json.loads(in_process("verify", *node, "--json"))["trail"]["forecasts"]
     assert trail["answered"] == sealed["answered"] == [False] + [True] * 6
     assert in_process("verify", *node).count("filled in") == 1
-
-
-def test_the_page_on_drafts(me):
-    [commands] = re.findall(r"```sh\n.*?```", (ROOT / "docs" / "drafts.md").read_text(), re.DOTALL)
-    follow(commands)
-    entry = status()["entries"][-1]
-    assert (entry["status"], entry["probabilities"][0]) == ("committed", 0.7)
 
 
 def test_the_page_for_autonomous_agents(newcomer):

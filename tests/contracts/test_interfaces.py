@@ -100,7 +100,7 @@ def test_the_protocol_page_gives_each_log_as_the_contracts_do():
 
 def test_the_testing_page_gives_the_bounds_of_every_proof():
     proofs = "".join(path.read_text() for path in ROOT.glob("contracts/proofs/*.sol"))
-    listed = re.findall(r"^\| `([a-z]\w+)` \|", (ROOT / "docs/contract-testing.md").read_text(), re.MULTILINE)
+    listed = re.findall(r"^\| `([a-z]\w+)` \|", (ROOT / "docs/security.md").read_text(), re.MULTILINE)
     assert len(listed) > 10
     assert sorted(listed) == sorted(re.findall(r"function check_(\w+)", proofs))
 
