@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from sealcast.labs.rewards import reward
     from sealcast.studies.api import score, study
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 __all__ = [
     "Agent",
     "BadInput",
