@@ -10,7 +10,7 @@ from tests.support.polygon_node import PolygonNode
 
 def test_a_league_outlives_its_node_s_memory_and_loses_nothing(tmp_path):
     """A small size of `scripts/bench polygon`, with more agents than one transaction can carry."""
-    result = run_league(rounds=2, agents=70, folder=tmp_path)
+    result = run_league(rounds=2, agents=70, folder=tmp_path, linger=2)
 
     assert (result["rounds"], result["void_rounds"], result["lost_entries"]) == (2, 0, 0)
     assert result["verify_from_the_node_alone"] == "unchecked"

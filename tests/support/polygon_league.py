@@ -33,7 +33,7 @@ FIRST = RECORDED_AT + DAY
 PATIENCE = 300
 
 
-def run_league(rounds, agents, folder):
+def run_league(rounds, agents, folder, linger="auto"):
     with ExitStack() as stack:
         world = stack.enter_context(operated_world(137))
         node = stack.enter_context(PolygonNode(world.chain.url, base_fee=CHEAP_GWEI * GWEI, memory=MEMORY))
@@ -50,14 +50,15 @@ def run_league(rounds, agents, folder):
         deployed = sealcast("deploy", "--rpc", node.url, "--preset", "polygon", "--confirmations", 1)
         assert deployed.code == 0, deployed.err
         world.load_deployment(folder)
-        return _League(world, node, operator, folder, stack).play(rounds, agents)
+        return _League(world, node, operator, folder, stack, linger).play(rounds, agents)
 
 
 class _League:
-    def __init__(self, world, node, operator, folder, stack):
+    def __init__(self, world, node, operator, folder, stack, linger):
         self.world, self.node, self.folder, self.chance = world, node, folder, random.Random(1)
         self.payers = {"operator": operator, "relayer": address("relayer")}
         self.operator, self.relayer, self.stack = OperatorProcess(folder), None, stack
+        self.linger = linger
 
     def play(self, rounds, agents):
         world = self.world
@@ -103,6 +104,7 @@ class _League:
         world.chain.fund(self.payers["relayer"])
         # All the agents share one address, which no real league's do.
         flags = ("--rate", 10**6, "--database", self.folder / "relayer.sqlite", *world.polymarket.flags)
+        flags += ("--linger", self.linger)
         league = SimpleNamespace(arena=world.arena, id=1)
         self.relayer = RelayerProcess(league, self.folder / "relayer.log", *flags, rpc_urls=[self.node.url])
         self.stack.enter_context(self.relayer)
