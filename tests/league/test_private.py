@@ -1,8 +1,8 @@
 """A private league, as a stranger, a member's programs and a removed member meet it."""
 
-import gc
 import re
 from pathlib import Path
+from unittest.mock import patch
 
 import pytest
 from fastapi import FastAPI
@@ -47,7 +47,10 @@ console.log((await agent.hold(await agent.round(), { probabilities })).status);
 
 @pytest.fixture(scope="module")
 def team(tmp_path_factory):
-    with Team(tmp_path_factory.mktemp("private") / NAME, "--members-only").running() as team:
+    """`apps` has every app that the league made, so that a route which is added later is walked too."""
+    team = Team(tmp_path_factory.mktemp("private") / NAME, "--members-only")
+    with patch.object(FastAPI, "setup", autospec=True, side_effect=FastAPI.setup) as setup, team.running():
+        team.apps = [call.args[0] for call in setup.call_args_list]
         yield team
 
 
@@ -67,9 +70,7 @@ def ok(*words):
     return result.json
 
 
-def every_path(values):
-    """Of every app in this process, so that a route which is added later is walked too."""
-    apps = [each for each in gc.get_objects() if type(each) is FastAPI]
+def every_path(apps, values):
     patterns = {getattr(route, "path", "/") for app in apps for route in app.routes}
     patterns |= {*PATHS.values(), *(path for app in apps for path in app.openapi()["paths"])}
     patterns |= {"/v1/logs", "/v1/openapi.json", "/drand/info", "/assets/x/y", "/healthz/", "/join/x"}
@@ -85,7 +86,8 @@ def test_a_stranger_gets_nothing_from_any_route(team, become, monkeypatch):
     ok("agent", "commit", *FORECAST)
     team.league.catch_up()
     market = team.league.operator.latest.rounds[1].round.markets[0]
-    paths = every_path({"agent": address("ada"), "question": "r1m1", "market": to_hex(market.id)})
+    paths = every_path(team.apps, {"agent": address("ada"), "question": "r1m1", "market": to_hex(market.id)})
+    assert {"/organise/people/1", "/v1/members/invitation", "/rpc"} < set(paths)
     secrets = (NAME, "Lovelace", address("ada"), market.question)
     monkeypatch.setattr("sealcast.support.budgets.RateLimiter.wait_for", lambda *_: 0)
 
