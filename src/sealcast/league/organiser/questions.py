@@ -54,11 +54,11 @@ class Questions:
     def _propose(self, caller: Caller) -> Done:
         answer = "void" if caller["void"] else caller["answer"]
         question = self._season.propose(caller["id"], answer, _known_at(caller["known"]))
-        return self._logged(caller, "proposed", question, f"the outcome {answer}")
+        return self._logged(caller, "proposed", question, outcome=answer)
 
     def _withdraw(self, caller: Caller) -> Done:
         self._season.withdraw((question := self._one(caller)).id)
-        return self._logged(caller, "withdrew", question, f"the outcome {question.answer}")
+        return self._logged(caller, "withdrew", question, outcome=question.answer)
 
     def _clarify(self, caller: Caller) -> Done:
         self._season.clarify((question := self._one(caller)).id, caller["text"])
@@ -74,12 +74,16 @@ class Questions:
         raise NoSuchPage("this league has no such question")
 
     def _logged(
-        self, caller: Caller, verb: str, about: Listed, more: str = "", path: str | None = None
+        self,
+        caller: Caller,
+        verb: str,
+        about: Listed,
+        remark: str = "",
+        outcome: str | None = None,
+        path: str | None = None,
     ) -> Done:
-        more = " ".join(more.split())
-        self._members.record(
-            caller.name, f"{verb}, on “{about.title}”: {more}" if more else f"{verb} “{about.title}”"
-        )
+        what = f"the outcome “{outcome}” for “{about.title}”" if outcome else f"“{about.title}”"
+        self._members.record(caller.name, " ".join(f"{verb} {what}{remark and ': '}{remark}".split()))
         return Done(verb, path)
 
 
