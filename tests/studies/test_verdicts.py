@@ -138,3 +138,15 @@ def test_a_gate_that_could_not_fail_does_not_pass(frame, tmp_path):
     always = frame.assign(outcome=1, forecast=np.where(frame.forecaster == "good", 0.9, 0.6))
     assert run(always, tmp_path, "--require-no-worse", "bold", "good").code == 1
     assert run(always, tmp_path, "--require-better", "good", "bold").code == 0
+
+
+def test_asking_the_same_events_again_does_not_pass_a_gate(frame, tmp_path):
+    """A lead on ten events is within luck, however many rounds repeat it."""
+    once = frame[frame["round"] == 1].assign(event=lambda rows: rows.question)
+    again = pd.concat([once.assign(round=n, forecast=once.forecast * (1 - n / 1000)) for n in range(8)])
+    [pair] = sealcast.study(again, agents=["good", "twin"]).pairs.to_dict("records")
+    words = ("--require-better", pair["a"], pair["b"], "--json")
+    [gate] = run(again, tmp_path, *words).json["gates"]
+    [by_event] = run(again, tmp_path, *words, "--cluster", "event").json["gates"]
+    assert pair["p_value"] < 0.001 and not gate["passed"] and "by event" in gate["verdict"]
+    assert (gate["low"], gate["p_value"]) == (by_event["low"], by_event["p_value"])

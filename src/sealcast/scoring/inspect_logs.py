@@ -37,9 +37,8 @@ def log_rows(paths: Sequence[Path]) -> tuple[list[dict[str, Any]], list[str]]:
         if MARK not in (log.eval.metadata or {}):
             notes.append(f"Left out {path}: it is not a log of the task sealcast/forecast")
         elif not any(map(_score_of, log.samples or ())):
-            notes.append(
-                f"Left out {path}: it has no scores. If it was run without them, use `inspect score`"
-            )
+            why = "add them with `inspect score`" if log.status == "success" else "its run did not finish"
+            notes.append(f"Left out {path}: it has no scores; {why}")
         else:
             check_version((log.eval.metadata or {})[MARK], VERSION, path)
             runs[log.eval.task_id].append(log)

@@ -189,6 +189,11 @@ class Analysis:
         return int(np.count_nonzero(sizes)), "question" if sizes.max() == 1 else self.design.cluster
 
     @cached_property
+    def recurring_events(self) -> int:
+        """How many are in more than one cluster."""
+        return int(np.sum(count_pairs(pair_codes(self.table.event, self._cluster)) > 1))
+
+    @cached_property
     def _cluster(self) -> Codes:
         return self.table.round if self.design.cluster == "round" else self.table.event
 
@@ -333,7 +338,7 @@ class Analysis:
             if rows:
                 more = f" and {len(rows) - 3:,} more" if len(rows) > 3 else ""
                 yield sentence.format(", ".join(shorten(row["name"], 42) for row in rows[:3]) + more)
-        if recurring := int(np.sum(count_pairs(pair_codes(self.table.event, self._cluster)) > 1)):
+        if recurring := self.recurring_events:
             yield (
                 f"{count_of(recurring, 'event is', 'events are')} in more than one round, so the rounds are "
                 "not independent and the intervals may be too narrow. Compare with --cluster event."

@@ -1,11 +1,11 @@
 """A study's verdict on one pair of agents, for a script that must pass or fail."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from sealcast.errors import BadInput
 from sealcast.scoring.ranking import ERROR_RATE
-from sealcast.studies.analysis import Analysis
+from sealcast.studies.analysis import Analysis, Row
 from sealcast.support.text import count_of, shorten
 
 Requirement = Literal["better", "no_worse"]
@@ -32,11 +32,14 @@ def gate(study: Analysis, require: Requirement, a: str, b: str) -> Gate:
     a, b = study.names[first], study.names[second]
     if first == second:
         raise BadInput(f"a gate compares two agents, and both of these are {shorten(a)!r}")
-    test, unanswered = study.pair(first, second)
+    test, unanswered = _test(study, first, second)
+    basis = ""
+    if test["p_value"] is not None and study.recurring_events:
+        # A model repeats its mistake when an event is asked again, so by round alone luck passes too often.
+        by_event, _ = _test(replace(study, design=replace(study.design, cluster="event")), first, second)
+        if (by_event["p_value"] or 0) > test["p_value"]:
+            test, basis = by_event, " This test is by event, since some are asked in several rounds."
     lead, p_value, shared = test["difference"], test["p_value"], test["predictions"]
-    if p_value is None and test["clusters"] > 1:
-        # The same lead in every cluster has no standard error. The sign test still applies.
-        p_value = 2 * 0.5 ** test["clusters"]
     is_shown = p_value is not None and p_value < ERROR_RATE
     if p_value is None:
         cluster = study.clusters[1]
@@ -52,9 +55,17 @@ def gate(study: Analysis, require: Requirement, a: str, b: str) -> Gate:
         interval = "" if test["low"] is None else f" [{test['low']:+z.4f}, {test['high']:+z.4f}]"
         verdict = (
             f"{a} {found} {b}. Its lead in Brier score is {lead:+z.4f}{interval}, "
-            f"p = {p_value:.2g}, over {count_of(shared, 'prediction')} that both made."
+            f"p = {p_value:.2g}, over {count_of(shared, 'prediction')} that both made.{basis}"
         )
         if unanswered:
             verdict += f" It did not answer {unanswered:,} more that {b} did."
     passed = is_shown and lead > 0 if require == "better" else not (is_shown and lead < 0)
     return Gate(require, a, b, passed, shared, unanswered, lead, test["low"], test["high"], p_value, verdict)
+
+
+def _test(study: Analysis, first: int, second: int) -> tuple[Row, int]:
+    test, unanswered = study.pair(first, second)
+    if test["p_value"] is None and test["clusters"] > 1:
+        # The same lead in every cluster has no standard error. The sign test still applies.
+        test["p_value"] = 2 * 0.5 ** test["clusters"]
+    return test, unanswered

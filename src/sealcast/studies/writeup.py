@@ -149,7 +149,8 @@ def sheets(study: Analysis) -> dict[str, Sheet]:
             2,
         ),
         "recalibration": _sheet(
-            "Recalibration, fitted on the earlier half. The gain in Brier score is on later events only.",
+            "Recalibration, fitted on the earlier half. The gain in Brier score is on later events only, "
+            "and a line with a negative gain made those worse.",
             name
             | {
                 "For its config": lambda row: row["config"] or "none, as its calibration has changed",
@@ -167,8 +168,8 @@ def sheets(study: Analysis) -> dict[str, Sheet]:
 def miss_text(row: Row) -> str:
     result = "happened" if row["outcome"] else "did not happen"
     return (
-        f"{shorten(row['question'], 200)} It gave {shorten(row['leg'])} {row['forecast']:.3g}, against "
-        f"a baseline of {row['price']:.3g}, and that {result}: alpha {row['alpha']:+.3f}."
+        f"{shorten(row['question'], 200)} It put {100 * row['forecast']:.4g}% on {shorten(row['leg'])}, "
+        f"which {result}. The baseline was {100 * row['price']:.4g}%, so alpha is {row['alpha']:+.3f}."
     )
 
 
