@@ -1,5 +1,6 @@
 """Arrow splits large files and frames. They must read as the same rows would in a small one."""
 
+import json
 import random
 import subprocess
 import sys
@@ -72,6 +73,55 @@ def test_any_text_splits_alike(tmp_path, monkeypatch):
     assert 0 < refused < 150 and splits.count(None) < len(splits) / 2
 
 
+def test_any_json_lines_read_alike(tmp_path, monkeypatch):
+    usual = {"name": ['"a"', '"2026-01-31"'], "x": ["1.5", "2.0", "null"], "n": ["7", "-1"], "b": ["true"]}
+    usual |= {"alias": ['"other"'], "nothing": ["null"]}
+    odd = [
+        "2",
+        "1.10",
+        "1e3",
+        "9" * 30,
+        "0.1234567890123456789",
+        "NaN",
+        '"7"',
+        '"\\ud800"',
+        "[1]",
+        "{}",
+        "false",
+    ]
+    odd_lines = [
+        "",
+        "{}",
+        "# x",
+        "[1]",
+        '{"name": "cut',
+        '{"late": 1, "name": "z"}',
+        '{"alias": "z", "n": 1}',
+    ]
+    columns = [
+        Column("name", ("alias",)),
+        *(Column(each, required=False) for each in ("x", "n", "b", "late", "nothing")),
+    ]
+    chance, path, splits, real_split = random.Random(4), tmp_path / "t.jsonl", [], arrays.split_json
+    monkeypatch.setattr(arrays, "split_json", lambda *given: splits.append(real_split(*given)) or splits[-1])
+
+    def line():
+        if chance.random() < 0.02:
+            return chance.choice(odd_lines)
+        cells = {key: chance.choice(odd if chance.random() < 0.01 else each) for key, each in usual.items()}
+        return "{" + ", ".join(f"{json.dumps(key)}: {cell}" for key, cell in cells.items()) + "}"
+
+    def read():
+        table = read_table(path, columns)
+        return list(table.row_numbers), {name: table.verbatim(name) for name in table.columns}, table.unread
+
+    for _ in range(100):
+        path.write_text("\n".join(line() for _ in range(30)))
+        small, large = both_ways(read)
+        assert small == large
+    assert 0 < splits.count(None) < len(splits) / 2
+
+
 def contents(forecasts):
     return list(forecasts), forecasts.notes, list(forecasts.row_numbers)
 
@@ -83,6 +133,7 @@ def contents(forecasts):
         ("p", ["0,25", "0.5", "65%", "1", "0,999"], ["2026-01-31 14:00", "2026-02-01", ""]),
         ("p", ["25", "1", "0", "99.5", "50"], ["2026-01-31T14:00+02:00", "2026-01-31 14:00"]),
         ("p (%)", ["25", "0.5", "99.5"], ["31/01/2026", "01/02/2026"]),
+        ("p", ["0.5"], ["1769868000", "1769868000123", "20260131", "46053", "99999999999", ""]),
         ("p", ["0.5"] * 20 + ["65"], ["1769868000", "1900-01-01"]),
         ("p", ["0.5"] * 20 + ["nan", "inf", "-0.5"], ["2026-01-31"] * 20 + ["soon"]),
     ],
@@ -91,6 +142,9 @@ def test_probabilities_and_times_read_alike(tmp_path, header, probabilities, tim
     chance, path = random.Random(2), tmp_path / "t.csv"
     rows = [f"a;q{n};{chance.choice(probabilities)};{n % 2};{chance.choice(times)}" for n in range(100)]
     path.write_text("\n".join([f"forecaster;question;{header};outcome;forecast_time", *rows]))
+    small, large = both_ways(lambda: contents(read_forecasts(path)))
+    assert small == large
+    pandas.read_csv(path, sep=";").to_json(path, orient="records", lines=True, double_precision=15)
     small, large = both_ways(lambda: contents(read_forecasts(path)))
     assert small == large
 

@@ -5,7 +5,7 @@ Nothing here gives Arrow a Python value or calls `to_numpy`, since either would 
 
 import contextlib
 import csv
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import takewhile
 from typing import Any
 
@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 from pyarrow import compute
 from pyarrow import csv as arrow_csv
 
+from sealcast.tables.dates import UNIX_TIMES_FROM
 from sealcast.tables.headers import Holds
 from sealcast.tables.json_rows import cell_text
 from sealcast.tables.table import Cells
@@ -22,6 +23,13 @@ from sealcast.tables.table import Cells
 Arrow = Any  # a pyarrow.ChunkedArray, for which there are no type hints
 _FRACTION = r"^0?[.,][0-9]{1,40}(e-[0-9]{1,3})?$"
 _PER_SECOND = {"s": 1, "ms": 10**3, "us": 10**6, "ns": 10**9}
+_JSON_TYPES = {
+    str: pa.string(),
+    int: pa.int64(),
+    float: pa.float64(),
+    bool: pa.bool_(),
+    type(None): pa.null(),
+}
 _FURTHEST = 4e9  # seconds from 1970; past this, a float no longer holds a time to the microsecond
 
 
@@ -62,6 +70,26 @@ def _has_sound_quotes(data: bytes, separator: str) -> bool:
     may_adjoin[[*f'{separator}"\r\n'.encode()]] = True
     outside = text[quotes[::2] - 1], text[quotes[1::2] + 1]
     return len(quotes) % 2 == 0 and all(may_adjoin[each].all() for each in outside)
+
+
+def split_json(block: str, kinds: Mapping[str, type]) -> dict[str, Arrow] | None:
+    """By key. None unless each line is an object with no other keys, nor other types of values."""
+    from pyarrow import json as arrow_json
+
+    data = block.encode(errors="replace")
+    schema = pa.schema({key: _JSON_TYPES[kind] for key, kind in kinds.items()})
+    try:
+        table = arrow_json.read_json(
+            pa.py_buffer(data),
+            arrow_json.ReadOptions(use_threads=False, block_size=len(data) + 1),
+            arrow_json.ParseOptions(explicit_schema=schema, unexpected_field_behavior="error"),
+        )
+        table.validate(full=True)  # An escape can spell half of a character.
+    except pa.ArrowException:
+        return None
+    is_by_line = block.endswith("\n") and len(table) == block.count("\n")
+    has_no_empty_object = not all(each.null_count for each in table.columns)
+    return {key: table[key] for key in kinds} if is_by_line and has_no_empty_object else None
 
 
 def rows_holding(column: Arrow, words: Iterable[str], padding: str) -> list[int]:
@@ -184,9 +212,22 @@ def _seconds(column: Arrow) -> NDArray[np.float64]:
             with contextlib.suppress(pa.ArrowInvalid):
                 column = column.cast(pa.timestamp("us", zone))
     if not pa.types.is_timestamp(column.type):
-        return np.full(len(column), np.nan)
+        return _unix_seconds(column)
     seconds = _numbers(column.cast(pa.int64())) / _PER_SECOND[column.type.unit]
     return np.where(np.abs(seconds) < _FURTHEST, seconds, np.nan)
+
+
+def _unix_seconds(column: Arrow) -> NDArray[np.float64]:
+    """Of whole seconds and milliseconds, from 1973 on."""
+    seconds = np.full(len(column), np.nan)
+    if len(column) and (
+        pa.types.is_integer(column.type)
+        or (_is_text(column) and compute.all(compute.ascii_is_decimal(column)).as_py())
+    ):
+        counts = _numbers(column.cast(pa.float64(), safe=False))
+        for scaled in (counts, counts / 1000):
+            np.copyto(seconds, scaled, where=(scaled >= UNIX_TIMES_FROM) & (scaled < _FURTHEST))
+    return seconds
 
 
 def _is_text(column: Arrow) -> bool:

@@ -27,6 +27,7 @@ _NAMED_MONTH = (
     re.compile(f"{_WEEKDAY}{_MONTH}[- /]{_DAY}{_YEAR}"),
 )
 _COUNT = re.compile(r"\d+([.,]\d+)?", re.ASCII)
+UNIX_TIMES_FROM = 10**8  # in seconds
 _UNIX_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _SPREADSHEET_EPOCH = datetime(1899, 12, 30, tzinfo=UTC)
 _NOT_A_TIME = "is not a date or time; write it like 2026-01-31 or 2026-01-31T14:00:00Z"
@@ -77,7 +78,7 @@ def _from_count(count: float) -> datetime:
     if 10_000 <= count < 100_000:
         return _SPREADSHEET_EPOCH + timedelta(seconds=round(count * 86_400))
     for per_second in (1, 10**3, 10**6, 10**9):
-        if 10**8 <= count / per_second < 10**11:
+        if UNIX_TIMES_FROM <= count / per_second < 1000 * UNIX_TIMES_FROM:
             return _UNIX_EPOCH + timedelta(seconds=count / per_second)
     raise ValueError
 

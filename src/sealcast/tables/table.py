@@ -33,6 +33,8 @@ _NO_TEXT = NO_VALUE - {"none", "na"}
 # Text in another script, read as Western European, comes out as runs of accented letters and signs.
 _GARBLED = re.compile(r"[^\x00-\x7f]{3}|(?:[^\x00-\x7f].?){5}")
 _PLAIN_PROBABILITY = re.compile(r"0(\.\d{1,40})?|1(\.0{1,40})?|\d(\.\d{1,40})?e-0[1-9]|", re.ASCII)
+# With three decimals it could be thousands.
+_PLAIN_AMOUNT = re.compile(r"-?\d{1,40}(\.(\d\d?|\d{4,40}))?", re.ASCII)
 _BETWEEN_ITEMS = re.compile(r"[|;\n]|, ")
 _ZERO, _ONE = Decimal(0), Decimal(1)
 _PADDING = " \t\r\n\0\xa0\u200b\u202f\u3000\ufeff"
@@ -229,6 +231,8 @@ class Table:
             raise ValueError(f"is ambiguous; write {whole}{part} or {whole}.{part}0")
 
         def parser(cell: str) -> Decimal:
+            if _PLAIN_AMOUNT.fullmatch(cell):
+                return Decimal(cell)
             written = numbers.split(cell)
             if written.in_hundredths and is_amount:
                 raise ValueError("is a share, not an amount")
@@ -306,7 +310,8 @@ class Table:
 
 class Batch(NamedTuple):
     row_numbers: Sequence[int]
-    columns: Sequence[Sequence[str] | Cells]  # with Cells, every sequence of numbers is numpy's
+    # With Cells, every sequence of numbers is numpy's. None is for a column that has not appeared so far.
+    columns: Sequence[Sequence[str] | Cells | None]
 
     @classmethod
     def of(cls, numbered_rows: Sequence[tuple[int, Sequence[str]]]) -> "Batch":
@@ -324,9 +329,10 @@ def collect(source: str, names: Sequence[str], batches: Iterable[Batch]) -> Tabl
     """Builds a table from batches of its rows."""
     numbers, columns = array("I"), [_Gathered() for _ in names]
     for batch in batches:
-        _extend(numbers, batch.row_numbers)
         for column, cells in zip(columns, batch.columns, strict=True):
-            column.add(cells)
+            if cells is not None:
+                column.add(cells, len(numbers))
+        _extend(numbers, batch.row_numbers)
     return Table(source, numbers, {name: each.cells(name) for name, each in zip(names, columns, strict=True)})
 
 
@@ -334,9 +340,13 @@ class _Gathered:
     def __init__(self) -> None:
         self._known = defaultdict[str, int](itertools.count().__next__)
         self._codes, self._plain = array("I"), array("d")
-        self._of_arrow = array("I")  # our code for each of Arrow's, whose distinct cells only grow
+        # The distinct cells of Arrow's latest coder, which only grow, and our code for each.
+        self._theirs: list[str] = []
+        self._of_arrow = array("I")
 
-    def add(self, cells: Sequence[str] | Cells) -> None:
+    def add(self, cells: Sequence[str] | Cells, rows_before: int) -> None:
+        if absent := rows_before - len(self._codes):
+            self._codes.extend(array("I", [self._known[""]]) * absent)
         if not isinstance(cells, Cells):
             self._codes.fromlist(list(map(self._known.__getitem__, cells)))
             return
@@ -345,6 +355,8 @@ class _Gathered:
         if cells.plain is not None:
             self._pad()
             _extend(self._plain, cells.plain)
+        if cells.distinct is not self._theirs:
+            self._theirs, self._of_arrow = cells.distinct, array("I")
         self._of_arrow.fromlist([*map(self._known.__getitem__, cells.distinct[len(self._of_arrow) :])])
         _extend(self._codes, np.asarray(self._of_arrow).take(cells.codes))
 

@@ -4,7 +4,7 @@ import argparse
 from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING
 
-from sealcast.cli.options.scoring import add_board_options, add_table_options, load_table
+from sealcast.cli.options.scoring import add_board_options, add_table_options, load_table, tune_libraries
 from sealcast.cli.options.source import TABLE_OR_LEAGUE, add_source, source_of
 from sealcast.cli.options.standings import (
     add_standings,
@@ -78,6 +78,7 @@ def _show_standings(source: Source, arguments: argparse.Namespace, *, prefers_ta
     if arguments.window != "all" or arguments.category or arguments.agent is not None:
         raise BadInput("standings are of a whole season, so they take no --window, --category or --agent")
     if source.file and source.is_table(if_unknown=prefers_table):
+        tune_libraries()
         show_standings(table_standings(source.file, arguments), arguments)
         return 0
     verification = verified_with_annex(source)

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from sealcast.cli.options.common import add_json
-from sealcast.cli.options.scoring import add_table_options
+from sealcast.cli.options.scoring import add_table_options, tune_libraries
 from sealcast.cli.options.source import TABLE_OR_LEAGUE, add_source, source_of
 from sealcast.cli.render.boards import paragraph
 from sealcast.cli.render.output import note, print_json, print_table, say
@@ -63,6 +63,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
+    tune_libraries()
     from sealcast.studies.analysis import Analysis
     from sealcast.studies.datasets import dataset_of
 

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from sealcast.cli.options.common import add_columns
 from sealcast.cli.render.output import note
 from sealcast.scoring.ranking import DEFAULT_RANKING, WINDOWS, Ranking
+from sealcast.support.collector import collector_paused
 
 if TYPE_CHECKING:
     from sealcast.scoring.predictions import Predictions
@@ -52,12 +53,18 @@ def add_table_options(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def load_table(path: Path, arguments: argparse.Namespace) -> tuple["Predictions", dict[str, object]]:
-    """The predictions, and the keys to add to the JSON output: an exported league's labels."""
-    # No board multiplies matrices, and these threads would spin for a tenth of a second each as numpy loads.
+def tune_libraries() -> None:
+    """Before numpy and Arrow load. Only for a command that starts nobody's code, which would inherit it."""
+    # These threads would spin for a tenth of a second each as numpy loads, and after each product.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # Arrow's own allocator keeps what it frees from numpy, which costs a fifth more memory.
     os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
+
+
+@collector_paused()
+def load_table(path: Path, arguments: argparse.Namespace) -> tuple["Predictions", dict[str, object]]:
+    """The predictions, and the keys to add to the JSON output: an exported league's labels."""
+    tune_libraries()
     from sealcast.scoring.forecasts import read_forecasts
     from sealcast.scoring.tabulate import tabulate
 
