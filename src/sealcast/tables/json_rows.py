@@ -52,7 +52,7 @@ class _Records:
             raise headers.no_header(source, max(layouts, key=len, default=()), columns)
         if layouts:
             table.notes += headers.alias_notes(source, next(iter(layouts)), columns)
-        read = {key for keys in layouts.values() for key in keys}
+        read = {key for keys in layouts.values() for key in keys.values()}
         table.unread = [*dict.fromkeys(key for keys in layouts for key in keys if key not in read)]
         table.columns = {name: cells for name, cells in table.columns.items() if name in self._spelled}
         for name, cells in table.columns.items():
