@@ -111,7 +111,7 @@ def test_an_open_page_gives_up_its_verdict_without_a_reload(page, league):
 
         page.goto(f"{web.url}/verification")
         node.reset()
-        expect(page.locator("h1")).to_have_text("Every number matches the chain.")
+        expect(page.locator("h1")).to_have_text("Every number matches the chain.", use_inner_text=True)
         page.goto("about:blank")
 
 

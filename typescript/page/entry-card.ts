@@ -93,13 +93,13 @@ export class EntryCard {
         ),
     );
     const outcomes = outcomesOf(state, this.#soFar);
-    const heading = changeBy === null && phase !== "unconfirmed" ? "Typed here, but it does not count" : "Typed here";
+    const fate = phase === "unconfirmed" ? "not confirmed" : changeBy === null ? "it does not count" : "not sealed";
     fill(
       this.element,
       words,
       counted && forecastTable(round, counted, outcomes, !this.#site.isSeason),
       reasoningOf(counted?.reasoning),
-      unsealed && make("h3.body.warn", {}, heading),
+      unsealed && make("h3.body.warn", {}, `Typed here, but ${fate}`),
       unsealed,
       unsealed && sheet.reasoning !== counted?.reasoning && reasoningOf(sheet.reasoning),
     );

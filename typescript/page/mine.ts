@@ -242,7 +242,8 @@ function statsOf(site: visitor.Site, address: Address, alpha: number, row: Board
   return make(
     "dl.stats",
     {},
-    !!row?.rank && stat("Rank", String(row.rank), row.qualified ? "on the leaderboard" : "too few rounds to qualify"),
+    !!row?.rank &&
+      stat("Rank", String(row.rank), row.qualified ? "on the leaderboard" : "after those with enough rounds"),
     stat("Alpha", signed(alpha), "your mean gain; higher is better", toneOf(alpha)),
     row && stat("Questions scored", String(row.questions), page),
   );

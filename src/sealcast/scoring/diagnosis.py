@@ -137,9 +137,11 @@ def diagnose(row: BoardRow, answered: Predictions, split: dict[str, float]) -> s
         return f"Gives every {baseline.item} the same forecast, so it tells no outcome from another."
     rounds_answered = int(np.count_nonzero(np.bincount(answered.round)))
     if len(answered) < FEWEST_PREDICTIONS or rounds_answered < QUALIFYING_ROUNDS or not departure.any():
+        # A choice or a number is one answer, but several rows.
+        noun = ("answer", "answers") if answered.question is None else ("probability", "probabilities")
         return (
             f"{_so_far(answered, forecast, price)} That is too little evidence to tell skill from luck: "
-            f"{count_of(len(answered), 'answer')} in {count_of(rounds_answered, 'round')}, where a diagnosis "
+            f"{count_of(len(answered), *noun)} in {count_of(rounds_answered, 'round')}, where a diagnosis "
             f"needs {FEWEST_PREDICTIONS} in {QUALIFYING_ROUNDS}."
         )
 
@@ -177,7 +179,7 @@ def _so_far(answered: Predictions, forecast: Floats, price: Floats) -> str:
     return (
         f"Departs from {baseline.level} by {size} on average"
         f"{f', mostly {habit}' if is_habit else ''}, and came closer than {baseline.the} on "
-        f"{closer:,} of {len(answered):,}."
+        f"{closer:,} of {len(answered):,}{'' if answered.question is None else ' probabilities'}."
     )
 
 

@@ -80,6 +80,9 @@
       afterBuildTicks(axis) {
         const values = format === "date" ? dateTicks(axis) : ticks;
         if (values) axis.ticks = values.map((value) => ({ value }));
+        // The axis ends with the data, where a label could run into the last round one.
+        const [first, second, last] = axis.ticks.slice(-3).map(({ value }) => value);
+        if (last - second < 0.7 * (second - first)) axis.ticks.splice(-2, 1);
       },
       // One width for all, so that charts above each other line up.
       afterFit(axis) {
