@@ -854,13 +854,13 @@ return this.#r?.trouble??null}async refresh(){let e=this.#r??=await Is(this.#e,t
 hasUnsealed:a,changeBy:c}=e,f=JSON.stringify([i,{...n,confirmations:0},o,s,c,this.#o]);if(f===this.#i)return;this.#i=f;let d=this.#r.notebook.notes.sheet!==null||e.isUndelivered,m=a&&d&&yp(r,o,s);this.
 element.hidden=!n&&!m;let x=i==="late"&&St(n)?{...e,phase:"sealed"}:e,u=this.#e.link("round",r.id),A=T("div.body.stack",{},T("div.row.apart",{},T("h2",{},T("a",{href:u},`Round ${r.id}`)),Bs(x)),this.#a(
 e),...ks(x),c!==null&&T("a.button.primary",{href:u},n?.status==="held"?"Change my forecast":"Go on with it"),i==="forfeited"&&s?.reasoning!=null&&this.#c(),St(n)&&T("p.small",{},T("a",{href:this.#e.link(
-"entry",r.id,this.#t)},"Its public record"))),w=xp(e,this.#o),H=c===null&&i!=="unconfirmed"?"Typed here, but it does not count":"Typed here";Ee(this.element,A,s&&gp(r,s,w,!this.#e.isSeason),$d(s?.reasoning),
-m&&T("h3.body.warn",{},H),m,m&&o.reasoning!==s?.reasoning&&$d(o.reasoning))}#a({reply:e}){let r=e?.alpha??this.#o?.provisional?.alpha??null;if(!e||r===null||this.#e.isSeason)return null;let n=T(`stron\
-g.${Ir(r)}`,{"data-field":"alpha"},er(r));if(e.status==="forfeited")return T("p",{},"As a forfeit it counts as ",n,".");let o=`${r>0?"did better than":r<0?"did worse than":"matched"} ${this.#e.theBaseline}\
-: `;return e.alpha!==null?T("p",{},`On average you ${o}`,n,"."):T("p",{},T("span.badge.provisional",{},"Provisional"),` On the outcomes so far you ${o}`,n,".")}#c(){let e=T("p.bad",{role:"alert"}),r=Ne(
-T("button",{type:"button"},"Open it now"),e,async()=>{await ir(this.#e,await or()).reveal(this.roundId),await this.#n(),this.element.focus()});return T("div.stack",{},r,e)}};function $d(t){let e=t&&T(
-"p.prose",{dir:"auto",tabindex:0},t);return e&&T("div.body.stack",{},T("h3",{},"Your reasoning"),e)}function xp({round:t,reply:e},r){let n=e?.results;return n?t.questions.map(o=>{let s=o.legs.map(a=>({
-...n[a],...e.status==="forfeited"&&{alpha:null}})),i=s.flatMap(a=>a.alpha??[]);return{legs:s,total:i.length?_e(i):null}}):(r?.provisional?.alpha??null)===null?null:r.questions.map(({legs:o,forecast:s},i)=>({
+"entry",r.id,this.#t)},"Its public record"))),w=xp(e,this.#o),H=i==="unconfirmed"?"not confirmed":c===null?"it does not count":"not sealed";Ee(this.element,A,s&&gp(r,s,w,!this.#e.isSeason),$d(s?.reasoning),
+m&&T("h3.body.warn",{},`Typed here, but ${H}`),m,m&&o.reasoning!==s?.reasoning&&$d(o.reasoning))}#a({reply:e}){let r=e?.alpha??this.#o?.provisional?.alpha??null;if(!e||r===null||this.#e.isSeason)return null;
+let n=T(`strong.${Ir(r)}`,{"data-field":"alpha"},er(r));if(e.status==="forfeited")return T("p",{},"As a forfeit it counts as ",n,".");let o=`${r>0?"did better than":r<0?"did worse than":"matched"} ${this.#e.
+theBaseline}: `;return e.alpha!==null?T("p",{},`On average you ${o}`,n,"."):T("p",{},T("span.badge.provisional",{},"Provisional"),` On the outcomes so far you ${o}`,n,".")}#c(){let e=T("p.bad",{role:"\
+alert"}),r=Ne(T("button",{type:"button"},"Open it now"),e,async()=>{await ir(this.#e,await or()).reveal(this.roundId),await this.#n(),this.element.focus()});return T("div.stack",{},r,e)}};function $d(t){
+let e=t&&T("p.prose",{dir:"auto",tabindex:0},t);return e&&T("div.body.stack",{},T("h3",{},"Your reasoning"),e)}function xp({round:t,reply:e},r){let n=e?.results;return n?t.questions.map(o=>{let s=o.legs.
+map(a=>({...n[a],...e.status==="forfeited"&&{alpha:null}})),i=s.flatMap(a=>a.alpha??[]);return{legs:s,total:i.length?_e(i):null}}):(r?.provisional?.alpha??null)===null?null:r.questions.map(({legs:o,forecast:s},i)=>({
 total:s.alpha,legs:o.map(({baseline:a,happened:c},f)=>{let{outcomes:d}=t.markets[t.questions[i].legs[f]];return{baseline:a,outcome:c===null?"":d[c?0:1],alpha:null}})}))}function gp(t,e,r,n){let o=(a,c)=>T(
 `td.number.strong.${Ir(a)}`,{"data-field":c},a===null?"\u2013":er(a)),s=t.questions.map((a,c)=>{let[f,d,m]=[!Ut(e,a),r?.[c],a.legs.length>1],x=a.legs.map((A,w)=>{let[H,M]=[d?.legs[w],e.answered?.[A]===
 !1],C=Rn(e.probabilities[A]/Fe),I=H&&[n&&T("td.number",{},H.baseline===null?"\u2013":Rn(H.baseline)),T("td.number.outcome",{},bp(t,a,w,H.outcome)),n&&o(m?H.alpha:d.total,"gain")],p=T("th",{scope:"row"},
@@ -892,8 +892,8 @@ r]=[this.#e,this.#n],n=E("mine-name").value.trim(),o=await cr(e.link("name",n));
 throw new P("somebody in this league has that name, or one that looks like it: choose another");let s=ir(e,r);await xs(e,s,()=>s.register({name:n,model:"human"})),await this.refresh(),E("mine-title").
 focus()}async#m(e){ce(E("mine-done"),e),await this.refresh()}};function Vn(t,e,r,n=""){return T("div",{},T("dt",{},t),T(`dd.${n}`,{},e),T("dd.note",{},r))}function Ep({rank:t,score:e,points:r}){return T(
 "dl.stats",{},Vn("Rank",String(t),"in the standings"),Vn("Score",er(e,2),`from ${er(r,1)} points`,Ir(e)))}function vp(t,e,r,n){let o=T("a",{href:t.link("agent",e)},"Your public page");return T("dl.sta\
-ts",{},!!n?.rank&&Vn("Rank",String(n.rank),n.qualified?"on the leaderboard":"too few rounds to qualify"),Vn("Alpha",er(r),"your mean gain; higher is better",Ir(r)),n&&Vn("Questions scored",String(n.questions),
-o))}var ke=t=>E("entering").dataset[t]??"",Sa={relayer:new URL(ke("relayer"),location.href).href,chainId:Number(ke("chainId")),arena:dt(ke("arena")),league:Number(ke("league")),beacon:ke("beacon"),firstRound:ke(
+ts",{},!!n?.rank&&Vn("Rank",String(n.rank),n.qualified?"on the leaderboard":"after those with enough rounds"),Vn("Alpha",er(r),"your mean gain; higher is better",Ir(r)),n&&Vn("Questions scored",String(
+n.questions),o))}var ke=t=>E("entering").dataset[t]??"",Sa={relayer:new URL(ke("relayer"),location.href).href,chainId:Number(ke("chainId")),arena:dt(ke("arena")),league:Number(ke("league")),beacon:ke("beacon"),firstRound:ke(
 "firstRound"),time:Number(document.body.dataset.time),openRounds:ke("openRounds").split(" ").filter(Boolean).map(Number),theBaseline:ke("theBaseline"),isSeason:!!ke("standingsLink"),memberKeys:ke("mem\
 berKeys").split(" ").filter(Boolean).map(t=>dt(t)),link:(t,...e)=>ke(`${t}Link`).replace(/KEY/g,()=>encodeURIComponent(e.shift()))};ld();qe(E("entering-alert"),async()=>{ke("page")==="door"&&await hd(
 Sa),ke("page")==="round"&&await Pd(Sa,Number(ke("round")),ke("roundHash"),ke("roundState")==="open"),ke("page")==="mine"&&await Md(Sa)}).then(()=>E("entering-loading").hidden=!0);})();
