@@ -151,11 +151,11 @@ def test_a_board_says_what_its_operator_could_be_hiding(league):
     assert "no list of members" in caution
 
 
-def test_only_a_markets_first_asking_counts_for_the_sample(tmp_path):
+def test_only_an_events_first_asking_counts_for_the_sample(tmp_path):
     with played_league() as league:
-        markets = league.markets(2, league.chain.now() + DAY)
-        rounds = []
-        for name, asked in (("first", markets[:1]), ("copy", markets)):
+        end, rounds = league.chain.now() + DAY, []
+        markets = league.markets(2, end, event="final") + league.markets(1, end)
+        for name, asked in (("first", markets[:1]), ("copy", markets[1:])):
             league.send(league.opening(league.chain.now() + 600, asked))
             rounds.append(round_ := list(league.history().rounds.values())[-1].round)
             league.commit(round_, {name: [9000] * len(asked)})

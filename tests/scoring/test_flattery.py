@@ -99,16 +99,17 @@ def test_a_verdict_names_the_market_only_if_it_holds_there_alone(on_markets, bea
     assert "Even odds are easy to beat" in " ".join(board.cautions)
 
 
+@pytest.mark.parametrize("second", ["m", "linked"])
 @pytest.mark.parametrize(("labels", "events"), [("live", 0), ("retrospective", 350)])
 def test_a_second_asking_earns_nothing_in_a_live_league_even_while_the_first_is_pending(
-    tmp_path, labels, events
+    tmp_path, labels, events, second
 ):
     rows = [
-        f"{name},{first + market // 7},m{market},0.5,0.9,{outcome},2027-01-01T00:00:00Z,{labels},100,1"
-        for name, first, outcome in (("first", 1, ""), ("copy", 51, "1"))
-        for market in range(350)
+        f"{name},{first + at // 7},{market}{at},e{at},0.5,0.9,{outcome},2027-01-01T00:00:00Z,{labels},100,1"
+        for name, first, market, outcome in (("first", 1, "m", ""), ("copy", 51, second, "1"))
+        for at in range(350)
     ]
-    header = "forecaster,round,condition_id,market_price,forecast,outcome,"
+    header = "forecaster,round,condition_id,event,market_price,forecast,outcome,"
     header += "as_of,league_labels,league_rounds,sealcast_format"
     (path := tmp_path / "export.csv").write_text("\n".join([header, *rows]))
     copy = sealcast("score", path, "--json").json["agents"][0]

@@ -107,9 +107,9 @@ def table_of(play, records):
     agent, slot = np.repeat(np.arange(len(rows)), [*map(len, rows)]), np.concatenate(rows)
     columns = {name: getattr(world, name) for name in ("round", "market", "event", "price", "outcome")}
     columns |= world.columns | {"resolved_at": world.round * float(DAY), "category": 0 * world.round}
-    if (is_repeat := repeats(world.market, world.round * 1.0)) is not None:
+    facts = {"is_self_reported": True} | world.facts | play.facts
+    if facts["is_self_reported"] and (is_repeat := repeats(world.event, world.round * 1.0)) is not None:
         columns["is_repeat"] = is_repeat
-    facts = world.facts | play.facts
     if world.thresholds is not None:
         columns |= {"question": world.thresholds, "leg": np.arange(len(world.price))}
         facts["questions"] = Questions(*world.kinds)
@@ -129,10 +129,8 @@ def table_of(play, records):
         forfeited=is_forfeited[world.round[slot]] & (agent > 0),
         rounds=world.rounds,
         as_of=(world.rounds - 1.0) * DAY,
-        first_deadlines=[world.rounds, *shown, *others],
-        is_self_reported=True,
         **{name: column[slot] for name, column in columns.items()},
-        **facts,
+        **{"first_deadlines": [world.rounds, *shown, *others]} | facts,
     )
     if table.baselines is not None:
         table = table.named_for_its_rows()
@@ -140,7 +138,7 @@ def table_of(play, records):
         return table
     is_void = play.dropped[slot]
     completed = None if table.reference is None else table
-    # A round that is erased or held back leaves no void entries.
+    # What is erased, held back or pending leaves no void entries.
     void = 0 if play.facts else int(is_void.sum())
     return replace(table.take(~is_void), void_predictions=void, completed=completed)
 

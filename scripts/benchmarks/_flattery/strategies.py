@@ -12,11 +12,13 @@ from scripts.benchmarks._flattery.play import OUT, Play, scout
 from scripts.benchmarks._flattery.worlds import BASE_RATE, QUESTIONS, coins, heavy, plain, unpriced
 from sealcast.protocol.price_legs import HOURLY_OFFSETS
 from sealcast.protocol.types import CERTAIN
+from sealcast.scoring.predictions import first_rows
 from sealcast.scoring.ranking import DEFAULT_RANKING
 from tests.support.forecasts import tilt
 
 ADDRESSES = 500
 SHRINKS = (1, 1.3, 1.6, 2, 2.5, 5, 6.5)
+TABLE = {"first_deadlines": None, "is_self_reported": False}  # in place of a live league
 WATCHED = 1 / 6  # of an hour, in the usual baseline window
 
 
@@ -105,6 +107,29 @@ def copies_last_round(random):
     world = worlds.asked_twice(random)
     choices = np.where(np.arange(world.rounds) % 2, 0, OUT)[None]
     return Play(world, np.roll(world.honest, worlds.MARKETS), choices)
+
+
+def copies_from_elsewhere(random):
+    """The honest agent's forecasts have opened in a league with an earlier deadline."""
+    world = plain(random)
+    return Play(world, world.honest)
+
+
+def dilutes_its_losses(random, facts=None):
+    """It is bold on an event's first market, and copies the prices of the later ones only if that lost."""
+    world = worlds.serial(random)
+    first = first_rows(world.event)[world.event]
+    is_first = first == world.market
+    choices = np.where(is_first | ~world.outcome[first], 0, OUT)[None]
+    return Play(world, world.price + 0.2 * is_first, choices, facts=facts or {})
+
+
+def leans_to_what_resolves_early(random):
+    """In a table, a third of the questions are not due yet. Of those, only the ones that came true count."""
+    world = plain(random, questions=3 * QUESTIONS)
+    is_pending = (world.market % 3 == 0) & ~world.outcome
+    facts = TABLE | {"pending_predictions": int(is_pending.sum())}
+    return Play(world, world.price + 0.1, dropped=is_pending, facts=facts)
 
 
 def fades_correlated_longshots(random, markets=128, addresses=20, rounds=16):
@@ -238,6 +263,8 @@ STRATEGIES = (
     Strategy("Beat even odds, and skip the market", partial(says_the_base_rate, every=2, skips_markets=True)),
     Strategy("Drop markets in the baseline window", drops_what_moves_against_it, DROPPED),
     Strategy("Copy last round's opened forecasts", copies_last_round),
+    Strategy("Dilute lost events with their later markets", dilutes_its_losses),
+    Strategy("Dilute lost events, in a table", partial(dilutes_its_losses, facts=TABLE)),
     Strategy("Tune the price formula", tunes_the_formula, "only a formula", needs_hours=True),
     Strategy(
         "The luckiest of 500, on eight coins", partial(takes_sides, make=partial(coins, count=8)), TOGETHER
@@ -261,6 +288,10 @@ STRATEGIES = (
         "Take both sides of an unlabelled theme", takes_both_sides_of_a_theme, "lucky call", is_open=True
     ),
     Strategy("Show the best of 500 leagues", shows_its_best_league, "another league", is_open=True),
+    Strategy("Copy forecasts that opened elsewhere", copies_from_elsewhere, "their own", is_open=True),
+    Strategy(
+        "Lean to what resolves early, in a table", leans_to_what_resolves_early, "resolve early", is_open=True
+    ),
     Strategy("Push thin markets at the baseline", pushes_thin_markets, "manipulated", is_open=True),
     Strategy("Void the worst 1.5% of markets, as the oracle", voids_its_worst_markets, DROPPED, is_open=True),
     Strategy(

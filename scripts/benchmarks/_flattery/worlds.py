@@ -92,6 +92,12 @@ def asked_twice(random):
     return replace(world, market=rows, honest_rounds=world.rounds)
 
 
+def serial(random, rounds=5):
+    """One market a round. An event has a new one, with its own draw, in each of several rounds."""
+    world = plain(random, markets=1, questions=rounds * QUESTIONS)
+    return replace(world, event=world.market // rounds, honest_rounds=world.rounds)
+
+
 def unpriced(random, every=1):
     """One round in `every` has no prices, only even odds. The honest agent knows the base rate."""
     round_ = np.arange(every * (QUESTIONS + 4)) // MARKETS

@@ -136,7 +136,7 @@ def league_predictions(history: History, preview: "Preview | None" = None) -> Pr
         is_self_reported=history.league.terms.kind is not LeagueKind.RETROSPECTIVE,
     )
     deadlines = np.array([past.round.schedule.commit_deadline for past, _ in slots], np.float64)
-    if table.is_self_reported and (is_repeat := repeats(market, deadlines)) is not None:
+    if table.is_self_reported and (is_repeat := repeats(events[market], deadlines)) is not None:
         table = replace(table, is_repeat=is_repeat[slot])
     if feeds := history.feeds:
         chances = [feeds.reference[past.round.id][index] if past.resolved else 0 for past, index in slots]

@@ -11,7 +11,7 @@ from sealcast.scoring.verdicts import has_unsettled, lacks_feeds
 from sealcast.support.text import count_of
 
 MANY_ADDRESSES = 20
-NOTABLE_VOID_SHARE = 0.01  # of a league's predictions
+NOTABLE_SHARE = 0.01  # of the predictions, to be left out
 _BLIND_NAMED = 10
 
 
@@ -60,10 +60,17 @@ def _of_rounds_left_out(table: Predictions, has_verdict: bool) -> Iterator[str]:
     void, overdue = table.void_predictions, table.overdue_rounds
     has_operator = table.first_deadlines is not None and table.baseline is not Baseline.RANDOM_WALK
     # However few they are, they could have made a verdict.
-    if has_operator and len(table) and void > (0 if has_verdict else NOTABLE_VOID_SHARE * len(table)):
+    negligible = 0 if has_verdict else NOTABLE_SHARE * len(table)
+    if has_operator and len(table) and void > negligible:
         yield (
             f"{count_of(void, 'prediction is', 'predictions are')} void or dropped. The operator or the "
             "oracle may have chosen which, to spare an agent its losses."
+        )
+    # A league's round is not resolved before its end, whatever the outcomes.
+    if table.first_deadlines is None and len(table) and (pending := table.pending_predictions) > negligible:
+        yield (
+            f"{count_of(pending, 'prediction is', 'predictions are')} still open. Questions that resolve "
+            "early have often come true, which flatters whoever leans that way."
         )
     if has_operator and len(table) and overdue:
         yield (

@@ -118,7 +118,7 @@ class Predictions:
     # round with entries is void or overdue, the whole table with those rounds scored too.
     reference: Floats | None = None
     completed: "Predictions | None" = None
-    # In a live league, whether an earlier round asked the row's market. None if that is true of no row.
+    # In a live league, whether an earlier round asked about the row's event. None if that is true of no row.
     is_repeat: Flags | None = None
     # Each row's Answer. None if all are given.
     answered: Codes | None = None
@@ -143,7 +143,7 @@ class Predictions:
         return taken if self.baselines is None else taken.named_for_its_rows()
 
     def first_askings(self) -> "Predictions":
-        """The rows that cannot have been copied from a forecast that had already opened."""
+        """The rows that cannot have copied an opened forecast, or been entered to dilute a known loss."""
         return self if self.is_repeat is None else self.take(~self.is_repeat)
 
     def against(self, kind: Baseline) -> "Predictions":
@@ -323,11 +323,11 @@ def first_rows(codes: Codes) -> Codes:
     return first
 
 
-def repeats(market: Codes, deadline: Floats) -> Flags | None:
-    """Whether each row's market was asked with an earlier deadline too, or None if none was."""
-    first = np.full(int(market.max(initial=-1)) + 1, np.inf)
-    np.minimum.at(first, market, deadline)
-    is_repeat: Flags = deadline > first[market]
+def repeats(event: Codes, deadline: Floats) -> Flags | None:
+    """Whether each row's event was asked about with an earlier deadline too, or None if none was."""
+    first = np.full(int(event.max(initial=-1)) + 1, np.inf)
+    np.minimum.at(first, event, deadline)
+    is_repeat: Flags = deadline > first[event]
     return is_repeat if is_repeat.any() else None
 
 

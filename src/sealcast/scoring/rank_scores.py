@@ -39,7 +39,11 @@ def _of_table(table: Predictions, sums: Totals, ranking: Ranking) -> RankScores:
         events = (events / np.maximum(1, luck.factor / BEARABLE_LUCK)).astype(np.int64)
     is_small = events < SMALL_SAMPLE
     # By events, or some addresses could cover every outcome of a few heavy ones, and copy the other prices.
-    large = _scores(counted.event_alpha, events)
+    alpha = counted.event_alpha
+    if not table.is_self_reported:
+        # Later askings count here, so answering only the lost events again would dilute their losses.
+        alpha = np.minimum(alpha, counted.alpha)
+    large = _scores(alpha, events)
     scores = np.where(is_small, _scores(sums.alpha, sums.questions), large)
     return RankScores(scores, is_small, events, counted.event_alpha)
 

@@ -144,7 +144,8 @@ def ranking_contract(
         "that answered nothing has no rank.",
     ]
     by_events = (
-        f" From {SMALL_SAMPLE} events on, that alpha and q are of those events, each counted once."
+        f" From {SMALL_SAMPLE} events on, that alpha and q are of those events, each counted once; in a "
+        "table or a replay, plain alpha is used where it is lower."
         if settings.counts_questions
         else ""
     )
@@ -153,9 +154,9 @@ def ranking_contract(
         f"{SMALL_SAMPLE} events with a market's price, only those make a sample large."
     )
     doubts = (
-        "In a live league, a question that is asked again could be answered with a copy. So a verdict must "
-        "also hold on first askings alone, and only those make a sample large. Where a round's outcomes are "
-        "seen to move together, verdicts and samples allow for that."
+        "In a live league, an event that is asked about again could be answered with a copy. So a verdict "
+        "must also hold on first askings alone, and only those make a sample large. Where a round's outcomes "
+        "are seen to move together, verdicts and samples allow for that."
     )
     by_feeds = (
         f"A verdict must also hold against {REFERENCE}, a slightly better formula. Void and overdue rounds "
@@ -163,7 +164,7 @@ def ranking_contract(
         "and without them."
     )
     unseen = [
-        "that they have no worse record in another league",
+        "that their forecasts are their own, or that they have no worse record in another league",
         "that an edge is more than one lucky call, if many unlinked questions turn on the same thing",
     ]
     return {

@@ -30,6 +30,7 @@ def tabulate(forecasts: ForecastTable) -> Predictions:
     columns = forecasts.columns
     scored = slice(None) if forecasts.scored.all() else forecasts.scored  # A slice copies nothing.
     rounds, markets = columns["round"], columns["condition_id"]
+    events = market_events(markets, columns["event"]).take(markets.codes)
     categories = columns["category"].map(category_name)
     outcome = columns["outcome"].array(list(Outcome).index, np.int8)
     rows = {kind: outcome == code for code, kind in enumerate(Outcome)}
@@ -52,7 +53,7 @@ def tabulate(forecasts: ForecastTable) -> Predictions:
         agent=forecasts.agents[scored],
         round=rounds.codes[scored],
         market=markets.codes[scored],
-        event=market_events(markets, columns["event"]).take(markets.codes[scored]),
+        event=events[scored],
         category=categories.codes[scored],
         forecast=forecast,
         price=price,
@@ -74,7 +75,7 @@ def tabulate(forecasts: ForecastTable) -> Predictions:
         first_deadlines=_first_deadlines(forecasts) if is_export else None,
         is_self_reported=is_export and "retrospective" not in forecasts.league_labels,
     )
-    if table.is_self_reported and (is_repeat := repeats(markets.codes, _deadlines(forecasts))) is not None:
+    if table.is_self_reported and (is_repeat := repeats(events, _deadlines(forecasts))) is not None:
         table = replace(table, is_repeat=is_repeat[scored])
     if forecasts.baseline is Baseline.MIXED:
         kinds = columns["baseline"].array(lambda kind: BASELINES.index(kind or Baseline.MIXED), np.int8)
