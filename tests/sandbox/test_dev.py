@@ -95,6 +95,8 @@ def test_an_outside_agent_enters_reveals_late_and_is_scored(tmp_path, monkeypatc
 
         board = sealcast("verify", "--rpc", dev["rpc"], "--arena", dev["arena"], "--no-cache", "--json").json
         assert (board["verified"], board["entries"], board["agents"][0]["brier"]) == (True, 1, 0.25)
+        assert board["notes"]
+        assert "watch the outcome" not in str(board["notes"])
         assert httpx.get(dev["dashboard"], timeout=60).status_code == 200
         by_url = sealcast("verify", dev["dashboard"], "--audit-prices", "--no-cache", "--json").json
         assert (by_url["verified"], by_url["entries"], by_url["audit"]["agree"]) == (True, 1, 7)

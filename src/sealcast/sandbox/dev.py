@@ -21,9 +21,9 @@ from sealcast.league.supervisor import LOOK_EVERY
 from sealcast.local.anvil import local_chain
 from sealcast.local.beacon import LocalBeacon
 from sealcast.protocol.primitives import Address
-from sealcast.protocol.types import LeagueKind, Timing
+from sealcast.protocol.types import LeagueKind
 from sealcast.sandbox.clock import JumpingClock, play_open_round
-from sealcast.sandbox.stage import GRACE
+from sealcast.sandbox.stage import BASELINE_WINDOW, GRACE
 from sealcast.support.problems import refusing_app
 from sealcast.support.scratch import scratch_folder
 from sealcast.support.service import repeating, serving
@@ -80,7 +80,7 @@ def bare_chain(
 
 def _config(folder: Path, now: int) -> LeagueConfig:
     write_folder(folder, Wishes("Simulated development league", "local", OPEN_FOR), password=None)
-    timing = {"baseline_window": Timing().baseline_window, "grace": GRACE}
+    timing = {"baseline_window": BASELINE_WINDOW, "grace": GRACE}
     return (
         read_folder(folder)
         .changed("league", kind=LeagueKind.SIMULATED, questions=None, **timing)

@@ -22,8 +22,10 @@ from sealcast.protocol.signing import address_of_key
 from sealcast.protocol.types import LeagueKind
 from sealcast.support.service import serving
 from sealcast.support.times import HOUR
+from sealcast.venues.scripted import MARKET_LIFE
 
 GRACE = HOUR
+BASELINE_WINDOW = MARKET_LIFE // 6  # The usual one would let an operator watch so short a market.
 
 
 def local_key(role: str) -> bytes:
@@ -32,7 +34,9 @@ def local_key(role: str) -> bytes:
 
 
 def scripted_config(name: str, kind: LeagueKind) -> LeagueConfig:
-    return LeagueConfig().changed("league", name=name, kind=kind, grace=GRACE)
+    return LeagueConfig().changed(
+        "league", name=name, kind=kind, baseline_window=BASELINE_WINDOW, grace=GRACE
+    )
 
 
 @dataclass(frozen=True)
