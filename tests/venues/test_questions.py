@@ -228,6 +228,16 @@ def test_questions_are_listed_with_no_league(tmp_path, monkeypatch):
     ]
 
 
+def test_the_advice_for_unknown_headers_works_on_an_export_with_choices(tmp_path):
+    (path := tmp_path / "q.csv").write_text(
+        "Heading,MC Options (Current),MC Options (All),Due\nWho?,\"['Doe, Jan', 'Roe']\",,9d\n"
+    )
+    with pytest.raises(BadInput, match="--columns question=HEADER,end=HEADER"):
+        read_questions(path)
+    (question,), _ = read_questions(path, {"question": "Heading", "end": "Due"})
+    assert question.options == ("Doe, Jan", "Roe")
+
+
 def test_the_examples_read():
     assert len(read_questions(EXAMPLES / "questions.csv")[0]) == 6
     firsts = [legs(each)[0].outcomes[0] for each in read_questions(EXAMPLES / "questions.toml")[0]]

@@ -33,7 +33,7 @@ from sealcast.support.text import count_of, shorten
 from sealcast.support.times import parse_span
 from sealcast.tables import YES_NO, Column, Table, read_table
 from sealcast.tables.answers import OUTCOME_WORDS, Answer, Quantities
-from sealcast.tables.headers import fold, says_percent
+from sealcast.tables.headers import MissingColumns, fold, says_percent
 from sealcast.tables.table import NO_VALUE, Cells
 from sealcast.venues.notices import MAX_TEXT
 from sealcast.venues.polymarket.listing import MAX_LABEL, MAX_QUESTION, MAX_RULES
@@ -45,7 +45,7 @@ COLUMNS = (
     Column("question", ("title",)),
     Column("prior", ("baseline", "probability", "price", "market_price", "priors"), required=False),
     Column("end", ("end_date", "ends", "resolution_date")),
-    Column("options", ("choices",), required=False),
+    Column("options", ("choices", "mc_options_current"), required=False),
     Column("thresholds", required=False),
     Column("id", ("question_id",), required=False),
     Column("outcome", ("result", "resolution", "answer"), required=False),
@@ -169,13 +169,23 @@ def read_questions(
     path: Path, renames: Mapping[str, str] | None = None, *, may_be_empty: bool = False
 ) -> tuple[list[OwnQuestion], list[str]]:
     """The questions in the file's order, and notes on what was assumed in reading them."""
-    table = (
-        _toml_table(path) if path.suffix.lower() == ".toml" else read_table(path, COLUMNS, renames=renames)
-    )
+    table = _toml_table(path) if path.suffix.lower() == ".toml" else _table(path, renames or {})
     if not (len(table) or may_be_empty):
         raise no_questions(path)
     read = questions_in(table)
     return read, table.notes + _notes(table, read)
+
+
+def _table(path: Path, renames: Mapping[str, str]) -> Table:
+    try:
+        return read_table(path, COLUMNS, renames=renames)
+    except MissingColumns as error:
+        if not (pairs := ",".join(f"{name}=HEADER" for name in error.names if name not in renames)):
+            raise
+        raise BadInput(
+            f'{error}. Name your headers under [league], as columns = "{pairs}", or for `markets`, '
+            f"with --columns {pairs}"
+        ) from None
 
 
 def no_questions(path: Path) -> BadInput:
