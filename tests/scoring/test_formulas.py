@@ -132,8 +132,8 @@ def test_sample_sizes(alpha, one_sided, two_sided):
     assert sample_size(alpha, Assumptions(two_sided=True))["predictions"] == two_sided
 
 
-@pytest.mark.parametrize("spacing", [1, 1000], ids=["marked", "sorted"])
+@pytest.mark.parametrize("spacing", [1, 1000, 2**29], ids=["marked", "sorted", "vast"])
 def test_cells_are_numbered_alike_however_sparse_they_are(spacing):
     group, within = np.array([2, 0, 2, 0, 2], np.int32), np.array([1, 2, 0, 2, 1], np.int32)
-    cell, cell_group = cells(group, within * spacing)
-    assert (cell.tolist(), cell_group.tolist()) == ([2, 0, 1, 0, 2], [0, 2, 2])
+    cell, cell_group = cells(group * spacing, within * spacing)
+    assert (cell.tolist(), (cell_group // spacing).tolist()) == ([2, 0, 1, 0, 2], [0, 2, 2])

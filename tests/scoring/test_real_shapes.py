@@ -333,3 +333,8 @@ def test_a_suggested_flag_can_be_pasted_and_odds_are_never_percentages(read):
     (way,) = advised(" ".join(read(table).notes))
     assert read(table, way).baseline.value == "market"
     assert "'2.5' is not between 0 and 1" in refusal(read, PLAIN.format("odds", 2.5, 3), "market_price=odds")
+
+
+@pytest.mark.parametrize(("first", "second"), [("0xab", "0xAB"), ("0xab", "0Xab"), ("12", "12.0")])
+def test_two_spellings_of_an_id_are_one_question(read, first, second):
+    assert "two outcomes" in refusal(read, f"name,id,p,outcome\na,{first},0.8,1\nb,{second},0.8,0")

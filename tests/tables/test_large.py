@@ -133,6 +133,11 @@ def contents(forecasts):
         ("p", ["0,25", "0.5", "65%", "1", "0,999"], ["2026-01-31 14:00", "2026-02-01", ""]),
         ("p", ["25", "1", "0", "99.5", "50"], ["2026-01-31T14:00+02:00", "2026-01-31 14:00"]),
         ("p (%)", ["25", "0.5", "99.5"], ["31/01/2026", "01/02/2026"]),
+        ("p", ["0.5"], ["1/31/2026 14:05:09", "2/3/2026 9:05 PM", "2/3/26 12:00:01 AM", "2/3/2026", ""]),
+        ("p", ["0.5"], ["31/1/2026 14:05", *["2/3/2026 9:05", "2026/03/02 9:05"] * 20]),
+        ("p", ["0.5"], ["2.3.2026 9:05", "4.3.2026 23:59:59"]),
+        ("p", ["0.5"], ["2/3/2026 9:05", "3/3/2026 9:05"]),
+        ("p", ["0.5"], ["1/31/2026 9:05"] * 30 + ["1/31/2026 25:05", "2/30/2026 9:05"]),
         ("p", ["0.5"], ["1769868000", "1769868000123", "20260131", "46053", "99999999999", ""]),
         ("p", ["0.5"] * 20 + ["65"], ["1769868000", "1900-01-01"]),
         ("p", ["0.5"] * 20 + ["nan", "inf", "-0.5"], ["2026-01-31"] * 20 + ["soon"]),
@@ -147,6 +152,14 @@ def test_probabilities_and_times_read_alike(tmp_path, header, probabilities, tim
     pandas.read_csv(path, sep=";").to_json(path, orient="records", lines=True, double_precision=15)
     small, large = both_ways(lambda: contents(read_forecasts(path)))
     assert small == large
+
+
+def test_days_first_and_months_first_are_refused_however_far_apart(tmp_path):
+    days = ["31/1"] + ["2/3"] * 80 + ["1/31"] + ["2/3"] * 40
+    rows = [f"a,q{n},0.5,1,{day}/2026 9:05" for n, day in enumerate(days)]
+    (path := tmp_path / "t.csv").write_text("\n".join(["name,question,p,outcome,forecast_time", *rows]))
+    small, large = both_ways(lambda: contents(read_forecasts(path, need_times=True)))
+    assert small == large and "row 2: forecast_time '31/1/2026 9:05' is in a column that has both" in large
 
 
 @pytest.mark.parametrize("gaps", [0, 0.02])

@@ -43,7 +43,7 @@ from sealcast.tables.answers import optional_thresholds
 from sealcast.tables.headers import MissingColumns, renamed
 from sealcast.tables.json_rows import read_records
 from sealcast.tables.reader import read_content
-from sealcast.tables.table import join_parts, same_label
+from sealcast.tables.table import join_parts, same_label, same_labels
 from sealcast.tables.text import Content
 
 __all__ = ["Forecast", "ForecastTable", "Outcome", "checked", "forecasts_from", "read_forecasts", "table_of"]
@@ -202,14 +202,14 @@ def _exported_columns(table: Table) -> dict[str, Coded[Any]]:
 
 def _typed_columns(table: Table, numbers: Mapping[str, Coded[Any]]) -> dict[str, Coded[Any]]:
     market_column = next(name for name in ("condition_id", "question", "id") if table.has(name))
-    same_market = _same_title() if market_column == "question" else same_label
+    markets = coded(table, market_column, Table.texts)
     columns: dict[str, Coded[Any]] = {
         "forecaster": coded(table, "forecaster", Table.texts),
         "address": coded(table, "address", _optional_text),
-        "condition_id": coded(table, market_column, Table.texts).map(same_market),
+        "condition_id": markets.map(_same_title()) if market_column == "question" else _as_labels(markets),
         "question": _if_readable(table, partial(coded, table, "question", _optional_text), ""),
-        "round": coded(table, "round", _optional_text).map(same_label),
-        "event": coded(table, "event", _optional_text).map(same_label),
+        "round": _as_labels(coded(table, "round", _optional_text)),
+        "event": _as_labels(coded(table, "event", _optional_text)),
         "category": coded(table, "category", _optional_text).map(category_name),
     }
     _note_names_differing_in_case(table, columns["forecaster"].values)
@@ -227,6 +227,10 @@ def _typed_columns(table: Table, numbers: Mapping[str, Coded[Any]]) -> dict[str,
         marks = answered.beside(coded(table, "filled_in", partial(Table.booleans, blank=False)))
         columns["answered"] = marks.map(lambda pair: pair[0] and not pair[1])
     return columns
+
+
+def _as_labels(column: Coded[str]) -> Coded[str]:
+    return column.with_values(same_labels(column.values))
 
 
 def _same_title() -> Callable[[str], str]:

@@ -251,6 +251,7 @@ def _settle_zeros_and_ones(table: Table, questions: list[_Written], quantities: 
 def _threshold_reader(question: _Written, quantities: Quantities) -> Callable[[str], _Meaning]:
     legs, is_dated = question.legs, question.is_dated
 
+    @cache
     def read(cell: str) -> _Meaning:
         if question.is_by_leg:
             return _word(cell)

@@ -245,7 +245,11 @@ class Coded(Generic[T]):
 
     def map(self, change: Callable[[T], U]) -> "Coded[U]":
         """Values that become equal get one code."""
-        values, codes = encode([*map(change, self.values)])
+        return self.with_values([*map(change, self.values)])
+
+    def with_values(self, changed: Sequence[U]) -> "Coded[U]":
+        """As `map`, given what each of the values becomes."""
+        values, codes = encode(changed)
         return Coded(values, self.codes if len(values) == len(codes) else codes[self.codes])
 
     def array(self, change: Callable[[T], object], dtype: DTypeLike) -> NDArray[Any]:
@@ -288,8 +292,8 @@ def pairs_in(first: Codes, second: Codes) -> tuple[Codes, Codes, Codes]:
     """Each row's place among the distinct pairs, which are sorted, and each pair's two codes."""
     width = int(second.max(initial=0)) + 1
     if (possible := width * (int(first.max(initial=0)) + 1)) > 2 * len(first):
-        pairs, codes = np.unique(pair_codes(first, second), return_inverse=True)
-        return codes, pairs >> 32, pairs & 0xFFFFFFFF
+        pairs, codes = _distinct(first.astype(np.int64) * width + second, possible)
+        return codes, pairs // width, pairs % width
     # With few possible pairs, marking the used ones is several times faster than sorting.
     places, is_used = first.astype(np.int32), np.zeros(possible, np.bool_)
     places *= width
@@ -299,6 +303,28 @@ def pairs_in(first: Codes, second: Codes) -> tuple[Codes, Codes, Codes]:
     if len(used) < possible:
         places = (np.cumsum(is_used, dtype=np.int32) - 1).take(places)
     return places, used // width, used % width
+
+
+def _distinct(numbers: Codes, bound: int) -> tuple[Codes, Codes]:
+    """As `np.unique` with its inverse, but overwrites `numbers`, which are int64 and below `bound`."""
+    bits = len(numbers).bit_length()
+    if bound.bit_length() + bits > 63:
+        return np.unique(numbers, return_inverse=True)
+    # Sorting each number with its row in the low bits takes about half the time of `argsort`.
+    numbers <<= bits
+    numbers |= np.arange(len(numbers), dtype=np.int32)
+    numbers.sort()
+    rows, codes = numbers & (2**bits - 1), np.empty(len(numbers), np.int32)
+    numbers >>= bits
+    is_new = _starts_a_run(numbers)
+    codes[rows] = np.cumsum(is_new, dtype=np.int32) - 1
+    return numbers[is_new], codes
+
+
+def _starts_a_run(ordered: Codes) -> Flags:
+    is_new = np.ones(len(ordered), np.bool_)
+    is_new[1:] = ordered[1:] != ordered[:-1]
+    return is_new
 
 
 def joint_codes(first: Codes, *others: Codes) -> Codes:
@@ -311,9 +337,7 @@ def joint_codes(first: Codes, *others: Codes) -> Codes:
 def count_pairs(pairs: Codes, firsts: int = 0) -> Codes:
     """For each first code, how many distinct pairs begin with it. `np.unique` would take 20 times as long."""
     ordered = np.sort(pairs)
-    is_new = np.ones(len(ordered), np.bool_)
-    is_new[1:] = ordered[1:] != ordered[:-1]
-    return np.bincount(ordered[is_new] >> 32, minlength=firsts)
+    return np.bincount(ordered[_starts_a_run(ordered)] >> 32, minlength=firsts)
 
 
 def first_rows(codes: Codes) -> Codes:

@@ -6,6 +6,7 @@ Nothing here gives Arrow a Python value or calls `to_numpy`, since either would 
 import contextlib
 import csv
 from collections.abc import Iterable, Mapping, Sequence
+from functools import lru_cache
 from itertools import takewhile
 from typing import Any
 
@@ -15,13 +16,14 @@ from numpy.typing import NDArray
 from pyarrow import compute
 from pyarrow import csv as arrow_csv
 
-from sealcast.tables.dates import UNIX_TIMES_FROM
+from sealcast.tables.dates import UNIX_TIMES_FROM, parse_time, shows_day_first
 from sealcast.tables.headers import Holds
 from sealcast.tables.json_rows import cell_text
 from sealcast.tables.table import Cells
 
 Arrow = Any  # a pyarrow.ChunkedArray, for which there are no type hints
 _FRACTION = r"^0?[.,][0-9]{1,40}(e-[0-9]{1,3})?$"
+_DAY_AND_CLOCK = r"^[0-9]{1,4}[-/.][0-9]{1,2}[-/.][0-9]{1,4} [0-9]{1,2}(:[0-9]{2}){1,2}( [AP]M)?$"
 _PER_SECOND = {"s": 1, "ms": 10**3, "us": 10**6, "ns": 10**9}
 _JSON_TYPES = {
     str: pa.string(),
@@ -210,24 +212,52 @@ def _seconds(column: Arrow) -> NDArray[np.float64]:
     for zone in ("UTC", None):  # Arrow reads ISO 8601 if every cell has an offset, or none has.
         if _is_text(column):
             with contextlib.suppress(pa.ArrowInvalid):
+                column[:1].cast(pa.timestamp("us", zone))  # To fail on every cell would be slow.
                 column = column.cast(pa.timestamp("us", zone))
-    if not pa.types.is_timestamp(column.type):
+    if pa.types.is_integer(column.type) or (
+        _is_text(column) and compute.all(compute.ascii_is_decimal(column)).as_py()
+    ):
         return _unix_seconds(column)
+    if not pa.types.is_timestamp(column.type):
+        return _spreadsheet_seconds(column) if _is_text(column) else np.full(len(column), np.nan)
     seconds = _numbers(column.cast(pa.int64())) / _PER_SECOND[column.type.unit]
     return np.where(np.abs(seconds) < _FURTHEST, seconds, np.nan)
 
 
 def _unix_seconds(column: Arrow) -> NDArray[np.float64]:
     """Of whole seconds and milliseconds, from 1973 on."""
-    seconds = np.full(len(column), np.nan)
-    if len(column) and (
-        pa.types.is_integer(column.type)
-        or (_is_text(column) and compute.all(compute.ascii_is_decimal(column)).as_py())
-    ):
-        counts = _numbers(column.cast(pa.float64(), safe=False))
-        for scaled in (counts, counts / 1000):
-            np.copyto(seconds, scaled, where=(scaled >= UNIX_TIMES_FROM) & (scaled < _FURTHEST))
+    seconds, counts = np.full(len(column), np.nan), _numbers(column.cast(pa.float64(), safe=False))
+    for scaled in (counts, counts / 1000):
+        np.copyto(seconds, scaled, where=(scaled >= UNIX_TIMES_FROM) & (scaled < _FURTHEST))
     return seconds
+
+
+def _spreadsheet_seconds(column: Arrow) -> NDArray[np.float64]:
+    """Of such as 1/31/2026 14:05:09. Every cell may differ, but its day and its time of day recur."""
+    seconds = np.full(len(column), np.nan)
+    if not (has_both := _flags(compute.match_substring_regex(column, _DAY_AND_CLOCK))).any():
+        return seconds
+    halves = compute.list_flatten(compute.split_pattern(only(column, has_both), " ", max_splits=1))
+    cells = Coder(None).cells_of(halves)
+    codes = np.reshape(cells.codes, (-1, 2))
+    shown = {at: shows_day_first(half) for at, half in enumerate(cells.distinct) if ":" not in half}
+    showing = [at for at, order in shown.items() if order is not None]
+    if len({shown[at] for at in showing}) > 1:
+        return seconds
+    day_first = shown[showing[0]] if showing else None
+    sums = np.array([_seconds_of_half(half, day_first) for half in cells.distinct])[codes].sum(axis=1)
+    if showing:  # The rules must see this cell, since another piece of the column may show the other order.
+        sums[(codes[:, 0] == showing[0]).argmax()] = np.nan
+    seconds[has_both] = sums
+    return seconds
+
+
+@lru_cache(maxsize=100_000)  # a day's seconds, and many days
+def _seconds_of_half(half: str, day_first: bool | None) -> float:
+    try:
+        return parse_time(f"1970-01-01 {half}" if ":" in half else half, day_first).timestamp()
+    except ValueError:
+        return np.nan
 
 
 def _is_text(column: Arrow) -> bool:

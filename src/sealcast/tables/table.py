@@ -358,7 +358,8 @@ class _Gathered:
         if cells.distinct is not self._theirs:
             self._theirs, self._of_arrow = cells.distinct, array("I")
         self._of_arrow.fromlist([*map(self._known.__getitem__, cells.distinct[len(self._of_arrow) :])])
-        _extend(self._codes, np.asarray(self._of_arrow).take(cells.codes))
+        ours = np.asarray(self._of_arrow)
+        _extend(self._codes, cells.codes if (ours == np.arange(len(ours))).all() else ours.take(cells.codes))
 
     def cells(self, header: str) -> Cells:
         if self._plain:
@@ -398,6 +399,13 @@ def same_label(label: str) -> str:
     if label.startswith(("0x", "0X")):
         return label.lower()
     return label[:-2] if label.endswith(".0") and label[:-2].isdigit() else label
+
+
+def same_labels(labels: list[str]) -> list[str]:
+    """`same_label` of each. Most columns need no change, which one look at all of them shows."""
+    joined = "\n".join([*labels, ""])
+    may_change = ".0\n" in joined or (joined.lower() != joined and ("0x" in joined or "0X" in joined))
+    return [*map(same_label, labels)] if may_change else labels
 
 
 def _refuse_mixed_order(cell: str) -> datetime:
