@@ -388,7 +388,7 @@ def test_the_report_holds_no_secret_even_if_a_service_repeats_it(public, monkeyp
     for words in (["doctor"], ["doctor", "--json"], ["up"]):
         result = sealcast(*words, "league")
         said = (result.out + result.err).lower()
-        assert result.code == 1 and "[hidden]" in said and host in said
+        assert result.code == 1 + (words == ["up"]) and "[hidden]" in said and host in said
         for secret in (*secrets, TOKEN[:8], "s3cr3t", os.environ["SEALCAST_KEYSTORE_PASSWORD"]):
             assert secret.lower() not in said
 
@@ -418,6 +418,16 @@ def test_up_checks_only_before_it_creates_the_league(witnessed, monkeypatch):
         pass
     asked = len(witnessed.contacted)
     assert (sealcast("up", "league").code, len(started), len(witnessed.contacted)) == (0, 3, asked)
+
+
+def test_a_first_up_exits_2_for_a_taken_port_or_a_wrong_password(world):
+    ok("init", "league")
+    with listen() as taken:
+        refused = sealcast("up", "league", "--port", taken.getsockname()[1])
+    assert refused.code == 2 and "because of: port" in refused.err
+    Path("league/keys/operator.json.password").write_text("wrong")
+    refused = sealcast("up", "league", "--port", 0)
+    assert refused.code == 2 and "because of: key: operator" in refused.err
 
 
 @pytest.mark.parametrize("flags", [(), ("--team",), ("--price-league",)])

@@ -1,5 +1,7 @@
 """What a witnessed league's owner can do to it, by design or by bad luck, and what a verifier then sees."""
 
+import json
+import os
 import shutil
 from dataclasses import replace
 from pathlib import Path
@@ -7,13 +9,20 @@ from pathlib import Path
 import httpx
 import pytest
 
+from sealcast.chain.rpc import Rpc
 from sealcast.contracts.resolver import condition_id
+from sealcast.errors import BadInput
+from sealcast.history.export import export_bundle
+from sealcast.history.reader import LeagueReader
+from sealcast.history.verify import verify_bundle, verify_league
 from sealcast.operator.round_steps import OutcomePlan
 from sealcast.protocol.types import MarketStatus, RoundState
 from sealcast.support.times import DAY, HOUR
 from sealcast.venues.polymarket.copies import CopiedPolymarket, Origin, copies_of
 from sealcast.venues.venue import Candidate
+from tests.support.browser import chromium, find_chromium
 from tests.support.cli import sealcast
+from tests.support.form import PHONE, boxes, open_form, phone, press, seal, type_in
 from tests.support.league import address
 from tests.support.polymarket import id_of, position_id
 from tests.support.witnessed import Owner, become, ok, outside_world
@@ -184,6 +193,31 @@ def test_a_rewritten_round_contradicts_its_stamps_and_what_an_agent_saw(owner, w
         become("bob", Path.cwd(), monkeypatch)
         assert "your agent was shown another history" in said(verify(owner), "failures")
         assert sealcast("verify", "league.json").code == 1
+    become("stranger", Path.cwd(), monkeypatch)
+    assert verify_bundle(Path("league.json"), seen=[Path("bob")]).status == "failed"
+    assert [
+        sealcast("verify", "league.json", "--seen", each).code for each in ("ada", "bob", "league.json")
+    ] == [0, 1, 2]
+
+
+@pytest.mark.skipif(not (find_chromium() or os.environ.get("CI")), reason="Chromium is absent")
+def test_a_browsers_backup_shows_that_its_history_was_dropped(owner, deadline, monkeypatch):
+    rewind = keep_copy(owner)
+    with owner.running(), chromium() as browser, phone(browser.new_context(**PHONE)) as page:
+        enter_as("bob", owner, monkeypatch, *FORECAST)
+        type_in(boxes(page, open_form(page, owner.url, owner.url)), "33")
+        seal(page)
+        with page.expect_download() as download:
+            press(page, "Download a backup")
+        download.value.save_as("backup.json")
+        assert "agrees with the" in said(ok("verify", owner.url, "--seen", "backup.json"), "notes")
+    rewind()
+    with owner.running():
+        owner.play_to(deadline + 1)
+        assert verify(owner)["verified"]
+        result = sealcast("verify", owner.url, "--seen", "backup.json", "--json")
+    assert result.code == 1 and "shown another history" in said(result.json, "failures")
+    assert json.loads(Path("backup.json").read_text())["key"][2:] not in result.out + result.err
 
 
 def test_a_false_outcome_fails(owner, world, deadline, monkeypatch):
@@ -194,7 +228,17 @@ def test_a_false_outcome_fails(owner, world, deadline, monkeypatch):
         owner.operator.steps.report(owner.operator.sender, lie)
         finish(owner)
         [failure] = verify(owner)["failures"]
-        ok("export", owner.url, "--out", "league.json")
+        written = ok("export", owner.url, "--out", "league.json")
+
+        # Python gives what the commands give.
+        with Rpc(f"{owner.url}/rpc") as rpc:
+            reader, path = LeagueReader(rpc, owner.operator.refresh().domain.contract), Path("same.json")
+            assert list(verify_league(reader, archive=owner.url).labels) == written["labels"]
+            assert export_bundle(reader, path, archive=owner.url) == written["bundle_hash"]
+            with pytest.raises(BadInput, match="timestamps in its archive"):
+                export_bundle(reader, path)
+    assert verify_bundle(path).labels[-1] == "witnessed"
+    assert verify_bundle(path, polygon_rpc=[world.node.url]).status == "failed"
     assert (failure["round"], failure["expected"], failure["found"]) == (1, "NO", "YES")
     assert sealcast("verify", "league.json").code == 1
     monkeypatch.delenv("SEALCAST_POLYGON_RPC")

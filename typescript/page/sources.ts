@@ -4,6 +4,7 @@ import { type SavedEntry, inOrder } from "../src/entries.js";
 import { SealcastError } from "../src/errors.js";
 import { Relayer } from "../src/relayer.js";
 import type { Round } from "../src/rounds.js";
+import { keepDigest } from "../src/seen.js";
 import { type Past, carriedSheet } from "./carrying.js";
 import { asMember } from "./membership.js";
 import { Session, type Sources } from "./session.js";
@@ -45,6 +46,7 @@ function sourcesOf(site: Site, roundId: number): Sources {
     async ask(address) {
       const round = await relayer.round(roundId);
       if (!isOfSite(site, round)) throw new SealcastError("another league is at this address now, so reload the page");
+      await keepDigest(store, round);
       // After the round, so that a closed round with no entry is the last word.
       return { round, reply: address && (await relayer.entry(roundId, address)) };
     },
@@ -55,6 +57,7 @@ function sourcesOf(site: Site, roundId: number): Sources {
       const agent = agentOf(site, await ensureAccount(), {
         load: (address, id) => store.load(address, id),
         save: (entry) => store.save(entry).then(onSaved),
+        keep: (seen) => store.keep(seen),
       });
       const [hold, resend] = [() => agent.hold(round, forecast), () => agent.resend(roundId)];
       return (await asMember(site, agent, hold, resend)).commitment!;

@@ -5,6 +5,7 @@ import { Agent } from "../src/agent.js";
 import { BrowserStore, Shelf } from "../src/browser-store.js";
 import { type Store, checkedEntry } from "../src/entries.js";
 import { SealcastError } from "../src/errors.js";
+import { keepSeen } from "../src/seen.js";
 import type { Signer } from "../src/signing.js";
 import { connectWallet, walletSigner } from "../src/wallet.js";
 import { type Wallet, networkOf, providerOf } from "./wallets.js";
@@ -102,7 +103,8 @@ export function agentOf(site: Site, account: Account, entries: Store = store): A
 }
 
 export async function downloadBackup(account: Account): Promise<void> {
-  const backup = { ...BACKUP, address: account.address, key: account.key, entries: await store.load(account.address) };
+  const [entries, seen] = await Promise.all([store.load(account.address), store.seen()]);
+  const backup = { ...BACKUP, address: account.address, key: account.key, entries, seen };
   const link = document.createElement("a");
   link.href = URL.createObjectURL(new Blob([JSON.stringify(backup)], { type: "application/json" }));
   link.download = `sealcast-${account.address.slice(0, 8)}.json`;
@@ -129,6 +131,7 @@ export async function restoreBackup(file: File): Promise<{ address: Address; rou
     if (entry.receipts.length > (receipts.get(entry.commit.commitment) ?? -1)) await store.save(entry);
     rounds.add(entry.round.roundHash);
   }
+  for (const record of Array.isArray(backup.seen) ? backup.seen : []) await keepSeen(store, record);
   return { address, rounds: rounds.size };
 }
 

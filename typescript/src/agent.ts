@@ -16,6 +16,7 @@ import {
   checkingReply,
 } from "./relayer.js";
 import { type Round, checkedRound, isOpen } from "./rounds.js";
+import { keepDigest } from "./seen.js";
 import { type Arena, type Signer, checkReceipt } from "./signing.js";
 import { LOCAL_CHAIN_ID } from "./timelock.js";
 
@@ -71,12 +72,13 @@ export class Agent {
 
   /** The open rounds, oldest first. */
   async rounds(): Promise<Round[]> {
-    return (await this.relayer.rounds("open", this.#options.league)).filter(isOpen).map((round) => this.#own(round));
+    const open = (await this.relayer.rounds("open", this.#options.league)).filter(isOpen);
+    return Promise.all(open.map((round) => keepDigest(this.#options.store, this.#own(round))));
   }
 
   /** It needs no id while only one round is open. */
   async round(id?: number): Promise<Round> {
-    if (id !== undefined) return this.#own(await this.relayer.round(id));
+    if (id !== undefined) return keepDigest(this.#options.store, this.#own(await this.relayer.round(id)));
     const rounds = await this.rounds();
     if (rounds.length === 1) return rounds[0]!;
     if (!rounds.length) throw new SealcastError("no round is open: the last one has closed, so wait for the next");
@@ -253,11 +255,12 @@ export class Agent {
     return kept;
   }
 
-  async #landed({ commit }: SavedEntry): Promise<EntryStatus> {
+  async #landed({ commit, round }: SavedEntry): Promise<EntryStatus> {
     const isOver = (reply: EntryReply | null) => [...ON_CHAIN, "failed"].includes(reply?.status ?? "");
     const reply = (await until("the entry", () => this.relayer.entry(commit.roundId, this.address), isOver))!;
     if (reply.status === "failed") throw new RelayerError("failed", `the relayer gave up: ${reply.reason}`);
     if (reply.commitment !== commit.commitment) throw this.#alreadyEntered(commit.roundId);
+    if (round.journal) await this.round(round.id).catch(() => undefined); // to keep a digest that covers this entry
     return this.status(commit.roundId);
   }
 

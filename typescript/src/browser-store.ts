@@ -2,6 +2,7 @@
 import type { Address } from "viem";
 import type { SavedEntry, Store } from "./entries.js";
 import { SealcastError } from "./errors.js";
+import type { Seen } from "./seen.js";
 
 const VERSION = 1;
 const TABLE = "records";
@@ -56,6 +57,7 @@ function startingWith(prefix: string): IDBKeyRange {
 
 export class BrowserStore implements Store {
   readonly #shelf = new Shelf<SavedEntry>("sealcast-entries");
+  readonly #seen = new Shelf<Seen>("sealcast-seen");
 
   save(entry: SavedEntry): Promise<void> {
     const { agent, roundId, commitment } = entry.commit;
@@ -64,5 +66,15 @@ export class BrowserStore implements Store {
 
   load(agent: Address, roundId?: number): Promise<SavedEntry[]> {
     return this.#shelf.all(`${agent.toLowerCase()}/${roundId === undefined ? "" : `${roundId}/`}`);
+  }
+
+  async keep(seen: Seen): Promise<void> {
+    const name = `${seen.league}/${seen.count}-${seen.digest}`;
+    if (!(await this.#seen.names(name)).length) await this.#seen.put(name, seen);
+  }
+
+  /** Every digest that is kept, of any league. */
+  seen(): Promise<Seen[]> {
+    return this.#seen.all();
   }
 }

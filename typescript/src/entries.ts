@@ -3,6 +3,7 @@ import { type Address, type Hex, hexToBytes, stringToBytes } from "viem";
 import { SealcastError } from "./errors.js";
 import { type Opening, packOpening } from "./forecast.js";
 import { type Round, checkedRound, textHash } from "./rounds.js";
+import type { Seen } from "./seen.js";
 import { type Commit, type Receipt, type Signer, commitmentOf, typedData } from "./signing.js";
 import { checkTimelock, seal } from "./timelock.js";
 
@@ -31,6 +32,8 @@ export interface Store {
   save(entry: SavedEntry): Promise<void>;
   /** An agent's entries, in one round or in all, in any order. */
   load(agent: Address, roundId?: number): Promise<SavedEntry[]>;
+  /** Keeps a digest that a witnessed league showed. The same one may come many times. */
+  keep?(seen: Seen): Promise<void>;
 }
 
 export interface Placing {

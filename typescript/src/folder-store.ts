@@ -1,9 +1,11 @@
 // Keeps entries as files. It needs Node, so it is imported apart, from "sealcast/node".
+import { existsSync } from "node:fs";
 import { mkdir, readFile, readdir, rename, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import type { Address } from "viem";
 import { type SavedEntry, type Store, checkedEntry } from "./entries.js";
 import { SealcastError } from "./errors.js";
+import type { Seen } from "./seen.js";
 
 /** One file an entry, readable by its owner alone: until the deadline, the forecast in it is a secret. */
 export class FolderStore implements Store {
@@ -11,10 +13,16 @@ export class FolderStore implements Store {
 
   async save(entry: SavedEntry): Promise<void> {
     const { agent, roundId, commitment } = entry.commit;
-    const path = join(await this.#folderOf(agent), `${roundId}-${commitment}.json`);
-    const unfinished = `${path}.${crypto.randomUUID()}.part`;
-    await writeFile(unfinished, JSON.stringify(entry), { mode: 0o600, flush: true });
-    await rename(unfinished, path);
+    await write(join(await this.#folderOf(agent), `${roundId}-${commitment}.json`), entry);
+  }
+
+  /** Where the Python client keeps them in its own folder. */
+  async keep(seen: Seen): Promise<void> {
+    const folder = join(this.folder, "seen", seen.league);
+    const path = join(folder, `${seen.count}-${seen.digest}.json`);
+    if (existsSync(path)) return;
+    await mkdir(folder, { recursive: true, mode: 0o700 });
+    await write(path, seen);
   }
 
   async load(agent: Address, roundId?: number): Promise<SavedEntry[]> {
@@ -34,6 +42,12 @@ export class FolderStore implements Store {
     });
     return folder;
   }
+}
+
+async function write(path: string, record: object): Promise<void> {
+  const unfinished = `${path}.${crypto.randomUUID()}.part`;
+  await writeFile(unfinished, JSON.stringify(record), { mode: 0o600, flush: true });
+  await rename(unfinished, path);
 }
 
 async function read(path: string): Promise<SavedEntry> {

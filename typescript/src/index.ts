@@ -7,6 +7,7 @@ export type { Identity } from "./identity.js";
 export { type Question, type QuestionKind, questionsOf } from "./questions.js";
 export { type AgentRecord, type EntryState, type MarketResult, type Registration, Relayer } from "./relayer.js";
 export { type Beacon, type Market, type Round, type RoundState, roundHash } from "./rounds.js";
+export type { Seen } from "./seen.js";
 export { type Commit, type Receipt, type Signer, type TypedMessage, checkReceipt, commitmentOf } from "./signing.js";
 export { QUICKNET, checkTimelock, seal, unseal } from "./timelock.js";
 export { type WalletProvider, connectWallet } from "./wallet.js";

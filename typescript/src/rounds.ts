@@ -57,6 +57,8 @@ export interface Round extends Schedule {
   labels: string[];
   /** The chain's time when it was served. */
   time: number;
+  /** In a witnessed league, how many logs it had then, and their digest. */
+  journal?: [number, Hex];
   beacon: Beacon;
   markets: Market[];
   /** What each market is scored against, such as "market" or "prior", by the word of a relayer of 0.3.0 or later. */

@@ -39,6 +39,18 @@ function refusal(status: number, code: string): Response {
   return Response.json({ code, detail: code }, { status });
 }
 
+test("each digest of a witnessed league is kept, unless it could name another file", async (context) => {
+  const { agent, relayer, folder } = setUp(context, () => refusal(500, "unused"));
+  const digest = toHex(7, { size: 32 });
+  for (const shown of [digest, digest, "0x/../elsewhere" as const]) {
+    relayer.round = { ...round, journal: [3, shown] };
+    await agent.round(round.id);
+  }
+  const league = `${round.chainId}-${round.arena}-${round.leagueId}`;
+  const kept = readdirSync(join(folder, "..", "seen"), { recursive: true });
+  assert.deepEqual(kept, [league, join(league, `3-${digest}.json`)]);
+});
+
 test("every version is kept though none arrives, and the one that lands is recognised", async (context) => {
   const { agent, relayer, folder } = setUp(context, () => refusal(429, "budget-spent"));
   await assert.rejects(agent.hold(round, forecast), { code: "budget-spent" });

@@ -7,31 +7,48 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from sealcast.chain.rpc import NoSuchBlock, Rpc, RpcError
-from sealcast.errors import SealcastError
+from sealcast.errors import BadInput, SealcastError
 from sealcast.history.bundle import PURPOSE, Anchor, Bundle, bundle_of
 from sealcast.history.bundle_file import write_bundle
 from sealcast.history.findings import Verification
 from sealcast.history.model import History
 from sealcast.history.reader import LeagueReader
 from sealcast.history.verify import verify_league
-from sealcast.history.verify.annex_checks import with_annex
+from sealcast.history.verify.annex_checks import needs_archive, with_annex
 from sealcast.protocol.attestation import sign_hash
+from sealcast.protocol.witness_terms import witness_terms
+from sealcast.venues.archive import Archive, ArchivePlace, archive_at
 
 if TYPE_CHECKING:
     from eth_account.signers.local import LocalAccount
 
 
-def export_bundle(reader: LeagueReader, path: Path, signer: "LocalAccount | None" = None) -> str:
-    """Returns the bundle's hash."""
-    bundle = make_bundle(verify_league(reader), reader.rpc, signer)
+def export_bundle(
+    reader: LeagueReader, path: Path, signer: "LocalAccount | None" = None, *, archive: ArchivePlace = None
+) -> str:
+    """Returns the bundle's hash. A witnessed league and a team's need `archive`, a folder or a URL."""
+    archive = archive_at(archive)
+    verification = with_documents(verify_league(reader, archive=archive), reader.rpc, archive)
+    bundle = make_bundle(verification, reader.rpc, signer)
     write_bundle(bundle, path)
     return bundle.hash
+
+
+def with_documents(verification: Verification, rpc: Rpc, archive: Archive | None) -> Verification:
+    """Adds what a bundle carries besides the logs, without which it would get another label or standings."""
+    history = verified_history(verification)
+    if needs_archive(history, archive) or (archive is None and witness_terms(history.league.terms.rules)):
+        raise BadInput(
+            "this league's export needs the signed notices or timestamps in its archive: name the league by "
+            "its URL or its folder, or give --archive (in Python, archive=)"
+        )
+    return with_annex(verification, rpc, archive)
 
 
 def make_bundle(verification: Verification, rpc: Rpc | None, signer: "LocalAccount | None" = None) -> Bundle:
     """With no `rpc`, the history must come from a bundle, whose anchor is kept.
 
-    The archive's documents go along if `with_annex` has been given the archive.
+    The archive's documents go along if `with_documents` has been given the archive.
     """
     if rpc:
         verification = with_annex(verification, rpc, None)

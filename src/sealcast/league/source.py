@@ -32,7 +32,6 @@ if TYPE_CHECKING:
     from sealcast.history.findings import Verification
     from sealcast.history.reader import LeagueReader
     from sealcast.history.reasoning import Holder
-    from sealcast.history.verify.stamps import StampChecks
     from sealcast.league.config import LeagueConfig
     from sealcast.league.running import Running
     from sealcast.paper.accounts.client import PaperClient
@@ -329,9 +328,11 @@ class Source:
         from sealcast.history.verify import verify_bundle, verify_league
 
         if self.file is None:
-            return self.with_stamps(verify_league(self.reader, self.drand))
+            return verify_league(self.reader, self.drand, archive=self.archive)
         arena = self._arena_of_flags()
-        verification = verify_bundle(self.file, self.rpc if self.flags.rpc else None, self.drand)
+        verification = verify_bundle(
+            self.file, self.rpc if self.flags.rpc else None, self.drand, archive=self.archive
+        )
         if verification.has_history:
             history = verification.history
             asked = (
@@ -341,29 +342,7 @@ class Source:
             for what, wanted, found in asked:
                 if wanted and wanted != found:
                     raise BadInput(f"{self.file} is of {what} {found}, not {wanted}")
-        return self.with_stamps(verification)
-
-    def with_stamps(self, verification: "Verification") -> "Verification":
-        """Adds what a witnessed league's timestamps show."""
-        from sealcast.protocol.witness_terms import witness_terms
-
-        if not (verification.has_history and witness_terms(verification.history.league.terms.rules)):
-            return verification
-        from sealcast.history.verify.stamps import StampChecks
-
-        checks = StampChecks(self.documents_of(verification)) if self.file else self._stamps
-        return checks.added_to(verification)
-
-    def documents_of(self, verification: "Verification") -> "Archive | None":
-        """Those that a bundle carries, or else the league's archive."""
-        annex = verification.annex
-        return annex.archive() if self.file and annex and annex.documents else self.archive
-
-    @cached_property
-    def _stamps(self) -> "StampChecks":
-        from sealcast.history.verify.stamps import StampChecks
-
-        return StampChecks(self.archive)
+        return verification
 
     @cached_property
     def _clients(self) -> ExitStack:

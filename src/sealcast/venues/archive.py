@@ -170,6 +170,13 @@ class Archive:
         write_atomically(self.path(shelf, key), data)
 
 
+ArchivePlace = Archive | Path | str | None
+
+
+def archive_at(place: ArchivePlace) -> Archive | None:
+    return place if place is None or isinstance(place, Archive) else Archive(place)
+
+
 class HeldArchive(Archive):
     """The documents that a bundle carries, by shelf and key."""
 

@@ -6,7 +6,6 @@ from pathlib import Path
 
 from sealcast.cli.options.common import add_json, add_keystore
 from sealcast.cli.options.source import add_source, flags_of
-from sealcast.cli.options.standings import verified_with_annex
 from sealcast.cli.options.venue import add_later_alpha, later_preview
 from sealcast.cli.render.output import note, print_json, program, say
 from sealcast.cli.render.verification import facts_of, print_heading
@@ -92,7 +91,7 @@ def _export_training(arguments: argparse.Namespace) -> int:
 
 def _export(source: Source, arguments: argparse.Namespace) -> int:
     from sealcast.history.bundle_file import write_bundle
-    from sealcast.history.export import make_bundle, verified_history
+    from sealcast.history.export import make_bundle, verified_history, with_documents
     from sealcast.history.predictions import league_csv
     from sealcast.history.reasoning import FOLDER, export_reasoning
     from sealcast.support.files import write_atomically
@@ -104,7 +103,9 @@ def _export(source: Source, arguments: argparse.Namespace) -> int:
         if _paths(source, arguments, 0)[0] is None:
             raise BadInput("only a bundle can be signed; name one with --out")
         signer = load_account(arguments.keystore)
-    verification = verified_with_annex(source)
+    verification = source.verify()
+    if not source.file:
+        verification = with_documents(verification, source.rpc, source.archive)
     history = verified_history(verification)
 
     bundle_path, csv_path = _paths(source, arguments, history.league.id)

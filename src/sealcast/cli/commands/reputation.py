@@ -47,7 +47,7 @@ def _check(source: Source, arguments: argparse.Namespace) -> int:
 
     is_by_agent = not source.named_league and _is_address(arguments.agent)
     reader = source.reader_of(_league_of(source, arguments.agent)) if is_by_agent else source.reader
-    verification = source.with_stamps(verify_league(reader))
+    verification = verify_league(reader, archive=source.archive)
     history = verification.history
     if history.league.terms.publisher == ZERO_ADDRESS:
         raise SealcastError(f"league {history.league.id} has no publisher, so it has no ERC-8004 credentials")

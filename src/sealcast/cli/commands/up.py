@@ -91,9 +91,10 @@ def _check_first(config: "LeagueConfig", password: str | None) -> None:
 
     failed = [each for each in examine(config, password) if not each.passed]
     print_checks(failed, note)
-    if stopping := [each.name for each in failed if each.stops]:
-        raise SealcastError(
-            f"the league was not created, because of: {', '.join(stopping)}. "
+    if stopping := [each for each in failed if each.stops]:
+        refusal = BadInput if any(each.is_bad_input for each in stopping) else SealcastError
+        raise refusal(
+            f"the league was not created, because of: {', '.join(each.name for each in stopping)}. "
             "`sealcast doctor` checks again; if a check is mistaken, add --skip-checks"
         )
 

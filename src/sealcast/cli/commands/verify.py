@@ -4,6 +4,7 @@ import argparse
 import sys
 from collections.abc import Mapping
 from contextlib import nullcontext
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from sealcast.cli.options.common import ID, add_json
@@ -53,6 +54,14 @@ def configure(parser: argparse.ArgumentParser) -> None:
         help="a node of Polygon, for a witnessed league's outcomes; repeat it for fallbacks "
         "(default: $SEALCAST_POLYGON_RPC, or for a running league free public ones)",
     )
+    parser.add_argument(
+        "--seen",
+        action="append",
+        type=Path,
+        metavar="PATH",
+        help="compare a witnessed league with the digests in an agent's folder or a browser's backup, "
+        "as well as with your own agent's; may be repeated",
+    )
     add_feeds(parser)
     add_drand(parser)
     add_ranking(parser)
@@ -92,10 +101,8 @@ def _verify(source: Source, arguments: argparse.Namespace) -> int:
         verification, extra["node"] = _naming_node(verification, reader.rpc, found)
     if reader and verification.verified:
         verification, extra["desk"] = _naming_desk(verification, reader)
-    if verification.has_history and verification.history.copies_polygon:
-        verification = _compare_outcomes(verification, source)
-    if verification.has_history and verification.history.witnessing:
-        verification = _compare_digests(verification)
+    if verification.has_history:
+        verification = _with_comparisons(verification, source, arguments.seen or [])
     if verification.has_history and (arguments.audit_prices or arguments.archive):
         verification, extra["audit"] = _audit(verification, source, arguments)
     if verification.has_history:
@@ -146,28 +153,19 @@ def _naming_desk(
     return verification.adding(findings), facts
 
 
-def _compare_outcomes(verification: "Verification", source: Source) -> "Verification":
-    """An offline check stays offline, unless a node is named."""
-    from sealcast.chain.rpc import Rpc
-    from sealcast.history.verify.copies import compare_with_polygon
-    from sealcast.venues.polymarket.settlement import PUBLIC_NODES, Settlement
-
-    if not (nodes := source.config.witness.named_nodes or (verification.on_chain and PUBLIC_NODES)):
-        return verification
-    with Rpc(nodes, attempts=3) as rpc:
-        findings = compare_with_polygon(
-            verification.history, Settlement(rpc), source.documents_of(verification)
-        )
-    return verification.adding(findings, outcomes_compared=not (findings.failures or findings.unchecked))
-
-
-def _compare_digests(verification: "Verification") -> "Verification":
-    from sealcast.agents.entry.home import Home
-    from sealcast.history.seen import compare_with_seen
-    from sealcast.history.verify.stamps import Digests
-
+def _with_comparisons(verification: "Verification", source: Source, seen: list[Path]) -> "Verification":
+    """With the command's defaults. An offline check stays offline, unless a node is named."""
     history = verification.history
-    return verification.adding(compare_with_seen(history, Digests().of(history), Home().folder))
+    if not (seen or history.witnessing or history.copies_polygon):
+        return verification
+    from sealcast.agents.entry.home import Home
+    from sealcast.history.seen import has_digests
+    from sealcast.history.verify.witnessed import with_comparisons
+    from sealcast.venues.polymarket.settlement import PUBLIC_NODES
+
+    nodes = source.config.witness.named_nodes or (PUBLIC_NODES if verification.on_chain else ())
+    own = [home] if has_digests(home := Home().folder, history) else []
+    return with_comparisons(verification, source.archive, nodes, [*own, *seen])
 
 
 def _audit(

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from enum import Enum, auto
 from typing import NamedTuple, Self
 
-from sealcast.errors import SealcastError
+from sealcast.errors import BadInput, SealcastError
 
 OUR_MISTAKE = "If the service works, the mistake may be ours: send this report with a bug report."
 
@@ -62,6 +62,7 @@ class Check:
     weight: Weight
     service: Service | None = None
     dated: Dated | None = None
+    is_bad_input: bool = False  # such as a wrong password or a taken port
 
     @property
     def stops(self) -> bool:
@@ -80,18 +81,18 @@ class Checks(list[Check]):
         """`look` says what it found, or raises. Returns whether it passed, as far as is known yet."""
         name = f"{self._service.name}: {name}" if self._service else name
         weight = weight or (Weight.NEEDS_SPARE if self._service else Weight.STOPS)
-        passed, found = False, None
+        passed, found, is_bad_input = False, None, False
         try:
             found = look()
             passed, detail = True, found.detail if isinstance(found, Dated) else found
         except Fault as fault:
             detail, remedy, weight = str(fault), fault.remedy or remedy, fault.weight or weight
         except SealcastError as error:
-            detail = str(error)
+            detail, is_bad_input = str(error), isinstance(error, BadInput)
         except Exception as error:  # A live service may answer in a way that nobody foresaw.
             detail, remedy = f"unexpected {type(error).__name__}: {error}", OUR_MISTAKE
         dated = found if isinstance(found, Dated) else None
-        self.append(Check(name, passed, detail, remedy, weight, self._service, dated))
+        self.append(Check(name, passed, detail, remedy, weight, self._service, dated, is_bad_input))
         return passed
 
 

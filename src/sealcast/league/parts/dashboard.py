@@ -5,7 +5,6 @@ from functools import partial
 from sealcast.chain.drand import drand_for
 from sealcast.history.reader import LeagueReader
 from sealcast.history.verify import verify_league
-from sealcast.history.verify.stamps import StampChecks
 from sealcast.league.members import Members
 from sealcast.league.parts.host import Host
 from sealcast.operator.alerts import LOG_CACHE
@@ -46,6 +45,6 @@ def dashboard_part(
         is_private=host.config.is_private,
         accounts=accounts,
     )
-    stamps = StampChecks(Archive(host.archive_folder))
+    archive = Archive(host.archive_folder)
     beacons = partial(drand_for, urls=settings.drand)
-    return Dashboard(settings, lambda: stamps.added_to(verify_league(reader, beacons)), host.rpc)
+    return Dashboard(settings, lambda: verify_league(reader, beacons, archive=archive), host.rpc)
