@@ -7,7 +7,7 @@ COPY pyproject.toml constraints.txt README.md LICENSE ./
 COPY src src
 ENV SEALCAST_CACHE=/opt/sealcast/cache
 RUN python -m venv /opt/sealcast \
- && /opt/sealcast/bin/pip install --no-cache-dir -c constraints.txt '.[postgres,witness]' \
+ && /opt/sealcast/bin/pip install --no-cache-dir -c constraints.txt '.[postgres,reminders,witness]' \
  && /opt/sealcast/bin/python -m sealcast.support.downloads
 
 FROM python:3.11-slim-bookworm

@@ -15,19 +15,38 @@ from sealcast.chain.sending.fees import COIN, GWEI
 from sealcast.errors import SealcastError
 from sealcast.league.config import load_config
 from sealcast.league.hosted import hosted_league
-from sealcast.support import budgets
+from sealcast.support import budgets, watched
 from sealcast.support.service import listen
 from sealcast.support.times import DAY
+from tests.league.test_alerts import alerts_of
 from tests.support.cli import sealcast
 from tests.support.keys import set_password
 from tests.support.league import address
 from tests.support.operated import operated_world, place_preset_contracts
 from tests.support.polygon_node import PolygonNode
 from tests.support.polymarket import RECORDED_AT, iso
-from tests.support.relayer import eventually
+from tests.support.relayer import Api, eventually, signed_registration
 
 DEADLINE = RECORDED_AT + DAY
 IDENTITY = f"0x{4:040x}"  # the precompile that returns its input
+
+
+def check_an_empty_relayer_is_told_of(league, chain, monkeypatch):
+    def alerts():
+        league.host.wake()
+        return {name: words for name, words in alerts_of(league).items() if name.startswith("relayer-")}
+
+    view = league.relayer.view
+    assert alerts() == {}
+    chain.fund(view.payer, 0)
+    assert view.payer in eventually(alerts)["relayer-low-balance"]
+    with monkeypatch.context() as patch, Api(league.ready.url) as api:
+        patch.setattr(watched, "FAILING_SECONDS", 0)
+        signing = SimpleNamespace(publisher=view.publisher(league.ready.league_id))
+        assert api.post("/v1/registrations", json=signed_registration(signing, "ann")).status_code == 202
+        assert "has 0 POL" in eventually(lambda: alerts().get("relayer-stopped"))
+    chain.fund(view.payer)
+    eventually(lambda: not alerts() and league.relayer.is_idle())
 
 
 def test_a_league_on_polygon_from_its_funding_to_a_standby(tmp_path, monkeypatch):
@@ -89,6 +108,8 @@ def test_a_league_on_polygon_from_its_funding_to_a_standby(tmp_path, monkeypatch
             for refused in httpx.post(f"{url}/rpc", json=[asked] * 2, trust_env=False).json():
                 assert "used up today's calls" in refused["error"]["message"]
             assert league.rpc.call("eth_getCode", IDENTITY, "latest") == "0x", "its own calls go on"
+
+            check_an_empty_relayer_is_told_of(league, world.chain, monkeypatch)
 
             copy = shutil.copytree(folder, tmp_path / "copy")
             for words in (

@@ -15,7 +15,7 @@ from sealcast.support.text import printable
 
 FORMAT = "sealcast-alert"
 VERSION = 1
-LOG_CACHE = "log-cache"
+LOG_CACHE, VISITORS_REFUSED = "log-cache", "visitors-refused"  # several parts raise these
 REMIND_AFTER = 3600
 MAX_UNDELIVERED = 200
 

@@ -18,6 +18,7 @@ from sealcast.relayer.linger import SHORT_LINGER, Linger
 from sealcast.relayer.messages import MISSED_DEADLINE, Batch, Message, QueueState, Verdict
 from sealcast.relayer.queue import Lane, Queue
 from sealcast.relayer.view import BATCH_GAS, STALE_SECONDS, ChainView
+from sealcast.support.watched import Watched
 
 ROLE = "batcher"
 MAX_TRIES = 5
@@ -41,6 +42,7 @@ class Batcher:
         self._view, self._queue, self._sender, self._linger = view, queue, sender, linger
         self.is_leading = False
         self.problem = ""
+        self.sending = Watched("sending entries", self.step, lambda: sender.problem)
         self.ended: Counter[tuple[str, QueueState]] = Counter()
         self._results: dict[str, tuple[Transaction, float]] = {}
         self._reorgs_checked = self._connections = -1
@@ -106,7 +108,7 @@ class Batcher:
     def _try_step(self) -> bool:
         problem = public_words = ""
         try:
-            self.step()
+            self.sending()
         except CannotPay as error:
             problem = public_words = str(error)
         except SealcastError as error:

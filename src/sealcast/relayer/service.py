@@ -36,6 +36,8 @@ class Relayer:
     reports: Reports
     view: ChainView
     queue: Queue
+    batcher: Batcher
+    admission: Admission
 
     def histories(self) -> list[History]:
         return list(self.view.histories.values())
@@ -88,7 +90,7 @@ def relaying(
             logs_route(lambda: [logs for history in view.histories.values() for logs in history.journals]),
         )
         with view.following(), batcher.running():
-            yield Relayer(app, reports, view, queue)
+            yield Relayer(app, reports, view, queue, batcher, admission)
 
 
 def _log_cache(database: Path | str | None) -> Path | None:

@@ -182,6 +182,15 @@ def read_document(request: Request) -> object:
         raise Problem("bad-request", f"the body is not JSON: {error}") from None
 
 
+def untrusted_proxy(request: Request) -> str | None:
+    """The address of a proxy on our own network, if it names a visitor and was not believed."""
+    if request.client and (forwarded := ",".join(request.headers.getlist("x-forwarded-for"))):
+        with suppress(ValueError):
+            if (peer := request.client.host) not in forwarded and ipaddress.ip_address(peer).is_private:
+                return peer
+    return None
+
+
 async def _body_of(request: Request) -> bytes:
     body, declared = bytearray(), request.headers.get("content-length", "0")
     if int(declared) > MAX_BODY_BYTES:

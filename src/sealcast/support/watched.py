@@ -10,10 +10,15 @@ STUCK_SECONDS = 300
 
 
 class Watched:
-    """A step for `repeating`. `name` says what it does, as in "filling paper orders"."""
+    """A step for `repeating`. `name` says what it does, as in "filling paper orders".
 
-    def __init__(self, name: str, step: Callable[[], object]) -> None:
-        self.name, self._step = name, step
+    `held_up` says why a step that raised nothing has not succeeded either.
+    """
+
+    def __init__(
+        self, name: str, step: Callable[[], object], held_up: Callable[[], str | None] = lambda: None
+    ) -> None:
+        self.name, self._step, self._held_up = name, step, held_up
         self._trying_since: float | None = None
         self._failure = ""
 
@@ -25,7 +30,9 @@ class Watched:
             is_expected = isinstance(error, SealcastError)
             self._failure = str(error) if is_expected else f"unexpected {type(error).__name__}: see the log"
             raise
-        self._trying_since, self._failure = None, ""
+        self._failure = self._held_up() or ""
+        if not self._failure:
+            self._trying_since = None
 
     def problem(self) -> str | None:
         since, failure = self._trying_since, self._failure

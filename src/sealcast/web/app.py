@@ -47,7 +47,7 @@ def create_app(dashboard: Dashboard, interval: float = 1.0, per_second: float | 
         stack = ExitStack()
         stack.callback(dashboard.close)
         if dashboard.is_live:
-            stack.enter_context(repeating(dashboard.refresh, interval, "dashboard"))
+            stack.enter_context(repeating(dashboard.following, interval, "dashboard"))
         yield
         # A refresh may take minutes and is safe to abandon, so the exit does not wait for it.
         closing = threading.Thread(target=stack.close, daemon=True)

@@ -31,6 +31,7 @@ from sealcast.scoring.ranking import DEFAULT_RANKING
 from sealcast.scoring.standings import Standings
 from sealcast.support.fetching import Connect, check_urls, host_of, open_client
 from sealcast.support.files import read_bytes
+from sealcast.support.watched import Watched
 from sealcast.venues.archive import Archive
 from sealcast.web.board import BoardView
 from sealcast.web.league_view import LeagueView
@@ -163,6 +164,7 @@ class Dashboard:
         self._refreshing = threading.Lock()
         self._exporting = threading.Lock()  # so that many downloads at once build one bundle
         self._bundle: BundleFile | None = None
+        self.following = Watched("reading the league", self.refresh, lambda: self._state.problem)
 
     def close(self) -> None:
         self._reasoning.close()

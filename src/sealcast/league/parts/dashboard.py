@@ -47,4 +47,6 @@ def dashboard_part(
     )
     archive = Archive(host.archive_folder)
     beacons = partial(drand_for, urls=settings.drand)
-    return Dashboard(settings, lambda: verify_league(reader, beacons, archive=archive), host.rpc)
+    dashboard = Dashboard(settings, lambda: verify_league(reader, beacons, archive=archive), host.rpc)
+    host.alerts.watch("dashboard-stopped", dashboard.following.problem)
+    return dashboard

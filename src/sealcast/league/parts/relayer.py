@@ -8,7 +8,7 @@ from pathlib import Path
 from sealcast.chain.networks import LOCAL_CHAIN_ID
 from sealcast.league.members import Members, database_for
 from sealcast.league.parts.host import Host
-from sealcast.operator.alerts import LOG_CACHE
+from sealcast.operator.alerts import LOG_CACHE, VISITORS_REFUSED, Alerts
 from sealcast.protocol.primitives import Address
 from sealcast.relayer import archiving
 from sealcast.relayer.limits import NO_LIMITS, Limits
@@ -18,6 +18,7 @@ from sealcast.support.service import repeating
 from sealcast.venues.archive import Archive
 
 _LOCAL_LINGER = 0.1
+_LOW_GAS = 2_500_000  # what about 100 commits take on Polygon
 # Gas is free there, but each address is work for every later round. A round has gas for over 10,000 entries.
 _ON_OWN_CHAIN = Limits(
     round_gas=1_000_000_000, registration_gas=2_000_000_000, new_addresses=1000, margin=0, daily_cap=None
@@ -59,10 +60,20 @@ def relayer_part(
         ) as relayer,
         _archiving_reasoning(relayer, archive),
     ):
-        for reader in relayer.view.readers:
-            host.alerts.watch(LOG_CACHE, reader.cache_problem)
+        _watch(host.alerts, relayer)
         host.stay_awake_near_deadlines(relayer.histories)
         yield replace(relayer, app=host.visitors.limiting(relayer.app))
+
+
+def _watch(alerts: Alerts, relayer: Relayer) -> None:
+    """It accepts drafts while it cannot send, so its operator must hear of that before their deadline."""
+    view = relayer.view
+    short = f"the relayer's key can pay for under 100 more entries: fund {view.payer}"
+    alerts.watch("relayer-low-balance", lambda: short if view.affordable_gas < _LOW_GAS else None)
+    alerts.watch("relayer-stopped", relayer.batcher.sending.problem)
+    alerts.watch(VISITORS_REFUSED, lambda: "; ".join(relayer.admission.spent_budgets))
+    for reader in view.readers:
+        alerts.watch(LOG_CACHE, reader.cache_problem)
 
 
 def _archiving_reasoning(relayer: Relayer, archive: Archive | None) -> AbstractContextManager[None]:

@@ -7,12 +7,12 @@ from fastapi import Request
 
 from sealcast.chain.paced import PacedRpc
 from sealcast.league.config import ServiceSettings
-from sealcast.operator.alerts import Alerts
+from sealcast.operator.alerts import VISITORS_REFUSED, Alerts
 from sealcast.protocol.receipts import DRAFT_MARGIN
 from sealcast.support.budgets import Budget, RateLimiter, Storage
 from sealcast.support.files import MEGABYTE
-from sealcast.support.guard import Guard
-from sealcast.support.times import HOUR
+from sealcast.support.guard import Guard, untrusted_proxy
+from sealcast.support.times import DAY, HOUR
 
 AWAKE_AFTER_REQUEST = 2  # seconds
 # Visitors can wake the league once in this many seconds, and save up an hour's wakings.
@@ -43,7 +43,9 @@ class Visitors:
             for what in ("entries", "paper orders")
         )
         for budget in filter(None, (self.node_calls, self.entries, self.orders)):
-            alerts.watch("visitors-refused", budget.problem)
+            alerts.watch(VISITORS_REFUSED, budget.problem)
+        self._proxy, self._proxy_seen_at = "", float("-inf")
+        alerts.watch("proxy-untrusted", self._proxy_problem)
         # Each is given the chain's time, and says how long is left in each round that lacks its baseline.
         self.deadlines: list[Callable[[int], list[int]]] = []
         self._lefts, self._looked_at = list[int](), float("-inf")
@@ -56,6 +58,8 @@ class Visitors:
         )
 
     def admit(self, request: Request) -> None:
+        if proxy := untrusted_proxy(request):
+            self._proxy, self._proxy_seen_at = proxy, time.monotonic()
         if request.scope["path"].startswith("/v1/"):
             self.wake()
 
@@ -75,6 +79,14 @@ class Visitors:
 
     def is_pressed(self) -> bool:
         return any(left in BASELINE_DUE or left in DRAFTS_DUE for left in self._seconds_left())
+
+    def _proxy_problem(self) -> str | None:
+        if time.monotonic() - self._proxy_seen_at > DAY:
+            return None
+        return (
+            f"visitors come through a proxy at {self._proxy}, so they all share one visitor's limits: "
+            "name it in [service] trusted_proxies, or with --trusted-proxy"
+        )
 
     def _seconds_left(self) -> list[int]:
         if time.monotonic() - self._looked_at > _LOOK_EVERY:
