@@ -43,8 +43,9 @@ def check_an_empty_relayer_is_told_of(league, chain, monkeypatch):
     with monkeypatch.context() as patch, Api(league.ready.url) as api:
         patch.setattr(watched, "FAILING_SECONDS", 0)
         signing = SimpleNamespace(publisher=view.publisher(league.ready.league_id))
-        assert api.post("/v1/registrations", json=signed_registration(signing, "ann")).status_code == 202
-        assert "has 0 POL" in eventually(lambda: alerts().get("relayer-stopped"))
+        reply = api.post("/v1/registrations", json=signed_registration(signing, "ann"))
+        assert reply.status_code == 202, reply.text
+        assert "cannot pay" in eventually(lambda: alerts().get("relayer-stopped"))
     chain.fund(view.payer)
     eventually(lambda: not alerts() and league.relayer.is_idle())
 
@@ -101,6 +102,8 @@ def test_a_league_on_polygon_from_its_funding_to_a_standby(tmp_path, monkeypatch
                 report = sealcast("verify", url, "--json").json
             assert report["verified"] and report["node"]["chosen_by"] == "verifier"
 
+            check_an_empty_relayer_is_told_of(league, world.chain, monkeypatch)
+
             with monkeypatch.context() as patch:  # as if this visitor had made the day's 200,000 calls
                 patch.setattr(budgets, "current_visitor", SimpleNamespace(get=lambda: "127.0.0.1"))
                 league.host.visitors.node_calls.record(200_000)
@@ -108,8 +111,6 @@ def test_a_league_on_polygon_from_its_funding_to_a_standby(tmp_path, monkeypatch
             for refused in httpx.post(f"{url}/rpc", json=[asked] * 2, trust_env=False).json():
                 assert "used up today's calls" in refused["error"]["message"]
             assert league.rpc.call("eth_getCode", IDENTITY, "latest") == "0x", "its own calls go on"
-
-            check_an_empty_relayer_is_told_of(league, world.chain, monkeypatch)
 
             copy = shutil.copytree(folder, tmp_path / "copy")
             for words in (

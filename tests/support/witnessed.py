@@ -56,7 +56,7 @@ class PolygonProxy(RpcProxy):
 class World:
     def __init__(self, stack, folder, ahead):
         self.folder, self.clock_file = folder, folder / "seconds-ahead"
-        self.ahead = ahead
+        self.ahead, self.stopped_at = ahead, None
         self.authorities = [
             stack.enter_context(LoopbackAuthority(name, folder, self.now, sends_chain=name == "West"))
             for name in NAMES
@@ -86,10 +86,14 @@ class World:
         self.clock_file.write_text(str(seconds))
 
     def now(self):
-        return time.time() + self.ahead
+        return (self.stopped_at or time.time()) + self.ahead
+
+    def stop_clock(self):
+        """At the present. Only `travel_to` then moves it, so a slow machine misses no window."""
+        self.ahead, self.stopped_at = 0, int(time.time())
 
     def travel_to(self, when):
-        self.ahead = max(self.ahead, when - time.time())
+        self.ahead += max(0, when - self.now())
         self.finalise()
 
     def finalise(self):

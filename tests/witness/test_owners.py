@@ -65,7 +65,8 @@ def owner(founded, tmp_path, monkeypatch):
         shutil.copytree(world.folder / name, tmp_path / name)
     monkeypatch.chdir(tmp_path)
     become("stranger", tmp_path, monkeypatch)
-    snapshot, world.ahead = world.polygon.rpc.call("evm_snapshot"), 0
+    snapshot = world.polygon.rpc.call("evm_snapshot")
+    world.stop_clock()
     yield Owner(world, tmp_path / "record", founded.port)
     world.polygon.rpc.call("evm_revert", snapshot)
     world.node.mend()
@@ -137,7 +138,7 @@ def keep_copy(owner):
 # Cheats
 
 
-@pytest.mark.parametrize(("late", "label"), [(240, "witnessed"), (310, "partly-witnessed")])
+@pytest.mark.parametrize(("late", "label"), [(295, "witnessed"), (305, "partly-witnessed")])
 def test_entering_over_five_minutes_late_loses_the_label_and_no_score(
     owner, world, deadline, monkeypatch, late, label
 ):
@@ -163,7 +164,7 @@ def test_holding_the_clock_back_or_pushing_it_on_loses_the_label(owner, deadline
         owner.play_to(deadline + lag + UNLOCK + 5)
         report = verify(owner)
     assert report["verified"] and witnessed(report) == (0, 1) and report["labels"][-1] == "not-witnessed"
-    assert "2 scheduled rounds were not witnessed" in " ".join(report["board"]["cautions"])
+    assert "1 scheduled round was not witnessed" in " ".join(report["cautions"])
 
 
 def test_a_rewritten_round_contradicts_its_stamps_and_what_an_agent_saw(owner, world, deadline, monkeypatch):
