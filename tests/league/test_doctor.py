@@ -216,7 +216,7 @@ FAULTS = [
     (lambda w: script(w.polymarket, "/v2/resolutions", {}), "Polymarket: proposals", "no list", WARNS),
     (lambda w: change_markets(w, questionID=None), "Polymarket: oracles", "3 of 3", WARNS),
     (add_directional_market, "Polymarket: modules", "60% of", WARNS),
-    (lambda w: edit("min_markets = 5", "min_markets = 7"), "Polymarket: first round", "6 markets", WARNS),
+    (lambda w: edit("min_markets = 5", "min_markets = 7"), "Polymarket: first round", "6 markets", STOPS),
     (
         lambda w: change_markets(w, closed=True, version="v2", outcomePrices='["0", "1"]'),
         "Polymarket: outcomes",

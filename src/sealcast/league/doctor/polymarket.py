@@ -48,7 +48,7 @@ class PolymarketChecks:
         self._run("modules", self._modules, f"The league can ask only the others. {newer}", Weight.WARNS)
         if self._is_new:
             loosen = "Loosen [selection] now, since it can never change: see `sealcast markets --no-chain`."
-            self._run("first round", self._first_round, loosen, Weight.WARNS)
+            self._run("first round", self._first_round, loosen)
 
     def compare_outcomes(self, polygon: Settlement) -> None:
         if self._answers:
