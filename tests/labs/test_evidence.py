@@ -70,6 +70,17 @@ def test_only_what_surely_existed_before_the_cutoff_is_found():
     assert found("election", 0) == [] and index_of(Path("news"), {}).undated == 1
 
 
+def test_the_latest_date_in_a_path_or_in_front_matter_decides():
+    write("2026/02/01/2026-03-02 update.txt", "An election.")
+    write(
+        "2026/02/01/a.md", "---\r", "title: 'Dated: later'\r", 'Date: "2026-03-02"\r', "---\r", "An election."
+    )
+    write("2026/02/01/b.md", "---", "date:", "  updated: 2026-03-02", "---", "An election.")
+    write("c.md", "---", "date: 2026-02-01", "---", "An election.", "date: 2026-03-02")
+    assert found("election") == ["c"]
+    assert sorted(found("election", CUTOFF + 2 * 86_400)) == ["2026-03-02 update", "Dated: later", "b", "c"]
+
+
 def test_later_documents_do_not_even_change_the_order():
     texts = {"a": "apple", "b": "pear", "c": "pear", "d": "pear plum"}
     write(

@@ -26,10 +26,12 @@ _DATES = (
     "date_publish",
     "date_modify",
     "modified",
+    "lastmod",
     "updated",
     "updated_at",
 )
 _DAY_IN_PATH = re.compile(r"(?<!\d)(\d{4})[-/](\d\d)[-/](\d\d)(?!\d)")
+_FRONT_MATTER = re.compile(r"---\r?\n(.*?)\n---", re.DOTALL)
 _HASH = re.compile(r"[0-9a-f]{64}")
 
 
@@ -88,9 +90,9 @@ def documents_in(
             with path.open("rb") as file:
                 if hashlib.file_digest(file, "sha256").hexdigest() != path.stem:
                     raise BadInput(f"{path} has changed since it was saved: it lacks the hash that names it")
-        day = _DAY_IN_PATH.search(path.relative_to(folder).as_posix())
+        days = ["-".join(each) for each in _DAY_IN_PATH.findall(path.relative_to(folder).as_posix())]
         for place, record in _records(path):
-            if (document := _document(record, day and "-".join(day.groups()), place)) is None:
+            if (document := _document(record, days, place)) is None:
                 counts["undated"] += 1
                 continue
             counts["documents"] += 1
@@ -114,7 +116,7 @@ def _records(path: Path) -> Iterator[tuple[str, dict[str, Any]]]:
             try:
                 if not (text := data.decode("utf-8-sig")).strip():
                     continue
-                record = parse_json(text) if is_lines else {"title": path.stem, "content": text}
+                record = parse_json(text) if is_lines else _article(path.stem, text)
             except ValueError:
                 raise BadInput(f"{place}: not {'JSON in ' * is_lines}UTF-8") from None
             if not isinstance(record, dict):
@@ -122,7 +124,18 @@ def _records(path: Path) -> Iterator[tuple[str, dict[str, Any]]]:
             yield place, {name.lower(): value for name, value in record.items()}
 
 
-def _document(record: dict[str, Any], day: str | None, place: str) -> Document | None:
+def _article(name: str, text: str) -> dict[str, str]:
+    """Its front matter may date it later than its path does."""
+    head = _FRONT_MATTER.match(text)
+    fields = (line.partition(":") for line in (head[1].splitlines() if head else ()))
+    return {
+        "title": name,
+        **{key.strip(): value.strip(" \t'\"") for key, _, value in fields},
+        "content": text,
+    }
+
+
+def _document(record: dict[str, Any], days: list[str], place: str) -> Document | None:
     def text(*names: str) -> str:
         return encodable(next((str(record[name]) for name in names if record.get(name)), ""))
 
@@ -131,7 +144,7 @@ def _document(record: dict[str, Any], day: str | None, place: str) -> Document |
         # A search engine's date says when a page first appeared, and not when it last changed.
         dates = [text("retrieved_at")]
     else:
-        dates = [each for each in (*map(text, _DATES), day) if each]
+        dates = [each for each in (*map(text, _DATES), *days) if each]
     if not dates:
         return None
     title, content = text("title", "headline"), text("content", "text", "body", "description")

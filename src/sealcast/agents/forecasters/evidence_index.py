@@ -24,7 +24,7 @@ from sealcast.support.files import cache_dir
 from sealcast.support.text import shorten
 from sealcast.support.times import DAY
 
-_LAYOUT = 1  # Raise it with any change to how documents are read or indexed.
+_LAYOUT = 2  # Raise it with any change to how documents are read or indexed.
 _PASSAGE = re.compile(r"\S.{0,498}(?:\s|$)|\S{1,500}", re.DOTALL)
 _MOST_WORDS = 24
 _KEPT_UNUSED = DAY  # an index of the folder as it was before
