@@ -338,3 +338,8 @@ def test_a_suggested_flag_can_be_pasted_and_odds_are_never_percentages(read):
 @pytest.mark.parametrize(("first", "second"), [("0xab", "0xAB"), ("0xab", "0Xab"), ("12", "12.0")])
 def test_two_spellings_of_an_id_are_one_question(read, first, second):
     assert "two outcomes" in refusal(read, f"name,id,p,outcome\na,{first},0.8,1\nb,{second},0.8,0")
+
+
+@pytest.mark.parametrize("other", ["ANN", "ann.", "\uff41\uff4e\uff4e"])
+def test_names_that_look_alike_are_pointed_out(read, other):
+    assert "count as two forecasters" in read(f"name,id,p,outcome\nann,q,0.8,1\n{other},q,0.7,1").notes[0]

@@ -73,6 +73,13 @@ def test_any_text_splits_alike(tmp_path, monkeypatch):
     assert 0 < refused < 150 and splits.count(None) < len(splits) / 2
 
 
+@pytest.mark.parametrize("cell", ["x" * 131_073, '"' + "x\n" * 65_537 + '"'], ids=["bare", "quoted"])
+def test_a_cell_over_the_limit_is_refused_in_a_large_file(tmp_path, cell):
+    (path := tmp_path / "t.csv").write_text("name,x\n" + "a,1\n" * 600_000 + f"{cell},1\nb,1\n")
+    with pytest.raises(BadInput, match="row 600002: a cell is over the limit"):
+        read_table(path, [Column("name")])
+
+
 def test_any_json_lines_read_alike(tmp_path, monkeypatch):
     usual = {"name": ['"a"', '"2026-01-31"'], "x": ["1.5", "2.0", "null"], "n": ["7", "-1"], "b": ["true"]}
     usual |= {"alias": ['"other"'], "nothing": ["null"]}

@@ -37,7 +37,7 @@ from sealcast.scoring.predictions import Coded, Codes, category_name, first_rows
 from sealcast.scoring.ranking import Baseline
 from sealcast.scoring.responses import Reader, read_responses
 from sealcast.support.collector import collector_paused
-from sealcast.support.text import count_of, shorten
+from sealcast.support.text import count_of, folded, shorten
 from sealcast.tables import YES_NO, Table
 from sealcast.tables.answers import optional_thresholds
 from sealcast.tables.headers import MissingColumns, renamed
@@ -212,7 +212,7 @@ def _typed_columns(table: Table, numbers: Mapping[str, Coded[Any]]) -> dict[str,
         "event": _as_labels(coded(table, "event", _optional_text)),
         "category": coded(table, "category", _optional_text).map(category_name),
     }
-    _note_names_differing_in_case(table, columns["forecaster"].values)
+    _note_names_alike(table, columns["forecaster"].values)
     legs = read_legs(table) if table.has("option") or table.has("threshold") else None
     if legs and any(leg is not None for leg in legs.values):
         columns |= leg_columns(table, {**numbers, **columns}, legs)
@@ -245,13 +245,13 @@ def _same_title() -> Callable[[str], str]:
     return spelled
 
 
-def _note_names_differing_in_case(table: Table, names: list[str]) -> None:
+def _note_names_alike(table: Table, names: list[str]) -> None:
     first_spelling: dict[str, str] = {}
     for name in names:
-        if (earlier := first_spelling.setdefault(name.casefold(), name)) != name:
+        if (earlier := first_spelling.setdefault(folded(name).rstrip("."), name)) != name:
             table.notes.append(
-                f"{table.source}: {shorten(earlier)!r} and {shorten(name)!r} differ only in letter case, "
-                "and count as two forecasters"
+                f"{table.source}: {shorten(earlier)!r} and {shorten(name)!r} look like one name, "
+                "but count as two forecasters"
             )
             return
 

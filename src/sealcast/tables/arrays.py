@@ -57,11 +57,18 @@ def split(block: str, separator: str, width: int, positions: Sequence[int]) -> l
     except pa.ArrowInvalid:  # a row of another width
         return None
     columns = [table[names[at]] for at in positions]
-    if any(compute.max(compute.binary_length(each)).as_py() > csv.field_size_limit() for each in columns):
+    limit = csv.field_size_limit()
+    suspects = columns if is_quoted or _has_long_line(block, limit // 2) else ()
+    if any(compute.max(compute.binary_length(each)).as_py() > limit for each in suspects):
         return None
     if " " in block and any(compute.any(compute.starts_with(each, " ")).as_py() for each in columns):
         return None if is_quoted else [compute.ascii_ltrim(each, " ") for each in columns]
     return columns
+
+
+def _has_long_line(block: str, length: int) -> bool:
+    """It may miss one that is less than twice as long."""
+    return any(block.find("\n", end - length, end) < 0 for end in range(length, len(block) + 1, length))
 
 
 def _has_sound_quotes(data: bytes, separator: str) -> bool:

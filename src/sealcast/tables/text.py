@@ -15,7 +15,7 @@ SEPARATORS = ",\t;|"
 # Below this size, importing Arrow would take longer than it saves.
 LARGE_BYTES = 2 * MEGABYTE
 # In characters. The first block is small, since the header is sought in it under each separator.
-FIRST_BLOCK, BLOCK = MEGABYTE // 16, MEGABYTE
+FIRST_BLOCK, BLOCK = MEGABYTE // 16, 2 * MEGABYTE
 
 
 class BrokenRow(BadInput):
