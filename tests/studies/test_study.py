@@ -244,6 +244,7 @@ def test_names_stay_text_in_every_file(frame, tmp_path):
     latex, markdown = ((out / f"agents.{kind}").read_text("utf-8") for kind in ("tex", "md"))
     assert "\n" + r"\textbackslash{}input\{x\} 5\% \$a\_\$ & " in latex and "\n{[}1] " in latex
     assert r"| &lt;b&gt;x&lt;/b&gt;\|\[y\](z) |" in markdown
+    assert "| Forecaster | Rival |" in (out / "pairs.md").read_text("utf-8")
     with (out / "pairs.csv").open(encoding="utf-8") as file:
         assert "'=1+1" in [row["b"] for row in csv.DictReader(file)]
     for figure in ("intervals", "calibration", "cumulative", "pairs"):

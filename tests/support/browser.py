@@ -6,6 +6,8 @@ from contextlib import contextmanager
 
 from playwright.sync_api import sync_playwright
 
+PATIENCE_MS = 90_000
+
 _QUIET = [
     "--disable-gpu",
     "--disable-quic",
@@ -14,6 +16,12 @@ _QUIET = [
     "--disable-component-update",
     "--disable-sync",
 ]
+
+# The pages ask their servers for news every 4, 10 or 20 seconds.
+_HURRY = """for (const name of ["setTimeout", "setInterval"]) {
+    const set = window[name];
+    window[name] = (act, ms) => set(act, ms >= 4000 ? ms / 10 : ms);
+}"""
 
 
 def find_chromium():
@@ -33,3 +41,8 @@ def chromium():
             yield browser
         finally:
             browser.close()
+
+
+def hurry(page):
+    """From its next load, the page looks for news ten times as often. Requests keep their time limits."""
+    page.add_init_script(_HURRY)

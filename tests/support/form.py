@@ -8,9 +8,10 @@ from eth_account import Account
 from playwright.sync_api import expect
 
 from sealcast.protocol.primitives import to_hex
+from tests.support.browser import PATIENCE_MS
 from tests.support.league import address, key_of
+from tests.support.relayer import eventually
 
-PATIENCE_MS = 60_000
 PHONE = {"viewport": {"width": 390, "height": 720}, "is_mobile": True, "has_touch": True}
 WALLET = """window.ethereum = {request: async (call) => {
     const reply = await window.askWallet(call);
@@ -42,8 +43,7 @@ def get(url):
 def open_form(page, url, relayer):
     [round_] = get(f"{relayer}/v1/rounds?state=open")["rounds"]
     # The dashboard may be a moment behind the relayer.
-    while page.goto(f"{url}/rounds/{round_['id']}").status != 200:
-        page.wait_for_timeout(500)
+    eventually(lambda: page.goto(f"{url}/rounds/{round_['id']}").ok)
     expect(page.locator("#enter-form")).to_be_visible()
     return round_
 

@@ -4,11 +4,9 @@ import pytest
 from playwright.sync_api import expect
 
 from sealcast.protocol.types import LeagueKind
-from tests.support.browser import chromium, find_chromium
+from tests.support.browser import PATIENCE_MS, chromium, find_chromium
 from tests.support.dashboard import dashboard_for, hostile_league, served
 from tests.support.league import PlayedLeague
-
-PATIENCE_MS = 60_000
 
 
 @pytest.fixture(autouse=True)

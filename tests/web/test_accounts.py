@@ -5,6 +5,7 @@ from playwright.sync_api import expect
 from sealcast import PaperAccount
 from sealcast.league.parts import accounts as paper_accounts
 from tests.support.accessibility import serious_faults
+from tests.support.browser import hurry
 from tests.support.dashboard import text_of
 from tests.support.form import PHONE, fits_the_screen
 from tests.support.league import address, key_of
@@ -27,11 +28,14 @@ def test_an_account_has_a_name_and_a_rank_and_its_page_keeps_up(page, monkeypatc
     text = config.read_text().replace("[paper]\nenabled = false", "[paper]\nenabled = true")
     config.write_text(text.replace("[service]\n", "[service]\npublic = true\n"))
     page.set_viewport_size(PHONE["viewport"])
+    hurry(page)
     with team.running():
         web = team.joined("zoë")
         team.joined("bob")
         trade(monkeypatch, team, "zoë", "long", "ETH", 1000, leverage=5)
         eventually(lambda: web.get("/paper/accounts/ZOE").status_code == 200)
+        link = f'paper/accounts/{address("zoë")}">Live paper account'
+        eventually(lambda: link in web.get(f"/agents/{address('zoë')}").text)
         page.goto(f"{team.url}/paper/accounts?q=zoe")
         assert fits_the_screen(page) and serious_faults(page, ["dark"]) == []
         page.get_by_role("link", name="Zoë").click()

@@ -7,11 +7,12 @@ from playwright.sync_api import Error, expect
 
 from sealcast.web.site import Site
 from tests.support.accessibility import serious_faults
+from tests.support.browser import hurry
 from tests.support.cli import sealcast
 from tests.support.crowd import crowd, dashboard_of
 from tests.support.dashboard import CATEGORY, MARKUP, REASONING, REVERSED, dashboard_for, served
 from tests.support.full_league import source_flags
-from tests.support.league import address, played_league
+from tests.support.league import address
 from tests.support.lying_node import LyingNode, Refusal
 
 ADA = address("ada")
@@ -143,6 +144,9 @@ def test_every_page_is_labelled_keeps_text_as_text_and_fits_a_phone(page, web):
         assert page.evaluate("document.documentElement.scrollWidth") <= 360, path
         assert (MARKUP in page.title()) == is_of_league, path
         assert serious_faults(page, [("light", "dark")[number % 2]]) == [], path
+    page.goto(f"{web.url}/rounds/99")
+    assert serious_faults(page, ["dark"]) == []
+    page.trouble[:] = [message for message in page.trouble if "status of 404" not in message]
 
 
 def test_a_phone_shows_the_chosen_category_an_entrys_state_and_a_books_pnl(page, web):
@@ -261,11 +265,12 @@ def test_a_large_static_site_finds_agents_on_other_pages(page, tmp_path):
     expect(page.locator("tbody tr:visible")).to_have_text([re.compile(f"120\\s+{last['name']} ")])
 
 
-def test_a_live_page_waits_for_its_node_counts_down_and_reports_an_outage(page):
+def test_a_live_page_waits_for_its_node_counts_down_and_reports_an_outage(page, league):
     def refuse(*_):
         raise Refusal("gone", status=503)
 
-    with played_league() as league, LyingNode(league.rpc) as node:
+    hurry(page)
+    with LyingNode(league.rpc) as node:
         dashboard = dashboard_for(*source_flags(league, node.url), "--no-cache")
         node.hooks["*"] = refuse
         with served(dashboard) as web:

@@ -13,7 +13,7 @@ from sealcast.protocol.receipts import DRAFT_MARGIN
 from sealcast.support.service import serving
 from tests.support.accessibility import serious_faults
 from tests.support.agent_kit import relayed_league
-from tests.support.browser import launch_options
+from tests.support.browser import hurry, launch_options
 from tests.support.cli import sealcast
 from tests.support.dashboard import live_dashboard
 from tests.support.form import (
@@ -94,6 +94,7 @@ def test_a_visitor_seals_revises_closes_the_browser_and_finds_it_scored(browser,
         assert secret not in sent
 
     with visit() as page:
+        hurry(page)
         page.goto(dev["dashboard"])
         page.get_by_role("link", name="Mine").click()
         card = page.get_by_role("region", name=f"Round {round_['id']}")
@@ -182,6 +183,7 @@ def test_a_backup_carries_the_key_and_the_draft_to_another_browser(browser, page
     page.get_by_label("Your name").fill("Zoë")
     press(page, "Take it for good")
     expect(page.get_by_role("heading", level=1)).to_contain_text("Zoë")
+    expect(page.get_by_role("link", name=f"Round {round_['id']} is open")).to_be_visible()
     page.get_by_role("link", name="Change my forecast").click()
     type_in(boxes(page, round_), "34")
     seal(page, "Seal the changes")
@@ -192,6 +194,7 @@ def test_an_injected_wallet_signs(page, dev):
     wallet = Wallet()
     page.expose_function("askWallet", lambda call: wallet.answer(call))
     page.add_init_script(WALLET)
+    hurry(page)
     round_ = open_form(page, dev["dashboard"], dev["relayer"])
     press(page, "Use my wallet instead")
     expect(page.locator("#enter-signer")).to_contain_text(address("wallet"))
@@ -252,6 +255,7 @@ def test_a_forfeit_shows_no_gains_and_is_opened_from_my_forecasts(page):
             league.resolve(round_, (True, False, True))
             league.forfeit(round_)
 
+            hurry(page)
             page.goto(f"{url}/mine")
             card, record = page.locator(".entry"), page.locator("#mine-record")
             expect(card).to_contain_text("As a forfeit it counts as \N{MINUS SIGN}0.9225")

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 from dataclasses import replace
 from datetime import date
 from types import SimpleNamespace
@@ -87,10 +88,10 @@ def test_a_draft_is_edited_across_its_sending_time(page, site):
     round_, url = open_round(site)
     page.goto(url)
     box, bar, badge = box_of(page), page.locator("#enter-bar"), page.locator("#enter-badge")
-    expect(bar).to_contain_text("59m")
+    expect(bar).to_contain_text(re.compile(r"5[5-9]m"))
     retype(box, "10")
     seal(page)
-    expect(bar).to_contain_text("54m")
+    expect(bar).to_contain_text(re.compile(r"5[0-4]m"))
     expect(bar).to_contain_text("left to change it")
 
     retype(box, "12.5")

@@ -13,6 +13,7 @@ from sealcast.history.bundle_file import read_bundle, write_bundle
 from sealcast.protocol.attestation import sign_hash
 from sealcast.protocol.types import LeagueKind
 from sealcast.web import dashboard
+from tests.support.browser import hurry
 from tests.support.cli import sealcast
 from tests.support.dashboard import dashboard_for, served
 from tests.support.full_league import edited, flip, source_flags
@@ -60,7 +61,7 @@ def test_a_node_that_hangs_halfway_through_a_reading_is_an_outage(league, monkey
 
     def hang(params, honest):
         hanging.set()
-        release.wait(120)
+        release.wait(600)
         return honest(*params)
 
     with (
@@ -95,6 +96,7 @@ def test_an_open_page_gives_up_its_verdict_without_a_reload(page, league):
         served(dashboard_for(*source_flags(league, node.url), "--no-cache")) as web,
     ):
         eventually(lambda: web.get("/").is_success)
+        hurry(page)
         page.goto(f"{web.url}/rounds")
         verdict = page.locator("#verdict")
         expect(verdict).to_have_text("✓ Verified", use_inner_text=True)

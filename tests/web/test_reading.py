@@ -6,7 +6,9 @@ import random
 import pytest
 from playwright.sync_api import expect
 
+from sealcast.scoring.ranking import QUALIFYING_ROUNDS
 from sealcast.web.site import Site
+from tests.support.accessibility import serious_faults
 from tests.support.cli import sealcast
 from tests.support.crowd import crowd, dashboard_of
 from tests.support.dashboard import dashboard_for, served, text_of
@@ -123,6 +125,7 @@ def test_search_ignores_quotes_dashes_accents_and_case_on_both_sites(page, table
         ] == wanted, words
         search(page, words)
         assert sorted(page.locator("tbody tr:visible th a").all_inner_texts()) == wanted, words
+    assert serious_faults(page, ["dark"]) == []
 
 
 def test_a_question_asked_again_is_one_row_that_leads_to_each_asking(table):
@@ -180,6 +183,16 @@ def test_a_filtered_board_with_a_verdict_fits_a_phone(page):
     page.mouse.wheel(0, 1500)
     expect(page.locator("h1")).not_to_be_in_viewport()
     expect(page.get_by_text("Some checks could not be made")).to_be_in_viewport()
+
+
+def test_the_board_says_why_a_short_record_ranks_last():
+    history = crowd(agents=2, rounds=9)
+    newcomer, _ = history.identities
+    for number in range(1, 9):
+        del history.rounds[number].entries[newcomer]
+    with served(dashboard_of(history)) as web:
+        before, after = text_of(web.get("/").text).split("scored rounds, these rank after the rest.")
+    assert "agent-1" in before and f"agent-0 Under {QUALIFYING_ROUNDS} rounds so far" in after
 
 
 def test_void_questions_and_unscored_agents_are_plainly_worded(web):
