@@ -34,8 +34,6 @@ def test_an_account_has_a_name_and_a_rank_and_its_page_keeps_up(page, monkeypatc
         team.joined("bob")
         trade(monkeypatch, team, "zoë", "long", "ETH", 1000, leverage=5)
         eventually(lambda: web.get("/paper/accounts/ZOE").status_code == 200)
-        link = f'paper/accounts/{address("zoë")}">Live paper account'
-        eventually(lambda: link in web.get(f"/agents/{address('zoë')}").text)
         page.goto(f"{team.url}/paper/accounts?q=zoe")
         assert fits_the_screen(page) and serious_faults(page, ["dark"]) == []
         page.get_by_role("link", name="Zoë").click()

@@ -105,6 +105,7 @@ def test_a_live_leagues_commands_enter_it_and_check_it(home, web, monkeypatch, t
         pages = {entry: 1, "/agents/a name of my own": 1, "/verification": 3, "/paper/accounts": 2}
         for path, count in pages.items():
             assert len([run(command) for command in visit(live, path)]) == count
+        assert ">Live paper account</a>" in live.get("/agents/a name of my own").text
 
         monkeypatch.setenv("SEALCAST_HOME", str(tmp_path / "home"))
         monkeypatch.setenv("AGENT_NAME", "another")
