@@ -20,6 +20,7 @@ from tests.conftest import ROOT
 from tests.league.test_up import Hosted
 from tests.support.cli import sealcast
 from tests.support.dashboard import dashboard_for, served
+from tests.support.keys import set_password
 from tests.support.league import address
 from tests.support.paper import Desk
 from tests.support.relayer import eventually
@@ -71,7 +72,7 @@ def first_line_of(command, given=""):
 def home(monkeypatch, tmp_path):
     monkeypatch.setenv("SEALCAST_HOME", str(tmp_path / "home"))
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
-    monkeypatch.setenv("SEALCAST_KEYSTORE_PASSWORD", "a test password")
+    set_password(monkeypatch)
 
 
 def test_a_live_leagues_commands_enter_it_and_check_it(home, web, monkeypatch, tmp_path):
