@@ -2,6 +2,7 @@
 
 import re
 import shutil
+import time
 
 import pytest
 
@@ -10,6 +11,7 @@ from sealcast.league.folder import read_folder
 from sealcast.league.hosted import hosted_league
 from sealcast.support import watched
 from sealcast.support.service import listen
+from sealcast.support.times import DAY
 from tests.conftest import ROOT
 from tests.support.cli import sealcast
 from tests.support.relayer import Api, eventually
@@ -28,7 +30,7 @@ def alerts_of(league):
     return dict(league.host.alerts.firing())
 
 
-def test_lost_files_a_proxy_and_a_failing_dashboard_are_told(config, tmp_path, monkeypatch):
+def test_lost_files_a_proxy_a_wrong_clock_and_a_failing_dashboard_are_told(config, tmp_path, monkeypatch):
     data, forwarded = config.service.data, {"X-Forwarded-For": "203.0.113.9"}
     with hosted_league(config, listen()) as league, Api(league.ready.url) as api:
         api.get("/healthz")
@@ -45,6 +47,11 @@ def test_lost_files_a_proxy_and_a_failing_dashboard_are_told(config, tmp_path, m
             assert "the node is away" in eventually(lambda: alerts_of(league).get("dashboard-stopped"))
         league.dashboard.following()
         assert "dashboard-stopped" not in alerts_of(league)
+
+        with monkeypatch.context() as patch:
+            patch.setattr(league.host.chain, "_machine_time", lambda: time.time() - 365 * DAY)
+            assert "365d ahead of this machine" in alerts_of(league)["clock-wrong"]
+        assert "clock-wrong" not in alerts_of(league)
 
     backup = shutil.copytree(data, tmp_path / "backup")
     for path in data.glob("relayer.sqlite*"):

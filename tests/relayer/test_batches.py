@@ -2,6 +2,8 @@
 
 from dataclasses import replace
 
+import pytest
+
 from sealcast.chain.networks import TRANSACTION_GAS_CAP
 from sealcast.chain.rpc import Rpc
 from sealcast.chain.sending.fees import GWEI
@@ -17,6 +19,13 @@ from tests.support.rpc_proxy import RpcProxy
 SAYS_YES = "0x631626ba7e60e01b5f5260205ff3"
 SAYS_YES_WITH_ITS_LAST_GAS = "0x5b5a611388105f57" + SAYS_YES[2:]
 BURNS_ITS_GAS = "0xfe"
+
+
+@pytest.fixture(autouse=True)
+def no_real_deadlines(monkeypatch):
+    """A slow node is not taken for a dead one, and a stop does not wait for blocks that nobody mines."""
+    monkeypatch.setattr("sealcast.chain.rpc.GLANCE_SECONDS", 60)
+    monkeypatch.setattr("sealcast.relayer.batcher.SHUTDOWN_SECONDS", 0)
 
 
 def wallet_commit(league, round_, name, code, signature=b"any"):
