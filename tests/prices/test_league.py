@@ -435,4 +435,4 @@ def test_the_demo_on_real_prices_ends_verified_and_never_says_market(data, tmp_p
     assert "the random walk" in board and "the market" not in board and "Market" not in board
     checked = sealcast("verify", tmp_path / "bundle.json").out
     assert "mid-prices" not in checked and "the market" not in checked
-    assert "dropped questions" in " ".join(checked.split())
+    assert "dropped outcomes" in " ".join(checked.split())

@@ -193,7 +193,7 @@ def test_groups_are_one_question_filled_in_forecasts_are_marked_and_even_odds_is
 
         paths = ("/", "/rounds", f"/rounds/{round_.id}", f"/rounds/{round_.id}/entries/ann", "/agents/ann")
         pages = [web.get(path).text for path in (*paths, f"/questions/{first}", "/agents/ann/badge.svg")]
-        assert "Dropped questions" in text_of(web.get("/verification").text)
+        assert "Dropped outcomes" in text_of(web.get("/verification").text)
         books, followed = (
             text_of(web.get(path).text) for path in ("/paper", "/paper/books/baseline:even-odds")
         )

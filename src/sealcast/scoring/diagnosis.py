@@ -134,7 +134,7 @@ def diagnose(row: BoardRow, answered: Predictions, split: dict[str, float]) -> s
     if copies_baseline(answered):
         return f"Copies {baseline.the}, so it can neither win nor lose by much."
     if len(answered) >= FEWEST_FOR_A_HABIT and np.ptp(forecast) == 0:
-        return f"Gives every {baseline.item} the same forecast, so it tells no outcome from another."
+        return f"Gives every {baseline.item} the same forecast, so it tells none from another."
     rounds_answered = int(np.count_nonzero(np.bincount(answered.round)))
     if len(answered) < FEWEST_PREDICTIONS or rounds_answered < QUALIFYING_ROUNDS or not departure.any():
         # A choice or a number is one answer, but several rows.

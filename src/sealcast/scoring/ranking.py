@@ -108,8 +108,8 @@ class Baseline(StrEnum):
 
     @property
     def item(self) -> str:
-        """What a round is made of, as in "dropped markets"."""
-        return "market" if self is Baseline.MARKET else "question"
+        """A leg, as in "dropped markets". It is not called a question, which can have several."""
+        return "market" if self is Baseline.MARKET else "outcome"
 
     @property
     def heading(self) -> str:
