@@ -187,7 +187,7 @@ def measure_replay(count, folder):
                 simulated_prices(1, step=ROUND_SECONDS),
             )
         # The checkpoint is about as old as one gets.
-        write_history(floor, islice(orders, round(count * 0.952)), prices)
+        write_history(floor, islice(orders, round(count * 0.976)), prices)
         write_history(floor, orders, prices)
         restart = measure_start(floor, "restart")
         with open_database(floor.database) as database:

@@ -18,7 +18,7 @@ _MIGRATIONS = (
     ("CREATE TABLE paper_checkpoint (part BIGINT PRIMARY KEY, seal BLOB NOT NULL, state BLOB NOT NULL)",),
 )
 _PART_BYTES = 1 << 22
-# A new copy is made after this many entries and rounds, or a twentieth of all so far if that is more.
+# A new copy is made after this many entries and rounds, or a fortieth of all so far if that is more.
 _LEAST_STEPS = 10_000
 
 
@@ -42,7 +42,7 @@ class Checkpoint:
         return replay
 
     def save_if_due(self, replay: Replay) -> None:
-        if replay.steps - self._saved_steps < max(_LEAST_STEPS, replay.steps // 20):
+        if replay.steps - self._saved_steps < max(_LEAST_STEPS, replay.steps // 40):
             return
         self._saved_steps = replay.steps  # so that a failure is not repeated at every block
         with collector_paused():
