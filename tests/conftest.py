@@ -30,6 +30,7 @@ SLOW_FILES = (
     "web/test_browser.py",
     "web/test_copied_commands.py",
     "web/test_entering.py",
+    "web/test_keeping_work.py",
     "web/test_season.py",
     "witness/test_owners.py",
     "witness/test_season.py",
