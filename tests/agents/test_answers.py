@@ -270,6 +270,8 @@ MIDWAY = datetime(2027, 5, 16, 11, 59, 59, tzinfo=UTC).timestamp()
         {0.1: datetime(2027, 3, 16, 20), 0.5: MIDWAY, 0.8: "2027-06-30T23:59:59Z"},
         NormalDist(MIDWAY, 45.5 * 86_400 / NormalDist().inv_cdf(0.8)),
         parse_answers(["20%=2027-03-31,80%=2027-06-30"], LAUNCH)[0],
+        parse_answers(["20%=31/03/2027,80%=30 June 2027"], LAUNCH)[0],
+        parse_answers(["20%=March 31, 2027, 80%=30-Jun-2027"], LAUNCH)[0],
         parse_answers(["2027-03-31=20%,2027-06-30=0.8"], LAUNCH)[0],
     ],
 )

@@ -26,8 +26,9 @@ COLUMNS = (
     Column("threshold", required=False),
 )
 SKIP = "skip"
-# A name may hold commas and equals signs, so a pair ends only after a number.
-_PAIR = re.compile(r"([^=].*?)= *([-+]?[0-9.][0-9.eE+-]* ?%?|skip) *(?:[,;]|$)")
+_DATE = r"\d{1,4}/\d\d?/\d{1,4}|(?:\d\d?[ -][A-Za-z]{3,9}|[A-Za-z]{3,9} \d\d?,?)[ -]\d{4}"
+# A name may hold commas and equals signs, so a pair ends only after a number or a date.
+_PAIR = re.compile(rf"([^=].*?)= *([-+]?[0-9.][0-9.eE+-]* ?%?|skip|{_DATE}) *(?:[,;]|$)")
 _AMBIGUOUS = "is ambiguous: is it certain, or 1%? Write 100% or 1.0 for certain, and 1% or 0.01 for the other"
 
 

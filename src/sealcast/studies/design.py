@@ -63,12 +63,12 @@ class Design:
 
 def cutoff(given: str | date | None, what: str = "since") -> datetime | None:
     """A date with no time starts at 00:00 UTC."""
-    from sealcast.tables.dates import parse_time, shows_day_first
+    from sealcast.tables.dates import parse_time
 
     if given is None:
         return None
     text = str(given).strip()
     try:
-        return parse_time(text, shows_day_first(text)).astimezone(UTC)
+        return parse_time(text).astimezone(UTC)
     except ValueError as error:
         raise BadInput(f"{what} {shorten(text)!r} {error}") from None

@@ -48,7 +48,10 @@ def shows_day_first(cell: str) -> bool | None:
 
 
 def parse_time(cell: str, day_first: bool | None = None) -> datetime:
-    """Keeps the offset that was written. A time without one is in UTC."""
+    """Keeps the offset that was written. A time without one is in UTC.
+
+    `day_first` is what other cells show. Without it, this one must show its own order.
+    """
     try:
         moment = _parse(cell, day_first)
         moment = moment if moment.tzinfo else moment.replace(tzinfo=UTC)
@@ -88,6 +91,7 @@ def _calendar_day(text: str, day_first: bool | None) -> tuple[int, int, int]:
         return int(match[1]), int(match[2]), int(match[3])
     if match := _YEAR_LAST.fullmatch(text):
         first, second = int(match[1]), int(match[3])
+        day_first = shows_day_first(text) if day_first is None else day_first
         if day_first is None and first != second:
             raise UnknownOrder("could have its day or its month first; write dates like 2026-01-31")
         return (_year(match[4]), second, first) if day_first else (_year(match[4]), first, second)

@@ -156,10 +156,10 @@ def _document(record: dict[str, Any], days: list[str], place: str) -> Document |
 
 def _latest_time(written: str, place: str) -> int:
     """A day with no time stands for its end, in UTC."""
-    from sealcast.tables.dates import parse_time, shows_day_first
+    from sealcast.tables.dates import parse_time
 
     try:
-        seconds = math.ceil(parse_time(written := written.strip(), shows_day_first(written)).timestamp())
+        seconds = math.ceil(parse_time(written := written.strip()).timestamp())
     except ValueError as error:
         raise BadInput(f"{place}: the date {shorten(written)!r} {error}") from None
     return seconds + DAY - 1 if seconds % DAY == 0 and ":" not in written else seconds

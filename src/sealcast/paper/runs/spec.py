@@ -24,7 +24,7 @@ from sealcast.paper.runs.trading_days import LONG_WEEKEND, Cadence
 from sealcast.support.files import read_toml
 from sealcast.support.models import validated
 from sealcast.support.text import shorten
-from sealcast.tables.dates import parse_time, shows_day_first
+from sealcast.tables.dates import parse_time
 
 MAX_STRATEGIES = 200
 
@@ -44,7 +44,7 @@ def _day(value: Any) -> date:
     # In a table a bare number is a spreadsheet's day count. Here "2018" would be a year, so it is refused.
     if isinstance(value, str) and not re.fullmatch(r"\d*[.,]?\d*", text := value.strip()):
         with contextlib.suppress(ValueError):
-            value = parse_time(text, shows_day_first(text))
+            value = parse_time(text)
     if not isinstance(value, date):
         raise ValueError("must be a date such as 2015-01-31")
     return value.date() if isinstance(value, datetime) else value
