@@ -8,7 +8,16 @@ from playwright.sync_api import sync_playwright
 
 PATIENCE_MS = 90_000
 
+# The address bar's pop-ups cost a second of CPU in every context. Chromium reads only the last such list, so
+# this one repeats those of Playwright's that keep it off the network and its navigations predictable.
+_FEATURES_OFF = (
+    "WebUIOmniboxPopup,WebUIOmniboxAimPopup,"
+    "AimEnabled,LensOverlay,MediaRouter,NetworkTimeServiceQuerying,OptimizationHints,PreconnectToSearch,"
+    "AvoidCorsURLLoaderRestartOnRedirect,AvoidUnnecessaryBeforeUnloadCheckSync,DestroyProfileOnBrowserClose,"
+    "HttpsFirstBalancedModeAutoEnable,HttpsUpgrades,PaintHolding,ThirdPartyStoragePartitioning"
+)
 _QUIET = [
+    f"--disable-features={_FEATURES_OFF}",
     "--disable-gpu",
     "--disable-quic",
     "--no-first-run",
