@@ -3,7 +3,9 @@
 from pathlib import Path
 
 _AXE = Path(__file__).parents[2] / "node_modules/axe-core/axe.min.js"
-_RUN = """async () => (await axe.run({resultTypes: ["violations"], preload: false})).violations"""
+_RUN = """async more => (await axe.run({resultTypes: ["violations"], preload: false, ...more})).violations"""
+# Only these depend on the scheme, so the others are run once.
+_OF_COLOUR = {"runOnly": ["color-contrast", "link-in-text-block"]}
 
 
 def serious_faults(page, schemes=("light", "dark")):
@@ -16,7 +18,7 @@ def serious_faults(page, schemes=("light", "dark")):
         page.emulate_media(color_scheme=scheme)
         faults += [
             f"{rule['id']} ({scheme}) at {node['target']}: {node['failureSummary']}"
-            for rule in page.evaluate(_RUN)
+            for rule in page.evaluate(_RUN, {} if scheme == schemes[0] else _OF_COLOUR)
             for node in rule["nodes"]
             if node["impact"] in ("serious", "critical")
         ]

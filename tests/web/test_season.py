@@ -96,7 +96,7 @@ def says(page, words):
 class Office:
     def __init__(self, league, new_phone):
         self.league, self.url, self._new_phone = league, league.ready["url"], new_phone
-        self.boss, self.phones, self.start = new_phone(), {}, league.now()
+        self.boss, self.phones, self.links, self.start = new_phone(), {}, {}, league.now()
         self.sealed, self._last = defaultdict(dict), defaultdict(dict)
 
     def day(self, number):
@@ -136,7 +136,8 @@ class Office:
         page.locator("[name=name]").fill(name)
         page.locator("[name=kind]").select_option(kind)
         press(page, "Make a link")
-        return page.locator("#new-link pre").inner_text()
+        self.links[name] = page.locator("#new-link pre").inner_text()
+        return self.links[name]
 
     def arrive(self, name, link):
         self.phones[name] = page = self._new_phone()
@@ -198,6 +199,7 @@ def assert_standings(page, expected, crowd):
     expect(page.locator("#crowd [data-field=brier]")).to_have_text(f"{crowd:.4f}")
 
 
+@pytest.mark.timeout(3000)  # Each step has its own limit, and a busy machine takes ten times as long.
 def test_a_season_of_13_weeks(browser, tmp_path, monkeypatch):
     monkeypatch.setenv("SEALCAST_HOME", str(tmp_path / "bot"))
     assert sealcast("init", tmp_path / "Acme", "--team").code == 0
@@ -225,6 +227,7 @@ def set_up(office):
     press(office.organise(""), "Open it now")
     for name in ("Ada", "Bob"):
         join(office, name)
+    office.invitation("Dee")
     page = office.arrive("Robo", office.invitation("Robo", "bot"))
     look(boss, "organise-people")
     says(page, "sealcast agent init")
@@ -236,13 +239,28 @@ def set_up(office):
 
 
 def join(office, name):
-    page = office.arrive(name, office.invitation(name))
-    says(page, "A forecasting tournament among colleagues")
+    link = office.invitation(name)
+    page = arrive_by_bad_links(office, name, link) if name == "Cy" else office.arrive(name, link)
+    expect(page.get_by_text("A forecasting tournament among colleagues")).to_be_visible()
     if name == "Ada":
         assert not re.search(r"\b(gas|keys?|wallet|chain)\b", page.locator("main").inner_text())
         look(page, "door-invited")
     press(page, "Join and start forecasting")
     expect(page.locator("#enter-form")).to_be_visible()
+
+
+def arrive_by_bad_links(office, name, good):
+    page, why = office.arrive(name, office.links["Ada"]), "#door-why"
+    expect(page.locator(why)).to_contain_text("used up")
+    look(page, "door-used")
+    for link, words in ((office.links["Dee"], "expired"), (good[:-1], "unknown")):
+        page.goto(link)
+        expect(page.locator(why)).to_contain_text(words)
+    page.goto(good)
+    expect(page.locator("#door-invited")).to_be_visible()
+    page.goto(office.links["Dee"])
+    says(page, "your earlier one still does")
+    return page
 
 
 def play_week(office, week):
@@ -345,6 +363,13 @@ def finish(office):
     look(page, "all-asked")
     page.goto(f"{office.url}/reminders")
     look(page, "reminders")
+
+    follow(office.organise("people"), "Bob")
+    boss.get_by_text("Remove", exact=True).click()
+    press(boss, "Remove Bob")
+    says(boss, "They are removed")
+    page.goto(office.url)
+    says(page, "no longer a member")
 
     assert verified["status"] == "verified" and verified["crowd"]["brier"] == pytest.approx(crowd)
     rows = {row["name"]: (row["score"], row["points"], row["questions"]) for row in verified["standings"]}
