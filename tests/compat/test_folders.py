@@ -8,6 +8,7 @@ from contextlib import chdir
 from datetime import datetime
 from pathlib import Path
 
+import httpx
 import pytest
 from eth_account import Account
 from playwright.sync_api import expect
@@ -91,6 +92,11 @@ def test_paper_accounts_keep_their_cash_positions_orders_and_receipts(club):
     check = sealcast("paper", "verify", url, **AS_ADA)
     # Entry 6 moved the log to today's rules.
     assert (check["receipts"], check["board"]["rules"]) == (4, 2) and check["board"]["rules_since"]
+
+
+def test_it_has_become_private(club):
+    url, _ = club
+    assert httpx.get(f"{url}/v1/rounds", trust_env=False, timeout=60).status_code == 401
 
 
 def test_members_stay_and_an_unused_invitation_still_admits(club):
