@@ -6,6 +6,7 @@ shares with an earlier one every round and entry that has not changed.
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import TYPE_CHECKING, NamedTuple
 
 from sealcast.chain.logs.log import Log
@@ -98,6 +99,10 @@ class Entry(NamedTuple):
         return tuple.__new__(Entry, (*self[:-3], scored, opening, error))
 
 
+# A page asks for a round's questions once for each of its rows.
+_questions_of = lru_cache(64)(questions_of)
+
+
 @dataclass(frozen=True, slots=True)
 class RoundHistory:
     round: Round
@@ -115,8 +120,7 @@ class RoundHistory:
 
     @property
     def questions(self) -> list[Question]:
-        """Worked out anew on each use, so keep the list."""
-        return questions_of(self.round.markets)
+        return list(_questions_of(self.round.markets))
 
     def state(self, now: int) -> RoundState:
         if self.baseline:

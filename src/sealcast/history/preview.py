@@ -5,7 +5,7 @@ Nothing that follows from a preview may rank, and it is called provisional where
 
 import logging
 import zlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping, Sequence, Set
 from dataclasses import dataclass, field
 
 from sealcast.chain.drand import Drand
@@ -85,9 +85,10 @@ def find_openings(history: History, past: RoundHistory, drand: Drand, known: Ope
     return {key: known[key] if key in known else opened[entry.agent] for key, entry in entries.items()}
 
 
-def find_outcomes(history: History, rpc: Rpc) -> Outcomes:
+def find_outcomes(history: History, rpc: Rpc, besides: Set[bytes] = frozenset()) -> Outcomes:
     """Of the markets that have resolved while their rounds still wait."""
-    awaited = list({market for past in history.rounds.values() for market in _awaited(past).values()})
+    markets = {market for past in history.rounds.values() for market in _awaited(past).values()}
+    awaited = list(markets.difference(besides))
     statuses = Resolver(rpc, history.league.terms.resolver).statuses(awaited, "latest")
     return {market: each for market, each in zip(awaited, statuses, strict=True) if each > MarketStatus.OPEN}
 

@@ -32,7 +32,7 @@ from sealcast.support.problems import refusing_app
 from sealcast.venues.archive import SHELVES
 from sealcast.web.app import create_app
 from sealcast.web.dashboard import Dashboard
-from sealcast.web.render import compile_templates
+from sealcast.web.render import compile_team_templates
 
 RPC_PATH, DRAND_PATH = "/rpc", "/drand"
 DASHBOARD_INTERVAL = 2  # seconds between its looks at the chain, most of which are answered from memory
@@ -82,7 +82,7 @@ class Site:
         if parts.membership:
             routes = [*map(parts.membership.gate.uncached, routes)]
         if parts.operator.steps.rule.ask_again:
-            compile_templates("base", "parts", "forms", "season_parts", "front")
+            compile_team_templates()
         self.public = Guard(
             routes, takes_turns=not host.simulation, is_pressed=host.visitors.is_pressed, admit=self._admit
         )

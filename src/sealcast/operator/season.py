@@ -11,7 +11,7 @@ from functools import cached_property
 
 from sealcast.errors import BadInput
 from sealcast.history.model import History
-from sealcast.history.preview import find_outcomes, find_proposals
+from sealcast.history.preview import Outcomes, find_outcomes, find_proposals
 from sealcast.history.season import SeasonQuestion, State, season_questions
 from sealcast.operator.duty import Work
 from sealcast.operator.notary import Notary, member_news, question_news
@@ -85,6 +85,7 @@ class Season:
         self._openings, self._review_outcomes, self._reporting = openings, review_outcomes, reporting
         self._members: Callable[[], Sequence[ListedMember]] = tuple
         self._syncing = threading.Lock()
+        self._reported: Outcomes = {}
 
     def now(self) -> int:
         return self._history().time
@@ -261,9 +262,12 @@ class Season:
     def _view(self, rows: Rows) -> "_View":
         history = self._history()
         placed = self._venue.placed(self._work.steps.context_at(history), rows)
-        return _View(
-            self._work, history, placed, self._notary.notices(), self._openings.next_deadline(history)
-        )
+        # A report is final, so the chain is asked only about the others.
+        known = self._reported
+        found = find_outcomes(history, self._work.steps.arena.rpc, known.keys())
+        self._reported = reports = {**known, **found}
+        deadline = self._openings.next_deadline(history)
+        return _View(self._work, history, reports, placed, self._notary.notices(), deadline)
 
 
 @dataclass(frozen=True)
@@ -272,14 +276,14 @@ class _View:
 
     work: Work
     history: History
+    reports: Outcomes
     placed: Sequence[Placed]
     notices: Notices
     deadline: int | None  # of the next regular round that is not open yet
 
     @cached_property
     def asked(self) -> dict[str, SeasonQuestion]:
-        reports = find_outcomes(self.history, self.work.steps.arena.rpc)
-        return {each.id: each for each in season_questions(self.history, reports, self.notices)}
+        return {each.id: each for each in season_questions(self.history, self.reports, self.notices)}
 
     @cached_property
     def proposals(self) -> dict[bytes, Proposal]:

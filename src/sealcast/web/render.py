@@ -53,9 +53,10 @@ def render_page(visit: Visit, page: str, parameters: dict[str, str]) -> str:
     return render(visit, page, is_search_page=parameters.get("page") == SEARCH_PAGE, **context)
 
 
-def compile_templates(*names: str) -> None:
-    """Ahead of the first visit, which would otherwise wait a tenth of a second for them."""
-    for name in names:
+def compile_team_templates() -> None:
+    """The large ones, for which a first visit would otherwise wait up to a fifth of a second."""
+    shared = ("base", "parts", "forms", "season_parts", "question_parts", "entering")
+    for name in (*shared, "front", "round", "question", "agent", "board", "organise"):
         _templates().get_template(f"{name}.html")
 
 
