@@ -141,7 +141,7 @@ def test_slips_and_a_lost_connection_lose_nothing(page, dev):
     type_in(box, "60")
     press(page, "Seal the changes")
     expect(alert).to_contain_text("cannot be reached")
-    expect(page.locator("#enter-words")).to_contain_text("Your last change did not reach the relayer")
+    expect(page.locator("#enter-words")).to_contain_text("Your last change did not reach the server")
     page.unroute("**/v1/drafts")
     seal(page, "Seal the changes")
     expect(alert).to_be_empty()

@@ -322,6 +322,7 @@ def play_week(office, week):
             ] == figures
         look(page, "asked-open")
         says(page := office.visit("Cy", "/mine"), "in the standings")
+        says(page, "Does not count")  # the early outcome, in a round that still waits for the long question
         look(page, "mine")
     office.close_round()
 

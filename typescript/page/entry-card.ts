@@ -16,7 +16,7 @@ import { type Site, agentOf, ensureAccount } from "./visitor.js";
 interface EntrySoFar {
   provisional: { alpha: number | null } | null;
   questions: {
-    legs: { baseline: number | null; happened: boolean | null }[];
+    legs: { baseline: number | null; happened: boolean | null; dropped: string | null }[];
     forecast: { alpha: number | null };
   }[];
 }
@@ -154,9 +154,10 @@ function outcomesOf({ round, reply }: State, soFar: EntrySoFar | null): Outcome[
   if ((soFar?.provisional?.alpha ?? null) === null) return null;
   return soFar!.questions.map(({ legs, forecast }, index) => ({
     total: forecast.alpha,
-    legs: legs.map(({ baseline, happened }, leg) => {
+    legs: legs.map(({ baseline, happened, dropped }, leg) => {
       const { outcomes } = round.markets[round.questions[index]!.legs[leg]!]!;
-      return { baseline, outcome: happened === null ? "" : outcomes[happened ? 0 : 1], alpha: null };
+      const known = happened === null ? "" : outcomes[happened ? 0 : 1];
+      return { baseline, outcome: dropped ? "does not count" : known, alpha: null };
     }),
   }));
 }

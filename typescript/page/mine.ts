@@ -243,8 +243,8 @@ function statsOf(site: visitor.Site, address: Address, alpha: number, row: Board
     "dl.stats",
     {},
     !!row?.rank &&
-      stat("Rank", String(row.rank), row.qualified ? "on the leaderboard" : "after those with enough rounds"),
-    stat("Alpha", signed(alpha), "your mean gain; higher is better", toneOf(alpha)),
+      stat("Rank", String(row.rank), row.qualified ? "on the leaderboard" : "too few rounds to qualify yet"),
+    stat("Alpha", signed(alpha), "mean gain for each probability; higher is better", toneOf(alpha)),
     row && stat("Questions scored", String(row.questions), page),
   );
 }

@@ -37,14 +37,14 @@ export function wordingOf(state: State): Wording {
         "Sealed as a draft",
         "good",
         "All sealed",
-        `You can change it until ${until}. The relayer then puts it on chain, and it counts once it is there.`,
+        `You can change it until ${until}. The server then puts it on the record, and it counts from then.`,
       );
     case "changed":
       return words(
         "Changes not sealed",
         "warn",
         hasUnsealed ? "Changes not sealed" : "Seal it again to be sure",
-        isUndelivered && "Your last change did not reach the relayer.",
+        isUndelivered && "Your last change did not reach the server.",
         `Your earlier draft is the one that will count, unless you seal again before ${until}.`,
       );
     case "elsewhere":
@@ -56,29 +56,29 @@ export function wordingOf(state: State): Wording {
         `To see it, restore a backup from there in My forecasts. To replace it, seal here before ${until}.`,
       );
     case "checking":
-      return words("Checking", "plain", "Checking…", "Asking the relayer where your forecast stands.");
+      return words("Checking", "plain", "Checking…", "Asking the server where your forecast stands.");
     case "unconfirmed":
       return words(
         "Not confirmed",
         "bad",
         isOver ? "It may not have been entered" : "Not confirmed",
         isOver
-          ? `Entries closed at ${deadline}, and your forecast was not seen on chain. If the relayer was down until then, it was lost.`
-          : `Your forecast has not been seen on chain. It is lost if the relayer is down until ${deadline}.`,
+          ? `Entries closed at ${deadline}, and your forecast was not seen on the record. If the server was down until then, it was lost.`
+          : `Your forecast has not been seen on the record. It is lost if the server is down until ${deadline}.`,
         hasUnsealed && state.counted !== null && "Your latest changes may not be part of it.",
       );
     case "leaving":
       return words(
         "On its way",
         isOver ? "warn" : "info",
-        "On its way to the chain",
-        `It can no longer be changed, and is not on chain yet. It counts if it gets there by ${deadline}.`,
+        "On its way to the record",
+        `It can no longer be changed, and is not on the record yet. It counts if it gets there by ${deadline}.`,
       );
     case "sealed": {
       const scoring = `has its full score after ${moment(round.end)}.`;
       if (reply!.status === "scored") return words("Scored", "good", "Scored");
       if (reply!.status === "revealed") return words("Opened", "good", "Opened", `It is public now, and ${scoring}`);
-      return words("Sealed", "good", "Sealed for good", `It is on chain and final. It opens by itself, and ${scoring}`);
+      return words("Sealed", "good", "Sealed for good", `It is on the record and final. It opens by itself, and ${scoring}`);
     }
     case "late":
       return words(
@@ -108,7 +108,7 @@ export function wordingOf(state: State): Wording {
         "Not entered",
         "bad",
         "Too late: the round has closed",
-        isUndelivered ? "The round closed before your forecast reached the chain." : "This round has closed.",
+        isUndelivered ? "The round closed before your forecast reached the record." : "This round has closed.",
         hasUnsealed && KEPT,
       );
     case "void":
@@ -123,5 +123,5 @@ export function badgeOf(state: State): HTMLElement {
 
 export function paragraphsOf(state: State): Child[] {
   const [{ meaning }, reason] = [wordingOf(state), state.reply?.reason];
-  return [meaning && make("p", {}, meaning), reason && make("p.warn", {}, `The relayer says: ${sentence(reason)}`)];
+  return [meaning && make("p", {}, meaning), reason && make("p.warn", {}, `The server says: ${sentence(reason)}`)];
 }
