@@ -192,6 +192,21 @@ def test_a_tab_that_was_open_under_0_2_0_keeps_its_unsealed_answers(page, site):
     expect(page.get_by_label("Your reasoning")).to_have_value("From before")
 
 
+def test_a_slow_seal_does_not_interrupt_typing(page, site):
+    page.goto(open_round(site)[1])
+    retype(box_of(page), "10")
+    waiting = []
+    page.route(f"{site.place.url}/v1/drafts", lambda route: waiting.append(route), times=1)
+    page.locator("#enter-seal").click()
+    page.locator("#enter-reasoning").press_sequentially("Half")
+    eventually(lambda: page.evaluate("true") and waiting)[0].continue_()
+    expect(page.locator("#enter-seal")).not_to_have_attribute("aria-disabled", "true")
+
+    page.keyboard.type(" and half")
+    expect(page.locator("#enter-reasoning")).to_have_value("Half and half")
+    expect(page.locator("#enter-progress")).to_have_text("Changes not sealed")
+
+
 def test_an_outage_is_in_view_and_ends_by_itself(page, site):
     round_, url = open_round(site)
     page.clock.install()

@@ -12,6 +12,7 @@ import { type Account, type Site, currentAccount, downloadBackup } from "./visit
 
 const REFRESH_MS = 10_000;
 const HURRY_SECONDS = 600;
+const TYPED_IN = "textarea, input[type=text]";
 
 /** On the page of a round that has closed, it shows only work that would otherwise seem lost. */
 export async function showForm(site: Site, roundId: number, roundHash: string, isOpen: boolean): Promise<void> {
@@ -22,6 +23,13 @@ export async function showForm(site: Site, roundId: number, roundHash: string, i
   keepCalling(() => attempt(byId("entering-alert"), () => form.refresh()), REFRESH_MS);
   keepCalling(() => form.show(), 1000);
   await form.refresh();
+}
+
+/** After an action that took a while. A visitor who has gone on typing would lose the next keystrokes. */
+function leadTo(element: HTMLElement): void {
+  if (document.activeElement?.matches(TYPED_IN)) return;
+  element.focus();
+  element.scrollIntoView();
 }
 
 class Form {
@@ -44,8 +52,7 @@ class Form {
         } finally {
           await this.#readAccount();
         }
-        byId("enter-standing").focus();
-        byId("enter-standing").scrollIntoView();
+        leadTo(byId("enter-standing"));
       });
     onAction("enter-seal", () => this.#seal());
     onAction("enter-release", () => session.release());
@@ -112,7 +119,7 @@ class Form {
     );
     const buttons = byId("enter-signers");
     if (before !== JSON.stringify(account) || !buttons.childElementCount) {
-      const afterwards = () => this.refresh().then(() => byId("enter-notes").focus());
+      const afterwards = () => this.refresh().then(() => leadTo(byId("enter-notes")));
       fill(buttons, ...signerButtons(account, byId("enter-signer-alert"), afterwards));
     }
     this.show();
@@ -165,7 +172,7 @@ class Form {
   /** Scrolls the box that is being typed in out from under the bar. */
   #uncover(): void {
     const box = document.activeElement;
-    if (!box?.matches("textarea, input[type=text]")) return;
+    if (!box?.matches(TYPED_IN)) return;
     const covered = box.getBoundingClientRect().bottom + 8 - this.#bar.getBoundingClientRect().top;
     if (covered > 0) scrollBy(0, covered);
   }
