@@ -78,7 +78,12 @@ export function wordingOf(state: State): Wording {
       const scoring = `has its full score after ${moment(round.end)}.`;
       if (reply!.status === "scored") return words("Scored", "good", "Scored");
       if (reply!.status === "revealed") return words("Opened", "good", "Opened", `It is public now, and ${scoring}`);
-      return words("Sealed", "good", "Sealed for good", `It is on the record and final. It opens by itself, and ${scoring}`);
+      return words(
+        "Sealed",
+        "good",
+        "Sealed for good",
+        `It is on the record and final. It opens by itself, and ${scoring}`,
+      );
     }
     case "late":
       return words(
