@@ -98,3 +98,18 @@ def test_models_leave_and_return_with_their_agent_but_one_that_was_removed_stays
         members.add_model(BOB, NEW_GPT, "gpt")
     members.accept(code(members), ADA)
     assert {each: member.id for each, member in members.roster.admitted.items()} == {ADA: 1, BOB: 2, GPT: 3}
+
+
+@pytest.mark.parametrize("how", ["remove_organiser", "remove"])
+def test_a_removed_organiser_cannot_come_back_with_a_link_that_they_kept(members, how):
+    members.add(ADA, "me", "Ada")
+    members.add(BOB, "me", "Bob")
+    members.accept(code(members, "organiser"), ADA)
+    kept, colleagues = [code(members, "organiser"), code(members, "replacement", member=2)], code(members)
+    getattr(members, how)(ADA, "me")
+    for link in kept:
+        with pytest.raises(NotInvited, match="cancelled"):
+            members.accept(link, NEW)
+    members.accept(colleagues, NEW, "Cy")
+    assert NEW in members
+    assert not members.roster.organisers

@@ -8,7 +8,10 @@ from typing import NamedTuple
 from sealcast.documents.members import Purpose
 from sealcast.errors import BadInput
 from sealcast.support.database import Database, Row
+from sealcast.support.times import DAY
 
+# The last two give away somebody's place, so they last less long.
+LIFETIMES: dict[Purpose, int] = {"member": 14 * DAY, "replacement": 3 * DAY, "organiser": DAY}
 _COLUMNS = "purpose, expires, uses_left, note, name, is_bot, member, hash"
 
 
@@ -73,6 +76,9 @@ class Invitations:
 
     def cancel_for(self, member: int) -> None:
         self._database.run("DELETE FROM invitations WHERE member = ? AND uses_left > 0", member)
+
+    def cancel_all_but_members(self) -> None:
+        self._database.run("DELETE FROM invitations WHERE purpose <> 'member' AND uses_left > 0")
 
     def cancel_all(self) -> None:
         self._database.run("DELETE FROM invitations")

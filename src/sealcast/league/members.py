@@ -191,7 +191,7 @@ class Members:
             self.database.run(
                 "UPDATE members SET removed = ?, email = '' WHERE id = ?", self.now(), member.id
             )
-            self.database.run("DELETE FROM organisers WHERE address = ?", member.address)
+            self._dismiss(roster, member.address)
             self.invitations.cancel_for(member.id)
             self.record(by, f"removed {member.title}")
 
@@ -211,7 +211,7 @@ class Members:
         with self._changing() as roster:
             if address not in roster.organisers:
                 raise BadInput(f"{shorten(address)} is not an organiser")
-            self.database.run("DELETE FROM organisers WHERE address = ?", address)
+            self._dismiss(roster, address)
             self.record(by, f"removed the organiser {roster.organisers[address]}")
 
     def record(self, who: str, what: str) -> None:
@@ -255,9 +255,15 @@ class Members:
             "AND member IN (SELECT id FROM members WHERE id = ? OR parent = ?)",
             *(self.now(), member.id, member.id),
         )
-        self.database.run("DELETE FROM organisers WHERE address = ?", member.address)
+        self._dismiss(roster, member.address)
         self._add_key(member.id, address, len(member.keys))
         self.record(member.title, "moved to a new key, with a replacement link")
+
+    def _dismiss(self, roster: Roster, address: Address) -> None:
+        """An organiser could have kept a link with which to come back, or to take a member's place."""
+        if address in roster.organisers:
+            self.database.run("DELETE FROM organisers WHERE address = ?", address)
+            self.invitations.cancel_all_but_members()
 
     def _add_key(self, member: int, address: Address, place: int) -> None:
         self.database.run("INSERT INTO member_keys VALUES (?, ?, ?, NULL)", address, member, place)

@@ -31,7 +31,10 @@ def add_member_actions(action: AddAction) -> None:
         help="addresses that can join (default: 1)",
     )
     invite.add_argument(
-        "--valid-for", type=seconds(60, 3650 * DAY), default=14 * DAY, metavar="SPAN", help="default: 14d"
+        "--valid-for",
+        type=seconds(60, 3650 * DAY),
+        metavar="SPAN",
+        help="default: 14d; 3d with --replace, and 1d with --organiser",
     )
     invite.add_argument("--name", default="", help="what the league calls whoever uses it")
     kinds = invite.add_mutually_exclusive_group()
@@ -74,16 +77,19 @@ def _config(arguments: argparse.Namespace) -> "LeagueConfig":
 def _invite(arguments: argparse.Namespace) -> None:
     from sealcast.documents.discovery import invitation_link
     from sealcast.league.config_values import parse_line
-    from sealcast.league.invitations import Invitation
+    from sealcast.league.invitations import LIFETIMES, Invitation
     from sealcast.league.members import clean_name, open_members
     from sealcast.league.running import Running
     from sealcast.protocol.primitives import parse_address
 
-    config, expires = _config(arguments), int(time.time()) + arguments.valid_for
+    config = _config(arguments)
     whom, name = arguments.note and parse_line(arguments.note, "a note"), clean_name(arguments.name)
     if arguments.uses > 1 and (name or arguments.replace or arguments.organiser):
         raise BadInput("a link with --name, --replace or --organiser is for one use")
-    purpose: Purpose = "organiser" if arguments.organiser else "member"
+    purpose: Purpose = (
+        "organiser" if arguments.organiser else "replacement" if arguments.replace else "member"
+    )
+    expires = int(time.time()) + (arguments.valid_for or LIFETIMES[purpose])
     wanted = Invitation(purpose, expires, arguments.uses, whom, name, arguments.bot)
     url = config.service.url or Running.load(config.service.data).url
     with open_members(config.service.data) as members:
@@ -91,7 +97,7 @@ def _invite(arguments: argparse.Namespace) -> None:
             member = members.roster.holders.get(address := parse_address(arguments.replace, "--replace"))
             if member is None:
                 raise BadInput(f"{address} is not a member")
-            wanted = wanted._replace(purpose="replacement", member=member.id)
+            wanted = wanted._replace(member=member.id)
         link = invitation_link(url, members.invite(wanted, _BY))
     if arguments.json:
         print_json({"link": link, "uses": arguments.uses, "expires": time_text(expires)})

@@ -1,17 +1,15 @@
 """Inviting and removing members and organisers, and moving a member to a new key."""
 
 from sealcast.documents.discovery import invitation_link
+from sealcast.documents.members import Purpose
 from sealcast.errors import BadInput
 from sealcast.league.access.forms import Action, Caller, Context, Done, NoSuchPage, Page
-from sealcast.league.invitations import Invitation
+from sealcast.league.invitations import LIFETIMES, Invitation
 from sealcast.league.members import Members, clean_name
 from sealcast.league.roster import Member
 from sealcast.support.text import folded
-from sealcast.support.times import DAY
 
 _PEOPLE = "/organise/people"
-# These two give away somebody's place, so they last less long.
-_INVITATION_DAYS, _REPLACEMENT_DAYS, _ORGANISER_DAYS = 14, 3, 1
 _MAX_USES = 10_000
 
 
@@ -58,16 +56,14 @@ class People:
         name, uses = clean_name(caller["name"]), caller.whole("uses", "the number of uses", 1, _MAX_USES)
         if name and uses > 1:
             raise BadInput("a link for several has no name: each gives their own")
-        wanted = Invitation(
-            "member", self._after(_INVITATION_DAYS), uses, name=name, is_bot=caller["kind"] == "bot"
-        )
+        wanted = Invitation("member", self._expiry("member"), uses, name=name, is_bot=caller["kind"] == "bot")
         return self._link(wanted, caller)
 
     def _invite_organiser(self, caller: Caller) -> Context:
-        return self._link(Invitation("organiser", self._after(_ORGANISER_DAYS)), caller)
+        return self._link(Invitation("organiser", self._expiry("organiser")), caller)
 
     def _replace(self, caller: Caller) -> Context:
-        wanted = Invitation("replacement", self._after(_REPLACEMENT_DAYS), member=self._member(caller).id)
+        wanted = Invitation("replacement", self._expiry("replacement"), member=self._member(caller).id)
         return self._link(wanted, caller)
 
     def _cancel(self, caller: Caller) -> Done:
@@ -100,5 +96,5 @@ class People:
             raise NoSuchPage("there is no such member")
         return member
 
-    def _after(self, days: int) -> int:
-        return self._members.now() + days * DAY
+    def _expiry(self, purpose: Purpose) -> int:
+        return self._members.now() + LIFETIMES[purpose]
