@@ -39,6 +39,7 @@ def test_a_credential_is_read_back_by_address_or_name(league):
     result = reputation(league, address(league.agent).lower(), "--json")
 
     assert (result.code, result.json["status"], result.json["verified"]) == (0, "current", True)
+    assert result.json["verification_status"] == "verified"
     assert column(result, "registry") == {
         "alpha": "0.056666666666666666",
         "brier": "0.350000000000000000",

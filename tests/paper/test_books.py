@@ -96,6 +96,7 @@ def test_the_command_line_shows_the_same_board(league):
     words = ["paper", "books", "--rpc", league.chain.url, "--arena", league.arena.address, "--no-cache"]
     board = sealcast(*words, "--json").json
     assert board.pop("verified") and "simulated" in board.pop("labels")
+    assert board.pop("status") == "verified"
     assert board == league_board(league.history(), is_proven=True) and board["proves"]["no_trades_left_out"]
     assert len(board["agents"]) == 4 + 3 and not board["proves"]["no_hindsight"]
     assert [agent["name"] for agent in league_board(league.history(), model="m1")["agents"]] == ["bold"]
@@ -113,4 +114,4 @@ def test_a_bundle_gives_the_same_books_and_a_tampered_one_fails(league, tmp_path
     assert offline["verified"] and not any(offline["proves"].values())
     bundle.write_text(bundle.read_text().replace(address("hider")[2:].lower(), address("echo")[2:].lower()))
     result = sealcast("paper", "books", bundle, "--json")
-    assert (result.code, result.json["verified"]) == (1, False)
+    assert (result.code, result.json["verified"], result.json["status"]) == (1, False, "failed")

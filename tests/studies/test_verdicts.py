@@ -140,6 +140,29 @@ def test_a_gate_that_could_not_fail_does_not_pass(frame, tmp_path):
     assert run(always, tmp_path, "--require-better", "good", "bold").code == 0
 
 
+def test_one_shared_event_cannot_be_tested_however_often_it_is_asked(tmp_path):
+    again = pd.DataFrame(
+        {"round": n, "question": "q", "event": "e", "forecaster": name, "forecast": level - n / 1000}
+        for n in range(8)
+        for name, level in (("good", 0.9), ("bad", 0.6))
+    ).assign(price=0.5, outcome=1)
+    result = run(again, tmp_path, "--require-better", "good", "bad", "--json")
+    [gate] = result.json["gates"]
+    assert (result.code, gate["p_value"]) == (1, None) and "share only one event" in gate["verdict"]
+    assert run(again, tmp_path, "--require-no-worse", "good", "bad").code == 2
+
+
+@pytest.mark.parametrize("is_set", [False, True])
+def test_answered_only_is_suggested_only_when_it_is_not_set(is_set):
+    legs = pd.DataFrame(
+        {"question": f"q{n}", "option": option, "outcome": int(option == "x"), "answered": option == "x"}
+        for n in range(3)
+        for option in "xy"
+    ).assign(forecaster="a", forecast=0.5, price=0.5)
+    [warning] = [each for each in sealcast.study(legs, answered_only=is_set).warnings if "filled in" in each]
+    assert ("--answered-only" in warning) != is_set
+
+
 def test_asking_the_same_events_again_does_not_pass_a_gate(frame, tmp_path):
     """A lead on ten events is within luck, however many rounds repeat it."""
     once = frame[frame["round"] == 1].assign(event=lambda rows: rows.question)

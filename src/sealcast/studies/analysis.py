@@ -300,6 +300,11 @@ class Analysis:
         cluster, baseline = self.clusters[1], self.table.baseline
         scored = [row for row in self.agents if row["alpha"] is not None]
         other = " If a round's events are independent, use --cluster event." if cluster == "round" else ""
+        remedy = (
+            ", as parts of questions that were answered"
+            if self.design.answered_only
+            else "; --answered-only leaves out the wholly unanswered questions"
+        )
         implied = sum_by(self.table.agent, variance_if_market_is_right(self.table), len(self.names))
         cases = {
             "No scored prediction to study, and so no scores: {}.": [
@@ -308,8 +313,9 @@ class Analysis:
             "Answered nothing, and so has no scores: {}.": [
                 row for row in self.agents if row["predictions"] and row["alpha"] is None
             ],
-            "Some predictions of {} were filled in, and not forecast. They count in the scores; "
-            "--answered-only leaves them out.": [row for row in scored if row["filled_in"]],
+            f"Some predictions of {{}} were filled in, and not forecast. They count in the scores{remedy}.": [
+                row for row in scored if row["filled_in"]
+            ],
             "Blind, by their own account, and so shown no price: {}.": [
                 self._by_roster[agent]
                 for agent, each in enumerate(self.table.roster)

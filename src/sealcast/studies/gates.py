@@ -33,16 +33,17 @@ def gate(study: Analysis, require: Requirement, a: str, b: str) -> Gate:
     if first == second:
         raise BadInput(f"a gate compares two agents, and both of these are {shorten(a)!r}")
     test, unanswered = _test(study, first, second)
-    basis = ""
+    basis, cluster = "", study.clusters[1]
     if test["p_value"] is not None and study.recurring_events:
         # A model repeats its mistake when an event is asked again, so by round alone luck passes too often.
         by_event, _ = _test(replace(study, design=replace(study.design, cluster="event")), first, second)
-        if (by_event["p_value"] or 0) > test["p_value"]:
+        if by_event["p_value"] is None:
+            test, cluster = by_event, "event"
+        elif by_event["p_value"] > test["p_value"]:
             test, basis = by_event, " This test is by event, since some are asked in several rounds."
     lead, p_value, shared = test["difference"], test["p_value"], test["predictions"]
     is_shown = p_value is not None and p_value < ERROR_RATE
     if p_value is None:
-        cluster = study.clusters[1]
         why = f"they share only one {cluster}" if shared else "no question was answered by both"
         if shared > 1 and cluster == "round":
             why += ". If its events are independent, add --cluster event"

@@ -159,7 +159,8 @@ def _books(arguments: argparse.Namespace) -> int:
             if not arguments.json:
                 paper_output.print_league_ranking(board, baseline_of(history))
     if arguments.json:
-        print_json({**result, "verified": verification.verified, "labels": list(verification.labels)})
+        verdict = {"verified": verification.verified, "status": verification.status}
+        print_json({**result, **verdict, "labels": list(verification.labels)})
     print_problems(verification, note)
     return 0 if verification.verified else 1
 

@@ -57,7 +57,9 @@ def _check(source: Source, arguments: argparse.Namespace) -> int:
 
     if arguments.json:
         facts = facts_of(verification)
-        print_json(credential.to_json() | {key: facts[key] for key in ("verified", "labels", "league")})
+        shown = {key: facts[key] for key in ("verified", "labels", "league")}
+        # `status` is the credential's own.
+        print_json(credential.to_json() | shown | {"verification_status": verification.status})
         print_problems(verification, note)
     else:
         print_heading(verification)
