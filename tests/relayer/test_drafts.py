@@ -1,5 +1,7 @@
 """Drafts: held, replaced, released, and sent in time."""
 
+import sqlite3
+from contextlib import closing
 from dataclasses import replace
 
 import pytest
@@ -87,6 +89,21 @@ def test_sending_the_draft_as_a_commit_releases_it_with_its_own_reasoning(league
         league.baseline(round_)
         league.chain.travel_to(round_.schedule.end)
         assert api.get(f"/v1/rounds/{round_.id}/entries/{commit.agent}/reasoning").json()["reasoning"] == text
+
+
+def test_another_commit_in_place_of_a_failed_one_brings_its_own_reasoning(league, tmp_path):
+    round_, path = league.open(1), tmp_path / "queue"
+    lock = (league.beacon.beacon.public_key, round_.schedule.beacon_round)
+    first, second = (league.sign(round_, "ann", [1], reasoning_hash=text_hash(text)) for text in "ab")
+    old, new = (seal_reasoning(*lock, text) for text in "ab")
+    with relayer_for(league, database=path) as api, closing(sqlite3.connect(path)) as database:
+        hold(api, league, first, 1, sealedReasoning=to_hex(old))
+        with database:  # as if it were a plain commit that had failed
+            database.execute("UPDATE messages SET state = 'failed', sequence = 0")
+
+        assert api.commit(second, new).status_code == 202
+
+        assert database.execute("SELECT sealed FROM reasoning").fetchall() == [(new,)]
 
 
 def test_a_draft_in_the_last_minutes_is_sent_at_once(league, api):

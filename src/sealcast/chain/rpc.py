@@ -43,6 +43,8 @@ USUAL_LAG = 5  # blocks by which two healthy nodes may differ
 _EXECUTION_REVERTED = 3  # JSON-RPC error code
 # A healthy node refuses some of these, so that another's answer is no reason to leave it.
 _REFUSED_BY_POLICY = ("eth_getLogs", "eth_sendRawTransaction")
+# Null is a proper answer to these: the node does not know the transaction.
+_MAY_BE_NULL = ("eth_getTransactionByHash",)
 _RATE_LIMIT_WORDS = ("rate limit", "too many requests", "request rate", "compute units", "throttl")
 _ACCOUNT_REFUSED = (401, 402, 403)
 
@@ -160,7 +162,7 @@ class Rpc:
 
         try:
             replies = retried(attempt, self._attempts, longest_pause=MAX_PAUSE)
-            found = {each["id"]: each["result"] for each in replies if each.get("result") is not None}
+            found = {each["id"]: each["result"] for each in replies if _is_answer(method, each)}
         except (_EndpointFailed, RpcError, TypeError, KeyError, AttributeError):
             found = {}
         results = {number: found[number] for number in range(len(request)) if number in found}
@@ -311,6 +313,12 @@ class _EndpointFailed(Exception):
 
 def _request(method: str, params: Sequence[object], number: int = 1) -> dict[str, object]:
     return {"jsonrpc": "2.0", "id": number, "method": method, "params": params}
+
+
+def _is_answer(method: str, reply: dict[str, Any]) -> bool:
+    if reply.get("result") is not None:
+        return True
+    return method in _MAY_BE_NULL and "result" in reply and not reply.get("error")
 
 
 def _block(asked: BlockId, header: Any) -> Block:

@@ -16,7 +16,7 @@ from sealcast.chain.calls import Call, Receipt, Reverted, Transactor, would_pass
 from sealcast.chain.drand import Drand
 from sealcast.chain.sending.capped import DailyCapReached
 from sealcast.chain.sending.refusals import OverFeeLimit
-from sealcast.chain.sending.sender import Sender
+from sealcast.chain.sending.sender import MAX_UNMINED, Sender
 from sealcast.contracts.settler import Action, Batch, Settler
 from sealcast.history.model import History, RoundHistory
 from sealcast.history.reader import LeagueReader
@@ -28,8 +28,6 @@ from sealcast.protocol.types import EntryState
 from sealcast.support.database import DatabaseUnavailable
 from sealcast.support.text import count_of
 
-# What a Polygon node promises to keep pending for one account.
-CALLS_IN_FLIGHT = 16
 # The labels of a price league's baseline, and of the calls that look its prices up ahead of it.
 BASELINE_CALLS = ("postBaseline", "remember")
 
@@ -187,8 +185,8 @@ class Keeper:
         sent: Counter[str] = Counter()
         is_baseline = all(call.label in BASELINE_CALLS for call in calls)
         transactor = self._baseline_sender if is_baseline else self._transactor
-        for start in range(0, len(calls), CALLS_IN_FLIGHT):
-            some = calls[start : start + CALLS_IN_FLIGHT]
+        for start in range(0, len(calls), MAX_UNMINED):
+            some = calls[start : start + MAX_UNMINED]
             try:
                 transactor.transact_all(some)
             except Reverted as error:

@@ -10,6 +10,7 @@ from typing import Any
 
 from sealcast.chain.sending.fees import COIN
 from sealcast.chain.sending.spending import Ledger
+from sealcast.protocol.types import SignedCommit
 from sealcast.relayer.limits import Limits
 from sealcast.relayer.linger import Linger, draft_time
 from sealcast.relayer.messages import Key, Message, QueueState, Verdict
@@ -183,7 +184,8 @@ class _Group:
     def _store(self, message: Message[Any], replaced: Message[Any] | None) -> Message[Any]:
         if replaced:
             self._queue.forget(replaced)
-            if message.sequence and not message.kind.is_same(replaced.content, message.content):
+            is_commit = isinstance(message.content, SignedCommit)
+            if is_commit and not message.kind.is_same(replaced.content, message.content):
                 self._queue.forget_reasoning(message.scope, message.agent)
         message.accepted_at = self._now
         self._stored[message.key] = self._accepted[message.key] = message

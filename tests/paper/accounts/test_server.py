@@ -177,6 +177,18 @@ def test_anchors_slow_down_at_half_of_the_daily_cap_and_orders_stop_at_all_of_it
         assert floor.place("ada", 3, "buy", size=1).sequence == 3
 
 
+def test_spending_over_a_day_old_does_not_count_during_a_restarts_replay(floor, chain, monkeypatch):
+    monkeypatch.setattr(client, "_ATTEMPTS", 1)
+    with floor.serving(daily_cap=100):
+        floor.exchange._sender.ledger.add(100 * 10**18, chain.now())
+    monkeypatch.setattr(exchange.Exchange, "follow", lambda _: None)
+    with floor.serving(daily_cap=100), pytest.raises(Refused, match="daily cap"):
+        floor.place("ada", 1, "buy", size=1)
+    floor.pass_time(25 * HOUR)
+    with floor.serving(daily_cap=100):
+        assert floor.place("ada", 1, "buy", size=1).sequence == 1
+
+
 def test_a_missing_round_is_passed_over_and_a_new_phase_closes_positions_and_trades_on(floor, chain):
     swap = [function_abi(name, ["address"]) for name in ("proposeAggregator", "confirmAggregator")]
     past = [(chain.now() - 9, units(90)), (0, 0), (chain.now(), units(95))]  # a time of 0 is a missing round

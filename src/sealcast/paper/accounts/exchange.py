@@ -75,6 +75,7 @@ class Exchange:
         self._followed: bytes | None = None  # the hash of the last block that was looked at
         self._played: Block | None = None  # the last that the replay has seen
         self._anchoring_since: float | None = None
+        self._started_at = self._rpc.block().time  # stands in for the replay's time until it has one
         self._sent_at, self._spent = -math.inf, self._share_spent()
         self._replaced: set[str] = set()  # coins whose feed has a phase that the replay has yet to reach
         self._marked_at = 0
@@ -207,7 +208,8 @@ class Exchange:
         """Of the daily cap, in the last 24 hours."""
         if self._daily_cap is None:
             return 0
-        return self._sender.ledger.last_day(self._replay.as_of) / (self._daily_cap * COIN)
+        now = self._replay.as_of or self._started_at
+        return self._sender.ledger.last_day(now) / (self._daily_cap * COIN)
 
     def follow(self) -> None:
         """Plays what is final on chain, and logs feeds' new phases and markets' outcomes."""
@@ -290,6 +292,7 @@ class Exchange:
 
     def _start_over(self) -> None:
         """Forgets all that it has read from the chain, so an anchor that is gone is sent again."""
+        self._started_at = self._replay.as_of or self._started_at
         self._replay, self._played, self._boards, self._anchored = Replay(self.terms), None, {}, 0
 
     # What it shows
