@@ -5,6 +5,7 @@ import json
 import os
 import subprocess
 import sys
+from dataclasses import replace
 from pathlib import Path
 from textwrap import dedent
 
@@ -17,6 +18,7 @@ from sealcast.agents.entry.delivery import wait_for
 from sealcast.agents.forecasters.loading import load_forecasters
 from sealcast.agents.mcp import build_server
 from sealcast.agents.runner import MAX_FORECASTS, Runner
+from sealcast.protocol.types import LeagueKind
 from tests.support.agent_kit import RULES, become_new_agent, proxy, relayed_league
 from tests.support.chat_server import ChatServer, error
 from tests.support.cli import sealcast
@@ -200,6 +202,20 @@ def test_a_killed_agent_leaves_no_process_and_its_successor_enters_every_round(p
         (second.id, "committed"),
     ]
     assert place.entry(first, me).state == "scored"
+
+
+@pytest.mark.parametrize(("kind", "entries"), [("live", 0), ("simulated", 1)])
+def test_only_a_simulated_leagues_round_is_entered_as_it_opens(place, me, monkeypatch, kind, entries):
+    write_forecaster()
+    place.round()
+    with Client.connect(place.url) as client:
+        last = client.rounds()[-1]
+        shown = replace(last, served=replace(last.served, league_kind=LeagueKind[kind.upper()]))
+        monkeypatch.setattr(client, "rounds", lambda: [shown])
+        runner = Runner(client, load_forecasters("mine:forecast"))
+        for thread in runner.step(1, lambda attempt: None, simulated_at_once=True):
+            thread.join()
+    assert len(calls()) == entries
 
 
 def test_models_enter_side_by_side_under_their_own_names(place, me):

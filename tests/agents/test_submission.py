@@ -78,6 +78,28 @@ def test_a_failed_row_is_left_out_then_asked_again_and_scored():
     assert [(agent["answered"], agent["brier"]) for agent in mine] == [(2, 0.04), (1, 0.64)]
 
 
+def test_each_run_asks_once_more_about_an_unusable_answer():
+    write_set(Path("sets/questions.json"), questions=[question(1)])
+    reply = {}
+    with ChatServer(lambda request: dict(reply) or {"reasoning": "no number"}) as chat:
+        Path("models.toml").write_text(f'[models.one]\nbase_url = "{chat.url}"\nmodel = "m"\nmax_repairs = 0')
+        for runs in range(1, 5):
+            assert (answer("models.toml").code, len(chat.requests)) == (1, runs)
+        reply.update(reasoning="because", probability=0.7)
+        for _ in range(2):
+            assert (answer("models.toml").code, len(chat.requests)) == (0, 5)
+
+
+def test_a_replayed_function_cannot_open_an_earlier_runs_outcomes():
+    write_set(Path("sets/resolutions.json"), resolutions=[resolution(1)])
+    Path("out/even-odds").mkdir(parents=True)
+    for name in ("bundle", "originals"):
+        Path(f"{name}_reader.py").write_text(f"def forecast(markets):\n    open('out/even-odds/{name}.json')")
+    agents = ("--agent", "bundle_reader:forecast", "--agent", "originals_reader:forecast")
+    backtests = sealcast("replay", "sets", *agents, "--out", "out", "--json").json["backtests"]
+    assert [len(each["blocked"]) for each in backtests] == [1, 1]
+
+
 def test_a_model_pays_only_for_what_failed():
     is_broken = True
 

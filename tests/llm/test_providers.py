@@ -66,6 +66,15 @@ def test_a_refused_parameter_is_learnt_once_and_recorded(run, caplog):
     assert caplog.messages == ["m: left out temperature, which the endpoint refused"]
 
 
+@pytest.mark.parametrize(
+    ("settings", "tools"), [("max_tool_calls = 0", []), ("show_price = false", ["market_details"])]
+)
+def test_only_the_tools_that_were_offered_are_sealed(run, settings, tools):
+    _, sealed, requests = run(lambda request: ANSWER, settings=settings)
+
+    assert sealed["tools"] == [tool["function"]["name"] for tool in requests[0].get("tools", [])] == tools
+
+
 def test_lost_tools_are_said_aloud_and_in_the_reasoning(run, caplog):
     forecast, sealed, _ = run(providers.ollama, settings='reasoning_effort = "high"')
 

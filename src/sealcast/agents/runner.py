@@ -21,7 +21,7 @@ from sealcast.errors import SealcastError
 from sealcast.protocol.identity import MAX_LABEL
 from sealcast.protocol.primitives import Address
 from sealcast.protocol.receipts import DRAFT_MARGIN
-from sealcast.protocol.types import EntryState
+from sealcast.protocol.types import EntryState, LeagueKind
 from sealcast.support.service import repeating
 from sealcast.support.text import count_of, encodable
 
@@ -83,12 +83,16 @@ class Runner:
         order = [forecaster.name for forecaster, _ in self._agents]
         return sorted(attempts, key=lambda attempt: (attempt.round.id, order.index(attempt.name)))
 
-    def step(self, lead: float, report: Callable[[Attempt], None]) -> list[threading.Thread]:
+    def step(
+        self, lead: float, report: Callable[[Attempt], None], *, simulated_at_once: bool = False
+    ) -> list[threading.Thread]:
         """Starts on the rounds that close within `lead` seconds. It waits for no forecaster.
 
         A runner that holds drafts also enters the other rounds, and revises each when it gets that close.
         """
         rounds = self._client.rounds()
+        if simulated_at_once and any(each.served.league_kind is LeagueKind.SIMULATED for each in rounds):
+            lead = math.inf
         late = [round_ for round_ in rounds if round_.served.seconds_left <= lead]
         if not self._hold:
             return self._start(late, report, math.inf)

@@ -85,7 +85,7 @@ class Submission:
         batches = [left[first : first + BATCH] for first in range(0, len(left), BATCH)]
         if not self._path.exists():
             self._save()  # A path that cannot be written is found before anything is paid for.
-        memory = Memory(str(home.calls.absolute()))
+        memory = Memory(str(home.calls.absolute()), asks_again=True)
         due, live = self._questions.due, self._questions.is_live
         # The cutoff is always the same, so that a second run makes the same prompts.
         seen = [Observation.of([a.market for a in each], due, live=live, memory=memory) for each in batches]

@@ -22,6 +22,7 @@ class Account:
     reasoning: str = ""
     repairs: int = 0
     tool_calls: Sequence[dict[str, str]] = ()
+    tools: Sequence[str] = ()  # that it was offered
 
 
 @dataclass(frozen=True)
@@ -60,6 +61,8 @@ def _converse(
     searches: list[Search],
 ) -> Sample:
     settings, prompt = config.settings, prompt_for(question, config.settings)
+    tools = market_tools(observation, question, config, searches) if settings.max_tool_calls else []
+    names = [tool.name for tool in tools]
     try:
         answer = ask(
             model,
@@ -67,14 +70,16 @@ def _converse(
             prompt.text,
             schema=prompt.schema,
             parse=prompt.parse,
-            tools=market_tools(observation, question, config, searches),
+            tools=tools,
             max_tool_calls=settings.max_tool_calls,
             max_repairs=settings.max_repairs,
         )
     except ModelError as error:
-        return Sample(accounts=[Account(tool_calls=_tool_calls_in(model.messages))], failure=error)
+        return Sample(
+            accounts=[Account(tool_calls=_tool_calls_in(model.messages), tools=names)], failure=error
+        )
     points, reasoning = answer.value
-    return Sample(points, [Account(reasoning, answer.repairs, answer.tool_calls)])
+    return Sample(points, [Account(reasoning, answer.repairs, answer.tool_calls, names)])
 
 
 def _tool_calls_in(messages: Sequence[Json]) -> list[dict[str, str]]:

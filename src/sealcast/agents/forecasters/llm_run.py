@@ -1,10 +1,11 @@
 """Asks one model about any number of rounds at once, and pays only for what the store of calls lacks."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from concurrent.futures import Future, wait
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import count
 from pathlib import Path
 from typing import Self
 
@@ -45,6 +46,7 @@ class _Task:
     question: Question
     number: int
     outcome: Sample | Future[Sample] | NotStored | None = None
+    attempt: int = 0  # the last that was reached
 
     @property
     def is_done(self) -> bool:
@@ -129,7 +131,12 @@ class ModelRun:
     def _sample(self, task: _Task, budget: Budget | None, calls: dict[str, Call]) -> Sample:
         memory = task.observation.memory
         # An unusable answer is paid for, so a live round starts such a conversation afresh only a few times.
-        for attempt in range(min(memory.attempt + 1 if memory else 1, USUAL_TRIES)):
+        attempts: Iterable[int] = range(min(memory.attempt + 1 if memory else 1, USUAL_TRIES))
+        if memory and memory.asks_again:
+            # Recalling ends at the first attempt that the store lacks, and only that one is paid for.
+            attempts = count() if budget is None else [task.attempt]
+        for attempt in attempts:
+            task.attempt = attempt
             model = StoredModel(self._client, self.store, (self.config.twin, task.number, attempt), budget)
             try:
                 sample = ask_question(self.config, model, task.observation, task.question)
@@ -194,9 +201,10 @@ class ModelRound:
         searches = {each.query: each for verdict in verdicts for s in verdict.samples for each in s.searches}
         folder = seen.memory and seen.memory.evidence
         evidence = save_searches(Path(folder), searches.values()) if folder else None
-        return sealed_text(
-            config, seen.cutoff, verdicts, config.tools(has_evidence=bool(seen.evidence)), evidence
-        )
+        accounts = [each for verdict in verdicts for sample in verdict.samples for each in sample.accounts]
+        offered = {name for account in accounts for name in account.tools}
+        tools = [name for name in config.tools(has_evidence=bool(seen.evidence)) if name in offered]
+        return sealed_text(config, seen.cutoff, verdicts, tools, evidence)
 
 
 def _worth_trying(verdicts: Sequence[Verdict]) -> float:

@@ -46,6 +46,7 @@ class Memory(NamedTuple):
     attempt: int = 0  # how many times it has left failed questions
     dollars: float | None = None  # what is left of the whole run's limit
     evidence: str = ""  # the folder for a live round's search results
+    asks_again: bool = False  # whether each run starts afresh, once, where the stored answers are unusable
 
 
 class Market(Mapping[str, Any]):

@@ -1,7 +1,6 @@
 """`sealcast agent run`: a forecaster enters the open rounds, once or for as long as it is left running."""
 
 import argparse
-import math
 import threading
 import time
 from contextlib import nullcontext
@@ -26,7 +25,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("forecaster", help="module:function, or an LLM config: models.toml[:name]")
     parser.add_argument("--once", action="store_true", help="enter the rounds that are open now, then exit")
     add_round(parser, "enter only this round, now, then exit")
-    add_due(parser, f"{DEFAULT_LEAD}; left running on a local chain, at once")
+    add_due(parser, f"{DEFAULT_LEAD}; left running in a simulated local league, at once")
     parser.add_argument(
         "--hold",
         action="store_true",
@@ -80,8 +79,9 @@ def run(arguments: argparse.Namespace) -> int:
 
 
 def _keep_running(arguments: argparse.Namespace, runner: "Runner", is_local: bool) -> int:
-    # A local chain's clock jumps straight past a deadline, so waiting for it would miss the round.
-    lead = arguments.lead or (math.inf if is_local and not arguments.hold else DEFAULT_LEAD)
+    # A simulated league's clock can jump straight past a deadline, so waiting for it would miss the round.
+    simulated_at_once = is_local and not (arguments.lead or arguments.hold)
+    lead = arguments.lead or DEFAULT_LEAD
     interval = min(arguments.interval or (2 if is_local else 30), lead / 4)
     printing = threading.Lock()
 
@@ -91,7 +91,9 @@ def _keep_running(arguments: argparse.Namespace, runner: "Runner", is_local: boo
                 print_json(attempt_report(attempt))
             tell_attempt(arguments, attempt)
 
-    when = "as it opens" if lead == math.inf else f"{lead:,} seconds before its deadline"
+    when = f"{lead:,} seconds before its deadline"
+    if simulated_at_once:
+        when += ", or as it opens if the league is simulated"
     if arguments.hold:
         when = f"as it opens, with a draft, and revise that {when}"
     note(f"{arguments.forecaster} will enter each round {when}. Stop with Ctrl-C.")
@@ -99,7 +101,7 @@ def _keep_running(arguments: argparse.Namespace, runner: "Runner", is_local: boo
     with runner.opening_entries(interval * (1 if is_local else _LOOKS_BETWEEN_REVEALS)):
         while True:
             try:
-                runner.step(lead, report)
+                runner.step(lead, report, simulated_at_once=simulated_at_once)
                 trouble = ""
             except SealcastError as error:
                 if trouble != (trouble := str(error)):

@@ -170,11 +170,13 @@ def _files_with_outcomes(arguments: argparse.Namespace) -> list[Path]:
     from sealcast.sandbox import originals
     from sealcast.sandbox.past_rounds import league_at
 
-    hidden = [Path(place) for place in arguments.places if "://" not in place] + [arguments.out / BUNDLE]
-    hidden += filter(None, (arguments.out / originals.NAME, arguments.evidence))
+    hidden = [Path(place) for place in arguments.places if "://" not in place]
     out = arguments.out.resolve()
+    folders = (out, out / "even-odds")
+    hidden += [folder / name for folder in folders for name in (BUNDLE, originals.NAME)]
+    hidden += filter(None, [arguments.evidence])
     for league in filter(None, map(league_at, arguments.places)):
-        if league.file and league.file.resolve().parent in (out, out / "even-odds"):
+        if league.file and league.file.resolve().parent in folders:
             raise BadInput(
                 f"{league.file} is in the output folder, and could be replaced: choose another --out"
             )
