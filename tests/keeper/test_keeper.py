@@ -15,6 +15,8 @@ from sealcast.protocol.envelope import seal_opening
 from sealcast.protocol.signing import sign_commit
 from sealcast.protocol.types import EntryState, Record
 from sealcast.support.service import serving
+from sealcast.support.times import DAY
+from sealcast.venues.rule import QUESTIONS, Rule
 from tests.support.cli import sealcast
 from tests.support.league import PlayedLeague, address, key_of, played_league
 
@@ -289,3 +291,21 @@ def test_a_settler_takes_many_batches_in_one_transaction(monkeypatch):
 
         assert list(states(league, round_).values()) == [EntryState.SCORED] * 5 + [EntryState.FORFEITED] * 2
         assert league.history().records[address(4)] == ANN_SCORED
+
+
+def test_a_separate_keeper_gives_the_operator_a_day_before_it_drops_a_market(first_league, monkeypatch):
+    first, beacon_url = first_league
+    league = PlayedLeague(first.chain, first.contracts, rules=Rule().published(QUESTIONS))
+    league.chain.account(address("keeper"))
+    monkeypatch.setenv("SEALCAST_PRIVATE_KEY", key_of("keeper").hex())
+    where = ("--rpc", league.chain.url, "--arena", league.arena.address, "--league", league.id)
+
+    def is_resolved(round_, late=0):
+        league.chain.travel_to(round_.schedule.expiry + late)
+        result = sealcast("keeper", *where, "--drand", beacon_url, "--once", "--no-publish")
+        assert result.code == 0, result.err
+        return bool(league.history().rounds[round_.id].resolved)
+
+    assert is_resolved(ended_round(league))
+    assert not is_resolved(unreported := ended_round(league, (True, None)))
+    assert is_resolved(unreported, late=DAY)

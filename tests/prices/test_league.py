@@ -16,6 +16,7 @@ from sealcast.chain.sending.outbox import Outbox
 from sealcast.contracts.binding import Contract, function_abi
 from sealcast.contracts.feeds import LONGEST_RUN, Feed
 from sealcast.contracts.price_league import PriceLeague
+from sealcast.errors import BadInput
 from sealcast.history.findings import Findings, Verification
 from sealcast.history.reader import LeagueReader
 from sealcast.history.validity import labels_of
@@ -25,7 +26,7 @@ from sealcast.keeper.keeper import Keeper
 from sealcast.keeper.policy import KeeperPolicy
 from sealcast.keeper.price_duties import PriceDuties
 from sealcast.league.config import LeagueConfig
-from sealcast.league.prices import create_price_league
+from sealcast.league.prices import check_price_terms, create_price_league
 from sealcast.local.feeds import UNIT, LocalFeed, deploy_aggregator
 from sealcast.protocol.price_legs import AUTONOMOUS_RULES, HOURLY_OFFSETS
 from sealcast.protocol.primitives import keccak, to_hex, word
@@ -436,3 +437,23 @@ def test_the_demo_on_real_prices_ends_verified_and_never_says_market(data, tmp_p
     checked = sealcast("verify", tmp_path / "bundle.json").out
     assert "mid-prices" not in checked and "the market" not in checked
     assert "dropped outcomes" in " ".join(checked.split())
+
+
+@pytest.mark.parametrize("local", [True, False])
+def test_a_config_with_another_feed_name_or_delay_is_refused(base, local):
+    real = Prices(base, feeds=2)
+    feeds = ["BTC", "ETH"] if local else [real.feed.proxy, real.others[0].proxy]
+    config = LeagueConfig().changed("prices", feeds=feeds[:1]).changed("schedule", every=HOUR)
+    config = config.changed("chain", local=local).changed("league", kind=base.terms.kind)
+    terms = replace(base.terms, timing=Timing())
+    league_id = create_price_league(config, base.arena, base.operator, terms)
+    history = LeagueReader(base.rpc, base.arena.address, league_id).refresh()
+
+    check_price_terms(config.changed("prices", feeds=[feeds[0].lower()]), base.rpc, history)
+    for other, words in (
+        (config.changed("prices", feeds=feeds[1:]), "other feeds"),
+        (config.changed("league", name="Another"), "with name ="),
+        (config.changed("league", grace=HOUR), "with grace ="),
+    ):
+        with pytest.raises(BadInput, match=words):
+            check_price_terms(other, base.rpc, history)

@@ -8,6 +8,8 @@ from sealcast.league.terms import check_league
 from sealcast.protocol.primitives import ZERO_ADDRESS
 from sealcast.protocol.timelock import QUICKNET
 from sealcast.protocol.types import League, LeagueKind, LeagueTerms, Timing
+from sealcast.protocol.witness_terms import WitnessTerms
+from sealcast.support.times import DAY, time_text
 from sealcast.venues.rule import POLYMARKET, QUESTIONS, Rule
 
 CHOSEN = {"markets": 7, "max_spread": 0.03, "categories": ("crypto",), "repeat_events": True}
@@ -75,3 +77,23 @@ def test_a_changed_setting_or_source_is_a_difference():
 def test_a_rule_that_cannot_be_followed_is_refused(change, words):
     with pytest.raises(BadInput, match=words):
         Rule.of_league(altered(**change))
+
+
+def test_a_witnessed_league_may_end_sooner_than_it_published_but_not_later(tmp_path):
+    first = 20_000 * DAY
+    rules = WitnessTerms(DAY, first, first + 5 * DAY, True).added_to(Rule().published(POLYMARKET))
+    terms = LeagueTerms("A", rules, LeagueKind.LIVE, ZERO_ADDRESS, ZERO_ADDRESS, Timing(), QUICKNET)
+
+    def check(days):
+        last = f"last_deadline = {time_text(first + days * DAY)!r}" if days else ""
+        (tmp_path / "league.toml").write_text(
+            '[chain]\nlocal = true\n[league]\nname = "A"\n[witness]\nenabled = true\n'
+            f"[schedule]\nfirst_deadline = {time_text(first)!r}\n{last}"
+        )
+        check_league(load_config(tmp_path / "league.toml"), League(1, ZERO_ADDRESS, terms), 31337)
+
+    check(4)
+    check(5)
+    for days in (6, None):
+        with pytest.raises(BadInput, match="created with last_deadline = "):
+            check(days)

@@ -8,7 +8,7 @@ from sealcast.chain.networks import PRESETS
 from sealcast.chain.rpc import Rpc
 from sealcast.contracts.arena import Arena
 from sealcast.contracts.factory import Creation
-from sealcast.contracts.feeds import check_feed
+from sealcast.contracts.feeds import Feed, check_feed
 from sealcast.contracts.price_league import (
     CHAINLINK_RESOLVER,
     PRICE_LEAGUE,
@@ -19,6 +19,7 @@ from sealcast.contracts.price_league import (
 from sealcast.errors import BadInput
 from sealcast.history.model import History
 from sealcast.league.config import LeagueConfig
+from sealcast.league.terms import check_basic_terms
 from sealcast.local.feeds import LocalFeed, SimulatedPrices, simulated_prices
 from sealcast.protocol.price_legs import PERIODS
 from sealcast.protocol.primitives import Address, parse_address
@@ -52,12 +53,19 @@ def check_price_terms(config: LeagueConfig, rpc: Rpc, history: History) -> None:
         raise BadInput(f"the config has [prices], but league {league.id} is no price league")
     asked = PriceLeague(rpc, league.operator).questions
     max_age = ChainlinkResolver(rpc, league.terms.resolver).max_age
-    wanted = (len(settings.feeds), list(settings.offsets), config.schedule.cadence.every, settings.max_age)
-    if wanted != (len(asked.feeds), list(asked.offsets), asked.period, max_age):
+    if config.chain.local:  # A simulated feed is known only by the name that it was given.
+        feeds = [Feed(rpc, feed).description().lower() for feed in asked.feeds]
+        named = [_simulated_name(name).lower() for name in settings.feeds]
+    else:
+        feeds = [feed.lower() for feed in asked.feeds]
+        named = [real_feed(rpc, name).lower() for name in settings.feeds]
+    wanted = (named, list(settings.offsets), config.schedule.cadence.every, settings.max_age)
+    if wanted != (feeds, list(asked.offsets), asked.period, max_age):
         raise BadInput(
             f"league {league.id} was created with other feeds, offsets, max_age or every; a league's terms "
             "never change, so put that back or create another league"
         )
+    check_basic_terms(config, league)
 
 
 def simulated_writes(rpc: Rpc, league: League, max_age: int) -> Callable[[], list[Call]]:
@@ -85,4 +93,8 @@ def _simulated_feed(rpc: Rpc, writer: Transactor, name: str, period: int) -> Add
     last = rpc.block().time // period * period
     times = range(last - PERIODS * period, last + 1, period)
     past = list(zip(times, simulated_prices(None, step=period), strict=False))
-    return LocalFeed.deploy(rpc, writer, f"Simulated {name}", past).proxy
+    return LocalFeed.deploy(rpc, writer, _simulated_name(name), past).proxy
+
+
+def _simulated_name(name: str) -> str:
+    return f"Simulated {name}"

@@ -1,5 +1,6 @@
 """A league's terms: those that a config gives a new one, and whether an old one's agree with it."""
 
+import math
 from dataclasses import asdict
 
 from sealcast.chain.networks import LOCAL_CHAIN_ID
@@ -73,12 +74,9 @@ def check_league(config: LeagueConfig, league: League, chain_id: int) -> None:
     terms = league.terms
     if terms.beacon != timelock.QUICKNET:
         _check_may_leave_quicknet(terms.kind, chain_id)
-    wanted = {
-        "name": config.league.name or terms.name,
-        "kind": config.league.kind.name,
-        **asdict(config.league.timing),
-    }
-    actual = {"name": terms.name, "kind": terms.kind.name, **asdict(terms.timing)}
+    actual: dict[str, object] = {}
+    wanted: dict[str, object] = {}
+    check_basic_terms(config, league)
     promised, cadence = witness_terms(terms.rules), config.schedule.cadence
     actual["[witness] enabled"], wanted["[witness] enabled"] = bool(promised), config.witness.enabled
     if promised:
@@ -86,11 +84,27 @@ def check_league(config: LeagueConfig, league: League, chain_id: int) -> None:
         if (promised.first_deadline - cadence.first_deadline) % promised.every:
             actual["first_deadline"] = time_text(promised.first_deadline)
             wanted["first_deadline"] = time_text(cadence.first_deadline)
+        # An earlier end is how a league is retired, and the rounds that it leaves out show as missing.
+        if promised.last_deadline and (cadence.last_deadline or math.inf) > promised.last_deadline:
+            actual["last_deadline"] = time_text(promised.last_deadline)
+            wanted["last_deadline"] = time_text(cadence.last_deadline) if cadence.last_deadline else "none"
     rule = config.selection.rule
     if config.selection.group_events is None:  # Leagues have been founded with either default.
         rule = rule.model_copy(update={"group_events": config.selection.rule_in(terms.rules).group_events})
     if difference := rule.first_difference(terms.rules, config.source):
         key, actual[key], wanted[key] = difference
+    _refuse_difference(league, actual, wanted)
+
+
+def check_basic_terms(config: LeagueConfig, league: League) -> None:
+    """Those that a price league has too."""
+    terms, given = league.terms, config.league
+    actual = {"name": terms.name, "kind": terms.kind.name, **asdict(terms.timing)}
+    wanted = {"name": given.name or terms.name, "kind": given.kind.name, **asdict(given.timing)}
+    _refuse_difference(league, actual, wanted)
+
+
+def _refuse_difference(league: League, actual: dict[str, object], wanted: dict[str, object]) -> None:
     for key, value in wanted.items():
         if actual.get(key) != value:
             raise BadInput(
