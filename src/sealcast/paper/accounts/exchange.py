@@ -37,8 +37,6 @@ from sealcast.support.watched import Watched
 
 # Ranking reads every trade, so a busy board is worked out at most this often.
 _BOARD_SECONDS = 1
-# The board lists every account, and must stay small enough for a verifier to fetch.
-MAX_ACCOUNTS = 10_000
 # Between anchors once half of the daily cap is spent. Orders are still anchored before they expire.
 _THRIFTY_SECONDS = 180
 # Stakes are valued anew this often, where a price has moved by a cent. Each time may cost an anchor.
@@ -141,14 +139,11 @@ class Exchange:
 
     def _admit(self, order: Order) -> None:
         """Refuses what is sure to fail. Whether the money suffices is known only when the order fills."""
-        if order.expires < self._replay.as_of:
+        if order.expires < self._now:
             raise Problem("too-late", f"the order expired at {time_text(order.expires)}")
         self._check_anchoring()
         if self._spent >= 1:
             raise Problem("budget-spent", "the server has spent its daily cap on anchors; try again later")
-        accounts = self._replay.engine.accounts
-        if len(accounts) >= MAX_ACCOUNTS and order.account not in accounts:
-            raise Problem("not-allowed", f"the server has reached its limit of {MAX_ACCOUNTS:,} accounts")
         if order.action not in (*STAKES, "cancel"):
             self._check_coin(order.symbol)
 
@@ -208,8 +203,11 @@ class Exchange:
         """Of the daily cap, in the last 24 hours."""
         if self._daily_cap is None:
             return 0
-        now = self._replay.as_of or self._started_at
-        return self._sender.ledger.last_day(now) / (self._daily_cap * COIN)
+        return self._sender.ledger.last_day(self._now) / (self._daily_cap * COIN)
+
+    @property
+    def _now(self) -> int:
+        return self._replay.as_of or self._started_at
 
     def follow(self) -> None:
         """Plays what is final on chain, and logs feeds' new phases and markets' outcomes."""
@@ -292,7 +290,7 @@ class Exchange:
 
     def _start_over(self) -> None:
         """Forgets all that it has read from the chain, so an anchor that is gone is sent again."""
-        self._started_at = self._replay.as_of or self._started_at
+        self._started_at = self._now
         self._replay, self._played, self._boards, self._anchored = Replay(self.terms), None, {}, 0
 
     # What it shows

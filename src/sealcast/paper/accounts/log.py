@@ -12,6 +12,10 @@ from sealcast.paper.accounts.orders import Entry, Order, Terms, next_head
 from sealcast.protocol.primitives import Address
 from sealcast.support.database import Database
 from sealcast.support.files import MEGABYTE
+from sealcast.support.problems import Problem
+
+# The board lists every account, and must stay small enough for a verifier to fetch.
+MAX_ACCOUNTS = 10_000
 
 _MIGRATIONS = (
     (
@@ -65,12 +69,15 @@ class Log:
         self._database, self._terms = database, terms
         self._queue: deque[tuple[Entry, Future[Stored]]] = deque()
         self._writer = ThreadPoolExecutor(1, "paper log")
+        # The replay's accounts would not do: it knows none at a restart, and none that await an anchor.
+        owners = database.run("SELECT DISTINCT account FROM paper_log")
+        self._accounts = {owner for (owner,) in owners if owner.startswith("0x")}
 
     def close(self) -> None:
         self._writer.shutdown()
 
     def append(self, entry: Entry) -> Future[Stored]:
-        """Gives the earlier entry instead, if the log has one with the same key."""
+        """Gives the earlier entry instead, if the log has one with the same key. Refuses an account too many."""
         stored = Future[Stored]()
         stored.set_running_or_notify_cancel()  # so that a caller who gives up cannot cancel it
         self._queue.append((entry, stored))
@@ -123,9 +130,15 @@ class Log:
                 future.set_exception(error)
         else:
             for entry, future in batch:
-                future.set_result(known[entry.key])
+                if stored := known.get(entry.key):
+                    future.set_result(stored)
+                else:
+                    full = f"the server has reached its limit of {MAX_ACCOUNTS:,} accounts"
+                    future.set_exception(Problem("not-allowed", full))
 
     def _write(self, entries: list[Entry]) -> dict[tuple[str, str], Stored]:
+        """The result lacks the orders of accounts that there is no room for."""
+        opened: set[Address] = set()
         keys = [part for entry in entries for part in entry.key]
         matches = " OR ".join(["(account = ? AND id = ?)"] * len(entries))
         with self._database.transaction():
@@ -133,6 +146,11 @@ class Log:
             known = {(account, id_): Stored(*rest) for account, id_, *rest in found}
             last, rows = self.last(), []
             for entry in entries:
+                if entry.order and entry.order.account not in self._accounts:
+                    if len(self._accounts) + len(opened) < MAX_ACCOUNTS:
+                        opened.add(entry.order.account)
+                    elif entry.order.account not in opened:
+                        continue
                 if entry.key not in known:
                     line = entry.line()
                     known[entry.key] = last = Stored(last.sequence + 1, line, next_head(last.head, line))
@@ -141,6 +159,7 @@ class Log:
                 places = ", ".join(["(?, ?, ?, ?, ?)"] * len(rows))
                 statement = f"INSERT INTO paper_log (account, id, {_STORED}) VALUES {places}"
                 self._database.run(statement, *chain.from_iterable(rows))
+        self._accounts |= opened
         return known
 
     def _one(self, clause: str, *values: object) -> Stored | None:
