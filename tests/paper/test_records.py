@@ -103,7 +103,7 @@ def test_runs_under_other_terms_and_altered_records_stay_off_the_board(desk):
         "buy-and-hold": None,
         "random": "other terms: it has cost_bps 0, not 10",
     }
-    assert len(board["ranking"]["agents"]) == 2 and len(board["unreadable"]) == 1
+    assert len(board["ranking"]["agents"]) == 2 and board["unreadable"] == len(board["problems"]) == 1
     chosen = sealcast("paper", "board", desk.out, "--spec", desk.spec, "--json").json
     assert [agent["name"] for agent in chosen["ranking"]["agents"]] == ["random"]
 
@@ -141,17 +141,19 @@ def test_a_models_failures_count_against_its_run(desk, steps, grade, reason):
     assert desk.verify().code == 0
 
 
-def test_a_board_marks_a_record_until_it_has_been_repeated(desk):
-    def repeated():
+def test_a_board_marks_a_record_until_it_has_been_repeated(desk, tmp_path):
+    def repeated(*flags):
         return {
             run["name"]: run["repeated"]
-            for run in sealcast("paper", "board", desk.out, "--json").json["runs"]
+            for run in sealcast("paper", "board", desk.out, "--json", *flags).json["runs"]
         }
 
     desk.one("momentum")
     row, record = desk.one("random")
     record["run"]["days"][-1]["value"] = "900000"
     rewrite(row, record, rehash=True)
+    assert desk.verify("--home", tmp_path / "other").code == 1
+    assert repeated("--home", tmp_path / "other") == {"momentum": True, "random": False}
     assert repeated() == {"momentum": False, "random": False}
     assert desk.verify().code == 1
     assert repeated() == {"momentum": True, "random": False}

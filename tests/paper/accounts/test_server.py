@@ -4,6 +4,7 @@ import itertools
 import json
 import pickle
 import random
+import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 
@@ -86,6 +87,21 @@ def test_an_order_fills_at_the_first_round_after_its_anchor_and_a_stranger_agree
         assert result.json["board"] == paper("account", "--board", "--json").json
 
 
+def test_verify_takes_the_receipts_of_the_home_that_is_named(floor, tmp_path):
+    home = tmp_path / "other agent"
+    with floor.serving():
+
+        def verify(*flags):
+            return sealcast("paper", "verify", floor.url, "--rpc", floor.chain.url, *flags)
+
+        placed = sealcast("paper", "order", "buy", "BTC", "1", "--url", floor.url, "--home", home)
+        assert f"paper account --url {floor.url} --home '{home}'" in placed.out
+        floor.exchange.log._database.run("DELETE FROM paper_log")
+        assert verify().code == 0
+        assert "lacks entry 1" in verify("--home", home).err
+        assert "is not an agent's folder" in verify("--home", tmp_path / "typo").err
+
+
 def test_orders_stop_at_the_days_room_on_disk_and_a_repeat_takes_none(floor):
     with floor.serving(PaperLimits(None, None, storage=Storage(50_000, "room for orders", 10_000))):
 
@@ -134,7 +150,7 @@ def test_a_full_server_or_one_that_cannot_anchor_takes_no_more(floor, monkeypatc
     def status(path):
         return httpx.get(floor.url + path, trust_env=False).status_code
 
-    monkeypatch.setattr(exchange, "MAX_ACCOUNTS", 1)
+    monkeypatch.setattr(log, "MAX_ACCOUNTS", 1)
     monkeypatch.setattr(rules, "GOOD_FOR", 0)
     with floor.serving():
         floor.place("ada", 1, "buy", size=1)
@@ -187,6 +203,38 @@ def test_spending_over_a_day_old_does_not_count_during_a_restarts_replay(floor, 
     floor.pass_time(25 * HOUR)
     with floor.serving(daily_cap=100):
         assert floor.place("ada", 1, "buy", size=1).sequence == 1
+
+
+def test_the_limit_of_accounts_and_expiry_hold_before_an_anchor_and_during_a_replay(floor, monkeypatch):
+    def check_refusals(number):
+        with pytest.raises(Refused, match="limit of 2 accounts"):
+            floor.place("cy", number, "buy", size=1)
+        with pytest.raises(Refused, match="expired"):
+            floor.place("ada", number, "buy", size=1, expires=5)
+        assert floor.place("ada", number, "buy", size=1)
+
+    monkeypatch.setattr(log, "MAX_ACCOUNTS", 2)
+    with floor.serving():
+        floor.exchange.log.append(Entry(rules=rules.VERSION)).result()  # which is no account's
+        floor.place("ada", 1, "buy", size=1)
+    with floor.serving():
+        floor.place("bob", 1, "buy", size=1)
+        check_refusals(2)
+    monkeypatch.setattr(exchange.Exchange, "follow", lambda _: None)
+    with floor.serving():
+        check_refusals(3)
+
+
+def test_orders_that_are_written_together_cannot_pass_the_limit_of_accounts(floor, monkeypatch):
+    monkeypatch.setattr(log, "MAX_ACCOUNTS", 2)
+    orders = [order_for(name, number, "close") for number, name in enumerate(["ada", "bob", "cy", "ada"])]
+    with floor.serving():
+        kept, queued = floor.exchange.log, threading.Event()
+        kept._writer.submit(queued.wait)
+        results = [kept.append(Entry(order=order, signature="0x" + "11" * 65)) for order in orders]
+        queued.set()
+        assert [bool(result.exception()) for result in results] == [False, False, True, False]
+        assert kept.last().sequence == 3
 
 
 def test_a_missing_round_is_passed_over_and_a_new_phase_closes_positions_and_trades_on(floor, chain):

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from sealcast.cli.commands import paper_accounts
+from sealcast.cli.options.agent import add_home
 from sealcast.cli.options.common import add_actions, add_keystore
 from sealcast.cli.options.scoring import add_table_options
 from sealcast.cli.options.source import add_source, flags_of, source_of
@@ -18,7 +19,7 @@ from sealcast.errors import BadInput, SealcastError
 from sealcast.history.bundle_text import is_bundle
 from sealcast.league import CONFIG
 from sealcast.league.source import Source
-from sealcast.paper.ranking import ARENA_V1, PAPER_V1
+from sealcast.paper.ranking import ARENA_V1, DEFAULT_WINDOW, PAPER_V1
 from sealcast.scoring.ranking import WINDOWS
 from sealcast.support.times import parse_iso_time
 
@@ -33,14 +34,14 @@ def configure(parser: argparse.ArgumentParser) -> None:
     rank = action("rank", _rank, "rank a file of trades")
     rank.add_argument("file", help="columns: agent, venue, status, pnl, time, and optionally model")
     add_table_options(rank)
-    _add_filters(rank, "3m", ARENA_V1)
+    _add_filters(rank, DEFAULT_WINDOW, ARENA_V1)
     rank.add_argument(
         "--as-of", type=_moment, metavar="TIME", help="rank as it stood then (default: the latest row)"
     )
 
     books = action("books", _books, "rank the books that a league's sealed forecasts would have kept")
     add_source(books)
-    _add_filters(books, "3m", ARENA_V1)
+    _add_filters(books, DEFAULT_WINDOW, ARENA_V1)
     books.add_argument("--agent", metavar="AGENT", help="list one book's trades: an address or a name")
 
     run = action("run", _run, "run strategies over daily bars")
@@ -74,6 +75,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     board.add_argument("--spec", type=Path, help="the terms that count (default: the commonest)")
     add_table_options(board)
     _add_filters(board, "all", PAPER_V1)
+    add_home(board)
 
 
 def run(arguments: argparse.Namespace) -> int:
@@ -206,7 +208,7 @@ def _verify(arguments: argparse.Namespace) -> int:
         encoding=arguments.encoding,
     )
     results = [verifier.verify(path) for path in record_paths([*map(Path, arguments.records)])]
-    repeated = _repeated()
+    repeated = _repeated(arguments.home)
     try:
         for result in results:
             if result.verified and result.record_hash:
@@ -233,8 +235,8 @@ def _board(arguments: argparse.Namespace) -> int:
         if arguments.spec
         else None
     )
-    records, unreadable = read_records([*map(Path, arguments.records)])
-    for problem in unreadable:
+    records, problems = read_records([*map(Path, arguments.records)])
+    for problem in problems:
         note(f"Off the board: {problem}")
     board = runs_board(
         records,
@@ -242,10 +244,10 @@ def _board(arguments: argparse.Namespace) -> int:
         arguments.window,
         arguments.model,
         contract=arguments.contract,
-        repeated=_repeated().hashes(),
+        repeated=_repeated(arguments.home).hashes(),
     )
     if arguments.json:
-        print_json({**board.model_dump(mode="json"), "unreadable": unreadable})
+        print_json({**board.model_dump(mode="json"), "unreadable": len(problems), "problems": problems})
     else:
         paper_output.print_runs(board)
     if any(run.valid and not run.repeated for run in board.runs):
@@ -253,8 +255,8 @@ def _board(arguments: argparse.Namespace) -> int:
     return 0
 
 
-def _repeated() -> "Repeated":
+def _repeated(home: Path | None) -> "Repeated":
     from sealcast.agents.entry.home import Home
     from sealcast.paper.runs.repeated import Repeated
 
-    return Repeated(Home().folder)
+    return Repeated(Home(home).folder)

@@ -4,6 +4,7 @@ import argparse
 import contextlib
 import gc
 import os
+import shlex
 import sys
 import threading
 from dataclasses import replace
@@ -17,8 +18,9 @@ from sealcast.cli.options.source import add_rpc, flags_of, service_config
 from sealcast.cli.options.venue import add_polymarket
 from sealcast.cli.render import paper_accounts as output
 from sealcast.cli.render.output import note, print_json, program, say
+from sealcast.errors import BadInput
 from sealcast.league.source import Source
-from sealcast.paper.ranking import CONTRACTS, PAPER_V1
+from sealcast.paper.ranking import CONTRACTS, DEFAULT_WINDOW, PAPER_V1
 from sealcast.scoring.ranking import WINDOWS
 from sealcast.support.logs import add_logging, start_logging
 from sealcast.support.service import LOOPBACK, listen, serving
@@ -66,7 +68,11 @@ def configure(action: AddAction) -> None:
     account.add_argument("address", nargs="?", metavar="ADDRESS", help="default: your own")
     account.add_argument("--board", action="store_true", help="rank every account")
     account.add_argument(
-        "--window", type=str.lower, choices=WINDOWS, default="3m", help="with --board (default: 3m)"
+        "--window",
+        type=str.lower,
+        choices=WINDOWS,
+        default=DEFAULT_WINDOW,
+        help="with --board (default: %(default)s)",
     )
     add_contract(account, PAPER_V1)
     _add_connection(account)
@@ -136,6 +142,7 @@ def add_verifying(parser: argparse.ArgumentParser) -> None:
         metavar="FILE_OR_DIR",
         help="with a URL: receipts that the log must hold (default: those in your agent's folder)",
     )
+    add_home(parser)
 
 
 def _add_connection(parser: argparse.ArgumentParser) -> None:
@@ -176,7 +183,9 @@ def _order(arguments: argparse.Namespace) -> int:
     elif arguments.wait:
         say("It is anchored, and fills at the first price that reaches its level.")
     else:
-        say(f"To see whether it fills: {program()} paper account")
+        given = {name: getattr(arguments, name) for name in ("url", "keystore", "home")}
+        flags = "".join(f" --{name} {shlex.quote(str(value))}" for name, value in given.items() if value)
+        say(f"To see whether it fills: {program()} paper account{flags}")
     return 1 if event and event.outcome == "rejected" else 0
 
 
@@ -203,7 +212,11 @@ def verify(source: Source, arguments: argparse.Namespace) -> int:
     from sealcast.chain.networks import LOCAL_CHAIN_ID
     from sealcast.paper.accounts.verify import verify_accounts
 
-    own = Home().folder / RECEIPTS_FOLDER
+    home = Home(arguments.home).folder
+    # Or a slip of the hand would pass a log without any of the agent's receipts.
+    if arguments.home and not os.path.isdir(home):  # noqa: PTH112 (it never raises)
+        raise BadInput(f"--home {home} is not an agent's folder: there is no such folder")
+    own = home / RECEIPTS_FOLDER
     receipts = read_receipts(arguments.receipts or own) if arguments.receipts or own.is_dir() else []
     terms = (info := source.accounts.info()).terms
     rpc = source.rpc_for(terms.chain_id, info.rpc) if source.url else source.rpc
