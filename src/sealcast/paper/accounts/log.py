@@ -77,7 +77,7 @@ class Log:
         self._writer.shutdown()
 
     def append(self, entry: Entry) -> Future[Stored]:
-        """Gives the earlier entry instead, if the log has one with the same key. Refuses an account too many."""
+        """Gives the earlier entry instead, if one has the same key. Refuses an account past the limit."""
         stored = Future[Stored]()
         stored.set_running_or_notify_cancel()  # so that a caller who gives up cannot cancel it
         self._queue.append((entry, stored))
