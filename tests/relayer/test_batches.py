@@ -139,7 +139,7 @@ def test_with_no_node_it_is_not_ready_but_keeps_commits_that_have_time(league, m
     distant, near = league.open(1), league.open(1, open_for=240)
     with RpcProxy(league.chain.url) as proxy, relayer_for(league, rpc=Rpc(proxy.url, attempts=1)) as api:
         proxy.is_down = True
-        monkeypatch.setattr(view, "STALE_SECONDS", 0)
+        monkeypatch.setattr(view, "MAX_VIEW_AGE", 0)
         eventually(lambda: api.get("/readyz").status_code == 503)
 
         assert api.get("/healthz").status_code == api.get("/v1/rounds").status_code == 200
@@ -199,7 +199,7 @@ def test_a_node_that_is_stuck_on_an_old_block_gives_way_to_the_next(monkeypatch)
 def test_an_entry_is_reported_once_mined_without_waiting_for_the_next_poll(monkeypatch):
     monkeypatch.setattr(view, "POLL_SECONDS", 3600)
     monkeypatch.setattr(view.ChainView, "wait_until_fresh", lambda *_, **__: None)
-    monkeypatch.setattr(view, "STALE_SECONDS", 3600)
+    monkeypatch.setattr(view, "MAX_VIEW_AGE", 3600)
     with played_league(flags=["--chain-id", "137"]) as league:
         round_ = league.open(1)
         with relayer_for(league) as api:

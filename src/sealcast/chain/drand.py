@@ -1,5 +1,6 @@
 """Fetches drand signatures, and trusts none that it has not checked."""
 
+import time
 from collections.abc import Sequence
 
 import httpx
@@ -12,10 +13,25 @@ from sealcast.support.files import parse_json
 
 PUBLIC_ENDPOINTS = ("https://api.drand.sh", "https://api2.drand.sh", "https://api3.drand.sh")
 MAX_REPLY_BYTES = 4096
+_OUTAGE_SECONDS = 60
 
 
 class BeaconUnavailable(SealcastError):
     """The round is not out yet, or no endpoint serves a true signature for it."""
+
+
+class Outage:
+    """A beacon that has failed is left alone for a minute, by those who can do without it meanwhile."""
+
+    def __init__(self) -> None:
+        self._until = float("-inf")
+
+    def begin(self) -> None:
+        self._until = time.monotonic() + _OUTAGE_SECONDS
+
+    @property
+    def is_over(self) -> bool:
+        return time.monotonic() >= self._until
 
 
 class Drand:

@@ -12,7 +12,8 @@ from pydantic import AfterValidator, Field, model_validator
 
 from sealcast.protocol.timelock import QUICKNET
 from sealcast.protocol.types import Beacon
-from sealcast.protocol.wire_fields import Hash, PublicKey, Time, Uint16
+from sealcast.protocol.wire import BeaconFields
+from sealcast.protocol.wire_fields import Hash
 from sealcast.protocol.witness_terms import QUORUM
 from sealcast.support.fetching import is_web_address
 from sealcast.support.files import check_version, read_toml
@@ -46,11 +47,8 @@ class Witnesses:
     beacon: Beacon
 
 
-class _PinnedBeacon(Settings):
-    chain_hash: Hash
-    public_key: PublicKey
-    genesis: Time
-    period: Uint16
+class _PinnedBeacon(BeaconFields, Settings):
+    """In a file, where an unknown key is refused."""
 
 
 class _File(Settings):
@@ -72,7 +70,7 @@ def pinned_witnesses() -> Witnesses:
     document = read_toml(Path(named))
     check_version(document.pop("version", VERSION), VERSION, named)
     file = validated(_File, document, named)
-    return Witnesses(file.authority, Beacon(**dict(file.beacon)) if file.beacon else QUICKNET)
+    return Witnesses(file.authority, file.beacon.to_beacon() if file.beacon else QUICKNET)
 
 
 def released_authorities() -> tuple[Authority, ...]:

@@ -1,10 +1,9 @@
 """Opens entries' envelopes with the beacon's signature, for the keeper, the verifier and the dashboard."""
 
-import time
 from collections.abc import Iterable
 from functools import partial
 
-from sealcast.chain.drand import BeaconUnavailable, Drand
+from sealcast.chain.drand import BeaconUnavailable, Drand, Outage
 from sealcast.history.model import Entry, History, RoundHistory
 from sealcast.protocol.envelope import unseal_opening
 from sealcast.protocol.primitives import Address
@@ -15,7 +14,6 @@ from sealcast.protocol.types import Opening, Round
 # Starting a process takes about as long as opening this many envelopes.
 ENVELOPES_PER_PROCESS = 200
 _CHUNK = 50
-_BEACON_PAUSE_SECONDS = 60
 _IDLE_SECONDS = 5  # after which a worker exits, even if its parent was killed
 
 
@@ -68,22 +66,22 @@ def _opening_or_none(domain: Domain, round_: Round, signature: bytes, entry: Ent
 
 
 class EnvelopeAdvice:
-    """Tells an agent that its envelope is bad. A beacon that is down is left alone for a minute."""
+    """Tells an agent that its envelope is bad."""
 
     def __init__(self, drand: Drand) -> None:
         self._drand = drand
-        self._next_attempt = 0.0
+        self._outage = Outage()
 
     def on(self, history: History, past: RoundHistory, entry: Entry) -> str | None:
         """None if nothing is wrong, or if that cannot be known yet."""
         number = past.round.schedule.beacon_round
         is_due = past.baseline and history.time >= history.league.terms.beacon.time_of(number)
-        if not is_due or entry.opening or not entry.envelope or time.monotonic() < self._next_attempt:
+        if not is_due or entry.opening or not entry.envelope or not self._outage.is_over:
             return None
         try:
             open_envelope(history.domain, past.round, self._drand.signature(number), entry)
         except BeaconUnavailable:
-            self._next_attempt = time.monotonic() + _BEACON_PAUSE_SECONDS
+            self._outage.begin()
         except CannotOpen:
             return (
                 "its envelope is bad, so only you can open it, even after a forfeit: run `sealcast agent "

@@ -90,7 +90,7 @@ def find_outcomes(history: History, rpc: Rpc, besides: Set[bytes] = frozenset())
     markets = {market for past in history.rounds.values() for market in _awaited(past).values()}
     awaited = list(markets.difference(besides))
     statuses = Resolver(rpc, history.league.terms.resolver).statuses(awaited, "latest")
-    return {market: each for market, each in zip(awaited, statuses, strict=True) if each > MarketStatus.OPEN}
+    return {market: each for market, each in zip(awaited, statuses, strict=True) if each.is_paid}
 
 
 def find_proposals(history: History, archive: Archive) -> dict[bytes, Proposal]:

@@ -1,4 +1,4 @@
-"""Keeps back the gas money that a price league's baselines need, since a missed one voids its round."""
+"""A price league's reserve, which also covers the searches for its baselines' prices."""
 
 from collections.abc import Callable, Sequence
 
@@ -8,12 +8,12 @@ from sealcast.chain.sending.fees import COIN
 from sealcast.chain.sending.sender import Sender
 from sealcast.contracts.price_league import PriceLeague
 from sealcast.history.model import History
+from sealcast.keeper.reserve import BASELINE_GAS, FEE_HEADROOM, affordable
 from sealcast.protocol.price_legs import PERIODS
 from sealcast.protocol.types import RoundState
 
-# Upper bounds on Polygon: a baseline's own gas, its gas for each feed, and the search for one price.
-BASELINE_GAS, GAS_PER_FEED, SEARCH_GAS = 200_000, 200_000, 500_000
-FEE_HEADROOM = 4
+# Upper bounds on Polygon: a baseline's gas for each feed, and the search for one price.
+GAS_PER_FEED, SEARCH_GAS = 200_000, 500_000
 
 
 class KeepingReserve:
@@ -27,15 +27,11 @@ class KeepingReserve:
         return self.transact_all([call])[0]
 
     def transact_all(self, calls: Sequence[Call]) -> list[Receipt]:
-        prices, allowed = self._sender.prices, list[Call]()
+        prices = self._sender.prices
         prices.forget()
         quote = prices.quote()
         reserve = quote.price * self._gas_needed(opens=any(call.label == "open" for call in calls))
-        spare = quote.balance - reserve
-        for call in map(self._sender.sized, calls if spare > 0 else ()):
-            if (spare := spare - (call.gas or 0) * quote.price) < 0:
-                break
-            allowed.append(call)
+        allowed = affordable(self._sender, calls, quote.balance - reserve, quote.price)
         receipts = self._transactor.transact_all(allowed) if allowed else []
         if len(allowed) < len(calls):
             raise DailyCapReached(

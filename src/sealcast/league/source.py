@@ -40,8 +40,13 @@ if TYPE_CHECKING:
     from sealcast.venues.archive import Archive
 
 NODES_VARIABLE, LOGS_VARIABLE = "SEALCAST_RPC", "SEALCAST_LOGS"
+NO_NODE = f"name a node with --rpc URL, or set {NODES_VARIABLE}"
 BUNDLE = "bundle.json"  # in the folder that `demo` or `replay` wrote
 _HOST_AND_PORT = re.compile(r"[A-Za-z0-9.-]{1,200}:[0-9]{1,5}/?")
+
+
+def chosen_nodes(flagged: Sequence[str], configured: Sequence[str] = ()) -> Sequence[str]:
+    return flagged or configured or os.environ.get(NODES_VARIABLE, "").split()
 
 
 @dataclass(frozen=True)
@@ -184,8 +189,7 @@ class Source:
             return self._nodes_for(found.chain_id, found.rpc)
         if self._own_chain:
             return [str(self._own_chain.rpc)]
-        configured = self.config.chain.rpc if self.config_file else ()
-        return self.flags.rpc or configured or self._users_nodes
+        return chosen_nodes(self.flags.rpc, self.config.chain.rpc if self.config_file else ())
 
     @property
     def drand_urls(self) -> Sequence[str]:
@@ -389,14 +393,14 @@ class Source:
 
     @property
     def _users_nodes(self) -> Sequence[str]:
-        return self.flags.rpc or os.environ.get(NODES_VARIABLE, "").split()
+        return chosen_nodes(self.flags.rpc)
 
     def _open_rpc(self, nodes: Sequence[str]) -> "Rpc":
         from sealcast.chain.rpc import Rpc
 
         if not nodes:
             need = f"{self.file} holds only logs, and this reads the chain: " if self.file else ""
-            raise BadInput(f"{need}name a node with --rpc URL, or set {NODES_VARIABLE}")
+            raise BadInput(need + NO_NODE)
         return self._clients.enter_context(Rpc(nodes, connect=self.connect))
 
     def _arena_of_flags(self) -> "Address | None":

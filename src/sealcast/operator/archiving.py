@@ -37,7 +37,11 @@ class RestoringDuty:
     def __call__(self) -> None:
         history = self._work.refresh()
         baselines = sum(bool(past.baseline) for past in history.rounds.values())
-        state = (len(history.rounds), baselines, *map(self._archive.stamp, (EVIDENCE_SHELF, MARKETS_SHELF)))
+        state = (
+            len(history.rounds),
+            baselines,
+            *map(self._archive.version_of, (EVIDENCE_SHELF, MARKETS_SHELF)),
+        )
         if not self._pause.take_turn() and state == self._checked:
             return
         self._checked = object()

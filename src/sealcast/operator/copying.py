@@ -40,7 +40,7 @@ class CopyingDuty:
         copied = set[bytes]()  # A market that a void round gave back may be in two.
         for round_id, markets in waiting.items():
             paid = [(m, statuses[m.question_id]) for m in markets if m.id not in copied]
-            if reports := [(market, status) for market, status in paid if status >= MarketStatus.YES]:
+            if reports := [(market, status) for market, status in paid if status.is_paid]:
                 plan = OutcomePlan(history.rounds[round_id].round, reports, (), None, ())
                 self._work.steps.report(self._transactor, plan)
                 self._work.did("outcomes copied", round=round_id, markets=len(reports))

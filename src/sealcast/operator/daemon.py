@@ -24,6 +24,7 @@ from sealcast.history.model import History
 from sealcast.history.reader import LeagueReader
 from sealcast.keeper.keeper import BaselineSender, Keeper
 from sealcast.keeper.policy import KeeperPolicy
+from sealcast.keeper.reserve import affordable
 from sealcast.operator import watch
 from sealcast.operator.alerts import LOG_CACHE, Alerts
 from sealcast.operator.archiving import RestoringDuty, archive_later_prices
@@ -198,13 +199,9 @@ class Operator:
             for round_ in watch.owed_baselines(history)
         ):
             return []
-        price, allowed = Cost.of(self._rpc, 0).gas_price, []
+        price = Cost.of(self._rpc, 0).gas_price
         spare = self._rpc.balance(self.sender.address) - watch.reserve(history, price)
-        for call in map(self.sender.sized, calls if spare > 0 else ()):
-            if (spare := spare - (call.gas or 0) * price) < 0:
-                break
-            allowed.append(call)
-        return allowed
+        return affordable(self.sender, calls, spare, price)
 
     def send_in_turn(self, calls: Sequence[Call], *, capped: bool) -> list[Receipt]:
         sender = CappedSender(self.sender, self._daily_cap) if capped else self.sender

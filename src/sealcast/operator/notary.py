@@ -36,9 +36,9 @@ class Notary:
 
     def notices(self) -> Notices:
         with self._signing:
-            stamp = self._archive.stamp(NOTICES_SHELF)
-            if self._read is None or self._read[0] != stamp:
-                self._read = stamp, read_notices(self._archive, *self._league)
+            version = self._archive.version_of(NOTICES_SHELF)
+            if self._read is None or self._read[0] != version:
+                self._read = version, read_notices(self._archive, *self._league)
             return self._read[1]
 
     def sign(self, news: Callable[[Notices], Sequence[Notice]]) -> None:

@@ -166,9 +166,7 @@ class Proposer:
                 continue
             ours, past = [known[leg] for leg in asked.ids], history.rounds[asked.round_id]
             theirs = _on_chain(past, asked, statuses)
-            if any(
-                status > MarketStatus.OPEN and status != own for status, own in zip(theirs, ours, strict=True)
-            ):
+            if any(status.is_paid and status != own for status, own in zip(theirs, ours, strict=True)):
                 fate = f"{asked.answer(theirs)!r} was reported, which can never be changed"
             elif past.resolved and MarketStatus.OPEN in theirs:
                 fate = "its round expired first, and dropped it"

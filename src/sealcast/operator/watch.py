@@ -4,14 +4,14 @@ from sealcast.chain.networks import PRESETS
 from sealcast.chain.sending.fees import COIN, GWEI, Cost
 from sealcast.history.model import History
 from sealcast.history.reader import staleness
+from sealcast.keeper.reserve import BASELINE_GAS, FEE_HEADROOM
 from sealcast.protocol.types import Round, RoundState
 from sealcast.support.times import DAY, time_text
 
 LATE_AFTER = 60
 NEAR_THE_CAP = 0.8
-# An upper bound on a baseline's gas on Polygon, where reading storage costs more than on Ethereum.
-BASELINE_GAS, BASELINE_GAS_PER_MARKET = 200_000, 50_000
-FEE_HEADROOM = 4
+# An upper bound on Polygon, where reading storage costs more than on Ethereum.
+BASELINE_GAS_PER_MARKET = 50_000
 
 
 def rounds_in(history: History, *states: RoundState) -> list[Round]:

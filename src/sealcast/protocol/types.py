@@ -29,6 +29,11 @@ class MarketStatus(IntEnum):
     NO = 3
     SPLIT = 4
 
+    @property
+    def is_paid(self) -> bool:
+        """Whether it has paid out, which is final."""
+        return self > MarketStatus.OPEN
+
 
 class RoundState(StrEnum):
     OPEN = "open"

@@ -45,6 +45,7 @@ from sealcast.protocol.wire_fields import (
     Uint64,
     WireModel,
 )
+from sealcast.support.models import Model
 
 MAX_LABELS = 16
 MAX_HISTORY = 1024
@@ -82,12 +83,17 @@ class ServedRound:
         return self.state is RoundState.OPEN and self.seconds_left > 0
 
 
-class WireBeacon(WireModel):
+class BeaconFields(Model):
     chain_hash: Hash
     public_key: PublicKey
     genesis: Time
     period: Uint16
 
+    def to_beacon(self) -> Beacon:
+        return Beacon(**dict(self))
+
+
+class WireBeacon(BeaconFields, WireModel):
     @classmethod
     def of(cls, beacon: Beacon) -> Self:
         return cls(**asdict(beacon))
@@ -220,7 +226,7 @@ class WireRound(WireModel):
             domain=Domain(self.chain_id, self.arena),
             league_name=self.league_name,
             league_kind=self.league_kind,
-            beacon=Beacon(**dict(self.beacon)),
+            beacon=self.beacon.to_beacon(),
             state=self.state,
             time=self.time,
             labels=self.labels,

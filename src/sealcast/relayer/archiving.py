@@ -25,13 +25,13 @@ SECONDS_PER_STEP = 1.0
 class ReasoningArchiver:
     def __init__(self, view: ChainView, queue: Queue, reports: Reports, archive: Archive) -> None:
         self._view, self._queue, self._reports, self._archive = view, queue, reports, archive
-        self._stamp = archive.stamp(REASONING_SHELF)
+        self._version = archive.version_of(REASONING_SHELF)
         self._pages: dict[int, int] = {}  # by round, how many the archive has
         self._archived: dict[int, set[Address]] = {}
         self._done: dict[int, tuple[int, int]] = {}  # the queue's counts when nothing was left to do
 
     def step(self) -> None:
-        if self._archive.stamp(REASONING_SHELF) != self._stamp:  # Somebody else has changed the folder.
+        if self._archive.version_of(REASONING_SHELF) != self._version:  # Somebody else has changed it.
             self._pages.clear()
             self._done.clear()
         counts, stop_at = self._queue.reasoning_counts(), time.monotonic() + SECONDS_PER_STEP
@@ -44,7 +44,7 @@ class ReasoningArchiver:
                     if time.monotonic() > stop_at:
                         return
         finally:
-            self._stamp = self._archive.stamp(REASONING_SHELF)
+            self._version = self._archive.version_of(REASONING_SHELF)
 
     def _archive_round(self, history: History, past: RoundHistory, stop_at: float) -> bool:
         """Returns whether it got to the end."""

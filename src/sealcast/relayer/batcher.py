@@ -17,7 +17,7 @@ from sealcast.errors import SealcastError
 from sealcast.relayer.linger import SHORT_LINGER, Linger
 from sealcast.relayer.messages import MISSED_DEADLINE, Batch, Message, QueueState, Verdict
 from sealcast.relayer.queue import Lane, Queue
-from sealcast.relayer.view import BATCH_GAS, STALE_SECONDS, ChainView
+from sealcast.relayer.view import BATCH_GAS, MAX_VIEW_AGE, ChainView
 from sealcast.support.watched import Watched
 
 ROLE = "batcher"
@@ -66,7 +66,7 @@ class Batcher:
         finally:
             stop.set()
             self.wake()
-            thread.join(SHUTDOWN_SECONDS + STALE_SECONDS)
+            thread.join(SHUTDOWN_SECONDS + MAX_VIEW_AGE)
 
     def step(self) -> None:
         self._next_step = time.monotonic() + self._longest_pause
@@ -152,7 +152,7 @@ class Batcher:
             transaction, ended_at = self._results.get(name, (None, 0.0))
             receipt = transaction.receipt if transaction else None
             view_lags = receipt is not None and receipt.block > self._view.head.number
-            if view_lags and time.monotonic() - ended_at < STALE_SECONDS:
+            if view_lags and time.monotonic() - ended_at < MAX_VIEW_AGE:
                 continue
             with self._queue.database.transaction():
                 self._close(self._queue.carried_by(name), transaction)

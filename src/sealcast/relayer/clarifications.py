@@ -22,7 +22,7 @@ class Clarifications:
 
     def __init__(self, archive: Archive | None) -> None:
         self._archive = None if archive is None or archive.is_remote else archive
-        self._read: dict[int, tuple[int, dict[str, str]]] = {}  # by league: a stamp, and the texts
+        self._read: dict[int, tuple[int, dict[str, str]]] = {}  # by league: a version, and the texts
 
     def added_to(self, history: History, round_: Round) -> Round:
         if not (texts := self._texts(history)):
@@ -34,10 +34,10 @@ class Clarifications:
         return replace(round_, markets=tuple(markets))
 
     def _texts(self, history: History) -> dict[str, str]:
-        if not self._archive or (stamp := self._archive.stamp(NOTICES_SHELF)) is None:
+        if not self._archive or (version := self._archive.version_of(NOTICES_SHELF)) is None:
             return {}
         read_at, texts = self._read.get(history.league.id, (None, {}))
-        if read_at != stamp:
+        if read_at != version:
             try:
                 listed = read_notices(self._archive, history.domain, history.league.id).clarifications
                 texts = {
@@ -48,5 +48,5 @@ class Clarifications:
                 }
             except SealcastError as error:
                 _log.warning("no new clarifications: %s", error)
-            self._read[history.league.id] = stamp, texts
+            self._read[history.league.id] = version, texts
         return texts

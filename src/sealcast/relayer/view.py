@@ -23,7 +23,7 @@ from sealcast.support.problems import Problem
 
 POLL_SECONDS = 0.5
 WALLET_POLL_SECONDS = 2.0
-STALE_SECONDS = 15.0
+MAX_VIEW_AGE = 15.0
 STALLED_SECONDS = 60
 BATCH_GAS = 150_000  # an upper bound on what a transaction costs before its first entry
 
@@ -74,7 +74,7 @@ class ChainView:
 
     @property
     def is_stale(self) -> bool:
-        return self.age > STALE_SECONDS
+        return self.age > MAX_VIEW_AGE
 
     def obstacle(self, gas_needed: int = BATCH_GAS) -> str:
         """What would keep a transaction off the chain right now, if anything."""
@@ -96,7 +96,7 @@ class ChainView:
             self._wanted.set()
             with self._changed:
                 self._changed.wait_for(
-                    lambda: self._true_at >= wanted or self.problem, STALE_SECONDS if self.is_local else 1
+                    lambda: self._true_at >= wanted or self.problem, MAX_VIEW_AGE if self.is_local else 1
                 )
 
     def read_soon(self) -> None:
@@ -146,7 +146,7 @@ class ChainView:
         finally:
             stop.set()
             self._wanted.set()
-            thread.join(STALE_SECONDS)
+            thread.join(MAX_VIEW_AGE)
 
     def _follow(self, stop: threading.Event) -> None:
         while True:
@@ -166,7 +166,7 @@ class ChainView:
 
     def _refresh(self) -> None:
         started, head = time.monotonic(), self.rpc.block()
-        if head.number < self.head.number and not self.is_local and self.age < STALE_SECONDS / 2:
+        if head.number < self.head.number and not self.is_local and self.age < MAX_VIEW_AGE / 2:
             return  # More likely a lagging node behind a load balancer than a chain that has shrunk.
         if head.hash != self.head.hash or self.problem:
             try:

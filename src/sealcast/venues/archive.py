@@ -157,7 +157,7 @@ class Archive:
     def path(self, shelf: str, key: bytes) -> Path:
         return Path(self.location) / shelf / f"{to_hex(key)}.json"
 
-    def stamp(self, shelf: str) -> int | None:
+    def version_of(self, shelf: str) -> int | None:
         """Changes when a file is put on that shelf of a folder, or taken from it."""
         try:
             return (Path(self.location) / shelf).stat().st_mtime_ns
@@ -187,7 +187,7 @@ class HeldArchive(Archive):
     def read(self, shelf: str, key: bytes) -> bytes | None:
         return self._documents.get((shelf, key))
 
-    def stamp(self, shelf: str) -> int | None:
+    def version_of(self, shelf: str) -> int | None:
         return 0
 
     def _write(self, shelf: str, key: bytes, data: bytes) -> None:

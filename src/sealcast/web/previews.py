@@ -73,7 +73,7 @@ class Previews:
     def _read_own_proposals(self, history: History) -> None:
         """A wait may be shorter than `INTERVAL`, so those in a folder are read as soon as they change."""
         if self._archive and not self._archive.is_remote:
-            stamp = (self._archive.stamp(PROPOSALS_SHELF), history.journal)
+            stamp = (self._archive.version_of(PROPOSALS_SHELF), history.journal)
             if stamp != self._proposals_stamp:
                 before, self._proposals = self._proposals, find_proposals(history, self._archive)
                 self._proposals_stamp = stamp

@@ -149,4 +149,4 @@ def _stamp(archive: Archive | None, shelf: str, chain_state: object) -> object:
     """Changes when that shelf should be read again."""
     if archive and archive.is_remote:
         return chain_state, time.monotonic() // _REMOTE_INTERVAL
-    return archive and archive.stamp(shelf)
+    return archive and archive.version_of(shelf)

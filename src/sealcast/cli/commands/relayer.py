@@ -4,7 +4,6 @@ import argparse
 import contextlib
 import gc
 import logging
-import os
 import sys
 import threading
 from dataclasses import replace
@@ -20,7 +19,7 @@ from sealcast.cli.options.common import (
     number,
     whole_number,
 )
-from sealcast.cli.options.paying import STATE_FOLDER, add_fees
+from sealcast.cli.options.paying import add_database, add_fees, database_of
 from sealcast.cli.options.source import add_arena, add_drand, service_config, source_of
 from sealcast.cli.options.venue import add_feeds, is_archive
 from sealcast.cli.render.output import print_json, say
@@ -29,8 +28,6 @@ from sealcast.support.service import LOOPBACK, listen, serving
 
 if TYPE_CHECKING:
     from sealcast.relayer.limits import Limits
-
-DEFAULT_DATABASE = STATE_FOLDER / "relayer.sqlite"
 
 _log = logging.getLogger(__name__)
 
@@ -47,12 +44,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     )
     add_keystore(parser)
     add_fees(parser)
-    parser.add_argument(
-        "--database",
-        metavar="FILE_OR_URL",
-        help="an SQLite file, or a postgresql:// URL that replicas share "
-        f"(default: $SEALCAST_DATABASE, else {DEFAULT_DATABASE})",
-    )
+    add_database(parser, "relayer")
     parser.add_argument("--host", default=LOOPBACK, help=f"the address to listen on (default: {LOOPBACK})")
     parser.add_argument("--port", type=PORT, default=8600, help="0 is any free one (default: 8600)")
     parser.add_argument(
@@ -99,7 +91,7 @@ def run(arguments: argparse.Namespace) -> int:
             arena.address,
             arguments.leagues or [*filter(None, [source.named_league or source.usual_league])],
             limits,
-            database=arguments.database or os.environ.get("SEALCAST_DATABASE") or DEFAULT_DATABASE,
+            database=database_of(arguments, "relayer"),
             archive=source.archive,
             resend_after=arguments.resend_after,
         )

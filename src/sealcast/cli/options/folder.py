@@ -1,12 +1,12 @@
 """A league's folder, as `up` and `doctor` take it."""
 
 import argparse
-import os
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from sealcast.errors import BadInput
 from sealcast.league import CONFIG
+from sealcast.league.source import NO_NODE, chosen_nodes
 
 if TYPE_CHECKING:
     from sealcast.league.config import LeagueConfig
@@ -25,8 +25,8 @@ def with_nodes(config: "LeagueConfig", arguments: argparse.Namespace) -> "League
         return config
     if config.drand.beacon_key:
         raise BadInput(f"{path}: [drand] beacon_key is only for a league with [chain] local = true")
-    if not (nodes := arguments.rpc or config.chain.rpc or os.environ.get("SEALCAST_RPC", "").split()):
-        raise BadInput("name a node with --rpc URL, or set SEALCAST_RPC")
+    if not (nodes := chosen_nodes(arguments.rpc, config.chain.rpc)):
+        raise BadInput(NO_NODE)
     return config.changed("chain", rpc=tuple(nodes))
 
 

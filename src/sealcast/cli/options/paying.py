@@ -43,6 +43,21 @@ def add_paying(parser: argparse.ArgumentParser) -> None:
     )
 
 
+def add_database(parser: argparse.ArgumentParser, part: str) -> None:
+    parser.add_argument(
+        "--database",
+        metavar="FILE_OR_URL",
+        help="an SQLite file, or a postgresql:// URL "
+        f"(default: $SEALCAST_DATABASE, else {STATE_FOLDER}/{part}.sqlite)",
+    )
+
+
+def database_of(arguments: argparse.Namespace, part: str) -> Path | str:
+    from sealcast.league.members import database_for
+
+    return arguments.database or database_for(STATE_FOLDER, part)
+
+
 @contextmanager
 def open_sender(config: "LeagueConfig", rpc: "Rpc", state: Path | None, command: str) -> Iterator["Sender"]:
     """Each command keeps its pending transactions in a file, so that its next run can finish them."""

@@ -13,8 +13,6 @@ from sealcast.venues.archive import Archive
 from sealcast.venues.polymarket.copies import origin_holds
 from sealcast.venues.polymarket.settlement import Settlement
 
-_PAID = (MarketStatus.YES, MarketStatus.NO, MarketStatus.SPLIT)
-
 
 def compare_with_polygon(history: History, polygon: Settlement, archive: Archive | None) -> Findings:
     findings = Findings()
@@ -26,7 +24,7 @@ def compare_with_polygon(history: History, polygon: Settlement, archive: Archive
         for past in rounds:
             _check_markets(history, past, statuses, archive, findings)
             _check_outcomes(past, statuses, polygon, head, findings)
-            is_paid = all(statuses[each.question_id] in _PAID for each in past.round.markets)
+            is_paid = all(statuses[each.question_id].is_paid for each in past.round.markets)
             if is_paid and not past.resolved and history.time > past.round.schedule.expiry:
                 message = "its markets have all paid out on Polygon, but it is past its expiry and unscored"
                 findings.unchecked.append(Finding(message, past.round.id))
@@ -35,7 +33,7 @@ def compare_with_polygon(history: History, polygon: Settlement, archive: Archive
     except SealcastError as error:
         findings.unchecked.append(Finding(f"the outcomes could not be compared with Polygon's: {error}"))
     else:
-        compared = count_of(sum(each in _PAID for past in rounds for each in past.outcomes), "outcome")
+        compared = count_of(sum(each.is_paid for past in rounds for each in past.outcomes), "outcome")
         findings.notes.append(Finding(f"compared {compared} with Polygon, as of its block {head.number:,}"))
     return findings
 
@@ -85,9 +83,9 @@ def _check_outcomes(
             if true is MarketStatus.OPEN:
                 message = f"{name} was dropped as resolved, but it is still open on Polygon"
                 findings.failures.append(Finding(message, round_id))
-        elif copied in _PAID:
+        elif copied.is_paid:
             findings.expect(true.name, copied.name, f"the outcome of {name} is not Polygon's", round_id)
-        elif true in _PAID:
+        elif true.is_paid:
             was_paid = polygon.paid_out_before(market.question_id, expiry, past.opened.time, head)
             if was_paid:
                 message = f"{name} was left to expire, though it had paid out as {true.name} on Polygon"

@@ -4,12 +4,11 @@ A keeper who also forecasts could let its losing rounds go void, or never resolv
 score them, but the feeds hold their prices and outcomes, and the envelopes their forecasts.
 """
 
-import time
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 from functools import cache
 
-from sealcast.chain.drand import Drand
+from sealcast.chain.drand import Drand, Outage
 from sealcast.errors import SealcastError
 from sealcast.history.findings import Finding, Findings
 from sealcast.history.model import Entry, FeedScores, History, RoundHistory, Step
@@ -22,7 +21,6 @@ from sealcast.support.text import count_of
 
 Beacons = Callable[[Beacon], Drand]
 ReadPrices = Callable[[set[Moment], Findings], Mapping[Moment, int]]
-_BEACON_PAUSE_SECONDS = 60
 
 
 class FeedScorer:
@@ -33,7 +31,7 @@ class FeedScorer:
         self._reference: dict[bytes, tuple[int, ...]] = {}
         self._from_feeds: dict[bytes, tuple[tuple[int, ...], tuple[MarketStatus, ...]]] = {}
         self._openings: dict[tuple[Address, bytes], Opening | None] = {}
-        self._obstacle, self._next_attempt = "", 0.0
+        self._obstacle, self._outage = "", Outage()
 
     def scores(self, history: History, beacons: Beacons | None, findings: Findings) -> FeedScores:
         left_out = [past for past in history.rounds.values() if is_left_out(past, history.time)]
@@ -70,13 +68,14 @@ class FeedScorer:
             )
 
     def _open_envelopes(self, history: History, rounds: list[RoundHistory], beacons: Beacons | None) -> None:
-        if beacons and rounds and time.monotonic() >= self._next_attempt:
+        if beacons and rounds and self._outage.is_over:
             try:
                 drand = beacons(history.league.terms.beacon)
                 for past in rounds:
                     self._openings |= find_openings(history, past, drand, self._openings)
             except SealcastError as error:
-                self._obstacle, self._next_attempt = str(error), time.monotonic() + _BEACON_PAUSE_SECONDS
+                self._obstacle = str(error)
+                self._outage.begin()
 
     def _completed(self, past: RoundHistory) -> RoundHistory:
         """As if it had been priced, resolved and settled on time."""

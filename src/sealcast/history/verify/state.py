@@ -14,7 +14,6 @@ from sealcast.protocol.types import CERTAIN, RESOLVED_EARLY, MarketStatus, Recor
 OPEN_MARKETS_PER_REPEAT = 8  # how many dropped markets each repeat asks about again, in case they resolved
 # The arena counts an agent's entries at 134 gas each, and nodes cap a call's gas, often at 25 to 50 million.
 ENTRIES_PER_CALL = 100_000
-_FINAL = (MarketStatus.YES, MarketStatus.NO, MarketStatus.SPLIT)
 
 
 class StateChecks:
@@ -46,7 +45,7 @@ class StateChecks:
             if past.resolved or price > CERTAIN
         ]
         known = self._statuses
-        waiting = [market for market, status in known.items() if status not in _FINAL]
+        waiting = [market for market, status in known.items() if not status.is_paid]
         wanted = [market for past, index, market in slots if not _agrees(past, index, known.get(market))]
         wanted = list(dict.fromkeys(wanted + waiting[:OPEN_MARKETS_PER_REPEAT]))
         for market, status in zip(wanted, resolver.statuses(wanted, history.block), strict=True):
@@ -150,7 +149,7 @@ def _agrees(past: RoundHistory, index: int, status: MarketStatus | None) -> bool
         return False
     if past.prices[index] == RESOLVED_EARLY:
         return status is not MarketStatus.OPEN
-    return not past.resolved or past.outcomes[index] not in _FINAL or past.outcomes[index] is status
+    return not past.resolved or not past.outcomes[index].is_paid or past.outcomes[index] is status
 
 
 def _judge_outcome(past: RoundHistory, index: int, status: MarketStatus, findings: Findings) -> None:
@@ -160,7 +159,7 @@ def _judge_outcome(past: RoundHistory, index: int, status: MarketStatus, finding
         message = f"the outcome of market {index + 1} is not the resolver's"
         found = "resolved before the baseline" if is_early else logged.name
         findings.failures.append(Finding(message, past.round.id, expected=status.name, found=found))
-    elif not is_early and logged not in _FINAL and status in _FINAL:
+    elif not is_early and not logged.is_paid and status.is_paid:
         why = "at the expiry" if past.prices[index] <= CERTAIN else "for having no price"
         message = f"market {index + 1} was dropped {why}, and has since resolved {status.name}"
         findings.notes.append(Finding(message, past.round.id))

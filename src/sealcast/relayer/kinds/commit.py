@@ -8,6 +8,7 @@ from sealcast.chain.calls import Reverted, estimate_gas, simulate
 from sealcast.chain.networks import TRANSACTION_GAS_CAP
 from sealcast.chain.sending.sender import MAX_CALL_BYTES
 from sealcast.documents.relayer import CommitReply
+from sealcast.history.model import Entry
 from sealcast.protocol.receipts import ReceiptSigner
 from sealcast.protocol.signing import commit_digest, key_signature
 from sealcast.protocol.types import MAX_BATCH, WALLET_GAS, EntryState, RoundState, SignedCommit
@@ -61,10 +62,9 @@ class CommitKind(Kind[CommitRequest, SignedCommit]):
             return Verdict.TOO_LATE if is_late else Verdict.UNSEEN
         if not (entry := found[1].entries.get(message.agent)):
             return Verdict.TOO_LATE if is_late else Verdict.WANTED
-        same = (entry.commitment, entry.envelope) == (message.content.commitment, message.content.envelope)
-        return Verdict.LANDED if same else Verdict.BEATEN
+        return Verdict.LANDED if self.is_same(entry, message.content) else Verdict.BEATEN
 
-    def is_same(self, one: SignedCommit, other: SignedCommit) -> bool:
+    def is_same(self, one: SignedCommit | Entry, other: SignedCommit) -> bool:
         return (one.commitment, one.envelope) == (other.commitment, other.envelope)
 
     def landed_at(self, view: ChainView, message: Commit) -> int:

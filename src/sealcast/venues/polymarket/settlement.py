@@ -52,7 +52,7 @@ class Settlement:
         """
         first_after = self._first_block_from(time, head)
         with suppress(SealcastError):
-            return self.statuses([market_id], first_after - 1)[market_id] >= MarketStatus.YES
+            return self.statuses([market_id], first_after - 1)[market_id].is_paid
         block = self._block_of_log(market_id, self._first_block_from(since, head), head.number)
         return None if block is None else block < first_after
 
