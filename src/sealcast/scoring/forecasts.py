@@ -40,10 +40,11 @@ from sealcast.support.collector import collector_paused
 from sealcast.support.text import count_of, folded, shorten
 from sealcast.tables import YES_NO, Table
 from sealcast.tables.answers import optional_thresholds
+from sealcast.tables.gathering import join_parts
 from sealcast.tables.headers import MissingColumns, renamed
 from sealcast.tables.json_rows import read_records
 from sealcast.tables.reader import read_content
-from sealcast.tables.table import join_parts, same_label, same_labels
+from sealcast.tables.table import same_label, same_labels
 from sealcast.tables.text import Content
 
 __all__ = ["Forecast", "ForecastTable", "Outcome", "checked", "forecasts_from", "read_forecasts", "table_of"]

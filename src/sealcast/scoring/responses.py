@@ -9,8 +9,9 @@ from sealcast.errors import BadInput
 from sealcast.support.text import count_of, shorten
 from sealcast.tables import Column, Table, headers, numbers
 from sealcast.tables.answers import status_named
+from sealcast.tables.gathering import Batch, collect, join_parts
 from sealcast.tables.limits import check_row_limit
-from sealcast.tables.table import NO_VALUE, Batch, collect, join_parts
+from sealcast.tables.table import NO_VALUE
 
 Reader = Callable[[Sequence[Column]], Table]
 

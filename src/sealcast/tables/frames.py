@@ -7,9 +7,10 @@ from typing import Any
 from sealcast.errors import BadInput
 from sealcast.support.files import MEGABYTE
 from sealcast.tables import headers, limits
+from sealcast.tables.gathering import Batch, collect
 from sealcast.tables.headers import Column, Holds
 from sealcast.tables.json_rows import cell_text
-from sealcast.tables.table import Batch, Cells, Table, collect
+from sealcast.tables.table import Cells, Table
 from sealcast.tables.text import Content
 
 # With fewer rows than this, importing Arrow would take longer than it saves.

@@ -10,10 +10,11 @@ from typing import Any, NamedTuple, cast
 from sealcast.errors import BadInput
 from sealcast.support.text import count_of
 from sealcast.tables import headers
+from sealcast.tables.gathering import Batch, batched, collect
 from sealcast.tables.headers import Column, Holds
 from sealcast.tables.limits import MAX_COLUMNS, MAX_ROWS_ABOVE_HEADER, check_row_limit, too_many_columns
 from sealcast.tables.sheets import FENCES, Sheet
-from sealcast.tables.table import Batch, Table, batched, collect
+from sealcast.tables.table import Table
 from sealcast.tables.text import BrokenRow, Text
 
 _ARROW_BATCH_CHARACTERS = 12_000_000

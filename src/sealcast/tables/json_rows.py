@@ -9,11 +9,12 @@ from typing import Any
 from sealcast.errors import BadInput
 from sealcast.support.files import MAX_JSON_DEPTH, parse_json
 from sealcast.tables import headers
+from sealcast.tables.gathering import Batch, batched, collect
 from sealcast.tables.headers import Column
 from sealcast.tables.limits import MAX_COLUMNS, check_row_limit
 from sealcast.tables.numbers import typed_number
 from sealcast.tables.sheets import FENCES
-from sealcast.tables.table import Batch, Cells, Table, batched, collect
+from sealcast.tables.table import Cells, Table
 from sealcast.tables.text import Text
 
 # Numbers stay as they were written, so that no digit is lost.

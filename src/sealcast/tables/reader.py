@@ -13,11 +13,12 @@ from sealcast.errors import BadInput
 from sealcast.support.files import MEGABYTE
 from sealcast.tables import sheets
 from sealcast.tables.frames import read_parquet
+from sealcast.tables.gathering import join_parts
 from sealcast.tables.grid import read_grid
 from sealcast.tables.headers import Column, renamed
 from sealcast.tables.json_rows import read_json_rows
 from sealcast.tables.limits import MAX_JSON_ARRAY_BYTES
-from sealcast.tables.table import Table, join_parts
+from sealcast.tables.table import Table
 from sealcast.tables.text import Content, Text
 
 _UTF8 = "utf-8-sig"

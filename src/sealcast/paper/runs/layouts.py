@@ -7,10 +7,10 @@ from collections.abc import Iterator, Sequence
 from sealcast.errors import BadInput
 from sealcast.support.text import shorten
 from sealcast.tables import Column, Table, headers
+from sealcast.tables.gathering import Batch, batched, collect
 from sealcast.tables.grid import read_grid
 from sealcast.tables.limits import MAX_COLUMNS, MAX_ROWS_ABOVE_HEADER, check_row_limit
 from sealcast.tables.sheets import Sheet
-from sealcast.tables.table import Batch, batched, collect
 from sealcast.tables.text import BrokenRow
 
 PRICES = ("open", "high", "low", "close")
