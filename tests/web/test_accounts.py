@@ -45,6 +45,12 @@ def test_an_account_has_a_name_and_a_rank_and_its_page_keeps_up(page, monkeypatc
         trade(monkeypatch, team, "zoë", "close", "ETH")
         expect(page.get_by_role("heading", name="Open positions")).to_be_hidden()
         expect(page.locator("[data-field=rank]")).to_contain_text("of 2")
+        with PaperAccount(team.url) as account:
+            assert account.wait(account.order("cancel", "x" * 66)).outcome == "rejected"
+        events = page.get_by_role("region", name="Latest events").last
+        expect(events.get_by_text("Rejected: no order")).to_be_visible()
+        expect(events.get_by_text("UTC").first).to_be_visible()
+        assert events.evaluate("table => table.scrollWidth <= table.clientWidth")
 
         first = web.get("/v1/paper/board").json()["agents"][0]["address"]
         team.members.remove(first, "A test")

@@ -277,6 +277,7 @@ def test_an_accounts_stakes_use_up_the_book_from_the_point_where_the_log_moves_o
     assert [event.price for event in reversed(game.ada.events)] == ["0.4", "0.4", None, "0.5", None]
     assert "after the 1100 shares held" in game.ada.events[0].note
     assert game.statement("bob").events[0].price == "0.4"
+    assert board_of(game.replay).cautions[0].startswith("The 2 accounts have lost ")
     assert board_of(game.replay).cautions[1].startswith("Before 1970-01-01T00:00:03Z")
 
 

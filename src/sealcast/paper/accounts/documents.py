@@ -152,8 +152,10 @@ class AccountsBoard(Ranking):
         """What a reader should know before believing the first row."""
         cautions = []
         if len(self.agents) > 1 and self.combined_pnl:
+            pnl = float(self.combined_pnl)
+            result = f"{'lost' if pnl < 0 else 'made'} {abs(pnl):,.2f}"
             cautions.append(
-                f"The {len(self.agents):,} accounts have made {float(self.combined_pnl):+,.2f} mUSD together "
+                f"The {len(self.agents):,} accounts have {result} mUSD together "
                 "since they began. One person can bet many against each other, and show the survivor."
             )
         if self.rules == 1 or self.rules_since:
