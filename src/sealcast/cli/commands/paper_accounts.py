@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING
 
 from sealcast.cli.options.agent import add_home
 from sealcast.cli.options.common import PORT, AddAction, add_keystore, add_trusted_proxy, number, seconds
-from sealcast.cli.options.paying import STATE_FOLDER, add_fees
+from sealcast.cli.options.paying import add_database, add_fees, database_of
 from sealcast.cli.options.source import add_rpc, flags_of, service_config
 from sealcast.cli.options.venue import add_polymarket
 from sealcast.cli.render import paper_accounts as output
@@ -29,7 +29,6 @@ if TYPE_CHECKING:
     from sealcast.agents.paper_account import PaperAccount
     from sealcast.protocol.primitives import Address
 
-DEFAULT_DATABASE = STATE_FOLDER / "paper.sqlite"
 _LEVELS = {
     "limit": "buy at this price or less, or sell at it or more; for a stake, the most to pay for a share",
     "stop": "buy once the price has risen to this, or sell once it has fallen to it",
@@ -93,11 +92,7 @@ def configure(action: AddAction) -> None:
         help="a league's resolver, without which there are no prediction markets",
     )
     add_polymarket(serve)
-    serve.add_argument(
-        "--database",
-        metavar="FILE_OR_URL",
-        help=f"an SQLite file, or a postgresql:// URL (default: $SEALCAST_DATABASE, else {DEFAULT_DATABASE})",
-    )
+    add_database(serve, "paper")
     serve.add_argument("--host", default=LOOPBACK, help=f"the address to listen on (default: {LOOPBACK})")
     serve.add_argument("--port", type=PORT, default=8602, help="0 is any free one (default: 8602)")
     serve.add_argument(
@@ -246,7 +241,7 @@ def _serve(arguments: argparse.Namespace) -> int:
         arguments.allowlist and read_allowlist(arguments.allowlist),
     )
     resolver = arguments.resolver and parse_address(arguments.resolver, "--resolver")
-    database = arguments.database or os.environ.get("SEALCAST_DATABASE") or DEFAULT_DATABASE
+    database = database_of(arguments, "paper")
     with contextlib.ExitStack() as stack:
         listener = stack.enter_context(listen(arguments.host, arguments.port))
         source = stack.enter_context(Source(flags_of(arguments)))
