@@ -6,7 +6,7 @@ from types import SimpleNamespace
 import pytest
 
 from sealcast.errors import BadInput
-from sealcast.league.config import ReminderSettings
+from sealcast.league.config_sections import ReminderSettings
 from sealcast.league.reminders.delivery import Delivery
 from sealcast.league.reminders.schedule import GATHERING, RETRY_AFTER
 from sealcast.support.times import DAY, HOUR, time_text

@@ -16,6 +16,7 @@ from sealcast.history.validity import labels_of
 from sealcast.league.access.routes import About, access_routes, open_joining
 from sealcast.league.members import Members
 from sealcast.league.organiser.routes import form_routes
+from sealcast.league.parts.chain import DRAND_PATH as DRAND_PATH
 from sealcast.league.parts.host import Host
 from sealcast.league.parts.members import Membership
 from sealcast.league.parts.relayer import limits_of
@@ -34,7 +35,7 @@ from sealcast.web.app import create_app
 from sealcast.web.dashboard import Dashboard
 from sealcast.web.render import compile_team_templates
 
-RPC_PATH, DRAND_PATH = "/rpc", "/drand"
+RPC_PATH = "/rpc"
 DASHBOARD_INTERVAL = 2  # seconds between its looks at the chain, most of which are answered from memory
 
 

@@ -74,11 +74,10 @@ def check_league(config: LeagueConfig, league: League, chain_id: int) -> None:
     terms = league.terms
     if terms.beacon != timelock.QUICKNET:
         _check_may_leave_quicknet(terms.kind, chain_id)
-    actual: dict[str, object] = {}
-    wanted: dict[str, object] = {}
     check_basic_terms(config, league)
     promised, cadence = witness_terms(terms.rules), config.schedule.cadence
-    actual["[witness] enabled"], wanted["[witness] enabled"] = bool(promised), config.witness.enabled
+    actual: dict[str, object] = {"[witness] enabled": bool(promised)}
+    wanted: dict[str, object] = {"[witness] enabled": config.witness.enabled}
     if promised:
         actual["every"], wanted["every"] = span_text(promised.every), span_text(cadence.every)
         if (promised.first_deadline - cadence.first_deadline) % promised.every:

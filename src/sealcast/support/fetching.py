@@ -1,5 +1,6 @@
 """Every HTTP request that we make: allowed addresses, proxies, TLS, limits on a reply, and retries."""
 
+import ipaddress
 import os
 import ssl
 import time
@@ -51,7 +52,14 @@ def host_of(url: str) -> str:
 
 
 def is_loopback(url: str) -> bool:
-    return httpx.URL(url).host in ("127.0.0.1", "localhost", "::1")
+    return is_loopback_host(httpx.URL(url).host)
+
+
+def is_loopback_host(host: str) -> bool:
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost"
 
 
 def is_web_address(url: str) -> bool:

@@ -17,6 +17,7 @@ from starlette.requests import ClientDisconnect
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from sealcast.support.budgets import RateLimiter, current_visitor, visitor_at
+from sealcast.support.fetching import is_loopback_host
 from sealcast.support.files import parse_json
 from sealcast.support.problems import Problem, refuse
 from sealcast.support.turns import Turn, Turns, Weight
@@ -237,10 +238,5 @@ def _is_from_own_machine(request: Request) -> bool:
     """
     if request.scope["http_version"] == "1.0" or any(name in request.headers for name in _PROXY_HEADERS):
         return False
-    return bool(request.client and _is_loopback(request.client.host) and _is_loopback(request.url.hostname))
-
-
-def _is_loopback(host: str | None) -> bool:
-    with suppress(ValueError):
-        return ipaddress.ip_address(host or "").is_loopback
-    return host == "localhost"
+    client, asked_for = request.client, request.url.hostname or ""
+    return client is not None and is_loopback_host(client.host) and is_loopback_host(asked_for)

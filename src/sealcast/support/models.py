@@ -65,10 +65,11 @@ def json_place(location: Location) -> str:
     return "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in location).lstrip(".")
 
 
-def toml_place(location: Location) -> str:
-    """`[table] key`, as the file spells it."""
-    is_in_table = len(location) > 1 and isinstance(location[1], str)
-    return f"[{location[0]}] {json_place(location[1:])}" if is_in_table else json_place(location)
+def toml_place(location: Location, *, only_tables: bool = False) -> str:
+    """`[table] key`, as the file spells it. With `only_tables`, a name that stands alone is a table's too."""
+    if location and (only_tables or (len(location) > 1 and isinstance(location[1], str))):
+        return f"[{location[0]}] {json_place(location[1:])}".strip()
+    return json_place(location)
 
 
 def validated(

@@ -24,7 +24,7 @@ from sealcast.support.problems import Problem, as_problem, refuse, refusing_app
 from sealcast.support.service import repeating
 from sealcast.support.turns import Weight
 from sealcast.web.api import MAX_PARAMETER, api_routes
-from sealcast.web.assets import all_assets, content_policy
+from sealcast.web.assets import all_assets, asset_url, security_headers
 from sealcast.web.dashboard import GLANCE, PATIENCE, Dashboard
 from sealcast.web.entering import separate_relayer
 from sealcast.web.links import API, PATHS, server_path
@@ -32,11 +32,6 @@ from sealcast.web.pages import PAGES, WITHOUT_PREVIEW
 from sealcast.web.pages.visit import Visit
 from sealcast.web.problems import Loading, NotFound, Unavailable
 from sealcast.web.render import render, render_badge, render_page, render_problem
-
-_HEADERS = {
-    "referrer-policy": "no-referrer",
-    "cache-control": "no-cache",
-}
 
 
 def create_app(dashboard: Dashboard, interval: float = 1.0, per_second: float | None = None) -> Guard:
@@ -81,8 +76,8 @@ def create_app(dashboard: Dashboard, interval: float = 1.0, per_second: float | 
     app.add_route(PATHS["badge"], lambda request: _badge(dashboard, request), include_in_schema=False)
     app.add_route("/assets/{name}", _asset, include_in_schema=False)
     app.add_middleware(GZipMiddleware, compresslevel=4)
-    policy = f"{content_policy(relayer=separate_relayer(dashboard))}; frame-ancestors 'none'"
-    app.add_middleware(_WithHeaders, _HEADERS | {"content-security-policy": policy})
+    headers = security_headers(separate_relayer(dashboard)) | {"cache-control": "no-cache"}
+    app.add_middleware(_WithHeaders, headers)
     return Guard(
         [
             Route(PATHS["api.bundle"], app, Weight.BULK, per_second),
@@ -101,7 +96,7 @@ def _visit(dashboard: Dashboard, request: Request, patience: float = 0) -> Visit
         dashboard,
         state,
         link=lambda target, /, **parameters: root + server_path(moved.get(target, target), parameters)[1:],
-        asset=lambda name: f"{root}assets/{name}?v={all_assets()[name].digest}",
+        asset=partial(asset_url, root),
         member_keys=request.scope.get("member_keys", ()),
     )
 

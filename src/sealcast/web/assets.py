@@ -36,6 +36,19 @@ def all_assets() -> dict[str, Asset]:
     }
 
 
+def asset_url(root: str, name: str) -> str:
+    """It changes with the content, so a browser may keep it for good."""
+    return f"{root}assets/{name}?v={all_assets()[name].digest}"
+
+
+def security_headers(relayer: str | None = None) -> dict[str, str]:
+    """For every page that a server sends."""
+    return {
+        "content-security-policy": f"{content_policy(relayer=relayer)}; frame-ancestors 'none'",
+        "referrer-policy": "no-referrer",
+    }
+
+
 def content_policy(own: str = "'self'", relayer: str | None = None) -> str:
     """Trusted Types makes the browser refuse any script that turns a string into markup."""
     reachable = "'self'"

@@ -7,8 +7,7 @@ from sealcast.history.model import History
 from sealcast.protocol.primitives import Address, to_hex
 from sealcast.protocol.types import RoundState
 from sealcast.web.dashboard import Dashboard
-
-_ACCENTS = frozenset(map(chr, range(0x300, 0x370)))
+from sealcast.web.search import ACCENTS
 
 
 def takes_entries(dashboard: Dashboard) -> bool:
@@ -40,5 +39,5 @@ def holders_of(history: History, name: str) -> list[Address]:
 def _bare(name: str) -> str:
     parts = unicodedata.normalize("NFKD", name).casefold()
     # Of the marks, only accents go: in many scripts the others are vowels.
-    kept = (each for each in parts if unicodedata.category(each)[0] not in "CPZ" and each not in _ACCENTS)
+    kept = (each for each in parts if unicodedata.category(each)[0] not in "CPZ" and each not in ACCENTS)
     return "".join(kept) or name

@@ -10,9 +10,9 @@ _DOUBLE_QUOTES = '"\u201c\u201d\u201e\u201f\xab\xbb'
 _PHRASE_OR_WORD = f"[{_DOUBLE_QUOTES}][^{_DOUBLE_QUOTES}]+[{_DOUBLE_QUOTES}]|[^\\s{_DOUBLE_QUOTES}]+"
 _APOSTROPHES = "'`\u02bc\u2018\u2019\u201a\u201b\u2032"
 _DASHES = "-\u2010\u2011\u2012\u2013\u2014\u2015\u2212"
-_ACCENTS = map(chr, range(0x300, 0x370))
+ACCENTS = "".join(map(chr, range(0x300, 0x370)))
 _FOLDS = {
-    **dict.fromkeys([*_ACCENTS, *_APOSTROPHES, *_DOUBLE_QUOTES, "\xad", "\u200b"], ""),
+    **dict.fromkeys([*ACCENTS, *_APOSTROPHES, *_DOUBLE_QUOTES, "\xad", "\u200b"], ""),
     **dict.fromkeys(_DASHES, " "),
     # Letters that Unicode does not take apart, but people type plainly.
     **{"ø": "o", "ł": "l", "đ": "d", "ð": "d", "ħ": "h", "æ": "ae", "œ": "oe", "ß": "ss"},

@@ -59,7 +59,7 @@ def run(arguments: argparse.Namespace) -> int:
 
 def _config(arguments: argparse.Namespace) -> "LeagueConfig":
     """The folder's, with what the environment adds. What can be checked with no node is checked here."""
-    from sealcast.league.config import ServiceSettings
+    from sealcast.league.config_sections import ServiceSettings
     from sealcast.league.folder import read_folder
     from sealcast.support.models import validated
 

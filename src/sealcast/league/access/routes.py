@@ -26,13 +26,12 @@ from sealcast.league.parts.members import Membership
 from sealcast.protocol.sign_in import model_digest, sign_in_digest
 from sealcast.protocol.signing import key_signature
 from sealcast.protocol.wire_fields import WireModel
+from sealcast.support.fetching import is_loopback_host
 from sealcast.support.guard import Route, read_document
 from sealcast.support.problems import Problem, refusing_app
 from sealcast.support.text import printable, shorten
 from sealcast.support.turns import Weight
 from sealcast.web.links import PATHS
-
-_OWN_MACHINE = ("localhost", "127.0.0.1", "::1")
 
 
 @dataclass(frozen=True)
@@ -153,7 +152,7 @@ def _join(gate: Gate, asked: JoinRequest, is_stranger: bool) -> None:
 def _check_signature(gate: Gate, asked: SignInRequest, own_names: set[str]) -> None:
     if not gate.sessions.is_challenge(asked.challenge):
         raise Problem("bad-request", "the challenge is too old, or not this league's: ask for another")
-    if asked.host.strip("[]").lower() not in own_names:
+    if not (is_loopback_host(host := asked.host.strip("[]").lower()) or host in own_names):
         raise Problem(
             "bad-request",
             f"the league does not know itself as {printable(shorten(asked.host))}: use the address in your "
@@ -167,7 +166,7 @@ def _check_signature(gate: Gate, asked: SignInRequest, own_names: set[str]) -> N
 def _own_names(request: Request, url: str) -> set[str]:
     """Never the Host header, which a server that passes our challenge on to a member would write itself."""
     listening_on = (request.scope.get("server") or ("",))[0]
-    return {*_OWN_MACHINE, listening_on, socket.gethostname().lower(), _host_of(url)} - {""}
+    return {listening_on, socket.gethostname().lower(), _host_of(url)} - {""}
 
 
 def _host_of(url: str) -> str:

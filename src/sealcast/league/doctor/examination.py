@@ -11,7 +11,8 @@ from sealcast.chain.networks import LOCAL_CHAIN_ID, POLYGON
 from sealcast.chain.timestamps import require_library
 from sealcast.chain.witnesses import VARIABLE, Authority, pinned_witnesses
 from sealcast.contracts.deployment import Deployment
-from sealcast.league.config import POLYGON_VARIABLE, LeagueConfig
+from sealcast.league.config import LeagueConfig
+from sealcast.league.config_sections import POLYGON_VARIABLE
 from sealcast.league.deployer import outside_of
 from sealcast.league.doctor.chain import LeagueChain, check_outside
 from sealcast.league.doctor.checks import Check, Checks, Fault, with_spares

@@ -11,7 +11,8 @@ from fastapi.responses import JSONResponse
 from sealcast.chain.keys import PASSWORD_VARIABLE, address_in, load_account, password_file
 from sealcast.documents.discovery import PATH, Discovery, discover
 from sealcast.errors import SealcastError
-from sealcast.league.config import WEBHOOK_VARIABLE, LeagueConfig
+from sealcast.league.config import LeagueConfig
+from sealcast.league.config_sections import WEBHOOK_VARIABLE
 from sealcast.league.doctor.checks import Checks, Fault, Weight
 from sealcast.league.folder import read_beacon_key
 from sealcast.league.reminders.delivery import Delivery
@@ -84,7 +85,7 @@ def check_files(config: LeagueConfig) -> Checks:
         checks.run("questions", partial(questions, path), "Correct the file at that place.")
     if config.reminders.channels or config.reminders.email:
         checks.run("reminders", reminders, "Do that, or correct [reminders] in league.toml.")
-    if url := config.alerts.webhook or os.environ.get(WEBHOOK_VARIABLE):
+    if url := config.alerts.named_webhook:
         checks.run("webhook", partial(webhook, url), f"Correct ${WEBHOOK_VARIABLE}, or unset it.")
     return checks
 

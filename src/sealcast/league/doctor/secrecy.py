@@ -6,7 +6,8 @@ from collections.abc import Iterable, Iterator
 from urllib.parse import unquote, urlsplit
 
 from sealcast.chain.keys import KEY_VARIABLE
-from sealcast.league.config import WEBHOOK_VARIABLE, LeagueConfig
+from sealcast.league.config import LeagueConfig
+from sealcast.league.config_sections import WEBHOOK_VARIABLE
 from sealcast.league.members import DATABASE_VARIABLE
 
 HIDDEN = "[hidden]"

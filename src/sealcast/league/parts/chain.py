@@ -16,7 +16,7 @@ from sealcast.local.node_gate import SENDING, node_gate
 from sealcast.support.problems import refusing_app
 from sealcast.support.service import serving
 
-_BEACON_PATH = "/drand"
+DRAND_PATH = "/drand"
 
 
 @dataclass(frozen=True)
@@ -39,6 +39,6 @@ def own_chain(config: LeagueConfig, clock: Callable[[], float] | None) -> Iterat
         config, beacon_app = config.changed("chain", rpc=(url + secret_path,)), None
         if config.drand.beacon_key:
             beacon = LocalBeacon(chain.now, read_beacon_key(config.drand.beacon_key))
-            app.mount(_BEACON_PATH, beacon_app := beacon.app())
-            config = config.changed("drand", urls=(url + _BEACON_PATH,), chain_hash=beacon.beacon.chain_hash)
+            app.mount(DRAND_PATH, beacon_app := beacon.app())
+            config = config.changed("drand", urls=(url + DRAND_PATH,), chain_hash=beacon.beacon.chain_hash)
         yield OwnChain(chain, beacon_app, config)

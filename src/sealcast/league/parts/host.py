@@ -1,6 +1,5 @@
 """What the parts of a league share in one process: its settings, its node, its keys and its markets."""
 
-import os
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
@@ -14,7 +13,7 @@ from sealcast.chain.paced import RESTING_SECONDS, PacedRpc
 from sealcast.chain.rpc import Rpc
 from sealcast.chain.sending.sender import SendPolicy
 from sealcast.history.model import History
-from sealcast.league.config import WEBHOOK_VARIABLE, LeagueConfig
+from sealcast.league.config import LeagueConfig
 from sealcast.league.parts.visitors import AWAKE_AFTER_REQUEST, Visitors
 from sealcast.league.venues import venue_of
 from sealcast.local.lasting_chain import LastingChain
@@ -105,7 +104,7 @@ class Host:
             self.alerts.look()
             self.alerts.deliver()
 
-        self.alerts.send_to(league_id, self.config.alerts.webhook or os.environ.get(WEBHOOK_VARIABLE))
+        self.alerts.send_to(league_id, self.config.alerts.named_webhook)
         with repeating(look_and_deliver, _ALERTS_EVERY, "alerts"):
             yield
 

@@ -4,7 +4,6 @@ A late baseline voids its round. So while one is owed, a fault that a baseline c
 the start: the operator then only posts baselines, and raises an alert.
 """
 
-import os
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
@@ -16,7 +15,8 @@ from sealcast.chain.timestamps import require_library
 from sealcast.chain.witnesses import pinned_witnesses
 from sealcast.errors import BadInput, SealcastError
 from sealcast.history.model import History
-from sealcast.league.config import WEBHOOK_VARIABLE, LeagueConfig
+from sealcast.league.config import LeagueConfig
+from sealcast.league.config_sections import WEBHOOK_VARIABLE
 from sealcast.league.founding import arena_of, create_league, find_league
 from sealcast.league.parts.host import Host
 from sealcast.league.prices import check_price_terms, simulated_writes
@@ -51,7 +51,7 @@ def operator_part(
     config, found = host.config, list(faults)
     webhook = drand = None
     with _noting(found, BadInput):
-        if wanted := config.alerts.webhook or os.environ.get(WEBHOOK_VARIABLE):
+        if wanted := config.alerts.named_webhook:
             [webhook] = check_urls(wanted, WEBHOOK_VARIABLE)
     if config.witness.enabled:
         with _noting(found, BadInput):

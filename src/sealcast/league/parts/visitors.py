@@ -6,7 +6,7 @@ from collections.abc import Callable
 from fastapi import Request
 
 from sealcast.chain.paced import PacedRpc
-from sealcast.league.config import ServiceSettings
+from sealcast.league.config_sections import ServiceSettings
 from sealcast.operator.alerts import VISITORS_REFUSED, Alerts
 from sealcast.protocol.receipts import DRAFT_MARGIN
 from sealcast.support.budgets import Budget, RateLimiter, Storage

@@ -4,7 +4,7 @@ import logging
 from urllib.parse import quote
 
 from sealcast.errors import BadInput
-from sealcast.league.config import ReminderSettings
+from sealcast.league.config_sections import ReminderSettings
 
 
 class Delivery:

@@ -9,7 +9,7 @@ from sealcast.history.model import History, RoundHistory
 from sealcast.history.season import State
 from sealcast.league.absent import absent_from
 from sealcast.league.access.gate import Gate
-from sealcast.league.config import ReminderSettings
+from sealcast.league.config_sections import ReminderSettings
 from sealcast.league.reminders.delivery import Delivery
 from sealcast.league.reminders.pages import stop_link
 from sealcast.league.roster import Member, Roster
