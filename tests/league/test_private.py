@@ -129,6 +129,16 @@ def test_members_verify_and_export_and_so_does_the_folder(team, become, monkeypa
     ok("export", team.folder, "--out", "again.json.gz")
 
 
+def test_paper_verify_signs_in_with_the_key_of_the_home_that_is_named(team, become, monkeypatch):
+    become("nobody")
+    monkeypatch.delenv("SEALCAST_PRIVATE_KEY")
+    monkeypatch.setenv("SEALCAST_KEYSTORE_PASSWORD", "a long password")
+    ok("agent", "init", team.link(), "--home", "other")
+    assert "no key to sign in with" in sealcast("paper", "verify", team.url).err
+    # Only a member learns this.
+    assert "serves no paper accounts" in sealcast("paper", "verify", team.url, "--home", "other").err
+
+
 def test_the_typescript_client_joins_and_signs_in(team, become):
     Path("bot.mjs").write_text(IN_JAVASCRIPT)
     assert node("bot.mjs", URL=team.url, LINK=team.link()).split() == ["not-allowed", "held"]

@@ -39,6 +39,7 @@ class Flags:
     archive: str | None = None
     relayer: str | None = None
     no_cache: bool = False
+    home: Path | None = None  # of the agent whose key signs in to a private league
     settings: Mapping[tuple[str, str], object] = field(default_factory=dict)  # by section and key
 
     @property

@@ -246,9 +246,10 @@ class Source(Place):
     @cached_property
     def _sign_in(self) -> "SignIn":
         """In a private league's folder, its own token stands in for a member's key."""
+        from sealcast.agents.entry.home import Home
         from sealcast.agents.entry.sign_in import SignIn
 
-        sign_in = SignIn.of_reader()
+        sign_in = SignIn.of_agent(Home(self.flags.home)) if self.flags.home else SignIn.of_reader()
         if self.config_file and self.config.is_private:
             from sealcast.league.running import Running, runs_here
 
