@@ -34,7 +34,7 @@ from sealcast.protocol.signing import address_of_key, sign_commit, sign_digest
 from sealcast.protocol.timelock import QUICKNET
 from sealcast.protocol.types import LeagueKind, LeagueTerms, Market, Opening, Round, SignedCommit, Timing
 from sealcast.relayer.kinds import COMMIT
-from sealcast.relayer.linger import AUTO
+from sealcast.relayer.linger import AUTO, wait_of
 from tests.support.relayer import running_relayer
 
 SNAPSHOT = Path(__file__).with_suffix(".json")
@@ -205,7 +205,7 @@ class NewLeagueBench(Bench):
 def measure_new_league(real_time: bool) -> tuple[dict[str, int], dict[str, int]]:
     """The steps of the spread-out round, and the same two publications as the first publisher's."""
     # A batch leaves when its first commit has waited as long as the relayer's default allows.
-    batch = int(AUTO.of(COMMIT, seconds_left=OPEN_FOR) // SECONDS_APART) + 1
+    batch = int(wait_of(COMMIT, AUTO, seconds_left=OPEN_FOR) // SECONDS_APART) + 1
     with local_chain(frozen_at=START, flags=["--hardfork", "prague"]) as chain:
         bench = NewLeagueBench(chain)
         bench.play()

@@ -2,9 +2,10 @@
 
 import pytest
 
+from sealcast.agents.entry.delivery import PATIENCE
 from sealcast.protocol.wire import CommitRequest
 from sealcast.relayer.kinds import COMMIT, REGISTRATION, REVEAL
-from sealcast.relayer.linger import AUTO, NEAR_DEADLINE, SHORT_LINGER, Linger
+from sealcast.relayer.linger import AUTO, NEAR_DEADLINE, SHORT_LINGER, wait_of
 from tests.support.league import address
 from tests.support.relayer import Api, RelayerProcess
 
@@ -18,12 +19,14 @@ FAR = 3600
         (AUTO, COMMIT, NEAR_DEADLINE - 1, SHORT_LINGER),
         (AUTO, REVEAL, FAR, 20),
         (AUTO, REGISTRATION, FAR, 0),
-        (Linger.fixed(3), COMMIT, FAR, 3),
-        (Linger.fixed(3), REVEAL, FAR, 30),
+        (3, COMMIT, FAR, 3),
+        (0.5, REVEAL, FAR, 5),
+        (4, REVEAL, FAR, 20),
     ],
 )
 def test_the_rule(linger, kind, seconds_left, expected):
-    assert linger.of(kind, seconds_left) == expected
+    assert wait_of(kind, linger, seconds_left) == expected
+    assert kind is COMMIT or expected < PATIENCE
 
 
 def test_auto_says_when_it_will_send_and_stops_waiting_near_the_deadline(league, tmp_path):

@@ -12,7 +12,7 @@ from sealcast.chain.sending.fees import COIN
 from sealcast.chain.sending.spending import Ledger
 from sealcast.protocol.types import SignedCommit
 from sealcast.relayer.limits import Limits
-from sealcast.relayer.linger import Linger, draft_time
+from sealcast.relayer.linger import draft_time, wait_of
 from sealcast.relayer.messages import Key, Message, QueueState, Verdict
 from sealcast.relayer.queue import Queue, Spending
 from sealcast.relayer.view import BATCH_GAS, ChainView
@@ -32,7 +32,7 @@ _log = logging.getLogger(__name__)
 
 
 class Admission:
-    def __init__(self, view: ChainView, queue: Queue, limits: Limits, ledger: Ledger, linger: Linger) -> None:
+    def __init__(self, view: ChainView, queue: Queue, limits: Limits, ledger: Ledger, linger: float) -> None:
         self._view, self._queue, self._limits, self._ledger = view, queue, limits, ledger
         self._linger = linger
         self._burst_until = 0.0
@@ -89,7 +89,7 @@ class _Group:
         queue: Queue,
         limits: Limits,
         ledger: Ledger,
-        linger: Linger,
+        linger: float,
         offered: Sequence[Message[Any]],
     ) -> None:
         self._view, self._queue, self._limits, self._ledger = view, queue, limits, ledger
@@ -177,7 +177,7 @@ class _Group:
         return draft_time(deadline, self._held[deadline] - 1)
 
     def _enqueue(self, message: Message[Any]) -> None:
-        wait = self._linger.of(message.kind, message.deadline - self._now)
+        wait = wait_of(message.kind, self._linger, message.deadline - self._now)
         message.state, message.send_at = QueueState.QUEUED, self._now + math.ceil(wait)
         self._backlog += 1
 

@@ -14,7 +14,7 @@ from sealcast.chain.sending.fees import CannotPay
 from sealcast.chain.sending.outbox import Transaction
 from sealcast.chain.sending.sender import MAX_UNMINED, OUTGROWN, Sender
 from sealcast.errors import SealcastError
-from sealcast.relayer.linger import SHORT_LINGER, Linger
+from sealcast.relayer.linger import SHORT_LINGER, wait_of
 from sealcast.relayer.messages import MISSED_DEADLINE, Batch, Message, QueueState, Verdict
 from sealcast.relayer.queue import Lane, Queue
 from sealcast.relayer.view import BATCH_GAS, MAX_VIEW_AGE, ChainView
@@ -38,7 +38,7 @@ _log = logging.getLogger(__name__)
 class Batcher:
     """Of the replicas that share a database, only the one that holds the `ROLE` lock sends."""
 
-    def __init__(self, view: ChainView, queue: Queue, sender: Sender, linger: Linger) -> None:
+    def __init__(self, view: ChainView, queue: Queue, sender: Sender, linger: float) -> None:
         self._view, self._queue, self._sender, self._linger = view, queue, sender, linger
         self.is_leading = False
         self.problem = ""
@@ -101,7 +101,7 @@ class Batcher:
                 self._wake.wait(self._next_step - time.monotonic())
             else:
                 stop.wait(self._longest_pause)
-        self._linger, give_up = Linger.fixed(0), time.monotonic() + SHUTDOWN_SECONDS
+        self._linger, give_up = 0, time.monotonic() + SHUTDOWN_SECONDS
         while self._try_step() and self.is_leading and self._sender.unfinished and time.monotonic() < give_up:
             time.sleep(0.05)
 
@@ -205,7 +205,7 @@ class Batcher:
 
     def _wait_left(self, lane: Lane) -> float:
         """Seconds until one of the lane's messages has waited as long as it may."""
-        linger = self._linger.of(lane.kind, lane.deadline - self._view.now())
+        linger = wait_of(lane.kind, self._linger, lane.deadline - self._view.now())
         # What is left over from a burst goes soon, since no more is likely to come.
         if lane.kind.is_urgent and time.monotonic() - self._full_batch_at < 1:
             linger = min(linger, SHORT_LINGER)

@@ -1,6 +1,5 @@
 """When a message is sent: how long it waits for others to share its transaction, or is held as a draft."""
 
-from dataclasses import dataclass
 from typing import Any
 
 from sealcast.protocol.receipts import DRAFT_MARGIN
@@ -12,27 +11,16 @@ NEAR_DEADLINE = 120
 SHORT_LINGER = 0.25
 # A cautious guess at how long a full batch takes to land when fees force it into several transactions.
 SECONDS_PER_BATCH = 10
+AUTO = 60.0  # the linger that `auto` stands for
+# Clients allow for a commit's wait, which its reply names, but give any other message only 30 seconds.
+LONGEST_UNANNOUNCED = 20
 
 
-@dataclass(frozen=True, slots=True)
-class Linger:
-    """Seconds that a message may wait."""
-
-    commit: float
-    longest: float  # for any other kind
-
-    @classmethod
-    def fixed(cls, seconds: float) -> "Linger":
-        return cls(seconds, float("inf"))
-
-    def of(self, kind: Kind[Any, Any], seconds_left: float) -> float:
-        if not kind.is_urgent:
-            return min(self.commit * kind.linger_factor, self.longest)
-        return min(self.commit, SHORT_LINGER) if seconds_left < NEAR_DEADLINE else self.commit
-
-
-# Clients allow for a commit's wait, which its reply names, but give a reveal only 30 seconds.
-AUTO = Linger(commit=60, longest=20)
+def wait_of(kind: Kind[Any, Any], linger: float, seconds_left: float) -> float:
+    """Seconds that a message may wait. `linger` is the relayer's setting."""
+    if not kind.is_urgent:
+        return min(linger * kind.linger_factor, LONGEST_UNANNOUNCED)
+    return min(linger, SHORT_LINGER) if seconds_left < NEAR_DEADLINE else linger
 
 
 def draft_time(deadline: int, held: int) -> int:

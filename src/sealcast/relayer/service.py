@@ -17,7 +17,6 @@ from sealcast.relayer.batcher import Batcher
 from sealcast.relayer.feed import Feed, FeedCache, with_price_leagues
 from sealcast.relayer.intake import Intake
 from sealcast.relayer.limits import Limits
-from sealcast.relayer.linger import Linger
 from sealcast.relayer.messages import QueueState
 from sealcast.relayer.metrics import Metrics
 from sealcast.relayer.queue import Queue
@@ -63,7 +62,7 @@ def relaying(
     drand_urls: Sequence[str] = (),
     feed: Feed | None = None,
     archive: Archive | None = None,
-    linger: float | Linger = 0.02,
+    linger: float = 0.02,
     policy: SendPolicy | None = None,
 ) -> Iterator[Relayer]:
     """Runs a relayer's threads, whose routes are for the caller to serve. Stop that server first.
@@ -72,7 +71,7 @@ def relaying(
     how many seconds a commit waits for others to share its transaction. Reasoning is opened with each
     league's own beacon, from `drand_urls`, or for quicknet the public ones.
     """
-    limits, linger = limits or Limits(), linger if isinstance(linger, Linger) else Linger.fixed(linger)
+    limits = limits or Limits()
     with open_database(database) as store:
         sender = Sender(rpc, key, store, policy)
         view = ChainView(rpc, arena, league_ids, sender.address, sender.fee_cap, _log_cache(database))
