@@ -79,6 +79,26 @@ def test_open_questions_are_asked_again_until_their_outcomes_are_in(team):
     assert season.propose(bugs, "-7").answer == "at most -5"
 
 
+def test_a_report_that_a_reorg_removes_is_forgotten_and_sent_again(team):
+    ship, _ = team.add("Will we ship?", 90), team.add("Will it sell?", 90)
+    team.close(first := team.season.open_round())
+    team.season.propose(ship, "no")
+    rpc, steps = team.world.rpc, team.operator.steps
+    snapshot = rpc.call("evm_snapshot")
+    by_hand = steps.desk.report([(first.markets[0], MarketStatus.NO)])
+    team.world.chain.account(team.operator.sender.address).transact(by_hand)
+    team.work(team.now + HOUR)
+    assert (team.listed(ship).state, team.listed(ship).answer) == ("resolved", "No")
+
+    assert rpc.call("evm_revert", snapshot)
+    team.work(team.now + 2 * HOUR)
+    assert team.listed(ship).state == "proposed"
+    team.season.propose(ship, "yes")
+    assert team.work(team.now + WAIT + 10) == {}
+    assert steps.resolver.status(first.markets[0].id) is MarketStatus.YES
+    assert (team.listed(ship).state, team.listed(ship).answer) == ("resolved", "Yes")
+
+
 def test_extra_rounds_notices_and_the_end_of_a_season(team):
     season, long = team.season, team.add("Will we ship?", 90)
     regular = season.open_round()

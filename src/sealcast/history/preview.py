@@ -5,7 +5,7 @@ Nothing that follows from a preview may rank, and it is called provisional where
 
 import logging
 import zlib
-from collections.abc import Mapping, Sequence, Set
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from sealcast.chain.drand import Drand
@@ -85,10 +85,13 @@ def find_openings(history: History, past: RoundHistory, drand: Drand, known: Ope
     return {key: known[key] if key in known else opened[entry.agent] for key, entry in entries.items()}
 
 
-def find_outcomes(history: History, rpc: Rpc, besides: Set[bytes] = frozenset()) -> Outcomes:
+def awaited_markets(history: History) -> list[bytes]:
+    return list({market for past in history.rounds.values() for market in _awaited(past).values()})
+
+
+def find_outcomes(history: History, rpc: Rpc) -> Outcomes:
     """Of the markets that have resolved while their rounds still wait."""
-    markets = {market for past in history.rounds.values() for market in _awaited(past).values()}
-    awaited = list(markets.difference(besides))
+    awaited = awaited_markets(history)
     statuses = Resolver(rpc, history.league.terms.resolver).statuses(awaited, "latest")
     return {market: each for market, each in zip(awaited, statuses, strict=True) if each.is_paid}
 

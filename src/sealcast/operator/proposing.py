@@ -13,6 +13,7 @@ from dataclasses import dataclass, field
 from sealcast.chain.networks import PRESETS
 from sealcast.errors import BadInput
 from sealcast.history.model import History, RoundHistory
+from sealcast.operator.reports import Reports
 from sealcast.operator.round_steps import Outcomes, RoundSteps
 from sealcast.operator.watch import rounds_in
 from sealcast.protocol.types import LeagueKind, MarketStatus, RoundState
@@ -25,7 +26,7 @@ from sealcast.venues.proposals import Proposal, read_proposals, save_proposals
 LONGEST_WAIT = DAY
 # From a round's expiry anybody can drop its unreported questions. A report gets this long to land first.
 LAST_CALL = 300
-_RECHECK_SECONDS = 300  # at the most, before a report that somebody else made is noticed
+_RECHECK_SECONDS = 300  # at the most, before somebody else's report, or a reorg, is noticed
 
 _Proposals = Mapping[tuple[bytes, ...], Proposal]  # by their markets' ids
 
@@ -57,6 +58,7 @@ class Proposer:
     def __init__(self, steps: RoundSteps, period: int) -> None:
         self._steps, self._wait = steps, min(period // 10, LONGEST_WAIT)
         self._is_live = steps.league.terms.kind == LeagueKind.LIVE
+        self._reports = Reports(steps.arena.rpc, steps.resolver)
         self._statuses: dict[bytes, tuple[MarketStatus, int]] = {}  # each with when it was asked for
 
     def review(self, history: History, *, publishes: bool = True) -> Review:
@@ -70,6 +72,8 @@ class Proposer:
         except BadInput as error:
             return Review(_at_last_call(standing, pending, history.time), problem=error)
         wanted = (each.asked for each in pending if each.asked.ids[0] in known or each.due <= history.time)
+        if any(each.expiry <= history.time for each in pending):
+            self._statuses = {}  # What this review misses is dropped.
         statuses = self._statuses_of((leg for asked in wanted for leg in asked.ids), history.time)
         differing = dict(self._against_chain(history, known, statuses))
         pending = [each for each in pending if _is_open(each.asked, statuses)]
@@ -146,15 +150,11 @@ class Proposer:
         return None
 
     def _statuses_of(self, market_ids: Iterable[bytes], now: int) -> dict[bytes, MarketStatus]:
-        """A node bills for each, so an open market is asked about only now and then."""
+        """A node bills for each, so a market is asked about only now and then."""
         since, wanted = now - min(self._wait // 10, _RECHECK_SECONDS), list(market_ids)
-        kept = {
-            leg: seen
-            for leg in wanted
-            if (seen := self._statuses.get(leg)) and (seen[0] > MarketStatus.OPEN or seen[1] > since)
-        }
+        kept = {leg: seen for leg in wanted if (seen := self._statuses.get(leg)) and since < seen[1] <= now}
         stale = [leg for leg in wanted if leg not in kept]
-        fresh = zip(stale, self._steps.resolver.statuses(stale, "latest"), strict=True)
+        fresh = self._reports.statuses(stale).items()
         self._statuses = kept | {leg: (status, now) for leg, status in fresh}
         return {leg: status for leg, (status, _) in self._statuses.items()}
 

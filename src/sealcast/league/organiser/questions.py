@@ -6,7 +6,8 @@ from dataclasses import fields
 from sealcast.errors import BadInput
 from sealcast.league.access.forms import Caller, Context, Done, NoSuchPage, Page
 from sealcast.league.members import Members
-from sealcast.operator.season import Listed, Season
+from sealcast.operator.season import Season
+from sealcast.operator.season_view import Listed
 from sealcast.support.times import parse_iso_time
 from sealcast.venues.question_store import KINDS, NewQuestion
 
