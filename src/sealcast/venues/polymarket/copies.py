@@ -47,7 +47,7 @@ class CopiedPolymarket(PolymarketVenue):
             return self._polygon.statuses([market_id], head().number)[market_id]
 
         head()  # so that a node which is down costs Polymarket no listing
-        originals = [replace(market, id=market.question_id) for market in used]
+        originals = [self._as_listed(market) for market in used]
         found = super().candidates(
             replace(context, status=status), deadline, originals, everything=everything
         )
@@ -73,6 +73,9 @@ class CopiedPolymarket(PolymarketVenue):
     def close(self) -> None:
         super().close()
         self._polygon.rpc.close()
+
+    def _as_listed(self, market: Market) -> Market:
+        return replace(market, id=market.question_id)
 
 
 def copies_of(markets: Sequence[Market], operator: Address) -> list[Market]:

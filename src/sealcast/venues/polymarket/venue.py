@@ -1,7 +1,7 @@
 """Polymarket as a venue: markets from its listing, prices from its books, and an audit against both."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -93,13 +93,13 @@ class PolymarketVenue(Venue):
             markets = self._archive.fill_in(markets)
         if self._api is None:
             return list(markets)
-        return _with_prices(self._api, _with_listed_rules(self._api, markets))
+        return _with_prices(self._api, _with_listed_rules(self._api, markets, self._as_listed))
 
     def history(self, market: Market, start: int, end: int) -> list[PricePoint]:
         return self._required_api().price_history(market.token_id, start, end)
 
     def details(self, market: Market) -> dict[str, Any]:
-        return self._required_api().details(market)
+        return self._required_api().details(self._as_listed(market))
 
     def audit(self, baseline: Baseline, markets: Sequence[Market]) -> list[PriceAudit]:
         is_copy = copies_polygon(baseline.league_rules)
@@ -124,6 +124,10 @@ class PolymarketVenue(Venue):
     def close(self) -> None:
         if self._api:
             self._api.close()
+
+    def _as_listed(self, market: Market) -> Market:
+        """With the id by which Polymarket knows it."""
+        return market
 
     def _required_api(self) -> Polymarket:
         if self._api is None:
@@ -161,9 +165,11 @@ class PolymarketVenue(Venue):
         return Check(verdict, f"posted {price_text(price)}, but {seen}")
 
 
-def _with_listed_rules(api: Polymarket, markets: Sequence[Market]) -> Sequence[Market]:
+def _with_listed_rules(
+    api: Polymarket, markets: Sequence[Market], as_listed: Callable[[Market], Market]
+) -> Sequence[Market]:
     """Polymarket can reword a market's rules, so only a text with the hash that is on chain is taken."""
-    if not (wanted := [market.id for market in markets if lacks_rules(market)]):
+    if not (wanted := [as_listed(market).id for market in markets if lacks_rules(market)]):
         return markets
     try:
         listed = [listing.market for listing in api.look_up(wanted).values()]
