@@ -211,6 +211,9 @@ def test_the_price_audit(league, tmp_path):
             "verify", *source_flags(audited), "--audit-prices", "--archive", tmp_path, "--json", *flags
         )
 
+    unaudited = sealcast("verify", *source_flags(audited), "--archive", tmp_path, "--json")
+    assert unaudited.code == 0 and "audit" not in unaudited.json
+
     whole = audit()
     assert [row["verdict"] for row in whole.json["audit"]["markets"]] == ["agrees", "differs", "no data"]
     assert whole.code == 1 and [failure["round"] for failure in whole.json["failures"]] == [rounds[1].id]

@@ -5,8 +5,8 @@ from dataclasses import asdict, replace
 from pathlib import Path
 
 from sealcast.cli.options.common import add_json, add_keystore
-from sealcast.cli.options.source import add_source, flags_of
-from sealcast.cli.options.venue import add_later_alpha, later_preview
+from sealcast.cli.options.source import add_drand, add_source, flags_of
+from sealcast.cli.options.venue import later_preview
 from sealcast.cli.render.output import note, print_json, program, say
 from sealcast.cli.render.verification import facts_of, print_heading
 from sealcast.errors import BadInput
@@ -45,7 +45,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "--split", metavar="DATE", help="with --training: the test's first day (default: the latest fifth)"
     )
     parser.add_argument("--sign", action="store_true", help="sign the bundle with your key")
-    add_later_alpha(parser)
+    add_drand(parser)
     add_keystore(parser)
     add_json(parser)
 

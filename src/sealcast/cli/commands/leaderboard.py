@@ -5,14 +5,14 @@ from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING
 
 from sealcast.cli.options.scoring import add_board_options, add_table_options, load_table, tune_libraries
-from sealcast.cli.options.source import TABLE_OR_LEAGUE, add_source, source_of
+from sealcast.cli.options.source import TABLE_OR_LEAGUE, add_drand, add_source, source_of
 from sealcast.cli.options.standings import (
     add_standings,
     league_standings,
     table_standings,
     verified_with_annex,
 )
-from sealcast.cli.options.venue import add_later_alpha, later_preview
+from sealcast.cli.options.venue import later_preview
 from sealcast.cli.render import boards
 from sealcast.cli.render.output import note, print_json, say
 from sealcast.cli.render.standings import show_standings
@@ -31,7 +31,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add_board_options(parser)
     add_standings(parser)
     add_table_options(parser)
-    add_later_alpha(parser)
+    add_drand(parser)
 
 
 def run(arguments: argparse.Namespace) -> int:

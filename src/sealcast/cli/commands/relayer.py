@@ -20,8 +20,15 @@ from sealcast.cli.options.common import (
     whole_number,
 )
 from sealcast.cli.options.paying import add_database, add_fees, database_of
-from sealcast.cli.options.source import add_arena, add_drand, service_config, source_of
-from sealcast.cli.options.venue import add_feeds, is_archive
+from sealcast.cli.options.source import (
+    add_archive,
+    add_arena,
+    add_drand,
+    is_archive,
+    service_config,
+    source_of,
+)
+from sealcast.cli.options.venue import add_polymarket
 from sealcast.cli.render.output import print_json, say
 from sealcast.support.logs import add_logging, start_logging
 from sealcast.support.service import LOOPBACK, listen, serving
@@ -61,7 +68,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
         help="how long a transaction may go unmined before it is sent again, or outbid (default: 6)",
     )
     add_drand(parser)
-    add_feeds(parser, waits_for_archive=True)
+    add_polymarket(parser)
+    add_archive(parser, may_be_missing=True)
     _add_limits(parser.add_argument_group("limits"))
     add_logging(parser)
     add_json(parser)

@@ -11,7 +11,7 @@ from sealcast.cli.options.common import ID, add_json
 from sealcast.cli.options.scoring import add_ranking
 from sealcast.cli.options.source import add_drand, add_source, source_of
 from sealcast.cli.options.standings import NO_ARCHIVE, league_standings
-from sealcast.cli.options.venue import add_feeds
+from sealcast.cli.options.venue import add_polymarket
 from sealcast.cli.render.boards import agent_label, paragraph, plain, signed
 from sealcast.cli.render.output import note, print_json, print_table, say
 from sealcast.cli.render.verification import (
@@ -62,7 +62,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         help="compare a witnessed league with the digests in an agent's folder or a browser's backup, "
         "as well as with your own agent's; may be repeated",
     )
-    add_feeds(parser)
+    add_polymarket(parser)
     add_drand(parser)
     add_ranking(parser)
     add_json(parser)
@@ -103,7 +103,7 @@ def _verify(source: Source, arguments: argparse.Namespace) -> int:
         verification, extra["desk"] = _naming_desk(verification, reader)
     if verification.has_history:
         verification = _with_comparisons(verification, source, arguments.seen or [])
-    if verification.has_history and (arguments.audit_prices or arguments.archive):
+    if verification.has_history and arguments.audit_prices:
         verification, extra["audit"] = _audit(verification, source, arguments)
     if verification.has_history:
         verification, extra["unopened"] = _open_envelopes(verification, source, arguments)

@@ -8,8 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from sealcast.cli.options.scoring import add_ranking, add_table_options
-from sealcast.cli.options.source import TABLE_OR_LEAGUE, add_source, source_of
-from sealcast.cli.options.venue import add_later_alpha
+from sealcast.cli.options.source import TABLE_OR_LEAGUE, add_drand, add_source, source_of
 from sealcast.cli.render.output import note, program
 from sealcast.errors import BadInput
 from sealcast.league.source import Source
@@ -44,7 +43,7 @@ def add_dashboard(parser: argparse.ArgumentParser) -> None:
         metavar="DIR",
         help="reasoning in files named by their hashes (default: reasoning/ beside the bundle)",
     )
-    add_later_alpha(parser)
+    add_drand(parser)
     parser.add_argument("--public-rpc", metavar="URL", help="a node to name in the pages' commands")
     parser.add_argument(
         "--explorer", metavar="URL", help="a block explorer (default on Polygon: Polygonscan)"

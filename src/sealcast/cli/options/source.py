@@ -1,6 +1,7 @@
 """The flags that say where a league or a table is, and the `Source` that they describe."""
 
 import argparse
+import os
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -33,7 +34,30 @@ def add_source(parser: argparse.ArgumentParser, takes: str = LEAGUE, *, league: 
     about = f"{takes} (default: the league of this folder, or of --rpc and --arena)"
     parser.add_argument("source", nargs="?", metavar="SOURCE", help=about)
     add_arena(parser, league=league)
+    if league:
+        add_archive(parser)
     parser.add_argument("--no-cache", action="store_true", help="neither read nor keep logs on disk")
+
+
+def add_archive(parser: argparse.ArgumentParser, *, may_be_missing: bool = False) -> None:
+    """A service may start before the operator has made the archive's folder."""
+    parser.add_argument(
+        "--archive",
+        type=str if may_be_missing else _existing_archive,
+        metavar="DIR_OR_URL",
+        help="what the operator publishes beside the chain, such as rules, evidence, timestamps and notices "
+        "(default: that of the league's URL or folder)",
+    )
+
+
+def is_archive(location: str) -> bool:
+    return "://" in location or os.path.isdir(location)  # noqa: PTH112 (unlike Path.is_dir, it never raises)
+
+
+def _existing_archive(text: str) -> str:
+    if not is_archive(text):
+        raise argparse.ArgumentTypeError(f"{text} is neither a folder nor a URL")
+    return text
 
 
 def add_rpc(parser: argparse._ActionsContainer) -> None:
