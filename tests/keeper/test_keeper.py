@@ -16,7 +16,6 @@ from sealcast.protocol.signing import sign_commit
 from sealcast.protocol.types import EntryState, Record
 from sealcast.support.service import serving
 from sealcast.support.times import DAY
-from sealcast.venues.rule import QUESTIONS, Rule
 from tests.support.cli import sealcast
 from tests.support.league import PlayedLeague, address, key_of, played_league
 
@@ -79,8 +78,10 @@ def test_scores_and_publishes_agents_that_never_came_back(league):
     assert not keeper.step()
 
 
-def test_waits_for_an_unresolved_market_until_the_expiry(league):
-    round_ = ended_round(league, (True, None))
+def test_waits_for_an_outside_oracle_until_the_expiry(league):
+    oracle, league.oracle = league.chain.account(address("oracle")), address("oracle")
+    round_ = ended_round(league, (None, None))
+    oracle.transact(league.ctf.report(round_.markets[0].question_id, (1, 0)))
     keeper = keeper_of(league)
     assert not keeper.step()
 
@@ -293,19 +294,24 @@ def test_a_settler_takes_many_batches_in_one_transaction(monkeypatch):
         assert league.history().records[address(4)] == ANN_SCORED
 
 
-def test_a_separate_keeper_gives_the_operator_a_day_before_it_drops_a_market(first_league, monkeypatch):
-    first, beacon_url = first_league
-    league = PlayedLeague(first.chain, first.contracts, rules=Rule().published(QUESTIONS))
+def test_a_separate_keeper_never_drops_a_market_that_the_operator_may_yet_report(
+    league, monkeypatch, tmp_path
+):
+    monkeypatch.chdir(tmp_path)
     league.chain.account(address("keeper"))
     monkeypatch.setenv("SEALCAST_PRIVATE_KEY", key_of("keeper").hex())
     where = ("--rpc", league.chain.url, "--arena", league.arena.address, "--league", league.id)
+    keep = ("keeper", *where, "--drand", league.beacon_url, "--once", "--no-publish", "--json")
+    slow, abandoned = ended_round(league, (True, None)), ended_round(league, (True, None))
+    league.chain.travel_to(abandoned.schedule.expiry + 30 * DAY)
 
-    def is_resolved(round_, late=0):
-        league.chain.travel_to(round_.schedule.expiry + late)
-        result = sealcast("keeper", *where, "--drand", beacon_url, "--once", "--no-publish")
-        assert result.code == 0, result.err
-        return bool(league.history().rounds[round_.id].resolved)
+    waiting = sealcast(*keep).json
+    assert waiting["sent"] == {} and f"round resolve {slow.id}" in waiting["held_up"][0]
 
-    assert is_resolved(ended_round(league))
-    assert not is_resolved(unreported := ended_round(league, (True, None)))
-    assert is_resolved(unreported, late=DAY)
+    league.report(slow, (None, False))
+    assert sealcast(*keep).json["sent"] == {"resolve": 1, "settle": 1}
+    assert league.history().records[address("ann")].predictions == 2
+
+    by_a_stranger = sealcast("round", "resolve", abandoned.id, *where)
+    assert by_a_stranger.code == 0, by_a_stranger.err
+    assert league.history().rounds[abandoned.id].counted == 1

@@ -159,6 +159,17 @@ def test_no_round_expires_with_a_known_outcome_unreported(new):
     assert league.past().truths == (0, 10_000, 10_000)
 
 
+def test_an_operator_with_no_keeper_drops_what_is_unanswered_at_the_expiry(new):
+    league = new().ended()
+    with Path("league.toml").open("a") as file:
+        file.write("\n[keeper]\nenabled = false\n")
+    league.travel_to(league.schedule.expiry)
+    save(bugs="17")
+    with league.started() as operator:
+        assert all(operator.attempt(duty) for duty in [*reversed(operator.duties), *operator.duties])
+    assert league.past().resolved and league.past().truths == (0, 10_000, None)
+
+
 def test_a_lost_proposal_waits_again_and_one_that_cannot_be_shown_is_not_reported(new):
     league = new().ended()
     save(bugs="17", rain="no")

@@ -5,6 +5,7 @@ import os
 import shutil
 from dataclasses import replace
 from pathlib import Path
+from unittest.mock import Mock
 
 import httpx
 import pytest
@@ -15,7 +16,10 @@ from sealcast.errors import BadInput
 from sealcast.history.export import export_bundle
 from sealcast.history.reader import LeagueReader
 from sealcast.history.verify import verify_bundle, verify_league
+from sealcast.keeper.keeper import Keeper
+from sealcast.keeper.policy import KeeperPolicy
 from sealcast.operator.round_steps import OutcomePlan
+from sealcast.protocol.signing import text_hash
 from sealcast.protocol.types import MarketStatus, RoundState
 from sealcast.support.times import DAY, HOUR
 from sealcast.venues.polymarket.copies import CopiedPolymarket, Origin, copies_of
@@ -267,6 +271,15 @@ def test_a_market_that_polymarkets_oracle_does_not_decide_fails(owner, world, de
         ]
 
 
+def test_rules_that_the_archive_has_lost_come_from_polymarket(owner):
+    with owner.running():
+        markets = [replace(market, rules="") for market in owner.round(1).round.markets]
+        shutil.rmtree(owner.folder / "league-data/archive/markets")
+        shown = owner.operator.steps.venue.shown(markets)
+    assert [text_hash(market.rules) for market in shown] == [market.rules_hash for market in markets]
+    assert all(market.rules for market in shown)
+
+
 @pytest.mark.parametrize("is_cheat", [True, False])
 def test_a_loss_that_is_left_to_expire_fails(owner, world, deadline, is_cheat):
     with owner.running():
@@ -361,6 +374,10 @@ def test_outages_raise_alerts_and_lose_no_entry(owner, world, deadline, monkeypa
         # The node stays down past the expiry, when resolving the round would drop its markets.
         pay_out(world)
         owner.play_to(owner.round(1).round.schedule.expiry + 1)
+        steps = owner.operator.steps
+        reader = LeagueReader(steps.arena.rpc, steps.arena.address, steps.league.id)
+        separate = Keeper(reader, owner.operator.sender, Mock(), KeeperPolicy())
+        assert not separate.step() and "may yet report" in separate.held_up[0]
         assert not owner.round(1).resolved
         assert "could not be compared with Polygon" in said(verify(owner), "unchecked")
         refused = sealcast("round", "resolve", 1, "--config", owner.folder)
@@ -398,6 +415,20 @@ def test_a_market_that_pays_out_before_the_deadline_is_dropped(owner, world, dea
         assert verify(owner)["verified"]
     assert past.round.markets[0].question_id == id_of(world.markets[0])
     assert past.outcome_of(0) == "dropped: resolved before the baseline"
+
+
+def test_every_reader_takes_the_archive_that_holds_the_stamps(owner, deadline, monkeypatch):
+    with owner.running():
+        enter_as("bob", owner, monkeypatch, *FORECAST)
+        owner.play_to(deadline + 1)
+        finish(owner)
+        where = ("--rpc", f"{owner.url}/rpc", "--arena", owner.operator.steps.arena.address, "--json")
+        ada, bob = owner.round(1).entries
+        for command in (("compare", ada, bob), ("study",), ("reputation", ada), ("paper", "books")):
+            without = sealcast(*command, *where)
+            given = sealcast(*command, *where, "--archive", owner.folder / "league-data/archive")
+            assert "not-witnessed" in without.out, (command, without.err)
+            assert "witnessed" in given.out and "not-witnessed" not in given.out, (command, given.err)
 
 
 def test_damaged_stamps_cost_the_label_and_no_score(owner, deadline):

@@ -20,6 +20,7 @@ from sealcast.chain.sending.sender import MAX_UNMINED, Sender
 from sealcast.contracts.settler import Action, Batch, Settler
 from sealcast.history.model import History, RoundHistory
 from sealcast.history.reader import LeagueReader
+from sealcast.keeper.expiry import waits_for_operator
 from sealcast.keeper.policy import KeeperPolicy
 from sealcast.keeper.price_duties import PriceDuties
 from sealcast.keeper.publications import PublicationQueue, paid_for_today
@@ -59,7 +60,7 @@ class BaselineSender:
 class Keeper:
     """With `only_round` it leaves every other round alone. In `cache`, a folder, it notes which envelopes are
     bad. `baseline_sender` pays for a price league's baselines, since `transactor` may have a cap.
-    `may_resolve` is asked about each round, with the chain's time."""
+    Only an operator's own keeper has `reported_to`, which is for `waits_for_operator`."""
 
     def __init__(
         self,
@@ -71,9 +72,9 @@ class Keeper:
         only_round: int | None = None,
         cache: Path | None = None,
         baseline_sender: Transactor | None = None,
-        may_resolve: Callable[[RoundHistory, int], bool] | None = None,
+        reported_to: Callable[[], float] | None = None,
     ) -> None:
-        self._may_resolve = may_resolve or (lambda past, now: True)
+        self._reported_to = reported_to
         self._reader, self._arena, self._transactor = reader, reader.arena, transactor
         self._baseline_sender = baseline_sender or transactor
         self._reveal_early, self._only_round = policy.reveal_early, only_round
@@ -82,7 +83,7 @@ class Keeper:
         self._queue = PublicationQueue(policy.publications_per_day)
         self._has_counted = False
         self.latest: History | None = None
-        self.held_up: list[str] = []  # why the last step could not afford work that was due
+        self.held_up: list[str] = []  # why the last step left work that was due
 
     def step(self) -> Counter[str]:
         """Does all that can be done now, and counts the transactions by kind."""
@@ -116,10 +117,20 @@ class Keeper:
     def _resolutions(self, history: History) -> Iterator[Call]:
         for past in self._rounds(history):
             is_due = past.baseline and not past.resolved and history.time >= past.round.schedule.end
-            if not (is_due and self._may_resolve(past, history.time)):
+            if not is_due or self._waits_for_operator(history, past):
                 continue
             if self._would_pass(call := self._arena.resolve(past.round)):
                 yield call
+
+    def _waits_for_operator(self, history: History, past: RoundHistory) -> bool:
+        if self._reported_to:  # An operator that cannot report has an alert of its own.
+            return waits_for_operator(self._arena.rpc, history, past, self._reported_to())
+        if waits := waits_for_operator(self._arena.rpc, history, past):
+            self.held_up.append(
+                f"round {past.round.id} has expired, but its operator may yet report outcomes: "
+                f"if it is gone, drop them with `sealcast round resolve {past.round.id}`"
+            )
+        return waits
 
     def _openings(self, history: History) -> Iterator[Call]:
         for past in self._rounds(history):

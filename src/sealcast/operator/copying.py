@@ -2,7 +2,7 @@
 
 from sealcast.chain.calls import Transactor
 from sealcast.errors import SealcastError
-from sealcast.history.model import History, RoundHistory
+from sealcast.history.model import History
 from sealcast.operator.duty import Work
 from sealcast.operator.round_steps import OutcomePlan
 from sealcast.operator.watch import rounds_in
@@ -19,7 +19,7 @@ class CopyingDuty:
     def __init__(self, work: Work, transactor: Transactor, polygon: Settlement, period: int) -> None:
         self._work, self._transactor, self._polygon = work, transactor, polygon
         self._pause, self._next_look = min(LONGEST_PAUSE, period // 10), 0
-        self._copied_to = 0  # Polygon's time when it last left nothing uncopied
+        self.reported_to = 0  # Polygon's time when it last left nothing uncopied
 
     def __call__(self) -> None:
         history = self._work.refresh()
@@ -45,11 +45,7 @@ class CopyingDuty:
                 self._work.steps.report(self._transactor, plan)
                 self._work.did("outcomes copied", round=round_id, markets=len(reports))
                 copied.update(market.id for market, _ in reports)
-        self._copied_to, self._next_look = head.time, history.time + self._pause
-
-    def lets_resolve(self, past: RoundHistory, now: int) -> bool:
-        """Resolving an expired round drops its open markets, so Polygon must have been read past then."""
-        return not self._copied_to < past.round.schedule.expiry <= now
+        self.reported_to, self._next_look = head.time, history.time + self._pause
 
     def _waiting(self, history: History) -> dict[int, list[Market]]:
         """Open rounds too, so that the arena drops a market which pays out before its baseline."""

@@ -5,6 +5,7 @@ listing nor a slow keeper holds up a baseline.
 """
 
 import logging
+import math
 import threading
 import time
 from collections import defaultdict
@@ -22,6 +23,7 @@ from sealcast.chain.sending.sender import Sender
 from sealcast.errors import SealcastError
 from sealcast.history.model import History
 from sealcast.history.reader import LeagueReader
+from sealcast.keeper.expiry import waits_for_operator
 from sealcast.keeper.keeper import BaselineSender, Keeper
 from sealcast.keeper.policy import KeeperPolicy
 from sealcast.keeper.reserve import affordable
@@ -108,7 +110,7 @@ class Operator:
             policy.keeper,
             cache=policy.cache,
             baseline_sender=self._baseline_sender,
-            may_resolve=self._outcomes.lets_resolve if self._reports else None,
+            reported_to=self._reported_to,
         )
         self.latest: History | None = None
         self.balance: float | None = None
@@ -129,7 +131,7 @@ class Operator:
         if self._reports:
             duties["outcomes"] = self._outcomes
         duties |= {"archive": self._restoring, "later-prices": self.archive_later_prices}
-        return duties | ({"keeper": self.keep} if self._keeper else {})
+        return duties | ({"keeper": self.keep} if self._keeper else {"expiry": self._drop_unreported})
 
     def attempt(self, duty: str) -> bool:
         """Does one duty once. A failure becomes an alert, which stands until the duty succeeds."""
@@ -211,6 +213,22 @@ class Operator:
     @cached_property
     def _daily_cap(self) -> float:
         return self.policy.keeper.daily_cap_in(self._rpc, self.refresh())
+
+    def _reported_to(self) -> float:
+        return self._outcomes.reported_to if self._reports else math.inf
+
+    def _drop_unreported(self) -> None:
+        """The one job that a separate keeper leaves to the operator."""
+        history, rpc = self.refresh(), self._rpc
+        calls = [
+            self.steps.arena.resolve(round_)
+            for round_ in watch.rounds_in(history, RoundState.PENDING)
+            if waits_for_operator(rpc, history, past := history.rounds[round_.id])
+            and not waits_for_operator(rpc, history, past, self._reported_to())
+        ]
+        if calls:
+            with suppress(_GiveWay):
+                _SharedKey(self).transact_all(calls)
 
     def _is_between_seasons(self) -> bool:
         """Damaged notices have their own alert, and cost no round."""

@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 
 from sealcast.chain.calls import Transactor
-from sealcast.history.model import History, RoundHistory
+from sealcast.history.model import History
 from sealcast.operator.duty import Work
 from sealcast.operator.proposing import Proposer, Review
 from sealcast.operator.watch import rounds_in
@@ -20,7 +20,7 @@ class OutcomeDuty:
         self._work, self._transactor = work, transactor
         self._proposer = Proposer(work.steps, period)
         self._is_live = work.steps.league.terms.kind == LeagueKind.LIVE
-        self._done_at = 0  # the chain's time when it last left nothing final unreported
+        self.reported_to = 0  # the chain's time when it last left nothing final unreported
 
     def __call__(self) -> None:
         history = self._work.refresh()
@@ -29,12 +29,8 @@ class OutcomeDuty:
             review = self._proposer.review(history)
         if review.problem:
             raise review.problem
-        self._done_at = history.time
+        self.reported_to = history.time
         self._alert(history, review)
-
-    def lets_resolve(self, past: RoundHistory, now: int) -> bool:
-        """Resolving an expired round drops its unreported questions, so this duty has its turn first."""
-        return not self._done_at < past.round.schedule.expiry <= now
 
     def _report(self, history: History, review: Review) -> bool:
         """Returns whether anything was due."""
