@@ -78,7 +78,9 @@ def test_a_private_round_from_start_to_end(world, private):
     node = ("--rpc", world.chain.url)
     for view in (("round", "list"), ("round", "show"), ("league", "list", *node)):
         assert "operator-resolved" in sealcast(*view).out
-    verified = ok("verify", *node, "--league", round_.league_id, "--archive", "league-data/archive")
+    verified = ok(
+        "verify", *node, "--league", round_.league_id, "--audit-prices", "--archive", "league-data/archive"
+    )
     assert verified["verified"] and verified["audit"]["agree"] == 3
 
 

@@ -51,7 +51,7 @@ def to_the_end(world, round_):
 
 def verify(world, round_):
     flags = ("--rpc", world.chain.url, "--league", round_.league_id, "--archive", "league-data/archive")
-    return sealcast("verify", *flags, *world.polymarket.flags, "--json").json
+    return sealcast("verify", *flags, "--audit-prices", *world.polymarket.flags, "--json").json
 
 
 @pytest.fixture
