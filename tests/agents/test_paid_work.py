@@ -6,7 +6,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from sealcast.agents import forecasting
+from sealcast.agents import forecasting, margins
 from sealcast.agents.client import Client
 from sealcast.agents.entry.delivery import wait_for
 from sealcast.agents.entry.home import Home
@@ -42,7 +42,8 @@ def pauses(monkeypatch):
             actions.pop(0)()
 
     clock = SimpleNamespace(sleep=sleep, monotonic=lambda: time.monotonic() + sum(skipped))
-    monkeypatch.setattr(forecasting, "time", clock)
+    for module in (forecasting, margins):
+        monkeypatch.setattr(module, "time", clock)
     return actions
 
 

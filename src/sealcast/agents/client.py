@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Self
 
 from sealcast.agents.entry.delivery import AlreadyEntered, Delivery, has_entered, held_sequence, reveal_entry
-from sealcast.agents.entry.home import Home, find_keystore, model_key
+from sealcast.agents.entry.home import Home, find_keystore, model_key, own_address
 from sealcast.agents.entry.joining import check_admitted
 from sealcast.agents.entry.network import Network, resolve_profile
 from sealcast.agents.entry.registration import (
@@ -24,13 +24,11 @@ from sealcast.agents.entry.status import EntryStatus, entry_status, standing_ent
 from sealcast.agents.forecast import CheckedForecast, check_reasoning
 from sealcast.agents.forecasters.observation import Market, Memory, Observation, utc_text
 from sealcast.agents.forecasters.question import Question, questions_in
-from sealcast.chain.keys import keystore_address
 from sealcast.chain.networks import POLYGON
 from sealcast.chain.rpc import RpcUnavailable
 from sealcast.errors import BadInput, SealcastError
 from sealcast.protocol.identity import Registration, registration_uri
 from sealcast.protocol.primitives import Address, to_hex
-from sealcast.protocol.signing import address_of_key
 from sealcast.protocol.types import CERTAIN, EntryState
 from sealcast.protocol.wire import ServedRound
 from sealcast.support.times import time_text
@@ -133,8 +131,7 @@ class Client:
 
     @cached_property
     def address(self) -> Address:
-        stated = keystore_address(self.keystore) if self.keystore and not self.label else None
-        return stated or address_of_key(self.key)
+        return own_address(None if self.label else self.keystore, lambda: self.key)
 
     @cached_property
     def openings(self) -> Openings:

@@ -10,15 +10,12 @@ from sealcast.agents.forecast import CheckedForecast, check_reasoning
 from sealcast.agents.forecasters.loading import Forecaster, ForecasterFailed
 from sealcast.agents.forecasters.memory import finish, gaps_in, note_gaps
 from sealcast.agents.forecasters.observation import Memory
+from sealcast.agents.margins import REPLACING_SECONDS, SENDING_SECONDS, Countdown, time_to_forecast
 from sealcast.errors import SealcastError
 from sealcast.protocol.receipts import DRAFT_MARGIN
 from sealcast.protocol.types import EntryState
 from sealcast.support.text import count_of
 
-# A forecast must end this long before the deadline, but always gets at least half of the time left.
-SENDING_SECONDS = 120
-# A draft's replacement must be ready this long before the deadline, or the relayer may send the draft.
-_REPLACING_SECONDS = DRAFT_MARGIN + 30
 FIRST_PAUSE, _LONGEST_PAUSE = 2.0, 60.0
 _log = logging.getLogger(__name__)
 
@@ -31,8 +28,8 @@ class Forecasting:
     ) -> None:
         self.best: CheckedForecast | None = None
         self._round, self._forecaster, self._memory, self._hold = round_, forecaster, memory, hold
-        self._give_up = time.monotonic() + seconds
-        self._deadline = time.monotonic() + round_.served.seconds_left
+        self._give_up = Countdown(seconds)
+        self._deadline = Countdown(round_.served.seconds_left)
         self._draft: CheckedForecast | None = None  # this forecast's own, which has failed questions
         self._held: SentEntry | None = None
 
@@ -95,10 +92,10 @@ class Forecasting:
         return answer
 
     def _ask(self) -> CheckedForecast:
-        left = self._deadline - time.monotonic()
+        left = self._deadline.left
         if self._hold and left > DRAFT_MARGIN:
             left -= DRAFT_MARGIN
-        seconds = min(self._give_up - time.monotonic(), max(left / 2, left - SENDING_SECONDS))
+        seconds = min(self._give_up.left, time_to_forecast(left))
         if self._draft:
             seconds = min(seconds, max(1, self._seconds_to_try()))
         observation = self._round.observation.changed(memory=self._memory)
@@ -108,8 +105,8 @@ class Forecasting:
         return answer
 
     def _seconds_to_try(self) -> float:
-        margin = _REPLACING_SECONDS if self._draft or self._hold else SENDING_SECONDS
-        return min(self._give_up, self._deadline - margin) - time.monotonic()
+        margin = REPLACING_SECONDS if self._draft or self._hold else SENDING_SECONDS
+        return min(self._give_up.left, self._deadline.left - margin)
 
     def _guard(self, agent: Client, forecast: CheckedForecast) -> None:
         """Puts what has been answered in a draft, in case this process does not live to send it."""
@@ -141,9 +138,7 @@ class Forecasting:
         return self._held
 
     def _can_draft(self, agent: Client) -> bool:
-        """Near the deadline a draft would be sent before its questions could be tried again."""
-        left = self._deadline - time.monotonic()
-        return bool(agent.network.draft_holder) and left > DRAFT_MARGIN + SENDING_SECONDS
+        return bool(agent.network.draft_holder) and self._deadline.allows_draft
 
     def _would_lose(self, agent: Client, forecast: CheckedForecast) -> bool:
         """A revision with failed questions must not replace a draft that answered them."""

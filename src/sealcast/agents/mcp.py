@@ -1,12 +1,10 @@
 """Lets an assistant enter rounds over the Model Context Protocol."""
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from dataclasses import asdict
 from typing import Annotated, Any
 
 from mcp.server.mcpserver import MCPServer
-from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import ToolAnnotations
 from pydantic import Field, StrictFloat, StrictInt
 
@@ -16,10 +14,11 @@ from sealcast.agents.entry.status import agent_record
 from sealcast.agents.forecast import Forecast, check_count, check_forecast, incoherences
 from sealcast.agents.forecast_text import SKIP, parse_answers
 from sealcast.agents.forecasters.observation import utc_text
+from sealcast.agents.mcp_errors import connected
 from sealcast.agents.mcp_paper import add_paper_tools
 from sealcast.agents.paper_account import PaperAccount
 from sealcast.agents.reports import round_report, status_report
-from sealcast.errors import BadInput, SealcastError
+from sealcast.errors import BadInput
 from sealcast.protocol.primitives import parse_address, to_hex
 from sealcast.support.text import shorten
 
@@ -56,18 +55,10 @@ def build_server(
         "sealcast", instructions=INSTRUCTIONS, version=__version__, log_level="WARNING"
     )
 
-    @contextmanager
-    def connected() -> Iterator[Client]:
-        try:
-            with connect() as client:
-                yield client
-        except SealcastError as error:
-            raise ToolError(str(error)) from None
-
     @server.tool(annotations=_READS)
     def list_rounds() -> dict[str, Any]:
         """Lists the open rounds with their deadlines, markets and current prices. Needs no key."""
-        with connected() as client:
+        with connected(connect) as client:
             reports = [round_report(round_) for round_ in client.rounds()]
         for market in (market for report in reports for market in report["markets"]):
             market["rules"] = shorten(market["rules"], _RULES_IN_LISTS)
@@ -79,7 +70,7 @@ def build_server(
         number: Annotated[int, Field(description="The market's number in its round, from 1")],
     ) -> dict[str, Any]:
         """Gives one market's full rules and its price history, or that of its feed. Needs no key."""
-        with connected() as client:
+        with connected(connect) as client:
             round_ = client.round(round_id)
             if not 1 <= number <= len(round_.markets):
                 raise BadInput(f"round {round_id} has markets 1 to {len(round_.markets)}")
@@ -103,7 +94,7 @@ def build_server(
         ] = False,
     ) -> dict[str, Any]:
         """Seals a forecast and enters it on chain. Without `hold` it is final: a round takes one entry."""
-        with connected() as client:
+        with connected(connect) as client:
             round_ = client.round(round_id)
             if round_hash and round_hash.lower() != to_hex(round_.served.round.hash):
                 raise BadInput(
@@ -132,7 +123,7 @@ def build_server(
         address: Annotated[str, Field(description="Another agent's address, for its record alone")] = "",
     ) -> dict[str, Any]:
         """Gives the agent's record and entries. Lower Brier is better; alpha above 0 beats the baseline."""
-        with connected() as client:
+        with connected(connect) as client:
             if address:
                 return {"record": asdict(agent_record(client.network, parse_address(address)))}
             return status_report(client, round_id)
@@ -140,7 +131,7 @@ def build_server(
     @server.tool(annotations=_WRITES)
     def register_name(name: str, model: str = "", description: str = "") -> dict[str, Any]:
         """Gives the agent a public name on the leaderboard, for good. It is optional, and costs no gas."""
-        with connected() as client:
+        with connected(connect) as client:
             return asdict(client.register(name, model, description))
 
     add_paper_tools(server, connect_paper, _READS, _WRITES)

@@ -8,10 +8,9 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
 
-from sealcast.agents.entry.home import Home, find_keystore
+from sealcast.agents.entry.home import Home, find_keystore, own_address
 from sealcast.agents.entry.running_dev import default_dev, dev_to_join
 from sealcast.agents.entry.sign_in import SignIn
-from sealcast.chain.keys import keystore_address
 from sealcast.errors import BadInput, SealcastError
 from sealcast.paper.accounts import rules
 from sealcast.paper.accounts.client import PaperClient
@@ -20,7 +19,6 @@ from sealcast.paper.accounts.orders import STAKES, Entry, Instruction, Order, Re
 from sealcast.paper.money import EXACT
 from sealcast.paper.ranking import DEFAULT_WINDOW, PAPER_V1
 from sealcast.protocol.primitives import Address, parse_address
-from sealcast.protocol.signing import address_of_key
 from sealcast.support.files import read_json, write_atomically
 from sealcast.support.models import validated
 from sealcast.support.text import shorten
@@ -58,9 +56,7 @@ class PaperAccount:
 
     @cached_property
     def address(self) -> Address:
-        """A keystore states it, so looking at an account needs no password."""
-        keystore = find_keystore(self._home, self._keystore)
-        return (keystore and keystore_address(keystore)) or address_of_key(self._key)
+        return own_address(find_keystore(self._home, self._keystore), self._sign_in.key)
 
     def quote(self, action: str, symbol: str, size: Amount = None, **levels: Amount) -> Quote:
         """Takes what `order` takes, and needs no key."""

@@ -16,17 +16,14 @@ from sealcast.agents.entry.delivery import AlreadyEntered, baseline_stands, reve
 from sealcast.agents.entry.sealing import SavedEntry
 from sealcast.agents.forecast import CheckedForecast
 from sealcast.agents.forecasters.loading import DEFAULT_SECONDS, Forecaster
-from sealcast.agents.forecasting import SENDING_SECONDS, Forecasting
+from sealcast.agents.forecasting import Forecasting
 from sealcast.errors import SealcastError
 from sealcast.protocol.identity import MAX_LABEL
 from sealcast.protocol.primitives import Address
-from sealcast.protocol.receipts import DRAFT_MARGIN
 from sealcast.protocol.types import EntryState, LeagueKind
 from sealcast.support.service import repeating
 from sealcast.support.text import count_of, encodable
 
-# A draft's revision must reach the relayer before that sends the draft.
-REVISING_SECONDS = DRAFT_MARGIN + SENDING_SECONDS
 MAX_FORECASTS = 3
 # A draft's failed questions are taken up again after this long, then twice as long, up to the second figure.
 FIRST_REST, _LONGEST_REST = 30, 900

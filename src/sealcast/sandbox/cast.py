@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 
 from sealcast.agents.entry.relayer_client import RelayerClient
-from sealcast.protocol.answered import declaring_salt
-from sealcast.protocol.envelope import seal_opening, seal_reasoning
+from sealcast.agents.entry.sealing import seal_with
+from sealcast.agents.forecast import NOT_ANSWERED, CheckedForecast
 from sealcast.protocol.identity import Registration, registration_uri
 from sealcast.protocol.primitives import Address, keccak, word
 from sealcast.protocol.scores import total_error
-from sealcast.protocol.signing import address_of_key, sign_commit, sign_digest, text_hash
+from sealcast.protocol.signing import address_of_key, sign_digest
 from sealcast.protocol.types import Opening, Round, SignedCommit
 from sealcast.sandbox.script import ScriptedAgent, ScriptedRound
 from sealcast.sandbox.stage import Stage, local_key
@@ -61,18 +61,13 @@ class _Agent:
         self._relayer.register(registration, signature)
 
     def seal(self, round_: Round, scripted: ScriptedRound) -> tuple[Opening, SignedCommit, bytes]:
-        """Its opening, its signed commit and its sealed reasoning."""
-        name, reasoning = self.scripted.name, scripted.reasoning.get(self.scripted.name, "")
-        answered = scripted.answered.get(name, [True] * len(round_.markets))
-        salt = declaring_salt(answered, keccak(self._key + word(round_.id)))
-        opening = Opening(tuple(scripted.forecasts[name]), text_hash(reasoning), salt)
-        envelope = sealed_reasoning = b""
-        if not (self.scripted.hides_bad_rounds or name in scripted.forfeits):
-            lock = (self._stage.drand.beacon.public_key, round_.schedule.beacon_round)
-            envelope = seal_opening(*lock, opening)
-            sealed_reasoning = seal_reasoning(*lock, reasoning) if reasoning else b""
-        commit = sign_commit(self._key, self._stage.reader.arena.domain, round_, opening, envelope)
-        return opening, commit, sealed_reasoning
+        name, stage = self.scripted.name, self._stage
+        marks = enumerate(scripted.answered.get(name, ()))
+        gaps = tuple((index, NOT_ANSWERED) for index, is_answered in marks if not is_answered)
+        forecast = CheckedForecast(tuple(scripted.forecasts[name]), scripted.reasoning.get(name, ""), gaps)
+        secret = keccak(self._key + word(round_.id))  # so that a script always gives the same entries
+        beacon = None if self.scripted.hides_bad_rounds or name in scripted.forfeits else stage.drand.beacon
+        return seal_with(self._key, stage.reader.arena.domain, round_, forecast, secret, beacon)
 
     def reveal_if_it_won(self, round_: Round, opening: Opening) -> None:
         reader = self._stage.reader

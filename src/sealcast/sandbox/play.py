@@ -14,6 +14,7 @@ from sealcast.history.findings import Verification
 from sealcast.history.verify import verify_league
 from sealcast.keeper.keeper import Keeper
 from sealcast.league.parts.host import Simulation
+from sealcast.league.source import BUNDLE
 from sealcast.local.anvil import local_chain
 from sealcast.operator.round_steps import RoundSteps
 from sealcast.protocol.primitives import to_hex
@@ -31,7 +32,6 @@ from sealcast.venues.scripted import MARKET_LIFE, ScriptedVenue
 # Rounds with no dates of their own come one a day from 2026-01-01, so that they always give the same board.
 START = 1_767_225_600
 OPEN_FOR = DAY - MARKET_LIFE
-BUNDLE_NAME = "bundle.json"
 
 
 @dataclass(frozen=True)
@@ -76,8 +76,8 @@ def publish_and_verify(stage: Stage, keeper: Keeper, folder: Path, progress: Cal
     verification = verify_league(stage.reader)
     if not verification.verified:
         return Played(verification, None)
-    write_bundle(make_bundle(verification, stage.chain.rpc), folder / BUNDLE_NAME)
-    return Played(verification, folder / BUNDLE_NAME)
+    write_bundle(make_bundle(verification, stage.chain.rpc), folder / BUNDLE)
+    return Played(verification, folder / BUNDLE)
 
 
 def _deadlines(rounds: Sequence[ScriptedRound]) -> list[int]:

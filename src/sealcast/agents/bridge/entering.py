@@ -1,7 +1,6 @@
 """Runs a bot over the open rounds, keeps its answers in a draft as they come, and enters them."""
 
 import logging
-import time
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -11,19 +10,16 @@ from sealcast.agents.bridge.sheet import Sheet
 from sealcast.agents.client import Client, OpenRound, SentEntry
 from sealcast.agents.entry.delivery import AlreadyEntered
 from sealcast.agents.forecast import CheckedForecast
-from sealcast.agents.forecasting import SENDING_SECONDS
+from sealcast.agents.margins import REPLACING_SECONDS, Countdown, time_to_forecast
 from sealcast.agents.runner import MAX_FORECASTS, Attempt
 from sealcast.errors import SealcastError
 from sealcast.protocol.primitives import to_hex
-from sealcast.protocol.receipts import DRAFT_MARGIN
 from sealcast.protocol.types import EntryState
 from sealcast.support.service import repeating, serving
 from sealcast.support.text import count_of
 
 NAME = "the bot"
 _DRAFTING_EVERY = 0.5
-# The bot is stopped this long before the relayer sends its draft, which takes no more answers then.
-_LAST_DRAFT_SECONDS = 30
 _log = logging.getLogger(__name__)
 
 
@@ -85,12 +81,12 @@ class _Entry:
 
     def __init__(self, bridge: Bridge, round_: OpenRound) -> None:
         self._bridge, self._client, self._round = bridge, bridge.client, round_
-        self._deadline = time.monotonic() + round_.served.seconds_left
+        self._deadline = Countdown(round_.served.seconds_left)
         self._held: SentEntry | None = None
         self._drafted: CheckedForecast | None = None
         self._complaint = ""
         # Near the deadline a draft is sent at once, which would make the first answer the whole entry.
-        has_time = round_.served.seconds_left > DRAFT_MARGIN + SENDING_SECONDS
+        has_time = self._deadline.allows_draft
         self._drafts = not bridge.dry_run and bool(self._client.network.draft_holder) and has_time
         if bridge.dry_run:
             self.sheet, self._is_closed = Sheet(round_, None, publish_private=bridge.publish_private), False
@@ -111,10 +107,8 @@ class _Entry:
         return not (self._is_closed or (self._bridge.is_scheduled and is_spent))
 
     def seconds_for_bot(self) -> float:
-        left = self._deadline - time.monotonic()
-        if self._drafts:
-            return left - DRAFT_MARGIN - _LAST_DRAFT_SECONDS
-        return max(left / 2, left - SENDING_SECONDS)
+        left = self._deadline.left
+        return left - REPLACING_SECONDS if self._drafts else time_to_forecast(left)
 
     def draft(self) -> None:
         """A failure is tried again at the next call."""

@@ -4,6 +4,7 @@ import hashlib
 import hmac
 import json
 import os
+from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, ClassVar, Self
 
@@ -90,6 +91,11 @@ def load_key(keystore: Path | None) -> bytes:
     return bytes(load_account(keystore).key)
 
 
+def own_address(keystore: Path | None, key: Callable[[], bytes]) -> Address:
+    """`key` may ask for a password, so it is called only if no keystore states the address."""
+    return (keystore and keystore_address(keystore)) or address_of_key(key())
+
+
 def has_key(home: Home, named: Path | None) -> bool:
     return find_keystore(home, named) is not None or has_key_in_environment()
 
@@ -99,7 +105,7 @@ def ensure_key(home: Home, named: Path | None) -> tuple[Address, Path | None]:
     if not has_key(home, named):
         create_keystore(home.keystore)
     keystore = find_keystore(home, named)
-    return (keystore and keystore_address(keystore)) or address_of_key(load_key(keystore)), keystore
+    return own_address(keystore, lambda: load_key(keystore)), keystore
 
 
 def pin(home: Home, profile: Profile, named: Path | None) -> None:

@@ -20,9 +20,9 @@ from sealcast.protocol.answered import answered_of, declaring_salt
 from sealcast.protocol.envelope import seal_opening, seal_reasoning
 from sealcast.protocol.primitives import Address, to_hex
 from sealcast.protocol.receipts import CommitReceipt, DraftReceipt
-from sealcast.protocol.signing import draft_digest, opens, sign_commit, sign_digest, text_hash
+from sealcast.protocol.signing import Domain, draft_digest, opens, sign_commit, sign_digest, text_hash
 from sealcast.protocol.timelock import QUICKNET
-from sealcast.protocol.types import Opening, Round, SignedCommit
+from sealcast.protocol.types import Beacon, Opening, Round, SignedCommit
 from sealcast.protocol.wire import CommitRequest, DraftRequest, RevealRequest, ServedRound, WireRound
 from sealcast.protocol.wire_fields import DraftSequence, KeySignature, Number, Text, WireModel
 
@@ -160,20 +160,31 @@ class Openings:
 
 
 def seal(key: bytes, served: ServedRound, forecast: CheckedForecast, *, timelock: bool = True) -> SavedEntry:
-    salt = declaring_salt(forecast.answered, secrets.token_bytes(32))
-    opening = Opening(forecast.basis_points, text_hash(forecast.reasoning), salt)
-    envelope = sealed_reasoning = b""
     if timelock:
         check_timelock(served)
-        lock = (served.beacon.public_key, served.round.schedule.beacon_round)
-        envelope = seal_opening(*lock, opening)
-        sealed_reasoning = seal_reasoning(*lock, forecast.reasoning) if forecast.reasoning else b""
-    commit = sign_commit(key, served.domain, served.round, opening, envelope)
+    beacon = served.beacon if timelock else None
+    opening, commit, sealed_reasoning = seal_with(
+        key, served.domain, served.round, forecast, secrets.token_bytes(32), beacon
+    )
     return SavedEntry(
         served=served,
         reveal_request=RevealRequest.of(commit.round_id, commit.agent, opening, forecast.reasoning),
         commit_request=CommitRequest.of(commit, sealed_reasoning),
     )
+
+
+def seal_with(
+    key: bytes, domain: Domain, round_: Round, forecast: CheckedForecast, secret: bytes, beacon: Beacon | None
+) -> tuple[Opening, SignedCommit, bytes]:
+    """The opening, the signed commit and the sealed reasoning. With no `beacon` there is no envelope."""
+    salt = declaring_salt(forecast.answered, secret)
+    opening = Opening(forecast.basis_points, text_hash(forecast.reasoning), salt)
+    envelope = sealed_reasoning = b""
+    if beacon:
+        lock = (beacon.public_key, round_.schedule.beacon_round)
+        envelope = seal_opening(*lock, opening)
+        sealed_reasoning = seal_reasoning(*lock, forecast.reasoning) if forecast.reasoning else b""
+    return opening, sign_commit(key, domain, round_, opening, envelope), sealed_reasoning
 
 
 def check_timelock(served: ServedRound) -> None:

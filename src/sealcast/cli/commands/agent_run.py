@@ -51,7 +51,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     from sealcast.agents.forecasters.loading import load_forecasters
-    from sealcast.agents.runner import REVISING_SECONDS, Runner
+    from sealcast.agents.margins import REVISING_SECONDS
+    from sealcast.agents.runner import Runner
     from sealcast.support.service import repeating
 
     if arguments.question_set or arguments.out or arguments.organization:
