@@ -1,12 +1,13 @@
 """`sealcast replay --agent` with models that cost money."""
 
+import json
 import signal
 from pathlib import Path
 
 import pytest
 
 from sealcast.llm.calls import CallStore
-from tests.support.chat_server import error
+from tests.support.chat_server import completion, error
 from tests.support.cli import sealcast
 from tests.support.forecastbench import question, resolution, write_set
 from tests.support.paid_model import COST, PaidModel, asked, half_way, stored_replies
@@ -134,6 +135,34 @@ def test_failed_questions_and_a_silent_model_give_exit_1_and_a_league_is_a_sourc
     assert [second["a"][key] for key in ("alpha", "answered")] == [first["a"]["alpha"], 11]
     # The bundle's markets end when they resolved, which would hint at how.
     assert not any("2026-04-01" in prompt for _, prompt in model.paid)
+
+
+def test_unusable_replies_are_asked_again_only_on_request_and_both_results_can_be_repeated():
+    Path("mine.py").write_text("import sealcast\nask = sealcast.llm_forecaster('models.toml', name='b')\n")
+    agents = ("--agent", "models.toml:a", "--agent", "mine:ask")
+    replay = ("replay", "sets", *agents, "--since", "2026-03-15", "--out", "out")
+    unusable = ["Question 9?", "Question 10?"]
+    with PaidModel() as model:
+        model.refuse = lambda request: (
+            any(each in asked(request) for each in unusable) and completion({"content": "Hard to say."})
+        )
+        model.write_config("a", "b", settings="max_repairs = 0")
+        first = sealcast(*replay, "--json").json
+        assert [(each["answered"], each["asked_again"]) for each in first["backtests"]] == [(2, 0)] * 2
+        assert len(model.requests) == 8
+
+        unusable.pop()
+        again = sealcast(*replay, "--ask-again").out
+        assert all(f"{name} was asked again for 1 of its 3 answers" in again for name in ("a", "mine:ask"))
+        # Each has one more attempt at the question that it now answers, and two at the other.
+        assert len(model.requests) == 8 + 6
+        sealed = [json.loads(path.read_text()) for path in Path("out/reasoning").iterdir()]
+        marks = {(each["source"], each.get("attempts")) for text in sealed for each in text["markets"]}
+        assert {("model", None), ("model", 2), ("price", 3)} <= marks
+
+        assert to_make("--since", "2026-03-15", "--ask-again") == 0
+        assert sealcast(*replay, "--json").json["agents"] == first["agents"]
+        assert len(model.requests) == 8 + 6
 
 
 def test_two_replays_cannot_share_a_folder():

@@ -45,6 +45,8 @@ class CheckedForecast:
     shortfalls: tuple[tuple[int, str], ...] = ()
     # How many attempts its failures deserve: any number for a rate limit, and one for what would only recur.
     worth_trying: float = USUAL_TRIES
+    # Markets whose forecast rests on a model's later attempt, after an unusable answer. By their indexes.
+    asked_again: tuple[int, ...] = ()
 
     @property
     def failures(self) -> list[tuple[int, str]]:

@@ -62,11 +62,14 @@ class Backtests:
         folder: Path,
         max_cost: float | None = None,
         evidence: Index | None = None,
+        *,
+        ask_again: bool = False,
     ) -> None:
         self.forecasters, self.runs = forecasters, dict[int, ModelRun]()  # by their places
         self.questions, self.evidence = 0, evidence
         self._index = str(evidence.path) if evidence else None
         self._calls = (folder / CALLS_NAME).absolute()
+        self._memory, self.ask_again = Memory(str(self._calls), insists=ask_again), ask_again
         self._purse = Allowance(max_cost, f"the run's limit of ${max_cost or 0:g}")
         self.meters = [Meter(self._purse) for _ in forecasters]
         self._work: dict[int, list[_Asked | Future[Backtest]]] = {}  # by the round's identity
@@ -93,7 +96,9 @@ class Backtests:
             for place in range(len(self.forecasters)):
                 if place in self.runs:
                     seen = [
-                        Observation.of(part.markets, part.cutoff, part.prices, evidence=self._index)
+                        Observation.of(
+                            part.markets, part.cutoff, part.prices, memory=self._memory, evidence=self._index
+                        )
                         for part in parts
                     ]
                     work.append(_Asked(self.runs[place].plan([each.markets for each in seen]), seen))
@@ -168,7 +173,7 @@ class Backtests:
             part.markets,
             part.cutoff,
             part.prices,
-            memory=Memory(str(self._calls), dollars=None if limit is None else limit - self.cost),
+            memory=self._memory._replace(dollars=None if limit is None else limit - self.cost),
             evidence=self._index,
             on_paid=lambda tokens, cost: self.meters[place].add(Charge(tokens, cost)),
         )
@@ -190,13 +195,20 @@ def parts_of(past: PastRound) -> list[Part]:
 def _joined(answers: Sequence[Backtest]) -> Backtest:
     if len(answers) == 1:
         return answers[0]
-    points: list[int] = []
+    points, again = list[int](), list[int]()
     reasons, gaps, shortfalls = dict[int, str](), list[tuple[int, str]](), list[tuple[int, str]]()
     for forecast in (answer.forecast for answer in answers):
         first, by_market = len(points), reasons_by_market(forecast.reasoning) or {1: forecast.reasoning}
         reasons |= {first + number - 1: text for number, text in by_market.items()}
         gaps += [(first + index, why) for index, why in forecast.fallbacks]
         shortfalls += [(first + index, why) for index, why in forecast.shortfalls]
+        again += [first + index for index in forecast.asked_again]
         points += forecast.basis_points
-    whole = CheckedForecast(tuple(points), reasons_text(reasons), tuple(gaps), shortfalls=tuple(shortfalls))
+    whole = CheckedForecast(
+        tuple(points),
+        reasons_text(reasons),
+        tuple(gaps),
+        shortfalls=tuple(shortfalls),
+        asked_again=tuple(again),
+    )
     return Backtest(whole, [what for answer in answers for what in answer.blocked])

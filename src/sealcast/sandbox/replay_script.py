@@ -33,6 +33,7 @@ class Backtested:
     blind: bool
     answered: int = 0  # markets, as is `failed`
     failed: int = 0
+    asked_again: int = 0  # of those answered, how many rest on a later attempt
     failures: list[str] = field(default_factory=list)
     blocked: list[str] = field(default_factory=list)
 
@@ -58,9 +59,11 @@ def replay_script(rounds: Sequence[PastRound], seed: int, backtests: Backtests |
     check_size(
         [(len(each.markets), len(agents) + len(forecasters) + len(each.forecasters)) for each in rounds]
     )
+    about = "A forecaster under backtest."
+    if backtests and backtests.ask_again:
+        about += " Where a model's answer was unusable, it was asked again."
     reports = [
-        Backtested(_enrol(agents, each.name, "A forecaster under backtest.", each.model), is_blind(each))
-        for each in forecasters
+        Backtested(_enrol(agents, each.name, about, each.model), is_blind(each)) for each in forecasters
     ]
     models = {author: model for each in rounds for author, model in each.forecasters.items()}
     names = {
@@ -82,6 +85,7 @@ def replay_script(rounds: Sequence[PastRound], seed: int, backtests: Backtests |
             answers[report.name] = forecast = answer.forecast
             report.answered += sum(forecast.answered)
             report.failed += len(forecast.failures)
+            report.asked_again += len(forecast.asked_again)
             reasons = dict.fromkeys(why for _, why in forecast.failures)
             report.failures += [f"{past.name}: {why}" for why in reasons]
             report.blocked += [f"{past.name}: {what}" for what in answer.blocked]

@@ -90,6 +90,7 @@ def llm_forecaster(
             raise BadInput("an LLM forecaster takes the markets of one round at a time")
         answer = model.answer(observation, markets, math.inf)
         observation.failures |= {markets[index].id: why for index, why in answer.failures}
+        observation.asked_again |= {markets[index].id for index in answer.asked_again}
         if not any(answer.answered):
             raise ForecasterFailed(f"{model.name} answered no market: {answer.fallbacks[0][1]}")
         pairs = zip(answer.probabilities, answer.answered, strict=True)

@@ -34,6 +34,7 @@ class Sample:
     failure: ModelError | None = None
     calls: dict[str, Call] = field(default_factory=dict)  # by their keys in the store
     searches: Sequence[Search] = ()  # that went to the web
+    attempts: int = 1  # conversations, of which all but this last gave no usable answer
 
 
 def ask_question(

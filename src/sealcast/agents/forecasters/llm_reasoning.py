@@ -85,6 +85,8 @@ def _entries(config: ModelConfig, verdict: Verdict, width: int) -> Iterator[dict
             "probability": verdict.points[leg] / CERTAIN,
             "source": "model",
         }
+        if verdict.attempts > 1:
+            entry["attempts"] = verdict.attempts
         if verdict.is_answered and settings.calibration:
             entry["uncalibrated"] = verdict.uncalibrated[leg] / CERTAIN
         if verdict.is_answered and settings.samples > 1 and width:

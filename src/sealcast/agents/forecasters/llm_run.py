@@ -132,7 +132,9 @@ class ModelRun:
         memory = task.observation.memory
         # An unusable answer is paid for, so a live round starts such a conversation afresh only a few times.
         attempts: Iterable[int] = range(min(memory.attempt + 1 if memory else 1, USUAL_TRIES))
-        if memory and memory.asks_again:
+        if memory and memory.insists:
+            attempts = range(USUAL_TRIES)
+        elif memory and memory.asks_again:
             # Recalling ends at the first attempt that the store lacks, and only that one is paid for.
             attempts = count() if budget is None else [task.attempt]
         for attempt in attempts:
@@ -144,7 +146,7 @@ class ModelRun:
                 calls |= model.calls
             if not isinstance(sample.failure, UnusableAnswer):
                 break
-        return sample
+        return replace(sample, attempts=task.attempt + 1)
 
 
 class ModelRound:
@@ -193,6 +195,7 @@ class ModelRound:
                 (index, f"a sample is missing: {each.failure}") for index, each in failed if each.is_answered
             ),
             worth_trying=_worth_trying(verdicts),
+            asked_again=tuple(index for index, each in legs if each.is_answered and each.attempts > 1),
         )
 
     def _sealed(self, verdicts: Sequence[Verdict]) -> str:

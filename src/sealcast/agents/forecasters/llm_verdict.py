@@ -27,6 +27,11 @@ class Verdict:
     def is_answered(self) -> bool:
         return bool(self.uncalibrated)
 
+    @property
+    def attempts(self) -> int:
+        """The most that a sample took, of those that answered if any did."""
+        return max(each.attempts for each in self.samples if not (each.failure and self.is_answered))
+
 
 def verdict_of(
     shown: Question, asked: Question, samples: Sequence[Sample], calibration: Calibration | None

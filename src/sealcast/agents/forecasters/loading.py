@@ -103,7 +103,8 @@ class IsolatedFunction:
         if "basis_points" in last:
             self._known[occasion] = last["known"]
             gaps, short = (tuple((index, why) for index, why in last[key]) for key in ("gaps", "shortfalls"))
-            return CheckedForecast(tuple(last["basis_points"]), last["reasoning"], gaps, shortfalls=short)
+            points, again = tuple(last["basis_points"]), tuple(last["asked_again"])
+            return CheckedForecast(points, last["reasoning"], gaps, shortfalls=short, asked_again=again)
         if "bad_input" in last:
             raise BadInput(last["bad_input"])
         if "failure" in last:

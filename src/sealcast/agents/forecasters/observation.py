@@ -47,6 +47,7 @@ class Memory(NamedTuple):
     dollars: float | None = None  # what is left of the whole run's limit
     evidence: str = ""  # the folder for a live round's search results
     asks_again: bool = False  # whether each run starts afresh, once, where the stored answers are unusable
+    insists: bool = False  # whether an unusable answer gets at once all the attempts that a live round gives
 
 
 class Market(Mapping[str, Any]):
@@ -124,6 +125,7 @@ class Observation:
         self.memory = Memory(*memory) if memory else None
         # Why a model that a forecaster wraps failed, by market id. Its None would look like a pass.
         self.failures: dict[str, str] = {}
+        self.asked_again: set[str] = set()  # the markets that such a model answered only at a later attempt
         self.keep: Callable[[str, Callable[[], Any]], Any] = lambda _, fetch: fetch()  # may store a look-up
         # Hears of each request that a wrapped model was paid for: its tokens, and its cost if that is known.
         self.on_paid: Callable[[int, float | None], None] = lambda *_: None

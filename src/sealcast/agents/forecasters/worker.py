@@ -52,7 +52,9 @@ def call_forecaster(
         i: why for i, each in enumerate(observation.markets) if (why := observation.failures.get(each.id))
     }
     gaps = tuple((index, failed.pop(index, why)) for index, why in forecast.fallbacks)
-    return replace(forecast, fallbacks=gaps, shortfalls=tuple(failed.items()))
+    marks = enumerate(zip(observation.markets, forecast.answered, strict=True))
+    again = tuple(i for i, (each, is_answered) in marks if is_answered and each.id in observation.asked_again)
+    return replace(forecast, fallbacks=gaps, shortfalls=tuple(failed.items()), asked_again=again)
 
 
 def _ask_each(
@@ -114,6 +116,7 @@ def _serve(request: dict[str, Any], reports: BinaryIO) -> None:
             reasoning=forecast.reasoning,
             gaps=forecast.fallbacks,
             shortfalls=forecast.shortfalls,
+            asked_again=forecast.asked_again,
             known=known if forecast.failures else {},
         )
     except NothingAnswered:

@@ -77,6 +77,11 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "--fresh", action="store_true", help="forget the calls that earlier runs left in --out, and pay again"
     )
     parser.add_argument(
+        "--ask-again",
+        action="store_true",
+        help="give a model two more attempts where its answer was unusable, as a live round does",
+    )
+    parser.add_argument(
         "--evidence",
         type=Path,
         metavar="DIR",
@@ -110,7 +115,10 @@ def run(arguments: argparse.Namespace) -> int:
     ]
     # A league has one baseline, so alpha over a market is never mixed with alpha over even odds.
     leagues = [some for priced in (True, False) if (some := [r for r in rounds if r.is_priced is priced])]
-    with Backtests(forecasters, arguments.out, arguments.max_cost, _evidence(arguments, rounds)) as backtests:
+    evidence = _evidence(arguments, rounds)
+    with Backtests(
+        forecasters, arguments.out, arguments.max_cost, evidence, ask_again=arguments.ask_again
+    ) as backtests:
         replays = [replay_script(some, arguments.seed, backtests) for some in leagues]
         if not arguments.dry_run:
             prepare_folder(arguments.out)
@@ -236,6 +244,8 @@ def _epilogue(
     ]
     if failed and usage["models"]:
         remarks.append("Running this again asks a model only about what it has not replied to.")
+        if not backtests.ask_again:
+            remarks.append("Where its replies were unusable, --ask-again pays for two more attempts at most.")
     return Epilogue(facts, remarks, has_failed=bool(failed))
 
 
@@ -261,6 +271,11 @@ def _remarks(replay: "Replay") -> list[str]:
         markets, agents = count_of(replay.unanswered.total(), "missing forecast"), len(replay.unanswered)
         lines.append(f"{markets}, of {count_of(agents, 'forecaster')}, took the baseline and are marked so.")
     for backtest in replay.backtests:
+        if backtest.asked_again:
+            share = f"{backtest.asked_again:,} of its {count_of(backtest.answered, 'answer')}"
+            lines.append(
+                f"{backtest.name} was asked again for {share}, since the first attempt was unusable."
+            )
         lines += _first([f"{backtest.name} failed on {why}" for why in backtest.failures])
         lines += _first([f"{backtest.name} was blocked on {what}" for what in backtest.blocked])
     return lines
