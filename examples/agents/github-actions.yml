@@ -41,7 +41,8 @@ jobs:
 
       # GitHub may start a scheduled run an hour late, so the lead is three hours.
       # A league on its operator's own chain also needs --trust-operator after `init`.
-      # For a function or an LLM config, end with: sealcast agent run models.toml --due --lead 10800
+      # Only this job's agent folder can complete a draft with gaps, so the job itself tries twice more.
+      # For a function or an LLM config, `enter` is: sealcast agent run models.toml --due --lead 10800
       - name: Enter the rounds that are due
         env:
           SEALCAST_PRIVATE_KEY: ${{ secrets.SEALCAST_PRIVATE_KEY }}
@@ -50,4 +51,5 @@ jobs:
           OPENROUTER_API_KEY: ${{ secrets.OPENROUTER_API_KEY }} # and whatever else the bot needs
         run: |
           sealcast agent init "$LEAGUE" --arena "$ARENA"
-          sealcast agent bridge --due --lead 10800 -- python main.py
+          enter() { sealcast agent bridge --due --lead 10800 -- python main.py; }
+          enter || { sleep 300; enter; } || { sleep 300; enter; }

@@ -1,6 +1,7 @@
 """`sealcast agent bridge`, with the requests that a bot on the real forecasting-tools made."""
 
 import json
+import os
 import signal
 import subprocess
 import sys
@@ -18,6 +19,7 @@ from sealcast.agents.client import Client
 from sealcast.agents.entry.delivery import wait_for
 from sealcast.agents.forecasters.observation import Observation
 from sealcast.agents.forecasters.question import questions_in
+from sealcast.protocol.primitives import to_hex
 from sealcast.protocol.questions import QuestionKind, threshold_outcomes
 from sealcast.support.service import serving
 from tests.agents.metaculus.check import OUTCOMES
@@ -26,6 +28,7 @@ from tests.support.agent_kit import CUTOFF, become_new_agent, legs_of, mixed_mar
 from tests.support.cli import sealcast
 
 BOT = ("--", sys.executable, Path(__file__).with_name("metaculus") / "replayer.py")
+WORKFLOW = Path(__file__).parents[2] / "examples/agents/github-actions.yml"
 
 
 @pytest.fixture(scope="module")
@@ -102,6 +105,33 @@ def test_a_crashed_bots_answers_are_a_draft_which_the_next_run_completes(place, 
     [entry] = bridge(shared_round, *BOT).json["entries"]
     assert (entry["status"], entry["probabilities"]) == ("committed", RECORDED["probabilities"])
     assert len(paid()) == len(set(paid())) == 3
+
+
+def test_another_home_is_told_of_a_draft_and_replaces_it_only_with_every_answer(place, shared_round, me):
+    assert "with the same agent folder" in bridge(shared_round, *BOT, "--stop-after", 2).err
+    draft, elsewhere = place.relayer.entry(shared_round.id, me), ("--home", "empty")
+    for scheduled in (("--lead", 40 * 86_400), ("--lead", 40 * 86_400, "--hold")):
+        left = bridge(shared_round, *elsewhere, *scheduled, *BOT)
+        assert (left.code, len(paid()), "gaps cannot be filled from here" in left.err) == (0, 2, True)
+
+    short = bridge(shared_round, *elsewhere, "--hold", *BOT, "--stop-after", 1)
+    assert (short.code, "any earlier one stands" in short.err) == (1, True)
+    assert place.relayer.entry(shared_round.id, me) == draft
+
+    [entry] = bridge(shared_round, *elsewhere, "--hold", *BOT).json["entries"]
+    assert (entry["status"], entry["probabilities"]) == ("held", RECORDED["probabilities"])
+    assert to_hex(place.relayer.entry(shared_round.id, me).commitment) == entry["commitment"]
+
+
+def test_the_workflow_completes_a_draft_before_its_folder_is_lost(place, me):
+    round_ = place.open_mixed()
+    script = WORKFLOW.read_text().partition('--arena "$ARENA"\n')[2]
+    # This bot crashes after each answer, so it takes three runs.
+    Path("main.py").write_text(f"import runpy\nrunpy.run_path({str(BOT[-1])!r})['main'](1, False)")
+    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+    command = ["bash", "-ec", f"sleep() {{ :; }}\n{script}"]
+    subprocess.run(command, env=os.environ | {"PATH": path}, check=True)
+    assert place.entry(round_, me) and len(paid()) == len(set(paid())) == 3
 
 
 def test_answers_outlive_a_killed_bridge(place, shared_round, me):

@@ -194,7 +194,10 @@ class Runner:
         if self._dry_run:
             forecast = forecasting.once()
             return replace(attempt, status="dry run", forecast=forecast, error=_gaps(forecast))
-        if agent.has_entered(round_) or (job.replaces_before and agent.has_draft_from_elsewhere(round_)):
+        if agent.has_entered(round_):
+            return attempt
+        if job.replaces_before and agent.has_draft_from_elsewhere(round_):
+            note_draft_from_elsewhere(round_, agent)
             return attempt
         if saved := agent.saved(round_):
             is_unfinished = saved.can_be_replaced and forecasting.take_up(saved.forecast)
@@ -221,6 +224,17 @@ class Runner:
             self._registered.add(forecaster.name)
         except SealcastError as error:
             _log.warning("%s has entered, but has no name on the board yet: %s", forecaster.name, error)
+
+
+def note_draft_from_elsewhere(round_: OpenRound, agent: Client) -> None:
+    _log.info(
+        "round %d: %s has a draft from another agent folder, which counts as it is. It is sealed, so any "
+        "gaps cannot be filled from here. To pay for a whole new forecast in its place, give "
+        "`--round %d --hold`, without --due or --lead",
+        round_.id,
+        agent.address,
+        round_.id,
+    )
 
 
 def _entered(attempt: Attempt, forecast: CheckedForecast, entry: SentEntry) -> Attempt:

@@ -11,7 +11,7 @@ from sealcast.agents.client import Client, OpenRound, SentEntry
 from sealcast.agents.entry.delivery import AlreadyEntered
 from sealcast.agents.forecast import CheckedForecast
 from sealcast.agents.margins import REPLACING_SECONDS, Countdown, time_to_forecast
-from sealcast.agents.runner import MAX_FORECASTS, Attempt
+from sealcast.agents.runner import MAX_FORECASTS, Attempt, note_draft_from_elsewhere
 from sealcast.errors import SealcastError
 from sealcast.protocol.primitives import to_hex
 from sealcast.protocol.types import EntryState
@@ -85,6 +85,7 @@ class _Entry:
         self._held: SentEntry | None = None
         self._drafted: CheckedForecast | None = None
         self._complaint = ""
+        self._must_be_whole = False
         # Near the deadline a draft is sent at once, which would make the first answer the whole entry.
         has_time = self._deadline.allows_draft
         self._drafts = not bridge.dry_run and bool(self._client.network.draft_holder) and has_time
@@ -95,11 +96,15 @@ class _Entry:
         self.sheet = Sheet(round_, self._client.home.bridge / name, publish_private=bridge.publish_private)
         saved = self._client.saved(round_)
         # The bot's few answers must not replace an entry that was made in another way.
-        self._is_closed = (
-            self._client.has_entered(round_)
-            or self._client.has_draft_from_elsewhere(round_)
-            or (saved is not None and not (saved.can_be_replaced and self.sheet.forecast()))
+        self._is_closed = self._client.has_entered(round_) or (
+            saved is not None and not (saved.can_be_replaced and self.sheet.forecast())
         )
+        if not self._is_closed and self._client.has_draft_from_elsewhere(round_):
+            # Nobody can read what that draft answers, and a schedule would pay for a new one at every run.
+            self._must_be_whole = bridge.hold and self._drafts and not bridge.is_scheduled
+            self._is_closed = not self._must_be_whole
+            if self._is_closed:
+                note_draft_from_elsewhere(round_, self._client)
         self._drafts |= saved is not None
 
     def wants_bot(self) -> bool:
@@ -112,8 +117,10 @@ class _Entry:
 
     def draft(self) -> None:
         """A failure is tried again at the next call."""
-        forecast = self.sheet.forecast() if self._drafts and not self._is_closed else None
-        if forecast is None or forecast == self._drafted:
+        # Checked first, since the bot may give its last answer between these two looks.
+        if not self._drafts or self._is_closed or (self._must_be_whole and self.sheet.unanswered):
+            return
+        if (forecast := self.sheet.forecast()) is None or forecast == self._drafted:
             return
         try:
             self._held, self._drafted = self._client.commit(self._round, forecast, hold=True), forecast
@@ -150,6 +157,8 @@ class _Entry:
         if gaps := len(self.sheet.unanswered):
             left = f"it left {gaps} of {count_of(len(self.sheet.posts), 'question')} unanswered"
             trouble = f"{left}: {trouble}" if trouble else left
+            if self._must_be_whole:
+                raise SealcastError(f"{trouble}. Only a whole forecast replaces a draft from another folder")
         attempt = replace(attempt, forecast=forecast, error=SealcastError(trouble) if trouble else None)
         if self._bridge.dry_run:
             return replace(attempt, status="dry run")

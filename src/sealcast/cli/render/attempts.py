@@ -46,7 +46,10 @@ def tell_attempt(arguments: argparse.Namespace, attempt: "Attempt") -> None:
     elif attempt.error:
         note(f"{place}: {attempt.error}")
         if attempt.status == "held":
-            note("It is a draft. Until that is sent, running this again asks only about what is missing.")
+            note(
+                "It is a draft. Until that is sent, running this again with the same agent folder asks only "
+                "about what is missing. A run without that folder cannot complete it."
+            )
     if attempt.status == "failed" or arguments.json:
         return
     say(f"{place}: {attempt.status}")
