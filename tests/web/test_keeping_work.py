@@ -216,12 +216,12 @@ def test_an_outage_is_in_view_and_ends_by_itself(page, site):
     page.route(f"{site.place.url}/**", lambda route: route.abort())
     page.clock.fast_forward(1000 * HOUR)
     expect(page.locator("#enter-bar")).to_contain_text("It may not have been entered")
-    expect(page.get_by_text("The server is not answering")).to_be_in_viewport()
+    expect(page.get_by_text("The site is not answering")).to_be_in_viewport()
 
     page.goto(f"{site.url}/mine")
     expect(page.locator(".entry .badge")).to_have_text("Not confirmed")
     expect(page.locator("[data-field=forecast]").first).to_have_text("10%")
-    expect(page.locator("#entering-outage")).to_contain_text("cannot be reached")
+    expect(page.locator("#entering-outage")).to_contain_text("The site cannot be reached")
 
     page.goto(url)
     expect(page.locator("#enter-badge")).to_have_text("Not confirmed")

@@ -1,5 +1,6 @@
 // Building blocks of the pages. Other people's text only ever goes in as text nodes.
 import { SealcastError } from "../src/errors.js";
+import { messageOf } from "./wording.js";
 
 export type Child = Node | string | false | null | undefined;
 type Attributes = Record<string, string | number | boolean>;
@@ -73,7 +74,7 @@ export async function attempt(alert: HTMLElement, action: () => Promise<void>): 
   } catch (error) {
     if (!(error instanceof SealcastError)) console.error(error);
     alert.textContent = sentence(
-      error instanceof SealcastError ? error.message : `something went wrong: ${String(error)}`,
+      error instanceof SealcastError ? messageOf(error) : `something went wrong: ${String(error)}`,
     );
   }
 }

@@ -6,6 +6,7 @@ import { attempt, byId, fill, make, onPress, sentence } from "./dom.js";
 import { keepInvitation, keptInvitation } from "./membership.js";
 import * as visitor from "./visitor.js";
 import { allWallets } from "./wallets.js";
+import { forVisitors } from "./wording.js";
 
 type Checked = { code: string; invitation: Invitation } | { why: string };
 
@@ -132,7 +133,7 @@ class Door {
         return session;
       } catch (error) {
         if (!(error instanceof RelayerError && error.code === "not-allowed")) throw plainly(error);
-        if (!error.detail.includes(account.address)) this.#refusal ||= error.detail;
+        if (!error.detail.includes(account.address)) this.#refusal ||= forVisitors(error.detail);
       }
     }
     return undefined;
@@ -149,7 +150,7 @@ class Door {
     try {
       return { code, invitation: await this.#relayer.invitation(code.slice(0, 300)) };
     } catch (error) {
-      if (error instanceof RelayerError && error.code === "not-allowed") return { why: error.detail };
+      if (error instanceof RelayerError && error.code === "not-allowed") return { why: forVisitors(error.detail) };
       throw plainly(error);
     }
   }
@@ -192,8 +193,8 @@ function onSubmit(id: string, action: () => Promise<void>): void {
   });
 }
 
-/** A colleague has never heard of a relayer. */
+/** A refusal needs no preamble at the door. */
 function plainly(error: unknown): Error {
   if (!(error instanceof RelayerError)) return error as Error;
-  return new SealcastError(error.detail || "the league cannot be reached just now: try again in a moment");
+  return new SealcastError(forVisitors(error.detail) || "the site cannot be reached just now: try again in a moment");
 }

@@ -84,7 +84,7 @@ class Form {
     byId("enter-earlier-reasoning").hidden = !sealedReasoning || sealedReasoning === state.sheet.reasoning;
     const isAway = trouble && !isOnChain(state.reply) && !this.#alert.textContent;
     const warnings = [
-      isAway && "The server is not answering. This page keeps trying.",
+      isAway && "The site is not answering. This page keeps trying.",
       !notebook.isSaved && "This browser's storage is full or blocked, so keep this page open until you have sealed.",
     ];
     say(byId("enter-warning"), warnings.filter(Boolean).join(" "));

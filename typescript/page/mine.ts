@@ -22,6 +22,7 @@ import { signerButtons } from "./signers.js";
 import { dashboardDocument, enteredRounds, savedEntries } from "./sources.js";
 import { notedRounds } from "./storage.js";
 import * as visitor from "./visitor.js";
+import { messageOf } from "./wording.js";
 
 const ROUNDS_AT_ONCE = 5;
 const REFRESH_MS = 20_000;
@@ -177,7 +178,7 @@ class Mine {
       this.#shownRecord = figures;
       fill(byId("mine-record"), statsOf(site, address, alpha, row));
     }
-    if (record instanceof Error) return record.message;
+    if (record instanceof Error) return messageOf(record);
     if (address !== this.#account?.address) return null;
     byId("mine-naming")?.toggleAttribute("hidden", record.name !== null);
     if (record.name) fill(byId("mine-title"), theirs(record.name), ": my forecasts");

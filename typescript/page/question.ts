@@ -195,7 +195,7 @@ function rulesOf(round: Round, question: Question): HTMLElement {
   const texts = [...new Set(markets.flatMap((market) => market.rules ?? []))];
   const isMissing = markets.some((market) => !market.rules && BigInt(market.rulesHash));
   const note = isMissing
-    ? "The server did not give all of this question's rules."
+    ? "The site did not give all of this question's rules."
     : !texts.length && "It has no rules beyond its wording.";
   return make(
     "details.small",

@@ -8,6 +8,7 @@ import type { Round } from "../src/rounds.js";
 import type { Notebook } from "./notebook.js";
 import { type Answer, type Sheet, read, sheetOf } from "./sheet.js";
 import { type State, stateOf } from "./state.js";
+import { messageOf } from "./wording.js";
 
 /** The relayer's word, and the moment by this machine's clock at which its time was first heard. */
 export interface Heard {
@@ -96,7 +97,7 @@ export class Session {
     // Read last, so that it has whichever version the relayer named.
     const saved = await sources.saved(address);
     if (turn < this.#answered || address !== this.#address) return;
-    [this.#answered, this.#saved, this.trouble] = [turn, saved, isLost ? told.message : null];
+    [this.#answered, this.#saved, this.trouble] = [turn, saved, isLost ? messageOf(told) : null];
     if (!isLost) [this.#heard, this.#hasCarried, this.#confirmed] = [this.#taken(told, carried), true, confirming];
     this.#onChange();
     if (!isLost) await sources.remember(address, this.#heard!);

@@ -1,6 +1,7 @@
 // Puts a state into words. "Sealed" and green are only for a screen that shows what will count.
 import { type Child, make, moment, sentence } from "./dom.js";
 import type { State } from "./state.js";
+import { forVisitors } from "./wording.js";
 
 export interface Wording {
   title: string;
@@ -37,14 +38,14 @@ export function wordingOf(state: State): Wording {
         "Sealed as a draft",
         "good",
         "All sealed",
-        `You can change it until ${until}. The server then puts it on the record, and it counts from then.`,
+        `You can change it until ${until}. The site then puts it on the record, and it counts from then.`,
       );
     case "changed":
       return words(
         "Changes not sealed",
         "warn",
         hasUnsealed ? "Changes not sealed" : "Seal it again to be sure",
-        isUndelivered && "Your last change did not reach the server.",
+        isUndelivered && "Your last change did not reach the site.",
         `Your earlier draft is the one that will count, unless you seal again before ${until}.`,
       );
     case "elsewhere":
@@ -56,15 +57,15 @@ export function wordingOf(state: State): Wording {
         `To see it, restore a backup from there in My forecasts. To replace it, seal here before ${until}.`,
       );
     case "checking":
-      return words("Checking", "plain", "Checking…", "Asking the server where your forecast stands.");
+      return words("Checking", "plain", "Checking…", "Asking the site where your forecast stands.");
     case "unconfirmed":
       return words(
         "Not confirmed",
         "bad",
         isOver ? "It may not have been entered" : "Not confirmed",
         isOver
-          ? `Entries closed at ${deadline}, and your forecast was not seen on the record. If the server was down until then, it was lost.`
-          : `Your forecast has not been seen on the record. It is lost if the server is down until ${deadline}.`,
+          ? `Entries closed at ${deadline}, and your forecast was not seen on the record. If the site was down until then, it was lost.`
+          : `Your forecast has not been seen on the record. It is lost if the site is down until ${deadline}.`,
         hasUnsealed && state.counted !== null && "Your latest changes may not be part of it.",
       );
     case "leaving":
@@ -128,5 +129,8 @@ export function badgeOf(state: State): HTMLElement {
 
 export function paragraphsOf(state: State): Child[] {
   const [{ meaning }, reason] = [wordingOf(state), state.reply?.reason];
-  return [meaning && make("p", {}, meaning), reason && make("p.warn", {}, `The server says: ${sentence(reason)}`)];
+  return [
+    meaning && make("p", {}, meaning),
+    reason && make("p.warn", {}, `The site says: ${sentence(forVisitors(reason))}`),
+  ];
 }

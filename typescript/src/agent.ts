@@ -275,7 +275,7 @@ export class Agent {
     if (chainId === served.chainId && isAddressEqual(arena, served.arena) && league === (served.leagueId ?? league))
       return served;
     const expected = `league ${league ?? "any"} of arena ${arena} on chain ${chainId}`;
-    throw new SealcastError(`the relayer answered for another league than the one expected (${expected})`);
+    throw new SealcastError(`the answer is for another league than the one expected (${expected})`);
   }
 
   #alreadyEntered(roundId: number): SealcastError {

@@ -200,7 +200,7 @@ async function exchange<T>(url: string, options?: RequestInit): Promise<T> {
     const detail = String(document.detail).slice(0, 300);
     throw new RelayerError(document.code, `the relayer refused: ${detail}`, status, detail);
   }
-  throw new RelayerError("broken-reply", `that address does not answer like a relayer (HTTP ${status})`, status);
+  throw new RelayerError("broken-reply", `the relayer is down, or is not at that address (HTTP ${status})`, status);
 }
 
 async function orNull<T>(code: string, request: Promise<T>): Promise<T | null> {

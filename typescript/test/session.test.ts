@@ -2,9 +2,10 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { setImmediate as settle } from "node:timers/promises";
+import { attempt } from "../page/dom.js";
 import { type Sheet, read, slid, typed } from "../page/sheet.js";
 import { wordingOf } from "../page/standing.js";
-import { SealcastError } from "../src/errors.js";
+import { RelayerError, SealcastError } from "../src/errors.js";
 import { answeredOf, fillIns } from "../src/forecast.js";
 import type { SavedEntry } from "../src/entries.js";
 import { Browser, DEADLINE, League, SEND_AT, Tab, mixedRound, randomBelow } from "./world.js";
@@ -189,8 +190,23 @@ test("a draft whose relayer is down at its time is not confirmed, and then not e
   league.pass(DEADLINE);
   const reopened = await finish(new Tab(tab.browser));
   assert.deepEqual([...shown(reopened), reopened.session.state!.changeBy], ["unconfirmed", "10", null]);
+  assert.equal(reopened.session.trouble, "the site cannot be reached");
   league.isDown = false;
   assert.deepEqual(shown(await finish(reopened)), ["missed", "10"]);
+});
+
+test("a failed action speaks of the site, even in the relayer's own words, but leaves a question's alone", async () => {
+  const alert = { textContent: "" } as HTMLElement;
+  for (const [error, words] of [
+    [
+      new RelayerError("budget-spent", "the relayer refused: this relayer's daily cap is spent"),
+      "The site refused: this site's daily cap is spent.",
+    ],
+    [new SealcastError("question 1 (Will the relayer last?): no"), "Question 1 (Will the relayer last?): no."],
+  ] as const) {
+    await attempt(alert, () => Promise.reject(error));
+    assert.equal(alert.textContent, words);
+  }
 });
 
 test("versions from two browsers are ordered by their sequence", async () => {
