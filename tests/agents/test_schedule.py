@@ -101,6 +101,8 @@ def test_a_release_means_the_models_only_where_the_agent_has_no_entry(place, cha
     round_ = place.round()
     held = sealcast("agent", "run", "models.toml", "--once", "--hold")
     assert sealcast("agent", "commit", "--hold", 0.1, 0.2, 0.3).code == 0
+    # `--model` is the claim that `register` takes, so a table's name goes by its key in the JSON.
+    assert suggested(held.out)[0][-1] == "--label=one"
     assert sealcast(*suggested(held.out)[0], "--json").json["label"] == "one"
     assert place.entry(round_, me) is None
     assert sealcast("agent", "commit", "--release", "--json").json["agent"] == me

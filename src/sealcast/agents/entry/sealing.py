@@ -44,7 +44,7 @@ class SavedDraft(WireModel):
 
 def commit_command(flag: str, round_id: int, label: str) -> str:
     """The words after `sealcast` that resend or release an entry. A model's is named by its `label`."""
-    return f"agent commit {flag} --round {round_id}" + (f" --model={shlex.quote(label)}" if label else "")
+    return f"agent commit {flag} --round {round_id}" + (f" --label={shlex.quote(label)}" if label else "")
 
 
 class SavedEntry(AgentFile):

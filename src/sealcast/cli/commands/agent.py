@@ -81,7 +81,11 @@ def configure(parser: argparse.ArgumentParser) -> None:
     )
     commit.add_argument("--release", action="store_true", help="send the draft now, which makes it final")
     commit.add_argument("--resend", action="store_true", help="send the saved entry again")
-    commit.add_argument("--model", metavar="NAME", help="with --release or --resend: this model's entry")
+    commit.add_argument(
+        "--label",
+        metavar="NAME",
+        help="with --release or --resend: the entry of [models.NAME] in an LLM config",
+    )
     add_sealing(commit)
 
     reveal = action("reveal", _reveal, "open an entry by hand; one with a time lock does not need it")
@@ -89,7 +93,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
     status = action("status", _status, "show your entries and your record")
     add_round(status, "only this round")
-    status.add_argument("--models", metavar="CONFIG", help="also look up this LLM config's models")
+    status.add_argument(
+        "--models", metavar="CONFIG", help="also look up an LLM config's models: models.toml[:name]"
+    )
     status.add_argument(
         "--limit",
         type=whole_number(1, 100_000),
@@ -217,12 +223,12 @@ def _commit(arguments: argparse.Namespace) -> int:
         raise BadInput(
             "give one probability for each market, or --file TABLE, or --resend or --release alone"
         )
-    if arguments.model and not is_saved:
-        raise BadInput("--model goes with --resend or --release; a model forecasts with `sealcast agent run`")
+    if arguments.label and not is_saved:
+        raise BadInput("--label goes with --resend or --release; a model forecasts with `sealcast agent run`")
     with connect(arguments) as client:
         round_ = client.round(arguments.round)
         if is_saved:
-            senders = [client.for_model(arguments.model)] if arguments.model else client.senders(round_)
+            senders = [client.for_model(arguments.label)] if arguments.label else client.senders(round_)
             sent = [sender.resend(round_, release=arguments.release) for sender in senders]
             return show_entries(arguments, round_, sent)
         if not arguments.dry_run:

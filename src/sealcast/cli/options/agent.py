@@ -67,7 +67,11 @@ def rounds_to_enter(arguments: argparse.Namespace, client: "Client", default_lea
 
 
 def add_sealing(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--dry-run", action="store_true", help="show the forecast; sign and send nothing")
+    parser.add_argument(
+        "--dry-run",
+        action="store_true",
+        help="make the forecast, at its usual cost, and show it; sign and send nothing",
+    )
     parser.add_argument(
         "--no-timelock", action="store_true", help="send no envelope; you must then reveal, or forfeit"
     )
