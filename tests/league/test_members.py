@@ -100,6 +100,44 @@ def test_models_leave_and_return_with_their_agent_but_one_that_was_removed_stays
     assert {each: member.id for each, member in members.roster.admitted.items()} == {ADA: 1, BOB: 2, GPT: 3}
 
 
+@pytest.mark.parametrize("key", [ADA, NEW], ids=["old key", "new key"])
+@pytest.mark.parametrize(
+    "link", [{"name": "ADA"}, {"purpose": "replacement", "member": 1}], ids=["by name", "replacement"]
+)
+def test_a_link_for_a_removed_member_brings_them_back_with_their_record(members, link, key):
+    members.add(ADA, "me", "Ada")
+    members.add_model(ADA, GPT, "gpt")
+    members.remove(ADA, "me")
+    given = code(members, **link)
+    assert not members.roster.admitted
+    members.accept(given, key)
+    members.add_model(key, GPT if key == ADA else NEW_GPT, "gpt")
+    assert [(each.id, each.name) for each in members.roster.admitted.values()] == [(1, "Ada"), (2, "gpt")]
+    assert members.roster.members[1].address == key
+
+
+def test_a_removed_member_cannot_come_back_unaided(location):
+    now = 50
+    with open_database(location) as database:
+        members = Members(database, lambda: now)
+        shared, spare = code(members, uses_left=2), code(members)
+        members.accept(shared, ADA, "Ada")
+        replacement = code(members, "replacement", member=1)
+        now = 60
+        assert members.remove(ADA, "me") == 1
+        for given, key in ((shared, ADA), (shared, NEW), (replacement, NEW), (spare, ADA), ("", ADA)):
+            with pytest.raises(NotInvited):
+                members.accept(given, key)
+        with pytest.raises(BadInput, match="If it is yours"):
+            members.accept(spare, NEW, "Ada")
+        unused = code(members, name="Ada")
+        members.bring_back(members.roster.members[1], "me")
+        with pytest.raises(NotInvited, match="cancelled"):
+            members.accept(unused, NEW)
+        members.accept(spare, BOB, "Bob")
+        assert set(members.roster.admitted) == {ADA, BOB}
+
+
 @pytest.mark.parametrize("how", ["remove_organiser", "remove"])
 def test_a_removed_organiser_cannot_come_back_with_a_link_that_they_kept(members, how):
     members.add(ADA, "me", "Ada")

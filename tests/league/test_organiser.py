@@ -109,7 +109,12 @@ def test_people_are_invited_renamed_and_removed_and_the_log_says_by_whom(team):
     renamed = submit(team.boss, page, "describe", name=HOSTILE, kind="bot")
     assert HOSTILE in words(renamed) and "<script>alert" not in renamed.text
     assert "They are removed" in words(submit(team.boss, page, "remove"))
-    assert team.boss.get(page).status_code == 404 and address("cy") not in team.members
+    assert "Removed Each can be" in words(team.boss.get("/organise/people")) and not cy.get("/").is_success
+    assert "They are back" in words(submit(team.boss, page, "bring-back")) and cy.get("/").is_success
+    assert team.members.invitations.find(invite(uses=100_000)) and "to 100,000" in invite(uses=100_001)
+    assert "Links for several are cancelled" in words(submit(team.boss, page, "remove"))
+    assert "brings them back" in words(submit(team.boss, page, "replace"))
+    assert team.boss.get("/organise/people/99").status_code == 404 and address("cy") not in team.members
     assert "always has one" in words(
         submit(team.boss, "/organise/people", "remove-organiser", address=address("boss"))
     )

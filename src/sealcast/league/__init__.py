@@ -2,3 +2,4 @@
 
 CONFIG = "league.toml"
 DEPLOYMENT = "sealcast-deployment.json"
+MAX_INVITATION_USES = 100_000

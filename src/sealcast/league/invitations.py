@@ -12,7 +12,7 @@ from sealcast.support.times import DAY
 
 # The last two give away somebody's place, so they last less long.
 LIFETIMES: dict[Purpose, int] = {"member": 14 * DAY, "replacement": 3 * DAY, "organiser": DAY}
-_COLUMNS = "purpose, expires, uses_left, note, name, is_bot, member, hash"
+_COLUMNS = "purpose, expires, uses_left, note, name, is_bot, member, hash, made, is_shared"
 
 
 class NotInvited(BadInput):
@@ -26,8 +26,10 @@ class Invitation(NamedTuple):
     note: str = ""
     name: str = ""  # of whoever uses it, unless they give another
     is_bot: bool = False
-    member: int | None = None  # whose key it replaces
+    member: int | None = None  # whose key it replaces, or whom it brings back
     id: str = ""  # its code's hash
+    made: int = 0
+    is_shared: bool = False  # whether it was made for several
 
 
 class Invitations:
@@ -39,11 +41,14 @@ class Invitations:
     def issue(self, invitation: Invitation) -> str:
         """Returns the code. A member's earlier replacement links stop working."""
         code = secrets.token_urlsafe(16)
-        row = invitation._replace(is_bot=int(invitation.is_bot), id=_hashed(code))  # type: ignore[arg-type]
+        issued = invitation._replace(id=_hashed(code), made=self._now(), is_shared=invitation.uses_left > 1)
+        row = [int(value) if isinstance(value, bool) else value for value in issued]
         with self._database.transaction():
             if invitation.member is not None:
                 self.cancel_for(invitation.member)
-            self._database.run(f"INSERT INTO invitations ({_COLUMNS}) VALUES (?, ?, ?, ?, ?, ?, ?, ?)", *row)
+            self._database.run(
+                f"INSERT INTO invitations ({_COLUMNS}) VALUES ({', '.join('?' * len(row))})", *row
+            )
         return code
 
     def find(self, code: str) -> Invitation | None:
@@ -77,6 +82,12 @@ class Invitations:
     def cancel_for(self, member: int) -> None:
         self._database.run("DELETE FROM invitations WHERE member = ? AND uses_left > 0", member)
 
+    def cancel_shared(self) -> int:
+        """Returns how many still worked."""
+        count = sum(each.is_shared for each in self.waiting())
+        self._database.run("DELETE FROM invitations WHERE is_shared = 1 AND uses_left > 0")
+        return count
+
     def cancel_all_but_members(self) -> None:
         self._database.run("DELETE FROM invitations WHERE purpose <> 'member' AND uses_left > 0")
 
@@ -86,7 +97,7 @@ class Invitations:
 
 def _invitation(row: Row) -> Invitation:
     found = Invitation(*row)
-    return found._replace(is_bot=bool(found.is_bot))
+    return found._replace(is_bot=bool(found.is_bot), is_shared=bool(found.is_shared))
 
 
 def _hashed(code: str) -> str:

@@ -47,6 +47,9 @@ _SCHEMA = [
         "ALTER TABLE invitations ADD COLUMN name TEXT NOT NULL DEFAULT ''",
         "ALTER TABLE invitations ADD COLUMN is_bot BIGINT NOT NULL DEFAULT 0",
         "ALTER TABLE invitations ADD COLUMN member BIGINT",
+        "ALTER TABLE invitations ADD COLUMN made BIGINT NOT NULL DEFAULT 0",
+        # An older link may have been for several, however few uses it has left.
+        "ALTER TABLE invitations ADD COLUMN is_shared BIGINT NOT NULL DEFAULT 1",
         "CREATE TABLE organisers (address TEXT PRIMARY KEY, name TEXT NOT NULL)",
         "CREATE TABLE members_log (id BIGINT PRIMARY KEY, at BIGINT NOT NULL, who TEXT, what TEXT)",
         "CREATE TABLE members_revision (revision BIGINT NOT NULL)",
@@ -119,8 +122,13 @@ class Members:
                 self.database.run("INSERT INTO organisers VALUES (?, ?)", address, name or "Organiser")
                 self.record(name or address, "became an organiser, with a link")
             elif invitation.member is not None:
-                self._replace_key(roster, roster.members[invitation.member], address)
+                self._hand_over(roster, roster.members[invitation.member], address)
             else:
+                known = roster.holders.get(address)
+                if known and known.removed and invitation.made < known.removed:
+                    raise NotInvited("this link is older than your removal: ask the organiser for a new one")
+                if not _is_free(roster, name, known.id if known else None):
+                    raise BadInput(f"{_taken(name)}. If it is yours, ask the organiser for a link to it")
                 self._admit(roster, address, name, is_bot or invitation.is_bot, invitation.note)
                 self.record(name or address, "joined, with an invitation")
 
@@ -159,16 +167,21 @@ class Members:
     # What an organiser can do. `by` goes in the log.
 
     def invite(self, invitation: Invitation, by: str) -> str:
-        """Returns its code."""
+        """Returns its code. One in the name of a removed member brings them back, with any key."""
+        if invitation.uses_left > 1 and (invitation.name or invitation.purpose != "member"):
+            raise BadInput("a link with a name, a replacement link and an organiser's are each for one use")
         with self._changing() as roster:
+            if invitation.purpose == "member" and invitation.name:
+                named = (each for each in roster.removed if folded(each.name) == folded(invitation.name))
+                if returning := next(named, None):
+                    invitation = invitation._replace(purpose="replacement", member=returning.id)
             if invitation.member is not None:
                 member = roster.members[invitation.member]
-                if member.removed or member.parent:
-                    raise BadInput(f"{member.title} was removed, or is a model, which moves with its agent")
-                invitation, what = (
-                    invitation._replace(is_bot=member.is_bot),
-                    f"a replacement link for {member.title}",
-                )
+                if member.parent:
+                    raise BadInput(f"{member.title} is a model, which has no link: it follows its agent")
+                invitation = invitation._replace(name=member.name, is_bot=member.is_bot)
+                kind = "a link that brings back" if member.removed else "a replacement link for"
+                what = f"{kind} {member.title}"
             elif invitation.purpose == "organiser":
                 what = "a link for an organiser"
             else:
@@ -183,8 +196,18 @@ class Members:
                 self._admit(roster, address, clean_name(name), is_bot, "")
                 self.record(by, f"added {name or address}")
 
-    def remove(self, address: Address, by: str) -> None:
-        """Their models go too, and their key no longer organises."""
+    def bring_back(self, member: Member, by: str) -> None:
+        """With the key that they had. They do not organise again."""
+        with self._changing() as roster:
+            if member.id in (each.id for each in roster.removed):
+                self._restore(member)
+                self.record(by, f"brought back {member.title}")
+
+    def remove(self, address: Address, by: str) -> int:
+        """Their models go too, and their key no longer organises.
+
+        They could come back under another name with a link for several, so it cancels and counts those.
+        """
         with self._changing() as roster:
             if (member := roster.holders.get(address)) is None or member.removed:
                 raise BadInput(f"{address} is not a member")
@@ -194,6 +217,9 @@ class Members:
             self._dismiss(roster, member.address)
             self.invitations.cancel_for(member.id)
             self.record(by, f"removed {member.title}")
+            if cancelled := 0 if member.parent else self.invitations.cancel_shared():
+                self.record(by, f"cancelled {count_of(cancelled, 'link')} for several, with that removal")
+            return cancelled
 
     def describe(self, member: Member, name: str, is_bot: bool, by: str) -> None:
         with self._changing() as roster:
@@ -235,7 +261,8 @@ class Members:
             if known.parent and roster.members[known.parent].removed:
                 raise NotInvited("this key is a model's, whose agent was removed")
             _check_free(roster, name := name or known.name, known.id)
-            self.database.run("UPDATE members SET removed = NULL, name = ? WHERE id = ?", name, known.id)
+            self.database.run("UPDATE members SET name = ? WHERE id = ?", name, known.id)
+            self._restore(known)
             return known.id
         _check_free(roster, name)
         member = max(roster.members, default=0) + 1
@@ -246,6 +273,19 @@ class Members:
         self._add_key(member, address, 0)
         return member
 
+    def _restore(self, member: Member) -> None:
+        """A link that was to bring them back could otherwise take their place later."""
+        self.database.run("UPDATE members SET removed = NULL WHERE id = ?", member.id)
+        self.invitations.cancel_for(member.id)
+
+    def _hand_over(self, roster: Roster, member: Member, address: Address) -> None:
+        """To whoever used a link for this member. One who was removed may still have their key."""
+        if address != member.address:
+            self._replace_key(roster, member, address)
+        if member.removed:
+            self._restore(member)
+            self.record(member.title, "came back, with a link")
+
     def _replace_key(self, roster: Roster, member: Member, address: Address) -> None:
         """Its models' keys are derived from the old one, so they end with it."""
         if address in roster.holders:
@@ -253,7 +293,7 @@ class Members:
         self.database.run(
             "UPDATE member_keys SET replaced = ? WHERE replaced IS NULL "
             "AND member IN (SELECT id FROM members WHERE id = ? OR parent = ?)",
-            *(self.now(), member.id, member.id),
+            *(member.removed or self.now(), member.id, member.id),
         )
         self._dismiss(roster, member.address)
         self._add_key(member.id, address, len(member.keys))
@@ -302,4 +342,8 @@ def _is_free(roster: Roster, name: str, own: int | None = None) -> bool:
 
 def _check_free(roster: Roster, name: str, own: int | None = None) -> None:
     if not _is_free(roster, name, own):
-        raise BadInput(f"the name {name} is taken: choose another, such as with an initial")
+        raise BadInput(_taken(name))
+
+
+def _taken(name: str) -> str:
+    return f"the name {name} is taken: choose another, such as with an initial"

@@ -52,6 +52,12 @@ class Roster:
         return [member for member in self.members.values() if member.removed is None]
 
     @cached_property
+    def removed(self) -> list[Member]:
+        """Those who can be brought back. A removed agent's models are left out, since they follow it."""
+        gone = {member.id: member for member in self.members.values() if member.removed is not None}
+        return [member for member in gone.values() if member.parent not in gone]
+
+    @cached_property
     def admitted(self) -> Mapping[Address, Member]:
         """By the key with which each can enter now."""
         return {member.address: member for member in self.present if member.can_enter}

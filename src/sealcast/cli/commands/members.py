@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from sealcast.cli.options.common import AddAction, seconds, whole_number
 from sealcast.cli.render.output import note, print_json, print_table, program, say
 from sealcast.errors import BadInput
-from sealcast.league import CONFIG
+from sealcast.league import CONFIG, MAX_INVITATION_USES
 from sealcast.league.source import Flags, Source
 from sealcast.support.times import DAY, time_text
 
@@ -25,7 +25,7 @@ def add_member_actions(action: AddAction) -> None:
     invite.add_argument("note", nargs="?", default="", metavar="NOTE", help="whom it is for; only you see it")
     invite.add_argument(
         "--uses",
-        type=whole_number(1, 100_000),
+        type=whole_number(1, MAX_INVITATION_USES),
         default=1,
         metavar="N",
         help="addresses that can join (default: 1)",
@@ -36,7 +36,7 @@ def add_member_actions(action: AddAction) -> None:
         metavar="SPAN",
         help="default: 14d; 3d with --replace, and 1d with --organiser",
     )
-    invite.add_argument("--name", default="", help="what the league calls whoever uses it")
+    invite.add_argument("--name", default="", help="of whoever uses it, or of a removed member to bring back")
     kinds = invite.add_mutually_exclusive_group()
     kinds.add_argument("--bot", action="store_true", help="whoever uses it joins as a bot")
     kinds.add_argument("--replace", metavar="ADDRESS", help="it moves this member to a new key")
@@ -84,8 +84,6 @@ def _invite(arguments: argparse.Namespace) -> None:
 
     config = _config(arguments)
     whom, name = arguments.note and parse_line(arguments.note, "a note"), clean_name(arguments.name)
-    if arguments.uses > 1 and (name or arguments.replace or arguments.organiser):
-        raise BadInput("a link with --name, --replace or --organiser is for one use")
     purpose: Purpose = (
         "organiser" if arguments.organiser else "replacement" if arguments.replace else "member"
     )
@@ -98,7 +96,10 @@ def _invite(arguments: argparse.Namespace) -> None:
             if member is None:
                 raise BadInput(f"{address} is not a member")
             wanted = wanted._replace(member=member.id)
-        link = invitation_link(url, members.invite(wanted, _BY))
+        link = invitation_link(url, code := members.invite(wanted, _BY))
+        made = members.invitations.usable(code)
+        if made.member and (member := members.roster.members[made.member]).removed:
+            note(f"{member.title} was removed. Whoever uses this link comes back with that record.")
     if arguments.json:
         print_json({"link": link, "uses": arguments.uses, "expires": time_text(expires)})
         return
@@ -121,7 +122,8 @@ def _members(arguments: argparse.Namespace) -> None:
         for address in added:
             members.add(address, _BY)
         for address in dict.fromkeys(removed):
-            members.remove(address, _BY)
+            if members.remove(address, _BY):
+                note("Links for several are cancelled, since a removed member may have one.")
         rows = [
             {
                 "address": member.address,

@@ -3,6 +3,7 @@
 from sealcast.documents.discovery import invitation_link
 from sealcast.documents.members import Purpose
 from sealcast.errors import BadInput
+from sealcast.league import MAX_INVITATION_USES
 from sealcast.league.access.forms import Action, Caller, Context, Done, NoSuchPage, Page
 from sealcast.league.invitations import LIFETIMES, Invitation
 from sealcast.league.members import Members, clean_name
@@ -10,7 +11,6 @@ from sealcast.league.roster import Member
 from sealcast.support.text import folded
 
 _PEOPLE = "/organise/people"
-_MAX_USES = 10_000
 
 
 class People:
@@ -30,6 +30,7 @@ class People:
             "describe": self._describe,
             "replace": self._replace,
             "remove": self._remove,
+            "bring-back": self._bring_back,
         }
         return [
             Page(_PEOPLE, "organise_people", self._show_all, of_all),
@@ -38,11 +39,15 @@ class People:
 
     def _show_all(self, caller: Caller) -> Context:
         roster, wanted = self._members.roster, folded(caller["q"].strip())
-        found = [
-            each for each in roster.present if wanted in folded(f"{each.name} {each.note} {each.address}")
-        ]
+
+        def matching(members: list[Member]) -> list[Member]:
+            found = (each for each in members if wanted in folded(f"{each.name} {each.note} {each.address}"))
+            return sorted(found, key=lambda each: folded(each.title))
+
         return {
-            "members": sorted(found, key=lambda each: folded(each.title)),
+            "members": matching(roster.present),
+            "removed": matching(roster.removed),
+            "max_uses": MAX_INVITATION_USES,
             "roster": roster,
             "query": caller["q"],
             "invitations": self._members.invitations.waiting(),
@@ -53,9 +58,8 @@ class People:
         return {"member": self._member(caller), "roster": self._members.roster}
 
     def _invite(self, caller: Caller) -> Context:
-        name, uses = clean_name(caller["name"]), caller.whole("uses", "the number of uses", 1, _MAX_USES)
-        if name and uses > 1:
-            raise BadInput("a link for several has no name: each gives their own")
+        name = clean_name(caller["name"])
+        uses = caller.whole("uses", "the number of uses", 1, MAX_INVITATION_USES)
         wanted = Invitation("member", self._expiry("member"), uses, name=name, is_bot=caller["kind"] == "bot")
         return self._link(wanted, caller)
 
@@ -84,14 +88,20 @@ class People:
     def _remove(self, caller: Caller) -> Done:
         if (member := self._member(caller)).address == caller.address:
             raise BadInput("that is you, and you would stop organising too: ask another organiser")
-        self._members.remove(member.address, caller.name)
-        return Done("removed", _PEOPLE)
+        cancelled = self._members.remove(member.address, caller.name)
+        return Done("removed-with-links" if cancelled else "removed", _PEOPLE)
+
+    def _bring_back(self, caller: Caller) -> Done:
+        self._members.bring_back(self._member(caller), caller.name)
+        return Done("back")
 
     def _link(self, wanted: Invitation, caller: Caller) -> Context:
-        return {"link": invitation_link(self._url, self._members.invite(wanted, caller.name)), "made": wanted}
+        code = self._members.invite(wanted, caller.name)
+        return {"link": invitation_link(self._url, code), "made": self._members.invitations.find(code)}
 
     def _member(self, caller: Caller) -> Member:
-        found = (each for each in self._members.roster.present if str(each.id) == caller["member"])
+        roster = self._members.roster
+        found = (each for each in roster.present + roster.removed if str(each.id) == caller["member"])
         if (member := next(found, None)) is None:
             raise NoSuchPage("there is no such member")
         return member
