@@ -109,7 +109,10 @@ def test_people_are_invited_renamed_and_removed_and_the_log_says_by_whom(team):
     renamed = submit(team.boss, page, "describe", name=HOSTILE, kind="bot")
     assert HOSTILE in words(renamed) and "<script>alert" not in renamed.text
     assert "They are removed" in words(submit(team.boss, page, "remove"))
-    assert "Removed Each can be" in words(team.boss.get("/organise/people")) and not cy.get("/").is_success
+    assert (
+        "Removed Each can be" in words(team.boss.get("/organise/people"))
+        and address("cy") not in team.members
+    )
     assert "They are back" in words(submit(team.boss, page, "bring-back")) and cy.get("/").is_success
     assert team.members.invitations.find(invite(uses=100_000)) and "to 100,000" in invite(uses=100_001)
     assert "Links for several are cancelled" in words(submit(team.boss, page, "remove"))
@@ -169,7 +172,10 @@ def test_reminders_go_out_once_to_those_who_want_them(team, tmp_path, monkeypatc
     stop, stranger = body.split()[-1], team.client()
     assert stranger.post(stop.replace("member=2", "member=1")).status_code == 401
     assert stranger.get(stop).is_success and team.members.roster.members[2].email == bob
-    assert "are stopped" in words(stranger.post(stop))
+    cut = team.bob.get(stop[:-3], headers={"accept": "text/html"})
+    assert "only part of it" in words(cut) and "enter.js" not in cut.text
+    assert "Acme Reminders are stopped" in words(stranger.post(stop))
+    assert "are stopped" in words(stranger.get(stop))
 
     team.travel_to(deadline - 200)
     assert news(deadline).keys() == {(ada, "round 2 is open"), ("channel", "round 2 is open")}

@@ -97,8 +97,8 @@ def _invite(arguments: argparse.Namespace) -> None:
                 raise BadInput(f"{address} is not a member")
             wanted = wanted._replace(member=member.id)
         link = invitation_link(url, code := members.invite(wanted, _BY))
-        made = members.invitations.usable(code)
-        if made.member and (member := members.roster.members[made.member]).removed:
+        made = members.invitations.find(code)
+        if made and made.member and (member := members.roster.members[made.member]).removed:
             note(f"{member.title} was removed. Whoever uses this link comes back with that record.")
     if arguments.json:
         print_json({"link": link, "uses": arguments.uses, "expires": time_text(expires)})

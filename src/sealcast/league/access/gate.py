@@ -68,10 +68,10 @@ class Gate:
         member = self.members.roster.admitted.get(self.visitor(request) or "")
         return tuple(key.address for key in member.keys) if member else ()
 
-    def refusal(self, request: Request) -> Response:
-        """A browser gets the page that signs it in, and then shows what it asked for."""
+    def refusal(self, request: Request, page: str = "") -> Response:
+        """A browser gets `page`, or else the one that signs it in and then shows what it asked for."""
         if "text/html" in request.headers.get("accept", ""):
-            response = self.door(request, 401)
+            response = page_response(page, 401) if page else self.door(request, 401)
         else:
             response = Problem("sign-in", PRIVATE).response()
         response.headers["www-authenticate"] = f'{SCHEME} sessions="{_up(request)}{SESSIONS_PATH[1:]}"'

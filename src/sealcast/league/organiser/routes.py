@@ -24,8 +24,9 @@ def form_routes(
     per_second: float | None,
 ) -> list[Route]:
     app, members, season = refusing_app(), membership.members, operator.season
+    name = operator.steps.league.terms.name
     frame = {
-        "league_name": operator.steps.league.terms.name,
+        "league_name": name,
         "has_questions": season is not None,
         "has_standings": operator.steps.rule.ask_again,
         "is_unreachable": is_loopback(url),
@@ -34,5 +35,5 @@ def form_routes(
     pages = [*Overview(members, operator, queue).pages(), *People(members, url).pages()]
     for page in pages + (Questions(members, season).pages() if season else []):
         forms.add(app, page)
-    add_reminder_pages(app, forms, membership.gate, sends_email)
-    return [Route(PATHS[name], app, Weight.PAGE, per_second) for name in ("organise", "reminders")]
+    add_reminder_pages(app, forms, membership.gate, name, sends_email)
+    return [Route(PATHS[page], app, Weight.PAGE, per_second) for page in ("organise", "reminders")]

@@ -19,7 +19,7 @@ def stop_link(gate: Gate, url: str, member: Member) -> str:
     return f"{url}{STOP_PATH}?member={member.id}&token={gate.sessions.seal('stop', str(member.id))}"
 
 
-def add_reminder_pages(app: FastAPI, forms: Forms, gate: Gate, sends_email: bool) -> None:
+def add_reminder_pages(app: FastAPI, forms: Forms, gate: Gate, league: str, sends_email: bool) -> None:
     members = gate.members
 
     def show(caller: Caller) -> Context:
@@ -30,7 +30,7 @@ def add_reminder_pages(app: FastAPI, forms: Forms, gate: Gate, sends_email: bool
         if (member := members.roster.admitted.get(caller.address)) is None:
             raise BadInput("reminders are for those who forecast")
         if caller["action"] == "save" and not _ADDRESS.fullmatch(email):
-            raise BadInput("that is not one email address, such as ada@example.org")
+            raise BadInput("give one whole email address, such as ada@example.org")
         members.set_email(member.id, email)
         return Done("saved" if email else "stopped")
 
@@ -38,13 +38,13 @@ def add_reminder_pages(app: FastAPI, forms: Forms, gate: Gate, sends_email: bool
         """Mail scanners follow links, so it takes a button to stop."""
         member, token = (request.query_params.get(name, "") for name in ("member", "token"))
         if not gate.sessions.is_seal(token, "stop", member):
-            return gate.refusal(request)
-        if request.method != "POST":
-            return page_response(plain_page("reminders_stop", root_of(request)))
-        members.set_email(int(member), "")
-        return forms.notice(
-            request, 200, "Reminders are stopped", "The league has forgotten your email address."
-        )
+            # Not the door, which would sign a member in and bring them back here for ever.
+            return gate.refusal(request, plain_page("reminders_stop", root_of(request), state="broken"))
+        if request.method == "POST":
+            members.set_email(int(member), "")
+        known = members.refresh().members.get(int(member))
+        state = "on" if known and known.email else "off"
+        return page_response(plain_page("reminders_stop", root_of(request), state=state, league_name=league))
 
     forms.add(app, Page(PATHS["reminders"], "reminders", show, {"save": save, "stop": save}, "member"))
     app.add_route(STOP_PATH, stop, ["GET", "POST"])

@@ -160,4 +160,5 @@ def _trouble(failed: dict[str, int]) -> str | None:
     places = [f"channel {int(key.split()[-1]) + 1}" for key in failed if key.startswith("channel")]
     if emails := len(failed) - len(places):
         places.append(count_of(emails, "email address", "email addresses"))
-    return f"reminders did not reach {' or '.join(places)}: check [reminders]" if places else None
+    missed = ", nor ".join(places)
+    return f"reminders did not reach {missed}: check [reminders] in league.toml" if places else None
