@@ -10,7 +10,8 @@ from sealcast.cli.options.venue import later_preview
 from sealcast.cli.render.output import note, print_json, program, say
 from sealcast.cli.render.verification import facts_of, print_heading
 from sealcast.errors import BadInput
-from sealcast.league.source import BUNDLE, Source
+from sealcast.league.place import BUNDLE
+from sealcast.league.source import Source
 from sealcast.support.text import count_of
 
 OUTPUTS = Path("sealcast-out")

@@ -10,7 +10,8 @@ from sealcast.cli.options.common import AddAction, seconds, whole_number
 from sealcast.cli.render.output import note, print_json, print_table, program, say
 from sealcast.errors import BadInput
 from sealcast.league import CONFIG, MAX_INVITATION_USES
-from sealcast.league.source import Flags, Source
+from sealcast.league.place import Flags
+from sealcast.league.source import Source
 from sealcast.support.times import DAY, time_text
 
 if TYPE_CHECKING:

@@ -28,7 +28,7 @@ from sealcast.cli.render.local_league import (
 )
 from sealcast.cli.render.output import note, print_json
 from sealcast.errors import BadInput
-from sealcast.league.source import BUNDLE
+from sealcast.league.place import BUNDLE
 from sealcast.support.text import count_of
 
 if TYPE_CHECKING:

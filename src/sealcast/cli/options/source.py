@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING
 
 from sealcast.cli.options.common import ID
 from sealcast.league import DEPLOYMENT
-from sealcast.league.source import Flags, Source
+from sealcast.league.place import Flags
+from sealcast.league.source import Source
 
 if TYPE_CHECKING:
     from sealcast.league.config import LeagueConfig
