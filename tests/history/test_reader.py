@@ -241,6 +241,20 @@ def test_a_reorg_is_followed(league, tmp_path, replacements):
         assert list(result.history.records) == [address(name) for name in replacements]
 
 
+def test_a_twin_shares_the_past_fills_its_own_cache_and_goes_on_alone(league, tmp_path):
+    round_, reader = league.open(), reader_of(league, cache=tmp_path / "first")
+    before = reader.refresh()
+    twin = reader.twin(tmp_path / "second")
+    [held] = CacheFolder(tmp_path / "second").ending_at(
+        league.arena.address, None, before.journal.last_block, before.journal.last_block
+    )
+    assert held == before.logs[-1]
+    second = league.open()
+    assert twin.refresh().rounds[round_.id] is before.rounds[round_.id] and len(before.logs) == 2
+    league.commit(second, {"ada": [1, 2]})
+    assert same(reader.refresh(), league.history()) and same(twin.refresh(), league.history())
+
+
 def test_a_reader_that_was_fed_another_past_recovers(league, proxy):
     round_, reader = league.open(), reader_of(league, proxy.rpc)
     snapshot = league.rpc.call("evm_snapshot")

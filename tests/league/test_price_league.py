@@ -54,6 +54,10 @@ def test_it_runs_on_simulated_feeds_and_scores_an_entry():
     with hosted.running() as league:  # Stopping would void the open round.
         league.catch_up()
         assert "terms never change" in dict(league.operator.alerts.firing())["baselines-only"]
+        # A start replays the league once, for all of its parts.
+        histories = (league.operator.latest, league.operator._keeper.latest, *league.relayer.histories())
+        shown = league.dashboard.state().league.history
+        assert all(each.rounds[1].round is shown.rounds[1].round for each in histories)
 
 
 @pytest.mark.parametrize(

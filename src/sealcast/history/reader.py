@@ -4,6 +4,7 @@ import logging
 import threading
 import time
 from collections.abc import Sequence
+from copy import copy as shallow_copy
 from pathlib import Path
 
 from sealcast.chain.logs.cache import LogCache
@@ -74,6 +75,22 @@ class LeagueReader:
                 _log.warning("%s", stale)
             self._was_stale = bool(stale)
             return history
+
+    def twin(self, cache: Path | None) -> "LeagueReader":
+        """A reader that goes on by itself from here. It replays nothing, and shares the past's memory."""
+
+        def twin_of(copy: JournalCopy | None) -> JournalCopy | None:
+            if copy is None:
+                return None
+            new = JournalCopy(self.rpc, copy.address, copy.subject, copy.first_block, cache, self._sources)
+            new.take_up(copy)
+            return new
+
+        with self._refreshing:
+            twin = shallow_copy(self)
+            twin._league_logs, twin._publisher_logs = map(twin_of, (self._league_logs, self._publisher_logs))
+        twin._cache, twin._refreshing = cache, threading.Lock()
+        return twin
 
     @property
     def sources_used(self) -> set[LogSource]:

@@ -132,7 +132,7 @@ class HostedLeague:
         key, limits = host.key(config.relayer.keystore), limits_of(host, self.members)
         self.relayer = start(
             relayer_part(
-                host, key, self._arena, [self._league.id], limits, archive=Archive(host.archive_folder)
+                host, key, self._arena, [self.operator.reader], limits, archive=Archive(host.archive_folder)
             )
         )
         self.membership = gate = self.reminders = None
@@ -145,8 +145,7 @@ class HostedLeague:
             self.reminders = start(reminders_part(host, self.operator, queue, gate, self._url, self._clock))
         self.dashboard = dashboard_part(
             host,
-            self._arena,
-            self._league.id,
+            self.operator.new_reader(host.log_cache("dashboard")),
             url=self._url,
             reports=self.relayer.reports,
             public_rpc=public_rpc_of(host, self._url),

@@ -74,6 +74,7 @@ class Operator:
         self,
         policy: Policy,
         steps: RoundSteps,
+        reader: LeagueReader,
         sender: Sender,
         drand: Drand | None,
         alerts: Alerts,
@@ -84,7 +85,8 @@ class Operator:
         self.cadence = policy.cadence
         self._rpc, self._probe_pause = sender.rpc, Pause(policy.retry_after)
         self._doing = defaultdict[str, threading.Lock](threading.Lock)  # by duty
-        self._reader, self.fault = self._new_reader(), fault
+        self.reader, self.fault = reader, fault
+        alerts.watch(LOG_CACHE, reader.cache_problem)
         self._baseline_sender = BaselineSender(sender)
         self._sending = threading.Lock()  # keeps the keeper from sending while a round is being opened
         self._work = work = Work(steps, alerts, self.refresh)
@@ -104,7 +106,7 @@ class Operator:
         self._stamping = promised and StampingDuty(work, promised)
         self._restoring = RestoringDuty(work)
         self._keeper = drand and Keeper(
-            self._new_reader(),
+            self.new_reader(policy.cache / "operator"),
             _SharedKey(self),
             drand,
             policy.keeper,
@@ -150,8 +152,14 @@ class Operator:
         return True
 
     def refresh(self) -> History:
-        self.latest = history = self._reader.refresh()
+        self.latest = history = self.reader.refresh()
         return history
+
+    def new_reader(self, cache: Path) -> LeagueReader:
+        """For another part of this process, which then need not replay the league."""
+        reader = self.reader.twin(cache)
+        self.alerts.watch(LOG_CACHE, reader.cache_problem)
+        return reader
 
     def post_baselines(self) -> None:
         with suppress(DatabaseUnavailable):
@@ -255,12 +263,6 @@ class Operator:
             except SourceError as error:
                 due = time_text(soon[0].schedule.commit_deadline)
                 self.alerts.set("clob-down", f"{error}, and round {soon[0].id} needs prices at {due}")
-
-    def _new_reader(self) -> LeagueReader:
-        cache = self.policy.cache / "operator"
-        reader = LeagueReader(self._rpc, self.steps.arena.address, self.steps.league.id, cache)
-        self.alerts.watch(LOG_CACHE, reader.cache_problem)
-        return reader
 
 
 def publication_interval(policy: KeeperPolicy, min_balance: float, balance: int) -> int | None:

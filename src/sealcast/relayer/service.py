@@ -9,6 +9,7 @@ from sealcast.chain.logs.route import logs_route
 from sealcast.chain.rpc import Rpc
 from sealcast.chain.sending.sender import Sender, SendPolicy
 from sealcast.history.model import History
+from sealcast.history.reader import LeagueReader
 from sealcast.protocol.primitives import Address
 from sealcast.protocol.receipts import ReceiptSigner
 from sealcast.relayer.admission import Admission
@@ -57,7 +58,7 @@ def relaying(
     key: bytes,
     *,
     database: Path | str | None,
-    league_ids: Sequence[int] = (),
+    league_ids: Sequence[int | LeagueReader] = (),
     limits: Limits | None = None,
     drand_urls: Sequence[str] = (),
     feed: Feed | None = None,

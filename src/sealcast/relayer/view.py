@@ -31,13 +31,16 @@ _log = logging.getLogger(__name__)
 
 
 class ChainView:
-    """Each read of the chain replaces `histories` with new snapshots, so readers need no lock."""
+    """Each read of the chain replaces `histories` with new snapshots, so readers need no lock.
+
+    A reader in place of a league's id saves replaying that league.
+    """
 
     def __init__(
         self,
         rpc: Rpc,
         arena: Address,
-        league_ids: Sequence[int],
+        league_ids: Sequence[int | LeagueReader],
         payer: Address,
         fee_cap: int,
         cache: Path | None,
@@ -46,8 +49,11 @@ class ChainView:
         self.domain = self.arena.domain
         # A local chain's clock may stand still or jump, so its node is asked again for every request.
         self.is_local = self.domain.chain_id == LOCAL_CHAIN_ID
-        chosen: list[int | None] = [*dict.fromkeys(league_ids)] or [None]
-        self.readers = [LeagueReader(rpc, arena, league_id, cache) for league_id in chosen]
+        chosen: list[int | LeagueReader | None] = [*dict.fromkeys(league_ids)] or [None]
+        self.readers = [
+            each.twin(cache) if isinstance(each, LeagueReader) else LeagueReader(rpc, arena, each, cache)
+            for each in chosen
+        ]
         self.histories: dict[int, History] = {}
         self.labels: dict[int, tuple[str, ...]] = {}
         self._labelled_at: object = None

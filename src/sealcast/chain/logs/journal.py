@@ -64,6 +64,15 @@ class JournalCopy:
         """The journal after that many logs."""
         return self._journals[count] if count <= len(self.logs) else None
 
+    def take_up(self, other: "JournalCopy") -> None:
+        """Starts from what another copy of this journal has proven, and makes its own cache agree."""
+        self.logs, self._journals, self.head = list(other.logs), list(other._journals), other.head
+        self.sources_used = set(other.sources_used)
+        if not (self.cache and self.head) or (other.cache and other.cache.path == self.cache.path):
+            return
+        if self.cache.load(after=0) != self.logs:
+            self.cache.add(self.logs, self.head, replacing=range(self.head.number + 1))
+
     def follow(self, target: Journal, head: Block, trusted_to: int) -> None:
         """Updates the copy to `target`, the contract's journal at `head`.
 

@@ -7,7 +7,6 @@ from sealcast.history.reader import LeagueReader
 from sealcast.history.verify import verify_league
 from sealcast.league.members import Members
 from sealcast.league.parts.host import Host
-from sealcast.operator.alerts import LOG_CACHE
 from sealcast.paper.accounts.exchange import Exchange
 from sealcast.protocol.primitives import Address
 from sealcast.relayer.reports import Reports
@@ -17,8 +16,7 @@ from sealcast.web.dashboard import Dashboard, DashboardSettings
 
 def dashboard_part(
     host: Host,
-    arena: Address,
-    league_id: int,
+    reader: LeagueReader,
     *,
     url: str,
     reports: Reports,
@@ -31,8 +29,6 @@ def dashboard_part(
     def reasoning_of(round_id: int, agent: Address) -> str:
         return reports.reasoning(round_id, agent).reasoning
 
-    reader = LeagueReader(host.rpc, arena, league_id, host.log_cache("dashboard"))
-    host.alerts.watch(LOG_CACHE, reader.cache_problem)
     settings = DashboardSettings(
         relayer=url,
         public_rpc=public_rpc,

@@ -74,7 +74,8 @@ def operator_part(
             is_season = config.selection.rule.ask_again
             read_questions(config.league.questions, config.league.columns, may_be_empty=is_season)
         rules = host.simulation.rules if host.simulation else None
-        history = history or create_league(config, arena, sender, cache, rules).refresh()
+        reader = reader or create_league(config, arena, sender, cache, rules)
+        history = history or reader.refresh()
         league = history.league
         if not config.prices.feeds:
             check_operator(host.rpc, league, sender.address)
@@ -91,7 +92,7 @@ def operator_part(
         steps = RoundSteps(arena, league, venue, archive, rule=rule, data=host.data)
         policy = _policy(config, _RETRY_AFTER[config.source] if retry_after is None else retry_after)
         host.alerts.send_to(league.id, webhook)
-        parts = (policy, steps, sender, drand, host.alerts, "; ".join(map(str, found)) or None)
+        parts = (policy, steps, reader, sender, drand, host.alerts, "; ".join(map(str, found)) or None)
         if config.prices.feeds:
             writes = simulated_writes(host.rpc, league, config.prices.max_age) if config.chain.local else None
             operator: Operator = PriceKeeper(*parts, feed_writes=writes)

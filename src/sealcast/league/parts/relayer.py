@@ -6,6 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from sealcast.chain.networks import LOCAL_CHAIN_ID
+from sealcast.history.reader import LeagueReader
 from sealcast.league.members import Members, database_for
 from sealcast.league.parts.host import Host
 from sealcast.operator.alerts import LOG_CACHE, VISITORS_REFUSED, Alerts
@@ -30,7 +31,7 @@ def relayer_part(
     host: Host,
     key: bytes,
     arena: Address,
-    league_ids: Sequence[int],
+    leagues: Sequence[int | LeagueReader],
     limits: Limits,
     *,
     database: Path | str | None = None,
@@ -50,7 +51,7 @@ def relayer_part(
             arena,
             key,
             database=database or database_for(host.data, "relayer"),
-            league_ids=league_ids,
+            league_ids=leagues,
             limits=limits,
             drand_urls=host.config.drand.urls,
             feed=lambda round_: venue.shown(round_.markets),
