@@ -101,6 +101,19 @@ def test_recurrences_stale_credentials_and_overdue_rounds_are_notes(host):
         assert words in said(result.notes)
 
 
+def test_a_repeat_says_what_a_first_check_would_when_only_the_clock_has_moved(host):
+    league = another(host)
+    league.baseline(overdue := league.open(event="election"))
+    void, reader, seen = league.open(event="election"), reader_of(league), []
+    for when in (league.chain.now() + 1, void.schedule.baseline_deadline, overdue.schedule.expiry + 1):
+        league.chain.travel_to(when)
+        document = verification_json(result := verify_league(reader))
+        assert document == verification_json(verified(league))
+        notes = said(result.notes)
+        seen.append((result.validity.counts.void_rounds, "recurs" in notes, "past its expiry" in notes))
+    assert seen == [(0, True, False), (1, False, False), (1, False, True)]
+
+
 def test_a_late_resolution_and_a_baseline_with_no_price_are_notes(host):
     league = another(host)
     league.baseline(league.open(), [NO_PRICE, NO_PRICE])
@@ -118,8 +131,11 @@ def test_an_outcome_that_is_not_the_resolver_s(host):
     payouts = int.from_bytes(keccak(keccak(round_.markets[0].id + word(3))))
     for slot, value in ((payouts, 0), (payouts + 1, 1)):
         league.rpc.call("anvil_setStorageAt", league.ctf.address, hex(slot), to_hex(word(value)))
-    (failure,) = verified(league).failures
-    assert (failure.round_id, failure.expected, failure.found) == (round_.id, "NO", "YES")
+    reader = reader_of(league)
+    for _ in range(2):
+        (failure,) = verify_league(reader).failures
+        assert (failure.round_id, failure.expected, failure.found) == (round_.id, "NO", "YES")
+        league.chain.travel_to(league.chain.now() + 1)
 
 
 def test_an_erc_8004_entry_that_is_not_the_record(host):

@@ -1,6 +1,7 @@
 """A price league on Anvil, behind Chainlink's own proxy."""
 
 import itertools
+import sys
 from contextlib import contextmanager, nullcontext
 from dataclasses import replace
 from functools import partial
@@ -16,6 +17,7 @@ from sealcast.chain.sending.outbox import Outbox
 from sealcast.contracts.binding import Contract, function_abi
 from sealcast.contracts.feeds import LONGEST_RUN, Feed
 from sealcast.contracts.price_league import PriceLeague
+from sealcast.documents.verification import verification_json
 from sealcast.errors import BadInput
 from sealcast.history.findings import Findings, Verification
 from sealcast.history.reader import LeagueReader
@@ -28,6 +30,7 @@ from sealcast.keeper.price_duties import PriceDuties
 from sealcast.league.config import LeagueConfig
 from sealcast.league.prices import check_price_terms, create_price_league
 from sealcast.local.feeds import UNIT, LocalFeed, deploy_aggregator
+from sealcast.operator.watch import owed_baselines
 from sealcast.protocol.price_legs import AUTONOMOUS_RULES, HOURLY_OFFSETS
 from sealcast.protocol.primitives import keccak, to_hex, word
 from sealcast.protocol.types import NO_PRICE, RoundState, Timing
@@ -129,6 +132,28 @@ def test_a_keeper_runs_it_in_transactions_that_fit_polygons_fee_cap(league):
     offline = Verification(result.history, Findings(), on_chain=False)
     assert "follows from the feeds" in result.proves[-1] and result.proves[-1] not in offline.proves
     assert f"that {result.proves[-1]}" in set(offline.does_not_prove) - set(result.does_not_prove)
+
+
+def test_a_block_with_no_log_is_no_more_work_in_an_older_league(league):
+    def follow():
+        league.keeper.step()
+        verification = verify_league(league.reader)
+        assert verification_json(verification)["verified"] and verification.history.version
+        assert owed_baselines(verification.history)
+
+    def calls_after(*prices):
+        league.play(*prices)
+        follow()
+        league.chain.travel_to(league.chain.now() + 10)
+        files = []
+        sys.setprofile(lambda frame, event, _: event == "call" and files.append(frame.f_code.co_filename))
+        try:
+            follow()
+        finally:
+            sys.setprofile(None)
+        return sum(f"/sealcast/{package}/" in file for file in files for package in ("history", "keeper"))
+
+    assert calls_after(101, 100, 101) == calls_after(100, 101) > 0
 
 
 def test_with_eight_feeds_no_step_searches_and_each_fits_polygons_fee_cap(base):

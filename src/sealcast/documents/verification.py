@@ -130,15 +130,15 @@ def verification_json(verification: Verification) -> dict[str, Any]:
         failures=[*map(FindingDocument.of, verification.failures)],
         unchecked=[*map(FindingDocument.of, verification.unchecked)],
         notes=[*map(FindingDocument.of, verification.notes)],
-        validity=LeagueGrade(
-            graded.grade, graded.counts, validity.VERSION, validity.RULE, [*graded.rounds.values()]
-        ),
+        validity=LeagueGrade(graded.grade, graded.counts, validity.VERSION, validity.RULE, []),
         proves=list(verification.proves),
         does_not_prove=list(verification.does_not_prove),
         witness=Witnessed.of(seen) if seen else None,
         **(verification.bundle or {}),
     )
-    return as_json(document)
+    written = as_json(document)
+    written["validity"]["rounds"] = graded.rounds_json  # which lasts from block to block
+    return written
 
 
 def league_summary(history: History, labels: tuple[str, ...]) -> LeagueSummary:

@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 from sealcast.errors import SealcastError
 from sealcast.history.annex import Annex
-from sealcast.history.model import History
+from sealcast.history.model import History, kept_with_rounds
 from sealcast.history.validity import UNVERIFIED, Counts, Validity, labels_of, validity_of
 from sealcast.protocol.primitives import Address, to_hex
 from sealcast.support.text import count_of, shorten
@@ -72,6 +72,11 @@ def plain_value(value: object) -> int | str | None:
     if isinstance(value, bytes):
         return to_hex(value)
     return value if value is None or isinstance(value, int | str) else str(value)
+
+
+@kept_with_rounds
+def _count_entries(history: History) -> int:
+    return sum(len(past.entries) for past in history.rounds.values())
 
 
 PROVEN_OFFLINE = (
@@ -162,10 +167,10 @@ class Verification:
             validity_of(self._history, self.verified) if self._history else Validity(UNVERIFIED, Counts(), {})
         )
 
-    @cached_property
+    @property
     def entries(self) -> int:
         """How many commitments there are."""
-        return sum(len(past.entries) for past in self._history.rounds.values()) if self._history else 0
+        return _count_entries(self._history) if self._history else 0
 
     @property
     def proves(self) -> tuple[str, ...]:

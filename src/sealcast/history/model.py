@@ -4,10 +4,10 @@ Nothing here changes once it has been handed out, so threads may share it withou
 shares with an earlier one every round and entry that has not changed.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import lru_cache
-from typing import TYPE_CHECKING, NamedTuple
+from functools import lru_cache, wraps
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar, TypeVarTuple
 
 from sealcast.chain.logs.log import Log
 from sealcast.errors import BadInput
@@ -36,6 +36,9 @@ from sealcast.protocol.witness_terms import copies_polygon
 
 if TYPE_CHECKING:
     from sealcast.history.witnessing import Witnessing
+
+T = TypeVar("T")
+More = TypeVarTuple("More")
 
 # A retrospective league with these rules is scored as if each event had had a round of its own.
 PACKED_RULES = (
@@ -199,6 +202,30 @@ class FeedScores:
         return len(self.reference), sum(entry.is_settled for entry in entries)
 
 
+class _Derived(dict[object, tuple[object, Any]]):
+    """By function, its last arguments and what it made of them and of `basis`."""
+
+    basis: tuple[object, ...] = ()
+
+
+def kept_with_rounds(work: Callable[["History", *More], T]) -> Callable[["History", *More], T]:
+    """Most blocks bring no log. Their snapshots have the same rounds, and so share this function's result.
+
+    Of the history it may read only the domain, the league and the rounds: all else, such as what the clock
+    has done, must show in its other arguments. Nobody may change the result.
+    """
+
+    @wraps(work)
+    def kept(history: "History", /, *more: *More) -> T:
+        last = history._derived.get(work)
+        if last is None or last[0] != more:
+            last = history._derived[work] = more, work(history, *more)
+        result: T = last[1]
+        return result
+
+    return kept
+
+
 @dataclass(frozen=True, slots=True)
 class History:
     domain: Domain  # the chain id and the arena
@@ -225,6 +252,32 @@ class History:
     # No log gives these two. A verification sets them.
     prices_audited: bool = False  # something besides the operator vouches for every price
     feeds: FeedScores | None = None
+    _derived: _Derived = field(default_factory=_Derived, repr=False, compare=False)
+
+    def __post_init__(self) -> None:
+        """`replace` hands on what was derived, which is dropped here if it no longer holds."""
+        basis = self.domain, self.league, self.rounds
+        if [*map(id, basis)] != [*map(id, self._derived.basis)]:
+            object.__setattr__(self, "_derived", _Derived())
+            self._derived.basis = basis
+
+    @property
+    @kept_with_rounds
+    def unfinished(self) -> Sequence[RoundHistory]:
+        """The rounds that are unresolved, or have an entry that is not scored. No other can ever change."""
+        rounds = self.rounds.values()
+        return [p for p in rounds if not (p.resolved and all(each.scored for each in p.entries.values()))]
+
+    @property
+    @kept_with_rounds
+    def unresolved(self) -> Sequence[RoundHistory]:
+        """Void rounds too."""
+        return [past for past in self.rounds.values() if not past.resolved]
+
+    @property
+    def states(self) -> list[RoundState]:
+        """Of the unresolved rounds, since the clock changes no other's."""
+        return [past.state(self.time) for past in self.unresolved]
 
     @property
     def journals(self) -> tuple[Sequence[Log], Sequence[Log]]:
@@ -233,9 +286,8 @@ class History:
     @property
     def version(self) -> str:
         """Changes with each log of the league, and when the clock closes or voids a round."""
-        states = [past.state(self.time) for past in self.rounds.values()]
         feeds = [self.feeds.version] if self.feeds else []
-        facts = (self.journal, self.publisher_journal, states, self.witnessing, *feeds)
+        facts = (self.journal, self.publisher_journal, self.states, self.witnessing, *feeds)
         return keccak(repr(facts).encode())[:8].hex()
 
     @property

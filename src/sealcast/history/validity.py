@@ -2,15 +2,17 @@
 
 from collections import Counter
 from dataclasses import dataclass, field, fields
+from functools import cached_property
+from typing import Any
 
 from sealcast.contracts.resolver import OracleKind, copied_kind, feed_kind, oracle_kind
 from sealcast.history import witnessing
-from sealcast.history.model import History, RoundHistory
+from sealcast.history.model import History, RoundHistory, kept_with_rounds
 from sealcast.protocol.price_legs import Leg
 from sealcast.protocol.primitives import ZERO_HASH
 from sealcast.protocol.timelock import QUICKNET
 from sealcast.protocol.types import LeagueKind, Market, RoundState
-from sealcast.support.shapes import about
+from sealcast.support.shapes import about, as_json
 
 VERSION = 1
 LATE_BASELINE_SECONDS = 300
@@ -70,14 +72,23 @@ class Graded:
     oracles: tuple[OracleKind, ...] = field(metadata=about("Of each market."))
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Validity:
     grade: str | None
     counts: Counts
     rounds: dict[int, Graded]
 
+    @cached_property
+    def rounds_json(self) -> list[dict[str, Any]]:
+        return [as_json(each) for each in self.rounds.values()]
+
 
 def validity_of(history: History, is_verified: bool) -> Validity:
+    return _validity_of(history, is_verified, history.states)
+
+
+@kept_with_rounds
+def _validity_of(history: History, is_verified: bool, _states: list[RoundState]) -> Validity:
     def grade(counts: Counts) -> str | None:
         return grade_of(counts) if is_verified else UNVERIFIED
 
@@ -170,5 +181,6 @@ def oracles_of(history: History, past: RoundHistory) -> list[OracleKind]:
     return [kind_of(market) for market in past.round.markets]
 
 
+@kept_with_rounds
 def oracle_counts(history: History) -> Counter[OracleKind]:
     return Counter(kind for past in history.rounds.values() for kind in oracles_of(history, past))

@@ -96,6 +96,7 @@ class Keeper:
                 sent += self._send(calls)
                 history = self._reader.refresh()
         self._queue.catch_up(history)
+        self._unsealer.keep_only(history.unfinished)
         self.latest = history
         if self.held_up and not was_held_up:
             _log.warning("%s", self.held_up[0])
@@ -112,7 +113,7 @@ class Keeper:
         return duties.stages if duties else [self._resolutions]
 
     def _rounds(self, history: History) -> list[RoundHistory]:
-        return [past for past in history.rounds.values() if self._only_round in (None, past.round.id)]
+        return [past for past in history.unfinished if self._only_round in (None, past.round.id)]
 
     def _resolutions(self, history: History) -> Iterator[Call]:
         for past in self._rounds(history):

@@ -77,8 +77,7 @@ def _newest(history: History) -> list[RoundHistory]:
 
 def _unresolved(history: History) -> list[RoundHistory]:
     """Those that have ended."""
-    waiting = (past for past in history.rounds.values() if not past.resolved and past.baseline)
-    return [past for past in waiting if history.time > past.round.schedule.end]
+    return [past for past in history.unresolved if past.baseline and history.time > past.round.schedule.end]
 
 
 def _legs(past: RoundHistory) -> dict[int, Leg]:

@@ -1,6 +1,7 @@
 """The keeper's work on envelopes: each is opened once, and a bad one is remembered between runs."""
 
 import logging
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
@@ -40,6 +41,9 @@ class Unsealer:
             self._remember_bad(past, {key: entry for key, entry in untried.items() if key not in good})
         self._good[past.round.id] = good
         return {sealed[key].agent: opening for key, opening in good.items()}
+
+    def keep_only(self, rounds: Iterable[RoundHistory]) -> None:
+        self._good = {p.round.id: self._good[p.round.id] for p in rounds if p.round.id in self._good}
 
     def _signature(self, history: History, past: RoundHistory) -> bytes | None:
         number = past.round.schedule.beacon_round

@@ -15,7 +15,8 @@ BASELINE_GAS_PER_MARKET = 50_000
 
 
 def rounds_in(history: History, *states: RoundState) -> list[Round]:
-    return [past.round for past in history.rounds.values() if past.state(history.time) in states]
+    rounds = history.rounds.values() if RoundState.RESOLVED in states else history.unresolved
+    return [past.round for past in rounds if past.state(history.time) in states]
 
 
 def owed_baselines(history: History) -> list[Round]:

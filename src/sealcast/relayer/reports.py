@@ -86,7 +86,9 @@ class Reports:
         found = [
             (history, past)
             for history in histories
-            for past in history.rounds.values()
+            for past in (
+                history.rounds.values() if state in (None, RoundState.RESOLVED) else history.unresolved
+            )
             if state in (None, past.state(history.time)) and (before is None or past.round.id < before)
         ]
         page = sorted(found, key=lambda pair: pair[1].round.id)[-limit:]

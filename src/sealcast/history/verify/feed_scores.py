@@ -29,18 +29,25 @@ class FeedScorer:
     def __init__(self, read: ReadPrices) -> None:
         self._read = read
         self._reference: dict[bytes, tuple[int, ...]] = {}
+        # The reference by round id, and what that was last made for.
+        self._by_id: dict[int, tuple[int, ...]] = {}
+        self._rounds: Mapping[int, RoundHistory] | None = None
+        self._left_out: list[RoundHistory] = []
         self._from_feeds: dict[bytes, tuple[tuple[int, ...], tuple[MarketStatus, ...]]] = {}
         self._openings: dict[tuple[Address, bytes], Opening | None] = {}
         self._obstacle, self._outage = "", Outage()
 
     def scores(self, history: History, beacons: Beacons | None, findings: Findings) -> FeedScores:
-        left_out = [past for past in history.rounds.values() if is_left_out(past, history.time)]
-        counted = [*(past for past in history.rounds.values() if past.entries and past.resolved), *left_out]
-        self._work_out(counted, left_out, findings)
+        left_out = [past for past in history.unresolved if is_left_out(past, history.time)]
+        if history.rounds is not self._rounds or left_out != self._left_out:
+            scored = (past for past in history.rounds.values() if past.entries and past.resolved)
+            self._work_out(counted := [*scored, *left_out], left_out, findings)
+            self._by_id = {past.round.id: self._reference[past.round.hash] for past in counted}
+            self._rounds, self._left_out = history.rounds, left_out
         self._open_envelopes(history, left_out, beacons)
         completed = {past.round.id: self._completed(past) for past in left_out}
         findings.notes += self._notes(completed) if self._obstacle else ()
-        return FeedScores({past.round.id: self._reference[past.round.hash] for past in counted}, completed)
+        return FeedScores(self._by_id, completed)
 
     def _work_out(
         self, counted: list[RoundHistory], left_out: list[RoundHistory], findings: Findings

@@ -23,8 +23,11 @@ class FeedChecks:
         self._rpc, self._resolver = rpc, ChainlinkResolver(rpc, resolver)
         self._prices: dict[Moment, int] = {}
         self._passed: set[tuple[bytes, bytes, tuple[int, ...], tuple[MarketStatus, ...]]] = set()
+        self._all_passed: Mapping[int, RoundHistory] | None = None
 
     def check(self, history: History, findings: Findings) -> None:
+        if history.rounds is self._all_passed:
+            return
         priced = (past for past in history.rounds.values() if past.baseline)
         rounds = {(p.round.hash, p.evidence_hash, p.prices, p.outcomes): p for p in priced}
         rounds = {facts: past for facts, past in rounds.items() if facts not in self._passed}
@@ -43,6 +46,8 @@ class FeedChecks:
                 findings.failures += problems
             else:
                 self._passed.add(facts)
+        if self._passed.issuperset(rounds):
+            self._all_passed = history.rounds
         if counted := [past for past in unread if min(past.prices) <= CERTAIN]:
             message = f"a feed no longer shows its prices for {count_of(len(counted), 'round')}"
             findings.unchecked.append(Finding(message, counted[0].round.id))

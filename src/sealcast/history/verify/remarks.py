@@ -4,7 +4,7 @@ from collections.abc import Callable, Hashable, Iterator
 
 from sealcast.chain.networks import LOCAL_CHAIN_ID
 from sealcast.history.findings import Finding, Findings
-from sealcast.history.model import History
+from sealcast.history.model import History, kept_with_rounds
 from sealcast.protocol.questions import contradiction
 from sealcast.protocol.timelock import QUICKNET
 from sealcast.protocol.types import LeagueKind, Market, RoundState
@@ -28,15 +28,24 @@ def remarks_on(history: History) -> Findings:
         findings.failures.append(
             Finding(message, expected=QUICKNET.public_key, found=terms.beacon.public_key)
         )
-    findings.failures += _contradictions(history)
-    findings.notes += _recurrences(history, "market", lambda market: market.id)
-    findings.notes += _recurrences(history, "event", lambda market: market.event)
-    findings.notes += _odd_rounds(history)
-    findings.notes += _long_baseline_window(history)
+    expired = {
+        p.round.id for p in history.unresolved if p.baseline and history.time > p.round.schedule.expiry
+    }
+    findings.extend(_on_rounds(history, history.states, expired))
     stale = [a for a, p in history.publications.items() if p.record and p.record != history.records.get(a)]
     if stale:
         count = count_of(len(stale), "ERC-8004 entry is", "ERC-8004 entries are")
         findings.notes.append(Finding(f"{count} older than the agent's record; anybody may publish again"))
+    return findings
+
+
+@kept_with_rounds
+def _on_rounds(history: History, _states: list[RoundState], expired: set[int]) -> Findings:
+    findings = Findings(list(_contradictions(history)))
+    findings.notes += _recurrences(history, "market", lambda market: market.id)
+    findings.notes += _recurrences(history, "event", lambda market: market.event)
+    findings.notes += _odd_rounds(history, expired)
+    findings.notes += _long_baseline_window(history)
     return findings
 
 
@@ -79,12 +88,12 @@ def _long_baseline_window(history: History) -> Iterator[Finding]:
             return
 
 
-def _odd_rounds(history: History) -> Iterator[Finding]:
+def _odd_rounds(history: History, expired: set[int]) -> Iterator[Finding]:
     for round_id, past in history.rounds.items():
         expiry = past.round.schedule.expiry
         if past.drops_every_market:
             yield Finding("its baseline drops every market, so it is graded as void", round_id)
-        elif past.state(history.time) is RoundState.PENDING and history.time > expiry:
+        elif round_id in expired:
             yield Finding("it is past its expiry and nobody has resolved it; anybody may", round_id)
         elif past.resolved and past.resolved.time > expiry + LATE_RESOLUTION_SECONDS:
             delay = count_of((past.resolved.time - expiry) // 3600, "hour")

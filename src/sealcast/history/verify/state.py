@@ -1,7 +1,8 @@
 """Compares a replayed history with what the contracts themselves hold, at the history's block."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import fields
+from itertools import islice
 
 from sealcast.contracts.arena import RECORDS_PER_CALL, Arena
 from sealcast.contracts.publisher import Publisher
@@ -28,31 +29,40 @@ class StateChecks:
         self._league: tuple[int, int] | None = None
         self._records: dict[Address, Record] = {}
         self._rounds: dict[int, tuple[bool, bool]] = {}
-        self._statuses: dict[bytes, MarketStatus] = {}  # the least recently asked about first
+        self._statuses: dict[bytes, MarketStatus] = {}
+        self._unpaid: dict[bytes, None] = {}  # the least recently asked about first
+        # The last rounds that passed as a whole. A block with no log has the same ones.
+        self._sound_rounds: Mapping[int, RoundHistory] | None = None
+        self._sound_outcomes: Mapping[int, RoundHistory] | None = None
+        self._on_outcomes = Findings()
         self._publications: dict[Address, Publication] = {}
 
     def check_arena(self, findings: Findings) -> None:
-        self._check_league(findings)
-        self._check_rounds(findings)
+        if self.history.rounds is not self._sound_rounds:
+            before = len(findings.failures)
+            self._check_league(findings)
+            self._check_rounds(findings)
+            self._sound_rounds = self.history.rounds if len(findings.failures) == before else None
         self._check_records(findings)
 
     def check_outcomes(self, findings: Findings) -> None:
         history, resolver = self.history, Resolver(self._arena.rpc, self.history.league.terms.resolver)
-        slots = [
-            (past, index, past.round.markets[index].id)
-            for past in history.rounds.values()
-            for index, price in enumerate(past.prices)
-            if past.resolved or price > CERTAIN
-        ]
-        known = self._statuses
-        waiting = [market for market, status in known.items() if not status.is_paid]
+        known, slots = self._statuses, () if history.rounds is self._sound_outcomes else _slots(history)
         wanted = [market for past, index, market in slots if not _agrees(past, index, known.get(market))]
-        wanted = list(dict.fromkeys(wanted + waiting[:OPEN_MARKETS_PER_REPEAT]))
+        wanted = list(dict.fromkeys([*wanted, *islice(self._unpaid, OPEN_MARKETS_PER_REPEAT)]))
         for market, status in zip(wanted, resolver.statuses(wanted, history.block), strict=True):
-            self.confirmations += known.pop(market, None) is None
-            known[market] = status
-        for past, index, market in slots:
-            _judge_outcome(past, index, known[market], findings)
+            self.confirmations += market not in known
+            if known.get(market) is not status:
+                known[market], self._sound_outcomes = status, None
+            self._unpaid.pop(market, None)
+            if not status.is_paid:
+                self._unpaid[market] = None
+        if history.rounds is not self._sound_outcomes:
+            self._on_outcomes = Findings()
+            for past, index, market in _slots(history):
+                _judge_outcome(past, index, known[market], self._on_outcomes)
+            self._sound_outcomes = None if self._on_outcomes.failures else history.rounds
+        findings.extend(self._on_outcomes)
 
     def check_credentials(self, findings: Findings) -> None:
         history, publisher = self.history, Publisher(self._arena.rpc, self.history.league.terms.publisher)
@@ -133,6 +143,14 @@ def _compare(
         for what, (replayed, stored) in pairs.items()
     ]
     return all(agreements)
+
+
+def _slots(history: History) -> Iterator[tuple[RoundHistory, int, bytes]]:
+    """Each market of which the logs say something that the resolver can confirm."""
+    for past in history.rounds.values():
+        for index, price in enumerate(past.prices):
+            if past.resolved or price > CERTAIN:
+                yield past, index, past.round.markets[index].id
 
 
 def _progress(past: RoundHistory) -> tuple[bool, bool]:
