@@ -336,3 +336,15 @@ print(len(sealcast.score("table.csv")), len(sealcast.study("table.csv").write("o
         [sys.executable, "-c", script], capture_output=True, text=True, cwd=tmp_path, check=False
     )
     assert (done.stdout, ".[figures]" in done.stderr) == ("4 19\n", True), done.stderr
+
+
+def test_the_table_by_date_leaves_out_undated_rows_and_says_so():
+    dated = (("2026-03-02", 0.9), ("", 0.1), ("2026-03-01 23:00", 0.8), ("2026-03-01 01:00", 0.6))
+    rows = [
+        {"forecaster": "a", "question": at, "price": 0.5, "forecast": p, "outcome": 1, "resolved_at": day}
+        for at, (day, p) in enumerate(dated)
+    ]
+    study = sealcast.study(rows)
+    assert list(study.dates.period) == ["2026-03-01", "2026-03-02"]
+    assert list(study.dates.brier) == pytest.approx([0.1, 0.01])
+    assert "The table by date leaves out 1 prediction with no date." in study.warnings

@@ -5,10 +5,10 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse, special
 from scipy.sparse.csgraph import connected_components
-from scipy.sparse.linalg import lsqr
+from scipy.sparse.linalg import LinearOperator, lsqr
 
 from sealcast.protocol.questions import QuestionKind
-from sealcast.scoring.predictions import Codes, Floats, Predictions
+from sealcast.scoring.predictions import Codes, Flags, Floats, Predictions
 from sealcast.scoring.ranking import ERROR_RATE
 from sealcast.scoring.totals import answers_in_order, cells, sum_by
 
@@ -87,21 +87,28 @@ def difficulty_adjusted(losses: Floats, agent: Codes, agents: int, question: Cod
     """ForecastBench's method: each agent's Brier score as if it had answered every question.
 
     Fits loss = agent + question by least squares. Only agents that are linked by shared questions can be
-    compared, so those outside the largest such set get NaN.
+    compared, so those outside the largest such set get NaN. `question` counts from 0, with no gaps.
     """
     if not len(losses):
         return np.full(agents, np.nan)
-    question = agents + np.unique(question, return_inverse=True)[1]
+    question = agents + question
     effects, rows = int(question.max()) + 1, len(losses)
-    links = sparse.coo_array((np.ones(rows, np.bool_), (agent, question)), shape=(effects, effects))
-    component = connected_components(links, directed=False)[1]
-    is_linked = component == np.bincount(component[agent]).argmax()
-
+    is_linked = _in_largest_set(agent, question, effects)
     columns = np.column_stack([agent, question]).ravel()
     # Columns of equal length make the solver converge in a few steps.
     scale = 1 / np.sqrt(np.maximum(np.bincount(columns, minlength=effects), 1))
-    design = sparse.csr_array((scale[columns], columns, np.arange(0, 2 * rows + 1, 2)), shape=(rows, effects))
-    fitted = lsqr(design, losses, atol=1e-13, btol=1e-13, iter_lim=10_000)[0] * scale
+    starts = np.arange(0, 2 * rows + 1, 2, dtype=columns.dtype)
+    design = sparse.csr_array((scale[columns], columns, starts), shape=(rows, effects))
+    # Given the matrix itself, the solver would copy it for its transpose.
+    products = LinearOperator(design.shape, design.dot, design.T.dot, dtype=np.float64)
+    fitted = lsqr(products, losses, atol=1e-13, btol=1e-13, iter_lim=10_000)[0] * scale
     # Adding the mean difficulty is the shift under which always saying 0.5 scores 0.25.
     adjusted: Floats = fitted[:agents] + fitted[agents:][is_linked[agents:]].mean()
     return np.where(is_linked[:agents], adjusted, np.nan)
+
+
+def _in_largest_set(agent: Codes, question: Codes, effects: int) -> Flags:
+    links = sparse.coo_array((np.ones(len(agent), np.bool_), (agent, question)), shape=(effects, effects))
+    component = connected_components(links, directed=False)[1]
+    is_linked: Flags = component == np.bincount(component[agent]).argmax()
+    return is_linked

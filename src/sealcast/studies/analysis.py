@@ -11,7 +11,16 @@ import numpy as np
 
 from sealcast.scoring import one_look
 from sealcast.scoring.misses import worst_misses
-from sealcast.scoring.predictions import Codes, Floats, Predictions, count_pairs, encode, pair_codes
+from sealcast.scoring.predictions import (
+    Codes,
+    Floats,
+    Predictions,
+    count_pairs,
+    encode,
+    joint_codes,
+    pair_codes,
+    pairs_in,
+)
 from sealcast.scoring.ranking import CENTRING_ROUNDS, ERROR_RATE, Baseline
 from sealcast.scoring.totals import (
     cells,
@@ -159,21 +168,22 @@ class Analysis:
 
     @cached_property
     def categories(self) -> list[Row]:
-        rows = np.arange(len(self.table))
-        return self._breakdown("category", self.table.category_names, self.table.category, rows)
+        return self._breakdown("category", self.table.category_names, self.table.category)
 
     @cached_property
     def period(self) -> str | None:
         """None if no prediction has a date."""
-        days = self._days[0]
+        days = self._days[1]
         fitting = (each for each in PERIODS if len({_period_of(day, each) for day in days}) <= _MOST_PERIODS)
         return (self.design.period or next(fitting, PERIODS[-1])) if days else None
 
     @cached_property
     def dates(self) -> list[Row]:
-        days, day, rows = self._days
+        numbers, days = self._days
         names, codes = encode([_period_of(each, self.period or "") for each in days])
-        return self._breakdown("period", names, codes[day], rows)
+        # An undated row sorts after every day, and so takes a code that has no name.
+        day = np.searchsorted(numbers, self.table.resolved_at // DAY)
+        return self._breakdown("period", names, np.append(codes, np.int32(len(names)))[day])
 
     @cached_property
     def warnings(self) -> list[str]:
@@ -244,14 +254,15 @@ class Analysis:
         return records(counts | {name: np.where(has_own, values, np.nan) for name, values in scores.items()})
 
     def _adjusted(self) -> Floats:
-        table, own = self.table, ~self.table.filled_in
-        asked = pair_codes(table.round, table.market)[own]
+        table, filled_in = self.table, self.table.filled_in
+        own = ~filled_in if filled_in.any() else slice(None)  # A slice copies nothing.
+        asked = joint_codes(table.round[own], table.market[own])
         return one_look.difficulty_adjusted(self.losses[own], table.agent[own], len(self.names), asked)
 
     def _paired(self, agents: Sequence[int]) -> Iterator[tuple[tuple[int, int], int, one_look.Estimates]]:
         """Each pair, how many predictions they share, and the test on those."""
         table = self.table
-        asked, slot = np.unique(pair_codes(table.round, table.market), return_inverse=True)
+        slot, asked, _ = pairs_in(table.round, table.market)
         rows = np.flatnonzero(in_answered_questions(table))
         rows = rows[np.lexsort((self._cluster[rows], table.agent[rows]))]
         own = np.split(rows, np.searchsorted(table.agent[rows], np.arange(1, len(self.names))))
@@ -269,31 +280,31 @@ class Analysis:
                 yield (first, second), len(cell), test
 
     @cached_property
-    def _days(self) -> tuple[list[date], Codes, Codes]:
-        """The distinct days, the day of each dated row, and those rows."""
-        rows = np.flatnonzero(~np.isnan(self.table.resolved_at))
-        days, day = np.unique(self.table.resolved_at[rows] // DAY, return_inverse=True)
-        return [date(1970, 1, 1) + timedelta(each) for each in days.tolist()], day, rows
+    def _days(self) -> tuple[Floats, list[date]]:
+        """The distinct days in order, counted from 1970 and as dates."""
+        numbers = np.unique(np.unique(self.table.resolved_at) // DAY)
+        numbers = numbers[~np.isnan(numbers)]
+        return numbers, [date(1970, 1, 1) + timedelta(each) for each in numbers.tolist()]
 
-    def _breakdown(self, key: str, labels: Sequence[str], label: Codes, rows: Codes) -> list[Row]:
-        """A row for each label and agent, unless the agent answered nothing there."""
-        table = self.table.take(rows)
-        keys, group = np.unique(pair_codes(label, table.agent), return_inverse=True)
-        agents, count = (keys & 0xFFFFFFFF).tolist(), np.bincount(group)
-        alpha = one_look.clustered_means(self.alphas[rows], group, len(keys), self._cluster[rows])
+    def _breakdown(self, key: str, labels: Sequence[str], label: Codes) -> list[Row]:
+        """A row for each of `labels` and each agent, unless the agent answered nothing there."""
+        table = self.table
+        group, codes, agents = pairs_in(label, table.agent)
+        count = np.bincount(group)
+        alpha = one_look.clustered_means(self.alphas, group, len(count), self._cluster)
         found = records(
             {
-                key: [labels[code] for code in (keys >> 32).tolist()],
-                "name": [self.names[agent] for agent in agents],
+                key: [labels[code] if code < len(labels) else None for code in codes.tolist()],
+                "name": [self.names[agent] for agent in agents.tolist()],
                 "predictions": count,
-                "answered": count_answered(table, group, len(keys)),
-                "filled_in": np.bincount(group[table.filled_in], minlength=len(keys)),
-                "brier": sum_by(group, self.losses[rows]) / count,
+                "answered": count_answered(table, group, len(count)),
+                "filled_in": np.bincount(group[table.filled_in], minlength=len(count)),
+                "brier": sum_by(group, self.losses) / count,
                 **_test_columns("alpha", alpha),
             }
         )
         places = {self.names[agent]: place for place, agent in enumerate(self.order)}
-        kept = (row for row in found if row["filled_in"] < row["predictions"])
+        kept = (row for row in found if row[key] is not None and row["filled_in"] < row["predictions"])
         return sorted(kept, key=lambda row: (row[key], places[row["name"]]))
 
     def _warnings(self) -> Iterator[str]:
@@ -351,7 +362,7 @@ class Analysis:
             )
         if len(scored) > MAX_PAIRED_AGENTS:
             yield f"Pairs are tested among at most {MAX_PAIRED_AGENTS} agents, so choose some."
-        if self.period and (undated := len(self.table) - len(self._days[2])):
+        if self.period and (undated := int(np.isnan(self.table.resolved_at).sum())):
             yield f"The table by date leaves out {count_of(undated, 'prediction')} with no date."
 
 
