@@ -84,7 +84,8 @@ def test_an_entry_made_by_another_path_has_its_true_status_and_a_late_reveal_sco
     league.baseline(round_)
     league.resolve(round_, [True])
     league.forfeit(round_)
-    assert api.wait_for(commit, "forfeited")["brier"] == 1
+    forfeit = api.wait_for(commit, "forfeited")
+    assert forfeit["brier"] == 1 and forfeit["results"][0]["alpha"] == forfeit["alpha"] < 0
 
     assert api.reveal(league, round_, "ann").status_code == 202
 

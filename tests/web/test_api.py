@@ -97,6 +97,10 @@ def test_an_entry_gives_its_scores_and_real_transactions(web, shown):
 
     *_, forfeit = api(web, "rounds/2/entries")["entries"]
     assert (forfeit["address"], forfeit["state"], forfeit["brier"]) == (CY, "forfeited", 1)
+    forfeit = api(web, f"rounds/2/entries/{CY}")
+    alphas = [market["alpha"] for market in forfeit["markets"]]
+    assert alphas == [question["forecast"]["alpha"] for question in forfeit["questions"]]
+    assert alphas == [-0.84, -0.91, -0.75] and forfeit["alpha"] == pytest.approx(sum(alphas) / 3)
     sealed = api(web, "rounds/8/entries/ada")
     assert (sealed["reasoning"]["status"], sealed["markets"][0]["forecast"]) == ("sealed", None)
     assert api(web, "rounds/7/entries/ada")["reasoning"] == {"status": "unavailable", "text": None}

@@ -5,7 +5,8 @@ from typing import Any
 
 from pydantic import ConfigDict, Field
 
-from sealcast.history.model import Step
+from sealcast.history.model import Entry, RoundHistory, Step
+from sealcast.protocol import scores
 from sealcast.protocol.primitives import ZERO_HASH, to_hex
 from sealcast.support.models import Model
 from sealcast.support.times import time_text
@@ -43,6 +44,17 @@ def transaction_of(step: Step | None) -> Transaction | None:
     if step is None:
         return None
     return Transaction(time=time_text(step.time), block=step.block, transaction=to_hex(step.tx_hash))
+
+
+def market_alpha(past: RoundHistory, entry: Entry, index: int) -> float | None:
+    """None unless the market counts and the entry is opened or forfeited. A forfeit has the worst error."""
+    truth = past.truths[index] if past.resolved else None
+    if truth is None or not (entry.opening or entry.forfeited):
+        return None
+    error = scores.WORST_ERROR
+    if entry.opening:
+        error = scores.total_error([entry.opening.probabilities[index]], (truth,))
+    return scores.means(error, scores.total_error([past.prices[index]], (truth,)), 1)["alpha"]
 
 
 def hash_or_none(value: bytes) -> str | None:

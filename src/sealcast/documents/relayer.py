@@ -6,6 +6,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import BeforeValidator, Field, WithJsonSchema
 
+from sealcast.documents.common import market_alpha
 from sealcast.history.model import Entry, History, RoundHistory
 from sealcast.protocol import scores
 from sealcast.protocol.primitives import ZERO_ADDRESS, Address
@@ -128,11 +129,7 @@ class MarketResult(WireModel):
 
     @classmethod
     def of(cls, past: RoundHistory, entry: Entry, index: int) -> Self:
-        truth, alpha = past.truths[index], None
-        if truth is not None and entry.is_settled:
-            given = entry.opening.probabilities[index] if entry.opening else None  # None if forfeited
-            error = scores.WORST_ERROR if given is None else scores.total_error([given], (truth,))
-            alpha = scores.means(error, scores.total_error([past.prices[index]], (truth,)), 1)["alpha"]
+        alpha = market_alpha(past, entry, index) if entry.is_settled else None
         return cls(baseline=past.baseline_of(index), outcome=past.outcome_of(index) or "", alpha=alpha)
 
 

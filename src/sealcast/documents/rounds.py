@@ -5,7 +5,15 @@ from typing import Literal
 
 from pydantic import Field
 
-from sealcast.documents.common import Document, Json, Means, Transaction, hash_or_none, transaction_of
+from sealcast.documents.common import (
+    Document,
+    Json,
+    Means,
+    Transaction,
+    hash_or_none,
+    market_alpha,
+    transaction_of,
+)
 from sealcast.documents.questions import QuestionDocument, QuestionWithScore, Spread
 from sealcast.documents.round_core import MarketCore, RoundCore, entry_states, market_core, round_core
 from sealcast.documents.round_questions import RoundQuestions, spreads_of, why_dropped
@@ -231,18 +239,11 @@ def _provisional_score(past: RoundHistory, entry: Entry, preview: Preview) -> Pr
 
 
 def _market_with_forecast(past: RoundHistory, entry: Entry, index: int) -> MarketWithForecast:
-    forecast = alpha = None
-    if entry.opening:
-        basis_points = entry.opening.probabilities[index]
-        forecast = basis_points / CERTAIN
-        if past.resolved and (truth := past.truths[index]) is not None:
-            error, market_error = (
-                scores.total_error([p], (truth,)) for p in (basis_points, past.prices[index])
-            )
-            alpha = scores.means(error, market_error, 1)["alpha"]
-    answered = marks[index] if (marks := entry.answered) else None
     return MarketWithForecast(
-        **_market_detail(past, index), forecast=forecast, answered=answered, alpha=alpha
+        **_market_detail(past, index),
+        forecast=entry.opening.probabilities[index] / CERTAIN if entry.opening else None,
+        answered=marks[index] if (marks := entry.answered) else None,
+        alpha=market_alpha(past, entry, index),
     )
 
 

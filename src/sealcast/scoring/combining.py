@@ -33,7 +33,12 @@ def in_points(probabilities: Sequence[float]) -> list[int]:
 
 
 def coherent(kind: QuestionKind, probabilities: Sequence[float]) -> list[float]:
-    total = sum(probabilities)
-    if kind is QuestionKind.ONE_OF or (kind.is_choice and total > 1):
-        return [each / total if total else 1 / len(probabilities) for each in probabilities]
+    if kind is QuestionKind.ONE_OF or (kind.is_choice and sum(probabilities) > 1):
+        return scaled_to_one(probabilities)
     return sorted(probabilities) if kind is QuestionKind.THRESHOLDS else list(probabilities)
+
+
+def scaled_to_one(probabilities: Sequence[float]) -> list[float]:
+    """Even odds if all are 0."""
+    total = sum(probabilities)
+    return [each / total if total else 1 / len(probabilities) for each in probabilities]

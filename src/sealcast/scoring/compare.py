@@ -69,8 +69,7 @@ def compare(table: Predictions, first: str, second: str, ranking: str = DEFAULT_
         raise BadInput(f"{shorten(first)!r} and {shorten(second)!r} are the same agent")
     ours, theirs = _shared(table.of_agent(agents[0]), table.of_agent(agents[1]))
 
-    duel = replace(ours, forfeited=ours.forfeited | theirs.forfeited)
-    scores = _duel_scores(ours, theirs, ranking)
+    duel, scores = _duel(ours, theirs, ranking)
     result = overall(duel, scores, ranking).records()[0]
     timeline = Timeline(duel, scores, ranking)
     by_round = timeline.round_alphas()
@@ -111,8 +110,7 @@ def _hides_no_loss(table: Predictions, leader: int, other: int, ranking: Ranking
     if whole is table:
         return True
     ours, theirs = _shared(whole.of_agent(leader), whole.of_agent(other))
-    duel = replace(ours, forfeited=ours.forfeited | theirs.forfeited)
-    return bool(overall(duel, _duel_scores(ours, theirs, ranking), ranking).alpha_low[0] > 0)
+    return bool(overall(*_duel(ours, theirs, ranking), ranking).alpha_low[0] > 0)
 
 
 def _shared(ours: Predictions, theirs: Predictions) -> tuple[Predictions, Predictions]:
@@ -121,11 +119,13 @@ def _shared(ours: Predictions, theirs: Predictions) -> tuple[Predictions, Predic
     return ours.take(our_rows), theirs.take(their_rows)
 
 
-def _duel_scores(ours: Predictions, theirs: Predictions, ranking: Ranking) -> Scores:
+def _duel(ours: Predictions, theirs: Predictions, ranking: Ranking) -> tuple[Predictions, Scores]:
+    """Our rows, forfeited where either forfeited, and their scores with the rival as the baseline."""
     against_them = score(replace(ours, price=theirs.forecast), ranking)
     against_us = score(replace(theirs, price=ours.forecast), ranking)
     stake = np.where(theirs.forfeited, np.where(ours.forfeited, 0, against_us.stake), against_them.stake)
-    return Scores(loss=against_them.loss, market_loss=against_us.loss, stake=stake)
+    duel = replace(ours, forfeited=ours.forfeited | theirs.forfeited)
+    return duel, Scores(loss=against_them.loss, market_loss=against_us.loss, stake=stake)
 
 
 def _side(rows: Predictions, agent: int) -> ComparedAgent:

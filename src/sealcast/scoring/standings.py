@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from sealcast.protocol.questions import QuestionKind
+from sealcast.scoring.combining import scaled_to_one
 from sealcast.scoring.predictions import Codes, Flags, Floats, pair_codes
 from sealcast.support.shapes import about
 
@@ -150,10 +151,9 @@ def crowd_forecast(kind: QuestionKind, answers: Floats) -> list[float] | None:
     """From a row for each answer, and a column for each leg."""
     if not len(answers):
         return None
-    median = np.median(answers, axis=0)
-    if kind is QuestionKind.ONE_OF:
-        median = median / median.sum() if median.any() else median + 1 / len(median)
-    return list(map(float, median))
+    median: list[float] = np.median(answers, axis=0).tolist()
+    # Not `coherent`: the crowd is shown as `_losses` scores it, which scales no other kind.
+    return scaled_to_one(median) if kind is QuestionKind.ONE_OF else median
 
 
 def _losses(answers: Answers, given: Floats, leg: Codes, answer: Codes, asking: Codes) -> Floats:
