@@ -140,7 +140,7 @@ def test_a_set_too_large_for_a_round_is_split(tmp_path):
     write_set(tmp_path / "r.json", resolutions=[resolution(n) for n in range(130)])
     rounds, left_out = find_past_rounds([tmp_path])
     assert [len(each.markets) for each in rounds] == [128, 2]
-    assert "became 2 rounds" in left_out.notes[0]
+    assert "became 2 rounds" in left_out.regrouped[0]
 
 
 def cut_short(folder):

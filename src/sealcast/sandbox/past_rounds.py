@@ -155,7 +155,7 @@ def _packed(rounds: list[PastRound], left_out: LeftOut) -> list[PastRound]:
             packs[-1].append(each)
         packed += map(_joined, packs)
     if len(packed) < len(rounds):
-        left_out.notes.append(
+        left_out.regrouped.append(
             f"The table has no round column, so {len(rounds):,} events share {len(packed):,} rounds on chain"
         )
     return packed
@@ -198,7 +198,7 @@ def _within_limit(whole: PastRound, left_out: LeftOut) -> list[PastRound]:
         parts[-1] += legs
     if len(parts) == 1:
         return [whole]
-    left_out.notes.append(
+    left_out.regrouped.append(
         f"{whole.name} became {len(parts)} rounds, since a round holds {MAX_MARKETS} markets at most"
     )
     return [replace(whole, name=f"{whole.name}, part {n}", markets=part) for n, part in enumerate(parts, 1)]

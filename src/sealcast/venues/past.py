@@ -49,3 +49,4 @@ class LeftOut:
     files: list[tuple[str, str]] = field(default_factory=list)
     counts: Counter[str] = field(default_factory=Counter)
     notes: list[str] = field(default_factory=list)
+    regrouped: list[str] = field(default_factory=list)  # notes on rounds joined or split to suit a chain

@@ -5,6 +5,7 @@ from dataclasses import asdict, replace
 from pathlib import Path
 
 from sealcast.cli.options.common import add_json, add_keystore
+from sealcast.cli.options.scoring import DEFAULT_SOURCES, add_question_sources, add_table_options
 from sealcast.cli.options.source import add_drand, add_source, flags_of
 from sealcast.cli.options.venue import later_preview
 from sealcast.cli.render.output import note, print_json, program, say
@@ -45,6 +46,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--split", metavar="DATE", help="with --training: the test's first day (default: the latest fifth)"
     )
+    add_question_sources(parser)
+    add_table_options(parser)
     parser.add_argument("--sign", action="store_true", help="sign the bundle with your key")
     add_drand(parser)
     add_keystore(parser)
@@ -54,8 +57,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     if arguments.training:
         return _export_training(arguments)
-    if arguments.blind or arguments.split:
-        raise BadInput("--blind and --split go with --training FILE")
+    for flag in ("blind", "split", "sources", "columns", "encoding"):
+        if getattr(arguments, flag) not in (None, False, DEFAULT_SOURCES):
+            raise BadInput(f"--{flag} goes with --training FILE")
     # The cache is skipped, since nothing can check the transaction hashes in it.
     with Source.at(arguments.source, replace(flags_of(arguments), no_cache=True)) as source:
         return _export(source, arguments)
@@ -73,9 +77,13 @@ def _export_training(arguments: argparse.Namespace) -> int:
         raise BadInput("--training writes only its own file, so export a bundle or a CSV in another command")
     if path.resolve() in (Path(place).resolve(), Path(place, BUNDLE).resolve()):
         raise BadInput(f"the training file would overwrite its source, {path}")
-    rounds, left_out = find_past_rounds([place], flags=flags_of(arguments))
+    rounds, left_out = find_past_rounds(
+        [place], arguments.encoding, arguments.sources, arguments.columns, flags=flags_of(arguments)
+    )
     examples = list(examples_of(with_one_baseline(rounds, left_out), blind=arguments.blind))
     split = write_training(examples, path, time_text(int(split_at.timestamp())) if split_at else None)
+    for line in left_out.notes:
+        note(line)
     for what, count in (+left_out.counts).items():
         note(f"Left out {count:,} {what}")
     if split.split_at is None:

@@ -7,7 +7,7 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from sealcast.cli.options.scoring import add_table_options
+from sealcast.cli.options.scoring import add_question_sources, add_table_options
 from sealcast.cli.options.source import LEAGUE, add_rpc, flags_of
 from sealcast.cli.render.backtests import (
     estimate_json,
@@ -55,15 +55,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         metavar="MODULE:FUNCTION",
         help="backtest a forecaster, or the models in a .toml file; may be repeated",
     )
-    parser.add_argument(
-        "--sources",
-        type=str.lower,
-        choices=("polymarket", "markets", "all"),
-        default="polymarket",
-        help="which of ForecastBench's questions: `markets` adds Manifold, Metaculus and INFER, and `all` "
-        "adds its datasets too "
-        "(default: polymarket)",
-    )
+    add_question_sources(parser)
     parser.add_argument(
         "--since", metavar="DATE", help="only questions asked from then on, such as a training cutoff"
     )
@@ -261,7 +253,7 @@ def _evidence_line(index: "Index") -> str:
 def _note_left_out(left_out: "LeftOut") -> None:
     files = [f"Left out {path}: {reason}" for path, reason in left_out.files]
     counts = [f"Left out {count:,} {what}" for what, count in (+left_out.counts).items()]
-    for line in _first(files) + counts + _first(left_out.notes, is_in_json=False):
+    for line in _first(files) + counts + _first(left_out.notes + left_out.regrouped, is_in_json=False):
         note(line)
 
 

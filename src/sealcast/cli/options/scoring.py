@@ -13,6 +13,8 @@ from sealcast.support.collector import collector_paused
 if TYPE_CHECKING:
     from sealcast.scoring.predictions import Predictions
 
+DEFAULT_SOURCES = "polymarket"
+
 
 def add_scope(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
@@ -50,6 +52,17 @@ def add_table_options(parser: argparse.ArgumentParser) -> None:
     add_columns(parser)
     parser.add_argument(
         "--encoding", metavar="NAME", help="of a table that is not UTF-8, such as cp1251 (default: a guess)"
+    )
+
+
+def add_question_sources(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--sources",
+        type=str.lower,
+        choices=(DEFAULT_SOURCES, "markets", "all"),
+        default=DEFAULT_SOURCES,
+        help="which of ForecastBench's questions: `markets` adds Manifold, Metaculus and INFER, and `all` "
+        f"adds its datasets too (default: {DEFAULT_SOURCES})",
     )
 
 
