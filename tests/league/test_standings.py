@@ -58,7 +58,7 @@ def test_the_standings_match_a_hand_calculation_from_every_source(team):
     found = ok("leaderboard", team.folder, "--standings")
     assert column(found, "points") == pytest.approx({name: SHIP[name] + RAIN[name] for name in SHIP})
     assert column(found, "questions") == {"Bob": 2, "Robo": 2, "Ada": 2, "Cy": 0.5}
-    assert next(iter(column(found, "score").items())) == ("Bob", pytest.approx(78 / 2.5))
+    assert next(iter(column(found, "rank_score").items())) == ("Bob", pytest.approx(78 / 2.5))
     assert (column(found, "address")["Bob"], column(found, "is_bot")["Robo"]) == (
         address("bob's phone"),
         True,

@@ -3,8 +3,10 @@
 import random
 import statistics
 
+import numpy as np
 import pytest
 
+from sealcast.protocol.questions import QuestionKind
 from sealcast.scoring import standings
 from sealcast.scoring.forecasts import forecasts_from
 from sealcast.scoring.standings import standings_of, tally_of
@@ -32,7 +34,7 @@ def test_the_check_values_on_real_forecasts(data):
     assert {name: by_name[name]["points"] for name in expected} == pytest.approx(expected, abs=1e-6)
     first = found["standings"][0]
     assert (first["name"], first["questions"]) == ("sequential_pipeline", 100)
-    assert first["score"] == pytest.approx(1.177120, abs=1e-6)
+    assert first["rank_score"] == pytest.approx(1.177120, abs=1e-6)
     assert found["crowd"]["brier"] == pytest.approx(0.16020904, abs=1e-8)
     assert sum(row["chance_best"] for row in found["standings"]) == pytest.approx(1)
     assert 0.5 < first["chance_best"] < 0.9
@@ -52,6 +54,18 @@ def test_a_choice_is_scaled_and_halved_and_a_number_is_averaged():
     number = [("ann", 10, 0.2), ("ann", 20, 0.6), ("bob", 10, 0.5), ("bob", 20, 0.5), ("cy", 20, 1)]
     result = table(*((name, 1, "How many?", "", at, forecast, 15) for name, at, forecast in number))
     assert points(result) == {"ann": 100 * (0.25 - 0.1), "bob": -15}  # cy left a leg out, so did not answer.
+
+
+@pytest.mark.parametrize(
+    ("kind", "answers", "shown"),
+    [
+        (QuestionKind.ONE_OF, [[0.4, 0.1, 0], [0.2, 0.4, 0.4], [0, 0, 0]], [2 / 3, 1 / 3, 0]),
+        (QuestionKind.ONE_OF, np.eye(3), [1 / 3] * 3),
+        (QuestionKind.AT_MOST_ONE_OF, (1 - np.eye(3)) / 2, [0.5] * 3),
+    ],
+)
+def test_the_crowd_is_shown_as_it_is_scored_so_scaled_only_where_one_option_must_win(kind, answers, shown):
+    assert standings.crowd_forecast(kind, np.array(answers)) == pytest.approx(shown)
 
 
 def test_repeated_questions_match_a_plain_loop(monkeypatch):
@@ -74,7 +88,7 @@ def test_repeated_questions_match_a_plain_loop(monkeypatch):
     result = table(*rows, columns="forecaster round question forecast outcome")
     scores = {name: total[name] / (shares[name] + len(crowd) / 4) for name in total}
     assert [row.name for row in result.standings] == sorted(scores, key=scores.get, reverse=True)
-    assert {row.name: row.score for row in result.standings} == pytest.approx(scores)
+    assert {row.name: row.rank_score for row in result.standings} == pytest.approx(scores)
     assert result.crowd.brier == pytest.approx(
         statistics.mean(statistics.mean(each.values()) for each in crowd.values())
     )

@@ -65,6 +65,7 @@ def test_a_choice_is_one_miss_shown_by_the_option_that_lost_most():
     ]
     [miss] = sealcast.study(rows).misses.to_dict("records")
     assert (miss["question"], miss["leg"], miss["alpha"]) == ("Who?", "Home", pytest.approx(-0.56 - 0.32))
+    assert (miss["forecast"], miss["baseline"]) == (0.1, 0.5) and miss["happened"] is True
 
 
 def test_the_recalibration_is_fitted_on_the_earlier_half_and_judged_on_the_later(frame):

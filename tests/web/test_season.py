@@ -193,7 +193,7 @@ class Office:
 def assert_standings(page, expected, crowd):
     rows = page.locator("#standings tbody tr:not(#crowd)")
     expect(rows.locator(".name")).to_have_text(list(expected))
-    for field, place, form in (("score", 0, "+.2f"), ("points", 1, "+.1f")):
+    for field, place, form in (("rank_score", 0, "+.2f"), ("points", 1, "+.1f")):
         figures = [format(each[place], form).replace("-", "\N{MINUS SIGN}") for each in expected.values()]
         expect(rows.locator(f"[data-field={field}]")).to_have_text(figures)
     expect(page.locator("#crowd [data-field=brier]")).to_have_text(f"{crowd:.4f}")
@@ -373,5 +373,7 @@ def finish(office):
     says(page, "no longer a member")
 
     assert verified["status"] == "verified" and verified["crowd"]["brier"] == pytest.approx(crowd)
-    rows = {row["name"]: (row["score"], row["points"], row["questions"]) for row in verified["standings"]}
+    rows = {
+        row["name"]: (row["rank_score"], row["points"], row["questions"]) for row in verified["standings"]
+    }
     assert rows == {name: pytest.approx(figures) for name, figures in expected.items()}

@@ -38,7 +38,7 @@ interface BoardRow {
 interface Standing {
   address: Address;
   rank: number;
-  score: number;
+  rank_score: number;
   points: number;
 }
 
@@ -229,7 +229,7 @@ function stat(title: string, value: string, note: Node | string, tone = ""): HTM
   return make("div", {}, make("dt", {}, title), make(`dd.${tone}`, {}, value), make("dd.note", {}, note));
 }
 
-function standingOf({ rank, score, points }: Standing): HTMLElement {
+function standingOf({ rank, rank_score: score, points }: Standing): HTMLElement {
   return make(
     "dl.stats",
     {},

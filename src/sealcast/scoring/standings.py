@@ -67,7 +67,7 @@ class Standing:
     is_bot: bool
     points: float
     questions: float = field(metadata=about("Each counts as the share of its askings that were answered."))
-    score: float
+    rank_score: float
     chance_best: float = field(metadata=about("The share of bootstrap samples in which this row is first."))
 
 
@@ -78,7 +78,7 @@ class Crowd:
     brier: float | None = field(metadata=about("Its mean loss, from 0 to 1."))
     points: float
     questions: float
-    score: float
+    rank_score: float
 
 
 @dataclass

@@ -135,8 +135,8 @@ class Analysis:
                 "question": [each.question for each in said],
                 "leg": [each.leg for each in said],
                 "forecast": table.forecast[rows] / table.scale,
-                "price": table.price[rows] / table.scale,
-                "outcome": table.outcome[rows].astype(int),
+                "baseline": table.price[rows] / table.scale,
+                "happened": table.outcome[rows],
                 "alpha": alphas[order],
                 "reasoning": [
                     each.reasoning and shorten(each.reasoning, _LONGEST_REASONING) for each in said

@@ -166,10 +166,10 @@ def sheets(study: Analysis) -> dict[str, Sheet]:
 
 
 def miss_text(row: Row) -> str:
-    result = "happened" if row["outcome"] else "did not happen"
+    result = "happened" if row["happened"] else "did not happen"
     return (
         f"{shorten(row['question'], 200)} It put {100 * row['forecast']:.4g}% on {shorten(row['leg'])}, "
-        f"which {result}. The baseline was {100 * row['price']:.4g}%, so alpha is {row['alpha']:+.3f}."
+        f"which {result}. The baseline was {100 * row['baseline']:.4g}%, so alpha is {row['alpha']:+.3f}."
     )
 
 

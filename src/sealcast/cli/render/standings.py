@@ -23,7 +23,7 @@ def print_standings(document: Mapping[str, Any]) -> None:
     if rows:
         lines = [[row["rank"], _label(row), *_figures(row), f"{row['chance_best']:.0%}"] for row in rows]
         if crowd["brier"] is not None:
-            place = sum(row["score"] >= crowd["score"] for row in rows)
+            place = sum(row["rank_score"] >= crowd["rank_score"] for row in rows)
             lines.insert(place, ["", "(the crowd)", *_figures(crowd), ""])
         say()
         print_table(["Rank", "Name", "Score", "Points", "Questions", "Chance best"], lines, left=["Name"])
@@ -63,4 +63,8 @@ def _label(row: Mapping[str, Any]) -> str:
 
 
 def _figures(row: Mapping[str, Any]) -> list[str]:
-    return [f"{row['score']:+.2f}", f"{row['points']:+,.1f}", f"{row['questions']:,.1f}".removesuffix(".0")]
+    return [
+        f"{row['rank_score']:+.2f}",
+        f"{row['points']:+,.1f}",
+        f"{row['questions']:,.1f}".removesuffix(".0"),
+    ]

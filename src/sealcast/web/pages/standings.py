@@ -101,7 +101,7 @@ def _table(visit: Visit, table: Standings, query: str, page: int, size: int) -> 
         rows.append(document["crowd"] | {"rank": None})
     return {
         "table": document,
-        "rows": sorted(rows, key=lambda row: -round(row["score"], 9)),
+        "rows": sorted(rows, key=lambda row: -round(row["rank_score"], 9)),
         "leaders": [row for row in table.standings if row.rank == 1],
         "own": own,
     }
