@@ -47,13 +47,15 @@ _SCHEMA = [
         "ALTER TABLE invitations ADD COLUMN name TEXT NOT NULL DEFAULT ''",
         "ALTER TABLE invitations ADD COLUMN is_bot BIGINT NOT NULL DEFAULT 0",
         "ALTER TABLE invitations ADD COLUMN member BIGINT",
-        "ALTER TABLE invitations ADD COLUMN made BIGINT NOT NULL DEFAULT 0",
-        # An older link may have been for several, however few uses it has left.
-        "ALTER TABLE invitations ADD COLUMN is_shared BIGINT NOT NULL DEFAULT 1",
         "CREATE TABLE organisers (address TEXT PRIMARY KEY, name TEXT NOT NULL)",
         "CREATE TABLE members_log (id BIGINT PRIMARY KEY, at BIGINT NOT NULL, who TEXT, what TEXT)",
         "CREATE TABLE members_revision (revision BIGINT NOT NULL)",
         "INSERT INTO members_revision VALUES (0)",
+    ],
+    [
+        "ALTER TABLE invitations ADD COLUMN made BIGINT NOT NULL DEFAULT 0",
+        # An older link may have been for several, however few uses it has left.
+        "ALTER TABLE invitations ADD COLUMN is_shared BIGINT NOT NULL DEFAULT 1",
     ],
 ]
 

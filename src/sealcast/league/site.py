@@ -16,7 +16,7 @@ from sealcast.history.validity import labels_of
 from sealcast.league.access.routes import About, access_routes, open_joining
 from sealcast.league.members import Members
 from sealcast.league.organiser.routes import form_routes
-from sealcast.league.parts.chain import DRAND_PATH as DRAND_PATH
+from sealcast.league.parts.chain import DRAND_PATH
 from sealcast.league.parts.host import Host
 from sealcast.league.parts.members import Membership
 from sealcast.league.parts.relayer import limits_of

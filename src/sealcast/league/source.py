@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, NamedTuple, Self
 
 from sealcast.errors import BadInput
 from sealcast.league import DEPLOYMENT
-from sealcast.league.place import BUNDLE, Flags, Place
+from sealcast.league.place import Place
 from sealcast.support.files import log_cache_dir
 
 if TYPE_CHECKING:
@@ -33,8 +33,6 @@ if TYPE_CHECKING:
     from sealcast.protocol.primitives import Address
     from sealcast.protocol.types import Beacon
     from sealcast.venues.archive import Archive
-
-__all__ = ["BUNDLE", "LOGS_VARIABLE", "NODES_VARIABLE", "NO_NODE", "Flags", "Source", "chosen_nodes"]
 
 NODES_VARIABLE, LOGS_VARIABLE = "SEALCAST_RPC", "SEALCAST_LOGS"
 NO_NODE = f"name a node with --rpc URL, or set {NODES_VARIABLE}"

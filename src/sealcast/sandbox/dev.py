@@ -15,8 +15,8 @@ from sealcast.errors import SealcastError
 from sealcast.league.config import LeagueConfig
 from sealcast.league.folder import Wishes, read_folder, write_folder
 from sealcast.league.hosted import HostedLeague, hosted_league
+from sealcast.league.parts.chain import DRAND_PATH
 from sealcast.league.parts.host import Simulation
-from sealcast.league.site import DRAND_PATH
 from sealcast.league.supervisor import LOOK_EVERY
 from sealcast.local.anvil import local_chain
 from sealcast.local.beacon import LocalBeacon

@@ -10,7 +10,8 @@ from pathlib import Path
 from sealcast.errors import BadInput
 from sealcast.history.bundle_text import is_bundle
 from sealcast.league import CONFIG
-from sealcast.league.source import BUNDLE, Flags, Source
+from sealcast.league.place import BUNDLE, Flags
+from sealcast.league.source import Source
 from sealcast.protocol.questions import questions_of
 from sealcast.protocol.rounds import fit_one_round
 from sealcast.protocol.types import MAX_MARKETS

@@ -14,7 +14,7 @@ from sealcast.history.findings import Verification
 from sealcast.history.verify import verify_league
 from sealcast.keeper.keeper import Keeper
 from sealcast.league.parts.host import Simulation
-from sealcast.league.source import BUNDLE
+from sealcast.league.place import BUNDLE
 from sealcast.local.anvil import local_chain
 from sealcast.operator.round_steps import RoundSteps
 from sealcast.protocol.primitives import to_hex
