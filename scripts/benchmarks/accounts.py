@@ -33,7 +33,7 @@ from sealcast.protocol.signing import address_of_key, sign_digest
 from sealcast.support.database import open_database
 from tests.support.league import key_of
 from tests.support.paper_accounts import FAR, Floor
-from tests.support.relayer import eventually
+from tests.support.waiting import eventually
 
 ACCOUNTS, CONNECTIONS, ORDERS_AN_ANCHOR, ROUND_SECONDS = 1000, 64, 4000, 27
 # Each account goes through these in turn, so that nearly all of them fill.

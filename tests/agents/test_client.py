@@ -18,7 +18,7 @@ from sealcast.protocol.wire import CommitRequest, WireRound
 from tests.support.agent_kit import PRICES, become_new_agent, down, proxy, relayed_league
 from tests.support.cli import sealcast
 from tests.support.league import address as address_of
-from tests.support.relayer import eventually
+from tests.support.waiting import eventually
 
 FORECAST = ("0.8", "10%", "0,9")
 UNAVAILABLE = (403, {"code": "not-allowed", "detail": "not today", "sendItYourself": True})

@@ -19,7 +19,8 @@ from sealcast.support.times import DAY
 from tests.support.cli import sealcast
 from tests.support.league import PlayedLeague, address, key_of, played_league
 from tests.support.polygon_node import PolygonNode
-from tests.support.relayer import eventually, refusal, relayer_for, signed_registration
+from tests.support.relayer import refusal, relayer_for, signed_registration
+from tests.support.waiting import eventually
 
 _numbers = itertools.count(10**7)
 

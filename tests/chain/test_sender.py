@@ -14,8 +14,8 @@ from sealcast.errors import SealcastError
 from sealcast.protocol.primitives import word
 from sealcast.support.database import DatabaseUnavailable, open_database
 from tests.support.league import address, key_of, played_league
-from tests.support.relayer import eventually
 from tests.support.rpc_proxy import RpcProxy
+from tests.support.waiting import eventually
 
 EAGER = SendPolicy(max_fee_gwei=100, resend_after=0)
 _numbers = itertools.count(10**6)

@@ -13,7 +13,8 @@ from sealcast.support.service import listen
 from sealcast.venues.archive import Archive
 from tests.support.cli import sealcast
 from tests.support.league import address, key_of, played_league
-from tests.support.relayer import Api, RelayerProcess, eventually
+from tests.support.relayer import Api, RelayerProcess
+from tests.support.waiting import eventually
 
 
 @pytest.fixture(scope="module")

@@ -11,7 +11,8 @@ from eth_account import Account
 from eth_utils import keccak
 
 from tests.compat.examples import BLOCKS, Reader, copy_examples, run_python
-from tests.compat.world import eventually, inside, node, sealcast, service, stand_ins, started
+from tests.compat.world import inside, node, sealcast, service, stand_ins, started
+from tests.support.waiting import eventually
 
 
 @pytest.fixture(scope="module")

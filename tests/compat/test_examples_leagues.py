@@ -18,7 +18,6 @@ from tests.compat.world import (
     board_of,
     cheap_keystore,
     deadline,
-    eventually,
     get,
     inside,
     post,
@@ -26,6 +25,7 @@ from tests.compat.world import (
     sealcast,
     stand_ins,
 )
+from tests.support.waiting import eventually
 
 
 def test_every_command_that_was_printed_is_understood():

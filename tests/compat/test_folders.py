@@ -20,13 +20,13 @@ from tests.compat.world import (
     HOUR,
     RELEASED_0_2,
     attempt,
-    eventually,
     node,
     read_json,
     sealcast,
     stand_ins,
 )
-from tests.support.browser import chromium, find_chromium
+from tests.support.browser import PATIENCE_MS, chromium, find_chromium
+from tests.support.waiting import eventually
 
 ADA, CY = "0x73Ea19669717413a7226B7954Aa6045B10760F97", "0xB846B9618F8255424753bf42Cab00e31f39EA2Fa"
 AS_ADA, AS_BOB = {"SEALCAST_HOME": "ada"}, {"SEALCAST_HOME": "bob", "key": "bob"}
@@ -172,7 +172,7 @@ def test_the_typescript_client_reads_its_folder_of_entries(club):
 def browser(club):
     if find_chromium() is None:
         (pytest.fail if os.environ.get("CI") else pytest.skip)("Chromium is not installed")
-    expect.set_options(timeout=60_000)
+    expect.set_options(timeout=PATIENCE_MS)
     with chromium() as browser:
         yield browser
 

@@ -18,11 +18,11 @@ from tests.compat.world import (
     RELEASED,
     attempt,
     deadline,
-    eventually,
     get,
     read_json,
     sealcast,
 )
+from tests.support.waiting import eventually
 
 FACTS = read_json(RELEASED / "facts.json")
 
@@ -142,7 +142,7 @@ def test_the_operator_finishes_its_pending_round_and_opens_it_once(world):
     # With no books it cannot choose the markets again, and so cannot sign the same transaction anew.
     world.outside.has_books = False
     attempt("operator", "run", "listed.toml", "--once", key="operator")
-    eventually(lambda: world.chain.succeeded(pending), seconds=10)
+    eventually(lambda: world.chain.succeeded(pending))
     world.outside.has_books = True
     sealcast("operator", "run", "listed.toml", "--once", key="operator")
     assert [round_["id"] for round_ in world.round("list", config="listed.toml")["rounds"]] == [2, 5]

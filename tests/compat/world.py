@@ -10,7 +10,6 @@ import shutil
 import subprocess
 import tempfile
 import threading
-import time
 from contextlib import chdir, contextmanager, redirect_stderr, redirect_stdout
 from datetime import UTC, datetime
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -25,6 +24,7 @@ from py_arkworks_bls12381 import G1Point, G2Point, Scalar
 
 from tests.compat.internals import JS_MODULES, ROOT, anvil_path, ctf_bytecode, main
 from tests.compat.launcher import launched
+from tests.support.waiting import eventually
 
 RELEASED = Path(__file__).parent / "released" / "0.1.0"
 RELEASED_0_2 = RELEASED.with_name("0.2.0")
@@ -70,15 +70,6 @@ def post(url, document):
 def cheap_keystore(name):
     """One that opens at once, where a real one takes most of a second."""
     return json.dumps(Account.encrypt(KEYS[name], PASSWORD, kdf="pbkdf2", iterations=1))
-
-
-def eventually(look, seconds=90):
-    give_up, pause = time.monotonic() + seconds, 0.1
-    while not (found := look()):
-        assert time.monotonic() < give_up, "gave up waiting"
-        time.sleep(pause)
-        pause = min(2 * pause, 1)
-    return found
 
 
 def board_of(ready):

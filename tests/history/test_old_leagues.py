@@ -21,8 +21,9 @@ from tests.support.dashboard import live_dashboard
 from tests.support.league import START, PlayedLeague, address, key_of
 from tests.support.lying_node import LyingNode, Refusal
 from tests.support.polygon_node import PolygonNode
-from tests.support.relayer import eventually, relayer_for
+from tests.support.relayer import relayer_for
 from tests.support.rpc_proxy import RpcProxy
+from tests.support.waiting import eventually
 
 MEMORY = 100
 

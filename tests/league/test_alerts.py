@@ -14,7 +14,8 @@ from sealcast.support.service import listen
 from sealcast.support.times import DAY
 from tests.conftest import ROOT
 from tests.support.cli import sealcast
-from tests.support.relayer import Api, eventually
+from tests.support.relayer import Api
+from tests.support.waiting import eventually
 
 
 @pytest.fixture

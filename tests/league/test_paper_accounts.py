@@ -20,7 +20,7 @@ from sealcast.support.service import listen
 from tests.compat.world import python_blocks
 from tests.support.cli import sealcast
 from tests.support.league import address, key_of
-from tests.support.relayer import eventually
+from tests.support.waiting import eventually
 
 
 @pytest.fixture(autouse=True)

@@ -12,7 +12,7 @@ from sealcast.support.times import HOUR
 from tests.league.test_up import Hosted, as_agent, ok  # noqa: F401
 from tests.support.cli import sealcast
 from tests.support.keys import set_password
-from tests.support.relayer import eventually
+from tests.support.waiting import eventually
 
 
 def edit_config(old, new):

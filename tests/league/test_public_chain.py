@@ -25,7 +25,8 @@ from tests.support.league import address
 from tests.support.operated import operated_world, place_preset_contracts
 from tests.support.polygon_node import PolygonNode
 from tests.support.polymarket import RECORDED_AT, iso
-from tests.support.relayer import Api, eventually, signed_registration
+from tests.support.relayer import Api, signed_registration
+from tests.support.waiting import eventually
 
 DEADLINE = RECORDED_AT + DAY
 IDENTITY = f"0x{4:040x}"  # the precompile that returns its input

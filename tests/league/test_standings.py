@@ -20,8 +20,8 @@ from tests.support.cli import sealcast
 from tests.support.dashboard import dashboard_for, served, text_of
 from tests.support.league import address, key_of
 from tests.support.operated import operated_world
-from tests.support.relayer import eventually
 from tests.support.season import play_season, team_league
+from tests.support.waiting import eventually
 
 # "Will we ship?" counts in two weeks. Its losses: Ada 0.04 and 0.09, Bob 0.16 and 0.01, the bot 0 and 0.25,
 # and Cy 1 in the second. "Rain on Monday?" has one week: Ada 0.81, Bob 0.01, the bot 0.25.

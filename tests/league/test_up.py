@@ -28,7 +28,7 @@ from sealcast.venues.questions import read_questions
 from tests.support.cli import sealcast
 from tests.support.keys import set_password
 from tests.support.league import address, key_of
-from tests.support.relayer import eventually
+from tests.support.waiting import eventually
 
 FORECAST = ("70%", 0.6, 0.3, 0.1, 0.2, 0.5, 0.9)
 

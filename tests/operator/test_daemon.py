@@ -31,8 +31,8 @@ from tests.support.cli import sealcast
 from tests.support.league import key_of
 from tests.support.operated import operated_world, webhook
 from tests.support.polymarket import iso
-from tests.support.relayer import eventually
 from tests.support.rpc_proxy import RpcProxy
+from tests.support.waiting import eventually
 
 QUESTIONS = "question,prior,end,rules,outcome\nRain?,65%,1h,By the gauge.,\nSnow?,10%,1h,,\n"
 

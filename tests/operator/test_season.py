@@ -23,7 +23,7 @@ from tests.support.league import address
 from tests.support.operated import OperatorProcess, operated_world, place_preset_contracts, webhook
 from tests.support.polygon_node import PolygonNode
 from tests.support.polymarket import RECORDED_AT, iso, position_id, token_of
-from tests.support.relayer import eventually
+from tests.support.waiting import eventually
 
 ROUNDS, SIZE = 20, 5
 FIRST = RECORDED_AT + DAY

@@ -15,7 +15,7 @@ from sealcast.support.times import DAY
 from tests.support.cli import sealcast
 from tests.support.operated import operated_world
 from tests.support.polymarket import iso
-from tests.support.relayer import eventually
+from tests.support.waiting import eventually
 
 QUESTIONS = "question,prior,end\nRain?,65%,1h\nSnow?,10%,1h\n"
 UNLIMITED = resource.RLIM_INFINITY

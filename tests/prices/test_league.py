@@ -40,7 +40,8 @@ from sealcast.support.times import HOUR
 from tests.support.agent_kit import become_new_agent
 from tests.support.cli import sealcast
 from tests.support.league import PlayedLeague, address, key_of, played_league
-from tests.support.relayer import eventually, relayer_for
+from tests.support.relayer import relayer_for
+from tests.support.waiting import eventually
 
 OFFSETS = (-50, 50)
 _SWAP = [function_abi(name, ["address"]) for name in ("proposeAggregator", "confirmAggregator")]

@@ -12,8 +12,9 @@ from sealcast.protocol.primitives import to_hex
 from sealcast.protocol.types import MAX_BATCH
 from sealcast.relayer import view
 from tests.support.league import address, played_league
-from tests.support.relayer import eventually, refusal, relayer_for, transactions_of
+from tests.support.relayer import refusal, relayer_for, transactions_of
 from tests.support.rpc_proxy import RpcProxy
+from tests.support.waiting import eventually
 
 # Contract wallets, as runtime code. The first returns ERC-1271's magic value.
 SAYS_YES = "0x631626ba7e60e01b5f5260205ff3"

@@ -19,12 +19,12 @@ from tests.support.league import address
 from tests.support.relayer import (
     Api,
     RelayerProcess,
-    eventually,
     refusal,
     relayer_for,
     signed_draft,
     transactions_of,
 )
+from tests.support.waiting import eventually
 
 SAYS_YES = "0x631626ba7e60e01b5f5260205ff3"
 

@@ -15,7 +15,8 @@ from sealcast.protocol.types import Opening
 from sealcast.protocol.wire import RevealRequest
 from sealcast.support.service import serving
 from tests.support.league import PlayedLeague, address
-from tests.support.relayer import eventually, refusal, relayer_for, signed_registration, transactions_of
+from tests.support.relayer import refusal, relayer_for, signed_registration, transactions_of
+from tests.support.waiting import eventually
 
 
 def test_an_entry_goes_from_a_signature_to_a_score_with_no_gas(league, api):

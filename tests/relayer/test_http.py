@@ -14,13 +14,13 @@ from sealcast.support.budgets import RateLimiter, visitor_at
 from sealcast.support.guard import MAX_BODY_BYTES
 from tests.support.league import address
 from tests.support.relayer import (
-    eventually,
     refusal,
     relayer_for,
     signed_draft,
     signed_registration,
     transactions_of,
 )
+from tests.support.waiting import eventually
 
 ODD_VALUES = [None, True, -1, 1.5, 2**300, "", "0x1", "0xzz", "\ud800", "9" * 5000, [], {}, [[1]]]
 

@@ -9,7 +9,8 @@ from sealcast.relayer.kinds.commit import commit_gas
 from sealcast.relayer.limits import NO_LIMITS, read_allowlist
 from sealcast.support.budgets import Storage
 from tests.support.league import address
-from tests.support.relayer import eventually, refusal, relayer_for, signed_registration, transactions_of
+from tests.support.relayer import refusal, relayer_for, signed_registration, transactions_of
+from tests.support.waiting import eventually
 
 
 def limited(league, linger=0.02, database=None, **limits):

@@ -8,7 +8,8 @@ from sealcast.protocol.primitives import address_bytes, to_hex
 from sealcast.protocol.signing import text_hash
 from sealcast.relayer.limits import NO_LIMITS
 from tests.support.league import address
-from tests.support.relayer import Api, RelayerProcess, eventually, refusal, relayer_for, transactions_of
+from tests.support.relayer import Api, RelayerProcess, refusal, relayer_for, transactions_of
+from tests.support.waiting import eventually
 
 
 def test_replicas_share_one_queue_one_ration_and_one_sender(league, postgres):

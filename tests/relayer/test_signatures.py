@@ -7,7 +7,8 @@ from eth_abi import encode
 
 from sealcast.protocol.primitives import from_hex, to_hex
 from tests.support.league import address
-from tests.support.relayer import eventually, refusal, signed_registration
+from tests.support.relayer import refusal, signed_registration
+from tests.support.waiting import eventually
 
 # A wallet that accepts only a signature of three bytes.
 WANTS_THREE_BYTES = "0x604435600314631626ba7e0260e01b5f5260205ff3"

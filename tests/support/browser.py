@@ -6,7 +6,9 @@ from contextlib import contextmanager
 
 from playwright.sync_api import sync_playwright
 
-PATIENCE_MS = 90_000
+from tests.support.waiting import GIVE_UP_SECONDS
+
+PATIENCE_MS = GIVE_UP_SECONDS * 1000
 
 # The address bar's pop-ups cost a second of CPU in every context. Chromium reads only the last such list, so
 # this one repeats those of Playwright's that keep it off the network and its navigations predictable.

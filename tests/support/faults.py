@@ -8,7 +8,6 @@ along, and are owed a place for the last version that the relayer accepted.
 import itertools
 import random
 import threading
-import time
 from collections import Counter, deque
 from contextlib import ExitStack, suppress
 
@@ -23,11 +22,11 @@ from tests.support.league import address, key_of, played_league
 from tests.support.polygon_node import PolygonNode
 from tests.support.relayer import Api, RelayerProcess, signed_draft
 from tests.support.rpc_proxy import SEND, RpcProxy
+from tests.support.waiting import eventually
 
 BLOCK_SECONDS = 0.1
 CONFIRMATIONS = 3
 USUAL_GWEI, FEE_CAP_GWEI = 250, 1000
-PATIENCE = 120
 DRAFTERS = 10
 RELAYER = address("relayer")
 FLAGS = ("--no-limits", "--linger", 0.1, "--resend-after", 0.5, "--confirmations", CONFIRMATIONS)
@@ -82,7 +81,7 @@ class _Run:
     def __init__(self, league, rounds, drafted, relayer, node, proxies, chance):
         self.league, self.rpc, self.relayer, self.proxies = league, league.rpc, relayer, proxies
         self.rounds, self.node, self.chance = deque(rounds), node, chance
-        self.http = httpx.Client(timeout=PATIENCE, verify=False, trust_env=False)
+        self.http = httpx.Client(timeout=120, verify=False, trust_env=False)
         self.time, self.first_block = league.chain.now(), self.rpc.block().number
         self.names, self.unsent, self.accepted, self.excused = itertools.count(), deque(), [], set()
         self.drafted, self.drafts, self.sequences, self.unsent_draft = drafted, {}, itertools.count(1), None
@@ -183,13 +182,15 @@ class _Run:
             self._revise()
 
     def until(self, condition, *, traffic=True):
-        give_up = time.monotonic() + PATIENCE
-        while not condition():
-            assert time.monotonic() < give_up, f"stuck; the log ends: {self.relayer.log.read_text()[-3000:]}"
+        def block():
             if traffic:
                 self.traffic()
             self.mine()
-            time.sleep(BLOCK_SECONDS)
+
+        def log():
+            return f"stuck; the log ends: {self.relayer.log.read_text()[-3000:]}"
+
+        eventually(condition, meanwhile=block, pause=BLOCK_SECONDS, explain=log)
 
     def blocks(self, count):
         left = itertools.count(count, -1)

@@ -10,7 +10,7 @@ from contextlib import contextmanager, suppress
 from websockets.exceptions import ConnectionClosed
 from websockets.sync.client import connect
 
-from tests.support.relayer import eventually
+from tests.support.waiting import eventually
 
 ENTER = "\ue007"
 

@@ -10,7 +10,7 @@ from playwright.sync_api import expect
 from sealcast.protocol.primitives import to_hex
 from tests.support.browser import PATIENCE_MS
 from tests.support.league import address, key_of
-from tests.support.relayer import eventually
+from tests.support.waiting import eventually
 
 PHONE = {"viewport": {"width": 390, "height": 720}, "is_mobile": True, "has_touch": True}
 WALLET = """window.ethereum = {request: async (call) => {

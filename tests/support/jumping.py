@@ -10,6 +10,8 @@ import time
 from contextlib import contextmanager
 from pathlib import Path
 
+from tests.support.waiting import eventually
+
 _CLOCK = "SEALCAST_TEST_CLOCK"
 
 
@@ -25,11 +27,8 @@ class Jumping:
         """Returns once the league has done all that is due, with the id of the process that did it."""
         self.ahead = max(self.ahead + 0.001, when - time.time() + 1)
         _write(self._wanted, self.ahead)
-        give_up = time.monotonic() + 180
-        while (done := _read(self._done) or [0, None])[0] != self.ahead:
-            assert time.monotonic() < give_up, "the league did not catch up"
-            time.sleep(0.02)
-        return done[1]
+        eventually(lambda: (_read(self._done) or [0])[0] == self.ahead, pause=0.02)
+        return _read(self._done)[1]
 
     def kill(self):
         """Kills every part at once. `up` starts them again by itself."""

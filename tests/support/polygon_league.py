@@ -5,7 +5,6 @@ through, both are killed, and come back to a node that has forgotten everything 
 """
 
 import random
-import time
 from contextlib import ExitStack
 from types import SimpleNamespace
 
@@ -25,12 +24,12 @@ from tests.support.operated import OperatorProcess, operated_world, place_preset
 from tests.support.polygon_node import PolygonNode
 from tests.support.polymarket import RECORDED_AT, iso
 from tests.support.relayer import Api, RelayerProcess
+from tests.support.waiting import eventually
 
 MARKETS = 7
 MEMORY = 300  # blocks
 CHEAP_GWEI, USUAL_GWEI = 195, (230, 330)
 FIRST = RECORDED_AT + DAY
-PATIENCE = 300
 
 
 def run_league(rounds, agents, folder, linger="auto"):
@@ -165,10 +164,9 @@ class _League:
 
     def _until(self, check):
         """Mines meanwhile, since transactions need confirmations."""
-        give_up = time.monotonic() + PATIENCE
-        while not (value := check()):
-            logs = (process.log.read_text()[-1500:] for process in (self.operator, self.relayer))
-            assert time.monotonic() < give_up, "stuck; the logs end:\n" + "\n".join(logs)
-            self.world.rpc.call("evm_mine")
-            time.sleep(0.15)
-        return value
+
+        def logs():
+            ends = (process.log.read_text()[-1500:] for process in (self.operator, self.relayer))
+            return "stuck; the logs end:\n" + "\n".join(ends)
+
+        return eventually(check, meanwhile=lambda: self.world.rpc.call("evm_mine"), pause=0.15, explain=logs)

@@ -12,7 +12,7 @@ from pathlib import Path
 import psycopg
 import pytest
 
-from tests.support.relayer import eventually
+from tests.support.waiting import eventually
 
 
 class Postgres:

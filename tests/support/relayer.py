@@ -4,7 +4,6 @@ import json
 import os
 import subprocess
 import sys
-import time
 from contextlib import contextmanager
 
 import httpx
@@ -17,16 +16,7 @@ from sealcast.relayer.limits import NO_LIMITS
 from sealcast.relayer.service import relaying
 from sealcast.support.service import serving
 from tests.support.league import address, key_of
-
-
-def eventually(check, seconds=90):
-    """Returns the first true value that `check` gives."""
-    give_up, pause = time.monotonic() + seconds, 0.01
-    while not (value := check()):
-        assert time.monotonic() < give_up, "it did not happen in time"
-        time.sleep(pause)
-        pause = min(0.25, pause * 1.5)
-    return value
+from tests.support.waiting import eventually
 
 
 class Api(httpx.Client):

@@ -19,7 +19,7 @@ from sealcast.venues.polymarket.listing import read_listing
 from sealcast.venues.rule import POLYMARKET, Rule
 from tests.support.polymarket import RECORDED_AT as DEADLINE
 from tests.support.polymarket import LoopbackPolymarket
-from tests.support.relayer import eventually
+from tests.support.waiting import eventually
 
 AGREES, DIFFERS, NO_DATA = "agrees", "differs", "no data"
 SCHEDULE = Schedule(DEADLINE, DEADLINE + 600, 1, DEADLINE + 86_400, DEADLINE + 10**6)

@@ -9,8 +9,8 @@ from tests.support.browser import hurry
 from tests.support.dashboard import text_of
 from tests.support.form import PHONE, fits_the_screen
 from tests.support.league import address, key_of
-from tests.support.relayer import eventually
 from tests.support.team import Team
+from tests.support.waiting import eventually
 
 REASON = "The chart says so. " * 20 + "That is all."
 

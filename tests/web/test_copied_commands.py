@@ -23,7 +23,7 @@ from tests.support.dashboard import dashboard_for, served
 from tests.support.keys import set_password
 from tests.support.league import address
 from tests.support.paper import Desk
-from tests.support.relayer import eventually
+from tests.support.waiting import eventually
 
 
 def visit(web, path):

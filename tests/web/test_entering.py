@@ -32,7 +32,7 @@ from tests.support.form import (
 )
 from tests.support.league import address, key_of
 from tests.support.processes import running, running_dev
-from tests.support.relayer import eventually
+from tests.support.waiting import eventually
 
 REASONING = "A <b>secret</b> hunch, für später"
 

@@ -20,7 +20,7 @@ from tests.support.dashboard import live_dashboard
 from tests.support.firefox import ENTER, find_firefox, firefox
 from tests.support.form import PHONE, WALLET, Wallet, fits_the_screen, get, phone, press, seal
 from tests.support.league import opened_round
-from tests.support.relayer import eventually
+from tests.support.waiting import eventually
 
 HOUR = 3600
 ANNOUNCE_TWO_WALLETS = """addEventListener("eip6963:requestProvider", () => {

@@ -19,7 +19,7 @@ from tests.support.dashboard import dashboard_for, served
 from tests.support.full_league import edited, flip, source_flags
 from tests.support.league import PlayedLeague, key_of
 from tests.support.lying_node import LyingNode, Refusal
-from tests.support.relayer import eventually
+from tests.support.waiting import eventually
 
 
 def refuse(*_):

@@ -81,8 +81,7 @@ def look(page, name):
     assert fits_the_screen(page) and serious_faults(page) == [], name
     for scheme in ("light", "dark") if (folder := os.environ.get("SEALCAST_SCREENSHOTS")) else ():
         page.emulate_media(color_scheme=scheme)
-        page.wait_for_timeout(200)
-        page.screenshot(path=Path(folder) / f"{name}-{scheme}.png", full_page=True)
+        page.screenshot(path=Path(folder) / f"{name}-{scheme}.png", full_page=True, animations="disabled")
 
 
 def follow(page, name):

@@ -22,7 +22,7 @@ from tests.support.crowd import crowd, dashboard_of
 from tests.support.dashboard import REASONING, dashboard_for, served
 from tests.support.full_league import rehashed, source_flags
 from tests.support.league import address
-from tests.support.relayer import eventually
+from tests.support.waiting import eventually
 
 LEAGUE_PAGES = ("/", "/rounds", "/questions", "/verification", "/paper", "/join")
 

@@ -31,7 +31,7 @@ from tests.support.dashboard import MARKUP, REASONING, dashboard_for, served, te
 from tests.support.full_league import source_flags
 from tests.support.league import PlayedLeague, address, key_of
 from tests.support.lying_node import LyingNode
-from tests.support.relayer import eventually
+from tests.support.waiting import eventually
 
 ADA = address("ada")
 

@@ -37,7 +37,7 @@ from tests.support.league import address, key_of
 from tests.support.paper_accounts import Floor, order_for, units
 from tests.support.polymarket import LoopbackPolymarket
 from tests.support.postgres import postgres_server
-from tests.support.relayer import eventually
+from tests.support.waiting import eventually
 
 
 @pytest.fixture(scope="module")
