@@ -2,6 +2,7 @@ import sqlite3
 import sys
 import time
 from types import SimpleNamespace
+from unittest.mock import Mock
 
 import httpx
 import pytest
@@ -16,7 +17,7 @@ from sealcast.local import node_gate as gate_module
 from sealcast.local.chain_store import ChainStore
 from sealcast.local.executor import Executor
 from sealcast.local.lasting_chain import ChainBroken, lasting_chain
-from sealcast.local.node_gate import READING, node_gate, remote_gate
+from sealcast.local.node_gate import READING, inner_gate, node_gate, remote_gate
 from sealcast.local.private_anvil import PrivateAnvil
 from sealcast.protocol.primitives import to_hex
 from sealcast.support.guard import Guard, Route
@@ -280,6 +281,20 @@ def test_the_gate_passes_on_only_reading_in_batches_too():
     assert client.post("/", content=b"{").status_code == 400
     assert client.post("/", content=rb'{"id": "\ud800", "method": "x"}').json()["id"] == "\ud800"
     assert asked == ["eth_chainId"]
+
+
+def test_the_league_s_own_batch_goes_to_a_thread_once_and_a_failed_call_says_why(monkeypatch):
+    def answer(method, params):
+        if (data := params[0]["data"]) == "0xff":
+            raise RpcError(method, 3, "execution reverted", "0x01")
+        return data
+
+    trips = Mock(wraps=gate_module.run_in_threadpool)
+    monkeypatch.setattr(gate_module, "run_in_threadpool", trips)
+    batch = [call("eth_call", {"data": data}) for data in ("0x01", "0xff", *["0x02"] * 50)]
+    replies = client_of(inner_gate(answer)).post("/", json=[*batch, call("evm_mine")]).json()
+    assert [each.get("result") for each in replies] == ["0x01", None, *["0x02"] * 50, None]
+    assert (replies[1]["error"]["data"], trips.call_count) == ("0x01", 2)
 
 
 def test_the_gate_bounds_a_call_s_gas_and_a_reply_s_size(monkeypatch):

@@ -63,6 +63,30 @@ def node_gate(answer: Answer, methods: dict[str, int]) -> Gate:
     return route
 
 
+def inner_gate(answer: Answer) -> Gate:
+    """To the same chain, for the league's own parts, which take no turns.
+
+    So a batch goes to a thread once, since going there for each call would cost more than the calls do.
+    """
+
+    async def ask(method: str, params: list[Any]) -> Any:
+        return await run_in_threadpool(answer, method, params)
+
+    def results_of(calls: dict[int, list[Any]]) -> dict[int, Outcome]:
+        known = {}
+        for place, params in calls.items():
+            with suppress(RpcError, BadInput, ValueError):  # It then goes alone, and is told why it fails.
+                known[place] = {"result": answer("eth_call", params)}
+        return known
+
+    async def route(request: Request) -> Response:
+        together = _eth_calls(_calls_in(document := read_document(request)))
+        known = await run_in_threadpool(results_of, together) if len(together) > 1 else {}
+        return await _reply_to(document, partial(_outcome, ask, SENDING, ()), known)
+
+    return route
+
+
 def remote_gate(node: Rpc, secrets: Collection[str], gives_way: Callable[[], bool]) -> Gate:
     """To a provider's node, for reading. `secrets` are texts that its errors may quote, and nobody may see.
 

@@ -12,7 +12,7 @@ from sealcast.league.config import LeagueConfig
 from sealcast.league.folder import read_beacon_key
 from sealcast.local.beacon import LocalBeacon
 from sealcast.local.lasting_chain import LastingChain, lasting_chain
-from sealcast.local.node_gate import SENDING, node_gate
+from sealcast.local.node_gate import inner_gate
 from sealcast.support.problems import refusing_app
 from sealcast.support.service import serving
 
@@ -34,7 +34,7 @@ def own_chain(config: LeagueConfig, clock: Callable[[], float] | None) -> Iterat
         chain.fund([address_in(path) for path in keystores if path and path.exists()])
         # The league's own parts and its operator's commands send through this, on a port of its own.
         app, secret_path = refusing_app(), f"/{secrets.token_hex(16)}"
-        app.add_route(secret_path, node_gate(chain.answer, SENDING), ["POST"])
+        app.add_route(secret_path, inner_gate(chain.answer), ["POST"])
         url = stack.enter_context(serving(app))
         config, beacon_app = config.changed("chain", rpc=(url + secret_path,)), None
         if config.drand.beacon_key:
