@@ -1,6 +1,8 @@
 """Leagues that are honest, hostile or rigged, on a real chain."""
 
 from dataclasses import replace
+from pkgutil import resolve_name
+from unittest.mock import Mock
 
 import pytest
 
@@ -112,6 +114,20 @@ def test_a_repeat_says_what_a_first_check_would_when_only_the_clock_has_moved(ho
         notes = said(result.notes)
         seen.append((result.validity.counts.void_rounds, "recurs" in notes, "past its expiry" in notes))
     assert seen == [(0, True, False), (1, False, False), (1, False, True)]
+
+
+def test_a_new_log_has_only_its_own_round_graded_and_read_again(host, monkeypatch):
+    league = another(host)
+    league.play({"ada": [1]}, [5000], [True])
+    round_, reader = league.open(1), reader_of(league)
+    verification_json(verify_league(reader))
+    steps = ("validity.oracle_kind", "validity._count", "model.questions_of", "verify.remarks.contradiction")
+    spies = [Mock(wraps=resolve_name(f"sealcast.history.{step}")) for step in steps]
+    for step, spy in zip(steps, spies, strict=True):
+        monkeypatch.setattr(f"sealcast.history.{step}", spy)
+    league.commit(round_, {"ada": [1]})
+    assert verification_json(verify_league(reader))["entries"] == 2
+    assert [spy.call_count for spy in spies] == [1, 1, 0, 0]
 
 
 def test_a_late_resolution_and_a_baseline_with_no_price_are_notes(host):

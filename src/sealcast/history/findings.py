@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 from sealcast.errors import SealcastError
 from sealcast.history.annex import Annex
-from sealcast.history.model import History, kept_with_rounds
+from sealcast.history.model import History, derived
 from sealcast.history.validity import UNVERIFIED, Counts, Validity, labels_of, validity_of
 from sealcast.protocol.primitives import Address, to_hex
 from sealcast.support.text import count_of, shorten
@@ -74,7 +74,7 @@ def plain_value(value: object) -> int | str | None:
     return value if value is None or isinstance(value, int | str) else str(value)
 
 
-@kept_with_rounds
+@derived
 def _count_entries(history: History) -> int:
     return sum(len(past.entries) for past in history.rounds.values())
 

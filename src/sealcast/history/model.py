@@ -6,7 +6,7 @@ shares with an earlier one every round and entry that has not changed.
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import lru_cache, wraps
+from functools import wraps
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar, TypeVarTuple
 
 from sealcast.chain.logs.log import Log
@@ -38,6 +38,7 @@ if TYPE_CHECKING:
     from sealcast.history.witnessing import Witnessing
 
 T = TypeVar("T")
+Whole = TypeVar("Whole", bound="History | RoundHistory")
 More = TypeVarTuple("More")
 
 # A retrospective league with these rules is scored as if each event had had a round of its own.
@@ -102,8 +103,28 @@ class Entry(NamedTuple):
         return tuple.__new__(Entry, (*self[:-3], scored, opening, error))
 
 
-# A page asks for a round's questions once for each of its rows.
-_questions_of = lru_cache(64)(questions_of)
+class _Derived(dict[object, tuple[object, Any]]):
+    """By function, its last arguments and what it made of them and of `basis`."""
+
+    basis: tuple[object, ...] = ()
+
+
+def derived(work: Callable[[Whole, *More], T]) -> Callable[[Whole, *More], T]:
+    """Keeps the last result for later snapshots: with a round until it changes, or a history until any does.
+
+    Of a history, `work` may read only the domain, the league and the rounds. All else, such as what the clock
+    has done, must show in its other arguments. Nobody may change the result.
+    """
+
+    @wraps(work)
+    def kept(whole: Whole, /, *more: *More) -> T:
+        last = whole._derived.get(work)
+        if last is None or last[0] != more:
+            last = whole._derived[work] = more, work(whole, *more)
+        result: T = last[1]
+        return result
+
+    return kept
 
 
 @dataclass(frozen=True, slots=True)
@@ -120,10 +141,15 @@ class RoundHistory:
     truths: Truths = ()
     counted: int = 0  # how many markets count
     market_error: int = 0
+    _derived: _Derived = field(default_factory=_Derived, init=False, repr=False, compare=False)
 
     @property
     def questions(self) -> list[Question]:
-        return list(_questions_of(self.round.markets))
+        return list(self._questions())
+
+    @derived
+    def _questions(self) -> Sequence[Question]:
+        return questions_of(self.round.markets)
 
     def state(self, now: int) -> RoundState:
         if self.baseline:
@@ -202,30 +228,6 @@ class FeedScores:
         return len(self.reference), sum(entry.is_settled for entry in entries)
 
 
-class _Derived(dict[object, tuple[object, Any]]):
-    """By function, its last arguments and what it made of them and of `basis`."""
-
-    basis: tuple[object, ...] = ()
-
-
-def kept_with_rounds(work: Callable[["History", *More], T]) -> Callable[["History", *More], T]:
-    """Most blocks bring no log. Their snapshots have the same rounds, and so share this function's result.
-
-    Of the history it may read only the domain, the league and the rounds: all else, such as what the clock
-    has done, must show in its other arguments. Nobody may change the result.
-    """
-
-    @wraps(work)
-    def kept(history: "History", /, *more: *More) -> T:
-        last = history._derived.get(work)
-        if last is None or last[0] != more:
-            last = history._derived[work] = more, work(history, *more)
-        result: T = last[1]
-        return result
-
-    return kept
-
-
 @dataclass(frozen=True, slots=True)
 class History:
     domain: Domain  # the chain id and the arena
@@ -262,14 +264,14 @@ class History:
             self._derived.basis = basis
 
     @property
-    @kept_with_rounds
+    @derived
     def unfinished(self) -> Sequence[RoundHistory]:
         """The rounds that are unresolved, or have an entry that is not scored. No other can ever change."""
         rounds = self.rounds.values()
         return [p for p in rounds if not (p.resolved and all(each.scored for each in p.entries.values()))]
 
     @property
-    @kept_with_rounds
+    @derived
     def unresolved(self) -> Sequence[RoundHistory]:
         """Void rounds too."""
         return [past for past in self.rounds.values() if not past.resolved]

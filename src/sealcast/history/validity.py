@@ -7,9 +7,9 @@ from typing import Any
 
 from sealcast.contracts.resolver import OracleKind, copied_kind, feed_kind, oracle_kind
 from sealcast.history import witnessing
-from sealcast.history.model import History, RoundHistory, kept_with_rounds
+from sealcast.history.model import History, RoundHistory, derived
 from sealcast.protocol.price_legs import Leg
-from sealcast.protocol.primitives import ZERO_HASH
+from sealcast.protocol.primitives import ZERO_HASH, Address
 from sealcast.protocol.timelock import QUICKNET
 from sealcast.protocol.types import LeagueKind, Market, RoundState
 from sealcast.support.shapes import about, as_json
@@ -87,19 +87,23 @@ def validity_of(history: History, is_verified: bool) -> Validity:
     return _validity_of(history, is_verified, history.states)
 
 
-@kept_with_rounds
+@derived
 def _validity_of(history: History, is_verified: bool, _states: list[RoundState]) -> Validity:
-    def grade(counts: Counts) -> str | None:
-        return grade_of(counts) if is_verified else UNVERIFIED
-
-    rounds = {}
-    for round_id, past in history.rounds.items():
-        oracles = tuple(oracles_of(history, past))
-        counts = _count(past, history.time, oracles)
-        rounds[round_id] = Graded(round_id, grade(counts), counts, oracles)
+    rounds = {
+        round_id: _graded(past, past.state(history.time), tuple(oracles_of(history, past)), is_verified)
+        for round_id, past in history.rounds.items()
+    }
     summed = (each.name for each in fields(Counts) if each.name != "coverage")
     total = Counts(**{name: sum(getattr(each.counts, name) for each in rounds.values()) for name in summed})
-    return Validity(grade(total), total, rounds)
+    return Validity(grade_of(total) if is_verified else UNVERIFIED, total, rounds)
+
+
+@derived
+def _graded(
+    past: RoundHistory, state: RoundState, oracles: tuple[OracleKind, ...], is_verified: bool
+) -> Graded:
+    counts = _count(past, state, oracles)
+    return Graded(past.round.id, grade_of(counts) if is_verified else UNVERIFIED, counts, oracles)
 
 
 def grade_of(counts: Counts) -> str | None:
@@ -109,8 +113,8 @@ def grade_of(counts: Counts) -> str | None:
     return next(grade for grade, most in GRADES.items() if all(100 * n <= most * of for n, of in flaws))
 
 
-def _count(past: RoundHistory, now: int, oracles: tuple[OracleKind, ...]) -> Counts:
-    if past.state(now) is RoundState.VOID or past.drops_every_market:
+def _count(past: RoundHistory, state: RoundState, oracles: tuple[OracleKind, ...]) -> Counts:
+    if state is RoundState.VOID or past.drops_every_market:
         return Counts(rounds=1, void_rounds=1)
     if not (past.baseline and past.resolved):
         return Counts()
@@ -168,19 +172,26 @@ def meanings_for(history: History | None) -> dict[str, str]:
 
 
 def oracles_of(history: History, past: RoundHistory) -> list[OracleKind]:
-    if history.copies_polygon:
+    facts = history.league.operator, history.domain.chain_id, history.is_autonomous, history.copies_polygon
+    return list(_oracles_of(past, *facts))
+
+
+@derived
+def _oracles_of(
+    past: RoundHistory, operator: Address, chain_id: int, is_autonomous: bool, copies_polygon: bool
+) -> list[OracleKind]:
+    if copies_polygon:
         return [copied_kind(market) for market in past.round.markets]
-    operator, chain_id = history.league.operator, history.domain.chain_id
 
     def kind_of(market: Market) -> OracleKind:
         # Any league can copy a price league's rules, or name a feed as an oracle. So only the id is believed.
         kind = oracle_kind(market, operator, chain_id)
-        is_leg = history.is_autonomous and kind is OracleKind.UNKNOWN
+        is_leg = is_autonomous and kind is OracleKind.UNKNOWN
         return feed_kind(Leg.of(market.id).feed, chain_id) if is_leg else kind
 
     return [kind_of(market) for market in past.round.markets]
 
 
-@kept_with_rounds
+@derived
 def oracle_counts(history: History) -> Counter[OracleKind]:
     return Counter(kind for past in history.rounds.values() for kind in oracles_of(history, past))

@@ -4,7 +4,7 @@ from collections.abc import Callable, Hashable, Iterator
 
 from sealcast.chain.networks import LOCAL_CHAIN_ID
 from sealcast.history.findings import Finding, Findings
-from sealcast.history.model import History, kept_with_rounds
+from sealcast.history.model import History, RoundHistory, derived
 from sealcast.protocol.questions import contradiction
 from sealcast.protocol.timelock import QUICKNET
 from sealcast.protocol.types import LeagueKind, Market, RoundState
@@ -39,9 +39,9 @@ def remarks_on(history: History) -> Findings:
     return findings
 
 
-@kept_with_rounds
+@derived
 def _on_rounds(history: History, _states: list[RoundState], expired: set[int]) -> Findings:
-    findings = Findings(list(_contradictions(history)))
+    findings = Findings([each for past in history.rounds.values() for each in _contradictions(past)])
     findings.notes += _recurrences(history, "market", lambda market: market.id)
     findings.notes += _recurrences(history, "event", lambda market: market.event)
     findings.notes += _odd_rounds(history, expired)
@@ -49,12 +49,13 @@ def _on_rounds(history: History, _states: list[RoundState], expired: set[int]) -
     return findings
 
 
-def _contradictions(history: History) -> Iterator[Finding]:
-    for round_id, past in history.rounds.items():
-        for question in past.questions if past.resolved else ():
-            if why := contradiction(question, [past.outcomes[leg] for leg in question.legs]):
-                message = f"the outcomes of {shorten(question.title)!r} contradict each other: {why}"
-                yield Finding(message, round_id)
+@derived
+def _contradictions(past: RoundHistory) -> list[Finding]:
+    return [
+        Finding(f"the outcomes of {shorten(question.title)!r} contradict each other: {why}", past.round.id)
+        for question in (past.questions if past.resolved else ())
+        if (why := contradiction(question, [past.outcomes[leg] for leg in question.legs]))
+    ]
 
 
 def _recurrences(history: History, what: str, key_of: Callable[[Market], Hashable]) -> Iterator[Finding]:
