@@ -3,6 +3,7 @@
 import io
 import json
 import os
+import re
 import stat
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
@@ -266,7 +267,8 @@ def test_a_node_alone_is_enough(place, me, monkeypatch):
     round_ = place.round()
     place.league.chain.fund(me)
     assert agent("init", "--rpc", place.rpc_url, "--arena", place.league.arena.address).code == 0
-    assert "(simulated, operator-resolved)" in agent("rounds").out
+    assert "(simulated, operator-resolved)" in (listed := agent("rounds").out)
+    assert re.search(r", in \d+[dhms]( \d+[hms])?\.\n", listed)
     assert agent("register", "Solo", "--json").json["name"] == "Solo"
     assert agent("commit", *FORECAST, "--no-timelock", "--json").json["route"] == "own transaction"
     place.close(round_)

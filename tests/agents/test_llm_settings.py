@@ -8,6 +8,7 @@ import pytest
 import sealcast
 from sealcast.agents.forecasters.observation import Observation
 from sealcast.agents.forecasters.worker import call_forecaster
+from tests.support import cli
 from tests.support.agent_kit import CUTOFF, mixed_markets, past_markets
 from tests.support.chat_server import ChatServer, error, tool_call
 
@@ -62,6 +63,15 @@ def test_samples_give_their_median_with_the_nearest_reasoning_and_then_it_is_cal
         "middle",
     ]
     assert (sealed["samples"], sealed["calibration"]) == (3, calibration)
+
+
+@pytest.mark.parametrize("path", ["", "/v1"])
+def test_a_404_hints_at_v1_where_the_url_lacks_it(tmp_path, path):
+    with ChatServer(lambda _: error(404, "page not found")) as chat:
+        url = chat.url.removesuffix("/v1") + path
+        (config := tmp_path / "m.toml").write_text(f'[models.m]\nbase_url = "{url}"\nmodel = "m"')
+        shown = cli.sealcast("agent", "check", config).out
+    assert "404" in shown and ("end in /v1" in shown) == (not path)
 
 
 def test_the_medians_of_a_choice_add_up():

@@ -30,7 +30,7 @@ def dev(place, monkeypatch, tmp_path):
 
 def finds_no_league(*words):
     result = sealcast(*words)
-    return result.code == 2 and "no relayer is known" in result.err
+    return result.code == 2 and "no relayer is known: run `sealcast agent init URL`" in result.err
 
 
 def test_its_own_home_finds_it_however_that_is_spelled(dev, monkeypatch):

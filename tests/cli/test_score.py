@@ -1,8 +1,10 @@
 import csv
 import io
+import sys
 
 import pytest
 
+from sealcast.cli.main import main
 from tests.support.cli import sealcast
 from tests.support.forecasts import HEADER
 
@@ -37,6 +39,15 @@ def test_the_three_formats_show_one_board(data):
     for rule in board["ranking"]["rules"]:
         assert rule in " ".join(text.split())
         assert rule in sheet.err
+
+
+@pytest.mark.parametrize("is_terminal", [True, False])
+def test_a_terminal_is_left_showing_the_board_and_not_its_rules(data, capsys, monkeypatch, is_terminal):
+    monkeypatch.setattr(sys.stdout, "isatty", lambda: is_terminal)
+    main(["score", str(data / "forecasts/llm_forecasts.csv")])
+    text = capsys.readouterr().out
+    assert (text.index("does not prove") < text.index("consensus_alignment")) == is_terminal
+    assert text.count("Ranking contract") == 1
 
 
 def test_one_agent(data):

@@ -128,8 +128,15 @@ def test_a_pasted_recalibration_costs_no_call_and_the_next_one_includes_it(lab):
     assert cli.sealcast(*replay).code == 0 and len(lab[0]) == paid
     after = fitted("again")
     assert after["slope"] == pytest.approx(2 * before["slope"], abs=0.01)
-    numbers = [list(map(float, re.findall(r"-?[\d.]+", row["config"]))) for row in (before, after)]
+    numbers = [list(map(float, re.findall(r"-?\d+\.\d+", row["config"]))) for row in (before, after)]
     assert numbers[1] == pytest.approx(numbers[0], abs=0.01)
+
+
+def test_a_pasted_line_is_scored_only_on_what_its_fit_has_not_seen(lab):
+    fit = by_name(cli.sealcast("study", "run", "--json").json["recalibration"])["new"]
+    Path("pasted.toml").write_text(Path("models.toml").read_text() + fit["config"])
+    replay = ("replay", "forecastbench", "--since", lab[1], "--agent", "pasted.toml", "--dry-run", "--json")
+    assert 0 < cli.sealcast(*replay).json["questions"] <= fit["tested_on"]
 
 
 def test_the_training_file_has_the_prompts_that_were_sent_and_real_ids(lab, data):

@@ -159,10 +159,39 @@ def test_unusable_replies_are_asked_again_only_on_request_and_both_results_can_b
         sealed = [json.loads(path.read_text()) for path in Path("out/reasoning").iterdir()]
         marks = {(each["source"], each.get("attempts")) for text in sealed for each in text["markets"]}
         assert {("model", None), ("model", 2), ("price", 3)} <= marks
+        assert "ran with --ask-again" in sealcast("study", "out").out
 
         assert to_make("--since", "2026-03-15", "--ask-again") == 0
         assert sealcast(*replay, "--json").json["agents"] == first["agents"]
         assert len(model.requests) == 8 + 6
+        assert "--ask-again" not in sealcast("study", "out").out
+
+
+def test_a_calibrated_model_is_not_asked_what_it_was_fitted_on_even_in_a_later_round():
+    def replay(until):
+        line = f"calibration = {{slope = 0.5, fitted_until = {until}}}"
+        Path("m.toml").write_text(f'[models.m]\nbase_url = "http://127.0.0.1:9/v1"\nmodel = "m"\n{line}')
+        return sealcast("replay", "sets", "--agent", "m.toml", "--dry-run", "--json")
+
+    due, numbers = "2026-04-01", (1, 13)
+    write_set(Path("sets/q.json"), due, questions=[question(n) for n in numbers])
+    write_set(Path("sets/r.json"), due, resolutions=[resolution(n, n % 2) for n in numbers])
+    assert replay("2026-02-28").json["questions"] == 14
+    for until in ("2026-03-01", '"2026-03-01"'):
+        result = replay(until)
+        assert result.json["questions"] == 5 and "Left out 9 questions that the calibration" in result.err
+    for until in (due, '"unknown"'):
+        result = replay(until)
+        assert result.code == 2 and "sets: 14 questions that the calibration of 'm'" in result.err
+    assert "fitted_until" in replay('"soon"').err
+
+
+def test_an_empty_replay_names_its_cause_before_the_files_that_it_skipped():
+    Path("sets/LICENSE").write_text("Free.")
+    assert (
+        "in sets: 12 questions from before 2026-12-01"
+        in sealcast("replay", "sets", "--since", "2026-12-01").err
+    )
 
 
 def test_two_replays_cannot_share_a_folder():

@@ -74,6 +74,7 @@ def test_the_recalibration_is_fitted_on_the_earlier_half_and_judged_on_the_later
     x, outcome = logit(bold.forecast.clip(0.001, 0.999)).to_numpy(), bold.outcome.to_numpy()
     intercept, slope = Logit(outcome[:300], add_constant(x[:300])).fit(disp=0).params
     pasted = tomllib.loads(row.config)["calibration"]
+    assert pasted.pop("fitted_until") == bold.resolved_at.iloc[299].date()
     assert pasted == {"slope": round(slope, 3), "intercept": round(intercept, 3)}
     after = expit(pasted["intercept"] + pasted["slope"] * x)
     gains = (bold.forecast.to_numpy() - outcome) ** 2 - (after - outcome) ** 2
@@ -104,6 +105,7 @@ def test_no_gain_is_claimed_on_what_the_fit_has_seen(frame):
     for rows in (pd.concat([bold, again]), bold.drop(columns="resolved_at")):
         [row] = sealcast.study(rows).recalibration.to_dict("records")
         assert (row["fitted_on"], row["tested_on"], row["gain"]) == (600, 0, None)
+    assert row["config"].endswith('fitted_until = "unknown"}')
 
 
 def test_forecasts_that_settle_no_slope_get_no_recalibration(frame):
@@ -174,3 +176,20 @@ def test_asking_the_same_events_again_does_not_pass_a_gate(frame, tmp_path):
     [by_event] = run(again, tmp_path, *words, "--cluster", "event").json["gates"]
     assert pair["p_value"] < 0.001 and not gate["passed"] and "by event" in gate["verdict"]
     assert (gate["low"], gate["p_value"]) == (by_event["low"], by_event["p_value"])
+    assert gate["cluster"] == "event"
+
+
+@pytest.mark.parametrize(("cluster", "shown"), [("round", "round"), ("event", "question")])
+def test_each_interval_says_how_it_was_clustered(frame, tmp_path, monkeypatch, cluster, shown):
+    monkeypatch.setattr("sealcast.studies.files.can_draw", lambda: False)
+    words = ("--cluster", cluster, "--require-better", "good", "bold", "--out", tmp_path / "out")
+    assert f" by {shown}, over" in run(frame, tmp_path, *words).out
+    for name in ("agents", "pairs", "dates", "recalibration"):
+        assert f"95\\% CI by {shown}" in (tmp_path / f"out/{name}.tex").read_text()
+        assert set(pd.read_csv(tmp_path / f"out/{name}.csv").cluster) == {cluster}
+
+
+def test_an_unknown_agent_gets_some_of_the_names(frame, tmp_path):
+    many = pd.concat(frame[:2].assign(forecaster=f"m{n:02}") for n in range(12))
+    error = run(many, tmp_path, "--require-better", "qwen2.5", "m00").err
+    assert "the agents are 'm00', 'm01'," in error and "'m09' and 2 more" in error

@@ -46,6 +46,8 @@ PACKED_RULES = (
     "Past questions, replayed against the price that their source recorded, or else even odds. "
     "They had no rounds, and share these only to save time, so each event counts as a round."
 )
+# What a replay adds to its rules under --ask-again.
+ASKED_AGAIN = " Where a model's answer was unusable, it was asked again."
 OUTCOME_TEXTS = {MarketStatus.YES: "yes", MarketStatus.NO: "no", MarketStatus.SPLIT: "dropped: split"}
 _DROPPED_AT_BASELINE = {
     NO_PRICE: "dropped: no price",
@@ -309,7 +311,10 @@ class History:
 
     @property
     def is_packed(self) -> bool:
-        return self.league.terms.kind is LeagueKind.RETROSPECTIVE and self.league.terms.rules == PACKED_RULES
+        terms = self.league.terms
+        return (
+            terms.kind is LeagueKind.RETROSPECTIVE and terms.rules.removesuffix(ASKED_AGAIN) == PACKED_RULES
+        )
 
     def continues(self, earlier: "History") -> bool:
         """Whether one reader reached this snapshot from `earlier` by adding logs, with no reorg between."""

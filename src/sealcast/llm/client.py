@@ -43,6 +43,7 @@ _CHARACTERS_PER_TOKEN = 3
 _TRY_AGAIN = {408, 409, 425, 429, 500, 502, 503, 504, 529}
 # The statuses that push back, with how often a request may meet one for free when we crowded the endpoint.
 _FORGIVEN = {429: 50, 503: 5, 529: 5}
+_NOT_FOUND = 404
 _TOO_MANY, _OVERLOADED = 429, (503, 529)
 # Ollama's default context, in tokens. It drops the start of a longer conversation, and does not say so.
 _SMALL_CONTEXT = 4096
@@ -309,6 +310,8 @@ class ChatClient:
                 detail = detail.replace(secret, "[hidden]")
         status = f"HTTP {refusal.status}: " if refusal.status else ""
         hint = " (check api_key_env)" if refusal.status in (401, 403) else ""
+        if refusal.status == _NOT_FOUND and "/v1" not in url.path:
+            hint = " (check base_url: most end in /v1)"
         place = f"{self.settings.model} at {url.netloc.decode()}"
         return _kind_of(refusal)(f"{place} failed: {status}{shorten(' '.join(detail.split()), 200)}{hint}")
 

@@ -15,6 +15,7 @@ from sealcast.league.source import Source
 from sealcast.protocol.questions import questions_of
 from sealcast.protocol.rounds import fit_one_round
 from sealcast.protocol.types import MAX_MARKETS
+from sealcast.sandbox.held_out import Fit, HeldOut
 from sealcast.sandbox.league_rounds import league_rounds
 from sealcast.sandbox.table_rounds import table_rounds
 from sealcast.scoring.forecasts import ForecastTable, read_forecasts
@@ -39,6 +40,7 @@ def find_past_rounds(
     *,
     since: float | None = None,
     flags: Flags | None = None,
+    fit: Fit | None = None,
 ) -> tuple[list[PastRound], LeftOut]:
     """In order of their deadlines, and those with no dates last. `flags` say how to reach a league.
 
@@ -65,10 +67,13 @@ def find_past_rounds(
             left_out.files.append((str(path), _why_it_is_no_set(path)))
     rounds = forecastbench.rounds_of(sets, left_out, sources) + rounds
     prices = _price_points(rounds + loose)
-    rounds = _since(since, rounds, left_out) + _packed(_since(since, loose, left_out), left_out)
+    held_out = HeldOut(fit, [(deadline_of(each), each) for each in rounds + loose])
+    rounds, loose = (held_out.of(_since(since, some, left_out), left_out) for some in (rounds, loose))
+    rounds += _packed(loose, left_out)
     if not rounds:
-        reasons = [f"{path}: {why}" for path, why in left_out.files[:3]]
-        reasons += [f"{count:,} {what}" for what, count in left_out.counts.items() if count]
+        # What was left out last is what emptied the list.
+        reasons = [f"{count:,} {what}" for what, count in reversed(left_out.counts.items()) if count]
+        reasons += [f"{path}: {why}" for path, why in left_out.files[:3]]
         raise BadInput(
             f"nothing to replay in {', '.join(map(_shown, places[:3]))}: {'; '.join(reasons) or 'no files'}"
         )

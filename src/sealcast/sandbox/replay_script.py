@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 
 from sealcast.agents.forecast import NOT_ANSWERED, CheckedForecast, reasons_text
 from sealcast.agents.forecasters.loading import builtin_forecasters, market_echo
-from sealcast.history.model import PACKED_RULES
+from sealcast.history.model import ASKED_AGAIN, PACKED_RULES
 from sealcast.protocol.identity import MAX_LABEL
 from sealcast.protocol.rounds import MAX_HORIZON
 from sealcast.protocol.scores import to_basis_points
@@ -59,9 +59,8 @@ def replay_script(rounds: Sequence[PastRound], seed: int, backtests: Backtests |
     check_size(
         [(len(each.markets), len(agents) + len(forecasters) + len(each.forecasters)) for each in rounds]
     )
-    about = "A forecaster under backtest."
-    if backtests and backtests.ask_again:
-        about += " Where a model's answer was unusable, it was asked again."
+    again = ASKED_AGAIN if backtests and backtests.ask_again else ""
+    about = f"A forecaster under backtest.{again}"
     reports = [
         Backtested(_enrol(agents, each.name, about, each.model), is_blind(each)) for each in forecasters
     ]
@@ -95,7 +94,7 @@ def replay_script(rounds: Sequence[PastRound], seed: int, backtests: Backtests |
     if all(each.is_packed for each in rounds):
         rules = PACKED_RULES
     cast = list(agents.values())
-    script = Script(name, rules, LeagueKind.RETROSPECTIVE, cast, scripted, with_backtests)
+    script = Script(name, rules + again, LeagueKind.RETROSPECTIVE, cast, scripted, with_backtests)
     return Replay(script, unanswered, reports)
 
 

@@ -25,6 +25,7 @@ Codes = NDArray[np.integer[Any]]
 Flags = NDArray[np.bool_]
 
 UNCATEGORIZED = "uncategorized"
+_NAMES_LISTED = 10
 _ADDRESS_START = re.compile(r"0x[0-9a-fA-F]{6,}")
 _COLUMNS = (
     *("agent", "round", "market", "event", "category"),
@@ -205,6 +206,10 @@ class Predictions:
             raise BadInput(f"{len(matches)} agents are named {shorten(wanted)!r}; choose one, such as {some}")
         close = difflib.get_close_matches(wanted, [entrant.name for entrant in self.roster], n=1)
         hint = f"; did you mean {shorten(close[0])!r}?" if close else ""
+        if self.roster and not close:
+            some = ", ".join(repr(shorten(entrant.name, 42)) for entrant in self.roster[:_NAMES_LISTED])
+            more = len(self.roster) - _NAMES_LISTED
+            hint = f"; the agents are {some}" + (f" and {more:,} more" if more > 0 else "")
         raise BadInput(f"no agent {shorten(wanted)!r} has entered{hint}")
 
     @cached_property

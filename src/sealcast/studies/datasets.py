@@ -36,6 +36,8 @@ class Dataset:
     # In a league, each round's deadline, by its place in the table's `round_names`.
     deadlines: Floats | None = None
     texts: Texts | None = None  # only for a study, and only while its source is open
+    is_packed: bool = False  # whether its rounds join questions that were asked at different times
+    asked_again: bool = False  # whether it is a replay that ran with --ask-again
 
     @cached_property
     def sha256(self) -> str:
@@ -99,6 +101,7 @@ def dataset_of(
 
 
 def _of_league(verification: "Verification", bundle: Path | None) -> Dataset:
+    from sealcast.history.model import ASKED_AGAIN
     from sealcast.history.predictions import league_predictions
 
     if not verification.verified:
@@ -109,7 +112,15 @@ def _of_league(verification: "Verification", bundle: Path | None) -> Dataset:
     name = f"league {history.league.id} of {domain.contract} on chain {domain.chain_id}"
     name = f"{bundle.name}, a bundle of {name}" if bundle else f"{name}, at block {history.block}"
     deadlines = [history.rounds[int(each)].round.schedule.commit_deadline for each in table.round_names]
-    return Dataset(table, name, _regular(bundle), verification.labels, deadlines=np.array(deadlines))
+    return Dataset(
+        table,
+        name,
+        _regular(bundle),
+        verification.labels,
+        deadlines=np.array(deadlines),
+        is_packed=history.is_packed,
+        asked_again=history.league.terms.rules.endswith(ASKED_AGAIN),
+    )
 
 
 def _of_forecasts(forecasts: ForecastTable, name: str, path: Path | None) -> Dataset:

@@ -18,6 +18,7 @@ from sealcast.scoring.one_look import Z_95
 from sealcast.scoring.ranking import ERROR_RATE
 from sealcast.scoring.totals import sum_by
 from sealcast.studies.analysis import Analysis, Row
+from sealcast.studies.writeup import interval_heading
 from sealcast.support.text import printable
 from sealcast.support.times import DAY
 
@@ -149,7 +150,7 @@ def _intervals(study: Analysis, shown: list[int]) -> Figure:
         return [_NONE if row[key] is None else format(row[key], style) for row in rows]
 
     columns = {
-        (8, "left", "Alpha [95% CI]"): list(map(estimate, rows)),
+        (8, "left", f"Alpha [{interval_heading(study)}]"): list(map(estimate, rows)),
         (160, "right", "Answered"): cells("answered", ","),
     }
     if study.is_adjusted:  # which is what the rows are sorted by

@@ -24,7 +24,10 @@ def write_study(study: Analysis, folder: Path) -> list[Path]:
     files = {name: text.encode(errors="backslashreplace") for name, text in _texts(study)}
     for name in _tables(study):
         if rows := getattr(study, name):
-            files[f"{name}.csv"] = csv_bytes(list(rows[0]), [list(row.values()) for row in rows])
+            basis = {"cluster": study.design.cluster} if "low" in rows[0] else {}
+            files[f"{name}.csv"] = csv_bytes(
+                [*rows[0], *basis], [[*row.values(), *basis.values()] for row in rows]
+            )
     if can_draw():
         from sealcast.studies import figures
 

@@ -23,6 +23,7 @@ class Gate:
     low: float | None
     high: float | None
     p_value: float | None
+    cluster: str  # what its test took to be independent, which may differ from the study's
     verdict: str
 
 
@@ -40,7 +41,8 @@ def gate(study: Analysis, require: Requirement, a: str, b: str) -> Gate:
         if by_event["p_value"] is None:
             test, cluster = by_event, "event"
         elif by_event["p_value"] > test["p_value"]:
-            test, basis = by_event, " This test is by event, since some are asked in several rounds."
+            test, cluster = by_event, "event"
+            basis = " Some events are asked in several rounds; --cluster event gives the tables this test."
     lead, p_value, shared = test["difference"], test["p_value"], test["predictions"]
     is_shown = p_value is not None and p_value < ERROR_RATE
     if p_value is None:
@@ -56,12 +58,13 @@ def gate(study: Analysis, require: Requirement, a: str, b: str) -> Gate:
         interval = "" if test["low"] is None else f" [{test['low']:+z.4f}, {test['high']:+z.4f}]"
         verdict = (
             f"{a} {found} {b}. Its lead in Brier score is {lead:+z.4f}{interval}, "
-            f"p = {p_value:.2g}, over {count_of(shared, 'prediction')} that both made.{basis}"
+            f"p = {p_value:.2g} by {cluster}, over {count_of(shared, 'prediction')} that both made.{basis}"
         )
         if unanswered:
             verdict += f" It did not answer {unanswered:,} more that {b} did."
     passed = is_shown and lead > 0 if require == "better" else not (is_shown and lead < 0)
-    return Gate(require, a, b, passed, shared, unanswered, lead, test["low"], test["high"], p_value, verdict)
+    low, high = test["low"], test["high"]
+    return Gate(require, a, b, passed, shared, unanswered, lead, low, high, p_value, cluster, verdict)
 
 
 def _test(study: Analysis, first: int, second: int) -> tuple[Row, int]:

@@ -20,12 +20,13 @@ _SETTLED = 1e-9
 
 
 class Recalibrations(NamedTuple):
-    """One item per agent of the roster. The slope and the intercept are NaN where there is no fit."""
+    """By agent of the roster. The slope and the intercept are NaN where there is no fit."""
 
     slope: Floats
     intercept: Floats
     fitted_on: Codes
     tested_on: Codes
+    is_fitted_on: Flags  # one item per prediction
     gain: one_look.Estimates  # in Brier score, on what it was not fitted on
 
 
@@ -43,6 +44,7 @@ def recalibrations(table: Predictions, cluster: Codes) -> Recalibrations:
         intercept,
         np.bincount(early.agent, minlength=agents),
         np.bincount(late.agent, minlength=agents),
+        is_early,
         one_look.clustered_means(gains, late.agent, agents, cluster[rows]),
     )
 

@@ -109,7 +109,8 @@ def sheets(study: Analysis) -> dict[str, Sheet]:
     is_grouped = any(row["questions"] != row["predictions"] for row in study.agents)
     name: dict[str, Callable[[Row], str]] = {"Forecaster": _label("name")}
     counts = {"n": _figure("predictions", ","), "Answered": _figure("answered", ",")}
-    alpha = {"Alpha": _figure("alpha", "+z.4f"), "95% CI": _interval, "p": _p_value("p_value")}
+    interval = interval_heading(study)
+    alpha = {"Alpha": _figure("alpha", "+z.4f"), interval: _interval, "p": _p_value("p_value")}
     scores = {
         "Brier": _figure("brier", ".4f"),
         **({"Question Brier": _figure("question_brier", ".4f")} if is_grouped else {}),
@@ -132,7 +133,7 @@ def sheets(study: Analysis) -> dict[str, Sheet]:
                 "Rival": _label("b"),
                 "n": counts["n"],
                 "Lead in Brier": _figure("difference", "+z.4f"),
-                "95% CI": _interval,
+                interval: _interval,
                 "p": alpha["p"],
                 "p (Holm)": _p_value("p_holm"),
             },
@@ -157,12 +158,16 @@ def sheets(study: Analysis) -> dict[str, Sheet]:
                 "Fitted on": _figure("fitted_on", ","),
                 "Tested on": _figure("tested_on", ","),
                 "Gain": _figure("gain", "+z.4f"),
-                "95% CI": _interval,
+                interval: _interval,
             },
             study.recalibration,
             2,
         ),
     }
+
+
+def interval_heading(study: Analysis) -> str:
+    return f"95% CI by {study.clusters[1]}"
 
 
 def miss_text(row: Row) -> str:

@@ -26,7 +26,8 @@ from sealcast.support.fetching import Connect, is_loopback, is_web_address, open
 
 RELAYER_VARIABLE, RPC_VARIABLE = "SEALCAST_RELAYER", "SEALCAST_RPC"
 NO_NETWORK = (
-    f"no relayer is known: run `sealcast agent init --relayer URL`, or set {RELAYER_VARIABLE}. "
+    "no relayer is known: run `sealcast agent init URL` with the league's address, "
+    f"or set {RELAYER_VARIABLE}. "
     "To practise, start `sealcast dev` with the same SEALCAST_HOME, and run `sealcast agent init`"
 )
 EARLY_READING = (

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from datetime import date
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -34,6 +35,8 @@ class Calibration(Settings):
 
     slope: Annotated[float, Field(strict=True, ge=-100, le=100)] = 1
     intercept: Annotated[float, Field(strict=True, ge=-100, le=100)] = 0
+    # The day of the last question that the fit saw. It changes no answer, and so is not sealed.
+    fitted_until: date | Literal["unknown"] | None = Field(default=None, exclude=True)
 
 
 class AgentSettings(ModelSettings):

@@ -88,9 +88,16 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     from sealcast.agents.forecasters.loading import load_forecasters
     from sealcast.sandbox.backtests import Backtests
+    from sealcast.sandbox.held_out import latest_fit
     from sealcast.sandbox.past_rounds import find_past_rounds
     from sealcast.sandbox.replay_script import replay_script
 
+    hidden = _files_with_outcomes(arguments)
+    forecasters = [
+        each
+        for name in arguments.agent
+        for each in load_forecasters(name, hidden, has_evidence=bool(arguments.evidence))
+    ]
     rounds, left_out = find_past_rounds(
         arguments.places,
         arguments.encoding,
@@ -98,13 +105,8 @@ def run(arguments: argparse.Namespace) -> int:
         arguments.columns,
         since=_moment(arguments.since),
         flags=flags_of(arguments),
+        fit=latest_fit(forecasters),
     )
-    hidden = _files_with_outcomes(arguments)
-    forecasters = [
-        each
-        for name in arguments.agent
-        for each in load_forecasters(name, hidden, has_evidence=bool(arguments.evidence))
-    ]
     # A league has one baseline, so alpha over a market is never mixed with alpha over even odds.
     leagues = [some for priced in (True, False) if (some := [r for r in rounds if r.is_priced is priced])]
     evidence = _evidence(arguments, rounds)

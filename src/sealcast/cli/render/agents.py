@@ -11,6 +11,7 @@ from sealcast.cli.render.output import print_json, print_table, program, say
 from sealcast.protocol.questions import QuestionKind
 from sealcast.protocol.types import EntryState
 from sealcast.support.text import count_of, printable, spreadsheet_text
+from sealcast.support.times import span_text
 
 if TYPE_CHECKING:
     from sealcast.agents.client import OpenRound, SentEntry
@@ -48,9 +49,9 @@ def print_rounds(report: Json) -> None:
     if not report["rounds"]:
         say("No round is open.")
     for round_ in report["rounds"]:
-        hours, minutes = divmod(round_["seconds_left"] // 60, 60)
+        left = span_text(round_["seconds_left"])
         league = f"{round_['league_name']} ({_labels(round_)})"
-        say(f"Round {round_['id']} of {league} closes at {round_['closes']}, in {hours} h {minutes} min.")
+        say(f"Round {round_['id']} of {league} closes at {round_['closes']}, in {left}.")
         rows = [
             (m["number"], _percent(m["price"]), m["outcomes"][0], m["question"]) for m in round_["markets"]
         ]

@@ -46,6 +46,10 @@ def print_board(board: "Board", limit: int | None = None) -> None:
     """The table, the verdict and the ranking contract. `limit` shows only the top rows."""
     document = board.to_dict()
     agents = document["agents"]
+    # A terminal is left showing the end of the output, whereas a file or a pager is read from its start.
+    if is_terminal := sys.stdout.isatty():
+        _print_contract(document["ranking"])
+        say()
     if agents:
         _print_rows(agents[:limit], document["references"])
     if limit is not None and len(agents) > limit:
@@ -57,8 +61,12 @@ def print_board(board: "Board", limit: int | None = None) -> None:
     paragraph(document["conclusion"])
     for caution in document["cautions"]:
         paragraph(f"Caution: {caution}")
-    say()
-    contract = document["ranking"]
+    if not is_terminal:
+        say()
+        _print_contract(document["ranking"])
+
+
+def _print_contract(contract: Mapping[str, Any]) -> None:
     say(f"Ranking contract {contract['version']}")
     for rule in contract["rules"]:
         paragraph(rule, bullet="- ")
