@@ -135,7 +135,8 @@ def _intervals(study: Analysis, shown: list[int]) -> Figure:
         axes.plot(row["alpha"], height, "o", color=_COLOURS[0], markerfacecolor=fill, markersize=4.5)
     axes.set_yticks(range(len(rows)), _names(study, shown))
     axes.set_ylim(len(rows) - 0.4, -0.6)
-    axes.set_xlabel(f"Alpha against {baseline.the}\n(higher is better; solid dots have p < {ERROR_RATE})")
+    what = f"Alpha against {baseline.the}, {interval_heading(study)}"
+    axes.set_xlabel(f"{what}\n(higher is better; solid dots have p < {ERROR_RATE})")
     axes.xaxis.set_major_locator(_round_ticks(6))
     axes.spines["left"].set_visible(False)
     axes.tick_params(axis="y", length=0)
@@ -150,7 +151,7 @@ def _intervals(study: Analysis, shown: list[int]) -> Figure:
         return [_NONE if row[key] is None else format(row[key], style) for row in rows]
 
     columns = {
-        (8, "left", f"Alpha [{interval_heading(study)}]"): list(map(estimate, rows)),
+        (8, "left", "Alpha [95% CI]"): list(map(estimate, rows)),
         (160, "right", "Answered"): cells("answered", ","),
     }
     if study.is_adjusted:  # which is what the rows are sorted by
