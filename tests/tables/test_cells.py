@@ -60,6 +60,9 @@ def test_other_numbers_settle_an_ambiguous_one():
     ):
         with pytest.raises(BadInput, match=r"row 2: x '1.234' is ambiguous; write 1234 or 1\.2340"):
             unsettled.decimals("x")
+    for cell, readings in (("$4,200", "4200 or 4.2"), ("4,250", "4250 or 4.25"), ("4,001", "4001 or 4.0010")):
+        with pytest.raises(BadInput, match=f"write {readings}$"):
+            table([cell]).decimals("x")
 
 
 def test_currencies_are_not_mixed():

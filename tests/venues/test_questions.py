@@ -127,7 +127,7 @@ def test_a_question_keeps_its_id_as_its_prior_and_outcome_change_but_not_across_
         (
             "a.csv",
             'question,end,thresholds,outcome\nHow many?,7d,3,"2,500"\n',
-            "ambiguous; write 2500 or 2.5000",
+            "ambiguous; write 2500 or 2.5",
         ),
         ("a.csv", GROUPED.replace("3000", "1"), "row 3: thresholds .* must rise"),
         ("a.csv", GROUPED.replace("-1.5|2|3000", '"1,500"'), "is ambiguous"),
@@ -174,6 +174,9 @@ def test_lists_as_programs_print_them(cell, options):
         ),
         ("1,000,000", "1000000"),
         ("100,200,300", "100 200 300"),
+        *((cell, "10 20 50") for cell in ("10, 20 and 50", "10, 20, and 50", "10 and 20 and 50")),
+        ("10 and 20", "10 20"),
+        ("March 31, 2027 and April 1, 2027", "2027-03-31 2027-04-01"),
         ("March 31, 2027", "2027-03-31"),
         *((cell, "2027-03-31 2027-04-01") for cell in ("31.3.2027; 1.4.2027", "by 3/31/27|by 4/1/27")),
     ],
@@ -191,6 +194,8 @@ def test_thresholds_as_people_write_them(cell, thresholds):
         ("2027-03-31T12:00", "a threshold is a whole day"),
         ("2027-02-30", "not a number or a date"),
         ("['1', '2]", "never closes"),
+        ("10|20|5o", "^has '5o', which is not a number or a date$"),
+        ("5o", "^is not a number or a date$"),
     ],
 )
 def test_unclear_thresholds_are_refused(cell, words):

@@ -223,7 +223,9 @@ class Table:
             if not evidence[0] and written.last_mark == "." and not self.has_semicolons:
                 return "."
             whole, part = written.digits.split(written.last_mark)
-            raise ValueError(f"is ambiguous; write {whole}{part} or {whole}.{part}0")
+            # Three decimals would be as unclear again.
+            decimals = part.rstrip("0") if part.endswith("0") else f"{part}0"
+            raise ValueError(f"is ambiguous; write {whole}{part} or {whole}{decimals and '.'}{decimals}")
 
         def parser(cell: str) -> Decimal:
             if _PLAIN_AMOUNT.fullmatch(cell):

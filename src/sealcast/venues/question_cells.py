@@ -5,6 +5,7 @@ A `ValueError`'s words follow the cell: "is not a number".
 
 import re
 import unicodedata
+from collections.abc import Iterator
 
 from sealcast.protocol.questions import Question, QuestionKind, Threshold, are_rising
 from sealcast.protocol.types import MarketStatus
@@ -38,21 +39,34 @@ def read_options(cell: str) -> tuple[str, ...]:
 
 def read_thresholds(cell: str, quantities: Quantities | None = None) -> tuple[Threshold, ...]:
     """`quantities` is of the cell's column, if it has one."""
-    if _ONE_GROUPED_NUMBER.fullmatch(cell) or Quantities.is_date(cell):
-        written = [cell]
-    elif re.fullmatch(r"-?\d+,\d+", cell):
-        raise ValueError(f"is ambiguous; write {cell.replace(',', '|')} for two, or one number with no comma")
-    elif re.fullmatch(r"-?\d+(?: \d{3})+", cell):
-        raise ValueError(f"is ambiguous; write {cell.replace(' ', '|')}, or one number with no spaces")
-    else:
-        is_spaced = re.fullmatch(r"\[?[-\d. ]+]?", cell)
-        written = items("|".join(cell.strip("[]").split()) if is_spaced else cell)
-    thresholds = tuple(map((quantities or Quantities.of_cell(cell)).threshold, written))
+    written = [item for part in re.split(",? and ", cell) for item in _written_thresholds(part.strip())]
+    thresholds = tuple(_each_threshold(written, quantities or Quantities.of_cell(cell)))
     if len(set(map(type, thresholds))) > 1:
         raise ValueError("has both numbers and dates")
     if not are_rising(thresholds):
         raise ValueError("must rise, as in 10|20|30")
     return thresholds
+
+
+def _written_thresholds(cell: str) -> list[str]:
+    if _ONE_GROUPED_NUMBER.fullmatch(cell) or Quantities.is_date(cell):
+        return [cell]
+    if re.fullmatch(r"-?\d+,\d+", cell):
+        raise ValueError(f"is ambiguous; write {cell.replace(',', '|')} for two, or one number with no comma")
+    if re.fullmatch(r"-?\d+(?: \d{3})+", cell):
+        raise ValueError(f"is ambiguous; write {cell.replace(' ', '|')}, or one number with no spaces")
+    is_spaced = re.fullmatch(r"\[?[-\d. ]+]?", cell)
+    return items("|".join(cell.strip("[]").split()) if is_spaced else cell)
+
+
+def _each_threshold(written: list[str], quantities: Quantities) -> Iterator[Threshold]:
+    for item in written:
+        try:
+            yield quantities.threshold(item)
+        except ValueError as error:
+            if len(written) == 1:
+                raise
+            raise ValueError(f"has {shorten(item)!r}, which {error}") from None
 
 
 def read_priors(cell: str, in_percent: bool) -> tuple[float, ...]:
