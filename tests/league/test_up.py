@@ -16,6 +16,7 @@ import pytest
 from sealcast.chain.keys import load_account
 from sealcast.errors import SealcastError
 from sealcast.league import hosted as hosting
+from sealcast.league import supervisor
 from sealcast.league.config import load_config
 from sealcast.league.folder import read_folder
 from sealcast.league.running import Running
@@ -227,6 +228,10 @@ def test_members_new_keys_a_void_round_and_a_successor(as_agent, monkeypatch):
             assert (
                 refused.code == 2 and f"copy of one whose league is running, at {hosted.url}" in refused.err
             )
+        with monkeypatch.context() as patch:
+            patch.setattr(supervisor, "supervise", lambda *_: None)
+            refused = sealcast("up", "copy", "--port", 0)
+        assert refused.code == 2 and f"copy of one whose league is running, at {hosted.url}" in refused.err
         assert ok("leaderboard", "club")["verified"]
 
         assert "owned by" in sealcast("operator", "rotate", *config, "--owner", "club/keys/relayer.json").err
@@ -241,6 +246,9 @@ def test_members_new_keys_a_void_round_and_a_successor(as_agent, monkeypatch):
         first = hosted.round(1).round
 
     assert len(ok("league", "members", "--config", "copy")["members"]) == 1  # now it is a restored backup
+    with monkeypatch.context() as patch:
+        patch.setattr(supervisor, "supervise", lambda *_: None)
+        assert sealcast("up", "copy", "--port", 0).code == 0
     edit("next/league.toml", "[service]", f'[service]\npredecessor = "{hosted.url}"')
     hosted.travel_to(first.schedule.baseline_deadline)
     with hosted.running() as league, successor.running():

@@ -1,7 +1,6 @@
 """`sealcast up`: runs a whole league from its folder, behind one URL."""
 
 import argparse
-import os
 import shlex
 import sys
 from contextlib import suppress
@@ -38,14 +37,11 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from sealcast.league.members import DATABASE_VARIABLE
     from sealcast.league.running import is_new, refuse_copy
     from sealcast.league.supervisor import Job, supervise
 
     config = _config(arguments)
-    # A copy with a chain of its own is another league, unless they share a database.
-    if not config.chain.local or os.environ.get(DATABASE_VARIABLE):
-        refuse_copy(config)
+    refuse_copy(config)
     password = password_of(config)
     if not arguments.skip_checks and is_new(config):
         _check_first(config, password)
