@@ -125,10 +125,35 @@ def test_people_are_invited_renamed_and_removed_and_the_log_says_by_whom(team):
     assert f"Boss removed {HOSTILE}" in log and "Boss made an invitation for Cy" in log
 
 
+def test_a_bot_is_called_the_same_in_every_document(team):
+    code, stranger = team.code(is_bot=True), team.client()
+    assert stranger.post("/v1/members/invitation", json={"invitation": code}).json()["is_bot"] is True
+    asked = {"agent": address("robo"), "invitation": team.code(), "is_bot": True}
+    assert stranger.post("/v1/members", json=asked).is_success
+    config = ("--config", team.folder)
+    listed = {
+        each["address"]: each for each in sealcast("league", "members", *config, "--json").json["members"]
+    }
+    assert (listed[address("robo")]["is_bot"], listed[address("ada")]["is_bot"]) == (True, False)
+    assert re.search(rf"{address('robo')} +bot ", sealcast("league", "members", *config).out)
+    team.members.remove(address("robo"), "A test")
+
+
+def test_an_invitation_says_how_it_is_used(team):
+    invite = ("league", "invite", "--config", team.folder)
+    assert re.fullmatch(
+        r"Open it in a browser\. It works until \S+Z\.\n", sealcast(*invite, "--organiser").err
+    )
+    assert "agent init LINK`. It works until" in sealcast(*invite).err
+
+
 def test_a_slip_in_a_question_is_named_and_nothing_typed_is_lost(team):
     refused = ask(team, "How many?", kind="number", thresholds="10\nmany", rules="By the\nbooks")
     assert refused.status_code == 400 and "By the\nbooks</textarea>" in refused.text
     assert re.search(r'name="thresholds"[^>]*aria-invalid', refused.text)
+    assert "'many', which is not a number" in words(refused)
+    [hint] = re.findall(r"such as ([^.]+)\. Members say", words(refused))
+    assert "at most 50" in words(ask(team, "How many?", "preview", kind="number", thresholds=hint))
     assert "has passed" in words(ask(team, "Too late?", days=-2))
     assert "at most 20" in words(ask(team, "How many?", "preview", kind="number", thresholds="10\n20"))
     assert team.league.operator.season.questions() == []

@@ -28,7 +28,7 @@ def join_league(
         if is_for_organiser:
             raise BadInput("that is the organiser's link: open it in a browser, and invite the agent there")
         address, _ = ensure_key(home, keystore)
-        relayer.join(JoinRequest(agent=address, invitation=code, name=name, bot=is_bot))
+        relayer.join(JoinRequest(agent=address, invitation=code, name=name, is_bot=is_bot))
 
 
 def check_admitted(network: Network, agent: Address, model: str = "") -> None:

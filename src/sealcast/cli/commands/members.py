@@ -105,8 +105,8 @@ def _invite(arguments: argparse.Namespace) -> None:
         print_json({"link": link, "uses": arguments.uses, "expires": time_text(expires)})
         return
     say(link)
-    other_way = "" if arguments.organiser else f", or with `{program()} agent init LINK`"
-    note(f"It works until {time_text(expires)}: in a browser{other_way}.")
+    other_way = "" if arguments.organiser else f", or run `{program()} agent init LINK`"
+    note(f"Open it in a browser{other_way}. It works until {time_text(expires)}.")
 
 
 def _members(arguments: argparse.Namespace) -> None:
@@ -129,7 +129,7 @@ def _members(arguments: argparse.Namespace) -> None:
             {
                 "address": member.address,
                 "name": member.name,
-                "kind": "bot" if member.is_bot else "person",
+                "is_bot": member.is_bot,
                 "note": member.note,
                 "joined": time_text(member.joined),
             }
@@ -141,6 +141,7 @@ def _members(arguments: argparse.Namespace) -> None:
         print_json({"members": rows})
     elif rows:
         headers = ("Address", "Name", "Kind", "Note", "Joined")
-        print_table(headers, [list(row.values()) for row in rows], left=headers)
+        worded = (row | {"is_bot": "bot" if row["is_bot"] else "person"} for row in rows)
+        print_table(headers, [list(row.values()) for row in worded], left=headers)
     else:
         say(f"There are no members yet. Next: `{program()} league invite`.")

@@ -72,7 +72,7 @@ def access_routes(membership: Membership, about: About, per_second: float | None
             InvitationReply(
                 purpose=found.purpose,
                 name=name,
-                bot=found.is_bot,
+                is_bot=found.is_bot,
                 league=about.name,
                 every=about.every,
                 private=gate.is_private,
@@ -146,7 +146,7 @@ def _join(gate: Gate, asked: JoinRequest, is_stranger: bool) -> None:
     if is_stranger and not members.invitations.find(asked.invitation):
         members.invitations.usable(asked.invitation)  # so that a guess cannot show who is a member
     if asked.invitation or asked.agent not in members.refresh().admitted:
-        members.accept(asked.invitation, asked.agent, asked.name, asked.bot)
+        members.accept(asked.invitation, asked.agent, asked.name, asked.is_bot)
 
 
 def _check_signature(gate: Gate, asked: SignInRequest, own_names: set[str]) -> None:
