@@ -11,6 +11,7 @@ from playwright.sync_api import expect
 
 from sealcast.protocol.receipts import DRAFT_MARGIN
 from sealcast.support.service import serving
+from sealcast.venues import question_file
 from tests.support.accessibility import serious_faults
 from tests.support.agent_kit import relayed_league
 from tests.support.browser import hurry, launch_options
@@ -32,6 +33,7 @@ from tests.support.form import (
 )
 from tests.support.league import address, key_of
 from tests.support.processes import running, running_dev
+from tests.support.team import Team
 from tests.support.waiting import eventually
 
 REASONING = "A <b>secret</b> hunch, für später"
@@ -241,6 +243,44 @@ def test_a_members_only_league_is_entered_with_an_invitation(page, tmp_path):
         seal(page)
         [member] = sealcast("league", "members", *config).json["members"]
         assert member["address"] == posts(page)[-1]["agent"]
+
+
+def test_questions_that_cannot_count_are_marked_and_not_asked_for(page, tmp_path, monkeypatch):
+    monkeypatch.setattr(question_file, "REST", 0)
+    team, titles = Team(tmp_path / "acme", "--team"), ("Live?", "Annulled?", "Proposed?", "In the file?")
+    rows = team.folder / "questions.csv"
+    rows.write_text("question,end,outcome\n" + "".join(f"{title},60d,\n" for title in titles))
+    live, annulled, proposed, in_file = (page.get_by_role("group", name=each, exact=True) for each in titles)
+
+    def counts(words):
+        team.league.catch_up()
+        page.reload()
+        expect(page.locator("#enter-count")).to_have_text(words)
+
+    with team.running():
+        page.goto(team.link(name="Ada"))
+        press(page, "Join and start forecasting")
+        type_in(annulled.get_by_role("textbox"), "7o")
+        expect(page.locator("#enter-count")).to_have_text("1 of 4 answered")
+
+        rows.write_text(rows.read_text().replace("file?,60d,", "file?,60d,no"))
+        season = team.league.operator.season
+        ids = {each.title: each.id for each in season.questions()}
+        season.annul(ids["Annulled?"], "It was unclear.")
+        season.propose(ids["Proposed?"], "yes")
+        counts("0 of 1 answered")
+        marks = ["Not answered", "Annulled", "Does not count", "Does not count"]
+        expect(page.locator("#enter-questions .badge")).to_have_text(marks)
+        for each in (proposed, in_file):
+            expect(each.locator("input[type=text]")).to_be_hidden()
+        assert fits_the_screen(page) and serious_faults(page) == []
+        type_in(annulled.get_by_role("textbox"), "")  # A slip would stop the seal, so it stays in view.
+        type_in(live.get_by_role("textbox"), "70")
+        seal(page)
+
+        season.withdraw(ids["Proposed?"])
+        counts("1 of 2 answered")
+        expect(proposed.get_by_role("textbox")).to_be_visible()
 
 
 def test_a_forfeit_shows_no_gains_and_is_opened_from_my_forecasts(page):

@@ -1,6 +1,6 @@
 // A round's form, which fills in templates/entering.html from a session's state.
 import { attempt, byId, countdown, fill, keepCalling, make, onPress, say, sentence } from "./dom.js";
-import { QuestionField } from "./question.js";
+import { QuestionField, type WhyUncounted } from "./question.js";
 import type { Session } from "./session.js";
 import { read } from "./sheet.js";
 import { signerButtons } from "./signers.js";
@@ -14,12 +14,21 @@ const REFRESH_MS = 10_000;
 const HURRY_SECONDS = 600;
 const TYPED_IN = "textarea, input[type=text]";
 
+/** The questions whose answers would earn nothing, by their places in the round. */
+export type Uncounted = Partial<Record<number, WhyUncounted>>;
+
 /** On the page of a round that has closed, it shows only work that would otherwise seem lost. */
-export async function showForm(site: Site, roundId: number, roundHash: string, isOpen: boolean): Promise<void> {
+export async function showForm(
+  site: Site,
+  roundId: number,
+  roundHash: string,
+  isOpen: boolean,
+  uncounted: Uncounted,
+): Promise<void> {
   if (!isOpen && !(await notedRounds(site)).includes(roundId)) return;
   const session = await openSession(site, roundId, () => form.show());
   takeOverTabsAnswers(session.notebook, roundHash);
-  const form: Form = new Form(session, isOpen);
+  const form: Form = new Form(session, isOpen, uncounted);
   keepCalling(() => attempt(byId("entering-alert"), () => form.refresh()), REFRESH_MS);
   keepCalling(() => form.show(), 1000);
   await form.refresh();
@@ -37,13 +46,14 @@ class Form {
   readonly #reasoning = byId<HTMLTextAreaElement>("enter-reasoning");
   readonly #alert = byId("enter-alert");
   readonly #bar = byId("enter-bar");
+  readonly #uncounted: Uncounted;
   #isWanted: boolean;
   #fields: QuestionField[] = [];
   #account?: Account;
   #shownStanding = "";
 
-  constructor(session: Session, isWanted: boolean) {
-    [this.#session, this.#isWanted] = [session, isWanted];
+  constructor(session: Session, isWanted: boolean, uncounted: Uncounted) {
+    [this.#session, this.#isWanted, this.#uncounted] = [session, isWanted, uncounted];
     this.#reasoning.addEventListener("input", () => session.reason(this.#reasoning.value));
     const onAction = (id: string, act: () => unknown) =>
       onPress(byId(id), this.#alert, async () => {
@@ -94,7 +104,8 @@ class Form {
 
   #build({ round }: State): void {
     this.#fields = round.questions.map(
-      (_, index) => new QuestionField(round, index, (change) => this.#session.answer(index, change)),
+      (_, index) =>
+        new QuestionField(round, index, (change) => this.#session.answer(index, change), this.#uncounted[index]),
     );
     fill(byId("enter-questions"), ...this.#fields.map((field) => field.element));
     byId("enter-form").hidden = false;
@@ -152,11 +163,14 @@ class Form {
     const { brief, tone } = wordingOf(state);
     const isHeld = reply?.status === "held";
     const isSigning = phase === "sealing" && this.#account?.key === null;
-    const answered = round.questions.filter(({ kind }, index) => read(kind, sheet.answers[index]!).points).length;
+    const readings = round.questions.map(({ kind }, index) => read(kind, sheet.answers[index]!));
+    const wanted = readings.filter((_, index) => !this.#uncounted[index]);
+    const answered = wanted.filter(({ points }) => points).length;
+    const count = wanted.length ? `${answered} of ${wanted.length} answered` : "Nothing here counts";
     const progress = byId("enter-progress");
     const words = isSigning ? "Sign in your wallet…" : brief;
     if (progress.textContent !== words) fill(progress, make(`strong.${tone}`, {}, words));
-    say(byId("enter-count"), changeBy === null ? "" : `${answered} of ${round.questions.length} answered`);
+    say(byId("enter-count"), changeBy === null ? "" : count);
     const left = (changeBy ?? now) - now;
     say(byId("enter-clock"), changeBy === null ? "" : `${countdown(left)} left to ${isHeld ? "change it" : "seal"}`);
     byId("enter-clock").classList.toggle("bad", left < HURRY_SECONDS && phase !== "draft");

@@ -2,7 +2,7 @@
 import { getAddress } from "viem";
 import { attempt, byId } from "./dom.js";
 import { showDoor } from "./door.js";
-import { showForm } from "./form.js";
+import { type Uncounted, showForm } from "./form.js";
 import { renewSessions } from "./membership.js";
 import { showMine } from "./mine.js";
 import type { Site } from "./visitor.js";
@@ -29,7 +29,9 @@ const site: Site = {
 renewSessions();
 void attempt(byId("entering-alert"), async () => {
   if (data("page") === "door") await showDoor(site);
-  if (data("page") === "round")
-    await showForm(site, Number(data("round")), data("roundHash"), data("roundState") === "open");
+  if (data("page") === "round") {
+    const uncounted = JSON.parse(data("uncounted")) as Uncounted;
+    await showForm(site, Number(data("round")), data("roundHash"), data("roundState") === "open", uncounted);
+  }
   if (data("page") === "mine") await showMine(site);
 }).then(() => (byId("entering-loading").hidden = true));

@@ -25,6 +25,12 @@ const HINTS = {
   dates: "The chance that it happens on or before each day (UTC). It can only rise down the list.",
 };
 
+const UNCOUNTED = {
+  annulled: { title: "Annulled", meaning: "The organiser has annulled it, so you can skip it." },
+  known: { title: "Does not count", meaning: "Its outcome came before this round's deadline, so you can skip it." },
+};
+
+export type WhyUncounted = keyof typeof UNCOUNTED;
 type Edit = (change: (before: Answer | null) => Answer | null) => void;
 
 /** What a leg gives the chance of. */
@@ -51,10 +57,13 @@ export class QuestionField {
   readonly #problem;
   readonly #scale = make("button", { type: "button" }, "Scale them to 100%");
   readonly #clear = make("button", { type: "button" }, "Clear");
+  readonly #uncounted;
+  /** An outcome can be withdrawn, so the boxes of a question that does not count are only folded away. */
+  readonly #folded;
   #prices: number[] = [];
   #shown = "";
 
-  constructor(round: Round, index: number, edit: Edit) {
+  constructor(round: Round, index: number, edit: Edit, why?: WhyUncounted) {
     const question = (this.#question = round.questions[index]!);
     [this.#index, this.#edit] = [index, edit];
     const [titleId, hint] = [`question-${index}`, HINTS[isDated(question) ? "dates" : question.kind]];
@@ -71,6 +80,16 @@ export class QuestionField {
         this.#legs[0]!.slider.focus();
       });
     }
+    const boxes = [
+      hint && make("p.soft.small", {}, hint),
+      ...this.#legs.map((leg) => leg.element),
+      this.#note,
+      this.#problem,
+      this.#scale,
+    ];
+    this.#uncounted = why && UNCOUNTED[why];
+    this.#folded =
+      why && make("details", {}, make("summary.small", {}, "Answer it anyway"), make("div.stack", {}, ...boxes));
     this.element = make(
       "section.card.ask.stack",
       { role: "group", "aria-labelledby": titleId },
@@ -82,13 +101,10 @@ export class QuestionField {
       ),
       make("h3", { id: titleId }, theirs(question.title)),
       clarifications && make("p.callout.clarified", { dir: "auto" }, clarifications),
-      hint && make("p.soft.small", {}, hint),
-      ...this.#legs.map((leg) => leg.element),
-      this.#note,
-      this.#problem,
-      this.#scale,
+      ...(this.#uncounted ? [make("p.soft.small", {}, this.#uncounted.meaning), this.#folded] : boxes),
       rulesOf(round, question),
     );
+    this.element.classList.toggle("uncounted", !!why);
   }
 
   get faultyBox(): HTMLElement | null {
@@ -136,7 +152,10 @@ export class QuestionField {
     say(this.#note, notesOn(question, answer, points, carriedFrom));
     say(this.#problem, problemOf(question, reading));
     const title = !reading.points ? "Not answered" : carriedFrom ? `From round ${carriedFrom}` : "Answered";
-    const badge = reading.problem ? ["bad", "Needs a look"] : [reading.points ? "info" : "plain", title];
+    const usual = reading.problem ? ["bad", "Needs a look"] : [reading.points ? "info" : "plain", title];
+    const badge = this.#uncounted ? ["warn", this.#uncounted.title] : usual;
+    // A slip stops the seal, wherever it is.
+    if (this.#folded && reading.problem) this.#folded.open = true;
     fill(this.#badge, make(`span.badge.${badge[0]!}`, {}, badge[1]));
     this.#scale.hidden = isLocked || reading.problem !== "sum";
     this.#clear.hidden = isLocked || !answer;

@@ -151,6 +151,7 @@ class HostedLeague:
             public_rpc=public_rpc_of(host, self._url),
             members=self.members,
             accounts=self.accounts,
+            operator=self.operator,
         )
 
     def _serve(self, listener: socket.socket) -> None:

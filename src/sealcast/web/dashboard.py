@@ -4,7 +4,7 @@ import gzip
 import math
 import threading
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Container, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
@@ -73,6 +73,7 @@ class DashboardSettings:
     predecessor: str | None = None
     members: Callable[[], Mapping[Address, str]] | None = None  # their names; nobody else is shown
     is_private: bool = False
+    known_early: Callable[[], Container[bytes]] = frozenset  # the markets that a baseline would drop now
     accounts: Exchange | None = None  # live paper accounts, which `sealcast dev` has too
 
     def __post_init__(self) -> None:

@@ -3,11 +3,12 @@
 import unicodedata
 
 from sealcast.documents.common import Json
-from sealcast.history.model import History
+from sealcast.history.model import History, RoundHistory
 from sealcast.protocol.primitives import Address, to_hex
 from sealcast.protocol.types import RoundState
-from sealcast.web.dashboard import Dashboard
+from sealcast.web.dashboard import Dashboard, State
 from sealcast.web.search import ACCENTS
+from sealcast.web.standings import StandingsView
 
 
 def takes_entries(dashboard: Dashboard) -> bool:
@@ -28,6 +29,21 @@ def script_facts(history: History) -> Json:
         "first_round": next((to_hex(past.round.hash) for past in rounds), ""),
         "open_rounds": [past.round.id for past in rounds if past.state(history.time) is RoundState.OPEN],
     }
+
+
+def uncounted(dashboard: Dashboard, state: State, past: RoundHistory) -> dict[int, str]:
+    """Why an answer to a question of this open round would earn nothing, by its place in the round."""
+    asked = state.season.league.questions if isinstance(state.season, StandingsView) else {}
+    known, deadline, reasons = dashboard.settings.known_early(), past.round.schedule.commit_deadline, {}
+    for place, question in enumerate(past.questions):
+        legs = [past.round.markets[leg].id for leg in question.legs]
+        found = asked.get(to_hex(legs[0]))
+        is_late = found and found.known_at is not None and found.known_at < deadline
+        if found and found.annulment:
+            reasons[place] = "annulled"
+        elif is_late or all(leg in known for leg in legs):
+            reasons[place] = "known"
+    return reasons
 
 
 def holders_of(history: History, name: str) -> list[Address]:

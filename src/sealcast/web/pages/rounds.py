@@ -4,9 +4,11 @@ from collections.abc import Sequence
 
 from sealcast.agents.reasons import reasons_by_market
 from sealcast.protocol.primitives import to_hex
+from sealcast.protocol.types import RoundState
 from sealcast.web import commands
 from sealcast.web.board import PAGE_SIZE
 from sealcast.web.charts import Row
+from sealcast.web.entering import takes_entries, uncounted
 from sealcast.web.league_view import LeagueView
 from sealcast.web.pages.visit import Context, Visit, number
 
@@ -26,8 +28,12 @@ def round_(visit: Visit, round: str, page: str = "1") -> Context:
         row["address"] for row in entries["entries"] if league.has_reasoning(round_id, row["address"])
     ]
     quoted = [visit.dashboard.entry(league, round_id, address) for address in reasoned[:_QUOTED_ENTRIES]]
+    document = league.round(round_id)
+    has_form = document["state"] == RoundState.OPEN and takes_entries(visit.dashboard)
+    past = league.history.rounds[round_id]
     return {
-        "round": league.round(round_id),
+        "round": document,
+        "uncounted": uncounted(visit.dashboard, visit.state, past) if has_form else {},
         "entries": entries,
         "reasoned": reasoned,
         "quoted": [(row, *_first_reason(league, row)) for row in quoted if row["reasoning"]["text"]],
