@@ -34,6 +34,23 @@ def test_a_hint_in_an_error_names_the_program_as_it_was_started(tmp_path, monkey
     assert "`scripts/run export` writes one" in sealcast("verify", tmp_path / "notes.txt").err
 
 
+@pytest.mark.parametrize(
+    ("words", "advice"),
+    [
+        ("leaderboard", "folder or URL, as in `sealcast leaderboard 'my league'`"),
+        ("compare ann bob", "folder or URL, as in `sealcast compare A B 'my league'`"),
+        ("round show 1", "folder, by adding `--config 'my league'`"),
+    ],
+)
+def test_above_a_league_s_folder_the_first_advice_is_to_name_it(tmp_path, monkeypatch, words, advice):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.delenv("SEALCAST_RPC", raising=False)
+    (tmp_path / "my league").mkdir()
+    (tmp_path / "my league" / "league.toml").touch()
+    assert f"{advice}; or name a node" in sealcast(*words.split()).err
+    assert sealcast(*words.split(), "--league", 1).err.startswith("sealcast: name a node")
+
+
 def test_a_flag_of_seconds_takes_a_span_as_the_config_does():
     for written, seconds in (("0", 0), ("90", 90), ("7d", 604_800), ("1h 30m", 5400)):
         arguments = build_parser("keeper").parse_args(["keeper", "--publish-every", written])

@@ -77,6 +77,14 @@ def test_lost_files_a_proxy_a_wrong_clock_and_a_failing_dashboard_are_told(confi
         assert "has been deleted" in alerts_of(league)["database-lost"]
 
 
+def test_a_league_s_url_given_as_a_node_gets_the_advice_to_add_rpc(config, tmp_path):
+    with hosted_league(config, listen()) as league:
+        url, bundle = league.ready.url, tmp_path / "league.json"
+        assert sealcast("export", url, "--out", bundle).code == 0
+        assert "add /rpc to it" in sealcast("verify", bundle, "--rpc", url).out
+        assert sealcast("verify", bundle, "--rpc", f"{url}/rpc").code == 0
+
+
 def test_the_manual_names_the_alerts_that_are_raised_and_no_others():
     pages = ROOT / "docs" / "operating"
     table = (pages / "hosting.md").read_text().partition("\n## Alerts")[2]

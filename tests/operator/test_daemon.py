@@ -254,10 +254,29 @@ def test_a_hanging_keeper_holds_up_no_baseline_and_the_archive_is_served(world, 
             release.set()
 
 
-def test_the_webhook_hears_once_of_each_start_and_end_even_after_its_own_outage():
+def test_an_alert_is_told_again_for_a_new_cause_but_not_for_new_figures_or_a_flapping_one(
+    caplog, monkeypatch
+):
+    alerts = Alerts()
+
+    def told(*problems):
+        caplog.clear()
+        for problem in problems:
+            alerts.set("outcomes-failing", problem)
+        return [record.detail for record in caplog.records if record.name.endswith("alerts")]
+
+    late = "1 block (0xab12) is 59s late at 2027-01-04T13:59:59Z"
+    assert told(late, "1,200 blocks (0x9f) is 1m 5s late at 2027-01-04T14:00:05Z") == [late]
+    assert told("a comma", "a word", "a comma", "a word", "a comma") == ["a comma", "a word"]
+    assert len(told(*(f"cause {letter}" for letter in "abcdefghijklmnopq"))) == 7
+    monkeypatch.setattr("sealcast.operator.alerts.CALM_SECONDS", 0)
+    assert told("a comma", "a comma") == ["a comma"]
+
+
+def test_the_webhook_hears_once_of_each_start_cause_and_end_even_after_its_own_outage():
     with webhook() as hook:
         alerts, hook.status = Alerts(), 503
-        problems = ["<!channel> is down", "is still down", None, None]
+        problems = ["<!channel> is down", "<!channel> is gone", "<!channel> is gone", None, None]
         alerts.watch("clob-down", lambda: problems.pop(0))
         while problems:
             alerts.look()
@@ -267,5 +286,5 @@ def test_the_webhook_hears_once_of_each_start_and_end_even_after_its_own_outage(
         hook.status = 200
         alerts.deliver()
     assert "secret" not in str(caught.value)
-    assert [message["state"] for message in hook.received] == ["firing", "ended"]
+    assert [message["state"] for message in hook.received] == ["firing", "firing", "ended"]
     assert hook.received[0]["text"] == "Sealcast league 1, clob-down firing: &lt;!channel&gt; is down"

@@ -11,6 +11,7 @@ from sealcast.contracts.resolver import Resolver
 from sealcast.league.config import load_config
 from sealcast.league.parts.host import Host
 from sealcast.league.parts.operator import operator_part
+from sealcast.league.running import Running
 from sealcast.operator import round_steps
 from sealcast.protocol.types import NO_PRICE, MarketStatus
 from sealcast.support.times import DAY, HOUR
@@ -124,6 +125,41 @@ def test_an_outcome_waits_is_withdrawn_if_it_changes_and_is_compared_with_the_ch
     assert differs in league.run("outcomes")["outcome-differs"]
 
 
+def test_an_outcome_that_cannot_be_read_holds_up_only_its_own_row_and_round_show_names_it(new):
+    league = new().ended()
+    save(bugs="17", rain="no")
+    league.run("outcomes")
+    assert sealcast("round", "show", "--json").json["faults"] == []
+    save(bugs="17", rain="Cantine", changing=("Bugs?", "Bugs, then?"))
+    assert f"mended: {league.run('outcomes')['outcomes-failing']}" in sealcast("round", "show").out
+
+    save(bugs="71", rain="Cantine")
+    fault = league.run("outcomes")["outcome-differs"]
+    assert fault.startswith("in the row of 'Rain?', outcome 'Cantine' is not one of: yes")
+    assert league.proposed == {"Bugs?": ("above 20", league.schedule.end + WAIT)}
+    assert f"Fault: {fault}" in sealcast("round", "show").out
+
+
+def test_no_hint_asks_for_a_step_that_up_will_take(new):
+    league, up = new(), Running(url="http://127.0.0.1")
+
+    def hints():
+        with up.announced(ARCHIVE.parent):
+            under_up = [sealcast("round", action).out for action in ("show", "list")]
+        assert all("`sealcast up` will" in each and "sealcast round" not in each for each in under_up)
+        return sealcast("round", "show").out
+
+    assert "run `sealcast round baseline" in hints()
+    league.travel_to(league.schedule.commit_deadline)
+    assert "Run `sealcast round baseline" in hints()
+    league.ended()
+    assert "run `sealcast round resolve" in hints()
+    with Path("league.toml").open("a") as file:
+        file.write("\n[keeper]\nenabled = false\n")
+    with up.announced(ARCHIVE.parent):
+        assert "run `sealcast round resolve" in sealcast("round", "show").out
+
+
 def test_by_hand_the_file_s_outcomes_wait_too_and_a_given_one_does_not(new):
     league = new(every="30d").ended()
     save(bugs="17", rain="no")
@@ -152,7 +188,8 @@ def test_no_round_expires_with_a_known_outcome_unreported(new):
     # The league is down until after the expiry. Its keeper then has the first turn, and the file has a slip.
     league.travel_to(expiry + DAY)
     save(bugs="17", rain="yse")
-    assert set(league.run("keeper", "outcomes", "keeper")) == {"outcomes-failing"}
+    assert set(league.run("keeper", "outcomes", "keeper")) == {"outcome-differs", "outcomes-missing"}
+    assert "correct or empty it" in sealcast("round", "resolve").err
     assert league.statuses() == [NO, YES, OPEN] and not league.past().resolved
     save(bugs="17", rain="yes")
     assert league.run("keeper", "outcomes", "keeper") == {}

@@ -57,6 +57,21 @@ class League:
         return [each.fault.value for each in self.venue.differences(self.context)]
 
 
+@pytest.mark.parametrize("ask_again", [False, True])
+def test_a_row_whose_outcome_cannot_be_read_is_neither_answered_nor_asked(tmp_path, ask_again):
+    league = League(tmp_path, "a,Rain?,7d,,,\nb,Lunch?,7d,Canteen|Out,,\n")
+    league.context = replace(league.context, rule=Rule(ask_again=ask_again))
+    league.save("a,Rain?,7d,,,yes\nb,Lunch?,7d,Canteen|Out,,Cantine\nc,Hail?,7d,,,yse\nd,Fog?,7d,,,\n")
+    assert league.answers() == ["Yes", None]
+    assert league.faults() == ["outcome-differs", "question-held-back"]
+    assert league.ask() == ["Fog?"]
+    with pytest.raises(BadInput, match="'Cantin' is not"), league.venue.store.editing() as draft:
+        draft.change(1, outcome="Cantin")
+    with league.venue.store.editing() as draft:
+        draft.change(1, outcome="Canteen")
+    assert league.answers() == ["Yes", "Canteen", None]
+
+
 @pytest.mark.parametrize("is_finished", [False, True])
 @pytest.mark.parametrize(
     ("asked", "saved"),

@@ -301,7 +301,9 @@ class Rpc:
         try:
             return parse_json(response.body)
         except ValueError:
-            raise _EndpointFailed(f"answered HTTP {response.status} with no JSON-RPC reply") from None
+            # A league's pages take no POST. The URL is not shown, since a node's may hold a key.
+            hint = "; if that is a league's URL, add /rpc to it" if response.status == 405 else ""
+            raise _EndpointFailed(f"answered HTTP {response.status} with no JSON-RPC reply{hint}") from None
 
 
 class _EndpointFailed(Exception):

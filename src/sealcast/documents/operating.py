@@ -1,7 +1,7 @@
 """What `sealcast round`, `league` and `markets` print. Times in these shapes are Unix seconds."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import asdict
+from dataclasses import asdict, dataclass
 from typing import Literal, Self
 
 from pydantic import field_serializer
@@ -19,6 +19,15 @@ from sealcast.venues.proposals import Proposal
 from sealcast.venues.venue import Candidate, chosen
 
 # Rounds
+
+
+@dataclass(frozen=True)
+class Hands:
+    """Who takes a round's next step."""
+
+    program: str  # how Sealcast was started
+    is_up: bool = False  # `up` runs the league now
+    has_keeper: bool = True  # without which `up` neither resolves nor settles
 
 
 class LeagueHeading(Document):
@@ -61,14 +70,15 @@ class RoundListing(LeagueHeading):
     rounds: list[RoundProgress]
 
     @classmethod
-    def of(cls, history: History, program: str) -> Self:
-        rounds = [_progress(history, past, program) for past in history.rounds.values()]
+    def of(cls, history: History, hands: Hands) -> Self:
+        rounds = [_progress(history, past, hands) for past in history.rounds.values()]
         return cls(**dict(_heading(history)), rounds=rounds)
 
 
 class RoundStatus(RoundProgress, LeagueHeading):
     markets: list[MarketProgress]
     proposed: list[ProposedAnswer]
+    faults: list[str]  # in the file of questions
 
     @classmethod
     def of(
@@ -77,7 +87,8 @@ class RoundStatus(RoundProgress, LeagueHeading):
         past: RoundHistory,
         status: Callable[[bytes], MarketStatus],
         proposals: Mapping[bytes, Proposal],
-        program: str,
+        faults: Sequence[str],
+        hands: Hands,
     ) -> Self:
         """Until the round is resolved, an outcome is what the resolver's `status` says now."""
         markets = []
@@ -96,16 +107,19 @@ class RoundStatus(RoundProgress, LeagueHeading):
             if (proposal := proposals.get(past.round.markets[question.legs[0]].id))
             and any(markets[leg].outcome is None for leg in question.legs)
         ]
-        progress = _progress(history, past, program)
-        return cls(**dict(_heading(history)), **dict(progress), markets=markets, proposed=proposed)
+        progress = _progress(history, past, hands)
+        return cls(
+            **dict(_heading(history)), **dict(progress), markets=markets, proposed=proposed, faults=[*faults]
+        )
 
 
 def unsettled(past: RoundHistory) -> int:
     return sum(not entry.is_settled for entry in past.entries.values())
 
 
-def next_step(history: History, past: RoundHistory, program: str) -> str:
-    """What the round is waiting for, with the command to run. `program` is how Sealcast was started."""
+def next_step(history: History, past: RoundHistory, hands: Hands) -> str:
+    """What the round is waiting for, with the command to run unless `up` sees to it."""
+    program, up, up_keeps = hands.program, f"`{hands.program} up`", hands.is_up and hands.has_keeper
     schedule, number, now = past.round.schedule, past.round.id, history.time
 
     def at(time: int) -> str:
@@ -116,24 +130,30 @@ def next_step(history: History, past: RoundHistory, program: str) -> str:
 
     state, window = past.state(now), span_text(schedule.baseline_deadline - schedule.commit_deadline)
     if state == RoundState.OPEN:
+        commits = f"Agents commit until {at(schedule.commit_deadline)}."
+        if hands.is_up:
+            return f"{commits} Then {up} will post the baseline, so keep it running."
+        return f"{commits} Then run {run('baseline')} within {window}, or the round is void."
+    if state == RoundState.CLOSED and hands.is_up:
         return (
-            f"Agents commit until {at(schedule.commit_deadline)}. "
-            f"Then run {run('baseline')} within {window}, or the round is void."
+            f"{up} will post the baseline. With none by {at(schedule.baseline_deadline)}, the round is void."
         )
     if state == RoundState.CLOSED:
         return f"Run {run('baseline')} before {at(schedule.baseline_deadline)}, or the round is void."
     if state == RoundState.VOID:
         return "Nothing: it got no baseline in time, and counts for nobody."
     if past.resolved is None:
+        resolves = f"{up} will resolve it" if up_keeps else f"run {run('resolve')}"
         return (
-            f"From {at(schedule.end)}, once every market has an outcome, run {run('resolve')}. "
+            f"From {at(schedule.end)}, once every market has an outcome, {resolves}. "
             f"From {at(schedule.expiry)} it drops those that have none."
         )
     if not (left := unsettled(past)):
         return f"Nothing: every entry is settled. `{program} leaderboard` shows the board."
     grace_end = past.resolved.time + history.league.terms.timing.grace
+    settles = f"{up} will settle" if up_keeps else f"Run {run('settle')} for"
     return (
-        f"Run {run('settle')} for {count_of(left, 'entry', 'entries')}. "
+        f"{settles} {count_of(left, 'entry', 'entries')}. "
         f"From {at(grace_end)} it forfeits those that nobody can open."
     )
 
@@ -142,10 +162,10 @@ def _heading(history: History) -> LeagueHeading:
     return LeagueHeading(league_id=history.league.id, labels=labels_of(history), time=history.time)
 
 
-def _progress(history: History, past: RoundHistory, program: str) -> RoundProgress:
+def _progress(history: History, past: RoundHistory, hands: Hands) -> RoundProgress:
     core = vars(round_core(history, past))
     states = {state: count for state, count in entry_states(past).items() if count}
-    return RoundProgress(**core, entry_states=states, next=next_step(history, past, program))
+    return RoundProgress(**core, entry_states=states, next=next_step(history, past, hands))
 
 
 # Candidates for a round

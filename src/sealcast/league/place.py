@@ -7,9 +7,11 @@ Scoring a table or a bundle needs no config, so that is imported only when it is
 
 import os
 import re
+import shlex
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from glob import glob
 from os.path import exists, isdir, isfile  # unlike a Path's methods, these never raise
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
@@ -41,6 +43,7 @@ class Flags:
     no_cache: bool = False
     home: Path | None = None  # of the agent whose key signs in to a private league
     settings: Mapping[tuple[str, str], object] = field(default_factory=dict)  # by section and key
+    naming: str = ""  # how the command is given a league, with {} for its folder
 
     @property
     def name_a_chain(self) -> bool:
@@ -122,6 +125,14 @@ class Place:
     @property
     def deployment(self) -> Path:
         return self.config.deployment if self.config_file else self.flags.deployment or Path(DEPLOYMENT)
+
+    def advice(self, otherwise: str) -> str:
+        """For when a node or an arena is missing. Most who named nothing have a folder or a URL to give."""
+        if self.file or self.url or self.config_file or self.flags.name_a_chain or not self.flags.naming:
+            return otherwise
+        below = sorted(glob(f"*/{CONFIG}"))  # noqa: PTH207
+        folder = shlex.quote(str(Path(below[0]).parent)) if below else "FOLDER"
+        return f"this is not a league's folder: {self.flags.naming.format(folder)}; or {otherwise}"
 
     def refuse_copy(self, key: "Address | None" = None) -> None:
         """For a command that changes the league. `key` is the one that it sends from, if any key may."""

@@ -290,7 +290,7 @@ class Source(Place):
 
         if not nodes:
             need = f"{self.file} holds only logs, and this reads the chain: " if self.file else ""
-            raise BadInput(need + NO_NODE)
+            raise BadInput(need + self.advice(NO_NODE))
         return self._clients.enter_context(Rpc(nodes, connect=self.connect))
 
     def _arena_of_flags(self) -> "Address | None":
@@ -316,7 +316,9 @@ class Source(Place):
             return self.config.chain.arena
         if (path := self.deployment) == Path(DEPLOYMENT) and not path.exists():
             raise BadInput(
-                "name the arena with --arena ADDRESS or --deployment FILE, or run `sealcast deploy`"
+                self.advice(
+                    "name the arena with --arena ADDRESS or --deployment FILE, or run `sealcast deploy`"
+                )
             )
         if (deployment := Deployment.load(path)).chain_id != (chain_id := self.rpc.chain_id()):
             raise BadInput(f"{path} is for chain {deployment.chain_id}, but the node is on chain {chain_id}")

@@ -1,11 +1,13 @@
-"""Alerts go to the log, the metrics and a webhook: when they start, hourly, and when they end."""
+"""Alerts go to the log, the metrics and a webhook: when they start, change or end, and hourly."""
 
 import logging
 import math
+import re
 import threading
 import time
 from collections import deque
 from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
 
 import httpx
 
@@ -18,8 +20,32 @@ VERSION = 1
 LOG_CACHE, VISITORS_REFUSED = "log-cache", "visitors-refused"  # several parts raise these
 REMIND_AFTER = 3600
 MAX_UNDELIVERED = 200
+# So that a fault which keeps changing floods nobody: in this many seconds no cause is told twice,
+# and no more than this many are told.
+CALM_SECONDS, MAX_CAUSES = 300, 10
+# Numbers, times, spans and hashes, and the plural that a count brings with it.
+_FIGURES = re.compile(r"\b[^\W\d]*\d\w*(?:\W+\d\w*)*|s\b")
 
 _log = logging.getLogger(__name__)
+
+
+@dataclass
+class _Firing:
+    problem: str = ""
+    cause: str = ""  # the last that was told
+    told_at: float = -math.inf
+    recent: dict[str, float] = field(default_factory=dict)  # when each cause was told
+
+    def is_to_tell(self, problem: str, *, reminds: bool) -> bool:
+        """If so, it counts as told."""
+        now, cause = time.monotonic(), _FIGURES.sub("", problem) if reminds else problem
+        self.problem = problem
+        self.recent = {each: at for each, at in self.recent.items() if now - at < CALM_SECONDS}
+        is_news = cause != self.cause and cause not in self.recent and len(self.recent) < MAX_CAUSES
+        if not (is_news or (reminds and now - self.told_at >= REMIND_AFTER)):
+            return False
+        self.cause, self.told_at, self.recent[cause] = cause, now, now
+        return True
 
 
 class Alerts:
@@ -29,7 +55,7 @@ class Alerts:
         self._league_id: int | None = None
         self._webhook: str | None = None
         self._checks: dict[str, list[Callable[[], str | None]]] = {}
-        self._firing: dict[tuple[str, int | None], tuple[str, float]] = {}
+        self._firing: dict[tuple[str, int | None], _Firing] = {}
         self._undelivered: deque[dict[str, object]] = deque(maxlen=MAX_UNDELIVERED)
         self._lock = threading.Lock()
 
@@ -55,21 +81,19 @@ class Alerts:
     def set_by_round(self, name: str, problems: Mapping[int | None, str], *, reminds: bool = True) -> None:
         """`problems` is by round id. An alert of this name that is not among them has ended.
 
-        One that may rightly stand for weeks is told again when its words change, in place of `reminds`.
+        It is told again when more than its figures change. One that may rightly stand for weeks goes
+        without `reminds`, and is told again when anything in it changes.
         """
         with self._lock:
             for key in [key for key in self._firing if key[0] == name and key[1] not in problems]:
-                self._tell(*key, "ended", self._firing.pop(key)[0])
+                self._tell(*key, "ended", self._firing.pop(key).problem)
             for round_id, problem in problems.items():
-                told, told_at = self._firing.get((name, round_id), ("", -math.inf))
-                if time.monotonic() - told_at >= REMIND_AFTER if reminds else problem != told:
+                if self._firing.setdefault((name, round_id), _Firing()).is_to_tell(problem, reminds=reminds):
                     self._tell(name, round_id, "firing", problem)
-                    told_at = time.monotonic()
-                self._firing[name, round_id] = problem, told_at
 
     def firing(self) -> list[tuple[str, str]]:
         with self._lock:
-            return [(name, problem) for (name, _), (problem, _) in self._firing.items()]
+            return [(name, each.problem) for (name, _), each in self._firing.items()]
 
     def deliver(self) -> None:
         """Posts what is waiting, oldest first. What fails is kept for the next call."""

@@ -29,7 +29,7 @@ class OutcomeDuty:
             review = self._proposer.review(history)
         if review.problem:
             raise review.problem
-        self.reported_to = history.time
+        self.reported_to = int(min(history.time, review.held_expiry - 1))
         self._alert(history, review)
 
     def _report(self, history: History, review: Review) -> bool:

@@ -5,6 +5,7 @@ outcome, and its final time is fixed when it is made, so a restart neither start
 """
 
 import logging
+import math
 import time
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -41,6 +42,8 @@ class Review:
     differences: list[Difference] = field(default_factory=list)
     # Why the venue could not be read, or the proposals not published. Whatever is final still holds.
     problem: BadInput | None = None
+    # The first expiry that would drop a question whose outcome is given, but cannot be read.
+    held_expiry: float = math.inf
 
 
 @dataclass(frozen=True)
@@ -82,15 +85,17 @@ class Proposer:
         ]
         unanswered = [each.asked for each in set(pending) - set(answered) if each.due <= history.time]
         differences = [*differences, *differing.values()]
+        unread = {each.unread for each in differences}
+        held = min((each.expiry for each in pending if each.asked.ids in unread), default=math.inf)
         if not self._is_live:
             final = {leg: known[leg] for each in answered for leg in each.asked.ids}
-            return Review(final, [], unanswered, differences)
+            return Review(final, [], unanswered, differences, held_expiry=held)
         proposals = {each.asked.ids: self._proposal(each, known, standing) for each in answered}
         is_new = publishes and proposals != standing
         problem = self._publish(history, pending, standing, proposals) if is_new else None
         waiting = [each for each in proposals.values() if history.time < each.final_at]
         due = (each for each in proposals.values() if history.time >= each.final_at)
-        return Review(_statuses_in(due), waiting, unanswered, differences, problem)
+        return Review(_statuses_in(due), waiting, unanswered, differences, problem, held)
 
     def forget(self, market_ids: Iterable[bytes]) -> None:
         """The next review asks the chain about these again."""

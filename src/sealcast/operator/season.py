@@ -132,7 +132,7 @@ class Season:
     def withdraw(self, question: str) -> None:
         with self._reporting, self._store.editing() as draft:
             at = self._view(draft.before).undecided_row(question)
-            if not draft.before.questions[at].outcomes:
+            if not ((row := draft.before.questions[at]).outcomes or row.outcome_fault):
                 raise BadInput("it has no proposed outcome")
             draft.change(at, outcome="", known_at="")
         self.sync()

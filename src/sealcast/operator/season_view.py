@@ -129,7 +129,9 @@ class SeasonView:
     def _of_new(self, row: OwnQuestion, reason: str | None) -> Listed:
         shape, first = row.shape, self._legs(row)[0]
         remark = reason and f"It is held back: {reason}."
-        if row.outcomes or row.annulled:
+        if row.outcome_fault:
+            remark = f"It is held back: its {row.outcome_fault}."
+        elif row.outcomes or row.annulled:
             remark = "It will not be asked, since its row has an outcome or an annulment."
         elif self.deadline and first.end <= self.deadline:
             remark = "It ends before the next regular round closes, so only an extra round can ask it."
@@ -160,7 +162,11 @@ class SeasonView:
                     State.DROPPED,
                     "It does not count: no round closed before its outcome.",
                 )
-        is_asked_again = state is State.OPEN and placed and not answer and self.work.steps.rule.ask_again
+        if fault := placed and placed.row.outcome_fault:
+            remark = f"In the file, its {fault}."
+        is_asked_again = (
+            state is State.OPEN and placed and not (answer or fault) and self.work.steps.rule.ask_again
+        )
         listed = Listed(
             asked.id,
             shape.title,

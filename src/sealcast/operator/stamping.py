@@ -93,4 +93,4 @@ class StampingDuty:
         self._work.did("history stamped", logs=journal.count, by=", ".join(each.name for each in tokens))
         gap = min(abs(time_of(each, message, token) - history.time) for each, token in tokens.items())
         wrong = f"the authorities' clocks and this machine's are {span_text(gap)} apart: set its clock"
-        self._work.alerts.set("clock-differs", wrong if gap > EARLY_SECONDS // 2 else None, reminds=False)
+        self._work.alerts.set("clock-differs", wrong if gap > EARLY_SECONDS // 2 else None)

@@ -60,3 +60,4 @@ class Difference:
     fault: Fault
     round_id: int | None
     words: str
+    unread: tuple[bytes, ...] = ()  # the question's markets, if it has an outcome that cannot be read

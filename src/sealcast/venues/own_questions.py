@@ -62,6 +62,8 @@ class OwnQuestions(OwnMarkets):
                 legs = question.markets(league.operator, context.arena, league.id, deadline)
             if reason:
                 pass
+            elif question.outcome_fault:
+                reason = f"its {question.outcome_fault}"
             elif question.annulled:
                 reason = "it is annulled"
             elif question.outcomes and league.terms.kind == LeagueKind.LIVE:
@@ -149,6 +151,9 @@ class _Comparison:
                 self.rows.append(Placed(row, ALREADY_USED, found, given))
             else:
                 new = recognition.to_ask(at)
+                if row.outcome_fault:
+                    words = f"the row of {_quoted(row.text)} is not used, because its {row.outcome_fault}"
+                    self._note(Fault.HELD_BACK, None, words)
                 self.rows.append(Placed(new, None) if new else Placed(row, ALREADY_USED))
         for each in recognition.unfound:
             if not each.is_finished:
@@ -160,12 +165,19 @@ class _Comparison:
     def _compare(self, row: OwnQuestion, asked: Asked, has_its_own_id: bool) -> None:
         changes = list(_changes(row, asked))
         # A finished question's row that has its outcome is plainly not meant as a new one.
-        if not has_its_own_id and not changes and not (asked.is_finished and row.outcomes):
+        if (
+            not has_its_own_id
+            and not changes
+            and not (asked.is_finished and (row.outcomes or row.outcome_fault))
+        ):
             changes.append("another id or end, so it is known by its words and is not asked again")
         if changes:
             words = f"{_quoted(asked.title)} stands as it was asked, but its row has {' and '.join(changes)}"
             self._note(Fault.CHANGED, asked.round_id, words)
-        if row.outcomes and (outcomes := _outcomes(row, asked)):
+        if row.outcome_fault:
+            words = f"in the row of {_quoted(asked.title)}, {row.outcome_fault}"
+            self.differences.append(Difference(Fault.OUTCOME, asked.round_id, words, asked.ids))
+        elif row.outcomes and (outcomes := _outcomes(row, asked)):
             self.outcomes |= zip(asked.ids, outcomes, strict=True)
         elif row.outcomes:
             words = f"the outcome of {_quoted(asked.title)} is not an answer to the question as it was asked"

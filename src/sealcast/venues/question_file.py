@@ -76,7 +76,7 @@ class QuestionFile:
         """None if it changed meanwhile."""
         if seen.rows:
             return seen.rows
-        questions = read_questions(self.path, self._renames, may_be_empty=True)[0]
+        questions = read_questions(self.path, self._renames, may_be_empty=True, is_lenient=True)[0]
         if self._look().content != seen.content:
             return None
         rows = Rows(questions, bool(questions) and questions[-1].is_short and _ends_mid_line(seen.content))

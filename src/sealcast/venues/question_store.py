@@ -128,6 +128,8 @@ class Draft:
     def change(self, at: int, **cells: str) -> None:
         self._write(self._grid[self._numbers[at] - 1], cells)
         self._read_again(at)
+        if "outcome" in cells and (fault := self.after.questions[at].outcome_fault):
+            raise BadInput(fault)
 
     def remove(self, at: int) -> None:
         del self._grid[self._numbers[at] - 1]
@@ -167,7 +169,7 @@ class Draft:
         """One cell can change how its whole column is read, so every other row must come out as it was."""
         sheet = Sheet(str(self._path), lambda: iter(self._grid), self._separator)
         try:
-            rows = questions_in(read_grid(str(self._path), [sheet], self._columns))
+            rows = questions_in(read_grid(str(self._path), [sheet], self._columns), is_lenient=True)
         except BadInput as error:
             raise BadInput(_ROW.sub("", str(error))) from None
         old = self.before.questions

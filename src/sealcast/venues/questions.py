@@ -32,7 +32,7 @@ from sealcast.support.models import Model, describe
 from sealcast.support.text import count_of, shorten
 from sealcast.support.times import parse_span
 from sealcast.tables import YES_NO, Column, Table, read_table
-from sealcast.tables.answers import OUTCOME_WORDS, Answer, Quantities
+from sealcast.tables.answers import Answer, Quantities, status_named
 from sealcast.tables.headers import MissingColumns, fold, says_percent
 from sealcast.tables.table import NO_VALUE, Cells
 from sealcast.venues.notices import MAX_TEXT
@@ -79,6 +79,7 @@ class OwnQuestion(Model):
     priors: tuple[float, ...] = ()  # one for each leg, or none for even odds
     outcomes: tuple[MarketStatus, ...] = ()  # one for each leg, or none while it is open
     number: Answer | None = None  # what gave those outcomes, if it has thresholds
+    outcome_fault: str = ""  # why its outcome cannot be read, which leaves it open
     is_short: bool = False  # its row has fewer cells than the header
     id: str = ""
     rules: str = ""
@@ -166,13 +167,17 @@ class OwnQuestion(Model):
 
 
 def read_questions(
-    path: Path, renames: Mapping[str, str] | None = None, *, may_be_empty: bool = False
+    path: Path,
+    renames: Mapping[str, str] | None = None,
+    *,
+    may_be_empty: bool = False,
+    is_lenient: bool = False,
 ) -> tuple[list[OwnQuestion], list[str]]:
     """The questions in the file's order, and notes on what was assumed in reading them."""
     table = _toml_table(path) if path.suffix.lower() == ".toml" else _table(path, renames or {})
     if not (len(table) or may_be_empty):
         raise no_questions(path)
-    read = questions_in(table)
+    read = questions_in(table, is_lenient=is_lenient)
     return read, table.notes + _notes(table, read)
 
 
@@ -192,7 +197,8 @@ def no_questions(path: Path) -> BadInput:
     return BadInput(f"{path} must have 1 to {MAX_QUESTIONS:,} questions, not 0")
 
 
-def questions_in(table: Table) -> list[OwnQuestion]:
+def questions_in(table: Table, *, is_lenient: bool = False) -> list[OwnQuestion]:
+    """With `is_lenient`, an outcome that cannot be read is its row's `outcome_fault`, and no error."""
     if len(table) > MAX_QUESTIONS:
         raise BadInput(f"{table.source} must have 1 to {MAX_QUESTIONS:,} questions, not {len(table):,}")
     cells: dict[str, Sequence[Any]] = {"question": table.texts("question")}
@@ -220,7 +226,11 @@ def questions_in(table: Table) -> list[OwnQuestion]:
             raise table.error(index, describe(error)) from None
         if questions.setdefault(question.key, question) is not question:
             raise table.error(index, f"{shorten(question.id or question.text)!r} is there twice")
-    return _with_outcomes(table, list(questions.values()))
+    read = _with_outcomes(table, list(questions.values()))
+    for index, question in enumerate(read):
+        if question.outcome_fault and not is_lenient:
+            raise table.error(index, question.outcome_fault)
+    return read
 
 
 def _priors(table: Table, is_grouped: Sequence[bool]) -> list[tuple[float, ...]]:
@@ -234,17 +244,16 @@ def _priors(table: Table, is_grouped: Sequence[bool]) -> list[tuple[float, ...]]
 
 
 def _with_outcomes(table: Table, questions: Sequence[OwnQuestion]) -> list[OwnQuestion]:
-    plain = table.select([index for index, each in enumerate(questions) if not each.shape.is_grouped])
-    statuses, read = iter(plain.keywords("outcome", OUTCOME_WORDS)), []
-    quantities = Quantities(table, "outcome")
-    for index, (question, word) in enumerate(zip(questions, table.texts("outcome", ""), strict=True)):
-        if not question.shape.is_grouped:
-            outcomes, number = [next(statuses)], None
-        else:
-            try:
+    quantities, read = Quantities(table, "outcome"), []
+    for question, word in zip(questions, table.texts("outcome", ""), strict=True):
+        try:
+            if question.shape.is_grouped:
                 outcomes, number = read_outcome(question.shape, word, quantities)
-            except ValueError as error:
-                raise table.error(index, f"outcome {shorten(word)!r} {error}") from None
+            else:
+                outcomes, number = [status_named(word)], None
+        except ValueError as error:
+            read.append(question.model_copy(update={"outcome_fault": f"outcome {shorten(word)!r} {error}"}))
+            continue
         known = () if MarketStatus.OPEN in outcomes else tuple(outcomes)
         read.append(question.model_copy(update={"outcomes": known, "number": number}))
     return read

@@ -2,6 +2,7 @@
 
 import argparse
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from sealcast.cli.options.common import ID, add_actions
@@ -25,6 +26,7 @@ from sealcast.support.text import count_of, shorten
 from sealcast.support.times import time_text
 
 if TYPE_CHECKING:
+    from sealcast.documents.operating import Hands
     from sealcast.history.model import History, RoundHistory
     from sealcast.history.reader import LeagueReader
     from sealcast.operator.round_steps import OpeningPlan, OutcomePlan, RoundSteps
@@ -109,22 +111,53 @@ def _print_round(
         raise SealcastError(f"round {round_id} is open, but the node does not show it yet")
     resolver = Resolver(reader.rpc, history.league.terms.resolver)
     proposals = find_proposals(history, source.archive or Archive(source.config.service.data / "archive"))
-    report = RoundStatus.of(history, history.rounds[round_id], resolver.status, proposals, program())
+    faults = _faults(source, history, round_id) if arguments.action is _show else []
+    report = RoundStatus.of(
+        history, history.rounds[round_id], resolver.status, proposals, faults, _hands(source)
+    )
     if arguments.json:
         print_json(report.to_json())
     else:
         print_round(history.league.terms.name, report)
 
 
+def _faults(source: Source, history: "History", round_id: int) -> list[str]:
+    """What the operator finds wrong with the file of questions, apart from other rounds' rows."""
+    from sealcast.league.by_hand import open_steps
+    from sealcast.operator.proposing import Proposer
+
+    if not source.config.league.questions:
+        return []
+    try:
+        with open_steps(source, history.league) as steps:
+            review = Proposer(steps, source.config.schedule.cadence.every).review(history, publishes=False)
+    except BadInput as error:
+        return [str(error)]
+    if review.problem:
+        return [f"no outcome is proposed until this is mended: {review.problem}"]
+    # A question that is asked again goes by the last of its rounds.
+    here = set(history.rounds[round_id].round.market_ids)
+    rounds = {None, round_id, *(each.round_id for each in steps.asked(history) if each.ids[0] in here)}
+    return [each.words for each in review.differences if each.round_id in rounds]
+
+
+def _hands(source: Source) -> "Hands":
+    from sealcast.documents.operating import Hands
+    from sealcast.league.running import runs_here
+
+    is_up = bool(source.config_file) and runs_here(source.config.service.data)
+    return Hands(program(), is_up, source.config.keeper.enabled)
+
+
 def _list(arguments: argparse.Namespace, source: Source, reader: "LeagueReader") -> None:
     from sealcast.documents.operating import RoundListing
 
-    history = reader.refresh()
-    listing = RoundListing.of(history, program())
+    history, hands = reader.refresh(), _hands(source)
+    listing = RoundListing.of(history, hands)
     if arguments.json:
         print_json(listing.to_json())
     else:
-        print_rounds(history.league.terms.name, listing)
+        print_rounds(history.league.terms.name, listing, is_up=hands.is_up)
 
 
 def _show(arguments: argparse.Namespace, source: Source, reader: "LeagueReader") -> int:
@@ -202,7 +235,7 @@ def _baseline(arguments: argparse.Namespace, source: Source, reader: "LeagueRead
     if past.baseline:
         note(f"Round {round_.id} has its baseline already.")
         return round_.id
-    _require(history, past, RoundState.CLOSED)
+    _require(source, history, past, RoundState.CLOSED)
     with open_steps(source, history.league) as steps:
         plan = steps.plan_baseline(history, round_)
         if plan.problem and not arguments.drop_unread:
@@ -216,7 +249,8 @@ def _baseline(arguments: argparse.Namespace, source: Source, reader: "LeagueRead
             with open_sender(source.config, reader.rpc, arguments.state, "round") as sender:
                 check_operator(sender.rpc, history.league, sender.address)
                 evidence_hash = steps.post_baseline(sender, plan)
-            note(f"Publish its evidence: {steps.archive.path('evidence', evidence_hash)}")
+            publishes = f"`{program()} up` will publish" if _hands(source).is_up else "Publish"
+            note(f"{publishes} its evidence: {steps.archive.path('evidence', evidence_hash)}")
     return round_.id
 
 
@@ -233,7 +267,7 @@ def _resolve(arguments: argparse.Namespace, source: Source, reader: "LeagueReade
     if past.resolved:
         note(f"Round {round_id} is resolved already.")
         return round_id
-    _require(history, past, RoundState.PENDING)
+    _require(source, history, past, RoundState.PENDING)
     with open_steps(source, history.league) as steps:
         given, period = _given_outcomes(arguments, steps, past), source.config.schedule.cadence.every
         review = Proposer(steps, period).review(history, publishes=not arguments.dry_run)
@@ -242,7 +276,10 @@ def _resolve(arguments: argparse.Namespace, source: Source, reader: "LeagueReade
         for remark in (*filter(None, [review.problem]), *(each.words for each in review.differences)):
             note(f"Note: {remark}.")
         plan = steps.plan_outcomes(past, history.time, review.final | given)
-        _note_waiting(review.waiting, plan, arguments.dry_run)
+        unread = {leg for each in review.differences for leg in each.unread}
+        if not plan.obstacle and any(past.round.markets[number - 1].id in unread for number in plan.lacking):
+            plan = replace(plan, obstacle="an outcome in the file cannot be read, so correct or empty it")
+        _note_waiting(review.waiting, plan, arguments.dry_run, _hands(source).is_up)
         if plan.contradictions:
             raise BadInput(plan.contradictions[0])
         if plan.obstacle and not plan.reports:
@@ -265,7 +302,9 @@ def _resolve(arguments: argparse.Namespace, source: Source, reader: "LeagueReade
     return round_id
 
 
-def _note_waiting(proposals: Sequence["Proposal"], plan: "OutcomePlan", is_dry_run: bool) -> None:
+def _note_waiting(
+    proposals: Sequence["Proposal"], plan: "OutcomePlan", is_dry_run: bool, is_up: bool
+) -> None:
     lacking = {plan.round.markets[number - 1].id for number in plan.lacking}
     waiting = [each for each in proposals if not lacking.isdisjoint(each.statuses)]
     for each in waiting:
@@ -274,7 +313,8 @@ def _note_waiting(proposals: Sequence["Proposal"], plan: "OutcomePlan", is_dry_r
             f"{verb} {shorten(each.answer)!r}, final at {time_text(each.final_at)}: {shorten(each.question)}"
         )
     if waiting:
-        note("They wait so that a slip can be put right. Run this again then, or report now with --outcome.")
+        then = f"`{program()} up` will report them then" if is_up else "Run this again then"
+        note(f"They wait so that a slip can be put right. {then}; --outcome reports now.")
 
 
 def _given_outcomes(
@@ -312,7 +352,7 @@ def _settle(arguments: argparse.Namespace, source: Source, reader: "LeagueReader
 
     history = reader.refresh()
     past = _pick(arguments, history, lambda p: bool(p.resolved and unsettled(p)), "is waiting to be settled")
-    _require(history, past, RoundState.RESOLVED)
+    _require(source, history, past, RoundState.RESOLVED)
     drand = source.drand(history.league.terms.beacon)
     note(
         f"Settling round {past.round.id}: {count_of(unsettled(past), 'entry', 'entries')} left. Those that "
@@ -346,8 +386,10 @@ def _pick(
     return past
 
 
-def _require(history: "History", past: "RoundHistory", wanted: str) -> None:
+def _require(source: Source, history: "History", past: "RoundHistory", wanted: str) -> None:
     from sealcast.documents.operating import next_step
 
     if (state := past.state(history.time)) != wanted:
-        raise SealcastError(f"round {past.round.id} is {state}. Next: {next_step(history, past, program())}")
+        raise SealcastError(
+            f"round {past.round.id} is {state}. Next: {next_step(history, past, _hands(source))}"
+        )

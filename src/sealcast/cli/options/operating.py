@@ -21,6 +21,8 @@ if TYPE_CHECKING:
 def add_config(parser: argparse.ArgumentParser, *, positional: bool = False) -> None:
     """What `configured_source` reads."""
     meaning = f"the league's settings or folder (default: {CONFIG}, if it is here and no --arena is given)"
+    how = f"as in `{parser.prog} {{}}`" if positional else "by adding `--config {}`"
+    parser.set_defaults(naming=f"give the league's folder, {how}")
     if positional:
         parser.add_argument("config", nargs="?", type=Path, metavar="FILE", help=meaning)
     else:

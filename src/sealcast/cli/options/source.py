@@ -33,6 +33,8 @@ _SETTINGS = {
 def add_source(parser: argparse.ArgumentParser, takes: str = LEAGUE, *, league: bool = True) -> None:
     """What `source_of` reads."""
     about = f"{takes} (default: the league of this folder, or of --rpc and --arena)"
+    command = " ".join([parser.prog, *(str(each.metavar) for each in parser._get_positional_actions())])
+    parser.set_defaults(naming=f"give the league's folder or URL, as in `{command} {{}}`")
     parser.add_argument("source", nargs="?", metavar="SOURCE", help=about)
     add_arena(parser, league=league)
     if league:

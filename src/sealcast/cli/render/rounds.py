@@ -27,11 +27,12 @@ def print_candidates(candidates: Sequence["Candidate"], most_left_out: int | Non
         say(f"Not shown: {count_of(hidden, 'market')} left out. `{program()} markets` alone shows them all.")
 
 
-def print_rounds(league_name: str, listing: "RoundListing") -> None:
+def print_rounds(league_name: str, listing: "RoundListing", *, is_up: bool) -> None:
     _print_league(league_name, listing)
     if not listing.rounds:
         opener = "keeper --once" if "autonomous" in listing.labels else "round open"
-        say(f"It has no round yet. Next: `{program()} {opener}`.")
+        step = f"`{program()} up` will open one when it is due" if is_up else f"`{program()} {opener}`"
+        say(f"It has no round yet. Next: {step}.")
         return
     rows = [(r.id, r.state, r.market_count, r.entry_count, r.commit_deadline, r.end) for r in listing.rounds]
     print_table(("Round", "State", "Markets", "Entries", "Deadline", "End"), rows, left=("State",))
@@ -63,6 +64,8 @@ def print_round(league_name: str, report: "RoundStatus") -> None:
     for each in report.proposed:
         answer, final = shorten(each.answer), time_text(each.final_at)
         say(f"Proposed {answer!r}, final at {final}: {shorten(each.question)}")
+    for fault in report.faults:
+        say(f"Fault: {fault}")
     if report.evidence_hash:
         say(f"Evidence: {report.evidence_hash}")
     say()
