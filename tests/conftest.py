@@ -58,6 +58,14 @@ def questions_files_need_no_rest():
     question_file.REST = question_file.REST_MID_LINE = 0
 
 
+@pytest.fixture(scope="session", autouse=True)
+def a_slow_node_is_not_taken_for_a_dead_one():
+    """On a busy machine, a sound node can miss a comparison's few seconds."""
+    from sealcast.chain import rpc
+
+    rpc.GLANCE_SECONDS = 60
+
+
 @pytest.fixture(scope="session")
 def data():
     """The folder of real recordings, which is read in place and never copied."""

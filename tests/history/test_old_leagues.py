@@ -55,12 +55,6 @@ def cache(tmp_path, monkeypatch):
     return tmp_path / "cache"
 
 
-@pytest.fixture(autouse=True)
-def patient(monkeypatch):
-    """On a busy machine, a sound node can miss a comparison's few seconds."""
-    monkeypatch.setattr("sealcast.chain.rpc.GLANCE_SECONDS", 60)
-
-
 def run(command, league, *urls_and_flags):
     words = [w for each in urls_and_flags for w in (("--rpc", each.url) if hasattr(each, "url") else [each])]
     return sealcast(command, "--arena", league.arena.address, *words, "--json")

@@ -25,7 +25,8 @@ FORMULA = "=1+1"
 def league():
     """Rounds in every state: forfeited, with drops, void, opened late, unsettled, pending, empty."""
     with played_league() as league:
-        league.empty = league_predictions(league.history())
+        league.unplayed = league.history()
+        league.empty = league_predictions(league.unplayed)
         for name in ("ann", FORMULA):
             league.register(name)
         first = {"ann": [7001, 1234, 9999], "echo": [6123, 3333, 5001], FORMULA: [1, 2, 3]}
@@ -149,6 +150,7 @@ def test_a_board_says_what_its_operator_could_be_hiding(league):
     assert "1 round is still unresolved" in later
     [caution] = LeagueStandings(history, {}, Notices()).season().cautions
     assert "no list of members" in caution
+    assert LeagueStandings(league.unplayed, {}, Notices()).season().cautions == []
 
 
 def test_only_an_events_first_asking_counts_for_the_sample(tmp_path):

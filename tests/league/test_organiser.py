@@ -125,10 +125,10 @@ def test_people_are_invited_renamed_and_removed_and_the_log_says_by_whom(team):
     assert f"Boss removed {HOSTILE}" in log and "Boss made an invitation for Cy" in log
 
 
-def test_a_bot_is_called_the_same_in_every_document(team):
+def test_a_bot_joins_as_one_and_is_listed_as_one(team):
     code, stranger = team.code(is_bot=True), team.client()
-    assert stranger.post("/v1/members/invitation", json={"invitation": code}).json()["is_bot"] is True
-    asked = {"agent": address("robo"), "invitation": team.code(), "is_bot": True}
+    assert stranger.post("/v1/members/invitation", json={"invitation": code}).json()["isBot"] is True
+    asked = {"agent": address("robo"), "invitation": team.code(), "isBot": True}
     assert stranger.post("/v1/members", json=asked).is_success
     config = ("--config", team.folder)
     listed = {

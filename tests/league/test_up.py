@@ -29,7 +29,7 @@ from sealcast.venues.questions import read_questions
 from tests.support.cli import sealcast
 from tests.support.keys import set_password
 from tests.support.league import address, key_of
-from tests.support.waiting import eventually
+from tests.support.waiting import GIVE_UP_SECONDS, eventually
 
 FORECAST = ("70%", 0.6, 0.3, 0.1, 0.2, 0.5, 0.9)
 
@@ -121,6 +121,8 @@ def test_an_entry_outlives_a_kill_and_ends_in_a_verified_score(monkeypatch):
         [anvil] = children_of(children_of(worker)[0])
         os.kill(anvil, signal.SIGKILL)
         eventually(lambda: children_of(process.pid) not in ([], [worker]))
+        # The port stays open meanwhile, so this is answered once the league is back.
+        httpx.get(f"{url}/healthz", trust_env=False, timeout=GIVE_UP_SECONDS)
         assert ok("verify", url)["entries"] == 1
         process.terminate()
         assert process.wait() == 0

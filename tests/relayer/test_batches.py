@@ -24,8 +24,9 @@ BURNS_ITS_GAS = "0xfe"
 
 @pytest.fixture(autouse=True)
 def no_real_deadlines(monkeypatch):
-    """A slow node is not taken for a dead one, and a stop does not wait for blocks that nobody mines."""
-    monkeypatch.setattr("sealcast.chain.rpc.GLANCE_SECONDS", 60)
+    """The relayer soon sees what a test did, and a stop does not wait for blocks that nobody mines."""
+    monkeypatch.setattr(view, "POLL_SECONDS", 0.05)
+    monkeypatch.setattr(view, "WALLET_POLL_SECONDS", 0)
     monkeypatch.setattr("sealcast.relayer.batcher.SHUTDOWN_SECONDS", 0)
 
 

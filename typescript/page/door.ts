@@ -89,7 +89,7 @@ class Door {
     document.title = `${league} · Sealcast`;
     const fragment = `#invitation=${encodeURIComponent(code)}`;
     for (const id of ["door-to-bot", "door-to-new-bot"]) byId<HTMLAnchorElement>(id).href = `${fragment}&bot`;
-    if (purpose !== "organiser" && (wantsBot || invitation.is_bot)) {
+    if (purpose !== "organiser" && (wantsBot || invitation.isBot)) {
       const naming = purpose === "member" ? ` --bot${name ? "" : " --name 'My bot'"}` : "";
       const link = (this.#page("join") + fragment).replaceAll("'", "%27");
       byId("door-init").textContent = `sealcast agent init '${link}'${naming}`;

@@ -130,7 +130,7 @@ export class Relayer {
   }
 
   async join(agent: Address, invitation: string, name = "", bot = false): Promise<void> {
-    await this.#request("/members", {}, { agent, invitation, name, is_bot: bot });
+    await this.#request("/members", {}, { agent, invitation, name, isBot: bot });
   }
 
   /** Uses nothing up. One that cannot be used is refused as "not-allowed". */

@@ -19,7 +19,7 @@ export interface Invitation {
   purpose: "member" | "replacement" | "organiser";
   league: string;
   name: string;
-  is_bot: boolean;
+  isBot: boolean;
   /** Seconds from one round to the next. */
   every: number;
   private: boolean;

@@ -22,7 +22,7 @@ class JoinRequest(WireModel):
     agent: HexAddress
     invitation: _Short = ""
     name: _Short = ""
-    is_bot: StrictBool = Field(default=False, alias="is_bot")  # as the standings and the notices spell it
+    is_bot: StrictBool = False
     parent: HexAddress | None = None  # the member whose model it is
     signature: Signature = b""  # the parent's
 
@@ -44,7 +44,7 @@ class InvitationReply(WireModel):
     purpose: Purpose
     league: Text
     name: Text
-    is_bot: bool = Field(alias="is_bot")
+    is_bot: bool
     every: Number  # seconds from one round to the next
     private: bool
 

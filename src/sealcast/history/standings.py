@@ -198,7 +198,8 @@ class LeagueStandings:
                 reason, time = each.annulment.reason, time_text(each.annulment.time)
                 annulments.append(Annulled(each.id, each.question.title, reason, time, moves))
         table = vars(standings_of(tally, counted))
-        cautions = [] if self.notices.members else [_ANYBODY_ENTERS]
+        # A team has no list of members until its first one joins.
+        cautions = [_ANYBODY_ENTERS] if self._players and not self.notices.members else []
         season = self.seasons[number - 1]
         return SeasonStandings(**table, season=season, annulments=annulments, cautions=cautions)
 

@@ -2,6 +2,7 @@
 
 import argparse
 import os
+import shlex
 import time
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -144,4 +145,6 @@ def _members(arguments: argparse.Namespace) -> None:
         worded = (row | {"is_bot": "bot" if row["is_bot"] else "person"} for row in rows)
         print_table(headers, [list(row.values()) for row in worded], left=headers)
     else:
-        say(f"There are no members yet. Next: `{program()} league invite`.")
+        config = arguments.config
+        where = "" if config == Path(CONFIG) else f" --config {shlex.quote(str(config))}"
+        say(f"There are no members yet. Next: `{program()} league invite{where}`.")

@@ -463,11 +463,11 @@ challenge",type:"string"}]},primaryType:"SignIn",message:{agent:n,host:o,challen
 e.replace(/(\/v1)?\/*$/,"")}info(){return this.#r("/info")}async rounds(e,r){let n=[];for(let o=0,s;o<Tm;o++){let i=await this.#r("/rounds",{state:e,league:r,before:s});if(n.unshift(...await Mn(()=>i.
 rounds.map(rr))),!i.next)return n;s=i.next}throw Zi("it lists rounds without end")}async round(e){let r=await this.#r(`/rounds/${e}`);if(r.id!==e)throw Zi(`it sent round ${r.id} for round ${e}`);return Mn(
 ()=>rr(r))}commit(e){return this.#r("/commits",{},e)}hold(e,r,n){return this.#r("/drafts",{},{...e,sequence:r,draftSignature:n})}async reveal(e,r,n,o){await this.#r("/reveals",{},{roundId:e,agent:r,...n,
-reasoning:o})}async register(e){await this.#r("/registrations",{},e)}async join(e,r,n="",o=!1){await this.#r("/members",{},{agent:e,invitation:r,name:n,is_bot:o})}invitation(e){return this.#r("/member\
-s/invitation",{},{invitation:e})}async signIn(e){let r=await this.#o("/sessions"),[n,o]=[e.address,new URL(this.url).hostname],s=await e.signTypedData(await Mn(()=>Tu(r,n,o))),i=await this.#o("/sessio\
-ns",{},{agent:n,host:o,challenge:r.challenge,signature:s});return this.#t=i.token,i}entry(e,r){return Au("unknown-entry",this.#r(`/rounds/${e}/entries/${r}`))}registration(e,r){return Au("unknown-regi\
-stration",this.#r(`/registrations/${e}`,{league:r}))}record(e,r){return this.#r(`/agents/${e}`,{league:r})}async#r(e,r={},n){try{return await this.#o(e,r,n)}catch(o){if(!(o instanceof de&&o.code==="si\
-gn-in"))throw o;let s=this.#e??await t.usualSigner?.();if(!s)throw o;return await(this.#n??=this.signIn(s).finally(()=>this.#n=void 0)),this.#o(e,r,n)}}#o(e,r={},n){let o=Object.entries(r).flatMap(([c,
+reasoning:o})}async register(e){await this.#r("/registrations",{},e)}async join(e,r,n="",o=!1){await this.#r("/members",{},{agent:e,invitation:r,name:n,isBot:o})}invitation(e){return this.#r("/members\
+/invitation",{},{invitation:e})}async signIn(e){let r=await this.#o("/sessions"),[n,o]=[e.address,new URL(this.url).hostname],s=await e.signTypedData(await Mn(()=>Tu(r,n,o))),i=await this.#o("/session\
+s",{},{agent:n,host:o,challenge:r.challenge,signature:s});return this.#t=i.token,i}entry(e,r){return Au("unknown-entry",this.#r(`/rounds/${e}/entries/${r}`))}registration(e,r){return Au("unknown-regis\
+tration",this.#r(`/registrations/${e}`,{league:r}))}record(e,r){return this.#r(`/agents/${e}`,{league:r})}async#r(e,r={},n){try{return await this.#o(e,r,n)}catch(o){if(!(o instanceof de&&o.code==="sig\
+n-in"))throw o;let s=this.#e??await t.usualSigner?.();if(!s)throw o;return await(this.#n??=this.signIn(s).finally(()=>this.#n=void 0)),this.#o(e,r,n)}}#o(e,r={},n){let o=Object.entries(r).flatMap(([c,
 f])=>f===void 0?[]:[[c,`${f}`]]),s=`${this.url}/v1${e}${o.length?"?":""}${new URLSearchParams(o).toString()}`,i=this.#t?{authorization:`Bearer ${this.#t}`}:{},a=n&&{method:"POST",headers:{...i,"conten\
 t-type":"application/json"},body:JSON.stringify(n)};return Hi(()=>Am(s,a??{headers:i}),{delay:({count:c})=>500*2**c,shouldRetry:({error:c})=>c instanceof de&&(["unreachable","rate-limited"].includes(c.
 code)||c.status>=500)})}};async function Am(t,e){let r=await fetch(t,{...e,signal:AbortSignal.timeout(Sm)}).catch(()=>{throw new de("unreachable","the relayer cannot be reached: check the connection, \
@@ -732,7 +732,7 @@ itation"in n)return this.#o(n,r,e.has("bot"));if(r)return E("door-onward").href=
 await ga(this.#e));if(o&&"invitation"in o)return n&&(E("entering-alert").textContent="That link does not work, but your earlier one still does."),this.#o(o,r,!1);n&&(E("door-closed-title").textContent=
 "This link does not work");let s=n?.why??this.#r;s&&(E("door-why").textContent=je(s));let i=_n().map(a=>Me(v("button",{type:"button"},`Sign in with ${a.name}`),E("entering-alert"),()=>hs(a).then(()=>this.#i())));
 Ee(E("door-wallets"),...i),Mr("closed")}async#o({code:e,invitation:r},n,o){let{purpose:s,name:i,league:a}=r;this.#n=e,gd({league:a,"comma-name":i&&`, ${i}`,often:np[r.every]??"In every round"}),document.
-title=`${a} \xB7 Sealcast`;let c=`#invitation=${encodeURIComponent(e)}`;for(let f of["door-to-bot","door-to-new-bot"])E(f).href=`${c}&bot`;if(s!=="organiser"&&(o||r.is_bot)){let f=s==="member"?` --bot${i?
+title=`${a} \xB7 Sealcast`;let c=`#invitation=${encodeURIComponent(e)}`;for(let f of["door-to-bot","door-to-new-bot"])E(f).href=`${c}&bot`;if(s!=="organiser"&&(o||r.isBot)){let f=s==="member"?` --bot${i?
 "":" --name 'My bot'"}`:"",d=(this.#f("join")+c).replaceAll("'","%27");return E("door-init").textContent=`sealcast agent init '${d}'${f}`,Mr("bot")}if(s==="replacement")return E("door-displaces").hidden=
 !n,Mr("replacement");if(s==="organiser"?n?.organiser:n?.member)return Mr("in");s==="member"&&await bs(this.#e,e),E(s==="member"?"door-name":"door-organiser-name").value||=i||(n?.name??""),E("door-priv\
 ate").hidden=!r.private,E("door-public").hidden=r.private,Mr(s==="member"?"invited":"organiser")}async#a(e,r){let n=await sr();try{await this.#t.join(n.address,this.#n,e)}catch(s){if(!(s instanceof de&&
