@@ -10,7 +10,6 @@ from playwright.sync_api import expect
 from sealcast.protocol.primitives import to_hex
 from tests.support.browser import PATIENCE_MS
 from tests.support.league import address, key_of
-from tests.support.waiting import eventually
 
 PHONE = {"viewport": {"width": 390, "height": 720}, "is_mobile": True, "has_touch": True}
 WALLET = """window.ethereum = {request: async (call) => {
@@ -42,8 +41,7 @@ def get(url):
 
 def open_form(page, url, relayer):
     [round_] = get(f"{relayer}/v1/rounds?state=open")["rounds"]
-    # The dashboard may be a moment behind the relayer.
-    eventually(lambda: page.goto(f"{url}/rounds/{round_['id']}").ok)
+    page.goto(f"{url}/rounds/{round_['id']}")
     expect(page.locator("#enter-form")).to_be_visible()
     return round_
 

@@ -39,7 +39,7 @@ def test_a_new_setting_does_not_stop_a_league_from_before_it():
 
 
 def test_the_operator_of_a_later_release_accepts_an_old_league(tmp_path, monkeypatch):
-    monkeypatch.setattr("sealcast.league.config.Rule", LaterRule)
+    monkeypatch.setattr("sealcast.league.config_sections.Rule", LaterRule)
     rules = Rule(markets=7).published(POLYMARKET)
     terms = LeagueTerms("A", rules, LeagueKind.LIVE, ZERO_ADDRESS, ZERO_ADDRESS, Timing(), QUICKNET)
 

@@ -17,7 +17,7 @@ from tests.support.browser import hurry
 from tests.support.cli import sealcast
 from tests.support.dashboard import dashboard_for, served
 from tests.support.full_league import edited, flip, source_flags
-from tests.support.league import PlayedLeague, key_of
+from tests.support.league import PlayedLeague, address, key_of
 from tests.support.lying_node import LyingNode, Refusal
 from tests.support.waiting import eventually
 
@@ -127,3 +127,19 @@ def test_a_changed_bundle_keeps_neither_the_genuine_hash_nor_its_signer(shown, t
             texts = [web.get("/verification").text, web.get("/api/v1/verification").text]
         for text in (*texts, sealcast("verify", path, "--json").out):
             assert (genuine.hash in text, signer.address in text) == (is_genuine, is_genuine)
+
+
+def test_a_link_to_a_round_that_is_not_read_yet_loads_once_it_is(page, league):
+    board = dashboard_for(*source_flags(league), "--no-cache")
+    with served(board, interval=3600) as web:
+        eventually(lambda: web.get("/").is_success)
+        round_ = league.open(1)
+        assert page.goto(f"{web.url}/rounds/{round_.id}").status == 404
+        page.trouble.clear()
+        expect(page.locator("#message")).to_contain_text("will load by itself")
+        board.refresh()
+        expect(page.locator("h1")).to_contain_text(f"Round {round_.id}")
+        page.goto("about:blank")
+
+        assert "data-reloads" in web.get(f"/rounds/{round_.id}/entries/{address('ada')}").text
+        assert "data-reloads" not in web.get("/rounds/0").text

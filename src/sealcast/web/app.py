@@ -30,7 +30,7 @@ from sealcast.web.entering import separate_relayer
 from sealcast.web.links import API, PATHS, server_path
 from sealcast.web.pages import PAGES, WITHOUT_PREVIEW
 from sealcast.web.pages.visit import Visit
-from sealcast.web.problems import Loading, NotFound, Unavailable
+from sealcast.web.problems import Loading, NotFound, NotYet, Unavailable
 from sealcast.web.render import render, render_badge, render_page, render_problem
 
 
@@ -114,7 +114,11 @@ def _page_endpoint(dashboard: Dashboard, page: str) -> Callable[[Request], Respo
         visit = _visit(dashboard, request, PATIENCE)
         if page not in WITHOUT_PREVIEW:
             dashboard.look_ahead(GLANCE)
-        return HTMLResponse(render_page(visit, page, parameters))
+        try:
+            return HTMLResponse(render_page(visit, page, parameters))
+        except NotYet as error:
+            # From this visit's state: a later one might hold the change that the page then waits for.
+            return HTMLResponse(render_problem(visit, error), HTTPStatus.NOT_FOUND)
 
     return endpoint
 

@@ -13,6 +13,7 @@ from sealcast.documents.dashboard import Paging
 from sealcast.documents.questions import Given, QuestionDocument, brier_of, closest_first, forecast_of
 from sealcast.errors import BadInput
 from sealcast.history.preview import Preview
+from sealcast.protocol.primitives import ZERO_ADDRESS
 from sealcast.scoring.board import Board, build_board
 from sealcast.scoring.compare import compare
 from sealcast.scoring.diagnosis import copies_baseline
@@ -23,7 +24,7 @@ from sealcast.scoring.report import agent_report
 from sealcast.support.text import shorten
 from sealcast.web.catalogue import Catalogue
 from sealcast.web.links import agent_key
-from sealcast.web.problems import NotFound
+from sealcast.web.problems import NotFound, NotYet
 from sealcast.web.search import matcher, searchable
 
 Item = TypeVar("Item")
@@ -130,7 +131,8 @@ class BoardView(ABC):
                 else agent_key(vars(self.table.roster[self.table.find_agent(agent)]))
             )
         except BadInput as error:
-            raise NotFound(str(error)) from None
+            # A whole address is seldom typed: it comes in a link, perhaps from a first entry.
+            raise (NotYet if len(agent) == len(ZERO_ADDRESS) else NotFound)(str(error)) from None
 
     def best_match(self, query: str, besides: str) -> str:
         """Like `key_of`, but it also takes whatever the search finds just one other agent for."""

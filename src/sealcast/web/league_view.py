@@ -23,7 +23,7 @@ from sealcast.protocol.types import RoundState
 from sealcast.scoring.predictions import encode
 from sealcast.web.board import BoardView, paged
 from sealcast.web.catalogue import Catalogue
-from sealcast.web.problems import NotFound
+from sealcast.web.problems import NotFound, NotYet
 
 _ROUNDS_IN_PLAY = 3
 
@@ -152,7 +152,8 @@ class LeagueView(BoardView):
     def find_entry(self, round_id: int, agent: str) -> tuple[RoundHistory, Entry]:
         past, address = self._past(round_id), self.key_of(agent)
         if address not in past.entries:
-            raise NotFound(f"{address} did not enter round {round_id}")
+            missing = NotYet if past.state(self.history.time) is RoundState.OPEN else NotFound
+            raise missing(f"{address} did not enter round {round_id}")
         return past, past.entries[address]
 
     def has_reasoning(self, round_id: int, agent: Address) -> bool:
@@ -177,7 +178,8 @@ class LeagueView(BoardView):
 
     def _past(self, round_id: int) -> RoundHistory:
         if round_id not in self.history.rounds:
-            raise NotFound(f"this league has no round {round_id}")
+            missing = NotYet if round_id > max(self.history.rounds, default=0) else NotFound
+            raise missing(f"this league has no round {round_id}")
         return self.history.rounds[round_id]
 
     def _round_summary(self, past: RoundHistory) -> Json:

@@ -7,6 +7,10 @@ class NotFound(BadInput):
     pass
 
 
+class NotYet(NotFound):
+    """It may be on chain already, since a live dashboard is always a moment behind."""
+
+
 class Loading(SealcastError):
     """It is being worked out, so ask again soon."""
 

@@ -19,7 +19,7 @@ from sealcast.web.entering import script_facts, separate_relayer, takes_entries
 from sealcast.web.links import agent_key
 from sealcast.web.pages import PAGES
 from sealcast.web.pages.visit import SEARCH_PAGE, Visit
-from sealcast.web.problems import Loading, NoStandings, NotFound, Unavailable
+from sealcast.web.problems import Loading, NoStandings, NotFound, NotYet, Unavailable
 from sealcast.web.search import SCRIPT_RULES, searchable
 
 
@@ -75,6 +75,9 @@ def render_problem(visit: Visit, error: SealcastError) -> str:
     message: dict[str, Any] = {"detail": None, "is_loading": False, "explanation": _sentence(str(error))}
     if isinstance(error, Loading):
         message |= {"title": "One moment", "is_loading": True, "reloads": "soon"}
+    elif isinstance(error, NotYet) and visit.dashboard.is_live:
+        explanation = f"{message['explanation']} This page will load by itself if that changes."
+        message |= {"title": "Nothing here yet", "explanation": explanation, "reloads": "on-change"}
     elif isinstance(error, NoStandings):
         message |= {"title": "The standings can't be shown"}
     elif isinstance(error, Unavailable):
@@ -88,7 +91,7 @@ def render_problem(visit: Visit, error: SealcastError) -> str:
             message["explanation"] = "The bundle's logs can't be replayed, so there are no figures to show."
     else:
         message["title"] = "Nothing here" if isinstance(error, NotFound) else "That can't be shown"
-    return render(visit, "message", **message)
+    return render(visit, "message", has_way_back=isinstance(error, NotFound), **message)
 
 
 def render(visit: Visit, template: str, **context: Any) -> str:
