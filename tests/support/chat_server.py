@@ -1,6 +1,7 @@
 """A scripted stand-in for an OpenAI-compatible chat endpoint, on loopback."""
 
 import json
+import socket
 import threading
 import time
 from dataclasses import dataclass, field
@@ -97,7 +98,8 @@ class ChatServer:
         self.requests = []
         self.headers = []
         self._lock = threading.Lock()
-        self._server = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
+        self.serving = threading.local()
+        self._server = _Server(("127.0.0.1", 0), _Handler)
         self._server.chat = self
         self.url = f"http://127.0.0.1:{self._server.server_port}/v1"
 
@@ -108,6 +110,13 @@ class ChatServer:
     def __exit__(self, *_):
         self._server.shutdown()
         self._server.server_close()
+
+    def has_caller_gone(self):
+        """For a step, of the request that it is answering."""
+        try:
+            return self.serving.connection.recv(1, socket.MSG_PEEK | socket.MSG_DONTWAIT) == b""
+        except OSError as error:
+            return not isinstance(error, BlockingIOError)
 
     def answer(self, request, headers):
         with self._lock:
@@ -122,7 +131,15 @@ class ChatServer:
         return streamed(step.body, request) if is_whole and request.get("stream") else step
 
 
+class _Server(ThreadingHTTPServer):
+    request_queue_size = 1024  # Past it, a connection waits a second or more to be tried again.
+
+
 class _Handler(BaseHTTPRequestHandler):
+    def setup(self):
+        super().setup()
+        self.server.chat.serving.connection = self.connection
+
     def do_POST(self):
         request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         if self.path.partition("?")[0] == ("/v1/responses" if "input" in request else "/v1/chat/completions"):

@@ -9,8 +9,8 @@ import zlib
 from contextlib import closing, contextmanager
 from pathlib import Path
 
-from sealcast.agents.entry.delivery import wait_for
 from tests.support.chat_server import ChatServer, completion, error
+from tests.support.waiting import GIVE_UP_SECONDS, eventually
 
 COST = 0.01
 
@@ -40,12 +40,14 @@ class PaidModel(ChatServer):
     def _reply(self, request):
         if refusal := self.refuse(request):
             return refusal
+        if self.has_caller_gone():  # It was on its way at a kill, and may be read after `go_on`.
+            return error(500, "its caller has gone")
         call = (request["model"], asked(request))
         with self._counting:
             must_wait = self.most is not None and len(self.paid) >= self.most
             (self.waiting if must_wait else self.paid).append(call)
         if must_wait:
-            self._released.wait(120)
+            self._released.wait(GIVE_UP_SECONDS)
             if not self._pays_waiting:
                 return error(500, "its caller has gone")
             self.paid.append(call)
@@ -67,7 +69,7 @@ def half_way(model, store, *words):
     command = [sys.executable, "-m", "sealcast", *map(str, words)]
     with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True) as process:
         try:
-            assert wait_for(lambda: (model.waiting and stored_replies(store) == model.most) or None, 120)
+            eventually(lambda: model.waiting and stored_replies(store) == model.most)
             yield process
         finally:
             process.kill()
