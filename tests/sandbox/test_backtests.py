@@ -201,3 +201,14 @@ def test_two_replays_cannot_share_a_folder():
         assert store.hold()
         result = sealcast(*REPLAY)
     assert result.code == 2 and "another replay" in result.err and not model.requests
+
+
+def test_a_wrapped_model_is_not_asked_what_its_calibration_may_have_seen():
+    Path("mine.py").write_text("import sealcast\nask = sealcast.llm_forecaster('models.toml')\n")
+    replay = ("replay", "sets", "--agent", "mine:ask", "--out", "out")
+    with PaidModel() as model:
+        model.write_config("a", settings="calibration = {slope = 0.5, fitted_until = 2026-03-01}")
+        refused = sealcast(*replay)
+        assert refused.code == 1 and "fitted_until = 2026-03-01" in " ".join(refused.out.split())
+        assert not any("Now: 2026-03-01" in prompt for _, prompt in model.paid)
+        assert sealcast(*replay, "--since", "2026-03-02").code == 0

@@ -1,6 +1,5 @@
 """Keeps a replay from scoring a calibrated model on the outcomes that its calibration was fitted on."""
 
-import math
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import NamedTuple
@@ -10,7 +9,6 @@ from sealcast.agents.forecasters.loading import Forecaster
 from sealcast.protocol.questions import questions_of
 from sealcast.protocol.types import Market
 from sealcast.support.text import shorten
-from sealcast.support.times import DAY, parse_iso_time
 from sealcast.venues.past import LeftOut, PastRound
 
 
@@ -23,12 +21,12 @@ def latest_fit(forecasters: Sequence[Forecaster]) -> Fit | None:
     fits = []
     for each in forecasters:
         calibration = each.config.settings.calibration if isinstance(each, LlmForecaster) else None
-        if until := calibration and calibration.fitted_until:
+        if calibration and (until := calibration.fitted_until):
             reason = (
                 f"questions that the calibration of {shorten(each.name)!r} may have been fitted on "
                 f"(fitted_until = {until}; delete that to score them too)"
             )
-            fits.append(Fit(math.inf if until == "unknown" else parse_iso_time(until) + DAY, reason))
+            fits.append(Fit(calibration.seen_before, reason))
     return max(fits, default=None)
 
 

@@ -88,6 +88,12 @@ def llm_forecaster(
         observation = Observation.behind(markets[0])
         if any(Observation.behind(each) is not observation for each in markets):
             raise BadInput("an LLM forecaster takes the markets of one round at a time")
+        fit = model.config.settings.calibration
+        if fit and not observation.live and observation.cutoff < fit.seen_before:
+            raise BadInput(
+                "its calibration may have been fitted on these questions (fitted_until = "
+                f"{fit.fitted_until}): replay later ones with --since, or delete that date"
+            )
         answer = model.answer(observation, markets, math.inf)
         observation.failures |= {markets[index].id: why for index, why in answer.failures}
         observation.asked_again |= {markets[index].id for index in answer.asked_again}

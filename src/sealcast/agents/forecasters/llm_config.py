@@ -1,5 +1,6 @@
 """The LLM agent's config file: one `[models.NAME]` table a model, with shared `[defaults]` and `[search]`."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import date
@@ -15,6 +16,7 @@ from sealcast.llm.settings import ModelSettings
 from sealcast.protocol.identity import MAX_LABEL
 from sealcast.support.files import check_version, read_toml
 from sealcast.support.models import Settings, toml_place, validated
+from sealcast.support.times import DAY, parse_iso_time
 
 VERSION = 1
 MAX_MODELS = 32
@@ -37,6 +39,13 @@ class Calibration(Settings):
     intercept: Annotated[float, Field(strict=True, ge=-100, le=100)] = 0
     # The day of the last question that the fit saw. It changes no answer, and so is not sealed.
     fitted_until: date | Literal["unknown"] | None = Field(default=None, exclude=True)
+
+    @property
+    def seen_before(self) -> float:
+        """The fit may have seen whatever was asked before this time."""
+        if self.fitted_until is None:
+            return -math.inf
+        return math.inf if self.fitted_until == "unknown" else parse_iso_time(str(self.fitted_until)) + DAY
 
 
 class AgentSettings(ModelSettings):
