@@ -13,7 +13,6 @@ from sealcast.scoring import one_look
 from sealcast.scoring.misses import worst_misses
 from sealcast.scoring.predictions import (
     Codes,
-    Flags,
     Floats,
     Predictions,
     count_pairs,
@@ -32,12 +31,13 @@ from sealcast.scoring.totals import (
     sum_by,
     variance_if_market_is_right,
 )
+from sealcast.studies.calibration_line import config_line, last_asked
 from sealcast.studies.datasets import Dataset
 from sealcast.studies.design import PERIODS, Design
-from sealcast.studies.recalibration import DECIMALS, recalibrations
+from sealcast.studies.recalibration import recalibrations
 from sealcast.studies.texts import Said
 from sealcast.support.text import count_of, shorten
-from sealcast.support.times import DAY, time_text
+from sealcast.support.times import DAY
 
 Row = dict[str, Any]
 
@@ -155,27 +155,15 @@ class Analysis:
         np.minimum.at(first, table.agent[own], own)
         np.maximum.at(last, table.agent[own], own)
         said = self._said(np.append(first[fitted], last[fitted]))
-        until = self._last_asked(found.is_fitted_on)
+        until = last_asked(table, self.source, found.is_fitted_on)
         configs = [
-            _config(found.slope[agent], found.intercept[agent], until[agent], early, late)
+            config_line(found.slope[agent], found.intercept[agent], until[agent], early, late)
             for agent, early, late in zip(fitted, said, said[len(fitted) :], strict=False)
         ]
         columns = {**found._asdict(), **_test_columns("gain", found.gain)}
         del columns["is_fitted_on"]
         chosen = {name: values[fitted] for name, values in columns.items()}
         return records({"name": [self.names[agent] for agent in fitted], **chosen, "config": configs})
-
-    def _last_asked(self, rows: Flags) -> Floats:
-        """For each agent, a time by which all of its `rows` had been asked. NaN if one has no date."""
-        table, whole = self.table, self.source.table
-        times = table.resolved_at
-        if self.source.is_packed:  # Only the first question of such a round was asked at its deadline.
-            resolutions = np.zeros(len(whole.round_names))
-            resolutions[whole.round] = whole.resolved_at
-            times = resolutions[table.round]
-        latest = np.full(len(self.names), -np.inf)
-        np.maximum.at(latest, table.agent[rows], np.nan_to_num(times[rows], nan=np.inf))
-        return np.where(np.isfinite(latest), latest, np.nan)
 
     def _said(self, rows: Codes) -> list[Said]:
         assert self.source.texts, "the dataset was opened for a board"
@@ -381,17 +369,6 @@ class Analysis:
             yield f"Pairs are tested among at most {MAX_PAIRED_AGENTS} agents, so choose some."
         if self.period and (undated := int(np.isnan(self.table.resolved_at).sum())):
             yield f"The table by date leaves out {count_of(undated, 'prediction')} with no date."
-
-
-def _config(slope: float, intercept: float, until: float, first: Said, last: Said) -> str | None:
-    """None if the agent changed its calibration on the way, since then no one line gives this fit."""
-    if first.calibration != last.calibration:
-        return None
-    old_slope, old_intercept = last.calibration or (1, 0)
-    slope, intercept = slope * old_slope, intercept + slope * old_intercept
-    line = f"slope = {slope:z.{DECIMALS}f}, intercept = {intercept:z.{DECIMALS}f}"
-    day = '"unknown"' if np.isnan(until) else time_text(until)[:10]
-    return f"calibration = {{{line}, fitted_until = {day}}}"
 
 
 def _test_columns(name: str, test: one_look.Estimates) -> dict[str, Floats]:
